@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A QEMU guest that runs a kernel of the table on the host's own files."""
+
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+from typing import Self
+
+from deps import roots
+from deps.cache import BUILD, CACHE, CHECKOUT, call
+from vm.kernels import Kernel
+from vm.machine import Machine, agent
+
+COMPLAINT = re.compile(
+    r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Unable to handle|general protection|"
+    r"Kernel panic|UBSAN:|KASAN:|INFO: task .* blocked|INFO: .*detected stalls?|"
+    r"INFO: trying to register non-static key|suspected memory leak|ODEBUG:|cut here")
+
+
+class Guest(Machine):
+    """Commands run as root, with no network but loopback.
+
+    An x86-64 guest has the host's root, an arm64 guest the one of deps/roots.py. Both see the
+    checkout and the cache. All of that is read-only and may be cached: a file that the host
+    rewrites during a boot can look stale. /tmp, /var/tmp and /run are the guest's own.
+
+    With `count` there is one CPU, and the clock advances one nanosecond for each instruction.
+    """
+
+    def __init__(self, kernel: Kernel, cpus: int = 2, cmdline: str = "",
+                 count: bool = False) -> None:
+        super().__init__(kernel.name, kernel.arch)
+        self.kernel = kernel
+        self.cpus = 1 if count else cpus
+        self._cmdline = cmdline
+        self._count = count
+        self._console = self.scratch / "console"
+        self._log_checked = 0
+
+    def __enter__(self) -> Self:
+        super().__enter__()
+        try:
+            self.run("true", timeout=None if self._count else 900)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def _halt(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def log(self) -> str:
+        """The kernel's messages of level warning and worse, and QEMU's own."""
+        return self._console.read_text(errors="replace")
+
+    def new_complaints(self) -> str:
+        """The log since the last call, if it has a warning, an oops or a checker's report."""
+        log = self.log()
+        complete = log.rfind("\n") + 1
+        news, self._log_checked = log[self._log_checked:complete], complete
+        return news if COMPLAINT.search(news) else ""
+
+    def _initramfs(self) -> Path:
+        tree = self.scratch / "initramfs"
+        shutil.copytree(self.kernel.fetch() / "boot-modules", tree / "modules")
+        (tree / "bin").mkdir()
+        shutil.copy(roots.busybox(self.arch.debian), tree / "bin")
+        shutil.copy(Path(__file__).with_name("init"), tree)
+        shutil.copy(agent(self.arch), tree)
+
+        shared = sorted({CHECKOUT, BUILD.resolve(), CACHE})
+        root = Path("/") if self.arch.debian == "amd64" else roots.arm64_root()
+        for folder in shared:  # The guest cannot make a mount point in a read-only root.
+            (root / folder.relative_to("/")).mkdir(parents=True, exist_ok=True)
+        (tree / "settings").write_text(
+            f"ROOT={shlex.quote(str(root))} WORK={shlex.quote(str(self.work))}\n"
+            f"set -- {shlex.join(map(str, shared))}\n")
+
+        archive = self.scratch / "initramfs.cpio"
+        call("cpio", "--create", "--format=newc", "--owner=0:0", "-O", archive, cwd=tree,
+             stdin="".join(f"{path.relative_to(tree)}\n" for path in sorted(tree.rglob("*"))))
+        return archive
+
+    def _launch(self, channel: socket.socket) -> "subprocess.Popen[bytes]":
+        if self._count:
+            engine = ["-icount", "shift=0,sleep=off", "-cpu", self.arch.counting_cpu]
+        else:
+            engine = ["-accel", "tcg,thread=multi", "-cpu", self.arch.cpu]
+        # On a busy host the check of the timer interrupt at boot fails for no good reason.
+        cmdline = f"console={self.arch.console} loglevel=5 panic=-1 no_timer_check {self._cmdline}"
+        argv = [
+            f"qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
+            "-smp", str(self.cpus), "-m", "4G",
+            "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+            "-kernel", str(self.kernel.fetch() / "vmlinuz"),
+            "-initrd", str(self._initramfs()), "-append", cmdline,
+            "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,"
+                       "multidevs=remap",
+            "-virtfs", "local,path=work,mount_tag=work,security_model=none",
+            "-chardev", f"socket,id=agent,fd={channel.fileno()}",
+            "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=agent",
+        ]
+        # Should we be killed, the agent sees its channel close and exits, which ends QEMU too.
+        with self._console.open("wb") as console:
+            return subprocess.Popen(argv, cwd=self.scratch, stdin=subprocess.DEVNULL,
+                                    stdout=console, stderr=console, pass_fds=[channel.fileno()])

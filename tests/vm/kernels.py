@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The kernels that the module is tested on.
+
+A kernel's folder holds `vmlinuz`, `build` (the tree to build modules against) and `boot-modules`
+(what a guest loads to reach the host, in the order of their names).
+"""
+
+import abc
+import lzma
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from deps import linux, trixie
+from deps.cache import JOBS, RigError, cached, call, install
+from deps.debian import Archive
+from vm.arch import AARCH64, X86_64, Arch
+
+BOOT_MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p")
+
+
+@dataclass(frozen=True)
+class Kernel(abc.ABC):
+    name: str
+    arch: Arch
+
+    @abc.abstractmethod
+    def fetch(self) -> Path:
+        """The kernel's folder in the cache."""
+
+    def compiler(self) -> list[str]:
+        """The variables that tell kbuild which tools to use."""
+        prefix = self.arch.cross_compile
+        return [f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc"]
+
+    def kbuild(self, *args: str) -> str:
+        """Run make in the kernel's build tree."""
+        # BTF for a module would need the vmlinux, which the headers lack.
+        return call("make", "-s", JOBS, "-C", (self.fetch() / "build").resolve(),
+                    f"ARCH={self.arch.kbuild}", *self.compiler(),
+                    "CONFIG_DEBUG_INFO_BTF_MODULES=", *args)
+
+
+@dataclass(frozen=True)
+class Stock(Kernel):
+    """The newest Debian kernel of `suites` whose `uname -r` matches `release`."""
+
+    suites: tuple[str, ...]
+    release: str
+
+    def fetch(self) -> Path:
+        return cached(f"kernel-{self.name}", (self.suites, self.release), self._unpack)
+
+    def compiler(self) -> list[str]:
+        if "trixie" not in self.suites:
+            return super().compiler()
+        prefix = trixie.toolchain() / "usr/bin" / self.arch.cross_compile
+        return [f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc-14"]
+
+    def _unpack(self, folder: Path) -> None:
+        archive = Archive(self.suites, self.arch.debian)
+        release = archive.newest("linux-image-", self.release)
+        packages = [f"linux-image-{release}", f"linux-headers-{release}"]
+        parts = [name for name in archive.depends(*packages) if re.match(r"linux-\w+-\d", name)]
+        tools = [name for name in parts if name.startswith("linux-kbuild")]
+        archive.unpack({*packages, *parts} - {*tools}, folder)
+        Archive(self.suites, "amd64").unpack(tools, folder)
+        if "trixie" in self.suites:
+            trixie.relink(next(folder.glob("usr/lib/linux-kbuild-*")), trixie.toolchain())
+
+        headers = folder / f"usr/src/linux-headers-{release}"
+        makefile = headers / "Makefile"
+        makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
+        (folder / "build").symlink_to(headers)
+        (folder / "vmlinuz").symlink_to(next(p for p in folder.rglob("vmlinuz*") if p.is_file()))
+        _collect_boot_modules(folder)
+
+
+def _collect_boot_modules(folder: Path) -> None:
+    files = {path.name.split(".")[0].replace("-", "_"): path for path in folder.rglob("*.ko*")}
+    ordered: list[Path] = []
+
+    def add(name: str) -> None:
+        path = files.get(name.replace("-", "_"))  # One that is absent is built in.
+        if path and path not in ordered:
+            for dependency in call("modinfo", "-F", "depends", path).strip().split(","):
+                add(dependency)
+            ordered.append(path)
+
+    for name in BOOT_MODULES:
+        add(name)
+    (folder / "boot-modules").mkdir()
+    for index, path in enumerate(ordered):
+        data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+        (folder / f"boot-modules/{index:02}.ko").write_bytes(data)
+
+
+@dataclass(frozen=True)
+class Custom(Kernel):
+    """A kernel built from source: tinyconfig plus the options of a file in this folder."""
+
+    config: str
+
+    def fetch(self) -> Path:
+        lines = (Path(__file__).parent / self.config).read_text().splitlines()
+        options = [line for line in lines if re.match(r"(# )?CONFIG_", line)]
+        return cached(f"kernel-{self.name}", (linux.PACKAGE, options),
+                      lambda folder: self._build(folder, options))
+
+    def _build(self, folder: Path, options: list[str]) -> None:
+        install("kernels")
+        tree = folder / "build"
+        tree.mkdir()
+        linux.unpack_source(tree)
+        call("make", "tinyconfig", cwd=tree)
+        with open(tree / ".config", "a") as config:
+            config.writelines(f"{option}\n" for option in options)
+        call("make", "olddefconfig", cwd=tree)
+        taken = (tree / ".config").read_text().splitlines()
+        if refused := [line for line in options if line[0] != "#" and line not in taken]:
+            raise RigError(f"{self.config}: unmet dependencies of {' '.join(refused)}")
+        call("make", JOBS, "bzImage", "modules", cwd=tree)
+        (folder / "vmlinuz").symlink_to(tree / "arch/x86/boot/bzImage")
+        (folder / "boot-modules").mkdir()
+
+
+_BACKPORTS = ("trixie", "trixie-backports")
+
+KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
+    Stock("5.10", X86_64, ("bullseye",), r"5\.10\.0-\d+-amd64"),
+    Stock("6.1", X86_64, ("bookworm",), r"6\.1\.0-\d+-amd64"),
+    Stock("6.1-arm64", AARCH64, ("bookworm",), r"6\.1\.0-\d+-arm64"),
+    Stock("6.12-rt", X86_64, ("trixie",), r"6\.12\.\d+\+deb13-rt-amd64"),
+    Stock("7.3", X86_64, _BACKPORTS, r"7\.3\.\d+\+deb13-amd64"),
+    Stock("7.3-arm64", AARCH64, _BACKPORTS, r"7\.3\.\d+\+deb13-arm64"),
+    Custom("debug", X86_64, "debug.config"),
+)}
+
+# What `make test` boots.
+QUICK = ("6.1", "6.1-arm64")
