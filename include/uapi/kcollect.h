@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
+/*
+ * The contract between the kcollect module and its collectors.
+ *
+ * Sessions
+ * --------
+ * A session is an open descriptor of /dev/kcollect, and ends with it:
+ *
+ *	KC_IOC_INFO		check abi_major
+ *	KC_IOC_CONFIGURE	once; allocates a ring for each online CPU
+ *	KC_IOC_ADD_EVENT	once for each event, before the start
+ *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
+ *	mmap			each ring, and its tail
+ *	KC_IOC_START
+ *	poll, read the rings, KC_IOC_SET_THREAD, KC_IOC_STATS
+ *	KC_IOC_STOP		final; no record is written once it returns
+ *
+ * Opening takes CAP_SYS_ADMIN, or CAP_PERFMON with CAP_SYS_PTRACE, in the
+ * initial user namespace. Ids of processes and threads are those of the
+ * opener's pid namespace, and times are CLOCK_MONOTONIC in nanoseconds.
+ *
+ * A request with an unknown flag or a nonzero reserved field fails with EINVAL,
+ * one out of the order above with EBADFD, and one outside a limit in struct
+ * kc_info with ERANGE.
+ *
+ * Rings
+ * -----
+ * Each ring has two MAP_SHARED mappings, whose offsets only select them:
+ *
+ *	page KC_MAP_RING(cpu), read-only, one page plus twice ring_bytes long:
+ *		struct kc_ring_head, then the data twice over, so that a record
+ *		that wraps is still contiguous
+ *	page KC_MAP_TAIL(cpu), writable, one page long:
+ *		struct kc_ring_tail
+ *
+ * Head and tail count bytes and never wrap. The reader loads head with acquire,
+ * reads the records from tail % ring_bytes, and stores tail with release. The
+ * module never waits: a record that does not fit is dropped and counted.
+ *
+ * A CPU gets its ring when it is first online during the session, and keeps it;
+ * until then mmap fails with ENODEV.
+ *
+ * poll reports POLLIN while some ring holds wakeup_bytes or more, POLLPRI from
+ * a CPU's coming online until the next KC_IOC_STATS, and POLLHUP once the
+ * session has been stopped, whoever stopped it.
+ *
+ * Records
+ * -------
+ * Records and their sections start with their size, a multiple of 8, and their
+ * type. Readers skip the types that they do not know. Numbers are never reused.
+ * Additions raise abi_minor; abi_major changes only if old readers would break.
+ */
+#ifndef _UAPI_KCOLLECT_H
+#define _UAPI_KCOLLECT_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KC_ABI_MAJOR 1
+#define KC_ABI_MINOR 0
+
+#define KC_DEVICE_NAME "kcollect"
+#define KC_NAME_LEN 16
+#define KC_MAX_EVENTS 16
+#define KC_MAX_SIDE_READS 4
+#define KC_MAX_SIDE_BYTES 256
+
+/* Requests */
+
+#define KC_FEATURE_TIMER (1U << 0) /* the "cpu" source */
+#define KC_FEATURE_PMU (1U << 1) /* the "pmu" source */
+#define KC_FEATURE_SIDE_READS (1U << 2)
+#define KC_FEATURE_HOLD_MEMORY (1U << 3)
+
+/* The layout of this one request is the same in every ABI version. */
+struct kc_info {
+	__u16 abi_major;
+	__u16 abi_minor;
+	__u32 features;
+	__u64 session_id;
+	__u64 pointer_auth_mask; /* signature bits in user return addresses */
+	__u32 nr_cpus; /* one more than the highest possible CPU */
+	__u32 min_timer_period_ns;
+	__u32 min_ring_bytes;
+	__u32 max_ring_bytes;
+	__u64 max_total_ring_bytes; /* of all sessions together */
+	__u32 max_stack_bytes;
+	__u32 max_threads;
+	__u32 max_targets;
+	__u32 max_sessions;
+	__u64 reserved[8];
+};
+
+struct kc_config {
+	__u32 flags; /* none yet */
+	__u32 ring_bytes; /* for each CPU; a power of two */
+	__u32 wakeup_bytes; /* from 1 to ring_bytes */
+	__u32 stack_bytes; /* the most user stack that a sample copies */
+	__u32 max_threads; /* how many threads may be followed at once */
+	__u32 reserved[11];
+};
+
+/*
+ * Sources:
+ *
+ * "cpu": a jittered timer on each CPU. Period and weight are nanoseconds.
+ * "pmu": a perf counter on each CPU, named by the type and configs of struct
+ *	perf_event_attr. Period and weight are counts of that event.
+ *
+ * ENOENT means that there is no such source, and EOPNOTSUPP that this machine
+ * cannot sample on that counter.
+ */
+struct kc_event_spec {
+	char source[KC_NAME_LEN];
+	__u64 period;
+	__u32 flags; /* none yet */
+	__u32 id; /* out: counts from 0, and marks the event's samples */
+	__u32 type;
+	__u32 breakpoint_type;
+	__u64 config[3];
+	__u64 reserved[8];
+};
+
+enum kc_target_kind {
+	KC_TARGET_PROCESS = 1, /* all its threads, present and future */
+};
+
+#define KC_TARGET_CHILDREN (1U << 0) /* also the processes that it starts */
+#define KC_TARGET_FROM_EXEC (1U << 1) /* no samples before its next exec */
+/* Keep its memory readable after its exit, for at most a second. */
+#define KC_TARGET_HOLD_MEMORY (1U << 2)
+
+/* ESRCH: no such process. ENOSPC: it has more threads than max_threads. */
+struct kc_target_spec {
+	__u32 kind;
+	__u32 flags;
+	__u64 id;
+	__u64 reserved[4];
+};
+
+struct kc_user_range {
+	__u64 address;
+	__u64 length;
+};
+
+#define KC_THREAD_STACK (1U << 0) /* set stack_bottom and stack_top */
+#define KC_THREAD_SIDE_READS (1U << 1) /* set side; a length of 0 is unused */
+
+/*
+ * What to copy from one thread; an exec forgets it. The module knows the top of
+ * a main thread's stack and of any thread whose creation it saw. While sp lies
+ * between bottom and top, the copy runs from sp to the top. A bottom of 0 is
+ * unknown, and the module assumes one. ESRCH: that thread is not followed.
+ */
+struct kc_thread_spec {
+	__u32 tid;
+	__u32 flags;
+	__u64 stack_bottom;
+	__u64 stack_top;
+	struct kc_user_range side[KC_MAX_SIDE_READS];
+	__u64 reserved[4];
+};
+
+/* Once the session has stopped, taken == delivered + lost. */
+struct kc_event_stats {
+	__u64 taken;
+	__u64 delivered;
+	__u64 lost;
+	__u64 lost_weight;
+	__u64 throttled; /* samples taken at a longer period than was asked */
+	__u64 reserved[3];
+};
+
+#define KC_STATS_FORCED_STOP (1U << 0) /* stopped through netlink */
+#define KC_STATS_KERNEL_HIDDEN (1U << 1) /* may not see kernel addresses */
+
+struct kc_stats {
+	__u32 flags;
+	__u32 threads; /* followed now */
+	__u64 threads_missed; /* not followed, since max_threads was reached */
+	__u64 cpus_missed; /* times that a CPU came online but is not sampled */
+	__u64 busy_ns; /* spent taking samples, on all CPUs */
+	__u64 reserved[4];
+	struct kc_event_stats events[KC_MAX_EVENTS];
+};
+
+#define KC_IOC_MAGIC 0xCE
+#define KC_IOC_INFO _IOR(KC_IOC_MAGIC, 0, struct kc_info)
+#define KC_IOC_CONFIGURE _IOW(KC_IOC_MAGIC, 1, struct kc_config)
+#define KC_IOC_ADD_EVENT _IOWR(KC_IOC_MAGIC, 2, struct kc_event_spec)
+#define KC_IOC_ADD_TARGET _IOW(KC_IOC_MAGIC, 3, struct kc_target_spec)
+#define KC_IOC_SET_THREAD _IOW(KC_IOC_MAGIC, 4, struct kc_thread_spec)
+#define KC_IOC_START _IO(KC_IOC_MAGIC, 5)
+#define KC_IOC_STOP _IO(KC_IOC_MAGIC, 6)
+#define KC_IOC_STATS _IOR(KC_IOC_MAGIC, 7, struct kc_stats)
+
+/* Rings */
+
+#define KC_MAP_RING(cpu) (2 * (cpu))
+#define KC_MAP_TAIL(cpu) (2 * (cpu) + 1)
+
+struct kc_ring_head {
+	__u64 head;
+};
+
+struct kc_ring_tail {
+	__u64 tail;
+};
+
+/* Records */
+
+enum kc_record_type {
+	KC_RECORD_SAMPLE = 1,
+	KC_RECORD_LOST = 2,
+	/* The module never writes a type from here on: they are for readers. */
+	KC_RECORD_PRIVATE = 0x8000,
+};
+
+struct kc_record {
+	__u32 size;
+	__u16 type;
+	__u16 flags;
+	__u64 time;
+};
+
+/* Samples that were dropped since this ring's last record of the event. */
+struct kc_lost {
+	struct kc_record header;
+	__u32 cpu;
+	__u32 event;
+	__u64 samples;
+	__u64 weight;
+};
+
+/* What the CPU was doing when it was interrupted. */
+enum kc_context {
+	KC_CONTEXT_USER,
+	KC_CONTEXT_KERNEL,
+	KC_CONTEXT_SOFTIRQ,
+	KC_CONTEXT_HARDIRQ,
+	KC_CONTEXT_NMI,
+};
+
+/* The user stack goes on beyond stack_bytes. */
+#define KC_SAMPLE_STACK_CUT (1U << 0)
+/* sp is in no stack with a known top, so KC_FOREIGN_STACK_BYTES were copied. */
+#define KC_SAMPLE_FOREIGN_STACK (1U << 1)
+/* The task has no user half just now: it is in exec or exit, or a worker. */
+#define KC_SAMPLE_NO_USER (1U << 2)
+/* The kernel stack does not reach its root. */
+#define KC_SAMPLE_KERNEL_CUT (1U << 3)
+
+#define KC_FOREIGN_STACK_BYTES 16384
+
+/* Sections follow at fixed_size, which grows as fields are added. */
+struct kc_sample {
+	struct kc_record header; /* flags are KC_SAMPLE_* */
+	__u32 pid;
+	__u32 tid;
+	__u32 cpu;
+	__u16 fixed_size;
+	__u8 event;
+	__u8 context;
+	__u64 weight; /* how much of the event this sample stands for */
+	__u64 detail; /* the source's own; 0 for "cpu" and "pmu" */
+	char comm[KC_NAME_LEN];
+};
+
+enum kc_section_kind {
+	KC_SECTION_KERNEL_STACK = 1,
+	KC_SECTION_USER_REGS = 2,
+	KC_SECTION_USER_MEMORY = 3,
+};
+
+struct kc_section {
+	__u32 size;
+	__u16 kind;
+	__u16 flags;
+};
+
+/* The interrupted instruction, then return addresses, innermost first. */
+struct kc_kernel_stack {
+	struct kc_section header;
+	__u64 pc[];
+};
+
+enum kc_regs_abi {
+	KC_REGS_X86_64 = 1, /* rax rdx rcx rbx rsi rdi rbp rsp r8-r15 */
+	KC_REGS_ARM64 = 2, /* x0-x30 sp */
+	KC_REGS_I386 = 3, /* in the slots of KC_REGS_X86_64 */
+	KC_REGS_ARM32 = 4, /* r0-r14 */
+};
+
+/* The user-mode registers, in the order of their DWARF numbers. */
+struct kc_user_regs {
+	struct kc_section header;
+	__u32 abi;
+	__u32 count;
+	__u64 pc;
+	__u64 reg[];
+};
+
+#define KC_MEMORY_SIDE_READ (1U << 0) /* else it is stack */
+
+/*
+ * One run of user memory, padded with zeros to a multiple of 8. The stack's
+ * runs come first, from sp (less the red zone) upwards, with a gap for each
+ * absent page. On a signal stack, the interrupted stack follows.
+ */
+struct kc_user_memory {
+	struct kc_section header; /* flags are KC_MEMORY_* */
+	__u64 address;
+	__u64 length;
+	__u8 bytes[];
+};
+
+#endif /* _UAPI_KCOLLECT_H */
