@@ -15,7 +15,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from deps.cache import BUILD, RigError, cached, call
 from vm.arch import AARCH64, X86_64, Arch
@@ -23,8 +23,13 @@ from vm.arch import AARCH64, X86_64, Arch
 # Only a hang should meet this limit, even under emulation on a busy host.
 TIMEOUT = 300.0
 
+T = TypeVar("T")
 Message = struct.Struct("<IIiI")
 Kind = enum.IntEnum("Kind", "SPAWN INPUT SIGNAL STARTED STDOUT STDERR EXITED", start=0)
+
+
+def host_arch() -> Arch:
+    return AARCH64 if platform.machine() == AARCH64.name else X86_64
 
 
 def agent(arch: Arch) -> Path:
@@ -67,15 +72,17 @@ class Job:
             raise RigError(f"expected status {status}, but {self}")
         return self
 
+    def until(self, probe: Callable[[], T | None], what: str, timeout: float = TIMEOUT) -> T:
+        """Wait until a function of the output returns something true, and return that."""
+        self._machine.await_event(lambda: probe() or self.status is not None, timeout, self)
+        if not (found := probe()):
+            raise RigError(f"expected {what}, but {self}")
+        return found
+
     def expect(self, pattern: str, timeout: float = TIMEOUT) -> re.Match[str]:
         """Wait until the output, of either stream, matches a regular expression."""
-        def search() -> re.Match[str] | None:
-            return re.search(pattern, self.stdout + self.stderr, re.MULTILINE)
-
-        self._machine.await_event(lambda: search() or self.status is not None, timeout, self)
-        if not (match := search()):
-            raise RigError(f"expected {pattern!r}, but {self}")
-        return match
+        return self.until(lambda: re.search(pattern, f"{self.stdout}\n{self.stderr}", re.MULTILINE),
+                          repr(pattern), timeout)
 
     def send(self, text: str) -> None:
         """Write to standard input, or close it if `text` is empty."""
@@ -212,7 +219,7 @@ class Host(Machine):
     """This machine itself."""
 
     def __init__(self) -> None:
-        super().__init__("host", AARCH64 if platform.machine() == AARCH64.name else X86_64)
+        super().__init__("host", host_arch())
 
     def _launch(self, channel: socket.socket) -> "subprocess.Popen[bytes]":
         # In a session of its own the agent outlives a Ctrl-C, and so can end its jobs.

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Build the module for any kernel of the table, each in a folder of its own."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from deps.cache import BUILD, CHECKOUT, RigError, locked
 from vm.kernels import Kernel
 
 SOURCES = ("Kbuild", "kmod", "include")
-# Debian updates its compilers and its kernels independently.
-COMPILER_DIFFERS = "warning: the compiler differs from the one used to build the kernel"
+# That a tool differs from the one which built the kernel says nothing about the module.
+COMPLAINT = re.compile(r"(warning|error):(?!.* differs from the one used)", re.IGNORECASE)
 
 
 def _sources() -> Iterator[Path]:
@@ -42,8 +43,7 @@ def build(kernel: Kernel, *options: str, folder: Path | None = None) -> Path:
     with locked(folder):
         _mirror(folder)
         output = kernel.kbuild(f"M={folder}", "KCFLAGS=-Werror", *options, "modules")
-        if any(word in output.replace(COMPILER_DIFFERS, "").lower()
-               for word in ("warning:", "error:")):
+        if COMPLAINT.search(output):
             # Otherwise the next build would have nothing to do, and pass.
             for path in folder.rglob("*.o"):
                 path.unlink()

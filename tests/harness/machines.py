@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The fixtures `host`, `guest` and `machine`, each a Lab with an empty folder as its `work`.
+
+Tests are ordered by kernel, so that one guest runs at a time and each boots once.
+"""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness.lab import Lab
+from vm import module
+from vm.guest import Guest
+from vm.kernels import KERNELS, QUICK
+from vm.machine import Host, host_arch
+
+HOST = "host"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--on", default=" ".join((HOST, *QUICK)), metavar="NAMES",
+                     help=f"where to test: some of {HOST} {' '.join(KERNELS)}, or `kernels`")
+
+
+def chosen(config):
+    names = config.option.on.replace("kernels", " ".join(KERNELS)).replace(",", " ").split()
+    if unknown := set(names) - {HOST, *KERNELS}:
+        raise pytest.UsageError(f"no such machine: {' '.join(unknown)}")
+    return names
+
+
+def pytest_generate_tests(metafunc):
+    for fixture, names in (("guest", [*KERNELS]), ("machine", [HOST, *KERNELS])):
+        if fixture in metafunc.fixturenames:
+            metafunc.parametrize(fixture, names, indirect=True)
+
+
+def place(item):
+    params = item.callspec.params if hasattr(item, "callspec") else {}
+    return params.get("guest") or params.get("machine") or HOST
+
+
+def applies(item, name):
+    arch = KERNELS[name].arch if name in KERNELS else host_arch()
+    return (all(arch.name in mark.args for mark in item.iter_markers("arch")) and
+            all(name in mark.args for mark in item.iter_markers("only")))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    names = chosen(config)
+    items[:] = sorted(
+        (item for item in items if place(item) in names and applies(item, place(item))),
+        key=lambda item: (names.index(place(item)), bool(item.get_closest_marker("last"))))
+
+
+class Guests(contextlib.ExitStack):
+    """Keeps one guest running. One that has died or complained is not used again."""
+
+    current = None
+
+    def get(self, name):
+        if not (self.current and self.current.name == name and self.current.alive):
+            self.retire()
+            ko = module.build(KERNELS[name])
+            self.current = self.enter_context(Guest(KERNELS[name]))
+            self.current.ko = ko
+        self.current.run("sh", "-c", '[ -d /sys/module/kcollect ] || insmod "$0"', self.current.ko)
+        return self.current
+
+    def retire(self):
+        self.close()
+        self.current = None
+
+
+@pytest.fixture(scope="session")
+def running_guests():
+    with Guests() as guests:
+        yield guests
+
+
+@pytest.fixture(scope="session")
+def running_host():
+    with Host() as host:
+        yield host
+
+
+@contextlib.contextmanager
+def borrowed(machine):
+    top = machine.work
+    machine.work = Path(tempfile.mkdtemp(dir=top))
+    try:
+        yield Lab(machine)
+    finally:
+        machine.work = top
+        machine.stop_jobs()
+
+
+@contextlib.contextmanager
+def borrowed_guest(guests, name):
+    guest = guests.get(name)
+    try:
+        with borrowed(guest) as lab:
+            yield lab
+        guest.run("true")  # It must still answer.
+    finally:
+        if complaints := guest.new_complaints():
+            guests.retire()
+            pytest.fail(f"the kernel complained:\n{complaints}", pytrace=False)
+
+
+@pytest.fixture
+def host(running_host):
+    """This machine. Profile only what the test has started."""
+    with borrowed(running_host) as lab:
+        yield lab
+
+
+@pytest.fixture
+def guest(request, running_guests):
+    """A guest of each chosen kernel in turn, with the module, whose file is `ko`, loaded."""
+    with borrowed_guest(running_guests, request.param) as lab:
+        yield lab
+
+
+@pytest.fixture
+def machine(request, running_guests):
+    """The host and then each guest, for what must hold with perf and with the module alike."""
+    if request.param == HOST:
+        yield request.getfixturevalue("host")
+    else:
+        with borrowed_guest(running_guests, request.param) as lab:
+            yield lab

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# `make lint`, or one check of it such as `make lint-format`. FILES= narrows it to
+# some files or folders. A stamp in build/lint records each check that a file passed.
+
+LINT := build/lint
+LINT_CHECKS := format layers checkpatch compile shell python js module tidy
+
+FILES ?= $(wildcard .ci dkms include kmod tests user)
+LINT_FILES := $(shell find $(FILES) -name __pycache__ -prune -o -type f ! -name '*.mod.c' -print)
+scripts_of = $(sort $(filter %.$(1),$(LINT_FILES)) $(shell find $(FILES) -type f -perm -u+x \
+	-exec awk 'FNR == 1 && /^.!.*$(2)/ { print FILENAME } { nextfile }' {} +))
+
+LINT_C := $(filter %.c %.h,$(LINT_FILES))
+LINT_USER_C := $(filter user/%.c tests/%.c,$(LINT_C))
+LINT_JS := $(filter %.js %.mjs %.cjs,$(LINT_FILES))
+LINT_SHELL := $(call scripts_of,sh,sh)
+LINT_PYTHON := $(call scripts_of,py,python)
+
+stamps = $(patsubst %,$(LINT)/%.$(1),$(2))
+# The recipe of a stamp: $(1) must succeed, and is heard only if it does not.
+check = @mkdir -p $(@D); output=$$({ $(1); } 2>&1) && touch $@ || { echo "$$output"; exit 1; }
+
+LINT_MAKE = $(MAKE) --silent --no-print-directory --keep-going --output-sync \
+	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: lint format $(LINT_CHECKS:%=lint-%) $(LINT_CHECKS:%=linted-%)
+
+lint:
+	@$(INSTALL_GROUPS) lint
+	+@$(LINT_MAKE) $(LINT_CHECKS:%=linted-%)
+	@echo "lint: clean"
+
+$(LINT_CHECKS:%=lint-%): lint-%:
+	@$(INSTALL_GROUPS) lint
+	+@$(LINT_MAKE) linted-$*
+
+LINT_FORMATTED := $(LINT_C) $(filter %.cpp,$(LINT_FILES))
+
+format:
+	clang-format -i $(LINT_FORMATTED)
+
+linted-format: $(call stamps,format,$(LINT_FORMATTED))
+$(LINT)/%.format: % .clang-format
+	$(call check,clang-format --dry-run --Werror $<)
+
+linted-layers:
+	@/usr/bin/python3 tests/lint/layers.py $(filter kmod/% user/%,$(LINT_C))
+
+# Layout is for clang-format to decide, where the two disagree.
+CHECKPATCH_IGNORE = PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
+# These ask for helpers and types that only the kernel has.
+$(LINT)/user/%.checkpatch $(LINT)/tests/%.checkpatch: CHECKPATCH_IGNORE += \
+	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
+	CAMELCASE VOLATILE
+
+linted-checkpatch: $(call stamps,checkpatch,$(LINT_C))
+$(LINT)/%.checkpatch: % tests/lint/lint.mk | build/deps/checkpatch
+	$(call check,build/deps/checkpatch --no-tree --strict --quiet --show-types --emacs \
+		--no-summary $(CHECKPATCH_IGNORE:%=--ignore %) --file $<)
+
+LINT_CFLAGS = $(KC_CPPFLAGS) -isystem build/deps/kselftest
+
+linted-compile: $(call stamps,compile,$(LINT_USER_C))
+$(LINT)/%.compile: % tests/lint/lint.mk | build/deps/kselftest
+	$(call check,$(CC) $(LINT_CFLAGS) $(KC_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $@.d \
+		-S -o /dev/null $<)
+-include $(wildcard $(call stamps,compile.d,$(LINT_USER_C)))
+
+# The other stamp stands for the file and its headers.
+linted-tidy: $(call stamps,tidy,$(LINT_USER_C))
+$(LINT)/%.tidy: $(LINT)/%.compile .clang-tidy $(wildcard tests/.clang-tidy)
+	$(call check,clang-tidy --quiet $* -- -std=gnu11 $(LINT_CFLAGS))
+
+linted-module: | $(if $(filter kmod/%,$(LINT_C)),$(LINT)/module.stamp)
+$(LINT)/module.stamp: $(wildcard Kbuild) $(filter kmod/% include/%,$(LINT_FILES))
+	$(call check,$(RIG) module --folder $(LINT)/module W=1 C=1 CF=-Wsparse-error)
+
+linted-shell: $(call stamps,shell,$(LINT_SHELL))
+$(LINT)/%.shell: %
+	$(call check,shellcheck $<)
+
+linted-python: $(if $(LINT_PYTHON),$(LINT)/python.stamp)
+$(LINT)/python.stamp: $(LINT_PYTHON)
+	$(call check,/usr/bin/python3 -m flake8 --max-line-length 100 $^ && \
+		cd tests && /usr/bin/python3 -m mypy --strict --cache-dir ../$(LINT)/mypy \
+		--follow-imports silent deps vm lint)
+
+NODE_TOOL := NODE_PATH=$(CURDIR)/build/deps/node-modules build/deps/node-modules/.bin
+
+linted-js: $(if $(LINT_JS),$(LINT)/eslint.stamp) $(if $(filter user/%,$(LINT_JS)),$(LINT)/tsc.stamp)
+$(LINT)/eslint.stamp: $(LINT_JS) tests/lint/eslint.config.js | build/deps/node-modules
+	$(call check,$(NODE_TOOL)/eslint --config tests/lint/eslint.config.js --max-warnings 0 \
+		$(LINT_JS))
+$(LINT)/tsc.stamp: $(filter user/%.js user/%.ts,$(LINT_FILES)) tests/lint/tsconfig.json \
+		| build/deps/node-modules
+	$(call check,$(NODE_TOOL)/tsc --project tests/lint)

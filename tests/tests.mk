@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The targets for testing, which tests/README.md describes.
+
+TEST_ARCHES := x86_64 aarch64
+INSTALL_GROUPS := tests/deps/install
+RIG := tests/rig
+
+# The tests ask make for the programs that they need, so a selection builds little.
+PYTEST = /usr/bin/python3 -m pytest -c tests/pytest.ini $(if $(K),-k '$(K)') \
+	$(if $(filter 1,$(V)),-v) $(PYTEST_FLAGS) $(or $(T),tests)
+
+.PHONY: test test-kernels bench demo
+
+test:
+	@$(INSTALL_GROUPS) test
+	@$(PYTEST) $(if $(ON),--on '$(ON)')
+
+test-kernels:
+	@$(INSTALL_GROUPS) test kernels
+	@$(PYTEST) --on kernels
+
+bench:
+	@$(INSTALL_GROUPS) bench
+	@$(RIG) bench $(CASES)
+
+demo:
+	@$(INSTALL_GROUPS) demo
+	@$(RIG) demo $(SUBJECT)
+
+# build/deps/NAME is a link to what `tests/rig fetch NAME` gives. Name it as an
+# order-only prerequisite, since it is checked in every run.
+build/deps/%: tests-force
+	@mkdir -p $(@D)
+	@path=$$($(RIG) fetch $*) && { [ "$$(readlink $@)" = "$$path" ] || ln -sfn "$$path" $@; }
+
+.PHONY: tests-force $(TEST_ARCHES:%=selftests-%)
+.PRECIOUS: build/deps/%
+
+$(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
+	@mkdir -p build/selftests/$*
+	$(MAKE) -C tests/selftests CC=$*-linux-gnu-gcc O=$(CURDIR)/build/selftests/$* \
+		KSELFTEST_DIR=$(CURDIR)/build/deps/kselftest
+
+include tests/workloads/workloads.mk
+include tests/lint/lint.mk

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Run each NAME_test.c of this folder on the host, under ASan and UBSan."""
+
+from pathlib import Path
+
+import pytest
+
+from deps.cache import CHECKOUT
+from harness.lab import built
+
+
+@pytest.mark.parametrize("name", sorted(p.stem for p in Path(__file__).parent.glob("*_test.c")))
+def test_unit(name, host, tap):
+    program = built(f"build/asan/tests/unit/{name}")
+    tap(host.run("env", f"--chdir={CHECKOUT}", f"TMPDIR={host.work}",
+                 "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1", program, status=None))
