@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+#   make            the collector, and the module where kernel headers exist
+#   make user       the collector alone
+#   make module     the module alone, for the kernel at KDIR
+#   make static     a static collector; takes CROSS_COMPILE
+#   make demo, test, test-kernels, lint, bench: see tests/README.md
+
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
+
+.PHONY: all module clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: user
+ifneq ($(wildcard $(KDIR)/Makefile),)
+all: module
+else
+all:
+	@echo "The module was not built: $(KDIR) has no kernel headers." \
+		"Install linux-headers-$(KVER), or set KDIR." >&2
+endif
+
+module:
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+clean:
+	rm -rf build
+ifneq ($(wildcard $(KDIR)/Makefile),)
+	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
+endif
+
+include user/user.mk
+-include tests/tests.mk

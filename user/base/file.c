@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#define READ_STEP 65536
+
+int kc_read_all(int fd, size_t limit, struct kc_buffer *out)
+{
+	size_t start = out->size;
+
+	while (out->size - start <= limit) {
+		ssize_t got =
+			read(fd, kc_buffer_extend(out, READ_STEP), READ_STEP);
+
+		out->size -= READ_STEP - max(got, 0);
+		if (!got)
+			return 0;
+		if (got < 0 && errno != EINTR)
+			return -errno;
+	}
+	return -EFBIG;
+}
+
+int kc_read_file(const char *path, size_t limit, struct kc_buffer *out)
+{
+	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : kc_read_all(fd, limit, out);
+}
+
+long kc_read_number(const char *path, long fallback)
+{
+	KC_BUFFER(text);
+
+	if (kc_read_file(path, 64, &text))
+		return fallback;
+	return strtol(kc_buffer_text(&text), NULL, 10);
+}
+
+int kc_write_all(int fd, const void *bytes, size_t size)
+{
+	const u8 *next = bytes;
+
+	while (size) {
+		ssize_t done = write(fd, next, size);
+
+		if (done < 0 && errno == EINTR)
+			continue;
+		if (done < 0)
+			return -errno;
+		next += done;
+		size -= done;
+	}
+	return 0;
+}

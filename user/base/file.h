@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Descriptors and whole files. Failures are a negative errno. */
+#ifndef KC_BASE_FILE_H
+#define KC_BASE_FILE_H
+
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+static inline void kc_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+/* Closes a local descriptor when it goes out of scope. */
+#define __autoclose __cleanup(kc_close)
+
+/* Append up to the end of the file; -EFBIG if that is over @limit bytes. */
+int kc_read_all(int fd, size_t limit, struct kc_buffer *out);
+int kc_read_file(const char *path, size_t limit, struct kc_buffer *out);
+
+/* The number in a file such as a sysctl, or @fallback. */
+long kc_read_number(const char *path, long fallback);
+
+int kc_write_all(int fd, const void *bytes, size_t size);
+
+#endif

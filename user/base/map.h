@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers to objects, with removal. A zeroed map is empty. */
+#ifndef KC_BASE_MAP_H
+#define KC_BASE_MAP_H
+
+#include "base/hash.h"
+
+struct kc_map_slot {
+	u64 key;
+	void *value; /* NULL in a free slot */
+};
+
+struct kc_map {
+	struct kc_map_slot *slots;
+	size_t mask;
+	size_t count;
+};
+
+static inline struct kc_map_slot *kc_map_probe(const struct kc_map *map,
+					       u64 key)
+{
+	size_t at = kc_hash_u64(key) & map->mask;
+
+	while (map->slots[at].value && map->slots[at].key != key)
+		at = (at + 1) & map->mask;
+	return &map->slots[at];
+}
+
+static inline void *kc_map_get(const struct kc_map *map, u64 key)
+{
+	return map->slots ? kc_map_probe(map, key)->value : NULL;
+}
+
+/* Both return the value that was there, or NULL. */
+void *kc_map_put(struct kc_map *map, u64 key, void *value);
+void *kc_map_remove(struct kc_map *map, u64 key);
+
+/* Each value in turn, then NULL. Start @position at 0, and change nothing. */
+void *kc_map_next(const struct kc_map *map, size_t *position);
+
+/* Leaves it empty, and ready for use. @free_value may be NULL. */
+void kc_map_free(struct kc_map *map, void (*free_value)(void *value));
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void *checked(void *allocation)
+{
+	if (!allocation)
+		kc_out_of_memory();
+	return allocation;
+}
+
+void *kc_calloc(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size ?: 1));
+}
+
+void *kc_realloc(void *old, size_t count, size_t size)
+{
+	return checked(reallocarray(old, count ?: 1, size ?: 1));
+}
+
+void *kc_memdup(const void *bytes, size_t size)
+{
+	void *copy = checked(malloc(size ?: 1));
+
+	return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *kc_strdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *kc_strndup(const char *text, size_t max_length)
+{
+	return checked(strndup(text, max_length));
+}
+
+char *kc_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Allocation that does not fail. Bound any size that comes from outside before
+ * asking for it.
+ */
+#ifndef KC_BASE_MEMORY_H
+#define KC_BASE_MEMORY_H
+
+#include <stdlib.h>
+
+#include "base/types.h"
+
+/* Defined by the program, since only it may print and exit. */
+void __noreturn kc_out_of_memory(void);
+
+/* Zeroed. */
+void *kc_calloc(size_t count, size_t size);
+void *kc_realloc(void *old, size_t count, size_t size);
+void *kc_memdup(const void *bytes, size_t size);
+char *kc_strdup(const char *text);
+char *kc_strndup(const char *text, size_t max_length);
+char *kc_format(const char *format, ...) __printf(1, 2);
+
+#define kc_new(type) ((type *)kc_calloc(1, sizeof(type)))
+
+static inline void kc_free_at(void *pointer_to_pointer)
+{
+	free(*(void **)pointer_to_pointer);
+}
+
+/* Frees a local pointer when it goes out of scope. */
+#define __autofree __cleanup(kc_free_at)
+
+#endif

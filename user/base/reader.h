@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Reads untrusted little-endian bytes. A read past the end gives zeros and
+ * sets @failed for good, so a parser may check once, after several reads.
+ */
+#ifndef KC_BASE_READER_H
+#define KC_BASE_READER_H
+
+#include <string.h>
+
+#include "base/types.h"
+
+struct kc_reader {
+	const u8 *next;
+	size_t left;
+	bool failed;
+};
+
+static inline struct kc_reader kc_reader_over(const void *bytes, size_t size)
+{
+	return (struct kc_reader){ .next = bytes, .left = size };
+}
+
+/* The next @size bytes, or NULL. */
+static inline const u8 *kc_read_bytes(struct kc_reader *reader, size_t size)
+{
+	const u8 *start = reader->next;
+
+	if (unlikely(size > reader->left || !start)) {
+		reader->failed |= size > 0;
+		reader->left = 0;
+		return NULL;
+	}
+	reader->next += size;
+	reader->left -= size;
+	return start;
+}
+
+/* An unsigned number of 1 to 8 bytes. */
+static inline u64 kc_read_uint(struct kc_reader *reader, size_t size)
+{
+	const u8 *bytes = kc_read_bytes(reader, size);
+	u64 value = 0;
+
+	if (bytes)
+		memcpy(&value, bytes, size);
+	return value;
+}
+
+static inline u8 kc_read_u8(struct kc_reader *reader)
+{
+	return kc_read_uint(reader, sizeof(u8));
+}
+
+static inline u16 kc_read_u16(struct kc_reader *reader)
+{
+	return kc_read_uint(reader, sizeof(u16));
+}
+
+static inline u32 kc_read_u32(struct kc_reader *reader)
+{
+	return kc_read_uint(reader, sizeof(u32));
+}
+
+static inline u64 kc_read_u64(struct kc_reader *reader)
+{
+	return kc_read_uint(reader, sizeof(u64));
+}
+
+/* Seven bits a byte, lowest first, as in DWARF and protobuf. */
+u64 kc_read_varint(struct kc_reader *reader);
+
+#endif

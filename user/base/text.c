@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+
+static bool is_printable(u32 code)
+{
+	bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+	bool surrogate = code >= 0xd800 && code < 0xe000;
+	/* These break the line, or reorder the text after them. */
+	bool layout = (code >= 0x2028 && code <= 0x202e) ||
+		      (code >= 0x2066 && code <= 0x2069);
+
+	return !control && !surrogate && !layout && code <= 0x10ffff;
+}
+
+/* The length of the printable character at @bytes, or 0. */
+static size_t printable_length(const u8 *bytes, size_t left)
+{
+	static const u32 smallest[] = {
+		[2] = 0x80, [3] = 0x800, [4] = 0x10000
+	};
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	u32 code = bytes[0] & (0x7f >> length);
+
+	if (bytes[0] < 0x80)
+		return is_printable(bytes[0]);
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf7 || length > left)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (bytes[i] & 0x3f);
+	}
+	return code >= smallest[length] && is_printable(code) ? length : 0;
+}
+
+void kc_text_add_printable(struct kc_buffer *out, const char *text,
+			   size_t length)
+{
+	const u8 *bytes = (const u8 *)text;
+	size_t start = 0, at = 0;
+
+	while (at < length) {
+		size_t step = printable_length(bytes + at, length - at);
+
+		at += step;
+		if (step)
+			continue;
+		kc_buffer_add(out, bytes + start, at - start);
+		kc_buffer_printf(out, "\\x%02x", bytes[at]);
+		start = ++at;
+	}
+	kc_buffer_add(out, bytes + start, at - start);
+}
+
+bool kc_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), wanted = strlen(suffix);
+
+	return length >= wanted && !strcmp(text + length - wanted, suffix);
+}
+
+const char *kc_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Text that comes from outside. */
+#ifndef KC_BASE_TEXT_H
+#define KC_BASE_TEXT_H
+
+#include <string.h>
+
+#include "base/buffer.h"
+
+/*
+ * Appends @text as valid UTF-8 that is safe on a terminal: each control code,
+ * and each byte that is not UTF-8, is spelled \xNN.
+ */
+void kc_text_add_printable(struct kc_buffer *out, const char *text,
+			   size_t length);
+
+static inline bool kc_starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool kc_ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash. */
+const char *kc_base_name(const char *path);
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Growing arrays of any type. A zeroed one is empty. */
+#ifndef KC_BASE_VEC_H
+#define KC_BASE_VEC_H
+
+#include "base/memory.h"
+
+#define KC_VEC(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+void *kc_vec_grow(void *items, size_t *capacity, size_t needed, size_t size);
+
+#define kc_vec_reserve(vec, needed)                                           \
+	do {                                                                  \
+		__auto_type _grown = (vec);                                   \
+		size_t _needed = (needed);                                    \
+                                                                              \
+		if (unlikely(_needed > _grown->capacity))                     \
+			_grown->items =                                       \
+				kc_vec_grow(_grown->items, &_grown->capacity, \
+					    _needed, sizeof(*_grown->items)); \
+	} while (0)
+
+/* Gives a pointer to a new last item, which the caller must fill. */
+#define kc_vec_add(vec)                                \
+	({                                             \
+		__auto_type _vec = (vec);              \
+                                                       \
+		kc_vec_reserve(_vec, _vec->count + 1); \
+		&_vec->items[_vec->count++];           \
+	})
+
+#define kc_vec_free(vec)                  \
+	do {                              \
+		__auto_type _vec = (vec); \
+                                          \
+		free(_vec->items);        \
+		_vec->items = NULL;       \
+		_vec->count = 0;          \
+		_vec->capacity = 0;       \
+	} while (0)
+
+#define kc_vec_sort(vec, compare)                                             \
+	do {                                                                  \
+		__auto_type _vec = (vec);                                     \
+                                                                              \
+		if (_vec->count)                                              \
+			qsort(_vec->items, _vec->count, sizeof(*_vec->items), \
+			      compare);                                       \
+	} while (0)
+
+/* Declares @item, a pointer. The array must not grow meanwhile. */
+#define kc_vec_for_each(item, vec)            \
+	for (__auto_type item = (vec)->items; \
+	     item && item < (vec)->items + (vec)->count; item++)
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The subcommands. A new one is a file and a row here. */
+#ifndef KC_CLI_COMMANDS_H
+#define KC_CLI_COMMANDS_H
+
+#include "cli/message.h"
+
+/* X(name, what it does) */
+#define KC_COMMANDS(X) X(record, "profile a process or a command (the default)")
+
+/* argv[0] is the command's name. */
+#define KC_DECLARE_COMMAND(name, summary) \
+	enum kc_exit kc_command_##name(int argc, char **argv);
+KC_COMMANDS(KC_DECLARE_COMMAND)
+
+/* Lists the commands on standard output, for --help. */
+void kc_print_commands(void);
+
+#endif

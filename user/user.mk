@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The collector, in each of its flavours.
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+Q := $(if $(filter 1,$(V)),,@)
+say = $(if $(Q),@printf '  %-7s %s\n' '$(1)' '$(2)')
+
+USER_SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c))
+LIBRARY_SOURCES := $(filter-out user/cli/main.c,$(USER_SOURCES))
+
+NL_INCLUDE := $(or $(shell $(PKG_CONFIG) --variable=includedir libnl-3.0 \
+	2>/dev/null),/usr/include)/libnl3
+USER_CPPFLAGS = -D_GNU_SOURCE -Iuser -Iinclude -isystem $(NL_INCLUDE) $(CPPFLAGS)
+# Warnings are errors in test builds only: a newer compiler must not stop a user.
+USER_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wshadow \
+	-Wmissing-prototypes -Wstrict-prototypes -Wvla -fno-strict-aliasing \
+	-fstack-protector-strong $(CFLAGS)
+USER_LIBS := -ldw -lelf -lnl-genl-3 -lnl-3 -liberty -lz -lm
+SANITIZE := -Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+
+# $(call flavour,FOLDER,COMPILER FLAGS,MORE LIBRARIES) gives FOLDER/kcollect.
+define flavour
+$(1)/%.o: %.c
+	$$(call say,CC,$$@)
+	@mkdir -p $$(@D)
+	$$(Q)$$(CC) $$(USER_CPPFLAGS) $$(USER_CFLAGS) $(2) -MMD -MP -c -o $$@ $$<
+
+$(1)/libkcollect.a: $$(LIBRARY_SOURCES:%.c=$(1)/%.o)
+	$$(Q)rm -f $$@ && $$(AR) rcsTP $$@ $$^
+
+$(1)/kcollect: $(1)/user/cli/main.o $(1)/libkcollect.a
+	$$(call say,LD,$$@)
+	$$(Q)$$(CC) $$(USER_CFLAGS) $(2) $$(LDFLAGS) -o $$@ $$^ $$(USER_LIBS) $(3)
+
+-include $$(USER_SOURCES:%.c=$(1)/%.d)
+endef
+
+STATIC_ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+STATIC := build/static-$(STATIC_ARCH)
+# Another architecture's libraries, unpacked from Debian's packages.
+SYSROOT_FLAGS = $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include \
+	$(addprefix -L$(SYSROOT),/usr/lib/$(STATIC_ARCH)-linux-gnu \
+	/lib/$(STATIC_ARCH)-linux-gnu))
+STATIC_FLAGS = -static -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
+
+$(eval $(call flavour,build))
+$(eval $(call flavour,build/asan,$$(SANITIZE)))
+$(eval $(call flavour,$(STATIC),$$(STATIC_FLAGS),-llzma -lbz2))
+
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_PROGRAMS := $(patsubst %.c,build/asan/%,$(filter %_test.c,$(UNIT_SOURCES)))
+UNIT_SUPPORT := $(patsubst %.c,build/asan/%.o,$(filter-out %_test.c,$(UNIT_SOURCES)))
+
+build/asan/tests/unit/support.a: $(UNIT_SUPPORT)
+	$(Q)rm -f $@ && $(AR) rcsTP $@ $^
+
+$(UNIT_PROGRAMS): %: %.o build/asan/tests/unit/support.a build/asan/libkcollect.a
+	$(call say,LD,$@)
+	$(Q)$(CC) $(USER_CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+-include $(UNIT_SOURCES:%.c=build/asan/%.d)
+
+.PHONY: user static unit-programs
+user: build/kcollect
+static: $(STATIC)/kcollect
+unit-programs: $(UNIT_PROGRAMS)
