@@ -5,6 +5,7 @@
                            http://www.springframework.org/schema/beans/spring-beans.xsd
                            http://activemq.apache.org/schema/core
                            http://activemq.apache.org/schema/core/activemq-core.xsd">
+  <bean class="org.springframework.beans.factory.config.PropertyPlaceholderConfigurer"/>
   <broker xmlns="http://activemq.apache.org/schema/core" brokerName="demo" useJmx="false"
           dataDirectory="${activemq.data}">
     <transportConnectors>

@@ -53,10 +53,11 @@ $(LINT)/user/%.checkpatch $(LINT)/tests/%.checkpatch: CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
 	CAMELCASE VOLATILE
 
+# checkpatch leaves a cache in its current directory.
 linted-checkpatch: $(call stamps,checkpatch,$(LINT_C))
 $(LINT)/%.checkpatch: % tests/lint/lint.mk | build/deps/checkpatch
-	$(call check,build/deps/checkpatch --no-tree --strict --quiet --show-types --emacs \
-		--no-summary $(CHECKPATCH_IGNORE:%=--ignore %) --file $<)
+	$(call check,cd $(LINT) && ../deps/checkpatch --no-tree --strict --quiet --show-types \
+		--no-summary --emacs $(CHECKPATCH_IGNORE:%=--ignore %) --file $(abspath $<))
 
 LINT_CFLAGS = $(KC_CPPFLAGS) -isystem build/deps/kselftest
 

@@ -20,7 +20,7 @@ class Arch:
 
 
 # With ERMS, a bulk copy would count as one instruction for each byte.
-X86_64 = Arch("x86_64", "amd64", "x86", "pc", "max", "max,-erms,-fsrm", "ttyS0")
+X86_64 = Arch("x86_64", "amd64", "x86", "q35", "max", "max,-erms,-fsrm", "ttyS0")
 
 # Pointer authentication is on, with the algorithm that is quick to emulate.
 _ARM_CPU = "max,pauth-impdef=on,sve=off"

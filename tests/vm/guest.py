@@ -14,6 +14,8 @@ from deps.cache import BUILD, CACHE, CHECKOUT, call
 from vm.kernels import Kernel
 from vm.machine import Machine, agent
 
+# The check of the timer at boot fails on a busy host, and legacy terminals are slow to make.
+CMDLINE = "loglevel=5 panic=-1 no_timer_check pty.legacy_count=0"
 COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Unable to handle|general protection|"
     r"Kernel panic|UBSAN:|KASAN:|INFO: task .* blocked|INFO: .*detected stalls?|"
@@ -90,8 +92,7 @@ class Guest(Machine):
             engine = ["-icount", "shift=0,sleep=off", "-cpu", self.arch.counting_cpu]
         else:
             engine = ["-accel", "tcg,thread=multi", "-cpu", self.arch.cpu]
-        # On a busy host the check of the timer interrupt at boot fails for no good reason.
-        cmdline = f"console={self.arch.console} loglevel=5 panic=-1 no_timer_check {self._cmdline}"
+        cmdline = f"console={self.arch.console} {CMDLINE} {self._cmdline}"
         argv = [
             f"qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
             "-smp", str(self.cpus), "-m", "4G",
