@@ -31,5 +31,6 @@ ifneq ($(wildcard $(KDIR)/Makefile),)
 	$(MAKE) -C $(KDIR) M=$(CURDIR) clean
 endif
 
+-include tests/deps/cross.mk
 include user/user.mk
 -include tests/tests.mk

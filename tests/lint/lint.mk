@@ -47,11 +47,13 @@ linted-layers:
 	@/usr/bin/python3 tests/lint/layers.py $(filter kmod/% user/%,$(LINT_C))
 
 # Layout is for clang-format to decide, where the two disagree.
-CHECKPATCH_IGNORE = PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
-# These ask for helpers and types that only the kernel has.
+CHECKPATCH_IGNORE = PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE SPACING
+# No iterator or X-macro table can be written without these.
+CHECKPATCH_IGNORE += MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON COMPLEX_MACRO
+# These ask for what only the kernel has, or misread libc's names and cleanup attributes.
 $(LINT)/user/%.checkpatch $(LINT)/tests/%.checkpatch: CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
-	CAMELCASE VOLATILE
+	VOLATILE CAMELCASE LINE_SPACING
 
 # checkpatch leaves a cache in its current directory.
 linted-checkpatch: $(call stamps,checkpatch,$(LINT_C))
@@ -59,11 +61,11 @@ $(LINT)/%.checkpatch: % tests/lint/lint.mk | build/deps/checkpatch
 	$(call check,cd $(LINT) && ../deps/checkpatch --no-tree --strict --quiet --show-types \
 		--no-summary --emacs $(CHECKPATCH_IGNORE:%=--ignore %) --file $(abspath $<))
 
-LINT_CFLAGS = $(KC_CPPFLAGS) -isystem build/deps/kselftest
+LINT_CFLAGS = $(USER_CPPFLAGS) -isystem build/deps/kselftest
 
 linted-compile: $(call stamps,compile,$(LINT_USER_C))
 $(LINT)/%.compile: % tests/lint/lint.mk | build/deps/kselftest
-	$(call check,$(CC) $(LINT_CFLAGS) $(KC_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $@.d \
+	$(call check,$(CC) $(LINT_CFLAGS) $(USER_CFLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $@.d \
 		-S -o /dev/null $<)
 -include $(wildcard $(call stamps,compile.d,$(LINT_USER_C)))
 
