@@ -47,11 +47,11 @@ linted-layers:
 	@/usr/bin/python3 tests/lint/layers.py $(filter kmod/% user/%,$(LINT_C))
 
 # Layout is for clang-format to decide, where the two disagree.
-CHECKPATCH_IGNORE = PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE SPACING
+CHECKPATCH_IGNORE = PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE SPACING CODE_INDENT LEADING_SPACE
 # No iterator or X-macro table can be written without these.
 CHECKPATCH_IGNORE += MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON COMPLEX_MACRO
 # These ask for what only the kernel has, or misread libc's names and cleanup attributes.
-$(LINT)/user/%.checkpatch $(LINT)/tests/%.checkpatch: CHECKPATCH_IGNORE += \
+$(foreach folder,include tests user,$(LINT)/$(folder)/%.checkpatch): CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
 	VOLATILE CAMELCASE LINE_SPACING
 
