@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/outputs.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "profile/quality.h"
+
+static const struct kc_format *
+find_format(bool (*fits)(const struct kc_format *format, const char *text),
+	    const char *text)
+{
+	for (const struct kc_format *const *format = kc_formats; *format;
+	     format++)
+		if (fits(*format, text))
+			return *format;
+	return NULL;
+}
+
+static enum kc_exit add_path(void *settings, const char *value)
+{
+	struct kc_outputs *outputs = settings;
+
+	kc_vec_for_each(path, &outputs->paths)
+		if (!strcmp(*path, value))
+			return kc_misuse("name each file once",
+					 "-o %s is given twice", value);
+	*kc_vec_add(&outputs->paths) = value;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_format(void *settings, const char *value)
+{
+	struct kc_outputs *outputs = settings;
+
+	outputs->format = find_format(kc_format_has_name, value);
+	if (!outputs->format)
+		return kc_misuse(
+			"choose html, collapsed, pprof, jfr, txt or kcr",
+			"there is no format '%s'", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_threads(void *settings, const char *value)
+{
+	struct kc_outputs *outputs = settings;
+
+	outputs->options.threads = true;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_lines(void *settings, const char *value)
+{
+	struct kc_outputs *outputs = settings;
+
+	outputs->options.lines = true;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_title(void *settings, const char *value)
+{
+	struct kc_outputs *outputs = settings;
+
+	outputs->options.title = value;
+	return KC_EXIT_DONE;
+}
+
+const struct kc_option kc_output_options[] = {
+	{ "output", 'o', "FILE",
+	  "write .html, .collapsed, .pprof, .jfr, .txt or .kcr", add_path },
+	{ "format", 0, "NAME",
+	  "the format of '-', or of a file with another suffix", set_format },
+	{ "threads", 0, NULL, "give each thread a root frame", set_threads },
+	{ "lines", 0, NULL, "add source lines to frames", set_lines },
+	{ "title", 0, "TEXT", "the profile's heading", set_title },
+	{},
+};
+
+static void do_nothing(int number)
+{
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to a command that we start. */
+static void survive_failed_writes(void)
+{
+	struct sigaction action = { .sa_handler = do_nothing,
+				    .sa_flags = SA_RESTART };
+
+	sigaction(SIGPIPE, &action, NULL);
+	sigaction(SIGXFSZ, &action, NULL);
+}
+
+/* --format is for the files whose suffix says nothing; if there are none, for
+ * all. */
+static const struct kc_format *format_of(const struct kc_outputs *outputs,
+					 const char *path)
+{
+	const struct kc_format *by_suffix =
+		find_format(kc_format_suits_path, path);
+
+	if (!by_suffix && !outputs->format && !strcmp(path, "/dev/null"))
+		return &kc_format_collapsed;
+	kc_vec_for_each(other, &outputs->paths)
+		if (!find_format(kc_format_suits_path, *other))
+			return by_suffix ?: outputs->format;
+	return outputs->format ?: by_suffix;
+}
+
+static enum kc_exit open_one(struct kc_outputs *outputs, const char *path)
+{
+	const struct kc_format *format = format_of(outputs, path);
+	struct kc_output *output;
+	struct kc_error error;
+
+	if (!format)
+		return kc_misuse(
+			"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
+			"cannot tell the format of '%s'", path);
+	output = kc_vec_add(&outputs->files);
+	if (kc_output_open(output, path, format, &outputs->options, &error))
+		return kc_complain(&error);
+	if ((format->flags & KC_BINARY) && isatty(output->sink.fd))
+		return kc_misuse("send it to a file or a pipe",
+				 "%s is not for a terminal", format->name);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit open_default(struct kc_outputs *outputs)
+{
+	const char *suffix = outputs->format ? outputs->format->suffixes[0] :
+					       ".html";
+	char *path __autofree = NULL;
+	time_t now = time(NULL);
+	struct tm local;
+	char stamp[32];
+
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S",
+		 localtime_r(&now, &local));
+	path = kc_format("kcollect-%s%s", stamp, suffix);
+	if (!access(path, F_OK)) {
+		free(path);
+		path = kc_format("kcollect-%s-%d%s", stamp, getpid(), suffix);
+	}
+	outputs->is_default = true;
+	return open_one(outputs, path);
+}
+
+enum kc_exit kc_outputs_open(struct kc_outputs *outputs)
+{
+	survive_failed_writes();
+	kc_vec_for_each(path, &outputs->paths) {
+		enum kc_exit status = open_one(outputs, *path);
+
+		if (status)
+			return status;
+	}
+	return outputs->paths.count ? KC_EXIT_DONE : open_default(outputs);
+}
+
+unsigned int kc_outputs_needs(const struct kc_outputs *outputs)
+{
+	unsigned int needs = outputs->options.lines ? KC_NEEDS_LINES : 0;
+
+	kc_vec_for_each(output, &outputs->files)
+		needs |= output->format->flags;
+	return needs & (KC_NEEDS_TIMELINE | KC_NEEDS_LINES);
+}
+
+void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile)
+{
+	kc_vec_for_each(output, &outputs->files) {
+		struct kc_error error;
+
+		if (!output->sink.error &&
+		    kc_output_update(output, profile, &error))
+			kc_say("%s; recording goes on, and will be saved elsewhere",
+			       error.cause);
+	}
+}
+
+static void say_summary(const struct kc_profile *profile)
+{
+	KC_BUFFER(summary);
+	char *rest;
+
+	kc_quality_summary(&summary, profile);
+	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		kc_say("%s", line);
+}
+
+static enum kc_exit finish_one(struct kc_output *output,
+			       const struct kc_profile *profile)
+{
+	char *saved __autofree = NULL;
+	struct kc_error error;
+
+	if (!kc_output_finish(output, profile, &error)) {
+		if (output->real_path)
+			kc_say("wrote %s", output->path);
+		return KC_EXIT_DONE;
+	}
+	saved = kc_output_salvage(output, profile);
+	if (saved)
+		kc_error_remedy(&error, "the profile was saved as %s", saved);
+	return kc_complain(&error);
+}
+
+enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
+			       const struct kc_profile *profile)
+{
+	enum kc_exit status = KC_EXIT_DONE;
+
+	kc_vec_for_each(output, &outputs->files)
+		if (finish_one(output, profile))
+			status = KC_EXIT_FAILED;
+	say_summary(profile);
+	return status;
+}
+
+void kc_outputs_free(struct kc_outputs *outputs)
+{
+	kc_vec_for_each(output, &outputs->files)
+		kc_output_close(output);
+	kc_vec_free(&outputs->files);
+	kc_vec_free(&outputs->paths);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files that a command writes: their options, their life, and what is said
+ * about them. */
+#ifndef KC_CLI_OUTPUTS_H
+#define KC_CLI_OUTPUTS_H
+
+#include "cli/options.h"
+#include "format/output.h"
+
+/* Zero it before parsing, and free it on every path. */
+struct kc_outputs {
+	KC_VEC(const char *) paths;
+	const struct kc_format *format; /* from --format */
+	struct kc_write_options options;
+
+	KC_VEC(struct kc_output) files;
+	bool is_default; /* there was no -o */
+};
+
+/* -o, --format, --threads, --lines and --title, for a struct kc_outputs. */
+extern const struct kc_option kc_output_options[];
+
+/* Call it before recording. With no -o, it chooses kcollect-DATE-TIME.html. */
+enum kc_exit kc_outputs_open(struct kc_outputs *outputs);
+/* Which of KC_NEEDS_TIMELINE and KC_NEEDS_LINES the open outputs want. */
+unsigned int kc_outputs_needs(const struct kc_outputs *outputs);
+/*
+ * Call it every few seconds, with the meta up to date. It says so if a write
+ * fails, and may empty the timeline once no output needs it any more.
+ */
+void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile);
+/*
+ * Ends a recording: writes every file, elsewhere if it must, and prints the
+ * quality summary and, with no -o, the hottest functions.
+ */
+enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
+			       const struct kc_profile *profile);
+void kc_outputs_free(struct kc_outputs *outputs);
+
+#endif

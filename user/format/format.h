@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The file formats. A new one is a file and a row here. */
+#ifndef KC_FORMAT_FORMAT_H
+#define KC_FORMAT_FORMAT_H
+
+#include "base/error.h"
+#include "format/sink.h"
+#include "profile/diff.h"
+
+/* X(name) stands for a struct kc_format called kc_format_name. */
+#define KC_FORMATS(X) X(collapsed)
+
+enum kc_format_flags {
+	KC_NEEDS_TIMELINE = 1,
+	KC_NEEDS_LINES = 2, /* it shows source lines, even without --lines */
+	KC_ONE_EVENT = 4,   /* it holds kc_main_event() alone */
+	KC_BINARY = 8,	    /* not for a terminal */
+};
+
+struct kc_write_options {
+	bool threads, lines;
+	const char *title; /* or NULL */
+};
+
+/* How much of a growing profile a file holds. */
+struct kc_bookmark;
+
+struct kc_format {
+	const char *name;
+	const char *suffixes[3]; /* the usual one first; ends with NULL */
+	unsigned int flags;
+	void (*write)(struct kc_sink *out, const struct kc_profile *profile,
+		      const struct kc_write_options *options);
+
+	/* All that follows is optional. */
+	void (*write_diff)(struct kc_sink *out, const struct kc_diff *diff,
+			   const struct kc_write_options *options);
+	/* Writes what is new since *@bookmark, which starts as NULL. */
+	void (*append)(struct kc_sink *out, const struct kc_profile *profile,
+		       struct kc_bookmark **bookmark);
+	void (*free_bookmark)(struct kc_bookmark *bookmark);
+	/* Both get a whole file, uncompressed. @read fills an empty profile. */
+	bool (*sniff)(const u8 *bytes, size_t size);
+	int (*read)(struct kc_profile *profile, const u8 *bytes, size_t size,
+		    struct kc_error *error);
+};
+
+#define KC_DECLARE_FORMAT(name) extern const struct kc_format kc_format_##name;
+KC_FORMATS(KC_DECLARE_FORMAT)
+
+/* Ends with NULL. */
+extern const struct kc_format *const kc_formats[];
+
+/* Whether @name is the format's own, or one of its suffixes without the dot. */
+bool kc_format_has_name(const struct kc_format *format, const char *name);
+bool kc_format_suits_path(const struct kc_format *format, const char *path);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define WRITE_FLAGS (O_WRONLY | O_CLOEXEC | O_NOCTTY)
+
+static const char *remedy_for(int err)
+{
+	switch (err) {
+	case -ENOSPC:
+	case -EDQUOT:
+		return "free some space, or write to another disk";
+	case -EFBIG:
+		return "raise the limit on file size (ulimit -f)";
+	case -EPIPE:
+		return "keep its reader running, or write to a file";
+	case -ENOENT:
+		return "create its folder, or choose another path";
+	case -EISDIR:
+		return "name a file inside it";
+	default:
+		return "choose a path in a folder that you can write to";
+	}
+}
+
+static int explain(const struct kc_output *output, int err,
+		   struct kc_error *error)
+{
+	if (!err)
+		return 0;
+	return kc_fail(error, err, remedy_for(err), "cannot write %s: %s",
+		       strcmp(output->path, "-") ? output->path :
+						   "standard output",
+		       strerror(-err));
+}
+
+/* Gives a descriptor, and in @name a path to free. */
+static int create_beside(const char *path, char **name)
+{
+	int fd;
+
+	*name = kc_format("%.*s.kcollect-XXXXXX",
+			  (int)(kc_base_name(path) - path), path);
+	fd = mkostemp(*name, O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+static int probe_folder(const char *path)
+{
+	char *name __autofree = NULL;
+	int fd __autoclose = create_beside(path, &name);
+
+	if (fd < 0)
+		return fd;
+	unlink(name);
+	return 0;
+}
+
+static int use_descriptor(struct kc_output *output, int fd)
+{
+	output->sink.fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	return output->sink.fd < 0 ? -errno : 0;
+}
+
+/* As /dev/stdout is, when the shell has sent it to a file. */
+static bool is_standard_output(const struct stat *file)
+{
+	struct stat out;
+
+	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
+	       out.st_ino == file->st_ino;
+}
+
+/* The kernel follows the links, so that its rules about them hold. */
+static int examine(struct kc_output *output)
+{
+	int fd __autoclose = open(output->path, WRITE_FLAGS);
+	bool is_new = fd < 0 && errno == ENOENT;
+	struct stat file;
+
+	if (is_new)
+		fd = open(output->path, WRITE_FLAGS | O_CREAT, 0666);
+	if (fd < 0 || fstat(fd, &file))
+		return -errno;
+	if (is_standard_output(&file))
+		return use_descriptor(output, STDOUT_FILENO);
+	if (!S_ISREG(file.st_mode))
+		return use_descriptor(output, fd);
+	output->mode = file.st_mode & ACCESSPERMS;
+	output->real_path = realpath(output->path, NULL);
+	if (!output->real_path)
+		return -errno;
+	if (is_new)
+		unlink(output->real_path);
+	return probe_folder(output->real_path);
+}
+
+int kc_output_open(struct kc_output *output, const char *path,
+		   const struct kc_format *format,
+		   const struct kc_write_options *options,
+		   struct kc_error *error)
+{
+	*output = (struct kc_output){
+		.path = kc_strdup(path),
+		.format = format,
+		.options = options,
+		.sink.fd = -1,
+	};
+	return explain(output,
+		       strcmp(path, "-") ?
+			       examine(output) :
+			       use_descriptor(output, STDOUT_FILENO),
+		       error);
+}
+
+/* Makes the sink ready. @temporary is set if a file was created for it. */
+static bool begin(struct kc_output *output, char **temporary)
+{
+	struct kc_sink *sink = &output->sink;
+
+	if (sink->fd < 0 && !sink->error) {
+		sink->fd = create_beside(output->real_path, temporary);
+		if (sink->fd < 0)
+			sink->error = sink->fd;
+		else
+			fchmod(sink->fd, output->mode);
+	}
+	return !sink->error;
+}
+
+/* Some file systems report a full disk only when a descriptor is closed. */
+static int check_written(int fd)
+{
+	return close(fcntl(fd, F_DUPFD_CLOEXEC, 0)) && errno != EINTR &&
+			       errno != EBADF ?
+		       -errno :
+		       0;
+}
+
+static int commit(struct kc_output *output, const char *temporary,
+		  struct kc_error *error)
+{
+	struct kc_sink *sink = &output->sink;
+
+	kc_sink_flush(sink);
+	if (!sink->error)
+		sink->error = check_written(sink->fd);
+	if (temporary && !sink->error && rename(temporary, output->real_path))
+		sink->error = -errno;
+	if (temporary && sink->error && sink->fd >= 0)
+		unlink(temporary);
+	return explain(output, sink->error, error);
+}
+
+int kc_output_update(struct kc_output *output, const struct kc_profile *profile,
+		     struct kc_error *error)
+{
+	char *temporary __autofree = NULL;
+
+	if (!output->format->append)
+		return 0;
+	if (begin(output, &temporary))
+		output->format->append(&output->sink, profile,
+				       &output->bookmark);
+	return commit(output, temporary, error);
+}
+
+/* A file that has grown for hours may have been deleted meanwhile. */
+static void check_still_there(struct kc_output *output)
+{
+	struct stat file;
+
+	if (output->real_path && !output->sink.error &&
+	    !fstat(output->sink.fd, &file) && !file.st_nlink)
+		output->sink.error = -ENOENT;
+}
+
+int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
+		     struct kc_error *error)
+{
+	char *temporary __autofree = NULL;
+
+	if (output->bookmark) {
+		check_still_there(output);
+		return kc_output_update(output, profile, error);
+	}
+	if (begin(output, &temporary))
+		output->format->write(&output->sink, profile, output->options);
+	return commit(output, temporary, error);
+}
+
+int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
+			  struct kc_error *error)
+{
+	char *temporary __autofree = NULL;
+
+	if (begin(output, &temporary))
+		output->format->write_diff(&output->sink, diff,
+					   output->options);
+	return commit(output, temporary, error);
+}
+
+static char *salvage_in(const char *folder, const struct kc_output *output,
+			const struct kc_profile *profile)
+{
+	const char *suffix = output->format->suffixes[0];
+	char *path = kc_format("%s/kcollect-saved-XXXXXX%s", folder, suffix);
+	struct kc_sink sink = { .fd = mkostemps(path, strlen(suffix),
+						O_CLOEXEC) };
+
+	if (sink.fd >= 0) {
+		output->format->write(&sink, profile, output->options);
+		kc_sink_flush(&sink);
+		kc_buffer_free(&sink.buffer);
+		if (!close(sink.fd) && !sink.error)
+			return path;
+		unlink(path);
+	}
+	free(path);
+	return NULL;
+}
+
+char *kc_output_salvage(const struct kc_output *output,
+			const struct kc_profile *profile)
+{
+	const char *const folders[] = {
+		getenv("TMPDIR"), "/var/tmp", "/tmp",
+		getenv("HOME"),	  ".",	      "/dev/shm"
+	};
+	char *path = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders) && !path; i++)
+		if (folders[i] && folders[i][0])
+			path = salvage_in(folders[i], output, profile);
+	return path;
+}
+
+void kc_output_close(struct kc_output *output)
+{
+	if (output->bookmark)
+		output->format->free_bookmark(output->bookmark);
+	kc_close(&output->sink.fd);
+	kc_buffer_free(&output->sink.buffer);
+	free(output->real_path);
+	free(output->path);
+}

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/sink.h"
+
+#include "base/file.h"
+
+#define WORTH_A_WRITE 65536
+
+void kc_sink_flush(struct kc_sink *sink)
+{
+	if (sink->fd < 0)
+		return;
+	if (!sink->error)
+		sink->error = kc_write_all(sink->fd, sink->buffer.bytes,
+					   sink->buffer.size);
+	sink->buffer.size = 0;
+}
+
+void kc_sink_drain(struct kc_sink *sink)
+{
+	if (sink->buffer.size >= WORTH_A_WRITE)
+		kc_sink_flush(sink);
+}

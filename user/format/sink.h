@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where a writer puts its bytes. */
+#ifndef KC_FORMAT_SINK_H
+#define KC_FORMAT_SINK_H
+
+#include "base/buffer.h"
+
+struct kc_sink {
+	struct kc_buffer buffer; /* append here */
+	int fd;			 /* negative: everything stays in @buffer */
+	int error;		 /* the first failure, as a negative errno */
+};
+
+/* Writes out and empties the buffer. After a failure, bytes are discarded. */
+void kc_sink_flush(struct kc_sink *sink);
+/* The same, once enough has gathered. Call it now and then, to bound memory. */
+void kc_sink_drain(struct kc_sink *sink);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/diff.h"
+
+#include <math.h>
+
+/* Standard deviations that cover 95% of a normal distribution. */
+#define Z95 1.96
+
+void kc_diff_build(struct kc_diff *diff)
+{
+	kc_tree_add(&diff->tree, diff->before.profile, diff->before.event,
+		    &diff->before.shares);
+	kc_tree_add(&diff->tree, diff->after.profile, diff->after.event,
+		    &diff->after.shares);
+	kc_shares_pad(&diff->before.shares, diff->tree.nodes.count);
+}
+
+void kc_diff_free(struct kc_diff *diff)
+{
+	kc_tree_free(&diff->tree);
+	kc_shares_free(&diff->before.shares);
+	kc_shares_free(&diff->after.shares);
+}
+
+double kc_fraction(struct kc_cost part, struct kc_cost whole)
+{
+	return whole.weight ? (double)part.weight / whole.weight : 0;
+}
+
+/*
+ * The variance of a fraction whose two parts arrive independently, each in
+ * samples of its own mean weight. With equal weights it is p(1-p)/n. @extra
+ * samples on each side keep it honest near 0 and 1, as Agresti proposes.
+ */
+static double variance(struct kc_cost part, struct kc_cost whole, double extra)
+{
+	double in = part.samples + extra;
+	double out = whole.samples - part.samples + extra;
+	double mean, p;
+
+	if (!whole.samples || !whole.weight)
+		return 1 / (Z95 * Z95);
+	mean = (double)whole.weight / whole.samples;
+	p = (part.weight + extra * mean) / (whole.weight + 2 * extra * mean);
+	return p * p * (1 - p) * (1 - p) * (1 / in + 1 / out);
+}
+
+double kc_margin(struct kc_cost part, struct kc_cost whole)
+{
+	return Z95 * sqrt(variance(part, whole, 2));
+}
+
+struct kc_change kc_diff_change(const struct kc_diff *diff,
+				struct kc_cost before, struct kc_cost after)
+{
+	struct kc_cost all_before = diff->before.shares.items[0].total;
+	struct kc_cost all_after = diff->after.shares.items[0].total;
+
+	return (struct kc_change){
+		.before = kc_fraction(before, all_before),
+		.after = kc_fraction(after, all_after),
+		.noise = Z95 * sqrt(variance(before, all_before, 1) +
+				    variance(after, all_after, 1)),
+	};
+}
+
+bool kc_change_is_real(const struct kc_change *change)
+{
+	return fabs(change->after - change->before) > change->noise;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Two profiles on one call tree, compared by share so that their lengths do not
+ * matter. */
+#ifndef KC_PROFILE_DIFF_H
+#define KC_PROFILE_DIFF_H
+
+#include "profile/tree.h"
+
+struct kc_diff_side {
+	const struct kc_profile *profile; /* borrowed */
+	const char *name;		  /* borrowed: the file's */
+	u32 event;
+	/* One for each node of the tree. The total of node 0 is the whole. */
+	struct kc_shares shares;
+};
+
+/* Zero it, then set the tree's flags and each side's profile, name and event.
+ */
+struct kc_diff {
+	struct kc_tree tree; /* holds what was removed, too */
+	struct kc_diff_side before, after;
+};
+
+/* All are fractions of their profile's weight. */
+struct kc_change {
+	double before, after;
+	/* Chance alone keeps @after - @before within this, 19 times in 20. */
+	double noise;
+};
+
+void kc_diff_build(struct kc_diff *diff);
+void kc_diff_free(struct kc_diff *diff);
+
+/* Compares two costs, such as a node's self or total on each side. */
+struct kc_change kc_diff_change(const struct kc_diff *diff,
+				struct kc_cost before, struct kc_cost after);
+bool kc_change_is_real(const struct kc_change *change);
+
+/* @part as a fraction of @whole, by weight. */
+double kc_fraction(struct kc_cost part, struct kc_cost whole);
+/* That fraction's margin of error, at 95% confidence. */
+double kc_margin(struct kc_cost part, struct kc_cost whole);
+
+#endif

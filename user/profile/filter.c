@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/filter.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "base/quantity.h"
+#include "profile/spell.h"
+
+static int compile(struct kc_rule *rule, struct kc_error *error)
+{
+	regex_t *regex = kc_new(regex_t);
+	int code = regcomp(regex, rule->text, REG_EXTENDED | REG_NOSUB);
+	char reason[128];
+
+	if (!code) {
+		rule->regex = regex;
+		return 0;
+	}
+	regerror(code, regex, reason, sizeof(reason));
+	free(regex);
+	return kc_fail(
+		error, -EINVAL,
+		"put a backslash before a character that is meant literally",
+		"'%s' is not a regular expression (%s)", rule->text, reason);
+}
+
+int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
+		  const char *text, struct kc_error *error)
+{
+	struct kc_rule rule = { .kind = kind, .text = text };
+	int err = 0;
+
+	if (kind == KC_RULE_INCLUDE || kind == KC_RULE_EXCLUDE)
+		err = compile(&rule, error);
+	else if (kind == KC_RULE_WHERE && !strchr(text, '='))
+		err = kc_fail(error, -EINVAL,
+			      "write KEY=VALUE, such as context=softirq",
+			      "'%s' names no value", text);
+	if (err)
+		error->usage = true;
+	else
+		*kc_vec_add(&filter->rules) = rule;
+	return err;
+}
+
+void kc_filter_free(struct kc_filter *filter)
+{
+	kc_vec_for_each(rule, &filter->rules) {
+		if (rule->regex)
+			regfree(rule->regex);
+		free(rule->regex);
+	}
+	kc_vec_free(&filter->rules);
+}
+
+static bool text_matches(const char *pattern, const char *text)
+{
+	return !strcmp(pattern, text) || !fnmatch(pattern, text, 0);
+}
+
+/* A bit for each kind of rule that the frame matches, with or without its
+ * suffix. */
+static u8 match_frame(const struct kc_sieve *sieve,
+		      const struct kc_frame *frame)
+{
+	u8 kinds = 0;
+	KC_BUFFER(name);
+	KC_BUFFER(full);
+
+	kc_spell_frame(&name, sieve->profile, frame, false);
+	kc_buffer_printf(&full, "%s%s", kc_buffer_text(&name),
+			 kc_kind_suffix(frame->kind));
+	kc_vec_for_each(rule, &sieve->filter->rules) {
+		if (!rule->regex)
+			continue;
+		if (!regexec(rule->regex, kc_buffer_text(&name), 0, NULL, 0) ||
+		    (full.size > name.size &&
+		     !regexec(rule->regex, kc_buffer_text(&full), 0, NULL, 0)))
+			kinds |= BIT(rule->kind);
+	}
+	return kinds;
+}
+
+static u8 match_stack(struct kc_sieve *sieve, u32 id)
+{
+	struct kc_buffer *frames = &sieve->frame_matches;
+	struct kc_buffer *stacks = &sieve->stack_matches;
+	const struct kc_profile *profile = sieve->profile;
+
+	while (frames->size < profile->frames.count)
+		kc_buffer_add_byte(
+			frames,
+			match_frame(sieve,
+				    &profile->frames.items[frames->size]));
+	if (!stacks->size)
+		kc_buffer_add_byte(stacks, 0);
+	while (stacks->size <= id) {
+		const struct kc_stack *stack =
+			&profile->stacks.items[stacks->size];
+
+		kc_buffer_add_byte(stacks, stacks->bytes[stack->parent] |
+						   frames->bytes[stack->frame]);
+	}
+	return stacks->bytes[id];
+}
+
+static bool match_thread(const struct kc_profile *profile, u32 id,
+			 const char *pattern)
+{
+	const struct kc_profile_thread *thread = &profile->threads.items[id];
+	u64 tid;
+
+	if (kc_parse_number(pattern, &tid) && tid == thread->tid)
+		return true;
+	return text_matches(pattern, kc_string(profile, thread->name));
+}
+
+/* An attribute that a sample lacks has the empty value. */
+static bool match_attribute(const struct kc_profile *profile, u32 set,
+			    const char *rule)
+{
+	const char *equals = strchr(rule, '=');
+	char *key __autofree = kc_strndup(rule, equals - rule);
+
+	for (int type = 0; type < KC_VALUE_TYPES; type++) {
+		const struct kc_attribute *attribute =
+			kc_find_attribute(profile, set, key, type);
+		KC_BUFFER(value);
+
+		if (!attribute)
+			continue;
+		kc_spell_value(&value, profile, attribute);
+		return text_matches(equals + 1, kc_buffer_text(&value));
+	}
+	return !equals[1];
+}
+
+static bool match_event(const struct kc_profile *profile, u32 event,
+			const char *name)
+{
+	return !strcmp(name,
+		       kc_string(profile, profile->events.items[event].name));
+}
+
+static bool match(struct kc_sieve *sieve, const struct kc_rule *rule,
+		  const struct kc_origin *origin)
+{
+	switch (rule->kind) {
+	case KC_RULE_THREAD:
+		return match_thread(sieve->profile, origin->thread, rule->text);
+	case KC_RULE_EVENT:
+		return match_event(sieve->profile, origin->event, rule->text);
+	case KC_RULE_WHERE:
+		return match_attribute(sieve->profile, origin->attributes,
+				       rule->text);
+	default:
+		return match_stack(sieve, origin->stack) & BIT(rule->kind);
+	}
+}
+
+bool kc_sieve_keeps(struct kc_sieve *sieve, const struct kc_origin *origin)
+{
+	u64 wanted = 0, matched = 0;
+
+	kc_vec_for_each(rule, &sieve->filter->rules) {
+		wanted |= BIT(rule->kind);
+		if (match(sieve, rule, origin))
+			matched |= BIT(rule->kind);
+	}
+	return matched == (wanted & ~BIT(KC_RULE_EXCLUDE));
+}
+
+bool kc_sieve_keeps_event(const struct kc_sieve *sieve, u32 event)
+{
+	bool keep = true;
+
+	kc_vec_for_each(rule, &sieve->filter->rules) {
+		if (rule->kind != KC_RULE_EVENT)
+			continue;
+		if (match_event(sieve->profile, event, rule->text))
+			return true;
+		keep = false;
+	}
+	return keep;
+}
+
+bool kc_sieve_keeps_time(const struct kc_sieve *sieve, u64 time)
+{
+	u64 start = sieve->profile->meta.start_clock;
+	u64 elapsed = time > start ? time - start : 0;
+
+	return elapsed >= sieve->filter->from &&
+	       (!sieve->filter->to || elapsed < sieve->filter->to);
+}
+
+void kc_sieve_free(struct kc_sieve *sieve)
+{
+	kc_buffer_free(&sieve->frame_matches);
+	kc_buffer_free(&sieve->stack_matches);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which samples to keep. A merge applies it. */
+#ifndef KC_PROFILE_FILTER_H
+#define KC_PROFILE_FILTER_H
+
+#include <regex.h>
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+enum kc_rule_kind {
+	KC_RULE_INCLUDE, /* some frame matches a regular expression */
+	KC_RULE_EXCLUDE, /* none does */
+	KC_RULE_THREAD,	 /* a tid, or a shell pattern for the name */
+	KC_RULE_EVENT,	 /* a name */
+	KC_RULE_WHERE,	 /* KEY=PATTERN, for an attribute */
+	KC_RULE_KINDS
+};
+
+struct kc_rule {
+	enum kc_rule_kind kind;
+	const char *text; /* borrowed */
+	regex_t *regex;
+};
+
+/*
+ * Rules of one kind are alternatives, and a sample must pass every kind.
+ * A zeroed filter keeps everything. Once built, threads may share it.
+ */
+struct kc_filter {
+	KC_VEC(struct kc_rule) rules;
+	u64 from, to; /* ns since the profile's start; @to is 0 for no end */
+};
+
+int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
+		  const char *text, struct kc_error *error);
+void kc_filter_free(struct kc_filter *filter);
+
+/* If so, only the samples of a timeline can pass. */
+static inline bool kc_filter_needs_time(const struct kc_filter *filter)
+{
+	return filter->from || filter->to;
+}
+
+/* A filter at work on one profile. It remembers its verdicts on frames and
+ * stacks. */
+struct kc_sieve {
+	const struct kc_filter *filter;
+	const struct kc_profile *profile;
+	struct kc_buffer frame_matches, stack_matches;
+};
+
+bool kc_sieve_keeps(struct kc_sieve *sieve, const struct kc_origin *origin);
+bool kc_sieve_keeps_event(const struct kc_sieve *sieve, u32 event);
+bool kc_sieve_keeps_time(const struct kc_sieve *sieve, u64 time);
+void kc_sieve_free(struct kc_sieve *sieve);
+
+#endif

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/merge.h"
+
+#define DROPPED UINT32_MAX
+
+static void cover(struct kc_id_map *map, size_t count)
+{
+	while (map->count < count)
+		*kc_vec_add(map) = 0;
+}
+
+static u32 copy_string(struct kc_profile *to, const struct kc_profile *from,
+		       u32 id)
+{
+	return kc_intern_string(to, kc_string(from, id));
+}
+
+struct kc_frame kc_merge_translate(struct kc_merge *merge,
+				   const struct kc_frame *frame)
+{
+	const struct kc_profile *from = merge->from;
+	const struct kc_function *function =
+		&from->functions.items[frame->function];
+	const struct kc_profile_binary *binary =
+		&from->binaries.items[frame->binary];
+	struct kc_frame copy = *frame;
+
+	copy.function = kc_intern_function(merge->to,
+					   kc_string(from, function->name),
+					   kc_string(from, function->file));
+	copy.binary = kc_intern_binary(merge->to, kc_string(from, binary->path),
+				       kc_string(from, binary->build_id));
+	return copy;
+}
+
+static u32 expand_frame(struct kc_merge *merge, const struct kc_frame *frame)
+{
+	u32 frames[KC_MAX_EXPANSION], start;
+	size_t count =
+		merge->name_frame ? merge->name_frame(merge, frame, frames) : 0;
+
+	if (!count) {
+		struct kc_frame copy = kc_merge_translate(merge, frame);
+
+		frames[count++] = kc_intern_frame(merge->to, &copy);
+	}
+	/* Place 0 stands for a frame that was not seen yet. */
+	cover(&merge->expansions, 1);
+	start = merge->expansions.count;
+	*kc_vec_add(&merge->expansions) = count;
+	for (size_t i = 0; i < count; i++)
+		*kc_vec_add(&merge->expansions) = frames[i];
+	return start;
+}
+
+static u32 push_frame(struct kc_merge *merge, u32 stack, u32 frame)
+{
+	const u32 *expansion;
+
+	if (!merge->frames.items[frame])
+		merge->frames.items[frame] =
+			expand_frame(merge, &merge->from->frames.items[frame]);
+	expansion = &merge->expansions.items[merge->frames.items[frame]];
+	for (u32 i = 1; i <= expansion[0]; i++)
+		stack = kc_intern_stack(merge->to, stack, expansion[i]);
+	return stack;
+}
+
+static u32 map_stack(struct kc_merge *merge, u32 id)
+{
+	const struct kc_stack *stacks = merge->from->stacks.items;
+	u32 *mapped = merge->stacks.items;
+
+	for (; id && !mapped[id]; id = stacks[id].parent)
+		*kc_vec_add(&merge->path) = id;
+	while (merge->path.count) {
+		id = merge->path.items[--merge->path.count];
+		mapped[id] = push_frame(merge, mapped[stacks[id].parent],
+					stacks[id].frame);
+	}
+	return mapped[id];
+}
+
+static u32 map_thread(struct kc_merge *merge, u32 id)
+{
+	const struct kc_profile *from = merge->from;
+	const struct kc_profile_thread *thread = &from->threads.items[id];
+
+	if (id && !merge->threads.items[id])
+		merge->threads.items[id] =
+			kc_intern_thread(merge->to, thread->pid, thread->tid,
+					 kc_string(from, thread->name),
+					 kc_string(from, thread->process));
+	return merge->threads.items[id];
+}
+
+static u64 map_value(struct kc_merge *merge,
+		     const struct kc_attribute *attribute)
+{
+	switch (attribute->type) {
+	case KC_VALUE_STRING:
+		return copy_string(merge->to, merge->from, attribute->value);
+	case KC_VALUE_THREAD:
+		return map_thread(merge, attribute->value);
+	case KC_VALUE_STACK:
+		return map_stack(merge, attribute->value);
+	default:
+		return attribute->value;
+	}
+}
+
+static void map_new_attributes(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+	struct kc_id_map *map = &merge->attributes;
+
+	cover(map, 1);
+	while (map->count < from->attributes.count) {
+		const struct kc_attribute *attribute =
+			&from->attributes.items[map->count];
+		u32 set = kc_intern_attribute(merge->to,
+					      map->items[attribute->rest],
+					      kc_string(from, attribute->key),
+					      attribute->type,
+					      map_value(merge, attribute));
+
+		*kc_vec_add(map) = set;
+	}
+}
+
+static void move_events(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+	struct kc_sieve sieve = { .filter = merge->filter, .profile = from };
+
+	cover(&merge->events, from->events.count);
+	for (u32 i = 0; i < from->events.count; i++) {
+		const struct kc_profile_event *event = &from->events.items[i];
+		u32 id = DROPPED;
+
+		if (!merge->filter || kc_sieve_keeps_event(&sieve, i)) {
+			id = kc_intern_event(merge->to,
+					     kc_string(from, event->name),
+					     event->unit, event->tally,
+					     event->period);
+			merge->to->events.items[id].lost += event->lost;
+			merge->to->events.items[id].lost_weight +=
+				event->lost_weight;
+		}
+		merge->events.items[i] = id;
+	}
+}
+
+static void copy_notes(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+
+	while (merge->notes_done + 1 < from->notes.count) {
+		const struct kc_note *note =
+			&from->notes.items[++merge->notes_done];
+
+		kc_profile_note(merge->to, kc_string(from, note->remedy), "%s",
+				kc_string(from, note->text));
+	}
+}
+
+/* Gives an event of DROPPED, if the filter says so. */
+static struct kc_origin map_origin(struct kc_merge *merge,
+				   const struct kc_origin *old)
+{
+	struct kc_origin origin = { .event = merge->events.items[old->event] };
+
+	if (origin.event == DROPPED)
+		return origin;
+	origin.thread = map_thread(merge, old->thread);
+	origin.stack = map_stack(merge, old->stack);
+	origin.attributes = merge->attributes.items[old->attributes];
+	if (merge->filter && !kc_sieve_keeps(&merge->sieve, &origin))
+		origin.event = DROPPED;
+	return origin;
+}
+
+static void move_all_samples(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+	u32 *totals __autofree = kc_calloc(from->totals.count + 1, sizeof(u32));
+
+	for (u32 i = 0; i < from->totals.count; i++) {
+		const struct kc_total *total = &from->totals.items[i];
+		struct kc_origin origin = map_origin(merge, &total->origin);
+
+		totals[i] = origin.event == DROPPED ?
+				    DROPPED :
+				    kc_profile_add_total(merge->to, &origin,
+							 total->cost);
+	}
+	kc_vec_for_each(old, &from->timeline) {
+		struct kc_moment moment = *old;
+
+		moment.time += merge->time_shift;
+		moment.total = totals[old->total];
+		if (moment.total != DROPPED)
+			kc_profile_add_moment(merge->to, &moment);
+	}
+	merge->to->timeline_overflow += from->timeline_overflow;
+}
+
+static void move_samples_in_range(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+
+	kc_vec_for_each(moment, &from->timeline) {
+		struct kc_profile_sample sample = {
+			.time = moment->time + merge->time_shift,
+			.duration = moment->duration,
+			.weight = moment->weight,
+			.cpu = moment->cpu,
+		};
+
+		if (!kc_sieve_keeps_time(&merge->sieve, sample.time))
+			continue;
+		sample.origin = map_origin(
+			merge, &from->totals.items[moment->total].origin);
+		if (sample.origin.event != DROPPED)
+			kc_profile_add(merge->to, &sample);
+	}
+	if (from->samples > from->timeline.count)
+		kc_profile_note(merge->to,
+				"leave out --from and --to to see them",
+				"samples that have no time were left out");
+}
+
+void kc_merge_run(struct kc_merge *merge)
+{
+	struct kc_profile *from = merge->from;
+
+	merge->sieve.filter = merge->filter;
+	merge->sieve.profile = merge->to;
+	cover(&merge->threads, from->threads.count);
+	cover(&merge->frames, from->frames.count);
+	cover(&merge->stacks, from->stacks.count);
+	move_events(merge);
+	copy_notes(merge);
+	map_new_attributes(merge);
+	if (merge->filter && kc_filter_needs_time(merge->filter))
+		move_samples_in_range(merge);
+	else
+		move_all_samples(merge);
+	kc_profile_clear_samples(from);
+}
+
+void kc_merge_free(struct kc_merge *merge)
+{
+	kc_vec_free(&merge->events);
+	kc_vec_free(&merge->threads);
+	kc_vec_free(&merge->stacks);
+	kc_vec_free(&merge->attributes);
+	kc_vec_free(&merge->frames);
+	kc_vec_free(&merge->expansions);
+	kc_vec_free(&merge->path);
+	kc_sieve_free(&merge->sieve);
+}
+
+static void absorb_string(struct kc_profile *to, u32 *id, const char *text)
+{
+	if (!*id)
+		*id = kc_intern_string(to, text);
+	else if (*text && strcmp(kc_string(to, *id), text) != 0)
+		*id = kc_intern_string(to, "(several)");
+}
+
+static void absorb_strings(struct kc_profile *to, const struct kc_profile *from)
+{
+	absorb_string(to, &to->meta.host, kc_string(from, from->meta.host));
+	absorb_string(to, &to->meta.kernel, kc_string(from, from->meta.kernel));
+	absorb_string(to, &to->meta.command,
+		      kc_string(from, from->meta.command));
+	absorb_string(to, &to->meta.target, kc_string(from, from->meta.target));
+	absorb_string(to, &to->meta.source, kc_string(from, from->meta.source));
+}
+
+/* Puts @meta on the clock of the epoch, which all hosts and boots share. */
+static void adopt_epoch_clock(struct kc_profile *profile)
+{
+	u64 shift = profile->meta.start_epoch - profile->meta.start_clock;
+
+	if (!shift)
+		return;
+	kc_vec_for_each(moment, &profile->timeline)
+		moment->time += shift;
+	profile->meta.start_clock += shift;
+}
+
+static void absorb_span(struct kc_meta *to, const struct kc_meta *from)
+{
+	u64 end = max(to->start_epoch + to->duration,
+		      from->start_epoch + from->duration);
+
+	if (!to->start_epoch || !from->start_epoch) {
+		to->start_epoch += from->start_epoch;
+		to->duration = max(to->duration, from->duration);
+	} else {
+		to->start_epoch = min(to->start_epoch, from->start_epoch);
+		to->duration = end - to->start_epoch;
+	}
+	to->start_clock = to->start_epoch;
+}
+
+void kc_profile_absorb(struct kc_profile *to, struct kc_profile *from)
+{
+	struct kc_merge merge __cleanup(kc_merge_free) = {
+		.from = from,
+		.to = to,
+		.time_shift = from->meta.start_epoch - from->meta.start_clock,
+	};
+
+	adopt_epoch_clock(to);
+	absorb_strings(to, from);
+	absorb_span(&to->meta, &from->meta);
+	kc_merge_run(&merge);
+}
+
+static void clip_span(struct kc_meta *meta, const struct kc_filter *filter)
+{
+	u64 skipped = min(filter->from, meta->duration);
+
+	if (filter->to)
+		meta->duration = max(min(filter->to, meta->duration), skipped);
+	meta->duration -= skipped;
+	meta->start_clock += skipped;
+	if (meta->start_epoch)
+		meta->start_epoch += skipped;
+}
+
+void kc_profile_narrow(struct kc_profile **profile,
+		       const struct kc_filter *filter)
+{
+	struct kc_profile *whole __autoprofile = *profile;
+	struct kc_profile *part __autoprofile =
+		kc_profile_create(whole->timeline_limit);
+	struct kc_merge sift __cleanup(kc_merge_free) = { .from = whole,
+							  .to = part,
+							  .filter = filter };
+	struct kc_merge compact __cleanup(kc_merge_free) = { .from = part };
+
+	part->meta.start_clock = whole->meta.start_clock;
+	kc_merge_run(&sift);
+	/* A second pass leaves behind the names of what was rejected. */
+	*profile = kc_profile_create(whole->timeline_limit);
+	compact.to = *profile;
+	kc_merge_run(&compact);
+	compact.to->meta = (struct kc_meta){
+		.start_epoch = whole->meta.start_epoch,
+		.start_clock = whole->meta.start_clock,
+		.duration = whole->meta.duration,
+	};
+	absorb_strings(compact.to, whole);
+	clip_span(&compact.to->meta, filter);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Moves samples from one profile to another, at a cost in proportion to what is
+ * new. */
+#ifndef KC_PROFILE_MERGE_H
+#define KC_PROFILE_MERGE_H
+
+#include "profile/filter.h"
+
+/* The most frames that one frame can turn into. */
+#define KC_MAX_EXPANSION 64
+
+struct kc_id_map {
+	u32 *items;
+	size_t count, capacity;
+};
+
+/* Zero it, and set the first group of fields. They must not change later. */
+struct kc_merge {
+	struct kc_profile *from, *to;
+	/* Optional. It sees frames as @to has them. */
+	const struct kc_filter *filter;
+	/*
+	 * Optional: called once for each distinct frame of @from. Stores frames
+	 * of @to in @out, outermost first, and gives their number; or gives 0
+	 * to have the frame copied as it is.
+	 */
+	size_t (*name_frame)(struct kc_merge *merge,
+			     const struct kc_frame *frame,
+			     u32 out[KC_MAX_EXPANSION]);
+	void *context;	/* for @name_frame */
+	u64 time_shift; /* added to each time, modulo 2^64 */
+
+	/* What the ids of @from have become. */
+	struct kc_id_map events, threads, stacks, attributes;
+	/* A frame's place in @expansions, which has a count and then frames. */
+	struct kc_id_map frames, expansions;
+	struct kc_id_map path;
+	size_t notes_done;
+	struct kc_sieve sieve;
+};
+
+/*
+ * Moves all samples and losses, and copies new events and notes. @from keeps
+ * its tables, and can go on collecting. The caller must own both profiles
+ * meanwhile.
+ */
+void kc_merge_run(struct kc_merge *merge);
+void kc_merge_free(struct kc_merge *merge);
+
+/* For @name_frame: @frame with its function and binary as ids of @to. */
+struct kc_frame kc_merge_translate(struct kc_merge *merge,
+				   const struct kc_frame *frame);
+
+/* Moves all of @from into @to, whose time span grows to cover it. */
+void kc_profile_absorb(struct kc_profile *to, struct kc_profile *from);
+/* Replaces *@profile by the part of it that passes @filter. */
+void kc_profile_narrow(struct kc_profile **profile,
+		       const struct kc_filter *filter);
+
+#endif

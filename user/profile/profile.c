@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+
+/* The position of the first row that starts with @key; else @count. */
+static u32 find_or_index(struct kc_index *index, const void *rows, size_t count,
+			 size_t row_size, const void *key, size_t key_size)
+{
+	u32 hash = kc_hash_bytes(key, key_size);
+
+	kc_index_for_each(match, index, hash)
+		if (!memcmp((const u8 *)rows + match.id * row_size, key,
+			    key_size))
+			return match.id;
+	kc_index_add(index, hash, count);
+	return count;
+}
+
+#define intern_by(table, row, key_size)                                     \
+	({                                                                  \
+		__auto_type _table = (table);                               \
+		typeof(*_table->items) _row = (row);                        \
+		u32 _id = find_or_index(&_table->index, _table->items,      \
+					_table->count, sizeof(_row), &_row, \
+					key_size);                          \
+                                                                            \
+		if (_id == _table->count)                                   \
+			*kc_vec_add(_table) = _row;                         \
+		_id;                                                        \
+	})
+
+#define intern(table, row) intern_by(table, row, sizeof(_row))
+
+#define free_table(table)                      \
+	do {                                   \
+		__auto_type _table = (table);  \
+                                               \
+		kc_index_free(&_table->index); \
+		kc_vec_free(_table);           \
+	} while (0)
+
+struct kc_profile *kc_profile_create(size_t timeline_limit)
+{
+	struct kc_profile *profile = kc_new(struct kc_profile);
+
+	profile->timeline_limit = timeline_limit;
+	kc_intern_binary(profile, NULL, NULL);
+	kc_intern_function(profile, NULL, NULL);
+	kc_intern_frame(profile, &(struct kc_frame){});
+	kc_intern_thread(profile, 0, 0, NULL, NULL);
+	*kc_vec_add(&profile->stacks) = (struct kc_stack){};
+	*kc_vec_add(&profile->attributes) = (struct kc_attribute){};
+	*kc_vec_add(&profile->notes) = (struct kc_note){};
+	return profile;
+}
+
+void kc_profile_destroy(struct kc_profile *profile)
+{
+	if (!profile)
+		return;
+	kc_strings_free(&profile->strings);
+	free_table(&profile->binaries);
+	free_table(&profile->functions);
+	free_table(&profile->frames);
+	free_table(&profile->threads);
+	free_table(&profile->stacks);
+	free_table(&profile->attributes);
+	free_table(&profile->notes);
+	free_table(&profile->events);
+	free_table(&profile->totals);
+	kc_vec_free(&profile->timeline);
+	free(profile);
+}
+
+u32 kc_intern_string(struct kc_profile *profile, const char *text)
+{
+	return text ? kc_strings_intern(&profile->strings, text, strlen(text)) :
+		      0;
+}
+
+u32 kc_intern_binary(struct kc_profile *profile, const char *path,
+		     const char *build_id)
+{
+	struct kc_profile_binary binary;
+
+	binary.path = kc_intern_string(profile, path);
+	binary.build_id = kc_intern_string(profile, build_id);
+	return intern(&profile->binaries, binary);
+}
+
+u32 kc_intern_function(struct kc_profile *profile, const char *name,
+		       const char *file)
+{
+	struct kc_function function;
+
+	function.name = kc_intern_string(profile, name);
+	function.file = function.name ? kc_intern_string(profile, file) : 0;
+	return intern(&profile->functions, function);
+}
+
+u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame)
+{
+	return intern(&profile->frames, *frame);
+}
+
+u32 kc_intern_marker(struct kc_profile *profile, const char *name)
+{
+	struct kc_frame frame = {
+		.function = kc_intern_function(profile, name, NULL),
+		.kind = KC_FRAME_MARKER,
+	};
+
+	return kc_intern_frame(profile, &frame);
+}
+
+u32 kc_intern_thread(struct kc_profile *profile, u32 pid, u32 tid,
+		     const char *name, const char *process)
+{
+	struct kc_profile_thread thread = { .pid = pid, .tid = tid };
+
+	thread.name = kc_intern_string(profile, name);
+	thread.process = kc_intern_string(profile, process);
+	return intern(&profile->threads, thread);
+}
+
+u32 kc_intern_attribute(struct kc_profile *profile, u32 rest, const char *key,
+			enum kc_value_type type, u64 value)
+{
+	struct kc_attribute attribute = {
+		.value = value,
+		.key = kc_intern_string(profile, key),
+		.type = type,
+		.rest = rest,
+	};
+
+	return intern(&profile->attributes, attribute);
+}
+
+u32 kc_intern_event(struct kc_profile *profile, const char *name,
+		    enum kc_weight_unit unit, enum kc_tally tally, u64 period)
+{
+	struct kc_profile_event event = {
+		.name = kc_intern_string(profile, name),
+		.unit = unit,
+		.tally = tally,
+		.period = period ?: 1,
+	};
+
+	return intern_by(&profile->events, event,
+			 offsetof(struct kc_profile_event, tally));
+}
+
+void kc_profile_note(struct kc_profile *profile, const char *remedy,
+		     const char *format, ...)
+{
+	char *text __autofree = NULL;
+	struct kc_note note;
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	if (length < 0)
+		kc_out_of_memory();
+	note.text = kc_intern_string(profile, text);
+	note.remedy = kc_intern_string(profile, remedy);
+	intern(&profile->notes, note);
+}
+
+u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
+			 u32 hash)
+{
+	u32 id = profile->stacks.count;
+
+	*kc_vec_add(&profile->stacks) = stack;
+	kc_index_add(&profile->stacks.index, hash, id);
+	return id;
+}
+
+u32 kc_profile_add_total(struct kc_profile *profile,
+			 const struct kc_origin *origin, struct kc_cost cost)
+{
+	struct kc_total empty = { .origin = *origin };
+	u32 id = intern_by(&profile->totals, empty, sizeof(*origin));
+
+	kc_cost_add(&profile->totals.items[id].cost, cost);
+	profile->samples += cost.samples;
+	return id;
+}
+
+void kc_profile_add_moment(struct kc_profile *profile,
+			   const struct kc_moment *moment)
+{
+	if (profile->timeline.count < profile->timeline_limit)
+		*kc_vec_add(&profile->timeline) = *moment;
+	else if (profile->timeline_limit)
+		profile->timeline_overflow++;
+}
+
+void kc_profile_add(struct kc_profile *profile,
+		    const struct kc_profile_sample *sample)
+{
+	struct kc_cost cost = { 1, sample->weight };
+	struct kc_moment moment = {
+		.time = sample->time,
+		.duration = sample->duration,
+		.weight = sample->weight,
+		.total = kc_profile_add_total(profile, &sample->origin, cost),
+		.cpu = sample->cpu,
+	};
+
+	kc_profile_add_moment(profile, &moment);
+}
+
+void kc_profile_clear_samples(struct kc_profile *profile)
+{
+	free_table(&profile->totals);
+	profile->samples = 0;
+	profile->timeline.count = 0;
+	profile->timeline_overflow = 0;
+	kc_vec_for_each(event, &profile->events) {
+		event->lost = 0;
+		event->lost_weight = 0;
+	}
+}
+
+const struct kc_attribute *kc_find_attribute(const struct kc_profile *profile,
+					     u32 set, const char *key,
+					     enum kc_value_type type)
+{
+	while (set) {
+		const struct kc_attribute *attribute =
+			&profile->attributes.items[set];
+
+		if (attribute->type == type &&
+		    !strcmp(kc_string(profile, attribute->key), key))
+			return attribute;
+		set = attribute->rest;
+	}
+	return NULL;
+}
+
+u64 kc_event_divisor(const struct kc_profile_event *event)
+{
+	if (event->tally == KC_TALLY_PERIODS)
+		return event->period;
+	return event->tally == KC_TALLY_MICROSECONDS ? NSEC_PER_USEC : 1;
+}
+
+u32 kc_main_event(const struct kc_profile *profile)
+{
+	u32 first = UINT32_MAX;
+
+	kc_vec_for_each(total, &profile->totals)
+		first = min(first, total->origin.event);
+	return profile->totals.count ? first : 0;
+}

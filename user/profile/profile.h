@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The model of a profile, for every kind of event.
+ *
+ * Everything is interned, and known by its position in a table. Rows are only
+ * ever added, and refer to older rows alone: a stack's parent has a lower id
+ * than the stack. Row 0 is all zeros and means "none", except in @events and
+ * @totals. Ids stay valid; a pointer into a table, until the table grows.
+ *
+ * A profile belongs to one thread at a time.
+ */
+#ifndef KC_PROFILE_PROFILE_H
+#define KC_PROFILE_PROFILE_H
+
+#include <string.h>
+
+#include "profile/strings.h"
+
+/* 128 MiB of timeline. */
+#define KC_TIMELINE_LIMIT (4U << 20)
+#define KC_NO_CPU UINT32_MAX
+
+/* The marker at the root of a stack that does not reach its real root. */
+#define KC_TRUNCATED "[truncated]"
+#define KC_BROKEN "[broken]"
+/* The attribute of a sample taken in an interrupt: softirq, hardirq or nmi. */
+#define KC_CONTEXT "context"
+
+/* Recordings hold the numbers of these four enums: add at the end only. */
+enum kc_frame_kind {
+	KC_FRAME_NATIVE,
+	KC_FRAME_KERNEL,
+	KC_FRAME_JIT,
+	KC_FRAME_C1,
+	KC_FRAME_INTERPRETED,
+	KC_FRAME_INLINED, /* by a JIT */
+	KC_FRAME_INLINED_NATIVE,
+	KC_FRAME_STUB,	 /* generated code that is no method */
+	KC_FRAME_MARKER, /* no code at all, such as KC_TRUNCATED */
+	KC_FRAME_KINDS
+};
+
+/* What an event's weights and period measure. */
+enum kc_weight_unit {
+	KC_WEIGHT_COUNT,
+	KC_WEIGHT_NANOSECONDS,
+	KC_WEIGHT_BYTES,
+	KC_WEIGHT_UNITS
+};
+
+/* The number that collapsed text gives for a weight. */
+enum kc_tally {
+	KC_TALLY_PERIODS,
+	KC_TALLY_MICROSECONDS,
+	KC_TALLY_WEIGHT,
+	KC_TALLIES
+};
+
+enum kc_value_type {
+	KC_VALUE_NUMBER,
+	KC_VALUE_STRING,
+	KC_VALUE_THREAD,
+	KC_VALUE_STACK,
+	KC_VALUE_TYPES
+};
+
+/* Interned rows are compared as bytes, so none of them has padding. */
+struct kc_profile_binary {
+	u32 path;     /* string */
+	u32 build_id; /* string, in hex */
+};
+
+struct kc_function {
+	u32 name; /* string */
+	u32 file; /* string */
+};
+
+struct kc_frame {
+	u64 address;  /* the offset in @binary; absolute without one */
+	u32 function; /* none: shown as file+0xOFFSET */
+	u32 line;
+	u32 binary;
+	enum kc_frame_kind kind;
+};
+
+/* A thread that changes its name becomes another row. */
+struct kc_profile_thread {
+	u32 pid, tid;
+	u32 name, process; /* strings */
+};
+
+struct kc_stack {
+	u32 parent; /* the callers; none at the root */
+	u32 frame;
+};
+
+/* A set of attributes is one of them and the set of the rest. */
+struct kc_attribute {
+	u64 value; /* a number or an id, by @type */
+	u32 key;   /* string */
+	enum kc_value_type type;
+	u32 rest;
+	u32 unused;
+};
+
+struct kc_profile_event {
+	u32 name; /* string */
+	enum kc_weight_unit unit;
+	enum kc_tally tally;
+	u64 period; /* the nominal weight of a sample; never 0 */
+	u64 lost, lost_weight;
+};
+
+/* All that a sample is attributed to. */
+struct kc_origin {
+	u32 event, thread, stack, attributes;
+};
+
+struct kc_cost {
+	u64 samples, weight;
+};
+
+struct kc_total {
+	struct kc_origin origin;
+	struct kc_cost cost;
+};
+
+struct kc_profile_sample {
+	struct kc_origin origin;
+	u64 time;     /* ns, on the clock of kc_meta.start_clock */
+	u64 duration; /* ns of a wait that began at @time; else 0 */
+	u64 weight;
+	u32 cpu;
+};
+
+/* A sample as the timeline keeps it. They are in order of arrival, not of time.
+ */
+struct kc_moment {
+	u64 time, duration, weight;
+	u32 total; /* whose origin it shares */
+	u32 cpu;
+};
+
+/* Something that makes the profile worse than it could be. */
+struct kc_note {
+	u32 text, remedy; /* strings: lower-case clauses, as in errors */
+};
+
+struct kc_meta {
+	u32 host, kernel, command, target, source; /* strings */
+	u64 start_epoch; /* ns since 1970; 0 if unknown */
+	u64 start_clock; /* the same instant, on the samples' clock */
+	u64 duration;	 /* ns */
+};
+
+#define KC_TABLE(type)                  \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+		struct kc_index index;  \
+	}
+
+struct kc_profile {
+	struct kc_strings strings;
+	KC_TABLE(struct kc_profile_binary) binaries;
+	KC_TABLE(struct kc_function) functions;
+	KC_TABLE(struct kc_frame) frames;
+	KC_TABLE(struct kc_profile_thread) threads;
+	KC_TABLE(struct kc_stack) stacks;
+	KC_TABLE(struct kc_attribute) attributes;
+	KC_TABLE(struct kc_note) notes;
+	KC_TABLE(struct kc_profile_event) events;
+	struct kc_meta meta;
+
+	/* Every sample counts here. */
+	KC_TABLE(struct kc_total) totals;
+	u64 samples;
+
+	/* Holds samples while it has room: none, with a limit of 0. */
+	KC_VEC(struct kc_moment) timeline;
+	size_t timeline_limit;
+	/* Samples that came with a time, when the timeline was full. */
+	u64 timeline_overflow;
+};
+
+struct kc_profile *kc_profile_create(size_t timeline_limit);
+/* Takes NULL too. */
+void kc_profile_destroy(struct kc_profile *profile);
+
+static inline void kc_profile_destroy_at(struct kc_profile **profile)
+{
+	kc_profile_destroy(*profile);
+}
+
+#define __autoprofile __cleanup(kc_profile_destroy_at)
+
+static inline const char *kc_string(const struct kc_profile *profile, u32 id)
+{
+	return kc_strings_get(&profile->strings, id);
+}
+
+/* NULL is the empty string, here and below. */
+u32 kc_intern_string(struct kc_profile *profile, const char *text);
+u32 kc_intern_binary(struct kc_profile *profile, const char *path,
+		     const char *build_id);
+u32 kc_intern_function(struct kc_profile *profile, const char *name,
+		       const char *file);
+u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame);
+/* Gives a frame. */
+u32 kc_intern_marker(struct kc_profile *profile, const char *name);
+u32 kc_intern_thread(struct kc_profile *profile, u32 pid, u32 tid,
+		     const char *name, const char *process);
+/* Gives the set @rest with one more attribute. Keep to one order of keys. */
+u32 kc_intern_attribute(struct kc_profile *profile, u32 rest, const char *key,
+			enum kc_value_type type, u64 value);
+/* Events of the same name and unit are one, which keeps its first period. */
+u32 kc_intern_event(struct kc_profile *profile, const char *name,
+		    enum kc_weight_unit unit, enum kc_tally tally, u64 period);
+/* Says each thing once, however often it is called. */
+void kc_profile_note(struct kc_profile *profile, const char *remedy,
+		     const char *format, ...) __printf(3, 4);
+
+u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
+			 u32 hash);
+
+/* The stack of @parent calling @frame. Start from the root, with parent 0. */
+static inline u32 kc_intern_stack(struct kc_profile *profile, u32 parent,
+				  u32 frame)
+{
+	u32 hash = kc_hash_u64((u64)parent << 32 | frame);
+
+	kc_index_for_each(match, &profile->stacks.index, hash) {
+		const struct kc_stack *stack = &profile->stacks.items[match.id];
+
+		if (likely(stack->parent == parent && stack->frame == frame))
+			return match.id;
+	}
+	return kc_profile_new_stack(profile, (struct kc_stack){ parent, frame },
+				    hash);
+}
+
+void kc_profile_add(struct kc_profile *profile,
+		    const struct kc_profile_sample *sample);
+/* Adds samples that have no time, and gives their row in @totals. */
+u32 kc_profile_add_total(struct kc_profile *profile,
+			 const struct kc_origin *origin, struct kc_cost cost);
+/* Gives a time to a sample that a total counts already. */
+void kc_profile_add_moment(struct kc_profile *profile,
+			   const struct kc_moment *moment);
+/* Forgets samples and losses, and keeps all that is interned. */
+void kc_profile_clear_samples(struct kc_profile *profile);
+
+/* The attribute of @set that has this key and type, or NULL. */
+const struct kc_attribute *kc_find_attribute(const struct kc_profile *profile,
+					     u32 set, const char *key,
+					     enum kc_value_type type);
+/* What one unit of collapsed text weighs. */
+u64 kc_event_divisor(const struct kc_profile_event *event);
+/* The first event that has samples, else 0: the one to show if only one fits.
+ */
+u32 kc_main_event(const struct kc_profile *profile);
+
+static inline void kc_cost_add(struct kc_cost *sum, struct kc_cost more)
+{
+	sum->samples += more.samples;
+	sum->weight += more.weight;
+}
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/quality.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "profile/spell.h"
+
+#define BINARIES_SHOWN 3
+
+static int most_frames_first(const void *a, const void *b)
+{
+	const struct kc_unnamed *left = a, *right = b;
+
+	return kc_compare(right->frames, left->frames) ?:
+		       kc_compare(left->binary, right->binary);
+}
+
+static void count_root(struct kc_quality *quality,
+		       const struct kc_profile *profile,
+		       const struct kc_frame *root, u64 samples)
+{
+	const char *name = kc_string(
+		profile, profile->functions.items[root->function].name);
+
+	if (root->kind == KC_FRAME_MARKER && !strcmp(name, KC_TRUNCATED))
+		quality->truncated += samples;
+	else if (root->kind == KC_FRAME_MARKER && !strcmp(name, KC_BROKEN))
+		quality->broken += samples;
+	else
+		quality->complete += samples;
+}
+
+void kc_quality_measure(struct kc_quality *quality,
+			const struct kc_profile *profile)
+{
+	u64 *through __autofree = kc_calloc(profile->stacks.count, sizeof(u64));
+	u64 *unnamed __autofree =
+		kc_calloc(profile->binaries.count, sizeof(u64));
+
+	*quality = (struct kc_quality){ .samples = profile->samples };
+	kc_vec_for_each(event, &profile->events)
+		quality->lost += event->lost;
+	kc_vec_for_each(total, &profile->totals)
+		through[total->origin.stack] += total->cost.samples;
+	quality->broken = through[0];
+	for (u32 id = profile->stacks.count - 1; id; id--) {
+		const struct kc_stack *stack = &profile->stacks.items[id];
+		const struct kc_frame *frame =
+			&profile->frames.items[stack->frame];
+
+		through[stack->parent] += through[id];
+		if (!stack->parent)
+			count_root(quality, profile, frame, through[id]);
+		if (frame->kind == KC_FRAME_MARKER)
+			continue;
+		quality->frames += through[id];
+		if (frame->function)
+			quality->named_frames += through[id];
+		else
+			unnamed[frame->binary] += through[id];
+	}
+	for (u32 id = 0; id < profile->binaries.count; id++)
+		if (unnamed[id])
+			*kc_vec_add(&quality->unnamed) =
+				(struct kc_unnamed){ id, unnamed[id] };
+	kc_vec_sort(&quality->unnamed, most_frames_first);
+}
+
+void kc_quality_free(struct kc_quality *quality)
+{
+	kc_vec_free(&quality->unnamed);
+}
+
+/* Rounds down, so that 100% means all. */
+static double percent(u64 part, u64 whole)
+{
+	return whole ? floor(1000.0 * part / whole) / 10 : 100;
+}
+
+static void add_figures(struct kc_buffer *out, const struct kc_profile *profile,
+			const struct kc_quality *quality)
+{
+	kc_buffer_printf(out, "%llu samples", quality->samples);
+	if (profile->meta.duration) {
+		kc_buffer_add_text(out, " in ");
+		kc_spell_weight(out, KC_WEIGHT_NANOSECONDS,
+				profile->meta.duration);
+	}
+	kc_buffer_printf(out, ", %llu lost", quality->lost);
+	if (quality->samples)
+		kc_buffer_printf(out, "; stacks %.1f%% complete",
+				 percent(quality->complete, quality->samples));
+	if (quality->truncated || quality->broken)
+		kc_buffer_printf(out, " (%llu truncated, %llu broken)",
+				 quality->truncated, quality->broken);
+	if (quality->frames)
+		kc_buffer_printf(out, ", frames %.1f%% named",
+				 percent(quality->named_frames,
+					 quality->frames));
+	kc_buffer_add_byte(out, '\n');
+}
+
+static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
+			const struct kc_quality *quality)
+{
+	size_t count = quality->unnamed.count;
+
+	kc_buffer_add_text(out, "names are missing in");
+	for (size_t i = 0; i < count && i < BINARIES_SHOWN; i++) {
+		const struct kc_unnamed *row = &quality->unnamed.items[i];
+		u32 path = profile->binaries.items[row->binary].path;
+
+		kc_buffer_printf(out, "%s %s (%.1f%% of frames)", i ? "," : "",
+				 path ? kc_base_name(kc_string(profile, path)) :
+					"code without a file",
+				 100 - percent(quality->frames - row->frames,
+					       quality->frames));
+	}
+	if (count > BINARIES_SHOWN)
+		kc_buffer_printf(out, " and %zu more", count - BINARIES_SHOWN);
+	kc_buffer_add_text(out, "; install the debug symbols\n");
+}
+
+void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)
+{
+	struct kc_quality quality __cleanup(kc_quality_free) = {};
+
+	kc_quality_measure(&quality, profile);
+	add_figures(out, profile, &quality);
+	if (quality.unnamed.count)
+		add_unnamed(out, profile, &quality);
+	if (profile->timeline_overflow)
+		kc_buffer_printf(
+			out,
+			"the timeline was full, so the last %llu count in totals only; record to a .kcr file alone, or for less time\n",
+			profile->timeline_overflow);
+	for (u32 id = 1; id < profile->notes.count; id++) {
+		const struct kc_note *note = &profile->notes.items[id];
+
+		kc_buffer_printf(out, "%s%s%s\n",
+				 kc_string(profile, note->text),
+				 note->remedy ? "; " : "",
+				 kc_string(profile, note->remedy));
+	}
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How far a profile can be trusted. */
+#ifndef KC_PROFILE_QUALITY_H
+#define KC_PROFILE_QUALITY_H
+
+#include "profile/profile.h"
+
+struct kc_unnamed {
+	u32 binary;
+	u64 frames;
+};
+
+/* Stacks and frames count once for each sample that has them. */
+struct kc_quality {
+	u64 samples, complete, truncated, broken;
+	u64 frames, named_frames; /* markers are neither */
+	u64 lost;
+	KC_VEC(struct kc_unnamed) unnamed; /* most frames first */
+};
+
+void kc_quality_measure(struct kc_quality *quality,
+			const struct kc_profile *profile);
+void kc_quality_free(struct kc_quality *quality);
+
+/* Appends the summary: a line of figures, then a line for each shortfall. */
+void kc_quality_summary(struct kc_buffer *out,
+			const struct kc_profile *profile);
+
+#endif

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/strings.h"
+
+#include "base/text.h"
+
+#define ELLIPSIS "..."
+
+static void shorten(struct kc_buffer *text)
+{
+	text->size = KC_MAX_STRING - strlen(ELLIPSIS);
+	while ((text->bytes[text->size] & 0xc0) == 0x80)
+		text->size--;
+	kc_buffer_add_text(text, ELLIPSIS);
+}
+
+u32 kc_strings_intern(struct kc_strings *strings, const char *text,
+		      size_t length)
+{
+	struct kc_buffer *printable = &strings->scratch;
+	u32 hash;
+
+	if (!length)
+		return 0;
+	printable->size = 0;
+	kc_text_add_printable(printable, text,
+			      min(length, (size_t)KC_MAX_STRING + 1));
+	if (printable->size > KC_MAX_STRING)
+		shorten(printable);
+	text = kc_buffer_text(printable);
+	hash = kc_hash_bytes(text, printable->size);
+	kc_index_for_each(match, &strings->index, hash)
+		if (!strcmp(kc_strings_get(strings, match.id), text))
+			return match.id;
+	*kc_vec_add(&strings->texts) = kc_strdup(text);
+	kc_index_add(&strings->index, hash, strings->texts.count);
+	return strings->texts.count;
+}
+
+void kc_strings_free(struct kc_strings *strings)
+{
+	kc_vec_for_each(text, &strings->texts)
+		free(*text);
+	kc_vec_free(&strings->texts);
+	kc_index_free(&strings->index);
+	kc_buffer_free(&strings->scratch);
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/tree.h"
+
+#include "profile/spell.h"
+
+/* Where a stack was last placed. It may hang under the roots of many threads.
+ */
+struct placement {
+	u32 root, node;
+};
+
+struct builder {
+	struct kc_tree *tree;
+	const struct kc_profile *profile;
+	u32 *frame_labels, *thread_roots;
+	struct placement *placements;
+	KC_VEC(u32) path;
+	struct kc_buffer text;
+};
+
+/* Takes the name from the builder's text, and empties that. */
+static u32 intern_label(struct builder *builder, enum kc_frame_kind kind)
+{
+	struct kc_tree *tree = builder->tree;
+	u32 name = kc_strings_intern(&tree->names,
+				     kc_buffer_text(&builder->text),
+				     builder->text.size);
+	u32 hash = kc_hash_mix(name, (u64)kind << 32);
+
+	builder->text.size = 0;
+	kc_index_for_each(match, &tree->labels.index, hash)
+		if (tree->labels.items[match.id].name == name &&
+		    tree->labels.items[match.id].kind == kind)
+			return match.id;
+	kc_index_add(&tree->labels.index, hash, tree->labels.count);
+	*kc_vec_add(&tree->labels) = (struct kc_label){ name, kind };
+	return tree->labels.count - 1;
+}
+
+static u32 intern_node(struct kc_tree *tree, u32 parent, u32 label)
+{
+	u32 hash = kc_hash_u64((u64)parent << 32 | label);
+
+	kc_index_for_each(match, &tree->nodes.index, hash)
+		if (tree->nodes.items[match.id].parent == parent &&
+		    tree->nodes.items[match.id].label == label)
+			return match.id;
+	kc_index_add(&tree->nodes.index, hash, tree->nodes.count);
+	*kc_vec_add(&tree->nodes) = (struct kc_node){ parent, label };
+	return tree->nodes.count - 1;
+}
+
+static enum kc_frame_kind without_tier(enum kc_frame_kind kind)
+{
+	if (kc_kind_is_managed(kind))
+		return KC_FRAME_JIT;
+	return kind == KC_FRAME_INLINED_NATIVE || kind == KC_FRAME_STUB ?
+		       KC_FRAME_NATIVE :
+		       kind;
+}
+
+static u32 frame_label(struct builder *builder, u32 id)
+{
+	const struct kc_frame *frame = &builder->profile->frames.items[id];
+	unsigned int flags = builder->tree->flags;
+
+	if (!builder->frame_labels[id]) {
+		kc_spell_frame(&builder->text, builder->profile, frame,
+			       flags & KC_TREE_LINES);
+		builder->frame_labels[id] = intern_label(
+			builder, flags & KC_TREE_TIERS ?
+					 frame->kind :
+					 without_tier(frame->kind));
+	}
+	return builder->frame_labels[id];
+}
+
+static u32 thread_root(struct builder *builder, u32 thread)
+{
+	if (!thread || !(builder->tree->flags & KC_TREE_THREADS))
+		return 0;
+	if (!builder->thread_roots[thread]) {
+		kc_spell_thread(&builder->text, builder->profile, thread);
+		builder->thread_roots[thread] =
+			intern_node(builder->tree, 0,
+				    intern_label(builder, KC_FRAME_MARKER));
+	}
+	return builder->thread_roots[thread];
+}
+
+static u32 place(struct builder *builder, u32 root, u32 stack)
+{
+	const struct kc_stack *stacks = builder->profile->stacks.items;
+	struct placement *known = builder->placements;
+	u32 node;
+
+	if (!stack) {
+		kc_buffer_add_text(&builder->text, "[no stack]");
+		return intern_node(builder->tree, root,
+				   intern_label(builder, KC_FRAME_MARKER));
+	}
+	for (; stack && !(known[stack].node && known[stack].root == root);
+	     stack = stacks[stack].parent)
+		*kc_vec_add(&builder->path) = stack;
+	node = stack ? known[stack].node : root;
+	while (builder->path.count) {
+		stack = builder->path.items[--builder->path.count];
+		node = intern_node(builder->tree, node,
+				   frame_label(builder, stacks[stack].frame));
+		known[stack] = (struct placement){ root, node };
+	}
+	return node;
+}
+
+static void sum_upwards(const struct kc_tree *tree, struct kc_shares *shares)
+{
+	kc_shares_pad(shares, tree->nodes.count);
+	for (u32 node = tree->nodes.count - 1; node; node--) {
+		struct kc_share *share = &shares->items[node];
+
+		kc_cost_add(&share->total, share->self);
+		kc_cost_add(
+			&shares->items[tree->nodes.items[node].parent].total,
+			share->total);
+	}
+}
+
+void kc_tree_add(struct kc_tree *tree, const struct kc_profile *profile,
+		 u32 event, struct kc_shares *shares)
+{
+	struct builder builder = {
+		.tree = tree,
+		.profile = profile,
+		.frame_labels = kc_calloc(profile->frames.count, sizeof(u32)),
+		.thread_roots = kc_calloc(profile->threads.count, sizeof(u32)),
+		.placements = kc_calloc(profile->stacks.count,
+					sizeof(struct placement)),
+	};
+
+	if (!tree->nodes.count) {
+		*kc_vec_add(&tree->labels) =
+			(struct kc_label){ 0, KC_FRAME_MARKER };
+		*kc_vec_add(&tree->nodes) = (struct kc_node){};
+	}
+	kc_vec_for_each(total, &profile->totals) {
+		u32 node;
+
+		if (total->origin.event != event)
+			continue;
+		node = place(&builder,
+			     thread_root(&builder, total->origin.thread),
+			     total->origin.stack);
+		kc_shares_pad(shares, tree->nodes.count);
+		kc_cost_add(&shares->items[node].self, total->cost);
+	}
+	sum_upwards(tree, shares);
+	free(builder.frame_labels);
+	free(builder.thread_roots);
+	free(builder.placements);
+	kc_vec_free(&builder.path);
+	kc_buffer_free(&builder.text);
+}
+
+void kc_shares_pad(struct kc_shares *shares, size_t count)
+{
+	while (shares->count < count)
+		*kc_vec_add(shares) = (struct kc_share){};
+}
+
+void kc_shares_free(struct kc_shares *shares)
+{
+	kc_vec_free(shares);
+}
+
+void kc_tree_free(struct kc_tree *tree)
+{
+	kc_strings_free(&tree->names);
+	kc_index_free(&tree->labels.index);
+	kc_vec_free(&tree->labels);
+	kc_index_free(&tree->nodes.index);
+	kc_vec_free(&tree->nodes);
+}
+
+int kc_order_by_name(const void *a, const void *b, void *context)
+{
+	const struct kc_tree *tree = context;
+	const struct kc_label *left = kc_node_label(tree, *(const u32 *)a);
+	const struct kc_label *right = kc_node_label(tree, *(const u32 *)b);
+
+	return strcmp(kc_label_name(tree, left), kc_label_name(tree, right)) ?:
+		       kc_compare(left->kind, right->kind);
+}
+
+u32 *kc_tree_walk(const struct kc_tree *tree, kc_node_order *compare,
+		  void *context)
+{
+	size_t count = tree->nodes.count, pending = 0, done = 0;
+	u32 *first_child __autofree = kc_calloc(count, sizeof(u32));
+	u32 *next_sibling __autofree = kc_calloc(count, sizeof(u32));
+	u32 *order = kc_calloc(count, sizeof(u32));
+	u32 node = 0;
+
+	for (u32 child = 1; child < count; child++) {
+		u32 parent = tree->nodes.items[child].parent;
+
+		next_sibling[child] = first_child[parent];
+		first_child[parent] = child;
+	}
+	/* Nodes still to visit are a stack at the far end of @order. */
+	for (;;) {
+		size_t children = 0;
+
+		for (u32 child = first_child[node]; child;
+		     child = next_sibling[child], children++)
+			order[count - ++pending] = child;
+		if (compare && children > 1)
+			qsort_r(&order[count - pending], children, sizeof(u32),
+				compare, context);
+		if (!pending)
+			return order;
+		node = order[count - pending--];
+		order[done++] = node;
+	}
+}
+
+void kc_tree_sum_labels(const struct kc_tree *tree,
+			const struct kc_shares *by_node,
+			struct kc_shares *by_label)
+{
+	const struct kc_node *nodes = tree->nodes.items;
+	u32 *order __autofree = kc_tree_walk(tree, NULL, NULL);
+	u32 *on_path __autofree = kc_calloc(tree->labels.count, sizeof(u32));
+	u32 last = 0;
+
+	kc_shares_pad(by_label, tree->labels.count);
+	for (size_t i = 0; i + 1 < tree->nodes.count; i++) {
+		const struct kc_node *node = &nodes[order[i]];
+		const struct kc_share *share = &by_node->items[order[i]];
+
+		for (; last != node->parent; last = nodes[last].parent)
+			on_path[nodes[last].label]--;
+		last = order[i];
+		kc_cost_add(&by_label->items[node->label].self, share->self);
+		if (!on_path[node->label]++)
+			kc_cost_add(&by_label->items[node->label].total,
+				    share->total);
+	}
+}
