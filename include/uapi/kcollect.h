@@ -19,9 +19,16 @@
  * initial user namespace. Ids of processes and threads are those of the
  * opener's pid namespace, and times are CLOCK_MONOTONIC in nanoseconds.
  *
+ * Without those capabilities, or under a lockdown for confidentiality, open
+ * fails with EPERM, and so does every request but INFO, STATS and STOP: passing
+ * a descriptor on passes no right to widen its session. With max_sessions open,
+ * open fails with EUSERS. Kernel stacks are left out unless the opener has
+ * CAP_SYSLOG and kptr_restrict is below 2.
+ *
  * A request with an unknown flag or a nonzero reserved field fails with EINVAL,
  * one out of the order above with EBADFD, and one outside a limit in struct
- * kc_info with ERANGE.
+ * kc_info with ERANGE. KC_IOC_INFO and KC_IOC_STATS are never out of order, and
+ * KC_IOC_STOP may be repeated.
  *
  * Rings
  * -----
@@ -38,16 +45,18 @@
  * module never waits: a record that does not fit is dropped and counted.
  *
  * A CPU gets its ring when it is first online during the session, and keeps it;
- * until then mmap fails with ENODEV.
+ * until then mmap fails with ENODEV. Children do not inherit the mappings.
  *
  * poll reports POLLIN while some ring holds wakeup_bytes or more, POLLPRI from
  * a CPU's coming online until the next KC_IOC_STATS, and POLLHUP once the
- * session has been stopped, whoever stopped it.
+ * session has been stopped, whoever stopped it. The ring of a CPU that comes
+ * online is there by the time of POLLPRI.
  *
  * Records
  * -------
  * Records and their sections start with their size, a multiple of 8, and their
  * type. Readers skip the types that they do not know. Numbers are never reused.
+ * Times never decrease within a ring.
  * Additions raise abi_minor; abi_major changes only if old readers would break.
  */
 #ifndef _UAPI_KCOLLECT_H
@@ -88,7 +97,10 @@ struct kc_info {
 	__u32 max_threads;
 	__u32 max_targets;
 	__u32 max_sessions;
-	__u64 reserved[8];
+	__u64 max_period;
+	__u32 min_counter_period; /* of a hardware counter */
+	__u32 max_cpu_percent; /* above this share of a CPU, sampling slows */
+	__u64 reserved[6];
 };
 
 struct kc_config {
@@ -108,7 +120,14 @@ struct kc_config {
  *	perf_event_attr. Period and weight are counts of that event.
  *
  * ENOENT means that there is no such source, and EOPNOTSUPP that this machine
- * cannot sample on that counter.
+ * cannot sample on that counter. KC_IOC_START fails with EBUSY if others have
+ * taken the counter on every CPU; if only on some, cpus_missed counts those.
+ *
+ * A weight is what passed on that CPU since the event last fired there, but at
+ * most four periods: more than that means that the machine stood still. While
+ * sampling takes over max_cpu_percent of a CPU, the fastest events of all
+ * sessions get longer periods there, and so greater weights. An event whose
+ * period is 1 never does.
  */
 struct kc_event_spec {
 	char source[KC_NAME_LEN];
@@ -148,9 +167,11 @@ struct kc_user_range {
 
 /*
  * What to copy from one thread; an exec forgets it. The module knows the top of
- * a main thread's stack and of any thread whose creation it saw. While sp lies
- * between bottom and top, the copy runs from sp to the top. A bottom of 0 is
- * unknown, and the module assumes one. ESRCH: that thread is not followed.
+ * a main thread's stack and of any thread whose creation it saw. For the others
+ * KC_IOC_ADD_TARGET takes the mapping that holds sp, up to the thread pointer if
+ * that lies there too, as it does with glibc and musl. While sp lies between
+ * bottom and top, the copy runs from sp to the top. A bottom of 0 is unknown,
+ * and the module assumes one. ESRCH: that thread is not followed.
  */
 struct kc_thread_spec {
 	__u32 tid;
@@ -223,7 +244,10 @@ struct kc_record {
 	__u64 time;
 };
 
-/* Samples that were dropped since this ring's last record of the event. */
+/*
+ * Samples that were dropped since this ring's last record of the event. It comes
+ * with the event's next sample, or at the stop if there is room for it then.
+ */
 struct kc_lost {
 	struct kc_record header;
 	__u32 cpu;

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
+/*
+ * The host-wide view of the kcollect module, over generic netlink.
+ *
+ * The family KC_GENL_NAME exists in every network namespace while the module is
+ * loaded. All commands share one set of attributes. Numbers are never reused,
+ * and readers skip the attributes that they do not know; the module refuses
+ * them with EINVAL. Capabilities count in the initial user namespace, and both
+ * the sender and whoever opened the socket must have them.
+ *
+ * KC_CMD_GET_INFO, for anyone, is answered with:
+ *
+ *	KC_ATTR_RELEASE		string, such as "1.2.0"
+ *	KC_ATTR_ABI_MAJOR	u16
+ *	KC_ATTR_ABI_MINOR	u16
+ *	KC_ATTR_FEATURES	u32, KC_FEATURE_*
+ *	KC_ATTR_INFO		struct kc_info, for its limits; session_id is 0
+ *
+ * KC_CMD_GET_SOURCES, a dump for anyone, has one message for each source:
+ *
+ *	KC_ATTR_SOURCE		string, the name for struct kc_event_spec
+ *	KC_ATTR_UNIT		u32, enum kc_unit: of its periods and weights
+ *	KC_ATTR_PERIOD		u64, a sensible default
+ *
+ * KC_CMD_GET_SESSIONS, a dump, takes the capabilities that open the device, or
+ * fails with EPERM. It has one message for each session, oldest first:
+ *
+ *	KC_ATTR_SESSION_ID	u64, as in struct kc_info
+ *	KC_ATTR_OWNER_PID	u32, the opener in the reader's pid namespace, or
+ *				0 if it is not visible there
+ *	KC_ATTR_STATE		u32, enum kc_state
+ *	KC_ATTR_FLAGS		u32, KC_STATS_*
+ *	KC_ATTR_RING_BYTES	u32, for each CPU
+ *	KC_ATTR_TARGETS		u32, how many were added
+ *	KC_ATTR_THREADS		u32, how many are followed now
+ *	KC_ATTR_BUSY_NS		u64, as in struct kc_stats
+ *	KC_ATTR_EVENT		nested, once for each event, in the order of ids:
+ *		KC_ATTR_SOURCE		string
+ *		KC_ATTR_PERIOD		u64
+ *		KC_ATTR_TAKEN		u64, as in struct kc_event_stats
+ *		KC_ATTR_DELIVERED	u64
+ *		KC_ATTR_LOST		u64
+ *		KC_ATTR_THROTTLED	u64
+ *
+ * KC_CMD_STOP_SESSION takes CAP_SYS_ADMIN, or fails with EPERM. It carries
+ * KC_ATTR_SESSION_ID, and fails with ESRCH if there is no such session. Once it
+ * is acknowledged, the session has stopped as by KC_IOC_STOP, whatever state it
+ * was in. Its collector gets POLLHUP and KC_STATS_FORCED_STOP, and can still
+ * read the rings.
+ */
+#ifndef _UAPI_KCOLLECT_NETLINK_H
+#define _UAPI_KCOLLECT_NETLINK_H
+
+#define KC_GENL_NAME "kcollect"
+#define KC_GENL_VERSION 1
+
+enum kc_command {
+	KC_CMD_GET_INFO = 1,
+	KC_CMD_GET_SOURCES = 2,
+	KC_CMD_GET_SESSIONS = 3,
+	KC_CMD_STOP_SESSION = 4,
+};
+
+enum kc_attribute {
+	KC_ATTR_SESSION_ID = 1,
+	KC_ATTR_PAD = 2,
+	KC_ATTR_RELEASE = 3,
+	KC_ATTR_ABI_MAJOR = 4,
+	KC_ATTR_ABI_MINOR = 5,
+	KC_ATTR_FEATURES = 6,
+	KC_ATTR_INFO = 7,
+	KC_ATTR_SOURCE = 8,
+	KC_ATTR_UNIT = 9,
+	KC_ATTR_PERIOD = 10,
+	KC_ATTR_OWNER_PID = 11,
+	KC_ATTR_STATE = 12,
+	KC_ATTR_FLAGS = 13,
+	KC_ATTR_RING_BYTES = 14,
+	KC_ATTR_TARGETS = 15,
+	KC_ATTR_THREADS = 16,
+	KC_ATTR_BUSY_NS = 17,
+	KC_ATTR_EVENT = 18,
+	KC_ATTR_TAKEN = 19,
+	KC_ATTR_DELIVERED = 20,
+	KC_ATTR_LOST = 21,
+	KC_ATTR_THROTTLED = 22,
+};
+
+#define KC_ATTR_MAX KC_ATTR_THROTTLED
+
+enum kc_unit {
+	KC_UNIT_NANOSECONDS = 1,
+	KC_UNIT_COUNT = 2,
+};
+
+enum kc_state {
+	KC_STATE_OPEN = 1,
+	KC_STATE_CONFIGURED = 2,
+	KC_STATE_RUNNING = 3,
+	KC_STATE_STOPPED = 4,
+};
+
+#endif /* _UAPI_KCOLLECT_NETLINK_H */

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What each architecture provides for a capture. All of it is about current,
+ * needs interrupts off, and is safe in any context, NMI included.
+ */
+#ifndef KC_ARCH_H
+#define KC_ARCH_H
+
+#include <linux/ptrace.h>
+#include <uapi/kcollect.h>
+
+#include "ring/ring.h"
+
+#define KC_MAX_KERNEL_FRAMES 256
+
+#ifdef CONFIG_X86_64
+#define KC_RED_ZONE 128
+#define KC_USER_LIMIT TASK_SIZE_MAX
+#define KC_KERNEL_STEPS_BREAKPOINTS true
+#define kc_untagged(address) (address)
+#else
+#define KC_RED_ZONE 0
+#define KC_USER_LIMIT TASK_SIZE_64
+/* arm64 steps over a breakpoint only for perf's own handler. */
+#define KC_KERNEL_STEPS_BREAKPOINTS false
+#define kc_untagged(address) untagged_addr(address)
+#endif
+
+/* A kernel stack, innermost frame first. */
+struct kc_frames {
+	unsigned int count;
+	unsigned long pc[KC_MAX_KERNEL_FRAMES];
+};
+
+/* Unwinds from @regs, which are in kernel mode. False: no root was reached. */
+bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames);
+
+/* Whether task_pt_regs() can be used, given kernel-mode @regs. */
+bool kc_arch_user_regs_saved(struct pt_regs *regs);
+
+bool kc_arch_is_compat(struct pt_regs *user_regs);
+
+void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs);
+
+/*
+ * Copies user memory that lies below KC_USER_LIMIT, without handling faults.
+ * Returns how much was copied, which may be less than was readable.
+ */
+size_t kc_arch_copy_user(void *to, unsigned long from, size_t size);
+
+/* The bits of a user return address that may hold a signature. */
+u64 kc_arch_pointer_auth_mask(void);
+
+/* Takes a section for @count registers, and sets all but those. */
+static inline struct kc_user_regs *kc_take_user_regs(struct kc_writer *writer,
+						     enum kc_regs_abi abi,
+						     u32 count, u64 pc)
+{
+	struct kc_user_regs *out;
+	size_t size = struct_size(out, reg, count);
+
+	out = kc_writer_take(writer, size);
+	if (out) {
+		out->header = (struct kc_section){
+			.size = size,
+			.kind = KC_SECTION_USER_REGS,
+		};
+		out->abi = abi;
+		out->count = count;
+		out->pc = pc;
+	}
+	return out;
+}
+
+#endif

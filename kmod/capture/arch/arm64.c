@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+#include <asm/cpufeature.h>
+
+#include "capture/arch.h"
+
+/* How far to look ahead for a sign of whether a function has a frame record. */
+#define KC_LOOKAHEAD 128
+
+enum kc_insn {
+	KC_INSN_OTHER,
+	KC_INSN_BRANCH,
+	KC_INSN_CALL,
+	KC_INSN_RETURN,
+	KC_INSN_SET_FP,
+	KC_INSN_LOAD_LR,
+	KC_INSN_LEAVE, /* for somewhere unknown */
+};
+
+static const struct {
+	u32 mask;
+	u32 value;
+	enum kc_insn kind;
+} kc_insns[] = {
+	{ 0xfc000000, 0x14000000, KC_INSN_BRANCH },  /* b */
+	{ 0xfc000000, 0x94000000, KC_INSN_CALL },    /* bl */
+	{ 0xfffffc1f, 0xd63f0000, KC_INSN_CALL },    /* blr */
+	{ 0xffffffff, 0xd65f03c0, KC_INSN_RETURN },  /* ret */
+	{ 0xfffffbff, 0xd65f0bff, KC_INSN_RETURN },  /* retaa, retab */
+	{ 0xffc003ff, 0x910003fd, KC_INSN_SET_FP },  /* add x29, sp, #n */
+	{ 0xfe407c00, 0xa8407800, KC_INSN_LOAD_LR }, /* ldp xn, x30, [] */
+	{ 0xfe40001f, 0xa840001e, KC_INSN_LOAD_LR }, /* ldp x30, xn, [] */
+	{ 0xfec0001f, 0xf840001e, KC_INSN_LOAD_LR }, /* ldr x30, [] */
+	{ 0xfc000000, 0xd4000000, KC_INSN_LEAVE },   /* br, eret, brk, hvc... */
+};
+
+static enum kc_insn kc_insn_read(unsigned long pc, u32 *insn)
+{
+	unsigned int i;
+	__le32 bytes;
+
+	if (copy_from_kernel_nofault(&bytes, (const void *)pc, sizeof(bytes)))
+		return KC_INSN_LEAVE;
+
+	*insn = le32_to_cpu(bytes);
+	/* The system instructions, nop and paciasp among them, go straight on.
+	 */
+	if ((*insn & 0xffc00000) == 0xd5000000)
+		return KC_INSN_OTHER;
+	for (i = 0; i < ARRAY_SIZE(kc_insns); i++) {
+		if ((*insn & kc_insns[i].mask) == kc_insns[i].value)
+			return kc_insns[i].kind;
+	}
+	return KC_INSN_OTHER;
+}
+
+/*
+ * Whether the function at @pc has no frame record just now, so that only the
+ * link register knows its caller. That is so if the code ahead returns, or sets
+ * up a record, before it calls or reloads the link register. Elsewhere that
+ * register is stale or scratch, and in doubt a frame is better missing than
+ * made up. Both arms of a conditional branch give the same answer.
+ */
+static bool kc_caller_is_in_lr(unsigned long pc)
+{
+	unsigned int steps;
+	u32 insn;
+
+	for (steps = 0; steps < KC_LOOKAHEAD; steps++) {
+		switch (kc_insn_read(pc, &insn)) {
+		case KC_INSN_OTHER:
+			pc += sizeof(insn);
+			break;
+		case KC_INSN_BRANCH:
+			pc += sign_extend64(insn, 25) * sizeof(insn);
+			break;
+		case KC_INSN_RETURN:
+		case KC_INSN_SET_FP:
+			return true;
+		default:
+			return false;
+		}
+	}
+	return false;
+}
+
+/* The caller that the frame records skip, or 0. @next is the one they give. */
+static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
+{
+	unsigned long lr = regs->regs[30] | GENMASK_ULL(63, vabits_actual);
+	u32 insn;
+
+	if (!(regs->regs[30] & BIT_ULL(55)) || lr == next ||
+	    !kc_caller_is_in_lr(regs->pc))
+		return 0;
+	return kc_insn_read(lr - sizeof(insn), &insn) == KC_INSN_CALL ? lr : 0;
+}
+
+/*
+ * No exported unwinder starts from registers. So unwind from here, and drop the
+ * handler's frames: the exception's entry has put the pc into the chain.
+ */
+bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
+{
+	unsigned int total, first, rest;
+	unsigned long *pc = frames->pc;
+	unsigned long caller;
+
+	total = stack_trace_save(pc, KC_MAX_KERNEL_FRAMES, 0);
+	for (first = 1; first < total && pc[first] != regs->pc; first++)
+		;
+	pc[0] = regs->pc;
+	frames->count = 1;
+	if (first >= total)
+		return false;
+
+	rest = total - first - 1;
+	caller = kc_skipped_caller(regs, rest ? pc[first + 1] : 0);
+	if (caller)
+		pc[frames->count++] = caller;
+	memmove(&pc[frames->count], &pc[first + 1], rest * sizeof(*pc));
+	frames->count += rest;
+	return total < KC_MAX_KERNEL_FRAMES;
+}
+
+/* The entry code masks even pseudo-NMIs until it has saved them. */
+bool kc_arch_user_regs_saved(struct pt_regs *regs)
+{
+	return true;
+}
+
+bool kc_arch_is_compat(struct pt_regs *user_regs)
+{
+	return compat_user_mode(user_regs);
+}
+
+void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs)
+{
+	struct kc_user_regs *out;
+
+	if (kc_arch_is_compat(regs)) {
+		out = kc_take_user_regs(writer, KC_REGS_ARM32, 15, regs->pc);
+		if (out)
+			memcpy(out->reg, regs->regs, 15 * sizeof(u64));
+		return;
+	}
+	out = kc_take_user_regs(writer, KC_REGS_ARM64, 32, regs->pc);
+	if (out) {
+		memcpy(out->reg, regs->regs, 31 * sizeof(u64));
+		out->reg[31] = regs->sp;
+	}
+}
+
+/*
+ * copy_from_user_nofault() does not say how far it got, and on some kernels its
+ * check of a vmapped destination takes a lock that we may have interrupted.
+ */
+size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
+{
+	size_t left;
+
+	pagefault_disable();
+	left = raw_copy_from_user(to, (const void __user *)from, size);
+	pagefault_enable();
+	return size - left;
+}
+
+u64 kc_arch_pointer_auth_mask(void)
+{
+	return system_supports_address_auth() ? GENMASK_ULL(54, vabits_actual) :
+						0;
+}

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/unwind.h>
+
+#include "capture/arch.h"
+
+static bool kc_unwind_reached_user(struct unwind_state *state)
+{
+	struct pt_regs *entry = unwind_get_entry_regs(state, NULL);
+
+	return entry && user_mode(entry);
+}
+
+bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
+{
+	struct unwind_state state;
+	unsigned long pc;
+
+	frames->pc[0] = regs->ip;
+	frames->count = 1;
+
+	/* perf makes up registers for its software events: just ip and sp. */
+	if (regs->flags & X86_EFLAGS_FIXED)
+		unwind_start(&state, current, regs, NULL);
+	else
+		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
+		if (kc_unwind_reached_user(&state))
+			return true;
+		pc = unwind_get_return_address(&state);
+		if (!pc || frames->count == KC_MAX_KERNEL_FRAMES)
+			return false;
+		frames->pc[frames->count++] = pc;
+	}
+	return !unwind_error(&state);
+}
+
+/* An NMI can arrive while the entry code is still pushing them. */
+bool kc_arch_user_regs_saved(struct pt_regs *regs)
+{
+	unsigned long frame = (unsigned long)task_pt_regs(current);
+
+	if (!in_nmi())
+		return true;
+	return regs->sp >= KC_USER_LIMIT &&
+	       (regs->sp <= frame || regs->sp > frame + sizeof(*regs));
+}
+
+bool kc_arch_is_compat(struct pt_regs *user_regs)
+{
+	return !user_64bit_mode(user_regs);
+}
+
+void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs)
+{
+	bool compat = kc_arch_is_compat(regs);
+	struct kc_user_regs *out;
+
+	out = kc_take_user_regs(writer, compat ? KC_REGS_I386 : KC_REGS_X86_64,
+				16, regs->ip);
+	if (!out)
+		return;
+
+	out->reg[0] = regs->ax;
+	out->reg[1] = regs->dx;
+	out->reg[2] = regs->cx;
+	out->reg[3] = regs->bx;
+	out->reg[4] = regs->si;
+	out->reg[5] = regs->di;
+	out->reg[6] = regs->bp;
+	out->reg[7] = regs->sp;
+	out->reg[8] = regs->r8;
+	out->reg[9] = regs->r9;
+	out->reg[10] = regs->r10;
+	out->reg[11] = regs->r11;
+	out->reg[12] = regs->r12;
+	out->reg[13] = regs->r13;
+	out->reg[14] = regs->r14;
+	out->reg[15] = regs->r15;
+}
+
+/* This copy alone checks, on every kernel, that current's mm is loaded. */
+size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
+{
+	return size - copy_from_user_nmi(to, (const void __user *)from, size);
+}
+
+u64 kc_arch_pointer_auth_mask(void)
+{
+	return 0;
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hardirq.h>
+#include <linux/percpu.h>
+#include <linux/ktime.h>
+
+#include "capture/arch.h"
+#include "capture/capture.h"
+#include "capture/user.h"
+
+/*
+ * A CPU takes one sample at a time, whatever the session. With interrupts off
+ * only an NMI can find it busy, and that would see nothing but our own frames.
+ */
+static DEFINE_PER_CPU(bool, kc_capturing);
+static DEFINE_PER_CPU(struct kc_frames, kc_kernel_frames);
+
+/* Losses that no record has reported yet. */
+struct kc_loss {
+	u64 samples;
+	u64 weight;
+};
+
+static enum kc_context kc_context_of(const struct kc_trigger *trigger)
+{
+	/* Our own interrupt is one level of hardirq, even if it is an NMI. */
+	unsigned int own = !trigger->synchronous;
+
+	if (user_mode(trigger->regs))
+		return KC_CONTEXT_USER;
+	if ((preempt_count() & NMI_MASK) > own * NMI_OFFSET)
+		return KC_CONTEXT_NMI;
+	if (hardirq_count() > own * HARDIRQ_OFFSET)
+		return KC_CONTEXT_HARDIRQ;
+	return in_serving_softirq() ? KC_CONTEXT_SOFTIRQ : KC_CONTEXT_KERNEL;
+}
+
+static u16 kc_write_kernel_stack(struct kc_writer *writer, struct pt_regs *regs)
+{
+	struct kc_frames *frames = this_cpu_ptr(&kc_kernel_frames);
+	bool whole = kc_arch_unwind(regs, frames);
+	struct kc_kernel_stack *stack;
+
+	stack = kc_writer_take(writer, struct_size(stack, pc, frames->count));
+	if (stack) {
+		stack->header = (struct kc_section){
+			.size = kc_writer_since(writer, stack),
+			.kind = KC_SECTION_KERNEL_STACK,
+		};
+		memcpy(stack->pc, frames->pc, frames->count * sizeof(u64));
+	}
+	return whole ? 0 : KC_SAMPLE_KERNEL_CUT;
+}
+
+/* Older kernels leave a longer name's end behind the terminator. */
+static void kc_copy_comm(char *to)
+{
+	unsigned int i;
+
+	for (i = 0; i < KC_NAME_LEN - 1 && current->comm[i]; i++)
+		to[i] = current->comm[i];
+}
+
+static void kc_write_sample(struct kc_writer *writer,
+			    const struct kc_scope *scope,
+			    const struct kc_stream *stream,
+			    const struct kc_trigger *trigger,
+			    const struct kc_thread_view *thread)
+{
+	struct kc_sample *sample = kc_writer_take(writer, sizeof(*sample));
+	u16 flags = 0;
+
+	if (!sample)
+		return;
+
+	*sample = (struct kc_sample){
+		.header.type = KC_RECORD_SAMPLE,
+		.header.time = stream->last_time,
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.cpu = stream->cpu,
+		.fixed_size = sizeof(*sample),
+		.event = trigger->event,
+		.context = kc_context_of(trigger),
+		.weight = trigger->weight,
+		.detail = trigger->detail,
+	};
+	kc_copy_comm(sample->comm);
+
+	if (!user_mode(trigger->regs) && !scope->hide_kernel)
+		flags |= kc_write_kernel_stack(writer, trigger->regs);
+	flags |= kc_capture_user(writer, trigger->regs, &thread->memory,
+				 scope->stack_bytes);
+	sample->header.flags = flags;
+	sample->header.size = kc_writer_since(writer, sample);
+}
+
+static struct kc_loss kc_write_loss(struct kc_writer *writer,
+				    struct kc_stream *stream, u8 event)
+{
+	struct kc_tally *tally = &stream->tallies[event];
+	struct kc_loss loss = {
+		.samples = local64_read(&tally->lost) - tally->told_lost,
+	};
+	struct kc_lost *record;
+
+	if (likely(!loss.samples))
+		return loss;
+
+	loss.weight = local64_read(&tally->lost_weight) - tally->told_weight;
+	record = kc_writer_take(writer, sizeof(*record));
+	if (record)
+		*record = (struct kc_lost){
+			.header.size = sizeof(*record),
+			.header.type = KC_RECORD_LOST,
+			.header.time = stream->last_time,
+			.cpu = stream->cpu,
+			.event = event,
+			.samples = loss.samples,
+			.weight = loss.weight,
+		};
+	return loss;
+}
+
+static bool kc_stream_commit(struct kc_stream *stream, struct kc_writer *writer,
+			     u8 event, struct kc_loss told)
+{
+	if (writer->overflow)
+		return false;
+
+	stream->tallies[event].told_lost += told.samples;
+	stream->tallies[event].told_weight += told.weight;
+	kc_ring_commit(&stream->ring, writer);
+	return true;
+}
+
+/*
+ * A loss is reported together with the next sample that fits. On its own it
+ * would fill the last free bytes with one report for each dropped sample.
+ */
+static bool kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
+		       const struct kc_trigger *trigger,
+		       const struct kc_thread_view *thread)
+{
+	struct kc_writer writer;
+	struct kc_loss told;
+	bool delivered;
+
+	if (__this_cpu_read(kc_capturing))
+		return false;
+	__this_cpu_write(kc_capturing, true);
+	barrier();
+
+	/* An NMI may have overtaken us since the trigger read the clock. */
+	stream->last_time = max(stream->last_time, trigger->time);
+	kc_ring_begin(&stream->ring, &writer);
+	told = kc_write_loss(&writer, stream, trigger->event);
+	kc_write_sample(&writer, scope, stream, trigger, thread);
+	delivered = kc_stream_commit(stream, &writer, trigger->event, told);
+
+	barrier();
+	__this_cpu_write(kc_capturing, false);
+	return delivered;
+}
+
+void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
+		const struct kc_trigger *trigger)
+{
+	struct kc_tally *tally = &stream->tallies[trigger->event];
+	struct kc_thread_view thread;
+	unsigned long irq;
+
+	local_irq_save(irq);
+	if (kc_threads_view_current(&scope->threads, &thread)) {
+		local64_inc(&tally->taken);
+		if (trigger->throttled)
+			local64_inc(&tally->throttled);
+		if (kc_deliver(scope, stream, trigger, &thread)) {
+			local64_inc(&tally->delivered);
+		} else {
+			local64_add(trigger->weight, &tally->lost_weight);
+			local64_inc(&tally->lost);
+		}
+	}
+	local_irq_restore(irq);
+}
+
+void kc_stream_flush(struct kc_stream *stream)
+{
+	struct kc_writer writer;
+	struct kc_loss told;
+	u8 event;
+
+	stream->last_time = max(stream->last_time, ktime_get_mono_fast_ns());
+	for (event = 0; event < KC_MAX_EVENTS; event++) {
+		kc_ring_begin(&stream->ring, &writer);
+		told = kc_write_loss(&writer, stream, event);
+		if (told.samples)
+			kc_stream_commit(stream, &writer, event, told);
+	}
+}
+
+void kc_stream_add_stats(struct kc_stream *stream, struct kc_stats *stats)
+{
+	struct kc_event_stats *sum = stats->events;
+	struct kc_tally *tally = stream->tallies;
+
+	stats->busy_ns += local64_read(&stream->busy_ns);
+	for (; sum < stats->events + KC_MAX_EVENTS; sum++, tally++) {
+		sum->delivered += local64_read(&tally->delivered);
+		sum->lost += local64_read(&tally->lost);
+		sum->lost_weight += local64_read(&tally->lost_weight);
+		sum->throttled += local64_read(&tally->throttled);
+		sum->taken += local64_read(&tally->taken);
+	}
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Turns the context of current into a sample, and accounts for it. */
+#ifndef KC_CAPTURE_H
+#define KC_CAPTURE_H
+
+#include <linux/ptrace.h>
+#include <asm/local64.h>
+
+#include "ring/ring.h"
+#include "target/thread.h"
+
+/* What became of one event's samples on one CPU. NMIs count here too. */
+struct kc_tally {
+	local64_t taken;
+	local64_t delivered;
+	local64_t lost;
+	local64_t lost_weight;
+	local64_t throttled;
+	u64 told_lost; /* as far as the ring has reported it */
+	u64 told_weight;
+};
+
+/* One CPU's part of a session. Only that CPU writes to it. */
+struct kc_stream {
+	struct kc_ring ring;
+	unsigned int cpu;
+	u64 last_time;
+	local64_t busy_ns;
+	struct kc_tally tallies[KC_MAX_EVENTS];
+};
+
+/* Whom a session samples, and how much of them. Fixed while it samples. */
+struct kc_scope {
+	struct kc_threads threads;
+	u32 stack_bytes;
+	bool hide_kernel;
+};
+
+/* A source's decision to sample. */
+struct kc_trigger {
+	struct pt_regs *regs;
+	u64 time;
+	u64 weight;
+	u64 detail;
+	u8 event;
+	bool throttled;
+	bool synchronous; /* the sampled code called us; it took no interrupt */
+};
+
+/*
+ * Samples current if it is in @scope. @stream must be this CPU's. Safe in any
+ * context, NMI and the scheduler's included: never sleeps, locks or allocates.
+ */
+void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
+		const struct kc_trigger *trigger);
+
+/* Reports the last losses if there is room. No capture may be under way. */
+void kc_stream_flush(struct kc_stream *stream);
+
+/* Adds the stream's counters to @stats, at any time and from any CPU. */
+void kc_stream_add_stats(struct kc_stream *stream, struct kc_stats *stats);
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Every function here is safe in any context, and distrusts every address. */
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <asm/sigcontext.h>
+#include <asm/ucontext.h>
+
+#include "compat/compat.h"
+#include "capture/arch.h"
+#include "capture/user.h"
+
+/* Each absent page costs a fault with interrupts off. */
+#define KC_MAX_GAPS 64
+
+/* How far below a signal stack's top the first handler's frame may lie. */
+#define KC_MAX_SIGNAL_FRAME SZ_32K
+#define KC_SIGNAL_FRAME_ALIGN 16
+
+struct kc_copier {
+	struct kc_writer *writer;
+	struct kc_user_memory *last; /* the latest run, or NULL */
+	u32 stack_left;
+	u32 gaps_left;
+	u16 sample_flags;
+};
+
+/* How much at @from is readable without a gap. Copies that. */
+static size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
+{
+	size_t done = 0;
+	size_t copied;
+
+	/* A short copy may have stopped early, but not at the start of a page.
+	 */
+	do {
+		copied = kc_arch_copy_user(to + done, from + done, size - done);
+		done += copied;
+	} while (copied && done < size && offset_in_page(from + done));
+	return done;
+}
+
+/* Writes one section, unless nothing is readable. Returns the run's length. */
+static size_t kc_write_run(struct kc_copier *copier, unsigned long from,
+			   size_t size, u16 flags)
+{
+	struct kc_writer *writer = copier->writer;
+	struct kc_user_memory *run = (struct kc_user_memory *)writer->next;
+	size_t length;
+
+	if (!kc_writer_fits(writer, sizeof(*run) + ALIGN(size, 8)))
+		return 0;
+	length = kc_copy_run(run->bytes, from, size);
+	if (!length)
+		return 0;
+
+	if (!IS_ALIGNED(length, 8))
+		memset(run->bytes + length, 0, ALIGN(length, 8) - length);
+	kc_writer_take(writer, sizeof(*run) + ALIGN(length, 8));
+	run->header = (struct kc_section){
+		.size = kc_writer_since(writer, run),
+		.kind = KC_SECTION_USER_MEMORY,
+		.flags = flags,
+	};
+	run->address = from;
+	run->length = length;
+	copier->last = run;
+	return length;
+}
+
+/* False: there were too many gaps to get to the end. */
+static bool kc_write_range(struct kc_copier *copier, unsigned long from,
+			   size_t size, u16 flags)
+{
+	unsigned long end;
+
+	/* On x86 even a guarded access to a non-canonical address warns. */
+	if (from >= KC_USER_LIMIT)
+		return true;
+	end = from + min_t(size_t, size, KC_USER_LIMIT - from);
+
+	while (from < end && !copier->writer->overflow) {
+		if (!copier->gaps_left)
+			return false;
+		from += kc_write_run(copier, from, end - from, flags);
+		if (from < end) {
+			from = PAGE_ALIGN(from + 1);
+			copier->gaps_left--;
+		}
+	}
+	return true;
+}
+
+static unsigned long kc_below_red_zone(unsigned long sp)
+{
+	return sp - min_t(unsigned long, sp, KC_RED_ZONE);
+}
+
+static void kc_write_stack(struct kc_copier *copier, unsigned long from,
+			   unsigned long top)
+{
+	size_t size = min_t(size_t, top - from, copier->stack_left);
+
+	copier->stack_left -= size;
+	if (!kc_write_range(copier, from, size, 0) || size < top - from)
+		copier->sample_flags |= KC_SAMPLE_STACK_CUT;
+}
+
+/* The top of the thread's own stack, or 0 if @sp is not in that. */
+static unsigned long kc_stack_top(const struct kc_thread_memory *memory,
+				  unsigned long sp)
+{
+	unsigned long top = kc_untagged(memory->stack_top);
+	unsigned long bottom = kc_untagged(memory->stack_bottom);
+	unsigned long size;
+
+	if (!top)
+		top = READ_ONCE(current->mm->start_stack) + KC_STACK_SLACK;
+	if (sp > top)
+		return 0;
+	if (bottom)
+		return sp >= bottom ? top : 0;
+
+	/* The limit of the main stack is also the usual size of a thread's. */
+	size = clamp_t(unsigned long, rlimit(RLIMIT_STACK), SZ_8M, SZ_1G);
+	return top - sp <= size ? top : 0;
+}
+
+static void kc_write_thread_stack(struct kc_copier *copier,
+				  const struct kc_thread_memory *memory,
+				  unsigned long sp)
+{
+	unsigned long top = kc_stack_top(memory, sp);
+	unsigned long from = kc_below_red_zone(sp);
+
+	if (top) {
+		kc_write_stack(copier, from, top);
+		return;
+	}
+	copier->sample_flags |= KC_SAMPLE_FOREIGN_STACK;
+	kc_write_stack(copier, from, from + KC_FOREIGN_STACK_BYTES);
+}
+
+static bool kc_on_signal_stack(unsigned long sp)
+{
+	return sp - kc_untagged(current->sas_ss_sp) < current->sas_ss_size;
+}
+
+/*
+ * The sp that the outermost handler interrupted, or 0. Where its frame lies in
+ * @run depends on the size of the vector registers, but it can be recognised:
+ * it describes the signal stack itself.
+ */
+static unsigned long kc_interrupted_sp(const struct kc_user_memory *run)
+{
+	size_t needed = offsetofend(struct ucontext, uc_mcontext.sp);
+	const struct ucontext *context;
+	long offset, lowest;
+
+	offset = ALIGN_DOWN(run->address + run->length - needed,
+			    KC_SIGNAL_FRAME_ALIGN) -
+		 run->address;
+	lowest = max(offset - KC_MAX_SIGNAL_FRAME, 0L);
+	for (; offset >= lowest; offset -= KC_SIGNAL_FRAME_ALIGN) {
+		context = (const struct ucontext *)(run->bytes + offset);
+		if ((unsigned long)context->uc_stack.ss_sp ==
+			    current->sas_ss_sp &&
+		    context->uc_stack.ss_size == current->sas_ss_size &&
+		    !kc_on_signal_stack(kc_untagged(context->uc_mcontext.sp)))
+			return kc_untagged(context->uc_mcontext.sp);
+	}
+	return 0;
+}
+
+static void kc_write_stacks(struct kc_copier *copier, struct pt_regs *regs,
+			    const struct kc_thread_memory *memory)
+{
+	unsigned long sp = kc_untagged(user_stack_pointer(regs));
+
+	if (unlikely(kc_on_signal_stack(sp))) {
+		kc_write_stack(copier, kc_below_red_zone(sp),
+			       kc_untagged(current->sas_ss_sp) +
+				       current->sas_ss_size);
+		if (!copier->last || copier->sample_flags ||
+		    kc_arch_is_compat(regs))
+			return;
+		sp = kc_interrupted_sp(copier->last);
+		if (!sp)
+			return;
+	}
+	kc_write_thread_stack(copier, memory, sp);
+}
+
+static void kc_write_side_reads(struct kc_copier *copier,
+				const struct kc_thread_memory *memory)
+{
+	const struct kc_user_range *side = memory->side;
+
+	copier->gaps_left = KC_MAX_GAPS;
+	for (; side < memory->side + KC_MAX_SIDE_READS; side++) {
+		if (side->length)
+			kc_write_range(copier, kc_untagged(side->address),
+				       side->length, KC_MEMORY_SIDE_READ);
+	}
+}
+
+/* In an exec, the old registers may already have the new address space. */
+static struct pt_regs *kc_user_regs(struct pt_regs *regs)
+{
+	if (!current->mm || current->in_execve ||
+	    (current->flags & (KC_PF_WORKER | PF_EXITING)))
+		return NULL;
+	if (user_mode(regs))
+		return regs;
+	if (!kc_arch_user_regs_saved(regs))
+		return NULL;
+
+	regs = task_pt_regs(current);
+	return user_mode(regs) ? regs : NULL;
+}
+
+u16 kc_capture_user(struct kc_writer *writer, struct pt_regs *regs,
+		    const struct kc_thread_memory *memory, u32 stack_bytes)
+{
+	struct kc_copier copier = {
+		.writer = writer,
+		.stack_left = stack_bytes,
+		.gaps_left = KC_MAX_GAPS,
+	};
+
+	regs = kc_user_regs(regs);
+	if (!regs)
+		return KC_SAMPLE_NO_USER;
+
+	kc_arch_write_regs(writer, regs);
+	kc_write_stacks(&copier, regs, memory);
+	kc_write_side_reads(&copier, memory);
+	return copier.sample_flags;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's interfaces that differ between the supported releases. */
+#ifndef KC_COMPAT_H
+#define KC_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+
+#include "compat/answers.h"
+
+/* Tasks that have an address space but never run in it. */
+#ifdef PF_USER_WORKER /* since 6.4 */
+#define KC_PF_WORKER (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define KC_PF_WORKER (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
+/* What a probe of sched_process_exit takes after its data. */
+#ifdef KC_HAVE_EXIT_GROUP_DEAD /* since 6.16 */
+#define KC_EXIT_PROTO struct task_struct *task, bool group_dead
+#else
+#define KC_EXIT_PROTO struct task_struct *task
+#endif
+
+/* What a probe of task_newtask takes after its data. */
+#ifdef KC_HAVE_NEWTASK_U64_FLAGS /* since 6.18 */
+#define KC_NEWTASK_PROTO struct task_struct *task, u64 clone_flags
+#else
+#define KC_NEWTASK_PROTO struct task_struct *task, unsigned long clone_flags
+#endif
+
+/* The base of the thread-local storage of @task, as last saved. */
+static inline unsigned long kc_thread_pointer(const struct task_struct *task)
+{
+#ifdef CONFIG_X86_64
+	return READ_ONCE(task->thread.fsbase);
+#else
+	return READ_ONCE(task->thread.uw.tp_value);
+#endif
+}
+
+static inline void
+kc_hrtimer_setup(struct hrtimer *timer,
+		 enum hrtimer_restart (*function)(struct hrtimer *),
+		 enum hrtimer_mode mode)
+{
+#ifdef KC_HAVE_HRTIMER_SETUP /* since 6.13 */
+	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
+	timer->function = function;
+#endif
+}
+
+static inline void kc_vm_flags_change(struct vm_area_struct *vma,
+				      unsigned long set, unsigned long clear)
+{
+#ifdef KC_HAVE_VM_FLAGS_SET /* since 6.3 */
+	vm_flags_set(vma, set);
+	vm_flags_clear(vma, clear);
+#else
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+#endif
+}
+
+#endif

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Questions that Kbuild asks of the kernel's headers, one for each compilation.
+ * Distributions backport, so a version number would not answer them.
+ */
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <trace/events/sched.h>
+#include <trace/events/task.h>
+
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "kcollect runs on x86-64 and arm64"
+#endif
+
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_PERF_EVENTS)
+#error "kcollect needs a kernel with CONFIG_TRACEPOINTS and CONFIG_PERF_EVENTS"
+#endif
+
+void kc_probe(void);
+
+#ifdef KC_PROBE_EXIT_GROUP_DEAD
+void kc_on_exit(void *data, struct task_struct *task, bool group_dead);
+#endif
+
+#ifdef KC_PROBE_NEWTASK_U64_FLAGS
+void kc_on_new_task(void *data, struct task_struct *task, u64 flags);
+#endif
+
+void kc_probe(void)
+{
+#if defined(KC_PROBE_EXIT_GROUP_DEAD)
+	check_trace_callback_type_sched_process_exit(kc_on_exit);
+#elif defined(KC_PROBE_HRTIMER_SETUP)
+	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#elif defined(KC_PROBE_NEWTASK_U64_FLAGS)
+	check_trace_callback_type_task_newtask(kc_on_new_task);
+#elif defined(KC_PROBE_VM_FLAGS_SET)
+	vm_flags_set(NULL, VM_DONTCOPY);
+#endif
+}

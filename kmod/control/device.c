@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/kcollect: each open file is a session. */
+#include <linux/compat.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "session/session.h"
+#include "control/access.h"
+#include "control/control.h"
+
+union kc_argument {
+	struct kc_info info;
+	struct kc_config config;
+	struct kc_event_spec event;
+	struct kc_target_spec target;
+	struct kc_thread_spec thread;
+	struct kc_stats stats;
+};
+
+static int kc_device_open(struct inode *inode, struct file *file)
+{
+	struct kc_session *session;
+	int err = kc_access_check();
+
+	if (err)
+		return err;
+
+	session = kc_session_open(!kc_access_sees_kernel());
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	file->private_data = session;
+	return nonseekable_open(inode, file);
+}
+
+/* A mapping holds the file, so none is left by now. */
+static int kc_device_release(struct inode *inode, struct file *file)
+{
+	kc_session_close(file->private_data);
+	return 0;
+}
+
+/* Holding the descriptor is enough to look and to stop, but for no more. */
+static int kc_device_permit(unsigned int request)
+{
+	switch (request) {
+	case KC_IOC_INFO:
+	case KC_IOC_STATS:
+	case KC_IOC_STOP:
+		return 0;
+	case KC_IOC_CONFIGURE:
+	case KC_IOC_ADD_EVENT:
+	case KC_IOC_ADD_TARGET:
+	case KC_IOC_SET_THREAD:
+	case KC_IOC_START:
+		return kc_access_check();
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int kc_device_serve(struct kc_session *session, unsigned int request,
+			   union kc_argument *argument)
+{
+	switch (request) {
+	case KC_IOC_INFO:
+		kc_sessions_info(&argument->info);
+		argument->info.session_id = session->id;
+		return 0;
+	case KC_IOC_CONFIGURE:
+		return kc_session_configure(session, &argument->config);
+	case KC_IOC_ADD_EVENT:
+		return kc_session_add_event(session, &argument->event);
+	case KC_IOC_ADD_TARGET:
+		return kc_session_add_target(session, &argument->target);
+	case KC_IOC_SET_THREAD:
+		return kc_session_set_thread(session, &argument->thread);
+	case KC_IOC_START:
+		return kc_session_start(session);
+	case KC_IOC_STOP:
+		return kc_session_stop(session);
+	case KC_IOC_STATS:
+		WRITE_ONCE(session->cpus.changed, false);
+		kc_session_stats(session, &argument->stats);
+		return 0;
+	default:
+		return -ENOTTY;
+	}
+}
+
+/* A user page can take for ever to fault in: no lock is held meanwhile. */
+static int kc_device_exchange(struct kc_session *session, unsigned int request,
+			      void __user *user, union kc_argument *argument)
+{
+	size_t size = min_t(size_t, _IOC_SIZE(request), sizeof(*argument));
+	int err;
+
+	if ((_IOC_DIR(request) & _IOC_WRITE) &&
+	    copy_from_user(argument, user, size))
+		return -EFAULT;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	err = kc_device_serve(session, request, argument);
+	mutex_unlock(&session->lock);
+
+	if (!err && (_IOC_DIR(request) & _IOC_READ) &&
+	    copy_to_user(user, argument, size))
+		return -EFAULT;
+	return err;
+}
+
+static long kc_device_ioctl(struct file *file, unsigned int request,
+			    unsigned long address)
+{
+	union kc_argument *argument;
+	int err = kc_device_permit(request);
+
+	if (err)
+		return err;
+
+	argument = kzalloc(sizeof(*argument), GFP_KERNEL);
+	if (!argument)
+		return -ENOMEM;
+	err = kc_device_exchange(file->private_data, request,
+				 (void __user *)address, argument);
+	kfree(argument);
+	return err;
+}
+
+static int kc_device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return kc_session_mmap(file->private_data, vma);
+}
+
+static __poll_t kc_device_poll(struct file *file, poll_table *wait)
+{
+	return kc_session_poll(file->private_data, file, wait);
+}
+
+static const struct file_operations kc_device_operations = {
+	.owner = THIS_MODULE,
+	.open = kc_device_open,
+	.release = kc_device_release,
+	.unlocked_ioctl = kc_device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = kc_device_mmap,
+	.poll = kc_device_poll,
+};
+
+static struct miscdevice kc_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KC_DEVICE_NAME,
+	.fops = &kc_device_operations,
+	.mode = 0600,
+};
+
+int kc_device_register(void)
+{
+	return misc_register(&kc_device);
+}
+
+void kc_device_unregister(void)
+{
+	misc_deregister(&kc_device);
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
+#include <version.h>
+
+#include "session/session.h"
+#include "control/control.h"
+
+static int __init kc_init(void)
+{
+	int err = kc_sessions_init();
+
+	if (err)
+		return err;
+
+	err = kc_netlink_register();
+	if (err)
+		goto exit_sessions;
+
+	/* Last, since an open device would outlive a failed load. */
+	err = kc_device_register();
+	if (err)
+		goto unregister_netlink;
+	return 0;
+
+unregister_netlink:
+	kc_netlink_unregister();
+exit_sessions:
+	kc_sessions_exit();
+	return err;
+}
+
+/* Each session holds a reference to the module, so none is left. */
+static void __exit kc_exit(void)
+{
+	kc_device_unregister();
+	kc_netlink_unregister();
+	kc_sessions_exit();
+}
+
+module_init(kc_init);
+module_exit(kc_exit);
+
+MODULE_DESCRIPTION("Samples kernel and user stacks for the kcollect profiler");
+MODULE_LICENSE("GPL");
+MODULE_VERSION(KC_VERSION);

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "compat/compat.h"
+#include "ring/ring.h"
+
+/* A profiler's buffers are no reason to call the OOM killer. */
+#define KC_RING_GFP \
+	(GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+
+static atomic64_t kc_ring_total;
+
+u64 kc_ring_total_limit(void)
+{
+	return (u64)totalram_pages() / 4 << PAGE_SHIFT;
+}
+
+static unsigned int kc_ring_data_pages(const struct kc_ring *ring)
+{
+	return ring->size >> PAGE_SHIFT;
+}
+
+/* The length of the read-only mapping, and so the index of the tail's page. */
+static unsigned int kc_ring_read_pages(const struct kc_ring *ring)
+{
+	return 1 + 2 * kc_ring_data_pages(ring);
+}
+
+static int kc_ring_alloc_pages(struct kc_ring *ring, int node)
+{
+	unsigned int count = kc_ring_data_pages(ring);
+	unsigned int tail = kc_ring_read_pages(ring);
+	unsigned int i;
+
+	ring->pages = kvcalloc(tail + 1, sizeof(*ring->pages),
+			       GFP_KERNEL | __GFP_NOWARN);
+	if (!ring->pages)
+		return -ENOMEM;
+
+	for (i = 0; i <= count; i++) {
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		ring->pages[i] = alloc_pages_node(node, KC_RING_GFP, 0);
+		if (!ring->pages[i])
+			return -ENOMEM;
+		cond_resched();
+	}
+	memcpy(&ring->pages[1 + count], &ring->pages[1],
+	       count * sizeof(*ring->pages));
+
+	ring->pages[tail] = alloc_pages_node(node, KC_RING_GFP, 0);
+	return ring->pages[tail] ? 0 : -ENOMEM;
+}
+
+static void kc_ring_free_pages(struct kc_ring *ring)
+{
+	struct page *tail = ring->pages[kc_ring_read_pages(ring)];
+	unsigned int i;
+
+	for (i = 0; i <= kc_ring_data_pages(ring) && ring->pages[i]; i++) {
+		__free_page(ring->pages[i]);
+		cond_resched();
+	}
+	if (tail)
+		__free_page(tail);
+	kvfree(ring->pages);
+}
+
+int kc_ring_init(struct kc_ring *ring, const struct kc_config *config, int node,
+		 struct kc_waker *waker)
+{
+	int err = -ERANGE;
+
+	*ring = (struct kc_ring){
+		.size = config->ring_bytes,
+		.wakeup_bytes = config->wakeup_bytes,
+		.waker = waker,
+	};
+	if (atomic64_add_return(ring->size, &kc_ring_total) >
+	    kc_ring_total_limit())
+		goto destroy;
+
+	err = kc_ring_alloc_pages(ring, node);
+	if (err)
+		goto destroy;
+
+	err = -ENOMEM;
+	ring->data = vmap(&ring->pages[1], 2 * kc_ring_data_pages(ring), VM_MAP,
+			  PAGE_KERNEL);
+	if (!ring->data)
+		goto destroy;
+
+	ring->shared_head = page_address(ring->pages[0]);
+	ring->shared_tail = page_address(ring->pages[kc_ring_read_pages(ring)]);
+	return 0;
+
+destroy:
+	kc_ring_destroy(ring);
+	return err;
+}
+
+void kc_ring_destroy(struct kc_ring *ring)
+{
+	if (ring->data)
+		vunmap(ring->data);
+	if (ring->pages)
+		kc_ring_free_pages(ring);
+	atomic64_sub(ring->size, &kc_ring_total);
+}
+
+static int kc_ring_map(struct vm_area_struct *vma, struct page **pages,
+		       unsigned int count)
+{
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma_pages(vma) != count)
+		return -EINVAL;
+
+	/* A child's copy would keep the session alive after its collector. */
+	kc_vm_flags_change(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, 0);
+	return vm_map_pages_zero(vma, pages, count);
+}
+
+int kc_ring_map_data(struct kc_ring *ring, struct vm_area_struct *vma)
+{
+	if (vma->vm_flags & VM_WRITE)
+		return -EACCES;
+
+	kc_vm_flags_change(vma, 0, VM_MAYWRITE);
+	return kc_ring_map(vma, ring->pages, kc_ring_read_pages(ring));
+}
+
+int kc_ring_map_tail(struct kc_ring *ring, struct vm_area_struct *vma)
+{
+	return kc_ring_map(vma, &ring->pages[kc_ring_read_pages(ring)], 1);
+}
+
+static u32 kc_ring_used(const struct kc_ring *ring)
+{
+	/* The reader has finished with what we are about to overwrite. */
+	u64 tail = smp_load_acquire(&ring->shared_tail->tail);
+
+	return min_t(u64, READ_ONCE(ring->head) - tail, ring->size);
+}
+
+bool kc_ring_wants_reader(const struct kc_ring *ring)
+{
+	return kc_ring_used(ring) >= ring->wakeup_bytes;
+}
+
+static u8 *kc_ring_front(const struct kc_ring *ring)
+{
+	return ring->data + (ring->head & (ring->size - 1));
+}
+
+void kc_ring_begin(struct kc_ring *ring, struct kc_writer *writer)
+{
+	writer->next = kc_ring_front(ring);
+	writer->end = writer->next + (ring->size - kc_ring_used(ring));
+	writer->overflow = false;
+}
+
+void kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer)
+{
+	u64 head = ring->head + kc_writer_since(writer, kc_ring_front(ring));
+
+	/* Pairs with the reader's acquire: the records come first. */
+	smp_store_release(&ring->shared_head->head, head);
+	WRITE_ONCE(ring->head, head);
+	if (kc_ring_wants_reader(ring))
+		kc_waker_kick(ring->waker);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One CPU's ring. The caller sees to it that there is one writer at a time.
+ *
+ * The data is mapped twice in a row, here as in the reader, so no write has to
+ * be split. The tail is the only value that user space can change, and all that
+ * a wrong one can do is make the ring look full or overwrite unread records.
+ */
+#ifndef KC_RING_H
+#define KC_RING_H
+
+#include <linux/mm_types.h>
+#include <linux/sizes.h>
+#include <uapi/kcollect.h>
+
+#include "ring/waker.h"
+
+#define KC_MIN_RING_BYTES PAGE_SIZE
+#define KC_MAX_RING_BYTES SZ_256M
+
+struct kc_ring {
+	u8 *data;
+	u64 head;
+	u32 size;
+	u32 wakeup_bytes;
+	struct kc_ring_head *shared_head;
+	const struct kc_ring_tail *shared_tail;
+	struct kc_waker *waker;
+	struct page **pages; /* the head's, the data's twice, the tail's */
+};
+
+/* The free part of a ring, which a writer fills from the front. */
+struct kc_writer {
+	u8 *next;
+	u8 *end;
+	bool overflow; /* something did not fit, so nothing may be committed */
+};
+
+/* How much the rings of all sessions may hold together. */
+u64 kc_ring_total_limit(void);
+
+/* May sleep. -ERANGE: the ring would exceed kc_ring_total_limit(). */
+int kc_ring_init(struct kc_ring *ring, const struct kc_config *config, int node,
+		 struct kc_waker *waker);
+void kc_ring_destroy(struct kc_ring *ring);
+
+int kc_ring_map_data(struct kc_ring *ring, struct vm_area_struct *vma);
+int kc_ring_map_tail(struct kc_ring *ring, struct vm_area_struct *vma);
+
+/* The rest is safe in any context, NMI included. */
+
+bool kc_ring_wants_reader(const struct kc_ring *ring);
+
+/* A writer that is never committed leaves the ring as it was. */
+void kc_ring_begin(struct kc_ring *ring, struct kc_writer *writer);
+void kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer);
+
+/* Whether @size more bytes fit. If not, the writer has overflowed. */
+static inline bool kc_writer_fits(struct kc_writer *writer, size_t size)
+{
+	if (unlikely(size > (size_t)(writer->end - writer->next)))
+		writer->overflow = true;
+	return !writer->overflow;
+}
+
+/* The next @size bytes, all of which the caller must set, or NULL. */
+static inline void *kc_writer_take(struct kc_writer *writer, size_t size)
+{
+	if (!kc_writer_fits(writer, size))
+		return NULL;
+	writer->next += size;
+	return writer->next - size;
+}
+
+/* How much has been taken since @start was. */
+static inline u32 kc_writer_since(const struct kc_writer *writer,
+				  const void *start)
+{
+	return writer->next - (const u8 *)start;
+}
+
+#endif

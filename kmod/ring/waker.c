@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "ring/waker.h"
+
+void kc_waker_wake(struct kc_waker *waker)
+{
+	wake_up_interruptible_all(&waker->readers);
+}
+
+/* Not a hard irq_work: on PREEMPT_RT a wait queue's lock may sleep. */
+static void kc_waker_work(struct irq_work *work)
+{
+	kc_waker_wake(container_of(work, struct kc_waker, work));
+}
+
+void kc_waker_init(struct kc_waker *waker)
+{
+	init_waitqueue_head(&waker->readers);
+	init_irq_work(&waker->work, kc_waker_work);
+}
+
+void kc_waker_arm(struct kc_waker *waker, struct file *file, poll_table *wait)
+{
+	poll_wait(file, &waker->readers, wait);
+	WRITE_ONCE(waker->armed, true);
+	/* Either we see the new head, or kc_waker_kick() sees that we wait. */
+	smp_mb();
+}
+
+void kc_waker_kick(struct kc_waker *waker)
+{
+	/* Orders the head before armed; pairs with kc_waker_arm(). */
+	smp_mb();
+	if (!READ_ONCE(waker->armed))
+		return;
+	WRITE_ONCE(waker->armed, false);
+	irq_work_queue(&waker->work);
+}
+
+void kc_waker_sync(struct kc_waker *waker)
+{
+	irq_work_sync(&waker->work);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Wakes a reader on behalf of writers that may not call the scheduler. */
+#ifndef KC_WAKER_H
+#define KC_WAKER_H
+
+#include <linux/irq_work.h>
+#include <linux/poll.h>
+#include <linux/wait.h>
+
+struct kc_waker {
+	wait_queue_head_t readers;
+	struct irq_work work;
+	bool armed; /* a reader has polled since the last wake-up */
+};
+
+void kc_waker_init(struct kc_waker *waker);
+
+/* For poll(), before it looks at the rings. */
+void kc_waker_arm(struct kc_waker *waker, struct file *file, poll_table *wait);
+
+/* Safe in any context, NMI and the scheduler's included. */
+void kc_waker_kick(struct kc_waker *waker);
+
+/* Process context. */
+void kc_waker_wake(struct kc_waker *waker);
+
+/* Waits for the last kick, once there can be no further one. May sleep. */
+void kc_waker_sync(struct kc_waker *waker);
+
+#endif

@@ -1,0 +1,360 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "target/lifecycle.h"
+#include "target/target.h"
+#include "capture/arch.h"
+#include "capture/user.h"
+#include "source/throttle.h"
+#include "session/cpus.h"
+#include "session/session.h"
+
+static DEFINE_MUTEX(kc_sessions_lock);
+static LIST_HEAD(kc_sessions);
+static unsigned int kc_nr_sessions;
+static u64 kc_last_session_id;
+
+int kc_sessions_init(void)
+{
+	kc_threads_init_table();
+	return kc_lifecycle_init() ?: kc_cpus_register();
+}
+
+void kc_sessions_exit(void)
+{
+	kc_cpus_unregister();
+	kc_lifecycle_exit();
+}
+
+void kc_sessions_info(struct kc_info *info)
+{
+	*info = (struct kc_info){
+		.abi_major = KC_ABI_MAJOR,
+		.abi_minor = KC_ABI_MINOR,
+		.features = kc_source_features() | KC_FEATURE_SIDE_READS |
+			    KC_FEATURE_HOLD_MEMORY,
+		.pointer_auth_mask = kc_arch_pointer_auth_mask(),
+		.nr_cpus = nr_cpu_ids,
+		.min_timer_period_ns = KC_MIN_TIMER_PERIOD_NS,
+		.min_ring_bytes = KC_MIN_RING_BYTES,
+		.max_ring_bytes = KC_MAX_RING_BYTES,
+		.max_total_ring_bytes = kc_ring_total_limit(),
+		.max_stack_bytes = KC_MAX_STACK_BYTES,
+		.max_threads = KC_MAX_THREADS,
+		.max_targets = KC_MAX_TARGETS,
+		.max_sessions = KC_MAX_SESSIONS,
+		.max_period = KC_MAX_PERIOD,
+		.min_counter_period = KC_MIN_COUNTER_PERIOD,
+		.max_cpu_percent = kc_throttle_percent(),
+	};
+}
+
+int kc_sessions_visit(u64 first,
+		      int (*visit)(struct kc_session *session, void *data),
+		      void *data)
+{
+	struct kc_session *session;
+	int result = 0;
+
+	mutex_lock(&kc_sessions_lock);
+	list_for_each_entry(session, &kc_sessions, node) {
+		if (session->id < first)
+			continue;
+		mutex_lock(&session->lock);
+		result = visit(session, data);
+		mutex_unlock(&session->lock);
+		if (result)
+			break;
+	}
+	mutex_unlock(&kc_sessions_lock);
+	return result;
+}
+
+static int kc_sessions_add(struct kc_session *session)
+{
+	int err = -EUSERS;
+
+	mutex_lock(&kc_sessions_lock);
+	if (kc_nr_sessions < KC_MAX_SESSIONS) {
+		kc_nr_sessions++;
+		session->id = ++kc_last_session_id;
+		list_add_tail(&session->node, &kc_sessions);
+		err = 0;
+	}
+	mutex_unlock(&kc_sessions_lock);
+	return err;
+}
+
+static void kc_sessions_remove(struct kc_session *session)
+{
+	mutex_lock(&kc_sessions_lock);
+	list_del(&session->node);
+	kc_nr_sessions--;
+	mutex_unlock(&kc_sessions_lock);
+}
+
+static void kc_session_free(struct kc_session *session)
+{
+	unsigned int i;
+
+	kc_cpus_destroy(session);
+	for (i = 0; i < session->nr_events; i++)
+		kc_event_free(&session->events[i]);
+	if (session->config.ring_bytes)
+		kc_threads_destroy(&session->scope.threads);
+	put_pid_ns(session->ns);
+	put_pid(session->owner);
+	mutex_destroy(&session->lock);
+	kfree(session);
+}
+
+struct kc_session *kc_session_open(bool hide_kernel)
+{
+	struct kc_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
+	int err;
+
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_init(&session->lock);
+	kc_waker_init(&session->waker);
+	session->state = KC_STATE_OPEN;
+	session->owner = get_pid(task_tgid(current));
+	session->ns = get_pid_ns(task_active_pid_ns(current));
+	session->scope.hide_kernel = hide_kernel;
+
+	err = kc_cpus_init(session) ?: kc_sessions_add(session);
+	if (err) {
+		kc_session_free(session);
+		return ERR_PTR(err);
+	}
+	return session;
+}
+
+static bool kc_session_is_active(const struct kc_session *session)
+{
+	return session->state == KC_STATE_CONFIGURED ||
+	       session->state == KC_STATE_RUNNING;
+}
+
+/* Afterwards no handler, probe or wake-up refers to the session. */
+static void kc_session_quiesce(struct kc_session *session)
+{
+	struct kc_stream *stream;
+	unsigned int i;
+
+	kc_cpus_unwatch(session);
+	kc_cpus_stop(session);
+	for (i = 0; i < session->nr_events; i++)
+		kc_event_detach(&session->events[i]);
+	kc_threads_close(&session->scope.threads);
+	kc_lifecycle_put();
+
+	/* For our last handlers, and for others' that pass our threads. */
+	synchronize_rcu();
+
+	for_each_possible_cpu(i) {
+		stream = kc_cpus_stream(session, i);
+		if (stream)
+			kc_stream_flush(stream);
+	}
+	kc_waker_sync(&session->waker);
+}
+
+static void kc_session_end(struct kc_session *session)
+{
+	if (kc_session_is_active(session))
+		kc_session_quiesce(session);
+	/* Whoever polls and sees this also sees the last records. */
+	smp_store_release(&session->state, KC_STATE_STOPPED);
+	kc_waker_wake(&session->waker);
+}
+
+void kc_session_close(struct kc_session *session)
+{
+	mutex_lock(&session->lock);
+	kc_session_end(session);
+	mutex_unlock(&session->lock);
+
+	kc_sessions_remove(session);
+	kc_session_free(session);
+}
+
+static int kc_config_check(const struct kc_config *config)
+{
+	if (config->flags ||
+	    memchr_inv(config->reserved, 0, sizeof(config->reserved)))
+		return -EINVAL;
+	if (config->ring_bytes < KC_MIN_RING_BYTES ||
+	    config->ring_bytes > KC_MAX_RING_BYTES ||
+	    config->stack_bytes > KC_MAX_STACK_BYTES || !config->max_threads ||
+	    config->max_threads > KC_MAX_THREADS ||
+	    (u64)config->ring_bytes * num_online_cpus() > kc_ring_total_limit())
+		return -ERANGE;
+	if (!is_power_of_2(config->ring_bytes) || !config->wakeup_bytes ||
+	    config->wakeup_bytes > config->ring_bytes)
+		return -EINVAL;
+	return 0;
+}
+
+int kc_session_configure(struct kc_session *session,
+			 const struct kc_config *config)
+{
+	struct kc_threads *threads = &session->scope.threads;
+	int err;
+
+	if (session->state != KC_STATE_OPEN)
+		return -EBADFD;
+	err = kc_config_check(config) ?:
+					kc_threads_init(threads, session->ns,
+							config->max_threads);
+	if (err)
+		return err;
+
+	err = kc_lifecycle_get();
+	if (err)
+		goto destroy_threads;
+
+	session->config = *config;
+	session->scope.stack_bytes = config->stack_bytes;
+	err = kc_cpus_watch(session);
+	if (err)
+		goto unconfigure;
+
+	WRITE_ONCE(session->state, KC_STATE_CONFIGURED);
+	return 0;
+
+unconfigure:
+	memset(&session->config, 0, sizeof(session->config));
+	kc_lifecycle_put();
+destroy_threads:
+	kc_threads_destroy(threads);
+	return err;
+}
+
+int kc_session_add_event(struct kc_session *session, struct kc_event_spec *spec)
+{
+	int err;
+
+	if (session->state != KC_STATE_CONFIGURED)
+		return -EBADFD;
+	if (session->nr_events == KC_MAX_EVENTS)
+		return -ERANGE;
+
+	spec->id = session->nr_events;
+	err = kc_event_attach(&session->events[spec->id], &session->scope,
+			      spec);
+	if (!err)
+		session->nr_events++;
+	return err;
+}
+
+int kc_session_add_target(struct kc_session *session,
+			  const struct kc_target_spec *spec)
+{
+	int err;
+
+	if (!kc_session_is_active(session))
+		return -EBADFD;
+	if (session->nr_targets == KC_MAX_TARGETS)
+		return -ERANGE;
+
+	err = kc_target_add(&session->scope.threads, spec);
+	if (!err)
+		session->nr_targets++;
+	return err;
+}
+
+int kc_session_set_thread(struct kc_session *session,
+			  const struct kc_thread_spec *spec)
+{
+	if (!kc_session_is_active(session))
+		return -EBADFD;
+	return kc_target_set_thread(&session->scope.threads, spec);
+}
+
+int kc_session_start(struct kc_session *session)
+{
+	int err;
+
+	if (session->state != KC_STATE_CONFIGURED || !session->nr_events)
+		return -EBADFD;
+
+	WRITE_ONCE(session->state, KC_STATE_RUNNING);
+	err = kc_cpus_start(session);
+	if (err)
+		WRITE_ONCE(session->state, KC_STATE_CONFIGURED);
+	return err;
+}
+
+int kc_session_stop(struct kc_session *session)
+{
+	if (session->state != KC_STATE_RUNNING &&
+	    session->state != KC_STATE_STOPPED)
+		return -EBADFD;
+	kc_session_end(session);
+	return 0;
+}
+
+void kc_session_force_stop(struct kc_session *session)
+{
+	if (session->state != KC_STATE_STOPPED)
+		session->forced = true;
+	kc_session_end(session);
+}
+
+void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
+{
+	struct kc_stream *stream;
+	unsigned int cpu;
+
+	memset(stats, 0, sizeof(*stats));
+	if (session->forced)
+		stats->flags |= KC_STATS_FORCED_STOP;
+	if (session->scope.hide_kernel)
+		stats->flags |= KC_STATS_KERNEL_HIDDEN;
+	stats->threads = READ_ONCE(session->scope.threads.live);
+	stats->threads_missed = READ_ONCE(session->scope.threads.missed);
+	stats->cpus_missed = session->cpus.missed;
+
+	for_each_possible_cpu(cpu) {
+		stream = kc_cpus_stream(session, cpu);
+		if (stream)
+			kc_stream_add_stats(stream, stats);
+	}
+}
+
+int kc_session_mmap(struct kc_session *session, struct vm_area_struct *vma)
+{
+	unsigned long cpu = vma->vm_pgoff / 2;
+	struct kc_stream *stream = kc_cpus_stream(session, cpu);
+
+	if (!stream)
+		return READ_ONCE(session->cpus.streams) ? -ENODEV : -EBADFD;
+	if (vma->vm_pgoff == KC_MAP_TAIL(cpu))
+		return kc_ring_map_tail(&stream->ring, vma);
+	return kc_ring_map_data(&stream->ring, vma);
+}
+
+__poll_t kc_session_poll(struct kc_session *session, struct file *file,
+			 poll_table *wait)
+{
+	struct kc_stream *stream;
+	__poll_t ready = 0;
+	unsigned int cpu;
+
+	kc_waker_arm(&session->waker, file, wait);
+	/* Pairs with the release in kc_session_end(). */
+	if (smp_load_acquire(&session->state) == KC_STATE_STOPPED)
+		ready |= EPOLLHUP;
+	if (READ_ONCE(session->cpus.changed))
+		ready |= EPOLLPRI;
+
+	for_each_possible_cpu(cpu) {
+		stream = kc_cpus_stream(session, cpu);
+		if (stream && kc_ring_wants_reader(&stream->ring))
+			return ready | EPOLLIN | EPOLLRDNORM;
+	}
+	return ready;
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A session, from the open of the device to its last close.
+ *
+ * Every function may sleep. The order of locks is: the list of sessions, a
+ * session, then the kernel's own (CPU hotplug, perf, tracepoints). No lock of
+ * ours is held during an access to user memory, or taken by mmap or poll.
+ */
+#ifndef KC_SESSION_H
+#define KC_SESSION_H
+
+#include <linux/cpumask.h>
+#include <linux/fs.h>
+#include <linux/mutex.h>
+
+#include "source/source.h"
+
+#define KC_MAX_SESSIONS 32
+#define KC_MAX_TARGETS 4096
+
+/* A session's share of the CPUs; see cpus.h. */
+struct kc_cpus {
+	struct kc_stream **streams; /* each is set once, and stays to the end */
+	struct hlist_node hotplug;
+	struct work_struct work;
+	cpumask_var_t arrived; /* came online, and waits for the work */
+	u64 missed;
+	bool changed; /* since the last statistics */
+};
+
+struct kc_session {
+	struct list_head node;
+	u64 id;
+	struct pid *owner;
+	struct pid_namespace *ns;
+	struct kc_waker waker;
+
+	struct mutex lock; /* serialises all changes to what follows */
+	enum kc_state state;
+	bool forced;
+	struct kc_config config; /* all zero unless it has been configured */
+	struct kc_scope scope;
+	struct kc_cpus cpus;
+	unsigned int nr_targets;
+	unsigned int nr_events;
+	struct kc_event events[KC_MAX_EVENTS];
+};
+
+int kc_sessions_init(void);
+void kc_sessions_exit(void);
+
+/* Version, features and limits: all of @info but the session's id. */
+void kc_sessions_info(struct kc_info *info);
+
+/*
+ * Calls @visit, with the session's lock held, for each session whose id is
+ * @first or higher, in order, until one call returns nonzero. Returns that.
+ */
+int kc_sessions_visit(u64 first,
+		      int (*visit)(struct kc_session *session, void *data),
+		      void *data);
+
+/* The new session belongs to current. */
+struct kc_session *kc_session_open(bool hide_kernel);
+void kc_session_close(struct kc_session *session);
+
+/* These need the session's lock. */
+int kc_session_configure(struct kc_session *session,
+			 const struct kc_config *config);
+int kc_session_add_event(struct kc_session *session,
+			 struct kc_event_spec *spec);
+int kc_session_add_target(struct kc_session *session,
+			  const struct kc_target_spec *spec);
+int kc_session_set_thread(struct kc_session *session,
+			  const struct kc_thread_spec *spec);
+int kc_session_start(struct kc_session *session);
+int kc_session_stop(struct kc_session *session);
+void kc_session_force_stop(struct kc_session *session);
+void kc_session_stats(struct kc_session *session, struct kc_stats *stats);
+
+/* These take no lock. */
+int kc_session_mmap(struct kc_session *session, struct vm_area_struct *vma);
+__poll_t kc_session_poll(struct kc_session *session, struct file *file,
+			 poll_table *wait);
+
+#endif

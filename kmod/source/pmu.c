@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "pmu" source: a perf counter on each CPU. */
+#include <linux/perf_event.h>
+
+#include "capture/arch.h"
+#include "source/source.h"
+#include "source/throttle.h"
+
+/* Where perf marks a counter that it has stopped until the next tick. */
+#define KC_PERF_THROTTLED (~0ULL)
+
+struct kc_counter {
+	struct perf_event *perf;
+	const struct kc_event *event;
+	struct kc_stream *stream;
+	u64 last_count;
+	u64 last_time;
+};
+
+static bool kc_pmu_is_clock(const struct kc_event_spec *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE &&
+	       (spec->config[0] == PERF_COUNT_SW_CPU_CLOCK ||
+		spec->config[0] == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* Whether the kernel's own code counts the event, and calls the handler. */
+static bool kc_pmu_is_synchronous(const struct kc_event_spec *spec)
+{
+	return spec->type == PERF_TYPE_SOFTWARE && !kc_pmu_is_clock(spec);
+}
+
+/* Whether the handler's own work advances the counter. */
+static bool kc_pmu_runs_freely(const struct kc_event_spec *spec)
+{
+	return spec->type != PERF_TYPE_BREAKPOINT &&
+	       !kc_pmu_is_synchronous(spec);
+}
+
+/*
+ * Doubles or halves the period, so that overflows keep the CPU's floor. The
+ * exported way to change it takes a mutex, and a storm of overflows might never
+ * let us get to that; so set the field that the PMU reloads from, as perf does.
+ * Safe in NMI.
+ */
+static void kc_counter_pace(struct kc_counter *counter, struct perf_event *perf,
+			    u64 interval, u64 count, u64 span)
+{
+	const struct kc_event_spec *spec = &counter->event->spec;
+	u64 period = perf->hw.sample_period;
+	u64 floor = kc_throttle_floor();
+	bool crowded = perf->hw.interrupts == KC_PERF_THROTTLED ||
+		       count >= 2 * span;
+
+	if (kc_pmu_runs_freely(spec))
+		floor = max_t(u64, floor, KC_MIN_TIMER_PERIOD_NS / 2);
+
+	if (interval < floor || (crowded && interval < TICK_NSEC))
+		period = min(2 * period, KC_MAX_PERIOD);
+	else if (interval > 4 * floor && count <= span + span / 4)
+		period = max(period / 2, spec->period);
+	perf->hw.sample_period = period;
+}
+
+/* Any context: an NMI on x86, and the scheduler's for some software events. */
+static void kc_counter_overflow(struct perf_event *perf,
+				struct perf_sample_data *data,
+				struct pt_regs *regs)
+{
+	struct kc_counter *counter = perf->overflow_handler_context;
+	const struct kc_event_spec *spec = &counter->event->spec;
+	u64 span = max(data->period, perf->hw.sample_period);
+	u64 total = local64_read(&perf->count);
+	u64 count = total - counter->last_count;
+	struct kc_trigger trigger = {
+		.regs = regs,
+		.time = ktime_get_mono_fast_ns(),
+		.weight = min(count, KC_MAX_WEIGHT_PERIODS * span),
+		.throttled = span > spec->period,
+		.synchronous = kc_pmu_is_synchronous(spec),
+	};
+	u64 interval = trigger.time - counter->last_time;
+
+	if (!count || counter->stream->cpu != smp_processor_id())
+		return;
+	counter->last_count = total;
+	counter->last_time = trigger.time;
+
+	kc_event_fire(counter->event, counter->stream, &trigger, false);
+	if (spec->period > 1)
+		kc_counter_pace(counter, perf, interval, count, span);
+}
+
+/* Without @counter it stays disabled. */
+static struct perf_event *kc_perf_create(const struct kc_event_spec *spec,
+					 unsigned int cpu,
+					 struct kc_counter *counter)
+{
+	struct perf_event_attr attr = {
+		.type = spec->type,
+		.size = sizeof(attr),
+		.config = spec->config[0],
+		.config1 = spec->config[1],
+		.config2 = spec->config[2],
+		.bp_type = spec->breakpoint_type,
+		.sample_period = spec->period,
+		.disabled = !counter,
+		/* Shared with others, it would miss counts and not say so. */
+		.pinned = true,
+		.exclude_guest = true,
+	};
+
+	return perf_event_create_kernel_counter(&attr, cpu, NULL,
+						kc_counter_overflow, counter);
+}
+
+/* Beyond the fixed types, only a CPU's own PMU says what that CPU is running.
+ */
+static int kc_pmu_try(const struct kc_event_spec *spec, unsigned int cpu)
+{
+	struct perf_event *perf = kc_perf_create(spec, cpu, NULL);
+	bool usable;
+
+	if (IS_ERR(perf))
+		return PTR_ERR(perf);
+
+	usable = !(perf->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT) &&
+		 (spec->type < PERF_TYPE_MAX ||
+		  perf->pmu->task_ctx_nr == perf_hw_context);
+	perf_event_release_kernel(perf);
+	return usable ? 0 : -EOPNOTSUPP;
+}
+
+/* The kernel's interface for counters skips the system call's checks. */
+static int kc_pmu_attach(struct kc_event *event)
+{
+	const struct kc_event_spec *spec = &event->spec;
+	unsigned int cpu;
+	int err;
+
+	if (spec->type == PERF_TYPE_TRACEPOINT ||
+	    (spec->type == PERF_TYPE_BREAKPOINT &&
+	     !KC_KERNEL_STEPS_BREAKPOINTS))
+		return -EOPNOTSUPP;
+	if (kc_pmu_runs_freely(spec) && spec->period < KC_MIN_COUNTER_PERIOD)
+		return -ERANGE;
+	if (kc_pmu_is_clock(spec) && spec->period < KC_MIN_TIMER_PERIOD_NS)
+		return -ERANGE;
+
+	/* Not all of a machine's CPUs need have the same PMU. */
+	for_each_online_cpu(cpu) {
+		err = kc_pmu_try(spec, cpu);
+		if (!err || err == -ENOMEM || err == -EPERM)
+			return err;
+	}
+	return -EOPNOTSUPP;
+}
+
+static void kc_pmu_stop(struct kc_event *event, unsigned int cpu)
+{
+	struct kc_counter *counter = per_cpu_ptr(event->state, cpu);
+
+	if (counter->perf)
+		perf_event_release_kernel(counter->perf);
+	counter->perf = NULL;
+}
+
+static int kc_pmu_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_counter *counter = per_cpu_ptr(event->state, stream->cpu);
+	struct perf_event *perf;
+
+	counter->event = event;
+	counter->stream = stream;
+	counter->last_count = 0;
+	perf = kc_perf_create(&event->spec, stream->cpu, counter);
+	if (IS_ERR(perf))
+		return PTR_ERR(perf) == -ENOMEM ? -ENOMEM : -EBUSY;
+
+	counter->perf = perf;
+	if (READ_ONCE(perf->state) == PERF_EVENT_STATE_ERROR) {
+		kc_pmu_stop(event, stream->cpu);
+		return -EBUSY;
+	}
+	return 0;
+}
+
+const struct kc_source kc_source_pmu = {
+	.name = "pmu",
+	.unit = KC_UNIT_COUNT,
+	.feature = KC_FEATURE_PMU,
+	.default_period = 1000000,
+	.state_size = sizeof(struct kc_counter),
+	.attach = kc_pmu_attach,
+	.start = kc_pmu_start,
+	.stop = kc_pmu_stop,
+};

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An event source decides when to sample. */
+#ifndef KC_SOURCE_H
+#define KC_SOURCE_H
+
+#include <linux/time64.h>
+#include <uapi/kcollect_netlink.h>
+
+#include "capture/capture.h"
+
+#define KC_MIN_TIMER_PERIOD_NS (50 * NSEC_PER_USEC)
+#define KC_MIN_COUNTER_PERIOD 100
+#define KC_MAX_PERIOD BIT_ULL(40)
+
+/*
+ * A late interrupt stands for all that has passed, up to this many periods.
+ * More than that is a stopped machine, and not the work of whoever runs next.
+ */
+#define KC_MAX_WEIGHT_PERIODS 4
+
+struct kc_source;
+
+/* One source in one session. */
+struct kc_event {
+	const struct kc_source *source;
+	const struct kc_scope *scope;
+	struct kc_event_spec spec;
+	void __percpu *state; /* the source's own, zeroed at first */
+};
+
+/*
+ * All operations run in process context and may sleep. None runs under the CPU
+ * hotplug lock, so a CPU can go offline at any moment, started or not.
+ */
+struct kc_source {
+	const char *name;
+	enum kc_unit unit;
+	u32 feature;
+	u64 default_period;
+	size_t state_size;
+
+	/* Checks the spec, and sets up what all CPUs share. */
+	int (*attach)(struct kc_event *event);
+	/* Optional. Called when the session stops, after the last stop(). */
+	void (*detach)(struct kc_event *event);
+
+	int (*start)(struct kc_event *event, struct kc_stream *stream);
+	/*
+	 * Also called for a CPU that was not started. After it and an RCU grace
+	 * period, no handler is running.
+	 */
+	void (*stop)(struct kc_event *event, unsigned int cpu);
+};
+
+extern const struct kc_source kc_source_timer;
+extern const struct kc_source kc_source_pmu;
+
+/* NULL beyond the last source. */
+const struct kc_source *kc_source_at(unsigned int index);
+u32 kc_source_features(void);
+
+/* These may sleep. An RCU grace period must separate the last two. */
+int kc_event_attach(struct kc_event *event, const struct kc_scope *scope,
+		    const struct kc_event_spec *spec);
+void kc_event_detach(struct kc_event *event);
+void kc_event_free(struct kc_event *event);
+
+/*
+ * A source's handler: samples current if it is a target, and charges the time
+ * since trigger->time. Preemption must be off. Safe in any context.
+ */
+void kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
+		   struct kc_trigger *trigger, bool overdue);
+
+#endif

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kernel.h>
+#include <linux/moduleparam.h>
+#include <linux/percpu.h>
+#include <linux/time64.h>
+
+#include "source/throttle.h"
+
+#define KC_WINDOW_NS (10 * NSEC_PER_MSEC)
+#define KC_LOWEST_FLOOR_NS (25 * NSEC_PER_USEC)
+#define KC_HIGHEST_FLOOR_NS NSEC_PER_SEC
+
+/* An interrupt's entry and exit, which a handler cannot time. */
+#define KC_INTERRUPT_NS NSEC_PER_USEC
+
+/* A longer gap before an overdue handler is not our doing: a paused VM, say. */
+#define KC_LONGEST_GAP_NS (500 * NSEC_PER_USEC)
+
+static unsigned int max_cpu_percent = 25;
+module_param(max_cpu_percent, uint, 0644);
+MODULE_PARM_DESC(max_cpu_percent,
+		 "Share of a CPU above which sampling slows itself (1 to 50)");
+
+/* An NMI may tear an update, which skews one window and no more. */
+struct kc_throttle {
+	u64 floor;
+	u64 window_start;
+	u64 spent;
+	u64 last_end;
+};
+
+static DEFINE_PER_CPU(struct kc_throttle, kc_throttle);
+
+unsigned int kc_throttle_percent(void)
+{
+	return clamp(READ_ONCE(max_cpu_percent), 1U, 50U);
+}
+
+u64 kc_throttle_floor(void)
+{
+	return __this_cpu_read(kc_throttle.floor);
+}
+
+static u64 kc_next_floor(u64 floor, u64 spent, u64 elapsed)
+{
+	u64 allowed = elapsed / 100 * kc_throttle_percent();
+
+	if (spent > allowed)
+		return clamp_t(u64, 2 * floor, KC_LOWEST_FLOOR_NS,
+			       KC_HIGHEST_FLOOR_NS);
+	if (spent > allowed / 2)
+		return floor;
+	/* After a long calm the old floor says nothing. */
+	if (floor <= KC_LOWEST_FLOOR_NS ||
+	    elapsed > 4 * floor + KC_WINDOW_NS * 4)
+		return 0;
+	return floor - floor / 4;
+}
+
+void kc_throttle_charge(u64 start, u64 end, bool overdue)
+{
+	struct kc_throttle *throttle = this_cpu_ptr(&kc_throttle);
+	s64 elapsed = end - throttle->window_start;
+
+	throttle->spent += max_t(s64, end - start, 0) + KC_INTERRUPT_NS;
+	if (overdue)
+		throttle->spent += clamp_t(s64, start - throttle->last_end, 0,
+					   KC_LONGEST_GAP_NS);
+	throttle->last_end = end;
+	if (elapsed < KC_WINDOW_NS)
+		return;
+
+	throttle->floor =
+		kc_next_floor(throttle->floor, throttle->spent, elapsed);
+	throttle->window_start = end;
+	throttle->spent = 0;
+}

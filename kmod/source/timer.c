@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "cpu" source: a jittered timer on each CPU. */
+#include <linux/irq.h>
+#include <linux/math64.h>
+#include <linux/prandom.h>
+#include <linux/random.h>
+#include <linux/smp.h>
+
+#include "compat/compat.h"
+#include "source/source.h"
+#include "source/throttle.h"
+
+/* Without HARD, PREEMPT_RT would run the handler in a thread. */
+#define KC_TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
+
+struct kc_timer {
+	struct hrtimer hrtimer;
+	const struct kc_event *event;
+	struct kc_stream *stream;
+	struct rnd_state random;
+	u64 period; /* the mean of the interval that is running */
+	u64 last_time;
+};
+
+/*
+ * The interval's spread is one whole period. So each sample's phase is uniform
+ * whatever the last one's was, and work that repeats at the period cannot hide.
+ */
+static u64 kc_timer_next_interval(struct kc_timer *timer)
+{
+	u32 fraction = prandom_u32_state(&timer->random);
+
+	timer->period = max(timer->event->spec.period, kc_throttle_floor());
+	return timer->period / 2 + mul_u64_u32_shr(timer->period, fraction, 32);
+}
+
+/* Hard interrupt context. */
+static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
+{
+	struct kc_timer *timer =
+		container_of(hrtimer, struct kc_timer, hrtimer);
+	u64 due = ktime_to_ns(hrtimer_get_expires(hrtimer));
+	u64 now = max(ktime_get_mono_fast_ns(), due);
+	struct kc_trigger trigger = {
+		.regs = get_irq_regs(),
+		.time = now,
+		.weight = min(now - timer->last_time,
+			      KC_MAX_WEIGHT_PERIODS * timer->period),
+		.throttled = timer->period > timer->event->spec.period,
+	};
+	u64 late = now - due;
+
+	/* Even a pinned timer migrates when its CPU goes offline. */
+	if (unlikely(timer->stream->cpu != smp_processor_id()))
+		return HRTIMER_NORESTART;
+
+	kc_event_fire(timer->event, timer->stream, &trigger,
+		      late > timer->period / 2);
+	timer->last_time = now;
+
+	/* Keep the rate despite the usual latency, but never catch up. */
+	if (late > timer->period / 4)
+		due = now;
+	hrtimer_set_expires(hrtimer, due + kc_timer_next_interval(timer));
+	return HRTIMER_RESTART;
+}
+
+/* On the timer's CPU, with interrupts off. */
+static void kc_timer_arm(void *data)
+{
+	struct kc_timer *timer = data;
+
+	timer->last_time = ktime_get_mono_fast_ns();
+	hrtimer_start(&timer->hrtimer,
+		      timer->last_time + kc_timer_next_interval(timer),
+		      KC_TIMER_MODE);
+}
+
+static int kc_timer_attach(struct kc_event *event)
+{
+	const struct kc_event_spec *spec = &event->spec;
+	struct kc_timer *timer;
+	unsigned int cpu;
+
+	if (spec->type || spec->breakpoint_type ||
+	    memchr_inv(spec->config, 0, sizeof(spec->config)))
+		return -EINVAL;
+	if (spec->period < KC_MIN_TIMER_PERIOD_NS)
+		return -ERANGE;
+
+	for_each_possible_cpu(cpu) {
+		timer = per_cpu_ptr(event->state, cpu);
+		timer->event = event;
+		prandom_seed_state(&timer->random, get_random_u64());
+		kc_hrtimer_setup(&timer->hrtimer, kc_timer_fire, KC_TIMER_MODE);
+	}
+	return 0;
+}
+
+static int kc_timer_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_timer *timer = per_cpu_ptr(event->state, stream->cpu);
+
+	timer->stream = stream;
+	return smp_call_function_single(stream->cpu, kc_timer_arm, timer, true);
+}
+
+static void kc_timer_stop(struct kc_event *event, unsigned int cpu)
+{
+	struct kc_timer *timer = per_cpu_ptr(event->state, cpu);
+
+	hrtimer_cancel(&timer->hrtimer);
+}
+
+const struct kc_source kc_source_timer = {
+	.name = "cpu",
+	.unit = KC_UNIT_NANOSECONDS,
+	.feature = KC_FEATURE_TIMER,
+	.default_period = NSEC_PER_SEC / 99,
+	.state_size = sizeof(struct kc_timer),
+	.attach = kc_timer_attach,
+	.start = kc_timer_start,
+	.stop = kc_timer_stop,
+};

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/delay.h>
+#include <linux/mm.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/string.h>
+
+#include "target/target.h"
+
+#define KC_TARGET_FLAGS \
+	(KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC | KC_TARGET_HOLD_MEMORY)
+
+#define KC_MMAP_LOCK_WAIT (HZ / 4)
+
+static bool kc_process_fits(struct kc_threads *threads,
+			    struct task_struct *leader)
+{
+	u32 room = threads->capacity - READ_ONCE(threads->live);
+
+	return get_nr_threads(leader) <= room ||
+	       kc_threads_has(threads, leader);
+}
+
+/*
+ * No thread escapes this walk. A new one joins the end of the list before its
+ * tracepoint fires: if its creator was not yet followed by then, the walk had
+ * not passed the creator, and so still comes to the new thread.
+ */
+static int kc_process_follow(struct kc_threads *threads, struct pid *process,
+			     u32 flags, struct mm_struct *mm)
+{
+	struct task_struct *leader = pid_task(process, PIDTYPE_TGID);
+	struct task_struct *task;
+	int result = -ESRCH;
+	int err;
+
+	if (!leader)
+		return -ESRCH;
+	if (!kc_process_fits(threads, leader))
+		return -ENOSPC;
+
+	for_each_thread(leader, task) {
+		err = kc_threads_follow(threads, task, flags, mm);
+		if (result && err != -ESRCH)
+			result = err;
+	}
+	return result;
+}
+
+/* The process may be stuck with this lock, which is a reason to profile it. */
+static bool kc_mmap_lock_soon(struct mm_struct *mm)
+{
+	unsigned long deadline = jiffies + KC_MMAP_LOCK_WAIT;
+
+	while (!mmap_read_trylock(mm)) {
+		if (time_after(jiffies, deadline))
+			return false;
+		usleep_range(100, 200);
+	}
+	return true;
+}
+
+static int kc_process_attach(struct kc_threads *threads, struct pid *process,
+			     u32 flags)
+{
+	struct mm_struct *mm = kc_process_get_mm(process);
+	bool locked = mm && kc_mmap_lock_soon(mm);
+	int err;
+
+	rcu_read_lock();
+	err = kc_process_follow(threads, process, flags, locked ? mm : NULL);
+	rcu_read_unlock();
+	if (locked)
+		mmap_read_unlock(mm);
+	if (mm)
+		mmput(mm);
+	return err;
+}
+
+static struct pid *kc_pid_get(struct kc_threads *threads, u64 id)
+{
+	struct pid *pid;
+
+	if (id > INT_MAX)
+		return NULL;
+	rcu_read_lock();
+	pid = get_pid(find_pid_ns(id, threads->ns));
+	rcu_read_unlock();
+	return pid;
+}
+
+int kc_target_add(struct kc_threads *threads, const struct kc_target_spec *spec)
+{
+	struct pid *process;
+	int err;
+
+	if (spec->kind != KC_TARGET_PROCESS ||
+	    (spec->flags & ~KC_TARGET_FLAGS) ||
+	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return -EINVAL;
+
+	process = kc_pid_get(threads, spec->id);
+	err = kc_process_attach(threads, process, spec->flags);
+	if (!err && (spec->flags & KC_TARGET_HOLD_MEMORY))
+		err = kc_holds_add(&threads->holds, process);
+	put_pid(process);
+	return err;
+}
+
+static int kc_thread_spec_check(const struct kc_thread_spec *spec)
+{
+	unsigned int i;
+
+	if ((spec->flags & ~(KC_THREAD_STACK | KC_THREAD_SIDE_READS)) ||
+	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return -EINVAL;
+	if ((spec->flags & KC_THREAD_STACK) &&
+	    spec->stack_bottom > spec->stack_top)
+		return -EINVAL;
+	if (!(spec->flags & KC_THREAD_SIDE_READS))
+		return 0;
+
+	for (i = 0; i < KC_MAX_SIDE_READS; i++) {
+		if (spec->side[i].length > KC_MAX_SIDE_BYTES)
+			return -ERANGE;
+	}
+	return 0;
+}
+
+int kc_target_set_thread(struct kc_threads *threads,
+			 const struct kc_thread_spec *spec)
+{
+	int err = kc_thread_spec_check(spec);
+	struct task_struct *task;
+	struct pid *pid;
+
+	if (err)
+		return err;
+
+	pid = kc_pid_get(threads, spec->tid);
+	rcu_read_lock();
+	task = pid_task(pid, PIDTYPE_PID);
+	err = task ? kc_threads_describe(threads, task, spec) : -ESRCH;
+	rcu_read_unlock();
+	put_pid(pid);
+	return err;
+}

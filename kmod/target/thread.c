@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/hash.h>
+#include <linux/mm.h>
+#include <linux/ptrace.h>
+#include <linux/rculist_nulls.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+
+#include "compat/compat.h"
+#include "target/thread.h"
+
+#define KC_TABLE_BITS 14
+
+/*
+ * A thread still runs after its exit tracepoint, and may free gigabytes there.
+ * So its entry stays in the table until this many later ones are spare too.
+ */
+#define KC_EXITED_KEPT 256
+
+struct kc_thread {
+	struct hlist_nulls_node node;
+	const struct task_struct *task; /* NULL while not in the table */
+	struct kc_threads *owner;
+	u32 flags;   /* KC_TARGET_* */
+	u32 version; /* odd while view.memory changes */
+	struct kc_thread_view view;
+	struct list_head spare; /* empty while the thread lives */
+};
+
+/*
+ * Entries are reused without a grace period, lest a storm of short threads
+ * drain the pool. Each chain ends in its own number, by which a reader notices
+ * that an entry has led it into another chain.
+ */
+static struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
+static DEFINE_RAW_SPINLOCK(kc_table_lock);
+
+static unsigned int kc_bucket(const struct task_struct *task)
+{
+	return hash_ptr(task, KC_TABLE_BITS);
+}
+
+void kc_threads_init_table(void)
+{
+	unsigned long i;
+
+	for (i = 0; i < ARRAY_SIZE(kc_table); i++)
+		INIT_HLIST_NULLS_HEAD(&kc_table[i], i);
+}
+
+/* Safe in any context. Takes the table's lock, or preemption off. */
+static struct kc_thread *kc_thread_find(const struct kc_threads *threads,
+					const struct task_struct *task)
+{
+	unsigned int bucket = kc_bucket(task);
+	struct hlist_nulls_node *pos;
+	struct kc_thread *thread;
+
+	do {
+		hlist_nulls_for_each_entry_rcu(thread, pos, &kc_table[bucket],
+					       node) {
+			/* Pairs with the release in kc_thread_publish(). */
+			if (smp_load_acquire(&thread->task) == task &&
+			    thread->owner == threads)
+				return thread;
+		}
+	} while (get_nulls_value(pos) != bucket);
+	return NULL;
+}
+
+bool kc_threads_view_current(const struct kc_threads *threads,
+			     struct kc_thread_view *view)
+{
+	struct kc_thread *thread = kc_thread_find(threads, current);
+	u32 version;
+
+	if (!thread || (READ_ONCE(thread->flags) & KC_TARGET_FROM_EXEC))
+		return false;
+
+	/* Pairs with the release in kc_thread_set_memory(). */
+	version = smp_load_acquire(&thread->version);
+	*view = data_race(thread->view);
+	/* Pairs with the write barriers that precede each change of the view.
+	 */
+	smp_rmb();
+
+	/* An NMI cannot wait for the writer: it may have interrupted it. */
+	if ((version & 1) || READ_ONCE(thread->version) != version)
+		memset(&view->memory, 0, sizeof(view->memory));
+	return READ_ONCE(thread->task) == current;
+}
+
+/* The static functions from here on need the table's lock. */
+
+static bool kc_thread_is_live(const struct kc_thread *thread)
+{
+	return thread && list_empty(&thread->spare);
+}
+
+static void kc_thread_set_memory(struct kc_thread *thread,
+				 const struct kc_thread_memory *memory)
+{
+	WRITE_ONCE(thread->version, thread->version + 1);
+	/* A sampler that sees any of the change sees the odd version. */
+	smp_wmb();
+	thread->view.memory = *memory;
+	/* One that sees the even version sees all of it. */
+	smp_store_release(&thread->version, thread->version + 1);
+}
+
+static void kc_thread_set_ids(struct kc_thread *thread,
+			      struct task_struct *task)
+{
+	thread->view.pid = task_tgid_nr_ns(task, thread->owner->ns);
+	thread->view.tid = task_pid_nr_ns(task, thread->owner->ns);
+}
+
+static void kc_thread_retire(struct kc_thread *thread)
+{
+	struct kc_threads *threads = thread->owner;
+
+	if (!kc_thread_is_live(thread))
+		return;
+	list_add_tail(&thread->spare, &threads->spare);
+	WRITE_ONCE(threads->live, threads->live - 1);
+}
+
+static void kc_thread_drop(struct kc_thread *thread)
+{
+	if (!thread->task)
+		return;
+	kc_thread_retire(thread);
+	list_move(&thread->spare, &thread->owner->spare);
+	hlist_nulls_del_rcu(&thread->node);
+	WRITE_ONCE(thread->task, NULL);
+	/* A sampler that sees the next thread's view sees that it is not its.
+	 */
+	smp_wmb();
+}
+
+static struct kc_thread *kc_thread_alloc(struct kc_threads *threads)
+{
+	bool full = threads->touched == threads->capacity;
+	struct kc_thread *thread;
+
+	thread = list_first_entry_or_null(&threads->spare, struct kc_thread,
+					  spare);
+	if (thread && (full || !thread->task ||
+		       threads->touched - threads->live > KC_EXITED_KEPT)) {
+		kc_thread_drop(thread);
+		list_del_init(&thread->spare);
+		return thread;
+	}
+	if (full)
+		return NULL;
+
+	thread = &threads->pool[threads->touched++];
+	thread->owner = threads;
+	INIT_LIST_HEAD(&thread->spare);
+	return thread;
+}
+
+static void kc_thread_publish(struct kc_thread *thread,
+			      struct task_struct *task, u32 flags)
+{
+	struct kc_threads *threads = thread->owner;
+
+	WRITE_ONCE(thread->flags, flags);
+	memset(&thread->view.memory, 0, sizeof(thread->view.memory));
+	kc_thread_set_ids(thread, task);
+	/* A reader may be on this entry already, from its previous use. */
+	smp_store_release(&thread->task, task);
+	hlist_nulls_add_head_rcu(&thread->node, &kc_table[kc_bucket(task)]);
+	WRITE_ONCE(threads->live, threads->live + 1);
+}
+
+/* @task is not exiting. NULL: there is no room for it, which is counted. */
+static struct kc_thread *kc_thread_add(struct kc_threads *threads,
+				       struct task_struct *task, u32 flags)
+{
+	struct kc_thread *thread = kc_thread_find(threads, task);
+
+	if (kc_thread_is_live(thread)) {
+		/* A thread that is being sampled does not go back to waiting.
+		 */
+		flags &= thread->flags | ~KC_TARGET_FROM_EXEC;
+		flags |= thread->flags & ~KC_TARGET_FROM_EXEC;
+		WRITE_ONCE(thread->flags, flags);
+		return thread;
+	}
+	if (thread)
+		kc_thread_drop(thread);
+
+	thread = kc_thread_alloc(threads);
+	if (thread)
+		kc_thread_publish(thread, task, flags);
+	else
+		WRITE_ONCE(threads->missed, threads->missed + 1);
+	return thread;
+}
+
+static void kc_thread_inherit(struct kc_thread *parent,
+			      struct task_struct *task)
+{
+	unsigned long sp = user_stack_pointer(task_pt_regs(task));
+	struct kc_thread_memory memory = {};
+	u32 flags = parent->flags;
+	struct kc_thread *child;
+
+	if (!same_thread_group(current, task)) {
+		if (!(flags & KC_TARGET_CHILDREN))
+			return;
+		flags &= ~KC_TARGET_HOLD_MEMORY;
+	}
+	if (sp == user_stack_pointer(task_pt_regs(current))) {
+		memory.stack_bottom = parent->view.memory.stack_bottom;
+		memory.stack_top = parent->view.memory.stack_top;
+	} else {
+		memory.stack_top = sp + KC_STACK_SLACK;
+	}
+	child = kc_thread_add(parent->owner, task, flags);
+	if (child)
+		kc_thread_set_memory(child, &memory);
+}
+
+static void kc_thread_on_exec(struct kc_thread *thread)
+{
+	static const struct kc_thread_memory unknown;
+
+	kc_thread_set_memory(thread, &unknown);
+	/* A thread that execs takes over its leader's id. */
+	kc_thread_set_ids(thread, current);
+	WRITE_ONCE(thread->flags, thread->flags & ~KC_TARGET_FROM_EXEC);
+	if (thread->flags & KC_TARGET_HOLD_MEMORY)
+		kc_holds_note_exec(&thread->owner->holds);
+}
+
+/*
+ * The first entry of @task after @thread, or the very first for NULL. An entry
+ * that was just dropped still leads on; one that was reused does not.
+ */
+static struct kc_thread *kc_thread_next(struct kc_thread *thread,
+					const struct task_struct *task)
+{
+	struct hlist_nulls_node *pos = thread ? thread->node.next :
+						kc_table[kc_bucket(task)].first;
+
+	for (; !is_a_nulls(pos); pos = pos->next) {
+		thread = hlist_nulls_entry(pos, struct kc_thread, node);
+		if (thread->task == task)
+			return thread;
+	}
+	return NULL;
+}
+
+void kc_threads_on_new_task(struct task_struct *child)
+{
+	struct kc_thread *thread = NULL;
+	unsigned long irq;
+
+	raw_spin_lock_irqsave(&kc_table_lock, irq);
+	/* A live entry is the child's own: an attach has found it first. */
+	while ((thread = kc_thread_next(thread, child))) {
+		if (!kc_thread_is_live(thread))
+			kc_thread_drop(thread);
+	}
+	while ((thread = kc_thread_next(thread, current))) {
+		if (kc_thread_is_live(thread) && !thread->owner->closed)
+			kc_thread_inherit(thread, child);
+	}
+	raw_spin_unlock_irqrestore(&kc_table_lock, irq);
+}
+
+static void kc_threads_visit_current(void (*visit)(struct kc_thread *))
+{
+	struct kc_thread *thread = NULL;
+	unsigned long irq;
+
+	raw_spin_lock_irqsave(&kc_table_lock, irq);
+	while ((thread = kc_thread_next(thread, current)))
+		visit(thread);
+	raw_spin_unlock_irqrestore(&kc_table_lock, irq);
+}
+
+void kc_threads_on_exec(void)
+{
+	kc_threads_visit_current(kc_thread_on_exec);
+}
+
+void kc_threads_on_exit(void)
+{
+	kc_threads_visit_current(kc_thread_retire);
+}
+
+/*
+ * C libraries put a thread's own data at the top of its stack's mapping. Where
+ * the thread pointer is not there, sp may well be in a heap of coroutines.
+ */
+static void kc_thread_find_stack(struct kc_thread *thread,
+				 struct task_struct *task, struct mm_struct *mm)
+{
+	unsigned long sp = user_stack_pointer(task_pt_regs(task));
+	struct kc_thread_memory memory = thread->view.memory;
+	unsigned long top = kc_thread_pointer(task);
+	struct vm_area_struct *vma = find_vma(mm, sp);
+
+	if (memory.stack_top || !vma || sp < vma->vm_start || top <= sp ||
+	    top > vma->vm_end)
+		return;
+	memory.stack_bottom = vma->vm_start;
+	memory.stack_top = top;
+	kc_thread_set_memory(thread, &memory);
+}
+
+int kc_threads_follow(struct kc_threads *threads, struct task_struct *task,
+		      u32 flags, struct mm_struct *mm)
+{
+	struct kc_thread *thread;
+	int err = -ESRCH;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	/*
+	 * Without the flag, its kc_threads_on_exit() is still to come. That
+	 * waits for our lock, so the task's kernel stack stays meanwhile.
+	 */
+	if (!(READ_ONCE(task->flags) & PF_EXITING)) {
+		thread = kc_thread_add(threads, task, flags);
+		if (thread && mm && READ_ONCE(task->mm) == mm)
+			kc_thread_find_stack(thread, task, mm);
+		err = thread ? 0 : -ENOSPC;
+	}
+	raw_spin_unlock_irq(&kc_table_lock);
+	return err;
+}
+
+bool kc_threads_has(struct kc_threads *threads, struct task_struct *task)
+{
+	bool live;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	live = kc_thread_is_live(kc_thread_find(threads, task));
+	raw_spin_unlock_irq(&kc_table_lock);
+	return live;
+}
+
+static void kc_thread_describe(struct kc_thread *thread,
+			       const struct kc_thread_spec *spec)
+{
+	struct kc_thread_memory memory = thread->view.memory;
+
+	if (spec->flags & KC_THREAD_STACK) {
+		memory.stack_bottom = spec->stack_bottom;
+		memory.stack_top = spec->stack_top;
+	}
+	if (spec->flags & KC_THREAD_SIDE_READS)
+		memcpy(memory.side, spec->side, sizeof(memory.side));
+	kc_thread_set_memory(thread, &memory);
+}
+
+int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
+			const struct kc_thread_spec *spec)
+{
+	struct kc_thread *thread;
+	int err = -ESRCH;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	thread = kc_thread_find(threads, task);
+	if (kc_thread_is_live(thread)) {
+		kc_thread_describe(thread, spec);
+		err = 0;
+	}
+	raw_spin_unlock_irq(&kc_table_lock);
+	return err;
+}
+
+int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
+		    u32 capacity)
+{
+	*threads = (struct kc_threads){ .ns = ns, .capacity = capacity };
+	threads->pool = kvcalloc(capacity, sizeof(*threads->pool),
+				 GFP_KERNEL | __GFP_NOWARN);
+	if (!threads->pool)
+		return -ENOMEM;
+
+	INIT_LIST_HEAD(&threads->spare);
+	kc_holds_init(&threads->holds);
+	return 0;
+}
+
+void kc_threads_close(struct kc_threads *threads)
+{
+	u32 i;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	threads->closed = true;
+	raw_spin_unlock_irq(&kc_table_lock);
+
+	for (i = 0; i < threads->touched; i++) {
+		raw_spin_lock_irq(&kc_table_lock);
+		kc_thread_drop(&threads->pool[i]);
+		raw_spin_unlock_irq(&kc_table_lock);
+		cond_resched();
+	}
+}
+
+void kc_threads_destroy(struct kc_threads *threads)
+{
+	kc_holds_destroy(&threads->holds);
+	kvfree(threads->pool);
+}

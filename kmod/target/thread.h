@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The threads that sessions follow.
+ *
+ * One hash table, keyed by the task's address, serves all sessions, so a task
+ * that none of them follows costs one look at one bucket. An entry holds no
+ * reference to its task and never dereferences it: every reuse of a task's
+ * address passes through kc_threads_on_new_task(), which drops the old entries.
+ *
+ * Entries come from a pool that is allocated beforehand. Changes take one raw
+ * spinlock, for one task at a time. Samplers take no lock.
+ */
+#ifndef KC_THREAD_H
+#define KC_THREAD_H
+
+#include <linux/pid_namespace.h>
+#include <linux/sched.h>
+#include <uapi/kcollect.h>
+
+#include "target/hold.h"
+
+#define KC_MAX_THREADS 262144
+
+/*
+ * Stacks end this far above the sp that they start with. The x86 C libraries
+ * pass a new thread's arguments there, and its root frame then reuses the room.
+ */
+#define KC_STACK_SLACK 32
+
+/* What to copy from a thread. None of it can be trusted. */
+struct kc_thread_memory {
+	unsigned long stack_bottom; /* 0 if unknown */
+	unsigned long stack_top; /* 0 if unknown, or the process's main stack */
+	struct kc_user_range side[KC_MAX_SIDE_READS];
+};
+
+/* What a sample needs to know about its thread. */
+struct kc_thread_view {
+	u32 pid;
+	u32 tid;
+	struct kc_thread_memory memory;
+};
+
+struct kc_thread;
+
+/* One session's threads. The counters may be read at any time. */
+struct kc_threads {
+	struct pid_namespace *ns;
+	struct kc_holds holds;
+	struct kc_thread *pool;
+	u32 capacity;
+	u32 touched; /* entries from here on have never been used */
+	u32 live;
+	u64 missed;
+	struct list_head spare; /* free entries, then those of exited threads */
+	bool closed;
+};
+
+void kc_threads_init_table(void);
+
+/* These may sleep. The caller keeps @ns alive. */
+int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
+		    u32 capacity);
+/* Follows no thread from now on. */
+void kc_threads_close(struct kc_threads *threads);
+/* An RCU grace period must have passed since kc_threads_close(). */
+void kc_threads_destroy(struct kc_threads *threads);
+
+/*
+ * The caller of these holds the RCU read lock, under which it found @task.
+ * @flags are KC_TARGET_*. @mm, if not NULL, is read-locked, and is searched for
+ * the task's stack. -ESRCH: the task is exiting, or is not followed.
+ */
+int kc_threads_follow(struct kc_threads *threads, struct task_struct *task,
+		      u32 flags, struct mm_struct *mm);
+int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
+			const struct kc_thread_spec *spec);
+bool kc_threads_has(struct kc_threads *threads, struct task_struct *task);
+
+/* For tracepoints in the context of current. Not safe in NMI. */
+void kc_threads_on_new_task(struct task_struct *child);
+void kc_threads_on_exec(void);
+void kc_threads_on_exit(void);
+
+/*
+ * Whether current is to be sampled; if so, fills in @view. Safe in any context,
+ * NMI included. Preemption must be off.
+ */
+bool kc_threads_view_current(const struct kc_threads *threads,
+			     struct kc_thread_view *view);
+
+#endif
