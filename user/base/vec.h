@@ -13,6 +13,9 @@
 
 void *kc_vec_grow(void *items, size_t *capacity, size_t needed, size_t size);
 
+/* In an array sorted by its first member, a u64: how many are at most @key. */
+size_t kc_count_up_to(const void *items, size_t count, size_t size, u64 key);
+
 #define kc_vec_reserve(vec, needed)                                           \
 	do {                                                                  \
 		__auto_type _grown = (vec);                                   \

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One ELF file. Its answers never change, any thread may ask, and it holds no
+ * descriptor. Addresses are the file's own, before relocation.
+ */
+#ifndef KC_ELF_BINARY_H
+#define KC_ELF_BINARY_H
+
+#include "base/types.h"
+
+struct kc_binary;
+
+/* Both give NULL for what is not ELF. The caller keeps @fd, and @bytes. */
+struct kc_binary *kc_binary_from_fd(int fd);
+struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size);
+void kc_binary_free(struct kc_binary *binary);
+
+/* In hex; empty if it has none. */
+const char *kc_binary_build_id(const struct kc_binary *binary);
+
+/* The address of the code at a file offset; false if no code lies there. */
+bool kc_binary_address(const struct kc_binary *binary, u64 offset,
+		       u64 *address);
+
+/*
+ * What was added to the file's addresses, given that the executable mapping of
+ * @offset is at @start.
+ */
+bool kc_binary_bias(const struct kc_binary *binary, u64 start, u64 offset,
+		    u64 *bias);
+
+/* Whether @address is in the first instructions that the kernel starts. */
+bool kc_binary_near_entry(const struct kc_binary *binary, u64 address);
+
+struct kc_symbol {
+	u64 start;
+	u64 end;
+	const char *name; /* mangled, and perhaps with a version */
+};
+
+/* The function that contains @address, or NULL: never a neighbour. */
+const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
+					   u64 address);
+
+/* Finds a defined symbol of any type. This is a linear search. */
+bool kc_binary_lookup(const struct kc_binary *binary, const char *name,
+		      u64 *address);
+
+/* Of two names for one address, the one to show comes first. */
+int kc_compare_aliases(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The inside of struct kc_binary, for this folder alone. */
+#ifndef KC_ELF_IMAGE_H
+#define KC_ELF_IMAGE_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <pthread.h>
+
+#include "base/vec.h"
+#include "elf/binary.h"
+
+struct kc_segment {
+	u64 offset;
+	u64 address;
+	u64 size;
+};
+
+struct kc_symbol_table {
+	Elf_Data *symbols;
+	Elf_Data *names;
+};
+
+struct kc_binary {
+	Elf *elf;
+	u8 *image; /* the copy that @elf reads, if it is not from a file */
+	char *build_id;
+	u64 entry;
+	KC_VEC(struct kc_segment) code;
+	struct kc_symbol_table dynamic, full;
+
+	/* libdw caches as it goes, and functions are sorted on first use. */
+	pthread_mutex_t lock;
+	Dwarf_CFI *cfi;
+	KC_VEC(struct kc_symbol) functions;
+	bool functions_ready;
+};
+
+#endif

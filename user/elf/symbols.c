@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "elf/image.h"
+
+/* How many functions that lie inside another one a lookup steps back over. */
+#define MAX_NESTED 8
+
+/* The name of symbol @index, empty if it defines nothing; NULL at the end. */
+static const char *read_symbol(const struct kc_symbol_table *table, int index,
+			       GElf_Sym *symbol)
+{
+	if (!table->symbols || !gelf_getsym(table->symbols, index, symbol))
+		return NULL;
+	if (symbol->st_shndx == SHN_UNDEF ||
+	    symbol->st_name >= table->names->d_size)
+		return "";
+	return (const char *)table->names->d_buf + symbol->st_name;
+}
+
+static bool lookup_in(const struct kc_symbol_table *table, const char *wanted,
+		      u64 *address)
+{
+	const char *name;
+	GElf_Sym symbol;
+
+	for (int i = 0; (name = read_symbol(table, i, &symbol)); i++) {
+		if (!strcmp(name, wanted)) {
+			*address = symbol.st_value;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool kc_binary_lookup(const struct kc_binary *binary, const char *name,
+		      u64 *address)
+{
+	return lookup_in(&binary->dynamic, name, address) ||
+	       lookup_in(&binary->full, name, address);
+}
+
+static bool is_function(const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	/* Untyped and without a size, it is a label or an arm64 "$x". */
+	return type == STT_FUNC || type == STT_GNU_IFUNC ||
+	       (type == STT_NOTYPE && symbol->st_size);
+}
+
+static void add_functions(struct kc_binary *binary,
+			  const struct kc_symbol_table *table)
+{
+	const char *name;
+	GElf_Sym symbol;
+
+	for (int i = 0; (name = read_symbol(table, i, &symbol)); i++)
+		if (name[0] && is_function(&symbol))
+			*kc_vec_add(&binary->functions) = (struct kc_symbol){
+				symbol.st_value,
+				symbol.st_value + symbol.st_size, name
+			};
+}
+
+int kc_compare_aliases(const char *a, const char *b)
+{
+	return kc_compare(strspn(a, "_"), strspn(b, "_"))	    ?:
+		       kc_compare(strcspn(a, "@"), strcspn(b, "@")) ?:
+		       strcmp(a, b);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct kc_symbol *a = left, *b = right;
+
+	return kc_compare(a->start, b->start) ?:
+		       kc_compare_aliases(a->name, b->name);
+}
+
+/*
+ * Keeps one name for each address. A function without a size names nothing,
+ * as it is not known where it ends, unless an alias has one.
+ */
+static void fold_aliases(struct kc_binary *binary)
+{
+	struct kc_symbol *all = binary->functions.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < binary->functions.count;) {
+		struct kc_symbol best = all[i];
+
+		for (;
+		     i < binary->functions.count && all[i].start == best.start;
+		     i++)
+			best.end = max(best.end, all[i].end);
+		if (best.end > best.start)
+			all[kept++] = best;
+	}
+	binary->functions.count = kept;
+}
+
+static void prepare_functions(struct kc_binary *binary)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->functions_ready) {
+		add_functions(binary, &binary->dynamic);
+		add_functions(binary, &binary->full);
+		kc_vec_sort(&binary->functions, compare_functions);
+		fold_aliases(binary);
+		binary->functions_ready = true;
+	}
+	pthread_mutex_unlock(&binary->lock);
+}
+
+const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
+					   u64 address)
+{
+	const struct kc_symbol *all;
+	size_t low;
+
+	prepare_functions(binary);
+	all = binary->functions.items;
+	low = kc_count_up_to(all, binary->functions.count, sizeof(*all),
+			     address);
+	for (int tries = 0; low && tries < MAX_NESTED; tries++)
+		if (address < all[--low].end)
+			return &all[low];
+	return NULL;
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/access.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+
+/* File times are coarse, and so is a process's start. */
+#define CLOCK_SLACK_SECONDS 2
+
+static int open_proc(u32 id, const char *name, int flags)
+{
+	char *path __autofree = kc_format("/proc/%u/%s", id, name);
+	int fd = open(path, flags | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ENOENT ? -ESRCH : -errno;
+	return fd;
+}
+
+void kc_access_init(struct kc_access *access, u32 pid)
+{
+	*access = (struct kc_access){
+		.pid = pid,
+		.memory = -EBADF,
+		.writable_memory = -EBADF,
+		.root = -EBADF,
+		.perf_map = -EBADF,
+	};
+}
+
+void kc_access_open(struct kc_access *access)
+{
+	u32 thread;
+
+	if (access->opened)
+		return;
+	access->opened = true;
+	thread = kc_proc_live_thread(access->pid);
+	access->memory = open_proc(thread, "mem", O_RDONLY);
+	access->root = open_proc(thread, "root", O_PATH | O_DIRECTORY);
+	access->started = kc_proc_start_time(access->pid);
+	kc_proc_status(access->pid, &access->status);
+}
+
+void kc_access_close(struct kc_access *access)
+{
+	kc_close(&access->memory);
+	kc_close(&access->writable_memory);
+	kc_close(&access->root);
+	kc_close(&access->perf_map);
+}
+
+static int transfer_result(ssize_t done, size_t size)
+{
+	if ((size_t)done == size)
+		return 0;
+	return done ? -EFAULT : -ESRCH;
+}
+
+int kc_access_read(struct kc_access *access, u64 address, void *buffer,
+		   size_t size)
+{
+	kc_access_open(access);
+	if (access->memory < 0)
+		return access->memory;
+	return transfer_result(pread(access->memory, buffer, size, address),
+			       size);
+}
+
+int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
+		    size_t size)
+{
+	int err;
+	u8 old;
+
+	if (access->writable_memory < 0)
+		access->writable_memory = open_proc(
+			kc_proc_live_thread(access->pid), "mem", O_RDWR);
+	if (access->writable_memory < 0)
+		return access->writable_memory;
+	/* While the first descriptor reads, the second is of the same program.
+	 */
+	err = kc_access_read(access, address, &old, sizeof(old));
+	return err   ?:
+		       transfer_result(pwrite(access->writable_memory, bytes,
+					      size, address),
+				       size);
+}
+
+/* Finds a file without opening it: a FIFO would block, and a device act. */
+static int locate(int root, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = O_PATH | O_CLOEXEC | flags,
+		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+	};
+	int fd;
+
+	if (root < 0)
+		return root;
+	/* EAGAIN: some rename on the machine raced with the walk. */
+	for (int tries = 0; tries < 16; tries++) {
+		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
+		if (fd >= 0 || errno != EAGAIN)
+			break;
+	}
+	return fd < 0 ? -errno : fd;
+}
+
+/* Takes over @located, and gives a descriptor that reads the same file. */
+static int open_regular(int located, struct stat *status)
+{
+	int owned __autoclose = located;
+	char *path __autofree = NULL;
+	int fd;
+
+	if (owned < 0)
+		return owned;
+	if (fstat(owned, status) || !S_ISREG(status->st_mode))
+		return -EINVAL;
+	path = kc_format("/proc/self/fd/%d", owned);
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return fd < 0 ? -errno : fd;
+}
+
+static int open_if_inode(int located, u64 inode)
+{
+	struct stat status = {};
+	int fd = open_regular(located, &status);
+
+	if (fd < 0 || status.st_ino == inode)
+		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
+			  const char *path, u64 inode)
+{
+	char *link __autofree = kc_format("map_files/%llx-%llx", start, end);
+	int fd;
+
+	kc_access_open(access);
+	/* This one works for a deleted file too, but only for root. */
+	fd = open_if_inode(open_proc(access->pid, link, O_PATH), inode);
+	if (fd < 0)
+		fd = open_if_inode(locate(access->root, path, 0), inode);
+	if (fd < 0)
+		fd = open_if_inode(open_proc(access->pid, "exe", O_PATH),
+				   inode);
+	/* A process that was gone before we looked most often shared our root.
+	 */
+	if (fd < 0)
+		fd = open_if_inode(open(path, O_PATH | O_CLOEXEC), inode);
+	return fd;
+}
+
+static int open_perf_map(const struct kc_access *access)
+{
+	char *path __autofree =
+		kc_format("/tmp/perf-%u.map", access->status.inner_pid);
+	struct kc_proc_status now;
+	struct stat file = {};
+	int fd, err = 0;
+
+	if (access->root < 0)
+		return -ENOENT;
+	fd = open_regular(locate(access->root, path, O_NOFOLLOW), &file);
+	if (fd < 0)
+		return fd;
+	/* A server may have changed its user since we first looked. */
+	if (kc_proc_status(access->pid, &now))
+		now = access->status;
+	if (file.st_uid && file.st_uid != access->status.owner &&
+	    file.st_uid != now.owner)
+		err = -EPERM;
+	else if (file.st_mtime + CLOCK_SLACK_SECONDS < access->started)
+		err = -ESTALE;
+	if (err)
+		close(fd);
+	return err ?: fd;
+}
+
+int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
+		       struct kc_buffer *out)
+{
+	struct stat file;
+	ssize_t got;
+
+	kc_access_open(access);
+	if (access->perf_map < 0)
+		access->perf_map = open_perf_map(access);
+	if (access->perf_map < 0)
+		return access->perf_map;
+	if (fstat(access->perf_map, &file))
+		return -errno;
+	if ((u64)file.st_size > KC_MAX_PERF_MAP_BYTES)
+		return -EFBIG;
+	if ((u64)file.st_size <= offset)
+		return 0;
+	size = min(size, file.st_size - offset);
+	got = pread(access->perf_map, kc_buffer_extend(out, size), size,
+		    offset);
+	out->size -= size - max(got, 0);
+	return got < 0 ? -errno : 0;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Handles on a live process. The collector may be root and the process anyone,
+ * so a file is opened inside the process's root, and only if it is a regular
+ * one. Failures are a negative errno.
+ */
+#ifndef KC_PROCESS_ACCESS_H
+#define KC_PROCESS_ACCESS_H
+
+#include <time.h>
+
+#include "process/procfs.h"
+
+#define KC_VDSO_PATH "[vdso]"
+#define KC_MAX_PERF_MAP_BYTES BIT(30)
+
+/* Each descriptor is a negative errno if it could not be opened. */
+struct kc_access {
+	u32 pid;
+	bool opened;
+	int memory; /* bound to one address space: an exec ends it */
+	int writable_memory;
+	int root;
+	int perf_map;
+	struct kc_proc_status status;
+	time_t started;
+};
+
+void kc_access_init(struct kc_access *access, u32 pid);
+/* Does nothing the second time. The calls below do it when they need to. */
+void kc_access_open(struct kc_access *access);
+void kc_access_close(struct kc_access *access);
+
+int kc_access_read(struct kc_access *access, u64 address, void *buffer,
+		   size_t size);
+int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
+		    size_t size);
+
+/* A new descriptor of the very file that is mapped from @start to @end. */
+int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
+			  const char *path, u64 inode);
+
+/*
+ * Appends up to @size bytes of /tmp/perf-PID.map. -ENOENT: there is none.
+ * -EINVAL: it is not a regular file. -EPERM: it is somebody else's. -ESTALE: it
+ * is older than the process. -EFBIG: it is over the limit.
+ */
+int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
+		       struct kc_buffer *out);
+
+#endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A process's binaries, memory and files: live, journaled or replayed. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "process/process.h"
+
+#define SAVED_PAGE_BYTES 4096
+#define PERF_MAP_STEP BIT(20)
+
+static struct kc_fact_key key_of(const struct kc_process *process,
+				 enum kc_fact_kind kind, u64 id)
+{
+	return (struct kc_fact_key){ kind, process->pid, id };
+}
+
+static struct kc_binary *live_binary(struct kc_process *process,
+				     const struct kc_mapping *mapping,
+				     u64 *identity)
+{
+	int fd __autoclose = -1;
+
+	/* A 32-bit process has a vdso of its own kind. */
+	if (!mapping->inode)
+		return mapping->start > UINT32_MAX ?
+			       kc_host_vdso(process->host, identity) :
+			       NULL;
+	fd = kc_access_mapped_file(&process->access, mapping->start,
+				   mapping->end, mapping->path, mapping->inode);
+	return fd < 0 ? NULL :
+			kc_host_binary_in_file(process->host, fd, identity);
+}
+
+static struct kc_binary *seek_binary(struct kc_process *process,
+				     const struct kc_mapping *mapping)
+{
+	struct kc_fact_key key =
+		key_of(process, KC_FACT_MAPPED, mapping->start);
+	struct kc_host *host = process->host;
+	const struct kc_fact *fact;
+	struct kc_binary *binary;
+	u64 identity = 0;
+
+	if (host->facts) {
+		fact = kc_facts_find(host->facts, key, process->time);
+		if (!fact || fact->length != sizeof(identity))
+			return NULL;
+		memcpy(&identity, fact->bytes, sizeof(identity));
+		return kc_host_saved_binary(host, identity);
+	}
+	binary = live_binary(process, mapping, &identity);
+	if (host->journal)
+		kc_journal_add(host->journal, key, process->time,
+			       binary ? 0 : -ENOENT, &identity,
+			       sizeof(identity));
+	return binary;
+}
+
+struct kc_binary *kc_process_binary(struct kc_process *process,
+				    struct kc_mapping *mapping)
+{
+	if (!mapping->binary_sought &&
+	    (mapping->inode || !strcmp(mapping->path, KC_VDSO_PATH)))
+		mapping->binary = seek_binary(process, mapping);
+	mapping->binary_sought = true;
+	return mapping->binary;
+}
+
+bool kc_process_symbol(struct kc_process *process, struct kc_mapping *mapping,
+		       const char *name, u64 *address)
+{
+	const struct kc_binary *binary = kc_process_binary(process, mapping);
+	u64 bias;
+
+	if (!binary || !kc_binary_lookup(binary, name, address) ||
+	    !kc_binary_bias(binary, mapping->start, mapping->offset, &bias))
+		return false;
+	*address += bias;
+	return true;
+}
+
+/* Whole pages are saved, so that a later version can read a little more. */
+static int read_in_page(struct kc_process *process, u64 address, u8 *out,
+			size_t size)
+{
+	size_t skip = address % SAVED_PAGE_BYTES;
+	struct kc_fact_key key = key_of(process, KC_FACT_PAGE, address - skip);
+	const struct kc_host *host = process->host;
+	const struct kc_fact *fact;
+	u8 page[SAVED_PAGE_BYTES];
+	int err;
+
+	if (host->facts) {
+		fact = kc_facts_find(host->facts, key, process->time);
+		if (!fact || fact->length != sizeof(page))
+			return fact && fact->error ? fact->error : -EFAULT;
+		memcpy(out, fact->bytes + skip, size);
+		return 0;
+	}
+	err = kc_access_read(&process->access, key.id, page, sizeof(page));
+	kc_journal_add(host->journal, key, process->time, err, page,
+		       sizeof(page));
+	if (!err)
+		memcpy(out, page + skip, size);
+	return err;
+}
+
+int kc_process_read(struct kc_process *process, u64 address, void *buffer,
+		    size_t size)
+{
+	u8 *out = buffer;
+	int err = 0;
+
+	if (!process->host->facts && !process->host->journal)
+		return kc_access_read(&process->access, address, buffer, size);
+	while (size && !err) {
+		size_t part = min(size, SAVED_PAGE_BYTES -
+						address % SAVED_PAGE_BYTES);
+
+		err = read_in_page(process, address, out, part);
+		address += part;
+		out += part;
+		size -= part;
+	}
+	return err;
+}
+
+int kc_process_write(struct kc_process *process, u64 address, const void *bytes,
+		     size_t size)
+{
+	if (process->host->facts)
+		return 0;
+	return kc_access_write(&process->access, address, bytes, size);
+}
+
+int kc_process_read_perf_map(struct kc_process *process, u64 offset,
+			     struct kc_buffer *out)
+{
+	struct kc_fact_key key = key_of(process, KC_FACT_PERF_MAP, offset);
+	const struct kc_host *host = process->host;
+	KC_BUFFER(part);
+	int err;
+
+	if (host->facts)
+		return kc_facts_read(host->facts, key, process->time, out);
+	err = kc_access_perf_map(&process->access, offset, PERF_MAP_STEP,
+				 &part);
+	if (host->journal)
+		kc_journal_add(host->journal, key, process->time, err,
+			       part.bytes, part.size);
+	kc_buffer_add(out, part.bytes, part.size);
+	return err;
+}

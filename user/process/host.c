@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/host.h"
+
+#include <elf.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+#define VDSO_IDENTITY 1
+#define MAX_SAVED_BINARY_BYTES BIT(31)
+#define MAX_KALLSYMS_BYTES BIT(30)
+
+void kc_host_init(struct kc_host *host, struct kc_journal *journal,
+		  const struct kc_facts *facts)
+{
+	*host = (struct kc_host){ .journal = journal,
+				  .facts = facts,
+				  .lock = PTHREAD_MUTEX_INITIALIZER };
+}
+
+static void free_binary(void *binary)
+{
+	kc_binary_free(binary);
+}
+
+void kc_host_free(struct kc_host *host)
+{
+	kc_map_free(&host->binaries, free_binary);
+}
+
+static struct kc_binary *find(struct kc_host *host, u64 identity)
+{
+	struct kc_binary *binary;
+
+	pthread_mutex_lock(&host->lock);
+	binary = kc_map_get(&host->binaries, identity);
+	pthread_mutex_unlock(&host->lock);
+	return binary;
+}
+
+/* Loading holds no lock, so that a slow file stops one worker only. */
+static struct kc_binary *share(struct kc_host *host, u64 identity,
+			       struct kc_binary *loaded)
+{
+	struct kc_binary *first;
+
+	pthread_mutex_lock(&host->lock);
+	first = kc_map_get(&host->binaries, identity);
+	if (first)
+		kc_binary_free(loaded);
+	else if (loaded)
+		kc_map_put(&host->binaries, identity, loaded);
+	pthread_mutex_unlock(&host->lock);
+	return first ?: loaded;
+}
+
+static struct kc_fact_key binary_key(u64 identity)
+{
+	return (struct kc_fact_key){ .kind = KC_FACT_BINARY, .id = identity };
+}
+
+/* Inodes are reused and files rewritten, so the time and size count too. */
+static u64 identity_of(const struct stat *status)
+{
+	u64 parts[] = { status->st_dev, status->st_ino, status->st_size,
+			status->st_mtim.tv_sec, status->st_mtim.tv_nsec };
+
+	return kc_hash_bytes(parts, sizeof(parts));
+}
+
+static void save_file(struct kc_host *host, u64 identity, int fd)
+{
+	KC_BUFFER(image);
+	int err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
+
+	kc_journal_add(host->journal, binary_key(identity), 0, err, image.bytes,
+		       image.size);
+}
+
+struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
+					 u64 *identity)
+{
+	struct kc_binary *binary;
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return NULL;
+	*identity = identity_of(&status);
+	binary = find(host, *identity);
+	if (binary)
+		return binary;
+	binary = kc_binary_from_fd(fd);
+	if (binary && host->journal)
+		save_file(host, *identity, fd);
+	return share(host, *identity, binary);
+}
+
+/* Every 64-bit process has the same vdso, and ours is readable for certain. */
+struct kc_binary *kc_host_vdso(struct kc_host *host, u64 *identity)
+{
+	const Elf64_Ehdr *image =
+		(const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	struct kc_binary *binary = find(host, VDSO_IDENTITY);
+	size_t size;
+
+	*identity = VDSO_IDENTITY;
+	if (binary || !image)
+		return binary;
+	size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
+	if (host->journal)
+		kc_journal_add(host->journal, binary_key(VDSO_IDENTITY), 0, 0,
+			       image, size);
+	return share(host, VDSO_IDENTITY, kc_binary_from_bytes(image, size));
+}
+
+struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)
+{
+	const struct kc_fact *fact =
+		kc_facts_find(host->facts, binary_key(identity), 0);
+
+	if (!fact)
+		return NULL;
+	return find(host, identity) ?:
+				      share(host, identity,
+					    kc_binary_from_bytes(fact->bytes, fact->length));
+}
+
+int kc_host_kernel_symbols(struct kc_host *host, u64 reading,
+			   struct kc_buffer *out)
+{
+	struct kc_fact_key key = { .kind = KC_FACT_KERNEL_SYMBOLS,
+				   .id = reading };
+	int err;
+
+	if (host->facts)
+		return kc_facts_read(host->facts, key, 0, out);
+	err = kc_read_file("/proc/kallsyms", MAX_KALLSYMS_BYTES, out);
+	if (host->journal)
+		kc_journal_add(host->journal, key, 0, err, out->bytes,
+			       out->size);
+	return err;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One process as of the record in hand: its code mappings, and its memory as
+ * it is now. Each worker has its own, so nothing here takes a lock.
+ */
+#ifndef KC_PROCESS_PROCESS_H
+#define KC_PROCESS_PROCESS_H
+
+#include "process/access.h"
+#include "process/host.h"
+
+struct kc_mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode; /* 0 for anonymous memory, and for the vdso */
+	char *path;
+	struct kc_binary *binary; /* through kc_process_binary() */
+	bool binary_sought;
+};
+
+struct kc_process {
+	struct kc_host *host;
+	u32 pid;
+	char name[KC_NAME_LEN];
+	u64 time; /* of the record in hand; the owner sets it */
+	KC_VEC(struct kc_mapping) mappings; /* executable ones, in order */
+	u32 generation; /* rises when the mappings of files change */
+	struct kc_access access;
+};
+
+void kc_process_init(struct kc_process *process, struct kc_host *host, u32 pid);
+void kc_process_free(struct kc_process *process);
+
+/* Gives a new process the mappings of the one that forked it. */
+void kc_process_inherit(struct kc_process *process,
+			const struct kc_process *parent);
+/* Pointers to mappings go stale. */
+void kc_process_map(struct kc_process *process,
+		    const struct kc_map_record *map);
+struct kc_mapping *kc_process_mapping(const struct kc_process *process,
+				      u64 address);
+
+/* Loads it on first use. NULL if the mapping is not of a readable ELF file. */
+struct kc_binary *kc_process_binary(struct kc_process *process,
+				    struct kc_mapping *mapping);
+
+/* Where the symbol @name of a mapping's binary is in this process. */
+bool kc_process_symbol(struct kc_process *process, struct kc_mapping *mapping,
+		       const char *name, u64 *address);
+
+/*
+ * Reads all of the bytes, or fails: -EFAULT for a bad address, -ESRCH once the
+ * process is gone, -EACCES without the right to trace it. A system call each.
+ */
+int kc_process_read(struct kc_process *process, u64 address, void *buffer,
+		    size_t size);
+
+/* For --jvm-precise alone. It does nothing in a replay. */
+int kc_process_write(struct kc_process *process, u64 address, const void *bytes,
+		     size_t size);
+
+/* Appends its perf map from @offset on, or a part. See kc_access_perf_map(). */
+int kc_process_read_perf_map(struct kc_process *process, u64 offset,
+			     struct kc_buffer *out);
+
+#endif

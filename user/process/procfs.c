@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/procfs.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/tasks.h"
+#include "base/text.h"
+
+#define MAX_PROC_FILE_BYTES BIT(30)
+#define STAT_START_TIME_FIELD 22
+
+static int read_proc(u32 id, const char *name, struct kc_buffer *text)
+{
+	char *path __autofree = kc_format("/proc/%u/%s", id, name);
+	int err = kc_read_file(path, MAX_PROC_FILE_BYTES, text);
+
+	return err == -ENOENT ? -ESRCH : err;
+}
+
+static u32 last_number(const char *line)
+{
+	const char *tab = strrchr(line, '\t');
+
+	return tab ? strtoul(tab, NULL, 10) : 0;
+}
+
+int kc_proc_status(u32 id, struct kc_proc_status *status)
+{
+	KC_BUFFER(text);
+	int err = read_proc(id, "status", &text);
+	char *rest = kc_buffer_text(&text), *line;
+
+	*status = (struct kc_proc_status){ .inner_pid = id };
+	while ((line = strsep(&rest, "\n"))) {
+		if (kc_starts_with(line, "Tgid:"))
+			status->pid = last_number(line);
+		else if (kc_starts_with(line, "NStgid:"))
+			status->inner_pid = last_number(line);
+		else if (kc_starts_with(line, "Uid:"))
+			status->owner = last_number(line);
+		else if (kc_starts_with(line, "VmSize:"))
+			status->has_memory = true;
+	}
+	kc_task_name(id, status->name, sizeof(status->name));
+	return err;
+}
+
+time_t kc_proc_start_time(u32 pid)
+{
+	u64 boot = kc_clock_ns(CLOCK_REALTIME) - kc_clock_ns(CLOCK_BOOTTIME);
+	KC_BUFFER(text);
+	const char *field;
+
+	if (read_proc(pid, "stat", &text))
+		return 0;
+	/* The second field is the name, which may hold anything. */
+	field = strrchr(kc_buffer_text(&text), ')');
+	for (int i = 2; field && i < STAT_START_TIME_FIELD; i++)
+		field = strchr(field + 1, ' ');
+	if (!field)
+		return 0;
+	return boot / NSEC_PER_SEC +
+	       strtoull(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+static bool has_memory(u32 id)
+{
+	struct kc_proc_status status;
+
+	return !kc_proc_status(id, &status) && status.has_memory;
+}
+
+u32 kc_proc_live_thread(u32 pid)
+{
+	struct kc_ids threads __cleanup(kc_ids_free) = {};
+
+	if (has_memory(pid) || kc_task_list(pid, &threads))
+		return pid;
+	kc_vec_for_each(tid, &threads) {
+		if (has_memory(*tid))
+			return *tid;
+	}
+	return pid;
+}
+
+struct maps_line {
+	struct kc_map_record map;
+	bool executable;
+	const char *path;
+};
+
+/* "start-end rwxp offset major:minor inode   path" */
+static bool next_mapping(char **rest, struct maps_line *out)
+{
+	char *field[5], *line = strsep(rest, "\n");
+
+	for (size_t i = 0; i < ARRAY_SIZE(field); i++) {
+		field[i] = strsep(&line, " ");
+		if (!line)
+			return false;
+	}
+	out->map.start = strtoull(field[0], &field[0], 16);
+	out->map.end = strtoull(field[0] + 1, NULL, 16);
+	out->executable = strchr(field[1], 'x');
+	out->map.offset = strtoull(field[2], NULL, 16);
+	out->map.inode = strtoull(field[4], NULL, 10);
+	out->path = line + strspn(line, " ");
+	return true;
+}
+
+static void scan_threads(u32 pid, u64 time, struct kc_record_sink *sink)
+{
+	struct kc_ids threads __cleanup(kc_ids_free) = {};
+	struct kc_task_record task = {
+		.header = { .type = KC_RECORD_PROCESS, .time = time },
+		.pid = pid,
+		.tid = pid,
+		.parent_pid = pid,
+	};
+	char name[KC_NAME_LEN];
+
+	kc_task_name(pid, name, sizeof(name));
+	kc_put_task(sink, &task, name);
+	kc_task_list(pid, &threads);
+	task.header.type = KC_RECORD_FORK;
+	kc_vec_for_each(tid, &threads) {
+		task.tid = *tid;
+		if (*tid != pid)
+			kc_put_task(sink, &task, "");
+	}
+}
+
+int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink)
+{
+	struct maps_line line = { .map = { .header = { .type = KC_RECORD_MAP,
+						       .time = time },
+					   .pid = pid } };
+	KC_BUFFER(text);
+	int err = read_proc(kc_proc_live_thread(pid), "maps", &text);
+	char *rest = kc_buffer_text(&text);
+
+	if (err)
+		return err;
+	scan_threads(pid, time, sink);
+	while (next_mapping(&rest, &line))
+		if (line.executable)
+			kc_put_map(sink, &line.map, line.path);
+	return 0;
+}
+
+int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end)
+{
+	struct maps_line line;
+	KC_BUFFER(text);
+	int err = read_proc(id, "maps", &text);
+	char *rest = kc_buffer_text(&text);
+
+	while (next_mapping(&rest, &line)) {
+		if (address >= line.map.start && address < line.map.end) {
+			*start = line.map.start;
+			*end = line.map.end;
+			return 0;
+		}
+	}
+	return err ?: -EFAULT;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What /proc says about a live process. Failures are a negative errno. */
+#ifndef KC_PROCESS_PROCFS_H
+#define KC_PROCESS_PROCFS_H
+
+#include <sys/types.h>
+
+#include "base/vec.h"
+#include "record/record.h"
+
+struct kc_proc_status {
+	char name[KC_NAME_LEN];
+	u32 pid; /* differs from the id asked for, if that is a thread's */
+	u32 inner_pid;	 /* as the process itself knows it */
+	uid_t owner;	 /* of the files that it creates */
+	bool has_memory; /* false for a kernel thread or a zombie */
+};
+
+int kc_proc_status(u32 id, struct kc_proc_status *status);
+
+/* When it started, in seconds of the wall clock; 0 if that is not known. */
+time_t kc_proc_start_time(u32 pid);
+
+/*
+ * A thread of @pid that still has its memory: the first one may have left. Its
+ * folder in /proc answers for the process.
+ */
+u32 kc_proc_live_thread(u32 pid);
+
+/* Puts a KC_RECORD_PROCESS, a KC_RECORD_FORK for each other thread, and maps.
+ */
+int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
+
+/* The bounds of the mapping that holds @address, of any kind. */
+int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Merges the records of several rings by time. */
+#ifndef KC_RECORD_ORDER_H
+#define KC_RECORD_ORDER_H
+
+#include "base/vec.h"
+#include "record/record.h"
+
+struct kc_stream {
+	/* Gives the time of the next record; false if there is none yet. */
+	bool (*peek)(struct kc_stream *stream, u64 *time);
+	/* Moves the record last peeked at into @sink. */
+	void (*take)(struct kc_stream *stream, struct kc_record_sink *sink);
+};
+
+struct kc_order_entry {
+	u64 time;
+	struct kc_stream *stream;
+};
+
+/* A zeroed one has no streams. */
+struct kc_order {
+	KC_VEC(struct kc_stream *) streams;
+	KC_VEC(struct kc_order_entry) heap;
+};
+
+void kc_order_add(struct kc_order *order, struct kc_stream *stream);
+void kc_order_remove(struct kc_order *order, struct kc_stream *stream);
+
+/*
+ * Passes on every record up to @watermark, which the caller reads from the
+ * clock just before. A mapping is published before any code in it can run, so
+ * whatever a sample up to that time depends on is in some ring by now. Later
+ * records wait in their rings.
+ */
+void kc_order_drain(struct kc_order *order, u64 watermark,
+		    struct kc_record_sink *sink);
+void kc_order_free(struct kc_order *order);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The file of --save-raw: sixteen bytes of magic, then records. */
+#ifndef KC_RECORD_RAWFILE_H
+#define KC_RECORD_RAWFILE_H
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "record/record.h"
+
+#define KC_RAW_MAGIC "kcollect raw 1\n"
+
+/* Any thread may write. After a failure, the rest is dropped. */
+struct kc_raw_writer {
+	pthread_mutex_t lock;
+	struct kc_buffer pending;
+	int fd;
+	int error;
+};
+
+/* @fd stays the caller's. */
+void kc_raw_writer_init(struct kc_raw_writer *writer, int fd);
+void kc_raw_write(struct kc_raw_writer *writer, const struct kc_record *record);
+/* Gives the first failure, as a negative errno. */
+int kc_raw_writer_finish(struct kc_raw_writer *writer);
+
+struct kc_raw_file {
+	const u8 *bytes; /* 8-byte aligned */
+	size_t size;
+};
+
+int kc_raw_open(struct kc_raw_file *file, const char *path,
+		struct kc_error *error);
+void kc_raw_close(struct kc_raw_file *file);
+
+/*
+ * Each valid record in turn; start @position at 0. After the NULL that ends
+ * them, @position is short of the file's size if the file is damaged there.
+ */
+const struct kc_record *kc_raw_next(const struct kc_raw_file *file,
+				    size_t *position);
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The records that the collector adds to the module's. Every source speaks in
+ * records alone, so a saved stream of them replays a run.
+ */
+#ifndef KC_RECORD_RECORD_H
+#define KC_RECORD_RECORD_H
+
+#include <uapi/kcollect.h>
+
+#include "base/buffer.h"
+
+enum kc_private_record_type {
+	KC_RECORD_SETUP = KC_RECORD_PRIVATE, /* always the first */
+	KC_RECORD_END, /* bare: its time is the end of the run */
+	KC_RECORD_NOTE,
+	KC_RECORD_MAP,
+	KC_RECORD_FORK, /* a new thread, or a new process if pid == tid */
+	KC_RECORD_EXEC,
+	KC_RECORD_EXIT,	       /* of a thread */
+	KC_RECORD_PROCESS,     /* found in /proc; its mappings follow */
+	KC_RECORD_PROCESS_END, /* its last thread has left */
+	KC_RECORD_RESCAN,      /* bare: some of the five above were missed */
+	KC_RECORD_FACT,	       /* see process/facts.h */
+};
+
+struct kc_setup_event {
+	char name[64];
+	u64 period;
+	u32 timed; /* period and weights are nanoseconds */
+	u32 reserved;
+};
+
+struct kc_setup_record {
+	struct kc_record header;
+	u64 epoch_ns; /* the wall clock at header.time */
+	u64 pointer_auth_mask;
+	u32 event_count;
+	u32 reserved;
+	struct kc_setup_event events[KC_MAX_EVENTS];
+	char source[KC_NAME_LEN];
+	char host[72];
+	char kernel[72];
+	char text[]; /* the target, NUL, the command line, NUL */
+};
+
+/* Something that makes the profile worse than it could be. */
+struct kc_note_record {
+	struct kc_record header;
+	char text[]; /* the matter, NUL, its remedy, NUL */
+};
+
+/* An executable mapping. It replaces whatever it overlaps. */
+struct kc_map_record {
+	struct kc_record header;
+	u32 pid;
+	u32 reserved;
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode; /* 0 if it has no file */
+	char path[];
+};
+
+struct kc_task_record {
+	struct kc_record header;
+	u32 pid;
+	u32 tid;
+	u32 parent_pid;
+	u32 reserved;
+	char name[KC_NAME_LEN];
+};
+
+/* The record of @type that starts with the header @record. */
+#define kc_record_as(record, type) container_of(record, const type, header)
+
+/* Takes records in order of time. They are only lent for the call. */
+struct kc_record_sink {
+	void (*put)(struct kc_record_sink *sink,
+		    const struct kc_record *record);
+};
+
+/*
+ * Whether the @available bytes at @record start with a whole record that is
+ * safe to read as its type. A sample's sections are left to kc_sample_parse().
+ */
+bool kc_record_valid(const struct kc_record *record, size_t available);
+
+/* In a valid record with two texts, the one after @first. */
+const char *kc_record_second_text(const char *first);
+
+/* Pads the one record in @buffer, and sets its size. */
+const struct kc_record *kc_record_seal(struct kc_buffer *buffer);
+
+void kc_put_bare(struct kc_record_sink *sink, u16 type, u64 time);
+void kc_put_lost(struct kc_record_sink *sink, u64 time, u32 event, u64 samples,
+		 u64 weight);
+void kc_put_note(struct kc_record_sink *sink, const char *remedy,
+		 const char *format, ...) __printf(3, 4);
+/* These two fill in the size. */
+void kc_put_map(struct kc_record_sink *sink, const struct kc_map_record *map,
+		const char *path);
+void kc_put_task(struct kc_record_sink *sink, struct kc_task_record *task,
+		 const char *name);
+
+#endif

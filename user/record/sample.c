@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/sample.h"
+
+#define section_as(section, type) container_of(section, const type, header)
+
+static bool parse_kernel_stack(struct kc_sample_view *view,
+			       const struct kc_kernel_stack *stack)
+{
+	view->kernel = stack->pc;
+	view->kernel_depth =
+		(stack->header.size - sizeof(*stack)) / sizeof(u64);
+	return true;
+}
+
+static bool parse_regs(struct kc_sample_view *view,
+		       const struct kc_user_regs *regs)
+{
+	view->regs = regs;
+	return regs->header.size >= sizeof(*regs) &&
+	       regs->count <= (regs->header.size - sizeof(*regs)) / sizeof(u64);
+}
+
+static bool parse_memory(struct kc_sample_view *view,
+			 const struct kc_user_memory *memory)
+{
+	if (memory->header.size < sizeof(*memory) ||
+	    memory->length > memory->header.size - sizeof(*memory) ||
+	    memory->address + memory->length < memory->address)
+		return false;
+	*kc_vec_add(&view->memory) = (struct kc_range){ memory->address,
+							memory->length,
+							memory->bytes };
+	if (!(memory->header.flags & KC_MEMORY_SIDE_READ))
+		view->stack_ranges = view->memory.count;
+	return true;
+}
+
+static bool parse_section(struct kc_sample_view *view,
+			  const struct kc_section *section)
+{
+	switch (section->kind) {
+	case KC_SECTION_KERNEL_STACK:
+		return parse_kernel_stack(
+			view, section_as(section, struct kc_kernel_stack));
+	case KC_SECTION_USER_REGS:
+		return parse_regs(view,
+				  section_as(section, struct kc_user_regs));
+	case KC_SECTION_USER_MEMORY:
+		return parse_memory(view,
+				    section_as(section, struct kc_user_memory));
+	default:
+		return true;
+	}
+}
+
+bool kc_sample_parse(struct kc_sample_view *view,
+		     const struct kc_record *record)
+{
+	const struct kc_sample *head = kc_record_as(record, struct kc_sample);
+	size_t at = head->fixed_size;
+
+	view->head = head;
+	view->kernel_depth = 0;
+	view->regs = NULL;
+	view->memory.count = 0;
+	view->stack_ranges = 0;
+	if (at < sizeof(*head) || at > record->size || at % 8)
+		return false;
+	while (at < record->size) {
+		const struct kc_section *section =
+			(const struct kc_section *)((const u8 *)record + at);
+
+		if (!section->size || section->size % 8 ||
+		    section->size > record->size - at)
+			return false;
+		if (!parse_section(view, section))
+			return false;
+		at += section->size;
+	}
+	return true;
+}
+
+void kc_sample_view_free(struct kc_sample_view *view)
+{
+	kc_vec_free(&view->memory);
+}
+
+const struct kc_range *kc_sample_find(const struct kc_sample_view *view,
+				      u64 address, size_t size)
+{
+	kc_vec_for_each(range, &view->memory) {
+		if (size <= range->length &&
+		    address - range->address <= range->length - size)
+			return range;
+	}
+	return NULL;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A runtime teaches the walk about generated code. Each process has one, in
+ * each worker that sees its samples; only that worker's thread calls it.
+ */
+#ifndef KC_RUNTIME_RUNTIME_H
+#define KC_RUNTIME_RUNTIME_H
+
+#include "unwind/walk.h"
+
+/* What the worker does for a runtime. It outlives the runtime. */
+struct kc_runtime_host {
+	/* Adds a line to the quality summary, once however often it is said. */
+	void (*note)(struct kc_runtime_host *host, const char *text,
+		     const char *remedy);
+	/* Sets what later samples of a thread copy. False: the source cannot.
+	 */
+	bool (*set_thread)(struct kc_runtime_host *host,
+			   const struct kc_thread_spec *spec);
+	bool jvm_precise;    /* --jvm-precise was given */
+	unsigned int worker; /* counts from 0 */
+};
+
+struct kc_runtime_env {
+	struct kc_process *process;
+	struct kc_frame_sink *frames;
+	struct kc_runtime_host *host;
+};
+
+/* Embedded in each runtime's own state. */
+struct kc_runtime {
+	const struct kc_runtime_ops *ops;
+};
+
+struct kc_runtime_ops {
+	/*
+	 * NULL if the process is not of this kind. It is asked again, at a
+	 * sample, whenever the mappings of files have changed. Copy @env.
+	 */
+	struct kc_runtime *(*attach)(const struct kc_runtime_env *env);
+	/* Takes a started walk to its end: ROOT, CUT or BROKEN. */
+	enum kc_step (*walk)(struct kc_runtime *runtime, struct kc_walk *walk);
+	/*
+	 * Optional: a better name for the sample's thread than the kernel's, or
+	 * NULL. Called after each walk; the text must last until the next call.
+	 */
+	const char *(*thread_name)(struct kc_runtime *runtime,
+				   const struct kc_sample_view *sample);
+	/* At the process's exec or exit, or at the end of the run. */
+	void (*detach)(struct kc_runtime *runtime);
+};
+
+/* In order of preference. The last one takes any process. */
+#define KC_RUNTIMES(X) X(perf_map)
+
+#define KC_DECLARE_RUNTIME(name) \
+	extern const struct kc_runtime_ops kc_##name##_runtime;
+KC_RUNTIMES(KC_DECLARE_RUNTIME)
+
+/* Gives the best runtime, and detaches @current (or NULL) if it is not that. */
+struct kc_runtime *kc_runtime_choose(struct kc_runtime *current,
+				     const struct kc_runtime_env *env);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where a walk gets its frames from. A frame is a number that stays good for
+ * the worker's whole life, so ask once for each and cache it.
+ */
+#ifndef KC_UNWIND_FRAMES_H
+#define KC_UNWIND_FRAMES_H
+
+#include "process/process.h"
+
+enum kc_code_kind {
+	KC_CODE_COMPILED, /* by an optimising JIT */
+	KC_CODE_C1,
+	KC_CODE_INTERPRETED,
+	KC_CODE_INLINED, /* by a JIT */
+	KC_CODE_STUB,	 /* generated, but from no source */
+	KC_CODE_MARKER,	 /* not code: "[frozen frames]" */
+};
+
+/* The texts are copied, and may hold any bytes. */
+struct kc_named_frame {
+	enum kc_code_kind kind;
+	const char *name;
+	const char *file; /* or NULL */
+	u32 line;	  /* or 0 */
+};
+
+struct kc_frame_sink {
+	/* Code that is named later, by its place in @mapping's file. */
+	u32 (*native)(struct kc_frame_sink *sink,
+		      const struct kc_mapping *mapping, u64 address);
+	/* Generated code, which must be named before its address is reused. */
+	u32 (*named)(struct kc_frame_sink *sink,
+		     const struct kc_named_frame *frame);
+};
+
+#endif

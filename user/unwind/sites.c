@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/sites.h"
+
+#define FIRST_SLOTS 64
+#define MAX_SITES 200000
+
+static void allocate(struct kc_sites *sites, size_t slots)
+{
+	sites->slots = kc_calloc(slots, sizeof(*sites->slots));
+	sites->mask = slots - 1;
+}
+
+void kc_sites_init(struct kc_sites *sites, struct kc_process *process,
+		   struct kc_frame_sink *sink)
+{
+	*sites = (struct kc_sites){ .process = process,
+				    .sink = sink,
+				    .generation = process->generation };
+	allocate(sites, FIRST_SLOTS);
+}
+
+void kc_sites_free(struct kc_sites *sites)
+{
+	for (size_t i = 0; i <= sites->mask; i++)
+		kc_cfi_row_free(sites->slots[i].row);
+	free(sites->slots);
+}
+
+void kc_sites_refresh(struct kc_sites *sites)
+{
+	if (sites->generation == sites->process->generation &&
+	    sites->count < MAX_SITES)
+		return;
+	kc_sites_free(sites);
+	kc_sites_init(sites, sites->process, sites->sink);
+}
+
+static struct kc_site *probe(const struct kc_sites *sites, u64 address)
+{
+	size_t at = kc_sites_home(sites, address);
+
+	while (sites->slots[at].kind && sites->slots[at].address != address)
+		at = (at + 1) & sites->mask;
+	return &sites->slots[at];
+}
+
+static void grow(struct kc_sites *sites)
+{
+	struct kc_site *old __autofree = sites->slots;
+	size_t old_size = sites->mask + 1;
+
+	allocate(sites, 2 * old_size);
+	for (size_t i = 0; i < old_size; i++)
+		if (old[i].kind)
+			*probe(sites, old[i].address) = old[i];
+}
+
+/* Nearly every row only saves registers near a CFA that follows sp or fp. */
+static enum kc_site_kind simplify(struct kc_site *site,
+				  const struct kc_arch *arch)
+{
+	const struct kc_cfi_row *row = site->row;
+
+	if (row->outermost)
+		return KC_SITE_ROOT;
+	if (row->signal_frame || row->cfa.how != KC_CFI_OFFSET ||
+	    (row->cfa.reg != arch->sp && row->cfa.reg != arch->fp))
+		return KC_SITE_GENERAL;
+	for (size_t i = 0; i < row->count; i++) {
+		const struct kc_cfi_rule *rule = &row->rules[i];
+
+		if (rule->how != KC_CFI_OFFSET || rule->reg == arch->sp ||
+		    !rule->offset || rule->offset != (s16)rule->offset)
+			return KC_SITE_GENERAL;
+		if (rule->reg == row->return_reg)
+			site->return_offset = rule->offset;
+		else if (rule->reg == arch->fp)
+			site->fp_offset = rule->offset;
+	}
+	site->cfa_offset = row->cfa.offset;
+	return row->cfa.reg == arch->sp ? KC_SITE_FROM_SP : KC_SITE_FROM_FP;
+}
+
+static struct kc_site study(struct kc_sites *sites, const struct kc_arch *arch,
+			    u64 address)
+{
+	struct kc_mapping *mapping =
+		kc_process_mapping(sites->process, address);
+	struct kc_binary *binary =
+		mapping ? kc_process_binary(sites->process, mapping) : NULL;
+	struct kc_site site = { .address = address, .kind = KC_SITE_FOREIGN };
+	u64 in_file;
+
+	if (!binary ||
+	    !kc_binary_address(binary,
+			       address - mapping->start + mapping->offset,
+			       &in_file))
+		return site;
+	site.frame = sites->sink->native(sites->sink, mapping, address);
+	site.row = kc_binary_cfi_row(binary, in_file);
+	if (site.row)
+		site.kind = simplify(&site, arch);
+	else
+		site.kind = kc_binary_near_entry(binary, in_file) ?
+				    KC_SITE_ENTRY :
+				    KC_SITE_NO_CFI;
+	return site;
+}
+
+const struct kc_site *kc_sites_search(struct kc_sites *sites,
+				      const struct kc_arch *arch, u64 address)
+{
+	struct kc_site *site = probe(sites, address);
+
+	if (site->kind)
+		return site;
+	/* Kept sparse, so that most lookups end at their first slot. */
+	if (++sites->count > sites->mask / 3) {
+		grow(sites);
+		site = probe(sites, address);
+	}
+	*site = study(sites, arch, address);
+	return site;
+}

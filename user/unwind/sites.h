@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The rule cache: for each code address that a process was seen at, its frame
+ * and how to reach its caller. One worker owns it.
+ */
+#ifndef KC_UNWIND_SITES_H
+#define KC_UNWIND_SITES_H
+
+#include "elf/cfi.h"
+#include "unwind/frames.h"
+
+/* The DWARF numbers of one architecture's registers. */
+struct kc_arch {
+	u8 sp;
+	u8 fp;
+	u8 lr; /* 0 where a call pushes the return address */
+};
+
+enum kc_site_kind {
+	KC_SITE_UNUSED,
+	KC_SITE_FROM_SP, /* the offsets below say it all */
+	KC_SITE_FROM_FP,
+	KC_SITE_GENERAL, /* the row must be evaluated in full */
+	KC_SITE_ROOT,
+	KC_SITE_ENTRY, /* no CFI, but where a program starts */
+	KC_SITE_NO_CFI,
+	KC_SITE_FOREIGN, /* in no binary */
+};
+
+struct kc_site {
+	u64 address;
+	struct kc_cfi_row *row;
+	u32 frame;
+	s32 cfa_offset;
+	/* From the CFA. 0: the value is still in its register. */
+	s16 return_offset;
+	s16 fp_offset;
+	u32 kind;
+};
+
+struct kc_sites {
+	struct kc_process *process;
+	struct kc_frame_sink *sink;
+	struct kc_site *slots;
+	size_t mask;
+	size_t count;
+	u32 generation;
+};
+
+void kc_sites_init(struct kc_sites *sites, struct kc_process *process,
+		   struct kc_frame_sink *sink);
+void kc_sites_free(struct kc_sites *sites);
+
+/* Between walks: forgets all if the mappings changed, or it grew too large. */
+void kc_sites_refresh(struct kc_sites *sites);
+
+const struct kc_site *kc_sites_search(struct kc_sites *sites,
+				      const struct kc_arch *arch, u64 address);
+
+static inline size_t kc_sites_home(const struct kc_sites *sites, u64 address)
+{
+	return (address * 0x9e3779b97f4a7c15ULL >> 40) & sites->mask;
+}
+
+/* The site is good until the next lookup, and its row until the refresh. */
+static inline const struct kc_site *
+kc_sites_find(struct kc_sites *sites, const struct kc_arch *arch, u64 address)
+{
+	const struct kc_site *site =
+		&sites->slots[kc_sites_home(sites, address)];
+
+	if (likely(site->address == address && site->kind))
+		return site;
+	return kc_sites_search(sites, arch, address);
+}
+
+#endif

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/walk.h"
+
+#include "unwind/expression.h"
+
+static const struct kc_arch x86_64 = { .sp = 7, .fp = 6 };
+static const struct kc_arch arm64 = { .sp = 31, .fp = 29, .lr = 30 };
+
+bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
+		   const struct kc_sample_view *sample)
+{
+	const struct kc_user_regs *regs = sample->regs;
+	u32 count = min(regs->count, (u32)KC_MAX_REGS);
+	struct kc_cursor *at = &walk->at;
+
+	kc_sites_refresh(sites);
+	walk->sample = sample;
+	walk->sites = sites;
+	walk->arch = regs->abi == KC_REGS_ARM64 ? &arm64 : &x86_64;
+	walk->window_words = 0;
+	at->depth = 0;
+	kc_walk_jump(walk, 0, 0, 0);
+	at->pc = regs->pc;
+	at->interrupted = true;
+	if ((regs->abi != KC_REGS_X86_64 && regs->abi != KC_REGS_ARM64) ||
+	    count <= walk->arch->sp)
+		return false;
+	memcpy(at->regs, regs->reg, count * sizeof(*at->regs));
+	at->regs_known = BIT(count) - 1;
+	at->sp = at->regs[walk->arch->sp];
+	at->fp = at->regs[walk->arch->fp];
+	return true;
+}
+
+bool kc_walk_read_elsewhere(struct kc_walk *walk, u64 address, u64 *word)
+{
+	const struct kc_range *range =
+		kc_sample_find(walk->sample, address, sizeof(*word));
+
+	if (!range)
+		return false;
+	walk->window_address = range->address;
+	walk->window_words = range->length - (sizeof(*word) - 1);
+	walk->window = range->bytes;
+	memcpy(word, range->bytes + (address - range->address), sizeof(*word));
+	return true;
+}
+
+enum kc_step kc_walk_unreadable(const struct kc_walk *walk, u64 address)
+{
+	const u16 partial = KC_SAMPLE_STACK_CUT | KC_SAMPLE_FOREIGN_STACK;
+
+	if (walk->sample->head->header.flags & partial &&
+	    address >= walk->at.sp)
+		return KC_STEP_CUT;
+	return KC_STEP_BROKEN;
+}
+
+/*
+ * In an epilogue, CFI still points at the slots of registers that were popped.
+ * Without a copy of the red zone they cannot be read, and need not be.
+ */
+static bool was_popped(const struct kc_walk *walk, u64 slot)
+{
+	return walk->at.interrupted && slot < walk->at.sp;
+}
+
+bool kc_walk_register(struct kc_walk *walk, unsigned int reg, u64 *value)
+{
+	const struct kc_cursor *at = &walk->at;
+
+	if (reg == walk->arch->sp || reg == walk->arch->fp) {
+		*value = reg == walk->arch->sp ? at->sp : at->fp;
+		return true;
+	}
+	/* The nearest callee that saved it has the value. */
+	for (u32 depth = at->depth; depth > at->regs_depth; depth--) {
+		const struct kc_saves *saves = &walk->saves[depth - 1];
+		const struct kc_cfi_rule *rule =
+			saves->row ? kc_cfi_rule_for(saves->row, reg) : NULL;
+
+		if (rule &&
+		    kc_walk_read(walk, saves->cfa + rule->offset, value))
+			return true;
+		if (rule && depth > 1)
+			return false;
+	}
+	if (reg >= KC_MAX_REGS || !(at->regs_known & BIT(reg)))
+		return false;
+	*value = at->regs[reg];
+	return true;
+}
+
+/* Stacks grow down. Only a function that was interrupted can have no frame. */
+static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
+{
+	return caller_sp > at->sp || (caller_sp == at->sp && at->interrupted);
+}
+
+static inline enum kc_step step_by_offsets(struct kc_walk *walk,
+					   const struct kc_site *site)
+{
+	struct kc_cursor *at = &walk->at;
+	u64 cfa = (site->kind == KC_SITE_FROM_SP ? at->sp : at->fp) +
+		  site->cfa_offset;
+	u64 pc, fp = at->fp;
+
+	/* The frame pointer shows where the frame record is, and so the CFA. */
+	if (unlikely(at->sp_guessed) && site->fp_offset)
+		cfa = at->fp - site->fp_offset;
+	if (unlikely(!makes_progress(at, cfa)))
+		return KC_STEP_BROKEN;
+	if (likely(site->return_offset)) {
+		if (!kc_walk_read(walk, cfa + site->return_offset, &pc))
+			return kc_walk_unreadable(walk,
+						  cfa + site->return_offset);
+	} else if (at->interrupted && walk->arch->lr) {
+		pc = at->regs[walk->arch->lr];
+	} else {
+		return KC_STEP_BROKEN;
+	}
+	if (site->fp_offset &&
+	    !kc_walk_read(walk, cfa + site->fp_offset, &fp) &&
+	    !was_popped(walk, cfa + site->fp_offset))
+		return kc_walk_unreadable(walk, cfa + site->fp_offset);
+
+	walk->saves[at->depth - 1] = (struct kc_saves){ site->row, cfa };
+	at->pc = kc_walk_strip(walk, pc);
+	at->sp = cfa;
+	at->fp = fp;
+	at->interrupted = false;
+	at->sp_guessed = false;
+	return KC_STEP_MORE;
+}
+
+static bool find_cfa(struct kc_walk *walk, const struct kc_cfi_rule *rule,
+		     u64 *cfa)
+{
+	if (rule->how != KC_CFI_OFFSET)
+		return kc_evaluate(walk, rule, 0, cfa);
+	if (!kc_walk_register(walk, rule->reg, cfa))
+		return false;
+	*cfa += rule->offset;
+	return true;
+}
+
+/* The value that @reg has in the caller. */
+static bool recover(struct kc_walk *walk, const struct kc_cfi_row *row, u64 cfa,
+		    unsigned int reg, u64 *value)
+{
+	const struct kc_cfi_rule *rule = kc_cfi_rule_for(row, reg);
+	u64 slot;
+
+	if (!rule && reg == walk->arch->sp) {
+		*value = cfa;
+		return true;
+	}
+	if (!rule)
+		return kc_walk_register(walk, reg, value);
+	if (rule->how == KC_CFI_VALUE)
+		return kc_evaluate(walk, rule, cfa, value);
+	slot = cfa + rule->offset;
+	if (rule->how == KC_CFI_AT && !kc_evaluate(walk, rule, cfa, &slot))
+		return false;
+	return kc_walk_read(walk, slot, value) ||
+	       (was_popped(walk, slot) && kc_walk_register(walk, reg, value));
+}
+
+static noinline enum kc_step step_in_full(struct kc_walk *walk,
+					  const struct kc_cfi_row *row)
+{
+	struct kc_cursor caller = { .depth = walk->at.depth,
+				    .regs_depth = walk->at.depth,
+				    .interrupted = row->signal_frame };
+	const struct kc_arch *arch = walk->arch;
+	u64 cfa;
+
+	walk->saves[walk->at.depth - 1].row = NULL;
+	if (!find_cfa(walk, &row->cfa, &cfa))
+		return KC_STEP_BROKEN;
+	if (!recover(walk, row, cfa, row->return_reg, &caller.pc) ||
+	    !recover(walk, row, cfa, arch->sp, &caller.sp))
+		return kc_walk_unreadable(walk, cfa);
+	/* A signal handler may have run on another stack. */
+	if (!row->signal_frame && !makes_progress(&walk->at, caller.sp))
+		return KC_STEP_BROKEN;
+	for (unsigned int reg = 0; reg < KC_MAX_REGS; reg++)
+		if (recover(walk, row, cfa, reg, &caller.regs[reg]))
+			caller.regs_known |= BIT(reg);
+	caller.pc = kc_walk_strip(walk, caller.pc);
+	caller.fp = caller.regs[arch->fp];
+	walk->at = caller;
+	return KC_STEP_MORE;
+}
+
+static inline enum kc_step step(struct kc_walk *walk,
+				const struct kc_site *site)
+{
+	if (likely(site->kind <= KC_SITE_FROM_FP))
+		return step_by_offsets(walk, site);
+	if (site->kind == KC_SITE_GENERAL)
+		return step_in_full(walk, site->row);
+	/* The kernel starts a program with a null frame pointer. */
+	if (site->kind == KC_SITE_ROOT ||
+	    (site->kind == KC_SITE_ENTRY && !walk->at.fp))
+		return KC_STEP_ROOT;
+	return kc_walk_frame_pointer(walk);
+}
+
+enum kc_step kc_walk_native(struct kc_walk *walk)
+{
+	enum kc_step result;
+
+	do {
+		const struct kc_site *site = kc_sites_find(
+			walk->sites, walk->arch, kc_walk_address(walk));
+
+		if (unlikely(site->kind == KC_SITE_FOREIGN))
+			return KC_STEP_FOREIGN;
+		if (!kc_walk_push(walk, site->frame))
+			return KC_STEP_CUT;
+		result = step(walk, site);
+	} while (result == KC_STEP_MORE);
+	return result;
+}
+
+enum kc_step kc_walk_unnamed(struct kc_walk *walk)
+{
+	u64 address = kc_walk_address(walk);
+	struct kc_frame_sink *sink = walk->sites->sink;
+	const struct kc_mapping *mapping =
+		kc_process_mapping(walk->sites->process, address);
+
+	if (!mapping)
+		return KC_STEP_BROKEN;
+	if (!kc_walk_push(walk, sink->native(sink, mapping, address)))
+		return KC_STEP_CUT;
+	return kc_walk_frame_pointer(walk);
+}

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The walk up one sample's user stack. It pushes frames, innermost first, and
+ * trusts neither the stack nor the CFI. One worker owns a walk, and reuses it.
+ */
+#ifndef KC_UNWIND_WALK_H
+#define KC_UNWIND_WALK_H
+
+#include <string.h>
+
+#include "record/sample.h"
+#include "unwind/sites.h"
+
+#define KC_MAX_DEPTH 65536
+
+enum kc_step {
+	KC_STEP_MORE,	 /* the cursor is at the caller */
+	KC_STEP_FOREIGN, /* the cursor is at code that is in no binary */
+	KC_STEP_ROOT,	 /* the stack is complete */
+	KC_STEP_CUT, /* it goes on beyond the copy, or beyond KC_MAX_DEPTH */
+	KC_STEP_BROKEN,
+};
+
+/* Plain data: save a copy, and assign it back to try another way. */
+struct kc_cursor {
+	u64 pc;
+	u64 sp;
+	u64 fp;
+	u32 depth;	  /* frames pushed so far */
+	bool interrupted; /* pc is the next instruction, not a return address */
+	bool sp_guessed;  /* arm64: a frame record does not give the frame's end
+			   */
+
+	/* The other registers as of @regs_depth; see kc_walk_register(). */
+	u32 regs_depth;
+	u32 regs_known;
+	u64 regs[KC_MAX_REGS];
+};
+
+/* Where a frame saved its caller's registers, for the rare need of one. */
+struct kc_saves {
+	const struct kc_cfi_row *row;
+	u64 cfa;
+};
+
+struct kc_walk {
+	struct kc_cursor at;
+	const struct kc_sample_view *sample;
+	const struct kc_arch *arch;
+	struct kc_sites *sites;
+	u64 pointer_auth_mask;
+
+	/* The range that was read last; a word starts at @window_words places.
+	 */
+	u64 window_address;
+	u64 window_words;
+	const u8 *window;
+
+	u32 frames[KC_MAX_DEPTH];
+	struct kc_saves saves[KC_MAX_DEPTH];
+};
+
+/* @sample has registers. False unless they are of x86-64 or arm64. */
+bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
+		   const struct kc_sample_view *sample);
+
+bool kc_walk_read_elsewhere(struct kc_walk *walk, u64 address, u64 *word);
+
+/* Reads a word as it was at the sample: from its stack or its side reads. */
+static inline bool kc_walk_read(struct kc_walk *walk, u64 address, u64 *word)
+{
+	u64 offset = address - walk->window_address;
+
+	if (unlikely(offset >= walk->window_words))
+		return kc_walk_read_elsewhere(walk, address, word);
+	memcpy(word, walk->window + offset, sizeof(*word));
+	return true;
+}
+
+/* Why @address could not be read: KC_STEP_CUT or KC_STEP_BROKEN. */
+enum kc_step kc_walk_unreadable(const struct kc_walk *walk, u64 address);
+
+/* False at KC_MAX_DEPTH. */
+static inline bool kc_walk_push(struct kc_walk *walk, u32 frame)
+{
+	if (unlikely(walk->at.depth >= KC_MAX_DEPTH))
+		return false;
+	walk->frames[walk->at.depth++] = frame;
+	return true;
+}
+
+/* Takes the signature off a return address. */
+static inline u64 kc_walk_strip(const struct kc_walk *walk, u64 address)
+{
+	return address & ~walk->pointer_auth_mask;
+}
+
+/* After pushing a frame, moves to its caller. Other registers are forgotten. */
+static inline void kc_walk_jump(struct kc_walk *walk, u64 return_address,
+				u64 sp, u64 fp)
+{
+	struct kc_cursor *at = &walk->at;
+
+	at->pc = kc_walk_strip(walk, return_address);
+	at->sp = sp;
+	at->fp = fp;
+	at->interrupted = false;
+	at->sp_guessed = false;
+	at->regs_depth = at->depth;
+	at->regs_known = 0;
+}
+
+/* An address inside the instruction that the cursor's frame is executing. */
+static inline u64 kc_walk_address(const struct kc_walk *walk)
+{
+	return walk->at.pc - !walk->at.interrupted;
+}
+
+/* A register's value in the cursor's frame, by its DWARF number. */
+bool kc_walk_register(struct kc_walk *walk, unsigned int reg, u64 *value);
+
+/*
+ * Pushes frames for as long as the code is in some binary, by CFI where there
+ * is any and else by frame pointer. Never gives KC_STEP_MORE.
+ */
+enum kc_step kc_walk_native(struct kc_walk *walk);
+
+/* After pushing a frame, moves to its caller by the frame pointer. */
+enum kc_step kc_walk_frame_pointer(struct kc_walk *walk);
+
+/*
+ * Pushes foreign code that nobody can name, and goes on by frame pointer. An
+ * address that is not even executable breaks the walk.
+ */
+enum kc_step kc_walk_unnamed(struct kc_walk *walk);
+
+#endif
