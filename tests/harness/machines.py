@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The fixtures `host`, `guest` and `machine`, each a Lab with an empty folder as its `work`.
+"""The fixtures that give a test its machine: each is a Lab with an empty folder as its `work`.
 
 Tests are ordered by kernel, so that one guest runs at a time and each boots once.
 """
@@ -17,6 +17,7 @@ from vm.kernels import KERNELS, QUICK
 from vm.machine import Host, host_arch
 
 HOST = "host"
+PLACES = {"guest": [*KERNELS], "machine": [HOST, *KERNELS], "counting_guest": ["6.1"]}
 
 
 def pytest_addoption(parser):
@@ -32,14 +33,14 @@ def chosen(config):
 
 
 def pytest_generate_tests(metafunc):
-    for fixture, names in (("guest", [*KERNELS]), ("machine", [HOST, *KERNELS])):
+    for fixture, names in PLACES.items():
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(fixture, names, indirect=True)
 
 
 def place(item):
     params = item.callspec.params if hasattr(item, "callspec") else {}
-    return params.get("guest") or params.get("machine") or HOST
+    return next((params[fixture] for fixture in PLACES if fixture in params), HOST)
 
 
 def applies(item, name):
@@ -53,7 +54,8 @@ def pytest_collection_modifyitems(config, items):
     names = chosen(config)
     items[:] = sorted(
         (item for item in items if place(item) in names and applies(item, place(item))),
-        key=lambda item: (names.index(place(item)), bool(item.get_closest_marker("last"))))
+        key=lambda item: (names.index(place(item)), "counting_guest" in item.fixturenames,
+                          bool(item.get_closest_marker("last"))))
 
 
 class Guests(contextlib.ExitStack):
@@ -61,11 +63,12 @@ class Guests(contextlib.ExitStack):
 
     current = None
 
-    def get(self, name):
-        if not (self.current and self.current.name == name and self.current.alive):
+    def get(self, name, count):
+        guest = self.current
+        if not (guest and guest.alive and (guest.name, guest.count) == (name, count)):
             self.retire()
             ko = module.build(KERNELS[name])
-            self.current = self.enter_context(Guest(KERNELS[name]))
+            self.current = self.enter_context(Guest(KERNELS[name], count=count))
             self.current.ko = ko
         self.current.run("sh", "-c", '[ -d /sys/module/kcollect ] || insmod "$0"', self.current.ko)
         return self.current
@@ -99,8 +102,8 @@ def borrowed(machine):
 
 
 @contextlib.contextmanager
-def borrowed_guest(guests, name):
-    guest = guests.get(name)
+def borrowed_guest(guests, name, count=False):
+    guest = guests.get(name, count)
     try:
         with borrowed(guest) as lab:
             yield lab
@@ -122,6 +125,13 @@ def host(running_host):
 def guest(request, running_guests):
     """A guest of each chosen kernel in turn, with the module, whose file is `ko`, loaded."""
     with borrowed_guest(running_guests, request.param) as lab:
+        yield lab
+
+
+@pytest.fixture
+def counting_guest(request, running_guests):
+    """A guest with one CPU, whose clock counts instructions: its timers are never late."""
+    with borrowed_guest(running_guests, request.param, count=True) as lab:
         yield lab
 
 

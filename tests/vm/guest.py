@@ -38,14 +38,14 @@ class Guest(Machine):
         self.kernel = kernel
         self.cpus = 1 if count else cpus
         self._cmdline = cmdline
-        self._count = count
+        self.count = count
         self._console = self.scratch / "console"
         self._log_checked = 0
 
     def __enter__(self) -> Self:
         super().__enter__()
         try:
-            self.run("true", timeout=None if self._count else 900)
+            self.run("true", timeout=900)
         except BaseException:
             self.__exit__()
             raise
@@ -88,7 +88,7 @@ class Guest(Machine):
         return archive
 
     def _launch(self, channel: socket.socket) -> "subprocess.Popen[bytes]":
-        if self._count:
+        if self.count:
             engine = ["-icount", "shift=0,sleep=off", "-cpu", self.arch.counting_cpu]
         else:
             engine = ["-accel", "tcg,thread=multi", "-cpu", self.arch.cpu]

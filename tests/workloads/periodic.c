@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * periodic HZ: spend the first quarter of each period of the monotonic clock in
- * one function and the rest in another. A timer of the same rate without jitter
- * would see only one of them.
+ * periodic HZ PERIODS: spend the first quarter of each period of the monotonic
+ * clock in one function and the rest in another. A timer of the same rate
+ * without jitter would see only one of them.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -34,12 +34,12 @@ int main(int argc, char **argv)
 {
 	int64_t period;
 
-	if (argc != 2)
-		errx(2, "usage: periodic HZ");
+	if (argc != 3)
+		errx(2, "usage: periodic HZ PERIODS");
 	period = 1000 * MS / strtol(argv[1], NULL, 10);
-	announce_ready();
-	for (;;) {
+	for (long left = strtol(argv[2], NULL, 10); left > 0; left--) {
 		quarter(period);
 		rest(period);
 	}
+	return 0;
 }
