@@ -22,7 +22,7 @@ ONLY = {
 # The one folder that may use each library.
 LIBRARIES = {
     r"netlink/.*": "user/kernel",
-    r"elfutils/.*|libelf\.h|gelf\.h|dwarf\.h": "user/elf",
+    r"elfutils/.*|libelf\.h|gelf\.h": "user/elf",
 }
 
 

@@ -53,7 +53,7 @@ CHECKPATCH_IGNORE += MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON COMPLEX
 # These ask for what only the kernel has, or misread libc's names and cleanup attributes.
 $(foreach folder,include tests user,$(LINT)/$(folder)/%.checkpatch): CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
-	VOLATILE CAMELCASE LINE_SPACING
+	MINMAX VOLATILE CAMELCASE LINE_SPACING
 
 # checkpatch leaves a cache in its current directory.
 linted-checkpatch: $(call stamps,checkpatch,$(LINT_C))
