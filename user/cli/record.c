@@ -1,8 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* kcollect record: profile, and write files. */
+#include <stdio.h>
+
 #include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/outputs.h"
+#include "cli/run.h"
+
+#define TICK_MS 250
+#define GATHER_INTERVAL_NS (5 * NSEC_PER_SEC)
+#define ERASE_LINE "\r\033[K"
+
+struct recording {
+	struct kc_settings settings;
+	struct kc_outputs outputs;
+	struct kc_profile *profile;
+	struct kc_run run;
+
+	const char *raw_path;
+	struct kc_output raw_file;
+	struct kc_raw_writer raw;
+};
+
+static enum kc_exit set_raw_path(void *data, const char *value)
+{
+	struct recording *recording = data;
+
+	recording->raw_path = value;
+	return KC_EXIT_DONE;
+}
+
+static const struct kc_option record_options[] = {
+	{ "save-raw", 0, "FILE",
+	  "keep all for --replay, the target's memory included", set_raw_path },
+	{},
+};
+
+static enum kc_exit parse(struct recording *recording, int argc, char **argv)
+{
+	const struct kc_option_group groups[] = {
+		{ kc_settings_options, &recording->settings },
+		{ record_options, recording },
+		{ kc_output_options, &recording->outputs },
+		{ kc_filter_options, &recording->settings.filter },
+		{},
+	};
+	struct kc_command_line line = {
+		.name = "record",
+		.usage =
+			"Usage: kcollect [record] --pid N [OPTION]...\n"
+			"       kcollect [record] [OPTION]... -- COMMAND...\n\n"
+			"Samples whole stacks, from Java or native code down to the kernel, until -d,\n"
+			"Ctrl-C or the target's exit. With no -o, it writes a flame graph.",
+		.groups = groups,
+		.more_help = kc_print_commands,
+	};
+
+	return kc_settings_parse(&recording->settings, &line, argc, argv);
+}
+
+static enum kc_exit open_raw(struct recording *recording)
+{
+	struct kc_error error;
+	int fd;
+
+	if (!recording->raw_path)
+		return KC_EXIT_DONE;
+	if (recording->settings.replay)
+		return kc_misuse("copy the file instead",
+				 "a replay cannot be saved again");
+	fd = kc_output_open_private(&recording->raw_file, recording->raw_path,
+				    &error);
+	if (fd < 0)
+		return kc_complain(&error);
+	kc_raw_writer_init(&recording->raw, fd);
+	recording->run.raw = &recording->raw;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit finish_raw(struct recording *recording)
+{
+	struct kc_error error;
+
+	if (!recording->run.raw)
+		return KC_EXIT_DONE;
+	if (kc_output_finish_private(&recording->raw_file,
+				     kc_raw_writer_finish(&recording->raw),
+				     &error))
+		return kc_complain(&error);
+	return KC_EXIT_DONE;
+}
+
+static void show_progress(const struct kc_run *run)
+{
+	struct kc_progress progress = kc_collector_progress(run->collector);
+
+	fprintf(stderr,
+		"\rkcollect: %llu samples in %llu s, %llu lost (Ctrl-C stops)\033[K",
+		progress.samples, (kc_now() - run->started_at) / NSEC_PER_SEC,
+		progress.lost);
+}
+
+static void follow(struct recording *recording)
+{
+	struct kc_run *run = &recording->run;
+	u64 gathered_at = run->started_at;
+	bool terminal = isatty(STDERR_FILENO);
+
+	do {
+		if (kc_now() - gathered_at >= GATHER_INTERVAL_NS) {
+			kc_collector_gather(run->collector);
+			kc_outputs_update(&recording->outputs, run->profile);
+			gathered_at = kc_now();
+		}
+		if (terminal)
+			show_progress(run);
+	} while (kc_run_goes_on(run, terminal ? TICK_MS : 4 * TICK_MS));
+	if (terminal)
+		fputs(ERASE_LINE, stderr);
+}
+
+static enum kc_exit record(struct recording *recording)
+{
+	bool timeline = kc_outputs_needs(&recording->outputs) &
+			KC_NEEDS_TIMELINE;
+	enum kc_exit status;
+
+	recording->profile =
+		kc_profile_create(timeline ? KC_TIMELINE_LIMIT : 0);
+	recording->run.settings = &recording->settings;
+	recording->run.profile = recording->profile;
+	status = kc_run_start(&recording->run);
+	if (status)
+		return status;
+	follow(recording);
+	kc_run_finish(&recording->run);
+	status = finish_raw(recording);
+	return kc_outputs_finish(&recording->outputs, recording->profile) ?:
+		       status;
+}
 
 enum kc_exit kc_command_record(int argc, char **argv)
 {
-	kc_say("this build cannot record yet");
-	return KC_EXIT_FAILED;
+	struct recording recording = {};
+	enum kc_exit status = parse(&recording, argc, argv);
+
+	status = status ?: kc_outputs_open(&recording.outputs);
+	status = status ?: open_raw(&recording);
+	status = status ?: record(&recording);
+	kc_run_free(&recording.run);
+	if (recording.raw_file.path)
+		kc_output_close(&recording.raw_file);
+	kc_buffer_free(&recording.raw.pending);
+	kc_profile_destroy(recording.profile);
+	kc_outputs_free(&recording.outputs);
+	kc_settings_free(&recording.settings);
+	return status;
 }

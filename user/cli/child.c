@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/child.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+
+#define GRACE_MS 3000
+#define POLL_MS 10
+
+static void __noreturn become(char **argv, int gate, const sigset_t *mask)
+{
+	char go;
+
+	if (read(gate, &go, 1) == 1) {
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		execvp(argv[0], argv);
+		kc_write_all(gate, &errno, sizeof(errno));
+	}
+	_exit(127);
+}
+
+static enum kc_exit cannot_run(const char *program, int code,
+			       const char *remedy)
+{
+	kc_say("cannot run %s: %s; %s", program, strerror(code), remedy);
+	return KC_EXIT_FAILED;
+}
+
+enum kc_exit kc_child_prepare(struct kc_child *child, char **argv,
+			      const sigset_t *mask)
+{
+	int ends[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return cannot_run(argv[0], errno, "raise ulimit -n");
+	pid = fork();
+	if (pid < 0)
+		return cannot_run(argv[0], errno, "raise ulimit -u");
+	close(ends[!!pid]);
+	if (!pid)
+		become(argv, ends[1], mask);
+	*child = (struct kc_child){ .pid = pid, .argv = argv, .gate = ends[0] };
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_child_release(struct kc_child *child)
+{
+	int code;
+
+	if (send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+	    read(child->gate, &code, sizeof(code)) == sizeof(code))
+		return cannot_run(
+			child->argv[0], code,
+			code == ENOENT ?
+				"check its name, and your PATH" :
+				"check that it is a program that you may execute");
+	kc_close(&child->gate);
+	return KC_EXIT_DONE;
+}
+
+static bool ends_within(const struct kc_child *child, int ms, int *status)
+{
+	for (; !waitpid(child->pid, status, WNOHANG); ms -= POLL_MS) {
+		if (ms <= 0)
+			return false;
+		usleep(POLL_MS * 1000);
+	}
+	return true;
+}
+
+void kc_child_finish(struct kc_child *child)
+{
+	int status = 0;
+
+	if (!child->pid)
+		return;
+	if (child->gate >= 0) { /* it never ran */
+		kc_close(&child->gate);
+		waitpid(child->pid, NULL, 0);
+	} else if (!ends_within(child, 0, &status)) {
+		kill(child->pid, SIGTERM);
+		if (!ends_within(child, GRACE_MS, &status))
+			kc_say("%s was sent SIGTERM, and still runs as process %d",
+			       child->argv[0], child->pid);
+	} else if (WIFSIGNALED(status)) {
+		kc_say("%s was ended by signal %d (%s)", child->argv[0],
+		       WTERMSIG(status), strsignal(WTERMSIG(status)));
+	} else if (WEXITSTATUS(status)) {
+		kc_say("%s exited with status %d", child->argv[0],
+		       WEXITSTATUS(status));
+	}
+	child->pid = 0;
+}

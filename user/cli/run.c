@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/run.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "process/procfs.h"
+
+enum {
+	WATCH_SIGNALS,
+	WATCH_COLLECTOR,
+	WATCH_TARGETS
+};
+
+static void watch(struct kc_run *run, int fd)
+{
+	*kc_vec_add(&run->watched) =
+		(struct pollfd){ .fd = fd, .events = POLLIN };
+}
+
+static void watch_signals(struct kc_run *run, sigset_t *old_mask)
+{
+	struct sigaction hangup;
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGINT);
+	sigaddset(&ending, SIGTERM);
+	/* A dropped connection ends the run too, unless this is under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaddset(&ending, SIGHUP);
+	sigprocmask(SIG_BLOCK, &ending, old_mask);
+	watch(run, signalfd(-1, &ending, SFD_CLOEXEC));
+}
+
+static int check_process(u32 pid, struct kc_error *error)
+{
+	struct kc_proc_status status;
+
+	if (kc_proc_status(pid, &status))
+		return kc_fail(error, -ESRCH, "check the id with ps or pgrep",
+			       "there is no process %u", pid);
+	if (status.pid != pid) {
+		kc_error_set(error, "%u is a thread of process %u", pid,
+			     status.pid);
+		kc_error_remedy(error, "give --pid %u --thread %u", status.pid,
+				pid);
+		return -EINVAL;
+	}
+	if (kc_proc_status(kc_proc_live_thread(pid), &status) ||
+	    !status.has_memory)
+		return kc_fail(error, -ESRCH,
+			       "choose a running program with ps or pgrep",
+			       "process %u has exited, or is a kernel thread",
+			       pid);
+	return 0;
+}
+
+static int watch_targets(struct kc_run *run, struct kc_error *error)
+{
+	kc_vec_for_each(pid, &run->settings->request.pids) {
+		int fd, err = check_process(*pid, error);
+
+		if (err)
+			return err;
+		fd = syscall(SYS_pidfd_open, *pid, 0);
+		if (fd < 0)
+			return kc_fail(
+				error, -errno,
+				"check that it runs, and that the kernel is 5.10 or later",
+				"cannot watch process %u: %m", *pid);
+		watch(run, fd);
+		run->live_targets++;
+	}
+	return 0;
+}
+
+static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_error why = *error;
+	int err = kc_perf_open(&run->source, &run->settings->request, error);
+
+	if (!err)
+		kc_profile_note(
+			run->profile, why.remedy,
+			"sampled with perf, as %s; the module costs less, and copies stacks deeper than 64 KB",
+			why.cause);
+	return err;
+}
+
+static int open_source(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_settings *settings = run->settings;
+	int err;
+
+	if (settings->replay)
+		return kc_replay_open(&run->source, settings->replay, error);
+	if (settings->source == KC_SOURCE_PERF)
+		return kc_perf_open(&run->source, &settings->request, error);
+	err = kc_module_open(&run->source, &settings->request, error);
+	if (err == -ENODEV && settings->source == KC_SOURCE_AUTO)
+		return fall_back_on_perf(run, error);
+	return err;
+}
+
+static int start_collector(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_settings *settings = run->settings;
+	struct kc_collect_options options = {
+		.source = run->source,
+		.pids = &settings->request.pids,
+		.duration_ns = settings->duration_ns,
+		.workers = settings->workers,
+		.filter = &settings->filter,
+		.raw = run->raw,
+		.jvm_precise = settings->jvm_precise,
+		.result = run->profile,
+	};
+
+	run->started_at = kc_now();
+	return kc_collector_start(&run->collector, &options, error);
+}
+
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+enum kc_exit kc_run_start(struct kc_run *run)
+{
+	struct kc_settings *settings = run->settings;
+	struct kc_error error;
+	sigset_t old_mask;
+
+	watch_signals(run, &old_mask);
+	watch(run, -1);
+	if (settings->command) {
+		if (kc_child_prepare(&run->child, settings->command, &old_mask))
+			return KC_EXIT_FAILED;
+		*kc_vec_add(&settings->request.pids) = run->child.pid;
+		settings->request.from_exec = true;
+	}
+	/* After the fork, so that the command keeps its own limit. */
+	raise_descriptor_limit();
+	if (watch_targets(run, &error) || open_source(run, &error) ||
+	    start_collector(run, &error))
+		return kc_complain(&error);
+	run->watched.items[WATCH_COLLECTOR].fd =
+		kc_collector_ended_fd(run->collector);
+	return settings->command ? kc_child_release(&run->child) : KC_EXIT_DONE;
+}
+
+bool kc_run_goes_on(struct kc_run *run, int ms)
+{
+	struct pollfd *watched = run->watched.items;
+
+	if (poll(watched, run->watched.count, ms) <= 0)
+		return true;
+	for (size_t i = WATCH_TARGETS; i < run->watched.count; i++) {
+		if (!watched[i].revents)
+			continue;
+		kc_close(&watched[i].fd);
+		if (!--run->live_targets)
+			return false;
+	}
+	return !watched[WATCH_SIGNALS].revents &&
+	       !watched[WATCH_COLLECTOR].revents;
+}
+
+static void stop(struct kc_run *run)
+{
+	if (run->collector) {
+		kc_collector_finish(run->collector);
+		run->watched.items[WATCH_COLLECTOR].fd = -1;
+	}
+	kc_source_close(run->source);
+	run->collector = NULL;
+	run->source = NULL;
+}
+
+void kc_run_finish(struct kc_run *run)
+{
+	const struct kc_settings *settings = run->settings;
+
+	stop(run);
+	if (!run->live_targets && !settings->command && !settings->replay)
+		kc_say("the target has exited; its profile runs up to then");
+}
+
+void kc_run_free(struct kc_run *run)
+{
+	stop(run);
+	kc_child_finish(&run->child);
+	kc_vec_for_each(entry, &run->watched)
+		kc_close(&entry->fd);
+	kc_vec_free(&run->watched);
+}

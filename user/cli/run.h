@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A recording, from finding its targets until something ends it. */
+#ifndef KC_CLI_RUN_H
+#define KC_CLI_RUN_H
+
+#include <poll.h>
+
+#include "cli/child.h"
+#include "cli/settings.h"
+#include "collect/collector.h"
+
+/* Zero it, set the first group of fields, and free it on every path. */
+struct kc_run {
+	struct kc_settings *settings;
+	struct kc_profile *profile; /* empty; the caller's to destroy */
+	struct kc_raw_writer *raw;  /* or NULL */
+
+	struct kc_child child;
+	struct kc_source *source;
+	struct kc_collector *collector;
+	KC_VEC(struct pollfd) watched; /* signals, the collector, each target */
+	size_t live_targets;
+	u64 started_at;
+};
+
+/* From here on, Ctrl-C and SIGTERM only end the run. */
+enum kc_exit kc_run_start(struct kc_run *run);
+/* Waits for up to @ms. False once the run is over. */
+bool kc_run_goes_on(struct kc_run *run, int ms);
+/* Stops sampling, and completes the profile. */
+void kc_run_finish(struct kc_run *run);
+/* Also ends a command that is still running. */
+void kc_run_free(struct kc_run *run);
+
+#endif

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/settings.h"
+
+#include "base/quantity.h"
+#include "collect/collector.h"
+#include "process/procfs.h"
+
+#define TARGET_REMEDY \
+	"give one of --pid N and -- COMMAND (see 'kcollect --help')"
+
+static enum kc_exit add_pid(struct kc_ids *pids, const char *text)
+{
+	u64 pid;
+
+	if (!kc_parse_number(text, &pid) || !pid || pid > INT32_MAX)
+		return kc_misuse(
+			"give a number from ps or pgrep, or several with commas",
+			"'%s' is no process id", text);
+	kc_vec_for_each(known, pids) {
+		if (*known == pid)
+			return KC_EXIT_DONE;
+	}
+	*kc_vec_add(pids) = pid;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_pids(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+	char *list __autofree = kc_strdup(value);
+	enum kc_exit status = KC_EXIT_DONE;
+
+	/* Blanks too, as in "$(pgrep java)". */
+	for (char *rest = list; rest && !status;)
+		status =
+			add_pid(&settings->request.pids, strsep(&rest, ", \n"));
+	return status;
+}
+
+static enum kc_exit set_event(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	*kc_vec_add(&settings->event_names) = value;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_rate(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	if (!kc_parse_count(value, &settings->hz) || !settings->hz ||
+	    settings->hz > KC_MAX_HZ)
+		return kc_misuse(
+			"give samples a second, from 1 to 100000, such as -F 99",
+			"'%s' is no rate", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_duration(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	if (!kc_parse_duration(value, NSEC_PER_SEC, &settings->duration_ns) ||
+	    !settings->duration_ns)
+		return kc_misuse("give a time such as 500ms, 30s or 5m",
+				 "'%s' is no duration", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_source(void *data, const char *value)
+{
+	static const char *const names[] = {
+		[KC_SOURCE_AUTO] = "auto",
+		[KC_SOURCE_MODULE] = "module",
+		[KC_SOURCE_PERF] = "perf",
+	};
+	struct kc_settings *settings = data;
+
+	for (settings->source = 0; settings->source < ARRAY_SIZE(names);
+	     settings->source++)
+		if (!strcmp(value, names[settings->source]))
+			return KC_EXIT_DONE;
+	return kc_misuse("choose auto, module or perf",
+			 "there is no source '%s'", value);
+}
+
+static enum kc_exit set_ring_size(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+	u64 *bytes = &settings->request.ring_bytes;
+
+	if (!kc_parse_size(value, bytes) || __builtin_popcountll(*bytes) != 1)
+		return kc_misuse("give a power of two, such as 512k or 8M",
+				 "'%s' is no ring size", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_stack_size(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+	u64 *bytes = &settings->request.stack_bytes;
+
+	if (!kc_parse_size(value, bytes) || *bytes < 8 || *bytes > UINT32_MAX)
+		return kc_misuse("give bytes, such as 32k or 512k",
+				 "'%s' is no stack size", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_workers(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+	u64 workers;
+
+	if (!kc_parse_number(value, &workers) || !workers ||
+	    workers > KC_MAX_WORKERS)
+		return kc_misuse("give a number from 1 to 64",
+				 "'%s' is no number of workers", value);
+	settings->workers = workers;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_replay(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	settings->replay = value;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_jvm_precise(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	settings->jvm_precise = true;
+	return KC_EXIT_DONE;
+}
+
+const struct kc_option kc_settings_options[] = {
+	{ "pid", 'p', "N[,N]",
+	  "the processes to profile, with their new children", set_pids },
+	{ "event", 'e', "EVENT[@N]",
+	  "what to sample on (cpu); see 'kcollect events'", set_event },
+	{ "frequency", 'F', "HZ",
+	  "samples a second, for time-based events (99)", set_rate },
+	{ "duration", 'd', "TIME", "stop after this long, such as 30s",
+	  set_duration },
+	{ "source", 0, "NAME", "auto, module or perf", set_source },
+	{ "jvm-precise", 0, NULL,
+	  "turn on a JVM's DebugNonSafepoints for the run", set_jvm_precise },
+	{ "stack-size", 0, "SIZE",
+	  "the most user stack that a sample copies (128k)", set_stack_size },
+	{ "ring-size", 0, "SIZE",
+	  "the buffer on each CPU (by the rate, 1M to 16M)", set_ring_size },
+	{ "workers", 0, "N", "threads that unwind (1)", set_workers },
+	{ "replay", 0, "FILE", "take the samples from a file of --save-raw",
+	  set_replay },
+	{},
+};
+
+static enum kc_exit add_event(struct kc_settings *settings, const char *text)
+{
+	struct kc_request *request = &settings->request;
+	struct kc_error error;
+	struct kc_event event;
+
+	if (kc_event_parse(&event, text,
+			   NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ),
+			   &error))
+		return kc_misuse(error.remedy, "%s", error.cause);
+	for (u32 i = 0; i < request->event_count; i++)
+		if (!strcmp(request->events[i].name, event.name))
+			return kc_misuse("give each event once",
+					 "-e %s is given twice", event.name);
+	if (request->event_count == KC_MAX_EVENTS)
+		return kc_misuse("record the rest in another run",
+				 "the limit is %d events", KC_MAX_EVENTS);
+	request->events[request->event_count++] = event;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit add_events(struct kc_settings *settings)
+{
+	bool any_timed = false;
+
+	if (!settings->event_names.count)
+		set_event(settings, "cpu");
+	for (size_t i = 0; i < settings->event_names.count; i++) {
+		enum kc_exit status =
+			add_event(settings, settings->event_names.items[i]);
+
+		if (status)
+			return status;
+		any_timed |= settings->request.events[i].timed;
+	}
+	if (settings->hz && !any_timed)
+		kc_say("-F is for time-based events; set a counter's period as in -e cycles@1000000");
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit check_replay(const struct kc_settings *settings)
+{
+	const struct kc_request *request = &settings->request;
+
+	if (settings->event_names.count || settings->hz ||
+	    settings->duration_ns || settings->source ||
+	    settings->jvm_precise || request->ring_bytes ||
+	    request->stack_bytes)
+		return kc_misuse(
+			"leave out -e, -F, -d, --source, --jvm-precise and the sizes",
+			"a replay cannot sample differently");
+	return KC_EXIT_DONE;
+}
+
+static void add_words(struct kc_buffer *text, char **words)
+{
+	for (; *words; words++)
+		kc_buffer_printf(text, "%s%s", text->size ? " " : "", *words);
+}
+
+static void describe_target(struct kc_settings *settings)
+{
+	struct kc_buffer *text = &settings->target;
+	char name[KC_NAME_LEN];
+
+	if (settings->command)
+		add_words(text, settings->command);
+	kc_vec_for_each(pid, &settings->request.pids) {
+		kc_task_name(*pid, name, sizeof(name));
+		kc_buffer_printf(text, "%s%s (pid %u)", text->size ? ", " : "",
+				 name, *pid);
+	}
+	settings->request.target = kc_buffer_text(text);
+	settings->request.command_line =
+		kc_buffer_text(&settings->command_line);
+}
+
+enum kc_exit kc_settings_parse(struct kc_settings *settings,
+			       struct kc_command_line *line, int argc,
+			       char **argv)
+{
+	enum kc_exit status;
+	int targets;
+
+	kc_buffer_printf(&settings->command_line, "kcollect %s", line->name);
+	add_words(&settings->command_line, argv + 1);
+	settings->workers = 1;
+	status = kc_parse_command_line(line, argc, argv);
+	if (status)
+		return status;
+	if (line->operand_count)
+		return kc_misuse(TARGET_REMEDY, "'%s' is no option",
+				 line->operands[0]);
+	if (line->after_dashes && line->after_dashes[0])
+		settings->command = line->after_dashes;
+	targets = !!settings->request.pids.count + !!settings->command +
+		  !!settings->replay;
+	if (targets != 1)
+		return kc_misuse(
+			TARGET_REMEDY,
+			targets ? "there is more than one kind of target" :
+				  "there is nothing to profile");
+	describe_target(settings);
+	return settings->replay ? check_replay(settings) : add_events(settings);
+}
+
+void kc_settings_free(struct kc_settings *settings)
+{
+	kc_ids_free(&settings->request.pids);
+	kc_filter_free(&settings->filter);
+	kc_vec_free(&settings->event_names);
+	kc_buffer_free(&settings->target);
+	kc_buffer_free(&settings->command_line);
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/collector.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#include "base/file.h"
+#include "collect/lane.h"
+#include "collect/tracker.h"
+
+/* Generated code must be named before it changes: within 100 ms. */
+#define DRAIN_INTERVAL_MS 50
+
+struct kc_collector {
+	struct kc_collect_options options;
+	struct kc_journal journal;
+	struct kc_facts facts;
+	struct kc_host host;
+	struct kc_kernel_names kernel_names;
+	struct kc_worker_config config;
+	struct kc_lane *lanes;
+	unsigned int lane_count;
+
+	/* The drain thread's own, once it runs. */
+	struct kc_tracker tracker;
+	struct kc_record_sink dealer;
+	pthread_t drainer;
+
+	int wake_fd, ended_fd;
+	atomic_bool stopping;
+	atomic_bool met_kernel;
+	atomic_ullong samples, lost;
+	atomic_ullong latest; /* the time that the run has reached */
+};
+
+static void deal_sample(struct kc_collector *collector,
+			const struct kc_sample *sample)
+{
+	struct kc_lane *lane =
+		&collector->lanes[sample->tid % collector->lane_count];
+
+	atomic_fetch_add_explicit(&collector->samples, 1, memory_order_relaxed);
+	atomic_store_explicit(&collector->latest, sample->header.time,
+			      memory_order_relaxed);
+	if (sample->context != KC_CONTEXT_USER)
+		atomic_store_explicit(&collector->met_kernel, true,
+				      memory_order_relaxed);
+	kc_queue_add(&lane->queue, &sample->header);
+}
+
+static void deal(struct kc_record_sink *sink, const struct kc_record *record)
+{
+	struct kc_collector *collector =
+		container_of(sink, struct kc_collector, dealer);
+
+	if (collector->options.raw)
+		kc_raw_write(collector->options.raw, record);
+	switch (record->type) {
+	case KC_RECORD_SAMPLE:
+		deal_sample(collector, kc_record_as(record, struct kc_sample));
+		break;
+	case KC_RECORD_END:
+		collector->latest = record->time;
+		break;
+	case KC_RECORD_LOST:
+		collector->lost +=
+			kc_record_as(record, struct kc_lost)->samples;
+		kc_queue_add(&collector->lanes[0].queue, record);
+		break;
+	default:
+		for (unsigned int i = 0; i < collector->lane_count; i++)
+			kc_queue_add(&collector->lanes[i].queue, record);
+	}
+}
+
+/* How long to wait for records; 0 once the run's time is up. */
+static int patience_ms(const struct kc_collector *collector)
+{
+	u64 duration = collector->options.duration_ns;
+	u64 elapsed = kc_now() - collector->config.setup->header.time;
+
+	if (!duration)
+		return DRAIN_INTERVAL_MS;
+	if (elapsed >= duration)
+		return 0;
+	return min((duration - elapsed) / NSEC_PER_MSEC + 1,
+		   (u64)DRAIN_INTERVAL_MS);
+}
+
+static void scan_targets(struct kc_collector *collector)
+{
+	kc_vec_for_each(pid, collector->options.pids) {
+		int err = kc_tracker_add(&collector->tracker, *pid,
+					 collector->config.setup->header.time);
+
+		if (err && err != -ESRCH)
+			kc_put_note(
+				&collector->dealer, "run kcollect as root",
+				"cannot read the mappings of process %u: %s",
+				*pid, strerror(-err));
+	}
+}
+
+static void *drain(void *argument)
+{
+	struct kc_collector *collector = argument;
+	struct kc_source *source = collector->options.source;
+	struct kc_record_sink *sink = source->saved ? &collector->dealer :
+						      &collector->tracker.sink;
+	int timeout;
+
+	pthread_setname_np(pthread_self(), "kcollect-drain");
+	while (source->ops->drain(source, sink) && !collector->stopping &&
+	       (timeout = patience_ms(collector))) {
+		for (unsigned int i = 0; i < collector->lane_count; i++)
+			kc_queue_flush(&collector->lanes[i].queue);
+		source->ops->wait(source, collector->wake_fd, timeout);
+	}
+	source->ops->finish(source, sink);
+	eventfd_write(collector->ended_fd, 1);
+	return NULL;
+}
+
+static u32 intern_field(struct kc_profile *profile, const char *field,
+			size_t size)
+{
+	char *text __autofree = kc_strndup(field, size);
+
+	return kc_intern_string(profile, text);
+}
+
+static void describe(struct kc_profile *profile,
+		     const struct kc_setup_record *setup)
+{
+	profile->meta = (struct kc_meta){
+		.host = intern_field(profile, setup->host, sizeof(setup->host)),
+		.kernel = intern_field(profile, setup->kernel,
+				       sizeof(setup->kernel)),
+		.source = intern_field(profile, setup->source,
+				       sizeof(setup->source)),
+		.target = kc_intern_string(profile, setup->text),
+		.command = kc_intern_string(profile,
+					    kc_record_second_text(setup->text)),
+		.start_epoch = setup->epoch_ns,
+		.start_clock = setup->header.time,
+	};
+}
+
+static struct kc_collector *create(const struct kc_collect_options *options)
+{
+	struct kc_collector *collector = kc_new(struct kc_collector);
+	const struct kc_raw_file *saved = options->source->saved;
+	bool needs_time = options->filter &&
+			  kc_filter_needs_time(options->filter);
+
+	collector->options = *options;
+	kc_journal_init(&collector->journal, options->raw);
+	if (saved)
+		kc_facts_load(&collector->facts, saved);
+	kc_host_init(&collector->host,
+		     options->raw ? &collector->journal : NULL,
+		     saved ? &collector->facts : NULL);
+	collector->kernel_names.host = &collector->host;
+	collector->config = (struct kc_worker_config){
+		.setup = kc_source_setup(options->source),
+		.host = &collector->host,
+		.kernel_names = &collector->kernel_names,
+		.source = options->source,
+		.result = options->result,
+		.filter = options->filter,
+		.timeline_limit = needs_time ? KC_TIMELINE_LIMIT :
+					       options->result->timeline_limit,
+		.jvm_precise = options->jvm_precise,
+	};
+	collector->lanes =
+		kc_calloc(options->workers, sizeof(*collector->lanes));
+	collector->dealer.put = deal;
+	kc_tracker_init(&collector->tracker, &collector->dealer);
+	collector->wake_fd = eventfd(0, EFD_CLOEXEC);
+	collector->ended_fd = eventfd(0, EFD_CLOEXEC);
+	return collector;
+}
+
+static void join_lanes(struct kc_collector *collector)
+{
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		kc_lane_join(&collector->lanes[i]);
+}
+
+static void destroy(struct kc_collector *collector)
+{
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		kc_lane_free(&collector->lanes[i]);
+	free(collector->lanes);
+	kc_tracker_free(&collector->tracker);
+	kc_kallsyms_free(&collector->kernel_names.table);
+	kc_host_free(&collector->host);
+	kc_facts_free(&collector->facts);
+	kc_journal_free(&collector->journal);
+	kc_close(&collector->wake_fd);
+	kc_close(&collector->ended_fd);
+	free(collector);
+}
+
+static int start_threads(struct kc_collector *collector)
+{
+	const struct kc_collect_options *options = &collector->options;
+
+	if (collector->wake_fd < 0 || collector->ended_fd < 0)
+		return -EMFILE;
+	for (; collector->lane_count < options->workers;
+	     collector->lane_count++) {
+		int err = kc_lane_start(
+			&collector->lanes[collector->lane_count],
+			&collector->config, collector->lane_count);
+
+		if (err)
+			return err;
+	}
+	if (options->raw)
+		kc_raw_write(options->raw, &collector->config.setup->header);
+	if (!options->source->saved)
+		scan_targets(collector);
+	return -pthread_create(&collector->drainer, NULL, drain, collector);
+}
+
+int kc_collector_start(struct kc_collector **started,
+		       const struct kc_collect_options *options,
+		       struct kc_error *error)
+{
+	struct kc_collector *collector;
+	int err = options->source->ops->start(options->source, error);
+
+	if (err)
+		return err;
+	collector = create(options);
+	describe(options->result, collector->config.setup);
+	err = start_threads(collector);
+	if (err) {
+		join_lanes(collector);
+		destroy(collector);
+		return kc_fail(
+			error, err,
+			"raise ulimit -u and -n, or give fewer --workers",
+			"cannot start the collector's threads: %s",
+			strerror(-err));
+	}
+	*started = collector;
+	return 0;
+}
+
+int kc_collector_ended_fd(const struct kc_collector *collector)
+{
+	return collector->ended_fd;
+}
+
+struct kc_progress kc_collector_progress(const struct kc_collector *collector)
+{
+	return (struct kc_progress){ collector->samples, collector->lost };
+}
+
+void kc_collector_gather(struct kc_collector *collector)
+{
+	struct kc_meta *meta = &collector->options.result->meta;
+	struct kc_kernel_names *names = &collector->kernel_names;
+
+	/* This is slow, so it is done while no worker is kept waiting. */
+	names->fresh = false;
+	if (collector->met_kernel && !names->readings)
+		kc_kernel_names_read(names);
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		kc_lane_merge(&collector->lanes[i]);
+	meta->duration = max((u64)collector->latest, meta->start_clock) -
+			 meta->start_clock;
+}
+
+void kc_collector_finish(struct kc_collector *collector)
+{
+	collector->stopping = true;
+	eventfd_write(collector->wake_fd, 1);
+	pthread_join(collector->drainer, NULL);
+	join_lanes(collector);
+	kc_collector_gather(collector);
+	destroy(collector);
+}

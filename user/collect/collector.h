@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A run: one thread drains the source and deals its records to the workers,
+ * each on a thread of its own. The caller's thread gathers their results.
+ */
+#ifndef KC_COLLECT_COLLECTOR_H
+#define KC_COLLECT_COLLECTOR_H
+
+#include "kernel/source.h"
+#include "profile/filter.h"
+
+#define KC_MAX_WORKERS 64
+
+/* Whatever it points to must outlive the collector. */
+struct kc_collect_options {
+	struct kc_source *source;
+	const struct kc_ids *pids; /* the targets of a live source */
+	u64 duration_ns;	   /* 0 for no end */
+	unsigned int workers;
+	const struct kc_filter *filter;
+	struct kc_raw_writer *raw; /* or NULL */
+	bool jvm_precise;
+	struct kc_profile
+		*result; /* empty; only the caller's thread touches it */
+};
+
+struct kc_progress {
+	u64 samples;
+	u64 lost;
+};
+
+struct kc_collector;
+
+/* Returns once sampling runs. */
+int kc_collector_start(struct kc_collector **collector,
+		       const struct kc_collect_options *options,
+		       struct kc_error *error);
+
+/* Readable once the run has ended by itself. */
+int kc_collector_ended_fd(const struct kc_collector *collector);
+struct kc_progress kc_collector_progress(const struct kc_collector *collector);
+
+/* Names what the workers have so far, and moves it into the result. */
+void kc_collector_gather(struct kc_collector *collector);
+
+/* Stops sampling, gathers every sample that was taken, and frees @collector. */
+void kc_collector_finish(struct kc_collector *collector);
+
+#endif

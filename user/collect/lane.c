@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/lane.h"
+
+static void lock_worker(struct kc_lane *lane)
+{
+	pthread_mutex_lock(&lane->turnstile);
+	pthread_mutex_lock(&lane->worker_lock);
+	pthread_mutex_unlock(&lane->turnstile);
+}
+
+static void work_off(struct kc_worker *worker, const struct kc_buffer *records)
+{
+	for (size_t at = 0; at < records->size;) {
+		const struct kc_record *record =
+			(const struct kc_record *)(records->bytes + at);
+
+		kc_worker_take(worker, record);
+		at += record->size;
+	}
+}
+
+static void *run(void *argument)
+{
+	struct kc_lane *lane = argument;
+	struct kc_batch *batch = NULL;
+
+	pthread_setname_np(pthread_self(), "kcollect-work");
+	while ((batch = kc_queue_next(&lane->queue, batch))) {
+		lock_worker(lane);
+		work_off(&lane->worker, &batch->records);
+		pthread_mutex_unlock(&lane->worker_lock);
+	}
+	return NULL;
+}
+
+int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
+		  unsigned int number)
+{
+	int err;
+
+	kc_queue_init(&lane->queue);
+	kc_worker_init(&lane->worker, config, number);
+	pthread_mutex_init(&lane->worker_lock, NULL);
+	pthread_mutex_init(&lane->turnstile, NULL);
+	err = -pthread_create(&lane->thread, NULL, run, lane);
+	if (err)
+		kc_lane_free(lane);
+	return err;
+}
+
+void kc_lane_merge(struct kc_lane *lane)
+{
+	lock_worker(lane);
+	kc_merge_run(&lane->worker.merge);
+	pthread_mutex_unlock(&lane->worker_lock);
+}
+
+void kc_lane_join(struct kc_lane *lane)
+{
+	kc_queue_close(&lane->queue);
+	pthread_join(lane->thread, NULL);
+	kc_worker_finish(&lane->worker);
+}
+
+void kc_lane_free(struct kc_lane *lane)
+{
+	kc_worker_free(&lane->worker);
+	kc_queue_free(&lane->queue);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A worker with its thread and its queue. */
+#ifndef KC_COLLECT_LANE_H
+#define KC_COLLECT_LANE_H
+
+#include "collect/queue.h"
+#include "collect/worker.h"
+
+struct kc_lane {
+	struct kc_queue queue;
+	struct kc_worker worker;
+	pthread_t thread;
+	pthread_mutex_t worker_lock;
+	pthread_mutex_t turnstile; /* so that a busy worker lets a merge in */
+};
+
+/* Gives a negative errno, and then there is nothing to free. */
+int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
+		  unsigned int number);
+/* Waits for the batch in hand at most. */
+void kc_lane_merge(struct kc_lane *lane);
+/* Closes the queue, and waits until it has been worked off. */
+void kc_lane_join(struct kc_lane *lane);
+void kc_lane_free(struct kc_lane *lane);
+
+#endif

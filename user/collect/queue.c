@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/queue.h"
+
+#include "base/memory.h"
+
+#define BATCH_BYTES BIT(19)
+#define MAX_WAITING_BYTES BIT(25)
+
+void kc_queue_init(struct kc_queue *queue)
+{
+	*queue = (struct kc_queue){
+		.filling = kc_new(struct kc_batch),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+	};
+}
+
+static void free_list(struct kc_batch *batch)
+{
+	while (batch) {
+		struct kc_batch *next = batch->next;
+
+		kc_buffer_free(&batch->records);
+		free(batch);
+		batch = next;
+	}
+}
+
+void kc_queue_free(struct kc_queue *queue)
+{
+	free_list(queue->filling);
+	free_list(queue->first);
+	free_list(queue->spare);
+}
+
+void kc_queue_add(struct kc_queue *queue, const struct kc_record *record)
+{
+	kc_buffer_add(&queue->filling->records, record, record->size);
+	if (queue->filling->records.size >= BATCH_BYTES)
+		kc_queue_flush(queue);
+}
+
+static struct kc_batch *take_first(struct kc_batch **list)
+{
+	struct kc_batch *batch = *list;
+
+	if (batch) {
+		*list = batch->next;
+		batch->next = NULL;
+	}
+	return batch;
+}
+
+void kc_queue_flush(struct kc_queue *queue)
+{
+	struct kc_batch *batch = queue->filling;
+
+	if (!batch->records.size)
+		return;
+	pthread_mutex_lock(&queue->lock);
+	while (queue->waiting_bytes >= MAX_WAITING_BYTES)
+		pthread_cond_wait(&queue->changed, &queue->lock);
+	*(queue->first ? &queue->last->next : &queue->first) = batch;
+	queue->last = batch;
+	queue->waiting_bytes += batch->records.capacity;
+	queue->filling = take_first(&queue->spare) ?: kc_new(struct kc_batch);
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_broadcast(&queue->changed);
+}
+
+void kc_queue_close(struct kc_queue *queue)
+{
+	kc_queue_flush(queue);
+	pthread_mutex_lock(&queue->lock);
+	queue->closed = true;
+	pthread_mutex_unlock(&queue->lock);
+	pthread_cond_broadcast(&queue->changed);
+}
+
+struct kc_batch *kc_queue_next(struct kc_queue *queue, struct kc_batch *done)
+{
+	struct kc_batch *batch;
+
+	pthread_mutex_lock(&queue->lock);
+	if (done) {
+		queue->waiting_bytes -= done->records.capacity;
+		done->records.size = 0;
+		done->next = queue->spare;
+		queue->spare = done;
+		pthread_cond_broadcast(&queue->changed);
+	}
+	while (!queue->first && !queue->closed)
+		pthread_cond_wait(&queue->changed, &queue->lock);
+	batch = take_first(&queue->first);
+	pthread_mutex_unlock(&queue->lock);
+	return batch;
+}

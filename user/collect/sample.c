@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One sample's way into a worker's profile: user, JIT and kernel as one stack.
+ */
+#include "collect/worker.h"
+
+#define NO_USER_STACK "[no user stack]"
+#define KERNEL_GAP "[missing kernel frames]"
+#define STACK_SEARCH_INTERVAL_NS NSEC_PER_SEC
+
+static enum kc_step walk_user_stack(struct kc_worker *worker,
+				    struct kc_target *target)
+{
+	struct kc_runtime *runtime = kc_target_runtime(target);
+
+	if (kc_walk_start(worker->walk, &target->sites, &worker->view))
+		return runtime->ops->walk(runtime, worker->walk);
+	kc_profile_note(worker->profile, "profile a 64-bit build",
+			"32-bit code is not unwound");
+	return KC_STEP_BROKEN;
+}
+
+/* The module copies little of a stack whose top it does not know. Tell it. */
+static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
+{
+	const struct kc_sample *sample = worker->view.head;
+	struct kc_thread_spec spec = { .tid = sample->tid,
+				       .flags = KC_THREAD_STACK };
+	u64 sp = worker->view.regs->reg[worker->walk->arch->sp];
+
+	if (worker->config->host->facts ||
+	    sample->header.time <
+		    thread->stack_sought_at + STACK_SEARCH_INTERVAL_NS)
+		return;
+	thread->stack_sought_at = sample->header.time;
+	if (!kc_proc_mapping_around(sample->tid, sp, &spec.stack_bottom,
+				    &spec.stack_top))
+		worker->runtime_host.set_thread(&worker->runtime_host, &spec);
+}
+
+/* A stack in the making, from its root. */
+struct builder {
+	struct kc_profile *profile;
+	struct kc_thread *thread;
+	size_t depth;
+	u32 stack;
+};
+
+/* Most samples share their outer frames with the thread's previous one. */
+static inline void add_frame(struct builder *builder, u32 frame)
+{
+	struct kc_thread *thread = builder->thread;
+	size_t depth = builder->depth++;
+
+	if (depth < thread->last_stack.count &&
+	    thread->last_stack.items[depth].frame == frame) {
+		builder->stack = thread->last_stack.items[depth].stack;
+		return;
+	}
+	builder->stack =
+		kc_intern_stack(builder->profile, builder->stack, frame);
+	thread->last_stack.count = depth;
+	*kc_vec_add(&thread->last_stack) =
+		(struct kc_level){ frame, builder->stack };
+}
+
+static const char *root_marker(const struct kc_sample_view *view,
+			       enum kc_step end)
+{
+	if (end == KC_STEP_BROKEN)
+		return KC_BROKEN;
+	if (end != KC_STEP_ROOT ||
+	    view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
+		return KC_TRUNCATED;
+	return view->regs ? NULL : NO_USER_STACK;
+}
+
+static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
+			enum kc_step end)
+{
+	struct builder builder = { .profile = worker->profile,
+				   .thread = thread };
+	const struct kc_sample_view *view = &worker->view;
+	const char *marker = root_marker(view, end);
+
+	if (marker)
+		add_frame(&builder, kc_intern_marker(worker->profile, marker));
+	for (u32 i = view->regs ? worker->walk->at.depth : 0; i--;)
+		add_frame(&builder, worker->walk->frames[i]);
+	if (view->regs && view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
+		add_frame(&builder,
+			  kc_intern_marker(worker->profile, KERNEL_GAP));
+	/* A return address may lie past the end of the function that called. */
+	for (u32 i = view->kernel_depth; i--;)
+		add_frame(&builder,
+			  kc_frames_kernel(&worker->frames,
+					   view->kernel[i] - (i > 0)));
+	return builder.stack;
+}
+
+static u32 intern_thread(struct kc_worker *worker,
+			 const struct kc_target *target,
+			 struct kc_thread *thread)
+{
+	const struct kc_sample *sample = worker->view.head;
+	struct kc_runtime *runtime = target->runtime;
+	char comm[KC_NAME_LEN + 1] = "";
+	const char *name = NULL;
+
+	if (worker->view.regs && runtime->ops->thread_name)
+		name = runtime->ops->thread_name(runtime, &worker->view);
+	if (!name)
+		name = memcpy(comm, sample->comm, KC_NAME_LEN);
+	if (!thread->name || strcmp(thread->name, name) != 0) {
+		free(thread->name);
+		thread->name = kc_strdup(name);
+		thread->id = kc_intern_thread(
+			worker->profile, sample->pid, sample->tid, name,
+			target->process.name[0] ? target->process.name : name);
+	}
+	return thread->id;
+}
+
+static u32 intern_context(struct kc_profile *profile, u8 context)
+{
+	static const char *const names[] = {
+		[KC_CONTEXT_SOFTIRQ] = "softirq",
+		[KC_CONTEXT_HARDIRQ] = "hardirq",
+		[KC_CONTEXT_NMI] = "nmi",
+	};
+
+	if (context >= ARRAY_SIZE(names) || !names[context])
+		return 0;
+	return kc_intern_attribute(profile, 0, KC_CONTEXT, KC_VALUE_STRING,
+				   kc_intern_string(profile, names[context]));
+}
+
+static void add_sample(struct kc_worker *worker, struct kc_target *target)
+{
+	const struct kc_sample *head = worker->view.head;
+	struct kc_thread *thread = kc_target_thread(target, head->tid);
+	struct kc_profile_sample sample = { .time = head->header.time,
+					    .weight = head->weight,
+					    .cpu = head->cpu };
+	enum kc_step end = KC_STEP_ROOT;
+
+	target->process.time = head->header.time;
+	if (worker->view.regs)
+		end = walk_user_stack(worker, target);
+	if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_FOREIGN_STACK)
+		find_stack_top(worker, thread);
+	sample.origin = (struct kc_origin){
+		.event = worker->events[head->event],
+		.thread = intern_thread(worker, target, thread),
+		.stack = intern_stack(worker, thread, end),
+		.attributes = intern_context(worker->profile, head->context),
+	};
+	kc_profile_add(worker->profile, &sample);
+}
+
+void kc_worker_take_sample(struct kc_worker *worker,
+			   const struct kc_record *record)
+{
+	const struct kc_sample *head = kc_record_as(record, struct kc_sample);
+	bool known = kc_map_get(&worker->targets, head->pid);
+
+	if (!kc_sample_parse(&worker->view, record) ||
+	    head->event >= worker->config->setup->event_count) {
+		worker->profile->events.items[0].lost++;
+		kc_profile_note(
+			worker->profile,
+			"if this is no damaged replay, please report it",
+			"some samples were malformed, and count as lost");
+		return;
+	}
+	add_sample(worker, kc_worker_target(worker, head->pid));
+	/* A process runs on in the kernel for a while after its exit record. */
+	if (!known && !worker->view.regs)
+		kc_target_destroy(kc_map_remove(&worker->targets, head->pid));
+}

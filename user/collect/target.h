@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A process as one worker sees it, with its caches, and its threads. */
+#ifndef KC_COLLECT_TARGET_H
+#define KC_COLLECT_TARGET_H
+
+#include "profile/profile.h"
+#include "runtime/runtime.h"
+
+/* One level of a stack, as it was interned. */
+struct kc_level {
+	u32 frame;
+	u32 stack;
+};
+
+struct kc_thread {
+	u32 id;				    /* in the worker's profile */
+	char *name;			    /* the one that @id has */
+	KC_VEC(struct kc_level) last_stack; /* root first */
+	u64 stack_sought_at;
+};
+
+struct kc_target {
+	struct kc_process process;
+	struct kc_sites sites;
+	struct kc_runtime_env env;
+	struct kc_runtime *runtime;
+	u32 runtime_generation; /* of the mappings that it was chosen by */
+	struct kc_map threads;
+};
+
+struct kc_target *kc_target_create(struct kc_host *host, u32 pid,
+				   struct kc_frame_sink *frames,
+				   struct kc_runtime_host *runtime_host);
+/* Takes NULL too. */
+void kc_target_destroy(struct kc_target *target);
+
+struct kc_runtime *kc_target_runtime(struct kc_target *target);
+
+/* Makes one on first use. */
+struct kc_thread *kc_target_thread(struct kc_target *target, u32 tid);
+void kc_target_forget_thread(struct kc_target *target, u32 tid);
+
+#endif

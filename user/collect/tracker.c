@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/tracker.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/tasks.h"
+#include "process/procfs.h"
+
+/* A collector that is losing records must not spend its time in /proc. */
+#define RESCAN_INTERVAL_NS (250 * NSEC_PER_MSEC)
+
+static void free_threads(void *threads)
+{
+	if (threads)
+		kc_map_free(threads, NULL);
+	free(threads);
+}
+
+/* With one thread, whatever it had before. */
+static void begin_process(struct kc_tracker *tracker, u32 pid)
+{
+	struct kc_map *threads = kc_new(struct kc_map);
+
+	kc_map_put(threads, pid, threads);
+	free_threads(kc_map_put(&tracker->processes, pid, threads));
+}
+
+static void end_process(struct kc_tracker *tracker, u32 pid, u64 time)
+{
+	struct kc_task_record end = { .header = { .type = KC_RECORD_PROCESS_END,
+						  .time = time },
+				      .pid = pid };
+
+	free_threads(kc_map_remove(&tracker->processes, pid));
+	kc_put_task(tracker->next, &end, "");
+}
+
+int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time)
+{
+	begin_process(tracker, pid);
+	return kc_proc_scan(pid, time, &tracker->sink);
+}
+
+static void rescan(struct kc_tracker *tracker, u64 time)
+{
+	struct kc_ids pids __cleanup(kc_ids_free) = {};
+
+	tracker->rescan_due = false;
+	tracker->rescanned_at = time;
+	for (size_t i = 0;
+	     tracker->processes.slots && i <= tracker->processes.mask; i++)
+		if (tracker->processes.slots[i].value)
+			*kc_vec_add(&pids) = tracker->processes.slots[i].key;
+	/* One that is gone keeps its mappings, for samples still in the rings.
+	 */
+	kc_vec_for_each(pid, &pids)
+		kc_proc_scan(*pid, time, &tracker->sink);
+}
+
+static void follow_task(struct kc_tracker *tracker,
+			const struct kc_task_record *task)
+{
+	bool is_child = task->header.type == KC_RECORD_FORK &&
+			task->pid == task->tid;
+	struct kc_map *threads = kc_map_get(
+		&tracker->processes, is_child ? task->parent_pid : task->pid);
+
+	if (!threads)
+		return;
+	tracker->next->put(tracker->next, &task->header);
+	if (task->header.type == KC_RECORD_EXIT) {
+		kc_map_remove(threads, task->tid);
+		if (!threads->count)
+			end_process(tracker, task->pid, task->header.time);
+	} else if (task->pid == task->tid) {
+		begin_process(tracker, task->pid);
+	} else {
+		kc_map_put(threads, task->tid, threads);
+	}
+}
+
+static void follow_sample(struct kc_tracker *tracker,
+			  const struct kc_sample *sample)
+{
+	if (tracker->rescan_due &&
+	    sample->header.time >= tracker->rescanned_at + RESCAN_INTERVAL_NS)
+		rescan(tracker, sample->header.time);
+	/* Only targets are sampled, so the news of its fork was lost. */
+	if (!(sample->header.flags & KC_SAMPLE_NO_USER) &&
+	    !kc_map_get(&tracker->processes, sample->pid))
+		kc_tracker_add(tracker, sample->pid, sample->header.time);
+}
+
+static void put(struct kc_record_sink *sink, const struct kc_record *record)
+{
+	struct kc_tracker *tracker =
+		container_of(sink, struct kc_tracker, sink);
+
+	switch (record->type) {
+	case KC_RECORD_SAMPLE:
+		follow_sample(tracker, kc_record_as(record, struct kc_sample));
+		break;
+	case KC_RECORD_MAP:
+		if (!kc_map_get(
+			    &tracker->processes,
+			    kc_record_as(record, struct kc_map_record)->pid))
+			return;
+		break;
+	case KC_RECORD_FORK ... KC_RECORD_PROCESS:
+		follow_task(tracker,
+			    kc_record_as(record, struct kc_task_record));
+		return;
+	case KC_RECORD_RESCAN:
+		tracker->rescan_due = true;
+		return;
+	}
+	tracker->next->put(tracker->next, record);
+}
+
+void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next)
+{
+	*tracker = (struct kc_tracker){ .sink.put = put, .next = next };
+}
+
+void kc_tracker_free(struct kc_tracker *tracker)
+{
+	kc_map_free(&tracker->processes, free_threads);
+}

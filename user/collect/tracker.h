@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Follows which processes are targets. It passes on their records alone, tells
+ * when one has ended, and fills in from /proc what the records did not say.
+ */
+#ifndef KC_COLLECT_TRACKER_H
+#define KC_COLLECT_TRACKER_H
+
+#include "base/map.h"
+#include "record/record.h"
+
+struct kc_tracker {
+	struct kc_record_sink sink; /* put live records here */
+	struct kc_record_sink *next;
+	struct kc_map processes; /* by pid: a map of its live threads */
+	bool rescan_due;
+	u64 rescanned_at;
+};
+
+void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next);
+/* Makes @pid a target. Gives a negative errno if its mappings are unreadable.
+ */
+int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time);
+void kc_tracker_free(struct kc_tracker *tracker);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/worker.h"
+
+#include <stdio.h>
+
+static struct kc_worker *worker_of(struct kc_runtime_host *host)
+{
+	return container_of(host, struct kc_worker, runtime_host);
+}
+
+static void note(struct kc_runtime_host *host, const char *text,
+		 const char *remedy)
+{
+	kc_profile_note(worker_of(host)->profile, remedy, "%s", text);
+}
+
+static bool set_thread(struct kc_runtime_host *host,
+		       const struct kc_thread_spec *spec)
+{
+	struct kc_source *source = worker_of(host)->config->source;
+
+	return source && source->ops->set_thread &&
+	       source->ops->set_thread(source, spec);
+}
+
+static u32 intern_event(struct kc_profile *profile,
+			const struct kc_setup_event *event)
+{
+	char *name __autofree = kc_strndup(event->name, sizeof(event->name));
+
+	return kc_intern_event(profile, name,
+			       event->timed ? KC_WEIGHT_NANOSECONDS :
+					      KC_WEIGHT_COUNT,
+			       KC_TALLY_PERIODS, event->period ?: 1);
+}
+
+void kc_worker_init(struct kc_worker *worker,
+		    const struct kc_worker_config *config, unsigned int number)
+{
+	*worker = (struct kc_worker){
+		.config = config,
+		.runtime_host = { note, set_thread, config->jvm_precise,
+				  number },
+		.profile = kc_profile_create(config->timeline_limit),
+		.walk = kc_new(struct kc_walk),
+	};
+	worker->walk->pointer_auth_mask = config->setup->pointer_auth_mask;
+	kc_frames_init(&worker->frames, worker->profile, config->kernel_names);
+	worker->merge = (struct kc_merge){
+		.from = worker->profile,
+		.to = config->result,
+		.filter = config->filter,
+		.name_frame = kc_frames_name,
+		.context = &worker->frames,
+	};
+	for (u32 i = 0; i < config->setup->event_count; i++)
+		worker->events[i] = intern_event(worker->profile,
+						 &config->setup->events[i]);
+}
+
+struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid)
+{
+	struct kc_target *target = kc_map_get(&worker->targets, pid);
+
+	if (!target) {
+		target = kc_target_create(worker->config->host, pid,
+					  &worker->frames.sink,
+					  &worker->runtime_host);
+		kc_map_put(&worker->targets, pid, target);
+	}
+	return target;
+}
+
+static void forget_target(struct kc_worker *worker, u32 pid)
+{
+	kc_target_destroy(kc_map_remove(&worker->targets, pid));
+}
+
+static void take_name(struct kc_worker *worker,
+		      const struct kc_task_record *task)
+{
+	struct kc_process *process =
+		&kc_worker_target(worker, task->pid)->process;
+
+	snprintf(process->name, sizeof(process->name), "%.*s", KC_NAME_LEN - 1,
+		 task->name);
+}
+
+static void take_fork(struct kc_worker *worker,
+		      const struct kc_task_record *task)
+{
+	const struct kc_target *parent =
+		kc_map_get(&worker->targets, task->parent_pid);
+
+	if (task->pid != task->tid || task->pid == task->parent_pid)
+		return;
+	forget_target(worker, task->pid);
+	if (parent)
+		kc_process_inherit(
+			&kc_worker_target(worker, task->pid)->process,
+			&parent->process);
+}
+
+static void take_task(struct kc_worker *worker,
+		      const struct kc_task_record *task)
+{
+	struct kc_target *target = kc_map_get(&worker->targets, task->pid);
+
+	switch (task->header.type) {
+	case KC_RECORD_FORK:
+		take_fork(worker, task);
+		break;
+	case KC_RECORD_EXEC:
+		forget_target(worker, task->pid);
+		fallthrough;
+	case KC_RECORD_PROCESS:
+		take_name(worker, task);
+		break;
+	case KC_RECORD_EXIT:
+		if (target)
+			kc_target_forget_thread(target, task->tid);
+		break;
+	case KC_RECORD_PROCESS_END:
+		forget_target(worker, task->pid);
+		break;
+	}
+}
+
+static void take_lost(struct kc_worker *worker, const struct kc_lost *lost)
+{
+	struct kc_profile_event *event;
+
+	if (lost->event >= worker->config->setup->event_count)
+		return;
+	event = &worker->profile->events.items[worker->events[lost->event]];
+	event->lost += lost->samples;
+	event->lost_weight += lost->weight;
+}
+
+static void take_map(struct kc_worker *worker, const struct kc_map_record *map)
+{
+	kc_process_map(&kc_worker_target(worker, map->pid)->process, map);
+}
+
+static void take_note(struct kc_worker *worker,
+		      const struct kc_note_record *record)
+{
+	note(&worker->runtime_host, record->text,
+	     kc_record_second_text(record->text));
+}
+
+void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
+{
+	switch (record->type) {
+	case KC_RECORD_SAMPLE:
+		kc_worker_take_sample(worker, record);
+		break;
+	case KC_RECORD_LOST:
+		take_lost(worker, kc_record_as(record, struct kc_lost));
+		break;
+	case KC_RECORD_NOTE:
+		take_note(worker, kc_record_as(record, struct kc_note_record));
+		break;
+	case KC_RECORD_MAP:
+		take_map(worker, kc_record_as(record, struct kc_map_record));
+		break;
+	case KC_RECORD_FORK ... KC_RECORD_PROCESS_END:
+		take_task(worker, kc_record_as(record, struct kc_task_record));
+		break;
+	}
+}
+
+static void destroy_target(void *target)
+{
+	kc_target_destroy(target);
+}
+
+void kc_worker_finish(struct kc_worker *worker)
+{
+	kc_map_free(&worker->targets, destroy_target);
+}
+
+void kc_worker_free(struct kc_worker *worker)
+{
+	kc_worker_finish(worker);
+	kc_merge_free(&worker->merge);
+	kc_frames_free(&worker->frames);
+	kc_profile_destroy(worker->profile);
+	kc_sample_view_free(&worker->view);
+	kc_vec_free(&worker->inner_frames);
+	free(worker->walk);
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns records into a partial profile. A worker sees every mapping, but only
+ * the samples of its own threads. It starts no thread itself, and takes no
+ * lock.
+ */
+#ifndef KC_COLLECT_WORKER_H
+#define KC_COLLECT_WORKER_H
+
+#include "collect/frames.h"
+#include "collect/target.h"
+#include "kernel/source.h"
+
+struct kc_worker_config {
+	const struct kc_setup_record *setup;
+	struct kc_host *host;
+	struct kc_kernel_names *kernel_names;
+	struct kc_source *source; /* or NULL; only for its set_thread() */
+	struct kc_profile *result;
+	const struct kc_filter *filter; /* or NULL */
+	size_t timeline_limit;
+	bool jvm_precise;
+};
+
+struct kc_worker {
+	const struct kc_worker_config *config;
+	struct kc_runtime_host runtime_host;
+	struct kc_profile *profile;
+	struct kc_frames frames;
+	struct kc_merge
+		merge; /* kc_merge_run() moves what is new to the result */
+	struct kc_map targets;	   /* by pid */
+	u32 events[KC_MAX_EVENTS]; /* their ids in @profile */
+	struct kc_sample_view view;
+	struct kc_walk *walk;
+	KC_VEC(u32) inner_frames;
+};
+
+void kc_worker_init(struct kc_worker *worker,
+		    const struct kc_worker_config *config, unsigned int number);
+/* @record has passed kc_record_valid(). */
+void kc_worker_take(struct kc_worker *worker, const struct kc_record *record);
+/* Lets go of the targets, whose runtimes may have last notes. Merge after it.
+ */
+void kc_worker_finish(struct kc_worker *worker);
+void kc_worker_free(struct kc_worker *worker);
+
+/* For this folder. */
+struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid);
+void kc_worker_take_sample(struct kc_worker *worker,
+			   const struct kc_record *record);
+
+#endif

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kernel/device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/vec.h"
+
+#define DEVICE_PATH "/dev/" KC_DEVICE_NAME
+#define TYPICAL_SAMPLE_BYTES 32768
+#define SPARE_THREADS 8192
+#define SEE_LOG "see the kernel's log (dmesg)"
+
+static bool is_locked_down(void)
+{
+	KC_BUFFER(modes);
+
+	return !kc_read_file("/sys/kernel/security/lockdown", 256, &modes) &&
+	       strstr(kc_buffer_text(&modes), "[confidentiality]");
+}
+
+static int explain_open(int err, struct kc_error *error)
+{
+	bool loaded = !access("/sys/module/" KC_DEVICE_NAME, F_OK);
+
+	if (err == EUSERS)
+		return kc_fail(
+			error, -err,
+			"end one: see 'kcollect status' and 'kcollect stop --force ID'",
+			"the module is at its limit on sessions");
+	if (err == EPERM && is_locked_down())
+		return kc_fail(
+			error, -ENODEV,
+			"boot with lockdown=integrity to allow profiling",
+			"the kernel is locked down for confidentiality");
+	if (err == EPERM || err == EACCES)
+		return kc_fail(error, -ENODEV,
+			       "run kcollect as root, with sudo",
+			       "no permission to use the module");
+	if (err == ENOENT && loaded)
+		return kc_fail(
+			error, -ENODEV,
+			"in a container, pass it in with --device " DEVICE_PATH,
+			"the module is loaded, but " DEVICE_PATH
+			" is not here");
+	if (err == ENOENT || err == ENODEV || err == ENXIO)
+		return kc_fail(
+			error, -ENODEV,
+			"load it with 'sudo insmod kcollect.ko' or 'sudo modprobe kcollect'",
+			"the kcollect module is not loaded");
+	return kc_fail(error, -err, SEE_LOG, "cannot open " DEVICE_PATH ": %s",
+		       strerror(err));
+}
+
+int kc_device_open(struct kc_device *device, struct kc_error *error)
+{
+	device->fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+	if (device->fd < 0)
+		return explain_open(errno, error);
+	if (ioctl(device->fd, KC_IOC_INFO, &device->info))
+		return kc_fail(error, -EPROTO,
+			       "remove it, and load the module again",
+			       DEVICE_PATH " is not the module's device");
+	if (device->info.abi_major != KC_ABI_MAJOR)
+		return kc_fail(
+			error, -EPROTO,
+			"unload it with 'sudo rmmod kcollect', and load the one that came with this program",
+			"the loaded module has ABI version %u, and this program needs %u",
+			device->info.abi_major, KC_ABI_MAJOR);
+	return 0;
+}
+
+static int check_limit(const char *option, u64 value, u64 least, u64 most,
+		       struct kc_error *error)
+{
+	if (value >= least && value <= most)
+		return 0;
+	kc_error_set(error, "%s of %llu is outside the module's limits", option,
+		     value);
+	kc_error_remedy(error, "choose from %llu to %llu", least, most);
+	return -ERANGE;
+}
+
+static u64 choose_ring_bytes(const struct kc_info *info,
+			     const struct kc_request *request)
+{
+	u64 bytes = kc_request_ring_bytes(request, TYPICAL_SAMPLE_BYTES);
+	u64 fair_share =
+		info->max_total_ring_bytes / 4 / sysconf(_SC_NPROCESSORS_ONLN);
+
+	while (!request->ring_bytes && bytes > info->min_ring_bytes &&
+	       bytes > min(fair_share, info->max_ring_bytes))
+		bytes /= 2;
+	return bytes;
+}
+
+static u32 choose_max_threads(const struct kc_info *info,
+			      const struct kc_request *request)
+{
+	struct kc_ids threads __cleanup(kc_ids_free) = {};
+
+	kc_vec_for_each(pid, &request->pids)
+		kc_task_list(*pid, &threads);
+	return min(2 * threads.count + SPARE_THREADS,
+		   (size_t)info->max_threads);
+}
+
+static int allocate_rings(struct kc_device *device,
+			  const struct kc_request *request,
+			  struct kc_error *error)
+{
+	const struct kc_info *info = &device->info;
+	u64 ring_bytes = choose_ring_bytes(info, request);
+	u64 stack_bytes = request->stack_bytes ?: KC_DEFAULT_STACK_BYTES;
+	int err = check_limit("a --stack-size", stack_bytes, 1,
+			      info->max_stack_bytes, error);
+
+	err = err   ?:
+		      check_limit("a --ring-size", ring_bytes,
+				  info->min_ring_bytes, info->max_ring_bytes,
+				  error);
+	if (err)
+		return err;
+	device->config = (struct kc_config){
+		.ring_bytes = ring_bytes,
+		.wakeup_bytes = ring_bytes / 4,
+		.stack_bytes = stack_bytes,
+		.max_threads = choose_max_threads(info, request),
+	};
+	if (!ioctl(device->fd, KC_IOC_CONFIGURE, &device->config))
+		return 0;
+	if (errno == ENOMEM)
+		return kc_fail(
+			error, -ENOMEM, "give a smaller --ring-size",
+			"the kernel has no memory for a ring of %llu KiB on each CPU",
+			ring_bytes >> 10);
+	return kc_fail(
+		error, -errno,
+		"give a smaller --ring-size, or end another session",
+		"a ring of %llu KiB on each CPU is over the limit on ring memory, %llu MiB for all sessions",
+		ring_bytes >> 10, info->max_total_ring_bytes >> 20);
+}
+
+static int check_period(const struct kc_info *info,
+			const struct kc_event *event, struct kc_error *error)
+{
+	char *what __autofree = kc_format("a period for %s", event->name);
+
+	if (event->timed && event->period < info->min_timer_period_ns) {
+		kc_error_set(error,
+			     "%llu Hz is over the module's limit on the rate",
+			     NSEC_PER_SEC / event->period);
+		kc_error_remedy(error, "give -F %llu or less",
+				NSEC_PER_SEC / info->min_timer_period_ns);
+		return -ERANGE;
+	}
+	return check_limit(what, event->period,
+			   event->timed ? info->min_timer_period_ns :
+					  info->min_counter_period,
+			   info->max_period, error);
+}
+
+static int add_event(struct kc_device *device, const struct kc_event *event,
+		     struct kc_error *error)
+{
+	struct kc_event_spec spec = { .source = "cpu",
+				      .period = event->period };
+	int err = check_period(&device->info, event, error);
+
+	if (err)
+		return err;
+	if (!event->timed)
+		spec = (struct kc_event_spec){ .source = "pmu",
+					       .period = event->period,
+					       .type = event->type,
+					       .config = { event->config } };
+	if (!ioctl(device->fd, KC_IOC_ADD_EVENT, &spec))
+		return 0;
+	if (errno == EOPNOTSUPP || errno == ENOENT)
+		return kc_event_unsupported(event, error);
+	return kc_fail(error, -errno, SEE_LOG,
+		       "the module refused the event %s: %m", event->name);
+}
+
+int kc_device_configure(struct kc_device *device,
+			const struct kc_request *request,
+			struct kc_error *error)
+{
+	int err = allocate_rings(device, request, error);
+
+	for (u32 i = 0; i < request->event_count && !err; i++)
+		err = add_event(device, &request->events[i], error);
+	return err;
+}
+
+static int explain_target(const struct kc_device *device, u32 pid,
+			  struct kc_error *error)
+{
+	if (errno == ESRCH)
+		return kc_fail(error, -ESRCH, "check the id with ps or pgrep",
+			       "no process %u is running any more", pid);
+	if (errno == ENOSPC)
+		return kc_fail(error, -ENOSPC,
+			       "profile fewer processes at once",
+			       "process %u is over the limit of %u threads",
+			       pid, device->config.max_threads);
+	return kc_fail(error, -errno, SEE_LOG,
+		       "the module refused process %u: %m", pid);
+}
+
+int kc_device_add_targets(struct kc_device *device,
+			  const struct kc_request *request,
+			  struct kc_error *error)
+{
+	struct kc_target_spec spec = { .kind = KC_TARGET_PROCESS,
+				       .flags = KC_TARGET_CHILDREN };
+	int err = check_limit("a number of targets", request->pids.count, 1,
+			      device->info.max_targets, error);
+
+	if (err)
+		return err;
+	if (device->info.features & KC_FEATURE_HOLD_MEMORY)
+		spec.flags |= KC_TARGET_HOLD_MEMORY;
+	if (request->from_exec)
+		spec.flags |= KC_TARGET_FROM_EXEC;
+	kc_vec_for_each(pid, &request->pids) {
+		spec.id = *pid;
+		if (ioctl(device->fd, KC_IOC_ADD_TARGET, &spec))
+			return explain_target(device, *pid, error);
+	}
+	return 0;
+}
+
+int kc_device_start(struct kc_device *device, struct kc_error *error)
+{
+	if (!ioctl(device->fd, KC_IOC_START))
+		return 0;
+	if (errno == EBUSY)
+		return kc_fail(error, -EBUSY,
+			       "record fewer counters at once, or use -e cpu",
+			       "the PMU has no free counter");
+	return kc_fail(error, -errno, SEE_LOG,
+		       "the module cannot start sampling: %m");
+}

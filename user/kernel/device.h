@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sets up a session on /dev/kcollect, and explains each refusal. */
+#ifndef KC_KERNEL_DEVICE_H
+#define KC_KERNEL_DEVICE_H
+
+#include "kernel/source.h"
+
+struct kc_device {
+	int fd;
+	struct kc_info info;
+	struct kc_config config;
+};
+
+/* -ENODEV: the module is out of reach. Close @device->fd even on failure. */
+int kc_device_open(struct kc_device *device, struct kc_error *error);
+/* Rings and events. */
+int kc_device_configure(struct kc_device *device,
+			const struct kc_request *request,
+			struct kc_error *error);
+int kc_device_add_targets(struct kc_device *device,
+			  const struct kc_request *request,
+			  struct kc_error *error);
+int kc_device_start(struct kc_device *device, struct kc_error *error);
+
+#endif

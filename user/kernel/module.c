@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples from the module, merged with perf's news of mappings and tasks. */
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "kernel/device.h"
+#include "kernel/module_ring.h"
+#include "kernel/rings.h"
+#include "kernel/sideband.h"
+
+#define SIDEBAND_BYTES BIT(19)
+#define LEAST_SIDEBAND_BYTES BIT(16)
+
+struct module {
+	struct kc_source source;
+	const struct kc_request *request;
+	struct kc_device device;
+	struct kc_module_ring **ring_of_cpu;
+	struct kc_ring_ledger ledger;
+	struct kc_rings rings;
+	struct kc_perf_reader sideband;
+	short device_events;
+};
+
+static struct module *module_of(struct kc_source *source)
+{
+	return container_of(source, struct module, source);
+}
+
+static int map_new_rings(struct module *module, struct kc_error *error)
+{
+	const struct kc_device *device = &module->device;
+
+	for (u32 cpu = 0; cpu < device->info.nr_cpus; cpu++) {
+		struct kc_module_ring **ring = &module->ring_of_cpu[cpu];
+
+		if (*ring)
+			continue;
+		*ring = kc_module_ring_map(device->fd, cpu,
+					   device->config.ring_bytes,
+					   &module->ledger);
+		if (*ring)
+			kc_order_add(&module->rings.order, &(*ring)->stream);
+		else if (errno != ENODEV)
+			return kc_fail(
+				error, -errno,
+				"give a smaller --ring-size, or raise ulimit -v",
+				"cannot map the ring of CPU %u: %m", cpu);
+	}
+	return 0;
+}
+
+static void convert_sideband(struct kc_perf_reader *reader,
+			     const struct perf_event_header *record, u64 time,
+			     struct kc_record_sink *sink)
+{
+	kc_sideband_convert(record, time, sink);
+}
+
+/* A perf event dies when its CPU goes offline, so all are opened anew. */
+static int follow_online_cpus(struct module *module, struct kc_error *error)
+{
+	int err = kc_rings_open(&module->rings, &module->sideband,
+				SIDEBAND_BYTES, LEAST_SIDEBAND_BYTES, true);
+
+	if (err)
+		return kc_fail(
+			error, err,
+			"run as root, and let perf_event_open through any seccomp filter",
+			"cannot follow the target's mappings: perf_event_open: %s",
+			strerror(-err));
+	return map_new_rings(module, error);
+}
+
+static int start(struct kc_source *source, struct kc_error *error)
+{
+	struct module *module = module_of(source);
+
+	kc_source_describe(source, module->request, "module",
+			   module->device.info.pointer_auth_mask);
+	return kc_device_start(&module->device, error);
+}
+
+static void wait_for_records(struct kc_source *source, int wake_fd,
+			     int timeout_ms)
+{
+	struct module *module = module_of(source);
+
+	module->device_events = kc_rings_wait(&module->rings, module->device.fd,
+					      wake_fd, timeout_ms);
+}
+
+static void handle_new_cpu(struct module *module, struct kc_record_sink *sink)
+{
+	struct kc_error error;
+	struct kc_stats stats;
+
+	ioctl(module->device.fd, KC_IOC_STATS, &stats); /* clears POLLPRI */
+	if (follow_online_cpus(module, &error))
+		kc_put_note(sink, error.remedy, "after a CPU came online: %s",
+			    error.cause);
+	kc_put_bare(sink, KC_RECORD_RESCAN, kc_now());
+}
+
+static bool drain(struct kc_source *source, struct kc_record_sink *sink)
+{
+	struct module *module = module_of(source);
+
+	kc_order_drain(&module->rings.order, kc_now(), sink);
+	if (module->device_events & POLLPRI)
+		handle_new_cpu(module, sink);
+	module->device_events &= ~POLLPRI;
+	return !(module->device_events & (POLLHUP | POLLERR));
+}
+
+static void report_event(const struct module *module, u32 id,
+			 const struct kc_event_stats *stats,
+			 struct kc_record_sink *sink)
+{
+	const struct kc_ring_ledger *seen = &module->ledger;
+
+	if (stats->lost > seen->lost[id])
+		kc_put_lost(sink, kc_now(), id, stats->lost - seen->lost[id],
+			    stats->lost_weight - seen->lost_weight[id]);
+	if (stats->throttled)
+		kc_put_note(
+			sink, "lower the rate, or --stack-size",
+			"%llu of %llu samples of %s came at a lower rate, and weigh more, to keep the cost under %u%% of a CPU",
+			stats->throttled, stats->taken,
+			module->request->events[id].name,
+			module->device.info.max_cpu_percent);
+}
+
+static void report(const struct module *module, const struct kc_stats *stats,
+		   struct kc_record_sink *sink)
+{
+	for (u32 id = 0; id < module->request->event_count; id++)
+		report_event(module, id, &stats->events[id], sink);
+	if (stats->flags & KC_STATS_FORCED_STOP)
+		kc_put_note(
+			sink, "ask whoever administers this host",
+			"the session was ended early, by 'kcollect stop --force'");
+	if (stats->flags & KC_STATS_KERNEL_HIDDEN)
+		kc_put_note(
+			sink,
+			"run with CAP_SYSLOG, and set kernel.kptr_restrict to 1",
+			"kernel frames are missing, since kernel addresses are hidden");
+	if (stats->threads_missed)
+		kc_put_note(
+			sink, "start the run once the threads exist",
+			"%llu threads were not sampled, being over the limit of %u at once",
+			stats->threads_missed,
+			module->device.config.max_threads);
+	if (stats->cpus_missed)
+		kc_put_note(
+			sink,
+			"give a smaller --ring-size, or record fewer counters",
+			"a CPU went unsampled %llu times, for want of memory or of a counter",
+			stats->cpus_missed);
+	if (module->ledger.damaged_bytes)
+		kc_put_note(
+			sink, "please report this bug",
+			"%llu bytes of the rings were malformed, and skipped",
+			module->ledger.damaged_bytes);
+}
+
+static void finish(struct kc_source *source, struct kc_record_sink *sink)
+{
+	struct module *module = module_of(source);
+	struct kc_error error;
+	struct kc_stats stats;
+	u64 end = kc_now();
+
+	ioctl(module->device.fd, KC_IOC_STOP);
+	if (map_new_rings(module, &error))
+		kc_put_note(sink, error.remedy, "%s", error.cause);
+	kc_order_drain(&module->rings.order, kc_now(), sink);
+	if (!ioctl(module->device.fd, KC_IOC_STATS, &stats))
+		report(module, &stats, sink);
+	kc_put_bare(sink, KC_RECORD_END, end);
+}
+
+static bool set_thread(struct kc_source *source,
+		       const struct kc_thread_spec *spec)
+{
+	return !ioctl(module_of(source)->device.fd, KC_IOC_SET_THREAD, spec);
+}
+
+static void close_module(struct kc_source *source)
+{
+	struct module *module = module_of(source);
+
+	kc_rings_free(&module->rings);
+	for (u32 cpu = 0;
+	     module->ring_of_cpu && cpu < module->device.info.nr_cpus; cpu++)
+		kc_module_ring_unmap(module->ring_of_cpu[cpu]);
+	free(module->ring_of_cpu);
+	kc_buffer_free(&module->sideband.unwrapped);
+	kc_close(&module->device.fd);
+	free(module);
+}
+
+static const struct kc_source_ops module_ops = {
+	.start = start,
+	.wait = wait_for_records,
+	.drain = drain,
+	.finish = finish,
+	.set_thread = set_thread,
+	.close = close_module,
+};
+
+static int set_up(struct module *module, struct kc_error *error)
+{
+	struct kc_device *device = &module->device;
+	int err = kc_device_open(device, error) ?:
+			  kc_device_configure(device, module->request, error);
+
+	if (err)
+		return err;
+	module->ring_of_cpu =
+		kc_calloc(device->info.nr_cpus, sizeof(*module->ring_of_cpu));
+	/* In this order, no child can be sampled whose fork went unseen. */
+	return follow_online_cpus(module, error) ?:
+		       kc_device_add_targets(device, module->request, error);
+}
+
+int kc_module_open(struct kc_source **source, const struct kc_request *request,
+		   struct kc_error *error)
+{
+	struct module *module = kc_new(struct module);
+	int err;
+
+	module->source.ops = &module_ops;
+	module->request = request;
+	module->sideband.convert = convert_sideband;
+	err = set_up(module, error);
+	if (err)
+		close_module(&module->source);
+	else
+		*source = &module->source;
+	return err;
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples from perf_event_open(2), for hosts that cannot load the module. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "kernel/perf_events.h"
+#include "kernel/perf_sample.h"
+#include "kernel/sideband.h"
+
+#define LEAST_RING_BYTES BIT(17)
+
+/* perf does not tell which bits are a signature, but addresses have 48. */
+#ifdef __aarch64__
+#define POINTER_AUTH_MASK (~0ULL << 48)
+#else
+#define POINTER_AUTH_MASK 0
+#endif
+
+struct perf {
+	struct kc_source source;
+	const struct kc_request *request;
+	struct kc_perf_reader reader;
+	struct kc_rings rings;
+	struct kc_perf_events events;
+	struct kc_map names;	    /* of threads, by tid */
+	struct kc_map first_events; /* see is_duplicate() */
+	struct kc_buffer sample;
+	u32 max_kernel_depth;
+	u64 lost;
+	bool throttled;
+};
+
+static struct perf *perf_of(struct kc_source *source)
+{
+	return container_of(source, struct perf, source);
+}
+
+static void set_name(struct perf *perf, u32 tid, const char *name)
+{
+	free(kc_map_put(&perf->names, tid, kc_strdup(name)));
+}
+
+static const char *name_of(struct perf *perf, u32 tid)
+{
+	char name[KC_NAME_LEN];
+
+	if (!kc_map_get(&perf->names, tid)) {
+		kc_task_name(tid, name, sizeof(name));
+		set_name(perf, tid, name);
+	}
+	return kc_map_get(&perf->names, tid);
+}
+
+/* Of a thread's own event and an inherited twin, the first to fire counts. */
+static bool is_duplicate(struct perf *perf, const struct kc_perf_sample *sample,
+			 struct kc_perf_event *event)
+{
+	u64 key = (u64)sample->tid << 32 |
+		  (sample->cpu * KC_MAX_EVENTS + event->event);
+	const struct kc_perf_event *first;
+
+	if (!perf->events.may_overlap)
+		return false;
+	first = kc_map_get(&perf->first_events, key);
+	if (!first)
+		kc_map_put(&perf->first_events, key, event);
+	return first && first != event;
+}
+
+static void put_sample(struct perf *perf, const struct kc_perf_sample *sample,
+		       struct kc_record_sink *sink)
+{
+	struct kc_perf_event *event =
+		kc_map_get(&perf->events.by_id, sample->id);
+	struct kc_sample head = {};
+
+	if (!event || is_duplicate(perf, sample, event))
+		return;
+	head.event = event->event;
+	head.weight = perf->request->events[event->event].period;
+	snprintf(head.comm, sizeof(head.comm), "%s",
+		 name_of(perf, sample->tid));
+	sink->put(sink, kc_perf_sample_convert(&perf->sample, &head, sample,
+					       perf->max_kernel_depth));
+}
+
+static void put_lost(struct perf *perf, u32 event, u64 count, u64 time,
+		     struct kc_record_sink *sink)
+{
+	perf->lost += count;
+	kc_put_lost(sink, time, event, count,
+		    count * perf->request->events[event].period);
+}
+
+static void convert_lost(struct perf *perf, struct kc_reader body, u64 time,
+			 struct kc_record_sink *sink)
+{
+	const struct kc_perf_event *event =
+		kc_map_get(&perf->events.by_id, kc_read_u64(&body));
+
+	put_lost(perf, event ? event->event : 0, kc_read_u64(&body), time,
+		 sink);
+}
+
+static void convert(struct kc_perf_reader *reader,
+		    const struct perf_event_header *record, u64 time,
+		    struct kc_record_sink *sink)
+{
+	struct perf *perf = container_of(reader, struct perf, reader);
+
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		put_sample(perf, kc_record_as(record, struct kc_perf_sample),
+			   sink);
+		return;
+	case PERF_RECORD_COMM:
+		set_name(perf, kc_perf_name(record)->tid,
+			 kc_perf_name(record)->name);
+		break;
+	case PERF_RECORD_FORK:
+		set_name(perf, kc_perf_fork(record)->tid,
+			 name_of(perf, kc_perf_fork(record)->parent_tid));
+		break;
+	case PERF_RECORD_EXIT:
+		free(kc_map_remove(&perf->names, kc_perf_fork(record)->tid));
+		break;
+	case PERF_RECORD_LOST:
+		convert_lost(perf, kc_perf_body(record), time, sink);
+		break;
+	case PERF_RECORD_THROTTLE:
+		perf->throttled = true;
+		break;
+	}
+	kc_sideband_convert(record, time, sink);
+}
+
+static int start(struct kc_source *source, struct kc_error *error)
+{
+	struct perf *perf = perf_of(source);
+
+	kc_source_describe(source, perf->request, "perf", POINTER_AUTH_MASK);
+	if (!perf->request->from_exec)
+		kc_perf_events_enable(&perf->events, true);
+	return 0;
+}
+
+static void wait_for_records(struct kc_source *source, int wake_fd,
+			     int timeout_ms)
+{
+	kc_rings_wait(&perf_of(source)->rings, -1, wake_fd, timeout_ms);
+}
+
+static bool drain(struct kc_source *source, struct kc_record_sink *sink)
+{
+	kc_order_drain(&perf_of(source)->rings.order, kc_now(), sink);
+	return true;
+}
+
+/* A ring reports a loss only with its next record, and none will come. */
+static void put_last_losses(struct perf *perf, struct kc_record_sink *sink)
+{
+	u64 lost[KC_MAX_EVENTS] = {}, total = 0;
+	u32 worst = 0;
+
+	kc_perf_events_count_lost(&perf->events, lost);
+	for (u32 i = 0; i < KC_MAX_EVENTS; i++) {
+		total += lost[i];
+		worst = lost[i] > lost[worst] ? i : worst;
+	}
+	if (total > perf->lost)
+		put_lost(perf, worst, total - perf->lost, kc_now(), sink);
+}
+
+static void finish(struct kc_source *source, struct kc_record_sink *sink)
+{
+	struct perf *perf = perf_of(source);
+	u64 end = kc_now();
+
+	kc_perf_events_enable(&perf->events, false);
+	drain(source, sink);
+	put_last_losses(perf, sink);
+	if (perf->events.without_kernel)
+		kc_put_note(
+			sink,
+			"run kcollect with sudo, or set kernel.perf_event_paranoid to 1",
+			"kernel frames, and all time in the kernel, are missing");
+	if (perf->throttled)
+		kc_put_note(
+			sink,
+			"lower the rate, or raise kernel.perf_event_max_sample_rate",
+			"the kernel throttled perf, so the busiest threads count for too little");
+	if ((size_t)sysconf(_SC_NPROCESSORS_ONLN) > perf->rings.perf.count)
+		kc_put_note(sink, "load the module, which follows CPU hotplug",
+			    "a CPU that came online meanwhile was not sampled");
+	kc_put_bare(sink, KC_RECORD_END, end);
+}
+
+static void close_perf(struct kc_source *source)
+{
+	struct perf *perf = perf_of(source);
+
+	kc_perf_events_close(&perf->events);
+	kc_rings_free(&perf->rings);
+	kc_map_free(&perf->names, free);
+	kc_map_free(&perf->first_events, NULL);
+	kc_buffer_free(&perf->reader.unwrapped);
+	kc_buffer_free(&perf->sample);
+	free(perf);
+}
+
+static const struct kc_source_ops perf_ops = {
+	.start = start,
+	.wait = wait_for_records,
+	.drain = drain,
+	.finish = finish,
+	.close = close_perf,
+};
+
+static int set_up(struct perf *perf, struct kc_error *error)
+{
+	const struct kc_request *request = perf->request;
+	u64 size = kc_request_ring_bytes(request, KC_PERF_MAX_STACK_BYTES);
+	int err;
+
+	if (request->stack_bytes > KC_PERF_MAX_STACK_BYTES)
+		return kc_fail(
+			error, -ERANGE,
+			"give --stack-size 65528 or less, or load the module",
+			"perf cannot copy %llu bytes of stack",
+			request->stack_bytes);
+	if (size < LEAST_RING_BYTES)
+		return kc_fail(error, -ERANGE, "give --ring-size 128k or more",
+			       "a ring of %llu bytes is too small for perf",
+			       size);
+	err = kc_rings_open(&perf->rings, &perf->reader, size,
+			    request->ring_bytes ?: LEAST_RING_BYTES, false);
+	if (err)
+		return kc_perf_explain(err, error);
+	return kc_perf_events_open(&perf->events, request, &perf->rings, error);
+}
+
+int kc_perf_open(struct kc_source **source, const struct kc_request *request,
+		 struct kc_error *error)
+{
+	struct perf *perf = kc_new(struct perf);
+	int err;
+
+	perf->source.ops = &perf_ops;
+	perf->request = request;
+	perf->reader.convert = convert;
+	perf->max_kernel_depth = kc_read_number(
+		"/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
+	err = set_up(perf, error);
+	if (err)
+		close_perf(&perf->source);
+	else
+		*source = &perf->source;
+	return err;
+}

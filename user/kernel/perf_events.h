@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* perf events on each thread of the targets and each CPU. Children inherit. */
+#ifndef KC_KERNEL_PERF_EVENTS_H
+#define KC_KERNEL_PERF_EVENTS_H
+
+#include "base/map.h"
+#include "kernel/rings.h"
+#include "kernel/source.h"
+
+struct kc_perf_event {
+	int fd;
+	u32 event; /* its place in the request */
+};
+
+/* A zeroed set is empty. */
+struct kc_perf_events {
+	struct kc_map by_id;
+	struct kc_map threads; /* those that have events of their own */
+	bool without_kernel;   /* sampling in the kernel was refused */
+	bool without_lost;     /* this kernel cannot read out losses */
+	/* A thread was born meanwhile, and may have inherited events as well.
+	 */
+	bool may_overlap;
+};
+
+int kc_perf_events_open(struct kc_perf_events *events,
+			const struct kc_request *request,
+			const struct kc_rings *rings, struct kc_error *error);
+void kc_perf_events_enable(struct kc_perf_events *events, bool enable);
+/* Adds each event's losses to @lost, where the kernel tells them. */
+void kc_perf_events_count_lost(struct kc_perf_events *events,
+			       u64 lost[KC_MAX_EVENTS]);
+void kc_perf_events_close(struct kc_perf_events *events);
+
+/* Words a failure of perf_event_open(2). */
+int kc_perf_explain(int err, struct kc_error *error);
+
+#endif

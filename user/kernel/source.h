@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Where records come from: the module, perf, or a saved run. */
+#ifndef KC_KERNEL_SOURCE_H
+#define KC_KERNEL_SOURCE_H
+
+#include "base/tasks.h"
+#include "kernel/event.h"
+#include "record/rawfile.h"
+
+#define KC_DEFAULT_STACK_BYTES BIT(17)
+
+/* It must outlive the source. */
+struct kc_request {
+	struct kc_event events[KC_MAX_EVENTS];
+	u32 event_count;
+	struct kc_ids pids;
+	bool from_exec;	    /* the one target is a child that has yet to exec */
+	u64 ring_bytes;	    /* for each CPU; 0 to suit the rate */
+	u64 stack_bytes;    /* 0 for the default */
+	const char *target; /* in words, for the profile */
+	const char *command_line;
+};
+
+struct kc_source {
+	const struct kc_source_ops *ops;
+	struct kc_buffer setup;		 /* a record, complete once started */
+	const struct kc_raw_file *saved; /* set in a replay */
+};
+
+/* One thread at a time calls these, except for set_thread(). */
+struct kc_source_ops {
+	int (*start)(struct kc_source *source, struct kc_error *error);
+	/* Until records should be drained, or @wake_fd is readable. */
+	void (*wait)(struct kc_source *source, int wake_fd, int timeout_ms);
+	/* Passes on what there is, in order. False once no more can come. */
+	bool (*drain)(struct kc_source *source, struct kc_record_sink *sink);
+	/* Stops sampling, and passes on the rest: losses, notes, the end. */
+	void (*finish)(struct kc_source *source, struct kc_record_sink *sink);
+	/* Optional. Any thread may call it. */
+	bool (*set_thread)(struct kc_source *source,
+			   const struct kc_thread_spec *spec);
+	void (*close)(struct kc_source *source);
+};
+
+/*
+ * Each sets everything up, short of sampling. -ENODEV from the first says that
+ * the module is out of reach, so that perf is worth a try.
+ */
+int kc_module_open(struct kc_source **source, const struct kc_request *request,
+		   struct kc_error *error);
+int kc_perf_open(struct kc_source **source, const struct kc_request *request,
+		 struct kc_error *error);
+int kc_replay_open(struct kc_source **source, const char *path,
+		   struct kc_error *error);
+
+/* Takes NULL too. */
+void kc_source_close(struct kc_source *source);
+
+static inline const struct kc_setup_record *
+kc_source_setup(const struct kc_source *source)
+{
+	return (const struct kc_setup_record *)source->setup.bytes;
+}
+
+/* For the live sources: writes the setup record, as of now. */
+void kc_source_describe(struct kc_source *source,
+			const struct kc_request *request, const char *name,
+			u64 pointer_auth_mask);
+
+/* For the live sources: a ring that holds a quarter second of such samples. */
+u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes);
+
+#endif
