@@ -187,6 +187,5 @@ void kc_worker_free(struct kc_worker *worker)
 	kc_frames_free(&worker->frames);
 	kc_profile_destroy(worker->profile);
 	kc_sample_view_free(&worker->view);
-	kc_vec_free(&worker->inner_frames);
 	free(worker->walk);
 }

@@ -33,7 +33,6 @@ struct kc_worker {
 	u32 events[KC_MAX_EVENTS]; /* their ids in @profile */
 	struct kc_sample_view view;
 	struct kc_walk *walk;
-	KC_VEC(u32) inner_frames;
 };
 
 void kc_worker_init(struct kc_worker *worker,

@@ -207,6 +207,28 @@ int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
 	return commit(output, temporary, error);
 }
 
+int kc_output_open_private(struct kc_output *output, const char *path,
+			   struct kc_error *error)
+{
+	int err = kc_output_open(output, path, NULL, NULL, error);
+
+	if (err)
+		return err;
+	output->mode = 0600;
+	begin(output, &output->temporary);
+	return explain(output, output->sink.error, error) ?: output->sink.fd;
+}
+
+int kc_output_finish_private(struct kc_output *output, int err,
+			     struct kc_error *error)
+{
+	char *temporary __autofree = output->temporary;
+
+	output->temporary = NULL;
+	output->sink.error = err;
+	return commit(output, temporary, error);
+}
+
 static char *salvage_in(const char *folder, const struct kc_output *output,
 			const struct kc_profile *profile)
 {
@@ -246,6 +268,9 @@ void kc_output_close(struct kc_output *output)
 {
 	if (output->bookmark)
 		output->format->free_bookmark(output->bookmark);
+	if (output->temporary && output->sink.fd >= 0)
+		unlink(output->temporary);
+	free(output->temporary);
 	kc_close(&output->sink.fd);
 	kc_buffer_free(&output->sink.buffer);
 	free(output->real_path);

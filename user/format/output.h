@@ -21,6 +21,7 @@ struct kc_output {
 	mode_t mode;
 	struct kc_sink sink;
 	struct kc_bookmark *bookmark;
+	char *temporary; /* of a private file that is not finished */
 };
 
 /* Waits for a FIFO's reader. Close @output even if this fails. */
@@ -43,6 +44,15 @@ int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
  */
 char *kc_output_salvage(const struct kc_output *output,
 			const struct kc_profile *profile);
+/*
+ * For bytes that are no profile, and that only their owner may read. The first
+ * gives a descriptor to write them to, and the second takes the result of that.
+ */
+int kc_output_open_private(struct kc_output *output, const char *path,
+			   struct kc_error *error);
+int kc_output_finish_private(struct kc_output *output, int err,
+			     struct kc_error *error);
+
 void kc_output_close(struct kc_output *output);
 
 #endif

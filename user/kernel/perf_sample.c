@@ -88,7 +88,7 @@ static u16 add_stack(struct kc_buffer *out, struct kc_reader *in, u64 sp)
 
 	kc_buffer_add(out, &memory, sizeof(memory));
 	kc_buffer_add(out, bytes, copied);
-	return KC_SAMPLE_STACK_CUT;
+	return copied == room ? KC_SAMPLE_STACK_CUT : 0;
 }
 
 const struct kc_record *
