@@ -6,7 +6,11 @@
 #include "cli/message.h"
 
 /* X(name, what it does) */
-#define KC_COMMANDS(X) X(record, "profile a process or a command (the default)")
+#define KC_COMMANDS(X)                                                 \
+	X(record, "profile a process or a command (the default)")      \
+	X(report, "answer a question about a profile")                 \
+	X(convert, "merge profiles, and write them in another format") \
+	X(diff, "compare two profiles")
 
 /* argv[0] is the command's name. */
 #define KC_DECLARE_COMMAND(name, summary) \

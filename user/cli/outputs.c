@@ -5,7 +5,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/text.h"
 #include "profile/quality.h"
+
+#define HOTTEST_ROWS 15
 
 static const struct kc_format *
 find_format(bool (*fits)(const struct kc_format *format, const char *text),
@@ -15,15 +18,15 @@ find_format(bool (*fits)(const struct kc_format *format, const char *text),
 	     format++)
 		if (fits(*format, text))
 			return *format;
-	return NULL;
+	return fits(&kc_format_text, text) ? &kc_format_text : NULL;
 }
 
 static enum kc_exit add_path(void *settings, const char *value)
 {
 	struct kc_outputs *outputs = settings;
 
-	kc_vec_for_each(path, &outputs->paths)
-		if (!strcmp(*path, value))
+	for (size_t i = 0; i < outputs->paths.count; i++)
+		if (!strcmp(outputs->paths.items[i], value))
 			return kc_misuse("name each file once",
 					 "-o %s is given twice", value);
 	*kc_vec_add(&outputs->paths) = value;
@@ -44,17 +47,17 @@ static enum kc_exit set_format(void *settings, const char *value)
 
 static enum kc_exit set_threads(void *settings, const char *value)
 {
-	struct kc_outputs *outputs = settings;
+	struct kc_write_options *options = settings;
 
-	outputs->options.threads = true;
+	options->threads = true;
 	return KC_EXIT_DONE;
 }
 
 static enum kc_exit set_lines(void *settings, const char *value)
 {
-	struct kc_outputs *outputs = settings;
+	struct kc_write_options *options = settings;
 
-	outputs->options.lines = true;
+	options->lines = true;
 	return KC_EXIT_DONE;
 }
 
@@ -71,9 +74,13 @@ const struct kc_option kc_output_options[] = {
 	  "write .html, .collapsed, .pprof, .jfr, .txt or .kcr", add_path },
 	{ "format", 0, "NAME",
 	  "the format of '-', or of a file with another suffix", set_format },
+	{ "title", 0, "TEXT", "the profile's heading", set_title },
+	{},
+};
+
+const struct kc_option kc_spelling_options[] = {
 	{ "threads", 0, NULL, "give each thread a root frame", set_threads },
 	{ "lines", 0, NULL, "add source lines to frames", set_lines },
-	{ "title", 0, "TEXT", "the profile's heading", set_title },
 	{},
 };
 
@@ -91,8 +98,10 @@ static void survive_failed_writes(void)
 	sigaction(SIGXFSZ, &action, NULL);
 }
 
-/* --format is for the files whose suffix says nothing; if there are none, for
- * all. */
+/*
+ * --format is for the files whose suffix says nothing; if there are none, for
+ * all.
+ */
 static const struct kc_format *format_of(const struct kc_outputs *outputs,
 					 const char *path)
 {
@@ -169,6 +178,8 @@ unsigned int kc_outputs_needs(const struct kc_outputs *outputs)
 
 void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile)
 {
+	bool written = false, needed = false;
+
 	kc_vec_for_each(output, &outputs->files) {
 		struct kc_error error;
 
@@ -176,6 +187,35 @@ void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile)
 		    kc_output_update(output, profile, &error))
 			kc_say("%s; recording goes on, and will be saved elsewhere",
 			       error.cause);
+		if (output->bookmark && !output->sink.error)
+			written = true;
+		else if (output->format->flags & KC_NEEDS_TIMELINE)
+			needed = true;
+	}
+	/*
+	 * Up to a point it is kept all the same, in case it must be salvaged.
+	 */
+	if (written && !needed &&
+	    profile->timeline.count > profile->timeline_limit / 4) {
+		profile->timeline_forgotten += profile->timeline.count;
+		profile->timeline.count = 0;
+	}
+}
+
+void kc_say_other_events(const struct kc_profile *profile, const char *what)
+{
+	u32 shown = kc_main_event(profile);
+
+	kc_vec_for_each(total, &profile->totals) {
+		if (total->origin.event == shown)
+			continue;
+		kc_say("%s has only the event '%s'; -e chooses another, such as '%s', from a .kcr or pprof file",
+		       what,
+		       kc_string(profile, profile->events.items[shown].name),
+		       kc_string(profile,
+				 profile->events.items[total->origin.event]
+					 .name));
+		return;
 	}
 }
 
@@ -191,7 +231,7 @@ static void say_summary(const struct kc_profile *profile)
 }
 
 static enum kc_exit finish_one(struct kc_output *output,
-			       const struct kc_profile *profile)
+			       const struct kc_profile *profile, bool salvage)
 {
 	char *saved __autofree = NULL;
 	struct kc_error error;
@@ -199,9 +239,12 @@ static enum kc_exit finish_one(struct kc_output *output,
 	if (!kc_output_finish(output, profile, &error)) {
 		if (output->real_path)
 			kc_say("wrote %s", output->path);
+		if (output->format->flags & KC_ONE_EVENT)
+			kc_say_other_events(profile, "collapsed text");
 		return KC_EXIT_DONE;
 	}
-	saved = kc_output_salvage(output, profile);
+	if (salvage)
+		saved = kc_output_salvage(output, profile);
 	if (saved)
 		kc_error_remedy(&error, "the profile was saved as %s", saved);
 	return kc_complain(&error);
@@ -213,9 +256,18 @@ enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 	enum kc_exit status = KC_EXIT_DONE;
 
 	kc_vec_for_each(output, &outputs->files)
-		if (finish_one(output, profile))
+		if (finish_one(output, profile, !outputs->is_repeatable))
 			status = KC_EXIT_FAILED;
-	say_summary(profile);
+	if (outputs->is_default && profile->samples) {
+		KC_BUFFER(text);
+
+		kc_report_hottest(&text, profile, HOTTEST_ROWS,
+				  kc_terminal_width());
+		kc_buffer_add_byte(&text, '\n');
+		status = kc_print(&text) ?: status;
+	}
+	if (!status || !outputs->is_repeatable)
+		say_summary(profile);
 	return status;
 }
 

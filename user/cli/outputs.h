@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The files that a command writes: their options, their life, and what is said
- * about them. */
+/*
+ * The files that a command writes: their options, their life, and what is said
+ * about them.
+ */
 #ifndef KC_CLI_OUTPUTS_H
 #define KC_CLI_OUTPUTS_H
 
@@ -12,13 +14,17 @@ struct kc_outputs {
 	KC_VEC(const char *) paths;
 	const struct kc_format *format; /* from --format */
 	struct kc_write_options options;
+	bool is_repeatable; /* a failed write loses nothing: no need to salvage
+			     */
 
 	KC_VEC(struct kc_output) files;
 	bool is_default; /* there was no -o */
 };
 
-/* -o, --format, --threads, --lines and --title, for a struct kc_outputs. */
+/* -o, --format and --title, for a struct kc_outputs. */
 extern const struct kc_option kc_output_options[];
+/* --threads and --lines, for a struct kc_write_options. */
+extern const struct kc_option kc_spelling_options[];
 
 /* Call it before recording. With no -o, it chooses kcollect-DATE-TIME.html. */
 enum kc_exit kc_outputs_open(struct kc_outputs *outputs);
@@ -36,5 +42,8 @@ void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile);
 enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 			       const struct kc_profile *profile);
 void kc_outputs_free(struct kc_outputs *outputs);
+
+/* Says that @what has room for the main event alone, if there are others. */
+void kc_say_other_events(const struct kc_profile *profile, const char *what);
 
 #endif

@@ -42,6 +42,7 @@ static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 		{ kc_settings_options, &recording->settings },
 		{ record_options, recording },
 		{ kc_output_options, &recording->outputs },
+		{ kc_spelling_options, &recording->outputs.options },
 		{ kc_filter_options, &recording->settings.filter },
 		{},
 	};

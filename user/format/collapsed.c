@@ -2,7 +2,8 @@
 /* Collapsed text: a line for each stack, root first, and then its count. */
 #include <ctype.h>
 
-#include "format/format.h"
+#include "format/collapsed.h"
+#include "format/dialect.h"
 #include "profile/spell.h"
 
 /* Spells the stack of each node of a depth-first walk. */
@@ -12,28 +13,6 @@ struct speller {
 	size_t *ends; /* for each node, where its frame ends in @path */
 	struct kc_buffer path;
 };
-
-/* Rounds a run of weights so that the errors cancel, and the sum is right. */
-struct rounder {
-	u64 divisor, remainder;
-};
-
-static struct rounder rounder_for(const struct kc_profile *profile, u32 event)
-{
-	u64 divisor = event < profile->events.count ?
-			      kc_event_divisor(&profile->events.items[event]) :
-			      1;
-
-	return (struct rounder){ divisor, divisor / 2 };
-}
-
-static u64 round_next(struct rounder *rounder, u64 weight)
-{
-	u64 sum = rounder->remainder + weight;
-
-	rounder->remainder = sum % rounder->divisor;
-	return sum / rounder->divisor;
-}
 
 static struct speller speller_for(const struct kc_tree *tree)
 {
@@ -87,21 +66,18 @@ static void write_collapsed(struct kc_sink *out,
 			    const struct kc_write_options *options)
 {
 	struct kc_tree tree __cleanup(kc_tree_free) = {
-		.flags = KC_TREE_TIERS |
-			 (options->threads ? KC_TREE_THREADS : 0) |
-			 (options->lines ? KC_TREE_LINES : 0),
+		.flags = KC_TREE_TIERS | kc_tree_flags_for(options),
 	};
 	struct kc_shares shares __cleanup(kc_shares_free) = {};
 	struct speller speller __cleanup(speller_free) = {};
 	u32 event = kc_main_event(profile);
-	struct rounder rounder = rounder_for(profile, event);
+	struct kc_rounder rounder = kc_rounder_for(profile, event);
 
 	kc_tree_add(&tree, profile, event, &shares);
 	speller = speller_for(&tree);
 	for (size_t i = 0; i + 1 < tree.nodes.count && !out->error; i++) {
 		u32 node = speller_visit(&speller, i);
-		u64 count =
-			round_next(&rounder, shares.items[node].self.weight);
+		u64 count = kc_round(&rounder, shares.items[node].self.weight);
 
 		if (!count)
 			continue;
@@ -111,7 +87,8 @@ static void write_collapsed(struct kc_sink *out,
 	}
 }
 
-/* "STACK BEFORE AFTER" for flamegraph.pl, with BEFORE scaled to AFTER's total.
+/*
+ * "STACK BEFORE AFTER" for flamegraph.pl, with BEFORE scaled to AFTER's total.
  */
 static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 		       const struct kc_write_options *options)
@@ -120,9 +97,9 @@ static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 	const struct kc_share *after = diff->after.shares.items;
 	struct speller speller __cleanup(speller_free) =
 		speller_for(&diff->tree);
-	struct rounder round_before =
-		rounder_for(diff->after.profile, diff->after.event);
-	struct rounder round_after = round_before;
+	struct kc_rounder round_before =
+		kc_rounder_for(diff->after.profile, diff->after.event);
+	struct kc_rounder round_after = round_before;
 	u64 scaled_so_far = 0, weight_so_far = 0;
 
 	for (size_t i = 0; i + 1 < diff->tree.nodes.count && !out->error; i++) {
@@ -134,8 +111,8 @@ static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 				  after->total.weight +
 			  before->total.weight / 2) /
 			 (before->total.weight ?: 1);
-		old = round_next(&round_before, scaled - scaled_so_far);
-		new = round_next(&round_after, after[node].self.weight);
+		old = kc_round(&round_before, scaled - scaled_so_far);
+		new = kc_round(&round_after, after[node].self.weight);
 		scaled_so_far = scaled;
 		if (!old && !new)
 			continue;
@@ -151,4 +128,6 @@ const struct kc_format kc_format_collapsed = {
 	.flags = KC_ONE_EVENT,
 	.write = write_collapsed,
 	.write_diff = write_diff,
+	.sniff = kc_collapsed_sniff,
+	.read = kc_collapsed_read,
 };

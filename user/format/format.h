@@ -7,8 +7,11 @@
 #include "format/sink.h"
 #include "profile/diff.h"
 
-/* X(name) stands for a struct kc_format called kc_format_name. */
-#define KC_FORMATS(X) X(collapsed)
+/*
+ * X(name) stands for a struct kc_format called kc_format_name. Files are
+ * sniffed in this order.
+ */
+#define KC_FORMATS(X) X(kcr) X(pprof) X(collapsed) X(jfr)
 
 enum kc_format_flags {
 	KC_NEEDS_TIMELINE = 1,
@@ -21,6 +24,27 @@ struct kc_write_options {
 	bool threads, lines;
 	const char *title; /* or NULL */
 };
+
+static inline unsigned int
+kc_tree_flags_for(const struct kc_write_options *options)
+{
+	return (options->threads ? KC_TREE_THREADS : 0) |
+	       (options->lines ? KC_TREE_LINES : 0);
+}
+
+/* A whole file, uncompressed and untrusted. */
+struct kc_input {
+	const char *name; /* for messages */
+	const u8 *bytes;
+	size_t size;
+};
+
+/*
+ * The most that a file may hold once uncompressed, and the most rows in a
+ * table.
+ */
+#define KC_MAX_INPUT (1UL << 30)
+#define KC_MAX_ROWS (1U << 25)
 
 /* How much of a growing profile a file holds. */
 struct kc_bookmark;
@@ -37,11 +61,11 @@ struct kc_format {
 			   const struct kc_write_options *options);
 	/* Writes what is new since *@bookmark, which starts as NULL. */
 	void (*append)(struct kc_sink *out, const struct kc_profile *profile,
-		       struct kc_bookmark **bookmark);
+		       struct kc_bookmark **bookmark, bool is_last);
 	void (*free_bookmark)(struct kc_bookmark *bookmark);
-	/* Both get a whole file, uncompressed. @read fills an empty profile. */
-	bool (*sniff)(const u8 *bytes, size_t size);
-	int (*read)(struct kc_profile *profile, const u8 *bytes, size_t size,
+	bool (*sniff)(const struct kc_input *input);
+	/* Fills an empty profile. What it has to skip, it says in notes. */
+	int (*read)(struct kc_profile *profile, const struct kc_input *input,
 		    struct kc_error *error);
 };
 

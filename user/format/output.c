@@ -19,6 +19,8 @@ static const char *remedy_for(int err)
 		return "free some space, or write to another disk";
 	case -EFBIG:
 		return "raise the limit on file size (ulimit -f)";
+	case -EOVERFLOW:
+		return "this format cannot hold so many samples: filter them, or choose another";
 	case -EPIPE:
 		return "keep its reader running, or write to a file";
 	case -ENOENT:
@@ -159,17 +161,22 @@ static int commit(struct kc_output *output, const char *temporary,
 	return explain(output, sink->error, error);
 }
 
-int kc_output_update(struct kc_output *output, const struct kc_profile *profile,
-		     struct kc_error *error)
+static int append(struct kc_output *output, const struct kc_profile *profile,
+		  bool is_last, struct kc_error *error)
 {
 	char *temporary __autofree = NULL;
 
-	if (!output->format->append)
-		return 0;
 	if (begin(output, &temporary))
 		output->format->append(&output->sink, profile,
-				       &output->bookmark);
+				       &output->bookmark, is_last);
 	return commit(output, temporary, error);
+}
+
+int kc_output_update(struct kc_output *output, const struct kc_profile *profile,
+		     struct kc_error *error)
+{
+	return output->format->append ? append(output, profile, false, error) :
+					0;
 }
 
 /* A file that has grown for hours may have been deleted meanwhile. */
@@ -189,7 +196,7 @@ int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
 
 	if (output->bookmark) {
 		check_still_there(output);
-		return kc_output_update(output, profile, error);
+		return append(output, profile, true, error);
 	}
 	if (begin(output, &temporary))
 		output->format->write(&output->sink, profile, output->options);

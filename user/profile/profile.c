@@ -245,6 +245,16 @@ const struct kc_attribute *kc_find_attribute(const struct kc_profile *profile,
 	return NULL;
 }
 
+bool kc_is_marker(const struct kc_profile *profile, u32 frame, const char *name)
+{
+	const struct kc_frame *row = &profile->frames.items[frame];
+
+	return row->kind == KC_FRAME_MARKER &&
+	       !strcmp(name,
+		       kc_string(profile,
+				 profile->functions.items[row->function].name));
+}
+
 u64 kc_event_divisor(const struct kc_profile_event *event)
 {
 	if (event->tally == KC_TALLY_PERIODS)

@@ -133,7 +133,8 @@ struct kc_profile_sample {
 	u32 cpu;
 };
 
-/* A sample as the timeline keeps it. They are in order of arrival, not of time.
+/*
+ * A sample as the timeline keeps it. They are in order of arrival, not of time.
  */
 struct kc_moment {
 	u64 time, duration, weight;
@@ -181,6 +182,8 @@ struct kc_profile {
 	size_t timeline_limit;
 	/* Samples that came with a time, when the timeline was full. */
 	u64 timeline_overflow;
+	/* Samples that were taken off its front, once a file held them. */
+	u64 timeline_forgotten;
 };
 
 struct kc_profile *kc_profile_create(size_t timeline_limit);
@@ -254,16 +257,25 @@ void kc_profile_clear_samples(struct kc_profile *profile);
 const struct kc_attribute *kc_find_attribute(const struct kc_profile *profile,
 					     u32 set, const char *key,
 					     enum kc_value_type type);
+bool kc_is_marker(const struct kc_profile *profile, u32 frame,
+		  const char *name);
 /* What one unit of collapsed text weighs. */
 u64 kc_event_divisor(const struct kc_profile_event *event);
-/* The first event that has samples, else 0: the one to show if only one fits.
+/*
+ * The first event that has samples, else 0: the one to show if only one fits.
  */
 u32 kc_main_event(const struct kc_profile *profile);
 
+/* Stops at the largest number, so that an overflow can be seen. */
+static inline u64 kc_add_capped(u64 a, u64 b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
 static inline void kc_cost_add(struct kc_cost *sum, struct kc_cost more)
 {
-	sum->samples += more.samples;
-	sum->weight += more.weight;
+	sum->samples = kc_add_capped(sum->samples, more.samples);
+	sum->weight = kc_add_capped(sum->weight, more.weight);
 }
 
 #endif

@@ -17,15 +17,11 @@ static int most_frames_first(const void *a, const void *b)
 }
 
 static void count_root(struct kc_quality *quality,
-		       const struct kc_profile *profile,
-		       const struct kc_frame *root, u64 samples)
+		       const struct kc_profile *profile, u32 root, u64 samples)
 {
-	const char *name = kc_string(
-		profile, profile->functions.items[root->function].name);
-
-	if (root->kind == KC_FRAME_MARKER && !strcmp(name, KC_TRUNCATED))
+	if (kc_is_marker(profile, root, KC_TRUNCATED))
 		quality->truncated += samples;
-	else if (root->kind == KC_FRAME_MARKER && !strcmp(name, KC_BROKEN))
+	else if (kc_is_marker(profile, root, KC_BROKEN))
 		quality->broken += samples;
 	else
 		quality->complete += samples;
@@ -51,7 +47,7 @@ void kc_quality_measure(struct kc_quality *quality,
 
 		through[stack->parent] += through[id];
 		if (!stack->parent)
-			count_root(quality, profile, frame, through[id]);
+			count_root(quality, profile, stack->frame, through[id]);
 		if (frame->kind == KC_FRAME_MARKER)
 			continue;
 		quality->frames += through[id];

@@ -3,7 +3,8 @@
 
 #include "profile/spell.h"
 
-/* Where a stack was last placed. It may hang under the roots of many threads.
+/*
+ * Where a stack was last placed. It may hang under the roots of many threads.
  */
 struct placement {
 	u32 root, node;
@@ -223,9 +224,8 @@ u32 *kc_tree_walk(const struct kc_tree *tree, kc_node_order *compare,
 	}
 }
 
-void kc_tree_sum_labels(const struct kc_tree *tree,
-			const struct kc_shares *by_node,
-			struct kc_shares *by_label)
+void kc_tree_sum_by(const struct kc_tree *tree, const struct kc_shares *by_node,
+		    const u32 *labels, struct kc_shares *by_label)
 {
 	const struct kc_node *nodes = tree->nodes.items;
 	u32 *order __autofree = kc_tree_walk(tree, NULL, NULL);
@@ -234,15 +234,26 @@ void kc_tree_sum_labels(const struct kc_tree *tree,
 
 	kc_shares_pad(by_label, tree->labels.count);
 	for (size_t i = 0; i + 1 < tree->nodes.count; i++) {
-		const struct kc_node *node = &nodes[order[i]];
-		const struct kc_share *share = &by_node->items[order[i]];
+		u32 node = order[i];
+		struct kc_share *sum = &by_label->items[labels[node]];
 
-		for (; last != node->parent; last = nodes[last].parent)
-			on_path[nodes[last].label]--;
-		last = order[i];
-		kc_cost_add(&by_label->items[node->label].self, share->self);
-		if (!on_path[node->label]++)
-			kc_cost_add(&by_label->items[node->label].total,
-				    share->total);
+		for (; last != nodes[node].parent; last = nodes[last].parent)
+			on_path[labels[last]]--;
+		last = node;
+		kc_cost_add(&sum->self, by_node->items[node].self);
+		if (!on_path[labels[node]]++)
+			kc_cost_add(&sum->total, by_node->items[node].total);
 	}
+	by_label->items[0] = (struct kc_share){};
+}
+
+void kc_tree_sum_labels(const struct kc_tree *tree,
+			const struct kc_shares *by_node,
+			struct kc_shares *by_label)
+{
+	u32 *labels __autofree = kc_calloc(tree->nodes.count, sizeof(u32));
+
+	for (u32 node = 0; node < tree->nodes.count; node++)
+		labels[node] = tree->nodes.items[node].label;
+	kc_tree_sum_by(tree, by_node, labels, by_label);
 }

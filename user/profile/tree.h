@@ -54,18 +54,27 @@ void kc_tree_free(struct kc_tree *tree);
 /* Orders siblings, like qsort_r(). */
 typedef int kc_node_order(const void *a, const void *b, void *context);
 
-/* All nodes but 0, depth first. @compare gets pointers to u32. The caller frees
- * it. */
+/*
+ * All nodes but 0, depth first. @compare gets pointers to u32. The caller frees
+ * it.
+ */
 u32 *kc_tree_walk(const struct kc_tree *tree, kc_node_order *compare,
 		  void *context);
 /* Alphabetical. Its context is the tree. */
 int kc_order_by_name(const void *a, const void *b, void *context);
 
-/* Fills the empty @by_label with each function's costs. Recursion counts once.
+/*
+ * Fills the empty @by_label with each function's costs. Recursion counts once.
  */
 void kc_tree_sum_labels(const struct kc_tree *tree,
 			const struct kc_shares *by_node,
 			struct kc_shares *by_label);
+
+/*
+ * The same, with each node counted for the label that @labels gives it, if any.
+ */
+void kc_tree_sum_by(const struct kc_tree *tree, const struct kc_shares *by_node,
+		    const u32 *labels, struct kc_shares *by_label);
 
 static inline const struct kc_label *kc_node_label(const struct kc_tree *tree,
 						   u32 node)

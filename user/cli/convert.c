@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+
+#define USAGE                                                     \
+	"Usage: kcollect convert FILE... -o FILE [OPTION]...\n\n" \
+	"Merges .kcr recordings, collapsed text and pprof files, and writes any format."
+
+enum kc_exit kc_command_convert(int argc, char **argv)
+{
+	struct kc_outputs outputs __cleanup(
+		kc_outputs_free) = { .is_repeatable = true };
+	struct kc_inputs inputs __cleanup(kc_inputs_free) = {};
+	struct kc_profile *profile __autoprofile = NULL;
+	const struct kc_option_group groups[] = {
+		{ kc_output_options, &outputs },
+		{ kc_spelling_options, &outputs.options },
+		{ kc_event_filter_options, &inputs.filter },
+		{ kc_filter_options, &inputs.filter },
+		{},
+	};
+	struct kc_command_line line = { .name = "convert",
+					.usage = USAGE,
+					.groups = groups };
+	enum kc_exit status = kc_parse_file_command(&line, argc, argv);
+
+	if (status)
+		return status;
+	if (!line.operand_count || !outputs.paths.count)
+		return kc_misuse("run 'kcollect convert FILE... -o FILE'",
+				 "convert needs a file to %s",
+				 line.operand_count ? "write" : "read");
+	status = kc_outputs_open(&outputs);
+	if (status)
+		return status;
+	inputs.needs_timeline = kc_outputs_needs(&outputs) & KC_NEEDS_TIMELINE;
+	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
+				&profile);
+	if (status)
+		return status;
+	outputs.options.threads |= inputs.shows_threads;
+	outputs.options.lines |= inputs.shows_lines;
+	return kc_outputs_finish(&outputs, profile);
+}

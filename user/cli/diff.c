@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+#include "cli/text.h"
+
+#define USAGE                                                                          \
+	"Usage: kcollect diff BEFORE AFTER [-o FILE] [OPTION]...\n\n"                  \
+	"Compares two profiles by share. It prints the functions that changed most,\n" \
+	"or writes .html, .collapsed or .txt."
+
+static enum kc_exit load_side(struct kc_diff_side *side,
+			      struct kc_inputs *inputs, char *const *path,
+			      struct kc_profile **profile)
+{
+	enum kc_exit status = kc_inputs_load(inputs, path, 1, profile);
+
+	if (status)
+		return status;
+	kc_say_notes(*profile);
+	if (!(*profile)->samples) {
+		kc_say("%s has no samples to compare; check the file and the filters",
+		       *path);
+		return KC_EXIT_FAILED;
+	}
+	*side = (struct kc_diff_side){ .profile = *profile,
+				       .name = *path,
+				       .event = kc_main_event(*profile) };
+	return KC_EXIT_DONE;
+}
+
+static const char *event_name(const struct kc_diff_side *side, u32 event)
+{
+	return kc_string(side->profile,
+			 side->profile->events.items[event].name);
+}
+
+/*
+ * Prefers the same event on both sides, in whatever order they were recorded.
+ */
+static void pair_events(struct kc_diff *diff)
+{
+	const char *name = event_name(&diff->before, diff->before.event);
+
+	kc_vec_for_each(total, &diff->after.profile->totals) {
+		if (!strcmp(name,
+			    event_name(&diff->after, total->origin.event))) {
+			diff->after.event = total->origin.event;
+			return;
+		}
+	}
+	kc_say("comparing the event '%s' with '%s'", name,
+	       event_name(&diff->after, diff->after.event));
+}
+
+static enum kc_exit open_outputs(struct kc_outputs *outputs)
+{
+	enum kc_exit status = outputs->paths.count ? kc_outputs_open(outputs) :
+						     KC_EXIT_DONE;
+
+	kc_vec_for_each(output, &outputs->files)
+		if (!status && !output->format->write_diff)
+			status = kc_misuse("write .html, .collapsed or .txt",
+					   "%s cannot hold a difference",
+					   output->format->name);
+	return status;
+}
+
+static enum kc_exit show(const struct kc_diff *diff, struct kc_outputs *outputs,
+			 struct kc_layout layout)
+{
+	enum kc_exit status = KC_EXIT_DONE;
+	KC_BUFFER(text);
+
+	kc_vec_for_each(output, &outputs->files) {
+		struct kc_error error;
+
+		if (kc_output_finish_diff(output, diff, &error))
+			status = kc_complain(&error);
+		else if (output->real_path)
+			kc_say("wrote %s", output->path);
+	}
+	if (!outputs->files.count || layout.json)
+		kc_report_diff(&text, diff, layout);
+	return kc_print(&text) ?: status;
+}
+
+enum kc_exit kc_command_diff(int argc, char **argv)
+{
+	struct kc_outputs outputs __cleanup(kc_outputs_free) = {};
+	struct kc_inputs inputs __cleanup(kc_inputs_free) = {};
+	struct kc_profile *before __autoprofile = NULL;
+	struct kc_profile *after __autoprofile = NULL;
+	struct kc_diff diff __cleanup(kc_diff_free) = {};
+	struct kc_layout layout = {};
+	const struct kc_option_group groups[] = {
+		{ kc_output_options, &outputs },
+		{ kc_spelling_options, &outputs.options },
+		{ kc_layout_options, &layout },
+		{ kc_event_filter_options, &inputs.filter },
+		{ kc_filter_options, &inputs.filter },
+		{},
+	};
+	struct kc_command_line line = { .name = "diff",
+					.usage = USAGE,
+					.groups = groups };
+	enum kc_exit status = kc_parse_file_command(&line, argc, argv);
+
+	if (status)
+		return status;
+	if (line.operand_count != 2)
+		return kc_misuse("run 'kcollect diff BEFORE AFTER'",
+				 "diff needs two files, and got %d",
+				 line.operand_count);
+	status =
+		open_outputs(&outputs) ?:
+			load_side(&diff.before, &inputs, &line.operands[0], &before) ?:
+			load_side(&diff.after, &inputs, &line.operands[1],
+				  &after);
+	if (status)
+		return status;
+	pair_events(&diff);
+	diff.tree.flags = kc_tree_flags_for(&outputs.options);
+	kc_diff_build(&diff);
+	return show(&diff, &outputs, layout);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files that a command reads. */
+#ifndef KC_CLI_INPUTS_H
+#define KC_CLI_INPUTS_H
+
+#include "cli/options.h"
+#include "format/format.h"
+#include "profile/filter.h"
+
+struct kc_inputs {
+	struct kc_filter filter;
+	bool needs_timeline;
+	/* Set by reading collapsed text that has thread frames or lines. */
+	bool shows_threads, shows_lines;
+};
+
+/* Parses, and makes operands of the words after "--" too. */
+enum kc_exit kc_parse_file_command(struct kc_command_line *line, int argc,
+				   char **argv);
+
+/*
+ * Merges and filters the files. The caller destroys *@profile, also on failure.
+ */
+enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
+			    size_t count, struct kc_profile **profile);
+void kc_inputs_free(struct kc_inputs *inputs);
+
+/* Prints the profile's notes, such as the lines that were skipped. */
+void kc_say_notes(const struct kc_profile *profile);
+
+#endif

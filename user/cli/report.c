@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+#include "cli/text.h"
+
+#define USAGE                                                                     \
+	"Usage: kcollect report FILE... [--view NAME [FUNCTION]] [OPTION]...\n\n" \
+	"Answers a question about a .kcr recording, collapsed text or a pprof file."
+
+static enum kc_exit set_view(void *settings, const char *value)
+{
+	const struct kc_view **view = settings;
+
+	*view = kc_find_view(value);
+	if (!*view)
+		return kc_misuse("see 'kcollect report --help'",
+				 "there is no view '%s'", value);
+	return KC_EXIT_DONE;
+}
+
+static const struct kc_option view_options[] = {
+	{ "view", 0, "NAME", "the question; see below", set_view },
+	{},
+};
+
+static void print_views(void)
+{
+	puts("\nViews:");
+	for (const struct kc_view *view = kc_views; view->name; view++)
+		printf("  %-7s %-9s %s\n", view->name,
+		       view->needs_function ? "FUNCTION" : "", view->summary);
+}
+
+static bool is_file(const char *word)
+{
+	return !strcmp(word, "-") || !access(word, F_OK);
+}
+
+/* It is the last operand, or the first if the view comes before the files. */
+static const char *take_function(struct kc_command_line *line)
+{
+	const char *last = line->operands[--line->operand_count];
+
+	if (!is_file(last) || is_file(line->operands[0]))
+		return last;
+	return *line->operands++;
+}
+
+static enum kc_exit answer(const struct kc_view *view, struct kc_query *query,
+			   struct kc_layout layout)
+{
+	struct kc_error error;
+	KC_BUFFER(text);
+
+	query->event = kc_main_event(query->profile);
+	if (view->fill != kc_view_quality) {
+		kc_say_notes(query->profile);
+		kc_say_other_events(query->profile, "this report");
+	}
+	if (kc_report(&text, view, query, layout, &error))
+		return kc_complain(&error);
+	return kc_print(&text);
+}
+
+enum kc_exit kc_command_report(int argc, char **argv)
+{
+	struct kc_inputs inputs __cleanup(kc_inputs_free) = {};
+	struct kc_profile *profile __autoprofile = NULL;
+	const struct kc_view *view = kc_views;
+	struct kc_write_options spelling = {};
+	struct kc_layout layout = {};
+	struct kc_query query = {};
+	const struct kc_option_group groups[] = {
+		{ view_options, &view },
+		{ kc_layout_options, &layout },
+		{ kc_spelling_options, &spelling },
+		{ kc_event_filter_options, &inputs.filter },
+		{ kc_filter_options, &inputs.filter },
+		{},
+	};
+	struct kc_command_line line = { .name = "report",
+					.usage = USAGE,
+					.groups = groups,
+					.more_help = print_views };
+	enum kc_exit status = kc_parse_file_command(&line, argc, argv);
+
+	if (status)
+		return status;
+	if (!line.operand_count)
+		return kc_misuse("run 'kcollect report FILE'",
+				 "report needs a file to read");
+	if (view->needs_function && line.operand_count < 2)
+		return kc_misuse("put its name after the view's",
+				 "--view %s needs a function", view->name);
+	if (view->needs_function)
+		query.function = take_function(&line);
+	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
+				&profile);
+	if (status)
+		return status;
+	query.profile = profile;
+	query.tree_flags = kc_tree_flags_for(&spelling);
+	return answer(view, &query, layout);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reports on their way out: to a file, or to standard output. */
+#ifndef KC_CLI_TEXT_H
+#define KC_CLI_TEXT_H
+
+#include "cli/options.h"
+#include "format/format.h"
+#include "report/report.h"
+
+/* They are here since format/ knows nothing of reports. */
+extern const struct kc_format kc_format_text;
+
+/* --json and --limit, for a struct kc_layout. */
+extern const struct kc_option kc_layout_options[];
+
+/* Of the terminal on standard output; 0 if that is none. */
+size_t kc_terminal_width(void);
+/* Writes to standard output, and complains if that fails. */
+enum kc_exit kc_print(const struct kc_buffer *text);
+
+#endif

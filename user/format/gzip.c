@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/gzip.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+#define GZIP_WINDOW (MAX_WBITS + 16)
+#define MEMORY_LEVEL 8
+#define STEP 65536
+
+void kc_gzip_begin(struct kc_gzip *gzip, struct kc_sink *out)
+{
+	*gzip = (struct kc_gzip){ .out = out };
+	if (deflateInit2(&gzip->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+			 GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		kc_out_of_memory();
+}
+
+/* Runs inflate() or deflate() until it has filled one more step of @out. */
+static int step(z_stream *stream, int (*run)(z_stream *stream, int flush),
+		int flush, struct kc_buffer *out)
+{
+	int status;
+
+	stream->next_out = kc_buffer_extend(out, STEP);
+	stream->avail_out = STEP;
+	status = run(stream, flush);
+	out->size -= stream->avail_out;
+	return status;
+}
+
+static void compress_plain(struct kc_gzip *gzip, int flush)
+{
+	gzip->stream.next_in = gzip->plain.bytes;
+	gzip->stream.avail_in = gzip->plain.size;
+	do {
+		step(&gzip->stream, deflate, flush, &gzip->out->buffer);
+		kc_sink_drain(gzip->out);
+	} while (!gzip->stream.avail_out);
+	gzip->plain.size = 0;
+}
+
+void kc_gzip_drain(struct kc_gzip *gzip)
+{
+	if (gzip->plain.size >= STEP)
+		compress_plain(gzip, Z_NO_FLUSH);
+}
+
+void kc_gzip_end(struct kc_gzip *gzip)
+{
+	compress_plain(gzip, Z_FINISH);
+	deflateEnd(&gzip->stream);
+	kc_buffer_free(&gzip->plain);
+}
+
+bool kc_is_gzip(const struct kc_buffer *bytes)
+{
+	return bytes->size >= 2 && !memcmp(bytes->bytes, "\x1f\x8b", 2);
+}
+
+int kc_gunzip(const struct kc_buffer *packed, size_t limit,
+	      struct kc_buffer *out)
+{
+	z_stream stream = { .next_in = packed->bytes,
+			    .avail_in = packed->size };
+	int status = Z_OK;
+
+	if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
+		kc_out_of_memory();
+	while (status == Z_OK && out->size <= limit) {
+		status = step(&stream, inflate, Z_NO_FLUSH, out);
+		/* Files that were joined by cat are valid too. */
+		if (status == Z_STREAM_END && stream.avail_in)
+			status = inflateReset(&stream);
+	}
+	inflateEnd(&stream);
+	if (out->size > limit)
+		return -EFBIG;
+	return status == Z_STREAM_END ? 0 : -EBADMSG;
+}

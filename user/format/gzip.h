@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* gzip, both ways. */
+#ifndef KC_FORMAT_GZIP_H
+#define KC_FORMAT_GZIP_H
+
+#include <zlib.h>
+
+#include "format/sink.h"
+
+struct kc_gzip {
+	struct kc_buffer plain; /* append here */
+	struct kc_sink *out;
+	z_stream stream;
+};
+
+void kc_gzip_begin(struct kc_gzip *gzip, struct kc_sink *out);
+/* Call it now and then, to bound memory. */
+void kc_gzip_drain(struct kc_gzip *gzip);
+void kc_gzip_end(struct kc_gzip *gzip);
+
+bool kc_is_gzip(const struct kc_buffer *bytes);
+/* Gives -EFBIG beyond @limit bytes, and -EBADMSG for damage. */
+int kc_gunzip(const struct kc_buffer *packed, size_t limit,
+	      struct kc_buffer *out);
+
+#endif

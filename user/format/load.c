@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "format/load.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "format/gzip.h"
+
+#define MAX_SUM BIT(62)
+#define READABLE "give a .kcr recording, collapsed text or a pprof file"
+
+int kc_check_sums(const struct kc_profile *profile, const char *name,
+		  struct kc_error *error)
+{
+	struct kc_cost sum = {};
+
+	kc_vec_for_each(total, &profile->totals)
+		kc_cost_add(&sum, total->cost);
+	if (sum.samples > MAX_SUM || sum.weight > MAX_SUM)
+		return kc_fail(error, -ERANGE, "use a larger unit",
+			       "the counts in %s add up to more than 2^62",
+			       name);
+	return 0;
+}
+
+static bool starts_with(const struct kc_input *input, const char *magic,
+			size_t size)
+{
+	return input->size >= size && !memcmp(input->bytes, magic, size);
+}
+
+/* Files that people may well expect us to read. */
+static const char *foreign_format(const struct kc_input *input)
+{
+	if (starts_with(input, "FLR\0", 4))
+		return "a JFR file";
+	if (starts_with(input, "PERFILE2", 8))
+		return "a perf.data file";
+	if (starts_with(input, "<!", 2) || starts_with(input, "<?xml", 5))
+		return "a web page or a picture";
+	return NULL;
+}
+
+int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
+		  size_t timeline_limit, struct kc_error *error)
+{
+	const char *foreign = foreign_format(input);
+
+	if (!input->size)
+		return kc_fail(error, -ENODATA, READABLE, "%s is empty",
+			       input->name);
+	if (foreign)
+		return kc_fail(error, -EBADMSG, READABLE,
+			       "%s is %s, which kcollect does not read",
+			       input->name, foreign);
+	for (const struct kc_format *const *format = kc_formats; *format;
+	     format++) {
+		if (!(*format)->sniff || !(*format)->sniff(input))
+			continue;
+		loaded->format = *format;
+		loaded->profile = kc_profile_create(timeline_limit);
+		return (*format)->read(loaded->profile, input, error) ?:
+			       kc_check_sums(loaded->profile, input->name,
+					     error);
+	}
+	return kc_fail(error, -EBADMSG, READABLE, "%s is not a profile",
+		       input->name);
+}
+
+static int read_whole(const char *path, struct kc_buffer *out)
+{
+	int fd __autoclose = strcmp(path, "-") ?
+				     open(path, O_RDONLY | O_CLOEXEC) :
+				     dup(STDIN_FILENO);
+	struct stat file;
+
+	if (fd < 0 || fstat(fd, &file))
+		return -errno;
+	if ((u64)file.st_size > KC_MAX_INPUT)
+		return -EFBIG;
+	return kc_read_all(fd, KC_MAX_INPUT, out);
+}
+
+static int explain(int err, const char *name, struct kc_error *error)
+{
+	if (err == -EFBIG)
+		return kc_fail(error, err, "split it, or record for less time",
+			       "%s holds more than the limit of 1 GiB", name);
+	if (err == -EBADMSG)
+		return kc_fail(error, err, "copy it again from its source",
+			       "%s is a damaged or incomplete gzip file", name);
+	return kc_fail(error, err, "check the path and its permissions",
+		       "cannot read %s: %s", name, strerror(-err));
+}
+
+int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
+	    struct kc_error *error)
+{
+	struct kc_input input = { .name = strcmp(path, "-") ?
+						  path :
+						  "standard input" };
+	KC_BUFFER(bytes);
+	int err = read_whole(path, &bytes);
+
+	if (!err && kc_is_gzip(&bytes)) {
+		struct kc_buffer packed __cleanup(kc_buffer_free) = bytes;
+
+		bytes = (struct kc_buffer){};
+		err = kc_gunzip(&packed, KC_MAX_INPUT, &bytes);
+	}
+	if (err)
+		return explain(err, input.name, error);
+	input.bytes = bytes.bytes;
+	input.size = bytes.size;
+	return kc_load_bytes(loaded, &input, timeline_limit, error);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reads a profile of any format, which is told from its content. */
+#ifndef KC_FORMAT_LOAD_H
+#define KC_FORMAT_LOAD_H
+
+#include "format/format.h"
+
+struct kc_loaded {
+	struct kc_profile
+		*profile; /* the caller destroys it, also on failure */
+	const struct kc_format *format;
+};
+
+/* "-" is standard input. */
+int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
+	    struct kc_error *error);
+int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
+		  size_t timeline_limit, struct kc_error *error);
+
+/* Refuses a profile whose sums are too large to work with. */
+int kc_check_sums(const struct kc_profile *profile, const char *name,
+		  struct kc_error *error);
+
+#endif

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Writes pprof. A frame is a location, and a binary is a mapping at address 0.
+ */
+#include "format/pprof.h"
+
+#include "format/gzip.h"
+#include "format/protobuf.h"
+#include "format/varint.h"
+#include "profile/quality.h"
+#include "profile/spell.h"
+
+struct writer {
+	const struct kc_profile *profile;
+	const struct kc_write_options *options;
+	struct kc_gzip gzip;
+	struct kc_strings strings;
+	struct kc_buffer message, part, text;
+	bool *frame_used, *thread_used;
+	bool *has_counts; /* for each event: samples precede its weight */
+	struct kc_strings
+		functions; /* a key for each; its id is the function's */
+};
+
+static u32 string(struct writer *writer, const char *text)
+{
+	return kc_strings_intern(&writer->strings, text, strlen(text));
+}
+
+static u32 copy_string(struct writer *writer, u32 id)
+{
+	return string(writer, kc_string(writer->profile, id));
+}
+
+static u32 take_text(struct writer *writer)
+{
+	u32 id = string(writer, kc_buffer_text(&writer->text));
+
+	writer->text.size = 0;
+	return id;
+}
+
+static void end_message(struct writer *writer, u32 field)
+{
+	kc_pb_add_body(&writer->gzip.plain, field, &writer->message);
+	kc_gzip_drain(&writer->gzip);
+}
+
+static void add_type(struct writer *writer, u32 field, u32 name,
+		     enum kc_weight_unit unit)
+{
+	kc_pb_add_number(&writer->message, PPROF_TYPE_NAME, name);
+	kc_pb_add_number(&writer->message, PPROF_TYPE_UNIT,
+			 string(writer, kc_unit_name(unit)));
+	end_message(writer, field);
+}
+
+static void add_types(struct writer *writer)
+{
+	const struct kc_profile *profile = writer->profile;
+
+	for (u32 id = 0; id < profile->events.count; id++) {
+		const struct kc_profile_event *event =
+			&profile->events.items[id];
+		const char *name = kc_string(profile, event->name);
+
+		writer->has_counts[id] = strcmp(name, "samples") != 0;
+		if (writer->has_counts[id]) {
+			if (profile->events.count > 1)
+				kc_buffer_printf(&writer->text, "%s_", name);
+			kc_buffer_add_text(&writer->text, "samples");
+			add_type(writer, PPROF_SAMPLE_TYPE, take_text(writer),
+				 KC_WEIGHT_COUNT);
+		}
+		add_type(writer, PPROF_SAMPLE_TYPE, string(writer, name),
+			 event->unit);
+	}
+}
+
+static void add_meta(struct writer *writer)
+{
+	const struct kc_profile *profile = writer->profile;
+	struct kc_buffer *out = &writer->gzip.plain;
+	KC_BUFFER(summary);
+	char *rest;
+
+	kc_pb_add_number(out, PPROF_TIME, profile->meta.start_epoch);
+	kc_pb_add_number(out, PPROF_DURATION, profile->meta.duration);
+	if (profile->events.count) {
+		const struct kc_profile_event *event =
+			&profile->events.items[kc_main_event(profile)];
+
+		add_type(writer, PPROF_PERIOD_TYPE,
+			 copy_string(writer, event->name), event->unit);
+		kc_pb_add_number(out, PPROF_PERIOD, event->period);
+		kc_pb_add_number(out, PPROF_DEFAULT_TYPE,
+				 copy_string(writer, event->name));
+	}
+	kc_pb_add_number(out, PPROF_COMMENT,
+			 string(writer, writer->options->title ?: ""));
+	kc_quality_summary(&summary, profile);
+	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		kc_pb_add_number(out, PPROF_COMMENT, string(writer, line));
+}
+
+static void add_label(struct writer *writer, const char *key, u32 field,
+		      u64 value)
+{
+	if (!value)
+		return;
+	kc_pb_add_number(&writer->part, PPROF_LABEL_KEY, string(writer, key));
+	kc_pb_add_number(&writer->part, field, value);
+	kc_pb_add_body(&writer->message, PPROF_SAMPLE_LABEL, &writer->part);
+}
+
+static void add_labels(struct writer *writer, const struct kc_origin *origin)
+{
+	const struct kc_profile *profile = writer->profile;
+	const struct kc_profile_thread *thread =
+		&profile->threads.items[origin->thread];
+
+	add_label(writer, "thread", PPROF_LABEL_TEXT,
+		  copy_string(writer, thread->name));
+	add_label(writer, "process", PPROF_LABEL_TEXT,
+		  copy_string(writer, thread->process));
+	add_label(writer, "pid", PPROF_LABEL_NUMBER, thread->pid);
+	add_label(writer, "tid", PPROF_LABEL_NUMBER, thread->tid);
+	for (u32 set = origin->attributes; set;
+	     set = profile->attributes.items[set].rest) {
+		const struct kc_attribute *attribute =
+			&profile->attributes.items[set];
+		const char *key = kc_string(profile, attribute->key);
+
+		if (attribute->type == KC_VALUE_NUMBER) {
+			add_label(writer, key, PPROF_LABEL_NUMBER,
+				  attribute->value);
+			continue;
+		}
+		kc_spell_value(&writer->text, profile, attribute);
+		add_label(writer, key, PPROF_LABEL_TEXT, take_text(writer));
+	}
+}
+
+/* Locations are the frames and then the threads, counted from 1. */
+static u64 thread_location(const struct writer *writer, u32 thread)
+{
+	return writer->profile->frames.count + thread;
+}
+
+static void add_sample(struct writer *writer, const struct kc_total *total)
+{
+	const struct kc_profile *profile = writer->profile;
+	const struct kc_origin *origin = &total->origin;
+
+	for (u32 id = origin->stack; id;
+	     id = profile->stacks.items[id].parent) {
+		writer->frame_used[profile->stacks.items[id].frame] = true;
+		kc_add_varint(&writer->part,
+			      profile->stacks.items[id].frame + 1);
+	}
+	if (writer->options->threads && origin->thread) {
+		writer->thread_used[origin->thread] = true;
+		kc_add_varint(&writer->part,
+			      thread_location(writer, origin->thread));
+	}
+	kc_pb_add_body(&writer->message, PPROF_SAMPLE_LOCATION, &writer->part);
+	for (u32 event = 0; event < profile->events.count; event++) {
+		bool is_mine = event == origin->event;
+
+		if (writer->has_counts[event])
+			kc_add_varint(&writer->part,
+				      is_mine ? total->cost.samples : 0);
+		kc_add_varint(&writer->part, is_mine ? total->cost.weight : 0);
+	}
+	kc_pb_add_body(&writer->message, PPROF_SAMPLE_VALUE, &writer->part);
+	add_labels(writer, origin);
+	end_message(writer, PPROF_SAMPLE);
+}
+
+static void add_mapping(struct writer *writer, u32 id)
+{
+	const struct kc_profile_binary *binary =
+		&writer->profile->binaries.items[id];
+	struct kc_buffer *out = &writer->message;
+
+	kc_pb_add_number(out, PPROF_ID, id);
+	kc_pb_add_number(out, PPROF_MAPPING_LIMIT, UINT64_MAX);
+	kc_pb_add_number(out, PPROF_MAPPING_FILE,
+			 copy_string(writer, binary->path));
+	kc_pb_add_number(out, PPROF_MAPPING_BUILD_ID,
+			 copy_string(writer, binary->build_id));
+	/* Or else pprof would look for the binary, to name its frames. */
+	kc_pb_add_number(out, PPROF_MAPPING_HAS_FUNCTIONS, true);
+	end_message(writer, PPROF_MAPPING);
+}
+
+/*
+ * The name is the writer's text. The format has no place for a frame's kind, so
+ * the system name has the suffix of collapsed text.
+ */
+static u32 add_function(struct writer *writer, const struct kc_frame *frame)
+{
+	const char *suffix = kc_kind_suffix(frame->kind);
+	u32 file = copy_string(
+		writer, writer->profile->functions.items[frame->function].file);
+	u32 name = take_text(writer);
+	char *key __autofree = kc_format("%u %u %s", name, file, suffix);
+	size_t known = kc_strings_count(&writer->functions);
+	u32 id = kc_strings_intern(&writer->functions, key, strlen(key));
+
+	if (id < known)
+		return id;
+	if (*suffix)
+		kc_buffer_printf(&writer->text, "%s%s",
+				 kc_strings_get(&writer->strings, name),
+				 suffix);
+	kc_pb_add_number(&writer->message, PPROF_ID, id);
+	kc_pb_add_number(&writer->message, PPROF_FUNCTION_NAME, name);
+	kc_pb_add_number(&writer->message, PPROF_FUNCTION_SYSTEM_NAME,
+			 take_text(writer));
+	kc_pb_add_number(&writer->message, PPROF_FUNCTION_FILE, file);
+	end_message(writer, PPROF_FUNCTION);
+	return id;
+}
+
+static void add_location(struct writer *writer, u64 id,
+			 const struct kc_frame *frame)
+{
+	u32 function = add_function(writer, frame);
+
+	kc_pb_add_number(&writer->message, PPROF_ID, id);
+	kc_pb_add_number(&writer->message, PPROF_LOCATION_MAPPING,
+			 frame->binary);
+	kc_pb_add_number(&writer->message, PPROF_LOCATION_ADDRESS,
+			 frame->address);
+	kc_pb_add_number(&writer->part, PPROF_LINE_FUNCTION, function);
+	kc_pb_add_number(&writer->part, PPROF_LINE_NUMBER, frame->line);
+	kc_pb_add_body(&writer->message, PPROF_LOCATION_LINE, &writer->part);
+	end_message(writer, PPROF_LOCATION);
+}
+
+static void add_tables(struct writer *writer)
+{
+	const struct kc_profile *profile = writer->profile;
+
+	for (u32 id = 1; id < profile->binaries.count; id++)
+		add_mapping(writer, id);
+	for (u32 id = 0; id < profile->frames.count; id++) {
+		if (!writer->frame_used[id])
+			continue;
+		kc_spell_frame(&writer->text, profile,
+			       &profile->frames.items[id], false);
+		add_location(writer, id + 1, &profile->frames.items[id]);
+	}
+	for (u32 id = 1; id < profile->threads.count; id++) {
+		if (!writer->thread_used[id])
+			continue;
+		kc_spell_thread(&writer->text, profile, id);
+		add_location(writer, thread_location(writer, id),
+			     &(struct kc_frame){});
+	}
+	for (u32 id = 0; id < kc_strings_count(&writer->strings); id++) {
+		kc_buffer_add_text(&writer->message,
+				   kc_strings_get(&writer->strings, id));
+		end_message(writer, PPROF_STRING);
+	}
+}
+
+static void write_pprof(struct kc_sink *out, const struct kc_profile *profile,
+			const struct kc_write_options *options)
+{
+	bool *frame_used __autofree =
+		kc_calloc(profile->frames.count, sizeof(bool));
+	bool *thread_used __autofree =
+		kc_calloc(profile->threads.count, sizeof(bool));
+	bool *has_counts __autofree =
+		kc_calloc(profile->events.count + 1, sizeof(bool));
+	struct writer writer = {
+		.profile = profile,
+		.options = options,
+		.frame_used = frame_used,
+		.thread_used = thread_used,
+		.has_counts = has_counts,
+	};
+
+	kc_gzip_begin(&writer.gzip, out);
+	add_types(&writer);
+	add_meta(&writer);
+	kc_vec_for_each(total, &profile->totals)
+		add_sample(&writer, total);
+	add_tables(&writer);
+	kc_gzip_end(&writer.gzip);
+	kc_strings_free(&writer.strings);
+	kc_strings_free(&writer.functions);
+	kc_buffer_free(&writer.message);
+	kc_buffer_free(&writer.part);
+	kc_buffer_free(&writer.text);
+}
+
+const struct kc_format kc_format_pprof = {
+	.name = "pprof",
+	.suffixes = { ".pprof", ".pb.gz" },
+	.flags = KC_NEEDS_LINES | KC_BINARY,
+	.write = write_pprof,
+	.sniff = kc_pprof_sniff,
+	.read = kc_pprof_read,
+};

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers of seven bits a byte, lowest first. kc_read_varint() reads them. */
+#ifndef KC_FORMAT_VARINT_H
+#define KC_FORMAT_VARINT_H
+
+#include "base/buffer.h"
+#include "base/reader.h"
+
+#define KC_MAX_VARINT 10
+
+static inline void kc_add_varint(struct kc_buffer *out, u64 value)
+{
+	u8 *next = kc_buffer_extend(out, KC_MAX_VARINT);
+
+	for (; value >= 0x80; value >>= 7)
+		*next++ = value | 0x80;
+	*next++ = value;
+	out->size = next - out->bytes;
+}
+
+/* Its length, and then the bytes. */
+static inline void kc_add_counted(struct kc_buffer *out, const void *bytes,
+				  size_t size)
+{
+	kc_add_varint(out, size);
+	kc_buffer_add(out, bytes, size);
+}
+
+/* What kc_add_counted() wrote. It is empty if @reader fails. */
+static inline struct kc_reader kc_read_counted(struct kc_reader *reader)
+{
+	u64 size = kc_read_varint(reader);
+	const u8 *bytes = kc_read_bytes(reader, size);
+
+	return kc_reader_over(bytes, bytes ? size : 0);
+}
+
+/* Makes a difference small, whichever its sign. */
+static inline u64 kc_zigzag(u64 difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static inline u64 kc_unzigzag(u64 value)
+{
+	return value >> 1 ^ -(value & 1);
+}
+
+#endif

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The difference between two profiles, by function. */
+#include <math.h>
+
+#include "report/json.h"
+#include "report/report.h"
+
+struct row {
+	const char *name;
+	enum kc_frame_kind kind;
+	struct kc_change change;
+};
+
+static double size_of(const struct row *row)
+{
+	return fabs(row->change.after - row->change.before);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct row *left = a, *right = b;
+
+	return (size_of(right) > size_of(left)) - (size_of(right) < size_of(left)) ?:
+		       strcmp(left->name, right->name) ?:
+		       kc_compare(left->kind, right->kind);
+}
+
+static void introduce(struct kc_sheet *sheet, const char *key,
+		      const struct kc_diff_side *side)
+{
+	const char *event = kc_string(
+		side->profile, side->profile->events.items[side->event].name);
+	struct kc_cost whole = side->shares.items[0].total;
+
+	if (!sheet->layout.json) {
+		kc_sheet_say(sheet, "%-6s  %s: %llu samples (%s)", key,
+			     side->name, whole.samples, event);
+		return;
+	}
+	kc_json_open(sheet->out, key, '{');
+	kc_json_text(sheet->out, "file", side->name);
+	kc_json_text(sheet->out, "event", event);
+	kc_json_number(sheet->out, "samples", whole.samples);
+	kc_json_number(sheet->out, "weight", whole.weight);
+	kc_json_close(sheet->out, '}');
+}
+
+static void list(struct kc_sheet *sheet, const struct kc_diff *diff,
+		 const struct kc_shares *before, const struct kc_shares *after,
+		 bool self)
+{
+	KC_VEC(struct row) rows = {};
+
+	for (u32 id = 1; id < diff->tree.labels.count; id++) {
+		const struct kc_label *label = &diff->tree.labels.items[id];
+		struct kc_cost old = self ? before->items[id].self :
+					    before->items[id].total;
+		struct kc_cost new = self ? after->items[id].self :
+					    after->items[id].total;
+
+		if (old.weight || new.weight)
+			*kc_vec_add(&rows) =
+				(struct row){ kc_label_name(&diff->tree, label),
+					      label->kind,
+					      kc_diff_change(diff, old, new) };
+	}
+	kc_vec_sort(&rows, largest_first);
+	kc_vec_for_each(row, &rows) {
+		if (!kc_sheet_row(sheet))
+			continue;
+		kc_cell_change(sheet, "share", row->change);
+		kc_cell_function(sheet, row->name, row->kind, 0);
+	}
+	kc_vec_free(&rows);
+}
+
+void kc_report_diff(struct kc_buffer *out, const struct kc_diff *diff,
+		    struct kc_layout layout)
+{
+	struct kc_sheet sheet __cleanup(kc_sheet_end) = { .out = out,
+							  .layout = layout };
+	struct kc_shares before __cleanup(kc_shares_free) = {};
+	struct kc_shares after __cleanup(kc_shares_free) = {};
+
+	kc_tree_sum_labels(&diff->tree, &diff->before.shares, &before);
+	kc_tree_sum_labels(&diff->tree, &diff->after.shares, &after);
+	kc_sheet_begin(&sheet, "diff");
+	introduce(&sheet, "before", &diff->before);
+	introduce(&sheet, "after", &diff->after);
+	kc_sheet_say(
+		&sheet,
+		"Changes are in points of share; * marks those beyond sampling noise, at 95%%");
+	kc_sheet_table(&sheet, "self",
+		       "In the function itself:", KC_DEFAULT_ROWS / 2);
+	list(&sheet, diff, &before, &after, true);
+	kc_sheet_table(&sheet, "total",
+		       "With all that it calls:", KC_DEFAULT_ROWS / 2);
+	list(&sheet, diff, &before, &after, false);
+}

@@ -1,0 +1,347 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The views of what functions cost: top, tree, callers and lines. */
+#include <errno.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "profile/spell.h"
+#include "report/json.h"
+#include "report/report.h"
+
+#define TREE_ROWS 200
+#define CANDIDATES_NAMED 5
+
+struct graph {
+	struct kc_tree tree;
+	struct kc_shares by_node;
+};
+
+struct row {
+	const char *name;
+	enum kc_frame_kind kind;
+	struct kc_share share;
+};
+
+enum columns {
+	SELF_FIRST,
+	TOTAL_FIRST,
+	TOTAL_ONLY
+};
+
+static struct graph graph_of(const struct kc_query *query, unsigned int flags)
+{
+	struct graph graph = { .tree.flags = flags };
+
+	kc_tree_add(&graph.tree, query->profile, query->event, &graph.by_node);
+	return graph;
+}
+
+static void graph_free(struct graph *graph)
+{
+	kc_tree_free(&graph->tree);
+	kc_shares_free(&graph->by_node);
+}
+
+static int by_total(const void *a, const void *b)
+{
+	const struct row *left = a, *right = b;
+
+	return kc_compare(right->share.total.weight, left->share.total.weight) ?:
+		       strcmp(left->name, right->name) ?:
+		       kc_compare(left->kind, right->kind);
+}
+
+static int by_self(const void *a, const void *b)
+{
+	const struct row *left = a, *right = b;
+
+	return kc_compare(right->share.self.weight, left->share.self.weight) ?:
+		       by_total(a, b);
+}
+
+static void add_cells(struct kc_sheet *sheet, const struct row *row,
+		      enum columns columns, size_t depth)
+{
+	if (columns == SELF_FIRST) {
+		kc_cell_share(sheet, "self", row->share.self);
+		kc_cell_weight(sheet, row->share.self);
+	}
+	kc_cell_share(sheet, "total", row->share.total);
+	if (columns != SELF_FIRST)
+		kc_cell_weight(sheet, row->share.total);
+	if (columns == TOTAL_FIRST)
+		kc_cell_share(sheet, "self", row->share.self);
+	kc_cell_function(sheet, row->name, row->kind, depth);
+}
+
+/* Fills a table, with each node counted for the label that @labels gives it. */
+static void list_labels(struct kc_sheet *sheet, const struct graph *graph,
+			const u32 *labels, enum columns columns)
+{
+	struct kc_shares sums __cleanup(kc_shares_free) = {};
+	KC_VEC(struct row) rows = {};
+
+	kc_tree_sum_by(&graph->tree, &graph->by_node, labels, &sums);
+	for (u32 id = 1; id < sums.count; id++) {
+		const struct kc_label *label = &graph->tree.labels.items[id];
+
+		if (sums.items[id].total.weight)
+			*kc_vec_add(&rows) = (struct row){
+				kc_label_name(&graph->tree, label), label->kind,
+				sums.items[id]
+			};
+	}
+	kc_vec_sort(&rows, columns == SELF_FIRST ? by_self : by_total);
+	kc_vec_for_each(row, &rows)
+		if (kc_sheet_row(sheet))
+			add_cells(sheet, row, columns, 0);
+	kc_vec_free(&rows);
+}
+
+enum relation {
+	ITSELF,
+	CALLER,
+	CALLEE
+};
+
+/*
+ * Lists the functions that stand in @relation to a chosen one. NULL chooses
+ * all.
+ */
+static void list_related(struct kc_sheet *sheet, const struct graph *graph,
+			 const bool *chosen, enum relation relation,
+			 enum columns columns)
+{
+	const struct kc_node *nodes = graph->tree.nodes.items;
+	u32 *labels __autofree =
+		kc_calloc(graph->tree.nodes.count, sizeof(u32));
+
+	for (u32 node = 1; node < graph->tree.nodes.count; node++) {
+		u32 own = nodes[node].label,
+		    above = nodes[nodes[node].parent].label;
+
+		if (!chosen || chosen[relation == CALLEE ? above : own])
+			labels[node] = relation == CALLER ? above : own;
+	}
+	list_labels(sheet, graph, labels, columns);
+}
+
+int kc_view_top(struct kc_sheet *sheet, const struct kc_query *query,
+		struct kc_error *error)
+{
+	struct graph graph __cleanup(graph_free) =
+		graph_of(query, query->tree_flags);
+
+	kc_sheet_table(sheet, "functions", NULL, KC_DEFAULT_ROWS);
+	list_related(sheet, &graph, NULL, ITSELF, SELF_FIRST);
+	return 0;
+}
+
+static int heaviest_first(const void *a, const void *b, void *context)
+{
+	struct graph *graph = context;
+	const struct kc_share *shares = graph->by_node.items;
+
+	return kc_compare(shares[*(const u32 *)b].total.weight, shares[*(const u32 *)a].total.weight) ?: kc_order_by_name(a, b, &graph->tree);
+}
+
+/* A parent is as heavy as its child and comes before it, so it goes first. */
+static int heaviest_then_oldest(const void *a, const void *b, void *context)
+{
+	const struct kc_share *shares = context;
+	u32 left = *(const u32 *)a, right = *(const u32 *)b;
+
+	return kc_compare(shares[right].total.weight, shares[left].total.weight) ?:
+		       kc_compare(left, right);
+}
+
+/* Marks the @limit heaviest nodes. The caller frees the marks. */
+static bool *choose_nodes(const struct graph *graph, size_t limit)
+{
+	size_t count = graph->tree.nodes.count;
+	u32 *nodes __autofree = kc_calloc(count, sizeof(u32));
+	bool *chosen = kc_calloc(count, sizeof(bool));
+
+	for (u32 node = 0; node < count; node++)
+		nodes[node] = node;
+	qsort_r(nodes, count, sizeof(u32), heaviest_then_oldest,
+		graph->by_node.items);
+	for (size_t i = 1; i < count && i <= limit; i++)
+		chosen[nodes[i]] = true;
+	return chosen;
+}
+
+int kc_view_tree(struct kc_sheet *sheet, const struct kc_query *query,
+		 struct kc_error *error)
+{
+	struct graph graph __cleanup(graph_free) =
+		graph_of(query, query->tree_flags);
+	u32 *order __autofree =
+		kc_tree_walk(&graph.tree, heaviest_first, &graph);
+	u32 *depths __autofree = kc_calloc(graph.tree.nodes.count, sizeof(u32));
+	size_t count = graph.tree.nodes.count - 1;
+	bool *chosen __autofree = NULL;
+
+	kc_sheet_table(sheet, "calls", NULL, TREE_ROWS);
+	chosen = choose_nodes(&graph, sheet->limit);
+	for (size_t i = 0; i < count; i++) {
+		u32 node = order[i];
+		const struct kc_label *label = kc_node_label(&graph.tree, node);
+		struct row row = { kc_label_name(&graph.tree, label),
+				   label->kind, graph.by_node.items[node] };
+
+		depths[node] = depths[graph.tree.nodes.items[node].parent] + 1;
+		if (chosen[node] && kc_sheet_row(sheet))
+			add_cells(sheet, &row, TOTAL_FIRST, depths[node]);
+	}
+	kc_sheet_omit_rows(sheet, count - sheet->rows);
+	return 0;
+}
+
+/* Whether @text is @name, with or without the suffix of @kind. */
+static bool spells(const char *text, const char *name, enum kc_frame_kind kind)
+{
+	return kc_starts_with(text, name) &&
+	       (!text[strlen(name)] ||
+		!strcmp(text + strlen(name), kc_kind_suffix(kind)));
+}
+
+static int refuse_ambiguous(const struct kc_tree *tree, const bool *chosen,
+			    const char *wanted, struct kc_error *error)
+{
+	size_t count = 0;
+	KC_BUFFER(names);
+
+	for (u32 id = 1; id < tree->labels.count; id++)
+		if (chosen[id] && count++ < CANDIDATES_NAMED)
+			kc_buffer_printf(
+				&names, "%s '%.80s'",
+				count > 1 ? "," :
+					    "give more of a name, such as",
+				kc_label_name(tree, &tree->labels.items[id]));
+	return kc_fail(error, -EINVAL, kc_buffer_text(&names),
+		       "%zu functions have '%s' in their names", count, wanted);
+}
+
+/*
+ * Marks the labels of the function that @wanted means, and gives the id of its
+ * name.
+ */
+static int choose_function(const struct kc_tree *tree, const char *wanted,
+			   bool *chosen, struct kc_error *error)
+{
+	for (int by_part = 0; by_part < 2; by_part++) {
+		bool ambiguous = false;
+		u32 found = 0;
+
+		for (u32 id = 1; id < tree->labels.count; id++) {
+			const struct kc_label *label = &tree->labels.items[id];
+			const char *name = kc_label_name(tree, label);
+
+			chosen[id] = by_part ?
+					     !!strstr(name, wanted) :
+					     spells(wanted, name, label->kind);
+			if (chosen[id]) {
+				ambiguous |= found && found != label->name;
+				found = label->name;
+			}
+		}
+		if (ambiguous)
+			return refuse_ambiguous(tree, chosen, wanted, error);
+		if (found)
+			return found;
+	}
+	return kc_fail(error, -ENOENT, "see the names in --view top",
+		       "no sample is in a function called '%s'", wanted);
+}
+
+int kc_view_callers(struct kc_sheet *sheet, const struct kc_query *query,
+		    struct kc_error *error)
+{
+	struct graph graph __cleanup(graph_free) =
+		graph_of(query, query->tree_flags & ~KC_TREE_LINES);
+	bool *chosen __autofree =
+		kc_calloc(graph.tree.labels.count, sizeof(bool));
+	int name = choose_function(&graph.tree, query->function, chosen, error);
+
+	if (name < 0)
+		return name;
+	kc_sheet_table(sheet, "functions", NULL, KC_DEFAULT_ROWS);
+	list_related(sheet, &graph, chosen, ITSELF, TOTAL_FIRST);
+	kc_sheet_table(sheet, "callers", "Called by:", KC_DEFAULT_ROWS);
+	list_related(sheet, &graph, chosen, CALLER, TOTAL_ONLY);
+	kc_sheet_table(sheet, "callees", "Calls:", KC_DEFAULT_ROWS);
+	list_related(sheet, &graph, chosen, CALLEE, TOTAL_ONLY);
+	return 0;
+}
+
+static void name_source_file(struct kc_sheet *sheet,
+			     const struct kc_profile *profile, const char *name)
+{
+	const char *file = "";
+
+	kc_vec_for_each(function, &profile->functions)
+		if (function->file &&
+		    !strcmp(kc_string(profile, function->name), name))
+			file = kc_string(profile, function->file);
+	if (sheet->layout.json)
+		kc_json_text(sheet->out, "file", file);
+	else if (*file)
+		kc_sheet_say(sheet, "%s is in %s", name, file);
+}
+
+/* Marks the labels "NAME:LINE" and "NAME", and says whether any has a line. */
+static bool choose_lines(const struct kc_tree *tree,
+			 const struct kc_label *function, const char *name,
+			 bool *chosen)
+{
+	bool any = false;
+
+	for (u32 id = 1; id < tree->labels.count; id++) {
+		const char *text = kc_label_name(tree, &tree->labels.items[id]);
+		u64 line;
+
+		if (tree->labels.items[id].kind != function->kind ||
+		    !kc_starts_with(text, name))
+			continue;
+		text += strlen(name);
+		chosen[id] = !*text ||
+			     (*text == ':' && kc_parse_number(text + 1, &line));
+		any |= chosen[id] && *text;
+	}
+	return any;
+}
+
+int kc_view_lines(struct kc_sheet *sheet, const struct kc_query *query,
+		  struct kc_error *error)
+{
+	struct graph plain __cleanup(graph_free) = graph_of(query, 0);
+	struct graph graph __cleanup(graph_free) =
+		graph_of(query, KC_TREE_LINES);
+	bool *functions __autofree =
+		kc_calloc(plain.tree.labels.count, sizeof(bool));
+	bool *lines __autofree =
+		kc_calloc(graph.tree.labels.count, sizeof(bool));
+	int found =
+		choose_function(&plain.tree, query->function, functions, error);
+	bool any = false;
+	const char *name;
+
+	if (found < 0)
+		return found;
+	name = kc_strings_get(&plain.tree.names, found);
+	for (u32 id = 1; id < plain.tree.labels.count; id++)
+		if (functions[id])
+			any |= choose_lines(&graph.tree,
+					    &plain.tree.labels.items[id], name,
+					    lines);
+	if (!any)
+		return kc_fail(
+			error, -ENODATA,
+			"record to a .kcr file or with --lines, where the program has line numbers",
+			"the profile has no lines for %s", name);
+	name_source_file(sheet, query->profile, name);
+	kc_sheet_table(sheet, "lines", NULL, KC_DEFAULT_ROWS);
+	list_related(sheet, &graph, lines, ITSELF, TOTAL_FIRST);
+	return 0;
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/json.h"
+
+#include "base/text.h"
+
+static void begin_value(struct kc_buffer *out, const char *key)
+{
+	if (out->size && !strchr("{[\n", out->bytes[out->size - 1]))
+		kc_buffer_add_byte(out, ',');
+	if (key)
+		kc_buffer_printf(out, "\"%s\":", key);
+}
+
+void kc_json_open(struct kc_buffer *out, const char *key, char bracket)
+{
+	begin_value(out, key);
+	kc_buffer_add_byte(out, bracket);
+}
+
+void kc_json_close(struct kc_buffer *out, char bracket)
+{
+	kc_buffer_add_byte(out, bracket);
+}
+
+void kc_json_text(struct kc_buffer *out, const char *key, const char *text)
+{
+	KC_BUFFER(printable);
+
+	kc_text_add_printable(&printable, text, strlen(text));
+	begin_value(out, key);
+	kc_buffer_add_byte(out, '"');
+	for (const char *at = kc_buffer_text(&printable); *at; at++) {
+		if (*at == '"' || *at == '\\')
+			kc_buffer_add_byte(out, '\\');
+		kc_buffer_add_byte(out, *at);
+	}
+	kc_buffer_add_byte(out, '"');
+}
+
+void kc_json_number(struct kc_buffer *out, const char *key, u64 value)
+{
+	begin_value(out, key);
+	kc_buffer_printf(out, "%llu", value);
+}
+
+void kc_json_real(struct kc_buffer *out, const char *key, double value)
+{
+	begin_value(out, key);
+	kc_buffer_printf(out, "%.6g", value);
+}
+
+void kc_json_bool(struct kc_buffer *out, const char *key, bool value)
+{
+	begin_value(out, key);
+	kc_buffer_add_text(out, value ? "true" : "false");
+}

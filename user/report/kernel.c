@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Why threads were in the kernel, and which line of the application sent them
+ * there.
+ */
+#include "profile/spell.h"
+#include "report/names.h"
+#include "report/ranking.h"
+#include "report/report.h"
+
+#define ENTRY_WIDTH 20
+
+static const char *const syscall_prefixes[] = {
+	"__x64_sys_",
+	"__arm64_sys_",
+	"__ia32_sys_",
+	"__ia32_compat_sys_",
+	"__arm64_compat_sys_",
+	"__do_sys_",
+	"__se_sys_",
+	"SyS_",
+	"sys_",
+	NULL,
+};
+
+static const char *const syscall_gates[] = { "entry_SYSCALL", "do_syscall_64",
+					     "el0_svc", NULL };
+
+static const char *const fault_handlers[] = { "asm_exc_page_fault",
+					      "exc_page_fault",
+					      "do_page_fault",
+					      "el0_da",
+					      "el0_ia",
+					      NULL };
+
+/* For profiles of other tools, whose samples do not state their context. */
+static const char *const softirq_handlers[] = {
+	"__do_softirq", "handle_softirqs", "__softirqentry_text_start", NULL
+};
+
+static const char *const irq_handlers[] = { "asm_sysvec_",
+					    "asm_common_interrupt",
+					    "el0_interrupt", "el1_interrupt",
+					    NULL };
+
+/* Code that makes system calls on behalf of others. */
+static const char *const system_packages[] = {
+	"java.", "javax.", "jdk.", "sun.", "com.sun.",
+	"java/", "javax/", "jdk/", "sun/", "io.netty.channel.",
+	NULL,
+};
+
+static const char *const system_libraries[] = {
+	"libc.so", "libc-2.",	"libpthread", "ld-linux",
+	"ld-musl", "libstdc++", "[vdso]",     NULL,
+};
+
+/* The innermost frame of the best standing is the one that made the call. */
+enum standing {
+	NOBODY,
+	SYSTEM_LIBRARY,
+	NATIVE_CODE,
+	SYSTEM_PACKAGE,
+	MANAGED_CODE
+};
+
+/* What a stack says, from its root down to some frame. */
+struct trail {
+	const char *entry; /* NULL outside the kernel */
+	const char *interrupt;
+	bool entry_is_final;
+	enum standing standing;
+	u32 caller; /* a frame */
+};
+
+static enum standing standing_of(const struct kc_profile *profile,
+				 const struct kc_frame *frame)
+{
+	const char *path =
+		kc_string(profile, profile->binaries.items[frame->binary].path);
+
+	if (frame->kind == KC_FRAME_MARKER)
+		return NOBODY;
+	if (kc_kind_is_managed(frame->kind))
+		return kc_after_prefix(kc_function_name(profile, frame),
+				       system_packages) ?
+			       SYSTEM_PACKAGE :
+			       MANAGED_CODE;
+	return kc_after_prefix(kc_base_name(path), system_libraries) ?
+		       SYSTEM_LIBRARY :
+		       NATIVE_CODE;
+}
+
+static void follow_kernel(struct trail *trail, const char *name)
+{
+	const char *entry = kc_after_prefix(name, syscall_prefixes);
+
+	if (kc_after_prefix(name, softirq_handlers))
+		trail->interrupt = "softirq";
+	else if (kc_after_prefix(name, irq_handlers))
+		trail->interrupt = "hardirq";
+	if (trail->entry_is_final)
+		return;
+	if (kc_after_prefix(name, fault_handlers))
+		entry = "[page fault]";
+	trail->entry_is_final = entry;
+	if (kc_after_prefix(name, syscall_gates))
+		entry = "[entry and exit]";
+	trail->entry = entry ?: trail->entry ?: "[other]";
+}
+
+/* One for each stack. The caller frees them. */
+static struct trail *follow_stacks(const struct kc_profile *profile)
+{
+	struct trail *trails =
+		kc_calloc(profile->stacks.count, sizeof(*trails));
+
+	for (u32 id = 1; id < profile->stacks.count; id++) {
+		const struct kc_stack *stack = &profile->stacks.items[id];
+		const struct kc_frame *frame =
+			&profile->frames.items[stack->frame];
+		struct trail *trail = &trails[id];
+		enum standing standing;
+
+		*trail = trails[stack->parent];
+		if (frame->kind == KC_FRAME_KERNEL) {
+			follow_kernel(trail, kc_function_name(profile, frame));
+			continue;
+		}
+		standing = standing_of(profile, frame);
+		if (standing && standing >= trail->standing) {
+			trail->standing = standing;
+			trail->caller = stack->frame;
+		}
+	}
+	return trails;
+}
+
+struct rankings {
+	struct kc_ranking contexts, entries;
+	struct kc_ranking sites; /* named "ENTRY;CALLER" */
+};
+
+static void add_total(struct rankings *rankings,
+		      const struct kc_profile *profile,
+		      const struct kc_total *total, const struct trail *trail)
+{
+	const struct kc_attribute *stated = kc_find_attribute(
+		profile, total->origin.attributes, KC_CONTEXT, KC_VALUE_STRING);
+	const char *interrupt = stated ? kc_string(profile, stated->value) :
+					 trail->interrupt;
+	KC_BUFFER(site);
+
+	kc_ranking_add(&rankings->contexts,
+		       interrupt	    ?:
+			       trail->entry ? "kernel" :
+					      "user",
+		       total->cost);
+	if (interrupt || !trail->entry)
+		return;
+	kc_ranking_add(&rankings->entries, trail->entry, total->cost);
+	kc_buffer_printf(&site, "%s;", trail->entry);
+	if (trail->caller)
+		kc_spell_frame(&site, profile,
+			       &profile->frames.items[trail->caller], true);
+	else
+		kc_buffer_add_text(&site, "[no user frame]");
+	kc_ranking_add(&rankings->sites, kc_buffer_text(&site), total->cost);
+}
+
+static void list(struct kc_sheet *sheet, struct kc_ranking *ranking,
+		 const char *key)
+{
+	kc_ranking_sort(ranking);
+	kc_vec_for_each(row, &ranking->rows) {
+		size_t split = strcspn(row->name, ";");
+		char *first __autofree = kc_strndup(row->name, split);
+
+		if (!kc_sheet_row(sheet))
+			continue;
+		kc_cell_share(sheet, "total", row->cost);
+		kc_cell_weight(sheet, row->cost);
+		kc_cell_text(sheet, key, first, -ENTRY_WIDTH);
+		if (row->name[split])
+			kc_cell_text(sheet, "caller", row->name + split + 1, 0);
+	}
+	kc_ranking_free(ranking);
+}
+
+int kc_view_kernel(struct kc_sheet *sheet, const struct kc_query *query,
+		   struct kc_error *error)
+{
+	const struct kc_profile *profile = query->profile;
+	struct trail *trails __autofree = follow_stacks(profile);
+	struct rankings rankings = {};
+
+	kc_vec_for_each(total, &profile->totals)
+		if (total->origin.event == query->event)
+			add_total(&rankings, profile, total,
+				  &trails[total->origin.stack]);
+	kc_sheet_table(sheet, "contexts", NULL, KC_DEFAULT_ROWS);
+	list(sheet, &rankings.contexts, "context");
+	kc_sheet_table(
+		sheet, "syscalls",
+		"The threads' own time in the kernel, without interrupts:",
+		KC_DEFAULT_ROWS);
+	list(sheet, &rankings.entries, "syscall");
+	kc_sheet_table(sheet, "sites",
+		       "The same, by the application's line:", KC_DEFAULT_ROWS);
+	list(sheet, &rankings.sites, "syscall");
+	return 0;
+}

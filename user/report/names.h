@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Tells what code is for by its name. */
+#ifndef KC_REPORT_NAMES_H
+#define KC_REPORT_NAMES_H
+
+#include "base/text.h"
+#include "profile/profile.h"
+
+/*
+ * The rest of @text after the first of @prefixes that it has, or NULL. The list
+ * ends with NULL.
+ */
+static inline const char *kc_after_prefix(const char *text,
+					  const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (kc_starts_with(text, *prefixes))
+			return text + strlen(*prefixes);
+	return NULL;
+}
+
+static inline const char *kc_function_name(const struct kc_profile *profile,
+					   const struct kc_frame *frame)
+{
+	return kc_string(profile,
+			 profile->functions.items[frame->function].name);
+}
+
+#endif

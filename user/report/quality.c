@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where a profile comes from, and how far it can be trusted. */
+#include "profile/quality.h"
+
+#include <time.h>
+
+#include "base/clock.h"
+#include "profile/spell.h"
+#include "report/json.h"
+#include "report/report.h"
+
+static void add_fact(struct kc_sheet *sheet, const char *key, const char *text)
+{
+	if (sheet->layout.json)
+		kc_json_text(sheet->out, key, text);
+	else if (*text)
+		kc_sheet_say(sheet, "%-8s %s", key, text);
+}
+
+static void add_provenance(struct kc_sheet *sheet,
+			   const struct kc_profile *profile)
+{
+	const struct kc_meta *meta = &profile->meta;
+	time_t seconds = meta->start_epoch / NSEC_PER_SEC;
+	char start[32] = "";
+	struct tm utc;
+
+	if (seconds)
+		strftime(start, sizeof(start), "%FT%TZ",
+			 gmtime_r(&seconds, &utc));
+	add_fact(sheet, "target", kc_string(profile, meta->target));
+	add_fact(sheet, "command", kc_string(profile, meta->command));
+	add_fact(sheet, "host", kc_string(profile, meta->host));
+	add_fact(sheet, "kernel", kc_string(profile, meta->kernel));
+	add_fact(sheet, "source", kc_string(profile, meta->source));
+	add_fact(sheet, "start", start);
+}
+
+static void add_json_figures(struct kc_buffer *out,
+			     const struct kc_profile *profile,
+			     const struct kc_quality *quality)
+{
+	kc_json_number(out, "duration", profile->meta.duration);
+	kc_json_number(out, "samples", quality->samples);
+	kc_json_number(out, "lost", quality->lost);
+	kc_json_number(out, "complete", quality->complete);
+	kc_json_number(out, "truncated", quality->truncated);
+	kc_json_number(out, "broken", quality->broken);
+	kc_json_number(out, "frames", quality->frames);
+	kc_json_number(out, "named_frames", quality->named_frames);
+	kc_json_number(out, "timeline_overflow", profile->timeline_overflow);
+	kc_json_open(out, "notes", '[');
+	for (u32 id = 1; id < profile->notes.count; id++) {
+		kc_json_open(out, NULL, '{');
+		kc_json_text(out, "text",
+			     kc_string(profile, profile->notes.items[id].text));
+		kc_json_text(out, "remedy",
+			     kc_string(profile,
+				       profile->notes.items[id].remedy));
+		kc_json_close(out, '}');
+	}
+	kc_json_close(out, ']');
+}
+
+static void add_events(struct kc_sheet *sheet, const struct kc_profile *profile)
+{
+	struct kc_cost *costs __autofree =
+		kc_calloc(profile->events.count + 1, sizeof(*costs));
+
+	kc_vec_for_each(total, &profile->totals)
+		kc_cost_add(&costs[total->origin.event], total->cost);
+	kc_sheet_table(sheet, "events", NULL, KC_DEFAULT_ROWS);
+	for (u32 id = 0; id < profile->events.count; id++) {
+		const struct kc_profile_event *event =
+			&profile->events.items[id];
+
+		if (!kc_sheet_row(sheet))
+			continue;
+		kc_cell_number(sheet, "samples", costs[id].samples);
+		kc_cell_number(sheet, "weight", costs[id].weight);
+		kc_cell_number(sheet, "lost", event->lost);
+		kc_cell_number(sheet, "lost_weight", event->lost_weight);
+		kc_cell_number(sheet, "period", event->period);
+		kc_cell_text(sheet, "unit", kc_unit_name(event->unit), -11);
+		kc_cell_text(sheet, "event", kc_string(profile, event->name),
+			     0);
+	}
+}
+
+static void add_unnamed(struct kc_sheet *sheet,
+			const struct kc_profile *profile,
+			const struct kc_quality *quality)
+{
+	kc_sheet_table(sheet, "unnamed",
+		       "Frames without names:", KC_DEFAULT_ROWS);
+	kc_vec_for_each(row, &quality->unnamed) {
+		const struct kc_profile_binary *binary =
+			&profile->binaries.items[row->binary];
+
+		if (!kc_sheet_row(sheet))
+			continue;
+		kc_cell_number(sheet, "frames", row->frames);
+		kc_cell_text(sheet, "build_id",
+			     kc_string(profile, binary->build_id), -40);
+		kc_cell_text(sheet, "binary",
+			     binary->path ? kc_string(profile, binary->path) :
+					    "[unknown]",
+			     0);
+	}
+}
+
+int kc_view_quality(struct kc_sheet *sheet, const struct kc_query *query,
+		    struct kc_error *error)
+{
+	struct kc_quality quality __cleanup(kc_quality_free) = {};
+
+	kc_quality_measure(&quality, query->profile);
+	add_provenance(sheet, query->profile);
+	if (sheet->layout.json)
+		add_json_figures(sheet->out, query->profile, &quality);
+	else
+		kc_quality_summary(sheet->out, query->profile);
+	add_events(sheet, query->profile);
+	if (quality.unnamed.count || sheet->layout.json)
+		add_unnamed(sheet, query->profile, &quality);
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Costs gathered under names, to be listed dearest first. A zeroed one is
+ * empty.
+ */
+#ifndef KC_REPORT_RANKING_H
+#define KC_REPORT_RANKING_H
+
+#include "profile/profile.h"
+
+#define KC_RANKING_PARTS 5
+
+struct kc_rank {
+	const char *name;
+	struct kc_cost cost;
+	/* For the view's own use. */
+	struct kc_cost parts[KC_RANKING_PARTS];
+	u64 count;
+};
+
+struct kc_ranking {
+	struct kc_strings names;
+	KC_VEC(struct kc_rank) rows;
+};
+
+/* Gives the row, which moves at the next call. */
+struct kc_rank *kc_ranking_add(struct kc_ranking *ranking, const char *name,
+			       struct kc_cost cost);
+/* Nothing may be added afterwards. */
+void kc_ranking_sort(struct kc_ranking *ranking);
+void kc_ranking_free(struct kc_ranking *ranking);
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Questions asked of a profile. A new view is a function and a row here. */
+#ifndef KC_REPORT_REPORT_H
+#define KC_REPORT_REPORT_H
+
+#include "base/error.h"
+#include "report/sheet.h"
+
+/* X(name, whether it is about one function, what it shows) */
+#define KC_VIEWS(X)                                                    \
+	X(top, false, "the hottest functions (the default)")           \
+	X(tree, false, "the call tree")                                \
+	X(callers, true, "who calls a function, and what it calls")    \
+	X(lines, true, "a function's cost by source line")             \
+	X(threads, false,                                              \
+	  "thread pools, split into Java, native, kernel, GC and JIT") \
+	X(kernel, false,                                               \
+	  "system calls by the line that made them, and interrupts")   \
+	X(quality, false, "how far the profile can be trusted")
+
+/* The rows of a table in text, unless a layout says otherwise. */
+#define KC_DEFAULT_ROWS 30
+
+struct kc_query {
+	const struct kc_profile *profile;
+	u32 event;
+	const char *function; /* its name, or a part that only it has */
+	unsigned int tree_flags;
+};
+
+struct kc_view {
+	const char *name, *summary;
+	bool needs_function;
+	int (*fill)(struct kc_sheet *sheet, const struct kc_query *query,
+		    struct kc_error *error);
+};
+
+#define KC_DECLARE_VIEW(name, needs_function, summary)   \
+	int kc_view_##name(struct kc_sheet *sheet,       \
+			   const struct kc_query *query, \
+			   struct kc_error *error);
+KC_VIEWS(KC_DECLARE_VIEW)
+
+/* Ends with an empty row. */
+extern const struct kc_view kc_views[];
+
+const struct kc_view *kc_find_view(const char *name);
+
+/*
+ * Appends a whole report to @out. Only a view that needs a function can fail.
+ */
+int kc_report(struct kc_buffer *out, const struct kc_view *view,
+	      const struct kc_query *query, struct kc_layout layout,
+	      struct kc_error *error);
+/* The main event's hottest functions as text: at most @rows + 4 lines. */
+void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
+		       size_t rows, size_t width);
+/* What a .txt file holds: the quality, and the chief views of every event. */
+void kc_report_everything(struct kc_buffer *out,
+			  const struct kc_profile *profile,
+			  unsigned int tree_flags);
+void kc_report_diff(struct kc_buffer *out, const struct kc_diff *diff,
+		    struct kc_layout layout);
+
+#endif

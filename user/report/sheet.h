@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Tables that come out as text or as JSON, so that a view is written once. A
+ * cell's key is its field in JSON, and its column's heading in text.
+ */
+#ifndef KC_REPORT_SHEET_H
+#define KC_REPORT_SHEET_H
+
+#include "profile/diff.h"
+
+#define KC_ALL_ROWS SIZE_MAX
+
+struct kc_layout {
+	bool json;
+	size_t rows;  /* of each table; 0 for the default, which in JSON is all
+		       */
+	size_t width; /* of a line of text; 0 for any */
+};
+
+/* Set the first group of fields, and zero the rest. */
+struct kc_sheet {
+	struct kc_buffer *out;
+	struct kc_layout layout;
+	struct kc_cost whole; /* what shares are shares of */
+	enum kc_weight_unit unit;
+
+	const char *table;
+	size_t rows, limit;
+	struct kc_buffer heading, line;
+};
+
+/* Every sheet that was begun must be ended. */
+void kc_sheet_begin(struct kc_sheet *sheet, const char *view);
+void kc_sheet_end(struct kc_sheet *sheet);
+/* One line of text, cut to the width; nothing in JSON. */
+void kc_sheet_say(struct kc_sheet *sheet, const char *format, ...)
+	__printf(2, 3);
+
+/* @title may be NULL. */
+void kc_sheet_table(struct kc_sheet *sheet, const char *key, const char *title,
+		    size_t default_rows);
+/*
+ * Starts a row; or gives false, and counts it as left out, if the table is
+ * full.
+ */
+bool kc_sheet_row(struct kc_sheet *sheet);
+void kc_sheet_omit_rows(struct kc_sheet *sheet, size_t count);
+
+/* With its margin of error. */
+void kc_cell_share(struct kc_sheet *sheet, const char *key,
+		   struct kc_cost cost);
+/* Narrower in text, where it has no margin. */
+void kc_cell_part(struct kc_sheet *sheet, const char *key, struct kc_cost cost);
+/* In text alone, since JSON has the weight of every share. */
+void kc_cell_weight(struct kc_sheet *sheet, struct kc_cost cost);
+void kc_cell_change(struct kc_sheet *sheet, const char *key,
+		    struct kc_change change);
+void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value);
+void kc_cell_text(struct kc_sheet *sheet, const char *key, const char *text,
+		  int width);
+/* The last cell of a row. Text shows @depth by indenting. */
+void kc_cell_function(struct kc_sheet *sheet, const char *name,
+		      enum kc_frame_kind kind, size_t depth);
+
+#endif
