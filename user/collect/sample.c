@@ -148,6 +148,9 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 		end = walk_user_stack(worker, target);
 	if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_FOREIGN_STACK)
 		find_stack_top(worker, thread);
+	else if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_STACK_CUT)
+		kc_profile_note(worker->profile, "raise --stack-size",
+				"some stacks were deeper than their copy");
 	sample.origin = (struct kc_origin){
 		.event = worker->events[head->event],
 		.thread = intern_thread(worker, target, thread),

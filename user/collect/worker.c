@@ -135,6 +135,9 @@ static void take_lost(struct kc_worker *worker, const struct kc_lost *lost)
 	event = &worker->profile->events.items[worker->events[lost->event]];
 	event->lost += lost->samples;
 	event->lost_weight += lost->weight;
+	kc_profile_note(worker->profile,
+			"raise --ring-size or --workers, or lower -F",
+			"samples came faster than they were read");
 }
 
 static void take_map(struct kc_worker *worker, const struct kc_map_record *map)
