@@ -41,5 +41,6 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 	$(MAKE) -C tests/selftests CC=$*-linux-gnu-gcc O=$(CURDIR)/build/selftests/$* \
 		KSELFTEST_DIR=$(CURDIR)/build/deps/kselftest
 
+include tests/browser/browser.mk
 include tests/workloads/workloads.mk
 include tests/lint/lint.mk

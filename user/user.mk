@@ -31,6 +31,9 @@ $(1)/%.o: %.c
 	@mkdir -p $$(@D)
 	$$(Q)$$(CC) $$(USER_CPPFLAGS) $$(USER_CFLAGS) $(2) -MMD -MP -c -o $$@ $$<
 
+# The assembler reads these, so the compiler does not list them.
+$(1)/user/format/html_assets.o: $$(wildcard user/format/viewer/*)
+
 $(1)/libkcollect.a: $$(LIBRARY_SOURCES:%.c=$(1)/%.o)
 	$$(Q)rm -f $$@ && $$(AR) rcsTP $$@ $$^
 

@@ -11,7 +11,7 @@
  * X(name) stands for a struct kc_format called kc_format_name. Files are
  * sniffed in this order.
  */
-#define KC_FORMATS(X) X(kcr) X(pprof) X(collapsed) X(jfr)
+#define KC_FORMATS(X) X(kcr) X(pprof) X(collapsed) X(jfr) X(html)
 
 enum kc_format_flags {
 	KC_NEEDS_TIMELINE = 1,

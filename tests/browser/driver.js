@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Drives Chromium for page.py. Each line of input is a call in JSON, and gets a line in reply.
+"use strict";
+const readline = require("node:readline");
+const { chromium } = require("playwright-core");
+
+/** Runs in the page, and notes what each canvas has on it. */
+function watchCanvases() {
+	const prototype = CanvasRenderingContext2D.prototype;
+	const { fillRect, fillText, clip, scale } = prototype;
+
+	prototype.scale = function (...given) {
+		this.canvas.boxes = [];
+		scale.apply(this, given);
+	};
+	prototype.fillRect = function (x, y, width, height) {
+		this.canvas.boxes.push({ x, y, width, height, colour: this.fillStyle,
+			opacity: this.globalAlpha, texts: [], hatched: false });
+		fillRect.call(this, x, y, width, height);
+	};
+	prototype.fillText = function (...given) {
+		this.canvas.boxes.at(-1).texts.push(given[0]);
+		fillText.apply(this, given);
+	};
+	prototype.clip = function () {
+		this.canvas.boxes.at(-1).hatched = true;
+		clip.call(this);
+	};
+}
+
+async function serve(browser) {
+	const complaints = [];
+	let context, page;
+	const verbs = {
+		async open(url, options, watch) {
+			await context?.close();
+			context = await browser.newContext(options);
+			page = await context.newPage();
+			page.setDefaultTimeout(60000);
+			page.on("pageerror", (error) => complaints.push(error.stack));
+			page.on("console", (message) => complaints.push(message.text()));
+			page.on("request", (request) => /^(file|data):/.test(request.url()) ||
+				complaints.push(`request for ${request.url()}`));
+			if (watch)
+				await page.addInitScript(watchCanvases);
+			await page.goto(url);
+		},
+		complaints: () => complaints.splice(0),
+	};
+
+	for await (const line of readline.createInterface({ input: process.stdin })) {
+		const [path, ...given] = JSON.parse(line);
+		const [method, part] = path.split(".").reverse();
+		const owner = path in verbs ? verbs : part ? page[part] : page;
+		try {
+			const result = await owner[method](...given);
+			const plain = !["screenshot", "reload", "goBack", "waitForSelector"].includes(method);
+			console.log(JSON.stringify({ result: plain ? result ?? null : null }));
+		} catch (error) {
+			console.log(JSON.stringify({ error: String(error) }));
+		}
+	}
+	await browser.close();
+}
+
+chromium.launch({
+	executablePath: process.argv[2],
+	args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"],
+}).then(serve);

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One offline page: the viewer from viewer/, and a profile for it to show. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "format/format.h"
+#include "format/html_assets.h"
+#include "format/html_tables.h"
+#include "format/html_text.h"
+#include "format/sha256.h"
+#include "profile/quality.h"
+#include "profile/spell.h"
+#include "version.h"
+
+struct page {
+	const struct kc_html_source *sources;
+	size_t count;
+	const struct kc_write_options *options;
+	struct kc_buffer script;
+};
+
+/* Without their imports, which take a line each, the modules are one. */
+static void join_modules(struct kc_buffer *script)
+{
+	for (const char *line = kc_viewer_modules; *line;) {
+		const char *end = strchrnul(line, '\n');
+
+		end += *end == '\n';
+		if (!kc_starts_with(line, "import "))
+			kc_buffer_add(script, line, end - line);
+		line = end;
+	}
+}
+
+static void add_hash(struct kc_buffer *out, const char *text)
+{
+	u8 digest[KC_SHA256_SIZE];
+
+	kc_sha256((const u8 *)text, strlen(text), digest);
+	kc_html_add_base64(out, digest, sizeof(digest));
+}
+
+static void add_member(struct kc_buffer *out, const char *key, const char *text)
+{
+	kc_buffer_printf(out, "\"%s\":", key);
+	kc_html_add_string(out, text ?: "");
+	kc_buffer_add_byte(out, ',');
+}
+
+static void add_source(struct kc_buffer *out,
+		       const struct kc_html_source *source)
+{
+	const struct kc_profile *profile = source->profile;
+	const struct kc_meta *meta = &profile->meta;
+	enum kc_weight_unit unit = KC_WEIGHT_COUNT;
+	KC_BUFFER(quality);
+
+	if (source->event < profile->events.count)
+		unit = profile->events.items[source->event].unit;
+	kc_quality_summary(&quality, profile);
+	kc_buffer_add_byte(out, '{');
+	add_member(out, "name", source->name);
+	add_member(out, "target", kc_string(profile, meta->target));
+	add_member(out, "command", kc_string(profile, meta->command));
+	add_member(out, "host", kc_string(profile, meta->host));
+	add_member(out, "kernel", kc_string(profile, meta->kernel));
+	add_member(out, "sampler", kc_string(profile, meta->source));
+	add_member(out, "unit", kc_unit_name(unit));
+	add_member(out, "quality", kc_buffer_text(&quality));
+	kc_buffer_printf(out, "\"started\":%llu,\"duration\":%llu}",
+			 meta->start_epoch / NSEC_PER_MSEC,
+			 meta->duration / NSEC_PER_USEC);
+}
+
+static void add_event(struct kc_buffer *out, const struct kc_profile *profile,
+		      u32 id)
+{
+	const struct kc_profile_event *event = &profile->events.items[id];
+	struct kc_cost cost = {};
+
+	kc_vec_for_each(total, &profile->totals)
+		if (total->origin.event == id)
+			kc_cost_add(&cost, total->cost);
+	kc_buffer_add_byte(out, '{');
+	add_member(out, "name", kc_string(profile, event->name));
+	add_member(out, "unit", kc_unit_name(event->unit));
+	kc_buffer_printf(out, "\"samples\":%llu,\"weight\":%llu,\"lost\":%llu}",
+			 cost.samples, cost.weight, event->lost);
+}
+
+static void add_events(struct kc_buffer *out, const struct page *page)
+{
+	const struct kc_html_source *last = &page->sources[page->count - 1];
+	bool is_diff = page->count > 1;
+
+	kc_buffer_add_text(out, "\"events\":[");
+	for (u32 id = 0; id < last->profile->events.count; id++) {
+		if (is_diff && id != last->event)
+			continue;
+		kc_buffer_add_text(out, id && !is_diff ? "," : "");
+		add_event(out, last->profile, id);
+	}
+	kc_buffer_printf(out, "],\"mainEvent\":%u,\n",
+			 is_diff ? 0 : last->event);
+}
+
+static void add_data(struct kc_buffer *out, const struct page *page)
+{
+	kc_buffer_add_byte(out, '{');
+	add_member(out, "generator", "kcollect " KC_VERSION);
+	add_member(out, "title", page->options->title);
+	kc_buffer_printf(out, "\"byThread\":%s,\n\"sources\":[",
+			 page->options->threads ? "true" : "false");
+	for (size_t i = 0; i < page->count; i++) {
+		kc_buffer_add_text(out, i ? "," : "");
+		add_source(out, &page->sources[i]);
+	}
+	kc_buffer_add_text(out, "],\n\"kinds\":[");
+	for (int kind = 0; kind < KC_FRAME_KINDS; kind++)
+		kc_buffer_printf(out, "%s\"%s\"", kind ? "," : "",
+				 kc_kind_name(kind));
+	kc_buffer_add_text(out, "],\n");
+	add_events(out, page);
+	kc_html_add_tables(out, page->sources, page->count);
+	kc_buffer_add_byte(out, '}');
+}
+
+static void fill_slot(struct kc_buffer *out, struct page *page,
+		      const char *slot)
+{
+	if (kc_starts_with(slot, "{{script}}"))
+		kc_buffer_add_text(out, kc_buffer_text(&page->script));
+	else if (kc_starts_with(slot, "{{script-hash}}"))
+		add_hash(out, kc_buffer_text(&page->script));
+	else if (kc_starts_with(slot, "{{style}}"))
+		kc_buffer_add_text(out, kc_viewer_style);
+	else if (kc_starts_with(slot, "{{style-hash}}"))
+		add_hash(out, kc_viewer_style);
+	else if (kc_starts_with(slot, "{{licence}}"))
+		kc_buffer_add_text(out, kc_viewer_licence);
+	else if (kc_starts_with(slot, "{{data}}"))
+		add_data(out, page);
+}
+
+static void write_page(struct kc_buffer *out,
+		       const struct kc_html_source *sources, size_t count,
+		       const struct kc_write_options *options)
+{
+	struct page page = { .sources = sources,
+			     .count = count,
+			     .options = options };
+	const char *rest = kc_viewer_page;
+
+	join_modules(&page.script);
+	for (const char *slot; (slot = strstr(rest, "{{"));) {
+		kc_buffer_add(out, rest, slot - rest);
+		fill_slot(out, &page, slot);
+		rest = strstr(slot, "}}") + strlen("}}");
+	}
+	kc_buffer_add_text(out, rest);
+	kc_buffer_free(&page.script);
+}
+
+static void write_html(struct kc_sink *out, const struct kc_profile *profile,
+		       const struct kc_write_options *options)
+{
+	struct kc_html_source source = { profile, NULL,
+					 kc_main_event(profile) };
+
+	write_page(&out->buffer, &source, 1, options);
+}
+
+/* The page compares the profiles itself, under whatever filter is chosen. */
+static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
+		       const struct kc_write_options *options)
+{
+	const struct kc_html_source sides[] = {
+		{ diff->before.profile, diff->before.name, diff->before.event },
+		{ diff->after.profile, diff->after.name, diff->after.event },
+	};
+
+	write_page(&out->buffer, sides, ARRAY_SIZE(sides), options);
+}
+
+const struct kc_format kc_format_html = {
+	.name = "html",
+	.suffixes = { ".html", ".htm" },
+	.flags = KC_NEEDS_TIMELINE | KC_NEEDS_LINES,
+	.write = write_html,
+	.write_diff = write_diff,
+};

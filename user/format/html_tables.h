@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Profiles as the viewer's tables, which viewer/data.js reads. They are private
+ * to the page, which carries its own reader.
+ *
+ * They follow the model's, with the rows of each profile after those of the
+ * last. Frame 0 and stack 0 are the root that all share. A column is varints,
+ * deflated, in base64. Text is an index into "strings".
+ */
+#ifndef KC_FORMAT_HTML_TABLES_H
+#define KC_FORMAT_HTML_TABLES_H
+
+#include "profile/profile.h"
+
+struct kc_html_source {
+	const struct kc_profile *profile;
+	const char *name;
+	u32 event; /* the one to show first */
+};
+
+/*
+ * Appends the JSON members "strings" and "tables". Two sources are the sides of
+ * a difference: each gives its one event, as event 0, and no timeline.
+ */
+void kc_html_add_tables(struct kc_buffer *out,
+			const struct kc_html_source *sources, size_t count);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+// From the user's choices to all that the views show. Only what a choice affects is redone.
+import { Scale } from "./cost.js";
+import { chooseTotals, sumSamples } from "./samples.js";
+import { Search } from "./search.js";
+import { plainShape, reshape } from "./shape.js";
+import { parseSpan } from "./state.js";
+import { CallTree } from "./tree.js";
+
+/** @import { Model } from "./model.js" */
+/** @import { State } from "./state.js" */
+
+/**
+ * Wraps a function so that it runs again only when its arguments change.
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {(...given: Arguments) => Result} compute
+ * @returns {(...given: Arguments) => Result}
+ */
+export function remembering(compute) {
+	/** @type {{given: Arguments, result: Result} | undefined} */
+	let last;
+	return (...given) => {
+		if (!last || last.given.some((value, i) => value !== given[i]))
+			last = { given, result: compute(...given) };
+		return last.result;
+	};
+}
+
+/**
+ * @template {unknown[]} Arguments
+ * @template Result
+ * @param {new (...given: Arguments) => Result} Class
+ */
+function rememberingNew(Class) {
+	return remembering((/** @type {Arguments} */ ...given) => new Class(...given));
+}
+
+/** @param {Model} model */
+export function analyser(model) {
+	const { events, mainEvent, timeline, byThread, sources } = model.data;
+	const plain = plainShape(model);
+	const spanParser = () => remembering((/** @type {string} */ text) =>
+		timeline.count ? parseSpan(text) : null);
+	const step = {
+		range: spanParser(),
+		baseline: spanParser(),
+		shape: remembering(reshape),
+		chosen: remembering(chooseTotals),
+		costs: remembering(sumSamples),
+		whole: remembering((/** @type {import("./samples.js").Costs} */ costs) => costs.total.get(0)),
+		scale: rememberingNew(Scale),
+		tree: rememberingNew(CallTree),
+		search: rememberingNew(Search),
+	};
+
+	return (/** @type {State} */ state) => {
+		const named = events.findIndex(({ name }) => name === state.event);
+		const event = named < 0 ? mainEvent : named;
+		const unit = events[event]?.unit ?? "count";
+		const range = step.range(state.range), baseline = step.baseline(state.baseline);
+		const grouping = state.group || (byThread ? "thread" : "none");
+		const shape = step.shape(model, plain, grouping, state.fold);
+		const chosen = step.chosen(model, event, state.threads);
+		const costs = step.costs(model, shape, chosen, range, baseline);
+		const scale = step.scale(step.whole(costs), model.isDiff || Boolean(baseline), state.width);
+		const merged = model.functionByKey.get(state.merge) ?? 0;
+		const tree = step.tree(model, shape, costs, scale, Boolean(state.reverse), merged);
+
+		return {
+			model, state, event, unit, range, baseline, grouping, shape, chosen, costs, scale, tree,
+			oldUnit: model.isDiff ? sources[0].unit : unit,
+			sides: model.isDiff ? ["Before", "After"] : ["Baseline", range ? "Selection" : "The rest"],
+			zoom: tree.follow(state.zoom),
+			search: state.search ? step.search(model, shape, costs, state.search) : null,
+		};
+	};
+}
+
+/** @typedef {ReturnType<ReturnType<typeof analyser>>} Analysis */

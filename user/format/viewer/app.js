@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+// Puts the parts together, and redraws them when something changes.
+import { analyser } from "./analysis.js";
+import { explainNothing, legendRenderer, renderPlace } from "./captions.js";
+import { renderDetails } from "./details.js";
+import { byId } from "./dom.js";
+import { Finder } from "./finder.js";
+import { Flame } from "./flame.js";
+import { Heatmap } from "./heatmap.js";
+import { Store } from "./state.js";
+import { FunctionTable } from "./table.js";
+import { Toolbar } from "./toolbar.js";
+import { hideTooltip } from "./tooltip.js";
+
+/** @import { Model } from "./model.js" */
+
+const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
+
+/** @param {string} theme "light", "dark", or else the system's */
+export function applyTheme(theme) {
+	const dark = theme === "dark" || theme !== "light" && PREFERS_DARK.matches;
+	document.documentElement.dataset.theme = dark ? "dark" : "light";
+}
+
+export class App {
+	store = new Store(() => this.render());
+	#renderLegend = legendRenderer();
+
+	/** @param {Model} model */
+	constructor(model) {
+		const { store } = this;
+
+		this.analyse = analyser(model);
+		this.analysis = this.analyse(store.state);
+		this.toolbar = new Toolbar(store, model);
+		this.finder = new Finder(store, this.analysis);
+		this.heatmap = new Heatmap(store, this.analysis);
+		this.flame = new Flame(store, this.analysis);
+		this.table = new FunctionTable(store, this.analysis);
+		renderDetails(model);
+		byId("theme").onclick = () => this.toggleTheme();
+		PREFERS_DARK.addEventListener("change", () => this.render());
+		addEventListener("resize", () => this.render());
+		this.#watchPixelRatio();
+	}
+
+	/** Moving to another screen changes the ratio, and may leave the size as it is. */
+	#watchPixelRatio() {
+		matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", () => {
+			this.render();
+			this.#watchPixelRatio();
+		}, { once: true });
+	}
+
+	toggleTheme() {
+		const dark = document.documentElement.dataset.theme === "dark";
+		this.store.set({ theme: dark ? "light" : "dark" }, true);
+	}
+
+	render() {
+		const { store } = this;
+		const analysis = this.analysis = this.analyse(store.state);
+		const { model, state } = analysis;
+		const view = ["functions", "details"].includes(state.view) ? state.view : "";
+		const empty = view !== "details" && explainNothing(store, analysis);
+
+		applyTheme(state.theme);
+		hideTooltip();
+		this.toolbar.render(analysis, view);
+		this.finder.render(analysis);
+		byId("timeline").hidden ||= model.isDiff || !model.data.totals.count;
+		if (!byId("timeline").hidden)
+			this.heatmap.render(analysis);
+		byId("nothing").hidden = !empty;
+		byId("details-view").hidden = view !== "details";
+		byId("functions-view").hidden = empty || view !== "functions";
+		byId("graph-view").hidden = empty || view !== "";
+		if (!byId("functions-view").hidden)
+			this.table.render(analysis);
+		if (!byId("graph-view").hidden) {
+			renderPlace(store, analysis);
+			this.#renderLegend(analysis);
+			this.flame.render(analysis);
+		}
+	}
+}

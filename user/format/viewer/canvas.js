@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+// What the two canvases share.
+
+/** A canvas that is drawn in CSS pixels, with its edges on the screen's own pixels. */
+export class Surface {
+	width = 0;
+	height = 0;
+	ratio = 1;
+	/** @type {Map<string, string>} */
+	#colours = new Map();
+
+	/** @param {HTMLCanvasElement} canvas */
+	constructor(canvas) {
+		const context = canvas.getContext("2d");
+		if (!context)
+			throw new Error("this browser has no canvas");
+		this.canvas = canvas;
+		this.context = context;
+	}
+
+	/**
+	 * Clears it, and takes up the present size, pixel ratio and theme.
+	 * @param {number} fontSize
+	 */
+	begin(fontSize) {
+		const { canvas, context } = this;
+		const { width, height } = canvas.getBoundingClientRect();
+
+		Object.assign(this, { width, height, ratio: devicePixelRatio });
+		canvas.width = Math.round(width * this.ratio);
+		canvas.height = Math.round(height * this.ratio);
+		context.scale(this.ratio, this.ratio);
+		context.font = `${fontSize}px ${getComputedStyle(canvas).fontFamily}`;
+		this.#colours.clear();
+	}
+
+	/** @param {string} name one in theme.css */
+	colour(name) {
+		const colour = this.#colours.get(name) ??
+			getComputedStyle(this.canvas).getPropertyValue(`--${name}`);
+		this.#colours.set(name, colour);
+		return colour;
+	}
+
+	/**
+	 * @param {string} colour
+	 * @param {number} [opacity]
+	 */
+	use(colour, opacity = 1) {
+		this.context.fillStyle = this.context.strokeStyle = this.colour(colour);
+		this.context.globalAlpha = opacity;
+	}
+
+	/** @param {number} position */
+	snap(position) {
+		return Math.round(position * this.ratio) / this.ratio;
+	}
+
+	/**
+	 * @param {number} left
+	 * @param {number} top
+	 * @param {number} right
+	 * @param {number} bottom
+	 */
+	fill(left, top, right, bottom) {
+		const x = this.snap(left), y = this.snap(top);
+		const width = Math.max(this.snap(right) - x, 1 / this.ratio);
+		this.context.fillRect(x, y, width, this.snap(bottom) - y);
+	}
+
+	/**
+	 * Where a pointer is on the canvas.
+	 * @param {MouseEvent} event
+	 */
+	locate(event) {
+		const { left, top } = this.canvas.getBoundingClientRect();
+		return { x: event.clientX - left, y: event.clientY - top };
+	}
+}

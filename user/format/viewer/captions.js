@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+// The lines above and below the flame graph, and what stands in for it when it is empty.
+import { remembering } from "./analysis.js";
+import { Cost } from "./cost.js";
+import { byId, chip, fill, linkButton, make, muted, swatch } from "./dom.js";
+import { KINDS } from "./model.js";
+import { spellAmount, spellChange, spellShare } from "./spell.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Costs } from "./samples.js" */
+/** @import { Shape } from "./shape.js" */
+/** @import { Store } from "./state.js" */
+
+/**
+ * @param {Store} store
+ * @param {Analysis} analysis
+ */
+export function renderPlace(store, { model, tree, zoom, scale, unit }) {
+	const { name, key } = model.functions[zoom.func];
+	const { cost } = zoom;
+	const merged = tree.root.func > 0 && model.functions[tree.root.func];
+	const size = scale.comparing ? spellChange(scale.change(cost))
+		: `${spellShare(scale.share(cost))} · ${spellAmount(cost.weight, cost.samples, unit)}`;
+
+	fill(byId("place"), [
+		merged && chip(tree.reversed ? "Callers of" : "All calls of", merged.name,
+			() => store.set({ merge: "", zoom: "" })),
+		zoom.parent && chip("Zoom", name, () => store.set({ zoom: "" })),
+		(zoom.func > 0 || !scale.comparing) && make("span", {}, size),
+		zoom.parent && linkButton("Merge all its calls", () => store.set({ merge: key, zoom: "" })),
+		zoom.func > 0 &&
+			linkButton("Callers and callees", () => store.set({ view: "functions", function: key })),
+		!zoom.func && muted(tree.reversed
+			? "Reversed: first the functions that were running, then who called them."
+			: scale.comparing ? "Colour shows how each share has changed. Click a frame to zoom."
+				: "Click a frame to zoom."),
+	]);
+}
+
+/**
+ * The self cost of each colour that the graph has.
+ * @param {Model} model
+ * @param {Shape} shape
+ * @param {Costs} costs
+ */
+function costsByColour(model, shape, costs) {
+	/** @type {Map<string, Cost>} */
+	const byColour = new Map();
+	const byKind = new Map(Object.values(KINDS).map((kind) => [kind, new Cost()]));
+	const seen = new Uint8Array(model.frameKind.length);
+
+	for (let stack = 1; stack < shape.count; stack++) {
+		if (costs.total.has(stack))
+			seen[shape.frame[stack]] = 1;
+		if (costs.self.has(stack))
+			byKind.get(model.frameKind[shape.frame[stack]])?.add(costs.self, stack);
+	}
+	for (const kind of new Set(model.frameKind.filter((_, frame) => seen[frame]))) {
+		const cost = byColour.get(kind.colour) ?? new Cost();
+		cost.weight += byKind.get(kind)?.weight ?? 0;
+		byColour.set(kind.colour, cost);
+	}
+	return byColour;
+}
+
+/** @param {Analysis} analysis */
+function changeLegend({ sides }) {
+	const ramp = (/** @type {string} */ verdict) => [1, 2, 3].map((i) => swatch(`${verdict}-${i}`));
+	const removed = swatch("shrank-3");
+
+	removed.classList.add("removed");
+	return [
+		make("li", {}, [...ramp("grew"), "Larger share"]),
+		make("li", {}, [...ramp("shrank"), "Smaller share"]),
+		make("li", {}, [removed, "Removed", muted(` (${sides[0].toLowerCase()} only)`)]),
+		make("li", {}, [swatch("noise"), "Within sampling noise"]),
+	];
+}
+
+export function legendRenderer() {
+	const measure = remembering(costsByColour);
+
+	return (/** @type {Analysis} */ analysis) => {
+		const { model, shape, costs, scale } = analysis;
+		if (scale.comparing)
+			return fill(byId("legend"), changeLegend(analysis));
+		const byColour = measure(model, shape, costs);
+		fill(byId("legend"), Object.entries(KINDS).map(([name, { title, colour }]) => {
+			const cost = name === colour && byColour.get(colour);
+			return cost && make("li", { title: "The share of samples that ended in such code" }, [
+				swatch(colour), title, cost.weight > 0 && muted(` ${spellShare(scale.share(cost))}`),
+			]);
+		}));
+	};
+}
+
+/**
+ * Says why there is nothing to show, if so.
+ * @param {Store} store
+ * @param {Analysis} analysis
+ * @returns {boolean} whether that is so
+ */
+export function explainNothing(store, { model, state, event, range, baseline, scale, tree, sides }) {
+	const { whole } = scale;
+	const lacking = !whole.weight ? 1 : scale.comparing && !whole.oldWeight ? 0 : -1;
+	const filtered = state.threads || range || baseline || tree.root.func;
+	const clear = () => store.set({ threads: "", range: "", baseline: "", merge: "", zoom: "" });
+	const name = model.data.events[event]?.name;
+
+	if (lacking < 0 && (tree.root.width || state.view === "functions"))
+		return false;
+	fill(byId("nothing"), [
+		make("h2", {}, scale.comparing && lacking >= 0 ? `${sides[lacking]}: no samples to compare`
+			: filtered ? "No samples match" : name ? `No samples of ${name}` : "No samples"),
+		make("p", {}, filtered ? "The chosen threads, time or function have none of this event."
+			: "The target may have been idle. Record for longer, or while it is under load."),
+		filtered ? make("button", { onclick: clear }, "Clear the filters")
+			: linkButton("How the recording went", () => store.set({ view: "details" })),
+	]);
+	return true;
+}

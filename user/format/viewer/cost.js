@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+// Amounts of weight and samples, and what they mean as shares.
+
+/** The old amounts are those of the baseline, in a comparison. */
+export class Cost {
+	weight = 0;
+	samples = 0;
+	oldWeight = 0;
+	oldSamples = 0;
+
+	/**
+	 * @param {CostTable} table
+	 * @param {number} row
+	 */
+	add({ lanes, values }, row) {
+		this.weight += values[row * lanes];
+		this.samples += values[row * lanes + 1];
+		if (lanes > 2) {
+			this.oldWeight += values[row * lanes + 2];
+			this.oldSamples += values[row * lanes + 3];
+		}
+		return this;
+	}
+}
+
+/** Many costs in one array, since there may be millions. */
+export class CostTable {
+	/**
+	 * @param {number} count
+	 * @param {boolean} comparing
+	 */
+	constructor(count, comparing) {
+		this.lanes = comparing ? 4 : 2;
+		this.values = new Float64Array(count * this.lanes);
+	}
+
+	/**
+	 * @param {number} row
+	 * @param {boolean} old
+	 * @param {number} weight
+	 * @param {number} samples
+	 */
+	count(row, old, weight, samples) {
+		const at = row * this.lanes + (old ? 2 : 0);
+		this.values[at] += weight;
+		this.values[at + 1] += samples;
+	}
+
+	/**
+	 * @param {number} row
+	 * @param {CostTable} other
+	 * @param {number} otherRow
+	 */
+	add(row, other, otherRow) {
+		for (let lane = 0; lane < this.lanes; lane++)
+			this.values[row * this.lanes + lane] += other.values[otherRow * this.lanes + lane];
+	}
+
+	/** @param {number} row */
+	has(row) {
+		const at = row * this.lanes;
+		return this.values[at] > 0 || this.lanes > 2 && this.values[at + 2] > 0;
+	}
+
+	/** @param {number} row */
+	get(row) {
+		return new Cost().add(this, row);
+	}
+
+	/** @param {number[]} rows */
+	sum(rows) {
+		return rows.reduce((cost, row) => cost.add(this, row), new Cost());
+	}
+
+	/**
+	 * A table in which each row includes all its descendants.
+	 * @param {Int32Array} parent
+	 */
+	accumulated(parent) {
+		const table = new CostTable(parent.length, this.lanes > 2);
+		table.values.set(this.values);
+		for (let row = parent.length - 1; row > 0; row--)
+			table.add(parent[row], table, row);
+		return table;
+	}
+}
+
+const Z95 = 1.96;
+
+/**
+ * The variance of a share. It is the one in profile/diff.c, so that page and reports agree.
+ * @param {[number, number]} part weight and samples
+ * @param {[number, number]} whole
+ * @param {number} extra samples added to each side
+ */
+function variance([weight, samples], [allWeight, allSamples], extra) {
+	if (!allSamples || !allWeight)
+		return 1 / Z95 ** 2;
+	const mean = allWeight / allSamples;
+	const p = (weight + extra * mean) / (allWeight + 2 * extra * mean);
+	return (p * (1 - p)) ** 2 * (1 / (samples + extra) + 1 / (allSamples - samples + extra));
+}
+
+/** Relates costs to the whole. Each side of a comparison has its own whole. */
+export class Scale {
+	/**
+	 * @param {Cost} whole
+	 * @param {boolean} comparing
+	 * @param {string} widths "old", "new", or else both sides alike
+	 */
+	constructor(whole, comparing, widths) {
+		const oldPart = !comparing || widths === "new" ? 0 : widths === "old" ? 1 : 0.5;
+		this.whole = whole;
+		this.comparing = comparing;
+		this.perWeight = whole.weight && (1 - oldPart) / whole.weight;
+		this.perOldWeight = whole.oldWeight && oldPart / whole.oldWeight;
+	}
+
+	/** @param {Cost} cost */
+	width(cost) {
+		return cost.weight * this.perWeight + cost.oldWeight * this.perOldWeight;
+	}
+
+	/** @param {Cost} cost */
+	share(cost) {
+		return this.whole.weight && cost.weight / this.whole.weight;
+	}
+
+	/** @param {Cost} cost */
+	oldShare(cost) {
+		return this.whole.oldWeight && cost.oldWeight / this.whole.oldWeight;
+	}
+
+	/** @param {Cost} cost */
+	change(cost) {
+		return this.share(cost) - this.oldShare(cost);
+	}
+
+	/**
+	 * The share's margin of error, at 95% confidence.
+	 * @param {Cost} cost
+	 */
+	margin({ weight, samples }) {
+		const { whole } = this;
+		return Z95 * Math.sqrt(variance([weight, samples], [whole.weight, whole.samples], 2));
+	}
+
+	/**
+	 * Chance alone keeps the change within this, 19 times in 20.
+	 * @param {Cost} cost
+	 */
+	noise({ weight, samples, oldWeight, oldSamples }) {
+		const { whole } = this;
+		return Z95 * Math.sqrt(variance([weight, samples], [whole.weight, whole.samples], 1) +
+			variance([oldWeight, oldSamples], [whole.oldWeight, whole.oldSamples], 1));
+	}
+
+	/** @param {Cost} cost */
+	verdict(cost) {
+		const change = this.change(cost);
+		return Math.abs(change) <= this.noise(cost) ? "noise" : change > 0 ? "grew" : "shrank";
+	}
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+// What each function costs, summed over the whole tree. Recursion counts once.
+import { CostTable } from "./cost.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Cost, Scale } from "./cost.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Costs } from "./samples.js" */
+/** @import { Shape } from "./shape.js" */
+
+/** @typedef {{func: number, name: string, self: Cost, total: Cost}} FunctionRow */
+/** @typedef {{func: number, name: string, cost: Cost}} Part func is 0 if it is no function */
+
+/**
+ * @param {Model} model
+ * @param {Shape} shape
+ * @param {Costs} costs
+ * @param {Scale} scale
+ * @returns {FunctionRow[]}
+ */
+export function listFunctions({ functions }, shape, costs, { comparing }) {
+	const self = new CostTable(functions.length, comparing);
+	const total = new CostTable(functions.length, comparing);
+
+	for (let stack = 1; stack < shape.count; stack++)
+		self.add(shape.func[stack], costs.self, stack);
+	shape.forEachOutermost(functions.length, (stack) => shape.func[stack],
+		(stack, func) => total.add(func, costs.total, stack));
+	return functions.flatMap(({ name }, func) =>
+		total.has(func) ? [{ func, name, self: self.get(func), total: total.get(func) }] : []);
+}
+
+/**
+ * The total cost under each key, largest first.
+ * @param {Analysis} analysis
+ * @param {string[]} names one for each key
+ * @param {(stack: number) => number} keyOf
+ */
+function sumParts({ shape, costs, scale }, names, keyOf) {
+	const sums = new CostTable(names.length, scale.comparing);
+
+	shape.forEachOutermost(names.length, keyOf, (stack, key) => sums.add(key, costs.total, stack));
+	return names.flatMap((name, key) => sums.has(key) ? [{ key, name, cost: sums.get(key) }] : [])
+		.sort((a, b) => scale.width(b.cost) - scale.width(a.cost));
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {number} func
+ * @returns {Record<"callers" | "callees" | "lines", Part[]>}
+ */
+export function relatives(analysis, func) {
+	const { model, shape } = analysis;
+	const names = model.functions.map(({ name }) => name);
+	const own = (/** @type {number} */ stack) => shape.func[stack];
+	const caller = (/** @type {number} */ stack) => shape.func[shape.parent[stack]];
+	/** @param {(stack: number) => number} keyOf */
+	const byFunction = (keyOf) =>
+		sumParts(analysis, names, keyOf).map(({ key, name, cost }) => ({ func: key, name, cost }));
+	/** @type {Map<string, number>} */
+	const lines = new Map();
+	const lineOfFrame = model.frameFunction.map((owner, frame) => {
+		const line = owner === func && model.sourceLine(frame);
+		if (line && !lines.has(line))
+			lines.set(line, lines.size);
+		return line ? lines.get(line) ?? -1 : -1;
+	});
+
+	return {
+		callers: byFunction((stack) => own(stack) === func ? caller(stack) || -1 : -1),
+		callees: byFunction((stack) => caller(stack) === func ? own(stack) : -1),
+		lines: sumParts(analysis, [...lines.keys()], (stack) => lineOfFrame[shape.frame[stack]])
+			.map(({ name, cost }) => ({ func: 0, name, cost })),
+	};
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+// The cells of the heatmap. Time runs up each column, then on to the next.
+import { within } from "./samples.js";
+
+/** @import { Model } from "./model.js" */
+/** @import { Search } from "./search.js" */
+/** @import { Shape } from "./shape.js" */
+/** @import { Span } from "./state.js" */
+
+export const HEAT_ROWS = 10;
+const MIN_COLUMN_WIDTH = 6;
+const SAMPLES_PER_CELL = 3;
+
+/** In microseconds: 1, 2 and 5 of each power of ten, until the clock's steps take over. */
+const ROUND_TIMES = [
+	...[1e2, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]),
+	...[10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600].map((seconds) => seconds * 1e6),
+];
+
+/** @param {number} least */
+export function roundTime(least) {
+	return ROUND_TIMES.find((time) => time >= least) ?? Math.ceil(least / 3600e6) * 3600e6;
+}
+
+export class Heat {
+	/**
+	 * @param {Model} model
+	 * @param {Shape} shape
+	 * @param {Uint8Array} chosen
+	 * @param {Search | null} search only its matches count
+	 * @param {number} from
+	 * @param {number} to
+	 * @param {number} pixels
+	 */
+	constructor(model, shape, chosen, search, from, to, pixels) {
+		const { count, time, total, weight } = model.data.timeline;
+		const length = to - from;
+		// Cells with a sample or none would show only chance.
+		const filled = Math.min(HEAT_ROWS * SAMPLES_PER_CELL * model.end / count, length / 20);
+
+		this.columnTime = roundTime(Math.max(length * MIN_COLUMN_WIDTH / (pixels || 1), filled));
+		this.cellTime = this.columnTime / HEAT_ROWS;
+		this.start = from - from % this.columnTime;
+		this.columns = Math.ceil((to - this.start) / this.columnTime);
+		this.end = this.start + this.columns * this.columnTime;
+		this.weights = new Float64Array(this.columns * HEAT_ROWS);
+		this.samples = new Float64Array(this.weights.length);
+
+		/** @type {Span} */
+		const span = [this.start, this.end];
+		for (let i = 0; i < count; i++) {
+			if (!chosen[total[i]] || !within(time[i], span) ||
+				search && !search.inCallers[shape.stackOfTotal[total[i]]])
+				continue;
+			const cell = Math.floor((time[i] - this.start) / this.cellTime);
+			this.weights[cell] += weight[i];
+			this.samples[cell]++;
+		}
+		const used = this.weights.filter(Boolean).sort();
+		/** The weight that gets the full colour. A few outliers should not pale the rest. */
+		this.hottest = used[Math.floor(used.length * 0.99)] ?? 1;
+	}
+
+	/**
+	 * The time from one cell to another. Across columns, it takes them whole.
+	 * @param {number} a
+	 * @param {number} b
+	 * @returns {Span}
+	 */
+	spanOf(a, b) {
+		let first = Math.min(a, b), end = Math.max(a, b) + 1;
+		if (Math.floor(a / HEAT_ROWS) !== Math.floor(b / HEAT_ROWS)) {
+			first -= first % HEAT_ROWS;
+			end = Math.ceil(end / HEAT_ROWS) * HEAT_ROWS;
+		}
+		return [this.start + first * this.cellTime, this.start + end * this.cellTime];
+	}
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: MIT
+// The heatmap of time, on which ranges are selected.
+import { remembering } from "./analysis.js";
+import { Surface } from "./canvas.js";
+import { byId, chip, fill, linkButton, make, muted, typedById } from "./dom.js";
+import { Heat, HEAT_ROWS, roundTime } from "./heat.js";
+import { within } from "./samples.js";
+import { spellAmount, spellSpan, spellTime, spellWeight } from "./spell.js";
+import { formatSpan, parseSpan } from "./state.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Span, Store } from "./state.js" */
+
+const CELL_HEIGHT = 5;
+const GRID_HEIGHT = CELL_HEIGHT * HEAT_ROWS;
+const MIN_TICK_DISTANCE = 80;
+
+export class Heatmap {
+	#surface = new Surface(typedById("heatmap", HTMLCanvasElement));
+	#measure = remembering((/** @type {ConstructorParameters<typeof Heat>} */ ...given) =>
+		new Heat(...given));
+	/** @type {{cell: number, name: "range" | "baseline", span: Span} | null} */
+	#drag = null;
+	/** Whether the next selection is to be the baseline. */
+	#picksBaseline = false;
+
+	/**
+	 * @param {Store} store
+	 * @param {Analysis} analysis
+	 */
+	constructor(store, analysis) {
+		const { canvas } = this.#surface;
+
+		this.store = store;
+		this.analysis = analysis;
+		canvas.addEventListener("pointerdown", (event) => this.#grab(event));
+		canvas.addEventListener("pointermove", (event) => this.#move(event));
+		canvas.addEventListener("pointerup", () => this.#release());
+		canvas.addEventListener("pointerleave", hideTooltip);
+		canvas.addEventListener("lostpointercapture", () => {
+			this.#drag = null;
+			this.#draw();
+		});
+		canvas.addEventListener("keydown", (event) => this.#press(event));
+	}
+
+	get #heat() {
+		const { model, shape, chosen, search, state } = this.analysis;
+		const [from, to] = parseSpan(state.window) ?? [0, model.end];
+		return this.#measure(model, shape, chosen, search, from, to, this.#surface.canvas.clientWidth);
+	}
+
+	/** @param {Analysis} analysis */
+	render(analysis) {
+		const { canvas } = this.#surface;
+
+		this.analysis = analysis;
+		canvas.hidden = !analysis.model.data.timeline.count;
+		if (canvas.hidden) {
+			fill(byId("ranges"), [muted("No timeline: this profile does not say when its samples " +
+				"were taken. A .kcr recording does.")]);
+			return;
+		}
+		this.#draw();
+		this.#caption();
+	}
+
+	#caption() {
+		const { store } = this;
+		const { range, baseline, state, search } = this.analysis;
+		const baselineChip = baseline &&
+			chip("Baseline", spellSpan(baseline), () => store.set({ baseline: "" }));
+		const column = spellWeight(this.#heat.columnTime * 1000, "nanoseconds").replace(/\.0+ /, " ");
+
+		baselineChip?.classList.add("baseline");
+		fill(byId("ranges"), [
+			range && chip("Selection", spellSpan(range), () => store.set({ range: "" })),
+			baselineChip,
+			this.#picksBaseline ? make("b", {}, "Now drag over the range to compare with.")
+				: range && !baseline && linkButton("Compare with another range", () => {
+					this.#picksBaseline = true;
+					this.#caption();
+					this.#surface.canvas.focus();
+				}),
+			range && state.window !== state.range &&
+				linkButton("Magnify", () => store.set({ window: state.range })),
+			state.window && linkButton("Show all of the time", () => store.set({ window: "" })),
+			!range && muted(baseline ? "It is compared with the rest. Drag to select a range instead."
+				: `Drag to select a range of time. Each column is ${column}.`),
+			search && muted("Only matching samples are shown."),
+		]);
+	}
+
+	#draw() {
+		const surface = this.#surface, heat = this.#heat;
+		const { range, baseline, search } = this.analysis;
+		const spans = { range, baseline, ...this.#drag && { [this.#drag.name]: this.#drag.span } };
+		const marked = Object.values(spans).filter((span) => span !== null);
+
+		surface.begin(11);
+		const width = surface.width / heat.columns, gap = 1 / surface.ratio;
+		heat.weights.forEach((weight, cell) => {
+			const left = Math.floor(cell / HEAT_ROWS) * width;
+			const bottom = GRID_HEIGHT - cell % HEAT_ROWS * CELL_HEIGHT;
+			const time = heat.start + cell * heat.cellTime;
+			const inside = !spans.range || marked.some((span) => within(time, span));
+			const strength = 0.1 + 0.8 * Math.min(weight / heat.hottest, 1);
+
+			if (weight)
+				surface.use(search ? "match" : "heat", strength * (inside ? 1 : 0.3));
+			else
+				surface.use("panel");
+			surface.fill(left, bottom - CELL_HEIGHT, left + width - gap, bottom - gap);
+		});
+		this.#frame(spans.range, "accent", []);
+		this.#frame(spans.baseline, "text", [4, 3]);
+		this.#axis();
+	}
+
+	/** @param {number} time */
+	#xOf(time) {
+		const { start, end } = this.#heat;
+		return (time - start) / (end - start) * this.#surface.width;
+	}
+
+	/**
+	 * @param {Span | null} span
+	 * @param {string} colour
+	 * @param {number[]} dashes
+	 */
+	#frame(span, colour, dashes) {
+		if (!span)
+			return;
+		const surface = this.#surface, { columnTime } = this.#heat;
+		const left = surface.snap(this.#xOf(Math.floor(span[0] / columnTime) * columnTime));
+		const right = surface.snap(this.#xOf(Math.ceil(span[1] / columnTime) * columnTime));
+
+		surface.use(colour);
+		surface.context.lineWidth = 2;
+		surface.context.setLineDash(dashes);
+		surface.context.strokeRect(left + 1, 1, right - left - 2, GRID_HEIGHT - 2);
+	}
+
+	#axis() {
+		const surface = this.#surface, { start, end, columnTime } = this.#heat;
+		const least = (end - start) * MIN_TICK_DISTANCE / surface.width;
+		const step = Math.ceil(roundTime(least) / columnTime) * columnTime;
+
+		surface.use("muted");
+		for (let time = Math.ceil(start / step) * step; time + least / 2 < end; time += step) {
+			const x = this.#xOf(time);
+			surface.fill(x, GRID_HEIGHT + 2, x + 1, GRID_HEIGHT + 8);
+			surface.context.fillText(spellTime(time), surface.snap(x + 4), GRID_HEIGHT + 14);
+		}
+	}
+
+	/** @param {MouseEvent} event */
+	#cellAt(event) {
+		const { x, y } = this.#surface.locate(event), { columns } = this.#heat;
+		/** @type {(part: number, count: number) => number} */
+		const index = (part, count) => Math.min(Math.max(Math.floor(part * count), 0), count - 1);
+		return index(x / this.#surface.width, columns) * HEAT_ROWS +
+			index(1 - y / GRID_HEIGHT, HEAT_ROWS);
+	}
+
+	/** @param {PointerEvent} event */
+	#grab(event) {
+		if (event.button)
+			return;
+		const cell = this.#cellAt(event), bottom = cell - cell % HEAT_ROWS;
+		const name = event.shiftKey || this.#picksBaseline ? "baseline" : "range";
+
+		// A plain click takes the whole column.
+		this.#drag = { cell, name, span: this.#heat.spanOf(bottom, bottom + HEAT_ROWS - 1) };
+		this.#surface.canvas.setPointerCapture(event.pointerId);
+		this.#draw();
+	}
+
+	/** @param {PointerEvent} event */
+	#move(event) {
+		const heat = this.#heat, drag = this.#drag, cell = this.#cellAt(event);
+
+		if (drag && cell !== drag.cell) {
+			drag.span = heat.spanOf(drag.cell, cell);
+			this.#draw();
+		}
+		showTooltip([
+			make("h2", {}, spellSpan(drag?.span ?? heat.spanOf(cell, cell))),
+			!drag && spellAmount(heat.weights[cell], heat.samples[cell], this.analysis.unit),
+		], event.clientX, event.clientY);
+	}
+
+	#release() {
+		const drag = this.#drag;
+		if (!drag)
+			return;
+		this.#drag = null;
+		this.#picksBaseline = false;
+		this.store.set({ [drag.name]: formatSpan(drag.span) });
+		this.#caption();
+	}
+
+	/**
+	 * The arrows move a range by a column, or with Shift its end alone.
+	 * @param {KeyboardEvent} event
+	 */
+	#press(event) {
+		const name = this.#picksBaseline ? "baseline" : "range";
+		const { start, end, columnTime } = this.#heat;
+		const step = { ArrowLeft: -columnTime, ArrowRight: columnTime }[event.key];
+		const span = this.analysis[name];
+
+		if (this.#picksBaseline && (event.key === "Enter" || event.key === "Escape")) {
+			this.#picksBaseline = false;
+			this.#caption();
+			event.preventDefault();
+		}
+		if (!step || event.altKey)
+			return;
+		event.preventDefault();
+		/** @type {Span} */
+		const next = span ? [span[0] + (event.shiftKey ? 0 : step), span[1] + step]
+			: [start, start + columnTime];
+		if (next[0] >= start && next[0] < next[1] && next[1] <= end)
+			this.store.set({ [name]: formatSpan(next) }, Boolean(span));
+	}
+}

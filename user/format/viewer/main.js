@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+import { App, applyTheme } from "./app.js";
+import { unpack } from "./data.js";
+import { byId } from "./dom.js";
+import { bindKeys } from "./keys.js";
+import { Model } from "./model.js";
+
+applyTheme("");
+try {
+	const app = new App(new Model(await unpack(byId("profile").textContent ?? "")));
+
+	byId("startup").hidden = true;
+	byId("app").hidden = false;
+	app.render();
+	bindKeys(app);
+} catch (error) {
+	byId("app").hidden = true;
+	byId("startup").hidden = false;
+	byId("startup").textContent = `The profile cannot be shown (${error}). Either the file is ` +
+		"damaged, or the browser is older than Chrome 108, Firefox 113 or Safari 16.4.";
+	throw error;
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+// The profile as the viewer sees it: frames that read alike belong to one function.
+
+/** @import { Data } from "./data.js" */
+
+/**
+ * @typedef {object} Kind
+ * @property {string} title
+ * @property {string} colour
+ * @property {string} family the same name in one family is the same function
+ * @property {string} fold the switch that folds it
+ */
+
+/** @type {Record<string, Kind>} */
+export const KINDS = {
+	"jit": { title: "JIT-compiled", colour: "jit", family: "managed", fold: "" },
+	"inlined": { title: "Inlined", colour: "inlined", family: "managed", fold: "inlined" },
+	"c1": { title: "C1-compiled", colour: "c1", family: "managed", fold: "" },
+	"interpreted": { title: "Interpreted", colour: "interpreted", family: "managed", fold: "" },
+	"native": { title: "Native", colour: "native", family: "native", fold: "native" },
+	"inlined-native": { title: "Inlined", colour: "inlined", family: "native", fold: "inlined" },
+	"stub": { title: "Native", colour: "native", family: "native", fold: "native" },
+	"kernel": { title: "Kernel", colour: "kernel", family: "kernel", fold: "kernel" },
+	"marker": { title: "Not code", colour: "marker", family: "marker", fold: "" },
+};
+
+/**
+ * @typedef {object} Func
+ * @property {string} name
+ * @property {Kind} kind that of its first frame
+ * @property {string} key stands for it in the URL, in any page that has it
+ */
+
+/** @param {string} text */
+function hashText(text) {
+	let hash = 0x811c9dc5;
+	for (let i = 0; i < text.length; i++)
+		hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+	return hash >>> 2;
+}
+
+export class Model {
+	/** Function 0 and frame 0 are the root, above all stacks. @type {Func[]} */
+	functions = [];
+	/** @type {Map<string, number>} */
+	functionByKey = new Map();
+	/** For each frame, its function. @type {number[]} */
+	frameFunction = [];
+	/** @type {Kind[]} */
+	frameKind = [];
+	/** @type {Map<string, number>} */
+	#madeFrames = new Map();
+
+	/** @param {Data} data */
+	constructor(data) {
+		const { frames, strings, kinds, timeline } = data;
+		/** @type {Map<number, number>} */
+		const known = new Map();
+
+		this.data = data;
+		this.isDiff = data.sources.length > 1;
+		this.source = data.sources[data.sources.length - 1];
+		/** The timeline's length, in microseconds. */
+		this.end = this.source.duration;
+		for (let i = 0; i < timeline.count; i++)
+			this.end = Math.max(this.end, timeline.time[i] + 1);
+		for (let frame = 0; frame < frames.count; frame++) {
+			const kind = KINDS[kinds[frames.kind[frame]]] ?? KINDS.native;
+			const spelling = frames.name[frame] * kinds.length + frames.kind[frame];
+			const id = known.get(spelling) ?? this.#intern(strings[frames.name[frame]], kind);
+
+			known.set(spelling, id);
+			this.frameFunction.push(id);
+			this.frameKind.push(kind);
+		}
+	}
+
+	/**
+	 * @param {string} name
+	 * @param {Kind} kind
+	 */
+	#intern(name, kind) {
+		for (let hash = hashText(kind.family + name); ; hash++) {
+			const key = hash.toString(36);
+			const id = this.functionByKey.get(key);
+			if (id === undefined) {
+				this.functionByKey.set(key, this.functions.length);
+				return this.functions.push({ name, kind, key }) - 1;
+			}
+			const other = this.functions[id];
+			if (id && other.name === name && other.kind.family === kind.family)
+				return id;
+		}
+	}
+
+	/**
+	 * A frame that the profile lacks, such as a thread's.
+	 * @param {string} name
+	 * @param {Kind} kind
+	 */
+	makeFrame(name, kind) {
+		let frame = this.#madeFrames.get(kind.family + name);
+		if (frame === undefined) {
+			frame = this.frameKind.push(kind) - 1;
+			this.frameFunction.push(this.#intern(name, kind));
+			this.#madeFrames.set(kind.family + name, frame);
+		}
+		return frame;
+	}
+
+	/**
+	 * "FILE:LINE", or as much of it as is known.
+	 * @param {number} frame
+	 */
+	sourceLine(frame) {
+		const { frames, strings } = this.data;
+		const file = strings[frames.file[frame]] ?? "";
+		const line = frames.line[frame];
+		return !line ? file : file ? `${file}:${line}` : `line ${line}`;
+	}
+
+	/** @param {number} frame */
+	binary(frame) {
+		return this.data.strings[this.data.frames.binary[frame]] ?? "";
+	}
+
+	/** @param {number} thread */
+	threadName(thread) {
+		const { threads, strings } = this.data;
+		const name = strings[threads.name[thread]];
+		return threads.tid[thread] ? `${name} tid=${threads.tid[thread]}`.trim() : name;
+	}
+
+	/** @param {number} thread */
+	poolName(thread) {
+		return this.data.strings[this.data.threads.pool[thread]];
+	}
+
+	/**
+	 * @param {number} set of attributes
+	 * @param {string} key
+	 */
+	attribute(set, key) {
+		const { attributes, strings } = this.data;
+		for (; attributes.key[set]; set = attributes.rest[set])
+			if (strings[attributes.key[set]] === key)
+				return strings[attributes.text[set]];
+		return "";
+	}
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+// Draws the boxes of the flame graph.
+import { ROW_HEIGHT } from "./layout.js";
+import { abbreviations, spellChange } from "./spell.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Surface } from "./canvas.js" */
+/** @import { Cost, Scale } from "./cost.js" */
+/** @import { Box } from "./layout.js" */
+
+const LABEL_PADDING = 4;
+const MIN_LABEL_WIDTH = 22;
+const BASELINE = 13;
+/** No label has room for more characters. */
+const MAX_LABEL = 600;
+
+/**
+ * The stronger the colour, the more of the function's own cost has come or gone.
+ * @param {Scale} scale
+ * @param {Cost} cost
+ */
+function changeColour(scale, cost) {
+	const verdict = scale.verdict(cost);
+	const part = Math.abs(scale.change(cost)) / Math.max(scale.share(cost), scale.oldShare(cost));
+	return verdict === "noise" ? verdict : `${verdict}-${part < 0.25 ? 1 : part < 0.6 ? 2 : 3}`;
+}
+
+/**
+ * The first spelling that fits, or else the beginning of the last.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string[]} spellings
+ * @param {number} room
+ */
+function fitLabel(context, spellings, room) {
+	let text = "", width = 0;
+	for (const spelling of spellings) {
+		text = spelling.slice(0, MAX_LABEL);
+		width = context.measureText(text).width;
+		if (width <= room)
+			return text;
+	}
+	for (let length = Math.floor(text.length * room / width); length > 1; length--) {
+		const cut = `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
+		if (context.measureText(cut).width <= room)
+			return cut;
+	}
+	return "";
+}
+
+export class Painter {
+	/**
+	 * @param {Surface} surface
+	 * @param {Analysis} analysis
+	 */
+	constructor(surface, analysis) {
+		this.surface = surface;
+		this.analysis = analysis;
+		// A search that matches nothing dims nothing.
+		this.search = analysis.search?.inCallees[0] ? analysis.search : null;
+	}
+
+	/**
+	 * @param {Box} box
+	 * @param {number} top
+	 */
+	paint(box, top) {
+		const { surface, search } = this;
+		const { tree, scale, zoom } = this.analysis;
+		const { node, crowd, left } = box;
+		const right = box.right - (box.right - left > 3 ? 1 : 1 / surface.ratio / 2);
+		const matches = crowd ? crowd.some((member) => search?.leadsToMatch(tree, member))
+			: search?.matches[node.func];
+		const faded = !matches && Boolean(crowd || search || node.depth < zoom.depth);
+		const colour = scale.comparing ? changeColour(scale, node.cost) : tree.kind(node).colour;
+
+		surface.use(matches ? "match" : colour, faded ? 0.42 : 1);
+		surface.fill(left, top, right, top + ROW_HEIGHT - 1);
+		if (crowd)
+			return;
+		if (scale.comparing && !node.cost.weight)
+			this.#hatch(left, right, top);
+		if (right - left >= MIN_LABEL_WIDTH) {
+			surface.use(matches ? "match-label" : "label", faded ? 0.72 : 1);
+			this.#label(box, top + BASELINE);
+		}
+	}
+
+	/**
+	 * @param {number} left
+	 * @param {number} right
+	 * @param {number} top
+	 */
+	#hatch(left, right, top) {
+		const { context } = this.surface;
+
+		context.save();
+		context.beginPath();
+		context.rect(left, top, right - left, ROW_HEIGHT - 1);
+		context.clip();
+		context.beginPath();
+		for (let x = left - left % 6; x < right + ROW_HEIGHT; x += 6) {
+			context.moveTo(x, top);
+			context.lineTo(x - ROW_HEIGHT, top + ROW_HEIGHT);
+		}
+		this.surface.use("page", 0.55);
+		context.lineWidth = 1.5;
+		context.stroke();
+		context.restore();
+	}
+
+	/**
+	 * @param {Box} box
+	 * @param {number} y
+	 */
+	#label({ node, left, right }, y) {
+		const { context } = this.surface;
+		const { model, scale } = this.analysis;
+		const { name, kind } = model.functions[node.func];
+		const start = this.surface.snap(left + LABEL_PADDING);
+		let room = right - left - 2 * LABEL_PADDING;
+
+		if (scale.comparing && room > 130 && scale.verdict(node.cost) !== "noise") {
+			const change = spellChange(scale.change(node.cost));
+			room -= context.measureText(change).width;
+			context.fillText(change, start + room, y);
+			room -= 2 * LABEL_PADDING;
+		}
+		context.fillText(fitLabel(context, abbreviations(name, kind.family === "managed"), room),
+			start, y);
+	}
+
+	/**
+	 * @param {Box} box
+	 * @param {number} top
+	 */
+	outline({ left, right }, top) {
+		const { surface } = this;
+		const x = surface.snap(left), width = Math.max(surface.snap(right) - x - 2, 1);
+
+		surface.use("text");
+		surface.context.strokeRect(x + 0.5, surface.snap(top) + 0.5, width, ROW_HEIGHT - 2);
+	}
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+// Which functions, stacks and samples a search matches.
+import { Cost } from "./cost.js";
+
+/** @import { Model } from "./model.js" */
+/** @import { Costs } from "./samples.js" */
+/** @import { Shape } from "./shape.js" */
+/** @import { CallNode, CallTree } from "./tree.js" */
+
+/** Stepping through matches goes no further. */
+export const MAX_STOPS = 200;
+
+export class Search {
+	/** Why the text is no regular expression. It is then taken literally. */
+	problem = "";
+	/** That of all samples with a match. */
+	cost = new Cost();
+
+	/**
+	 * @param {Model} model
+	 * @param {Shape} shape
+	 * @param {Costs} costs
+	 * @param {string} text
+	 */
+	constructor(model, shape, costs, text) {
+		const test = this.#compile(text);
+		const { count, parent, func } = shape;
+
+		this.matches = model.functions.map(({ name }, id) => id > 0 && test(name));
+		/** For each stack, whether it or a caller matches. */
+		this.inCallers = new Uint8Array(count);
+		/** For each stack, whether it or something that it was seen to call matches. */
+		this.inCallees = new Uint8Array(count);
+		for (let stack = 1; stack < count; stack++) {
+			const matches = this.matches[func[stack]];
+			if (matches && !this.inCallers[parent[stack]])
+				this.cost.add(costs.total, stack);
+			this.inCallers[stack] = matches ? 1 : this.inCallers[parent[stack]];
+			this.inCallees[stack] = Number(matches && costs.total.has(stack));
+		}
+		for (let stack = count - 1; stack > 0; stack--)
+			this.inCallees[parent[stack]] |= this.inCallees[stack];
+	}
+
+	/**
+	 * @param {string} text
+	 * @returns {(name: string) => boolean}
+	 */
+	#compile(text) {
+		const flags = /\p{Lu}/u.test(text.replace(/\\./g, "")) ? "" : "i";
+		try {
+			const pattern = new RegExp(text, flags);
+			// A pasted name, such as Outer$Inner.run, should find itself.
+			return (name) => pattern.test(name) || name.includes(text);
+		} catch (error) {
+			this.problem = String(error).replace(/.*: /, "");
+			return (name) => (flags ? name.toLowerCase() : name).includes(text);
+		}
+	}
+
+	/**
+	 * Whether there is a match in a node or anywhere beyond it.
+	 * @param {CallTree} tree
+	 * @param {CallNode} node
+	 */
+	leadsToMatch(tree, node) {
+		const flags = tree.reversed ? this.inCallers : this.inCallees;
+		return node.stacks.some((stack) => flags[stack]);
+	}
+
+	/**
+	 * The widest matching nodes that are not inside another match.
+	 * @param {CallTree} tree
+	 */
+	stops(tree) {
+		const stops = [];
+		const pending = [tree.root];
+		for (let node; stops.length < MAX_STOPS && (node = pending.pop());) {
+			if (node.parent && this.matches[node.func]) {
+				stops.push(node);
+				continue;
+			}
+			for (const child of tree.children(node).slice().reverse())
+				if (this.leadsToMatch(tree, child))
+					insertByWidth(pending, child);
+		}
+		return stops;
+	}
+}
+
+/**
+ * @param {CallNode[]} nodes narrowest first
+ * @param {CallNode} node
+ */
+function insertByWidth(nodes, node) {
+	let low = 0;
+	for (let high = nodes.length; low < high;) {
+		const middle = (low + high) >> 1;
+		if (nodes[middle].width <= node.width)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	nodes.splice(low, 0, node);
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+// The table of stacks that all views work on, with frames folded and groups added as roots.
+import { KINDS } from "./model.js";
+
+/** @import { Model } from "./model.js" */
+
+/** Stack 0 is the root, and parents come before their children. */
+export class Shape {
+	/**
+	 * @param {Model} model
+	 * @param {Int32Array} parent
+	 * @param {Int32Array} frame
+	 * @param {ArrayLike<number>} stackOfTotal
+	 */
+	constructor(model, parent, frame, stackOfTotal) {
+		this.count = parent.length;
+		this.parent = parent;
+		this.frame = frame;
+		this.stackOfTotal = stackOfTotal;
+		this.func = new Int32Array(this.count);
+		this.firstChild = new Int32Array(this.count);
+		this.nextSibling = new Int32Array(this.count);
+		for (let stack = 1; stack < this.count; stack++) {
+			this.func[stack] = model.frameFunction[frame[stack]];
+			this.nextSibling[stack] = this.firstChild[parent[stack]];
+			this.firstChild[parent[stack]] = stack;
+		}
+	}
+
+	/**
+	 * Visits each stack whose key none of its callers has, so that recursion counts once.
+	 * @param {number} keyCount
+	 * @param {(stack: number) => number} keyOf negative to pass a stack over
+	 * @param {(stack: number, key: number) => void} visit
+	 */
+	forEachOutermost(keyCount, keyOf, visit) {
+		const onPath = new Int32Array(keyCount);
+		for (let stack = this.firstChild[0]; stack;) {
+			const key = keyOf(stack);
+			if (key >= 0 && !onPath[key]++)
+				visit(stack, key);
+			let next = this.firstChild[stack];
+			for (; !next && stack; stack = this.parent[stack]) {
+				const left = keyOf(stack);
+				if (left >= 0)
+					onPath[left]--;
+				next = this.nextSibling[stack];
+			}
+			stack = next;
+		}
+	}
+}
+
+/** @param {Model} model */
+export function plainShape(model) {
+	const { stacks, totals } = model.data;
+	const parent = new Int32Array(stacks.count);
+	for (let stack = 1; stack < stacks.count; stack++)
+		parent[stack] = stacks.distance[stack] && stack - stacks.distance[stack];
+	return new Shape(model, parent, new Int32Array(stacks.frame), new Int32Array(totals.stack));
+}
+
+/**
+ * How to name the group of a row of totals, or null for no grouping.
+ * @param {Model} model
+ * @param {string} grouping
+ * @returns {((total: number) => string) | null}
+ */
+function groupNamer(model, grouping) {
+	const { totals, threads, strings } = model.data;
+	/** @param {(thread: number) => string} name */
+	const byThread = (name) => {
+		const names = Array.from(threads.tid, (_, thread) => `[${name(thread) || "unknown"}]`);
+		return (/** @type {number} */ total) => names[totals.thread[total]];
+	};
+	const key = grouping.slice("by:".length);
+
+	if (grouping === "thread")
+		return byThread((thread) => model.threadName(thread));
+	if (grouping === "pool")
+		return byThread((thread) => model.poolName(thread));
+	if (grouping === "process")
+		return byThread((thread) => `${strings[threads.process[thread]]} pid=${threads.pid[thread]}`);
+	if (grouping.startsWith("by:"))
+		return (total) => `[${key}: ${model.attribute(totals.attributes[total], key) || "none"}]`;
+	return null;
+}
+
+/**
+ * The rows of totals under each group's name.
+ * @param {number} count
+ * @param {((total: number) => string) | null} nameOf
+ */
+function groupTotals(count, nameOf) {
+	/** @type {Map<string, number[]>} */
+	const groups = new Map();
+	for (let total = 0; total < count; total++) {
+		const name = nameOf?.(total) ?? "";
+		if (!groups.get(name)?.push(total))
+			groups.set(name, [total]);
+	}
+	return groups;
+}
+
+/**
+ * For each frame: itself, 0 to drop it, or minus the frame that stands for its whole run.
+ * @param {Model} model
+ * @param {string[]} folds
+ */
+function foldFrames(model, folds) {
+	return model.frameKind.slice().map((kind, frame) => {
+		if (folds.includes(kind.family) && KINDS[kind.family]?.fold)
+			return -model.makeFrame(`[${kind.family}]`, KINDS[kind.family]);
+		return kind.fold && folds.includes(kind.fold) ? 0 : frame;
+	});
+}
+
+/**
+ * @param {Model} model
+ * @param {Shape} plain
+ * @param {string} grouping
+ * @param {string} folding
+ */
+export function reshape(model, plain, grouping, folding) {
+	const nameOf = groupNamer(model, grouping);
+	if (!nameOf && !folding)
+		return plain;
+
+	const folded = foldFrames(model, folding.split("."));
+	const parents = [0], frames = [0];
+	const stackOfTotal = new Int32Array(model.data.totals.count);
+	// Where each stack was last copied to, and under which root.
+	const copies = new Int32Array(plain.count), copiedUnder = new Int32Array(plain.count).fill(-1);
+	/** @type {(parent: number, frame: number) => number} */
+	const add = (parent, frame) => {
+		if (!frame || frames[parent] === -frame)
+			return parent;
+		parents.push(parent);
+		return frames.push(Math.abs(frame)) - 1;
+	};
+
+	for (const [name, totals] of groupTotals(stackOfTotal.length, nameOf)) {
+		const root = name ? add(0, model.makeFrame(name, KINDS.marker)) : 0;
+		for (const total of totals) {
+			const path = [];
+			let stack = plain.stackOfTotal[total];
+			for (; stack && copiedUnder[stack] !== root; stack = plain.parent[stack])
+				path.push(stack);
+			let copy = stack ? copies[stack] : root;
+			for (stack of path.reverse()) {
+				// An inlined frame with no caller has nothing to be folded into.
+				const frame = folded[plain.frame[stack]] || (copy ? 0 : plain.frame[stack]);
+				copies[stack] = copy = add(copy, frame);
+				copiedUnder[stack] = root;
+			}
+			stackOfTotal[total] = copy;
+		}
+	}
+	return new Shape(model, new Int32Array(parents), new Int32Array(frames), stackOfTotal);
+}

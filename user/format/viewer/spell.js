@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+// Numbers and names as people read them.
+
+/** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
+
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/** @param {number} count */
+export function spellCount(count) {
+	return GROUPED.format(count);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function spellPlural(count, noun) {
+	return `${spellCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {number} weight
+ * @param {Unit} unit
+ */
+export function spellWeight(weight, unit) {
+	if (unit === "count" || !weight)
+		return spellCount(weight);
+	const [step, names] = unit === "bytes" ? [1024, ["B", "KiB", "MiB", "GiB", "TiB"]]
+		: [1000, ["ns", "µs", "ms", "s"]];
+	let scale = 0;
+	for (; weight >= step && scale + 1 < names.length; scale++)
+		weight /= step;
+	const figure = scale && weight < 100 ? weight.toPrecision(3) : spellCount(weight);
+	return `${figure} ${names[scale]}`;
+}
+
+/**
+ * @param {number} weight
+ * @param {number} samples
+ * @param {Unit} unit
+ */
+export function spellAmount(weight, samples, unit) {
+	const count = spellPlural(samples, "sample");
+	return weight === samples && unit === "count" || !samples ? count
+		: `${spellWeight(weight, unit)}, ${count}`;
+}
+
+/**
+ * Only nothing is 0%, and only everything is 100%.
+ * @param {number} share
+ */
+export function spellShare(share) {
+	if (share <= 0 || share >= 1)
+		return `${Math.round(share * 100)}%`;
+	if (share < 0.0001)
+		return "<0.01%";
+	return `${Math.min(share * 100, 99.9).toFixed(share < 0.01 ? 2 : 1)}%`;
+}
+
+/** @param {number} change */
+export function spellChange(change) {
+	return (change > 0 ? "+" : change < 0 ? "−" : "") + spellShare(Math.abs(change));
+}
+
+/** @param {number} time in microseconds */
+export function spellTime(time) {
+	if (time < 120e6)
+		return `${time / 1e6} s`;
+	const twoDigits = (/** @type {number} */ part) => (part < 10 ? "0" : "") + part;
+	const minutes = Math.floor(time / 60e6);
+	const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${twoDigits(minutes % 60)}`;
+	return `${head}:${twoDigits(time % 60e6 / 1e6)}`;
+}
+
+/** @param {[number, number]} span */
+export function spellSpan([from, to]) {
+	return `${spellTime(from)} – ${spellTime(to)}`;
+}
+
+/**
+ * Ever shorter spellings of a name: whole, with its class alone, and bare.
+ * @param {string} name
+ * @param {boolean} dotted whether dots divide it, as in Java
+ */
+export function abbreviations(name, dotted) {
+	if (dotted ? /\s/.test(name) : !name.includes("::"))
+		return [name];
+	let plain = name;
+	for (let depth = 0; !dotted && depth < 8; depth++)
+		plain = plain.replace(/(?<=\w)(<[^<>]*>|\([^()]*\))/g, "");
+	const separator = dotted ? "." : "::";
+	const parts = plain.split(separator);
+	return [name, parts.slice(-2).join(separator), parts[parts.length - 1]].filter(Boolean);
+}

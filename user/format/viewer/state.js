@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+// All that the user has chosen. It lives in the URL's fragment, so that Back and links work.
+
+/** Every value is text, and empty by default. Links rely on these names. */
+const BLANK_STATE = {
+	view: "", // functions, details
+	event: "",
+	threads: "", // pool:NAME, thread:NAME
+	group: "", // none, process, pool, thread, by:ATTRIBUTE
+	fold: "", // some of kernel, native and inlined, joined by dots
+	reverse: "",
+	flip: "",
+	merge: "", // a function's key
+	zoom: "", // the keys of a path, joined by dots
+	search: "",
+	range: "", // FROM-TO, in seconds
+	baseline: "",
+	window: "", // the part of the timeline that the heatmap shows
+	width: "", // in a comparison: old, new
+	sort: "", // a column, after a minus sign for the opposite order
+	function: "",
+	theme: "", // light, dark
+};
+
+/** @typedef {typeof BLANK_STATE} State */
+/** From and to, in microseconds. @typedef {[number, number]} Span */
+
+function stateFromUrl() {
+	const given = new URLSearchParams(location.hash.slice(1));
+	return /** @type {State} */ (Object.fromEntries(
+		Object.keys(BLANK_STATE).map((name) => [name, given.get(name) ?? ""])));
+}
+
+export class Store {
+	state = stateFromUrl();
+
+	/** @param {() => void} changed */
+	constructor(changed) {
+		this.changed = changed;
+		addEventListener("popstate", () => {
+			this.state = stateFromUrl();
+			changed();
+		});
+	}
+
+	/**
+	 * @param {Partial<State>} change
+	 * @param {boolean} [amend] whether it continues the last step of the history
+	 */
+	set(change, amend) {
+		const next = { ...this.state, ...change };
+		if (JSON.stringify(next) === JSON.stringify(this.state))
+			return;
+		this.state = next;
+		const fragment = new URLSearchParams(Object.entries(next).filter(([, value]) => value));
+		try {
+			history[amend ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+		} catch {
+			// A sandboxed frame has no history, and the view works without one.
+		}
+		this.changed();
+	}
+
+	/** @param {"reverse" | "flip"} name */
+	toggle(name) {
+		this.set({ [name]: this.state[name] ? "" : "1", ...name === "reverse" && { zoom: "" } });
+	}
+}
+
+/**
+ * @param {string} text
+ * @returns {Span | null}
+ */
+export function parseSpan(text) {
+	const [from, to] = text.split("-").map((seconds) => Math.round(Number(seconds) * 1e6));
+	return from < to && Number.isSafeInteger(to) ? [from, to] : null;
+}
+
+/** @param {Span} span */
+export function formatSpan([from, to]) {
+	return `${from / 1e6}-${to / 1e6}`;
+}

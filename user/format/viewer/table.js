@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+// The table of functions, and beside it the callers and callees of one.
+import { remembering } from "./analysis.js";
+import { byId, factList, fill, linkButton, make, muted, swatch } from "./dom.js";
+import { listFunctions, relatives } from "./functions.js";
+import { abbreviations, spellChange, spellCount, spellPlural } from "./spell.js";
+import { spellShare, spellWeight } from "./spell.js";
+import { costFacts } from "./tooltip.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Cost } from "./cost.js" */
+/** @import { FunctionRow, Part } from "./functions.js" */
+/** @import { Store } from "./state.js" */
+
+const PAGE_ROWS = 200;
+const PART_ROWS = 12;
+
+/**
+ * @typedef {object} Column
+ * @property {string} id in the URL; empty if it does not sort
+ * @property {string} title
+ * @property {(row: FunctionRow) => number} rank
+ * @property {(row: FunctionRow) => HTMLElement} cell
+ */
+
+/** @param {number} share */
+function shareCell(share) {
+	const cell = make("td", { className: "number meter" }, spellShare(share));
+	cell.style.setProperty("--share", `${share * 100}%`);
+	return cell;
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {Cost} cost
+ */
+function changeCell({ scale }, cost) {
+	const verdict = scale.verdict(cost);
+	return make("td", verdict === "noise" ? { className: "number muted", title: "Within noise" }
+		: { className: `number ${verdict}` }, spellChange(scale.change(cost)));
+}
+
+/**
+ * The second figure of a cost: its change in a comparison, or else its weight.
+ * @param {Analysis} analysis
+ * @param {Cost} cost
+ */
+function secondCell(analysis, cost) {
+	return analysis.scale.comparing ? changeCell(analysis, cost)
+		: make("td", { className: "number amount muted" }, spellWeight(cost.weight, analysis.unit));
+}
+
+/**
+ * @param {Analysis} analysis
+ * @returns {Column[]}
+ */
+function numberColumns(analysis) {
+	const { scale } = analysis;
+	return /** @type {const} */ (["self", "total"]).flatMap((id) => [{
+		id,
+		title: id === "self" ? "Self" : "Total",
+		rank: (row) => scale.share(row[id]),
+		cell: (row) => shareCell(scale.share(row[id])),
+	}, {
+		id: scale.comparing ? `${id}-change` : "",
+		title: scale.comparing ? "Change" : "",
+		rank: (row) => Math.abs(scale.change(row[id])),
+		cell: (row) => secondCell(analysis, row[id]),
+	}]);
+}
+
+export class FunctionTable {
+	#list = remembering(listFunctions);
+	#limit = PAGE_ROWS;
+
+	/**
+	 * @param {Store} store
+	 * @param {Analysis} analysis
+	 */
+	constructor(store, analysis) {
+		this.store = store;
+		this.analysis = analysis;
+		byId("functions-view").addEventListener("keydown", (event) => this.#press(event));
+	}
+
+	/** @param {Analysis} analysis */
+	render(analysis) {
+		const { model, shape, costs, scale, state } = this.analysis = analysis;
+		const rows = this.#list(model, shape, costs, scale);
+		const selected = model.functionByKey.get(state.function);
+		const hadFocus = byId("functions-view").contains(document.activeElement);
+
+		this.#renderListing(rows);
+		this.#renderFunction(rows.find(({ func }) => func === selected));
+		const current = byId("functions").querySelector("tr[aria-current=true]") ??
+			byId("functions").querySelector("[aria-sort] button");
+		if (hadFocus && current instanceof HTMLElement)
+			current.focus({ preventScroll: true });
+	}
+
+	/** @param {FunctionRow[]} all */
+	#renderListing(all) {
+		const { search, state, scale } = this.analysis;
+		const columns = numberColumns(this.analysis);
+		const asked = state.sort.replace(/^-/, "");
+		const sort = asked === "name" || asked && columns.some(({ id }) => id === asked) ? asked
+			: scale.comparing ? "self-change" : "self";
+		const rank = columns.find(({ id }) => id === sort)?.rank;
+		const sign = state.sort === `-${sort}` ? -1 : 1;
+		const rows = all.filter(({ func }) => !search || search.matches[func]).sort((a, b) =>
+			sign * ((rank ? rank(b) - rank(a) : 0) || (a.name < b.name ? -1 : 1)));
+		/** @type {(id: string, title: string, className: string) => HTMLElement} */
+		const heading = (id, title, className) => make("th", {
+			className,
+			ariaSort: id !== sort ? null : sign > 0 === Boolean(rank) ? "descending" : "ascending",
+		}, id && linkButton(title, () => this.store.set({ sort: id === sort && sign > 0 ? `-${id}` : id })));
+
+		fill(byId("functions"), [
+			make("thead", {}, make("tr", {}, [
+				...columns.map(({ id, title }) => heading(id, title, id ? "number" : "number amount")),
+				heading("name", "Function", ""),
+			])),
+			make("tbody", {}, rows.slice(0, this.#limit).map((row) =>
+				this.#row(row.func, row.name, columns.map(({ cell }) => cell(row))))),
+		]);
+		this.#renderEnd(rows.length);
+	}
+
+	/** @param {number} count */
+	#renderEnd(count) {
+		const more = () => {
+			this.#limit *= 4;
+			this.render(this.analysis);
+		};
+		fill(byId("listing-end"), count > this.#limit
+			? [`${spellCount(this.#limit)} of ${spellCount(count)}. `, linkButton("Show more", more)]
+			: [count ? spellPlural(count, "function") : "No function matches the search."]);
+	}
+
+	/**
+	 * @param {number} func or 0, for a row that leads nowhere
+	 * @param {string} name
+	 * @param {HTMLElement[]} cells
+	 */
+	#row(func, name, cells) {
+		const { key, kind } = this.analysis.model.functions[func];
+		const short = kind.family === "managed" && abbreviations(name, true)[1] || name;
+		// The package goes last, where a narrow column cuts it and not the method.
+		const label = func ? [
+			swatch(kind.family === "managed" ? "jit" : kind.family), short,
+			short !== name && muted(` ${name.slice(0, -short.length - 1)}`),
+		] : name;
+
+		return make("tr", func ? {
+			tabIndex: 0,
+			ariaCurrent: String(key === this.analysis.state.function),
+			onclick: () => this.store.set({ function: key }),
+		} : {}, [...cells, make("td", { className: "name", title: name }, label)]);
+	}
+
+	/** @param {FunctionRow | undefined} row */
+	#renderFunction(row) {
+		const { analysis, store } = this;
+		const pane = byId("function");
+
+		pane.className = row ? "" : "empty idle";
+		if (!row)
+			return fill(pane, ["Select a function to see its callers and callees."]);
+		const { callers, callees, lines } = relatives(analysis, row.func);
+		const { key } = analysis.model.functions[row.func];
+		/** @type {(text: string, reverse: string) => HTMLElement} */
+		const graph = (text, reverse) => make("button",
+			{ onclick: () => store.set({ view: "", merge: key, zoom: "", reverse }) }, text);
+
+		fill(pane, [
+			make("h2", {}, row.name),
+			factList([...costFacts(analysis, "Total", row.total),
+				...costFacts(analysis, "Self", row.self)]),
+			make("div", { className: "actions" },
+				[graph("Graph of its callers", "1"), graph("Graph of its callees", "")]),
+			this.#parts("callers", "Called by", callers, "Nothing: stacks begin here."),
+			this.#parts("callees", "Calls", callees, "Nothing that was sampled."),
+			lines.length > 0 && this.#parts("lines", "Lines", lines, ""),
+		]);
+	}
+
+	/**
+	 * @param {string} id
+	 * @param {string} title
+	 * @param {Part[]} parts
+	 * @param {string} ifNone
+	 * @param {number} [limit]
+	 * @returns {HTMLElement}
+	 */
+	#parts(id, title, parts, ifNone, limit = PART_ROWS) {
+		const { analysis } = this;
+		const more = () => byId(id).replaceWith(this.#parts(id, title, parts, ifNone, limit * 8));
+
+		return make("section", { id }, [
+			make("h3", {}, title),
+			make("table", {}, parts.slice(0, limit).map(({ func, name, cost }) => this.#row(func, name,
+				[shareCell(analysis.scale.share(cost)), secondCell(analysis, cost)]))),
+			!parts.length && muted(ifNone),
+			parts.length > limit && linkButton(`${spellCount(parts.length - limit)} more`, more),
+		]);
+	}
+
+	/** @param {KeyboardEvent} event */
+	#press(event) {
+		const row = event.target;
+		if (!(row instanceof HTMLTableRowElement))
+			return;
+		const next = { ArrowUp: row.previousElementSibling, ArrowDown: row.nextElementSibling }[event.key];
+		if (next instanceof HTMLElement)
+			next.focus();
+		else if (event.key === "Enter")
+			row.click();
+		else
+			return;
+		event.preventDefault();
+	}
+}

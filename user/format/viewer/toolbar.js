@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+// The controls that choose the view, the samples and the frames.
+import { remembering } from "./analysis.js";
+import { byId, fill, make, typedById } from "./dom.js";
+import { spellPlural, spellShare } from "./spell.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Store } from "./state.js" */
+
+/**
+ * @param {string} value
+ * @param {string} text
+ */
+function option(value, text) {
+	return make("option", { value }, text);
+}
+
+/**
+ * Pools and threads with their shares of an event, busiest first.
+ * @param {Model} model
+ * @param {number} event
+ */
+function listThreads(model, event) {
+	const { totals, threads } = model.data;
+	const weights = new Float64Array(threads.count);
+	for (let total = 0; total < totals.count; total++)
+		if (totals.event[total] === event)
+			weights[totals.thread[total]] += totals.weight[total];
+	const whole = weights.reduce((sum, weight) => sum + weight, 0);
+
+	/** @type {(label: string, prefix: string, nameOf: (thread: number) => string) => Node | null} */
+	const section = (label, prefix, nameOf) => {
+		/** @type {Map<string, {weight: number, count: number}>} */
+		const named = new Map();
+		weights.forEach((weight, thread) => {
+			const name = nameOf(thread), sum = named.get(name) ?? { weight: 0, count: 0 };
+			if (weight && name)
+				named.set(name, { weight: sum.weight + weight, count: sum.count + 1 });
+		});
+		const options = [...named].sort((a, b) => b[1].weight - a[1].weight)
+			.map(([name, { weight, count }]) => option(prefix + name, model.isDiff ? name : [
+				name, count > 1 && spellPlural(count, "thread"), spellShare(weight / whole),
+			].filter(Boolean).join(" · ")));
+		return options.length ? make("optgroup", { label }, options) : null;
+	};
+	fill(byId("threads"), [
+		option("", "All threads"),
+		section("Pools", "pool:", (thread) => model.poolName(thread)),
+		// Two runs have no thread in common.
+		!model.isDiff && section("Threads", "thread:", (thread) => model.threadName(thread)),
+	]);
+}
+
+/** @param {Model} model */
+function listGroupings({ data: { threads, attributes, strings, byThread }, isDiff }) {
+	const keys = new Set(attributes.key.filter((key, i) => key && attributes.text[i]));
+	const hasThreads = threads.tid.some(Boolean) || threads.name.some(Boolean);
+
+	fill(byId("group"), [
+		option("none", "No grouping"),
+		!isDiff && new Set(threads.pid.filter(Boolean)).size > 1 && option("process", "By process"),
+		hasThreads && option("pool", "By pool"),
+		(hasThreads && !isDiff || byThread) && option("thread", "By thread"),
+		...[...keys].map((key) => option(`by:${strings[key]}`, `By ${strings[key]}`)),
+	]);
+}
+
+/** @param {string} id */
+function buttonsIn(id) {
+	return [...byId(id).querySelectorAll("button")];
+}
+
+/**
+ * Shows a choice, unless there is nothing to choose from.
+ * @param {string} id
+ * @param {string} value
+ */
+function showChoice(id, value) {
+	const select = typedById(id, HTMLSelectElement);
+	select.value = value;
+	select.hidden ||= select.options.length < 2;
+	select.classList.toggle("active", id !== "event" && select.selectedIndex > 0);
+}
+
+export class Toolbar {
+	#listThreads = remembering(listThreads);
+
+	/**
+	 * @param {Store} store
+	 * @param {Model} model
+	 */
+	constructor(store, model) {
+		const folds = new Set(model.frameKind.map(({ fold }) => fold));
+		const families = new Set(model.frameKind.map(({ family }) => family));
+
+		// Folding a program that is all native would leave nothing of it.
+		if (!families.has("managed"))
+			folds.delete("native");
+		for (const button of buttonsIn("folds")) {
+			button.hidden = !folds.has(button.value);
+			button.onclick = () => {
+				const folded = new Set(store.state.fold.split(".").filter(Boolean));
+				if (!folded.delete(button.value))
+					folded.add(button.value);
+				store.set({ fold: [...folded].sort().join(".") });
+			};
+		}
+		for (const button of buttonsIn("views"))
+			button.onclick = () => store.set({ view: button.value });
+		for (const name of /** @type {const} */ (["event", "threads", "group", "width"])) {
+			const select = typedById(name, HTMLSelectElement);
+			select.onchange = () => store.set({ [name]: select.value });
+		}
+		for (const name of /** @type {const} */ (["reverse", "flip"]))
+			byId(name).onclick = () => store.toggle(name);
+		byId("notes").onclick = () => store.set({ view: "details" });
+		fill(byId("event"), model.data.events.map(({ name }) => option(name, name)));
+		listGroupings(model);
+	}
+
+	/**
+	 * @param {Analysis} analysis
+	 * @param {string} view
+	 */
+	render({ model, state, event, grouping, scale, sides }, view) {
+		for (const control of document.querySelectorAll(".filter"))
+			control.toggleAttribute("hidden", view === "details");
+		for (const control of document.querySelectorAll(".graph-only"))
+			control.toggleAttribute("hidden", view !== "");
+		this.#listThreads(model, event);
+		fill(byId("width"), scale.comparing ? [
+			option("", "Width: both"),
+			option("old", `Width: ${sides[0].toLowerCase()}`),
+			option("new", `Width: ${sides[1].toLowerCase()}`),
+		] : []);
+		showChoice("event", model.data.events[event]?.name ?? "");
+		showChoice("threads", state.threads);
+		showChoice("group", grouping);
+		showChoice("width", state.width);
+		byId("folds").hidden ||= buttonsIn("folds").every((button) => button.hidden);
+		for (const button of buttonsIn("folds"))
+			button.ariaPressed = String(state.fold.split(".").includes(button.value));
+		for (const button of buttonsIn("views"))
+			button.ariaPressed = String(button.value === view);
+		byId("reverse").ariaPressed = String(Boolean(state.reverse));
+		byId("flip").ariaPressed = String(Boolean(state.flip));
+	}
+}
