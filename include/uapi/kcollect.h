@@ -77,7 +77,7 @@
 /* Requests */
 
 #define KC_FEATURE_TIMER (1U << 0) /* the "cpu" source */
-#define KC_FEATURE_PMU (1U << 1) /* the "pmu" source */
+#define KC_FEATURE_PMU (1U << 1)   /* the "pmu" source */
 #define KC_FEATURE_SIDE_READS (1U << 2)
 #define KC_FEATURE_HOLD_MEMORY (1U << 3)
 
@@ -88,7 +88,7 @@ struct kc_info {
 	__u32 features;
 	__u64 session_id;
 	__u64 pointer_auth_mask; /* signature bits in user return addresses */
-	__u32 nr_cpus; /* one more than the highest possible CPU */
+	__u32 nr_cpus;		 /* one more than the highest possible CPU */
 	__u32 min_timer_period_ns;
 	__u32 min_ring_bytes;
 	__u32 max_ring_bytes;
@@ -104,11 +104,11 @@ struct kc_info {
 };
 
 struct kc_config {
-	__u32 flags; /* none yet */
-	__u32 ring_bytes; /* for each CPU; a power of two */
+	__u32 flags;	    /* none yet */
+	__u32 ring_bytes;   /* for each CPU; a power of two */
 	__u32 wakeup_bytes; /* from 1 to ring_bytes */
-	__u32 stack_bytes; /* the most user stack that a sample copies */
-	__u32 max_threads; /* how many threads may be followed at once */
+	__u32 stack_bytes;  /* the most user stack that a sample copies */
+	__u32 max_threads;  /* how many threads may be followed at once */
 	__u32 reserved[11];
 };
 
@@ -133,7 +133,7 @@ struct kc_event_spec {
 	char source[KC_NAME_LEN];
 	__u64 period;
 	__u32 flags; /* none yet */
-	__u32 id; /* out: counts from 0, and marks the event's samples */
+	__u32 id;    /* out: counts from 0, and marks the event's samples */
 	__u32 type;
 	__u32 breakpoint_type;
 	__u64 config[3];
@@ -144,7 +144,7 @@ enum kc_target_kind {
 	KC_TARGET_PROCESS = 1, /* all its threads, present and future */
 };
 
-#define KC_TARGET_CHILDREN (1U << 0) /* also the processes that it starts */
+#define KC_TARGET_CHILDREN (1U << 0)  /* also the processes that it starts */
 #define KC_TARGET_FROM_EXEC (1U << 1) /* no samples before its next exec */
 /* Keep its memory readable after its exit, for at most a second. */
 #define KC_TARGET_HOLD_MEMORY (1U << 2)
@@ -162,14 +162,14 @@ struct kc_user_range {
 	__u64 length;
 };
 
-#define KC_THREAD_STACK (1U << 0) /* set stack_bottom and stack_top */
+#define KC_THREAD_STACK (1U << 0)      /* set stack_bottom and stack_top */
 #define KC_THREAD_SIDE_READS (1U << 1) /* set side; a length of 0 is unused */
 
 /*
  * What to copy from one thread; an exec forgets it. The module knows the top of
  * a main thread's stack and of any thread whose creation it saw. For the others
- * KC_IOC_ADD_TARGET takes the mapping that holds sp, up to the thread pointer if
- * that lies there too, as it does with glibc and musl. While sp lies between
+ * KC_IOC_ADD_TARGET takes the mapping that holds sp, up to the thread pointer
+ * if that lies there too, as it does with glibc and musl. While sp lies between
  * bottom and top, the copy runs from sp to the top. A bottom of 0 is unknown,
  * and the module assumes one. ESRCH: that thread is not followed.
  */
@@ -192,15 +192,15 @@ struct kc_event_stats {
 	__u64 reserved[3];
 };
 
-#define KC_STATS_FORCED_STOP (1U << 0) /* stopped through netlink */
+#define KC_STATS_FORCED_STOP (1U << 0)	 /* stopped through netlink */
 #define KC_STATS_KERNEL_HIDDEN (1U << 1) /* may not see kernel addresses */
 
 struct kc_stats {
 	__u32 flags;
-	__u32 threads; /* followed now */
+	__u32 threads;	      /* followed now */
 	__u64 threads_missed; /* not followed, since max_threads was reached */
 	__u64 cpus_missed; /* times that a CPU came online but is not sampled */
-	__u64 busy_ns; /* spent taking samples, on all CPUs */
+	__u64 busy_ns;	   /* spent taking samples, on all CPUs */
 	__u64 reserved[4];
 	struct kc_event_stats events[KC_MAX_EVENTS];
 };
@@ -245,8 +245,9 @@ struct kc_record {
 };
 
 /*
- * Samples that were dropped since this ring's last record of the event. It comes
- * with the event's next sample, or at the stop if there is room for it then.
+ * Samples that were dropped since this ring's last record of the event. It
+ * comes with the event's next sample, or at the stop if there is room for it
+ * then.
  */
 struct kc_lost {
 	struct kc_record header;
@@ -310,9 +311,9 @@ struct kc_kernel_stack {
 
 enum kc_regs_abi {
 	KC_REGS_X86_64 = 1, /* rax rdx rcx rbx rsi rdi rbp rsp r8-r15 */
-	KC_REGS_ARM64 = 2, /* x0-x30 sp */
-	KC_REGS_I386 = 3, /* in the slots of KC_REGS_X86_64 */
-	KC_REGS_ARM32 = 4, /* r0-r14 */
+	KC_REGS_ARM64 = 2,  /* x0-x30 sp */
+	KC_REGS_I386 = 3,   /* in the slots of KC_REGS_X86_64 */
+	KC_REGS_ARM32 = 4,  /* r0-r14 */
 };
 
 /* The user-mode registers, in the order of their DWARF numbers. */

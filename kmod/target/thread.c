@@ -80,6 +80,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 
 	/* Pairs with the release in kc_thread_set_memory(). */
 	version = smp_load_acquire(&thread->version);
+	/* A torn copy is noticed below. */
 	*view = data_race(thread->view);
 	/* Pairs with the write barriers that precede each change of the view.
 	 */

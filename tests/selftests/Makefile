@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Static programs that test a loaded module, as root. KSELFTEST_DIR is the folder of
+# kselftest_harness.h, such as tools/testing/selftests in the kernel's source.
+
+O ?= ../../build/selftests/$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+KSELFTEST_DIR ?= $(shell ../rig fetch kselftest)
+
+TEST_GEN_PROGS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
+LIBRARY := $(patsubst %,$(O)/%.o,$(basename $(wildcard lib/*.c lib/*.S)))
+
+FLAGS = -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread \
+	-I../../include -isystem $(KSELFTEST_DIR) -MMD -MP
+
+all: $(TEST_GEN_PROGS)
+
+$(TEST_GEN_PROGS): %: %.o $(LIBRARY)
+	$(CC) -static -pthread -o $@ $^
+
+$(O)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) -c -o $@ $<
+
+$(O)/%.o: %.S Makefile
+	@mkdir -p $(@D)
+	$(CC) -c -o $@ $<
+
+clean:
+	rm -rf $(O)
+
+-include $(wildcard $(O)/*.d $(O)/*/*.d)
+
+.PHONY: all clean

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "sample.h"
+
+#define KNOWN_FLAGS                                                          \
+	(KC_SAMPLE_STACK_CUT | KC_SAMPLE_FOREIGN_STACK | KC_SAMPLE_NO_USER | \
+	 KC_SAMPLE_KERNEL_CUT)
+
+static bool is_kernel_address(uint64_t address)
+{
+	return address >> 48 == 0xffff;
+}
+
+static bool is_zero(const void *memory, size_t size)
+{
+	const unsigned char *bytes = memory;
+
+	return !size || (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1));
+}
+
+static void parse_kernel(struct sample *sample,
+			 const struct kc_kernel_stack *stack)
+{
+	CHECK(!sample->kernel && !sample->regs && !stack->header.flags);
+	CHECK(sample->fixed->context != KC_CONTEXT_USER);
+	sample->kernel = stack->pc;
+	sample->kernel_frames = (stack->header.size - sizeof(*stack)) / 8;
+	CHECK(sample->kernel_frames);
+	for (size_t i = 0; i < sample->kernel_frames; i++)
+		CHECK(is_kernel_address(stack->pc[i]));
+}
+
+static void parse_regs(struct sample *sample, const struct kc_user_regs *regs)
+{
+	CHECK(!sample->regs && !regs->header.flags);
+	CHECK(regs->header.size == sizeof(*regs) + regs->count * sizeof(__u64));
+	CHECK(regs->abi >= KC_REGS_X86_64 && regs->abi <= KC_REGS_ARM32);
+	CHECK(regs->count == (regs->abi == KC_REGS_ARM32 ? 15 : NR_REGS));
+	sample->regs = regs;
+}
+
+static void parse_memory(struct sample *sample,
+			 const struct kc_user_memory *run)
+{
+	size_t room = run->header.size - sizeof(*run);
+
+	CHECK(sample->regs && sample->nr_runs < MAX_RUNS);
+	CHECK(run->header.size > sizeof(*run));
+	CHECK(run->length <= room && room - run->length < 8);
+	CHECK(is_zero(run->bytes + run->length, room - run->length));
+	CHECK(!(run_end(run) >> 56));
+	if (run->header.flags) {
+		CHECK(run->header.flags == KC_MEMORY_SIDE_READ);
+		CHECK(run->length <= KC_MAX_SIDE_BYTES);
+	} else {
+		CHECK(sample->nr_stack_runs == sample->nr_runs);
+		sample->nr_stack_runs++;
+		sample->stack_bytes += run->length;
+	}
+	sample->runs[sample->nr_runs++] = run;
+}
+
+static void parse_section(struct sample *sample, const void *section)
+{
+	const struct kc_section *header = section;
+
+	if (header->kind == KC_SECTION_KERNEL_STACK) {
+		parse_kernel(sample, section);
+	} else if (header->kind == KC_SECTION_USER_REGS) {
+		parse_regs(sample, section);
+	} else {
+		CHECK(header->kind == KC_SECTION_USER_MEMORY);
+		parse_memory(sample, section);
+	}
+}
+
+void sample_parse(struct sample *sample, const struct kc_record *record)
+{
+	const struct kc_sample *fixed = (const struct kc_sample *)record;
+	size_t name = strnlen(fixed->comm, KC_NAME_LEN);
+	const struct kc_section *section;
+
+	*sample = (struct sample){ .fixed = fixed, .flags = record->flags };
+	CHECK(record->size >= sizeof(*fixed) &&
+	      !(record->flags & ~KNOWN_FLAGS));
+	CHECK(fixed->fixed_size == sizeof(*fixed) && !fixed->detail);
+	CHECK(fixed->pid && fixed->tid && fixed->event < KC_MAX_EVENTS);
+	CHECK(fixed->context <= KC_CONTEXT_NMI && fixed->weight);
+	CHECK(name < KC_NAME_LEN);
+	CHECK(is_zero(fixed->comm + name, KC_NAME_LEN - name));
+
+	for (size_t at = sizeof(*fixed); at < record->size;
+	     at += section->size) {
+		section = (const void *)((const char *)record + at);
+		CHECK(section->size >= sizeof(*section) &&
+		      !(section->size % 8));
+		CHECK(section->size <= record->size - at);
+		parse_section(sample, section);
+	}
+	CHECK(!sample->regs == !!(record->flags & KC_SAMPLE_NO_USER));
+}
+
+uint64_t sample_sp(const struct sample *sample)
+{
+	return sample->regs
+		->reg[sample->regs->abi == KC_REGS_ARM32 ? 13 : SP_REG];
+}
+
+uint64_t run_end(const struct kc_user_memory *run)
+{
+	return run->address + run->length;
+}
+
+int sample_find_frame(const struct sample *sample, const char *part)
+{
+	for (size_t i = 0; i < sample->kernel_frames; i++) {
+		/* A return address can lie just beyond its function. */
+		if (strstr(kernel_symbol(sample->kernel[i] - !!i), part))
+			return i;
+	}
+	return -1;
+}

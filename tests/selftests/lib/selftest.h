@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every test program includes. */
+#ifndef SELFTEST_H
+#define SELFTEST_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <kselftest_harness.h>
+
+#include "session.h"
+#include "target.h"
+
+/* The harness allows a test 30 seconds, which is little under emulation. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
+#endif

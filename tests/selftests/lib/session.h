@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A reader of the device that checks every record it sees. Functions that
+ * return an int return 0 or an errno; the others end the test if they fail.
+ */
+#ifndef SELFTEST_SESSION_H
+#define SELFTEST_SESSION_H
+
+#include <linux/perf_event.h>
+
+#include "sample.h"
+
+#define DEVICE "/dev/" KC_DEVICE_NAME
+#define MAX_CPUS 256
+
+#define DEFAULT_CONFIG                                 \
+	((struct kc_config){ .ring_bytes = 2 * MIB,    \
+			     .wakeup_bytes = 1,        \
+			     .stack_bytes = 128 * KIB, \
+			     .max_threads = 1024 })
+
+struct ring {
+	const struct kc_ring_head *head; /* NULL if it is not mapped */
+	const unsigned char *data;
+	struct kc_ring_tail *tail;
+	uint64_t position; /* ahead of the tail by the sample in use */
+	uint64_t last_time;
+};
+
+/* What the reader has seen of one event. */
+struct seen {
+	uint64_t samples;
+	uint64_t weight;
+	uint64_t lost;
+	uint64_t lost_weight;
+};
+
+struct session {
+	int fd;
+	struct kc_info info;
+	struct kc_config config;
+	struct ring rings[MAX_CPUS];
+	unsigned int turn;
+	struct seen seen[KC_MAX_EVENTS];
+	struct kc_stats stats; /* as of the last session_stats() */
+};
+
+struct kc_event_spec timer_event(uint64_t period);
+struct kc_event_spec pmu_event(uint32_t type, uint64_t config, uint64_t period);
+struct kc_event_spec fault_event(void);
+struct kc_event_spec breakpoint_event(uint64_t address);
+
+int session_request(struct session *session, unsigned long request, void *data);
+int session_add_event(struct session *session, struct kc_event_spec spec);
+int session_add_target(struct session *session, uint64_t pid, uint32_t flags);
+int session_set_stack(struct session *session, pid_t tid, const void *bottom,
+		      const void *top);
+int session_map(struct session *session, unsigned int cpu);
+
+void session_open(struct session *session);
+/* Opens, configures and maps. */
+void session_prepare(struct session *session, struct kc_config config);
+/* The same, and starts one event on one target. */
+void session_run(struct session *session, struct kc_config config,
+		 struct kc_event_spec event, pid_t pid, uint32_t flags);
+/* The same, with the default configuration and a timer at 1 kHz. */
+void session_watch(struct session *session, pid_t pid, uint32_t flags);
+
+const struct kc_stats *session_stats(struct session *session);
+
+/* The events that poll reports within @ms milliseconds. */
+int session_poll(struct session *session, int events, int ms);
+
+/* A sample stays valid until the next call of one of these. */
+bool session_next(struct session *session, struct sample *sample);
+void session_wait(struct session *session, struct sample *sample);
+/* Waits for one of thread @tid that is taken after this call, at @pc. */
+void session_wait_at(struct session *session, struct sample *sample, pid_t tid,
+		     const void *pc);
+void session_drain(struct session *session);
+
+/* Stops, reads the rest, and checks that every sample is accounted for. */
+void session_finish(struct session *session);
+void session_close(struct session *session);
+
+#endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "system.h"
+
+struct symbol {
+	uint64_t address;
+	char *name;
+};
+
+static struct symbol *symbols;
+static size_t nr_symbols;
+
+void check_failed(const char *file, int line, const char *condition)
+{
+	dprintf(STDOUT_FILENO, "# %s:%d: expected %s (errno: %s)\n", file, line,
+		condition, strerror(errno));
+	abort();
+}
+
+uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * SEC + time.tv_nsec;
+}
+
+void pause_for(uint64_t ns)
+{
+	struct timespec time = { ns / SEC, ns % SEC };
+
+	while (nanosleep(&time, &time))
+		CHECK(errno == EINTR);
+}
+
+void spin_for(uint64_t ns)
+{
+	for (uint64_t end = now() + ns; now() < end;)
+		;
+}
+
+size_t page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+uint64_t random_below(uint64_t *state, uint64_t bound)
+{
+	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return ((*state ^ *state >> 29) * 0x9e3779b97f4a7c15ULL >> 11) % bound;
+}
+
+bool write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+	bool written;
+
+	if (fd < 0)
+		return false;
+	written = write(fd, text, strlen(text)) > 0;
+	close(fd);
+	return written;
+}
+
+bool set_cpu_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online",
+		 cpu);
+	return write_file(path, online ? "1" : "0");
+}
+
+long long read_number(const char *path, const char *label)
+{
+	FILE *file = fopen(path, "r");
+	char line[256];
+
+	CHECK(file);
+	do
+		CHECK(fgets(line, sizeof(line), file));
+	while (strncmp(line, label, strlen(label)) != 0);
+	fclose(file);
+	return strtoll(line + strlen(label), NULL, 10);
+}
+
+void pin_to_cpu(int cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+void keep_capabilities(uint64_t mask)
+{
+	struct __user_cap_header_struct header = {
+		.version = _LINUX_CAPABILITY_VERSION_3,
+	};
+	struct __user_cap_data_struct data[2] = {
+		{ .effective = mask, .permitted = mask },
+		{ .effective = mask >> 32, .permitted = mask >> 32 },
+	};
+
+	CHECK(!syscall(SYS_capset, &header, data));
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+static void load_symbols(void)
+{
+	FILE *file = fopen("/proc/kallsyms", "r");
+	size_t capacity = 1 << 20;
+	char line[1024];
+	char *rest;
+
+	symbols = calloc(capacity, sizeof(*symbols));
+	CHECK(file && symbols);
+	for (; fgets(line, sizeof(line), file); nr_symbols++) {
+		CHECK(nr_symbols < capacity);
+		line[strcspn(line, "\n")] = '\0';
+		symbols[nr_symbols].address = strtoull(line, &rest, 16);
+		symbols[nr_symbols].name = strdup(rest + strlen(" T "));
+	}
+	fclose(file);
+	qsort(symbols, nr_symbols, sizeof(*symbols), by_address);
+}
+
+const char *kernel_symbol(uint64_t address)
+{
+	size_t low = 0;
+
+	if (!symbols)
+		load_symbols();
+	for (size_t high = nr_symbols; high - low > 1;) {
+		size_t middle = (low + high) / 2;
+
+		if (symbols[middle].address <= address)
+			low = middle;
+		else
+			high = middle;
+	}
+	return symbols[low].name;
+}
+
+uint64_t kernel_address(const char *name)
+{
+	if (!symbols)
+		load_symbols();
+	for (size_t i = 0; i < nr_symbols; i++) {
+		if (!strcmp(symbols[i].name, name))
+			return symbols[i].address;
+	}
+	return 0;
+}

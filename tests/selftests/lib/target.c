@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "target.h"
+
+pid_t fork_child(void)
+{
+	pid_t parent = getpid();
+	pid_t pid = fork();
+
+	CHECK(pid >= 0);
+	/* In a new pid namespace the parent has no id. */
+	if (!pid && (prctl(PR_SET_PDEATHSIG, SIGKILL) ||
+		     (getppid() && getppid() != parent)))
+		_exit(1);
+	return pid;
+}
+
+struct target target_start(target_body *body, void *address)
+{
+	struct target target = {
+		.box = mmap(NULL, page_size(), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+	};
+
+	CHECK(target.box != MAP_FAILED);
+	target.box->address = address;
+	target.pid = fork_child();
+	if (!target.pid) {
+		body(target.box);
+		_exit(0);
+	}
+	return target;
+}
+
+void target_resume(struct target target)
+{
+	target.box->step++;
+}
+
+void target_settle(struct target target)
+{
+	AWAIT(target.box->done > target.box->step);
+}
+
+pid_t target_tid(struct target target)
+{
+	AWAIT(target.box->tid);
+	return target.box->tid;
+}
+
+static int target_reap(struct target target)
+{
+	int status;
+
+	CHECK(waitpid(target.pid, &status, 0) == target.pid);
+	CHECK(!munmap(target.box, page_size()));
+	return status;
+}
+
+void target_join(struct target target)
+{
+	CHECK(target_reap(target) == 0);
+}
+
+void target_kill(struct target target)
+{
+	CHECK(!kill(target.pid, SIGKILL));
+	/* Any other end is a failure of its own, or harm that we have done. */
+	CHECK(target_reap(target) == SIGKILL);
+}
+
+void target_pause(struct mailbox *box)
+{
+	box->done++;
+	while (box->step < box->done)
+		pause_for(MSEC);
+}
+
+pthread_t start_thread(void *(*body)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	CHECK(!pthread_attr_init(&attributes));
+	CHECK(!pthread_attr_setstacksize(&attributes, 256 * KIB));
+	CHECK(!pthread_create(&thread, &attributes, body, argument));
+	pthread_attr_destroy(&attributes);
+	return thread;
+}
+
+/* Every test is linked with this, and so can be those two programs as well. */
+static __attribute__((constructor)) void play_role(int argc, char **argv)
+{
+	if (!strcmp(argv[0], "spinner"))
+		spin_at(__builtin_frame_address(0));
+	if (!strcmp(argv[0], "quitter"))
+		_exit(0);
+}
+
+static _Noreturn void exec_role(const char *role)
+{
+	execl("/proc/thread-self/exe", role, NULL);
+	abort();
+}
+
+void exec_spinner(void)
+{
+	exec_role("spinner");
+}
+
+void exec_quitter(void)
+{
+	exec_role("quitter");
+}
+
+void body_spin(struct mailbox *box)
+{
+	box->tid = gettid();
+	spin_at(box->address ?: __builtin_frame_address(0));
+}
+
+void body_sleep(struct mailbox *box)
+{
+	for (;;)
+		pause();
+}
+
+void *thread_spin(void *box)
+{
+	body_spin(box);
+}
+
+void *thread_sleep(void *unused)
+{
+	body_sleep(NULL);
+}
+
+static unsigned char pattern_at(uintptr_t address)
+{
+	return address * 0x9e3779b1 >> 13;
+}
+
+unsigned char *pattern_map(size_t size)
+{
+	unsigned char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(memory != MAP_FAILED);
+	for (size_t i = 0; i < size; i++)
+		memory[i] = pattern_at((uintptr_t)&memory[i]);
+	return memory;
+}
+
+bool run_has_pattern(const struct kc_user_memory *run)
+{
+	for (size_t i = 0; i < run->length; i++) {
+		if (run->bytes[i] != pattern_at(run->address + i))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* When samples are taken, and what they weigh. */
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "lib/selftest.h"
+
+#define SHARE_PARAMETER "/sys/module/kcollect/parameters/max_cpu_percent"
+
+static void body_spin_on_cpu_0(struct mailbox *box)
+{
+	pin_to_cpu(0);
+	body_spin(box);
+}
+
+/* A spinner that has CPU 0 to itself, as far as we can see to that. */
+static struct target start_lone_spinner(void)
+{
+	struct target target = target_start(body_spin_on_cpu_0, NULL);
+
+	pin_to_cpu(1);
+	target_tid(target);
+	return target;
+}
+
+TEST(timer_weighs_by_elapsed_time)
+{
+	const uint64_t period = 2 * MSEC;
+	unsigned int exact = 0, shorter = 0, longer = 0;
+	uint64_t first = 0, last = 0;
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, timer_event(period),
+		    start_lone_spinner().pid, 0);
+	for (int i = 0; i <= 500; i++) {
+		uint64_t weight, gap;
+
+		session_wait(&session, &sample);
+		gap = sample.fixed->header.time - last;
+		weight = sample.fixed->weight;
+		last = sample.fixed->header.time;
+		first = first ?: last;
+
+		/* A longer gap has had a tick that found another task. */
+		ASSERT_GE(gap, weight);
+		ASSERT_GE(4 * period, weight);
+		ASSERT_LE(period / 4, weight);
+		exact += weight == gap || weight == 4 * period;
+		shorter += weight < period * 3 / 4;
+		longer += weight > period * 5 / 4;
+	}
+	EXPECT_LT(400, exact);
+	EXPECT_LT(10, shorter);
+	EXPECT_LT(10, longer);
+	/* There is no catching up: 500 intervals are no less than that. */
+	EXPECT_LT(470 * period, last - first);
+	session_finish(&session);
+	EXPECT_LT(0, session.stats.busy_ns);
+	EXPECT_GT(now() - first + SEC, session.stats.busy_ns);
+}
+
+TEST(timer_has_no_favourite_phase)
+{
+	const uint64_t period = 2 * MSEC;
+	unsigned int quarters[4] = { 0 };
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, timer_event(period),
+		    start_lone_spinner().pid, 0);
+	for (int i = 0; i < 1000; i++) {
+		session_wait(&session, &sample);
+		quarters[sample.fixed->header.time % period * 4 / period]++;
+	}
+	/* 250 each, with a deviation of 14, or more if the host has a beat. */
+	for (size_t i = 0; i < LENGTH(quarters); i++) {
+		EXPECT_LT(125, quarters[i]);
+		EXPECT_GT(400, quarters[i]);
+	}
+}
+
+static void body_nap_then_spin(struct mailbox *box)
+{
+	pause_for(500 * MSEC);
+	body_spin(box);
+}
+
+TEST(sleep_is_not_billed)
+{
+	struct target target = target_start(body_nap_then_spin, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_watch(&session, target.pid, 0);
+	do {
+		session_wait(&session, &sample);
+		ASSERT_GE(4 * MSEC, sample.fixed->weight);
+	} while (!sample.regs || sample.regs->pc != (uintptr_t)spin_loop);
+	EXPECT_GT(250 * MSEC, session.seen[0].weight);
+}
+
+#define FAULTS 300
+
+static void body_faults(struct mailbox *box)
+{
+	unsigned char *page = pattern_map(page_size());
+
+	pin_to_cpu(0);
+	for (;;) {
+		for (int i = 0; i < FAULTS; i++) {
+			CHECK(!madvise(page, page_size(), MADV_DONTNEED));
+			store_at(__builtin_frame_address(0), page);
+		}
+		target_pause(box);
+	}
+}
+
+TEST(software_events_are_counted_exactly)
+{
+	struct target target = target_start(body_faults, NULL);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct kc_event_spec tenth = fault_event();
+	struct session session;
+
+	target_resume(target);
+	target_settle(target);
+	pin_to_cpu(1);
+	config.stack_bytes = KIB;
+	tenth.period = 10;
+	session_prepare(&session, config);
+	ASSERT_EQ(0, session_add_event(&session, fault_event()));
+	ASSERT_EQ(0, session_add_event(&session, tenth));
+	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	target_resume(target);
+	target_settle(target);
+	session_finish(&session);
+
+	EXPECT_EQ(FAULTS, session.seen[0].samples);
+	EXPECT_EQ(FAULTS, session.seen[0].weight);
+	EXPECT_EQ(0, session.stats.events[0].throttled);
+	EXPECT_GE(FAULTS, session.seen[1].weight);
+	EXPECT_EQ(0, session.seen[1].weight % 10);
+	/* Unless it was slowed down, in which case its last period is open. */
+	if (!session.stats.events[1].throttled)
+		EXPECT_EQ(FAULTS / 10, session.seen[1].samples);
+}
+
+/* The median weight of samples that find a spinner in its loop. */
+static uint64_t typical_weight(struct kc_event_spec spec)
+{
+	struct target target = start_lone_spinner();
+	struct session session;
+	struct sample sample;
+	uint64_t weights[101];
+	size_t below = 0, at;
+
+	session_run(&session, DEFAULT_CONFIG, spec, target.pid, 0);
+	for (at = 0; at < LENGTH(weights); at++) {
+		session_wait_at(&session, &sample, target.pid, spin_loop);
+		weights[at] = sample.fixed->weight;
+	}
+	session_finish(&session);
+	for (at = 0; below <= LENGTH(weights) / 2; at++) {
+		below = 0;
+		for (size_t i = 0; i < LENGTH(weights); i++)
+			below += weights[i] <= at * spec.period / 16;
+	}
+	return (at - 1) * spec.period / 16;
+}
+
+TEST(clock_counter_samples)
+{
+	uint64_t weight = typical_weight(pmu_event(
+		PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 10 * MSEC));
+
+	EXPECT_LE(8 * MSEC, weight);
+	EXPECT_GE(20 * MSEC, weight);
+}
+
+static int perf_open(struct perf_event_attr attr, pid_t pid, int cpu)
+{
+	attr.size = sizeof(attr);
+	return syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
+}
+
+static const struct perf_event_attr pinned_cycles = {
+	.type = PERF_TYPE_HARDWARE,
+	.config = PERF_COUNT_HW_CPU_CYCLES,
+	.sample_period = SEC,
+	.pinned = true,
+};
+
+TEST(cycles_sample_where_perf_has_them)
+{
+	struct kc_event_spec cycles = pmu_event(
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 10000000);
+	int fd = perf_open(pinned_cycles, -1, 0);
+	struct session session;
+	uint64_t weight;
+
+	if (fd < 0) {
+		session_prepare(&session, DEFAULT_CONFIG);
+		EXPECT_EQ(EOPNOTSUPP, session_add_event(&session, cycles));
+		return;
+	}
+	close(fd);
+	weight = typical_weight(cycles);
+	EXPECT_LE(cycles.period, weight);
+	EXPECT_GE(2 * cycles.period, weight);
+}
+
+#ifdef __aarch64__
+TEST(taken_counters_are_reported)
+{
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	if (session_add_event(&session,
+			      pmu_event(PERF_TYPE_HARDWARE,
+					PERF_COUNT_HW_CPU_CYCLES, SEC)))
+		SKIP(return, "there is no PMU");
+	for (unsigned int i = 0; i < 32 * session.info.nr_cpus; i++)
+		ASSERT_LE(0, perf_open(pinned_cycles, -1, i / 32));
+	EXPECT_EQ(EBUSY, session_request(&session, KC_IOC_START, NULL));
+
+	close_range(session.fd + 1, session.fd + 32, 0);
+	EXPECT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	EXPECT_EQ(session.info.nr_cpus - 1,
+		  session_stats(&session)->cpus_missed);
+}
+
+TEST(breakpoints_are_refused)
+{
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(EOPNOTSUPP,
+		  session_add_event(&session, breakpoint_event(4096)));
+}
+#else
+/* On x86, a breakpoint in the kernel has the rules of an NMI. */
+TEST(nmi_sees_the_interrupt_that_it_interrupted)
+{
+	static char watched;
+	struct target target = start_lone_spinner();
+	int zero = open("/dev/zero", O_RDONLY);
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG,
+		    breakpoint_event((uintptr_t)&watched), getpid(), 0);
+	ASSERT_EQ(1, read(zero, &watched, 1));
+	ASSERT_TRUE(session_next(&session, &sample));
+	EXPECT_EQ(KC_CONTEXT_KERNEL, sample.fixed->context);
+	EXPECT_LE(0, sample_find_frame(&sample, "ksys_read"));
+	ASSERT_EQ(0, sample.flags);
+	EXPECT_EQ((uintptr_t)&watched, sample.regs->reg[4]);
+
+	if (!kernel_address("jiffies"))
+		SKIP(return, "kallsyms has no variables");
+	session_run(&session, DEFAULT_CONFIG,
+		    breakpoint_event(kernel_address("jiffies")), target.pid, 0);
+	pin_to_cpu(0);
+	ASSERT_TRUE(set_cpu_online(1, false));
+	do
+		session_wait_at(&session, &sample, target.pid, spin_loop);
+	while (sample.fixed->context != KC_CONTEXT_HARDIRQ);
+	EXPECT_LE(0, sample_find_frame(&sample, "hrtimer_interrupt"));
+	EXPECT_EQ(0, sample.flags);
+	EXPECT_TRUE(set_cpu_online(1, true));
+}
+#endif
+
+/* A lone spinner's weights are the time between its samples, as a rule. */
+static void check_weights(struct session *session, unsigned int count)
+{
+	unsigned int right = 0;
+	struct sample sample;
+	uint64_t last = 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		session_wait(session, &sample);
+		CHECK(sample.fixed->weight <= sample.fixed->header.time - last);
+		right += sample.fixed->weight ==
+			 sample.fixed->header.time - last;
+		last = sample.fixed->header.time;
+	}
+	CHECK(right > count / 2);
+}
+
+TEST(greedy_event_is_slowed_and_keeps_its_weights)
+{
+	unsigned char *sp = pattern_map(MIB) + 4 * KIB;
+	struct target target = target_start(body_spin_on_cpu_0, sp);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session greedy, modest;
+	uint64_t start, busy;
+
+	pin_to_cpu(1);
+	target_tid(target);
+	config.ring_bytes = 64 * MIB;
+	session_run(&modest, DEFAULT_CONFIG, timer_event(200 * MSEC),
+		    target.pid, 0);
+	session_run(&greedy, config, timer_event(50 * USEC), target.pid, 0);
+	ASSERT_EQ(0, session_set_stack(&greedy, target.pid, sp, sp + 64 * KIB));
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "5"));
+	AWAIT(session_stats(&greedy)->events[0].throttled);
+
+	start = now();
+	busy = greedy.stats.busy_ns;
+	check_weights(&greedy, 300);
+	while (now() < start + 2 * SEC) {
+		session_drain(&greedy);
+		pause_for(10 * MSEC);
+	}
+	session_finish(&greedy);
+	session_finish(&modest);
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "25"));
+
+	/* Both CPUs are in that sum, and so is time that the host took away. */
+	TH_LOG("sampling took %.1f%% of one CPU",
+	       100.0 * (greedy.stats.busy_ns - busy) / (now() - start));
+	EXPECT_GT((now() - start) / 4, greedy.stats.busy_ns - busy);
+	EXPECT_LT(0, modest.seen[0].samples);
+	EXPECT_EQ(0, modest.stats.events[0].throttled);
+}
+
+TEST(sessions_run_beside_each_other_and_perf)
+{
+	struct perf_event_attr clock = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = MSEC,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN,
+	};
+	struct target target = target_start(body_spin, NULL);
+	int perf = perf_open(clock, target.pid, -1);
+	struct perf_event_mmap_page *page;
+	struct session first, second;
+	struct sample sample;
+
+	page = mmap(NULL, 65 * page_size(), PROT_READ, MAP_SHARED, perf, 0);
+	ASSERT_NE(MAP_FAILED, page);
+	session_watch(&first, target.pid, 0);
+	session_watch(&second, target.pid, 0);
+	session_wait_at(&first, &sample, target.pid, spin_loop);
+	session_finish(&first);
+	session_close(&first);
+	session_wait_at(&second, &sample, target.pid, spin_loop);
+	session_finish(&second);
+	AWAIT(__atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who is sampled. */
+#include "lib/selftest.h"
+
+static void start_threads(int count)
+{
+	while (count--)
+		start_thread(thread_sleep, NULL);
+}
+
+static void body_three_then_five(struct mailbox *box)
+{
+	start_threads(2);
+	target_pause(box);
+	start_threads(1);
+	start_thread(thread_spin, box);
+	target_pause(box);
+	exit(0);
+}
+
+TEST(threads_present_and_future)
+{
+	struct target target = target_start(body_three_then_five, NULL);
+	struct target bystander = target_start(body_spin, NULL);
+	struct session session;
+	struct sample sample;
+
+	target_settle(target);
+	session_watch(&session, target.pid, 0);
+	EXPECT_EQ(3, session_stats(&session)->threads);
+	target_resume(target);
+	for (int i = 0; i < 200; i++) {
+		session_wait(&session, &sample);
+		ASSERT_EQ(target.pid, sample.fixed->pid);
+	}
+	session_wait_at(&session, &sample, target_tid(target), spin_loop);
+	EXPECT_EQ(5, session_stats(&session)->threads);
+	EXPECT_EQ(ESRCH, session_add_target(&session, target_tid(target), 0));
+
+	target_resume(target);
+	target_join(target);
+	EXPECT_EQ(0, session_stats(&session)->threads);
+	target_kill(bystander);
+}
+
+static void body_grandchild(struct mailbox *box)
+{
+	target_pause(box);
+	for (int generation = 0; generation < 2; generation++) {
+		if (fork_child())
+			body_sleep(box);
+	}
+	body_spin(box);
+}
+
+TEST(children_only_on_request)
+{
+	struct target target = target_start(body_grandchild, NULL);
+	struct session with, without;
+	struct sample sample;
+
+	session_watch(&with, target.pid, KC_TARGET_CHILDREN);
+	session_watch(&without, target.pid, 0);
+	target_resume(target);
+	for (int i = 0; i < 50; i++)
+		session_wait_at(&with, &sample, target_tid(target), spin_loop);
+	EXPECT_EQ(3, session_stats(&with)->threads);
+	EXPECT_EQ(1, session_stats(&without)->threads);
+	while (session_next(&without, &sample))
+		ASSERT_EQ(target.pid, sample.fixed->pid);
+}
+
+static void *thread_exec(void *box)
+{
+	spin_for(200 * MSEC);
+	target_pause(box);
+	exec_spinner();
+}
+
+static void body_exec_from_thread(struct mailbox *box)
+{
+	target_pause(box);
+	start_thread(thread_exec, box);
+	body_spin(box);
+}
+
+TEST(no_samples_before_the_exec)
+{
+	struct target target = target_start(body_exec_from_thread, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_watch(&session, target.pid, KC_TARGET_FROM_EXEC);
+	target_resume(target);
+	target_settle(target);
+	EXPECT_EQ(2, session_stats(&session)->threads);
+	EXPECT_EQ(0, session.stats.events[0].taken);
+
+	/* The thread that execs takes over the id of the first. */
+	target_resume(target);
+	session_wait_at(&session, &sample, target.pid, spin_loop);
+	EXPECT_EQ(1, session_stats(&session)->threads);
+}
+
+#define CHAINS 4
+#define LINKS 40
+
+/* Each thread makes the next; every other one exits. */
+static void *thread_chain(void *data)
+{
+	uintptr_t left = (uintptr_t)data;
+
+	if (left)
+		pthread_detach(start_thread(thread_chain, (void *)(left - 1)));
+	return left % 2 ? NULL : thread_sleep(NULL);
+}
+
+static void body_chains(struct mailbox *box)
+{
+	start_threads(20);
+	target_pause(box);
+	for (int i = 0; i < CHAINS; i++)
+		start_thread(thread_chain, (void *)LINKS);
+	body_sleep(box);
+}
+
+TEST(no_thread_escapes_an_attach)
+{
+	const unsigned int all = 1 + 20 + CHAINS * (LINKS / 2 + 1);
+	struct kc_config config = DEFAULT_CONFIG;
+	static struct session sessions[24];
+	char status[64];
+
+	config.ring_bytes = page_size();
+	for (size_t i = 0; i < LENGTH(sessions); i++)
+		session_prepare(&sessions[i], config);
+
+	for (unsigned int round = 1; round <= 5; round++) {
+		struct target target = target_start(body_chains, NULL);
+
+		target_settle(target);
+		target_resume(target);
+		for (size_t i = 0; i < LENGTH(sessions); i++) {
+			pause_for(500 * USEC);
+			ASSERT_EQ(0, session_add_target(&sessions[i],
+							target.pid, 0));
+		}
+		snprintf(status, sizeof(status), "/proc/%d/status", target.pid);
+		AWAIT(read_number(status, "Threads:") == all);
+		for (size_t i = 0; i < LENGTH(sessions); i++)
+			AWAIT(session_stats(&sessions[i])->threads == all);
+		target_kill(target);
+	}
+}
+
+TEST(threads_beyond_the_limit_are_counted)
+{
+	struct target target = target_start(body_three_then_five, NULL);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+
+	target_settle(target);
+	config.max_threads = 2;
+	session_prepare(&session, config);
+	EXPECT_EQ(ENOSPC, session_add_target(&session, target.pid, 0));
+	EXPECT_EQ(0, session_stats(&session)->threads);
+
+	config.max_threads = 3;
+	session_prepare(&session, config);
+	EXPECT_EQ(0, session_add_target(&session, target.pid, 0));
+	EXPECT_EQ(0, session_add_target(&session, target.pid, 0));
+	target_resume(target);
+	target_settle(target);
+	EXPECT_EQ(3, session_stats(&session)->threads);
+	EXPECT_EQ(2, session.stats.threads_missed);
+}
+
+TEST(entries_of_the_dead_are_reused_at_once)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+
+	config.max_threads = 2;
+	session_prepare(&session, config);
+	ASSERT_EQ(0,
+		  session_add_target(&session, getpid(), KC_TARGET_CHILDREN));
+	for (int i = 0; i < 100; i++) {
+		struct target target = target_start(body_sleep, NULL);
+
+		ASSERT_EQ(2, session_stats(&session)->threads);
+		target_kill(target);
+	}
+	EXPECT_EQ(0, session_stats(&session)->threads_missed);
+}
+
+static void body_big_exit(struct mailbox *box)
+{
+	CHECK(mmap(NULL, 16 * MIB, PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		   0) != MAP_FAILED);
+}
+
+TEST(exit_is_sampled_without_a_user_half)
+{
+	uint64_t deadline = now() + PATIENCE;
+	struct session session;
+	struct sample sample;
+	bool seen = false;
+
+	session_watch(&session, getpid(), KC_TARGET_CHILDREN);
+	while (!seen) {
+		ASSERT_GT(deadline, now());
+		target_join(target_start(body_big_exit, NULL));
+		while (!seen && session_next(&session, &sample))
+			seen = sample.fixed->pid != (uint32_t)getpid() &&
+			       sample_find_frame(&sample, "exit_mmap") >= 0;
+	}
+	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags & ~KC_SAMPLE_KERNEL_CUT);
+	EXPECT_EQ(0, sample.nr_runs);
+}
+
+static int open_memory(pid_t pid)
+{
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
+	fd = open(path, O_RDONLY);
+	CHECK(fd >= 0);
+	return fd;
+}
+
+static bool is_readable(int memory)
+{
+	char byte;
+
+	return pread(memory, &byte, 1, (uintptr_t)spin_loop) == 1;
+}
+
+/* A busy host can delay the test beyond the hold, so it has a few tries. */
+static bool outlives_exit(uint32_t flags, bool exec, int *memory)
+{
+	static struct session session;
+	struct sample sample;
+	struct target target;
+
+	for (int try = 0; try < 5; try++) {
+		target = target_start(exec ? body_exec_from_thread : body_spin,
+				      NULL);
+		session_watch(&session, target.pid, flags);
+		target.box->step = 2;
+		session_wait_at(&session, &sample, target.pid, spin_loop);
+		*memory = open_memory(target.pid);
+		pause_for(50 * MSEC);
+		target_kill(target);
+		pause_for(100 * MSEC);
+		if (is_readable(*memory))
+			return true;
+	}
+	return false;
+}
+
+TEST(memory_is_held_for_a_moment)
+{
+	int memory;
+
+	EXPECT_FALSE(outlives_exit(0, false, &memory));
+	ASSERT_TRUE(outlives_exit(KC_TARGET_HOLD_MEMORY, false, &memory));
+	AWAIT(!is_readable(memory));
+	ASSERT_TRUE(outlives_exit(KC_TARGET_HOLD_MEMORY | KC_TARGET_FROM_EXEC,
+				  true, &memory));
+	AWAIT(!is_readable(memory));
+}
+
+TEST(close_ends_the_hold)
+{
+	struct target target = target_start(body_sleep, NULL);
+	int memory = open_memory(target.pid);
+	struct session session;
+
+	session_watch(&session, target.pid, KC_TARGET_HOLD_MEMORY);
+	target_kill(target);
+	session_close(&session);
+	EXPECT_FALSE(is_readable(memory));
+}
+
+/* The first process of a namespace profiles the second. */
+static void body_namespace(struct mailbox *box)
+{
+	struct session session;
+	struct sample sample;
+	int status;
+
+	CHECK(!unshare(CLONE_NEWPID));
+	if (fork_child()) {
+		CHECK(wait(&status) > 0 && !status);
+		return;
+	}
+	CHECK(target_start(body_spin, NULL).pid == 2);
+	session_watch(&session, 2, 0);
+	session_wait_at(&session, &sample, 2, spin_loop);
+	CHECK(sample.fixed->pid == 2);
+	CHECK(session_add_target(&session, (uintptr_t)box->address, 0) ==
+	      ESRCH);
+}
+
+TEST(ids_are_those_of_the_openers_namespace)
+{
+	target_join(target_start(body_namespace, (void *)(uintptr_t)getpid()));
+}
+
+static void body_nested_spinner(struct mailbox *box)
+{
+	pid_t child;
+
+	target_pause(box);
+	CHECK(!unshare(CLONE_NEWPID));
+	child = fork_child();
+	if (!child)
+		spin_at(__builtin_frame_address(0));
+	box->tid = child;
+	body_sleep(box);
+}
+
+TEST(nested_namespace_is_seen_from_outside)
+{
+	struct target target = target_start(body_nested_spinner, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_watch(&session, target.pid, KC_TARGET_CHILDREN);
+	target_resume(target);
+	session_wait_at(&session, &sample, target_tid(target), spin_loop);
+	EXPECT_EQ(target_tid(target), sample.fixed->pid);
+}
+
+TEST_HARNESS_MAIN
