@@ -35,8 +35,9 @@ static struct kc_binary *live_binary(struct kc_process *process,
 static struct kc_binary *seek_binary(struct kc_process *process,
 				     const struct kc_mapping *mapping)
 {
-	struct kc_fact_key key =
-		key_of(process, KC_FACT_MAPPED, mapping->start);
+	/* Which of its heirs asks first depends on the number of workers. */
+	struct kc_fact_key key = { KC_FACT_MAPPED, mapping->mapped_by,
+				   mapping->start };
 	struct kc_host *host = process->host;
 	const struct kc_fact *fact;
 	struct kc_binary *binary;

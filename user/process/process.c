@@ -100,7 +100,8 @@ void kc_process_map(struct kc_process *process, const struct kc_map_record *map)
 	struct kc_mapping mapping = { .start = map->start,
 				      .end = map->end,
 				      .offset = map->offset,
-				      .inode = map->inode };
+				      .inode = map->inode,
+				      .mapped_by = process->pid };
 	bool vdso = !map->inode && !strcmp(map->path, KC_VDSO_PATH);
 
 	if (map->start >= map->end)

@@ -16,6 +16,7 @@ struct kc_mapping {
 	u64 inode; /* 0 for anonymous memory, and for the vdso */
 	char *path;
 	struct kc_binary *binary; /* through kc_process_binary() */
+	u32 mapped_by; /* this process, or the ancestor that passed it on */
 	bool binary_sought;
 };
 
