@@ -94,7 +94,7 @@ static enum kc_exit refuse(const struct kc_command_line *line, int code,
 
 	if (code == ':')
 		return kc_misuse(remedy, "%s needs a value", word);
-	if (optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
+	if (code == '?' && optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
 		return kc_misuse(remedy, "there is no option -%c", optopt);
 	return kc_misuse(remedy, "there is no option %s", word);
 }
@@ -138,4 +138,13 @@ enum kc_exit kc_parse_command_line(struct kc_command_line *line, int argc,
 	line->operands = &argv[optind];
 	line->operand_count = argc - optind;
 	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc, char **argv)
+{
+	enum kc_exit status = kc_parse_command_line(line, argc, argv);
+
+	if (!status && line->operand_count)
+		return refuse(line, 0, line->operands[0]);
+	return status;
 }

@@ -61,6 +61,25 @@ int kc_perf_explain(int err, struct kc_error *error)
 	}
 }
 
+static bool means_no_counter(int err)
+{
+	return err == -ENOENT || err == -EOPNOTSUPP || err == -EINVAL;
+}
+
+bool kc_perf_lacks(const struct kc_event_kind *kind)
+{
+	int fd __autoclose = -1;
+	struct perf_event_attr attr;
+
+	kc_perf_attr_init(&attr);
+	attr.type = kind->type;
+	attr.config = kind->config;
+	attr.sample_period = kind->period;
+	attr.disabled = 1;
+	fd = kc_perf_event_open(&attr, 0, -1);
+	return means_no_counter(fd);
+}
+
 static int try_open(const struct opener *opener, u32 index, u32 tid, u32 cpu)
 {
 	const struct kc_request *request = opener->request;
@@ -115,8 +134,7 @@ static int open_event(const struct opener *opener, u32 index, u32 tid,
 
 	if (event.fd == -ESRCH) /* the thread has ended */
 		return 0;
-	if (!wanted->timed && (event.fd == -ENOENT || event.fd == -EOPNOTSUPP ||
-			       event.fd == -EINVAL))
+	if (!wanted->timed && means_no_counter(event.fd))
 		return kc_event_unsupported(wanted, opener->error);
 	if (event.fd < 0)
 		return kc_perf_explain(event.fd, opener->error);

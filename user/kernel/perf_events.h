@@ -32,6 +32,9 @@ void kc_perf_events_count_lost(struct kc_perf_events *events,
 			       u64 lost[KC_MAX_EVENTS]);
 void kc_perf_events_close(struct kc_perf_events *events);
 
+/* True only if the kernel says that it has no such counter. */
+bool kc_perf_lacks(const struct kc_event_kind *kind);
+
 /* Words a failure of perf_event_open(2). */
 int kc_perf_explain(int err, struct kc_error *error);
 

@@ -34,7 +34,7 @@ void kc_perf_attr_track_tasks(struct perf_event_attr *attr)
 	attr->task = 1;
 }
 
-int kc_perf_event_open(struct perf_event_attr *attr, int pid, u32 cpu)
+int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
 {
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1,
 			 PERF_FLAG_FD_CLOEXEC);

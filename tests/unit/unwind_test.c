@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Single-steps awkward code, and feeds a sample of every instruction through a
+ * worker. The program knows its own stack at each of them.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <ucontext.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "collect/worker.h"
+#include "records.h"
+#include "test.h"
+
+#define TRAP_FLAG 0x100
+#define RED_ZONE 128
+
+#define FUNCTION(name, body)                                       \
+	void name(void);                                           \
+	asm(".text; .type " #name ", @function\n" #name ":\n" body \
+	    "\n.size " #name ", . - " #name)
+#define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"
+
+/* Each calls the one above it. */
+FUNCTION(leaf, WITH_CFI("nop; ret"));
+FUNCTION(reuses_registers,
+	 WITH_CFI("push %rbp; .cfi_adjust_cfa_offset 8; .cfi_offset %rbp, -16\n"
+		  "push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -24\n"
+		  "xor %ebp, %ebp; xor %ebx, %ebx; call leaf\n"
+		  "pop %rbx; .cfi_adjust_cfa_offset -8\n"
+		  "pop %rbp; .cfi_adjust_cfa_offset -8; ret"));
+FUNCTION(frame_in_rbx,
+	 WITH_CFI("push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -16\n"
+		  "mov %rsp, %rbx; .cfi_def_cfa_register %rbx\n"
+		  "and $-64, %rsp; call reuses_registers\n"
+		  "mov %rbx, %rsp; .cfi_def_cfa_register %rsp\n"
+		  "pop %rbx; .cfi_adjust_cfa_offset -8; ret"));
+FUNCTION(without_cfi, "push %rbp; mov %rsp, %rbp; sub $32, %rsp\n"
+		      "call frame_in_rbx; leave; ret");
+FUNCTION(
+	return_address_in_register,
+	WITH_CFI(
+		"pop %r11; .cfi_adjust_cfa_offset -8; .cfi_register %rip, %r11\n"
+		"push %r11; .cfi_adjust_cfa_offset 8; .cfi_offset %rip, -8\n"
+		"call without_cfi; ret"));
+FUNCTION(stepped,
+	 WITH_CFI("pushf; .cfi_adjust_cfa_offset 8; orl $0x100, (%rsp)\n"
+		  "popf; .cfi_adjust_cfa_offset -8\n"
+		  "call return_address_in_register; nop; ret"));
+
+static const char *const chain[] = {
+	"stepped",	"return_address_in_register", "without_cfi",
+	"frame_in_rbx", "reuses_registers",	      "leaf"
+};
+
+/* How many instructions each of them is interrupted at. */
+static const u64 instructions[] = { 1, 4, 6, 7, 8, 2 };
+
+static struct {
+	struct kc_record_sink sink;
+	struct kc_worker worker;
+	struct kc_buffer sample;
+	u64 stack_top;
+	size_t stack_limit;
+	size_t red_zone;
+} rig;
+
+static void feed(struct kc_record_sink *sink, const struct kc_record *record)
+{
+	kc_worker_take(&rig.worker, record);
+}
+
+static void take_sample(const ucontext_t *context)
+{
+	static const int order[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX,
+				     REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+				     REG_R8,  REG_R9,  REG_R10, REG_R11,
+				     REG_R12, REG_R13, REG_R14, REG_R15 };
+	const greg_t *saved = context->uc_mcontext.gregs;
+	u64 regs[KC_MAX_REGS], start = saved[REG_RSP] - rig.red_zone;
+	size_t size = min(rig.stack_top - start, (u64)rig.stack_limit);
+	u8 *stack __autofree = kc_calloc(size, 1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		regs[i] = saved[order[i]];
+	/* Through /proc, as the sanitizer guards parts of the stack. */
+	kc_process_read(&kc_worker_target(&rig.worker, getpid())->process,
+			start, stack, size);
+	sample_begin(&rig.sample,
+		     size == rig.stack_limit ? KC_SAMPLE_STACK_CUT : 0);
+	((struct kc_sample *)rig.sample.bytes)->pid = getpid();
+	sample_add_regs(&rig.sample, KC_REGS_X86_64, saved[REG_RIP], regs);
+	sample_add_memory(&rig.sample, start, stack, size);
+	feed(&rig.sink, kc_record_seal(&rig.sample));
+}
+
+static void on_trap(int number, siginfo_t *info, void *data)
+{
+	ucontext_t *context = data;
+
+	take_sample(context);
+	/* The nop before the last return. */
+	if (context->uc_mcontext.gregs[REG_RIP] - (greg_t)stepped == 14)
+		context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+}
+
+static noinline void stepping_handler(int number)
+{
+	stepped();
+	asm volatile("");
+}
+
+static noinline void step_inside_a_signal(void)
+{
+	signal(SIGUSR1, stepping_handler);
+	raise(SIGUSR1);
+	asm volatile("");
+}
+
+static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
+				     size_t stack_limit)
+{
+	static const struct kc_setup_record setup = {
+		.event_count = 1, .events = { { "cpu", 1, 1, 0 } }
+	};
+	const struct sigaction action = { .sa_sigaction = on_trap,
+					  .sa_flags = SA_SIGINFO };
+	struct kc_host host;
+	struct kc_worker_config config = { .setup = &setup,
+					   .host = &host,
+					   .result = kc_profile_create(0) };
+	u64 bottom;
+
+	kc_host_init(&host, NULL, NULL);
+	kc_worker_init(&rig.worker, &config, 0);
+	rig.sink.put = feed;
+	rig.red_zone = red_zone;
+	rig.stack_limit = stack_limit;
+	CHECK_EQ(kc_proc_scan(getpid(), 0, &rig.sink), 0);
+	CHECK_EQ(kc_proc_mapping_around(getpid(),
+					(u64)__builtin_frame_address(0),
+					&bottom, &rig.stack_top),
+		 0);
+	sigaction(SIGTRAP, &action, NULL);
+	code();
+	kc_merge_run(&rig.worker.merge);
+	kc_worker_free(&rig.worker);
+	kc_host_free(&host);
+	kc_buffer_free(&rig.sample);
+	return config.result;
+}
+
+static void spell_stack(struct kc_buffer *out, const struct kc_profile *profile,
+			u32 id)
+{
+	const struct kc_stack *stack = &profile->stacks.items[id];
+	const struct kc_frame *frame = &profile->frames.items[stack->frame];
+
+	if (stack->parent)
+		spell_stack(out, profile, stack->parent);
+	kc_buffer_printf(
+		out, ";%s",
+		kc_string(profile,
+			  profile->functions.items[frame->function].name));
+}
+
+static u64 samples_of(const struct kc_profile *profile, const char *root,
+		      const char *middle, const char *end)
+{
+	u64 samples = 0;
+
+	kc_vec_for_each(total, &profile->totals) {
+		KC_BUFFER(stack);
+		const char *text;
+
+		spell_stack(&stack, profile, total->origin.stack);
+		text = kc_buffer_text(&stack);
+		if (kc_starts_with(text, root) && strstr(text, middle) &&
+		    kc_ends_with(text, end))
+			samples += total->cost.samples;
+	}
+	return samples;
+}
+
+static void check_every_instruction(const struct kc_profile *profile,
+				    const char *middle, const char *caller)
+{
+	KC_BUFFER(end);
+	u64 all = 0;
+
+	kc_buffer_add_text(&end, caller);
+	for (size_t i = 0; i < ARRAY_SIZE(chain); i++) {
+		kc_buffer_printf(&end, ";%s", chain[i]);
+		CHECK_EQ(samples_of(profile, ";_start;", middle,
+				    kc_buffer_text(&end)),
+			 instructions[i]);
+		all += instructions[i];
+	}
+	CHECK_EQ(profile->samples, all);
+}
+
+TEST(every_instruction_unwinds_to_start)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(stepped, RED_ZONE, BIT(20));
+
+	check_every_instruction(profile, ";main;", "");
+}
+
+TEST(epilogues_unwind_without_the_red_zone)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(stepped, 0, BIT(20));
+
+	check_every_instruction(profile, ";main;", "");
+}
+
+TEST(stacks_cross_a_signal_handler)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(step_inside_a_signal, RED_ZONE, BIT(20));
+
+	check_every_instruction(profile, ";step_inside_a_signal;raise;",
+				";stepping_handler");
+}
+
+TEST(short_copy_is_marked_as_truncated)
+{
+	struct kc_profile *profile __autoprofile = profile_of(stepped, 0, 256);
+
+	CHECK_EQ(samples_of(profile, ";[truncated];", ";stepped", ""),
+		 profile->samples);
+	CHECK_EQ(profile->samples, 28);
+}
