@@ -43,4 +43,5 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 
 include tests/browser/browser.mk
 include tests/workloads/workloads.mk
+include tests/fuzz/fuzz.mk
 include tests/lint/lint.mk

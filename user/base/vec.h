@@ -21,7 +21,7 @@ size_t kc_count_up_to(const void *items, size_t count, size_t size, u64 key);
 		__auto_type _grown = (vec);                                   \
 		size_t _needed = (needed);                                    \
                                                                               \
-		if (unlikely(_needed > _grown->capacity))                     \
+		if (unlikely(_needed > _grown->capacity || !_grown->items))   \
 			_grown->items =                                       \
 				kc_vec_grow(_grown->items, &_grown->capacity, \
 					    _needed, sizeof(*_grown->items)); \

@@ -10,7 +10,11 @@
 	X(record, "profile a process or a command (the default)")      \
 	X(report, "answer a question about a profile")                 \
 	X(convert, "merge profiles, and write them in another format") \
-	X(diff, "compare two profiles")
+	X(diff, "compare two profiles")                                \
+	X(top, "show the hottest functions, live")                     \
+	X(events, "list what can be sampled on")                       \
+	X(status, "show the module and its sessions")                  \
+	X(stop, "end a session from outside")
 
 /* argv[0] is the command's name. */
 #define KC_DECLARE_COMMAND(name, summary) \

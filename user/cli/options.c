@@ -94,7 +94,8 @@ static enum kc_exit refuse(const struct kc_command_line *line, int code,
 
 	if (code == ':')
 		return kc_misuse(remedy, "%s needs a value", word);
-	if (code == '?' && optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
+	if (code == '?' && optopt > ' ' && optopt <= '~' &&
+	    strncmp(word, "--", 2) != 0)
 		return kc_misuse(remedy, "there is no option -%c", optopt);
 	return kc_misuse(remedy, "there is no option %s", word);
 }
@@ -140,7 +141,8 @@ enum kc_exit kc_parse_command_line(struct kc_command_line *line, int argc,
 	return KC_EXIT_DONE;
 }
 
-enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc, char **argv)
+enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc,
+				   char **argv)
 {
 	enum kc_exit status = kc_parse_command_line(line, argc, argv);
 

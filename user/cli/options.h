@@ -36,6 +36,7 @@ struct kc_command_line {
 enum kc_exit kc_parse_command_line(struct kc_command_line *line, int argc,
 				   char **argv);
 /* The same, for a command that takes no operands. */
-enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc, char **argv);
+enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc,
+				   char **argv);
 
 #endif

@@ -219,7 +219,7 @@ void kc_say_other_events(const struct kc_profile *profile, const char *what)
 	}
 }
 
-static void say_summary(const struct kc_profile *profile)
+void kc_say_summary(const struct kc_profile *profile)
 {
 	KC_BUFFER(summary);
 	char *rest;
@@ -267,7 +267,7 @@ enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 		status = kc_print(&text) ?: status;
 	}
 	if (!status || !outputs->is_repeatable)
-		say_summary(profile);
+		kc_say_summary(profile);
 	return status;
 }
 

@@ -33,7 +33,7 @@ static enum kc_exit set_pids(void *data, const char *value)
 	/* Blanks too, as in "$(pgrep java)". */
 	for (char *rest = list; rest && !status;)
 		status =
-			add_pid(&settings->request.pids, strsep(&rest, ", \n"));
+			add_pid(&settings->request.pids, strsep(&rest, "\n, "));
 	return status;
 }
 
@@ -194,7 +194,7 @@ static enum kc_exit add_events(struct kc_settings *settings)
 		any_timed |= settings->request.events[i].timed;
 	}
 	if (settings->hz && !any_timed)
-		kc_say("-F is for time-based events; set a counter's period as in -e cycles@1000000");
+		kc_say("-F is for time-based events; a counter takes a period: cycles@1000000");
 	return KC_EXIT_DONE;
 }
 

@@ -102,7 +102,7 @@ static void scan_targets(struct kc_collector *collector)
 	}
 }
 
-static void *drain(void *argument)
+static void *run_drainer(void *argument)
 {
 	struct kc_collector *collector = argument;
 	struct kc_source *source = collector->options.source;
@@ -222,7 +222,8 @@ static int start_threads(struct kc_collector *collector)
 		kc_raw_write(options->raw, &collector->config.setup->header);
 	if (!options->source->saved)
 		scan_targets(collector);
-	return -pthread_create(&collector->drainer, NULL, drain, collector);
+	return -pthread_create(&collector->drainer, NULL, run_drainer,
+			       collector);
 }
 
 int kc_collector_start(struct kc_collector **started,

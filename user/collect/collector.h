@@ -32,7 +32,7 @@ struct kc_progress {
 struct kc_collector;
 
 /* Returns once sampling runs. */
-int kc_collector_start(struct kc_collector **collector,
+int kc_collector_start(struct kc_collector **started,
 		       const struct kc_collect_options *options,
 		       struct kc_error *error);
 

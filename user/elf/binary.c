@@ -118,6 +118,7 @@ void kc_binary_free(struct kc_binary *binary)
 {
 	if (!binary)
 		return;
+	kc_binary_free(binary->debug);
 	dwarf_cfi_end(binary->cfi);
 	elf_end(binary->elf);
 	kc_vec_free(&binary->code);
@@ -125,6 +126,19 @@ void kc_binary_free(struct kc_binary *binary)
 	free(binary->build_id);
 	free(binary->image);
 	free(binary);
+}
+
+bool kc_binary_wants_debug_file(const struct kc_binary *binary)
+{
+	return !binary->full.symbols && strlen(kc_binary_build_id(binary)) > 2;
+}
+
+void kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug)
+{
+	binary->debug = debug;
+	if (debug &&
+	    !strcmp(kc_binary_build_id(debug), kc_binary_build_id(binary)))
+		binary->full = debug->full;
 }
 
 const char *kc_binary_build_id(const struct kc_binary *binary)

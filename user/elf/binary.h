@@ -15,6 +15,12 @@ struct kc_binary *kc_binary_from_fd(int fd);
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size);
 void kc_binary_free(struct kc_binary *binary);
 
+/* Whether it is stripped, and has a build id to find its debug file by. */
+bool kc_binary_wants_debug_file(const struct kc_binary *binary);
+/* Before it is shared: takes over @debug, and its symbols if it matches. */
+void kc_binary_add_debug_file(struct kc_binary *binary,
+			      struct kc_binary *debug);
+
 /* In hex; empty if it has none. */
 const char *kc_binary_build_id(const struct kc_binary *binary);
 

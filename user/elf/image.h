@@ -28,6 +28,7 @@ struct kc_binary {
 	u64 entry;
 	KC_VEC(struct kc_segment) code;
 	struct kc_symbol_table dynamic, full;
+	struct kc_binary *debug; /* holds @full, for a stripped file */
 
 	/* libdw caches as it goes, and functions are sorted on first use. */
 	pthread_mutex_t lock;

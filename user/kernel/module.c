@@ -132,8 +132,9 @@ static void report_event(const struct module *module, u32 id,
 			module->device.info.max_cpu_percent);
 }
 
-static void report(const struct module *module, const struct kc_stats *stats,
-		   struct kc_record_sink *sink)
+static void report_stats(const struct module *module,
+			 const struct kc_stats *stats,
+			 struct kc_record_sink *sink)
 {
 	for (u32 id = 0; id < module->request->event_count; id++)
 		report_event(module, id, &stats->events[id], sink);
@@ -177,7 +178,7 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 		kc_put_note(sink, error.remedy, "%s", error.cause);
 	kc_order_drain(&module->rings.order, kc_now(), sink);
 	if (!ioctl(module->device.fd, KC_IOC_STATS, &stats))
-		report(module, &stats, sink);
+		report_stats(module, &stats, sink);
 	kc_put_bare(sink, KC_RECORD_END, end);
 }
 

@@ -160,6 +160,18 @@ int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
 	return fd;
 }
 
+int kc_access_debug_file(struct kc_access *access, const char *build_id)
+{
+	char *path __autofree =
+		kc_format("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
+			  build_id + 2);
+	struct stat status;
+	int fd = open_regular(locate(access->root, path, 0), &status);
+
+	return fd < 0 ? open_regular(open(path, O_PATH | O_CLOEXEC), &status) :
+			fd;
+}
+
 static int open_perf_map(const struct kc_access *access)
 {
 	char *path __autofree =

@@ -40,6 +40,9 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
 			  const char *path, u64 inode);
 
+/* A new descriptor of a binary's debug file, from its own root or from ours. */
+int kc_access_debug_file(struct kc_access *access, const char *build_id);
+
 /*
  * Appends up to @size bytes of /tmp/perf-PID.map. -ENOENT: there is none.
  * -EINVAL: it is not a regular file. -EPERM: it is somebody else's. -ESTALE: it

@@ -29,7 +29,8 @@ static struct kc_binary *live_binary(struct kc_process *process,
 	fd = kc_access_mapped_file(&process->access, mapping->start,
 				   mapping->end, mapping->path, mapping->inode);
 	return fd < 0 ? NULL :
-			kc_host_binary_in_file(process->host, fd, identity);
+			kc_host_binary_in_file(process->host, fd,
+					       &process->access, identity);
 }
 
 static struct kc_binary *seek_binary(struct kc_process *process,

@@ -14,9 +14,10 @@
 enum kc_fact_kind {
 	KC_FACT_KERNEL_SYMBOLS = 1, /* id counts the readings */
 	KC_FACT_BINARY,		    /* id is the file's identity */
-	KC_FACT_MAPPED,	  /* id is a mapping's start; gives that identity */
-	KC_FACT_PAGE,	  /* id is its address */
-	KC_FACT_PERF_MAP, /* id is an offset; gives the bytes from there */
+	KC_FACT_MAPPED,	    /* id is a mapping's start; gives that identity */
+	KC_FACT_PAGE,	    /* id is its address */
+	KC_FACT_PERF_MAP,   /* id is an offset; gives the bytes from there */
+	KC_FACT_DEBUG_FILE, /* id is the identity of its binary */
 };
 
 struct kc_fact_key {

@@ -60,6 +60,12 @@ static struct kc_fact_key binary_key(u64 identity)
 	return (struct kc_fact_key){ .kind = KC_FACT_BINARY, .id = identity };
 }
 
+static struct kc_fact_key debug_key(u64 identity)
+{
+	return (struct kc_fact_key){ .kind = KC_FACT_DEBUG_FILE,
+				     .id = identity };
+}
+
 /* Inodes are reused and files rewritten, so the time and size count too. */
 static u64 identity_of(const struct stat *status)
 {
@@ -69,16 +75,31 @@ static u64 identity_of(const struct stat *status)
 	return kc_hash_bytes(parts, sizeof(parts));
 }
 
-static void save_file(struct kc_host *host, u64 identity, int fd)
+static struct kc_binary *load(struct kc_host *host, struct kc_fact_key key,
+			      int fd)
 {
+	struct kc_binary *binary = fd < 0 ? NULL : kc_binary_from_fd(fd);
 	KC_BUFFER(image);
-	int err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
 
-	kc_journal_add(host->journal, binary_key(identity), 0, err, image.bytes,
-		       image.size);
+	if (binary && host->journal) {
+		int err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
+
+		kc_journal_add(host->journal, key, 0, err, image.bytes,
+			       image.size);
+	}
+	return binary;
+}
+
+static struct kc_binary *load_saved(struct kc_host *host,
+				    struct kc_fact_key key)
+{
+	const struct kc_fact *fact = kc_facts_find(host->facts, key, 0);
+
+	return fact ? kc_binary_from_bytes(fact->bytes, fact->length) : NULL;
 }
 
 struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
+					 struct kc_access *access,
 					 u64 *identity)
 {
 	struct kc_binary *binary;
@@ -90,9 +111,14 @@ struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
 	binary = find(host, *identity);
 	if (binary)
 		return binary;
-	binary = kc_binary_from_fd(fd);
-	if (binary && host->journal)
-		save_file(host, *identity, fd);
+	binary = load(host, binary_key(*identity), fd);
+	if (binary && kc_binary_wants_debug_file(binary)) {
+		int debug __autoclose = kc_access_debug_file(
+			access, kc_binary_build_id(binary));
+
+		kc_binary_add_debug_file(
+			binary, load(host, debug_key(*identity), debug));
+	}
 	return share(host, *identity, binary);
 }
 
@@ -116,14 +142,15 @@ struct kc_binary *kc_host_vdso(struct kc_host *host, u64 *identity)
 
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)
 {
-	const struct kc_fact *fact =
-		kc_facts_find(host->facts, binary_key(identity), 0);
+	struct kc_binary *binary = find(host, identity);
 
-	if (!fact)
-		return NULL;
-	return find(host, identity) ?:
-				      share(host, identity,
-					    kc_binary_from_bytes(fact->bytes, fact->length));
+	if (binary)
+		return binary;
+	binary = load_saved(host, binary_key(identity));
+	if (binary)
+		kc_binary_add_debug_file(binary,
+					 load_saved(host, debug_key(identity)));
+	return share(host, identity, binary);
 }
 
 int kc_host_kernel_symbols(struct kc_host *host, u64 reading,

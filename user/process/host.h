@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "elf/binary.h"
+#include "process/access.h"
 #include "process/facts.h"
 
 struct kc_host {
@@ -25,6 +26,7 @@ void kc_host_free(struct kc_host *host);
  * first two also give its identity, under which a replay finds it.
  */
 struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
+					 struct kc_access *access,
 					 u64 *identity);
 struct kc_binary *kc_host_vdso(struct kc_host *host, u64 *identity);
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity);

@@ -44,8 +44,7 @@ static bool expand(struct kc_buffer *out, demangler *scheme,
 
 void kc_demangle(struct kc_buffer *out, const char *symbol)
 {
-	char *bare __autofree =
-		kc_strndup(symbol, strcspn(symbol, "@"));
+	char *bare __autofree = kc_strndup(symbol, strcspn(symbol, "@"));
 
 	/* Rust first: its older scheme is valid C++ too. */
 	if (!expand(out, rust_demangle_callback, bare) &&

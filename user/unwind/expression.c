@@ -4,7 +4,6 @@
 #include <dwarf.h>
 
 #define STACK_WORDS 32
-#define MAX_STEPS 1024
 #define JUMP_BYTES 3
 
 struct machine {
@@ -234,12 +233,12 @@ bool kc_evaluate(struct kc_walk *walk, const struct kc_cfi_rule *rule, u64 cfa,
 {
 	struct machine m = { .walk = walk, .rule = rule, .cfa = cfa };
 
-	for (int steps = 0; m.next < rule->op_count && !m.failed; steps++) {
+	while (m.next < rule->op_count && !m.failed) {
 		const struct kc_cfi_op *op = &rule->ops[m.next++];
 
 		if (!load(&m, op))
 			operate(&m, op);
-		m.failed |= steps == MAX_STEPS;
+		m.failed |= --walk->fuel < 0;
 	}
 	*result = pop(&m);
 	return !m.failed;

@@ -3,6 +3,10 @@
 
 #include "unwind/expression.h"
 
+/* An operation of an expression costs 1, so this is for 1,000 frames at most. */
+#define FUEL_PER_WALK 65536
+#define FUEL_PER_FULL_STEP 64
+
 static const struct kc_arch x86_64 = { .sp = 7, .fp = 6 };
 static const struct kc_arch arm64 = { .sp = 31, .fp = 29, .lr = 30 };
 
@@ -18,6 +22,7 @@ bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 	walk->sites = sites;
 	walk->arch = regs->abi == KC_REGS_ARM64 ? &arm64 : &x86_64;
 	walk->window_words = 0;
+	walk->fuel = FUEL_PER_WALK;
 	at->depth = 0;
 	kc_walk_jump(walk, 0, 0, 0);
 	at->pc = regs->pc;
@@ -176,6 +181,9 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	u64 cfa;
 
 	walk->saves[walk->at.depth - 1].row = NULL;
+	walk->fuel -= FUEL_PER_FULL_STEP;
+	if (walk->fuel < FUEL_PER_FULL_STEP)
+		return KC_STEP_CUT;
 	if (!find_cfa(walk, &row->cfa, &cfa))
 		return KC_STEP_BROKEN;
 	if (!recover(walk, row, cfa, row->return_reg, &caller.pc) ||

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kcollect top: the hottest functions, live. */
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/outputs.h"
+#include "cli/run.h"
+#include "cli/text.h"
+#include "profile/merge.h"
+#include "report/report.h"
+
+#define REFRESH_NS (2 * NSEC_PER_SEC)
+#define KEY_POLL_MS 100
+#define HEADING_LINES 7
+#define ROWS_WITHOUT_TERMINAL 20
+#define CLEAR_SCREEN "\033[H\033[J"
+
+struct top {
+	struct kc_settings settings;
+	struct kc_run run; /* its profile holds the newest samples */
+	struct kc_merge
+		to_whole; /* and they move on, for the closing summary */
+	bool reads_keys;
+	struct termios old_modes;
+};
+
+static void take_keyboard(struct top *top)
+{
+	struct termios modes;
+
+	/* A command that we started may want the keyboard itself. */
+	top->reads_keys = !top->settings.command &&
+			  tcgetpgrp(STDIN_FILENO) == getpgrp() &&
+			  !tcgetattr(STDIN_FILENO, &top->old_modes);
+	if (!top->reads_keys)
+		return;
+	modes = top->old_modes;
+	modes.c_lflag &= ~(ICANON | ECHO);
+	modes.c_cc[VMIN] = 0;
+	modes.c_cc[VTIME] = 0;
+	tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+}
+
+static bool quit_pressed(const struct top *top)
+{
+	char key;
+
+	return top->reads_keys && read(STDIN_FILENO, &key, 1) == 1 &&
+	       key == 'q';
+}
+
+static size_t table_rows(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ||
+	    size.ws_row <= HEADING_LINES)
+		return ROWS_WITHOUT_TERMINAL;
+	return size.ws_row - HEADING_LINES;
+}
+
+static enum kc_exit draw(struct top *top)
+{
+	struct kc_profile *recent = top->run.profile;
+	KC_BUFFER(screen);
+
+	if (isatty(STDOUT_FILENO))
+		kc_buffer_add_text(&screen, CLEAR_SCREEN);
+	kc_buffer_printf(&screen, "%s, the last 2 s (%s stops)\n",
+			 kc_string(recent, recent->meta.target),
+			 top->reads_keys ? "q" : "Ctrl-C");
+	kc_report_hottest(&screen, recent, table_rows(), kc_terminal_width());
+	kc_buffer_add_byte(&screen, '\n');
+	kc_merge_run(&top->to_whole);
+	return kc_print(&screen);
+}
+
+static enum kc_exit follow(struct top *top)
+{
+	u64 drawn_at = top->run.started_at;
+	enum kc_exit status = KC_EXIT_DONE;
+
+	take_keyboard(top);
+	while (!status && kc_run_goes_on(&top->run, KEY_POLL_MS) &&
+	       !quit_pressed(top)) {
+		if (kc_now() - drawn_at < REFRESH_NS)
+			continue;
+		drawn_at = kc_now();
+		kc_collector_gather(top->run.collector);
+		status = draw(top);
+	}
+	if (top->reads_keys)
+		tcsetattr(STDIN_FILENO, TCSANOW, &top->old_modes);
+	return status;
+}
+
+static enum kc_exit run_top(struct top *top)
+{
+	struct kc_profile *whole = top->to_whole.to;
+	enum kc_exit status = kc_run_start(&top->run);
+
+	if (status)
+		return status;
+	status = follow(top);
+	kc_run_finish(&top->run);
+	/* A run too short for one refresh still shows what it saw. */
+	if (!status && !whole->samples && top->run.profile->samples)
+		status = draw(top);
+	kc_merge_run(&top->to_whole);
+	whole->meta.duration = top->run.profile->meta.duration;
+	kc_say_summary(whole);
+	return status;
+}
+
+enum kc_exit kc_command_top(int argc, char **argv)
+{
+	struct kc_profile *recent __autoprofile = kc_profile_create(0);
+	struct kc_profile *whole __autoprofile = kc_profile_create(0);
+	struct top top = {
+		.run = { .settings = &top.settings, .profile = recent },
+		.to_whole = { .from = recent, .to = whole },
+	};
+	const struct kc_option_group groups[] = {
+		{ kc_settings_options, &top.settings },
+		{ kc_filter_options, &top.settings.filter },
+		{},
+	};
+	struct kc_command_line line = {
+		.name = "top",
+		.usage =
+			"Usage: kcollect top --pid N [OPTION]...\n"
+			"       kcollect top [OPTION]... -- COMMAND...\n\n"
+			"Shows the hottest functions of the last two seconds, again and again.",
+		.groups = groups,
+	};
+	enum kc_exit status =
+		kc_settings_parse(&top.settings, &line, argc, argv) ?:
+			run_top(&top);
+
+	kc_run_free(&top.run);
+	kc_merge_free(&top.to_whole);
+	kc_settings_free(&top.settings);
+	return status;
+}
