@@ -177,7 +177,8 @@ TEST(link_to_a_folder_does_not_lead_out_of_the_root)
 	CHECK_EQ(unlinkat(jail.access.root, "tmp", AT_REMOVEDIR), 0);
 	CHECK_EQ(symlinkat(folder, jail.access.root, "tmp"), 0);
 	CHECK_EQ(access(jail.map_path, R_OK), 0);
-	CHECK_EQ(read_map(&jail), -ENOENT);
+	/* Inside the root the link leads nowhere, or back to itself. */
+	CHECK(read_map(&jail) == -ENOENT || read_map(&jail) == -ELOOP);
 	unlinkat(jail.access.root, "tmp", 0);
 }
 
