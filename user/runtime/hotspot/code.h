@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The code cache: which blob of generated code is at an address. */
+#ifndef KC_RUNTIME_HOTSPOT_CODE_H
+#define KC_RUNTIME_HOTSPOT_CODE_H
+
+#include "runtime/hotspot/vm.h"
+
+#define KC_JVM_MAX_HEAPS 8
+
+enum kc_blob_kind {
+	KC_BLOB_STUB,
+	KC_BLOB_INTERPRETER,
+	KC_BLOB_COMPILED, /* a Java method */
+	KC_BLOB_WRAPPER,  /* of a native method */
+};
+
+struct kc_jvm_span {
+	u64 begin, end;
+};
+
+/* All in the target's addresses. It is compared as bytes, so has no padding. */
+struct kc_blob_header {
+	u64 name;
+	struct kc_jvm_span code;
+	u64 frame_complete; /* where the prologue ends, or 0 */
+	u64 frame_bytes; /* with the return address; 0 if it has no one size */
+
+	/* The rest is for methods. */
+	u64 method;
+	u32 compile_id, tier;
+	u64 stubs; /* where the body ends */
+	u64 deopt_handlers[2];
+	s64 original_pc_offset;
+	struct kc_jvm_span pcs, scopes, metadata;
+};
+
+struct kc_blob {
+	struct kc_blob_header header;
+	enum kc_blob_kind kind;
+	u32 serial;		      /* never given to another blob */
+	u32 tick;		      /* when it was last found unchanged */
+	char *name;		      /* of a stub */
+	struct kc_jvm_scopes *scopes; /* one block, for scope.c to fill */
+};
+
+struct kc_code_heap {
+	struct kc_jvm_span span;
+	u64 segment_map;
+	unsigned int segment_shift;
+};
+
+struct kc_blob_place {
+	struct kc_jvm_span span;
+	struct kc_blob *blob;
+};
+
+struct kc_jvm_code {
+	struct kc_jvm_span span; /* around all heaps */
+	struct kc_code_heap heaps[KC_JVM_MAX_HEAPS];
+	size_t heap_count;
+
+	KC_VEC(struct kc_blob_place) known; /* in order */
+	size_t bytes;
+	u32 last_serial;
+	u32 tick; /* raise it to have each blob checked again before its use */
+	u64 replaced;	   /* counts the blobs that such a check found gone */
+	u64 compiled_name; /* the address of the string "nmethod" */
+};
+
+static inline bool kc_span_has(struct kc_jvm_span span, u64 address)
+{
+	return address - span.begin < span.end - span.begin;
+}
+
+/* False until the JVM has made its heaps. */
+bool kc_jvm_code_open(struct kc_jvm_code *code, const struct kc_jvm *vm);
+/* Forgets the blobs, but not the heaps. */
+void kc_jvm_code_clear(struct kc_jvm_code *code);
+
+/* The blob that has instructions at @pc, or NULL. Good until the next call. */
+struct kc_blob *kc_jvm_blob_at(struct kc_jvm_code *code,
+			       const struct kc_jvm *vm, u64 pc);
+
+#endif

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/frames.h"
+
+#include "runtime/hotspot/machine.h"
+
+#define WORD 8
+#define RECORD_BYTES                                            \
+	(2 * WORD) /* a saved fp, and a return address above it \
+		    */
+/* Slots of an interpreter frame, from its fp. */
+#define SENDER_SP (-1 * WORD)
+#define METHOD (-3 * WORD)
+
+static inline bool push_site(struct kc_walk *walk,
+			     const struct kc_jvm_site *site)
+{
+	u32 depth = walk->at.depth, count = site->frame_count;
+
+	if (unlikely(depth + count > KC_MAX_DEPTH))
+		return false;
+	for (u32 i = 0; i < count; i++)
+		walk->frames[depth + i] = site->frames[i];
+	walk->at.depth = depth + count;
+	return true;
+}
+
+bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site)
+{
+	return push_site(walk, site);
+}
+
+/* Returns through the frame record at @record, to a caller whose sp is @sp. */
+static inline enum kc_step leave(struct kc_walk *walk, u64 record, u64 sp)
+{
+	u64 fp, pc;
+
+	if (unlikely(!kc_walk_read(walk, record + WORD, &pc) ||
+		     !kc_walk_read(walk, record, &fp)))
+		return kc_walk_unreadable(walk, record);
+	kc_walk_jump(walk, pc, sp, fp);
+	return KC_STEP_MORE;
+}
+
+static inline enum kc_step leave_sized(struct kc_walk *walk,
+				       const struct kc_jvm_site *site)
+{
+	u64 sp = walk->at.sp + site->frame_bytes;
+
+	if (unlikely(!push_site(walk, site)))
+		return KC_STEP_CUT;
+	return leave(walk, sp - RECORD_BYTES, sp);
+}
+
+/*
+ * A compiled caller needs its sp from before the interpreter added locals. On
+ * arm64 an interpreted caller's may lie below the callee's frame, and is not
+ * needed.
+ */
+static u64 sp_above_interpreted(u64 fp, u64 sender_sp)
+{
+	return max(sender_sp, fp + RECORD_BYTES);
+}
+
+static u64 bytecode_slot(const struct kc_jvm_walker *walker, u64 fp)
+{
+	return fp + walker->sites->vm->habits.bytecode_slot * WORD;
+}
+
+const struct kc_jvm_site *kc_jvm_interpreted_site(struct kc_jvm_walker *walker,
+						  u64 fp)
+{
+	u64 method, bytecode;
+
+	if (!kc_walk_read(walker->walk, fp + METHOD, &method) ||
+	    !kc_walk_read(walker->walk, bytecode_slot(walker, fp), &bytecode))
+		return NULL;
+	return kc_jvm_bytecode_site(walker->sites, method, bytecode);
+}
+
+static enum kc_step leave_interpreted(struct kc_jvm_walker *walker)
+{
+	struct kc_walk *walk = walker->walk;
+	const struct kc_jvm_site *site;
+	u64 fp = walk->at.fp, sender_sp;
+
+	if (fp <= walk->at.sp || fp % WORD)
+		return KC_STEP_BROKEN;
+	if (!kc_walk_read(walk, fp + SENDER_SP, &sender_sp))
+		return kc_walk_unreadable(walk, fp + SENDER_SP);
+	site = kc_jvm_interpreted_site(walker, fp);
+	if (!site)
+		return KC_STEP_BROKEN;
+	if (!kc_walk_push(walk, site->frames[0]))
+		return KC_STEP_CUT;
+	return leave(walk, fp, sp_above_interpreted(fp, sender_sp));
+}
+
+static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
+				      const struct kc_jvm_site *handler)
+{
+	struct kc_walk *walk = walker->walk;
+	u64 slot = walk->at.sp + handler->original_pc_offset, pc;
+	const struct kc_jvm_site *site;
+
+	if (!kc_walk_read(walk, slot, &pc))
+		return kc_walk_unreadable(walk, slot);
+	site = kc_jvm_return_site(walker->sites, kc_walk_strip(walk, pc));
+	if (!site || site->kind != KC_JVM_SITE_CALL ||
+	    site->serial != handler->serial)
+		return KC_STEP_BROKEN;
+	return leave_sized(walk, site);
+}
+
+enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
+			       const struct kc_jvm_site **first_other)
+{
+	const struct kc_jvm_site *site = *first_other;
+	struct kc_jvm_sites *sites = walker->sites;
+	struct kc_walk *walk = walker->walk;
+	enum kc_step step;
+
+	do {
+		if (likely(site->kind == KC_JVM_SITE_CALL)) {
+			step = leave_sized(walk, site);
+		} else if (site->kind == KC_JVM_SITE_INTERPRETER) {
+			step = leave_interpreted(walker);
+		} else if (site->kind == KC_JVM_SITE_DEOPTIMIZED) {
+			step = leave_deoptimized(walker, site);
+		} else {
+			*first_other = site;
+			return KC_STEP_MORE;
+		}
+		if (unlikely(step != KC_STEP_MORE))
+			return step;
+		walker->validated++;
+		site = kc_jvm_return_site(sites, walk->at.pc);
+	} while (site);
+	return KC_STEP_BROKEN;
+}
+
+static enum kc_step leave_by_pointer(struct kc_walk *walk,
+				     const struct kc_jvm_site *site)
+{
+	u64 fp = walk->at.fp;
+
+	if (fp < walk->at.sp || fp % WORD)
+		return KC_STEP_BROKEN;
+	if (!push_site(walk, site))
+		return KC_STEP_CUT;
+	return leave(walk, fp, fp + RECORD_BYTES);
+}
+
+enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
+			       const struct kc_jvm_site *site, u64 *anchor)
+{
+	const struct kc_jvm *vm = walker->sites->vm;
+	struct kc_walk *walk = walker->walk;
+	u64 slot = walk->at.fp + vm->isa->call_wrapper_offset, wrapper;
+
+	if (!kc_walk_read(walk, slot, &wrapper))
+		return kc_walk_unreadable(walk, slot);
+	/* It is a local of the function that called the stub. */
+	if (wrapper <= walk->at.fp)
+		return KC_STEP_BROKEN;
+	*anchor = wrapper + kc_jvm_at(vm, JVM_WRAPPER_ANCHOR);
+	return leave_by_pointer(walk, site);
+}
+
+/* Moves to the caller that the machine has found. */
+static enum kc_step arrive(struct kc_jvm_walker *walker,
+			   const struct kc_machine *machine, u64 pc, u8 sp)
+{
+	const struct kc_isa *isa = walker->sites->vm->isa;
+	struct kc_walk *walk = walker->walk;
+
+	if (!kc_machine_knows(machine, sp) ||
+	    !kc_machine_knows(machine, isa->fp))
+		return KC_STEP_BROKEN;
+	/* Only code that was interrupted can have no frame at all. */
+	if (machine->regs[sp] <= walk->at.sp && !walk->at.interrupted)
+		return KC_STEP_BROKEN;
+	kc_walk_jump(walk, pc, machine->regs[sp], machine->regs[isa->fp]);
+	return KC_STEP_MORE;
+}
+
+static enum kc_step why_not(const struct kc_machine *machine)
+{
+	return machine->unreadable ?
+		       kc_walk_unreadable(machine->walk, machine->unreadable) :
+		       KC_STEP_BROKEN;
+}
+
+/* As leave(), but the record may be one that the recipe has yet to write. */
+static enum kc_step leave_in_machine(struct kc_jvm_walker *walker,
+				     struct kc_machine *machine, u64 record,
+				     u64 sp)
+{
+	const struct kc_isa *isa = walker->sites->vm->isa;
+	u64 pc;
+
+	if (!kc_machine_load(machine, record + WORD, &pc) ||
+	    !kc_machine_load(machine, record, &machine->regs[isa->fp]))
+		return why_not(machine);
+	machine->known |= BIT(isa->fp);
+	machine->regs[isa->sp] = sp;
+	return arrive(walker, machine, pc, isa->sp);
+}
+
+/*
+ * The running method has its position in a register, and saves it for calls.
+ * While its frame is being built, neither is set.
+ */
+static const struct kc_jvm_site *running_site(struct kc_jvm_walker *walker,
+					      const struct kc_machine *machine,
+					      u64 method, u64 fp)
+{
+	const struct kc_jvm_site *site = NULL;
+	struct kc_walk *walk = walker->walk;
+	const struct kc_cursor *at = &walk->at;
+	u64 bytecode = at->regs[walker->sites->vm->isa->bytecode];
+	u64 slot = bytecode_slot(walker, fp);
+
+	if (at->interrupted)
+		site = kc_jvm_bytecode_site(walker->sites, method, bytecode);
+	if (!site && fp == at->fp && slot >= at->sp &&
+	    kc_walk_read(walk, slot, &bytecode))
+		site = kc_jvm_bytecode_site(walker->sites, method, bytecode);
+	if (!site && (machine->store_count || slot < at->sp))
+		site = kc_jvm_method_site(walker->sites, method);
+	return site;
+}
+
+static enum kc_step leave_running(struct kc_jvm_walker *walker,
+				  struct kc_machine *machine)
+{
+	u8 fp_register = walker->sites->vm->isa->fp;
+	const struct kc_jvm_site *site;
+	u64 fp, method, sender_sp;
+
+	if (!kc_machine_knows(machine, fp_register))
+		return KC_STEP_BROKEN;
+	fp = machine->regs[fp_register];
+	if (!kc_machine_load(machine, fp + METHOD, &method) ||
+	    !kc_machine_load(machine, fp + SENDER_SP, &sender_sp))
+		return why_not(machine);
+	site = running_site(walker, machine, method, fp);
+	if (!site)
+		return KC_STEP_BROKEN;
+	if (!push_site(walker->walk, site))
+		return KC_STEP_CUT;
+	return leave_in_machine(walker, machine, fp,
+				sp_above_interpreted(fp, sender_sp));
+}
+
+static noinline enum kc_step leave_by_recipe(struct kc_jvm_walker *walker,
+					     const struct kc_jvm_site *site,
+					     u8 sp_register)
+{
+	const struct kc_isa *isa = walker->sites->vm->isa;
+	bool in_frame = site->recipe_end == KC_RECIPE_IN_FRAME;
+	struct kc_machine machine;
+	u64 sp;
+
+	if (site->recipe_end == KC_RECIPE_NONE)
+		return KC_STEP_BROKEN;
+	kc_machine_run(&machine, walker->walk, isa, site);
+	if (in_frame && site->kind == KC_JVM_SITE_IN_INTERPRETER)
+		return leave_running(walker, &machine);
+	if (!kc_machine_knows(&machine, in_frame ? isa->sp : KC_ISA_RETURN))
+		return why_not(&machine);
+	if ((in_frame || !site->is_trampoline) &&
+	    !push_site(walker->walk, site))
+		return KC_STEP_CUT;
+	if (!in_frame)
+		return arrive(walker, &machine, machine.regs[KC_ISA_RETURN],
+			      sp_register);
+	sp = machine.regs[isa->sp] + site->frame_bytes;
+	return leave_in_machine(walker, &machine, sp - RECORD_BYTES, sp);
+}
+
+enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
+			    const struct kc_jvm_site *site, enum kc_jvm_way way)
+{
+	const struct kc_jvm *vm = walker->sites->vm;
+
+	switch (way) {
+	case KC_JVM_BY_RECIPE:
+		return leave_by_recipe(walker, site, vm->isa->sp);
+	case KC_JVM_BY_SENDER:
+		return leave_by_recipe(walker, site, vm->habits.sender_sp);
+	case KC_JVM_BY_FRAME:
+		if (site->kind == KC_JVM_SITE_IN_INTERPRETER)
+			return leave_interpreted(walker);
+		return site->frame_bytes ? leave_sized(walker->walk, site) :
+					   KC_STEP_BROKEN;
+	default:
+		return leave_by_pointer(walker->walk, site);
+	}
+}

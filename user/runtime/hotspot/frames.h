@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Single steps over the JVM's frames. Each pushes what it has validated, moves
+ * the cursor to the caller and gives KC_STEP_MORE, or ends the walk.
+ */
+#ifndef KC_RUNTIME_HOTSPOT_FRAMES_H
+#define KC_RUNTIME_HOTSPOT_FRAMES_H
+
+#include "runtime/hotspot/walker.h"
+
+/*
+ * Over Java frames that are in a call, by the JVM's own rules, from *@site on
+ * and for as long as they last. Leaves there the first site of another kind.
+ */
+enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
+			       const struct kc_jvm_site **site);
+
+/* Over the call stub. @anchor is set to where its outer Java frames begin. */
+enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
+			       const struct kc_jvm_site *site, u64 *anchor);
+
+/* The ways out of a frame whose state is not known. Any may be wrong. */
+enum kc_jvm_way {
+	KC_JVM_NO_WAY,
+	KC_JVM_BY_RECIPE,
+	KC_JVM_BY_SENDER, /* the recipe, but an adapter has moved sp */
+	KC_JVM_BY_FRAME,  /* as if the frame were whole */
+	KC_JVM_BY_POINTER,
+};
+
+enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
+			    const struct kc_jvm_site *site,
+			    enum kc_jvm_way way);
+
+bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site);
+
+/* The site of the interpreter frame at @fp, if that is one. */
+const struct kc_jvm_site *kc_jvm_interpreted_site(struct kc_jvm_walker *walker,
+						  u64 fp);
+
+#endif

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The runtime of a HotSpot JVM: when to start reading it, and what to report.
+ */
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "runtime/hotspot/freshness.h"
+#include "runtime/hotspot/precision.h"
+#include "runtime/hotspot/threads.h"
+#include "runtime/hotspot/walker.h"
+
+#define TABLES_SYMBOL "gHotSpotVMStructs"
+/* A JVM that is starting is tried again, ever less often. */
+#define RETRY_STEP_NS (5 * NSEC_PER_MSEC)
+#define MAX_EAGER_TRIES 16
+#define MANY_FALLBACKS_PERCENT 2
+#define MANY_FALLBACKS 20
+
+struct hotspot {
+	struct kc_runtime runtime;
+	struct kc_runtime_env env;
+	u64 libjvm; /* an address in its code */
+	u64 tables; /* the address of TABLES_SYMBOL */
+
+	bool started;
+	u32 tries, eager_tries;
+	u64 next_try;
+	int read_error;
+	bool has_tables;
+	bool missed_java; /* some sample came before the start */
+
+	struct kc_jvm vm;
+	struct kc_jvm_sites sites;
+	struct kc_jvm_freshness freshness;
+	struct kc_jvm_threads threads;
+	struct kc_jvm_precision precision;
+
+	u64 walks, fallbacks;
+	bool saw_compiled_top;
+};
+
+static struct hotspot *hotspot_of(struct kc_runtime *runtime)
+{
+	return container_of(runtime, struct hotspot, runtime);
+}
+
+static struct kc_runtime *attach(const struct kc_runtime_env *env)
+{
+	struct hotspot *jvm;
+	u64 tables;
+
+	kc_vec_for_each(mapping, &env->process->mappings) {
+		if (!kc_starts_with(kc_base_name(mapping->path), "libjvm.so") ||
+		    !kc_process_symbol(env->process, mapping, TABLES_SYMBOL,
+				       &tables))
+			continue;
+		jvm = kc_new(struct hotspot);
+		jvm->env = *env;
+		jvm->libjvm = mapping->start;
+		jvm->tables = tables;
+		jvm->vm.process = env->process;
+		jvm->sites.vm = &jvm->vm;
+		jvm->sites.sink = env->frames;
+		jvm->threads.host = env->host;
+		return &jvm->runtime;
+	}
+	return NULL;
+}
+
+/* True if the JVM is understood, and far enough to call Java code. */
+static bool read_layout(struct hotspot *jvm, struct kc_mapping *libjvm)
+{
+	struct kc_jvm_tables tables = {};
+	struct kc_jvm *vm = &jvm->vm;
+	u64 word;
+
+	jvm->read_error =
+		kc_process_read(vm->process, jvm->tables, &word, sizeof(word));
+	if (jvm->read_error)
+		return false;
+	kc_jvm_tables_read(&tables, vm->process, libjvm);
+	kc_jvm_layout_choose(&vm->layout, &tables);
+	jvm->has_tables = tables.entries.count;
+	kc_jvm_tables_free(&tables);
+	jvm->sites.call_stub_return = kc_jvm_static(vm, JVM_CALL_STUB_RETURN);
+	return !vm->layout.missing[KC_JVM_FOR_STACKS] &&
+	       jvm->sites.call_stub_return;
+}
+
+static unsigned int release_of(const struct kc_jvm *vm)
+{
+	/* The JVM of JDK 8 calls itself 25. */
+	return kc_jvm_has(vm, JVM_ONLY_HEAP) ? 8 :
+					       kc_jvm_static(vm, JVM_VERSION);
+}
+
+static void try_to_start(struct hotspot *jvm,
+			 const struct kc_sample_view *sample)
+{
+	struct kc_process *process = jvm->env.process;
+	struct kc_mapping *libjvm = kc_process_mapping(process, jvm->libjvm);
+	struct kc_jvm_flag flags[KC_FLAG_COUNT];
+	u64 now = sample->head->header.time;
+	struct kc_jvm *vm = &jvm->vm;
+
+	jvm->next_try = now + ++jvm->tries * RETRY_STEP_NS;
+	/* Twice: the first reading may have overtaken the tables' initialiser.
+	 */
+	for (int reading = 0; reading < 2; reading++)
+		if (!libjvm || !read_layout(jvm, libjvm))
+			return;
+	if (!kc_jvm_code_open(&jvm->sites.code, vm))
+		return;
+	vm->isa = sample->regs->abi == KC_REGS_ARM64 ? &kc_isa_arm64 :
+						       &kc_isa_x86_64;
+	vm->habits = kc_jvm_habits_of(release_of(vm), vm->isa);
+	if (!kc_process_symbol(process, libjvm, KC_JVM_STUB_LIST_SYMBOL,
+			       &jvm->sites.stubs.list))
+		jvm->sites.stubs.list = 0;
+	kc_jvm_freshness_init(&jvm->freshness, vm, now);
+	kc_jvm_flags_read(vm, flags);
+	kc_jvm_objects_init(&jvm->threads.objects, vm, flags);
+	kc_jvm_precision_begin(&jvm->precision, &jvm->env,
+			       &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
+	jvm->started = true;
+}
+
+static enum kc_step walk_once(struct hotspot *jvm, struct kc_walk *walk,
+			      u64 anchor)
+{
+	struct kc_jvm_walker walker = { .sites = &jvm->sites,
+					.walk = walk,
+					.anchor = anchor };
+	enum kc_step step = kc_jvm_walk(&walker);
+
+	jvm->saw_compiled_top |= walker.saw_compiled_top;
+	jvm->fallbacks += walker.fell_back && step != KC_STEP_BROKEN;
+	return step;
+}
+
+static enum kc_step walk_started(struct hotspot *jvm, struct kc_walk *walk)
+{
+	u64 anchor = kc_jvm_thread_of(&jvm->threads, walk->sample)->anchor;
+	u64 now = walk->sample->head->header.time;
+	enum kc_step step;
+
+	jvm->walks++;
+	kc_jvm_refresh(&jvm->freshness, &jvm->sites, now);
+	step = walk_once(jvm, walk, anchor);
+	if (step != KC_STEP_BROKEN ||
+	    !kc_jvm_doubt(&jvm->freshness, &jvm->sites, now))
+		return step;
+	kc_walk_start(walk, walk->sites, walk->sample);
+	return walk_once(jvm, walk, anchor);
+}
+
+/* Gives native frames alone, unless it turns out that the JVM runs by now. */
+static enum kc_step walk_unstarted(struct hotspot *jvm, struct kc_walk *walk)
+{
+	enum kc_step step = kc_walk_native(walk);
+
+	if (step != KC_STEP_FOREIGN)
+		return step;
+	if (jvm->eager_tries < MAX_EAGER_TRIES) {
+		jvm->eager_tries++;
+		try_to_start(jvm, walk->sample);
+	}
+	if (jvm->started) {
+		kc_walk_start(walk, walk->sites, walk->sample);
+		return walk_started(jvm, walk);
+	}
+	/* Frame pointers would skip Java frames unnoticed, so go no further. */
+	jvm->missed_java = true;
+	kc_walk_unnamed(walk);
+	return KC_STEP_BROKEN;
+}
+
+static enum kc_step walk_sample(struct kc_runtime *runtime,
+				struct kc_walk *walk)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	if (!jvm->started && walk->sample->head->header.time >= jvm->next_try)
+		try_to_start(jvm, walk->sample);
+	return jvm->started ? walk_started(jvm, walk) :
+			      walk_unstarted(jvm, walk);
+}
+
+static const char *thread_name(struct kc_runtime *runtime,
+			       const struct kc_sample_view *sample)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	if (!jvm->started || !sample->regs)
+		return NULL;
+	return kc_jvm_thread_of(&jvm->threads, sample)->name;
+}
+
+static void note(const struct hotspot *jvm, const char *text,
+		 const char *remedy)
+{
+	jvm->env.host->note(jvm->env.host, text, remedy);
+}
+
+static void note_missing(const struct hotspot *jvm, enum kc_jvm_need need,
+			 const char *loss)
+{
+	const char *name = jvm->vm.layout.missing[need];
+	char *text __autofree = NULL;
+
+	if (!name)
+		return;
+	text = kc_format(
+		"%s, since the tables of the JVM in process %u lack %.*s", loss,
+		jvm->env.process->pid, (int)strcspn(name, " "), name);
+	note(jvm, text,
+	     "kcollect understands HotSpot 8 to 25; a newer JVM may need a newer kcollect");
+}
+
+static void note_unstarted(const struct hotspot *jvm)
+{
+	if (jvm->read_error == -EACCES || jvm->read_error == -EPERM)
+		note(jvm,
+		     "Java frames are missing, since the JVM's memory may not be read",
+		     "run kcollect as root, or with CAP_SYS_PTRACE");
+	else if (jvm->has_tables && jvm->vm.layout.missing[KC_JVM_FOR_STACKS])
+		note_missing(jvm, KC_JVM_FOR_STACKS, "Java frames are missing");
+	else if (jvm->read_error)
+		note(jvm,
+		     "Java frames are missing, since the JVM exited before it could be read",
+		     "profile a longer run");
+	else
+		note(jvm,
+		     "Java frames are missing, since the JVM's tables make no sense",
+		     "check that it is a HotSpot JVM of release 8 to 25");
+}
+
+static void note_quality(const struct hotspot *jvm)
+{
+	char *text __autofree = NULL;
+
+	note_missing(jvm, KC_JVM_FOR_FLAGS,
+		     "Java thread names may be cut short");
+	note_missing(jvm, KC_JVM_FOR_THREADS,
+		     "Java thread names are cut short");
+	if (jvm->saw_compiled_top && jvm->precision.caveat)
+		note(jvm, jvm->precision.caveat, jvm->precision.remedy);
+	if (jvm->fallbacks < MANY_FALLBACKS ||
+	    100 * jvm->fallbacks < MANY_FALLBACKS_PERCENT * jvm->walks)
+		return;
+	text = kc_format(
+		"%llu of %llu stacks of the JVM in process %u needed a fallback, which may skip a frame",
+		jvm->fallbacks, jvm->walks, jvm->env.process->pid);
+	note(jvm, text,
+	     "where they show [unknown frames], build that native library with unwind tables");
+}
+
+static void detach(struct kc_runtime *runtime)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	if (jvm->started)
+		note_quality(jvm);
+	else if (jvm->missed_java)
+		note_unstarted(jvm);
+	kc_jvm_precision_end(&jvm->precision, &jvm->env);
+	kc_jvm_sites_clear(&jvm->sites);
+	kc_vec_free(&jvm->sites.stubs.known);
+	kc_jvm_threads_free(&jvm->threads);
+	free(jvm);
+}
+
+const struct kc_runtime_ops kc_hotspot_runtime = {
+	.attach = attach,
+	.walk = walk_sample,
+	.thread_name = thread_name,
+	.detach = detach,
+};

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/layout.h"
+
+#include "runtime/hotspot/isa.h"
+
+#define ROW(id, need, spellings) { NEED_##need, spellings },
+enum {
+	NEED_STACKS = KC_JVM_FOR_STACKS,
+	NEED_FLAGS = KC_JVM_FOR_FLAGS,
+	NEED_THREADS = KC_JVM_FOR_THREADS,
+	NEED_OPTIONAL = KC_JVM_OPTIONAL,
+};
+
+static const struct {
+	int need;
+	const char *spellings;
+} rows[] = { KC_JVM_FIELDS(ROW) };
+
+/* Each row holds from its release on. */
+static const struct {
+	unsigned int release;
+	struct kc_jvm_habits x86_64, arm64;
+} habits[] = {
+	{ 8, { -7, 13, 4, 0 }, { -7, 13, 4, 0 } },
+	{ 9, { -8, 13, 3, 0 }, { -9, 13, 3, 0 } },
+	{ 20, { -8, 13, 3, 1 }, { -9, 19, 3, 1 } },
+};
+
+static const struct kc_jvm_entry *find_any(const struct kc_jvm_tables *tables,
+					   const char *spellings)
+{
+	const struct kc_jvm_entry *entry = NULL;
+
+	while (*spellings && !entry) {
+		size_t length = strcspn(spellings, " ");
+
+		entry = kc_jvm_tables_find(tables, spellings, length);
+		spellings += length + !!spellings[length];
+	}
+	return entry;
+}
+
+void kc_jvm_layout_choose(struct kc_jvm_layout *layout,
+			  const struct kc_jvm_tables *tables)
+{
+	*layout = (struct kc_jvm_layout){};
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct kc_jvm_entry *entry =
+			find_any(tables, rows[i].spellings);
+		int need = rows[i].need;
+
+		if (entry)
+			layout->fields[i] = *entry;
+		else if (need != NEED_OPTIONAL && !layout->missing[need])
+			layout->missing[need] = rows[i].spellings;
+	}
+}
+
+struct kc_jvm_habits kc_jvm_habits_of(unsigned int release,
+				      const struct kc_isa *isa)
+{
+	size_t row = ARRAY_SIZE(habits) - 1;
+
+	while (row && habits[row].release > release)
+		row--;
+	return isa == &kc_isa_arm64 ? habits[row].arm64 : habits[row].x86_64;
+}

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that differs between releases of HotSpot. A new release should need no
+ * more than another spelling in a row here, or a row in layout.c.
+ */
+#ifndef KC_RUNTIME_HOTSPOT_LAYOUT_H
+#define KC_RUNTIME_HOTSPOT_LAYOUT_H
+
+#include "runtime/hotspot/tables.h"
+
+enum kc_jvm_need {
+	KC_JVM_FOR_STACKS,
+	KC_JVM_FOR_FLAGS,
+	KC_JVM_FOR_THREADS,
+	KC_JVM_OPTIONAL, /* its presence selects a layout, or adds a nicety */
+};
+
+/* Each row has its spellings in the JVM's tables; the first one found counts.
+ */
+/* clang-format off */
+#define KC_JVM_FIELDS(X) \
+	X(VERSION, STACKS, "Abstract_VM_Version::_vm_major_version") \
+	X(CALL_STUB_RETURN, STACKS, "StubRoutines::_call_stub_return_address") \
+	X(WRAPPER_ANCHOR, STACKS, "JavaCallWrapper::_anchor") \
+	X(ANCHOR_SIZE, STACKS, "JavaFrameAnchor") \
+	X(ANCHOR_SP, STACKS, "JavaFrameAnchor::_last_Java_sp") \
+	X(ANCHOR_FP, STACKS, "JavaFrameAnchor::_last_Java_fp") \
+	X(ANCHOR_PC, STACKS, "JavaFrameAnchor::_last_Java_pc") \
+	\
+	X(HEAPS, STACKS, "CodeCache::_heaps CodeCache::_heap") \
+	X(ONLY_HEAP, OPTIONAL, "CodeCache::_heap") \
+	X(LIST_LENGTH, STACKS, "GrowableArrayBase::_len GenericGrowableArray::_len") \
+	X(LIST_DATA, STACKS, "GrowableArray<int>::_data") \
+	X(HEAP_MEMORY, STACKS, "CodeHeap::_memory") \
+	X(HEAP_SEGMENT_MAP, STACKS, "CodeHeap::_segmap") \
+	X(HEAP_SEGMENT_SHIFT, STACKS, "CodeHeap::_log2_segment_size") \
+	X(SPACE_LOW, STACKS, "VirtualSpace::_low_boundary") \
+	X(SPACE_HIGH, STACKS, "VirtualSpace::_high_boundary") \
+	X(BLOCK_SIZE, STACKS, "HeapBlock") \
+	X(BLOCK_USED, STACKS, "HeapBlock::Header::_used") \
+	\
+	X(BLOB_SIZE, STACKS, "CodeBlob") \
+	X(BLOB_NAME, STACKS, "CodeBlob::_name") \
+	X(BLOB_LENGTH, STACKS, "CodeBlob::_size") \
+	X(BLOB_CODE, STACKS, "CodeBlob::_code_begin CodeBlob::_code_offset") \
+	X(BLOB_DATA, STACKS, "CodeBlob::_data_offset") \
+	X(BLOB_FRAME_WORDS, STACKS, "CodeBlob::_frame_size") \
+	X(BLOB_FRAME_COMPLETE, STACKS, "CodeBlob::_frame_complete_offset") \
+	X(BLOB_MUTABLE, OPTIONAL, "CodeBlob::_mutable_data") \
+	X(BLOB_MUTABLE_LENGTH, OPTIONAL, "CodeBlob::_mutable_data_size") \
+	\
+	X(NMETHOD_SIZE, STACKS, "nmethod") \
+	X(NMETHOD_METHOD, STACKS, "CompiledMethod::_method nmethod::_method") \
+	X(NMETHOD_ID, STACKS, "nmethod::_compile_id") \
+	X(NMETHOD_TIER, STACKS, "nmethod::_comp_level") \
+	X(NMETHOD_STUBS, STACKS, "nmethod::_stub_offset") \
+	X(NMETHOD_ORIGINAL_PC, STACKS, "nmethod::_orig_pc_offset") \
+	X(NMETHOD_DEOPT, STACKS, "CompiledMethod::_deopt_handler_begin " \
+	  "nmethod::_deoptimize_offset nmethod::_deopt_handler_offset") \
+	X(NMETHOD_DEOPT_HANDLE, OPTIONAL, "CompiledMethod::_deopt_mh_handler_begin " \
+	  "nmethod::_deoptimize_mh_offset nmethod::_deopt_mh_handler_offset") \
+	X(NMETHOD_IMMUTABLE, OPTIONAL, "nmethod::_immutable_data") \
+	X(NMETHOD_PCS, STACKS, "nmethod::_scopes_pcs_offset") \
+	X(NMETHOD_PCS_END, STACKS, "nmethod::_dependencies_offset nmethod::_scopes_data_offset") \
+	X(NMETHOD_SCOPES, STACKS, "CompiledMethod::_scopes_data_begin nmethod::_scopes_data_offset") \
+	X(NMETHOD_SCOPES_END, STACKS, "nmethod::_immutable_data_size nmethod::_scopes_pcs_offset") \
+	X(NMETHOD_METADATA, STACKS, "nmethod::_metadata_offset CodeBlob::_relocation_size") \
+	X(PC_SIZE, STACKS, "PcDesc") \
+	X(PC_OFFSET, STACKS, "PcDesc::_pc_offset") \
+	X(PC_SCOPE, STACKS, "PcDesc::_scope_decode_offset") \
+	\
+	X(METHOD_CONST, STACKS, "Method::_constMethod") \
+	X(CONST_SIZE, STACKS, "ConstMethod") \
+	X(CONST_WORDS, STACKS, "ConstMethod::_constMethod_size") \
+	X(CONST_POOL, STACKS, "ConstMethod::_constants") \
+	X(CONST_FLAGS, STACKS, "ConstMethod::_flags._flags ConstMethod::_flags") \
+	X(CONST_CODE_LENGTH, STACKS, "ConstMethod::_code_size") \
+	X(CONST_NAME, STACKS, "ConstMethod::_name_index") \
+	X(POOL_SIZE, STACKS, "ConstantPool") \
+	X(POOL_LENGTH, STACKS, "ConstantPool::_length") \
+	X(POOL_CLASS, STACKS, "ConstantPool::_pool_holder") \
+	X(CLASS_NAME, STACKS, "Klass::_name") \
+	X(CLASS_POOL, STACKS, "InstanceKlass::_constants") \
+	X(SYMBOL_LENGTH, STACKS, "Symbol::_length") \
+	X(SYMBOL_TEXT, STACKS, "Symbol::_body") \
+	\
+	X(JAVA_HEAP, STACKS, "Universe::_collectedHeap") \
+	X(COLLECTIONS, STACKS, "CollectedHeap::_total_collections") \
+	X(COUNTERS, OPTIONAL, "PerfMemory::_prologue") \
+	X(COUNTERS_USED, OPTIONAL, "PerfDataPrologue::used") \
+	X(COUNTERS_FIRST, OPTIONAL, "PerfDataPrologue::entry_offset") \
+	X(COUNTER_LENGTH, OPTIONAL, "PerfDataEntry::entry_length") \
+	X(COUNTER_NAME, OPTIONAL, "PerfDataEntry::name_offset") \
+	X(COUNTER_DATA, OPTIONAL, "PerfDataEntry::data_offset") \
+	\
+	X(FLAGS, FLAGS, "JVMFlag::flags Flag::flags") \
+	X(FLAG_COUNT, FLAGS, "JVMFlag::numFlags Flag::numFlags") \
+	X(FLAG_SIZE, FLAGS, "JVMFlag Flag") \
+	X(FLAG_NAME, FLAGS, "JVMFlag::_name Flag::_name") \
+	X(FLAG_VALUE, FLAGS, "JVMFlag::_addr Flag::_addr") \
+	X(FLAG_ORIGIN, FLAGS, "JVMFlag::_flags Flag::_flags") \
+	\
+	X(THREADS, THREADS, "ThreadsSMRSupport::_java_thread_list Threads::_thread_list") \
+	X(THREADS_LENGTH, OPTIONAL, "ThreadsList::_length") \
+	X(THREADS_DATA, OPTIONAL, "ThreadsList::_threads") \
+	X(THREAD_NEXT, OPTIONAL, "JavaThread::_next") \
+	X(THREAD_OS, THREADS, "JavaThread::_osthread Thread::_osthread") \
+	X(THREAD_OBJECT, THREADS, "JavaThread::_threadObj") \
+	X(THREAD_ANCHOR, THREADS, "JavaThread::_anchor") \
+	X(THREAD_STACK_TOP, THREADS, "JavaThread::_stack_base Thread::_stack_base") \
+	X(THREAD_STACK_LENGTH, THREADS, "JavaThread::_stack_size Thread::_stack_size") \
+	X(OS_THREAD_ID, THREADS, "OSThread::_thread_id") \
+	\
+	X(OOP_BASE, THREADS, "CompressedOops::_base CompressedOops::_narrow_oop._base " \
+	  "Universe::_narrow_oop._base") \
+	X(OOP_SHIFT, THREADS, "CompressedOops::_shift CompressedOops::_narrow_oop._shift " \
+	  "Universe::_narrow_oop._shift") \
+	X(CLASS_BASE, THREADS, "CompressedKlassPointers::_base " \
+	  "CompressedKlassPointers::_narrow_klass._base Universe::_narrow_klass._base") \
+	X(CLASS_SHIFT, THREADS, "CompressedKlassPointers::_shift " \
+	  "CompressedKlassPointers::_narrow_klass._shift Universe::_narrow_klass._shift") \
+	X(CLASS_FIELD_COUNT, OPTIONAL, "InstanceKlass::_java_fields_count") \
+	X(MARK_CLASS_SHIFT, OPTIONAL, "markWord::klass_shift") \
+	X(Z_SHIFTED_POINTERS, OPTIONAL, "ZGlobalsForVMStructs::_ZPointerLoadShift") \
+	X(CLASS_SUPER, THREADS, "Klass::_super") \
+	X(CLASS_SHAPE, THREADS, "Klass::_layout_helper") \
+	X(CLASS_FIELDS, THREADS, "InstanceKlass::_fieldinfo_stream InstanceKlass::_fields") \
+	X(CLASS_FIELD_STREAM, OPTIONAL, "InstanceKlass::_fieldinfo_stream") \
+	X(ARRAY_LENGTH, THREADS, "Array<int>::_length") \
+	X(ARRAY_DATA, THREADS, "Array<u1>::_data")
+/* clang-format on */
+
+#define KC_JVM_FIELD_ID(id, need, spellings) JVM_##id,
+enum kc_jvm_field {
+	KC_JVM_FIELDS(KC_JVM_FIELD_ID) JVM_FIELD_COUNT
+};
+
+/* What the tables do not tell. */
+struct kc_jvm_habits {
+	int bytecode_slot; /* of an interpreter frame, in words from fp */
+	u8 sender_sp; /* holds the caller's sp on the way into the interpreter
+		       */
+	u8 stub_span_word; /* where a StubCodeDesc has its begin and end */
+	u8 stream_bias;	   /* added to each byte of a compressed number */
+};
+
+struct kc_jvm_layout {
+	struct kc_jvm_entry fields[JVM_FIELD_COUNT]; /* width 0 if absent */
+	/* The first name that each need lacks, or NULL. Ends at a space. */
+	const char *missing[KC_JVM_OPTIONAL];
+};
+
+struct kc_isa;
+
+void kc_jvm_layout_choose(struct kc_jvm_layout *layout,
+			  const struct kc_jvm_tables *tables);
+struct kc_jvm_habits kc_jvm_habits_of(unsigned int release,
+				      const struct kc_isa *isa);
+
+#endif

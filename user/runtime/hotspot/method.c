@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/method.h"
+
+#include "runtime/hotspot/names.h"
+
+#define HAS_LINE_TABLE 1
+#define LONG_LINE_ENTRY 0xff
+#define MAX_LINE_BYTES BIT(18)
+
+struct java_class {
+	u32 pool_length;
+	char name[];
+};
+
+/* A class that was redefined has a newer pool, which leads back to it too. */
+static bool owns_pool(const struct kc_jvm *vm, u64 class, u64 pool)
+{
+	u64 newest = kc_jvm_get(vm, class, JVM_CLASS_POOL);
+
+	return newest == pool ||
+	       (class && kc_jvm_get(vm, newest, JVM_POOL_CLASS) == class);
+}
+
+static const struct java_class *class_of(struct kc_jvm_methods *cache,
+					 const struct kc_jvm *vm, u64 pool)
+{
+	struct java_class *class = kc_map_get(&cache->classes, pool);
+	struct kc_jvm_copy copy;
+	KC_BUFFER(symbol);
+	KC_BUFFER(name);
+	u64 holder;
+
+	if (class ||
+	    kc_jvm_fetch(vm, pool, kc_jvm_at(vm, JVM_POOL_SIZE), &copy))
+		return class;
+	holder = kc_jvm_field(vm, &copy, JVM_POOL_CLASS);
+	if (!owns_pool(vm, holder, pool) ||
+	    !kc_jvm_symbol(vm, kc_jvm_get(vm, holder, JVM_CLASS_NAME), &symbol))
+		return NULL;
+	kc_jvm_add_class_name(&name, kc_buffer_text(&symbol));
+
+	class = kc_calloc(1, sizeof(*class) + name.size + 1);
+	class->pool_length = kc_jvm_field(vm, &copy, JVM_POOL_LENGTH);
+	memcpy(class->name, kc_buffer_text(&name), name.size);
+	kc_map_put(&cache->classes, pool, class);
+	cache->bytes += sizeof(*class) + name.size;
+	return class;
+}
+
+static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
+		      const struct kc_jvm_copy *constant,
+		      struct kc_buffer *name)
+{
+	u64 pool = kc_jvm_field(vm, constant, JVM_CONST_POOL);
+	u64 index = kc_jvm_field(vm, constant, JVM_CONST_NAME);
+	const struct java_class *class = class_of(cache, vm, pool);
+	KC_BUFFER(symbol);
+
+	if (!class || index >= class->pool_length ||
+	    !kc_jvm_pool_symbol(vm, pool, index, &symbol))
+		return false;
+	kc_buffer_printf(name, "%s.", class->name);
+	kc_jvm_add_modified_utf8(name, symbol.bytes, symbol.size);
+	return true;
+}
+
+static s32 unpack_signed(const struct kc_jvm *vm, struct kc_reader *table)
+{
+	u32 zigzag = kc_jvm_unpack(vm, table);
+
+	return zigzag >> 1 ^ -(zigzag & 1);
+}
+
+/* Moves @bci and @line to the table's next entry. */
+static bool next_line(const struct kc_jvm *vm, struct kc_reader *table,
+		      u32 *bci, u32 *line)
+{
+	u8 byte = kc_read_u8(table);
+
+	if (byte == LONG_LINE_ENTRY) {
+		*bci += unpack_signed(vm, table);
+		*line += unpack_signed(vm, table);
+	} else {
+		*bci += byte >> 3;
+		*line += byte & 7;
+	}
+	return byte && !table->failed;
+}
+
+/* The table follows the bytecodes, and other tables follow it up to @end. */
+static void read_lines(const struct kc_jvm *vm, struct kc_jvm_method *method,
+		       u64 end)
+{
+	u64 start = method->code + method->code_length;
+	struct kc_reader table;
+	u32 bci = 0, line = 0;
+	KC_BUFFER(tail);
+	size_t size;
+
+	kc_jvm_bytes(vm, start, min(end - start, MAX_LINE_BYTES), SIZE_MAX,
+		     &tail);
+	table = kc_reader_over(tail.bytes, tail.size);
+	while (next_line(vm, &table, &bci, &line))
+		;
+	size = tail.size - table.left;
+	if (size)
+		method->lines = (struct kc_buffer){ kc_memdup(tail.bytes, size),
+						    size, size };
+}
+
+static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
+					 const struct kc_jvm *vm, u64 address)
+{
+	u64 at = kc_jvm_get(vm, address, JVM_METHOD_CONST);
+	u64 header = kc_jvm_at(vm, JVM_CONST_SIZE), size, code_length;
+	struct kc_jvm_method *method;
+	struct kc_jvm_copy constant;
+	KC_BUFFER(name);
+
+	if (!at || kc_jvm_fetch(vm, at, header, &constant))
+		return NULL;
+	size = kc_jvm_field(vm, &constant, JVM_CONST_WORDS) * sizeof(u64);
+	code_length = kc_jvm_field(vm, &constant, JVM_CONST_CODE_LENGTH);
+	if (header + code_length > size ||
+	    !read_name(cache, vm, &constant, &name))
+		return NULL;
+
+	method = kc_calloc(1, sizeof(*method) + name.size + 1);
+	method->code = at + header;
+	method->code_length = code_length;
+	memcpy(method->name, name.bytes, name.size);
+	if (kc_jvm_field(vm, &constant, JVM_CONST_FLAGS) & HAS_LINE_TABLE)
+		read_lines(vm, method, at + size);
+	cache->bytes += sizeof(*method) + name.size + method->lines.size;
+	return method;
+}
+
+const struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
+					     const struct kc_jvm *vm,
+					     u64 address)
+{
+	struct kc_jvm_method *method = kc_map_get(&cache->methods, address);
+
+	if (method || address % sizeof(u64))
+		return method;
+	method = read_method(cache, vm, address);
+	if (method)
+		kc_map_put(&cache->methods, address, method);
+	return method;
+}
+
+static void free_method(void *value)
+{
+	struct kc_jvm_method *method = value;
+
+	kc_buffer_free(&method->lines);
+	free(method);
+}
+
+void kc_jvm_methods_clear(struct kc_jvm_methods *cache)
+{
+	kc_map_free(&cache->methods, free_method);
+	kc_map_free(&cache->classes, free);
+	cache->bytes = 0;
+}
+
+u32 kc_jvm_method_line(const struct kc_jvm *vm,
+		       const struct kc_jvm_method *method, s32 bci)
+{
+	struct kc_reader table =
+		kc_reader_over(method->lines.bytes, method->lines.size);
+	u32 wanted = max(bci, 0), start = 0, line = 0;
+	u32 best_start = 0, best_line = 0;
+
+	/* The entries are in no order. Ties are settled as the JVM does. */
+	while (next_line(vm, &table, &start, &line)) {
+		if (start == wanted)
+			return line;
+		if (start < wanted && start >= best_start) {
+			best_start = start;
+			best_line = line;
+		}
+	}
+	return best_line;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Java methods, by the address of their Method. */
+#ifndef KC_RUNTIME_HOTSPOT_METHOD_H
+#define KC_RUNTIME_HOTSPOT_METHOD_H
+
+#include "runtime/hotspot/vm.h"
+
+#define KC_JVM_ENTRY_BCI (-1)
+
+struct kc_jvm_method {
+	u64 code;	 /* the address of its bytecodes */
+	u32 code_length; /* 0 for a native method */
+	struct kc_buffer lines;
+	char name[]; /* pkg.Class.method */
+};
+
+/* Good until a class is unloaded: clear it then. A zeroed cache is empty. */
+struct kc_jvm_methods {
+	struct kc_map methods;
+	struct kc_map classes; /* by their constant pool */
+	size_t bytes;
+};
+
+/* NULL if no Method is there. Good until the cache is cleared. */
+const struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
+					     const struct kc_jvm *vm,
+					     u64 address);
+void kc_jvm_methods_clear(struct kc_jvm_methods *cache);
+
+/* The source line of a bytecode index, or 0. */
+u32 kc_jvm_method_line(const struct kc_jvm *vm,
+		       const struct kc_jvm_method *method, s32 bci);
+
+#endif

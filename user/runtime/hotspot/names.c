@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/names.h"
+
+#include "base/reader.h"
+
+#define REPLACEMENT 0xfffd
+#define LAMBDA "$$Lambda"
+
+static void add_code_point(struct kc_buffer *out, u32 point)
+{
+	static const u8 leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	unsigned int more;
+
+	if (!point || point >> 11 == 0x1b) /* NUL, or half of a pair */
+		point = REPLACEMENT;
+	more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+	kc_buffer_add_byte(out, leads[more] | point >> 6 * more);
+	while (more--)
+		kc_buffer_add_byte(out, 0x80 | (point >> 6 * more & 0x3f));
+}
+
+void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
+		      size_t unit_size)
+{
+	struct kc_reader units = kc_reader_over(bytes, size);
+
+	while (units.left) {
+		u32 point = kc_read_uint(&units, unit_size);
+		struct kc_reader ahead = units;
+		u32 low = kc_read_uint(&ahead, unit_size);
+
+		if (point >> 10 == 0x36 && low >> 10 == 0x37) {
+			point = 0x10000 + ((point & 0x3ff) << 10) +
+				(low & 0x3ff);
+			units = ahead;
+		}
+		add_code_point(out, point);
+	}
+}
+
+/* It encodes each unit of UTF-16 by itself. */
+void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,
+			      size_t size)
+{
+	struct kc_reader text = kc_reader_over(bytes, size);
+	KC_BUFFER(units);
+
+	while (text.left) {
+		u16 unit = kc_read_u8(&text);
+		unsigned int more = (unit >= 0xc0) + (unit >= 0xe0);
+
+		if (more)
+			unit &= 0x3f >> more;
+		while (more--)
+			unit = unit << 6 | (kc_read_u8(&text) & 0x3f);
+		kc_buffer_add(&units, &unit, sizeof(unit));
+	}
+	kc_jvm_add_units(out, units.bytes, units.size, sizeof(u16));
+}
+
+/* The length of @name without @marker and the @digits that end it. */
+static size_t without_number(const char *name, size_t length,
+			     const char *marker, const char *digits)
+{
+	size_t marker_length = strlen(marker), end = length;
+
+	while (end && strchr(digits, name[end - 1]))
+		end--;
+	if (end == length || end <= marker_length ||
+	    memcmp(name + end - marker_length, marker, marker_length) != 0)
+		return length;
+	return end - marker_length;
+}
+
+void kc_jvm_add_class_name(struct kc_buffer *out, const char *symbol)
+{
+	/* A hidden class has its address, and before 21 a lambda a counter. */
+	size_t length = without_number(symbol, strlen(symbol), "+0x",
+				       "0123456789abcdef");
+	size_t stem = without_number(symbol, length, LAMBDA "$", "0123456789");
+	size_t start = out->size;
+
+	if (stem < length)
+		length = stem + strlen(LAMBDA);
+	kc_jvm_add_modified_utf8(out, (const u8 *)symbol, length);
+	for (size_t i = start; i < out->size; i++)
+		if (out->bytes[i] == '/')
+			out->bytes[i] = '.';
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Objects in the Java heap. A collector may move them at any moment, so check
+ * each one's class before believing it. Failures give 0.
+ */
+#ifndef KC_RUNTIME_HOTSPOT_OBJECT_H
+#define KC_RUNTIME_HOTSPOT_OBJECT_H
+
+#include "runtime/hotspot/flags.h"
+
+struct kc_jvm_objects {
+	const struct kc_jvm *vm;
+	bool narrow_oops, narrow_classes, compact_headers;
+	bool shifted_pointers; /* generational ZGC keeps colours in the low bits
+				*/
+
+	u64 string_class;
+	u32 string_value, string_coder;
+};
+
+void kc_jvm_objects_init(struct kc_jvm_objects *objects,
+			 const struct kc_jvm *vm,
+			 const struct kc_jvm_flag flags[KC_FLAG_COUNT]);
+
+/* The object that a field at @address refers to. */
+u64 kc_jvm_reference(const struct kc_jvm_objects *objects, u64 address);
+/* The same for a slot outside the heap, which is never compressed. */
+u64 kc_jvm_root(const struct kc_jvm_objects *objects, u64 address);
+
+u64 kc_jvm_class_of(const struct kc_jvm_objects *objects, u64 object);
+/* @class or its superclass with this name, as in "java/lang/Thread". */
+u64 kc_jvm_ancestor(const struct kc_jvm *vm, u64 class, const char *name);
+/* The offset of a field that @class itself declares. */
+u32 kc_jvm_field_offset(const struct kc_jvm *vm, u64 class, const char *name);
+
+/* Appends a String as UTF-8, if that is what @object is. */
+bool kc_jvm_string(struct kc_jvm_objects *objects, u64 object,
+		   struct kc_buffer *out);
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/precision.h"
+
+#include <errno.h>
+
+#define AT_START \
+	"start it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
+
+static int set_flag(const struct kc_runtime_env *env, u64 address, u8 value)
+{
+	return kc_process_write(env->process, address, &value, sizeof(value));
+}
+
+/*
+ * Each worker does this for itself. One that finds the flag set leaves it to
+ * whoever set it, and two that both set it both restore the same 0.
+ */
+void kc_jvm_precision_begin(struct kc_jvm_precision *precision,
+			    const struct kc_runtime_env *env,
+			    const struct kc_jvm_flag *flag)
+{
+	struct kc_runtime_host *host = env->host;
+
+	if (flag->value && flag->chosen)
+		return;
+	if (!flag->value && host->jvm_precise) {
+		if (flag->address && !set_flag(env, flag->address, true))
+			precision->changed = flag->address;
+		else
+			host->note(
+				host,
+				"--jvm-precise could not set the JVM's DebugNonSafepoints flag",
+				AT_START);
+	}
+	if (flag->value || precision->changed) {
+		precision->caveat =
+			"the innermost inlined Java frames are coarse in code that was compiled before DebugNonSafepoints was set";
+		precision->remedy = "for all of the JVM's code, " AT_START;
+	} else {
+		precision->caveat =
+			"the innermost inlined Java frames and lines are coarse, since the JVM runs without DebugNonSafepoints";
+		precision->remedy = "use --jvm-precise, or " AT_START;
+	}
+}
+
+void kc_jvm_precision_end(const struct kc_jvm_precision *precision,
+			  const struct kc_runtime_env *env)
+{
+	int err = precision->changed ?
+			  set_flag(env, precision->changed, false) :
+			  0;
+
+	/* These two mean that the JVM has gone, or is going. */
+	if (err && err != -ESRCH && err != -EFAULT)
+		env->host->note(
+			env->host,
+			"the JVM's DebugNonSafepoints flag could not be restored",
+			"it is harmless, and lasts until the JVM ends");
+}

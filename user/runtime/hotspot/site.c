@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runtime/hotspot/site.h"
+
+#include "runtime/hotspot/scope.h"
+
+#define MAX_CACHE_BYTES (24U << 20)
+#define SITE_OVERHEAD 48 /* its slot in a map, and malloc's share */
+#define MAX_INLINE_DEPTH 256
+#define FIRST_C2_TIER 4
+
+struct draft {
+	struct kc_jvm_sites *sites;
+	struct kc_jvm_site site;
+	u32 frames[MAX_INLINE_DEPTH];
+	struct kc_recipe recipe;
+};
+
+static void start_draft(struct draft *draft, struct kc_jvm_sites *sites)
+{
+	draft->sites = sites;
+	draft->site = (struct kc_jvm_site){};
+	draft->recipe.end = KC_RECIPE_NONE;
+	draft->recipe.count = 0;
+}
+
+static size_t cached_bytes(const struct kc_jvm_sites *sites)
+{
+	return sites->bytes + sites->code.bytes + sites->methods.bytes;
+}
+
+/* A single walk cannot need this much, unless the target lies. */
+static bool is_overfull(const struct kc_jvm_sites *sites)
+{
+	return cached_bytes(sites) > 2 * MAX_CACHE_BYTES;
+}
+
+static void retire(struct kc_jvm_sites *sites, struct kc_jvm_site *site)
+{
+	if (site)
+		*kc_vec_add(&sites->retired) = site;
+}
+
+static const struct kc_jvm_site *publish(const struct draft *draft,
+					 struct kc_map *map, u64 key)
+{
+	size_t frames = draft->site.frame_count * sizeof(u32);
+	size_t ops = draft->recipe.count * sizeof(struct kc_op);
+	struct kc_jvm_site *site = kc_calloc(1, sizeof(*site) + frames + ops);
+
+	*site = draft->site;
+	site->recipe_end = draft->recipe.end;
+	site->op_count = draft->recipe.count;
+	memcpy(site->frames, draft->frames, frames);
+	memcpy(&site->frames[site->frame_count], draft->recipe.ops, ops);
+	retire(draft->sites, kc_map_put(map, key, site));
+	draft->sites->bytes += sizeof(*site) + frames + ops + SITE_OVERHEAD;
+	return site;
+}
+
+static void add_frame(struct draft *draft, enum kc_code_kind kind,
+		      const char *name, u32 line)
+{
+	struct kc_named_frame frame = { kind, name, NULL, line };
+	struct kc_frame_sink *sink = draft->sites->sink;
+
+	draft->frames[draft->site.frame_count++] = sink->named(sink, &frame);
+}
+
+static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
+		       s32 bci)
+{
+	struct kc_jvm_sites *sites = draft->sites;
+	const struct kc_jvm_method *method =
+		kc_jvm_method_at(&sites->methods, sites->vm, address);
+
+	if (!method || draft->site.frame_count == MAX_INLINE_DEPTH ||
+	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length ||
+	    is_overfull(sites))
+		return false;
+	if (!draft->site.frame_count)
+		draft->site.runs_continuation = !strcmp(
+			method->name, "jdk.internal.vm.Continuation.run");
+	add_frame(draft, kind, method->name,
+		  kc_jvm_method_line(sites->vm, method, bci));
+	return true;
+}
+
+static enum kc_code_kind compiler_of(const struct kc_blob *blob)
+{
+	return blob->header.tier && blob->header.tier < FIRST_C2_TIER ?
+		       KC_CODE_C1 :
+		       KC_CODE_COMPILED;
+}
+
+static bool add_own_method(struct draft *draft, const struct kc_blob *blob)
+{
+	return add_method(draft, compiler_of(blob), blob->header.method,
+			  KC_JVM_ENTRY_BCI);
+}
+
+static bool add_scopes(struct draft *draft, const struct kc_blob *blob,
+		       size_t index)
+{
+	struct kc_jvm_scope scope = { .caller =
+					      blob->scopes->positions[index] };
+
+	do {
+		if (!kc_jvm_scope_at(draft->sites->vm, blob->scopes,
+				     scope.caller, &scope) ||
+		    !add_method(draft,
+				scope.caller ? KC_CODE_INLINED :
+					       compiler_of(blob),
+				scope.method, scope.bci))
+			return false;
+	} while (scope.caller);
+	return scope.method == blob->header.method;
+}
+
+static void trace(struct draft *draft, const struct kc_blob *blob, u64 pc)
+{
+	const struct kc_jvm *vm = draft->sites->vm;
+	struct kc_route route = {
+		.begin = blob->header.code.begin,
+		.end = blob->header.code.end,
+		.wanted_registers = BIT(vm->habits.sender_sp),
+	};
+
+	if (blob->kind == KC_BLOB_INTERPRETER) {
+		route.kind = KC_ROUTE_INTERPRETER;
+		route.wanted_registers = 0;
+	} else if (blob->kind == KC_BLOB_COMPILED) {
+		route.kind = KC_ROUTE_COMPILED;
+		route.wanted_registers = 0;
+		route.frame_complete = blob->header.frame_complete;
+		route.call_offsets = blob->scopes->pc_offsets;
+		route.call_count = blob->scopes->count;
+	}
+	kc_trace(vm->process, vm->isa, &route, pc, &draft->recipe);
+}
+
+static bool follows_call(const struct kc_jvm *vm, u64 pc)
+{
+	return vm->isa->ends_with_call(kc_jvm_pointer(vm, pc - sizeof(u64)));
+}
+
+/* Whether the recipe finds the frame already taken down, at least in part. */
+static bool in_epilogue(const struct draft *draft)
+{
+	u8 sp = draft->sites->vm->isa->sp;
+	s64 popped = 0;
+
+	if (draft->recipe.end < KC_RECIPE_RETURNS)
+		return false;
+	for (size_t i = 0; i < draft->recipe.count; i++) {
+		const struct kc_op *op = &draft->recipe.ops[i];
+
+		if (op->kind == KC_OP_ADD && op->reg == sp)
+			popped += op->operand;
+	}
+	return popped < draft->site.frame_bytes;
+}
+
+/* The instruction at @inside belongs to the first scope that ends above it. */
+static bool draft_in_compiled(struct draft *draft, const struct kc_blob *blob,
+			      u64 pc, u64 inside)
+{
+	const struct kc_blob_header *header = &blob->header;
+	size_t index = kc_first_offset_from(blob->scopes->pc_offsets,
+					    blob->scopes->count,
+					    inside + 1 - header->code.begin);
+
+	draft->site.kind = KC_JVM_SITE_IN_COMPILED;
+	draft->site.is_trampoline = pc >= header->stubs;
+	trace(draft, blob, pc);
+	if (inside < header->frame_complete || index == blob->scopes->count ||
+	    in_epilogue(draft))
+		return add_own_method(draft, blob);
+	return add_scopes(draft, blob, index);
+}
+
+static bool draft_compiled_return(struct draft *draft,
+				  const struct kc_blob *blob, u64 pc)
+{
+	const struct kc_jvm_scopes *scopes = blob->scopes;
+	const struct kc_blob_header *header = &blob->header;
+	u64 offset = pc - header->code.begin;
+	size_t index =
+		kc_first_offset_from(scopes->pc_offsets, scopes->count, offset);
+
+	if (pc == header->deopt_handlers[0] ||
+	    pc == header->deopt_handlers[1]) {
+		draft->site.kind = KC_JVM_SITE_DEOPTIMIZED;
+		draft->site.original_pc_offset = header->original_pc_offset;
+		return true;
+	}
+	if (index < scopes->count && scopes->pc_offsets[index] == offset &&
+	    pc >= header->frame_complete) {
+		draft->site.kind = KC_JVM_SITE_CALL;
+		return add_scopes(draft, blob, index);
+	}
+	/* A leaf call, during which the JVM never looks at the stack. */
+	return follows_call(draft->sites->vm, pc) &&
+	       draft_in_compiled(draft, blob, pc, pc - 1);
+}
+
+static bool draft_stub(struct draft *draft, const struct kc_blob *blob, u64 pc,
+		       bool returning)
+{
+	struct kc_jvm_sites *sites = draft->sites;
+	KC_BUFFER(name);
+
+	if (returning && pc == sites->call_stub_return) {
+		draft->site.kind = KC_JVM_SITE_ENTRY;
+		add_frame(draft, KC_CODE_STUB, "call_stub", 0);
+		return true;
+	}
+	if (strstr(blob->name, "(continuation")) {
+		draft->site.kind = KC_JVM_SITE_CONTINUATION;
+	} else {
+		if (returning && !follows_call(sites->vm, pc))
+			return false;
+		draft->site.kind = KC_JVM_SITE_IN_STUB;
+		draft->site.is_adapter = strstr(blob->name, "C2I");
+		trace(draft, blob, pc);
+	}
+	if (!kc_jvm_stub_name(&sites->stubs, sites->vm, pc, &name))
+		kc_buffer_add_text(&name, blob->name);
+	add_frame(draft, KC_CODE_STUB, kc_buffer_text(&name), 0);
+	return true;
+}
+
+static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
+		       bool returning)
+{
+	struct kc_jvm_sites *sites = draft->sites;
+
+	switch (blob->kind) {
+	case KC_BLOB_COMPILED:
+		if (!blob->header.frame_bytes ||
+		    !kc_jvm_scopes_of(&sites->code, sites->vm, blob))
+			return false;
+		return returning ? draft_compiled_return(draft, blob, pc) :
+				   draft_in_compiled(draft, blob, pc, pc);
+	case KC_BLOB_WRAPPER:
+		draft->site.kind = KC_JVM_SITE_IN_WRAPPER;
+		trace(draft, blob, pc);
+		return (!returning || follows_call(sites->vm, pc)) &&
+		       add_own_method(draft, blob);
+	case KC_BLOB_INTERPRETER:
+		draft->site.kind = returning ? KC_JVM_SITE_INTERPRETER :
+					       KC_JVM_SITE_IN_INTERPRETER;
+		if (!returning)
+			trace(draft, blob, pc);
+		return true;
+	default:
+		return draft_stub(draft, blob, pc, returning);
+	}
+}
+
+const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,
+					     struct kc_map *map, u64 pc)
+{
+	struct kc_jvm_site *old = kc_map_get(map, pc);
+	struct kc_blob *blob;
+	struct draft draft;
+
+	if (is_overfull(sites))
+		return NULL;
+	blob = kc_jvm_blob_at(&sites->code, sites->vm, pc);
+	if (!blob)
+		return NULL;
+	if (old && old->serial == blob->serial) {
+		old->tick = sites->code.tick;
+		return old;
+	}
+	start_draft(&draft, sites);
+	draft.site.tick = sites->code.tick;
+	draft.site.serial = blob->serial;
+	draft.site.frame_bytes = blob->header.frame_bytes;
+	if (!draft_code(&draft, blob, pc, map == &sites->returns))
+		return NULL;
+	return publish(&draft, map, pc);
+}
+
+static const struct kc_jvm_site *add_interpreted(struct kc_jvm_sites *sites,
+						 u64 key, u64 method, s32 bci)
+{
+	struct draft draft;
+
+	start_draft(&draft, sites);
+	draft.site.kind = KC_JVM_SITE_BYTECODE;
+	draft.site.method = method;
+	if (!add_method(&draft, KC_CODE_INTERPRETED, method, bci))
+		return NULL;
+	return publish(&draft, &sites->bytecodes, key);
+}
+
+const struct kc_jvm_site *kc_jvm_method_site(struct kc_jvm_sites *sites,
+					     u64 method)
+{
+	u64 key = ~method; /* no bytecode has such an address */
+	const struct kc_jvm_site *site = kc_map_get(&sites->bytecodes, key);
+
+	if (site && site->method == method)
+		return site;
+	return add_interpreted(sites, key, method, KC_JVM_ENTRY_BCI);
+}
+
+const struct kc_jvm_site *kc_jvm_sites_add_bytecode(struct kc_jvm_sites *sites,
+						    u64 method, u64 bytecode)
+{
+	const struct kc_jvm_method *known =
+		kc_jvm_method_at(&sites->methods, sites->vm, method);
+
+	if (!known)
+		return NULL;
+	if (bytecode - known->code < known->code_length)
+		return add_interpreted(sites, bytecode, method,
+				       bytecode - known->code);
+	if (!known->code_length && (!bytecode || bytecode == known->code))
+		return kc_jvm_method_site(sites, method);
+	return NULL;
+}
+
+static void free_retired(struct kc_jvm_sites *sites)
+{
+	kc_vec_for_each(site, &sites->retired)
+		free(*site);
+	kc_vec_free(&sites->retired);
+}
+
+void kc_jvm_sites_trim(struct kc_jvm_sites *sites)
+{
+	if (cached_bytes(sites) > MAX_CACHE_BYTES)
+		kc_jvm_sites_clear(sites);
+	else if (sites->retired.count)
+		free_retired(sites);
+}
+
+void kc_jvm_sites_clear(struct kc_jvm_sites *sites)
+{
+	free_retired(sites);
+	kc_map_free(&sites->returns, free);
+	kc_map_free(&sites->instructions, free);
+	kc_map_free(&sites->bytecodes, free);
+	kc_jvm_code_clear(&sites->code);
+	kc_jvm_methods_clear(&sites->methods);
+	sites->bytes = 0;
+}

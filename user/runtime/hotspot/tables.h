@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The tables in which HotSpot describes its own structures for debuggers
+ * (VMStructs), as found in the live process.
+ */
+#ifndef KC_RUNTIME_HOTSPOT_TABLES_H
+#define KC_RUNTIME_HOTSPOT_TABLES_H
+
+#include "process/process.h"
+
+struct kc_jvm_entry {
+	u64 value; /* offset, address, size or constant */
+	u8 width;  /* of a field, in bytes; else 8 */
+};
+
+struct kc_jvm_tables {
+	struct kc_map entries;
+};
+
+/* Reads what can be read: a JVM that is just being loaded has nothing yet. */
+void kc_jvm_tables_read(struct kc_jvm_tables *tables,
+			struct kc_process *process, struct kc_mapping *libjvm);
+void kc_jvm_tables_free(struct kc_jvm_tables *tables);
+
+/* "Type::field", "Type" for its size, or a constant's name. NULL if absent. */
+const struct kc_jvm_entry *
+kc_jvm_tables_find(const struct kc_jvm_tables *tables, const char *name,
+		   size_t length);
+
+#endif

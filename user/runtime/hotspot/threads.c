@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A thread is recognised by its stack, since in a container the JVM knows it by
+ * another id than we do.
+ */
+#include "runtime/hotspot/threads.h"
+
+#include "base/clock.h"
+
+#define MAX_THREADS 65536
+/* A thread is looked at again, for a new name, after a time that grows. */
+#define MIN_PATIENCE_NS (10 * NSEC_PER_MSEC)
+#define MAX_PATIENCE_NS NSEC_PER_SEC
+/* The pause after a scan, for each thread: about 50 times what it took. */
+#define SCAN_PAUSE_NS (150 * NSEC_PER_USEC)
+#define SWEEP_NS (30 * NSEC_PER_SEC)
+
+static struct kc_jvm_span stack_of(const struct kc_jvm *vm, u64 thread)
+{
+	u64 top = kc_jvm_get(vm, thread, JVM_THREAD_STACK_TOP);
+
+	return (struct kc_jvm_span){
+		top - kc_jvm_get(vm, thread, JVM_THREAD_STACK_LENGTH), top
+	};
+}
+
+static void add_stack(struct kc_jvm_threads *threads, u64 thread)
+{
+	*kc_vec_add(&threads->stacks) =
+		(struct kc_jvm_stack){ stack_of(threads->objects.vm, thread),
+				       thread };
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const struct kc_jvm_stack *a = left, *b = right;
+
+	return kc_compare(a->span.begin, b->span.begin);
+}
+
+static void scan_array(struct kc_jvm_threads *threads, u64 list)
+{
+	const struct kc_jvm *vm = threads->objects.vm;
+	u64 count = kc_jvm_get(vm, list, JVM_THREADS_LENGTH);
+	struct kc_reader pointers;
+	KC_BUFFER(bytes);
+
+	kc_jvm_bytes(vm, kc_jvm_get(vm, list, JVM_THREADS_DATA),
+		     min(count, (u64)MAX_THREADS) * sizeof(u64), SIZE_MAX,
+		     &bytes);
+	for (pointers = kc_reader_over(bytes.bytes, bytes.size); pointers.left;)
+		add_stack(threads, kc_read_u64(&pointers));
+}
+
+static void scan(struct kc_jvm_threads *threads, u64 now)
+{
+	const struct kc_jvm *vm = threads->objects.vm;
+	u64 list = kc_jvm_static(vm, JVM_THREADS);
+
+	threads->stacks.count = 0;
+	if (kc_jvm_has(vm, JVM_THREADS_DATA))
+		scan_array(threads, list);
+	else
+		for (; list && threads->stacks.count < MAX_THREADS;
+		     list = kc_jvm_get(vm, list, JVM_THREAD_NEXT))
+			add_stack(threads, list);
+	kc_vec_sort(&threads->stacks, compare_stacks);
+	threads->next_scan = now + (threads->stacks.count + 1) * SCAN_PAUSE_NS;
+}
+
+static u64 sp_of(const struct kc_jvm *vm, const struct kc_sample_view *sample)
+{
+	const struct kc_user_regs *regs = sample->regs;
+
+	return vm->isa->sp < regs->count ? regs->reg[vm->isa->sp] : 0;
+}
+
+/* A new thread often gets the stack of one that has just ended. */
+static bool is_sampled(const struct kc_jvm *vm, u64 thread,
+		       const struct kc_sample_view *sample)
+{
+	const struct kc_process *process = vm->process;
+
+	if (process->access.status.inner_pid == process->pid)
+		return kc_jvm_get(vm, kc_jvm_get(vm, thread, JVM_THREAD_OS),
+				  JVM_OS_THREAD_ID) == sample->head->tid;
+	return kc_span_has(stack_of(vm, thread), sp_of(vm, sample));
+}
+
+static u64 find_scanned(const struct kc_jvm_threads *threads,
+			const struct kc_sample_view *sample)
+{
+	const struct kc_jvm_stack *all = threads->stacks.items;
+	const struct kc_jvm *vm = threads->objects.vm;
+	u64 sp = sp_of(vm, sample);
+	size_t begun =
+		kc_count_up_to(all, threads->stacks.count, sizeof(*all), sp);
+
+	if (!begun || sp >= all[begun - 1].span.end ||
+	    !is_sampled(vm, all[begun - 1].thread, sample))
+		return 0;
+	return all[begun - 1].thread;
+}
+
+/* Whether @object is the java.lang.Thread of @thread, which it points back to.
+ */
+static bool is_object_of(struct kc_jvm_threads *threads, u64 object, u64 thread)
+{
+	const struct kc_jvm *vm = threads->objects.vm;
+
+	if (!threads->self_offset) {
+		u64 class = kc_jvm_ancestor(
+			vm, kc_jvm_class_of(&threads->objects, object),
+			"java/lang/Thread");
+
+		threads->name_offset = kc_jvm_field_offset(vm, class, "name");
+		threads->self_offset = kc_jvm_field_offset(vm, class, "eetop");
+	}
+	return threads->self_offset &&
+	       kc_jvm_pointer(vm, object + threads->self_offset) == thread;
+}
+
+static void read_name(struct kc_jvm_threads *threads,
+		      struct kc_jvm_thread *thread)
+{
+	struct kc_jvm_objects *objects = &threads->objects;
+	u64 object =
+		kc_jvm_get(objects->vm, thread->address, JVM_THREAD_OBJECT);
+	KC_BUFFER(name);
+
+	/* From 15 on, the field is a handle. */
+	if (!is_object_of(threads, object, thread->address)) {
+		object = kc_jvm_root(objects, object);
+		if (!is_object_of(threads, object, thread->address))
+			return;
+	}
+	if (!kc_jvm_string(objects,
+			   kc_jvm_reference(objects,
+					    object + threads->name_offset),
+			   &name) ||
+	    !name.size)
+		return;
+	free(thread->name);
+	thread->name = kc_strdup(kc_buffer_text(&name));
+}
+
+static void ask_for_anchor(struct kc_jvm_threads *threads,
+			   struct kc_jvm_thread *thread, u32 tid)
+{
+	const struct kc_jvm *vm = threads->objects.vm;
+	struct kc_thread_spec spec = {
+		.tid = tid,
+		.flags = KC_THREAD_SIDE_READS,
+		.side[0] = { thread->address + kc_jvm_at(vm, JVM_THREAD_ANCHOR),
+			     kc_jvm_at(vm, JVM_ANCHOR_SIZE) },
+	};
+
+	/* A replay refuses, but its samples have what was granted. */
+	threads->host->set_thread(threads->host, &spec);
+	thread->anchor = spec.side[0].address;
+}
+
+static void look(struct kc_jvm_threads *threads, struct kc_jvm_thread *thread,
+		 const struct kc_sample_view *sample)
+{
+	u64 now = sample->head->header.time, found;
+
+	if (!thread->address ||
+	    !is_sampled(threads->objects.vm, thread->address, sample)) {
+		found = find_scanned(threads, sample);
+		if (!found && now < threads->next_scan)
+			return;
+		if (!found) {
+			scan(threads, now);
+			found = find_scanned(threads, sample);
+		}
+		thread->address = found;
+		if (found)
+			ask_for_anchor(threads, thread, sample->head->tid);
+	}
+	if (thread->address)
+		read_name(threads, thread);
+	thread->last_look = now;
+	thread->patience =
+		min(2 * thread->patience + MIN_PATIENCE_NS, MAX_PATIENCE_NS);
+}
+
+static void free_thread(void *value)
+{
+	struct kc_jvm_thread *thread = value;
+
+	free(thread->name);
+	free(thread);
+}
+
+/* Nothing tells of a thread's end, and its id may come back as another's. */
+static void sweep(struct kc_jvm_threads *threads, u64 now)
+{
+	struct kc_map old = threads->by_id;
+
+	threads->by_id = (struct kc_map){};
+	threads->next_sweep = now + SWEEP_NS;
+	for (size_t i = 0; old.slots && i <= old.mask; i++) {
+		struct kc_jvm_thread *thread = old.slots[i].value;
+
+		if (thread && thread->last_look + SWEEP_NS > now)
+			kc_map_put(&threads->by_id, old.slots[i].key, thread);
+		else if (thread)
+			free_thread(thread);
+	}
+	kc_map_free(&old, NULL);
+}
+
+const struct kc_jvm_thread *
+kc_jvm_thread_of(struct kc_jvm_threads *threads,
+		 const struct kc_sample_view *sample)
+{
+	u64 now = sample->head->header.time;
+	struct kc_jvm_thread *thread;
+
+	if (now >= threads->next_sweep)
+		sweep(threads, now);
+	thread = kc_map_get(&threads->by_id, sample->head->tid);
+	if (!thread) {
+		thread = kc_new(struct kc_jvm_thread);
+		kc_map_put(&threads->by_id, sample->head->tid, thread);
+	}
+	if (now >= thread->last_look + thread->patience &&
+	    !threads->objects.vm->layout.missing[KC_JVM_FOR_THREADS])
+		look(threads, thread, sample);
+	return thread;
+}
+
+void kc_jvm_threads_free(struct kc_jvm_threads *threads)
+{
+	kc_map_free(&threads->by_id, free_thread);
+	kc_vec_free(&threads->stacks);
+}

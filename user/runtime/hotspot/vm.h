@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Reads a running JVM's structures by the fields of layout.h. Nothing that
+ * comes from here can be trusted, and what cannot be read is 0.
+ */
+#ifndef KC_RUNTIME_HOTSPOT_VM_H
+#define KC_RUNTIME_HOTSPOT_VM_H
+
+#include "runtime/hotspot/isa.h"
+#include "runtime/hotspot/layout.h"
+
+struct kc_jvm {
+	struct kc_process *process;
+	const struct kc_isa *isa;
+	struct kc_jvm_layout layout;
+	struct kc_jvm_habits habits;
+};
+
+/* The start of a structure, got by one read. */
+struct kc_jvm_copy {
+	size_t size;
+	u8 bytes[512];
+};
+
+static inline bool kc_jvm_has(const struct kc_jvm *vm, enum kc_jvm_field field)
+{
+	return vm->layout.fields[field].width;
+}
+
+/* A field's offset, a static field's address, a size or a constant. */
+static inline u64 kc_jvm_at(const struct kc_jvm *vm, enum kc_jvm_field field)
+{
+	return vm->layout.fields[field].value;
+}
+
+/* A number of @size bytes, 8 at most. */
+u64 kc_jvm_number(const struct kc_jvm *vm, u64 address, size_t size);
+u64 kc_jvm_get(const struct kc_jvm *vm, u64 object, enum kc_jvm_field field);
+
+static inline u64 kc_jvm_pointer(const struct kc_jvm *vm, u64 address)
+{
+	return kc_jvm_number(vm, address, sizeof(u64));
+}
+
+static inline u64 kc_jvm_static(const struct kc_jvm *vm,
+				enum kc_jvm_field field)
+{
+	return kc_jvm_number(vm, kc_jvm_at(vm, field),
+			     vm->layout.fields[field].width);
+}
+
+/* Reads as much of @size bytes as fits. Fails as kc_process_read() does. */
+int kc_jvm_fetch(const struct kc_jvm *vm, u64 address, u64 size,
+		 struct kc_jvm_copy *copy);
+u64 kc_jvm_field(const struct kc_jvm *vm, const struct kc_jvm_copy *copy,
+		 enum kc_jvm_field field);
+s64 kc_jvm_signed_field(const struct kc_jvm *vm, const struct kc_jvm_copy *copy,
+			enum kc_jvm_field field);
+
+/* These append to @out. Bytes are refused beyond @limit. */
+bool kc_jvm_bytes(const struct kc_jvm *vm, u64 address, u64 size, size_t limit,
+		  struct kc_buffer *out);
+bool kc_jvm_c_string(const struct kc_jvm *vm, u64 address,
+		     struct kc_buffer *out);
+bool kc_jvm_symbol(const struct kc_jvm *vm, u64 symbol, struct kc_buffer *out);
+/* The symbol in a slot of a constant pool. */
+bool kc_jvm_pool_symbol(const struct kc_jvm *vm, u64 pool, u64 index,
+			struct kc_buffer *out);
+
+/* A number in HotSpot's compressed streams (UNSIGNED5). */
+u32 kc_jvm_unpack(const struct kc_jvm *vm, struct kc_reader *stream);
+
+#endif

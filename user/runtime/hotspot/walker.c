@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Most frames are left by a rule, and checked by what they lead to: a return
+ * address must be a call that the compiler recorded, a bytecode must lie in its
+ * method. A frame that may be in any state has several ways out. They are tried
+ * in turn, and one counts only if the walk from there holds up as well.
+ */
+#include "runtime/hotspot/frames.h"
+
+#define MAX_NESTING 1024 /* changes between Java and other code */
+#define MAX_RETRIES 32
+/* So many valid frames in a row are no accident. */
+#define CONVINCING_FRAMES 3
+#define STACK_ALIGNMENT 16
+#define MAX_THAW_BYTES BIT(17)
+
+/* What the cursor has just left, which tells what it may be at. */
+enum callee {
+	JAVA_METHOD,
+	HELPER, /* a stub, or a part of the interpreter */
+	NATIVE_CODE,
+	UNKNOWN_CODE, /* the cursor comes from an anchor */
+};
+
+/* A point that the walk can go back to. */
+struct attempt {
+	struct kc_cursor cursor;
+	u32 validated;
+	bool fell_back;
+};
+
+static enum kc_step walk_from(struct kc_jvm_walker *walker, enum callee callee);
+
+static void begin(const struct kc_jvm_walker *walker, struct attempt *attempt)
+{
+	attempt->cursor = walker->walk->at;
+	attempt->validated = walker->validated;
+	attempt->fell_back = walker->fell_back;
+}
+
+/* Whether the walk since @attempt is to be kept, even if it ended badly. */
+static bool holds(const struct kc_jvm_walker *walker,
+		  const struct attempt *attempt, enum kc_step step)
+{
+	return step == KC_STEP_ROOT ||
+	       walker->validated >= attempt->validated + CONVINCING_FRAMES;
+}
+
+/* Goes back, and tells whether another try is allowed. */
+static bool undo(struct kc_jvm_walker *walker, const struct attempt *attempt)
+{
+	walker->walk->at = attempt->cursor;
+	walker->validated = attempt->validated;
+	walker->fell_back = attempt->fell_back;
+	return walker->retries++ < MAX_RETRIES;
+}
+
+static bool is_generated(const struct kc_jvm_walker *walker, u64 pc)
+{
+	return kc_span_has(walker->sites->code.span, pc);
+}
+
+static bool push_marker(struct kc_jvm_walker *walker, const char *name)
+{
+	struct kc_named_frame marker = { .kind = KC_CODE_MARKER, .name = name };
+	struct kc_frame_sink *sink = walker->sites->sink;
+
+	return kc_walk_push(walker->walk, sink->named(sink, &marker));
+}
+
+/* The likeliest first, up to KC_JVM_NO_WAY. */
+static const u8 *ways_out(const struct kc_jvm_site *site, bool interrupted)
+{
+	static const u8 of_method[] = { KC_JVM_BY_RECIPE, KC_JVM_BY_FRAME, 0 };
+	static const u8 of_adapter[] = { KC_JVM_BY_SENDER, KC_JVM_BY_RECIPE,
+					 KC_JVM_BY_POINTER, 0 };
+	static const u8 of_stub[] = { KC_JVM_BY_RECIPE, KC_JVM_BY_FRAME,
+				      KC_JVM_BY_POINTER, 0 };
+	static const u8 of_calling_stub[] = { KC_JVM_BY_FRAME, KC_JVM_BY_RECIPE,
+					      KC_JVM_BY_POINTER, 0 };
+	bool untraced = site->recipe_end == KC_RECIPE_NONE;
+
+	if (site->kind == KC_JVM_SITE_IN_COMPILED ||
+	    site->kind == KC_JVM_SITE_IN_INTERPRETER)
+		return of_method + untraced;
+	if (site->is_adapter && interrupted)
+		return of_adapter;
+	if (site->frame_bytes && !interrupted)
+		return of_calling_stub;
+	return of_stub + untraced;
+}
+
+static enum kc_step walk_uncertain(struct kc_jvm_walker *walker,
+				   const struct kc_jvm_site *site)
+{
+	const u8 *ways = ways_out(site, walker->walk->at.interrupted);
+	enum callee callee = site->kind == KC_JVM_SITE_IN_COMPILED ||
+					     site->kind ==
+						     KC_JVM_SITE_IN_WRAPPER ?
+				     JAVA_METHOD :
+				     HELPER;
+	enum kc_step failure = KC_STEP_BROKEN;
+	struct attempt attempt;
+
+	begin(walker, &attempt);
+	for (const u8 *way = ways; *way; way++) {
+		enum kc_step step = kc_jvm_step_by(walker, site, *way);
+
+		if (step == KC_STEP_MORE)
+			step = walk_from(walker, callee);
+		if (holds(walker, &attempt, step)) {
+			walker->fell_back |= way > ways;
+			return step;
+		}
+		if (way == ways)
+			failure = step;
+		if (!undo(walker, &attempt))
+			break;
+	}
+	return kc_jvm_push_site(walker->walk, site) ? failure : KC_STEP_CUT;
+}
+
+static bool returns_to_carrier(struct kc_jvm_walker *walker, u64 pc, u64 fp)
+{
+	const struct kc_jvm_site *site = kc_jvm_return_site(walker->sites, pc);
+
+	if (site && site->kind == KC_JVM_SITE_INTERPRETER)
+		site = kc_jvm_interpreted_site(walker, fp);
+	return site && site->runs_continuation;
+}
+
+/*
+ * The rest of a virtual thread is in the heap. Its carrier goes on somewhere
+ * above, with a return to Continuation.run().
+ */
+static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
+{
+	struct kc_walk *walk = walker->walk;
+	u64 start = walk->at.sp, fp = 0, word;
+
+	if (!push_marker(walker, "[frozen frames]"))
+		return KC_STEP_CUT;
+	for (u64 slot = start; slot - start < MAX_THAW_BYTES; slot += 8) {
+		u64 pc;
+
+		if (!kc_walk_read(walk, slot, &word))
+			return kc_walk_unreadable(walk, slot);
+		pc = kc_walk_strip(walk, word);
+		if (slot % STACK_ALIGNMENT && is_generated(walker, pc) &&
+		    returns_to_carrier(walker, pc, fp)) {
+			kc_walk_jump(walk, pc, slot + sizeof(word), fp);
+			return walk_from(walker, JAVA_METHOD);
+		}
+		fp = word;
+	}
+	return KC_STEP_BROKEN;
+}
+
+/* Up to generated code, which gives KC_STEP_FOREIGN. */
+static enum kc_step pass_native(struct kc_jvm_walker *walker)
+{
+	struct kc_walk *walk = walker->walk;
+	enum kc_step step;
+
+	do {
+		step = kc_walk_native(walk);
+		if (step == KC_STEP_FOREIGN &&
+		    !is_generated(walker, walk->at.pc))
+			step = kc_walk_unnamed(walk);
+	} while (step == KC_STEP_MORE);
+	return step;
+}
+
+static bool read_anchor(struct kc_jvm_walker *walker, u64 anchor,
+			enum kc_jvm_field field, u64 *value)
+{
+	return kc_walk_read(walker->walk,
+			    anchor + kc_jvm_at(walker->sites->vm, field),
+			    value);
+}
+
+/* Crosses the native frames that could not be walked. */
+static enum kc_step walk_anchored(struct kc_jvm_walker *walker, u64 anchor,
+				  u64 sp)
+{
+	struct kc_walk *walk = walker->walk;
+	u64 pc, fp;
+
+	if (!read_anchor(walker, anchor, JVM_ANCHOR_FP, &fp) ||
+	    !read_anchor(walker, anchor, JVM_ANCHOR_PC, &pc) ||
+	    (!pc && !kc_walk_read(walk, sp - sizeof(pc), &pc)))
+		return KC_STEP_BROKEN;
+	if (!push_marker(walker, "[unknown frames]"))
+		return KC_STEP_CUT;
+	kc_walk_jump(walk, pc, sp, fp);
+	walker->fell_back = true;
+	return walk_from(walker, UNKNOWN_CODE);
+}
+
+/*
+ * Native code that Java called has an anchor, which tells where Java's frames
+ * go on. It checks the native walk, and stands in if that fails.
+ */
+static enum kc_step walk_native(struct kc_jvm_walker *walker, u64 anchor)
+{
+	struct kc_walk *walk = walker->walk;
+	u64 start = walk->at.sp, java_sp = 0;
+	enum kc_step step = pass_native(walker), rescued;
+	struct attempt attempt;
+
+	if (!anchor || !read_anchor(walker, anchor, JVM_ANCHOR_SP, &java_sp) ||
+	    java_sp <= start || step == KC_STEP_CUT)
+		return step == KC_STEP_FOREIGN ?
+			       walk_from(walker, NATIVE_CODE) :
+			       step;
+	begin(walker, &attempt);
+	if (step == KC_STEP_FOREIGN && walk->at.sp <= java_sp) {
+		step = walk_from(walker, NATIVE_CODE);
+		if (holds(walker, &attempt, step) || step == KC_STEP_CUT ||
+		    !undo(walker, &attempt))
+			return step;
+	}
+	rescued = walk_anchored(walker, anchor, java_sp);
+	if (holds(walker, &attempt, rescued))
+		return rescued;
+	if (undo(walker, &attempt) && step == KC_STEP_FOREIGN)
+		return walk_from(walker, NATIVE_CODE);
+	return step == KC_STEP_ROOT ? step : KC_STEP_BROKEN;
+}
+
+static const struct kc_jvm_site *first_site(struct kc_jvm_walker *walker,
+					    enum callee callee)
+{
+	const struct kc_cursor *at = &walker->walk->at;
+	const struct kc_jvm_site *site;
+
+	if (at->interrupted) {
+		site = kc_jvm_instruction_site(walker->sites, at->pc);
+		walker->saw_compiled_top |=
+			site && site->kind == KC_JVM_SITE_IN_COMPILED;
+		return site;
+	}
+	site = kc_jvm_return_site(walker->sites, at->pc);
+	/* The interpreter calls out even while it builds or drops a frame. */
+	if (site ? site->kind == KC_JVM_SITE_INTERPRETER &&
+			    callee == NATIVE_CODE :
+		   callee == UNKNOWN_CODE)
+		return kc_jvm_instruction_site(walker->sites, at->pc);
+	if (site && site->kind == KC_JVM_SITE_CALL && at->sp % STACK_ALIGNMENT)
+		return NULL;
+	return site;
+}
+
+static enum kc_step walk_generated(struct kc_jvm_walker *walker,
+				   enum callee callee)
+{
+	const struct kc_jvm_site *first = first_site(walker, callee);
+	const struct kc_jvm_site *site = first;
+	enum kc_step step;
+	u64 anchor;
+
+	step = site ? kc_jvm_step_calls(walker, &site) : KC_STEP_BROKEN;
+	if (step != KC_STEP_MORE)
+		return step;
+	if (site != first)
+		callee = JAVA_METHOD;
+	if (site->kind == KC_JVM_SITE_ENTRY) {
+		step = kc_jvm_step_entry(walker, site, &anchor);
+		return step == KC_STEP_MORE ? walk_native(walker, anchor) :
+					      step;
+	}
+	if (site->kind == KC_JVM_SITE_CONTINUATION) {
+		/* A method returns to it only as a stand-in for its caller. */
+		if (callee != JAVA_METHOD &&
+		    !kc_jvm_push_site(walker->walk, site))
+			return KC_STEP_CUT;
+		return walk_carrier(walker);
+	}
+	/* The compiler records each call of a method. */
+	if (site->kind == KC_JVM_SITE_IN_COMPILED && callee == JAVA_METHOD)
+		return KC_STEP_BROKEN;
+	return walk_uncertain(walker, site);
+}
+
+static enum kc_step walk_from(struct kc_jvm_walker *walker, enum callee callee)
+{
+	enum kc_step step = KC_STEP_BROKEN;
+
+	if (walker->nesting == MAX_NESTING)
+		return KC_STEP_CUT;
+	walker->nesting++;
+	if (is_generated(walker, walker->walk->at.pc))
+		step = walk_generated(walker, callee);
+	else if (callee == HELPER)
+		step = walk_native(walker, 0);
+	walker->nesting--;
+	return step;
+}
+
+enum kc_step kc_jvm_walk(struct kc_jvm_walker *walker)
+{
+	if (is_generated(walker, walker->walk->at.pc))
+		return walk_from(walker, NATIVE_CODE);
+	return walk_native(walker, walker->anchor);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Walks a sample of a JVM's thread through native, generated and Java code. */
+#ifndef KC_RUNTIME_HOTSPOT_WALKER_H
+#define KC_RUNTIME_HOTSPOT_WALKER_H
+
+#include "runtime/hotspot/site.h"
+#include "unwind/walk.h"
+
+struct kc_jvm_walker {
+	struct kc_jvm_sites *sites;
+	struct kc_walk *walk;
+	/* The address of the thread's JavaFrameAnchor, if it is a side read. */
+	u64 anchor;
+
+	/* What the walk has found. */
+	bool fell_back; /* some frame's first way to its caller was wrong */
+	bool saw_compiled_top;
+
+	u32 validated; /* physical Java frames so far */
+	u32 nesting, retries;
+};
+
+/* Give the first three members, and zero the rest. */
+enum kc_step kc_jvm_walk(struct kc_jvm_walker *walker);
+
+#endif
