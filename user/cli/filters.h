@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The options that choose samples. The settings of both lists are a struct
- * kc_filter. */
+/*
+ * The options that choose samples. The settings of both lists are a struct
+ * kc_filter.
+ */
 #ifndef KC_CLI_FILTERS_H
 #define KC_CLI_FILTERS_H
 

@@ -40,7 +40,8 @@ int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
 /* The format must have a write_diff(). */
 int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
 			  struct kc_error *error);
-/* After a failure: writes to another folder. Gives the path to free, or NULL.
+/*
+ * After a failure: writes to another folder. Gives the path to free, or NULL.
  */
 char *kc_output_salvage(const struct kc_output *output,
 			const struct kc_profile *profile);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Two profiles on one call tree, compared by share so that their lengths do not
- * matter. */
+/*
+ * Two profiles on one call tree, compared by share so that their lengths do not
+ * matter.
+ */
 #ifndef KC_PROFILE_DIFF_H
 #define KC_PROFILE_DIFF_H
 
@@ -14,7 +16,8 @@ struct kc_diff_side {
 	struct kc_shares shares;
 };
 
-/* Zero it, then set the tree's flags and each side's profile, name and event.
+/*
+ * Zero it, then set the tree's flags and each side's profile, name and event.
  */
 struct kc_diff {
 	struct kc_tree tree; /* holds what was removed, too */

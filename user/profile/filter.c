@@ -59,8 +59,10 @@ static bool text_matches(const char *pattern, const char *text)
 	return !strcmp(pattern, text) || !fnmatch(pattern, text, 0);
 }
 
-/* A bit for each kind of rule that the frame matches, with or without its
- * suffix. */
+/*
+ * A bit for each kind of rule that the frame matches, with or without its
+ * suffix.
+ */
 static u8 match_frame(const struct kc_sieve *sieve,
 		      const struct kc_frame *frame)
 {

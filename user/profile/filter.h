@@ -42,8 +42,10 @@ static inline bool kc_filter_needs_time(const struct kc_filter *filter)
 	return filter->from || filter->to;
 }
 
-/* A filter at work on one profile. It remembers its verdicts on frames and
- * stacks. */
+/*
+ * A filter at work on one profile. It remembers its verdicts on frames and
+ * stacks.
+ */
 struct kc_sieve {
 	const struct kc_filter *filter;
 	const struct kc_profile *profile;

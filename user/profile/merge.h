@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Moves samples from one profile to another, at a cost in proportion to what is
- * new. */
+/*
+ * Moves samples from one profile to another, at a cost in proportion to what is
+ * new.
+ */
 #ifndef KC_PROFILE_MERGE_H
 #define KC_PROFILE_MERGE_H
 

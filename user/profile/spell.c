@@ -70,8 +70,10 @@ void kc_spell_pool(struct kc_buffer *out, const char *thread_name)
 {
 	for (const char *at = thread_name; *at;) {
 		size_t digits = strspn(at, "0123456789");
-		/* The digit in "C2 Compiler" or "G1 Conc#0" is no serial
-		 * number. */
+		/*
+		 * The digit in "C2 Compiler" or "G1 Conc#0" is no serial
+		 * number.
+		 */
 		bool in_word = digits == 1 && at == thread_name + 1 &&
 			       isupper((u8)at[-1]) && at[1] == ' ';
 

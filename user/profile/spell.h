@@ -5,14 +5,16 @@
 
 #include "profile/profile.h"
 
-/* Appends the function's name, or file+0xOFFSET; with @line, ":LINE" if known.
+/*
+ * Appends the function's name, or file+0xOFFSET; with @line, ":LINE" if known.
  */
 void kc_spell_frame(struct kc_buffer *out, const struct kc_profile *profile,
 		    const struct kc_frame *frame, bool line);
 /* Appends "[NAME tid=N]". */
 void kc_spell_thread(struct kc_buffer *out, const struct kc_profile *profile,
 		     u32 thread);
-/* Appends the name with each number as "*": what the threads of a pool share.
+/*
+ * Appends the name with each number as "*": what the threads of a pool share.
  */
 void kc_spell_pool(struct kc_buffer *out, const char *thread_name);
 /* Appends the value as text. A stack is root first, joined by ";". */
@@ -24,7 +26,8 @@ void kc_spell_weight(struct kc_buffer *out, enum kc_weight_unit unit,
 
 /* What collapsed text puts after a frame, such as "_[k]"; often nothing. */
 const char *kc_kind_suffix(enum kc_frame_kind kind);
-/* As JSON has them: "native", "kernel", ...; "count", "nanoseconds", "bytes".
+/*
+ * As JSON has them: "native", "kernel", ...; "count", "nanoseconds", "bytes".
  */
 const char *kc_kind_name(enum kc_frame_kind kind);
 const char *kc_unit_name(enum kc_weight_unit unit);

@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Files as they really come and go: odd text, damage, kills, links, pipes and full disks."""
+
+import gzip
+import json
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import kcr, summary
+from harness.collapsed import Profile
+
+CLEAN = "main;handle request;café 𝔘_[j] 1200\nmain;read;vfs_read_[k] 35\n"
+FIXTURE = Path(__file__).with_name("version-1.0.kcr")
+
+
+def as_text(host, path, *options):
+    return host.kcollect("convert", path, "-o", "-", "--format", "collapsed", *options)
+
+
+def quality(host, path):
+    return json.loads(host.kcollect("report", path, "--view", "quality", "--json").stdout)
+
+
+def write(host, content):
+    (host.work / "input").write_bytes(content)
+    return "input"
+
+
+SAVED_AS = {
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": CLEAN.encode("utf-16-be"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "joined-gzip": b"".join(gzip.compress(line.encode()) for line in CLEAN.splitlines(True)),
+    "comments": f"# total 1235\n#taken 2\n// by perf 6\n\n{CLEAN}  \n".encode(),
+    "tabs": re.sub(r" (\d+)\n", r"\t\1 \n  ", CLEAN).encode(),
+    "decimals": CLEAN.replace("\n", ".00\n").encode(),
+    "no-last-newline": CLEAN.rstrip().encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_text_as_people_save_it(host, form):
+    job = as_text(host, write(host, SAVED_AS[form]))
+    assert job.stdout == CLEAN
+    assert len(job.stderr.splitlines()) == 1, job
+
+
+def test_skipped_lines_are_named(host):
+    job = as_text(host, write(host, f"a title\n{CLEAN}x 1,200\ny -3\n".encode()))
+    assert job.stdout == CLEAN
+    assert re.findall(r"skipped line (\d+) of input", job.stderr) == ["1", "4", "5"]
+
+
+REFUSED = {
+    "empty": (b"", "is empty"),
+    "prose": (b"Dear reader,\nthis is no profile.\n", "is not a profile"),
+    "program": (b"\x7fELF" + bytes(100), "is not a profile"),
+    "jfr": (b"FLR\0" + bytes(64), "is a JFR file"),
+    "cut-gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged or incomplete gzip"),
+    "overflow": (b"a 9223372036854775807\n" * 3, "add up to more than"),
+    "newer": (kcr.header(major=2), "version 2.0"),
+    "no-chunk": (kcr.header() + b"x" * 30, "damaged recording"),
+    "bad-reference": (kcr.header() + kcr.chunk(kcr.LAST, kcr.section(kcr.STACKS, [(1, 9)])),
+                      "damaged recording"),
+    "pprof": (b"\x0a\x02\x08\x09\x32\x00", "missing string"),
+}
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+def test_refusals(host, kind):
+    content, said = REFUSED[kind]
+    (host.work / "kept.kcr").write_text("precious")
+    job = host.kcollect("convert", write(host, content), "-o", "kept.kcr", status=1)
+    assert re.fullmatch(rf"kcollect: .*{said}.*; .+\n", job.stderr)
+    assert (host.work / "kept.kcr").read_text() == "precious"
+
+
+def test_an_oversized_file_is_refused_unread(host):
+    host.run("truncate", "-s", "1T", "huge")
+    assert "limit of 1 GiB" in host.kcollect("report", "huge", status=1).stderr
+
+
+def test_the_first_releases_recording_still_opens(host):
+    """The fixture is what version 1.0 wrote of kcr.broker(). Never make it anew."""
+    figures = quality(host, FIXTURE)
+    assert [figures[key] for key in ("samples", "truncated", "lost", "notes")] == [1050, 10, 3, []]
+    assert as_text(host, FIXTURE, "--threads", "--lines", "--from", "3s").stdout == (
+        "[main tid=100];[truncated];app.Log.append:3_[j];asm_exc_page_fault_[k] 10\n"
+        "[main tid=100];main;app.Log.append:3_[j];app.Codec.parse:7_[j] 90\n")
+    assert as_text(host, FIXTURE, "-e", "wall").stdout == "main;nanosleep 500000\n"
+    assert Profile.parse(as_text(host, FIXTURE, "--where", "context=softirq").stdout).total == 50
+
+
+def test_what_a_later_release_adds_is_skipped(host):
+    sections = kcr.section(99, [(1, 2)]) + kcr.broker().sections(more_cells=range(20))
+    later = kcr.header(minor=7) + kcr.chunk(42, b"anything") + kcr.chunk(kcr.LAST, sections)
+    job, expected = as_text(host, write(host, later)), as_text(host, FIXTURE)
+    assert (job.stdout, job.stderr) == (expected.stdout, expected.stderr)
+
+
+def test_a_recording_survives_sigkill(host):
+    target = host.start_workload("split")
+    job = host.record("--pid", target.pid, "-F", 499, "-o", "run.kcr")
+    deadline = time.monotonic() + 120
+    while not ((host.work / "run.kcr").exists() and quality(host, "run.kcr")["samples"]):
+        assert job.status is None and time.monotonic() < deadline, job
+        time.sleep(0.2)
+    job.signal(signal.SIGKILL)
+    job.wait(-signal.SIGKILL)
+    read = as_text(host, "run.kcr")
+    assert Profile.parse(read.stdout).share("main", "sixty") > 30
+    assert "run.kcr is unfinished" in read.stderr
+
+
+def test_a_recording_holds_all_that_the_run_wrote(host):
+    target = host.start_workload("split")
+    direct = host.profile("--pid", target.pid, "-F", 997, "-d", "1s", "--threads", "-o", "run.kcr")
+    assert Profile.parse(as_text(host, "run.kcr", "--threads").stdout).stacks == direct.stacks
+    assert quality(host, "run.kcr")["samples"] == summary.samples(direct.stderr) > 0
+
+
+def test_a_failed_write_loses_no_sample(host):
+    target = host.start_workload("split")
+    job = host.run("env", f"TMPDIR={host.work}", host.collector, "--source", "perf", "--pid",
+                   target.pid, "-d", "1s", "-o", "/dev/full", "--format", "kcr", status=1)
+    saved = re.search(r"No space left on device; the profile was saved as (\S+)", job.stderr)[1]
+    assert quality(host, saved)["samples"] == summary.samples(job.stderr) > 0
+
+
+def test_a_failed_write_leaves_the_old_file(host):
+    (host.work / "out.jfr").write_text("old")
+    job = host.run("prlimit", "--fsize=1000", host.collector, "convert", FIXTURE, "-o", "out.jfr",
+                   status=1)
+    assert "cannot write out.jfr: File too large" in job.stderr
+    assert [(path.name, path.read_text()) for path in host.work.iterdir()] == [("out.jfr", "old")]
+
+
+def test_links_pipes_and_modes_are_respected(host):
+    link, dangling, real, fifo = (host.work / f"{name}.folded"
+                                  for name in ("link", "dangling", "real", "fifo"))
+    real.touch(0o600)
+    link.symlink_to(real.name)
+    dangling.symlink_to("new.folded")
+    os.mkfifo(fifo)
+    reader = host.start("cat", fifo)
+    host.kcollect("convert", write(host, CLEAN.encode()), "-o", link, "-o", dangling, "-o", fifo,
+                  "-o", "/dev/null")
+    assert link.is_symlink() and dangling.is_symlink() and fifo.is_fifo()
+    assert real.read_text() == dangling.read_text() == reader.wait().stdout == CLEAN
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_standard_input_and_output(host):
+    write(host, CLEAN.encode())
+    host.sh(f"echo first > log; {host.collector} convert - -o - --format kcr < input | "
+            f"{host.collector} convert - -o /dev/stdout --format folded >> log")
+    assert (host.work / "log").read_text() == "first\n" + CLEAN
+
+
+def test_a_stack_of_100000_frames_passes_through_every_format(host):
+    deep = ";".join(f"f{i % 7}" for i in range(100000)) + " 1\n"
+    host.kcollect("convert", write(host, deep.encode()),
+                  *(f"-odeep.{suffix}" for suffix in ("kcr", "pprof", "jfr", "txt")))
+    assert as_text(host, "deep.kcr").stdout == as_text(host, "deep.pprof").stdout == deep

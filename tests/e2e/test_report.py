@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The views, the filters and diff, on profiles whose every answer is known."""
+
+import json
+
+import pytest
+
+from harness import kcr
+from harness.collapsed import Profile
+
+
+@pytest.fixture
+def broker(host):
+    return kcr.broker().save(host.work / "broker.kcr")
+
+
+def report(host, *args):
+    return json.loads(host.kcollect("report", "--json", *args).stdout)
+
+
+def samples(rows, key="function", column="total"):
+    return {row[key]: row[column]["samples"] for row in rows}
+
+
+def test_top_sums_over_callers_and_tiers_and_counts_recursion_once(host, broker):
+    answer = report(host, broker)
+    assert (answer["event"], answer["samples"], answer["weight"]) == ("cpu", 1000, 10**10)
+    assert answer["functions"][0]["function"] == "tcp_sendmsg"
+    row = next(row for row in answer["functions"] if row["function"] == "app.Codec.parse")
+    assert (row["self"]["samples"], row["total"]["samples"]) == (240, 340)
+    assert row["total"]["share"] == 0.34
+    assert row["total"]["margin"] == pytest.approx(1.96 * (0.34 * 0.66 / 1000)**0.5, rel=0.01)
+
+
+def test_text_has_shares_margins_and_what_was_left_out(host, broker):
+    job = host.kcollect("report", broker, "-n", 1)
+    assert job.stdout.splitlines()[3].split() == [
+        "30.0%", "±2.8", "3.00", "s", "35.0%", "±3.0", "tcp_sendmsg_[k]"]
+    assert job.stdout.endswith("(17 more)\n")
+    assert "only the event 'cpu'" in job.stderr
+
+
+def test_tree_keeps_the_heaviest_calls(host, broker):
+    answer = report(host, broker, "--view", "tree", "-n", 3)
+    assert [(row["depth"], row["function"], row["total"]["samples"]) for row in answer["calls"]] \
+        == [(1, "java.lang.Thread.run", 600), (2, "app.Net.poll", 600),
+            (3, "sun.nio.ch.IOUtil.write", 350)]
+    assert answer["calls_omitted"] == len(report(host, broker, "--view", "tree")["calls"]) - 3
+
+
+def test_callers_and_callees(host, broker):
+    answer = report(host, broker, "--view", "callers", "Codec.parse")
+    assert samples(answer["callers"]) == {
+        "app.Net.poll": 250, "app.Codec.parse": 150, "app.Log.append": 90}
+    assert samples(answer["callees"]) == {"app.Codec.parse": 150, "deflate": 100}
+    assert report(host, "--view", "callers", "Codec.parse", broker) == answer
+
+
+def test_lines(host, broker):
+    answer = report(host, broker, "--view", "lines", "app.Net.poll")
+    assert answer["file"] == "Net.java"
+    assert samples(answer["lines"]) == {
+        "app.Net.poll:10": 250, "app.Net.poll:20": 100, "app.Net.poll:30": 250}
+
+
+def test_threads_are_pooled_and_split(host, broker):
+    pools = {row["pool"]: [row["threads"], *(row[work]["samples"] for work in
+                                             ("java", "native", "kernel", "gc", "jit"))]
+             for row in report(host, broker, "--view", "threads")["pools"]}
+    assert pools == {"net-*": [2, 150, 100, 350, 0, 0], "main": [1, 90, 0, 10, 0, 0],
+                     "GC Thread#*": [1, 0, 0, 0, 180, 0], "java": [1, 0, 0, 0, 0, 120]}
+
+
+def test_kernel_time_goes_to_the_applications_line_without_interrupts(host, broker):
+    answer = report(host, broker, "--view", "kernel")
+    assert samples(answer["contexts"], "context") == {"user": 640, "kernel": 310, "softirq": 50}
+    assert samples(answer["syscalls"], "syscall") == {"write": 300, "[page fault]": 10}
+    assert samples(answer["sites"], "caller") == {
+        "app.Net.poll:10": 200, "app.Net.poll:20": 100, "app.Log.append:3": 10}
+
+
+def test_quality(host, broker):
+    answer = report(host, broker, "--view", "quality")
+    assert [answer[key] for key in ("samples", "complete", "truncated", "lost", "host", "start")] \
+        == [1050, 1040, 10, 3, "example", "2023-11-14T22:13:20Z"]
+    assert [(row["event"], row["samples"]) for row in answer["events"]] == [
+        ("cpu", 1000), ("wall", 50)]
+
+
+@pytest.mark.parametrize("options, expected", [
+    ("--include Codec", 340),
+    ("--include Codec --include ^G1", 520),
+    ("--include Codec --exclude deflate", 240),
+    (r"--include _\[k\]$", 360),
+    ("--thread net-*", 600),
+    ("--thread 101 --thread main", 350),
+    ("--where context=softirq", 50),
+    ("--where context=", 950),
+    ("--from 1s --to 3s", 350),
+    ("--from 3", 100),
+    ("-e wall", 50),
+])
+def test_filters_work_alike_in_every_command(host, broker, options, expected):
+    options = options.split()
+    assert report(host, broker, *options)["samples"] == expected
+    host.kcollect("convert", broker, "-o", "part.kcr", *options)
+    assert report(host, "part.kcr")["samples"] == expected
+    changes = json.loads(host.kcollect("diff", broker, broker, "--json", *options).stdout)
+    assert changes["before"]["samples"] == changes["after"]["samples"] == expected
+
+
+def test_filters_apply_while_recording(host):
+    target = host.start_workload("split")
+    profile = host.profile("--pid", target.pid, "-F", 997, "-d", "1s", "--include", "^sixty$")
+    assert profile.share("sixty") == 100, profile
+
+
+def test_names_stay_text(host):
+    (host.work / "odd").write_bytes(b'"quoted\\";\x1b[31m\xff 1\n')
+    assert set(samples(report(host, "odd")["functions"])) == {'"quoted\\"', r"\x1b[31m\xff"}
+
+
+def test_diff_is_by_share_and_knows_noise(host):
+    (host.work / "a").write_text("m;same 500\nm;wobbles 300\nm;removed 200\n")
+    (host.work / "b").write_text("m;same 5000\nm;wobbles 3100\nm;added 1900\n")
+    rows = json.loads(host.kcollect("diff", "a", "b", "--json").stdout)["self"]
+    assert [(row["function"], row["share"]["change"], row["share"]["significant"])
+            for row in rows] == [("removed", -0.2, True), ("added", 0.19, True),
+                                 ("wobbles", 0.01, False), ("same", 0, False)]
+    assert host.kcollect("diff", "a", "b", "-o", "-", "--format", "collapsed").stdout == (
+        "m;added 0 1900\nm;removed 2000 0\nm;same 5000 5000\nm;wobbles 3000 3100\n")
+
+
+def test_convert_merges_formats(host):
+    (host.work / "a").write_text("m;f_[j] 2\nm;g_[k] 1\n")
+    host.kcollect("convert", "a", "-o", "a.kcr", "-o", "a.pb.gz")
+    host.kcollect("convert", "a", "a.kcr", "a.pb.gz", "-o", "sum.folded")
+    assert Profile.read(host.work / "sum.folded").stacks == {("m", "f_[j]"): 6, ("m", "g_[k]"): 3}
+
+
+@pytest.mark.parametrize("words, status, said", [
+    ("report", 2, "needs a file"),
+    ("report broker.kcr --view nope", 2, "no view 'nope'"),
+    ("report broker.kcr --view callers", 2, "needs a function"),
+    ("report broker.kcr --view callers nope", 1, "no sample is in a function called 'nope'"),
+    ("report broker.kcr --view callers app.", 1, "3 functions have 'app.'"),
+    ("report broker.kcr --view lines deflate", 1, "no lines for deflate"),
+    ("report broker.kcr --include (", 2, "not a regular expression"),
+    ("report broker.kcr --from 2s --to 1s", 2, "range of time is empty"),
+    ("report broker.kcr -e alloc", 1, "choose from cpu, wall"),
+    ("report text --from 1s", 1, "have no times"),
+    ("report missing", 1, "cannot read missing"),
+    ("convert text", 2, "needs a file to write"),
+    ("convert text -o out.png", 2, "cannot tell the format"),
+    ("convert text -o no/out.kcr", 1, "cannot write no/out.kcr"),
+    ("diff text", 2, "needs two files"),
+    ("diff text text -o out.jfr", 2, "cannot hold a difference"),
+    ("diff text text --include nope", 1, "no samples to compare"),
+])
+def test_a_mistake_is_named(host, broker, words, status, said):
+    (host.work / "text").write_text("a 1\n")
+    job = host.kcollect(*words.split(), status=status)
+    assert said in job.stderr.splitlines()[-1] and not job.stdout
+    assert sorted(path.name for path in host.work.iterdir()) == ["broker.kcr", "text"]
