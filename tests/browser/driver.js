@@ -65,5 +65,6 @@ async function serve(browser) {
 
 chromium.launch({
 	executablePath: process.argv[2],
-	args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"],
+	args: ["--disable-gpu", "--disable-quic",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
 }).then(serve);

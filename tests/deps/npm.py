@@ -7,7 +7,7 @@ from deps.cache import cached, call, install
 
 # All of these run on Debian's Node.js 18.
 PACKAGES = ("typescript@5.9.3", "eslint@9.39.1", "@eslint/js@9.39.1", "globals@16.5.0",
-            "playwright-core@1.56.1")
+            "playwright-core@1.56.1", "speedscope@1.25.0")
 
 
 def node_modules() -> Path:

@@ -113,11 +113,13 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 		return kc_misuse("run 'kcollect diff BEFORE AFTER'",
 				 "diff needs two files, and got %d",
 				 line.operand_count);
-	status =
-		open_outputs(&outputs) ?:
-			load_side(&diff.before, &inputs, &line.operands[0], &before) ?:
-			load_side(&diff.after, &inputs, &line.operands[1],
-				  &after);
+	status = open_outputs(&outputs);
+	if (!status)
+		status = load_side(&diff.before, &inputs, &line.operands[0],
+				   &before);
+	if (!status)
+		status = load_side(&diff.after, &inputs, &line.operands[1],
+				   &after);
 	if (status)
 		return status;
 	pair_events(&diff);

@@ -209,7 +209,7 @@ void kc_say_other_events(const struct kc_profile *profile, const char *what)
 	kc_vec_for_each(total, &profile->totals) {
 		if (total->origin.event == shown)
 			continue;
-		kc_say("%s has only the event '%s'; -e chooses another, such as '%s', from a .kcr or pprof file",
+		kc_say("%s has only the event '%s'; -e chooses another, such as '%s'",
 		       what,
 		       kc_string(profile, profile->events.items[shown].name),
 		       kc_string(profile,

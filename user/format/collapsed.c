@@ -87,6 +87,13 @@ static void write_collapsed(struct kc_sink *out,
 	}
 }
 
+static u64 rescale(u64 part, u64 old_whole, u64 new_whole)
+{
+	__uint128_t product = (__uint128_t)part * new_whole;
+
+	return old_whole ? (product + old_whole / 2) / old_whole : 0;
+}
+
 /*
  * "STACK BEFORE AFTER" for flamegraph.pl, with BEFORE scaled to AFTER's total.
  */
@@ -107,10 +114,8 @@ static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 		u64 scaled, old, new;
 
 		weight_so_far += before[node].self.weight;
-		scaled = ((unsigned __int128)weight_so_far *
-				  after->total.weight +
-			  before->total.weight / 2) /
-			 (before->total.weight ?: 1);
+		scaled = rescale(weight_so_far, before->total.weight,
+				 after->total.weight);
 		old = kc_round(&round_before, scaled - scaled_so_far);
 		new = kc_round(&round_after, after[node].self.weight);
 		scaled_so_far = scaled;

@@ -42,6 +42,18 @@ static char *copy_of(struct span span)
 	return kc_strndup(span.start, length_of(span));
 }
 
+/* The first @wanted in @span, or else its end. */
+static const char *find(struct span span, char wanted)
+{
+	return memchr(span.start, wanted, length_of(span)) ?: span.end;
+}
+
+static bool is_same(struct span a, struct span b)
+{
+	return length_of(a) == length_of(b) &&
+	       !memcmp(a.start, b.start, length_of(a));
+}
+
 static bool begins(struct span span, const char *prefix)
 {
 	return length_of(span) >= strlen(prefix) &&
@@ -124,14 +136,9 @@ static u32 find_frame(struct parser *parser, struct span text)
 	u32 hash = kc_hash_bytes(text.start, length_of(text));
 	u32 frame;
 
-	kc_index_for_each(match, &parser->frames.index, hash) {
-		const struct known_frame *known =
-			&parser->frames.items[match.id];
-
-		if (length_of(known->text) == length_of(text) &&
-		    !memcmp(known->text.start, text.start, length_of(text)))
-			return known->frame;
-	}
+	kc_index_for_each(match, &parser->frames.index, hash)
+		if (is_same(parser->frames.items[match.id].text, text))
+			return parser->frames.items[match.id].frame;
 	frame = parse_frame(parser->profile, text);
 	kc_index_add(&parser->frames.index, hash, parser->frames.count);
 	*kc_vec_add(&parser->frames) = (struct known_frame){ text, frame };
@@ -161,7 +168,7 @@ static struct kc_origin parse_stack(struct parser *parser, struct span line)
 	struct kc_origin origin = {};
 
 	for (const char *at = line.start; at < line.end; at++) {
-		const char *end = memchr(at, ';', line.end - at) ?: line.end;
+		const char *end = find((struct span){ at, line.end }, ';');
 		struct span text = trim((struct span){ at, end });
 
 		if (at == line.start && end < line.end)
@@ -237,9 +244,7 @@ static void parse_lines(struct parser *parser, struct span text)
 
 	while (text.start < text.end &&
 	       parser->profile->stacks.count <= KC_MAX_ROWS) {
-		const char *end =
-			memchr(text.start, separator, length_of(text)) ?:
-									 text.end;
+		const char *end = find(text, separator);
 		struct span line = { text.start, end };
 
 		while (length_of(line) && line.end[-1] == '\r')

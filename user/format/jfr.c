@@ -105,7 +105,7 @@ static const char *split_java_name(char *name)
 {
 	char *dot = strrchr(name, '.');
 
-	if (!dot || strchr(name, ' '))
+	if (!dot || dot == name || !dot[1] || strchr(name, ' '))
 		return NULL;
 	*dot = '\0';
 	for (char *at = strchr(name, '.'); at; at = strchr(at, '.'))
@@ -113,11 +113,19 @@ static const char *split_java_name(char *name)
 	return dot + 1;
 }
 
+/* Stands in for the class of a frame that has none, since tools need one. */
+static const char *home_of(const struct kc_profile *profile,
+			   const struct kc_frame *frame)
+{
+	u32 path = profile->binaries.items[frame->binary].path;
+
+	return path ? kc_base_name(kc_string(profile, path)) :
+		      kc_kind_name(frame->kind);
+}
+
 static u32 add_method(struct writer *writer, const struct kc_frame *frame)
 {
 	const struct kc_profile *profile = writer->profile;
-	const char *file = kc_base_name(kc_string(
-		profile, profile->binaries.items[frame->binary].path));
 	bool managed = kc_kind_is_managed(frame->kind);
 	u32 key, holder, name, descriptor;
 	char *identity __autofree = NULL;
@@ -126,7 +134,8 @@ static u32 add_method(struct writer *writer, const struct kc_frame *frame)
 
 	kc_spell_frame(&text, profile, frame, false);
 	method = managed ? split_java_name(kc_buffer_text(&text)) : NULL;
-	holder = class_named(writer, method ? kc_buffer_text(&text) : file);
+	holder = class_named(writer, method ? kc_buffer_text(&text) :
+					      home_of(profile, frame));
 	name = symbol(writer, method ?: kc_buffer_text(&text));
 	descriptor = symbol(writer, managed			   ? "()V" :
 				    frame->kind == KC_FRAME_KERNEL ? "(Lk;)L;" :

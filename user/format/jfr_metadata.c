@@ -36,11 +36,21 @@ static const struct type types[JFR_TYPES] = {
 	[JFR_INT] = { "int" },
 	[JFR_LONG] = { "long" },
 	[JFR_STRING] = { "java.lang.String" },
-	[JFR_TIMESTAMP] = { "jdk.jfr.Timestamp", ANNOTATION, .fields = { { "value", JFR_STRING, PLAIN } } },
-	[JFR_TIMESPAN] = { "jdk.jfr.Timespan", ANNOTATION, .fields = { { "value", JFR_STRING, PLAIN } } },
-	[JFR_SYMBOL] = { "jdk.types.Symbol", .simple = true, .fields = { { "string", JFR_STRING, PLAIN } } },
-	[JFR_FRAME_TYPE] = { "jdk.types.FrameType", .simple = true, .fields = { { "description", JFR_STRING, PLAIN } } },
-	[JFR_THREAD_STATE] = { "jdk.types.ThreadState", .simple = true, .fields = { { "name", JFR_STRING, PLAIN } } },
+	[JFR_TIMESTAMP] = { "jdk.jfr.Timestamp", ANNOTATION, .fields = {
+		{ "value", JFR_STRING, PLAIN },
+	} },
+	[JFR_TIMESPAN] = { "jdk.jfr.Timespan", ANNOTATION, .fields = {
+		{ "value", JFR_STRING, PLAIN },
+	} },
+	[JFR_SYMBOL] = { "jdk.types.Symbol", .simple = true, .fields = {
+		{ "string", JFR_STRING, PLAIN },
+	} },
+	[JFR_FRAME_TYPE] = { "jdk.types.FrameType", .simple = true, .fields = {
+		{ "description", JFR_STRING, PLAIN },
+	} },
+	[JFR_THREAD_STATE] = { "jdk.types.ThreadState", .simple = true, .fields = {
+		{ "name", JFR_STRING, PLAIN },
+	} },
 	[JFR_THREAD] = { "java.lang.Thread", .fields = {
 		{ "osName", JFR_STRING, PLAIN },
 		{ "osThreadId", JFR_LONG, PLAIN },

@@ -47,6 +47,7 @@ int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
 		  size_t timeline_limit, struct kc_error *error)
 {
 	const char *foreign = foreign_format(input);
+	int err;
 
 	if (!input->size)
 		return kc_fail(error, -ENODATA, READABLE, "%s is empty",
@@ -61,7 +62,8 @@ int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
 			continue;
 		loaded->format = *format;
 		loaded->profile = kc_profile_create(timeline_limit);
-		return (*format)->read(loaded->profile, input, error) ?:
+		err = (*format)->read(loaded->profile, input, error);
+		return err   ?:
 			       kc_check_sums(loaded->profile, input->name,
 					     error);
 	}

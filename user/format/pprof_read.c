@@ -76,22 +76,21 @@ static const char *text(struct parser *parser, u64 index)
 	return kc_string(parser->profile, parser->strings.items[index]);
 }
 
-static void for_each_message(struct parser *parser, u32 number,
-			     void (*read)(struct parser *parser,
-					  struct kc_reader body))
+typedef void message_reader(struct parser *parser, struct kc_reader body);
+
+static void read_each(struct parser *parser, u32 number, message_reader *read)
 {
 	struct kc_reader file = parser->file;
 	struct kc_pb_field field;
 	size_t count = 0;
 
-	while (!parser->problem && kc_pb_next(&file, &field))
-		if (field.number == number &&
-		    require(parser,
-			    ++count <= KC_MAX_ROWS &&
-				    parser->profile->stacks.count <=
-					    KC_MAX_ROWS,
-			    "has a table of more than 2^25 rows"))
-			read(parser, field.body);
+	while (!parser->problem && kc_pb_next(&file, &field)) {
+		if (field.number != number)
+			continue;
+		read(parser, field.body);
+		require(parser, ++count <= KC_MAX_ROWS,
+			"has a table of more than 2^25 rows");
+	}
 }
 
 static void read_string(struct parser *parser, struct kc_reader body)
@@ -237,9 +236,10 @@ static void read_function(struct parser *parser, struct kc_reader body)
 		return;
 	system_name =
 		kc_strdup(text(parser, fields[PPROF_FUNCTION_SYSTEM_NAME]));
-	function->name =
-		text(parser, fields[PPROF_FUNCTION_NAME] ?:
-				     fields[PPROF_FUNCTION_SYSTEM_NAME]);
+	function->name = text(parser, fields[PPROF_FUNCTION_NAME]);
+	if (!function->name[0])
+		function->name =
+			text(parser, fields[PPROF_FUNCTION_SYSTEM_NAME]);
 	function->file = text(parser, fields[PPROF_FUNCTION_FILE]);
 	if (strcmp(system_name, function->name) != 0)
 		function->kind = kc_cut_suffix(system_name);
@@ -450,14 +450,14 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 	read_numbers(&parser, parser.file, parser.fields, PPROF_FIELDS);
 	profile->meta.start_epoch = parser.fields[PPROF_TIME];
 	profile->meta.duration = parser.fields[PPROF_DURATION];
-	for_each_message(&parser, PPROF_STRING, read_string);
-	for_each_message(&parser, PPROF_SAMPLE_TYPE, read_type);
-	for_each_message(&parser, PPROF_PERIOD_TYPE, read_period_type);
+	read_each(&parser, PPROF_STRING, read_string);
+	read_each(&parser, PPROF_SAMPLE_TYPE, read_type);
+	read_each(&parser, PPROF_PERIOD_TYPE, read_period_type);
 	define_events(&parser);
-	for_each_message(&parser, PPROF_MAPPING, read_mapping);
-	for_each_message(&parser, PPROF_FUNCTION, read_function);
-	for_each_message(&parser, PPROF_LOCATION, read_location);
-	for_each_message(&parser, PPROF_SAMPLE, read_sample);
+	read_each(&parser, PPROF_MAPPING, read_mapping);
+	read_each(&parser, PPROF_FUNCTION, read_function);
+	read_each(&parser, PPROF_LOCATION, read_location);
+	read_each(&parser, PPROF_SAMPLE, read_sample);
 
 	kc_map_free(&parser.mappings, free);
 	kc_map_free(&parser.functions, free);

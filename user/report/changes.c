@@ -20,8 +20,9 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct row *left = a, *right = b;
 
-	return (size_of(right) > size_of(left)) - (size_of(right) < size_of(left)) ?:
-		       strcmp(left->name, right->name) ?:
+	if (size_of(left) != size_of(right))
+		return size_of(left) > size_of(right) ? -1 : 1;
+	return strcmp(left->name, right->name) ?:
 		       kc_compare(left->kind, right->kind);
 }
 

@@ -137,26 +137,30 @@ int kc_view_top(struct kc_sheet *sheet, const struct kc_query *query,
 	return 0;
 }
 
+static int by_weight(const struct kc_shares *shares, const u32 *a, const u32 *b)
+{
+	return kc_compare(shares->items[*b].total.weight,
+			  shares->items[*a].total.weight);
+}
+
 static int heaviest_first(const void *a, const void *b, void *context)
 {
 	struct graph *graph = context;
-	const struct kc_share *shares = graph->by_node.items;
+	int order = by_weight(&graph->by_node, a, b);
 
-	return kc_compare(shares[*(const u32 *)b].total.weight, shares[*(const u32 *)a].total.weight) ?: kc_order_by_name(a, b, &graph->tree);
+	return order ?: kc_order_by_name(a, b, &graph->tree);
 }
 
 /* A parent is as heavy as its child and comes before it, so it goes first. */
-static int heaviest_then_oldest(const void *a, const void *b, void *context)
+static int heaviest_then_oldest(const void *a, const void *b, void *shares)
 {
-	const struct kc_share *shares = context;
-	u32 left = *(const u32 *)a, right = *(const u32 *)b;
+	const u32 *left = a, *right = b;
 
-	return kc_compare(shares[right].total.weight, shares[left].total.weight) ?:
-		       kc_compare(left, right);
+	return by_weight(shares, left, right) ?: kc_compare(*left, *right);
 }
 
 /* Marks the @limit heaviest nodes. The caller frees the marks. */
-static bool *choose_nodes(const struct graph *graph, size_t limit)
+static bool *choose_nodes(struct graph *graph, size_t limit)
 {
 	size_t count = graph->tree.nodes.count;
 	u32 *nodes __autofree = kc_calloc(count, sizeof(u32));
@@ -165,7 +169,7 @@ static bool *choose_nodes(const struct graph *graph, size_t limit)
 	for (u32 node = 0; node < count; node++)
 		nodes[node] = node;
 	qsort_r(nodes, count, sizeof(u32), heaviest_then_oldest,
-		graph->by_node.items);
+		&graph->by_node);
 	for (size_t i = 1; i < count && i <= limit; i++)
 		chosen[nodes[i]] = true;
 	return chosen;

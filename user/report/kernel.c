@@ -149,13 +149,10 @@ static void add_total(struct rankings *rankings,
 		profile, total->origin.attributes, KC_CONTEXT, KC_VALUE_STRING);
 	const char *interrupt = stated ? kc_string(profile, stated->value) :
 					 trail->interrupt;
+	const char *mode = trail->entry ? "kernel" : "user";
 	KC_BUFFER(site);
 
-	kc_ranking_add(&rankings->contexts,
-		       interrupt	    ?:
-			       trail->entry ? "kernel" :
-					      "user",
-		       total->cost);
+	kc_ranking_add(&rankings->contexts, interrupt ?: mode, total->cost);
 	if (interrupt || !trail->entry)
 		return;
 	kc_ranking_add(&rankings->entries, trail->entry, total->cost);

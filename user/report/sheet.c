@@ -105,9 +105,9 @@ void kc_sheet_table(struct kc_sheet *sheet, const char *key, const char *title,
 	end_table(sheet);
 	sheet->table = key;
 	sheet->rows = 0;
-	sheet->limit = sheet->layout.rows	  ?:
-			       sheet->layout.json ? KC_ALL_ROWS :
-						    default_rows;
+	sheet->limit = sheet->layout.json ? KC_ALL_ROWS : default_rows;
+	if (sheet->layout.rows)
+		sheet->limit = sheet->layout.rows;
 	if (sheet->layout.json)
 		kc_json_open(sheet->out, key, '[');
 	else
