@@ -86,4 +86,4 @@ def test_nonsense_rate(host, idle, rate):
 @pytest.mark.parametrize("path", ["missing/out.collapsed", "/proc/out.collapsed"])
 def test_unwritable_output_is_found_before_the_command_runs(machine, path):
     job = machine.record("-o", path, "--", "touch", "ran")
-    assert_refused(machine, job, FAILED, path, "-o")
+    assert_refused(machine, job, FAILED, path, "another path")
