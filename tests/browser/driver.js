@@ -30,20 +30,37 @@ function watchCanvases() {
 
 async function serve(browser) {
 	const complaints = [];
-	let context, page;
+	let page, settings;
+
+	async function newPage(options, watch) {
+		await page?.context().close();
+		page = await (await browser.newContext(options)).newPage();
+		page.setDefaultTimeout(60000);
+		page.on("pageerror", (error) => complaints.push(error.stack));
+		page.on("console", (message) => complaints.push(message.text()));
+		page.on("request", (request) => /^(file|data):/.test(request.url()) ||
+			complaints.push(`request for ${request.url()}`));
+		if (watch)
+			await page.addInitScript(watchCanvases);
+	}
+
+	let visits = 0;
 	const verbs = {
-		async open(url, options, watch) {
-			await context?.close();
-			context = await browser.newContext(options);
-			page = await context.newPage();
-			page.setDefaultTimeout(60000);
-			page.on("pageerror", (error) => complaints.push(error.stack));
-			page.on("console", (message) => complaints.push(message.text()));
-			page.on("request", (request) => /^(file|data):/.test(request.url()) ||
-				complaints.push(`request for ${request.url()}`));
-			if (watch)
-				await page.addInitScript(watchCanvases);
-			await page.goto(url);
+		// A new tab takes a second, so one is used again if nothing is to differ.
+		async open(url, fragment, options, watch) {
+			if (!watch || settings !== JSON.stringify(options))
+				await newPage(options, watch);
+			settings = JSON.stringify(options);
+			await page.mouse.move(0, 0);
+			await page.goto(`${url}?${visits++}#${fragment}`);
+		},
+		// In milliseconds, of all threads of the page's process.
+		async cpuTime() {
+			const session = await page.context().newCDPSession(page);
+			await session.send("Performance.enable");
+			const { metrics } = await session.send("Performance.getMetrics");
+			await session.detach();
+			return metrics.find(({ name }) => name === "ProcessTime").value * 1000;
 		},
 		complaints: () => complaints.splice(0),
 	};
@@ -54,7 +71,7 @@ async function serve(browser) {
 		const owner = path in verbs ? verbs : part ? page[part] : page;
 		try {
 			const result = await owner[method](...given);
-			const plain = !["screenshot", "reload", "goBack", "waitForSelector"].includes(method);
+			const plain = !["screenshot", "reload", "goBack"].includes(method);
 			console.log(JSON.stringify({ result: plain ? result ?? null : null }));
 		} catch (error) {
 			console.log(JSON.stringify({ error: String(error) }));

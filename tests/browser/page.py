@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -29,20 +30,33 @@ class Page:
 
     def open(self, path, fragment="", watch=True, shows="#app", **options):
         """The options are those of a Playwright context."""
-        self.do("open", f"{Path(path).as_uri()}#{fragment}",
+        self.do("open", Path(path).as_uri(), fragment,
                 {"viewport": WINDOW, "reducedMotion": "reduce", **options}, watch)
-        self.do("waitForSelector", shows)
+        self.wait_for(shows)
         return self
 
     def evaluate(self, expression):
         return self.do("evaluate", expression)
 
+    def until(self, expression):
+        """Playwright's own way of waiting is against the page's security policy."""
+        deadline = time.monotonic() + 60
+        while not self.evaluate(expression):
+            assert time.monotonic() < deadline, f"never true: {expression}"
+            time.sleep(0.05)
+
+    def wait_for(self, selector):
+        self.until(f"document.querySelector({json.dumps(selector)}).checkVisibility()")
+
+    def ask(self, selector, member):
+        return self.evaluate(f"document.querySelector({json.dumps(selector)}).{member}")
+
     def text(self, selector):
         """What shows of an element, with single spaces."""
-        return " ".join(self.do("innerText", selector).split())
+        return " ".join(self.ask(selector, "innerText").split())
 
     def shows(self, selector):
-        return self.do("isVisible", selector)
+        return self.ask(selector, "checkVisibility()")
 
     def click(self, selector):
         self.do("click", selector)
@@ -57,8 +71,7 @@ class Page:
                              ".map(row => [...row.cells].map(cell => cell.textContent))")
 
     def bounds(self, selector):
-        return SimpleNamespace(**self.evaluate(
-            f"document.querySelector({json.dumps(selector)}).getBoundingClientRect().toJSON()"))
+        return SimpleNamespace(**self.ask(selector, "getBoundingClientRect().toJSON()"))
 
     def colour(self, name):
         return self.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
@@ -66,7 +79,7 @@ class Page:
     def boxes(self, canvas="flame"):
         """The rectangles on a canvas, in the order of drawing."""
         return [SimpleNamespace(**box, label=(box["texts"] or [""])[-1])
-                for box in self.evaluate(f"document.getElementById('{canvas}').boxes")]
+                for box in self.evaluate(f"{canvas}.boxes")]
 
     def box(self, label):
         """The first with this label."""

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "format/html_text.h"
+#include "format/varint.h"
 #include "profile/spell.h"
 
 #define MAX_COLUMNS 7
@@ -34,8 +35,7 @@ static const struct {
 	[TOTALS] = { "totals",
 		     { "source", "event", "thread", "stack", "attributes",
 		       "samples", "weight" } },
-	/* Microseconds since the row before, with the sign in the lowest bit.
-	 */
+	/* The time is microseconds since the row before, in zigzag form. */
 	[TIMELINE] = { "timeline", { "time", "total", "weight" } },
 };
 
@@ -50,18 +50,11 @@ struct tables {
 	struct kc_buffer text;
 };
 
-static void add_varint(struct kc_buffer *out, u64 value)
-{
-	for (; value > 0x7f; value >>= 7)
-		kc_buffer_add_byte(out, value | 0x80);
-	kc_buffer_add_byte(out, value);
-}
-
 static void add_values(struct tables *tables, enum table_id id,
 		       const u64 values[MAX_COLUMNS])
 {
 	for (int i = 0; i < MAX_COLUMNS && schemas[id].columns[i]; i++)
-		add_varint(&tables->columns[id][i], values[i]);
+		kc_add_varint(&tables->columns[id][i], values[i]);
 	tables->rows[id]++;
 }
 
@@ -160,9 +153,7 @@ static void add_timeline(struct tables *tables)
 		u64 time = (max(moment->time, start) - start) / NSEC_PER_USEC;
 
 		add_row(tables, TIMELINE,
-			time < last ? (last - time) << 1 | 1 :
-				      (time - last) << 1,
-			moment->total, moment->weight);
+			kc_zigzag(time - last), moment->total, moment->weight);
 		last = time;
 	}
 }

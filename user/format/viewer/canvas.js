@@ -31,6 +31,8 @@ export class Surface {
 		canvas.height = Math.round(height * this.ratio);
 		context.scale(this.ratio, this.ratio);
 		context.font = `${fontSize}px ${getComputedStyle(canvas).fontFamily}`;
+		// Any spacing turns off ligatures, with which some fonts spell 0x1f as 0×1f.
+		context.letterSpacing = "0.01px";
 		this.#colours.clear();
 	}
 

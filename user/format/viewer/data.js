@@ -19,9 +19,11 @@
 
 /** @typedef {{name: string, unit: Unit, samples: number, weight: number, lost: number}} EventType */
 
+/** @typedef {Int32Array | Float64Array} Numbers */
+
 /**
  * @template {string} Column
- * @typedef {Record<Column, Float64Array> & {count: number}} Table
+ * @typedef {Record<Column, Numbers> & {count: number}} Table
  */
 
 /**
@@ -44,13 +46,27 @@
  */
 
 /** @param {string} base64 */
-async function inflate(base64) {
+function decodeBase64(base64) {
+	// Where the browser has this, it is several times as fast.
+	if ("fromBase64" in Uint8Array && Uint8Array.fromBase64 instanceof Function)
+		return Uint8Array.fromBase64(base64);
 	const text = atob(base64);
 	const bytes = new Uint8Array(text.length);
 	for (let i = 0; i < text.length; i++)
 		bytes[i] = text.charCodeAt(i);
-	const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-	return new Uint8Array(await new Response(stream).arrayBuffer());
+	return bytes;
+}
+
+/** @param {string} base64 */
+async function inflate(base64) {
+	const stream = new DecompressionStream("deflate");
+	const writer = stream.writable.getWriter();
+	const [bytes] = await Promise.all([
+		new Response(stream.readable).arrayBuffer(),
+		writer.write(decodeBase64(base64)),
+		writer.close(),
+	]);
+	return new Uint8Array(bytes);
 }
 
 /**
@@ -58,22 +74,28 @@ async function inflate(base64) {
  * @param {number} count
  */
 function readVarints(bytes, count) {
-	const values = new Float64Array(count);
+	/** @type {Numbers} */
+	let values = new Int32Array(count);
 	for (let i = 0, at = 0; i < count; i++) {
 		let value = 0, scale = 1;
 		for (; bytes[at] > 127; scale *= 128)
 			value += (bytes[at++] - 128) * scale;
-		values[i] = value + bytes[at++] * scale;
+		value += bytes[at++] * scale;
+		if (value > 0x7fffffff && values instanceof Int32Array)
+			values = new Float64Array(values);
+		values[i] = value;
 	}
 	return values;
 }
 
-/** @param {Float64Array} steps the lowest bit of each is its sign */
+/** @param {Numbers} steps in zigzag form: 0, -1, 1, -2 and so on */
 function sumSteps(steps) {
+	const sums = new Float64Array(steps.length);
 	for (let i = 0, sum = 0; i < steps.length; i++) {
 		const size = Math.floor(steps[i] / 2);
-		steps[i] = sum += steps[i] > 2 * size ? -size : size;
+		sums[i] = sum += steps[i] > 2 * size ? -size - 1 : size;
 	}
+	return sums;
 }
 
 /**
@@ -89,6 +111,6 @@ export async function unpack(json) {
 		});
 	}));
 	delete data.tables;
-	sumSteps(data.timeline.time);
+	data.timeline.time = sumSteps(data.timeline.time);
 	return data;
 }

@@ -6,6 +6,7 @@ import { Surface } from "./canvas.js";
 import { byId, typedById } from "./dom.js";
 import { layOut, ROW_HEIGHT } from "./layout.js";
 import { Painter } from "./paint.js";
+import { spellPlural } from "./spell.js";
 import { describeBox, hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Analysis } from "./analysis.js" */
@@ -21,6 +22,7 @@ export class Flame {
 	#scroller = byId("scroller");
 	#surface = new Surface(typedById("flame", HTMLCanvasElement));
 	#layOut = remembering(layOut);
+	#describe = remembering(describeBox);
 	/** @type {Box[][]} */
 	#rows = [];
 	/** How far it is scrolled away from the root, in pixels. */
@@ -46,6 +48,7 @@ export class Flame {
 		canvas.addEventListener("pointermove", (event) => this.#hover(event));
 		canvas.addEventListener("pointerleave", () => this.#point(undefined));
 		canvas.addEventListener("click", (event) => this.#zoomTo(this.#boxAt(event)));
+		byId("deeper").onclick = () => this.#page(1);
 		this.#scroller.addEventListener("scroll", () => this.#scrolled());
 		this.#scroller.addEventListener("blur", () => this.#point(undefined));
 		this.#scroller.addEventListener("focus", () => {
@@ -148,6 +151,21 @@ export class Flame {
 				painter.paint(box, this.#topOf(box.node.depth, offset));
 		if (this.#cursor && !this.#glide)
 			painter.outline(this.#cursor, this.#topOf(this.#cursor.node.depth, offset));
+		this.#offerMore();
+	}
+
+	/** Many systems hide their scroll bars, and a graph that is cut off looks complete. */
+	#offerMore() {
+		const beyond = Math.round(this.#rows.length - (this.#offset + this.#surface.height) / ROW_HEIGHT);
+
+		byId("deeper").hidden = beyond < 1;
+		byId("deeper").textContent = `${this.#hangs ? "↓" : "↑"} ${spellPlural(beyond, "more row")}`;
+	}
+
+	/** @param {1 | -1} direction away from the root, or towards it */
+	#page(direction) {
+		const distance = this.#scroller.clientHeight - CONTEXT_ROWS * ROW_HEIGHT;
+		this.#scroller.scrollBy(0, distance * (this.#hangs ? direction : -direction));
 	}
 
 	/** @param {MouseEvent} event */
@@ -179,7 +197,7 @@ export class Flame {
 		const box = this.#boxAt(event);
 		this.#point(box);
 		if (box)
-			showTooltip(describeBox(this.analysis, box), event.clientX, event.clientY);
+			showTooltip(this.#describe(this.analysis, box), event.clientX, event.clientY);
 	}
 
 	/** @param {Box | undefined} box */
@@ -201,7 +219,7 @@ export class Flame {
 		this.#offset = Math.min(Math.max(this.#offset, distance + ROW_HEIGHT - height), distance);
 		this.#cursor = box;
 		this.#draw();
-		showTooltip(describeBox(this.analysis, box), left + box.left,
+		showTooltip(this.#describe(this.analysis, box), left + box.left,
 			top + this.#topOf(box.node.depth, this.#offset) + ROW_HEIGHT / 2);
 	}
 
@@ -222,6 +240,8 @@ export class Flame {
 			this.#moveTo(this.#rows[node.depth + 1]?.find((next) => next.node.parent === node));
 		} else if (key === "ArrowUp" || key === "ArrowDown") {
 			this.#moveTo(this.#boxOf(node.parent));
+		} else if (key === "PageUp" || key === "PageDown") {
+			this.#page(key === "PageDown" === this.#hangs ? 1 : -1);
 		} else if (key === "Enter" || key === "Backspace") {
 			this.#zoomTo(key === "Enter" ? box : this.#boxOf(zoom.parent));
 			this.#moveTo(this.#boxOf(this.analysis.zoom));

@@ -9,7 +9,7 @@ import { within } from "./samples.js";
 
 export const HEAT_ROWS = 10;
 const MIN_COLUMN_WIDTH = 6;
-const SAMPLES_PER_CELL = 3;
+const WANTED_COLUMNS = 100;
 
 /** In microseconds: 1, 2 and 5 of each power of ten, until the clock's steps take over. */
 const ROUND_TIMES = [
@@ -35,14 +35,16 @@ export class Heat {
 	constructor(model, shape, chosen, search, from, to, pixels) {
 		const { count, time, total, weight } = model.data.timeline;
 		const length = to - from;
-		// Cells with a sample or none would show only chance.
-		const filled = Math.min(HEAT_ROWS * SAMPLES_PER_CELL * model.end / count, length / 20);
+		// Cells that are mostly empty would show only chance.
+		const filled = Math.min(HEAT_ROWS * model.end / count, length / WANTED_COLUMNS);
 
 		this.columnTime = roundTime(Math.max(length * MIN_COLUMN_WIDTH / (pixels || 1), filled));
 		this.cellTime = this.columnTime / HEAT_ROWS;
 		this.start = from - from % this.columnTime;
 		this.columns = Math.ceil((to - this.start) / this.columnTime);
 		this.end = this.start + this.columns * this.columnTime;
+		/** The right edge, which may cut the last column. */
+		this.edge = to;
 		this.weights = new Float64Array(this.columns * HEAT_ROWS);
 		this.samples = new Float64Array(this.weights.length);
 

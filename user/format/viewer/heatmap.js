@@ -99,13 +99,13 @@ export class Heatmap {
 		const marked = Object.values(spans).filter((span) => span !== null);
 
 		surface.begin(11);
-		const width = surface.width / heat.columns, gap = 1 / surface.ratio;
+		const width = this.#xOf(heat.start + heat.columnTime), gap = 1 / surface.ratio;
 		heat.weights.forEach((weight, cell) => {
 			const left = Math.floor(cell / HEAT_ROWS) * width;
 			const bottom = GRID_HEIGHT - cell % HEAT_ROWS * CELL_HEIGHT;
 			const time = heat.start + cell * heat.cellTime;
 			const inside = !spans.range || marked.some((span) => within(time, span));
-			const strength = 0.1 + 0.8 * Math.min(weight / heat.hottest, 1);
+			const strength = 0.12 + 0.68 * Math.min(weight / heat.hottest, 1);
 
 			if (weight)
 				surface.use(search ? "match" : "heat", strength * (inside ? 1 : 0.3));
@@ -120,8 +120,8 @@ export class Heatmap {
 
 	/** @param {number} time */
 	#xOf(time) {
-		const { start, end } = this.#heat;
-		return (time - start) / (end - start) * this.#surface.width;
+		const { start, edge } = this.#heat;
+		return (time - start) / (edge - start) * this.#surface.width;
 	}
 
 	/**
@@ -134,7 +134,8 @@ export class Heatmap {
 			return;
 		const surface = this.#surface, { columnTime } = this.#heat;
 		const left = surface.snap(this.#xOf(Math.floor(span[0] / columnTime) * columnTime));
-		const right = surface.snap(this.#xOf(Math.ceil(span[1] / columnTime) * columnTime));
+		const right = Math.min(surface.width,
+			surface.snap(this.#xOf(Math.ceil(span[1] / columnTime) * columnTime)));
 
 		surface.use(colour);
 		surface.context.lineWidth = 2;
@@ -143,12 +144,12 @@ export class Heatmap {
 	}
 
 	#axis() {
-		const surface = this.#surface, { start, end, columnTime } = this.#heat;
-		const least = (end - start) * MIN_TICK_DISTANCE / surface.width;
+		const surface = this.#surface, { start, edge, columnTime } = this.#heat;
+		const least = (edge - start) * MIN_TICK_DISTANCE / surface.width;
 		const step = Math.ceil(roundTime(least) / columnTime) * columnTime;
 
 		surface.use("muted");
-		for (let time = Math.ceil(start / step) * step; time + least / 2 < end; time += step) {
+		for (let time = Math.ceil(start / step) * step; time + least / 2 < edge; time += step) {
 			const x = this.#xOf(time);
 			surface.fill(x, GRID_HEIGHT + 2, x + 1, GRID_HEIGHT + 8);
 			surface.context.fillText(spellTime(time), surface.snap(x + 4), GRID_HEIGHT + 14);
@@ -157,11 +158,11 @@ export class Heatmap {
 
 	/** @param {MouseEvent} event */
 	#cellAt(event) {
-		const { x, y } = this.#surface.locate(event), { columns } = this.#heat;
-		/** @type {(part: number, count: number) => number} */
-		const index = (part, count) => Math.min(Math.max(Math.floor(part * count), 0), count - 1);
-		return index(x / this.#surface.width, columns) * HEAT_ROWS +
-			index(1 - y / GRID_HEIGHT, HEAT_ROWS);
+		const { x, y } = this.#surface.locate(event), { start, columnTime, columns } = this.#heat;
+		/** @type {(position: number, count: number) => number} */
+		const index = (position, count) => Math.min(Math.max(Math.floor(position), 0), count - 1);
+		return index(x / this.#xOf(start + columnTime), columns) * HEAT_ROWS +
+			index((GRID_HEIGHT - y) / CELL_HEIGHT, HEAT_ROWS);
 	}
 
 	/** @param {PointerEvent} event */

@@ -54,7 +54,7 @@ export function spellShare(share) {
 		return `${Math.round(share * 100)}%`;
 	if (share < 0.0001)
 		return "<0.01%";
-	return `${Math.min(share * 100, 99.9).toFixed(share < 0.01 ? 2 : 1)}%`;
+	return `${Math.min(share * 100, 99.9).toFixed(share < 0.00995 ? 2 : 1)}%`;
 }
 
 /** @param {number} change */

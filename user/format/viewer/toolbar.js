@@ -16,12 +16,20 @@ function option(value, text) {
 	return make("option", { value }, text);
 }
 
+/** @param {Model} model */
+function hasSeveralThreads(model) {
+	const names = Array.from(model.data.threads.tid, (_, thread) => model.threadName(thread));
+	return new Set(names.filter(Boolean)).size > 1;
+}
+
 /**
  * Pools and threads with their shares of an event, busiest first.
  * @param {Model} model
  * @param {number} event
  */
 function listThreads(model, event) {
+	if (!hasSeveralThreads(model))
+		return;
 	const { totals, threads } = model.data;
 	const weights = new Float64Array(threads.count);
 	for (let total = 0; total < totals.count; total++)
@@ -53,9 +61,10 @@ function listThreads(model, event) {
 }
 
 /** @param {Model} model */
-function listGroupings({ data: { threads, attributes, strings, byThread }, isDiff }) {
+function listGroupings(model) {
+	const { data: { threads, attributes, strings, byThread }, isDiff } = model;
 	const keys = new Set(attributes.key.filter((key, i) => key && attributes.text[i]));
-	const hasThreads = threads.tid.some(Boolean) || threads.name.some(Boolean);
+	const hasThreads = hasSeveralThreads(model);
 
 	fill(byId("group"), [
 		option("none", "No grouping"),
