@@ -125,7 +125,7 @@ def test_search(page, server):
 
 
 def test_match_too_narrow_to_draw(page, host):
-    page.open(convert(host, "main;wide 100000\nmain;tiny;needle 1\nmain;other 1\n"), "search=needle")
+    page.open(convert(host, "main;wide 99999\nmain;tiny;needle 1\nmain;also 1\n"), "search=needle")
     assert page.text("#matched") == "<0.01% matched"
     assert [box.colour for box in page.boxes()].count(page.colour("match")) == 1
     page.click("#next-match")
@@ -319,8 +319,8 @@ def test_url_holds_the_view(page, server):
 
 
 def test_nonsense_in_url(page, server):
-    page.open(server, "zoom=x.y&range=9-1&baseline=a&event=%zz&merge=?&view=x&window=0-1e300&group=x"
-                      "&fold=constructor.marker&sort=-&width=1&function=__proto__")
+    page.open(server, "zoom=x.y&range=9-1&baseline=a&event=%zz&merge=?&view=x&window=0-1e300"
+                      "&group=x&fold=constructor.marker&sort=-&width=1&function=__proto__")
     assert page.graph() == WHOLE
 
 

@@ -152,8 +152,8 @@ static void add_timeline(struct tables *tables)
 	kc_vec_for_each(moment, &tables->profile->timeline) {
 		u64 time = (max(moment->time, start) - start) / NSEC_PER_USEC;
 
-		add_row(tables, TIMELINE,
-			kc_zigzag(time - last), moment->total, moment->weight);
+		add_row(tables, TIMELINE, kc_zigzag(time - last), moment->total,
+			moment->weight);
 		last = time;
 	}
 }
