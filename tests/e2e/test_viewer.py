@@ -100,6 +100,7 @@ def test_zoom_and_back(page, server):
     page.open(server, reducedMotion="no-preference").zoom("collect")
     page.until("flame.boxes.length === 5 && flame.boxes[4].x === 0")
     assert page.graph() == [[(name, 100)] for name in ("all", "main", "collect", "mark", "mark")]
+    assert "Of the zoom 100%" in page.hover("mark")
     assert "Zoom collect × 30.0% · 3.00 s, 300 samples" in page.text("#place")
     page.do("goBack")
     page.until("flame.boxes[3].x === Math.round(0.7 * flame.width)")
@@ -132,6 +133,21 @@ def test_match_too_narrow_to_draw(page, host):
     assert page.graph()[-2:] == [[("tiny", 100)], [("needle", 100)]]
 
 
+def test_crowd_of_narrow_functions(page, host):
+    page.open(convert(host, "main;wide 3000\n" + "".join(f"main;f{i} 1\n" for i in range(3000))))
+    assert page.graph()[2] == [("wide", 50), ("3,000 narrower functions", 50)]
+    assert "Total 50.0%" in page.hover("3,000 narrower functions")
+
+
+def test_long_names_lose_their_start(page, host):
+    package, long = "a." * 200, "X" * 400
+    page.open(convert(host, f"{package}Queue.send_[j];{package}{long}Filter.send_[j];"
+                            f"ns::Map<{long}, ns::Key>::find;read{long} 1\n"))
+    java, long_class, template, plain = (row[0][0] for row in page.graph()[1:])
+    assert (java, template) == ("Queue.send", "Map::find")
+    assert re.fullmatch("…X+Filter.send", long_class) and re.fullmatch("readX+…", plain)
+
+
 def test_reverse_and_flip(page, server):
     page.open(server).click("#reverse")
     assert page.graph()[1:4] == [
@@ -160,6 +176,7 @@ def test_function_table(page, server):
                            ("Function", "write")):
         page.click(f"#functions th >> text={heading}")
         assert page.rows("#functions tbody")[0][-1] == first
+    assert page.ask("td[title='app.Server.log'] .swatch", "style.backgroundColor") == "var(--c1)"
     page.click("#functions td[title=write]")
     assert page.rows("#callers") == [["20.0%", "2.00 s", "Buffer.flush app"],
                                      ["10.0%", "1.00 s", "Server.log app"]]
@@ -388,7 +405,7 @@ def test_five_thousand_frames(page, host):
 def test_narrow_window_and_fine_pixels(page, server):
     page.open(server, viewport={"width": 380, "height": 700}, deviceScaleFactor=2)
     assert page.evaluate("flame.width") == 2 * page.bounds("#flame").width
-    assert [label for label, _ in page.graph()[3]][:2] == ["app.Server.parse", "send"]
+    assert page.graph()[2] == WHOLE[2]
     assert page.bounds("#flame").height > 300
     for key in "123":
         page.press(key)

@@ -4,7 +4,7 @@ import { CostTable } from "./cost.js";
 
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Cost, Scale } from "./cost.js" */
-/** @import { Model } from "./model.js" */
+/** @import { Kind, Model } from "./model.js" */
 /** @import { Costs } from "./samples.js" */
 /** @import { Shape } from "./shape.js" */
 
@@ -28,6 +28,29 @@ export function listFunctions({ functions }, shape, costs, { comparing }) {
 		(stack, func) => total.add(func, costs.total, stack));
 	return functions.flatMap(({ name }, func) =>
 		total.has(func) ? [{ func, name, self: self.get(func), total: total.get(func) }] : []);
+}
+
+/**
+ * For each function, the way in which it mostly ran.
+ * @param {Model} model
+ * @param {Shape} shape
+ * @param {Costs} costs
+ * @param {Scale} scale
+ */
+export function usualKinds({ frameKind, frameFunction }, shape, costs, scale) {
+	const byFrame = new CostTable(frameKind.length, scale.comparing);
+	/** @type {Map<number, Map<Kind, number>>} */
+	const widths = new Map();
+
+	for (let stack = 1; stack < shape.count; stack++)
+		byFrame.add(shape.frame[stack], costs.total, stack);
+	frameKind.forEach((kind, frame) => {
+		const byKind = widths.get(frameFunction[frame]) ?? new Map();
+		byKind.set(kind, (byKind.get(kind) ?? 0) + scale.width(byFrame.get(frame)));
+		widths.set(frameFunction[frame], byKind);
+	});
+	return new Map([...widths].map(([func, byKind]) =>
+		[func, [...byKind].reduce((a, b) => b[1] > a[1] ? b : a)[0]]));
 }
 
 /**

@@ -9,7 +9,8 @@ import { within } from "./samples.js";
 
 export const HEAT_ROWS = 10;
 const MIN_COLUMN_WIDTH = 6;
-const WANTED_COLUMNS = 100;
+const WANTED_COLUMNS = 110;
+const WANTED_COLUMN_SAMPLES = 40;
 
 /** In microseconds: 1, 2 and 5 of each power of ten, until the clock's steps take over. */
 const ROUND_TIMES = [
@@ -35,8 +36,8 @@ export class Heat {
 	constructor(model, shape, chosen, search, from, to, pixels) {
 		const { count, time, total, weight } = model.data.timeline;
 		const length = to - from;
-		// Cells that are mostly empty would show only chance.
-		const filled = Math.min(HEAT_ROWS * model.end / count, length / WANTED_COLUMNS);
+		// Cells with a sample or two would show only chance.
+		const filled = Math.min(WANTED_COLUMN_SAMPLES * model.end / count, length / WANTED_COLUMNS);
 
 		this.columnTime = roundTime(Math.max(length * MIN_COLUMN_WIDTH / (pixels || 1), filled));
 		this.cellTime = this.columnTime / HEAT_ROWS;

@@ -3,8 +3,8 @@
 
 /** @import { CallNode, CallTree } from "./tree.js" */
 
-export const ROW_HEIGHT = 18;
-const MIN_BOX_WIDTH = 1.5;
+export const ROW_HEIGHT = 17;
+const MIN_BOX_WIDTH = 1;
 
 /**
  * @typedef {object} Box

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Draws the boxes of the flame graph.
 import { ROW_HEIGHT } from "./layout.js";
-import { abbreviations, spellChange } from "./spell.js";
+import { abbreviations, spellChange, spellCount } from "./spell.js";
 
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Surface } from "./canvas.js" */
@@ -10,7 +10,9 @@ import { abbreviations, spellChange } from "./spell.js";
 
 const LABEL_PADDING = 4;
 const MIN_LABEL_WIDTH = 22;
-const BASELINE = 13;
+const MIN_CROWD_LABEL_WIDTH = 170;
+const MIN_CLASS_LENGTH = 5;
+const BASELINE = 12;
 /** No label has room for more characters. */
 const MAX_LABEL = 600;
 
@@ -26,25 +28,30 @@ function changeColour(scale, cost) {
 }
 
 /**
- * The first spelling that fits, or else the beginning of the last.
+ * As much of a name as fits. Its package goes first, then the start of its class, and last the
+ * end of the function's own name.
  * @param {CanvasRenderingContext2D} context
- * @param {string[]} spellings
+ * @param {string[]} spellings as from abbreviations()
  * @param {number} room
  */
 function fitLabel(context, spellings, room) {
-	let text = "", width = 0;
-	for (const spelling of spellings) {
-		text = spelling.slice(0, MAX_LABEL);
-		width = context.measureText(text).width;
-		if (width <= room)
-			return text;
-	}
-	for (let length = Math.floor(text.length * room / width); length > 1; length--) {
-		const cut = `${text.slice(0, length).replace(/\p{Surrogate}$/u, "")}…`;
-		if (context.measureText(cut).width <= room)
+	const widthOf = (/** @type {string} */ text) => context.measureText(text).width;
+	const texts = spellings.map((text) => text.slice(0, MAX_LABEL));
+	const fitting = texts.findIndex((text) => widthOf(text) <= room);
+	const bare = texts[texts.length - 1];
+
+	if (fitting === 0 || fitting === 1)
+		return texts[fitting];
+	const keepsEnd = fitting > 0;
+	const text = keepsEnd ? texts[1] : bare;
+	const shortest = keepsEnd ? bare.length + MIN_CLASS_LENGTH : 2;
+	for (let length = Math.floor(text.length * room / widthOf(text)); length >= shortest; length--) {
+		const cut = (keepsEnd ? `…${text.slice(-length)}` : `${text.slice(0, length)}…`)
+			.replace(/\p{Surrogate}/u, "");
+		if (widthOf(cut) <= room)
 			return cut;
 	}
-	return "";
+	return keepsEnd ? bare : "";
 }
 
 export class Painter {
@@ -71,18 +78,29 @@ export class Painter {
 		const matches = crowd ? crowd.some((member) => search?.leadsToMatch(tree, member))
 			: search?.matches[node.func];
 		const faded = !matches && Boolean(crowd || search || node.depth < zoom.depth);
-		const colour = scale.comparing ? changeColour(scale, node.cost) : tree.kind(node).colour;
 
-		surface.use(matches ? "match" : colour, faded ? 0.42 : 1);
+		surface.use(matches ? "match" : this.#colour(box), faded ? 0.42 : 1);
 		surface.fill(left, top, right, top + ROW_HEIGHT - 1);
-		if (crowd)
-			return;
-		if (scale.comparing && !node.cost.weight)
+		if (!crowd && scale.comparing && !node.cost.weight)
 			this.#hatch(left, right, top);
-		if (right - left >= MIN_LABEL_WIDTH) {
-			surface.use(matches ? "match-label" : "label", faded ? 0.72 : 1);
+		if (right - left < (crowd ? MIN_CROWD_LABEL_WIDTH : MIN_LABEL_WIDTH))
+			return;
+		surface.use(matches ? "match-label" : "label", faded ? 0.72 : 1);
+		if (crowd)
+			surface.context.fillText(`${spellCount(crowd.length)} narrower functions`,
+				surface.snap(left + LABEL_PADDING), top + BASELINE);
+		else
 			this.#label(box, top + BASELINE);
-		}
+	}
+
+	/** @param {Box} box */
+	#colour({ node, crowd, left, right }) {
+		const { tree, scale } = this.analysis;
+
+		// A wide crowd is too mixed for its first member to speak for it.
+		if (crowd && right - left >= MIN_LABEL_WIDTH)
+			return "marker";
+		return scale.comparing ? changeColour(scale, node.cost) : tree.kind(node).colour;
 	}
 
 	/**

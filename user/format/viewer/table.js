@@ -2,7 +2,7 @@
 // The table of functions, and beside it the callers and callees of one.
 import { remembering } from "./analysis.js";
 import { byId, factList, fill, linkButton, make, muted, swatch } from "./dom.js";
-import { listFunctions, relatives } from "./functions.js";
+import { listFunctions, relatives, usualKinds } from "./functions.js";
 import { abbreviations, spellChange, spellCount, spellPlural } from "./spell.js";
 import { spellShare, spellWeight } from "./spell.js";
 import { costFacts } from "./tooltip.js";
@@ -71,6 +71,7 @@ function numberColumns(analysis) {
 
 export class FunctionTable {
 	#list = remembering(listFunctions);
+	#kinds = remembering(usualKinds);
 	#limit = PAGE_ROWS;
 
 	/**
@@ -143,17 +144,18 @@ export class FunctionTable {
 	 * @param {HTMLElement[]} cells
 	 */
 	#row(func, name, cells) {
-		const { key, kind } = this.analysis.model.functions[func];
+		const { model, shape, costs, scale, state } = this.analysis;
+		const { key, kind } = model.functions[func];
 		const short = kind.family === "managed" && abbreviations(name, true)[1] || name;
 		// The package goes last, where a narrow column cuts it and not the method.
 		const label = func ? [
-			swatch(kind.family === "managed" ? "jit" : kind.family), short,
+			swatch((this.#kinds(model, shape, costs, scale).get(func) ?? kind).colour), short,
 			short !== name && muted(` ${name.slice(0, -short.length - 1)}`),
 		] : name;
 
 		return make("tr", func ? {
 			tabIndex: 0,
-			ariaCurrent: String(key === this.analysis.state.function),
+			ariaCurrent: String(key === state.function),
 			onclick: () => this.store.set({ function: key }),
 		} : {}, [...cells, make("td", { className: "name", title: name }, label)]);
 	}

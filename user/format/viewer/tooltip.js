@@ -111,7 +111,7 @@ export function describeBox(analysis, { node, crowd }) {
 	return [make("h2", {}, model.functions[node.func].name), factList([
 		...costFacts(analysis, "Total", node.cost),
 		...self.weight || self.oldWeight ? costFacts(analysis, "Self", self).slice(0, 1) : [],
-		["Of the zoom", !scale.comparing && zoom.width < 1 && node.depth > zoom.depth &&
+		["Of the zoom", !scale.comparing && node.depth > zoom.depth && scale.share(zoom.cost) < 1 &&
 			spellShare(node.cost.weight / zoom.cost.weight)],
 		...codeFacts(analysis, node),
 	])];
