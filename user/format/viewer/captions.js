@@ -82,14 +82,17 @@ export function legendRenderer() {
 	const measure = remembering(costsByColour);
 
 	return (/** @type {Analysis} */ analysis) => {
-		const { model, shape, costs, scale } = analysis;
+		const { model, shape, costs, scale, zoom } = analysis;
 		if (scale.comparing)
 			return fill(byId("legend"), changeLegend(analysis));
 		const byColour = measure(model, shape, costs);
+		// The shares are those of the whole graph, and would mislead under a part of it.
+		const showsAll = !zoom.func;
 		fill(byId("legend"), Object.entries(KINDS).map(([name, { title, colour }]) => {
 			const cost = name === colour && byColour.get(colour);
 			return cost && make("li", { title: "The share of samples that ended in such code" }, [
-				swatch(colour), title, cost.weight > 0 && muted(` ${spellShare(scale.share(cost))}`),
+				swatch(colour), title,
+				showsAll && cost.weight > 0 && muted(` ${spellShare(scale.share(cost))}`),
 			]);
 		}));
 	};

@@ -12,6 +12,8 @@ const LABEL_PADDING = 4;
 const MIN_LABEL_WIDTH = 22;
 const MIN_CROWD_LABEL_WIDTH = 170;
 const MIN_CLASS_LENGTH = 5;
+const ROOM_FOR_PACKAGE = 640;
+const SHORT_PACKAGE = 12;
 const BASELINE = 12;
 /** No label has room for more characters. */
 const MAX_LABEL = 600;
@@ -143,8 +145,11 @@ export class Painter {
 			context.fillText(change, start + room, y);
 			room -= 2 * LABEL_PADDING;
 		}
-		context.fillText(fitLabel(context, abbreviations(name, kind.family === "managed"), room),
-			start, y);
+		const spellings = abbreviations(name, kind.family === "managed");
+		// A column is easier to read if long packages do not come and go by a few pixels.
+		if (room < ROOM_FOR_PACKAGE && name.length - spellings[1]?.length > SHORT_PACKAGE)
+			spellings[0] = spellings[1];
+		context.fillText(fitLabel(context, spellings, room), start, y);
 	}
 
 	/**
