@@ -20,11 +20,11 @@ USER_CPPFLAGS = -D_GNU_SOURCE -Iuser -Iinclude -isystem $(NL_INCLUDE) $(CPPFLAGS
 USER_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -Wstrict-prototypes -Wvla -fno-strict-aliasing \
 	-fstack-protector-strong $(CFLAGS)
-USER_LIBS := -ldw -lelf -lnl-genl-3 -lnl-3 -liberty -lz -lm
+USER_LIBS := -lelf -lnl-genl-3 -lnl-3 -liberty -lz -lm
 SANITIZE := -Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
-# $(call flavour,FOLDER,COMPILER FLAGS,MORE LIBRARIES) gives FOLDER/kcollect.
+# $(call flavour,FOLDER,COMPILER FLAGS) gives FOLDER/kcollect.
 define flavour
 $(1)/%.o: %.c
 	$$(call say,CC,$$@)
@@ -39,7 +39,7 @@ $(1)/libkcollect.a: $$(LIBRARY_SOURCES:%.c=$(1)/%.o)
 
 $(1)/kcollect: $(1)/user/cli/main.o $(1)/libkcollect.a
 	$$(call say,LD,$$@)
-	$$(Q)$$(CC) $$(USER_CFLAGS) $(2) $$(LDFLAGS) -o $$@ $$^ $$(USER_LIBS) $(3)
+	$$(Q)$$(CC) $$(USER_CFLAGS) $(2) $$(LDFLAGS) -o $$@ $$^ $$(USER_LIBS)
 
 -include $$(USER_SOURCES:%.c=$(1)/%.d)
 endef
@@ -54,7 +54,10 @@ STATIC_FLAGS = -static -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
 
 $(eval $(call flavour,build))
 $(eval $(call flavour,build/asan,$$(SANITIZE)))
-$(eval $(call flavour,$(STATIC),$$(STATIC_FLAGS),-llzma -lbz2))
+$(eval $(call flavour,$(STATIC),$$(STATIC_FLAGS)))
+
+# The tests hold our CFI rows to those of libdw.
+build/asan/tests/unit/cfi_test: USER_LIBS += -ldw
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_PROGRAMS := $(patsubst %.c,build/asan/%,$(filter %_test.c,$(UNIT_SOURCES)))

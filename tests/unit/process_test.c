@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "process/process.h"
 #include "records.h"
@@ -186,15 +187,22 @@ TEST(another_file_at_a_mapped_path_is_refused)
 {
 	struct jail jail __cleanup(jail_free);
 	int fd __autoclose = -1;
-	const char *inside;
+	struct kc_mapping mapping = {};
 	struct stat file;
 
 	jail_init(&jail);
 	write_map(jail.map_path);
-	inside = jail.map_path + strlen(jail.root);
+	mapping.path = jail.map_path + strlen(jail.root);
 	CHECK_EQ(stat(jail.map_path, &file), 0);
-	CHECK(kc_access_mapped_file(&jail.access, 0, 4096, inside,
-				    file.st_ino + 1) < 0);
-	fd = kc_access_mapped_file(&jail.access, 0, 4096, inside, file.st_ino);
+	usleep(30000); /* file times are coarse */
+	mapping.time = kc_now();
+	mapping.inode = file.st_ino + 1;
+	CHECK(kc_access_mapped_file(&jail.access, &mapping) < 0);
+	mapping.inode = file.st_ino;
+	fd = kc_access_mapped_file(&jail.access, &mapping);
 	CHECK(fd >= 0);
+
+	usleep(30000);
+	write_map(jail.map_path);
+	CHECK(kc_access_mapped_file(&jail.access, &mapping) < 0);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -29,8 +30,12 @@ static const char *function_name(struct kc_binary *binary, u64 address)
 TEST(function_wins_over_aliases_labels_and_neighbours)
 {
 	int fd __autoclose = open("/proc/self/exe", O_RDONLY);
-	struct kc_binary *binary = kc_binary_from_fd(fd);
-	u64 start;
+	u64 start, budget = 4096;
+	struct kc_binary *binary;
+
+	CHECK_EQ(kc_binary_from_fd(&binary, fd, &budget), -EFBIG);
+	budget = BIT(30);
+	CHECK_EQ(kc_binary_from_fd(&binary, fd, &budget), 0);
 
 	CHECK(kc_binary_lookup(binary, "__hidden_name", &start));
 	CHECK_TEXT(function_name(binary, start), "shown_name");
@@ -66,7 +71,7 @@ TEST(damaged_binary_gives_no_answer_or_a_consistent_one)
 					  address < symbol->end));
 			CHECK(!row || row->count <= KC_CFI_REGS);
 			rows += !!row;
-			kc_cfi_row_free(row);
+			free(row);
 		}
 		kc_binary_free(binary);
 	}
@@ -93,6 +98,8 @@ TEST(names_are_demangled_and_lose_their_versions)
 	check_demangled("_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar");
 	check_demangled("_Znonsense", "_Znonsense");
 	check_demangled("", "");
+	check_demangled("_RNvC1a1bINvC1a1bFGzzzzzzzzzz_EuE",
+			"_RNvC1a1bINvC1a1bFGzzzzzzzzzz_EuE");
 }
 
 TEST(name_that_expands_without_bound_stays_mangled)

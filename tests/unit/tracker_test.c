@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "collect/queue.h"
 #include "collect/tracker.h"
 #include "records.h"
@@ -105,6 +106,7 @@ static void *produce(void *queue)
 		kc_buffer_add(&record, &(struct kc_record){ .time = time },
 			      sizeof(struct kc_record));
 		kc_buffer_extend(&record, test_below(8192));
+		CHECK(kc_queue_await_room(queue, 600 * NSEC_PER_SEC));
 		kc_queue_add(queue, kc_record_seal(&record));
 		if (!test_below(300))
 			kc_queue_flush(queue);

@@ -23,7 +23,7 @@
 #define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"
 
 /* Each calls the one above it. */
-FUNCTION(leaf, WITH_CFI("nop; ret"));
+FUNCTION(leaf, "nop; ret"); /* neither CFI nor a frame */
 FUNCTION(reuses_registers,
 	 WITH_CFI("push %rbp; .cfi_adjust_cfa_offset 8; .cfi_offset %rbp, -16\n"
 		  "push %rbx; .cfi_adjust_cfa_offset 8; .cfi_offset %rbx, -24\n"
@@ -137,7 +137,7 @@ static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
 	rig.sink.put = feed;
 	rig.red_zone = red_zone;
 	rig.stack_limit = stack_limit;
-	CHECK_EQ(kc_proc_scan(getpid(), 0, &rig.sink), 0);
+	CHECK_EQ(kc_proc_scan(getpid(), kc_now(), &rig.sink), 0);
 	CHECK_EQ(kc_proc_mapping_around(getpid(),
 					(u64)__builtin_frame_address(0),
 					&bottom, &rig.stack_top),

@@ -23,4 +23,12 @@ static inline u64 kc_now(void)
 	return kc_clock_ns(CLOCK_MONOTONIC);
 }
 
+/* For the timed waits of pthreads. */
+static inline struct timespec kc_deadline(u64 ns_from_now)
+{
+	u64 ns = kc_clock_ns(CLOCK_REALTIME) + ns_from_now;
+
+	return (struct timespec){ ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+}
+
 #endif

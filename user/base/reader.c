@@ -16,3 +16,22 @@ u64 kc_read_varint(struct kc_reader *reader)
 	reader->left = 0;
 	return 0;
 }
+
+s64 kc_read_signed_varint(struct kc_reader *reader)
+{
+	size_t before = reader->left;
+	u64 value = kc_read_varint(reader);
+	size_t bits = 7 * (before - reader->left);
+
+	if (bits && bits < 64 && value & BIT(bits - 1))
+		value |= ~0ULL << bits;
+	return value;
+}
+
+struct kc_reader kc_read_block(struct kc_reader *reader)
+{
+	u64 length = kc_read_varint(reader);
+	const u8 *bytes = kc_read_bytes(reader, length);
+
+	return kc_reader_over(bytes, bytes ? length : 0);
+}

@@ -69,5 +69,9 @@ static inline u64 kc_read_u64(struct kc_reader *reader)
 
 /* Seven bits a byte, lowest first, as in DWARF and protobuf. */
 u64 kc_read_varint(struct kc_reader *reader);
+/* The same with a sign, as in DWARF. */
+s64 kc_read_signed_varint(struct kc_reader *reader);
+/* A varint length, and so many bytes. */
+struct kc_reader kc_read_block(struct kc_reader *reader);
 
 #endif

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "process/procfs.h"
 
+#define WORKER_PATIENCE_NS (30 * NSEC_PER_SEC)
+
 enum {
 	WATCH_SIGNALS,
 	WATCH_COLLECTOR,
@@ -113,6 +115,7 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.source = run->source,
 		.pids = &settings->request.pids,
 		.duration_ns = settings->duration_ns,
+		.patience_ns = WORKER_PATIENCE_NS,
 		.workers = settings->workers,
 		.filter = &settings->filter,
 		.raw = run->raw,
@@ -178,7 +181,8 @@ bool kc_run_goes_on(struct kc_run *run, int ms)
 static void stop(struct kc_run *run)
 {
 	if (run->collector) {
-		kc_collector_finish(run->collector);
+		if (!kc_collector_finish(run->collector))
+			run->source = NULL;
 		run->watched.items[WATCH_COLLECTOR].fd = -1;
 	}
 	kc_source_close(run->source);

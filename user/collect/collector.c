@@ -11,6 +11,9 @@
 
 /* Generated code must be named before it changes: within 100 ms. */
 #define DRAIN_INTERVAL_MS 50
+/* While a full queue is waited for, the rings overflow and count their losses.
+ */
+#define ROOM_PATIENCE_NS NSEC_PER_SEC
 
 struct kc_collector {
 	struct kc_collect_options options;
@@ -26,6 +29,7 @@ struct kc_collector {
 	struct kc_tracker tracker;
 	struct kc_record_sink dealer;
 	pthread_t drainer;
+	struct kc_cost dropped[KC_MAX_EVENTS]; /* for want of room in a queue */
 
 	int wake_fd, ended_fd;
 	atomic_bool stopping;
@@ -34,18 +38,41 @@ struct kc_collector {
 	atomic_ullong latest; /* the time that the run has reached */
 };
 
+static void save(const struct kc_collector *collector,
+		 const struct kc_record *record)
+{
+	if (collector->options.raw)
+		kc_raw_write(collector->options.raw, record);
+}
+
+static bool await_room(const struct kc_collector *collector,
+		       struct kc_lane *lane)
+{
+	bool saved = collector->options.source->saved;
+
+	return kc_queue_await_room(&lane->queue,
+				   saved ? collector->options.patience_ns :
+					   ROOM_PATIENCE_NS);
+}
+
 static void deal_sample(struct kc_collector *collector,
 			const struct kc_sample *sample)
 {
 	struct kc_lane *lane =
 		&collector->lanes[sample->tid % collector->lane_count];
 
+	if (!await_room(collector, lane)) {
+		kc_cost_add(&collector->dropped[sample->event % KC_MAX_EVENTS],
+			    (struct kc_cost){ 1, sample->weight });
+		return;
+	}
 	atomic_fetch_add_explicit(&collector->samples, 1, memory_order_relaxed);
 	atomic_store_explicit(&collector->latest, sample->header.time,
 			      memory_order_relaxed);
 	if (sample->context != KC_CONTEXT_USER)
 		atomic_store_explicit(&collector->met_kernel, true,
 				      memory_order_relaxed);
+	save(collector, &sample->header);
 	kc_queue_add(&lane->queue, &sample->header);
 }
 
@@ -53,25 +80,38 @@ static void deal(struct kc_record_sink *sink, const struct kc_record *record)
 {
 	struct kc_collector *collector =
 		container_of(sink, struct kc_collector, dealer);
+	unsigned int lanes = collector->lane_count;
 
-	if (collector->options.raw)
-		kc_raw_write(collector->options.raw, record);
 	switch (record->type) {
 	case KC_RECORD_SAMPLE:
 		deal_sample(collector, kc_record_as(record, struct kc_sample));
-		break;
+		return;
 	case KC_RECORD_END:
 		collector->latest = record->time;
 		break;
 	case KC_RECORD_LOST:
 		collector->lost +=
 			kc_record_as(record, struct kc_lost)->samples;
-		kc_queue_add(&collector->lanes[0].queue, record);
+		lanes = 1;
 		break;
-	default:
-		for (unsigned int i = 0; i < collector->lane_count; i++)
-			kc_queue_add(&collector->lanes[i].queue, record);
 	}
+	save(collector, record);
+	for (unsigned int i = 0; i < lanes; i++)
+		kc_queue_add(&collector->lanes[i].queue, record);
+}
+
+static void hand_over(struct kc_collector *collector)
+{
+	for (u32 event = 0; event < KC_MAX_EVENTS; event++) {
+		struct kc_cost *dropped = &collector->dropped[event];
+
+		if (dropped->samples)
+			kc_put_lost(&collector->dealer, collector->latest,
+				    event, dropped->samples, dropped->weight);
+		*dropped = (struct kc_cost){};
+	}
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		kc_queue_flush(&collector->lanes[i].queue);
 }
 
 /* How long to wait for records; 0 once the run's time is up. */
@@ -113,11 +153,11 @@ static void *run_drainer(void *argument)
 	pthread_setname_np(pthread_self(), "kcollect-drain");
 	while (source->ops->drain(source, sink) && !collector->stopping &&
 	       (timeout = patience_ms(collector))) {
-		for (unsigned int i = 0; i < collector->lane_count; i++)
-			kc_queue_flush(&collector->lanes[i].queue);
+		hand_over(collector);
 		source->ops->wait(source, collector->wake_fd, timeout);
 	}
 	source->ops->finish(source, sink);
+	hand_over(collector);
 	eventfd_write(collector->ended_fd, 1);
 	return NULL;
 }
@@ -182,10 +222,14 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 	return collector;
 }
 
-static void join_lanes(struct kc_collector *collector)
+static bool join_lanes(struct kc_collector *collector)
 {
+	bool all = true;
+
 	for (unsigned int i = 0; i < collector->lane_count; i++)
-		kc_lane_join(&collector->lanes[i]);
+		all &= kc_lane_join(&collector->lanes[i],
+				    collector->options.patience_ns);
+	return all;
 }
 
 static void destroy(struct kc_collector *collector)
@@ -276,12 +320,34 @@ void kc_collector_gather(struct kc_collector *collector)
 			 meta->start_clock;
 }
 
-void kc_collector_finish(struct kc_collector *collector)
+static void count_abandoned(struct kc_collector *collector)
 {
+	struct kc_profile *result = collector->options.result;
+	u64 missing = collector->samples + collector->lost;
+
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		missing -= collector->lanes[i].merged_samples;
+	kc_vec_for_each(event, &result->events)
+		missing -= min(missing, event->lost);
+	result->events.items[0].lost += missing;
+	kc_profile_note(
+		result, "check for a stalled file system under the target",
+		"reading the target's files or memory hung, so %llu samples were lost",
+		missing);
+}
+
+bool kc_collector_finish(struct kc_collector *collector)
+{
+	bool joined;
+
 	collector->stopping = true;
 	eventfd_write(collector->wake_fd, 1);
 	pthread_join(collector->drainer, NULL);
-	join_lanes(collector);
+	joined = join_lanes(collector);
 	kc_collector_gather(collector);
-	destroy(collector);
+	if (joined)
+		destroy(collector);
+	else
+		count_abandoned(collector);
+	return joined;
 }

@@ -16,6 +16,7 @@ struct kc_collect_options {
 	struct kc_source *source;
 	const struct kc_ids *pids; /* the targets of a live source */
 	u64 duration_ns;	   /* 0 for no end */
+	u64 patience_ns;	   /* with a worker that makes no progress */
 	unsigned int workers;
 	const struct kc_filter *filter;
 	struct kc_raw_writer *raw; /* or NULL */
@@ -43,7 +44,11 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector);
 /* Names what the workers have so far, and moves it into the result. */
 void kc_collector_gather(struct kc_collector *collector);
 
-/* Stops sampling, gathers every sample that was taken, and frees @collector. */
-void kc_collector_finish(struct kc_collector *collector);
+/*
+ * Stops sampling, gathers every sample that was taken, and frees @collector.
+ * False if a worker hangs, as on a dead file server: its samples then count as
+ * lost, and the source must stay open, since the thread may yet wake up.
+ */
+bool kc_collector_finish(struct kc_collector *collector);
 
 #endif

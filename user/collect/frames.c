@@ -1,12 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/frames.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "symbol/demangle.h"
 
 #define DELETED " (deleted)"
+
+static void explain_unread(struct kc_profile *profile, const char *name,
+			   int error)
+{
+	if (error == -EFBIG)
+		kc_profile_note(
+			profile,
+			"profile fewer programs at once, or a smaller build",
+			"the symbols of %s are over the limit of 512 MiB a file, or 2 GiB in all",
+			name);
+	else if (error == -ESTALE || error == -ENOENT)
+		kc_profile_note(
+			profile,
+			"root can read it for as long as the process lives",
+			"%s was deleted or replaced, so it is not unwound",
+			name);
+	else if (error)
+		kc_profile_note(profile,
+				error == -EMFILE ? "raise ulimit -n" :
+						   "run kcollect as root",
+				"%s is not unwound: %s", name,
+				strerror(-error));
+}
 
 static u32 intern_binary(struct kc_frames *frames,
 			 const struct kc_mapping *mapping)
@@ -19,6 +43,7 @@ static u32 intern_binary(struct kc_frames *frames,
 	if (kc_ends_with(mapping->path, DELETED))
 		length -= strlen(DELETED);
 	path = kc_strndup(mapping->path, length);
+	explain_unread(frames->profile, kc_base_name(path), mapping->error);
 	/* Two files may share a path and have no build id to tell them apart.
 	 */
 	snprintf(which, sizeof(which), "%p", mapping->binary);
@@ -100,8 +125,8 @@ static struct kc_frame name_kernel(struct kc_kernel_names *names,
 		kc_kallsyms_find(&names->table, address);
 	struct kc_frame frame = { .kind = KC_FRAME_KERNEL };
 
-	/* A module may have been loaded since. */
-	if (!symbol && !names->fresh) {
+	/* A module may have come since, or a BPF program between two others. */
+	if (!names->fresh && (!symbol || !strcmp(symbol->module, "bpf"))) {
 		kc_kernel_names_read(names);
 		symbol = kc_kallsyms_find(&names->table, address);
 	}
@@ -114,7 +139,7 @@ static struct kc_frame name_kernel(struct kc_kernel_names *names,
 		NULL);
 	if (symbol)
 		frame.function = kc_intern_function(to, symbol->name, NULL);
-	else /* Profiles travel, so they do not tell where the kernel lies. */
+	else if (names->table.base) /* profiles must not tell where it lies */
 		frame.address = address - names->table.base;
 	return frame;
 }

@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/lane.h"
 
-static void lock_worker(struct kc_lane *lane)
-{
-	pthread_mutex_lock(&lane->turnstile);
-	pthread_mutex_lock(&lane->worker_lock);
-	pthread_mutex_unlock(&lane->turnstile);
-}
-
 static void work_off(struct kc_worker *worker, const struct kc_buffer *records)
 {
 	for (size_t at = 0; at < records->size;) {
@@ -26,10 +19,15 @@ static void *run(void *argument)
 
 	pthread_setname_np(pthread_self(), "kcollect-work");
 	while ((batch = kc_queue_next(&lane->queue, batch))) {
-		lock_worker(lane);
+		pthread_mutex_lock(&lane->turnstile);
+		pthread_mutex_lock(&lane->worker_lock);
+		pthread_mutex_unlock(&lane->turnstile);
 		work_off(&lane->worker, &batch->records);
 		pthread_mutex_unlock(&lane->worker_lock);
 	}
+	pthread_mutex_lock(&lane->worker_lock);
+	kc_worker_finish(&lane->worker);
+	pthread_mutex_unlock(&lane->worker_lock);
 	return NULL;
 }
 
@@ -42,6 +40,7 @@ int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 	kc_worker_init(&lane->worker, config, number);
 	pthread_mutex_init(&lane->worker_lock, NULL);
 	pthread_mutex_init(&lane->turnstile, NULL);
+	kc_merge_run(&lane->worker.merge); /* gives the result its events */
 	err = -pthread_create(&lane->thread, NULL, run, lane);
 	if (err)
 		kc_lane_free(lane);
@@ -50,16 +49,31 @@ int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 
 void kc_lane_merge(struct kc_lane *lane)
 {
-	lock_worker(lane);
-	kc_merge_run(&lane->worker.merge);
-	pthread_mutex_unlock(&lane->worker_lock);
+	struct timespec deadline = kc_deadline(NSEC_PER_SEC);
+
+	pthread_mutex_lock(&lane->turnstile);
+	if (!pthread_mutex_timedlock(&lane->worker_lock, &deadline)) {
+		lane->merged_samples += lane->worker.profile->samples;
+		kc_merge_run(&lane->worker.merge);
+		pthread_mutex_unlock(&lane->worker_lock);
+	}
+	pthread_mutex_unlock(&lane->turnstile);
 }
 
-void kc_lane_join(struct kc_lane *lane)
+bool kc_lane_join(struct kc_lane *lane, u64 patience_ns)
 {
+	u64 done;
+
 	kc_queue_close(&lane->queue);
-	pthread_join(lane->thread, NULL);
-	kc_worker_finish(&lane->worker);
+	do {
+		struct timespec deadline = kc_deadline(patience_ns);
+
+		done = lane->queue.batches_done;
+		if (!pthread_timedjoin_np(lane->thread, NULL, &deadline))
+			return true;
+	} while (lane->queue.batches_done != done);
+	pthread_detach(lane->thread);
+	return false;
 }
 
 void kc_lane_free(struct kc_lane *lane)

@@ -10,6 +10,7 @@ struct kc_lane {
 	struct kc_queue queue;
 	struct kc_worker worker;
 	pthread_t thread;
+	u64 merged_samples;
 	pthread_mutex_t worker_lock;
 	pthread_mutex_t turnstile; /* so that a busy worker lets a merge in */
 };
@@ -17,10 +18,13 @@ struct kc_lane {
 /* Gives a negative errno, and then there is nothing to free. */
 int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 		  unsigned int number);
-/* Waits for the batch in hand at most. */
+/* Does nothing if the worker needs over a second for the batch in hand. */
 void kc_lane_merge(struct kc_lane *lane);
-/* Closes the queue, and waits until it has been worked off. */
-void kc_lane_join(struct kc_lane *lane);
+/*
+ * Closes the queue, and waits until it has been worked off. False if one batch
+ * takes over @patience_ns: the thread then lives on, and nothing may be freed.
+ */
+bool kc_lane_join(struct kc_lane *lane, u64 patience_ns);
 void kc_lane_free(struct kc_lane *lane);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/queue.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #define BATCH_BYTES BIT(19)
@@ -33,6 +34,26 @@ void kc_queue_free(struct kc_queue *queue)
 	free_list(queue->spare);
 }
 
+static bool has_room(const struct kc_queue *queue)
+{
+	return queue->waiting_bytes < MAX_WAITING_BYTES;
+}
+
+bool kc_queue_await_room(struct kc_queue *queue, u64 patience_ns)
+{
+	struct timespec deadline;
+
+	if (likely(has_room(queue)))
+		return true;
+	deadline = kc_deadline(patience_ns);
+	pthread_mutex_lock(&queue->lock);
+	while (!has_room(queue) && !queue->stalled)
+		queue->stalled = pthread_cond_timedwait(
+			&queue->changed, &queue->lock, &deadline);
+	pthread_mutex_unlock(&queue->lock);
+	return has_room(queue);
+}
+
 void kc_queue_add(struct kc_queue *queue, const struct kc_record *record)
 {
 	kc_buffer_add(&queue->filling->records, record, record->size);
@@ -58,8 +79,6 @@ void kc_queue_flush(struct kc_queue *queue)
 	if (!batch->records.size)
 		return;
 	pthread_mutex_lock(&queue->lock);
-	while (queue->waiting_bytes >= MAX_WAITING_BYTES)
-		pthread_cond_wait(&queue->changed, &queue->lock);
 	*(queue->first ? &queue->last->next : &queue->first) = batch;
 	queue->last = batch;
 	queue->waiting_bytes += batch->records.capacity;
@@ -84,6 +103,8 @@ struct kc_batch *kc_queue_next(struct kc_queue *queue, struct kc_batch *done)
 	pthread_mutex_lock(&queue->lock);
 	if (done) {
 		queue->waiting_bytes -= done->records.capacity;
+		queue->batches_done++;
+		queue->stalled = false;
 		done->records.size = 0;
 		done->next = queue->spare;
 		queue->spare = done;

@@ -7,6 +7,7 @@
 #define KC_COLLECT_QUEUE_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "record/record.h"
 
@@ -22,7 +23,9 @@ struct kc_queue {
 	pthread_cond_t changed;
 	struct kc_batch *first, *last;
 	struct kc_batch *spare;
-	size_t waiting_bytes;
+	atomic_size_t waiting_bytes;
+	atomic_ullong batches_done;
+	bool stalled;
 	bool closed;
 };
 
@@ -30,9 +33,11 @@ void kc_queue_init(struct kc_queue *queue);
 void kc_queue_free(struct kc_queue *queue);
 
 /*
- * For the producer. With 32 MiB waiting, it waits too: the rings then overflow,
- * and count what they lose.
+ * For the producer: waits while 32 MiB are queued, for up to @patience_ns. Once
+ * that has failed, it waits no more until the consumer has moved.
  */
+bool kc_queue_await_room(struct kc_queue *queue, u64 patience_ns);
+/* These never wait. */
 void kc_queue_add(struct kc_queue *queue, const struct kc_record *record);
 void kc_queue_flush(struct kc_queue *queue);
 void kc_queue_close(struct kc_queue *queue);

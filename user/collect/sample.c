@@ -37,6 +37,18 @@ static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
 		worker->runtime_host.set_thread(&worker->runtime_host, &spec);
 }
 
+static void note_short_copy(struct kc_worker *worker)
+{
+	bool perf =
+		!strncmp(worker->config->setup->source, "perf", KC_NAME_LEN);
+
+	kc_profile_note(
+		worker->profile,
+		perf ? "perf copies 64 KB at most, and the module up to 1 MB with --stack-size" :
+		       "raise --stack-size",
+		"some stacks were deeper than their copy");
+}
+
 /* A stack in the making, from its root. */
 struct builder {
 	struct kc_profile *profile;
@@ -149,8 +161,7 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_FOREIGN_STACK)
 		find_stack_top(worker, thread);
 	else if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_STACK_CUT)
-		kc_profile_note(worker->profile, "raise --stack-size",
-				"some stacks were deeper than their copy");
+		note_short_copy(worker);
 	sample.origin = (struct kc_origin){
 		.event = worker->events[head->event],
 		.thread = intern_thread(worker, target, thread),

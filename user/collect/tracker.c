@@ -10,6 +10,9 @@
 /* A collector that is losing records must not spend its time in /proc. */
 #define RESCAN_INTERVAL_NS (250 * NSEC_PER_MSEC)
 
+/* Stands among the threads of a process whose exit was missed. */
+#define FOUND_GONE 0
+
 static void free_threads(void *threads)
 {
 	if (threads)
@@ -52,10 +55,15 @@ static void rescan(struct kc_tracker *tracker, u64 time)
 	     tracker->processes.slots && i <= tracker->processes.mask; i++)
 		if (tracker->processes.slots[i].value)
 			*kc_vec_add(&pids) = tracker->processes.slots[i].key;
-	/* One that is gone keeps its mappings, for samples still in the rings.
-	 */
-	kc_vec_for_each(pid, &pids)
-		kc_proc_scan(*pid, time, &tracker->sink);
+	kc_vec_for_each(pid, &pids) {
+		struct kc_map *threads = kc_map_get(&tracker->processes, *pid);
+
+		/* Ended only the second time, as the rings may hold its
+		 * samples. */
+		if (kc_proc_scan(*pid, time, &tracker->sink) == -ESRCH &&
+		    kc_map_put(threads, FOUND_GONE, threads))
+			end_process(tracker, *pid, time);
+	}
 }
 
 static void follow_task(struct kc_tracker *tracker,
@@ -71,7 +79,7 @@ static void follow_task(struct kc_tracker *tracker,
 	tracker->next->put(tracker->next, &task->header);
 	if (task->header.type == KC_RECORD_EXIT) {
 		kc_map_remove(threads, task->tid);
-		if (!threads->count)
+		if (threads->count == !!kc_map_get(threads, FOUND_GONE))
 			end_process(tracker, task->pid, task->header.time);
 	} else if (task->pid == task->tid) {
 		begin_process(tracker, task->pid);

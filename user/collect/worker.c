@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/worker.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 static struct kc_worker *worker_of(struct kc_runtime_host *host)
@@ -101,6 +102,18 @@ static void take_fork(struct kc_worker *worker,
 			&parent->process);
 }
 
+/* The process was just found alive, yet the memory that we know is gone. */
+static bool has_missed_exec(struct kc_target *target, u64 time)
+{
+	u8 byte;
+
+	if (!target)
+		return false;
+	target->process.time = time;
+	return kc_process_read(&target->process, 0, &byte, sizeof(byte)) ==
+	       -ESRCH;
+}
+
 static void take_task(struct kc_worker *worker,
 		      const struct kc_task_record *task)
 {
@@ -111,9 +124,10 @@ static void take_task(struct kc_worker *worker,
 		take_fork(worker, task);
 		break;
 	case KC_RECORD_EXEC:
-		forget_target(worker, task->pid);
-		fallthrough;
 	case KC_RECORD_PROCESS:
+		if (task->header.type == KC_RECORD_EXEC ||
+		    has_missed_exec(target, task->header.time))
+			forget_target(worker, task->pid);
 		take_name(worker, task);
 		break;
 	case KC_RECORD_EXIT:

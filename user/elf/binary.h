@@ -10,8 +10,12 @@
 
 struct kc_binary;
 
-/* Both give NULL for what is not ELF. The caller keeps @fd, and @bytes. */
-struct kc_binary *kc_binary_from_fd(int fd);
+/*
+ * Both give NULL for what is not ELF. The caller keeps @fd, and @bytes. What
+ * the first keeps in memory is taken off @budget; it gives -EFBIG if that is
+ * short.
+ */
+int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget);
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size);
 void kc_binary_free(struct kc_binary *binary);
 

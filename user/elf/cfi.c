@@ -1,137 +1,214 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Runs CFI instructions, in fixed memory. libdw is not used for this, since it
+ * allocates by register number: a few bytes can make it take gigabytes.
+ */
 #include "elf/cfi.h"
 
 #include <dwarf.h>
 
 #include "elf/image.h"
 
-#define MAX_OPS 256
+#define MAX_REMEMBERED 8
 
-static bool fits_offset(u64 value)
+struct rules {
+	struct kc_cfi_rule cfa;
+	struct kc_cfi_rule of[KC_CFI_REGS];
+};
+
+struct machine {
+	const struct kc_cie *cie;
+	struct kc_reader in;
+	u64 location;
+	struct rules now, initial;
+	struct rules remembered[MAX_REMEMBERED];
+	size_t depth;
+};
+
+static struct kc_cfi_rule with_offset(struct machine *m, enum kc_cfi_how how,
+				      u64 offset)
 {
-	return (s64)value == (s32)value;
+	m->in.failed |= (s64)offset != (s32)offset;
+	return (struct kc_cfi_rule){ .how = how, .offset = offset };
 }
 
-static void set_expression(struct kc_cfi_rule *rule, const Dwarf_Op *ops,
-			   size_t count)
+static struct kc_cfi_rule with_expression(struct machine *m,
+					  enum kc_cfi_how how)
 {
-	/* An empty expression fails, which is right for an absurd one. */
-	rule->op_count = count <= MAX_OPS ? count : 0;
-	rule->ops = kc_calloc(rule->op_count, sizeof(*rule->ops));
-	for (size_t i = 0; i < rule->op_count; i++)
-		rule->ops[i] =
-			(struct kc_cfi_op){ ops[i].atom,
-					    ops[i].offset,
-					    { ops[i].number, ops[i].number2 } };
+	struct kc_reader block = kc_read_block(&m->in);
+
+	m->in.failed |= block.left > UINT8_MAX;
+	return (struct kc_cfi_rule){ .how = how,
+				     .length = block.left,
+				     .expression = block.next };
 }
 
-static struct kc_cfi_rule cfa_rule(const Dwarf_Op *ops, size_t count)
+static u8 read_base(struct machine *m)
 {
-	struct kc_cfi_rule rule = { .how = KC_CFI_VALUE };
-
-	if (count == 1 && ops->atom == DW_OP_bregx &&
-	    ops->number < KC_CFI_REGS && fits_offset(ops->number2))
-		return (struct kc_cfi_rule){ .how = KC_CFI_OFFSET,
-					     .reg = ops->number,
-					     .offset = ops->number2 };
-	set_expression(&rule, ops, count);
-	return rule;
+	return min(kc_read_varint(&m->in), (u64)UINT8_MAX);
 }
 
-/* libdw spells every rule as an expression; this spots the plain ones. */
-static struct kc_cfi_rule register_rule(u8 reg, const Dwarf_Op *ops,
-					size_t count)
+static u64 read_factored(struct machine *m, bool is_signed)
 {
-	struct kc_cfi_rule rule = { .how = KC_CFI_OFFSET, .reg = reg };
-	u8 last = ops[count - 1].atom;
+	u64 units = is_signed ? (u64)kc_read_signed_varint(&m->in) :
+				kc_read_varint(&m->in);
 
-	if (ops->atom == DW_OP_call_frame_cfa && count == 1)
-		return rule;
-	if (ops->atom == DW_OP_call_frame_cfa && count == 2 &&
-	    last == DW_OP_plus_uconst && fits_offset(ops[1].number)) {
-		rule.offset = ops[1].number;
-		return rule;
-	}
-	rule.how = last == DW_OP_stack_value || last == DW_OP_regx ?
-			   KC_CFI_VALUE :
-			   KC_CFI_AT;
-	set_expression(&rule, ops, count - (last == DW_OP_stack_value));
-	return rule;
+	return units * m->cie->data_unit;
 }
 
-/* "The stack pointer is the CFA" goes without saying. */
-static bool is_cfa_itself(const Dwarf_Op *ops, size_t count)
+/* The rule that an instruction gives @reg, from its remaining operands. */
+static struct kc_cfi_rule read_rule(struct machine *m, u8 code, u64 reg)
 {
-	return count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
-	       ops[1].atom == DW_OP_stack_value;
-}
-
-static void add_rules(struct kc_cfi_row *row, Dwarf_Frame *frame)
-{
-	for (int reg = 0; reg < KC_CFI_REGS; reg++) {
-		Dwarf_Op storage[3], *ops;
-		size_t count;
-
-		if (dwarf_frame_register(frame, reg, storage, &ops, &count))
-			continue;
-		if (count && !is_cfa_itself(ops, count))
-			row->rules[row->count++] =
-				register_rule(reg, ops, count);
-		/*
-		 * "Undefined" counts for the return address alone: libdw also
-		 * says it of registers that the function leaves untouched.
-		 */
-		else if (!count && ops && reg == row->return_reg)
-			row->outermost = true;
+	switch (code) {
+	case DW_CFA_offset_extended:
+		return with_offset(m, KC_CFI_OFFSET, read_factored(m, false));
+	case DW_CFA_offset_extended_sf:
+		return with_offset(m, KC_CFI_OFFSET, read_factored(m, true));
+	case DW_CFA_GNU_negative_offset_extended:
+		return with_offset(m, KC_CFI_OFFSET, -read_factored(m, false));
+	case DW_CFA_val_offset:
+		return with_offset(m, KC_CFI_CFA_PLUS, read_factored(m, false));
+	case DW_CFA_val_offset_sf:
+		return with_offset(m, KC_CFI_CFA_PLUS, read_factored(m, true));
+	case DW_CFA_register:
+		return (struct kc_cfi_rule){ .how = KC_CFI_REGISTER,
+					     .base = read_base(m) };
+	case DW_CFA_expression:
+		return with_expression(m, KC_CFI_AT);
+	case DW_CFA_val_expression:
+		return with_expression(m, KC_CFI_VALUE);
+	case DW_CFA_restore_extended:
+		return m->initial.of[reg % KC_CFI_REGS];
+	case DW_CFA_undefined:
+		return (struct kc_cfi_rule){ .how = KC_CFI_UNDEFINED };
+	default:
+		m->in.failed |= code != DW_CFA_same_value;
+		return (struct kc_cfi_rule){ .how = KC_CFI_SAME };
 	}
 }
 
-static size_t row_size(size_t rules)
+static void set_rule(struct machine *m, u8 code, u64 reg)
 {
-	return sizeof(struct kc_cfi_row) + rules * sizeof(struct kc_cfi_rule);
+	struct kc_cfi_rule rule = read_rule(m, code, reg);
+
+	rule.reg = reg;
+	if (reg < KC_CFI_REGS)
+		m->now.of[reg] = rule;
 }
 
-static struct kc_cfi_row *read_row(Dwarf_CFI *cfi, u64 address)
+/* False if the instruction is not about the CFA. */
+static bool set_cfa(struct machine *m, u8 code)
 {
-	Dwarf_Frame *frame __autofree = NULL;
-	struct kc_cfi_row *row;
-	bool signal_frame;
-	int return_reg;
-	Dwarf_Op *ops;
-	size_t count;
+	struct kc_cfi_rule *cfa = &m->now.cfa;
+	bool factored = code == DW_CFA_def_cfa_sf ||
+			code == DW_CFA_def_cfa_offset_sf;
+	bool whole = code == DW_CFA_def_cfa || code == DW_CFA_def_cfa_sf;
 
-	if (dwarf_cfi_addrframe(cfi, address, &frame))
-		return NULL;
-	return_reg = dwarf_frame_info(frame, NULL, NULL, &signal_frame);
-	if (return_reg < 0 || return_reg >= KC_CFI_REGS ||
-	    dwarf_frame_cfa(frame, &ops, &count) || !count)
-		return NULL;
-	row = kc_calloc(1, row_size(KC_CFI_REGS));
-	row->cfa = cfa_rule(ops, count);
-	row->return_reg = return_reg;
-	row->signal_frame = signal_frame;
-	add_rules(row, frame);
-	return kc_realloc(row, 1, row_size(row->count));
+	if (whole || code == DW_CFA_def_cfa_register) {
+		cfa->how = KC_CFI_REGISTER;
+		cfa->base = read_base(m);
+	}
+	if (whole || factored || code == DW_CFA_def_cfa_offset) {
+		u64 offset = factored ? read_factored(m, true) :
+					kc_read_varint(&m->in);
+
+		cfa->offset = with_offset(m, KC_CFI_REGISTER, offset).offset;
+	} else if (code == DW_CFA_def_cfa_expression) {
+		*cfa = with_expression(m, KC_CFI_VALUE);
+	} else {
+		return code == DW_CFA_def_cfa_register;
+	}
+	return true;
+}
+
+static void execute_extended(struct machine *m, u8 code)
+{
+	switch (code) {
+	case DW_CFA_nop:
+	case DW_CFA_AARCH64_negate_ra_state: /* every address is stripped */
+		break;
+	case DW_CFA_advance_loc1 ... DW_CFA_advance_loc4:
+		m->location +=
+			kc_read_uint(&m->in, BIT(code - DW_CFA_advance_loc1)) *
+			m->cie->code_unit;
+		break;
+	case DW_CFA_GNU_args_size:
+		kc_read_varint(&m->in);
+		break;
+	case DW_CFA_remember_state:
+		m->in.failed |= m->depth == MAX_REMEMBERED;
+		m->remembered[m->depth++ % MAX_REMEMBERED] = m->now;
+		break;
+	case DW_CFA_restore_state:
+		m->in.failed |= !m->depth;
+		m->now = m->remembered[--m->depth % MAX_REMEMBERED];
+		break;
+	default:
+		if (!set_cfa(m, code))
+			set_rule(m, code, kc_read_varint(&m->in));
+	}
+}
+
+/* The commonest instructions hold an operand in their low six bits. */
+static bool run(struct machine *m, struct kc_reader instructions, u64 address)
+{
+	for (m->in = instructions;
+	     m->in.left && !m->in.failed && m->location <= address;) {
+		u8 code = kc_read_u8(&m->in), kind = code & 0xc0,
+		   operand = code & 0x3f;
+
+		if (kind == DW_CFA_advance_loc)
+			m->location += operand * m->cie->code_unit;
+		else if (kind == DW_CFA_offset)
+			set_rule(m, DW_CFA_offset_extended, operand);
+		else if (kind == DW_CFA_restore)
+			set_rule(m, DW_CFA_restore_extended, operand);
+		else
+			execute_extended(m, code);
+	}
+	return !m->in.failed;
+}
+
+static struct kc_cfi_row *make_row(const struct rules *rules,
+				   const struct kc_cie *cie)
+{
+	struct kc_cfi_row *row = kc_calloc(1, sizeof(*row) + sizeof(rules->of));
+
+	row->cfa = rules->cfa;
+	row->return_reg = cie->return_reg;
+	row->signal_frame = cie->signal_frame;
+	row->outermost = rules->of[cie->return_reg].how == KC_CFI_UNDEFINED;
+	for (size_t reg = 0; reg < KC_CFI_REGS; reg++)
+		if (rules->of[reg].how > KC_CFI_UNDEFINED)
+			row->rules[row->count++] = rules->of[reg];
+	return kc_realloc(row, 1,
+			  sizeof(*row) + row->count * sizeof(*row->rules));
+}
+
+static bool find_fde(struct kc_binary *binary, u64 address, struct kc_fde *fde)
+{
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->frames_ready)
+		kc_eh_frame_index(&binary->frames);
+	binary->frames_ready = true;
+	pthread_mutex_unlock(&binary->lock);
+	return kc_eh_frame_find(&binary->frames, address, fde) &&
+	       fde->cie.return_reg < KC_CFI_REGS;
 }
 
 struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address)
 {
-	struct kc_cfi_row *row;
+	struct kc_fde fde;
+	struct machine m = { .cie = &fde.cie };
 
-	pthread_mutex_lock(&binary->lock);
-	row = read_row(binary->cfi, address);
-	pthread_mutex_unlock(&binary->lock);
-	return row;
-}
-
-void kc_cfi_row_free(struct kc_cfi_row *row)
-{
-	if (!row)
-		return;
-	for (size_t i = 0; i < row->count; i++)
-		free(row->rules[i].ops);
-	free(row->cfa.ops);
-	free(row);
+	if (!find_fde(binary, address, &fde) ||
+	    !run(&m, fde.cie.instructions, UINT64_MAX))
+		return NULL;
+	m.initial = m.now;
+	m.location = fde.start;
+	if (!run(&m, fde.instructions, address) || !m.now.cfa.how)
+		return NULL;
+	return make_row(&m.now, &fde.cie);
 }
 
 const struct kc_cfi_rule *kc_cfi_rule_for(const struct kc_cfi_row *row,

@@ -7,30 +7,28 @@
 
 #define KC_CFI_REGS 33 /* DWARF numbers from here on are not followed */
 
-/* One step of a DWARF expression. */
-struct kc_cfi_op {
-	u8 code;
-	u32 position; /* in the encoded expression, for jumps */
-	u64 operand[2];
-};
-
 enum kc_cfi_how {
-	KC_CFI_OFFSET, /* saved at CFA + offset; for the CFA, reg + offset */
-	KC_CFI_AT,     /* saved at the expression's result */
-	KC_CFI_VALUE,  /* is the expression's result */
+	KC_CFI_SAME, /* these two never appear in a row */
+	KC_CFI_UNDEFINED,
+	KC_CFI_OFFSET,	 /* saved at the CFA plus the offset */
+	KC_CFI_CFA_PLUS, /* is the CFA plus the offset */
+	KC_CFI_REGISTER, /* is the register @base plus the offset */
+	KC_CFI_AT,	 /* saved at the expression's result */
+	KC_CFI_VALUE,	 /* is the expression's result */
 };
 
 struct kc_cfi_rule {
 	u8 how;
 	u8 reg;
-	u16 op_count;
+	u8 base;
+	u8 length; /* of the expression */
 	s32 offset;
-	struct kc_cfi_op *ops;
+	const u8 *expression; /* in the binary */
 };
 
 /* A register without a rule keeps its value. */
 struct kc_cfi_row {
-	struct kc_cfi_rule cfa;
+	struct kc_cfi_rule cfa; /* KC_CFI_REGISTER or KC_CFI_VALUE */
 	u8 return_reg;
 	bool outermost;	   /* this frame has no caller */
 	bool signal_frame; /* its caller was interrupted, and made no call */
@@ -38,9 +36,8 @@ struct kc_cfi_row {
 	struct kc_cfi_rule rules[];
 };
 
-/* A new row, or NULL if the binary has none for @address. */
+/* A row to free(), or NULL if the binary has no sound one for @address. */
 struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address);
-void kc_cfi_row_free(struct kc_cfi_row *row);
 
 /* The rule for @reg, or NULL. */
 const struct kc_cfi_rule *kc_cfi_rule_for(const struct kc_cfi_row *row,

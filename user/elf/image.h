@@ -3,12 +3,11 @@
 #ifndef KC_ELF_IMAGE_H
 #define KC_ELF_IMAGE_H
 
-#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <pthread.h>
 
-#include "base/vec.h"
 #include "elf/binary.h"
+#include "elf/eh_frame.h"
 
 struct kc_segment {
 	u64 offset;
@@ -30,9 +29,10 @@ struct kc_binary {
 	struct kc_symbol_table dynamic, full;
 	struct kc_binary *debug; /* holds @full, for a stripped file */
 
-	/* libdw caches as it goes, and functions are sorted on first use. */
+	/* Each of these is sorted on first use, under the lock. */
 	pthread_mutex_t lock;
-	Dwarf_CFI *cfi;
+	struct kc_eh_frame frames;
+	bool frames_ready;
 	KC_VEC(struct kc_symbol) functions;
 	bool functions_ready;
 };

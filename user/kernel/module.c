@@ -55,6 +55,10 @@ static void convert_sideband(struct kc_perf_reader *reader,
 			     const struct perf_event_header *record, u64 time,
 			     struct kc_record_sink *sink)
 {
+	if (record->type == PERF_RECORD_LOST)
+		kc_put_note(
+			sink, "give the collector more CPU time",
+			"some news of mappings and processes was lost, so short-lived ones may lack frames");
 	kc_sideband_convert(record, time, sink);
 }
 

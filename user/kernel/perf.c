@@ -17,14 +17,18 @@
 #define POINTER_AUTH_MASK 0
 #endif
 
+struct perf_thread {
+	char name[KC_NAME_LEN];
+	struct kc_map first_events; /* see is_duplicate() */
+};
+
 struct perf {
 	struct kc_source source;
 	const struct kc_request *request;
 	struct kc_perf_reader reader;
 	struct kc_rings rings;
 	struct kc_perf_events events;
-	struct kc_map names;	    /* of threads, by tid */
-	struct kc_map first_events; /* see is_duplicate() */
+	struct kc_map threads; /* by tid */
 	struct kc_buffer sample;
 	u32 max_kernel_depth;
 	u64 lost;
@@ -36,35 +40,42 @@ static struct perf *perf_of(struct kc_source *source)
 	return container_of(source, struct perf, source);
 }
 
-static void set_name(struct perf *perf, u32 tid, const char *name)
+static void free_thread(void *value)
 {
-	free(kc_map_put(&perf->names, tid, kc_strdup(name)));
+	struct perf_thread *thread = value;
+
+	if (thread)
+		kc_map_free(&thread->first_events, NULL);
+	free(thread);
 }
 
-static const char *name_of(struct perf *perf, u32 tid)
+static struct perf_thread *thread_of(struct perf *perf, u32 tid)
 {
-	char name[KC_NAME_LEN];
+	struct perf_thread *thread = kc_map_get(&perf->threads, tid);
 
-	if (!kc_map_get(&perf->names, tid)) {
-		kc_task_name(tid, name, sizeof(name));
-		set_name(perf, tid, name);
+	if (!thread) {
+		thread = kc_new(struct perf_thread);
+		kc_task_name(tid, thread->name, sizeof(thread->name));
+		kc_map_put(&perf->threads, tid, thread);
 	}
-	return kc_map_get(&perf->names, tid);
+	return thread;
+}
+
+static void set_name(struct perf *perf, u32 tid, const char *name)
+{
+	snprintf(thread_of(perf, tid)->name, KC_NAME_LEN, "%s", name);
 }
 
 /* Of a thread's own event and an inherited twin, the first to fire counts. */
-static bool is_duplicate(struct perf *perf, const struct kc_perf_sample *sample,
+static bool is_duplicate(struct perf_thread *thread, u32 cpu,
 			 struct kc_perf_event *event)
 {
-	u64 key = (u64)sample->tid << 32 |
-		  (sample->cpu * KC_MAX_EVENTS + event->event);
-	const struct kc_perf_event *first;
+	u64 key = (u64)cpu * KC_MAX_EVENTS + event->event;
+	const struct kc_perf_event *first =
+		kc_map_get(&thread->first_events, key);
 
-	if (!perf->events.may_overlap)
-		return false;
-	first = kc_map_get(&perf->first_events, key);
 	if (!first)
-		kc_map_put(&perf->first_events, key, event);
+		kc_map_put(&thread->first_events, key, event);
 	return first && first != event;
 }
 
@@ -73,14 +84,15 @@ static void put_sample(struct perf *perf, const struct kc_perf_sample *sample,
 {
 	struct kc_perf_event *event =
 		kc_map_get(&perf->events.by_id, sample->id);
+	struct perf_thread *thread = thread_of(perf, sample->tid);
 	struct kc_sample head = {};
 
-	if (!event || is_duplicate(perf, sample, event))
+	if (!event || (perf->events.may_overlap &&
+		       is_duplicate(thread, sample->cpu, event)))
 		return;
 	head.event = event->event;
 	head.weight = perf->request->events[event->event].period;
-	snprintf(head.comm, sizeof(head.comm), "%s",
-		 name_of(perf, sample->tid));
+	memcpy(head.comm, thread->name, sizeof(head.comm));
 	sink->put(sink, kc_perf_sample_convert(&perf->sample, &head, sample,
 					       perf->max_kernel_depth));
 }
@@ -120,10 +132,12 @@ static void convert(struct kc_perf_reader *reader,
 		break;
 	case PERF_RECORD_FORK:
 		set_name(perf, kc_perf_fork(record)->tid,
-			 name_of(perf, kc_perf_fork(record)->parent_tid));
+			 thread_of(perf, kc_perf_fork(record)->parent_tid)
+				 ->name);
 		break;
 	case PERF_RECORD_EXIT:
-		free(kc_map_remove(&perf->names, kc_perf_fork(record)->tid));
+		free_thread(kc_map_remove(&perf->threads,
+					  kc_perf_fork(record)->tid));
 		break;
 	case PERF_RECORD_LOST:
 		convert_lost(perf, kc_perf_body(record), time, sink);
@@ -202,8 +216,7 @@ static void close_perf(struct kc_source *source)
 
 	kc_perf_events_close(&perf->events);
 	kc_rings_free(&perf->rings);
-	kc_map_free(&perf->names, free);
-	kc_map_free(&perf->first_events, NULL);
+	kc_map_free(&perf->threads, free_thread);
 	kc_buffer_free(&perf->reader.unwrapped);
 	kc_buffer_free(&perf->sample);
 	free(perf);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 /* File times are coarse, and so is a process's start. */
@@ -112,6 +113,13 @@ static int locate(int root, const char *path, int flags)
 	return fd < 0 ? -errno : fd;
 }
 
+static int locate_here(const char *path)
+{
+	int fd = open(path, O_PATH | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
 /* Takes over @located, and gives a descriptor that reads the same file. */
 static int open_regular(int located, struct stat *status)
 {
@@ -128,35 +136,55 @@ static int open_regular(int located, struct stat *status)
 	return fd < 0 ? -errno : fd;
 }
 
-static int open_if_inode(int located, u64 inode)
+/* A time in the future only shows that a file server's clock is ahead. */
+static bool is_since_mapping(struct timespec stamp,
+			     const struct kc_mapping *mapping)
+{
+	u64 age = kc_clock_ns(CLOCK_REALTIME) -
+		  (stamp.tv_sec * NSEC_PER_SEC + stamp.tv_nsec);
+
+	return age < kc_now() - mapping->time;
+}
+
+/*
+ * Builds and deployments rewrite files and reuse inodes. Deleting a file
+ * changes its ctime too, so that counts only for one that was found @by_name.
+ */
+static int open_if_same(int located, const struct kc_mapping *mapping,
+			bool by_name)
 {
 	struct stat status = {};
 	int fd = open_regular(located, &status);
 
-	if (fd < 0 || status.st_ino == inode)
+	if (fd < 0 ||
+	    (status.st_ino == mapping->inode &&
+	     !is_since_mapping(by_name ? status.st_ctim : status.st_mtim,
+			       mapping)))
 		return fd;
 	close(fd);
 	return -ESTALE;
 }
 
-int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
-			  const char *path, u64 inode)
+int kc_access_mapped_file(struct kc_access *access,
+			  const struct kc_mapping *mapping)
 {
-	char *link __autofree = kc_format("map_files/%llx-%llx", start, end);
+	char *link __autofree =
+		kc_format("map_files/%llx-%llx", mapping->start, mapping->end);
 	int fd;
 
 	kc_access_open(access);
 	/* This one works for a deleted file too, but only for root. */
-	fd = open_if_inode(open_proc(access->pid, link, O_PATH), inode);
+	fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping, false);
 	if (fd < 0)
-		fd = open_if_inode(locate(access->root, path, 0), inode);
+		fd = open_if_same(locate(access->root, mapping->path, 0),
+				  mapping, true);
 	if (fd < 0)
-		fd = open_if_inode(open_proc(access->pid, "exe", O_PATH),
-				   inode);
+		fd = open_if_same(open_proc(access->pid, "exe", O_PATH),
+				  mapping, false);
 	/* A process that was gone before we looked most often shared our root.
 	 */
 	if (fd < 0)
-		fd = open_if_inode(open(path, O_PATH | O_CLOEXEC), inode);
+		fd = open_if_same(locate_here(mapping->path), mapping, true);
 	return fd;
 }
 
@@ -168,8 +196,7 @@ int kc_access_debug_file(struct kc_access *access, const char *build_id)
 	struct stat status;
 	int fd = open_regular(locate(access->root, path, 0), &status);
 
-	return fd < 0 ? open_regular(open(path, O_PATH | O_CLOEXEC), &status) :
-			fd;
+	return fd < 0 ? open_regular(locate_here(path), &status) : fd;
 }
 
 static int open_perf_map(const struct kc_access *access)
@@ -198,6 +225,24 @@ static int open_perf_map(const struct kc_access *access)
 	return err ?: fd;
 }
 
+static bool is_deleted(int fd)
+{
+	struct stat file;
+
+	return !fstat(fd, &file) && !file.st_nlink;
+}
+
+/* A deleted map serves until another takes its place. */
+static void reopen_perf_map(struct kc_access *access)
+{
+	int fd = open_perf_map(access);
+
+	if (fd < 0 && access->perf_map >= 0)
+		return;
+	kc_close(&access->perf_map);
+	access->perf_map = fd;
+}
+
 int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
 		       struct kc_buffer *out)
 {
@@ -205,8 +250,8 @@ int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
 	ssize_t got;
 
 	kc_access_open(access);
-	if (access->perf_map < 0)
-		access->perf_map = open_perf_map(access);
+	if (access->perf_map < 0 || is_deleted(access->perf_map))
+		reopen_perf_map(access);
 	if (access->perf_map < 0)
 		return access->perf_map;
 	if (fstat(access->perf_map, &file))

@@ -14,6 +14,19 @@
 #define KC_VDSO_PATH "[vdso]"
 #define KC_MAX_PERF_MAP_BYTES BIT(30)
 
+struct kc_mapping {
+	u64 start;
+	u64 end;
+	u64 offset;
+	u64 inode; /* 0 for anonymous memory, and for the vdso */
+	u64 time;  /* when it was made, or found */
+	char *path;
+	struct kc_binary *binary; /* through kc_process_binary() */
+	u32 mapped_by; /* this process, or the ancestor that passed it on */
+	bool binary_sought;
+	int error; /* why there is no @binary, unless it is just not ELF */
+};
+
 /* Each descriptor is a negative errno if it could not be opened. */
 struct kc_access {
 	u32 pid;
@@ -36,9 +49,10 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 		    size_t size);
 
-/* A new descriptor of the very file that is mapped from @start to @end. */
-int kc_access_mapped_file(struct kc_access *access, u64 start, u64 end,
-			  const char *path, u64 inode);
+/* A new descriptor of the very file that was mapped. -ESTALE: it has changed.
+ */
+int kc_access_mapped_file(struct kc_access *access,
+			  const struct kc_mapping *mapping);
 
 /* A new descriptor of a binary's debug file, from its own root or from ours. */
 int kc_access_debug_file(struct kc_access *access, const char *build_id);

@@ -15,56 +15,56 @@ static struct kc_fact_key key_of(const struct kc_process *process,
 	return (struct kc_fact_key){ kind, process->pid, id };
 }
 
-static struct kc_binary *live_binary(struct kc_process *process,
-				     const struct kc_mapping *mapping,
-				     u64 *identity)
+static struct kc_found find_live(struct kc_process *process,
+				 const struct kc_mapping *mapping)
 {
 	int fd __autoclose = -1;
 
 	/* A 32-bit process has a vdso of its own kind. */
 	if (!mapping->inode)
 		return mapping->start > UINT32_MAX ?
-			       kc_host_vdso(process->host, identity) :
-			       NULL;
-	fd = kc_access_mapped_file(&process->access, mapping->start,
-				   mapping->end, mapping->path, mapping->inode);
-	return fd < 0 ? NULL :
-			kc_host_binary_in_file(process->host, fd,
-					       &process->access, identity);
+			       kc_host_vdso(process->host) :
+			       (struct kc_found){};
+	fd = kc_access_mapped_file(&process->access, mapping);
+	if (fd < 0)
+		return (struct kc_found){ .error = fd };
+	return kc_host_binary_in_file(process->host, fd, &process->access);
 }
 
-static struct kc_binary *seek_binary(struct kc_process *process,
-				     const struct kc_mapping *mapping)
+static struct kc_found find_saved(struct kc_process *process,
+				  struct kc_fact_key key)
 {
-	/* Which of its heirs asks first depends on the number of workers. */
-	struct kc_fact_key key = { KC_FACT_MAPPED, mapping->mapped_by,
-				   mapping->start };
-	struct kc_host *host = process->host;
-	const struct kc_fact *fact;
-	struct kc_binary *binary;
-	u64 identity = 0;
+	const struct kc_fact *fact =
+		kc_facts_find(process->host->facts, key, process->time);
+	struct kc_found found = { .error = fact ? fact->error : 0 };
 
-	if (host->facts) {
-		fact = kc_facts_find(host->facts, key, process->time);
-		if (!fact || fact->length != sizeof(identity))
-			return NULL;
-		memcpy(&identity, fact->bytes, sizeof(identity));
-		return kc_host_saved_binary(host, identity);
+	if (fact && fact->length == sizeof(found.identity)) {
+		memcpy(&found.identity, fact->bytes, sizeof(found.identity));
+		found.binary =
+			kc_host_saved_binary(process->host, found.identity);
 	}
-	binary = live_binary(process, mapping, &identity);
-	if (host->journal)
-		kc_journal_add(host->journal, key, process->time,
-			       binary ? 0 : -ENOENT, &identity,
-			       sizeof(identity));
-	return binary;
+	return found;
 }
 
 struct kc_binary *kc_process_binary(struct kc_process *process,
 				    struct kc_mapping *mapping)
 {
-	if (!mapping->binary_sought &&
-	    (mapping->inode || !strcmp(mapping->path, KC_VDSO_PATH)))
-		mapping->binary = seek_binary(process, mapping);
+	struct kc_fact_key key =
+		key_of(process, KC_FACT_MAPPED, mapping->start);
+	const struct kc_host *host = process->host;
+	struct kc_found found;
+
+	if (mapping->binary_sought ||
+	    (!mapping->inode && strcmp(mapping->path, KC_VDSO_PATH) != 0))
+		return mapping->binary;
+	found = host->facts ? find_saved(process, key) :
+			      find_live(process, mapping);
+	if (host->journal)
+		kc_journal_add(host->journal, key, process->time,
+			       found.binary ? 0 : found.error, &found.identity,
+			       sizeof(found.identity));
+	mapping->binary = found.binary;
+	mapping->error = found.error;
 	mapping->binary_sought = true;
 	return mapping->binary;
 }

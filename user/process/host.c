@@ -2,6 +2,7 @@
 #include "process/host.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -75,19 +76,24 @@ static u64 identity_of(const struct stat *status)
 	return kc_hash_bytes(parts, sizeof(parts));
 }
 
-static struct kc_binary *load(struct kc_host *host, struct kc_fact_key key,
-			      int fd)
+static int load(struct kc_host *host, struct kc_fact_key key, int fd,
+		struct kc_binary **binary)
 {
-	struct kc_binary *binary = fd < 0 ? NULL : kc_binary_from_fd(fd);
+	u64 left = KC_MAX_TOTAL_BINARY_BYTES -
+		   min((u64)host->binary_bytes, KC_MAX_TOTAL_BINARY_BYTES);
+	u64 allowed = min(left, KC_MAX_BINARY_BYTES), budget = allowed;
 	KC_BUFFER(image);
 
-	if (binary && host->journal) {
+	if (kc_binary_from_fd(binary, fd, &budget))
+		return -EFBIG;
+	host->binary_bytes += allowed - budget;
+	if (*binary && host->journal) {
 		int err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
 
 		kc_journal_add(host->journal, key, 0, err, image.bytes,
 			       image.size);
 	}
-	return binary;
+	return 0;
 }
 
 static struct kc_binary *load_saved(struct kc_host *host,
@@ -98,46 +104,55 @@ static struct kc_binary *load_saved(struct kc_host *host,
 	return fact ? kc_binary_from_bytes(fact->bytes, fact->length) : NULL;
 }
 
-struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
-					 struct kc_access *access,
-					 u64 *identity)
+static void add_debug_file(struct kc_host *host, struct kc_found *found,
+			   struct kc_access *access)
 {
-	struct kc_binary *binary;
+	int fd __autoclose =
+		kc_access_debug_file(access, kc_binary_build_id(found->binary));
+	struct kc_binary *debug = NULL;
+
+	if (fd >= 0)
+		found->error =
+			load(host, debug_key(found->identity), fd, &debug);
+	kc_binary_add_debug_file(found->binary, debug);
+}
+
+struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
+				       struct kc_access *access)
+{
+	struct kc_found found = {};
 	struct stat status;
 
 	if (fstat(fd, &status))
-		return NULL;
-	*identity = identity_of(&status);
-	binary = find(host, *identity);
-	if (binary)
-		return binary;
-	binary = load(host, binary_key(*identity), fd);
-	if (binary && kc_binary_wants_debug_file(binary)) {
-		int debug __autoclose = kc_access_debug_file(
-			access, kc_binary_build_id(binary));
-
-		kc_binary_add_debug_file(
-			binary, load(host, debug_key(*identity), debug));
-	}
-	return share(host, *identity, binary);
+		return (struct kc_found){ .error = -errno };
+	found.identity = identity_of(&status);
+	found.binary = find(host, found.identity);
+	if (found.binary)
+		return found;
+	found.error = load(host, binary_key(found.identity), fd, &found.binary);
+	if (found.binary && kc_binary_wants_debug_file(found.binary))
+		add_debug_file(host, &found, access);
+	found.binary = share(host, found.identity, found.binary);
+	return found;
 }
 
 /* Every 64-bit process has the same vdso, and ours is readable for certain. */
-struct kc_binary *kc_host_vdso(struct kc_host *host, u64 *identity)
+struct kc_found kc_host_vdso(struct kc_host *host)
 {
 	const Elf64_Ehdr *image =
 		(const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct kc_binary *binary = find(host, VDSO_IDENTITY);
+	struct kc_found found = { find(host, VDSO_IDENTITY), VDSO_IDENTITY, 0 };
 	size_t size;
 
-	*identity = VDSO_IDENTITY;
-	if (binary || !image)
-		return binary;
+	if (found.binary || !image)
+		return found;
 	size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
 	if (host->journal)
 		kc_journal_add(host->journal, binary_key(VDSO_IDENTITY), 0, 0,
 			       image, size);
-	return share(host, VDSO_IDENTITY, kc_binary_from_bytes(image, size));
+	found.binary =
+		share(host, VDSO_IDENTITY, kc_binary_from_bytes(image, size));
+	return found;
 }
 
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)

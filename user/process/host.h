@@ -3,15 +3,22 @@
 #ifndef KC_PROCESS_HOST_H
 #define KC_PROCESS_HOST_H
 
+#include <stdatomic.h>
+
 #include "base/map.h"
 #include "elf/binary.h"
 #include "process/access.h"
 #include "process/facts.h"
 
+/* For the symbols and unwind tables of one file, and of all. */
+#define KC_MAX_BINARY_BYTES BIT(29)
+#define KC_MAX_TOTAL_BINARY_BYTES BIT(31)
+
 struct kc_host {
 	struct kc_journal *journal;   /* set while saving */
 	const struct kc_facts *facts; /* set while replaying */
 
+	atomic_ullong binary_bytes;
 	pthread_mutex_t lock;
 	struct kc_map binaries; /* by identity; kept as long as the host */
 };
@@ -21,14 +28,16 @@ void kc_host_init(struct kc_host *host, struct kc_journal *journal,
 		  const struct kc_facts *facts);
 void kc_host_free(struct kc_host *host);
 
-/*
- * Each gives the one shared copy of a binary, or NULL if it is not ELF. The
- * first two also give its identity, under which a replay finds it.
- */
-struct kc_binary *kc_host_binary_in_file(struct kc_host *host, int fd,
-					 struct kc_access *access,
-					 u64 *identity);
-struct kc_binary *kc_host_vdso(struct kc_host *host, u64 *identity);
+/* The one shared copy of a binary, and what a replay finds it by. */
+struct kc_found {
+	struct kc_binary *binary;
+	u64 identity;
+	int error; /* -EFBIG: over a limit. 0 without a binary: it is not ELF */
+};
+
+struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
+				       struct kc_access *access);
+struct kc_found kc_host_vdso(struct kc_host *host);
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity);
 
 /* Appends /proc/kallsyms. @reading counts the calls, from 0. */

@@ -9,17 +9,6 @@
 #include "process/access.h"
 #include "process/host.h"
 
-struct kc_mapping {
-	u64 start;
-	u64 end;
-	u64 offset;
-	u64 inode; /* 0 for anonymous memory, and for the vdso */
-	char *path;
-	struct kc_binary *binary; /* through kc_process_binary() */
-	u32 mapped_by; /* this process, or the ancestor that passed it on */
-	bool binary_sought;
-};
-
 struct kc_process {
 	struct kc_host *host;
 	u32 pid;

@@ -38,9 +38,15 @@ void kc_raw_write(struct kc_raw_writer *writer, const struct kc_record *record)
 
 int kc_raw_writer_finish(struct kc_raw_writer *writer)
 {
+	int err;
+
+	pthread_mutex_lock(&writer->lock);
 	flush(writer);
 	kc_buffer_free(&writer->pending);
-	return writer->error;
+	err = writer->error;
+	writer->error = -EBADF;
+	pthread_mutex_unlock(&writer->lock);
+	return err;
 }
 
 int kc_raw_open(struct kc_raw_file *file, const char *path,

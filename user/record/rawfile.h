@@ -21,7 +21,7 @@ struct kc_raw_writer {
 /* @fd stays the caller's. */
 void kc_raw_writer_init(struct kc_raw_writer *writer, int fd);
 void kc_raw_write(struct kc_raw_writer *writer, const struct kc_record *record);
-/* Gives the first failure, as a negative errno. */
+/* Gives the first failure, as a negative errno. Later writes are dropped. */
 int kc_raw_writer_finish(struct kc_raw_writer *writer);
 
 struct kc_raw_file {

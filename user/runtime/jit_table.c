@@ -116,4 +116,5 @@ void kc_jit_table_free(struct kc_jit_table *table)
 {
 	tdestroy(table->tree, free);
 	kc_buffer_free(&table->line);
+	*table = (struct kc_jit_table){};
 }

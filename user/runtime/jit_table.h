@@ -32,6 +32,7 @@ void kc_jit_table_feed(struct kc_jit_table *table, const u8 *bytes,
 		       size_t size);
 struct kc_jit_symbol *kc_jit_table_find(const struct kc_jit_table *table,
 					u64 address);
+/* Leaves it empty, and ready for use. */
 void kc_jit_table_free(struct kc_jit_table *table);
 
 #endif

@@ -12,12 +12,15 @@
 /* How old the table may be: addresses are reused, and new code appears. */
 #define MAX_AGE_NS (50 * NSEC_PER_MSEC)
 #define MAX_AGE_ON_MISS_NS NSEC_PER_MSEC
+/* At one time; the file may be rewritten as fast as it is read. */
+#define MAX_READS 256
 
 struct perf_map {
 	struct kc_runtime runtime;
 	struct kc_runtime_env env;
 	struct kc_jit_table table;
 	u64 offset;
+	u8 tail[256]; /* the bytes before @offset */
 	u64 read_at;
 	int error;
 	bool met_unnamed_code;
@@ -31,21 +34,40 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 	return &map->runtime;
 }
 
-static void read_if_older(struct perf_map *map, u64 age)
+/* False at the end. The last bytes are read again, to notice a new file. */
+static bool read_more(struct perf_map *map)
 {
-	struct kc_process *process = map->env.process;
+	size_t known = min(map->offset, sizeof(map->tail)), kept;
 	KC_BUFFER(part);
 
-	if (map->read_at && process->time < map->read_at + age)
+	map->error = kc_process_read_perf_map(map->env.process,
+					      map->offset - known, &part);
+	if (map->error)
+		return false;
+	if (part.size < known ||
+	    (known && memcmp(part.bytes, map->tail, known) != 0)) {
+		kc_jit_table_free(&map->table);
+		map->offset = 0;
+		return true;
+	}
+	if (part.size == known)
+		return false;
+	kc_jit_table_feed(&map->table, part.bytes + known, part.size - known);
+	map->offset += part.size - known;
+	kept = min(part.size, sizeof(map->tail));
+	memcpy(map->tail, part.bytes + part.size - kept, kept);
+	return true;
+}
+
+static void read_if_older(struct perf_map *map, u64 age)
+{
+	u64 now = map->env.process->time;
+
+	if (map->read_at && now < map->read_at + age)
 		return;
-	map->read_at = process->time;
-	do {
-		part.size = 0;
-		map->error =
-			kc_process_read_perf_map(process, map->offset, &part);
-		kc_jit_table_feed(&map->table, part.bytes, part.size);
-		map->offset += part.size;
-	} while (part.size);
+	map->read_at = now;
+	for (int i = 0; i < MAX_READS && read_more(map); i++)
+		continue;
 }
 
 static struct kc_jit_symbol *find_symbol(struct perf_map *map, u64 address)

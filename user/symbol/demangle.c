@@ -6,6 +6,9 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
+
+#define BASE_62 "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* Back references let a short name expand without bound. */
 #define MAX_DEMANGLED_BYTES 65536
@@ -42,12 +45,33 @@ static bool expand(struct kc_buffer *out, demangler *scheme,
 	return false;
 }
 
+/*
+ * libiberty counts through the lifetimes of a Rust "for<...>" even where it
+ * prints nothing, so a huge count would never end.
+ */
+static bool has_huge_binder(const char *mangled)
+{
+	for (const char *at = mangled; (at = strpbrk(at, "FD")); at++) {
+		size_t digits = at[1] == 'G' ? strspn(at + 2, BASE_62) : 0;
+
+		if (digits > 2 && at[2 + digits] == '_')
+			return true;
+	}
+	return false;
+}
+
+static bool expand_rust(struct kc_buffer *out, const char *mangled)
+{
+	return !(kc_starts_with(mangled, "_R") && has_huge_binder(mangled)) &&
+	       expand(out, rust_demangle_callback, mangled);
+}
+
 void kc_demangle(struct kc_buffer *out, const char *symbol)
 {
 	char *bare __autofree = kc_strndup(symbol, strcspn(symbol, "@"));
 
 	/* Rust first: its older scheme is valid C++ too. */
-	if (!expand(out, rust_demangle_callback, bare) &&
+	if (!expand_rust(out, bare) &&
 	    !expand(out, cplus_demangle_v3_callback, bare))
 		kc_buffer_add_text(out, bare);
 }

@@ -3,14 +3,14 @@
 
 #include <dwarf.h>
 
+#include "base/reader.h"
+
 #define STACK_WORDS 32
-#define JUMP_BYTES 3
 
 struct machine {
 	struct kc_walk *walk;
 	const struct kc_cfi_rule *rule;
-	u64 cfa;
-	size_t next;
+	struct kc_reader in;
 	u64 stack[STACK_WORDS];
 	size_t depth;
 	bool failed;
@@ -53,7 +53,7 @@ static void rotate(struct machine *m, size_t count)
 	m->stack[m->depth - count] = top;
 }
 
-static void push_register(struct machine *m, u64 reg, u64 offset)
+static void push_register(struct machine *m, u64 reg)
 {
 	const struct kc_arch *arch = m->walk->arch;
 	const u64 pc_number = arch->lr ? 32 : 16;
@@ -62,7 +62,7 @@ static void push_register(struct machine *m, u64 reg, u64 offset)
 	if (reg != pc_number &&
 	    (reg >= KC_MAX_REGS || !kc_walk_register(m->walk, reg, &value)))
 		m->failed = true;
-	push(m, value + offset);
+	push(m, value + kc_read_signed_varint(&m->in));
 }
 
 static void dereference(struct machine *m, u64 size)
@@ -76,18 +76,15 @@ static void dereference(struct machine *m, u64 size)
 		push(m, word & (~0ULL >> (64 - 8 * size)));
 }
 
-static void jump(struct machine *m, const struct kc_cfi_op *op)
+static void jump_if(struct machine *m, bool taken)
 {
-	const struct kc_cfi_rule *rule = m->rule;
-	u32 target = op->position + JUMP_BYTES + (s16)op->operand[0];
+	s16 distance = kc_read_u16(&m->in);
+	size_t target = m->rule->length - m->in.left + distance;
 
-	m->next = 0;
-	while (m->next < rule->op_count &&
-	       rule->ops[m->next].position != target)
-		m->next++;
-	/* The only other place to go is the end. */
-	if (m->next == rule->op_count)
-		m->failed |= target <= rule->ops[m->next - 1].position;
+	m->failed |= m->in.failed || (taken && target > m->rule->length);
+	if (taken && !m->failed)
+		m->in = kc_reader_over(m->rule->expression + target,
+				       m->rule->length - target);
 }
 
 static u64 divide(struct machine *m, u8 code, u64 a, u64 b)
@@ -143,27 +140,36 @@ static u64 combine(struct machine *m, u8 code, u64 a, u64 b)
 	}
 }
 
-/* Operations that only push something. False for the others. */
-static bool load(struct machine *m, const struct kc_cfi_op *op)
+/* DW_OP_const1u to DW_OP_const8s: each size, unsigned and then signed. */
+static u64 read_constant(struct kc_reader *in, unsigned int which)
 {
-	switch (op->code) {
+	size_t size = BIT(which / 2), unused = 64 - 8 * size;
+	u64 value = kc_read_uint(in, size);
+
+	return which % 2 ? (u64)((s64)(value << unused) >> unused) : value;
+}
+
+/* Operations that only push something. False for the others. */
+static bool load(struct machine *m, u8 code)
+{
+	switch (code) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		push(m, op->code - DW_OP_lit0);
+		push(m, code - DW_OP_lit0);
 		break;
-	case DW_OP_const1u ... DW_OP_consts:
-		push(m, op->operand[0]);
+	case DW_OP_const1u ... DW_OP_const8s:
+		push(m, read_constant(&m->in, code - DW_OP_const1u));
+		break;
+	case DW_OP_constu:
+		push(m, kc_read_varint(&m->in));
+		break;
+	case DW_OP_consts:
+		push(m, kc_read_signed_varint(&m->in));
 		break;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		push_register(m, op->code - DW_OP_breg0, op->operand[0]);
+		push_register(m, code - DW_OP_breg0);
 		break;
 	case DW_OP_bregx:
-		push_register(m, op->operand[0], op->operand[1]);
-		break;
-	case DW_OP_regx:
-		push_register(m, op->operand[0], 0);
-		break;
-	case DW_OP_call_frame_cfa:
-		push(m, m->cfa);
+		push_register(m, kc_read_varint(&m->in));
 		break;
 	case DW_OP_dup:
 		push(m, pick(m, 0));
@@ -172,7 +178,7 @@ static bool load(struct machine *m, const struct kc_cfi_op *op)
 		push(m, pick(m, 1));
 		break;
 	case DW_OP_pick:
-		push(m, pick(m, op->operand[0]));
+		push(m, pick(m, kc_read_u8(&m->in)));
 		break;
 	default:
 		return false;
@@ -180,11 +186,11 @@ static bool load(struct machine *m, const struct kc_cfi_op *op)
 	return true;
 }
 
-static void operate(struct machine *m, const struct kc_cfi_op *op)
+static void operate(struct machine *m, u8 code)
 {
 	u64 top;
 
-	switch (op->code) {
+	switch (code) {
 	case DW_OP_nop:
 		break;
 	case DW_OP_drop:
@@ -200,10 +206,10 @@ static void operate(struct machine *m, const struct kc_cfi_op *op)
 		dereference(m, sizeof(u64));
 		break;
 	case DW_OP_deref_size:
-		dereference(m, op->operand[0]);
+		dereference(m, kc_read_u8(&m->in));
 		break;
 	case DW_OP_plus_uconst:
-		push(m, pop(m) + op->operand[0]);
+		push(m, pop(m) + kc_read_varint(&m->in));
 		break;
 	case DW_OP_neg:
 		push(m, -pop(m));
@@ -216,29 +222,31 @@ static void operate(struct machine *m, const struct kc_cfi_op *op)
 		push(m, (s64)top < 0 ? -top : top);
 		break;
 	case DW_OP_skip:
-		jump(m, op);
-		break;
 	case DW_OP_bra:
-		if (pop(m))
-			jump(m, op);
+		jump_if(m, code == DW_OP_skip || pop(m));
 		break;
 	default:
 		top = pop(m);
-		push(m, combine(m, op->code, pop(m), top));
+		push(m, combine(m, code, pop(m), top));
 	}
 }
 
-bool kc_evaluate(struct kc_walk *walk, const struct kc_cfi_rule *rule, u64 cfa,
-		 u64 *result)
+bool kc_evaluate(struct kc_walk *walk, const struct kc_cfi_rule *rule,
+		 const u64 *cfa, u64 *result)
 {
-	struct machine m = { .walk = walk, .rule = rule, .cfa = cfa };
+	struct machine m = { .walk = walk,
+			     .rule = rule,
+			     .in = kc_reader_over(rule->expression,
+						  rule->length) };
 
-	while (m.next < rule->op_count && !m.failed) {
-		const struct kc_cfi_op *op = &rule->ops[m.next++];
+	if (cfa)
+		push(&m, *cfa);
+	while (m.in.left && !m.failed) {
+		u8 code = kc_read_u8(&m.in);
 
-		if (!load(&m, op))
-			operate(&m, op);
-		m.failed |= --walk->fuel < 0;
+		if (!load(&m, code))
+			operate(&m, code);
+		m.failed |= m.in.failed || --walk->fuel < 0;
 	}
 	*result = pop(&m);
 	return !m.failed;

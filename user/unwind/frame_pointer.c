@@ -7,6 +7,7 @@
 #include "unwind/walk.h"
 
 #define NO_RECORD (-1)
+#define CALL_OPCODE 0xe8
 
 /* x86-64 code at which the return address lies @depth bytes above sp. */
 struct landmark {
@@ -27,29 +28,6 @@ static const struct landmark landmarks[] = {
 	{ 0xc30174007cc08548, 0xffffff00ffffffff, 0 },
 };
 
-static int return_address_depth(struct kc_walk *walk)
-{
-	u64 code;
-
-	if (kc_process_read(walk->sites->process, walk->at.pc, &code,
-			    sizeof(code)))
-		return NO_RECORD;
-	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++)
-		if ((code & landmarks[i].mask) == landmarks[i].code)
-			return landmarks[i].depth;
-	return NO_RECORD;
-}
-
-static enum kc_step return_by_stack(struct kc_walk *walk, u64 slot)
-{
-	u64 pc;
-
-	if (!kc_walk_read(walk, slot, &pc))
-		return kc_walk_unreadable(walk, slot);
-	kc_walk_jump(walk, pc, slot + sizeof(pc), walk->at.fp);
-	return KC_STEP_MORE;
-}
-
 static const struct kc_symbol *function_at(const struct kc_mapping *mapping,
 					   u64 address)
 {
@@ -61,6 +39,53 @@ static const struct kc_symbol *function_at(const struct kc_mapping *mapping,
 			       &in_file))
 		return NULL;
 	return kc_binary_function(mapping->binary, in_file);
+}
+
+/* Whether sp points at the return from a direct call of this very function. */
+static bool is_frameless(struct kc_walk *walk)
+{
+	struct kc_process *process = walk->sites->process;
+	const struct kc_mapping *mapping =
+		kc_process_mapping(process, walk->at.pc);
+	const struct kc_symbol *function =
+		mapping ? function_at(mapping, walk->at.pc) : NULL;
+	struct {
+		u8 opcode;
+		s32 distance;
+	} __packed call;
+	u64 top, callee;
+
+	if (!function || !kc_walk_read(walk, walk->at.sp, &top) ||
+	    !kc_process_mapping(process, top) ||
+	    kc_process_read(process, top - sizeof(call), &call, sizeof(call)))
+		return false;
+	callee = top + call.distance;
+	return call.opcode == CALL_OPCODE &&
+	       kc_process_mapping(process, callee) == mapping &&
+	       function_at(mapping, callee) == function;
+}
+
+static int return_address_depth(struct kc_walk *walk)
+{
+	u64 code;
+
+	if (kc_process_read(walk->sites->process, walk->at.pc, &code,
+			    sizeof(code)))
+		return NO_RECORD;
+	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++)
+		if ((code & landmarks[i].mask) == landmarks[i].code)
+			return landmarks[i].depth;
+	return is_frameless(walk) ? 0 : NO_RECORD;
+}
+
+static enum kc_step return_by_stack(struct kc_walk *walk, u64 slot)
+{
+	u64 pc;
+
+	if (!kc_walk_read(walk, slot, &pc))
+		return kc_walk_unreadable(walk, slot);
+	kc_walk_jump(walk, pc, slot + sizeof(pc), walk->at.fp);
+	return KC_STEP_MORE;
 }
 
 /*

@@ -22,7 +22,7 @@ void kc_sites_init(struct kc_sites *sites, struct kc_process *process,
 void kc_sites_free(struct kc_sites *sites)
 {
 	for (size_t i = 0; i <= sites->mask; i++)
-		kc_cfi_row_free(sites->slots[i].row);
+		free(sites->slots[i].row);
 	free(sites->slots);
 }
 
@@ -63,8 +63,8 @@ static enum kc_site_kind simplify(struct kc_site *site,
 
 	if (row->outermost)
 		return KC_SITE_ROOT;
-	if (row->signal_frame || row->cfa.how != KC_CFI_OFFSET ||
-	    (row->cfa.reg != arch->sp && row->cfa.reg != arch->fp))
+	if (row->signal_frame || row->cfa.how != KC_CFI_REGISTER ||
+	    (row->cfa.base != arch->sp && row->cfa.base != arch->fp))
 		return KC_SITE_GENERAL;
 	for (size_t i = 0; i < row->count; i++) {
 		const struct kc_cfi_rule *rule = &row->rules[i];
@@ -78,7 +78,7 @@ static enum kc_site_kind simplify(struct kc_site *site,
 			site->fp_offset = rule->offset;
 	}
 	site->cfa_offset = row->cfa.offset;
-	return row->cfa.reg == arch->sp ? KC_SITE_FROM_SP : KC_SITE_FROM_FP;
+	return row->cfa.base == arch->sp ? KC_SITE_FROM_SP : KC_SITE_FROM_FP;
 }
 
 static struct kc_site study(struct kc_sites *sites, const struct kc_arch *arch,

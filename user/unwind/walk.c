@@ -3,7 +3,8 @@
 
 #include "unwind/expression.h"
 
-/* An operation of an expression costs 1, so this is for 1,000 frames at most. */
+/* An operation of an expression costs 1, so this is for 1,000 frames at most.
+ */
 #define FUEL_PER_WALK 65536
 #define FUEL_PER_FULL_STEP 64
 
@@ -138,14 +139,18 @@ static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 	return KC_STEP_MORE;
 }
 
-static bool find_cfa(struct kc_walk *walk, const struct kc_cfi_rule *rule,
-		     u64 *cfa)
+/* The value or the address that a rule gives. @cfa is NULL while it is sought.
+ */
+static bool apply(struct kc_walk *walk, const struct kc_cfi_rule *rule,
+		  const u64 *cfa, u64 *result)
 {
-	if (rule->how != KC_CFI_OFFSET)
-		return kc_evaluate(walk, rule, 0, cfa);
-	if (!kc_walk_register(walk, rule->reg, cfa))
+	if (rule->how == KC_CFI_AT || rule->how == KC_CFI_VALUE)
+		return kc_evaluate(walk, rule, cfa, result);
+	if (rule->how != KC_CFI_REGISTER)
+		*result = cfa ? *cfa : 0;
+	else if (!kc_walk_register(walk, rule->base, result))
 		return false;
-	*cfa += rule->offset;
+	*result += rule->offset;
 	return true;
 }
 
@@ -162,10 +167,9 @@ static bool recover(struct kc_walk *walk, const struct kc_cfi_row *row, u64 cfa,
 	}
 	if (!rule)
 		return kc_walk_register(walk, reg, value);
-	if (rule->how == KC_CFI_VALUE)
-		return kc_evaluate(walk, rule, cfa, value);
-	slot = cfa + rule->offset;
-	if (rule->how == KC_CFI_AT && !kc_evaluate(walk, rule, cfa, &slot))
+	if (rule->how != KC_CFI_OFFSET && rule->how != KC_CFI_AT)
+		return apply(walk, rule, &cfa, value);
+	if (!apply(walk, rule, &cfa, &slot))
 		return false;
 	return kc_walk_read(walk, slot, value) ||
 	       (was_popped(walk, slot) && kc_walk_register(walk, reg, value));
@@ -184,7 +188,7 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	walk->fuel -= FUEL_PER_FULL_STEP;
 	if (walk->fuel < FUEL_PER_FULL_STEP)
 		return KC_STEP_CUT;
-	if (!find_cfa(walk, &row->cfa, &cfa))
+	if (!apply(walk, &row->cfa, NULL, &cfa))
 		return KC_STEP_BROKEN;
 	if (!recover(walk, row, cfa, row->return_reg, &caller.pc) ||
 	    !recover(walk, row, cfa, arch->sp, &caller.sp))

@@ -49,7 +49,8 @@ struct kc_walk {
 	const struct kc_arch *arch;
 	struct kc_sites *sites;
 	u64 pointer_auth_mask;
-	int fuel; /* for general CFI, which can loop without reading the stack */
+	int fuel; /* for general CFI, which can loop without reading the stack
+		   */
 
 	/* The range that was read last; a word starts at @window_words places.
 	 */

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "elf/eh_frame.h"
+
+#include <dwarf.h>
+
+/* Each new address runs its entry's instructions from their start. */
+#define MAX_ENTRY_BYTES BIT(20)
+#define MAX_AUGMENTATION 8
+
+static u64 read_number(struct kc_reader *in, u8 format)
+{
+	switch (format) {
+	case DW_EH_PE_absptr:
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return kc_read_u64(in);
+	case DW_EH_PE_udata4:
+		return kc_read_u32(in);
+	case DW_EH_PE_sdata4:
+		return (s32)kc_read_u32(in);
+	case DW_EH_PE_udata2:
+		return kc_read_u16(in);
+	case DW_EH_PE_sdata2:
+		return (s16)kc_read_u16(in);
+	case DW_EH_PE_uleb128:
+		return kc_read_varint(in);
+	case DW_EH_PE_sleb128:
+		return kc_read_signed_varint(in);
+	default:
+		in->failed = true;
+		return 0;
+	}
+}
+
+u64 kc_read_encoded(struct kc_reader *in, u8 encoding, u64 here)
+{
+	u8 base = encoding & 0x70;
+
+	in->failed |= base && base != DW_EH_PE_pcrel;
+	return read_number(in, encoding & 0x0f) + (base ? here : 0);
+}
+
+/* What follows an entry's length. It is empty at the end of the section. */
+static struct kc_reader entry_at(const struct kc_eh_frame *frames, u64 offset)
+{
+	struct kc_reader in = kc_reader_over(frames->bytes, frames->size);
+	const u8 *body;
+	u32 length;
+
+	kc_read_bytes(&in, offset);
+	length = kc_read_u32(&in);
+	body = kc_read_bytes(&in, length);
+	return kc_reader_over(body, body ? length : 0);
+}
+
+static bool read_augmentation(struct kc_cie *cie, const char *letters,
+			      struct kc_reader data)
+{
+	for (; *letters; letters++) {
+		if (*letters == 'R')
+			cie->address_encoding = kc_read_u8(&data);
+		else if (*letters == 'P') /* the personality routine */
+			read_number(&data, kc_read_u8(&data) & 0x0f);
+		else if (*letters == 'L')
+			kc_read_u8(&data);
+		else if (*letters == 'S')
+			cie->signal_frame = true;
+		else if (*letters != 'B' &&
+			 *letters != 'G') /* arm64's PAC and MTE */
+			return false;
+	}
+	return !data.failed;
+}
+
+static bool read_cie(const struct kc_eh_frame *frames, u64 offset,
+		     struct kc_cie *cie)
+{
+	struct kc_reader in = entry_at(frames, offset);
+	char letters[MAX_AUGMENTATION + 1] = "";
+	u32 id = kc_read_u32(&in);
+	u8 version = kc_read_u8(&in);
+
+	for (size_t i = 0; i < MAX_AUGMENTATION && (!i || letters[i - 1]); i++)
+		letters[i] = kc_read_u8(&in);
+	*cie = (struct kc_cie){ .has_augmentation = letters[0] == 'z' };
+	cie->code_unit = kc_read_varint(&in);
+	cie->data_unit = kc_read_signed_varint(&in);
+	cie->return_reg = version == 1 ? kc_read_u8(&in) : kc_read_varint(&in);
+	if (letters[0] &&
+	    !(cie->has_augmentation &&
+	      read_augmentation(cie, letters + 1, kc_read_block(&in))))
+		return false;
+	cie->instructions = in;
+	return !id && (version == 1 || version == 3) && !in.failed &&
+	       in.left <= MAX_ENTRY_BYTES;
+}
+
+static bool read_fde(const struct kc_eh_frame *frames, u64 offset,
+		     struct kc_fde *fde)
+{
+	struct kc_reader in = entry_at(frames, offset);
+	u32 back_to_cie = kc_read_u32(&in);
+	u8 encoding;
+
+	if (!back_to_cie ||
+	    !read_cie(frames, offset + sizeof(u32) - back_to_cie, &fde->cie))
+		return false;
+	encoding = fde->cie.address_encoding;
+	fde->start = kc_read_encoded(
+		&in, encoding, frames->address + offset + 2 * sizeof(u32));
+	fde->length = read_number(&in, encoding & 0x0f);
+	if (fde->cie.has_augmentation)
+		kc_read_block(&in);
+	fde->instructions = in;
+	return fde->length && !in.failed && in.left <= MAX_ENTRY_BYTES;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct kc_fde_place *a = left, *b = right;
+
+	return kc_compare(a->start, b->start);
+}
+
+void kc_eh_frame_index(struct kc_eh_frame *frames)
+{
+	struct kc_fde fde;
+	u64 length;
+
+	for (u64 at = 0; (length = entry_at(frames, at).left);
+	     at += sizeof(u32) + length)
+		if (read_fde(frames, at, &fde))
+			*kc_vec_add(&frames->index) =
+				(struct kc_fde_place){ fde.start, at };
+	kc_vec_sort(&frames->index, compare_places);
+}
+
+bool kc_eh_frame_find(const struct kc_eh_frame *frames, u64 address,
+		      struct kc_fde *fde)
+{
+	const struct kc_fde_place *all = frames->index.items;
+	size_t begun =
+		kc_count_up_to(all, frames->index.count, sizeof(*all), address);
+
+	return begun && read_fde(frames, all[begun - 1].offset, fde) &&
+	       address - fde->start < fde->length;
+}

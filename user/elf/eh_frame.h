@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The entries of an .eh_frame section, for this folder alone. */
+#ifndef KC_ELF_EH_FRAME_H
+#define KC_ELF_EH_FRAME_H
+
+#include "base/reader.h"
+#include "base/vec.h"
+
+struct kc_fde_place {
+	u64 start; /* of the code that it covers */
+	u64 offset;
+};
+
+struct kc_eh_frame {
+	const u8 *bytes;
+	size_t size;
+	u64 address;
+	KC_VEC(struct kc_fde_place) index;
+};
+
+struct kc_cie {
+	u64 code_unit;
+	s64 data_unit;
+	u64 return_reg;
+	u8 address_encoding;
+	bool has_augmentation;
+	bool signal_frame;
+	struct kc_reader instructions;
+};
+
+struct kc_fde {
+	struct kc_cie cie;
+	u64 start;
+	u64 length;
+	struct kc_reader instructions;
+};
+
+/* Fills in the index, leaving out malformed entries. */
+void kc_eh_frame_index(struct kc_eh_frame *frames);
+bool kc_eh_frame_find(const struct kc_eh_frame *frames, u64 address,
+		      struct kc_fde *fde);
+
+/* Reads a DW_EH_PE_* pointer that lies at the address @here. */
+u64 kc_read_encoded(struct kc_reader *in, u8 encoding, u64 here);
+
+#endif

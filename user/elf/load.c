@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads all that will ever be needed of an ELF file, so that it can go away. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "elf/image.h"
+
+#define MAX_BUILD_ID_BYTES 64
+#define MAX_NOTE_BYTES 65536
+#define MAX_SEGMENTS 256
+#define EH_FRAME_HEADER_BYTES 12
+
+struct loader {
+	struct kc_binary *binary;
+	u64 budget;
+	bool too_large;
+};
+
+/* Sizes are the file's own claim, and a sparse file can claim anything. */
+static Elf_Data *read_bytes(struct loader *loader, u64 offset, u64 size,
+			    Elf_Type type)
+{
+	loader->too_large |= size > loader->budget;
+	if (loader->too_large)
+		return NULL;
+	loader->budget -= size;
+	return elf_getdata_rawchunk(loader->binary->elf, offset, size, type);
+}
+
+static Elf_Data *read_section(struct loader *loader, Elf_Scn *section,
+			      Elf_Type type)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
+	    !header.sh_size)
+		return NULL;
+	return read_bytes(loader, header.sh_offset, header.sh_size, type);
+}
+
+/* With a NUL at the very end, every string has one. */
+static Elf_Data *read_strings(struct loader *loader, size_t index)
+{
+	Elf_Data *data = read_section(
+		loader, elf_getscn(loader->binary->elf, index), ELF_T_BYTE);
+
+	return data && !((const char *)data->d_buf)[data->d_size - 1] ? data :
+									NULL;
+}
+
+static void read_symbols(struct loader *loader, Elf_Scn *section, size_t names,
+			 struct kc_symbol_table *table)
+{
+	if (table->names)
+		return;
+	table->names = read_strings(loader, names);
+	if (table->names)
+		table->symbols = read_section(loader, section, ELF_T_SYM);
+}
+
+static void set_frames(struct kc_binary *binary, const Elf_Data *data,
+		       u64 address)
+{
+	if (data)
+		binary->frames = (struct kc_eh_frame){
+			data->d_buf, data->d_size, address, {}
+		};
+}
+
+static void read_sections(struct loader *loader)
+{
+	struct kc_binary *binary = loader->binary;
+	const Elf_Data *names = NULL;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t index;
+
+	if (!elf_getshdrstrndx(binary->elf, &index))
+		names = read_strings(loader, index);
+	while (gelf_getshdr(section = elf_nextscn(binary->elf, section),
+			    &header)) {
+		if (header.sh_type == SHT_SYMTAB)
+			read_symbols(loader, section, header.sh_link,
+				     &binary->full);
+		else if (header.sh_type == SHT_DYNSYM)
+			read_symbols(loader, section, header.sh_link,
+				     &binary->dynamic);
+		else if (names && header.sh_name < names->d_size &&
+			 !strcmp((const char *)names->d_buf + header.sh_name,
+				 ".eh_frame"))
+			set_frames(binary,
+				   read_section(loader, section, ELF_T_BYTE),
+				   header.sh_addr);
+	}
+}
+
+/* A file without sections: .eh_frame runs at most to the end of its segment. */
+static void read_frames_by_header(struct loader *loader,
+				  const GElf_Phdr *eh_header)
+{
+	const Elf_Data *data = read_bytes(loader, eh_header->p_offset,
+					  EH_FRAME_HEADER_BYTES, ELF_T_BYTE);
+	struct kc_reader in = kc_reader_over(data ? data->d_buf : NULL,
+					     EH_FRAME_HEADER_BYTES);
+	u8 encoding = kc_read_u32(&in) >> 8;
+	u64 address = kc_read_encoded(&in, encoding,
+				      eh_header->p_vaddr + sizeof(u32));
+	GElf_Phdr segment;
+
+	for (int i = 0; !in.failed && i < MAX_SEGMENTS &&
+			gelf_getphdr(loader->binary->elf, i, &segment);
+	     i++) {
+		u64 skip = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && skip < segment.p_filesz)
+			set_frames(loader->binary,
+				   read_bytes(loader, segment.p_offset + skip,
+					      segment.p_filesz - skip,
+					      ELF_T_BYTE),
+				   address);
+	}
+}
+
+static void read_build_id(struct loader *loader, const GElf_Phdr *segment)
+{
+	Elf_Type type = segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
+	Elf_Data *data = read_bytes(
+		loader, segment->p_offset,
+		min(segment->p_filesz, (size_t)MAX_NOTE_BYTES), type);
+	size_t at = 0, name_at, id_at;
+	GElf_Nhdr note;
+
+	while (data && (at = gelf_getnote(data, at, &note, &name_at, &id_at))) {
+		const u8 *bytes = data->d_buf;
+		KC_BUFFER(hex);
+
+		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
+		    note.n_descsz > MAX_BUILD_ID_BYTES ||
+		    memcmp(bytes + name_at, "GNU", 4) != 0)
+			continue;
+		for (size_t i = 0; i < note.n_descsz; i++)
+			kc_buffer_printf(&hex, "%02x", bytes[id_at + i]);
+		loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
+		return;
+	}
+}
+
+static void read_segments(struct loader *loader)
+{
+	struct kc_binary *binary = loader->binary;
+	GElf_Phdr segment;
+
+	for (int i = 0;
+	     i < MAX_SEGMENTS && gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type == PT_NOTE && !binary->build_id)
+			read_build_id(loader, &segment);
+		if (segment.p_type == PT_GNU_EH_FRAME && !binary->frames.bytes)
+			read_frames_by_header(loader, &segment);
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			*kc_vec_add(&binary->code) =
+				(struct kc_segment){ segment.p_offset,
+						     segment.p_vaddr,
+						     segment.p_filesz };
+	}
+}
+
+static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
+{
+	struct kc_binary *binary = kc_new(struct kc_binary);
+	struct loader loader = { binary, *budget, false };
+	GElf_Ehdr header;
+	bool is_elf = gelf_getehdr(elf, &header);
+
+	binary->elf = elf;
+	binary->image = image;
+	pthread_mutex_init(&binary->lock, NULL);
+	if (is_elf) {
+		binary->entry = header.e_entry;
+		read_sections(&loader);
+		read_segments(&loader);
+		elf_cntl(elf, ELF_C_FDDONE);
+	}
+	if (!is_elf || loader.too_large) {
+		kc_binary_free(binary);
+		return is_elf ? -EFBIG : 0;
+	}
+	*budget = loader.budget;
+	*loaded = binary;
+	return 0;
+}
+
+/* libelf makes room for all sections at once, and over 65,279 are no program's.
+ */
+static bool has_extended_sections(int fd)
+{
+	Elf64_Ehdr header = {};
+	const Elf32_Ehdr *narrow = (const Elf32_Ehdr *)&header;
+
+	if (pread(fd, &header, sizeof(header), 0) < 0)
+		return false;
+	if (header.e_ident[EI_CLASS] == ELFCLASS32)
+		return narrow->e_shoff &&
+		       (!narrow->e_shnum || narrow->e_phnum == PN_XNUM);
+	return header.e_shoff && (!header.e_shnum || header.e_phnum == PN_XNUM);
+}
+
+int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
+{
+	*binary = NULL;
+	if (has_extended_sections(fd))
+		return 0;
+	elf_version(EV_CURRENT);
+	/* Not mapped: a target that truncated the file would kill us. */
+	return load(binary, elf_begin(fd, ELF_C_READ, NULL), NULL, budget);
+}
+
+struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size)
+{
+	struct kc_binary *binary = NULL;
+	u8 *image = kc_memdup(bytes, size);
+	u64 budget = 4 * size;
+
+	elf_version(EV_CURRENT);
+	load(&binary, elf_memory((char *)image, size), image, &budget);
+	return binary;
+}
