@@ -57,8 +57,7 @@ struct builder {
 	u32 stack;
 };
 
-/* Most samples share their outer frames with the thread's previous one. */
-static inline void add_frame(struct builder *builder, u32 frame)
+static void add_frame(struct builder *builder, u32 frame)
 {
 	struct kc_thread *thread = builder->thread;
 	size_t depth = builder->depth++;
@@ -73,6 +72,23 @@ static inline void add_frame(struct builder *builder, u32 frame)
 	thread->last_stack.count = depth;
 	*kc_vec_add(&thread->last_stack) =
 		(struct kc_level){ frame, builder->stack };
+}
+
+/* Most samples share their outer frames with the thread's previous one. */
+static void add_walk(struct builder *builder, const struct kc_walk *walk)
+{
+	const struct kc_level *known = builder->thread->last_stack.items;
+	const u32 *frame = walk->frames + walk->at.depth;
+	size_t depth = builder->depth;
+	size_t end =
+		min(builder->thread->last_stack.count, depth + walk->at.depth);
+
+	for (; depth < end && known[depth].frame == frame[-1]; depth++)
+		frame--;
+	builder->depth = depth;
+	builder->stack = depth ? known[depth - 1].stack : 0;
+	while (frame > walk->frames)
+		add_frame(builder, *--frame);
 }
 
 static const char *root_marker(const struct kc_sample_view *view,
@@ -96,8 +112,8 @@ static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
 
 	if (marker)
 		add_frame(&builder, kc_intern_marker(worker->profile, marker));
-	for (u32 i = view->regs ? worker->walk->at.depth : 0; i--;)
-		add_frame(&builder, worker->walk->frames[i]);
+	if (view->regs)
+		add_walk(&builder, worker->walk);
 	if (view->regs && view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		add_frame(&builder,
 			  kc_intern_marker(worker->profile, KERNEL_GAP));

@@ -8,6 +8,7 @@ static void allocate(struct kc_sites *sites, size_t slots)
 {
 	sites->slots = kc_calloc(slots, sizeof(*sites->slots));
 	sites->mask = slots - 1;
+	sites->shift = __builtin_clzll(sites->mask);
 }
 
 void kc_sites_init(struct kc_sites *sites, struct kc_process *process,
@@ -60,6 +61,7 @@ static enum kc_site_kind simplify(struct kc_site *site,
 				  const struct kc_arch *arch)
 {
 	const struct kc_cfi_row *row = site->row;
+	s16 return_offset = 0;
 
 	if (row->outermost)
 		return KC_SITE_ROOT;
@@ -73,10 +75,11 @@ static enum kc_site_kind simplify(struct kc_site *site,
 		    !rule->offset || rule->offset != (s16)rule->offset)
 			return KC_SITE_GENERAL;
 		if (rule->reg == row->return_reg)
-			site->return_offset = rule->offset;
+			return_offset = rule->offset;
 		else if (rule->reg == arch->fp)
 			site->fp_offset = rule->offset;
 	}
+	site->return_offset = return_offset;
 	site->cfa_offset = row->cfa.offset;
 	return row->cfa.base == arch->sp ? KC_SITE_FROM_SP : KC_SITE_FROM_FP;
 }
@@ -107,13 +110,26 @@ static struct kc_site study(struct kc_sites *sites, const struct kc_arch *arch,
 	return site;
 }
 
+/* So that a hot site is found at once. The other stays within its run. */
+static const struct kc_site *bring_home(struct kc_sites *sites,
+					struct kc_site *site)
+{
+	struct kc_site *home =
+		&sites->slots[kc_sites_home(sites, site->address)];
+	struct kc_site displaced = *home;
+
+	*home = *site;
+	*site = displaced;
+	return home;
+}
+
 const struct kc_site *kc_sites_search(struct kc_sites *sites,
 				      const struct kc_arch *arch, u64 address)
 {
 	struct kc_site *site = probe(sites, address);
 
 	if (site->kind)
-		return site;
+		return bring_home(sites, site);
 	/* Kept sparse, so that most lookups end at their first slot. */
 	if (++sites->count > sites->mask / 3) {
 		grow(sites);

@@ -32,7 +32,8 @@ struct kc_site {
 	struct kc_cfi_row *row;
 	u32 frame;
 	s32 cfa_offset;
-	/* From the CFA. 0: the value is still in its register. */
+	/* From the CFA. 0: the value is still in its register, or the kind is
+	 * not FROM_*. */
 	s16 return_offset;
 	s16 fp_offset;
 	u32 kind;
@@ -44,6 +45,7 @@ struct kc_sites {
 	struct kc_site *slots;
 	size_t mask;
 	size_t count;
+	unsigned int shift; /* leaves as many top bits of a hash as @mask has */
 	u32 generation;
 };
 
@@ -59,7 +61,7 @@ const struct kc_site *kc_sites_search(struct kc_sites *sites,
 
 static inline size_t kc_sites_home(const struct kc_sites *sites, u64 address)
 {
-	return (address * 0x9e3779b97f4a7c15ULL >> 40) & sites->mask;
+	return address * 0x9e3779b97f4a7c15ULL >> sites->shift;
 }
 
 /* The site is good until the next lookup, and its row until the refresh. */
