@@ -21,7 +21,8 @@
  *
  * Without those capabilities, or under a lockdown for confidentiality, open
  * fails with EPERM, and so does every request but INFO, STATS and STOP: passing
- * a descriptor on passes no right to widen its session. With max_sessions open,
+ * a descriptor on passes the right to read its session, not to widen it.
+ * With max_sessions open,
  * open fails with EUSERS. Kernel stacks are left out unless the opener has
  * CAP_SYSLOG and kptr_restrict is below 2.
  *
@@ -47,10 +48,11 @@
  * A CPU gets its ring when it is first online during the session, and keeps it;
  * until then mmap fails with ENODEV. Children do not inherit the mappings.
  *
- * poll reports POLLIN while some ring holds wakeup_bytes or more, POLLPRI from
- * a CPU's coming online until the next KC_IOC_STATS, and POLLHUP once the
- * session has been stopped, whoever stopped it. The ring of a CPU that comes
- * online is there by the time of POLLPRI.
+ * poll reports POLLIN while some ring holds wakeup_bytes or more, or records
+ *that have kept another out; POLLPRI from a CPU's coming online until the next
+ * KC_IOC_STATS; and POLLHUP once the session has been stopped, whoever stopped
+ * it. By the time of POLLPRI the CPU has its ring, unless cpus_missed has
+ *risen.
  *
  * Records
  * -------
@@ -146,7 +148,11 @@ enum kc_target_kind {
 
 #define KC_TARGET_CHILDREN (1U << 0)  /* also the processes that it starts */
 #define KC_TARGET_FROM_EXEC (1U << 1) /* no samples before its next exec */
-/* Keep its memory readable after its exit, for at most a second. */
+/*
+ * Keep its memory readable for a moment after its exit. This module lacks the
+ * feature, and refuses the flag: memory that is held after an OOM kill makes
+ * the kernel kill a second process.
+ */
 #define KC_TARGET_HOLD_MEMORY (1U << 2)
 
 /* ESRCH: no such process. ENOSPC: it has more threads than max_threads. */
@@ -198,7 +204,7 @@ struct kc_event_stats {
 struct kc_stats {
 	__u32 flags;
 	__u32 threads;	      /* followed now */
-	__u64 threads_missed; /* not followed, since max_threads was reached */
+	__u64 threads_missed; /* over max_threads; offspring not counted */
 	__u64 cpus_missed; /* times that a CPU came online but is not sampled */
 	__u64 busy_ns;	   /* spent taking samples, on all CPUs */
 	__u64 reserved[4];

@@ -5,8 +5,7 @@
  * The family KC_GENL_NAME exists in every network namespace while the module is
  * loaded. All commands share one set of attributes. Numbers are never reused,
  * and readers skip the attributes that they do not know; the module refuses
- * them with EINVAL. Capabilities count in the initial user namespace, and both
- * the sender and whoever opened the socket must have them.
+ * them with EINVAL. Capabilities count in the initial user namespace.
  *
  * KC_CMD_GET_INFO, for anyone, is answered with:
  *

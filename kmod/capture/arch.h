@@ -35,7 +35,7 @@ struct kc_frames {
 /* Unwinds from @regs, which are in kernel mode. False: no root was reached. */
 bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames);
 
-/* Whether task_pt_regs() can be used, given kernel-mode @regs. */
+/* Whether task_pt_regs() and current->mm hold at kernel-mode @regs. */
 bool kc_arch_user_regs_saved(struct pt_regs *regs);
 
 bool kc_arch_is_compat(struct pt_regs *user_regs);

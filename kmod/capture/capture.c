@@ -124,12 +124,11 @@ static struct kc_loss kc_write_loss(struct kc_writer *writer,
 static bool kc_stream_commit(struct kc_stream *stream, struct kc_writer *writer,
 			     u8 event, struct kc_loss told)
 {
-	if (writer->overflow)
+	if (!kc_ring_commit(&stream->ring, writer))
 		return false;
 
 	stream->tallies[event].told_lost += told.samples;
 	stream->tallies[event].told_weight += told.weight;
-	kc_ring_commit(&stream->ring, writer);
 	return true;
 }
 

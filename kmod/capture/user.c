@@ -30,8 +30,7 @@ static size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 	size_t done = 0;
 	size_t copied;
 
-	/* A short copy may have stopped early, but not at the start of a page.
-	 */
+	/* A short copy may have stopped early, unless at a page's start. */
 	do {
 		copied = kc_arch_copy_user(to + done, from + done, size - done);
 		done += copied;

@@ -10,7 +10,7 @@ int kc_access_check(void);
 
 bool kc_access_sees_kernel(void);
 
-/* These also ask it of whoever opened the socket that sent @request. */
+/* These follow netlink_capable() in what they ask of the socket's opener. */
 bool kc_access_may_list(const struct sk_buff *request);
 bool kc_access_may_stop(const struct sk_buff *request);
 

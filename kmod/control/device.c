@@ -65,7 +65,7 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 {
 	switch (request) {
 	case KC_IOC_INFO:
-		kc_sessions_info(&argument->info);
+		kc_module_info(&argument->info);
 		argument->info.session_id = session->id;
 		return 0;
 	case KC_IOC_CONFIGURE:
@@ -81,8 +81,7 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 	case KC_IOC_STOP:
 		return kc_session_stop(session);
 	case KC_IOC_STATS:
-		WRITE_ONCE(session->cpus.changed, false);
-		kc_session_stats(session, &argument->stats);
+		kc_session_read_stats(session, &argument->stats);
 		return 0;
 	default:
 		return -ENOTTY;

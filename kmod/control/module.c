@@ -2,19 +2,24 @@
 #include <linux/module.h>
 #include <version.h>
 
-#include "session/session.h"
+#include "target/lifecycle.h"
+#include "session/cpus.h"
+#include "session/registry.h"
 #include "control/control.h"
 
 static int __init kc_init(void)
 {
-	int err = kc_sessions_init();
+	int err;
 
+	kc_threads_init_table();
+	kc_registry_init();
+	err = kc_lifecycle_init() ?: kc_cpus_register();
 	if (err)
 		return err;
 
 	err = kc_netlink_register();
 	if (err)
-		goto exit_sessions;
+		goto unregister_cpus;
 
 	/* Last, since an open device would outlive a failed load. */
 	err = kc_device_register();
@@ -24,8 +29,8 @@ static int __init kc_init(void)
 
 unregister_netlink:
 	kc_netlink_unregister();
-exit_sessions:
-	kc_sessions_exit();
+unregister_cpus:
+	kc_cpus_unregister();
 	return err;
 }
 
@@ -34,7 +39,8 @@ static void __exit kc_exit(void)
 {
 	kc_device_unregister();
 	kc_netlink_unregister();
-	kc_sessions_exit();
+	kc_cpus_unregister();
+	kc_lifecycle_exit();
 }
 
 module_init(kc_init);

@@ -5,18 +5,11 @@
 #include <net/genetlink.h>
 #include <version.h>
 
-#include "session/session.h"
+#include "session/registry.h"
 #include "control/access.h"
 #include "control/control.h"
 
 static struct genl_family kc_family;
-
-/* A dump of sessions, during one call of its handler. */
-struct kc_dump {
-	struct sk_buff *skb;
-	struct netlink_callback *callback;
-	struct kc_stats stats;
-};
 
 static int kc_put_u64(struct sk_buff *skb, int type, u64 value)
 {
@@ -46,7 +39,7 @@ static bool kc_put_info(struct sk_buff *skb)
 {
 	struct kc_info info;
 
-	kc_sessions_info(&info);
+	kc_module_info(&info);
 	return nla_put_string(skb, KC_ATTR_RELEASE, KC_VERSION) ||
 	       nla_put_u16(skb, KC_ATTR_ABI_MAJOR, info.abi_major) ||
 	       nla_put_u16(skb, KC_ATTR_ABI_MINOR, info.abi_minor) ||
@@ -131,38 +124,45 @@ static bool kc_put_session(struct sk_buff *skb, struct kc_session *session,
 	return false;
 }
 
-static int kc_dump_session(struct kc_session *session, void *data)
+static int kc_dump_session(struct sk_buff *skb,
+			   struct netlink_callback *callback,
+			   struct kc_session *session, struct kc_stats *stats)
 {
-	struct kc_dump *dump = data;
-	struct sk_buff *skb = dump->skb;
+	int err = -EMSGSIZE;
 	void *header;
 
-	dump->callback->args[0] = session->id;
-	header = kc_dump_begin(skb, dump->callback, KC_CMD_GET_SESSIONS);
-	if (!header)
-		return -EMSGSIZE;
-
-	kc_session_stats(session, &dump->stats);
-	return kc_message_end(skb, header,
-			      kc_put_session(skb, session, &dump->stats));
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	kc_session_stats(session, stats);
+	header = kc_dump_begin(skb, callback, KC_CMD_GET_SESSIONS);
+	if (header)
+		err = kc_message_end(skb, header,
+				     kc_put_session(skb, session, stats));
+	mutex_unlock(&session->lock);
+	return err;
 }
 
 static int kc_dump_sessions(struct sk_buff *skb,
 			    struct netlink_callback *callback)
 {
-	struct kc_dump *dump;
-	int err;
+	long *next_id = &callback->args[0];
+	struct kc_session *session;
+	struct kc_stats *stats;
+	int err = 0;
 
 	if (!kc_access_may_list(callback->skb))
 		return -EPERM;
-	dump = kmalloc(sizeof(*dump), GFP_KERNEL);
-	if (!dump)
+	stats = kmalloc(sizeof(*stats), GFP_KERNEL);
+	if (!stats)
 		return -ENOMEM;
 
-	dump->skb = skb;
-	dump->callback = callback;
-	err = kc_sessions_visit(callback->args[0], kc_dump_session, dump);
-	kfree(dump);
+	while (!err && (session = kc_registry_get_from(*next_id))) {
+		err = kc_dump_session(skb, callback, session, stats);
+		if (!err)
+			*next_id = session->id + 1;
+		kc_session_put(session);
+	}
+	kfree(stats);
 	return err && skb->len ? skb->len : err;
 }
 
@@ -172,21 +172,25 @@ static int kc_start_sessions(struct netlink_callback *callback)
 	return kc_access_may_list(callback->skb) ? 0 : -EPERM;
 }
 
-/* Only the first session from the wanted id onwards is visited. */
-static int kc_stop_if_wanted(struct kc_session *session, void *data)
+static int kc_force_stop(u64 id)
 {
-	const u64 *id = data;
+	struct kc_session *session = kc_registry_get_from(id);
+	int err;
 
-	if (session->id != *id)
+	if (!session)
 		return -ESRCH;
-	kc_session_force_stop(session);
-	return 1;
+
+	err = session->id == id ? mutex_lock_killable(&session->lock) : -ESRCH;
+	if (!err) {
+		kc_session_force_stop(session);
+		mutex_unlock(&session->lock);
+	}
+	kc_session_put(session);
+	return err;
 }
 
 static int kc_stop_session(struct sk_buff *request, struct genl_info *info)
 {
-	u64 id;
-
 	if (!kc_access_may_stop(request)) {
 		GENL_SET_ERR_MSG(info,
 				 "stopping a session takes CAP_SYS_ADMIN");
@@ -196,12 +200,7 @@ static int kc_stop_session(struct sk_buff *request, struct genl_info *info)
 		GENL_SET_ERR_MSG(info, "the session's id is missing");
 		return -EINVAL;
 	}
-	id = nla_get_u64(info->attrs[KC_ATTR_SESSION_ID]);
-	if (kc_sessions_visit(id, kc_stop_if_wanted, &id) <= 0) {
-		GENL_SET_ERR_MSG(info, "no session has that id");
-		return -ESRCH;
-	}
-	return 0;
+	return kc_force_stop(nla_get_u64(info->attrs[KC_ATTR_SESSION_ID]));
 }
 
 static const struct nla_policy kc_policy[KC_ATTR_SESSION_ID + 1] = {

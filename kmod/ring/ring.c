@@ -146,7 +146,11 @@ static u32 kc_ring_used(const struct kc_ring *ring)
 
 bool kc_ring_wants_reader(const struct kc_ring *ring)
 {
-	return kc_ring_used(ring) >= ring->wakeup_bytes;
+	u64 since_overflow =
+		READ_ONCE(ring->head) - READ_ONCE(ring->overflow_head);
+	u32 used = kc_ring_used(ring);
+
+	return used >= ring->wakeup_bytes || used > since_overflow;
 }
 
 static u8 *kc_ring_front(const struct kc_ring *ring)
@@ -161,13 +165,18 @@ void kc_ring_begin(struct kc_ring *ring, struct kc_writer *writer)
 	writer->overflow = false;
 }
 
-void kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer)
+bool kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer)
 {
 	u64 head = ring->head + kc_writer_since(writer, kc_ring_front(ring));
 
-	/* Pairs with the reader's acquire: the records come first. */
-	smp_store_release(&ring->shared_head->head, head);
-	WRITE_ONCE(ring->head, head);
+	if (writer->overflow) {
+		WRITE_ONCE(ring->overflow_head, ring->head);
+	} else {
+		WRITE_ONCE(ring->head, head);
+		/* Pairs with the reader's acquire: the records come first. */
+		smp_store_release(&ring->shared_head->head, head);
+	}
 	if (kc_ring_wants_reader(ring))
 		kc_waker_kick(ring->waker);
+	return !writer->overflow;
 }

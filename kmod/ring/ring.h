@@ -21,6 +21,7 @@
 struct kc_ring {
 	u8 *data;
 	u64 head;
+	u64 overflow_head; /* the head when a record last did not fit */
 	u32 size;
 	u32 wakeup_bytes;
 	struct kc_ring_head *shared_head;
@@ -49,11 +50,13 @@ int kc_ring_map_tail(struct kc_ring *ring, struct vm_area_struct *vma);
 
 /* The rest is safe in any context, NMI included. */
 
+/* It is at its watermark, or still holds what kept a record out. */
 bool kc_ring_wants_reader(const struct kc_ring *ring);
 
 /* A writer that is never committed leaves the ring as it was. */
 void kc_ring_begin(struct kc_ring *ring, struct kc_writer *writer);
-void kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer);
+/* False if the writer has overflowed. */
+bool kc_ring_commit(struct kc_ring *ring, const struct kc_writer *writer);
 
 /* Whether @size more bytes fit. If not, the writer has overflowed. */
 static inline bool kc_writer_fits(struct kc_writer *writer, size_t size)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/cpuhotplug.h>
+#include <linux/cpu.h>
 #include <linux/nospec.h>
 #include <linux/slab.h>
 
@@ -33,7 +33,7 @@ static int kc_stream_provide(struct kc_session *session,
 
 	stream->cpu = cpu;
 	err = kc_ring_init(&stream->ring, &session->config, node,
-			   &session->waker);
+			   session->waker);
 	if (err) {
 		kfree(stream);
 		return err;
@@ -105,6 +105,10 @@ static void kc_cpus_work(struct work_struct *work)
 	unsigned long started = 0;
 	unsigned int cpu;
 
+	/* Let the CPU finish coming online. */
+	cpus_read_lock();
+	cpus_read_unlock();
+
 	mutex_lock(&session->lock);
 	if (session->state == KC_STATE_CONFIGURED ||
 	    session->state == KC_STATE_RUNNING) {
@@ -114,7 +118,7 @@ static void kc_cpus_work(struct work_struct *work)
 				kc_cpu_welcome(session, cpu, &started);
 		}
 		WRITE_ONCE(session->cpus.changed, true);
-		kc_waker_wake(&session->waker);
+		kc_waker_wake(session->waker);
 	}
 	mutex_unlock(&session->lock);
 }

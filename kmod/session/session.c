@@ -8,32 +8,15 @@
 #include "capture/user.h"
 #include "source/throttle.h"
 #include "session/cpus.h"
+#include "session/registry.h"
 #include "session/session.h"
 
-static DEFINE_MUTEX(kc_sessions_lock);
-static LIST_HEAD(kc_sessions);
-static unsigned int kc_nr_sessions;
-static u64 kc_last_session_id;
-
-int kc_sessions_init(void)
-{
-	kc_threads_init_table();
-	return kc_lifecycle_init() ?: kc_cpus_register();
-}
-
-void kc_sessions_exit(void)
-{
-	kc_cpus_unregister();
-	kc_lifecycle_exit();
-}
-
-void kc_sessions_info(struct kc_info *info)
+void kc_module_info(struct kc_info *info)
 {
 	*info = (struct kc_info){
 		.abi_major = KC_ABI_MAJOR,
 		.abi_minor = KC_ABI_MINOR,
-		.features = kc_source_features() | KC_FEATURE_SIDE_READS |
-			    KC_FEATURE_HOLD_MEMORY,
+		.features = kc_source_features() | KC_FEATURE_SIDE_READS,
 		.pointer_auth_mask = kc_arch_pointer_auth_mask(),
 		.nr_cpus = nr_cpu_ids,
 		.min_timer_period_ns = KC_MIN_TIMER_PERIOD_NS,
@@ -50,52 +33,10 @@ void kc_sessions_info(struct kc_info *info)
 	};
 }
 
-int kc_sessions_visit(u64 first,
-		      int (*visit)(struct kc_session *session, void *data),
-		      void *data)
+static void kc_session_free(struct kref *references)
 {
-	struct kc_session *session;
-	int result = 0;
-
-	mutex_lock(&kc_sessions_lock);
-	list_for_each_entry(session, &kc_sessions, node) {
-		if (session->id < first)
-			continue;
-		mutex_lock(&session->lock);
-		result = visit(session, data);
-		mutex_unlock(&session->lock);
-		if (result)
-			break;
-	}
-	mutex_unlock(&kc_sessions_lock);
-	return result;
-}
-
-static int kc_sessions_add(struct kc_session *session)
-{
-	int err = -EUSERS;
-
-	mutex_lock(&kc_sessions_lock);
-	if (kc_nr_sessions < KC_MAX_SESSIONS) {
-		kc_nr_sessions++;
-		session->id = ++kc_last_session_id;
-		list_add_tail(&session->node, &kc_sessions);
-		err = 0;
-	}
-	mutex_unlock(&kc_sessions_lock);
-	return err;
-}
-
-static void kc_sessions_remove(struct kc_session *session)
-{
-	mutex_lock(&kc_sessions_lock);
-	list_del(&session->node);
-	kc_nr_sessions--;
-	mutex_unlock(&kc_sessions_lock);
-}
-
-static void kc_session_free(struct kc_session *session)
-{
+	struct kc_session *session =
+		container_of(references, struct kc_session, references);
 	unsigned int i;
 
 	kc_cpus_destroy(session);
@@ -109,6 +50,11 @@ static void kc_session_free(struct kc_session *session)
 	kfree(session);
 }
 
+void kc_session_put(struct kc_session *session)
+{
+	kref_put(&session->references, kc_session_free);
+}
+
 struct kc_session *kc_session_open(bool hide_kernel)
 {
 	struct kc_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
@@ -118,15 +64,15 @@ struct kc_session *kc_session_open(bool hide_kernel)
 		return ERR_PTR(-ENOMEM);
 
 	mutex_init(&session->lock);
-	kc_waker_init(&session->waker);
+	kref_init(&session->references);
 	session->state = KC_STATE_OPEN;
 	session->owner = get_pid(task_tgid(current));
 	session->ns = get_pid_ns(task_active_pid_ns(current));
 	session->scope.hide_kernel = hide_kernel;
 
-	err = kc_cpus_init(session) ?: kc_sessions_add(session);
+	err = kc_cpus_init(session) ?: kc_registry_add(session);
 	if (err) {
-		kc_session_free(session);
+		kc_session_put(session);
 		return ERR_PTR(err);
 	}
 	return session;
@@ -159,16 +105,19 @@ static void kc_session_quiesce(struct kc_session *session)
 		if (stream)
 			kc_stream_flush(stream);
 	}
-	kc_waker_sync(&session->waker);
+	kc_waker_sync(session->waker);
 }
 
 static void kc_session_end(struct kc_session *session)
 {
+	lockdep_assert_held(&session->lock);
+	if (session->state == KC_STATE_STOPPED)
+		return;
 	if (kc_session_is_active(session))
 		kc_session_quiesce(session);
 	/* Whoever polls and sees this also sees the last records. */
 	smp_store_release(&session->state, KC_STATE_STOPPED);
-	kc_waker_wake(&session->waker);
+	kc_waker_wake(session->waker);
 }
 
 void kc_session_close(struct kc_session *session)
@@ -177,8 +126,8 @@ void kc_session_close(struct kc_session *session)
 	kc_session_end(session);
 	mutex_unlock(&session->lock);
 
-	kc_sessions_remove(session);
-	kc_session_free(session);
+	kc_registry_remove(session);
+	kc_session_put(session);
 }
 
 static int kc_config_check(const struct kc_config *config)
@@ -206,9 +155,10 @@ int kc_session_configure(struct kc_session *session,
 
 	if (session->state != KC_STATE_OPEN)
 		return -EBADFD;
-	err = kc_config_check(config) ?:
-					kc_threads_init(threads, session->ns,
-							config->max_threads);
+	err = kc_config_check(config);
+	if (!err)
+		err = kc_threads_init(threads, session->ns,
+				      config->max_threads);
 	if (err)
 		return err;
 
@@ -325,6 +275,12 @@ void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
 	}
 }
 
+void kc_session_read_stats(struct kc_session *session, struct kc_stats *stats)
+{
+	WRITE_ONCE(session->cpus.changed, false);
+	kc_session_stats(session, stats);
+}
+
 int kc_session_mmap(struct kc_session *session, struct vm_area_struct *vma)
 {
 	unsigned long cpu = vma->vm_pgoff / 2;
@@ -344,7 +300,7 @@ __poll_t kc_session_poll(struct kc_session *session, struct file *file,
 	__poll_t ready = 0;
 	unsigned int cpu;
 
-	kc_waker_arm(&session->waker, file, wait);
+	kc_waker_arm(session->waker, file, wait);
 	/* Pairs with the release in kc_session_end(). */
 	if (smp_load_acquire(&session->state) == KC_STATE_STOPPED)
 		ready |= EPOLLHUP;

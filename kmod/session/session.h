@@ -2,15 +2,16 @@
 /*
  * A session, from the open of the device to its last close.
  *
- * Every function may sleep. The order of locks is: the list of sessions, a
- * session, then the kernel's own (CPU hotplug, perf, tracepoints). No lock of
- * ours is held during an access to user memory, or taken by mmap or poll.
+ * Every function may sleep. A session's lock comes before the kernel's own (CPU
+ * hotplug, perf, tracepoints). It is not held during an access to user memory,
+ * and is not taken by mmap or poll.
  */
 #ifndef KC_SESSION_H
 #define KC_SESSION_H
 
 #include <linux/cpumask.h>
 #include <linux/fs.h>
+#include <linux/kref.h>
 #include <linux/mutex.h>
 
 #include "source/source.h"
@@ -29,11 +30,11 @@ struct kc_cpus {
 };
 
 struct kc_session {
-	struct list_head node;
+	struct kref references;
 	u64 id;
 	struct pid *owner;
 	struct pid_namespace *ns;
-	struct kc_waker waker;
+	struct kc_waker *waker;
 
 	struct mutex lock; /* serialises all changes to what follows */
 	enum kc_state state;
@@ -46,19 +47,10 @@ struct kc_session {
 	struct kc_event events[KC_MAX_EVENTS];
 };
 
-int kc_sessions_init(void);
-void kc_sessions_exit(void);
-
 /* Version, features and limits: all of @info but the session's id. */
-void kc_sessions_info(struct kc_info *info);
+void kc_module_info(struct kc_info *info);
 
-/*
- * Calls @visit, with the session's lock held, for each session whose id is
- * @first or higher, in order, until one call returns nonzero. Returns that.
- */
-int kc_sessions_visit(u64 first,
-		      int (*visit)(struct kc_session *session, void *data),
-		      void *data);
+void kc_session_put(struct kc_session *session);
 
 /* The new session belongs to current. */
 struct kc_session *kc_session_open(bool hide_kernel);
@@ -77,6 +69,9 @@ int kc_session_start(struct kc_session *session);
 int kc_session_stop(struct kc_session *session);
 void kc_session_force_stop(struct kc_session *session);
 void kc_session_stats(struct kc_session *session, struct kc_stats *stats);
+
+/* For the session's own collector, who thereby hears of new CPUs. */
+void kc_session_read_stats(struct kc_session *session, struct kc_stats *stats);
 
 /* These take no lock. */
 int kc_session_mmap(struct kc_session *session, struct vm_area_struct *vma);

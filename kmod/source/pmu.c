@@ -13,6 +13,7 @@ struct kc_counter {
 	struct perf_event *perf;
 	const struct kc_event *event;
 	struct kc_stream *stream;
+	u64 period; /* the asked one, or longer while throttled */
 	u64 last_count;
 	u64 last_time;
 };
@@ -38,57 +39,77 @@ static bool kc_pmu_runs_freely(const struct kc_event_spec *spec)
 }
 
 /*
- * Doubles or halves the period, so that overflows keep the CPU's floor. The
- * exported way to change it takes a mutex, and a storm of overflows might never
- * let us get to that; so set the field that the PMU reloads from, as perf does.
- * Safe in NMI.
+ * The period that keeps overflows between one and four times @least apart,
+ * given that the last took @interval. It doubles on the way up, since a few
+ * quick overflows say little. It comes down in one step, since a counter that
+ * has calmed down may take long over the next.
  */
-static void kc_counter_pace(struct kc_counter *counter, struct perf_event *perf,
-			    u64 interval, u64 count, u64 span)
+static u64 kc_counter_pace(const struct kc_counter *counter, u64 interval,
+			   u64 least)
 {
-	const struct kc_event_spec *spec = &counter->event->spec;
-	u64 period = perf->hw.sample_period;
-	u64 floor = kc_throttle_floor();
-	bool crowded = perf->hw.interrupts == KC_PERF_THROTTLED ||
-		       count >= 2 * span;
+	u64 period = counter->period;
 
-	if (kc_pmu_runs_freely(spec))
-		floor = max_t(u64, floor, KC_MIN_TIMER_PERIOD_NS / 2);
-
-	if (interval < floor || (crowded && interval < TICK_NSEC))
-		period = min(2 * period, KC_MAX_PERIOD);
-	else if (interval > 4 * floor && count <= span + span / 4)
-		period = max(period / 2, spec->period);
-	perf->hw.sample_period = period;
+	if (interval < least)
+		return min(2 * period, KC_MAX_PERIOD);
+	if (interval > 4 * least)
+		period = least ? period / (interval / (2 * least)) : 0;
+	return max(period, counter->event->spec.period);
 }
 
-/* Any context: an NMI on x86, and the scheduler's for some software events. */
+/*
+ * The exported way to change a period takes a mutex, and a storm of overflows
+ * might never let us get to that. So set the field that the PMU reloads from,
+ * as perf itself does. Safe in NMI.
+ */
+static void kc_counter_reload(struct kc_counter *counter,
+			      struct perf_event *perf, u64 interval)
+{
+	u64 least = max_t(u64, kc_throttle_floor(), KC_MIN_TIMER_PERIOD_NS / 2);
+
+	/* While perf has it stopped, the counter misses counts. */
+	if (perf->hw.interrupts == KC_PERF_THROTTLED)
+		least = max_t(u64, least, TICK_NSEC);
+	counter->period = kc_counter_pace(counter, interval, least);
+	perf->hw.sample_period = counter->period;
+}
+
+/*
+ * Any context: an NMI on x86, and the scheduler's for some software events.
+ * Those, and breakpoints, cost the same whatever perf's period is. So theirs
+ * stays, and a longer one means skipping overflows here.
+ */
 static void kc_counter_overflow(struct perf_event *perf,
 				struct perf_sample_data *data,
 				struct pt_regs *regs)
 {
 	struct kc_counter *counter = perf->overflow_handler_context;
 	const struct kc_event_spec *spec = &counter->event->spec;
-	u64 span = max(data->period, perf->hw.sample_period);
-	u64 total = local64_read(&perf->count);
-	u64 count = total - counter->last_count;
+	u64 period = max(data->period, counter->period);
+	u64 count = local64_read(&perf->count) - counter->last_count;
 	struct kc_trigger trigger = {
 		.regs = regs,
 		.time = ktime_get_mono_fast_ns(),
-		.weight = min(count, KC_MAX_WEIGHT_PERIODS * span),
-		.throttled = span > spec->period,
+		.weight = min(count, KC_MAX_WEIGHT_PERIODS * period),
+		.throttled = period > spec->period,
 		.synchronous = kc_pmu_is_synchronous(spec),
 	};
-	u64 interval = trigger.time - counter->last_time;
+	u64 interval = max_t(s64, trigger.time - counter->last_time, 0);
+	u64 floor = spec->period > 1 ? kc_throttle_floor() : 0;
+	bool runs_freely = kc_pmu_runs_freely(spec);
 
 	if (!count || counter->stream->cpu != smp_processor_id())
 		return;
-	counter->last_count = total;
+	if (!runs_freely && count < period && interval < 4 * floor)
+		return;
+	counter->last_count += count;
 	counter->last_time = trigger.time;
 
-	kc_event_fire(counter->event, counter->stream, &trigger, false);
-	if (spec->period > 1)
-		kc_counter_pace(counter, perf, interval, count, span);
+	kc_event_fire(counter->event, counter->stream, &trigger,
+		      runs_freely && count >= 2 * period);
+	if (runs_freely)
+		kc_counter_reload(counter, perf, interval);
+	else
+		counter->period = kc_counter_pace(counter, interval, floor);
 }
 
 /* Without @counter it stays disabled. */
@@ -105,7 +126,7 @@ static struct perf_event *kc_perf_create(const struct kc_event_spec *spec,
 		.bp_type = spec->breakpoint_type,
 		.sample_period = spec->period,
 		.disabled = !counter,
-		/* Shared with others, it would miss counts and not say so. */
+		/* If it took turns, it would miss counts unnoticed. */
 		.pinned = true,
 		.exclude_guest = true,
 	};
@@ -114,8 +135,7 @@ static struct perf_event *kc_perf_create(const struct kc_event_spec *spec,
 						kc_counter_overflow, counter);
 }
 
-/* Beyond the fixed types, only a CPU's own PMU says what that CPU is running.
- */
+/* Beyond the fixed types, only a core PMU says what its CPU is running. */
 static int kc_pmu_try(const struct kc_event_spec *spec, unsigned int cpu)
 {
 	struct perf_event *perf = kc_perf_create(spec, cpu, NULL);
@@ -135,6 +155,12 @@ static int kc_pmu_try(const struct kc_event_spec *spec, unsigned int cpu)
 static int kc_pmu_attach(struct kc_event *event)
 {
 	const struct kc_event_spec *spec = &event->spec;
+	/* With the other configs, the kprobe and uprobe PMUs would set one. */
+	const struct kc_event_spec bare = {
+		.type = spec->type,
+		.config = { spec->config[0] },
+		.period = spec->period,
+	};
 	unsigned int cpu;
 	int err;
 
@@ -149,7 +175,9 @@ static int kc_pmu_attach(struct kc_event *event)
 
 	/* Not all of a machine's CPUs need have the same PMU. */
 	for_each_online_cpu(cpu) {
-		err = kc_pmu_try(spec, cpu);
+		err = spec->type < PERF_TYPE_MAX ? 0 : kc_pmu_try(&bare, cpu);
+		if (!err)
+			err = kc_pmu_try(spec, cpu);
 		if (!err || err == -ENOMEM || err == -EPERM)
 			return err;
 	}
@@ -172,6 +200,7 @@ static int kc_pmu_start(struct kc_event *event, struct kc_stream *stream)
 
 	counter->event = event;
 	counter->stream = stream;
+	counter->period = event->spec.period;
 	counter->last_count = 0;
 	perf = kc_perf_create(&event->spec, stream->cpu, counter);
 	if (IS_ERR(perf))

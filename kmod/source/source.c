@@ -75,18 +75,20 @@ void kc_event_free(struct kc_event *event)
 	free_percpu(event->state);
 }
 
-void kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
-		   struct kc_trigger *trigger, bool overdue)
+u64 kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
+		  struct kc_trigger *trigger, bool overdue)
 {
 	u64 end;
 
 	trigger->event = event->spec.id;
-	/* An interrupt that replays another's work may come without registers.
-	 */
+	/* A timer that another interrupt runs may come without registers. */
 	if (likely(trigger->regs))
 		kc_capture(event->scope, stream, trigger);
 
 	end = max(ktime_get_mono_fast_ns(), trigger->time);
 	local64_add(end - trigger->time, &stream->busy_ns);
-	kc_throttle_charge(trigger->time, end, overdue);
+	/* Other events must not pay for one that cannot be slowed. */
+	if (event->spec.period > 1)
+		kc_throttle_charge(trigger->time, end, overdue);
+	return end;
 }

@@ -67,9 +67,10 @@ void kc_event_free(struct kc_event *event);
 
 /*
  * A source's handler: samples current if it is a target, and charges the time
- * since trigger->time. Preemption must be off. Safe in any context.
+ * from trigger->time to now, which it returns. Preemption must be off. Safe in
+ * any context.
  */
-void kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
-		   struct kc_trigger *trigger, bool overdue);
+u64 kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
+		  struct kc_trigger *trigger, bool overdue);
 
 #endif

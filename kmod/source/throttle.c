@@ -7,7 +7,7 @@
 #include "source/throttle.h"
 
 #define KC_WINDOW_NS (10 * NSEC_PER_MSEC)
-#define KC_LOWEST_FLOOR_NS (25 * NSEC_PER_USEC)
+#define KC_LOWEST_FLOOR_NS (50 * NSEC_PER_USEC)
 #define KC_HIGHEST_FLOOR_NS NSEC_PER_SEC
 
 /* An interrupt's entry and exit, which a handler cannot time. */
@@ -41,20 +41,27 @@ u64 kc_throttle_floor(void)
 	return __this_cpu_read(kc_throttle.floor);
 }
 
+/*
+ * Cost goes with the inverse of the floor, so scale that by the load, aiming at
+ * three quarters of the share. A window holds few samples, and the steps are
+ * limited for that: up fourfold, and down by half for each window's time.
+ */
 static u64 kc_next_floor(u64 floor, u64 spent, u64 elapsed)
 {
 	u64 allowed = elapsed / 100 * kc_throttle_percent();
+	u64 aim = allowed - allowed / 4;
 
-	if (spent > allowed)
-		return clamp_t(u64, 2 * floor, KC_LOWEST_FLOOR_NS,
-			       KC_HIGHEST_FLOOR_NS);
+	if (spent > allowed) {
+		floor = max_t(u64, floor, KC_LOWEST_FLOOR_NS);
+		floor = floor * min(16 * spent / aim, 4 * 16ULL) / 16;
+		return min_t(u64, floor, KC_HIGHEST_FLOOR_NS);
+	}
 	if (spent > allowed / 2)
 		return floor;
-	/* After a long calm the old floor says nothing. */
-	if (floor <= KC_LOWEST_FLOOR_NS ||
-	    elapsed > 4 * floor + KC_WINDOW_NS * 4)
-		return 0;
-	return floor - floor / 4;
+
+	floor = max(floor * (16 * spent / aim) / 16,
+		    floor >> min_t(u64, elapsed / KC_WINDOW_NS, 63));
+	return floor < KC_LOWEST_FLOOR_NS ? 0 : floor;
 }
 
 void kc_throttle_charge(u64 start, u64 end, bool overdue)

@@ -26,11 +26,11 @@ struct kc_timer {
  * The interval's spread is one whole period. So each sample's phase is uniform
  * whatever the last one's was, and work that repeats at the period cannot hide.
  */
-static u64 kc_timer_next_interval(struct kc_timer *timer)
+static u64 kc_timer_next_interval(struct kc_timer *timer, u64 floor)
 {
 	u32 fraction = prandom_u32_state(&timer->random);
 
-	timer->period = max(timer->event->spec.period, kc_throttle_floor());
+	timer->period = max(timer->event->spec.period, floor);
 	return timer->period / 2 + mul_u64_u32_shr(timer->period, fraction, 32);
 }
 
@@ -49,30 +49,36 @@ static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 		.throttled = timer->period > timer->event->spec.period,
 	};
 	u64 late = now - due;
+	u64 end;
 
 	/* Even a pinned timer migrates when its CPU goes offline. */
 	if (unlikely(timer->stream->cpu != smp_processor_id()))
 		return HRTIMER_NORESTART;
 
-	kc_event_fire(timer->event, timer->stream, &trigger,
-		      late > timer->period / 2);
+	end = kc_event_fire(timer->event, timer->stream, &trigger,
+			    late > timer->period / 2);
 	timer->last_time = now;
 
 	/* Keep the rate despite the usual latency, but never catch up. */
 	if (late > timer->period / 4)
 		due = now;
-	hrtimer_set_expires(hrtimer, due + kc_timer_next_interval(timer));
+	due += kc_timer_next_interval(timer, kc_throttle_floor());
+	/* However long that took, leave the CPU some time before the next. */
+	hrtimer_set_expires(hrtimer, max(due, end + timer->period / 4));
 	return HRTIMER_RESTART;
 }
 
-/* On the timer's CPU, with interrupts off. */
+/*
+ * On the timer's CPU, with interrupts off. The floor may be left over from a
+ * session that is long gone, so it does not count yet.
+ */
 static void kc_timer_arm(void *data)
 {
 	struct kc_timer *timer = data;
 
 	timer->last_time = ktime_get_mono_fast_ns();
 	hrtimer_start(&timer->hrtimer,
-		      timer->last_time + kc_timer_next_interval(timer),
+		      timer->last_time + kc_timer_next_interval(timer, 0),
 		      KC_TIMER_MODE);
 }
 

@@ -7,10 +7,12 @@
 
 #include "target/target.h"
 
-#define KC_TARGET_FLAGS \
-	(KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC | KC_TARGET_HOLD_MEMORY)
+#define KC_TARGET_FLAGS (KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC)
 
 #define KC_MMAP_LOCK_WAIT (HZ / 4)
+
+/* Beyond so many, finding their stacks is not worth holding up the process. */
+#define KC_THREADS_PER_MMAP_LOCK 1024
 
 static bool kc_process_fits(struct kc_threads *threads,
 			    struct task_struct *leader)
@@ -25,12 +27,15 @@ static bool kc_process_fits(struct kc_threads *threads,
  * No thread escapes this walk. A new one joins the end of the list before its
  * tracepoint fires: if its creator was not yet followed by then, the walk had
  * not passed the creator, and so still comes to the new thread.
+ *
+ * @mm is read-locked or NULL, and becomes NULL if the walk unlocks it.
  */
 static int kc_process_follow(struct kc_threads *threads, struct pid *process,
-			     u32 flags, struct mm_struct *mm)
+			     u32 flags, struct mm_struct **mm)
 {
 	struct task_struct *leader = pid_task(process, PIDTYPE_TGID);
 	struct task_struct *task;
+	unsigned int count = 0;
 	int result = -ESRCH;
 	int err;
 
@@ -40,11 +45,35 @@ static int kc_process_follow(struct kc_threads *threads, struct pid *process,
 		return -ENOSPC;
 
 	for_each_thread(leader, task) {
-		err = kc_threads_follow(threads, task, flags, mm);
+		err = kc_threads_follow(threads, task, flags, *mm);
 		if (result && err != -ESRCH)
 			result = err;
+		if (*mm && ++count > KC_THREADS_PER_MMAP_LOCK &&
+		    rwsem_is_contended(&(*mm)->mmap_lock)) {
+			mmap_read_unlock(*mm);
+			*mm = NULL;
+		}
 	}
 	return result;
+}
+
+/* The leader may have exited before the other threads. */
+static struct mm_struct *kc_process_get_mm(struct pid *process)
+{
+	struct task_struct *leader, *task;
+	struct mm_struct *mm = NULL;
+
+	rcu_read_lock();
+	leader = pid_task(process, PIDTYPE_TGID);
+	if (leader) {
+		for_each_thread(leader, task) {
+			mm = get_task_mm(task);
+			if (mm)
+				break;
+		}
+	}
+	rcu_read_unlock();
+	return mm;
 }
 
 /* The process may be stuck with this lock, which is a reason to profile it. */
@@ -64,11 +93,11 @@ static int kc_process_attach(struct kc_threads *threads, struct pid *process,
 			     u32 flags)
 {
 	struct mm_struct *mm = kc_process_get_mm(process);
-	bool locked = mm && kc_mmap_lock_soon(mm);
+	struct mm_struct *locked = mm && kc_mmap_lock_soon(mm) ? mm : NULL;
 	int err;
 
 	rcu_read_lock();
-	err = kc_process_follow(threads, process, flags, locked ? mm : NULL);
+	err = kc_process_follow(threads, process, flags, &locked);
 	rcu_read_unlock();
 	if (locked)
 		mmap_read_unlock(mm);
@@ -101,8 +130,6 @@ int kc_target_add(struct kc_threads *threads, const struct kc_target_spec *spec)
 
 	process = kc_pid_get(threads, spec->id);
 	err = kc_process_attach(threads, process, spec->flags);
-	if (!err && (spec->flags & KC_TARGET_HOLD_MEMORY))
-		err = kc_holds_add(&threads->holds, process);
 	put_pid(process);
 	return err;
 }

@@ -18,6 +18,14 @@
  */
 #define KC_EXITED_KEPT 256
 
+/*
+ * An entry is in one of four states:
+ *
+ *	untouched	beyond its owner's touched
+ *	live		in the table, and not in the list of spare entries
+ *	exited		in the table, and towards the end of that list
+ *	free		not in the table, and at the front of that list
+ */
 struct kc_thread {
 	struct hlist_nulls_node node;
 	const struct task_struct *task; /* NULL while not in the table */
@@ -82,8 +90,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 	version = smp_load_acquire(&thread->version);
 	/* A torn copy is noticed below. */
 	*view = data_race(thread->view);
-	/* Pairs with the write barriers that precede each change of the view.
-	 */
+	/* Pairs with the write barrier before each change of the view. */
 	smp_rmb();
 
 	/* An NMI cannot wait for the writer: it may have interrupted it. */
@@ -96,6 +103,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 
 static bool kc_thread_is_live(const struct kc_thread *thread)
 {
+	lockdep_assert_held(&kc_table_lock);
 	return thread && list_empty(&thread->spare);
 }
 
@@ -135,8 +143,7 @@ static void kc_thread_drop(struct kc_thread *thread)
 	list_move(&thread->spare, &thread->owner->spare);
 	hlist_nulls_del_rcu(&thread->node);
 	WRITE_ONCE(thread->task, NULL);
-	/* A sampler that sees the next thread's view sees that it is not its.
-	 */
+	/* A sampler that sees the entry's next view sees this too. */
 	smp_wmb();
 }
 
@@ -176,6 +183,13 @@ static void kc_thread_publish(struct kc_thread *thread,
 	WRITE_ONCE(threads->live, threads->live + 1);
 }
 
+/* Of two requests for one thread, the one that samples more wins. */
+static u32 kc_flags_merge(u32 first, u32 second)
+{
+	return ((first | second) & KC_TARGET_CHILDREN) |
+	       (first & second & KC_TARGET_FROM_EXEC);
+}
+
 /* @task is not exiting. NULL: there is no room for it, which is counted. */
 static struct kc_thread *kc_thread_add(struct kc_threads *threads,
 				       struct task_struct *task, u32 flags)
@@ -183,11 +197,7 @@ static struct kc_thread *kc_thread_add(struct kc_threads *threads,
 	struct kc_thread *thread = kc_thread_find(threads, task);
 
 	if (kc_thread_is_live(thread)) {
-		/* A thread that is being sampled does not go back to waiting.
-		 */
-		flags &= thread->flags | ~KC_TARGET_FROM_EXEC;
-		flags |= thread->flags & ~KC_TARGET_FROM_EXEC;
-		WRITE_ONCE(thread->flags, flags);
+		WRITE_ONCE(thread->flags, kc_flags_merge(thread->flags, flags));
 		return thread;
 	}
 	if (thread)
@@ -206,21 +216,19 @@ static void kc_thread_inherit(struct kc_thread *parent,
 {
 	unsigned long sp = user_stack_pointer(task_pt_regs(task));
 	struct kc_thread_memory memory = {};
-	u32 flags = parent->flags;
 	struct kc_thread *child;
 
-	if (!same_thread_group(current, task)) {
-		if (!(flags & KC_TARGET_CHILDREN))
-			return;
-		flags &= ~KC_TARGET_HOLD_MEMORY;
-	}
+	if (!same_thread_group(current, task) &&
+	    !(parent->flags & KC_TARGET_CHILDREN))
+		return;
+
 	if (sp == user_stack_pointer(task_pt_regs(current))) {
 		memory.stack_bottom = parent->view.memory.stack_bottom;
 		memory.stack_top = parent->view.memory.stack_top;
 	} else {
 		memory.stack_top = sp + KC_STACK_SLACK;
 	}
-	child = kc_thread_add(parent->owner, task, flags);
+	child = kc_thread_add(parent->owner, task, parent->flags);
 	if (child)
 		kc_thread_set_memory(child, &memory);
 }
@@ -233,8 +241,6 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 	/* A thread that execs takes over its leader's id. */
 	kc_thread_set_ids(thread, current);
 	WRITE_ONCE(thread->flags, thread->flags & ~KC_TARGET_FROM_EXEC);
-	if (thread->flags & KC_TARGET_HOLD_MEMORY)
-		kc_holds_note_exec(&thread->owner->holds);
 }
 
 /*
@@ -379,13 +385,13 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity)
 {
 	*threads = (struct kc_threads){ .ns = ns, .capacity = capacity };
-	threads->pool = kvcalloc(capacity, sizeof(*threads->pool),
-				 GFP_KERNEL | __GFP_NOWARN);
+	threads->pool =
+		kvcalloc(capacity, sizeof(*threads->pool),
+			 GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!threads->pool)
 		return -ENOMEM;
 
 	INIT_LIST_HEAD(&threads->spare);
-	kc_holds_init(&threads->holds);
 	return 0;
 }
 
@@ -407,6 +413,5 @@ void kc_threads_close(struct kc_threads *threads)
 
 void kc_threads_destroy(struct kc_threads *threads)
 {
-	kc_holds_destroy(&threads->holds);
 	kvfree(threads->pool);
 }

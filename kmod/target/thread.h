@@ -2,13 +2,14 @@
 /*
  * The threads that sessions follow.
  *
- * One hash table, keyed by the task's address, serves all sessions, so a task
- * that none of them follows costs one look at one bucket. An entry holds no
+ * One hash table, keyed by the task's address, serves all sessions, so a
+ * sampler looks at one bucket however many there are. An entry holds no
  * reference to its task and never dereferences it: every reuse of a task's
  * address passes through kc_threads_on_new_task(), which drops the old entries.
  *
  * Entries come from a pool that is allocated beforehand. Changes take one raw
- * spinlock, for one task at a time. Samplers take no lock.
+ * spinlock, for one task at a time, and so does every fork, exec and exit on
+ * the host while there is a session. Samplers take no lock.
  */
 #ifndef KC_THREAD_H
 #define KC_THREAD_H
@@ -16,8 +17,6 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <uapi/kcollect.h>
-
-#include "target/hold.h"
 
 #define KC_MAX_THREADS 262144
 
@@ -46,7 +45,6 @@ struct kc_thread;
 /* One session's threads. The counters may be read at any time. */
 struct kc_threads {
 	struct pid_namespace *ns;
-	struct kc_holds holds;
 	struct kc_thread *pool;
 	u32 capacity;
 	u32 touched; /* entries from here on have never been used */

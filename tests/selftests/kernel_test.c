@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a sample holds of the kernel. */
+#include <linux/io_uring.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "lib/selftest.h"
 
@@ -135,15 +137,6 @@ TEST(context_switch_has_both_halves)
 	EXPECT_LT(0, sample.stack_bytes);
 }
 
-static void body_exec_storm(struct mailbox *box)
-{
-	for (;;) {
-		if (!fork_child())
-			exec_quitter();
-		wait(NULL);
-	}
-}
-
 TEST(exec_has_no_user_half)
 {
 	struct session session;
@@ -153,6 +146,40 @@ TEST(exec_has_no_user_half)
 		      KC_TARGET_CHILDREN);
 	wait_in(&session, &sample, KC_CONTEXT_KERNEL, "load_elf_binary");
 	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags & ~KC_SAMPLE_KERNEL_CUT);
+}
+
+/* Its polling thread has the address space and a frame, but no user code. */
+static void body_io_uring(struct mailbox *box)
+{
+	struct io_uring_params parameters = {
+		.flags = IORING_SETUP_SQPOLL,
+		.sq_thread_idle = 60000,
+	};
+	int ring;
+
+	target_pause(box);
+	ring = syscall(SYS_io_uring_setup, 1, &parameters);
+	box->tid = ring >= 0 &&
+		   (parameters.features & IORING_FEAT_NATIVE_WORKERS);
+	syscall(SYS_io_uring_enter, ring, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL,
+		0);
+	target_pause(box);
+}
+
+TEST(worker_has_no_user_half)
+{
+	struct target target = target_start(body_io_uring, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_watch(&session, target.pid, 0);
+	target_resume(target);
+	target_settle(target);
+	if (!target.box->tid)
+		SKIP(return, "io_uring has no threads of its own");
+	wait_in(&session, &sample, KC_CONTEXT_KERNEL, "io_sq_thread");
+	EXPECT_EQ(target.pid, sample.fixed->pid);
+	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
 }
 
 TEST_HARNESS_MAIN

@@ -154,14 +154,13 @@ TEST(session_ends_with_its_collector)
 	pid_t collector = fork_child();
 
 	if (!collector) {
-		session_watch(&session, getpid(), KC_TARGET_HOLD_MEMORY);
+		session_watch(&session, getpid(), 0);
 		body_sleep(NULL);
 	}
 	netlink_open(&netlink);
 	AWAIT(!netlink_dump(&netlink, KC_CMD_GET_SESSIONS) &&
 	      netlink.nr_messages && NUMBER(0, STATE, 32) == KC_STATE_RUNNING);
 	ASSERT_EQ(0, kill(collector, SIGKILL));
-	/* Even though the session holds the memory that maps its rings. */
 	AWAIT(!netlink_dump(&netlink, KC_CMD_GET_SESSIONS) &&
 	      !netlink.nr_messages);
 }

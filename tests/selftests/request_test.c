@@ -42,8 +42,7 @@ TEST(info_states_version_features_and_limits)
 	session_open(&second);
 	EXPECT_EQ(KC_ABI_MAJOR, info->abi_major);
 	EXPECT_EQ(KC_ABI_MINOR, info->abi_minor);
-	EXPECT_EQ(KC_FEATURE_TIMER | KC_FEATURE_PMU | KC_FEATURE_SIDE_READS |
-			  KC_FEATURE_HOLD_MEMORY,
+	EXPECT_EQ(KC_FEATURE_TIMER | KC_FEATURE_PMU | KC_FEATURE_SIDE_READS,
 		  info->features);
 	EXPECT_EQ(info->session_id + 1, second.info.session_id);
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_CONF), info->nr_cpus);
@@ -101,6 +100,25 @@ TEST(unknown_requests_and_bad_pointers)
 	EXPECT_EQ(EFAULT, session_request(&session, KC_IOC_CONFIGURE, NULL));
 }
 
+#ifdef __x86_64__
+TEST(compat_collector_has_the_same_layouts)
+{
+	struct kc_info *info = mmap(NULL, sizeof(*info), PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1,
+				    0);
+	struct session session;
+	int result = 54; /* ioctl, for i386 */
+
+	session_open(&session);
+	__asm__ __volatile__("int $0x80"
+			     : "+a"(result)
+			     : "b"(session.fd), "c"(KC_IOC_INFO), "d"(info)
+			     : "r8", "r9", "r10", "r11", "memory");
+	ASSERT_EQ(0, result);
+	EXPECT_EQ(0, memcmp(info, &session.info, sizeof(*info)));
+}
+#endif
+
 TEST(configuration_is_checked)
 {
 	struct session session;
@@ -148,6 +166,27 @@ TEST(events_are_checked)
 	EXPECT_EQ(EOPNOTSUPP, session_add_event(&session, spec));
 	spec = pmu_event(12345, 0, MSEC);
 	EXPECT_EQ(EOPNOTSUPP, session_add_event(&session, spec));
+}
+
+/* A probe's PMU would follow the pointer, and that page would be read in. */
+TEST(probes_are_refused_unseen)
+{
+	struct kc_event_spec spec = pmu_event(0, 0, MSEC);
+	char *name =
+		mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct session session;
+	unsigned char resident;
+
+	spec.config[1] = (uintptr_t)name;
+	session_prepare(&session, DEFAULT_CONFIG);
+	spec.type =
+		read_number("/sys/bus/event_source/devices/kprobe/type", "");
+	EXPECT_EQ(EOPNOTSUPP, session_add_event(&session, spec));
+	spec.type =
+		read_number("/sys/bus/event_source/devices/uprobe/type", "");
+	EXPECT_EQ(EOPNOTSUPP, session_add_event(&session, spec));
+	ASSERT_EQ(0, mincore(name, 1, &resident));
+	EXPECT_EQ(0, resident & 1);
 }
 
 TEST(periods_are_bounded)

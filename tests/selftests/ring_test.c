@@ -155,6 +155,21 @@ TEST(poll_follows_the_watermark)
 	EXPECT_EQ(POLLHUP, session_poll(session, POLLIN, 0));
 }
 
+TEST(poll_reports_records_that_keep_another_out)
+{
+	struct puppet puppet;
+	struct session *session = &puppet.session;
+
+	puppet_start(&puppet, 64 * KIB, 48 * KIB);
+	puppet_fault(&puppet, 40 * KIB);
+	EXPECT_EQ(0, session_poll(session, POLLIN, 0));
+	puppet_fault(&puppet, 40 * KIB);
+	EXPECT_EQ(POLLIN, session_poll(session, POLLIN, 0));
+	session_drain(session);
+	puppet_fault(&puppet, 40 * KIB);
+	EXPECT_EQ(0, session_poll(session, POLLIN, 0));
+}
+
 TEST(small_stacks_pass_a_tiny_ring)
 {
 	struct puppet puppet;

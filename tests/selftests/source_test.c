@@ -327,6 +327,79 @@ TEST(greedy_event_is_slowed_and_keeps_its_weights)
 	EXPECT_EQ(0, modest.stats.events[0].throttled);
 }
 
+static void body_fault_storm(struct mailbox *box)
+{
+	box->step = INT32_MAX;
+	body_faults(box);
+}
+
+TEST(event_of_period_one_slows_no_other)
+{
+	struct target target = target_start(body_fault_storm, NULL);
+	struct session exact, timer;
+
+	pin_to_cpu(1);
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "5"));
+	session_run(&exact, DEFAULT_CONFIG, fault_event(), target.pid, 0);
+	session_run(&timer, DEFAULT_CONFIG, timer_event(50 * MSEC), target.pid,
+		    0);
+	for (uint64_t end = now() + 2 * SEC; now() < end;)
+		session_drain(&exact);
+	session_finish(&exact);
+	session_finish(&timer);
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "25"));
+	EXPECT_EQ(0, exact.stats.events[0].throttled);
+	EXPECT_EQ(0, timer.stats.events[0].throttled);
+	EXPECT_LT(5, timer.seen[0].samples);
+}
+
+/* The last, slow faults bring in what a burst has left pending. */
+static void body_burst_then_calm(struct mailbox *box)
+{
+	unsigned char *page = pattern_map(page_size());
+
+	pin_to_cpu(0);
+	for (int count = 2;; count = 20 * FAULTS) {
+		for (int i = 0; i < count + 6; i++) {
+			if (i >= count)
+				pause_for(100 * MSEC);
+			CHECK(!madvise(page, page_size(), MADV_DONTNEED));
+			store_at(box->address, page);
+		}
+		target_pause(box);
+	}
+}
+
+TEST(slowed_counter_keeps_its_count_and_recovers)
+{
+	struct target target =
+		target_start(body_burst_then_calm, pattern_map(MIB) + 4 * KIB);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct kc_event_spec second = fault_event();
+	struct session session;
+	struct sample sample;
+	uint64_t last = 0;
+
+	pin_to_cpu(1);
+	target_settle(target);
+	config.ring_bytes = 64 * MIB;
+	second.period = 2;
+	session_run(&session, config, second, target.pid, 0);
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "1"));
+	target_resume(target);
+	target_settle(target);
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "25"));
+	while (session_next(&session, &sample))
+		last = sample.fixed->weight;
+	session_finish(&session);
+
+	EXPECT_LT(0, session.stats.events[0].throttled);
+	EXPECT_GT(10 * FAULTS, session.seen[0].samples);
+	EXPECT_LE(20 * FAULTS, session.seen[0].weight);
+	EXPECT_GE(20 * FAULTS + 6, session.seen[0].weight);
+	EXPECT_EQ(2, last);
+}
+
 TEST(sessions_run_beside_each_other_and_perf)
 {
 	struct perf_event_attr clock = {

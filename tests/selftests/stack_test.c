@@ -382,6 +382,25 @@ TEST(exec_forgets_the_description)
 	EXPECT_EQ(sample.nr_stack_runs, sample.nr_runs);
 }
 
+static void body_compat(struct mailbox *box)
+{
+	exec_compat_spinner();
+}
+
+TEST(compat_task_has_its_own_registers)
+{
+	struct target target = target_start(body_compat, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_watch(&session, target.pid, 0);
+	session_wait_at(&session, &sample, target.pid, (void *)COMPAT_PC);
+	EXPECT_EQ(RED_ZONE ? KC_REGS_I386 : KC_REGS_ARM32, sample.regs->abi);
+	EXPECT_EQ(COMPAT_MARK, sample.regs->reg[0]);
+	EXPECT_EQ(start_stack_of(target.pid), sample_sp(&sample));
+	EXPECT_TRUE(reaches(&sample, sample_sp(&sample) + STACK_SLACK));
+}
+
 static struct mailbox *signal_box;
 
 /* A second signal, so that there are two frames to choose from. */

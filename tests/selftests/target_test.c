@@ -219,69 +219,24 @@ TEST(exit_is_sampled_without_a_user_half)
 	EXPECT_EQ(0, sample.nr_runs);
 }
 
-static int open_memory(pid_t pid)
+/* Or the OOM killer would see no memory return, and kill again. */
+TEST(memory_ends_with_its_process)
 {
-	char path[64];
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/%d/mem", pid);
-	fd = open(path, O_RDONLY);
-	CHECK(fd >= 0);
-	return fd;
-}
-
-static bool is_readable(int memory)
-{
-	char byte;
-
-	return pread(memory, &byte, 1, (uintptr_t)spin_loop) == 1;
-}
-
-/* A busy host can delay the test beyond the hold, so it has a few tries. */
-static bool outlives_exit(uint32_t flags, bool exec, int *memory)
-{
-	static struct session session;
+	struct target target = target_start(body_spin, NULL);
+	struct session session;
 	struct sample sample;
-	struct target target;
-
-	for (int try = 0; try < 5; try++) {
-		target = target_start(exec ? body_exec_from_thread : body_spin,
-				      NULL);
-		session_watch(&session, target.pid, flags);
-		target.box->step = 2;
-		session_wait_at(&session, &sample, target.pid, spin_loop);
-		*memory = open_memory(target.pid);
-		pause_for(50 * MSEC);
-		target_kill(target);
-		pause_for(100 * MSEC);
-		if (is_readable(*memory))
-			return true;
-	}
-	return false;
-}
-
-TEST(memory_is_held_for_a_moment)
-{
+	char path[64];
 	int memory;
 
-	EXPECT_FALSE(outlives_exit(0, false, &memory));
-	ASSERT_TRUE(outlives_exit(KC_TARGET_HOLD_MEMORY, false, &memory));
-	AWAIT(!is_readable(memory));
-	ASSERT_TRUE(outlives_exit(KC_TARGET_HOLD_MEMORY | KC_TARGET_FROM_EXEC,
-				  true, &memory));
-	AWAIT(!is_readable(memory));
-}
-
-TEST(close_ends_the_hold)
-{
-	struct target target = target_start(body_sleep, NULL);
-	int memory = open_memory(target.pid);
-	struct session session;
-
-	session_watch(&session, target.pid, KC_TARGET_HOLD_MEMORY);
+	snprintf(path, sizeof(path), "/proc/%d/mem", target.pid);
+	memory = open(path, O_RDONLY);
+	session_watch(&session, target.pid, 0);
+	EXPECT_EQ(EINVAL, session_add_target(&session, target.pid,
+					     KC_TARGET_HOLD_MEMORY));
+	session_wait_at(&session, &sample, target.pid, spin_loop);
+	EXPECT_EQ(1, pread(memory, path, 1, (uintptr_t)spin_loop));
 	target_kill(target);
-	session_close(&session);
-	EXPECT_FALSE(is_readable(memory));
+	EXPECT_EQ(0, pread(memory, path, 1, (uintptr_t)spin_loop));
 }
 
 /* The first process of a namespace profiles the second. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/cpufeature.h>
@@ -44,8 +45,7 @@ static enum kc_insn kc_insn_read(unsigned long pc, u32 *insn)
 		return KC_INSN_LEAVE;
 
 	*insn = le32_to_cpu(bytes);
-	/* The system instructions, nop and paciasp among them, go straight on.
-	 */
+	/* System instructions, such as nop and paciasp, go straight on. */
 	if ((*insn & 0xffc00000) == 0xd5000000)
 		return KC_INSN_OTHER;
 	for (i = 0; i < ARRAY_SIZE(kc_insns); i++) {
@@ -124,10 +124,16 @@ bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 	return total < KC_MAX_KERNEL_FRAMES;
 }
 
-/* The entry code masks even pseudo-NMIs until it has saved them. */
+/*
+ * The entry code masks even pseudo-NMIs until it has saved them. But one can
+ * arrive in a context switch, when the next task's page tables are loaded.
+ */
 bool kc_arch_user_regs_saved(struct pt_regs *regs)
 {
-	return true;
+	if (!in_nmi() || system_uses_ttbr0_pan())
+		return true;
+	return !((read_sysreg(ttbr0_el1) ^ virt_to_phys(current->mm->pgd)) &
+		 GENMASK_ULL(47, 6));
 }
 
 bool kc_arch_is_compat(struct pt_regs *user_regs)

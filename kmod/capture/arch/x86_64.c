@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
+#include <asm/cpu_entry_area.h>
 #include <asm/unwind.h>
 
 #include "capture/arch.h"
@@ -37,14 +38,21 @@ bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 	return !unwind_error(&state);
 }
 
-/* An NMI can arrive while the entry code is still pushing them. */
+/*
+ * An NMI can arrive while the entry code is still on the user's stack or on the
+ * trampoline's, or is pushing them.
+ */
 bool kc_arch_user_regs_saved(struct pt_regs *regs)
 {
 	unsigned long frame = (unsigned long)task_pt_regs(current);
+	unsigned long entry_area;
 
 	if (!in_nmi())
 		return true;
+
+	entry_area = (unsigned long)get_cpu_entry_area(smp_processor_id());
 	return regs->sp >= KC_USER_LIMIT &&
+	       regs->sp - entry_area > sizeof(struct cpu_entry_area) &&
 	       (regs->sp <= frame || regs->sp > frame + sizeof(*regs));
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A client of the module's netlink family that hides nothing of the protocol.
- */
+/* A client of the module's netlink family, down to the bytes. */
 #ifndef SELFTEST_NETLINK_H
 #define SELFTEST_NETLINK_H
 

@@ -99,7 +99,7 @@ int session_map(struct session *session, unsigned int cpu)
 	return 0;
 }
 
-static void session_map_all(struct session *session)
+void session_map_all(struct session *session)
 {
 	for (unsigned int cpu = 0; cpu < session->info.nr_cpus; cpu++) {
 		int err = session_map(session, cpu);

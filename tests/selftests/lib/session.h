@@ -57,6 +57,9 @@ int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 		      const void *top);
 int session_map(struct session *session, unsigned int cpu);
 
+/* Maps the rings that exist. */
+void session_map_all(struct session *session);
+
 void session_open(struct session *session);
 /* Opens, configures and maps. */
 void session_prepare(struct session *session, struct kc_config config);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The functions of target.h that need control of the registers.
 
+#include <sys/syscall.h>
+
 	.text
-	.globl spin_at, spin_loop, store_at, store_instruction
+	.globl spin_at, spin_loop, store_at, store_instruction, nap_at
 
 #ifdef __x86_64__
 
@@ -25,6 +27,14 @@ store_instruction:
 	mov	%rdi, %rsp
 	ret
 
+nap_at:
+	mov	%rdi, %rsp
+	mov	%rsi, %rdi
+	xor	%esi, %esi
+1:	mov	$SYS_nanosleep, %eax
+	syscall
+	jmp	1b
+
 #else
 
 spin_at:
@@ -42,6 +52,15 @@ store_instruction:
 	strb	w2, [x1]
 	mov	sp, x2
 	ret
+
+nap_at:
+	mov	sp, x0
+	mov	x2, x1
+1:	mov	x0, x2
+	mov	x1, #0
+	mov	x8, #SYS_nanosleep
+	svc	#0
+	b	1b
 
 #endif
 

@@ -12,6 +12,8 @@
 
 #include "system.h"
 
+#define KALLSYMS "/proc/kallsyms"
+
 struct symbol {
 	uint64_t address;
 	char *name;
@@ -123,20 +125,29 @@ static int by_address(const void *left, const void *right)
 	return (a->address > b->address) - (a->address < b->address);
 }
 
+/* The name that @symbol gets lies in @line. */
+static bool read_symbol(FILE *file, char line[static 1024],
+			struct symbol *symbol)
+{
+	if (!fgets(line, 1024, file))
+		return false;
+	line[strcspn(line, "\n")] = '\0';
+	symbol->address = strtoull(line, &symbol->name, 16);
+	symbol->name += strlen(" T ");
+	return true;
+}
+
 static void load_symbols(void)
 {
-	FILE *file = fopen("/proc/kallsyms", "r");
+	FILE *file = fopen(KALLSYMS, "r");
 	size_t capacity = 1 << 20;
 	char line[1024];
-	char *rest;
 
 	symbols = calloc(capacity, sizeof(*symbols));
 	CHECK(file && symbols);
-	for (; fgets(line, sizeof(line), file); nr_symbols++) {
-		CHECK(nr_symbols < capacity);
-		line[strcspn(line, "\n")] = '\0';
-		symbols[nr_symbols].address = strtoull(line, &rest, 16);
-		symbols[nr_symbols].name = strdup(rest + strlen(" T "));
+	while (read_symbol(file, line, &symbols[nr_symbols])) {
+		symbols[nr_symbols].name = strdup(symbols[nr_symbols].name);
+		CHECK(++nr_symbols < capacity);
 	}
 	fclose(file);
 	qsort(symbols, nr_symbols, sizeof(*symbols), by_address);
@@ -161,11 +172,14 @@ const char *kernel_symbol(uint64_t address)
 
 uint64_t kernel_address(const char *name)
 {
-	if (!symbols)
-		load_symbols();
-	for (size_t i = 0; i < nr_symbols; i++) {
-		if (!strcmp(symbols[i].name, name))
-			return symbols[i].address;
-	}
-	return 0;
+	FILE *file = fopen(KALLSYMS, "r");
+	struct symbol symbol = { 0 };
+	char line[1024];
+
+	CHECK(file);
+	while (read_symbol(file, line, &symbol) &&
+	       strcmp(symbol.name, name) != 0)
+		symbol.address = 0;
+	fclose(file);
+	return symbol.address;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <elf.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,15 @@
 #include <unistd.h>
 
 #include "target.h"
+
+/* Put COMPAT_MARK into the first register, do nothing, and jump in place. */
+#ifdef __x86_64__
+#define COMPAT_MACHINE EM_386
+#define COMPAT_CODE 0xb8 | COMPAT_MARK << 8, 0x90909000, 0x90909090, 0xfeeb
+#else
+#define COMPAT_MACHINE EM_ARM
+#define COMPAT_CODE 0xe3a00000 | COMPAT_MARK, 0xe1a00000, 0xe1a00000, 0xeafffffe
+#endif
 
 pid_t fork_child(void)
 {
@@ -118,6 +128,51 @@ void exec_spinner(void)
 void exec_quitter(void)
 {
 	exec_role("quitter");
+}
+
+/* Made by hand, so that the tests need no 32-bit compiler. */
+void exec_compat_spinner(void)
+{
+	static const struct {
+		Elf32_Ehdr file;
+		Elf32_Phdr segment;
+		uint32_t code[4];
+	} image = {
+		.file = {
+			.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+				     ELFCLASS32, ELFDATA2LSB, EV_CURRENT },
+			.e_type = ET_EXEC,
+			.e_machine = COMPAT_MACHINE,
+			.e_flags = EF_ARM_EABI_VER5,
+			.e_entry = COMPAT_PC - 12,
+			.e_phoff = sizeof(Elf32_Ehdr),
+			.e_phentsize = sizeof(Elf32_Phdr),
+			.e_phnum = 1,
+		},
+		.segment = {
+			.p_type = PT_LOAD,
+			.p_vaddr = COMPAT_PC & ~0xffff,
+			.p_filesz = sizeof(image),
+			.p_memsz = sizeof(image),
+			.p_flags = PF_R | PF_X,
+		},
+		.code = { COMPAT_CODE },
+	};
+	char *arguments[] = { "compat", NULL };
+	int fd = memfd_create("compat", 0);
+
+	CHECK(write(fd, &image, sizeof(image)) == sizeof(image));
+	fexecve(fd, arguments, arguments + 1);
+	check_failed(__FILE__, __LINE__, "a kernel that runs 32-bit programs");
+}
+
+void body_exec_storm(struct mailbox *box)
+{
+	for (int status;;) {
+		if (!fork_child())
+			exec_quitter();
+		CHECK(wait(&status) > 0 && !status);
+	}
 }
 
 void body_spin(struct mailbox *box)

@@ -19,6 +19,9 @@ extern const char spin_loop[];
 void store_at(const void *sp, void *address);
 extern const char store_instruction[];
 
+/* Sleeps again and again, with this sp. */
+_Noreturn void nap_at(const void *sp, const struct timespec *length);
+
 /* A page that a target shares with its test. */
 struct mailbox {
 	volatile int step; /* how far the test lets the target go */
@@ -54,9 +57,16 @@ pthread_t start_thread(void *(*body)(void *), void *argument);
 _Noreturn void exec_spinner(void);
 _Noreturn void exec_quitter(void);
 
+/* Executes a 32-bit program that spins at COMPAT_PC, with COMPAT_MARK in r0. */
+#define COMPAT_PC 0x10060UL
+#define COMPAT_MARK 0x42
+_Noreturn void exec_compat_spinner(void);
+
 /* Bodies. The first spins with the mailbox's address, or else its own sp. */
 _Noreturn void body_spin(struct mailbox *box);
 _Noreturn void body_sleep(struct mailbox *box);
+/* Starts one short-lived program after another. */
+_Noreturn void body_exec_storm(struct mailbox *box);
 /* A thread that names itself in @box, a mailbox, and spins on its own stack. */
 void *thread_spin(void *box);
 void *thread_sleep(void *unused);
