@@ -4,6 +4,7 @@
 #   make user       the collector alone
 #   make module     the module alone, for the kernel at KDIR
 #   make static     a static collector; takes CROSS_COMPILE
+#   make dkms-install   the module through DKMS, which rebuilds it for each new kernel
 #   make demo, test, test-kernels, lint, bench: see tests/README.md
 
 KVER ?= $(shell uname -r)
@@ -32,5 +33,6 @@ ifneq ($(wildcard $(KDIR)/Makefile),)
 endif
 
 -include tests/deps/cross.mk
+include dkms/dkms.mk
 include user/user.mk
 -include tests/tests.mk
