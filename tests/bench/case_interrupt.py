@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Instructions of one sample's interrupt, all of which run with interrupts off"""
+
+from deps.cache import BUILD
+from harness.lab import built
+
+KIB = 1024
+# A title, the bytes of stack to add, how many of its pages are absent, and where the time goes.
+SHAPES = (
+    ("a shallow stack", 0, 0, "user"),
+    ("a 7 KB stack", 6 * KIB, 0, "user"),
+    ("the same, in a system call", 6 * KIB, 0, "kernel"),
+    ("the default limit", 127 * KIB, 0, "user"),
+    ("the worst: the highest limit, 63 absent pages, in a system call", 1023 * KIB, 63, "kernel"),
+)
+
+
+def cost(lab, *args):
+    """The numbers that selftests/cost.c prints."""
+    built(f"selftests-{lab.arch.name}")
+    program = BUILD / "selftests" / lab.arch.name / "cost"
+    return [int(word) for word in lab.run(program, *args).stdout.split()]
+
+
+def run(lab):
+    yield "sample", "bytes copied", "instructions"
+    for title, *shape in SHAPES:
+        instructions, copied = cost(lab, "sample", *shape)
+        yield title, f"{copied:,}", f"{instructions:,}"

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What the module alone costs, for a guest whose clock counts instructions.
+ *
+ *   cost sample DEPTH GAPS user|kernel   per sample, with DEPTH bytes of stack
+ *                                        that lack GAPS pages; then the bytes
+ *   cost work SESSIONS                   of fixed work: computing, and then one
+ *                                        thread's life, under idle sessions
+ */
+#include <alloca.h>
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/session.h"
+#include "lib/target.h"
+
+static void compute(void)
+{
+	for (int turn = 0; turn < 100000; turn++)
+		__asm__ __volatile__("");
+}
+
+static void read_zeros(void)
+{
+	static char buffer[MIB];
+	static int zero;
+
+	zero = zero ?: open("/dev/zero", O_RDONLY);
+	CHECK(read(zero, buffer, sizeof(buffer)) > 0);
+}
+
+static void *thread_nothing(void *unused)
+{
+	return NULL;
+}
+
+static void live_and_die(void)
+{
+	CHECK(!pthread_join(start_thread(thread_nothing, NULL), NULL));
+}
+
+static uint64_t time_of(void (*work)(void), uint64_t rounds)
+{
+	uint64_t start = now();
+
+	while (rounds--)
+		work();
+	return now() - start;
+}
+
+/* Nobody reads the ring meanwhile, so all that is added is the interrupt's. */
+static void print_sample_cost(void (*work)(void), size_t depth)
+{
+	uint64_t samples = depth > 64 * KIB ? 100 : 2000;
+	uint64_t rounds = samples * MSEC * 10 / time_of(work, 10);
+	struct kc_config config = DEFAULT_CONFIG;
+	uint64_t alone, sampled;
+	struct session session;
+	struct sample sample;
+
+	config.ring_bytes = depth > 200 * KIB ? 256 * MIB : 64 * MIB;
+	config.wakeup_bytes = config.ring_bytes;
+	config.stack_bytes = MIB;
+	alone = time_of(work, rounds);
+	session_run(&session, config, timer_event(MSEC), getpid(), 0);
+	sampled = time_of(work, rounds);
+	samples = session_stats(&session)->events[0].taken;
+	CHECK(!session.stats.events[0].lost &&
+	      !session.stats.events[0].throttled);
+
+	session_wait(&session, &sample);
+	session_wait(&session, &sample);
+	printf("%" PRIu64 " %zu\n", (sampled - alone) / samples,
+	       sample.stack_bytes);
+}
+
+static void measure_sample(size_t depth, size_t gaps, bool in_kernel)
+{
+	void (*work)(void) = in_kernel ? read_zeros : compute;
+	char *filling = memset(alloca(depth), 1, depth);
+	char *page = filling + page_size() - (uintptr_t)filling % page_size();
+
+	for (size_t i = 0; i < gaps; i++)
+		CHECK(!madvise(page + 2 * i * page_size(), page_size(),
+			       MADV_DONTNEED));
+	work();
+	print_sample_cost(work, depth);
+	__asm__ __volatile__("" : : "r"(filling) : "memory");
+}
+
+/* The least is the one that no tick has interrupted. */
+static uint64_t least_time_of(void (*work)(void))
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int i = 0; i < 500; i++) {
+		uint64_t time = time_of(work, 1);
+
+		least = time < least ? time : least;
+	}
+	return least;
+}
+
+static void measure_work(unsigned long sessions)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+	struct session session;
+
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &priority));
+	while (sessions--) {
+		session_prepare(&session, DEFAULT_CONFIG);
+		CHECK(!session_add_target(&session, getpid(), 0));
+	}
+	printf("%" PRIu64 " ", time_of(compute, 1000));
+	printf("%" PRIu64 "\n", least_time_of(live_and_die));
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 5 && !strcmp(argv[1], "sample"))
+		measure_sample(strtoul(argv[2], NULL, 10),
+			       strtoul(argv[3], NULL, 10),
+			       !strcmp(argv[4], "kernel"));
+	else if (argc == 3 && !strcmp(argv[1], "work"))
+		measure_work(strtoul(argv[2], NULL, 10));
+	else
+		errx(2,
+		     "usage: cost sample DEPTH GAPS user|kernel | cost work SESSIONS");
+	return 0;
+}
