@@ -9,7 +9,7 @@ RIG := tests/rig
 PYTEST = /usr/bin/python3 -m pytest -c tests/pytest.ini $(if $(K),-k '$(K)') \
 	$(if $(filter 1,$(V)),-v) $(PYTEST_FLAGS) $(or $(T),tests)
 
-.PHONY: test test-kernels bench demo
+.PHONY: test test-kernels torture bench demo
 
 test:
 	@$(INSTALL_GROUPS) test
@@ -17,7 +17,12 @@ test:
 
 test-kernels:
 	@$(INSTALL_GROUPS) test kernels
-	@$(PYTEST) --on kernels
+	@$(PYTEST) --on '$(or $(ON),kernels)' --torture 0
+
+torture: T = tests/selftests/test_torture.py::test_torture tests/e2e/test_unload.py
+torture:
+	@$(INSTALL_GROUPS) test kernels
+	@$(PYTEST) --on '$(or $(ON),debug)' --torture $(or $(MINUTES),30) --seed $(or $(SEED),1)
 
 bench:
 	@$(INSTALL_GROUPS) bench

@@ -23,6 +23,9 @@ PLACES = {"guest": [*KERNELS], "machine": [HOST, *KERNELS], "counting_guest": ["
 def pytest_addoption(parser):
     parser.addoption("--on", default=" ".join((HOST, *QUICK)), metavar="NAMES",
                      help=f"where to test: some of {HOST} {' '.join(KERNELS)}, or `kernels`")
+    parser.addoption("--torture", type=float, metavar="MINUTES",
+                     help="also torture each guest for so long; 0 is one round of everything")
+    parser.addoption("--seed", type=int, default=1, help="of the torture's random choices")
 
 
 def chosen(config):
@@ -52,6 +55,8 @@ def applies(item, name):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     names = chosen(config)
+    if config.option.torture is None:
+        items[:] = [item for item in items if not item.get_closest_marker("torture")]
     items[:] = sorted(
         (item for item in items if place(item) in names and applies(item, place(item))),
         key=lambda item: (names.index(place(item)), "counting_guest" in item.fixturenames,

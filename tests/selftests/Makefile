@@ -6,14 +6,18 @@ O ?= ../../build/selftests/$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 KSELFTEST_DIR ?= $(shell ../rig fetch kselftest)
 
 TEST_GEN_PROGS := $(patsubst %.c,$(O)/%,$(wildcard *_test.c))
+TORTURE := $(patsubst %.c,$(O)/%.o,$(wildcard torture/*.c))
 LIBRARY := $(patsubst %,$(O)/%.o,$(basename $(wildcard lib/*.c lib/*.S)))
 
 FLAGS = -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread \
 	-I../../include -isystem $(KSELFTEST_DIR) -MMD -MP
 
-all: $(TEST_GEN_PROGS)
+all: $(TEST_GEN_PROGS) $(O)/cost $(O)/torture/torture
 
-$(TEST_GEN_PROGS): %: %.o $(LIBRARY)
+$(TEST_GEN_PROGS) $(O)/cost: %: %.o $(LIBRARY)
+	$(CC) -static -pthread -o $@ $^
+
+$(O)/torture/torture: $(TORTURE) $(LIBRARY)
 	$(CC) -static -pthread -o $@ $^
 
 $(O)/%.o: %.c Makefile

@@ -55,6 +55,10 @@ class Guest(Machine):
         self._process.kill()
         self._process.wait()
 
+    def signal_emulator(self, number: int) -> None:
+        """SIGSTOP makes the machine stand still while its clocks run on."""
+        self._process.send_signal(number)
+
     def log(self) -> str:
         """The kernel's messages of level warning and worse, and QEMU's own."""
         return self._console.read_text(errors="replace")

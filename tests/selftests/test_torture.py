@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The torture suite, and what needs a guest of its own. These run with `--torture MINUTES`."""
+
+import contextlib
+import signal
+import time
+
+import pytest
+
+from deps.cache import BUILD
+from harness.lab import built
+from selftests.test_selftests import may_skip
+from vm import module
+from vm.guest import Guest
+from vm.kernels import KERNELS
+
+pytestmark = pytest.mark.torture
+
+SLOWEST_PASS = 3600  # seconds for one round of every scenario, on the debug kernel of a busy host
+
+
+def program(guest, name):
+    built(f"selftests-{guest.arch.name}")
+    return BUILD / "selftests" / guest.arch.name / name
+
+
+def test_torture(guest, tap, request):
+    seconds = round(request.config.option.torture * 60)
+    job = guest.run("env", f"KO={guest.ko}", program(guest, "torture/torture"), seconds,
+                    request.config.option.seed, status=None, timeout=seconds + SLOWEST_PASS)
+    (BUILD / f"torture-{guest.name}.log").write_text(job.stdout)
+    tap(job, may_skip=lambda scenario: may_skip(guest.name, scenario))
+
+
+@pytest.mark.only("6.1", "7.3-arm64")
+def test_small_machine_then_lockdown(guest):
+    """Neither can be undone in a running kernel."""
+    kernel = KERNELS[guest.name]
+    with Guest(kernel, cmdline="maxcpus=1 mem=256M") as small:
+        small.run("insmod", module.build(kernel))
+        small.run(program(small, "ring_test"), "-t", "cpu_gets_its_ring_when_it_comes_online")
+        small.run(program(small, "torture/torture"), 0, 1, "largest_rings")
+
+        small.sh("echo integrity >/sys/kernel/security/lockdown; : </dev/kcollect")
+        small.sh("echo confidentiality >/sys/kernel/security/lockdown")
+        assert "not permitted" in small.run("cat", "/dev/kcollect", status=1).stderr
+        small.run("rmmod", "kcollect")
+        assert small.new_complaints() == ""
+
+
+@contextlib.contextmanager
+def paused(guest):
+    guest.machine.signal_emulator(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        guest.machine.signal_emulator(signal.SIGCONT)
+
+
+def test_paused_machine_is_not_billed(guest):
+    job = guest.start(program(guest, "source_test"), "-t", "timer_weighs_by_elapsed_time")
+    job.expect("RUN")
+    for _ in range(3):
+        time.sleep(0.2)
+        with paused(guest):
+            time.sleep(1)
+    assert "pass:1 " in job.wait().stdout

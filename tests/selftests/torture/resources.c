@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Collectors that misuse their mappings, or ask for too much. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "torture.h"
+
+#define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+#define FAIL_NTH "/proc/thread-self/fail-nth"
+
+static void scribble(struct round *round, const struct ring *ring, size_t size)
+{
+	uint64_t near = ring->head->head - size + round_random(round, 2 * size);
+	unsigned char *page = (unsigned char *)ring->tail;
+
+	page[round_random(round, page_size())] = round_random(round, 256);
+	ring->tail->tail = round_random(round, 4) ? near : round->random;
+}
+
+/* Moves, splits and empties a ring's mapping, and leaves a part of it. */
+static char *mangle(const struct ring *ring, size_t size)
+{
+	char *place = mmap(NULL, 2 * size, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t page = page_size();
+
+	CHECK(mremap((void *)ring->head, size, 2 * size, MREMAP_MAYMOVE) ==
+	      MAP_FAILED);
+	CHECK(mremap((void *)ring->head, size, size,
+		     MREMAP_MAYMOVE | MREMAP_FIXED, place) == place);
+	CHECK(mprotect(place, page, PROT_READ | PROT_WRITE));
+	CHECK(!mprotect(place + page, page, PROT_NONE));
+	CHECK(!munmap(place + 2 * page, page));
+	CHECK(!madvise(place + 3 * page, page, MADV_DONTNEED));
+	CHECK(!madvise(ring->tail, page, MADV_DONTNEED));
+	/* Some kernels let a process have its children inherit it after all. */
+	madvise(place, page, MADV_DOFORK);
+	return place;
+}
+
+void scribbled_mappings(struct round *round)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	const struct kc_event_stats *stats;
+	struct session session;
+	size_t size;
+	char *place;
+
+	config.ring_bytes = 16 * page_size();
+	size = page_size() + 2 * (size_t)config.ring_bytes;
+	round_spawn_load(round);
+	round_start(round, &session, config);
+	for (uint64_t end = now() + SEC; now() < end;) {
+		scribble(round, &session.rings[0], config.ring_bytes);
+		scribble(round, &session.rings[1], config.ring_bytes);
+		session_poll(&session, POLLIN, 0);
+	}
+	place = mangle(&session.rings[0], size);
+	CHECK(!munmap(session.rings[0].tail, page_size()));
+	session.rings[0].head = NULL;
+	round_spawn(round, body_sleep);
+
+	if (round_random(round, 2)) {
+		CHECK(!session_request(&session, KC_IOC_STOP, NULL));
+		stats = session_stats(&session)->events;
+		for (size_t i = 0; i < round->nr_events; i++)
+			CHECK(stats[i].taken ==
+			      stats[i].delivered + stats[i].lost);
+	}
+	/* What is left of the mapping keeps the session alive. */
+	session_close(&session);
+	pause_for(100 * MSEC);
+	CHECK(!(*(uint64_t *)place % 8));
+	CHECK(!munmap(place, 2 * size));
+}
+
+struct mapper {
+	struct session *session;
+	volatile bool stop;
+};
+
+static void *thread_map(void *data)
+{
+	struct mapper *mapper = data;
+
+	while (!mapper->stop) {
+		void *tail = mmap(NULL, page_size(), PROT_READ, MAP_SHARED,
+				  mapper->session->fd,
+				  KC_MAP_TAIL(0) * page_size());
+
+		CHECK(tail != MAP_FAILED && !munmap(tail, page_size()));
+	}
+	return NULL;
+}
+
+/* Requests take mmap_lock, by a fault or an attach, while mmap holds it. */
+void faulting_requests(struct round *round)
+{
+	unsigned char *buffer = pattern_map(page_size());
+	struct session session;
+	struct mapper mapper = { .session = &session };
+	pthread_t thread;
+
+	round_start(round, &session, DEFAULT_CONFIG);
+	thread = start_thread(thread_map, &mapper);
+	for (int i = 0; i < 50; i++) {
+		CHECK(!madvise(buffer, page_size(), MADV_DONTNEED));
+		CHECK(!session_request(&session, KC_IOC_STATS, buffer));
+		CHECK(!madvise(buffer, page_size(), MADV_DONTNEED));
+		CHECK(session_request(&session, KC_IOC_SET_THREAD, buffer) ==
+		      ESRCH);
+		CHECK(!session_add_target(&session, getpid(), 0));
+	}
+	mapper.stop = true;
+	CHECK(!pthread_join(thread, NULL) && !munmap(buffer, page_size()));
+	round_end(&session);
+}
+
+/* All the timers there can be, as fast and as deep as they go: we must live. */
+void highest_rates(struct round *round)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	long long perf_rate = read_number(PERF_RATE, "");
+	static struct session sessions[32];
+	uint64_t throttled = 0;
+
+	round_spawn(round, body_pattern);
+	round_spawn(round, body_thread_storm);
+	config.stack_bytes = MIB;
+	config.ring_bytes = 256 * KIB;
+	for (round->nr_events = 0; round->nr_events < KC_MAX_EVENTS;)
+		round->events[round->nr_events++] = timer_event(50 * USEC);
+	for (size_t i = 0; i < LENGTH(sessions); i++)
+		round_start(round, &sessions[i], config);
+	for (size_t i = 0; i < LENGTH(sessions); i++)
+		round_read(round, &sessions[i], 30 * MSEC);
+	for (size_t i = 0; i < LENGTH(sessions); i++) {
+		round_end(&sessions[i]);
+		throttled += sessions[i].stats.events[0].throttled;
+	}
+	CHECK(throttled);
+	CHECK(perf_rate == read_number(PERF_RATE, ""));
+}
+
+/* Up to the limit for all sessions, and with nobody reading. */
+void largest_rings(struct round *round)
+{
+	static struct session sessions[32];
+	struct kc_config config = DEFAULT_CONFIG;
+	uint64_t total, each;
+	size_t count;
+
+	round_spawn_load(round);
+	config.ring_bytes = page_size();
+	round_start(round, &sessions[0], config);
+	total = sessions[0].info.max_total_ring_bytes;
+	each = sessions[0].info.nr_cpus;
+	for (config.ring_bytes = sessions[0].info.max_ring_bytes;
+	     config.ring_bytes * each >= total;)
+		config.ring_bytes /= 2;
+	each *= config.ring_bytes;
+
+	for (count = 1; count < LENGTH(sessions); count++) {
+		int err;
+
+		session_open(&sessions[count]);
+		err = session_request(&sessions[count], KC_IOC_CONFIGURE,
+				      &config);
+		CHECK(err == (count * each < total ? 0 : ERANGE));
+		if (err)
+			break;
+	}
+	for (; count; count--)
+		session_close(&sessions[count]);
+	round_end(&sessions[0]);
+}
+
+/* One whole session, which ends at the first request that fails. */
+static void try_session(struct round *round)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session = { .fd = open(DEVICE, O_RDWR) };
+	void *tail = MAP_FAILED;
+	int err;
+
+	if (session.fd < 0)
+		return;
+	config.ring_bytes = page_size();
+	err = session_request(&session, KC_IOC_CONFIGURE, &config);
+	for (size_t i = 0; i < round->nr_events && !err; i++)
+		err = session_add_event(&session, round->events[i]);
+	err = err ?: session_add_target(&session, round->crowd[0].pid, 0);
+	err = err ?: session_request(&session, KC_IOC_START, NULL);
+	if (!err)
+		tail = mmap(NULL, page_size(), PROT_READ, MAP_SHARED,
+			    session.fd, KC_MAP_TAIL(0) * page_size());
+	if (tail != MAP_FAILED)
+		munmap(tail, page_size());
+	close(session.fd);
+	CHECK(!err || err == ENOMEM || err == EFAULT);
+}
+
+/* Whether there was an @nth allocation or user copy, which then failed. */
+static bool fail_nth(struct round *round, int control, int nth)
+{
+	char text[16] = "";
+
+	CHECK(dprintf(control, "%d", nth) > 0);
+	try_session(round);
+	CHECK(pread(control, text, sizeof(text) - 1, 0) > 0);
+	CHECK(write(control, "0", 1) == 1);
+	return !strtol(text, NULL, 10);
+}
+
+void failing_allocations(struct round *round)
+{
+	static const char *const limits[] = {
+		"failslab/ignore-gfp-wait",	   "failslab/verbose",
+		"fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/min-order",
+		"fail_page_alloc/verbose",	   "fail_usercopy/verbose",
+	};
+	int control = open(FAIL_NTH, O_RDWR);
+	char path[64];
+	int nth = 1;
+
+	if (control < 0)
+		round_skip();
+	for (size_t i = 0; i < LENGTH(limits); i++) {
+		snprintf(path, sizeof(path), "/sys/kernel/debug/%s", limits[i]);
+		CHECK(write_file(path, "0"));
+	}
+	round_spawn(round, body_pattern);
+	/* How many there are varies a little with the state of the caches. */
+	for (int passed = 0; passed < 3; nth++)
+		passed += !fail_nth(round, control, nth);
+	printf("# %d failures\n", nth - 4);
+	CHECK(nth > 20 && !close(control));
+
+	/* Whatever an error path has left behind would be called now. */
+	CHECK(set_cpu_online(1, false) && set_cpu_online(1, true));
+	round_profile(round, 0);
+}

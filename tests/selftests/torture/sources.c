@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The events of all scenarios. A new source joins them by a row here. */
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../lib/netlink.h"
+#include "torture.h"
+
+#define PMU(kind, event, every)                            \
+	{                                                  \
+		.source = "pmu", .type = PERF_TYPE_##kind, \
+		.config = { event }, .period = (every)     \
+	}
+
+/* Each must fire under round_spawn_load(), unless this machine refuses it. */
+static const struct row {
+	struct kc_event_spec spec;
+	const char *variable; /* of the kernel, for a breakpoint */
+} rows[] = {
+	{ .spec = { .source = "cpu", .period = 100 * USEC } },
+	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 500 * USEC) },
+	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 3) },
+	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1) },
+	{ .spec = PMU(HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 10000) },
+	{ .spec = PMU(BREAKPOINT, 0, 1), .variable = "jiffies" },
+};
+
+static struct kc_event_spec usable[LENGTH(rows)];
+static size_t nr_usable;
+
+void find_usable_sources(void)
+{
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	for (const struct row *row = rows; row < rows + LENGTH(rows); row++) {
+		struct kc_event_spec spec = row->spec;
+		int err;
+
+		if (row->variable)
+			spec = breakpoint_event(kernel_address(row->variable));
+		err = session_add_event(&session, spec);
+		CHECK(!err || err == EOPNOTSUPP);
+		if (!err)
+			usable[nr_usable++] = spec;
+	}
+	session_close(&session);
+}
+
+void round_choose_events(struct round *round, unsigned int number)
+{
+	if (number % 2) {
+		round->events[0] = usable[number / 2 % nr_usable];
+		round->nr_events = 1;
+	} else {
+		memcpy(round->events, usable, sizeof(usable));
+		round->nr_events = nr_usable;
+	}
+}
+
+struct kc_event_spec nesting_event(const struct round *round)
+{
+	struct kc_event_spec spec =
+		breakpoint_event((uintptr_t)round->area + AREA_BYTES / 2 + 64);
+
+	spec.breakpoint_type = HW_BREAKPOINT_RW;
+	return spec;
+}
+
+static bool has_row(const char *source)
+{
+	for (size_t i = 0; i < nr_usable; i++) {
+		if (!strcmp(usable[i].source, source))
+			return true;
+	}
+	return false;
+}
+
+/* Or else the other scenarios would prove nothing about it. */
+void every_source_fires(struct round *round)
+{
+	static struct netlink netlink;
+	uint64_t deadline = now() + PATIENCE;
+	struct session session;
+
+	netlink_open(&netlink);
+	CHECK(!netlink_dump(&netlink, KC_CMD_GET_SOURCES));
+	for (size_t i = 0; i < netlink.nr_messages; i++)
+		CHECK(has_row(attribute_data(message_attribute(
+			netlink.messages[i], KC_ATTR_SOURCE, 0))));
+	close(netlink.fd);
+
+	round_spawn_load(round);
+	round_start(round, &session, DEFAULT_CONFIG);
+	for (size_t i = 0; i < round->nr_events; i++) {
+		while (session.seen[i].samples < 10) {
+			CHECK(now() < deadline);
+			round_read(round, &session, 50 * MSEC);
+		}
+	}
+	round_end(&session);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Targets that come and go. */
+#include <errno.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "torture.h"
+
+static void *thread_outlive(void *box)
+{
+	body_thread_storm(box);
+	return NULL;
+}
+
+static void body_leader_leaves(struct mailbox *box)
+{
+	start_thread(thread_outlive, box);
+	syscall(SYS_exit, 0);
+}
+
+static void *thread_exec(void *unused)
+{
+	exec_spinner();
+}
+
+static void body_thread_execs(struct mailbox *box)
+{
+	start_thread(thread_sleep, NULL);
+	start_thread(thread_exec, NULL);
+	body_sleep(box);
+}
+
+static void body_large(struct mailbox *box)
+{
+	CHECK(mmap(NULL, 32 * MIB, PROT_READ | PROT_WRITE,
+		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		   0) != MAP_FAILED);
+	body_pattern(box);
+}
+
+static void body_nested_namespace(struct mailbox *box)
+{
+	CHECK(!unshare(CLONE_NEWPID));
+	if (fork_child())
+		body_sleep(box);
+	/* It cannot tell whether its parent lives, so it ends by itself. */
+	for (int i = 0; i < 5; i++) {
+		if (!fork_child())
+			exec_quitter();
+	}
+}
+
+/* Requests about a process race with its start, its exec and its death. */
+static void harass(struct round *round, struct session *session,
+		   target_body *body)
+{
+	struct target target = target_start(body, round->area);
+	uint64_t lifetime = round_random(round, 8);
+
+	for (uint64_t step = 0; step < lifetime + 3; step++) {
+		int err = session_add_target(session, target.pid,
+					     round_random(round, 4));
+
+		CHECK(!err || err == ESRCH);
+		err = session_set_stack(session,
+					target.pid + round_random(round, 3),
+					NULL, round->area + AREA_BYTES);
+		CHECK(!err || err == ESRCH);
+		if (step == lifetime)
+			CHECK(!kill(target.pid, SIGKILL));
+		if (step < lifetime)
+			round_read(round, session, 0);
+	}
+	target_kill(target);
+}
+
+void dying_targets(struct round *round)
+{
+	target_body *bodies[] = { body_leader_leaves, body_thread_execs,
+				  body_large, body_nested_namespace,
+				  body_memory_storm };
+	struct session session;
+
+	round_start(round, &session, DEFAULT_CONFIG);
+	for (size_t i = 0; i < 2 * LENGTH(bodies); i++)
+		harass(round, &session, bodies[i % LENGTH(bodies)]);
+	AWAIT(!session_stats(&session)->threads);
+	round_end(&session);
+}
+
+/* Whoever gets a dead target's id, and likely its address, is no target. */
+void reused_ids(struct round *round)
+{
+	struct session session;
+	struct sample sample;
+
+	round_start(round, &session, DEFAULT_CONFIG);
+	for (int i = 0; i < 10; i++) {
+		struct target target = target_start(body_sleep, NULL);
+		struct clone_args arguments = {
+			.exit_signal = SIGCHLD,
+			.set_tid = (uintptr_t)&target.pid,
+			.set_tid_size = 1,
+		};
+		long pid;
+
+		CHECK(!session_add_target(&session, target.pid,
+					  KC_TARGET_CHILDREN));
+		target_kill(target);
+		pause_for(round_random(round, 30 * MSEC));
+		pid = syscall(SYS_clone3, &arguments, sizeof(arguments));
+		if (!pid)
+			spin_at(round->area);
+		CHECK(pid == target.pid);
+		CHECK(session_set_stack(&session, pid, NULL, NULL) == ESRCH);
+		pause_for(20 * MSEC);
+		CHECK(!kill(pid, SIGKILL) && waitpid(pid, NULL, 0) == pid);
+		while (session_next(&session, &sample))
+			CHECK(!sample.regs ||
+			      sample.regs->pc != (uintptr_t)spin_loop);
+	}
+	round_end(&session);
+}
+
+static int clone_sleep(void *unused)
+{
+	for (;;)
+		syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+	return 0;
+}
+
+#define MOST_THREADS 20000
+#define SMALL_STACK ((size_t)512)
+
+/* Makes threads until it is told to go on, and counts them in its mailbox. */
+static void body_many_threads(struct mailbox *box)
+{
+	char *stack = (char *)pattern_map(MOST_THREADS * SMALL_STACK);
+
+	for (box->tid = 1; box->tid < MOST_THREADS && !box->step; box->tid++) {
+		stack += SMALL_STACK;
+		CHECK(clone(clone_sleep, stack,
+			    CLONE_VM | CLONE_THREAD | CLONE_SIGHAND |
+				    CLONE_FILES | CLONE_FS,
+			    NULL) > 0);
+	}
+	box->done = 1;
+	body_sleep(box);
+}
+
+/* As many as there is time for. The last ones are made during the attach. */
+void many_threads(struct round *round)
+{
+	struct target target = round_spawn(round, body_many_threads);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+
+	while (target.box->tid < 500 ||
+	       (now() < round->deadline && !target.box->done))
+		pause_for(10 * MSEC);
+	config.max_threads = MOST_THREADS;
+	round_start(round, &session, config);
+	target_resume(target);
+	AWAIT(target.box->done);
+	CHECK(session_stats(&session)->threads == (uint32_t)target.box->tid);
+	printf("# %d threads\n", target.box->tid);
+	round_disperse(round);
+	CHECK(!session_stats(&session)->threads);
+	round_end(&session);
+}
+
+static void body_compat(struct mailbox *box)
+{
+	exec_compat_spinner();
+}
+
+static uint64_t all_taken(struct session *session)
+{
+	uint64_t taken = 0;
+
+	session_stats(session);
+	for (size_t i = 0; i < KC_MAX_EVENTS; i++)
+		taken += session->stats.events[i].taken;
+	return taken;
+}
+
+/* With its target stopped, a session must fall quiet: nothing feeds itself. */
+void stopped_and_32_bit_targets(struct round *round)
+{
+	pid_t pid = round_spawn(round, body_compat).pid;
+	struct session session;
+	uint64_t taken;
+
+	round_start(round, &session, DEFAULT_CONFIG);
+	round_read(round, &session, 500 * MSEC);
+	CHECK(!kill(pid, SIGSTOP) && waitpid(pid, NULL, WUNTRACED) == pid);
+	for (int tries = 0;; tries++) {
+		taken = all_taken(&session);
+		round_read(round, &session, 300 * MSEC);
+		if (taken == all_taken(&session))
+			break;
+		CHECK(tries < 5); /* It may not have left its CPU yet. */
+	}
+	CHECK(!kill(pid, SIGCONT));
+	/* Kernel threads are targets too, and the second process makes them. */
+	CHECK(!session_add_target(&session, 2, KC_TARGET_CHILDREN));
+	round_read(round, &session, 200 * MSEC);
+	round_end(&session);
+}
+
+static long long kept_kib(void)
+{
+	return read_number("/proc/meminfo", "KernelStack:") +
+	       read_number("/proc/meminfo", "PageTables:");
+}
+
+/* A leaked task or address space would keep 16 KiB or more of those. */
+void short_targets_leave_nothing(struct round *round)
+{
+	long long before = kept_kib();
+	struct session session;
+
+	round_start(round, &session, DEFAULT_CONFIG);
+	for (int i = 0; i < 150; i++) {
+		struct target target = target_start(body_sleep, NULL);
+
+		CHECK(!session_add_target(&session, target.pid,
+					  KC_TARGET_CHILDREN));
+		target_kill(target);
+		session_drain(&session);
+	}
+	round_end(&session);
+	AWAIT(kept_kib() < before + 1024);
+}
