@@ -133,6 +133,12 @@ def test_match_too_narrow_to_draw(page, host):
     assert page.graph()[-2:] == [[("tiny", 100)], [("needle", 100)]]
 
 
+def test_match_out_of_sight(page, host):
+    page.open(convert(host, "main;" + "deep;" * 100 + "needle 1\nmain;wide 3\n"), "search=needle")
+    mark, = (box for box in page.boxes() if box.colour == page.colour("match"))
+    assert (mark.x, mark.y) == (page.box("deep").x, 0)
+
+
 def test_crowd_of_narrow_functions(page, host):
     page.open(convert(host, "main;wide 3000\n" + "".join(f"main;f{i} 1\n" for i in range(3000))))
     assert page.graph()[2] == [("wide", 50), ("3,000 narrower functions", 50)]

@@ -146,9 +146,11 @@ export class Flame {
 		surface.begin(12);
 		const { rows, offset } = this.#scene();
 		const first = Math.max(Math.floor(offset / ROW_HEIGHT), 0);
-		for (const row of rows.slice(first, first + surface.height / ROW_HEIGHT + 2))
+		const end = Math.ceil((offset + surface.height) / ROW_HEIGHT);
+		for (const row of rows.slice(first, end))
 			for (const box of row)
 				painter.paint(box, this.#topOf(box.node.depth, offset));
+		painter.markMatches(rows.slice(end), this.#hangs);
 		if (this.#cursor && !this.#glide)
 			painter.outline(this.#cursor, this.#topOf(this.#cursor.node.depth, offset));
 		this.#offerMore();

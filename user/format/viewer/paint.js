@@ -14,6 +14,7 @@ const MIN_CROWD_LABEL_WIDTH = 170;
 const MIN_CLASS_LENGTH = 5;
 const ROOM_FOR_PACKAGE = 640;
 const SHORT_PACKAGE = 12;
+const MARK_HEIGHT = 4;
 const BASELINE = 12;
 /** No label has room for more characters. */
 const MAX_LABEL = 600;
@@ -74,11 +75,10 @@ export class Painter {
 	 */
 	paint(box, top) {
 		const { surface, search } = this;
-		const { tree, scale, zoom } = this.analysis;
+		const { scale, zoom } = this.analysis;
 		const { node, crowd, left } = box;
 		const right = box.right - (box.right - left > 3 ? 1 : 1 / surface.ratio / 2);
-		const matches = crowd ? crowd.some((member) => search?.leadsToMatch(tree, member))
-			: search?.matches[node.func];
+		const matches = this.#matches(box);
 		const faded = !matches && Boolean(crowd || search || node.depth < zoom.depth);
 
 		surface.use(matches ? "match" : this.#colour(box), faded ? 0.42 : 1);
@@ -93,6 +93,28 @@ export class Painter {
 				surface.snap(left + LABEL_PADDING), top + BASELINE);
 		else
 			this.#label(box, top + BASELINE);
+	}
+
+	/**
+	 * Marks the edge of the canvas where matches lie beyond it.
+	 * @param {Box[][]} rows those that are out of sight
+	 * @param {boolean} below
+	 */
+	markMatches(rows, below) {
+		const { surface } = this;
+		const top = below ? surface.height - MARK_HEIGHT : 0;
+
+		surface.use("match");
+		for (const box of this.search ? rows.flat() : [])
+			if (this.#matches(box))
+				surface.fill(box.left, top, box.right, top + MARK_HEIGHT);
+	}
+
+	/** @param {Box} box */
+	#matches({ node, crowd }) {
+		const { search } = this;
+		return search && (crowd?.some((member) => search.leadsToMatch(this.analysis.tree, member)) ??
+			search.matches[node.func]);
 	}
 
 	/** @param {Box} box */
