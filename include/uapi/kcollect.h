@@ -81,7 +81,6 @@
 #define KC_FEATURE_TIMER (1U << 0) /* the "cpu" source */
 #define KC_FEATURE_PMU (1U << 1)   /* the "pmu" source */
 #define KC_FEATURE_SIDE_READS (1U << 2)
-#define KC_FEATURE_HOLD_MEMORY (1U << 3)
 
 /* The layout of this one request is the same in every ABI version. */
 struct kc_info {
@@ -148,12 +147,6 @@ enum kc_target_kind {
 
 #define KC_TARGET_CHILDREN (1U << 0)  /* also the processes that it starts */
 #define KC_TARGET_FROM_EXEC (1U << 1) /* no samples before its next exec */
-/*
- * Keep its memory readable for a moment after its exit. This module lacks the
- * feature, and refuses the flag: memory that is held after an OOM kill makes
- * the kernel kill a second process.
- */
-#define KC_TARGET_HOLD_MEMORY (1U << 2)
 
 /* ESRCH: no such process. ENOSPC: it has more threads than max_threads. */
 struct kc_target_spec {

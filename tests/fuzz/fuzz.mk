@@ -2,7 +2,7 @@
 # Each NAME_fuzz.c of this folder becomes build/fuzz/NAME, with libFuzzer.
 
 FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZ_FLAGS := -O1 -Wno-missing-prototypes -Wno-missing-field-initializers -Wno-unused-variable \
+FUZZ_FLAGS := -O1 -Wno-gnu -Wno-missing-prototypes -Wno-missing-field-initializers -Wno-unused-variable \
 	-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 # They may use what the unit tests share, but for its main().
 FUZZ_SUPPORT := $(patsubst build/asan/%,build/fuzz/%,$(filter-out %/test.o,$(UNIT_SUPPORT)))

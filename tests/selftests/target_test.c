@@ -231,8 +231,6 @@ TEST(memory_ends_with_its_process)
 	snprintf(path, sizeof(path), "/proc/%d/mem", target.pid);
 	memory = open(path, O_RDONLY);
 	session_watch(&session, target.pid, 0);
-	EXPECT_EQ(EINVAL, session_add_target(&session, target.pid,
-					     KC_TARGET_HOLD_MEMORY));
 	session_wait_at(&session, &sample, target.pid, spin_loop);
 	EXPECT_EQ(1, pread(memory, path, 1, (uintptr_t)spin_loop));
 	target_kill(target);

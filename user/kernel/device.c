@@ -222,8 +222,6 @@ int kc_device_add_targets(struct kc_device *device,
 
 	if (err)
 		return err;
-	if (device->info.features & KC_FEATURE_HOLD_MEMORY)
-		spec.flags |= KC_TARGET_HOLD_MEMORY;
 	if (request->from_exec)
 		spec.flags |= KC_TARGET_FROM_EXEC;
 	kc_vec_for_each(pid, &request->pids) {

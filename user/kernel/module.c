@@ -9,6 +9,7 @@
 #include "kernel/rings.h"
 #include "kernel/sideband.h"
 
+#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define SIDEBAND_BYTES BIT(19)
 #define LEAST_SIDEBAND_BYTES BIT(16)
 
@@ -21,6 +22,7 @@ struct module {
 	struct kc_rings rings;
 	struct kc_perf_reader sideband;
 	short device_events;
+	long max_sample_rate; /* of perf, before the run */
 };
 
 static struct module *module_of(struct kc_source *source)
@@ -83,6 +85,7 @@ static int start(struct kc_source *source, struct kc_error *error)
 
 	kc_source_describe(source, module->request, "module",
 			   module->device.info.pointer_auth_mask);
+	module->max_sample_rate = kc_read_number(MAX_SAMPLE_RATE, 0);
 	return kc_device_start(&module->device, error);
 }
 
@@ -170,6 +173,20 @@ static void report_stats(const struct module *module,
 			module->ledger.damaged_bytes);
 }
 
+/* perf times the interrupts of counters, and never raises its limit again. */
+static void report_lowered_limit(const struct module *module,
+				 struct kc_record_sink *sink)
+{
+	long rate = kc_read_number(MAX_SAMPLE_RATE, module->max_sample_rate);
+
+	if (rate < module->max_sample_rate)
+		kc_put_note(
+			sink,
+			"set it back with sysctl, and give a smaller --stack-size",
+			"the kernel lowered kernel.perf_event_max_sample_rate from %ld to %ld",
+			module->max_sample_rate, rate);
+}
+
 static void finish(struct kc_source *source, struct kc_record_sink *sink)
 {
 	struct module *module = module_of(source);
@@ -183,6 +200,7 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 	kc_order_drain(&module->rings.order, kc_now(), sink);
 	if (!ioctl(module->device.fd, KC_IOC_STATS, &stats))
 		report_stats(module, &stats, sink);
+	report_lowered_limit(module, sink);
 	kc_put_bare(sink, KC_RECORD_END, end);
 }
 
