@@ -4,12 +4,11 @@
 #define KC_FUZZ_PROFILE_READER_H
 
 #include "format/load.h"
+#include "fuzz.h"
 #include "report/report.h"
 
 /* Writing more execution samples than this would only make the fuzzer slow. */
 #define FUZZ_JFR_WEIGHT 10000
-
-int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size);
 
 static inline u64 total_weight(const struct kc_profile *profile)
 {
@@ -28,11 +27,40 @@ static inline void check_recording(const struct kc_buffer *bytes,
 	struct kc_loaded copy = {};
 	struct kc_error error;
 
-	if (kc_load_bytes(&copy, &input, 0, &error) ||
-	    copy.profile->samples != original->samples ||
-	    total_weight(copy.profile) != total_weight(original))
-		abort();
+	require(!kc_load_bytes(&copy, &input, 0, &error));
+	require(copy.profile->samples == original->samples);
+	require(total_weight(copy.profile) == total_weight(original));
 	kc_profile_destroy(copy.profile);
+}
+
+/* Writes one format or one view, to keep each input quick. */
+static inline void use_profile(const struct kc_profile *profile, u64 choice)
+{
+	struct kc_write_options options = { .threads = true, .lines = true };
+	struct kc_query query = { .profile = profile, .function = "main" };
+	struct kc_layout layout = { .json = choice & 1 };
+	struct kc_sink sink = { .fd = -1 };
+	size_t formats = 0, views = 0;
+	struct kc_error error;
+
+	while (kc_formats[formats])
+		formats++;
+	while (kc_views[views].name)
+		views++;
+	choice = choice / 2 % (formats + views + 1);
+	if (choice < formats) {
+		const struct kc_format *format = kc_formats[choice];
+
+		if (format != &kc_format_jfr ||
+		    total_weight(profile) < FUZZ_JFR_WEIGHT)
+			format->write(&sink, profile, &options);
+		if (format == &kc_format_kcr)
+			check_recording(&sink.buffer, profile);
+	} else if (choice - formats < views) {
+		kc_report(&sink.buffer, &kc_views[choice - formats], &query,
+			  layout, &error);
+	}
+	kc_buffer_free(&sink.buffer);
 }
 
 static inline void fuzz_reader(const struct kc_format *reader, const u8 *bytes,
@@ -40,30 +68,13 @@ static inline void fuzz_reader(const struct kc_format *reader, const u8 *bytes,
 {
 	struct kc_profile *profile __autoprofile =
 		kc_profile_create(KC_TIMELINE_LIMIT);
-	struct kc_write_options options = { .threads = true, .lines = true };
-	struct kc_query query = { .profile = profile, .function = "a" };
 	struct kc_input input = { "input", bytes, size };
 	struct kc_error error;
-	KC_BUFFER(text);
 
 	reader->sniff(&input);
-	if (reader->read(profile, &input, &error) ||
-	    kc_check_sums(profile, input.name, &error))
-		return;
-	for (const struct kc_format *const *format = kc_formats; *format;
-	     format++) {
-		struct kc_sink sink = { .fd = -1 };
-
-		if (*format != &kc_format_jfr ||
-		    total_weight(profile) < FUZZ_JFR_WEIGHT)
-			(*format)->write(&sink, profile, &options);
-		if (*format == &kc_format_kcr)
-			check_recording(&sink.buffer, profile);
-		kc_buffer_free(&sink.buffer);
-	}
-	for (const struct kc_view *view = kc_views; view->name; view++)
-		kc_report(&text, view, &query,
-			  (struct kc_layout){ .json = size & 1 }, &error);
+	if (!reader->read(profile, &input, &error) &&
+	    !kc_check_sums(profile, input.name, &error))
+		use_profile(profile, kc_hash_bytes(bytes, size));
 }
 
 #endif

@@ -93,8 +93,10 @@ static bool cut_count(struct span *line, long double *count)
 
 	while (rest.end > rest.start && !trailing_blank(rest))
 		rest.end--;
+	if (!length_of(rest))
+		return false;
 	word = copy_of((struct span){ rest.end, line->end });
-	if (!length_of(rest) || word[strspn(word, "0123456789.eE+-")])
+	if (word[strspn(word, "0123456789.eE+-")])
 		return false;
 	*count = strtold(word, &end);
 	if (*end || end == word || *count < 0)
@@ -163,11 +165,17 @@ static u32 parse_thread(struct kc_profile *profile, struct span text)
 	return kc_intern_thread(profile, 0, tid, name, NULL);
 }
 
+static bool is_too_large(const struct kc_profile *profile)
+{
+	return max(profile->stacks.count, profile->totals.count) > KC_MAX_ROWS;
+}
+
 static struct kc_origin parse_stack(struct parser *parser, struct span line)
 {
 	struct kc_origin origin = {};
 
-	for (const char *at = line.start; at < line.end; at++) {
+	for (const char *at = line.start;
+	     at < line.end && !is_too_large(parser->profile); at++) {
 		const char *end = find((struct span){ at, line.end }, ';');
 		struct span text = trim((struct span){ at, end });
 
@@ -242,8 +250,7 @@ static void parse_lines(struct parser *parser, struct span text)
 	char separator = memchr(text.start, '\n', length_of(text)) ? '\n' :
 								     '\r';
 
-	while (text.start < text.end &&
-	       parser->profile->stacks.count <= KC_MAX_ROWS) {
+	while (text.start < text.end && !is_too_large(parser->profile)) {
 		const char *end = find(text, separator);
 		struct span line = { text.start, end };
 
@@ -282,7 +289,7 @@ static void round_fractions(struct parser *parser)
 
 static int conclude(struct parser *parser, struct kc_error *error)
 {
-	if (parser->profile->stacks.count > KC_MAX_ROWS)
+	if (is_too_large(parser->profile))
 		return kc_fail(error, -EFBIG, "split it",
 			       "%s has more than the limit of %u calls",
 			       parser->name, KC_MAX_ROWS);

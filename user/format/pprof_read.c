@@ -14,6 +14,7 @@
 #include "format/utf16.h"
 
 #define MAX_TYPES 256
+#define TOO_MANY_ROWS "needs a table of more than 2^25 rows"
 
 struct column {
 	const char *name, *unit;
@@ -61,6 +62,17 @@ static bool require(struct parser *parser, bool condition, const char *problem)
 	return !parser->problem;
 }
 
+static bool has_room(struct parser *parser)
+{
+	const struct kc_profile *profile = parser->profile;
+
+	return require(parser,
+		       profile->stacks.count <= KC_MAX_ROWS &&
+			       profile->attributes.count <= KC_MAX_ROWS &&
+			       profile->totals.count <= KC_MAX_ROWS,
+		       TOO_MANY_ROWS);
+}
+
 static void read_numbers(struct parser *parser, struct kc_reader message,
 			 u64 *values, size_t count)
 {
@@ -88,8 +100,7 @@ static void read_each(struct parser *parser, u32 number, message_reader *read)
 		if (field.number != number)
 			continue;
 		read(parser, field.body);
-		require(parser, ++count <= KC_MAX_ROWS,
-			"has a table of more than 2^25 rows");
+		require(parser, ++count <= KC_MAX_ROWS, TOO_MANY_ROWS);
 	}
 }
 
@@ -359,7 +370,7 @@ static u32 intern_path(struct parser *parser)
 	struct kc_profile *profile = parser->profile;
 	u32 stack = 0;
 
-	while (parser->path.count && profile->stacks.count <= KC_MAX_ROWS) {
+	while (parser->path.count && has_room(parser)) {
 		const struct location *location =
 			kc_map_get(&parser->locations,
 				   parser->path.items[--parser->path.count]);
@@ -372,7 +383,6 @@ static u32 intern_path(struct parser *parser)
 			stack = kc_intern_stack(profile, stack,
 						location->frames.items[i]);
 	}
-	require(parser, !parser->path.count, "has more than 2^25 calls");
 	return stack;
 }
 
@@ -410,7 +420,7 @@ static void read_sample(struct parser *parser, struct kc_reader body)
 	struct kc_pb_field field;
 
 	parser->values.count = 0;
-	while (kc_pb_next(&body, &field)) {
+	while (kc_pb_next(&body, &field) && has_room(parser)) {
 		if (field.number == PPROF_SAMPLE_LOCATION)
 			read_repeated(parser, &field, &parser->path);
 		else if (field.number == PPROF_SAMPLE_VALUE)
