@@ -79,6 +79,31 @@ def test_kernel_time_goes_to_the_applications_line_without_interrupts(host, brok
         "app.Net.poll:10": 200, "app.Net.poll:20": 100, "app.Log.append:3": 10}
 
 
+def test_system_calls_are_named_after_tail_calls_too(host):
+    gate = "main;entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k]"
+    arm = "main;el0t_64_sync_[k];el0_svc_[k];do_el0_svc_[k];invoke_syscall_[k]"
+    (host.work / "text").write_text(f"""
+        {gate} 1
+        {gate};syscall_exit_to_user_mode_[k];schedule_[k] 2
+        {gate};ksys_write_[k];vfs_write_[k] 4
+        {gate};x64_sys_call_[k];__x64_sys_write_[k] 8
+        {gate};vm_mmap_pgoff_[k];do_mmap_[k] 16
+        {arm};__arm64_sys_sendto_[k];__sys_sendto_[k] 32
+        {arm};__arm64_sys_sendto_[k];do_softirq_[k];__do_softirq_[k] 64
+        """)
+    assert samples(report(host, "text", "--view", "kernel")["syscalls"], "syscall") == {
+        "[entry and exit]": 3, "write": 12, "vm_mmap_pgoff": 16, "sendto": 32}
+
+
+def test_a_real_system_call_goes_to_its_caller(host):
+    host.record("-F", 997, "-o", "run.kcr", "--",
+                "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=20000").wait()
+    answer = report(host, "run.kcr", "--view", "kernel")
+    site = answer["sites"][0]
+    assert site["syscall"] == "read" and site["caller"].startswith("dd+0x"), answer
+    assert site["total"]["share"] > 0.5
+
+
 def test_quality(host, broker):
     answer = report(host, broker, "--view", "quality")
     assert [answer[key] for key in ("samples", "complete", "truncated", "lost", "host", "start")] \

@@ -336,6 +336,7 @@ int kc_collapsed_read(struct kc_profile *profile, const struct kc_input *input,
 		text = kc_buffer_text(&utf8);
 		size = utf8.size;
 	}
+	kc_vec_reserve(&parser.frames, 1);
 	kc_intern_event(profile, "samples", KC_WEIGHT_COUNT, KC_TALLY_PERIODS,
 			1);
 	parse_lines(&parser, (struct span){ text, text + size });

@@ -20,11 +20,25 @@ static const char *const syscall_prefixes[] = {
 	"__se_sys_",
 	"SyS_",
 	"sys_",
+	"ksys_",
+	"__sys_",
 	NULL,
 };
 
-static const char *const syscall_gates[] = { "entry_SYSCALL", "do_syscall_64",
-					     "el0_svc", NULL };
+/*
+ * A call's own frame is often gone, after a tail call. Then the first function
+ * that a gate calls stands for it, unless that is housekeeping.
+ */
+static const char *const syscall_gates[] = {
+	"entry_SYSCALL", "do_syscall_64",  "x64_sys_call", "el0_svc",
+	"do_el0_svc",	 "invoke_syscall", NULL,
+};
+
+static const char *const housekeeping[] = {
+	"syscall_",	    "exit_to_user", "arm64_exit_to_user",
+	"do_notify_resume", "fpregs_",	    "srso_",
+	"clear_bhb",	    "__x86_",	    NULL,
+};
 
 static const char *const fault_handlers[] = { "asm_exc_page_fault",
 					      "exc_page_fault",
@@ -68,7 +82,7 @@ enum standing {
 struct trail {
 	const char *entry; /* NULL outside the kernel */
 	const char *interrupt;
-	bool entry_is_final;
+	bool entry_is_final, at_gate;
 	enum standing standing;
 	u32 caller; /* a frame */
 };
@@ -94,6 +108,7 @@ static enum standing standing_of(const struct kc_profile *profile,
 static void follow_kernel(struct trail *trail, const char *name)
 {
 	const char *entry = kc_after_prefix(name, syscall_prefixes);
+	bool is_gate = kc_after_prefix(name, syscall_gates);
 
 	if (kc_after_prefix(name, softirq_handlers))
 		trail->interrupt = "softirq";
@@ -104,9 +119,14 @@ static void follow_kernel(struct trail *trail, const char *name)
 	if (kc_after_prefix(name, fault_handlers))
 		entry = "[page fault]";
 	trail->entry_is_final = entry;
-	if (kc_after_prefix(name, syscall_gates))
+	if (is_gate)
 		entry = "[entry and exit]";
-	trail->entry = entry ?: trail->entry ?: "[other]";
+	else if (!entry && trail->at_gate && *name &&
+		 !kc_after_prefix(name, housekeeping))
+		entry = name;
+	trail->at_gate = is_gate;
+	if (entry || !trail->entry)
+		trail->entry = entry ?: "[other]";
 }
 
 /* One for each stack. The caller frees them. */

@@ -76,11 +76,11 @@ static void add_events(struct kc_sheet *sheet, const struct kc_profile *profile)
 
 		if (!kc_sheet_row(sheet))
 			continue;
-		kc_cell_number(sheet, "samples", costs[id].samples);
-		kc_cell_number(sheet, "weight", costs[id].weight);
-		kc_cell_number(sheet, "lost", event->lost);
-		kc_cell_number(sheet, "lost_weight", event->lost_weight);
-		kc_cell_number(sheet, "period", event->period);
+		kc_cell_number(sheet, "samples", costs[id].samples, 9);
+		kc_cell_number(sheet, "weight", costs[id].weight, 14);
+		kc_cell_number(sheet, "lost", event->lost, 7);
+		kc_cell_number(sheet, "lost_weight", event->lost_weight, 12);
+		kc_cell_number(sheet, "period", event->period, 10);
 		kc_cell_text(sheet, "unit", kc_unit_name(event->unit), -11);
 		kc_cell_text(sheet, "event", kc_string(profile, event->name),
 			     0);
@@ -99,7 +99,7 @@ static void add_unnamed(struct kc_sheet *sheet,
 
 		if (!kc_sheet_row(sheet))
 			continue;
-		kc_cell_number(sheet, "frames", row->frames);
+		kc_cell_number(sheet, "frames", row->frames, 7);
 		kc_cell_text(sheet, "build_id",
 			     kc_string(profile, binary->build_id), -40);
 		kc_cell_text(sheet, "binary",

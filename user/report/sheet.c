@@ -221,14 +221,15 @@ void kc_cell_change(struct kc_sheet *sheet, const char *key,
 			 100 * change.before, 100 * change.after);
 }
 
-void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value)
+void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value,
+		    int width)
 {
 	char *text __autofree = kc_format("%llu", value);
 
 	if (sheet->layout.json)
 		kc_json_number(&sheet->line, key, value);
 	else
-		kc_cell_text(sheet, key, text, 7);
+		kc_cell_text(sheet, key, text, width);
 }
 
 void kc_cell_text(struct kc_sheet *sheet, const char *key, const char *text,

@@ -55,7 +55,8 @@ void kc_cell_part(struct kc_sheet *sheet, const char *key, struct kc_cost cost);
 void kc_cell_weight(struct kc_sheet *sheet, struct kc_cost cost);
 void kc_cell_change(struct kc_sheet *sheet, const char *key,
 		    struct kc_change change);
-void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value);
+void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value,
+		    int width);
 void kc_cell_text(struct kc_sheet *sheet, const char *key, const char *text,
 		  int width);
 /* The last cell of a row. Text shows @depth by indenting. */

@@ -138,7 +138,7 @@ int kc_view_threads(struct kc_sheet *sheet, const struct kc_query *query,
 		kc_cell_weight(sheet, pool->cost);
 		for (int work = 0; work < WORKS; work++)
 			kc_cell_part(sheet, work_keys[work], pool->parts[work]);
-		kc_cell_number(sheet, "threads", pool->count);
+		kc_cell_number(sheet, "threads", pool->count, 7);
 		kc_cell_text(sheet, "pool", pool->name, 0);
 	}
 	return 0;
