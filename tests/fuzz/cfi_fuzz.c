@@ -17,7 +17,8 @@ struct image {
 	Elf64_Phdr code;
 	Elf64_Shdr sections[3];
 	char names[16];
-	/* One CIE and one FDE for all the code; its instructions are the input.
+	/*
+	 * One CIE and one FDE for all the code; its instructions are the input.
 	 */
 	u32 cie_length, cie_id;
 	u8 cie[8];
@@ -44,10 +45,12 @@ static struct kc_binary *make_binary(bool arm64, const u8 *instructions,
 			.e_shstrndx = 1,
 		},
 		.code = { .p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = CODE_BYTES },
-		.sections = {
-			[1] = { .sh_type = SHT_STRTAB, .sh_offset = offsetof(struct image, names), .sh_size = 16 },
-			[2] = { .sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = frames, .sh_size = sizeof(image) - frames },
-		},
+		.sections[1] = { .sh_type = SHT_STRTAB,
+				 .sh_offset = offsetof(struct image, names),
+				 .sh_size = 16 },
+		.sections[2] = { .sh_name = 1, .sh_type = SHT_PROGBITS,
+				 .sh_offset = frames,
+				 .sh_size = sizeof(image) - frames },
 		.names = "\0.eh_frame",
 		.cie_length = 12,
 		.cie = { 1, 0, 1, 0x78, arm64 ? 30 : 16, 0x0c, arm64 ? 31 : 7, 8 },

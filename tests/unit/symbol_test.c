@@ -176,8 +176,7 @@ TEST(perf_map_takes_each_runtimes_spelling)
 	struct kc_jit_table table __cleanup(kc_jit_table_free) = {};
 
 	feed_in_pieces(&table,
-		       "\xef\xbb\xbf"
-		       "1000 10 JS:*run /app/a b.js:7\n"
+		       "\ufeff1000 10 JS:*run /app/a b.js:7\n"
 		       " Script:~ no address\n"
 		       "0x0000000000002000 0x0000000000000020 int A.b(int)\r\n"
 		       "\n"

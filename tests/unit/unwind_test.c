@@ -17,7 +17,7 @@
 #define RED_ZONE 128
 
 #define FUNCTION(name, body)                                       \
-	void name(void);                                           \
+	typeof(void(void)) name;                                   \
 	asm(".text; .type " #name ", @function\n" #name ":\n" body \
 	    "\n.size " #name ", . - " #name)
 #define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"

@@ -31,7 +31,8 @@ static __always_inline void spin(long turns)
 		__asm__ __volatile__("");
 }
 
-/* Use at least this much CPU time, nearly all in the caller. Returns how much.
+/*
+ * Use at least this much CPU time, nearly all in the caller. Returns how much.
  */
 static __always_inline int64_t burn(int64_t ns)
 {

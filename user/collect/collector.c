@@ -11,7 +11,8 @@
 
 /* Generated code must be named before it changes: within 100 ms. */
 #define DRAIN_INTERVAL_MS 50
-/* While a full queue is waited for, the rings overflow and count their losses.
+/*
+ * While a full queue is waited for, the rings overflow and count their losses.
  */
 #define ROOM_PATIENCE_NS NSEC_PER_SEC
 

@@ -44,7 +44,8 @@ static u32 intern_binary(struct kc_frames *frames,
 		length -= strlen(DELETED);
 	path = kc_strndup(mapping->path, length);
 	explain_unread(frames->profile, kc_base_name(path), mapping->error);
-	/* Two files may share a path and have no build id to tell them apart.
+	/*
+	 * Two files may share a path and have no build id to tell them apart.
 	 */
 	snprintf(which, sizeof(which), "%p", mapping->binary);
 	id = kc_intern_binary(frames->profile, path, which);

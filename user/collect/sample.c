@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One sample's way into a worker's profile: user, JIT and kernel as one stack.
+/*
+ * One sample's way into a worker's profile: user, JIT and kernel as one stack.
  */
 #include "collect/worker.h"
 

@@ -58,8 +58,10 @@ static void rescan(struct kc_tracker *tracker, u64 time)
 	kc_vec_for_each(pid, &pids) {
 		struct kc_map *threads = kc_map_get(&tracker->processes, *pid);
 
-		/* Ended only the second time, as the rings may hold its
-		 * samples. */
+		/*
+		 * Ended only the second time, as the rings may hold its
+		 * samples.
+		 */
 		if (kc_proc_scan(*pid, time, &tracker->sink) == -ESRCH &&
 		    kc_map_put(threads, FOUND_GONE, threads))
 			end_process(tracker, *pid, time);

@@ -18,7 +18,8 @@ struct kc_tracker {
 };
 
 void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next);
-/* Makes @pid a target. Gives a negative errno if its mappings are unreadable.
+/*
+ * Makes @pid a target. Gives a negative errno if its mappings are unreadable.
  */
 int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time);
 void kc_tracker_free(struct kc_tracker *tracker);

@@ -39,7 +39,8 @@ void kc_worker_init(struct kc_worker *worker,
 		    const struct kc_worker_config *config, unsigned int number);
 /* @record has passed kc_record_valid(). */
 void kc_worker_take(struct kc_worker *worker, const struct kc_record *record);
-/* Lets go of the targets, whose runtimes may have last notes. Merge after it.
+/*
+ * Lets go of the targets, whose runtimes may have last notes. Merge after it.
  */
 void kc_worker_finish(struct kc_worker *worker);
 void kc_worker_free(struct kc_worker *worker);

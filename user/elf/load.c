@@ -190,7 +190,8 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 	return 0;
 }
 
-/* libelf makes room for all sections at once, and over 65,279 are no program's.
+/*
+ * libelf makes room for all sections at once, and over 65,279 are no program's.
  */
 static bool has_extended_sections(int fd)
 {

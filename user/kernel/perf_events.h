@@ -18,7 +18,8 @@ struct kc_perf_events {
 	struct kc_map threads; /* those that have events of their own */
 	bool without_kernel;   /* sampling in the kernel was refused */
 	bool without_lost;     /* this kernel cannot read out losses */
-	/* A thread was born meanwhile, and may have inherited events as well.
+	/*
+	 * A thread was born meanwhile, and may have inherited events as well.
 	 */
 	bool may_overlap;
 };

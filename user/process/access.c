@@ -84,7 +84,8 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 			kc_proc_live_thread(access->pid), "mem", O_RDWR);
 	if (access->writable_memory < 0)
 		return access->writable_memory;
-	/* While the first descriptor reads, the second is of the same program.
+	/*
+	 * While the first descriptor reads, the second is of the same program.
 	 */
 	err = kc_access_read(access, address, &old, sizeof(old));
 	return err   ?:
@@ -181,7 +182,8 @@ int kc_access_mapped_file(struct kc_access *access,
 	if (fd < 0)
 		fd = open_if_same(open_proc(access->pid, "exe", O_PATH),
 				  mapping, false);
-	/* A process that was gone before we looked most often shared our root.
+	/*
+	 * A process that was gone before we looked most often shared our root.
 	 */
 	if (fd < 0)
 		fd = open_if_same(locate_here(mapping->path), mapping, true);

@@ -49,7 +49,8 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 		    size_t size);
 
-/* A new descriptor of the very file that was mapped. -ESTALE: it has changed.
+/*
+ * A new descriptor of the very file that was mapped. -ESTALE: it has changed.
  */
 int kc_access_mapped_file(struct kc_access *access,
 			  const struct kc_mapping *mapping);

@@ -27,7 +27,8 @@ time_t kc_proc_start_time(u32 pid);
  */
 u32 kc_proc_live_thread(u32 pid);
 
-/* Puts a KC_RECORD_PROCESS, a KC_RECORD_FORK for each other thread, and maps.
+/*
+ * Puts a KC_RECORD_PROCESS, a KC_RECORD_FORK for each other thread, and maps.
  */
 int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
 

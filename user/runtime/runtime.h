@@ -13,7 +13,8 @@ struct kc_runtime_host {
 	/* Adds a line to the quality summary, once however often it is said. */
 	void (*note)(struct kc_runtime_host *host, const char *text,
 		     const char *remedy);
-	/* Sets what later samples of a thread copy. False: the source cannot.
+	/*
+	 * Sets what later samples of a thread copy. False: the source cannot.
 	 */
 	bool (*set_thread)(struct kc_runtime_host *host,
 			   const struct kc_thread_spec *spec);

@@ -6,7 +6,8 @@
 
 #define CODE_PAGE_BYTES 4096
 
-/* The linker's marks, such as __entry_text_start, share a function's address.
+/*
+ * The linker's marks, such as __entry_text_start, share a function's address.
  */
 static bool is_landmark(const char *name)
 {

@@ -32,8 +32,10 @@ struct kc_site {
 	struct kc_cfi_row *row;
 	u32 frame;
 	s32 cfa_offset;
-	/* From the CFA. 0: the value is still in its register, or the kind is
-	 * not FROM_*. */
+	/*
+	 * From the CFA. 0: the value is still in its register, or the kind is
+	 * not FROM_*.
+	 */
 	s16 return_offset;
 	s16 fp_offset;
 	u32 kind;

@@ -3,7 +3,8 @@
 
 #include "unwind/expression.h"
 
-/* An operation of an expression costs 1, so this is for 1,000 frames at most.
+/*
+ * An operation of an expression costs 1, so this is for 1,000 frames at most.
  */
 #define FUEL_PER_WALK 65536
 #define FUEL_PER_FULL_STEP 64
@@ -139,7 +140,8 @@ static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 	return KC_STEP_MORE;
 }
 
-/* The value or the address that a rule gives. @cfa is NULL while it is sought.
+/*
+ * The value or the address that a rule gives. @cfa is NULL while it is sought.
  */
 static bool apply(struct kc_walk *walk, const struct kc_cfi_rule *rule,
 		  const u64 *cfa, u64 *result)

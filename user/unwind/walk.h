@@ -52,7 +52,8 @@ struct kc_walk {
 	int fuel; /* for general CFI, which can loop without reading the stack
 		   */
 
-	/* The range that was read last; a word starts at @window_words places.
+	/*
+	 * The range that was read last; a word starts at @window_words places.
 	 */
 	u64 window_address;
 	u64 window_words;
