@@ -113,7 +113,8 @@ static noinline void stepping_handler(int number)
 
 static noinline void step_inside_a_signal(void)
 {
-	signal(SIGUSR1, stepping_handler);
+	sigaction(SIGUSR1,
+		  &(struct sigaction){ .sa_handler = stepping_handler }, NULL);
 	raise(SIGUSR1);
 	asm volatile("");
 }

@@ -40,8 +40,7 @@ static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
 
 static void note_short_copy(struct kc_worker *worker)
 {
-	bool perf =
-		!strncmp(worker->config->setup->source, "perf", KC_NAME_LEN);
+	bool perf = !strcmp(worker->config->setup->source, "perf");
 
 	kc_profile_note(
 		worker->profile,
