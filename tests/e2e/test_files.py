@@ -34,12 +34,13 @@ def write(host, content):
 SAVED_AS = {
     "crlf": CLEAN.replace("\n", "\r\n").encode(),
     "cr": CLEAN.replace("\n", "\r").encode(),
+    "mixed-line-ends": CLEAN.replace("\n", "\r", 1).encode(),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": CLEAN.encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "joined-gzip": b"".join(gzip.compress(line.encode()) for line in CLEAN.splitlines(True)),
-    "comments": f"# total 1235\n#taken 2\n// by perf 6\n\n{CLEAN}  \n".encode(),
+    "comments": f"# total 1235\n#taken twice\n// by perf 6\n\n{CLEAN}  \n".encode(),
     "tabs": re.sub(r" (\d+)\n", r"\t\1 \n  ", CLEAN).encode(),
     "decimals": CLEAN.replace("\n", ".00\n").encode(),
     "no-last-newline": CLEAN.rstrip().encode(),
@@ -170,3 +171,48 @@ def test_a_stack_of_100000_frames_passes_through_every_format(host):
     host.kcollect("convert", write(host, deep.encode()),
                   *(f"-odeep.{suffix}" for suffix in ("kcr", "pprof", "jfr", "txt")))
     assert as_text(host, "deep.kcr").stdout == as_text(host, "deep.pprof").stdout == deep
+
+
+def test_stacks_that_look_like_comments(host):
+    job = as_text(host, write(host, b"#priv 50\n//pkg:bin;main 30\n;#own 9\nkworker/0:1;w 5\n"))
+    assert job.stdout == ";#own 9\n;//pkg:bin;main 30\nkworker/0:1;w 5\n"
+    assert "skipped line 1 of input, which looks like a comment" in job.stderr
+
+
+def test_filters_match_lines_and_thread_names_with_colons(host):
+    path = write(host, b"a;f:12_[j] 5\na;f:13_[j] 6\nkworker/0:1;w 7\nkworker/0:2;w 8\n")
+    assert as_text(host, path, "--include", "f:12|0:1").stdout == "a;f:12_[j] 5\nkworker/0:1;w 7\n"
+
+
+def test_pprof_keeps_periods_losses_and_threads(host):
+    host.kcollect("convert", FIXTURE, "--threads", "-o", "out.pprof")
+    assert quality(host, "out.pprof")["lost"] == 3
+    for event in ("cpu", "wall"):
+        assert (as_text(host, "out.pprof", "-e", event, "--threads").stdout ==
+                as_text(host, FIXTURE, "-e", event, "--threads").stdout)
+
+
+def test_pprof_that_expands_without_bound_is_refused(host):
+    def field(number, body):
+        return bytes([number << 3 | 2]) + kcr.varint(len(body)) + body
+    content = (field(1, b"\x08\x01") + field(5, b"\x08\x01\x10\x01") +
+               field(4, b"\x08\x01" + field(4, b"\x08\x01") * 5000) +
+               field(2, b"\x08\x01\x10\x01") * 5000 + field(6, b"") + field(6, b"f"))
+    assert "expands to over" in host.kcollect("report", write(host, content), status=1).stderr
+
+
+def test_diff_compares_the_event_that_both_have(host):
+    host.kcollect("convert", FIXTURE, "-e", "wall", "-o", "wall.kcr")
+    for files in ((FIXTURE, "wall.kcr"), ("wall.kcr", FIXTURE)):
+        assert "comparing only the event 'wall'" in host.kcollect("diff", *files).stderr
+
+
+def test_a_recording_may_be_larger_than_other_inputs(host):
+    write(host, FIXTURE.read_bytes())
+    host.run("truncate", "-s", "2G", "input")
+    assert quality(host, "input")["samples"] == 1050
+
+
+def test_shares_of_huge_counts(host):
+    job = as_text(host, write(host, b"a;b;c;d;x+0x1 4000000000000000000\n"))
+    assert "frames 80.0% named" in job.stderr

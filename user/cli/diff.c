@@ -36,21 +36,47 @@ static const char *event_name(const struct kc_diff_side *side, u32 event)
 			 side->profile->events.items[event].name);
 }
 
-/*
- * Prefers the same event on both sides, in whatever order they were recorded.
- */
+static bool has_samples(const struct kc_profile *profile, u32 event)
+{
+	kc_vec_for_each(total, &profile->totals)
+		if (total->origin.event == event)
+			return true;
+	return false;
+}
+
+static bool pair_with_namesake(struct kc_diff *diff, u32 before)
+{
+	const struct kc_profile *after = diff->after.profile;
+
+	for (u32 event = 0; event < after->events.count; event++) {
+		if (strcmp(event_name(&diff->before, before),
+			   event_name(&diff->after, event)) != 0 ||
+		    !has_samples(after, event))
+			continue;
+		diff->before.event = before;
+		diff->after.event = event;
+		return true;
+	}
+	return false;
+}
+
+/* Prefers an event that both have, in whatever order they were recorded. */
 static void pair_events(struct kc_diff *diff)
 {
-	const char *name = event_name(&diff->before, diff->before.event);
+	const struct kc_profile *before = diff->before.profile;
 
-	kc_vec_for_each(total, &diff->after.profile->totals) {
-		if (!strcmp(name,
-			    event_name(&diff->after, total->origin.event))) {
-			diff->after.event = total->origin.event;
-			return;
-		}
+	for (u32 event = 0; event < before->events.count; event++) {
+		if (!has_samples(before, event) ||
+		    !pair_with_namesake(diff, event))
+			continue;
+		if (before->events.count > 1 ||
+		    diff->after.profile->events.count > 1)
+			kc_say("comparing only the event '%s'; -e chooses another",
+			       event_name(&diff->before, event));
+		return;
 	}
-	kc_say("comparing the event '%s' with '%s'", name,
+	kc_say("comparing the event '%s' with '%s'",
+	       event_name(&diff->before, diff->before.event),
 	       event_name(&diff->after, diff->after.event));
 }
 

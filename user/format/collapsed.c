@@ -51,8 +51,14 @@ static u32 speller_visit(struct speller *speller, size_t position)
 static void add_path(struct kc_buffer *out, const struct kc_buffer *path)
 {
 	size_t digits = path->size;
-	u8 *copy = memcpy(kc_buffer_extend(out, path->size), path->bytes,
-			  path->size);
+	u8 *copy;
+
+	/* An empty first frame keeps the line from reading as a comment. */
+	if (path->size && (path->bytes[0] == '#' ||
+			   (path->size > 1 && !memcmp(path->bytes, "//", 2))))
+		kc_buffer_add_byte(out, ';');
+	copy = memcpy(kc_buffer_extend(out, path->size), path->bytes,
+		      path->size);
 
 	/* Readers take "worker 12 3" for the two counts of a difference. */
 	while (digits && (isdigit(copy[digits - 1]) || copy[digits - 1] == '.'))

@@ -106,7 +106,8 @@ static bool cut_count(struct span *line, long double *count)
 }
 
 /*
- * Cuts ":LINE" off, unless it ends a script's location, as in "f app.js:3:7".
+ * Cuts ":LINE" off, unless it ends a script's location, as in "f app.js:3:7",
+ * or a kernel thread's name.
  */
 static u32 cut_line_number(char *name)
 {
@@ -116,7 +117,8 @@ static u32 cut_line_number(char *name)
 	if (!colon || colon == name || colon[1] == '0' ||
 	    !kc_parse_number(colon + 1, &line) || line > UINT32_MAX)
 		return 0;
-	if (strchr(name, ' ') && !strchr(name, '('))
+	if ((strchr(name, ' ') && !strchr(name, '(')) ||
+	    kc_starts_with(name, "kworker/"))
 		return 0;
 	*colon = '\0';
 	return line;
@@ -214,10 +216,23 @@ static void skip_line(struct parser *parser, const char *reason)
 
 static bool is_comment(struct span line)
 {
-	/* JavaScript's private methods start with '#' too. */
-	if (begins(line, "#") && !begins(line, "# "))
-		return !memchr(line.start, ';', length_of(line));
-	return begins(line, "#") || begins(line, "//");
+	if (begins(line, "# ") || begins(line, "// "))
+		return true;
+	/*
+	 * JavaScript's private methods start with '#' too, and Bazel's labels
+	 * so.
+	 */
+	return (begins(line, "#") || begins(line, "//")) &&
+	       !memchr(line.start, ';', length_of(line));
+}
+
+/* "#name 5" may be a comment, or a stack of one frame. */
+static bool is_doubtful(struct span comment)
+{
+	long double count;
+
+	return !begins(comment, "# ") && !begins(comment, "// ") &&
+	       cut_count(&comment, &count);
 }
 
 static void parse_line(struct parser *parser, struct span line)
@@ -229,8 +244,11 @@ static void parse_line(struct parser *parser, struct span line)
 	if (begins(line, UTF8_MARK))
 		line.start += strlen(UTF8_MARK);
 	line = trim(line);
-	if (!length_of(line) || is_comment(line))
+	if (!length_of(line) || is_comment(line)) {
+		if (is_doubtful(line))
+			skip_line(parser, "looks like a comment");
 		return;
+	}
 	if (memchr(line.start, '\0', length_of(line))) {
 		skip_line(parser, "is not text");
 		return;
@@ -245,20 +263,22 @@ static void parse_line(struct parser *parser, struct span line)
 	parser->with_two_counts += cut_count(&line, &other);
 }
 
+/* A line ends with LF, with CRs and an LF, or with a CR alone. */
 static void parse_lines(struct parser *parser, struct span text)
 {
-	char separator = memchr(text.start, '\n', length_of(text)) ? '\n' :
-								     '\r';
-
 	while (text.start < text.end && !is_too_large(parser->profile)) {
-		const char *end = find(text, separator);
-		struct span line = { text.start, end };
+		struct span rest = { text.start, find(text, '\n') };
 
-		while (length_of(line) && line.end[-1] == '\r')
-			line.end--;
-		parser->line++;
-		parse_line(parser, line);
-		text.start = end + (end < text.end);
+		text.start = rest.end + (rest.end < text.end);
+		while (length_of(rest) && rest.end[-1] == '\r')
+			rest.end--;
+		do {
+			struct span line = { rest.start, find(rest, '\r') };
+
+			parser->line++;
+			parse_line(parser, line);
+			rest.start = line.end + (line.end < rest.end);
+		} while (length_of(rest) && !is_too_large(parser->profile));
 	}
 }
 

@@ -354,6 +354,13 @@ static bool choose_execution_event(struct writer *writer)
 	while (event < profile->events.count &&
 	       profile->events.items[event].tally != KC_TALLY_PERIODS)
 		event++;
+	/*
+	 * Readers take these for CPU time, so that comes first if it is there.
+	 */
+	for (u32 id = event; id < profile->events.count; id++)
+		if (!strcmp(kc_string(profile, profile->events.items[id].name),
+			    "cpu"))
+			event = id;
 	kc_vec_for_each(total, &profile->totals)
 		if (total->origin.event == event)
 			weight += total->cost.weight;

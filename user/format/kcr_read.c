@@ -8,13 +8,15 @@
 
 /* Deflate cannot shrink anything further than this. */
 #define BEST_RATIO 1032
+/* Nor does it come near this on a whole recording of any length. */
+#define LIKELY_RATIO 64
 
 struct parser {
 	struct kc_profile *profile;
 	/* What the rows of the file's tables have become. */
 	KC_VEC(u32) ids[KCR_SECTIONS];
 	u64 origin_stack, time, overflow;
-	size_t plain_size;
+	size_t plain_left;
 	int err;
 
 	/* The section being read. */
@@ -275,13 +277,13 @@ static void read_chunk(struct parser *parser, const struct kcr_chunk *chunk,
 	struct kc_reader sections;
 	KC_BUFFER(plain);
 
-	parser->plain_size += size;
 	if (size / BEST_RATIO > chunk->size)
 		parser->err = -EBADMSG;
-	else if (parser->plain_size > KC_MAX_INPUT)
+	else if (size > min(parser->plain_left, KC_MAX_INPUT))
 		parser->err = -EFBIG;
 	if (parser->err)
 		return;
+	parser->plain_left -= size;
 	if (uncompress(kc_buffer_extend(&plain, size), &size, body,
 		       chunk->size) != Z_OK ||
 	    size != plain.size)
@@ -363,7 +365,9 @@ int kc_kcr_read(struct kc_profile *profile, const struct kc_input *input,
 	u16 major = kc_read_u16(&file), minor = kc_read_u16(&file);
 	bool intact = magic && !file.failed &&
 		      !memcmp(magic, KCR_MAGIC, strlen(KCR_MAGIC));
-	struct parser parser = { .profile = profile };
+	struct parser parser = { .profile = profile,
+				 .plain_left = max(LIKELY_RATIO * input->size,
+						   KC_MAX_INPUT) };
 	int err;
 
 	if (intact && major != KCR_MAJOR)
@@ -380,7 +384,7 @@ int kc_kcr_read(struct kc_profile *profile, const struct kc_input *input,
 	if (err == -EFBIG)
 		return kc_fail(
 			error, err, "record for less time",
-			"%s holds more than the limit of 1 GiB, or of %u rows in a table",
+			"%s is over the limit of 1 GiB in a chunk, or of %u rows in a table",
 			input->name, KC_MAX_ROWS);
 	if (err)
 		return kc_fail(error, err, "copy it again from its source",

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "format/gzip.h"
+#include "format/kcr.h"
 
 #define MAX_SUM BIT(62)
 #define READABLE "give a .kcr recording, collapsed text or a pprof file"
@@ -97,6 +99,24 @@ static int explain(int err, const char *name, struct kc_error *error)
 		       "cannot read %s: %s", name, strerror(-err));
 }
 
+/* A recording grows for as long as it runs, so it may have any size. */
+static bool map_recording(struct kc_input *input, const char *path)
+{
+	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat file;
+
+	if (fd < 0 || fstat(fd, &file))
+		return false;
+	input->size = file.st_size;
+	input->bytes = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (input->bytes == MAP_FAILED)
+		return false;
+	if (kc_kcr_sniff(input))
+		return true;
+	munmap((void *)input->bytes, input->size);
+	return false;
+}
+
 int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
 	    struct kc_error *error)
 {
@@ -106,6 +126,11 @@ int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
 	KC_BUFFER(bytes);
 	int err = read_whole(path, &bytes);
 
+	if (err == -EFBIG && map_recording(&input, path)) {
+		err = kc_load_bytes(loaded, &input, timeline_limit, error);
+		munmap((void *)input.bytes, input.size);
+		return err;
+	}
 	if (!err && kc_is_gzip(&bytes)) {
 		struct kc_buffer packed __cleanup(kc_buffer_free) = bytes;
 

@@ -99,6 +99,12 @@ static void add_meta(struct writer *writer)
 	kc_pb_add_number(out, PPROF_COMMENT,
 			 string(writer, writer->options->title ?: ""));
 	kc_quality_summary(&summary, profile);
+	kc_vec_for_each(event, &profile->events)
+		kc_buffer_printf(&summary,
+				 PPROF_EVENT_COMMENT "%llu %d %llu %llu %s\n",
+				 event->period, event->tally, event->lost,
+				 event->lost_weight,
+				 kc_string(profile, event->name));
 	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
 		kc_pb_add_number(out, PPROF_COMMENT, string(writer, line));

@@ -76,4 +76,9 @@ bool kc_pprof_sniff(const struct kc_input *input);
 int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 		  struct kc_error *error);
 
+/*
+ * A comment for what pprof has no field for: period, tally, losses, and name.
+ */
+#define PPROF_EVENT_COMMENT "kcollect event "
+
 #endif

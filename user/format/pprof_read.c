@@ -12,11 +12,25 @@
 #include "format/pprof.h"
 #include "format/protobuf.h"
 #include "format/utf16.h"
+#include "profile/spell.h"
 
 #define MAX_TYPES 256
+#define MAX_COMMENTS 4096 /* that are searched for our own */
+/* Locations expand into frames, so a tiny file could make endless work. */
+#define FRAMES_PER_BYTE 32
+#define SPARE_FRAMES 1000000
 #define TOO_MANY_ROWS "needs a table of more than 2^25 rows"
 
+enum {
+	NOTED_PERIOD,
+	NOTED_TALLY,
+	NOTED_LOST,
+	NOTED_LOST_WEIGHT,
+	NOTED
+};
+
 struct column {
+	u64 noted[NOTED]; /* by our own comment; else zeros */
 	const char *name, *unit;
 	u32 event;
 	u64 scale;
@@ -48,6 +62,7 @@ struct parser {
 	const char *problem;
 	u64 fields[PPROF_FIELDS];
 	const char *period_name;
+	u64 frames_left;
 	KC_VEC(u32) strings;
 	KC_VEC(struct column) columns;
 	struct kc_map mappings, functions, locations;
@@ -168,15 +183,38 @@ static void define_event(struct parser *parser, struct column *column)
 			  parser->fields[PPROF_PERIOD];
 	enum kc_tally tally = unit == KC_WEIGHT_BYTES ? KC_TALLY_WEIGHT :
 							KC_TALLY_PERIODS;
+	struct kc_profile_event *event;
+	u64 period = 1;
 
 	if (unit == KC_WEIGHT_NANOSECONDS &&
 	    !(has_period && !strcmp(column->name, "cpu")))
 		tally = KC_TALLY_MICROSECONDS;
-	column->event = kc_intern_event(
-		parser->profile, column->name, unit, tally,
-		has_period ?
-			scaled(parser->fields[PPROF_PERIOD], column->scale) :
-			1);
+	if (has_period)
+		period = scaled(parser->fields[PPROF_PERIOD], column->scale);
+	if (column->noted[NOTED_PERIOD]) {
+		period = column->noted[NOTED_PERIOD];
+		tally = column->noted[NOTED_TALLY] % KC_TALLIES;
+	}
+	column->event = kc_intern_event(parser->profile, column->name, unit,
+					tally, period);
+	event = &parser->profile->events.items[column->event];
+	event->lost = column->noted[NOTED_LOST];
+	event->lost_weight = column->noted[NOTED_LOST_WEIGHT];
+}
+
+static void read_comment(struct parser *parser, const char *comment)
+{
+	u64 noted[NOTED];
+	char *rest;
+
+	if (!kc_starts_with(comment, PPROF_EVENT_COMMENT))
+		return;
+	comment += strlen(PPROF_EVENT_COMMENT);
+	for (size_t i = 0; i < NOTED; i++, comment = rest)
+		noted[i] = strtoull(comment, &rest, 10);
+	kc_vec_for_each(column, &parser->columns)
+		if (comment[0] && !strcmp(column->name, comment + 1))
+			memcpy(column->noted, noted, sizeof(noted));
 }
 
 /* The type that pprof would show becomes the first event. */
@@ -338,6 +376,18 @@ static void read_repeated(struct parser *parser, struct kc_pb_field *field,
 		"has a damaged sample");
 }
 
+static void read_comments(struct parser *parser)
+{
+	struct kc_reader file = parser->file;
+	struct kc_pb_field field;
+
+	while (kc_pb_next(&file, &field) && parser->values.count < KC_MAX_ROWS)
+		if (field.number == PPROF_COMMENT)
+			read_repeated(parser, &field, &parser->values);
+	for (size_t i = 0; i < parser->values.count && i < MAX_COMMENTS; i++)
+		read_comment(parser, text(parser, parser->values.items[i]));
+}
+
 static void read_label(struct parser *parser, struct kc_reader body,
 		       struct kc_profile_thread *thread, u32 *set)
 {
@@ -365,7 +415,22 @@ static void read_label(struct parser *parser, struct kc_reader body,
 					   string ?: number);
 }
 
-static u32 intern_path(struct parser *parser)
+/* --threads adds this root, which the labels tell as well. */
+static bool is_thread_frame(const struct kc_profile *profile, u32 frame,
+			    u32 thread)
+{
+	const struct kc_frame *row = &profile->frames.items[frame];
+	const char *name = kc_string(
+		profile, profile->functions.items[row->function].name);
+	KC_BUFFER(spelled);
+
+	if (!thread || name[0] != '[')
+		return false;
+	kc_spell_thread(&spelled, profile, thread);
+	return !strcmp(name, kc_buffer_text(&spelled));
+}
+
+static u32 intern_path(struct parser *parser, u32 thread)
 {
 	struct kc_profile *profile = parser->profile;
 	u32 stack = 0;
@@ -379,6 +444,14 @@ static u32 intern_path(struct parser *parser)
 			require(parser, false, "refers to a missing location");
 			break;
 		}
+		if (!require(parser,
+			     location->frames.count <= parser->frames_left,
+			     "expands to over 32 frames for each of its bytes"))
+			break;
+		parser->frames_left -= location->frames.count;
+		if (!stack && parser->path.count &&
+		    is_thread_frame(profile, location->frames.items[0], thread))
+			continue;
 		for (size_t i = location->frames.count; i--;)
 			stack = kc_intern_stack(profile, stack,
 						location->frames.items[i]);
@@ -395,6 +468,7 @@ static void add_values(struct parser *parser, struct kc_origin origin)
 		     "has a sample with the wrong number of values"))
 		return;
 	for (size_t i = 0; i < parser->values.count; i++) {
+		const struct kc_profile_event *event;
 		struct kc_cost cost = { .samples = 1 };
 
 		if (!require(parser, (s64)values[i] >= 0,
@@ -403,11 +477,11 @@ static void add_values(struct parser *parser, struct kc_origin origin)
 			continue;
 		origin.event = columns[i].event;
 		cost.weight = scaled(values[i], columns[i].scale);
+		event = &parser->profile->events.items[origin.event];
 		if (i && columns[i - 1].counts_next)
 			cost.samples = values[i - 1];
-		else if (parser->profile->events.items[origin.event].unit ==
-			 KC_WEIGHT_COUNT)
-			cost.samples = values[i];
+		else if (event->unit == KC_WEIGHT_COUNT || event->period > 1)
+			cost.samples = max(cost.weight / event->period, 1ULL);
 		kc_profile_add_total(parser->profile, &origin, cost);
 	}
 }
@@ -433,7 +507,7 @@ static void read_sample(struct parser *parser, struct kc_reader body)
 	origin.thread = kc_intern_thread(profile, thread.pid, thread.tid,
 					 kc_string(profile, thread.name),
 					 kc_string(profile, thread.process));
-	origin.stack = intern_path(parser);
+	origin.stack = intern_path(parser, origin.thread);
 	add_values(parser, origin);
 }
 
@@ -457,12 +531,14 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 				 .file = kc_reader_over(input->bytes,
 							input->size) };
 
+	parser.frames_left = SPARE_FRAMES + FRAMES_PER_BYTE * input->size;
 	read_numbers(&parser, parser.file, parser.fields, PPROF_FIELDS);
 	profile->meta.start_epoch = parser.fields[PPROF_TIME];
 	profile->meta.duration = parser.fields[PPROF_DURATION];
 	read_each(&parser, PPROF_STRING, read_string);
 	read_each(&parser, PPROF_SAMPLE_TYPE, read_type);
 	read_each(&parser, PPROF_PERIOD_TYPE, read_period_type);
+	read_comments(&parser);
 	define_events(&parser);
 	read_each(&parser, PPROF_MAPPING, read_mapping);
 	read_each(&parser, PPROF_FUNCTION, read_function);

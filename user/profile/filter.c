@@ -59,27 +59,35 @@ static bool text_matches(const char *pattern, const char *text)
 	return !strcmp(pattern, text) || !fnmatch(pattern, text, 0);
 }
 
+static u8 match_spelling(const struct kc_filter *filter, struct kc_buffer *name)
+{
+	u8 kinds = 0;
+
+	kc_vec_for_each(rule, &filter->rules)
+		if (rule->regex &&
+		    !regexec(rule->regex, kc_buffer_text(name), 0, NULL, 0))
+			kinds |= BIT(rule->kind);
+	return kinds;
+}
+
 /*
- * A bit for each kind of rule that the frame matches, with or without its
- * suffix.
+ * A bit for each kind of rule that the frame matches, with or without its line
+ * and its suffix.
  */
 static u8 match_frame(const struct kc_sieve *sieve,
 		      const struct kc_frame *frame)
 {
+	const char *suffix = kc_kind_suffix(frame->kind);
 	u8 kinds = 0;
-	KC_BUFFER(name);
-	KC_BUFFER(full);
 
-	kc_spell_frame(&name, sieve->profile, frame, false);
-	kc_buffer_printf(&full, "%s%s", kc_buffer_text(&name),
-			 kc_kind_suffix(frame->kind));
-	kc_vec_for_each(rule, &sieve->filter->rules) {
-		if (!rule->regex)
-			continue;
-		if (!regexec(rule->regex, kc_buffer_text(&name), 0, NULL, 0) ||
-		    (full.size > name.size &&
-		     !regexec(rule->regex, kc_buffer_text(&full), 0, NULL, 0)))
-			kinds |= BIT(rule->kind);
+	for (int line = 0; line <= !!frame->line; line++) {
+		KC_BUFFER(name);
+
+		kc_spell_frame(&name, sieve->profile, frame, line);
+		kinds |= match_spelling(sieve->filter, &name);
+		kc_buffer_add_text(&name, suffix);
+		if (suffix[0])
+			kinds |= match_spelling(sieve->filter, &name);
 	}
 	return kinds;
 }

@@ -12,7 +12,7 @@ static int most_frames_first(const void *a, const void *b)
 {
 	const struct kc_unnamed *left = a, *right = b;
 
-	return kc_compare(right->frames, left->frames) ?:
+	return (right->frames > left->frames) - (right->frames < left->frames) ?:
 		       kc_compare(left->binary, right->binary);
 }
 
@@ -31,8 +31,8 @@ void kc_quality_measure(struct kc_quality *quality,
 			const struct kc_profile *profile)
 {
 	u64 *through __autofree = kc_calloc(profile->stacks.count, sizeof(u64));
-	u64 *unnamed __autofree =
-		kc_calloc(profile->binaries.count, sizeof(u64));
+	double *unnamed __autofree =
+		kc_calloc(profile->binaries.count, sizeof(double));
 
 	*quality = (struct kc_quality){ .samples = profile->samples };
 	kc_vec_for_each(event, &profile->events)
@@ -69,7 +69,7 @@ void kc_quality_free(struct kc_quality *quality)
 }
 
 /* Rounds down, so that 100% means all. */
-static double percent(u64 part, u64 whole)
+static double percent(double part, double whole)
 {
 	return whole ? floor(1000.0 * part / whole) / 10 : 100;
 }
@@ -115,7 +115,8 @@ static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
 	}
 	if (count > BINARIES_SHOWN)
 		kc_buffer_printf(out, " and %zu more", count - BINARIES_SHOWN);
-	kc_buffer_add_text(out, "; install the debug symbols\n");
+	kc_buffer_add_text(
+		out, "; install the debug symbols of those that are files\n");
 }
 
 void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)

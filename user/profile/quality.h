@@ -7,13 +7,13 @@
 
 struct kc_unnamed {
 	u32 binary;
-	u64 frames;
+	double frames;
 };
 
 /* Stacks and frames count once for each sample that has them. */
 struct kc_quality {
 	u64 samples, complete, truncated, broken;
-	u64 frames, named_frames; /* markers are neither */
+	double frames, named_frames; /* less markers; these can pass 2^64 */
 	u64 lost;
 	KC_VEC(struct kc_unnamed) unnamed; /* most frames first */
 };

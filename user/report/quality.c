@@ -9,6 +9,11 @@
 #include "report/json.h"
 #include "report/report.h"
 
+static u64 whole(double count)
+{
+	return count < 0x1p64 ? (u64)count : UINT64_MAX;
+}
+
 static void add_fact(struct kc_sheet *sheet, const char *key, const char *text)
 {
 	if (sheet->layout.json)
@@ -46,8 +51,8 @@ static void add_json_figures(struct kc_buffer *out,
 	kc_json_number(out, "complete", quality->complete);
 	kc_json_number(out, "truncated", quality->truncated);
 	kc_json_number(out, "broken", quality->broken);
-	kc_json_number(out, "frames", quality->frames);
-	kc_json_number(out, "named_frames", quality->named_frames);
+	kc_json_number(out, "frames", whole(quality->frames));
+	kc_json_number(out, "named_frames", whole(quality->named_frames));
 	kc_json_number(out, "timeline_overflow", profile->timeline_overflow);
 	kc_json_open(out, "notes", '[');
 	for (u32 id = 1; id < profile->notes.count; id++) {
@@ -99,7 +104,7 @@ static void add_unnamed(struct kc_sheet *sheet,
 
 		if (!kc_sheet_row(sheet))
 			continue;
-		kc_cell_number(sheet, "frames", row->frames, 7);
+		kc_cell_number(sheet, "frames", whole(row->frames), 7);
 		kc_cell_text(sheet, "build_id",
 			     kc_string(profile, binary->build_id), -40);
 		kc_cell_text(sheet, "binary",
