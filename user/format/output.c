@@ -24,7 +24,7 @@ static const char *remedy_for(int err)
 	case -EPIPE:
 		return "keep its reader running, or write to a file";
 	case -ENOENT:
-		return "choose a path in a folder that exists, and that you can write to";
+		return "choose another path, in a folder that exists and takes new files";
 	case -EISDIR:
 		return "name a file inside it";
 	default:
