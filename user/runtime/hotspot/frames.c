@@ -201,7 +201,7 @@ static enum kc_step leave_in_machine(struct kc_jvm_walker *walker,
 	if (!kc_machine_load(machine, record + WORD, &pc) ||
 	    !kc_machine_load(machine, record, &machine->regs[isa->fp]))
 		return why_not(machine);
-	machine->known |= BIT(isa->fp);
+	machine->known |= BIT(isa->sp) | BIT(isa->fp);
 	machine->regs[isa->sp] = sp;
 	return arrive(walker, machine, pc, isa->sp);
 }

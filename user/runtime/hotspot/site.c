@@ -122,15 +122,14 @@ static void trace(struct draft *draft, const struct kc_blob *blob, u64 pc)
 	struct kc_route route = {
 		.begin = blob->header.code.begin,
 		.end = blob->header.code.end,
-		.wanted_registers = BIT(vm->habits.sender_sp),
+		.wanted_registers =
+			draft->site.is_adapter ? BIT(vm->habits.sender_sp) : 0,
 	};
 
 	if (blob->kind == KC_BLOB_INTERPRETER) {
 		route.kind = KC_ROUTE_INTERPRETER;
-		route.wanted_registers = 0;
 	} else if (blob->kind == KC_BLOB_COMPILED) {
 		route.kind = KC_ROUTE_COMPILED;
-		route.wanted_registers = 0;
 		route.frame_complete = blob->header.frame_complete;
 		route.call_offsets = blob->scopes->pc_offsets;
 		route.call_count = blob->scopes->count;

@@ -9,6 +9,7 @@
 #define MAX_JUMPS 48
 /* Longer than the register saves between two moves of sp in a slow path. */
 #define PATIENCE 80
+#define RETURN_JUMP_REACH 5
 
 /* A place on the path, and how many ops led there. */
 struct position {
@@ -150,13 +151,28 @@ static enum progress finish(struct tracer *t, enum kc_recipe_end end)
 	return DONE;
 }
 
-/* Perhaps a tail call. Keep that answer, but look on for a real return. */
+/* The last op of the path that sets one of @registers, or NULL. */
+static const struct kc_op *last_write(const struct tracer *t, u64 registers)
+{
+	for (size_t i = t->at.op_count; i--;)
+		if (t->ops[i].kind != KC_OP_STORE &&
+		    BIT(t->ops[i].reg) & registers)
+			return &t->ops[i];
+	return NULL;
+}
+
+/*
+ * Perhaps a tail call. Keep that answer, but look on for a real return, or for
+ * a jump that passes on the wanted registers.
+ */
 static enum progress jump_away(struct tracer *t)
 {
 	struct kc_insn tail = {};
 
 	t->isa->add_return(&tail);
-	if (t->recipe->end == KC_RECIPE_NONE && record(t, &tail))
+	if ((t->recipe->end == KC_RECIPE_NONE ||
+	     last_write(t, t->route->wanted_registers)) &&
+	    record(t, &tail))
 		finish(t, KC_RECIPE_JUMPS);
 	return DEAD_END;
 }
@@ -193,6 +209,15 @@ static bool backtrack(struct tracer *t)
 	return false;
 }
 
+/* The interpreter returns by a jump, just after it restores the caller's sp. */
+static bool jump_is_return(const struct tracer *t)
+{
+	const struct kc_op *op = last_write(t, BIT(t->isa->sp));
+
+	return t->quiet_insns <= RETURN_JUMP_REACH &&
+	       (!op || (op->kind == KC_OP_ADD && op->base != t->isa->sp));
+}
+
 /* Whether the interpreter's frame must be whole just before @insn. */
 static bool interpreter_in_frame(const struct tracer *t,
 				 const struct kc_insn *insn)
@@ -201,7 +226,8 @@ static bool interpreter_in_frame(const struct tracer *t,
 		if (insn->ops[i].kind == KC_OP_LOAD &&
 		    insn->ops[i].reg == t->isa->fp)
 			return true;
-	return insn->flow == KC_FLOW_INDIRECT;
+	return insn->flow == KC_FLOW_INDIRECT ||
+	       (insn->flow == KC_FLOW_THROUGH_REGISTER && !jump_is_return(t));
 }
 
 static enum progress step(struct tracer *t)
@@ -210,8 +236,9 @@ static enum progress step(struct tracer *t)
 	struct kc_insn insn = {};
 	u64 pc = t->at.pc;
 
+	t->quiet_insns++;
 	if (pc == route->frame_complete ||
-	    (route->kind == KC_ROUTE_COMPILED && t->quiet_insns++ > PATIENCE))
+	    (route->kind == KC_ROUTE_COMPILED && t->quiet_insns > PATIENCE))
 		return finish(t, KC_RECIPE_IN_FRAME);
 	fetch(t, &insn);
 	if (route->kind == KC_ROUTE_INTERPRETER) {

@@ -83,7 +83,7 @@ static const u8 *ways_out(const struct kc_jvm_site *site, bool interrupted)
 	if (site->kind == KC_JVM_SITE_IN_COMPILED ||
 	    site->kind == KC_JVM_SITE_IN_INTERPRETER)
 		return of_method + untraced;
-	if (site->is_adapter && interrupted)
+	if (site->is_adapter)
 		return of_adapter;
 	if (site->frame_bytes && !interrupted)
 		return of_calling_stub;
