@@ -22,6 +22,10 @@ $(foreach arch,$(TEST_ARCHES), \
 	$(eval $(call workload_rule,$(arch),-fp,c,gcc,-fno-omit-frame-pointer)) \
 	$(eval $(call workload_rule,$(arch),-stripped,c,gcc,-s)))
 
+build/workloads/%/libblind.so: tests/workloads/blind.c
+	@mkdir -p $(@D)
+	$*-linux-gnu-gcc $(WORKLOAD_FLAGS) $(NO_CFI) -fomit-frame-pointer -shared -fPIC -o $@ $<
+
 # Java 8's class files run on every JDK of the tests.
 build/workloads/java/.stamp: $(wildcard tests/workloads/*.java)
 	@mkdir -p $(@D)

@@ -1,0 +1,208 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""JVMs in every state of life: their threads, their flags, and their lies."""
+
+import random
+import re
+import shutil
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+
+from deps import jdk
+from harness import jvms
+from harness.collapsed import Profile
+from harness.jvms import java_only
+
+NAMES = {"a thread with a name of many more than 15 characters", "café in Latin-1, at length",
+         "日本語 😀 in UTF-16"}
+
+
+def thread_names(profile):
+    return {re.fullmatch(r"\[(.*) tid=\d+\]", stack[0])[1] for stack in profile.stacks}
+
+
+def finish(lab, collector):
+    collector.signal(signal.SIGINT)
+    collector.wait()
+    profile = Profile.read(lab.work / "out.collapsed")
+    profile.stderr = collector.stderr
+    return profile
+
+
+def assert_sees_shares(profile):
+    assert java_only(profile).share("Known.main", "Known.shares", "Known.sixty") > 40, profile
+
+
+@pytest.mark.parametrize("release, flags", [
+    *((release, "") for release in jdk.VERSIONS),
+    (8, "-XX:-UseCompressedOops"),
+    (17, "-XX:+UseZGC"),
+    (17, "-XX:+UseShenandoahGC -XX:-UseCompressedClassPointers"),
+    (21, "-XX:+UseZGC"),
+    (21, "-XX:+UseZGC -XX:+ZGenerational"),
+    (25, "-XX:+UseZGC"),
+    (25, "-XX:+UseCompactObjectHeaders -Xmx40g"),
+])
+def test_threads_have_their_whole_names(host, release, flags):
+    target = jvms.start(host, release, *flags.split(), "Known", "names")
+    assert thread_names(host.profile("--pid", target.pid, "-d", "1s", "--threads")) >= NAMES
+
+
+def test_renamed_thread_gets_its_new_name(host):
+    target = jvms.start(host, 17, "Known", "names")
+    collector = host.record("--pid", target.pid, "--threads", "-o", "out.collapsed")
+    host.run("sleep", 2)
+    target.send("go\n")
+    host.run("sleep", 2)
+    assert thread_names(finish(host, collector)) >= {"before", "the name that it got later on"}
+
+
+@pytest.mark.only("6.1")
+def test_thread_names_in_a_pid_namespace(guest):
+    outer = guest.start("unshare", "--pid", "--fork", *jvms.command(guest, 17, "Known", "names"))
+    outer.expect("^ready$")
+    pid = int(guest.read(f"/proc/{outer.pid}/task/{outer.pid}/children"))
+    assert thread_names(guest.profile("--pid", pid, "-d", "4s", "--threads")) >= NAMES
+
+
+@pytest.mark.parametrize("release", (8, 17, 25))
+def test_jvm_from_its_start_to_its_exit(host, release):
+    profile = host.profile("-F", 999, "--", *jvms.command(host, release, "Known", "brief"))
+    assert profile.through("Threads::create_vm").total, profile
+    running = profile.through(re.compile(r"Known\.spin_.*"))
+    assert running.total > 0.3 * profile.total and running.complete_share >= 95, profile
+    assert "Java frames are missing" not in profile.stderr
+
+
+@pytest.mark.only("6.1")
+def test_jvm_from_its_start_to_its_exit_with_the_module(guest):
+    profile = guest.profile("-F", 299, "--", *jvms.command(guest, 25, "Known", "brief"))
+    assert profile.complete_share >= 99.5, profile.incomplete
+    assert java_only(profile.through("Threads::create_vm")).total, profile
+    assert java_only(profile).share("Known.brief", "Known.sixty") > 10, profile
+
+
+def test_jvm_that_is_killed_midway(host):
+    target = jvms.start(host, 21, "Known", "shares")
+    collector = host.record("--pid", target.pid, "-F", 999, "-o", "out.collapsed")
+    host.run("sleep", 2)
+    target.stop()
+    collector.wait()
+    assert_sees_shares(Profile.read(host.work / "out.collapsed"))
+
+
+def test_jvm_that_is_stopped_and_refuses_attach(host):
+    target = jvms.start(host, 11, "-XX:+DisableAttachMechanism", "Known", "shares")
+    target.signal(signal.SIGSTOP)
+    collector = host.record("--pid", target.pid, "-F", 999, "-o", "out.collapsed")
+    host.run("sleep", 1)
+    assert "State:\tT" in host.read(f"/proc/{target.pid}/status")
+    target.signal(signal.SIGCONT)
+    host.run("sleep", 1.5)
+    assert_sees_shares(finish(host, collector))
+
+
+def test_stripped_libjvm(host):
+    home = host.work / "jdk"
+    host.run("cp", "-rsL", jdk.home(21), home)
+    for name in ("bin/java", "lib/libjli.so", "lib/server/libjvm.so"):
+        (home / name).unlink()
+        shutil.copy(jdk.home(21) / name, home / name)
+    host.run("strip", home / "lib/server/libjvm.so")
+    target = host.start(home / "bin/java", *jvms.command(host, 21, "Known", "shares")[1:])
+    target.expect("^ready$")
+
+    profile = jvms.record(host, target, 1000)
+    assert profile.complete_share >= 99.5, profile.incomplete
+    assert profile.share(re.compile(r"libjvm\.so\+0x\w+"), "call_stub") > 50, profile
+    assert_sees_shares(profile)
+
+
+@pytest.mark.parametrize("release, workers", [(8, 1), (17, 3), (25, 1)])
+def test_jvm_precise_sets_the_flag_and_restores_it(host, release, workers):
+    target = jvms.start(host, release, "-XX:+UnlockDiagnosticVMOptions", "Known", "inlined")
+
+    def flag():
+        flags = jvms.jcmd(host, release, target, "VM.flags", "-all")
+        return re.search(r"DebugNonSafepoints +:?= (\w+)", flags)[1]
+
+    assert "--jvm-precise" in jvms.record(host, target, 500).stderr
+    assert flag() == "false"
+    collector = host.record("--pid", target.pid, "-F", 999, "--jvm-precise", "--workers", workers,
+                            "-o", "out.collapsed")
+    assert any(flag() == "true" for _ in range(20))
+    target.send("go\n")
+    host.run("sleep", 3)
+    profile = finish(host, collector)
+    assert flag() == "false"
+    dividing = profile.through(re.compile(r"Known\.divideOften_.*"))
+    assert dividing.share("Known.divide_[i]") > 50, profile
+    assert "compiled before" in profile.stderr
+
+
+def test_jvm_with_debug_non_safepoints_gets_no_warning(host):
+    target = jvms.start(host, 17, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
+                        "Known", "shares")
+    assert "DebugNonSafepoints" not in jvms.record(host, target, 500).stderr
+
+
+class Tables:
+    """Rewrites the rows of a test JVM's VMStructs, which the JVM itself never reads."""
+
+    ROW = struct.Struct("<QQQiiQQ")  # type, field, its type, static, padding, offset, address
+
+    def __init__(self, lab, job):
+        self.path = Path(f"/proc/{job.pid}/mem")
+        start, library = re.search(r"^(\w+)-.* (\S+/libjvm\.so)$",
+                                   lab.read(f"/proc/{job.pid}/maps"), re.M).groups()
+        symbol = re.search(r"(\w+) \w gHotSpotVMStructs\b", lab.run("nm", "-D", library).stdout)[1]
+        at, = struct.unpack("<Q", self.read(int(start, 16) + int(symbol, 16), 8))
+        self.rows = {}
+        while (row := self.ROW.unpack(self.read(at, self.ROW.size)))[0]:
+            name = b"::".join(self.read(text, 100).split(b"\0")[0] for text in row[:2])
+            self.rows[name.decode()] = at, row
+            at += self.ROW.size
+
+    def read(self, address, size):
+        with self.path.open("rb", buffering=0) as memory:
+            memory.seek(address)
+            return memory.read(size)
+
+    def write(self, name, column=0, change=0):
+        """Put a row back as it was, but for an amount added to one column."""
+        at, row = self.rows[name]
+        row = [value + change * (i == column) for i, value in enumerate(row)]
+        with self.path.open("r+b", buffering=0) as memory:
+            memory.seek(at)
+            memory.write(self.ROW.pack(*row))
+
+
+def test_jvm_that_is_not_understood_gets_native_frames_and_a_message(host):
+    target = jvms.start(host, 17, "Known", "reader")
+    Tables(host, target).write("ConstMethod::_name_index", column=1, change=1)
+    profile = jvms.record(host, target, 500)
+
+    assert "lack ConstMethod::_name_index" in profile.stderr
+    assert not java_only(profile).stacks
+    reading = profile.through("readBytes")
+    assert reading.total > 0.5 * profile.total and reading.complete_share == 0, profile
+
+
+def test_jvm_that_lies_in_its_tables_cannot_hurt_the_collector(host):
+    target = jvms.start(host, 17, "Mixed")
+    tables = Tables(host, target)
+    used = set(re.findall(r"[\w<>:]+::\w+", (
+        jvms.CHECKOUT / "user/runtime/hotspot/layout.h").read_text())) & set(tables.rows)
+    assert len(used) > 50
+    choose = random.Random(1)
+    lies = choose.sample(sorted(used), len(used))
+    for first in range(0, len(lies), 3):
+        for name in lies[first:first + 3]:
+            is_static = tables.rows[name][1][3]
+            tables.write(name, 6 if is_static else 5, choose.choice((4, 8, 16, 24, 1 << 40)))
+        assert host.profile_at_least(20, "--pid", target.pid, "-F", 999, "-d", "0.3s").total
+        for name in lies[first:first + 3]:
+            tables.write(name)
+    assert jvms.record(host, target, 1000).complete_share >= 99

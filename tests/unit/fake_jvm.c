@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Serves the fake JVM's memory as a replay would, and takes samples of it. */
+#include "fake_jvm.h"
+
+#include "records.h"
+
+#define PAGE_BYTES 4096
+#define JUNK 0xdead0008
+
+static u32 native_frame(struct kc_frame_sink *sink,
+			const struct kc_mapping *mapping, u64 address)
+{
+	return 0;
+}
+
+/* A frame is the position of its text. */
+static u32 named_frame(struct kc_frame_sink *sink,
+		       const struct kc_named_frame *frame)
+{
+	struct fake_jvm *jvm = container_of(sink, struct fake_jvm, sink);
+	u32 position = jvm->names.size;
+
+	kc_buffer_printf(&jvm->names, "%s:%u%c", frame->name, frame->line, 0);
+	return position;
+}
+
+static void take_note(struct kc_runtime_host *host, const char *text,
+		      const char *remedy)
+{
+	struct fake_jvm *jvm =
+		container_of(host, struct fake_jvm, runtime_host);
+
+	kc_buffer_printf(&jvm->notes, "%s\n", text);
+}
+
+static bool refuse_thread(struct kc_runtime_host *host,
+			  const struct kc_thread_spec *spec)
+{
+	return false;
+}
+
+static void drop_pages(struct fake_jvm *jvm)
+{
+	kc_vec_for_each(fact, &jvm->facts.sorted)
+		free((struct kc_fact *)*fact);
+	kc_facts_free(&jvm->facts);
+}
+
+static void publish_pages(struct fake_jvm *jvm)
+{
+	drop_pages(jvm);
+	for (size_t at = 0; at < sizeof(jvm->memory); at += PAGE_BYTES) {
+		struct kc_fact *page = kc_calloc(1, sizeof(*page) + PAGE_BYTES);
+
+		page->key = (struct kc_fact_key){ KC_FACT_PAGE,
+						  jvm->process.pid,
+						  FAKE_BASE + at };
+		page->length = PAGE_BYTES;
+		memcpy(page->bytes, (const u8 *)&jvm->memory + at,
+		       min(sizeof(jvm->memory) - at, (size_t)PAGE_BYTES));
+		*kc_vec_add(&jvm->facts.sorted) = page;
+	}
+}
+
+struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi)
+{
+	static char path[] = "/jdk/libjvm.so";
+	struct fake_jvm *jvm = kc_new(struct fake_jvm);
+	struct kc_runtime_env env = { &jvm->process, &jvm->sink,
+				      &jvm->runtime_host };
+
+	jvm->abi = abi;
+	fake_jvm_build(jvm);
+	jvm->host.facts = &jvm->facts;
+	jvm->libjvm = (struct kc_mapping){ .start = FAKE_LIBJVM,
+					   .end = FAKE_LIBJVM + PAGE_BYTES,
+					   .inode = 1,
+					   .path = path,
+					   .binary = fake_libjvm(),
+					   .binary_sought = true };
+	jvm->process = (struct kc_process){
+		.host = &jvm->host, .pid = 1, .mappings = { &jvm->libjvm, 1, 1 }
+	};
+	jvm->sink = (struct kc_frame_sink){ .native = native_frame,
+					    .named = named_frame };
+	jvm->runtime_host.note = take_note;
+	jvm->runtime_host.set_thread = refuse_thread;
+	kc_buffer_add(&jvm->names, "native", sizeof("native"));
+	kc_sites_init(&jvm->sites, &jvm->process, &jvm->sink);
+	jvm->runtime = kc_runtime_choose(NULL, &env);
+	return jvm;
+}
+
+const char *fake_jvm_notes(struct fake_jvm *jvm)
+{
+	if (jvm->runtime)
+		jvm->runtime->ops->detach(jvm->runtime);
+	jvm->runtime = NULL;
+	return kc_buffer_text(&jvm->notes);
+}
+
+void fake_jvm_destroy(struct fake_jvm *jvm)
+{
+	fake_jvm_notes(jvm);
+	drop_pages(jvm);
+	kc_sites_free(&jvm->sites);
+	kc_binary_free(jvm->libjvm.binary);
+	kc_buffer_free(&jvm->names);
+	kc_buffer_free(&jvm->stack);
+	kc_buffer_free(&jvm->notes);
+	free(jvm->thread_name);
+	free(jvm);
+}
+
+static void make_sample(const struct fake_jvm *jvm,
+			const struct fake_state *state, struct kc_buffer *out)
+{
+	const u64 fp = FAKE_ADDRESS(stack[FAKE_MAIN_FP]);
+	const u64 link = FAKE_ADDRESS(interpreter.code[16]);
+	size_t top = FAKE_CALLER_SP - state->used / sizeof(u64);
+	u64 sp = FAKE_ADDRESS(stack) + top * sizeof(u64);
+	u64 regs[KC_MAX_REGS] = {}, stack[ARRAY_SIZE(jvm->memory.stack)];
+	bool arm64 = jvm->abi == KC_REGS_ARM64;
+
+	memcpy(stack, jvm->memory.stack, sizeof(stack));
+	stack[FAKE_CALLER_SP - 1] = state->saved || !arm64 ? link : JUNK;
+	stack[FAKE_CALLER_SP - 2] = state->saved ? fp : JUNK;
+	regs[arm64 ? 31 : 7] = sp;
+	regs[arm64 ? 29 : 6] = state->clobbered ? JUNK : fp;
+	regs[30] = state->clobbered ? JUNK : link;
+	sample_begin(out, 0);
+	sample_add_regs(out, jvm->abi,
+			FAKE_ADDRESS(compiled.code) + state->offset, regs);
+	sample_add_memory(out, sp, stack + top,
+			  sizeof(stack) - top * sizeof(u64));
+}
+
+const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
+{
+	struct kc_sample_view view __cleanup(kc_sample_view_free) = {};
+	struct kc_runtime *runtime = jvm->runtime;
+	static struct kc_walk walk;
+	enum kc_step end;
+	KC_BUFFER(record);
+
+	publish_pages(jvm);
+	make_sample(jvm, &jvm->states[state], &record);
+	((struct kc_record *)record.bytes)->time = time;
+	if (!kc_sample_parse(&view, kc_record_seal(&record)) ||
+	    !kc_walk_start(&walk, &jvm->sites, &view))
+		abort();
+	end = runtime->ops->walk(runtime, &walk);
+	if (end != KC_STEP_ROOT && end != KC_STEP_BROKEN && end != KC_STEP_CUT)
+		abort();
+	free(jvm->thread_name);
+	jvm->thread_name =
+		kc_strdup(runtime->ops->thread_name(runtime, &view) ?: "");
+
+	jvm->stack.size = 0;
+	kc_buffer_add_text(&jvm->stack,
+			   end == KC_STEP_ROOT ? "[root]" : "[broken]");
+	while (walk.at.depth)
+		kc_buffer_printf(&jvm->stack, " %s",
+				 jvm->names.bytes +
+					 walk.frames[--walk.at.depth]);
+	return kc_buffer_text(&jvm->stack);
+}

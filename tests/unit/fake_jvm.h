@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A small JVM that exists only as memory, for the HotSpot runtime to read. Its
+ * one thread is in the compiled App.outer(), which has a lambda inlined and was
+ * called by the interpreted App.main(). Change any of it between samples.
+ */
+#ifndef KC_UNIT_FAKE_JVM_H
+#define KC_UNIT_FAKE_JVM_H
+
+#include "runtime/runtime.h"
+
+#define FAKE_BASE 0x100000
+#define FAKE_ADDRESS(member) (FAKE_BASE + offsetof(struct fake_memory, member))
+
+struct fake_row {
+	u64 owner, name, type, is_static, value;
+};
+
+struct fake_symbol {
+	u16 length;
+	char body[46];
+};
+
+struct fake_class {
+	u64 name, super, pool, fields;
+	u32 shape;
+};
+
+struct fake_pool {
+	u64 holder, length;
+	u64 slots[4];
+};
+
+struct fake_method {
+	u64 constant;
+	struct fake_constant {
+		u64 pool;
+		u32 words, flags;
+		u16 code_length, name, padding[2];
+	} header;
+	u8 bytecodes[8], lines[8];
+};
+
+struct fake_block {
+	u64 length;
+	u8 used, padding[7];
+	struct fake_blob {
+		u64 name, method;
+		u32 size, code, data, frame_words, frame_complete, id, stubs;
+		u32 original_pc, deopt, pcs, pcs_end, scopes, metadata;
+		u8 tier;
+	} blob;
+	u8 code[96];
+	u64 metadata[2];
+	u8 scopes[16];
+	struct fake_pc {
+		u32 offset, scope;
+	} pcs[5];
+};
+
+struct fake_thread {
+	u64 os, object, anchor[3], stack_top, stack_length;
+	u32 id;
+};
+
+struct fake_object {
+	u64 mark, class, first, second;
+};
+
+struct fake_memory {
+	/* What a running JVM changes comes first. */
+	struct fake_block call_stub, interpreter, compiled;
+	u8 segment_map[16];
+	struct fake_method main, outer, lambda;
+	struct fake_symbol symbols[12];
+	struct fake_class classes[5];
+	struct fake_pool pools[4];
+	struct fake_fields {
+		u32 length;
+		u8 stream[12];
+	} fields[2];
+	struct fake_thread thread;
+	struct fake_object thread_object, string, characters;
+	u64 stack[64];
+
+	struct fake_heap {
+		u64 low, high, map_low, map_high;
+		u32 shift;
+	} heap;
+	struct fake_list {
+		u64 data, only_item;
+		u32 length;
+	} heaps, threads;
+	struct fake_flag {
+		u64 name, value;
+		u32 origin;
+	} flags[2];
+	u8 flag_values[2];
+	u32 collections;
+	struct fake_statics {
+		u64 version, call_stub_return, heaps, threads, java_heap;
+		u64 flags, flag_count, zero;
+	} statics;
+
+	u64 exports[12];
+	struct fake_row types[16], rows[80];
+	char strings[4096];
+};
+
+/* An instruction of App.outer(), and the state of its frame before that. */
+struct fake_state {
+	u32 offset;
+	u32 used;	/* bytes below the caller's sp */
+	bool saved;	/* the caller's fp, and lr, are on the stack */
+	bool clobbered; /* and no longer in their registers */
+};
+
+struct fake_jvm {
+	struct fake_memory memory;
+	size_t strings_used;
+	enum kc_regs_abi abi;
+	const struct fake_state *states;
+	size_t state_count;
+
+	struct kc_facts facts;
+	struct kc_host host;
+	struct kc_mapping libjvm;
+	struct kc_process process;
+	struct kc_frame_sink sink;
+	struct kc_runtime_host runtime_host;
+	struct kc_sites sites;
+	struct kc_runtime *runtime;
+
+	struct kc_buffer names, stack, notes;
+	char *thread_name;
+};
+
+/* The state at which App.outer() calls from inside the lambda. */
+#define FAKE_AT_CALL 3
+
+struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi);
+void fake_jvm_destroy(struct fake_jvm *jvm);
+
+/* Gives "[end] outer ... inner", each frame as name:line. */
+const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time);
+/* Detaches, and gives the notes, one a line. */
+const char *fake_jvm_notes(struct fake_jvm *jvm);
+/* Sets the text of a symbol, and gives its address. */
+u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text);
+
+/* Fills a new JVM's memory; the rest is fake_jvm.c's. */
+void fake_jvm_build(struct fake_jvm *jvm);
+struct kc_binary *fake_libjvm(void);
+
+#define FAKE_LIBJVM 0x10000
+#define FAKE_ENTRY 0x100
+/* Positions in the stack. */
+enum {
+	FAKE_CALLER_SP = 12,
+	FAKE_MAIN_FP = 24,
+	FAKE_ENTRY_FP = 44
+};
+
+#endif

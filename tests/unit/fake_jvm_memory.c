@@ -1,0 +1,434 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The contents of the fake JVM, laid out much as in JDK 21. */
+#include <elf.h>
+#include <stdio.h>
+
+#include "fake_jvm.h"
+
+#define AT FAKE_ADDRESS
+#define IN_BLOB(member)                        \
+	(offsetof(struct fake_block, member) - \
+	 offsetof(struct fake_block, blob))
+#define SIZE_OF(type, member) sizeof(((struct fake_##type *)0)->member)
+#define FIELD(name, type, member)                           \
+	{                                                   \
+		name, offsetof(struct fake_##type, member), \
+			SIZE_OF(type, member), false               \
+	}
+#define STATIC(name, member)                      \
+	{                                         \
+		name, AT(statics.member), 8, true \
+	}
+#define ROW(member) offsetof(struct fake_row, member)
+
+static const struct {
+	const char *name;
+	u64 value;
+} exports[] = {
+	{ "Structs", AT(rows) },
+	{ "StructEntryArrayStride", sizeof(struct fake_row) },
+	{ "StructEntryTypeNameOffset", ROW(owner) },
+	{ "StructEntryFieldNameOffset", ROW(name) },
+	{ "StructEntryTypeStringOffset", ROW(type) },
+	{ "StructEntryIsStaticOffset", ROW(is_static) },
+	{ "StructEntryOffsetOffset", ROW(value) },
+	{ "StructEntryAddressOffset", ROW(value) },
+	{ "Types", AT(types) },
+	{ "TypeEntryArrayStride", sizeof(struct fake_row) },
+	{ "TypeEntryTypeNameOffset", ROW(owner) },
+	{ "TypeEntrySizeOffset", ROW(value) },
+}, types[] = {
+	{ "u1", 1 },
+	{ "u2", 2 },
+	{ "u4", 4 },
+	{ "JavaFrameAnchor", 24 },
+	{ "HeapBlock", offsetof(struct fake_block, blob) },
+	{ "CodeBlob", sizeof(struct fake_blob) },
+	{ "nmethod", sizeof(struct fake_blob) },
+	{ "PcDesc", sizeof(struct fake_pc) },
+	{ "ConstMethod", sizeof(struct fake_constant) },
+	{ "ConstantPool", offsetof(struct fake_pool, slots) },
+	{ "JVMFlag", sizeof(struct fake_flag) },
+};
+
+static const struct {
+	const char *name;
+	u64 value;
+	size_t width;
+	bool is_static;
+} fields[] = {
+	STATIC("Abstract_VM_Version::_vm_major_version", version),
+	STATIC("StubRoutines::_call_stub_return_address", call_stub_return),
+	STATIC("CodeCache::_heaps", heaps),
+	STATIC("Universe::_collectedHeap", java_heap),
+	STATIC("JVMFlag::flags", flags),
+	STATIC("JVMFlag::numFlags", flag_count),
+	STATIC("ThreadsSMRSupport::_java_thread_list", threads),
+	STATIC("CompressedOops::_base", zero),
+	STATIC("CompressedOops::_shift", zero),
+	STATIC("CompressedKlassPointers::_base", zero),
+	STATIC("CompressedKlassPointers::_shift", zero),
+	{ "JavaCallWrapper::_anchor", 0, 8, false },
+	{ "JavaFrameAnchor::_last_Java_sp", 0, 8, false },
+	{ "JavaFrameAnchor::_last_Java_pc", 8, 8, false },
+	{ "JavaFrameAnchor::_last_Java_fp", 16, 8, false },
+	{ "CollectedHeap::_total_collections", 0, 4, false },
+	FIELD("GrowableArrayBase::_len", list, length),
+	FIELD("GrowableArray<int>::_data", list, data),
+	FIELD("ThreadsList::_length", list, length),
+	FIELD("ThreadsList::_threads", list, data),
+	FIELD("CodeHeap::_memory", heap, low),
+	FIELD("CodeHeap::_segmap", heap, map_low),
+	FIELD("CodeHeap::_log2_segment_size", heap, shift),
+	FIELD("VirtualSpace::_low_boundary", heap, low),
+	FIELD("VirtualSpace::_high_boundary", heap, high),
+	FIELD("HeapBlock::Header::_used", block, used),
+	FIELD("CodeBlob::_name", blob, name),
+	FIELD("CodeBlob::_size", blob, size),
+	FIELD("CodeBlob::_code_offset", blob, code),
+	FIELD("CodeBlob::_data_offset", blob, data),
+	FIELD("CodeBlob::_frame_size", blob, frame_words),
+	FIELD("CodeBlob::_frame_complete_offset", blob, frame_complete),
+	FIELD("nmethod::_method", blob, method),
+	FIELD("nmethod::_compile_id", blob, id),
+	FIELD("nmethod::_comp_level", blob, tier),
+	FIELD("nmethod::_stub_offset", blob, stubs),
+	FIELD("nmethod::_orig_pc_offset", blob, original_pc),
+	FIELD("nmethod::_deopt_handler_offset", blob, deopt),
+	FIELD("nmethod::_scopes_pcs_offset", blob, pcs),
+	FIELD("nmethod::_dependencies_offset", blob, pcs_end),
+	FIELD("nmethod::_scopes_data_offset", blob, scopes),
+	FIELD("nmethod::_metadata_offset", blob, metadata),
+	FIELD("PcDesc::_pc_offset", pc, offset),
+	FIELD("PcDesc::_scope_decode_offset", pc, scope),
+	FIELD("Method::_constMethod", method, constant),
+	FIELD("ConstMethod::_constMethod_size", constant, words),
+	FIELD("ConstMethod::_constants", constant, pool),
+	FIELD("ConstMethod::_flags", constant, flags),
+	FIELD("ConstMethod::_code_size", constant, code_length),
+	FIELD("ConstMethod::_name_index", constant, name),
+	FIELD("ConstantPool::_length", pool, length),
+	FIELD("ConstantPool::_pool_holder", pool, holder),
+	FIELD("Klass::_name", class, name),
+	FIELD("Klass::_super", class, super),
+	FIELD("Klass::_layout_helper", class, shape),
+	FIELD("InstanceKlass::_constants", class, pool),
+	FIELD("InstanceKlass::_fieldinfo_stream", class, fields),
+	FIELD("Symbol::_length", symbol, length),
+	FIELD("Symbol::_body", symbol, body[0]),
+	FIELD("Array<int>::_length", fields, length),
+	FIELD("Array<u1>::_data", fields, stream[0]),
+	FIELD("JVMFlag::_name", flag, name),
+	FIELD("JVMFlag::_addr", flag, value),
+	FIELD("JVMFlag::_flags", flag, origin),
+	FIELD("JavaThread::_osthread", thread, os),
+	FIELD("JavaThread::_threadObj", thread, object),
+	FIELD("JavaThread::_anchor", thread, anchor[0]),
+	FIELD("JavaThread::_stack_base", thread, stack_top),
+	FIELD("JavaThread::_stack_size", thread, stack_length),
+	FIELD("OSThread::_thread_id", thread, id),
+};
+
+static const u8 x86_64_code[] = {
+	0x89, 0x84, 0x24, 0x00, 0xc0, 0xfe, 0xff, /* mov %eax,-0x14000(%rsp) */
+	0x55,					  /* push %rbp */
+	0x48, 0x83, 0xec, 0x10,			  /* sub $16,%rsp */
+	0xe8, 0x00, 0x10, 0x00, 0x00,		  /* call */
+	0x48, 0x83, 0xc4, 0x10,			  /* add $16,%rsp */
+	0x5d,					  /* pop %rbp */
+	0x49, 0x3b, 0xa7, 0x40, 0x03, 0x00, 0x00, /* cmp 0x340(%r15),%rsp */
+	0x77, 0x01,				  /* ja, over the ret */
+	0xc3,					  /* ret */
+	0xe9, 0x00, 0x10, 0x00, 0x00, /* jmp, to the safepoint handler */
+};
+
+static const struct fake_state x86_64_states[] = {
+	{ 0, 8, false, false },
+	{ 7, 8, false, false },
+	{ 8, 16, true, false },
+	{ 12, 32, true, true },
+	{ 17, 32, true, true },
+	{ 21, 16, true, true },
+	{ 22, 8, false, false },
+	{ 29, 8, false, false },
+	{ 31, 8, false, false },
+	{ 32, 8, false, false },
+};
+
+static const u32 arm64_code[] = {
+	0xd503201f, /* nop */
+	0xd10083ff, /* sub sp, sp, #32 */
+	0xa9017bfd, /* stp x29, x30, [sp, #16] */
+	0x94000400, /* bl */
+	0xa9417bfd, /* ldp x29, x30, [sp, #16] */
+	0x910083ff, /* add sp, sp, #32 */
+	0xf941a388, /* ldr x8, [x28, #832] */
+	0xeb2863ff, /* cmp sp, x8 */
+	0x54000048, /* b.hi, over the ret */
+	0xd65f03c0, /* ret */
+	0x14000400, /* b, to the safepoint handler */
+};
+
+static const struct fake_state arm64_states[] = {
+	{ 0, 0, false, false },
+	{ 4, 0, false, false },
+	{ 8, 32, false, false },
+	{ 12, 32, true, true },
+	{ 16, 32, true, true },
+	{ 20, 32, false, false },
+	{ 24, 0, false, false },
+	{ 28, 0, false, false },
+	{ 32, 0, false, false },
+	{ 36, 0, false, false },
+	{ 40, 0, false, false },
+};
+
+static u64 address_of(const struct fake_jvm *jvm, const void *member)
+{
+	return FAKE_BASE + ((const char *)member - (const char *)&jvm->memory);
+}
+
+static u64 add_text(struct fake_jvm *jvm, const char *text, size_t length)
+{
+	char *copy = jvm->memory.strings + jvm->strings_used;
+
+	memcpy(copy, text, length);
+	jvm->strings_used += length + 1;
+	return address_of(jvm, copy);
+}
+
+static u64 add_string(struct fake_jvm *jvm, const char *text)
+{
+	return add_text(jvm, text, strlen(text));
+}
+
+u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text)
+{
+	struct fake_symbol *symbol = &jvm->memory.symbols[index];
+
+	symbol->length =
+		snprintf(symbol->body, sizeof(symbol->body), "%s", text);
+	return address_of(jvm, symbol);
+}
+
+static void build_tables(struct fake_jvm *jvm)
+{
+	struct fake_memory *m = &jvm->memory;
+
+	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
+		m->exports[i] = exports[i].value;
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
+		m->types[i] = (struct fake_row){ .owner = add_string(jvm, types[i].name),
+						 .value = types[i].value };
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		const char *name = fields[i].name;
+		const char *own = strrchr(name, ':') + 1;
+		size_t width = fields[i].width;
+
+		m->rows[i] = (struct fake_row){
+			add_text(jvm, name, own - 2 - name),
+			add_string(jvm, own),
+			width < 8 ? m->types[width / 2].owner : 0,
+			fields[i].is_static, fields[i].value
+		};
+	}
+	m->statics = (struct fake_statics){ 21,
+					    AT(call_stub.code[8]),
+					    AT(heaps),
+					    AT(threads),
+					    AT(collections),
+					    AT(flags), 2, 0 };
+	m->flags[0] = (struct fake_flag){ add_string(jvm, "DebugNonSafepoints"),
+					  AT(flag_values[0]), 0 };
+	m->flags[1] = (struct fake_flag){
+		add_string(jvm, "UseCompressedClassPointers"),
+		AT(flag_values[1]), 0 };
+}
+
+static void build_class(struct fake_jvm *jvm, size_t index, const char *name,
+			const char *first, const char *second)
+{
+	struct fake_class *class = &jvm->memory.classes[index];
+	struct fake_pool *pool = &jvm->memory.pools[index];
+
+	class->name = fake_jvm_symbol(jvm, 3 * index, name);
+	class->pool = address_of(jvm, pool);
+	*pool = (struct fake_pool){
+		address_of(jvm, class),
+		3,
+		{ 0, fake_jvm_symbol(jvm, 3 * index + 1, first),
+		  fake_jvm_symbol(jvm, 3 * index + 2, second) }
+	};
+}
+
+/* Bytecode 0 is in @line, and those from 4 on in the next. */
+static void build_method(struct fake_jvm *jvm, struct fake_method *method,
+			 u64 pool, u16 name, u8 line)
+{
+	*method = (struct fake_method){
+		.constant = address_of(jvm, &method->header),
+		.header = { pool, sizeof(*method) / 8 - 1, 1, 8, name, {} },
+		.lines = { 0xff, 0 + 1, 2 * line + 1, 4 << 3 | 1 },
+	};
+}
+
+static void build_block(struct fake_jvm *jvm, struct fake_block *block,
+			const char *name)
+{
+	block->used = true;
+	block->blob = (struct fake_blob){
+		.name = add_string(jvm, name),
+		.code = IN_BLOB(code),
+		.data = IN_BLOB(metadata),
+		.stubs = IN_BLOB(metadata),
+		.metadata = IN_BLOB(metadata),
+		.scopes = IN_BLOB(scopes),
+		.pcs = IN_BLOB(pcs),
+		.pcs_end = IN_BLOB(pcs[2]),
+	};
+}
+
+static void build_code(struct fake_jvm *jvm)
+{
+	/* Caller, method and bytecode + 1, each biased by 1; at 1 and at 4. */
+	static const u8 scopes[] = { 0, 1, 2, 6, 2, 3, 2 };
+	struct fake_memory *m = &jvm->memory;
+	struct fake_block *block = &m->compiled;
+	bool arm64 = jvm->abi == KC_REGS_ARM64;
+
+	_Static_assert(sizeof(*block) == 4 << 6, "a block is four segments");
+	m->heaps = (struct fake_list){ AT(heaps.only_item), AT(heap), 1 };
+	m->heap = (struct fake_heap){ AT(call_stub), AT(segment_map), AT(segment_map), 0, 6 };
+	for (size_t i = 0; i < sizeof(m->segment_map); i++)
+		m->segment_map[i] = i % 4;
+	build_block(jvm, &m->call_stub, "StubRoutines");
+	build_block(jvm, &m->interpreter, "Interpreter");
+	build_block(jvm, block, "nmethod");
+
+	jvm->states = arm64 ? arm64_states : x86_64_states;
+	jvm->state_count = arm64 ? ARRAY_SIZE(arm64_states) :
+				   ARRAY_SIZE(x86_64_states);
+	if (arm64)
+		memcpy(block->code, arm64_code, sizeof(arm64_code));
+	else
+		memcpy(block->code, x86_64_code, sizeof(x86_64_code));
+	block->blob.method = AT(outer);
+	block->blob.tier = 4;
+	block->blob.frame_words = 4;
+	block->blob.frame_complete = jvm->states[FAKE_AT_CALL].offset;
+	block->metadata[0] = AT(outer);
+	block->metadata[1] = AT(lambda);
+	memcpy(block->scopes, scopes, sizeof(scopes));
+	block->pcs[0].offset = -1;
+	block->pcs[1] =
+		(struct fake_pc){ jvm->states[FAKE_AT_CALL + 1].offset, 4 };
+}
+
+static void build_thread(struct fake_jvm *jvm)
+{
+	/* Two fields, at 16 and 24; biased by 1. */
+	static const struct fake_fields two = {
+		12, { 3, 1, 2, 1, 17, 1, 1, 3, 1, 25, 1, 1 }
+	};
+	struct fake_memory *m = &jvm->memory;
+
+	build_class(jvm, 2, "java/lang/Thread", "name", "eetop");
+	build_class(jvm, 3, "java/lang/String", "value", "coder");
+	m->fields[0] = two;
+	m->fields[1] = two;
+	m->classes[2].fields = AT(fields[0]);
+	m->classes[3].fields = AT(fields[1]);
+	m->classes[4].shape = 0xc0180800; /* bytes, after a header of 24 */
+	m->threads = (struct fake_list){ AT(threads.only_item), AT(thread), 1 };
+	m->thread =
+		(struct fake_thread){ .os = AT(thread),
+				      .object = AT(thread_object),
+				      .stack_top = AT(stack) + sizeof(m->stack),
+				      .stack_length = sizeof(m->stack) };
+	m->thread_object = (struct fake_object){ 0, AT(classes[2]), AT(string),
+						 AT(thread) };
+	m->string = (struct fake_object){ 0, AT(classes[3]), AT(characters), 0 };
+	m->characters = (struct fake_object){ 0, AT(classes[4]), 4, 0 };
+	memcpy(&m->characters.second, "caf\xe9", 4);
+}
+
+static void build_stack(struct fake_jvm *jvm)
+{
+	bool arm64 = jvm->abi == KC_REGS_ARM64;
+	u64 *main = &jvm->memory.stack[FAKE_MAIN_FP];
+	u64 *entry = &jvm->memory.stack[FAKE_ENTRY_FP];
+
+	main[arm64 ? -9 : -8] = AT(main.bytecodes[5]);
+	main[-3] = AT(main);
+	main[-1] = address_of(jvm, main + 4);
+	main[0] = address_of(jvm, entry);
+	main[1] = jvm->memory.statics.call_stub_return;
+	entry[arm64 ? -8 : -6] = address_of(jvm, entry + 4);
+	entry[1] = FAKE_LIBJVM + FAKE_ENTRY + 4;
+}
+
+void fake_jvm_build(struct fake_jvm *jvm)
+{
+	struct fake_memory *m = &jvm->memory;
+
+	build_tables(jvm);
+	build_class(jvm, 0, "pkg/App", "main", "outer");
+	build_class(jvm, 1, "pkg/App$$Lambda$7+0x0000000800c01234", "run", "");
+	build_method(jvm, &m->main, AT(pools[0]), 1, 10);
+	build_method(jvm, &m->outer, AT(pools[0]), 2, 20);
+	build_method(jvm, &m->lambda, AT(pools[1]), 1, 30);
+	build_code(jvm);
+	build_thread(jvm);
+	build_stack(jvm);
+}
+
+struct image {
+	Elf64_Ehdr header;
+	Elf64_Phdr code;
+	Elf64_Shdr sections[3];
+	Elf64_Sym symbols[1 + ARRAY_SIZE(exports)];
+	char names[1 + ARRAY_SIZE(exports)][48];
+};
+
+struct kc_binary *fake_libjvm(void)
+{
+	struct image image = {
+		.header = { .e_type = ET_DYN,
+			    .e_machine = EM_X86_64,
+			    .e_version = EV_CURRENT,
+			    .e_entry = FAKE_ENTRY,
+			    .e_phoff = offsetof(struct image, code),
+			    .e_shoff = offsetof(struct image, sections),
+			    .e_phentsize = sizeof(Elf64_Phdr),
+			    .e_phnum = 1,
+			    .e_shentsize = sizeof(Elf64_Shdr),
+			    .e_shnum = 3,
+			    .e_shstrndx = 1 },
+		.code = { .p_type = PT_LOAD,
+			  .p_flags = PF_X,
+			  .p_filesz = sizeof(image) },
+	};
+
+	memcpy(image.header.e_ident, ELFMAG "\2\1\1", SELFMAG + 3);
+	image.sections[1] =
+		(Elf64_Shdr){ .sh_type = SHT_STRTAB,
+			      .sh_offset = offsetof(struct image, names),
+			      .sh_size = sizeof(image.names) };
+	image.sections[2] =
+		(Elf64_Shdr){ .sh_type = SHT_DYNSYM,
+			      .sh_offset = offsetof(struct image, symbols),
+			      .sh_size = sizeof(image.symbols),
+			      .sh_link = 1,
+			      .sh_entsize = sizeof(Elf64_Sym) };
+	for (size_t i = 0; i < ARRAY_SIZE(exports); i++) {
+		snprintf(image.names[i + 1], sizeof(*image.names),
+			 "gHotSpotVM%s", exports[i].name);
+		image.symbols[i + 1] = (Elf64_Sym){
+			.st_name = (i + 1) * sizeof(*image.names),
+			.st_info = STT_OBJECT,
+			.st_shndx = 1,
+			.st_value = AT(exports) + 8 * i - FAKE_LIBJVM,
+		};
+	}
+	return kc_binary_from_bytes(&image, sizeof(image));
+}

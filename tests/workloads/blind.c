@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A native method of Known.java, for a build with no CFI and no frame pointers. */
+void Java_Known_spinWithoutCfi(void);
+
+void Java_Known_spinWithoutCfi(void)
+{
+	volatile unsigned long counters[64];
+
+	for (unsigned long turn = 0; turn < 100000; turn++)
+		counters[turn % 64] = turn;
+	(void)counters;
+}
