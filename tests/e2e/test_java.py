@@ -74,7 +74,7 @@ def test_awkward_code_has_the_right_callers(host, release, flags):
 
 def test_awkward_code_has_the_right_callers_with_the_module(guest):
     target = jvms.start(guest, 17, "-Xmx128m", "Mixed")
-    profile = guest.profile_at_least(3000, "--pid", target.pid, "-F", 499, "-d", "8s")
+    profile = jvms.record(guest, target, 3000)
     assert_complete(profile, 99.5 if guest.arch.name == "x86_64" else 99)
     assert_mixed_is_right(profile)
 
@@ -132,7 +132,8 @@ def test_one_stack_from_thread_run_through_jni_to_vfs_read(guest):
 def test_anchor_crosses_native_code_without_cfi(guest):
     folder = guest.workload("libblind.so").parent
     target = jvms.start(guest, 17, f"-Djava.library.path={folder}", "Known", "blind")
-    blind = jvms.record(guest, target, 1000).through("Java_Known_spinWithoutCfi")
+    profile = jvms.record(guest, target, 1000)
+    blind = profile.through("Java_Known_spinWithoutCfi")
 
     crossed = blind.through(re.compile(r"java\.lang\.Thread\.run_.*"),
                             re.compile(r"Known\.callBlind_.*"),
@@ -140,7 +141,7 @@ def test_anchor_crosses_native_code_without_cfi(guest):
     # A thread's first samples come before its side reads are set.
     assert crossed.total > 0.75 * blind.total, blind
     if guest.arch.name == "x86_64":  # on arm64 the link register is enough
-        assert crossed.share("[unknown frames]") > 90 and "fallback" in crossed.stderr + blind.stderr
+        assert crossed.share("[unknown frames]") > 90 and "fallback" in profile.stderr
 
 
 @pytest.mark.parametrize("release", (21, 25))
@@ -162,7 +163,7 @@ def test_virtual_threads_lead_on_to_their_carriers(host, release):
     (8, ""), (17, ""), (25, ""), (11, "-Xint"), (21, "-Xint -XX:-UsePerfData")])
 def test_names_stay_right_while_classes_and_code_are_unloaded(host, release, flags):
     target = jvms.start(host, release, "-Xmx64m", *flags.split(), "Churn")
-    profile = host.profile("--pid", target.pid, "-F", 499, "-d", "5s")
+    profile = jvms.record(host, target, 4000)
 
     pairs = {(stack[1], frame) for stack in map(java_frames, profile.stacks) for frame in stack
              if frame.endswith("applyAsLong") and stack[0] == "Churn.main"}

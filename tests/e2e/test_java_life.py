@@ -7,12 +7,12 @@ import shutil
 import signal
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from deps import jdk
 from harness import jvms
-from harness.collapsed import Profile
 from harness.jvms import java_only
 
 NAMES = {"a thread with a name of many more than 15 characters", "café in Latin-1, at length",
@@ -21,14 +21,6 @@ NAMES = {"a thread with a name of many more than 15 characters", "café in Latin
 
 def thread_names(profile):
     return {re.fullmatch(r"\[(.*) tid=\d+\]", stack[0])[1] for stack in profile.stacks}
-
-
-def finish(lab, collector):
-    collector.signal(signal.SIGINT)
-    collector.wait()
-    profile = Profile.read(lab.work / "out.collapsed")
-    profile.stderr = collector.stderr
-    return profile
 
 
 def assert_sees_shares(profile):
@@ -47,16 +39,15 @@ def assert_sees_shares(profile):
 ])
 def test_threads_have_their_whole_names(host, release, flags):
     target = jvms.start(host, release, *flags.split(), "Known", "names")
-    assert thread_names(host.profile("--pid", target.pid, "-d", "1s", "--threads")) >= NAMES
+    assert thread_names(jvms.record(host, target, 1500, "--threads")) >= NAMES
 
 
 def test_renamed_thread_gets_its_new_name(host):
     target = jvms.start(host, 17, "Known", "names")
-    collector = host.record("--pid", target.pid, "--threads", "-o", "out.collapsed")
-    host.run("sleep", 2)
+    recording = jvms.Recording(host, target, "--threads").more(1000)
     target.send("go\n")
-    host.run("sleep", 2)
-    assert thread_names(finish(host, collector)) >= {"before", "the name that it got later on"}
+    host.run("sleep", 1.5)
+    assert thread_names(recording.more(500).finish()) >= {"before", "the name that it got later on"}
 
 
 @pytest.mark.only("6.1")
@@ -64,7 +55,7 @@ def test_thread_names_in_a_pid_namespace(guest):
     outer = guest.start("unshare", "--pid", "--fork", *jvms.command(guest, 17, "Known", "names"))
     outer.expect("^ready$")
     pid = int(guest.read(f"/proc/{outer.pid}/task/{outer.pid}/children"))
-    assert thread_names(guest.profile("--pid", pid, "-d", "4s", "--threads")) >= NAMES
+    assert thread_names(jvms.record(guest, SimpleNamespace(pid=pid), 1500, "--threads")) >= NAMES
 
 
 @pytest.mark.parametrize("release", (8, 17, 25))
@@ -86,22 +77,20 @@ def test_jvm_from_its_start_to_its_exit_with_the_module(guest):
 
 def test_jvm_that_is_killed_midway(host):
     target = jvms.start(host, 21, "Known", "shares")
-    collector = host.record("--pid", target.pid, "-F", 999, "-o", "out.collapsed")
-    host.run("sleep", 2)
+    recording = jvms.Recording(host, target).more(2000)
     target.stop()
-    collector.wait()
-    assert_sees_shares(Profile.read(host.work / "out.collapsed"))
+    recording.job.wait()
+    assert_sees_shares(recording.finish())
 
 
 def test_jvm_that_is_stopped_and_refuses_attach(host):
     target = jvms.start(host, 11, "-XX:+DisableAttachMechanism", "Known", "shares")
     target.signal(signal.SIGSTOP)
-    collector = host.record("--pid", target.pid, "-F", 999, "-o", "out.collapsed")
-    host.run("sleep", 1)
+    recording = jvms.Recording(host, target)
+    recording.job.expect("0 samples")
     assert "State:\tT" in host.read(f"/proc/{target.pid}/status")
     target.signal(signal.SIGCONT)
-    host.run("sleep", 1.5)
-    assert_sees_shares(finish(host, collector))
+    assert_sees_shares(recording.more(2000).finish())
 
 
 def test_stripped_libjvm(host):
@@ -130,12 +119,10 @@ def test_jvm_precise_sets_the_flag_and_restores_it(host, release, workers):
 
     assert "--jvm-precise" in jvms.record(host, target, 500).stderr
     assert flag() == "false"
-    collector = host.record("--pid", target.pid, "-F", 999, "--jvm-precise", "--workers", workers,
-                            "-o", "out.collapsed")
-    assert any(flag() == "true" for _ in range(20))
+    recording = jvms.Recording(host, target, "--jvm-precise", "--workers", workers).more(100)
+    assert flag() == "true"
     target.send("go\n")
-    host.run("sleep", 3)
-    profile = finish(host, collector)
+    profile = recording.more(3000).finish()
     assert flag() == "false"
     dividing = profile.through(re.compile(r"Known\.divideOften_.*"))
     assert dividing.share("Known.divide_[i]") > 50, profile
@@ -202,7 +189,7 @@ def test_jvm_that_lies_in_its_tables_cannot_hurt_the_collector(host):
         for name in lies[first:first + 3]:
             is_static = tables.rows[name][1][3]
             tables.write(name, 6 if is_static else 5, choose.choice((4, 8, 16, 24, 1 << 40)))
-        assert host.profile_at_least(20, "--pid", target.pid, "-F", 999, "-d", "0.3s").total
+        assert jvms.record(host, target, 100).total
         for name in lies[first:first + 3]:
             tables.write(name)
     assert jvms.record(host, target, 1000).complete_share >= 99

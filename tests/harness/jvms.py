@@ -2,9 +2,11 @@
 """Start the Java workloads, and read their profiles."""
 
 import re
+import signal
 
 from deps import jdk
 from deps.cache import CHECKOUT
+from harness import summary
 from harness.collapsed import Profile
 from harness.lab import java_classes
 from vm.arch import AARCH64
@@ -22,6 +24,7 @@ def command(lab, release, *args):
 
 
 def start(lab, release, *args):
+    assert lab.collector  # Build it now, so that the JVM does not spin meanwhile.
     job = lab.start(*command(lab, release, *args))
     job.expect("^ready$")
     return job
@@ -36,9 +39,28 @@ def jcmd(lab, release, job, *args):
     return lab.run(jdk.home(release) / "bin/jcmd", job.pid, *args).stdout
 
 
+class Recording:
+    """A collector that runs until the test has seen enough, however busy the machine is."""
+
+    def __init__(self, lab, job, *options):
+        self._output = lab.work / "java.collapsed"
+        self.job = lab.record("--pid", job.pid, "-F", 1999 if lab.is_host else 499, *options,
+                              "-o", self._output, terminal=True)
+
+    def more(self, samples):
+        summary.await_samples(self.job, summary.await_samples(self.job, 1) + samples)
+        return self
+
+    def finish(self):
+        self.job.signal(signal.SIGINT)
+        self.job.wait()
+        profile = Profile.read(self._output)
+        profile.stderr = " ".join(summary.after_progress(self.job.stdout).split())
+        return profile
+
+
 def record(lab, job, samples, *options):
-    hz = 1999 if lab.is_host else 499
-    return lab.profile_at_least(samples, "--pid", job.pid, "-F", hz, "-d", "2s", *options)
+    return Recording(lab, job, *options).more(samples).finish()
 
 
 def java_frames(stack):

@@ -11,7 +11,7 @@
 #define SENDER_SP (-1 * WORD)
 #define METHOD (-3 * WORD)
 
-static inline bool push_site(struct kc_walk *walk,
+bool kc_jvm_push_site(struct kc_walk *walk,
 			     const struct kc_jvm_site *site)
 {
 	u32 depth = walk->at.depth, count = site->frame_count;
@@ -24,10 +24,7 @@ static inline bool push_site(struct kc_walk *walk,
 	return true;
 }
 
-bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site)
-{
-	return push_site(walk, site);
-}
+
 
 /* Returns through the frame record at @record, to a caller whose sp is @sp. */
 static inline enum kc_step leave(struct kc_walk *walk, u64 record, u64 sp)
@@ -46,7 +43,7 @@ static inline enum kc_step leave_sized(struct kc_walk *walk,
 {
 	u64 sp = walk->at.sp + site->frame_bytes;
 
-	if (unlikely(!push_site(walk, site)))
+	if (unlikely(!kc_jvm_push_site(walk, site)))
 		return KC_STEP_CUT;
 	return leave(walk, sp - RECORD_BYTES, sp);
 }
@@ -111,6 +108,52 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
 	return leave_sized(walk, site);
 }
 
+/*
+ * Most frames of most stacks are compiled calls whose callers are cached, so
+ * those get a loop that keeps all in registers. It pushes nothing that it cannot
+ * finish, and gives the site where the general steps must go on.
+ */
+static const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
+				       const struct kc_jvm_site *site)
+{
+	struct kc_walk *walk = walker->walk;
+	const struct kc_map returns = walker->sites->returns;
+	const u32 tick = walker->sites->code.tick;
+	const u64 keep = ~walk->pointer_auth_mask, words = walk->window_words;
+	const u8 *window = walk->window;
+	u32 *start = &walk->frames[walk->at.depth], *next = start;
+	const u32 *limit = &walk->frames[KC_MAX_DEPTH - KC_JVM_MAX_INLINED];
+	/* In the window: the return address that was read last. */
+	u64 at = walk->at.sp - WORD - walk->window_address, pc = 0, fp;
+	u32 steps = 0;
+
+	if (walk->at.sp - walk->window_address >= words)
+		return site;
+	while (site->kind == KC_JVM_SITE_CALL && at + site->frame_bytes < words &&
+	       next < limit) {
+		const struct kc_jvm_site *caller;
+
+		memcpy(&pc, window + at + site->frame_bytes, sizeof(pc));
+		caller = kc_map_probe(&returns, pc & keep)->value;
+		if (unlikely(!caller || caller->tick != tick))
+			break;
+		*next++ = site->frames[0];
+		for (u32 i = 1; unlikely(i < site->frame_count); i++)
+			*next++ = site->frames[i];
+		at += site->frame_bytes;
+		site = caller;
+		steps++;
+	}
+	if (steps) {
+		memcpy(&pc, window + at, sizeof(pc));
+		memcpy(&fp, window + at - WORD, sizeof(fp));
+		walk->at.depth += next - start;
+		kc_walk_jump(walk, pc, walk->window_address + at + WORD, fp);
+		walker->validated += steps;
+	}
+	return site;
+}
+
 enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 			       const struct kc_jvm_site **first_other)
 {
@@ -120,7 +163,9 @@ enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 	enum kc_step step;
 
 	do {
-		if (likely(site->kind == KC_JVM_SITE_CALL)) {
+if (site->kind == KC_JVM_SITE_CALL)
+site = hurry(walker, site);
+if (site->kind == KC_JVM_SITE_CALL) {
 			step = leave_sized(walk, site);
 		} else if (site->kind == KC_JVM_SITE_INTERPRETER) {
 			step = leave_interpreted(walker);
@@ -145,7 +190,7 @@ static enum kc_step leave_by_pointer(struct kc_walk *walk,
 
 	if (fp < walk->at.sp || fp % WORD)
 		return KC_STEP_BROKEN;
-	if (!push_site(walk, site))
+	if (!kc_jvm_push_site(walk, site))
 		return KC_STEP_CUT;
 	return leave(walk, fp, fp + RECORD_BYTES);
 }
@@ -246,7 +291,7 @@ static enum kc_step leave_running(struct kc_jvm_walker *walker,
 	site = running_site(walker, machine, method, fp);
 	if (!site)
 		return KC_STEP_BROKEN;
-	if (!push_site(walker->walk, site))
+	if (!kc_jvm_push_site(walker->walk, site))
 		return KC_STEP_CUT;
 	return leave_in_machine(walker, machine, fp,
 				sp_above_interpreted(fp, sender_sp));
@@ -269,7 +314,7 @@ static noinline enum kc_step leave_by_recipe(struct kc_jvm_walker *walker,
 	if (!kc_machine_knows(&machine, in_frame ? isa->sp : KC_ISA_RETURN))
 		return why_not(&machine);
 	if ((in_frame || !site->is_trampoline) &&
-	    !push_site(walker->walk, site))
+	    !kc_jvm_push_site(walker->walk, site))
 		return KC_STEP_CUT;
 	if (!in_frame)
 		return arrive(walker, &machine, machine.regs[KC_ISA_RETURN],

@@ -5,13 +5,12 @@
 
 #define MAX_CACHE_BYTES (24U << 20)
 #define SITE_OVERHEAD 48 /* its slot in a map, and malloc's share */
-#define MAX_INLINE_DEPTH 256
 #define FIRST_C2_TIER 4
 
 struct draft {
 	struct kc_jvm_sites *sites;
 	struct kc_jvm_site site;
-	u32 frames[MAX_INLINE_DEPTH];
+	u32 frames[KC_JVM_MAX_INLINED];
 	struct kc_recipe recipe;
 };
 
@@ -73,7 +72,7 @@ static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
 	const struct kc_jvm_method *method =
 		kc_jvm_method_at(&sites->methods, sites->vm, address);
 
-	if (!method || draft->site.frame_count == MAX_INLINE_DEPTH ||
+	if (!method || draft->site.frame_count == KC_JVM_MAX_INLINED ||
 	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length ||
 	    is_overfull(sites))
 		return false;

@@ -12,6 +12,8 @@
 #include "runtime/hotspot/trace.h"
 #include "unwind/frames.h"
 
+#define KC_JVM_MAX_INLINED 256 /* frames at one site */
+
 enum kc_jvm_site_kind {
 	/* The JVM's own rules hold at these. */
 	KC_JVM_SITE_CALL,	 /* a call in a compiled method */
