@@ -27,8 +27,7 @@ def assert_complete(profile, percent=99.5):
 
 def assert_mixed_is_right(profile):
     broken = profile.incomplete.stacks
-    ours = java_only(profile.where(lambda stack: stack not in broken)).through(
-        re.compile(r"Mixed\..*"))
+    ours = java_only(profile.where(lambda stack: stack not in broken)).through("Mixed.descend")
     assert ours.total > 0.1 * profile.total, profile
     for stack in ours.stacks:
         assert stack[:len(MIXED_BASE)] == MIXED_BASE[:len(stack)], stack

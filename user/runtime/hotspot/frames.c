@@ -113,7 +113,7 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
  * those get a loop that keeps all in registers. It pushes nothing that it cannot
  * finish, and gives the site where the general steps must go on.
  */
-static const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
+static noinline const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
 				       const struct kc_jvm_site *site)
 {
 	struct kc_walk *walk = walker->walk;

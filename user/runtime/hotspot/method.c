@@ -59,7 +59,8 @@ static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 	if (!class || index >= class->pool_length ||
 	    !kc_jvm_pool_symbol(vm, pool, index, &symbol))
 		return false;
-	kc_buffer_printf(name, "%s.", class->name);
+	kc_buffer_add_text(name, class->name);
+kc_buffer_add_byte(name, '.');
 	kc_jvm_add_modified_utf8(name, symbol.bytes, symbol.size);
 	return true;
 }
@@ -135,7 +136,7 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 	return method;
 }
 
-const struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
+struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 					     const struct kc_jvm *vm,
 					     u64 address)
 {
@@ -154,6 +155,7 @@ static void free_method(void *value)
 	struct kc_jvm_method *method = value;
 
 	kc_buffer_free(&method->lines);
+kc_vec_free(&method->frames);
 	free(method);
 }
 

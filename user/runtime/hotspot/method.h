@@ -4,13 +4,20 @@
 #define KC_RUNTIME_HOTSPOT_METHOD_H
 
 #include "runtime/hotspot/vm.h"
+#include "unwind/frames.h"
 
 #define KC_JVM_ENTRY_BCI (-1)
+
+struct kc_jvm_frame {
+u32 line, id;
+enum kc_code_kind kind;
+};
 
 struct kc_jvm_method {
 	u64 code;	 /* the address of its bytecodes */
 	u32 code_length; /* 0 for a native method */
 	struct kc_buffer lines;
+KC_VEC(struct kc_jvm_frame) frames; /* some that the sink has given */
 	char name[]; /* pkg.Class.method */
 };
 
@@ -22,7 +29,7 @@ struct kc_jvm_methods {
 };
 
 /* NULL if no Method is there. Good until the cache is cleared. */
-const struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
+struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 					     const struct kc_jvm *vm,
 					     u64 address);
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache);

@@ -38,6 +38,13 @@ void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
 	}
 }
 
+static bool is_ascii(const u8 *bytes, size_t size)
+{
+while (size && bytes[size - 1] < 0x80)
+size--;
+return !size;
+}
+
 /* It encodes each unit of UTF-16 by itself. */
 void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,
 			      size_t size)
@@ -45,6 +52,10 @@ void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,
 	struct kc_reader text = kc_reader_over(bytes, size);
 	KC_BUFFER(units);
 
+	if (is_ascii(bytes, size)) {
+		kc_buffer_add(out, bytes, size);
+		return;
+	}
 	while (text.left) {
 		u16 unit = kc_read_u8(&text);
 		unsigned int more = (unit >= 0xc0) + (unit >= 0xe0);

@@ -5,6 +5,7 @@
 
 #define MAX_CACHE_BYTES (24U << 20)
 #define SITE_OVERHEAD 48 /* its slot in a map, and malloc's share */
+#define MAX_FRAMES_KEPT 64 /* for each method */
 #define FIRST_C2_TIER 4
 
 struct draft {
@@ -65,12 +66,30 @@ static void add_frame(struct draft *draft, enum kc_code_kind kind,
 	draft->frames[draft->site.frame_count++] = sink->named(sink, &frame);
 }
 
+/* A method is inlined at many sites, and the sink is slow to know it again. */
+static void add_line(struct draft *draft, struct kc_jvm_method *method, enum kc_code_kind kind, u32 line)
+{
+	u32 *id = &draft->frames[draft->site.frame_count];
+
+	kc_vec_for_each(frame, &method->frames) {
+		if (frame->line == line && frame->kind == kind) {
+			*id = frame->id;
+			draft->site.frame_count++;
+			return;
+		}
+	}
+	add_frame(draft, kind, method->name, line);
+	if (method->frames.count < MAX_FRAMES_KEPT) {
+		*kc_vec_add(&method->frames) = (struct kc_jvm_frame){ line, *id, kind };
+		draft->sites->bytes += 2 * sizeof(struct kc_jvm_frame);
+	}
+}
+
 static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
 		       s32 bci)
 {
 	struct kc_jvm_sites *sites = draft->sites;
-	const struct kc_jvm_method *method =
-		kc_jvm_method_at(&sites->methods, sites->vm, address);
+	struct kc_jvm_method *method = kc_jvm_method_at(&sites->methods, sites->vm, address);
 
 	if (!method || draft->site.frame_count == KC_JVM_MAX_INLINED ||
 	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length ||
@@ -79,8 +98,7 @@ static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
 	if (!draft->site.frame_count)
 		draft->site.runs_continuation = !strcmp(
 			method->name, "jdk.internal.vm.Continuation.run");
-	add_frame(draft, kind, method->name,
-		  kc_jvm_method_line(sites->vm, method, bci));
+	add_line(draft, method, kind, kc_jvm_method_line(sites->vm, method, bci));
 	return true;
 }
 

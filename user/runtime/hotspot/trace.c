@@ -23,8 +23,9 @@ struct tracer {
 	const struct kc_route *route;
 	struct kc_recipe *recipe;
 
-	struct position at;
-	u32 quiet_insns; /* since sp last moved */
+	u64 start;
+struct position at;
+u32 quiet_insns; /* since sp last moved */
 	u32 fork_count, jump_count;
 	struct position forks[MAX_FORKS]; /* branches not taken yet */
 	u64 jumps[MAX_JUMPS];		  /* targets already tried */
@@ -222,7 +223,10 @@ static bool jump_is_return(const struct tracer *t)
 static bool interpreter_in_frame(const struct tracer *t,
 				 const struct kc_insn *insn)
 {
-	for (size_t i = 0; i < insn->op_count; i++)
+	/* A path that starts with the load of fp has had its frame popped. */
+	size_t first = t->at.pc == t->start;
+
+	for (size_t i = first; i < insn->op_count; i++)
 		if (insn->ops[i].kind == KC_OP_LOAD &&
 		    insn->ops[i].reg == t->isa->fp)
 			return true;
@@ -284,7 +288,8 @@ void kc_trace(struct kc_process *process, const struct kc_isa *isa,
 		.isa = isa,
 		.route = route,
 		.recipe = recipe,
-		.at.pc = pc,
+		.start = pc,
+.at.pc = pc,
 	};
 
 	recipe->end = KC_RECIPE_NONE;
