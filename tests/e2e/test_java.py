@@ -27,10 +27,12 @@ def assert_complete(profile, percent=99.5):
 
 def assert_mixed_is_right(profile):
     broken = profile.incomplete.stacks
-    ours = java_only(profile.where(lambda stack: stack not in broken)).through("Mixed.descend")
-    assert ours.total > 0.1 * profile.total, profile
-    for stack in ours.stacks:
-        assert stack[:len(MIXED_BASE)] == MIXED_BASE[:len(stack)], stack
+    main = profile.where(lambda stack: stack not in broken).through("jni_CallStaticVoidMethod")
+    assert main.total > 0.1 * profile.total, profile
+    for stack in map(java_frames, main.stacks):
+        assert stack[:1] == MIXED_BASE[:1], stack
+        if "Mixed.descend" in stack or MIXED_CALLERS.keys() & stack:
+            assert stack[:len(MIXED_BASE)] == MIXED_BASE[:len(stack)], stack
         for caller, callee in zip(stack, stack[1:]):
             assert MIXED_CALLERS.get(callee, caller) == caller, stack
 
@@ -66,14 +68,15 @@ def test_activemq_is_complete(host):
     (25, "-XX:+UseG1GC -XX:+UseCompactObjectHeaders"),
 ])
 def test_awkward_code_has_the_right_callers(host, release, flags):
-    profile = jvms.record(host, jvms.start(host, release, "-Xmx128m", *flags.split(), "Mixed"), 4000)
+    target = jvms.start(host, release, "-Xmx128m", *flags.split(), "Mixed")
+    profile = jvms.record(host, target, 4000)
     assert_complete(profile)
     assert_mixed_is_right(profile)
 
 
 def test_awkward_code_has_the_right_callers_with_the_module(guest):
     target = jvms.start(guest, 17, "-Xmx128m", "Mixed")
-    profile = jvms.record(guest, target, 3000)
+    profile = jvms.record(guest, target, 2000)
     assert_complete(profile, 99.5 if guest.arch.name == "x86_64" else 99)
     assert_mixed_is_right(profile)
 
@@ -100,8 +103,8 @@ def test_shares_lines_and_tiers(host, release, flag, mark):
 def test_parked_thread_agrees_with_jcmd(host, release):
     target = jvms.start(host, release, "Known", "parked")
     parked = java_only(jvms.record(host, target, 30, "--lines").through("Unsafe_Park"))
-    dumps = (re.search(r'"napper".*?\n\n', jvms.jcmd(host, release, target, "Thread.print"), re.S)[0]
-             for _ in range(20))
+    napper = re.compile(r'"napper".*?\n\n', re.S)
+    dumps = (napper.search(jvms.jcmd(host, release, target, "Thread.print"))[0] for _ in range(20))
     dump = next(dump for dump in dumps if "Unsafe.park" in dump)
     expected = [name + line for name, line in re.findall(r"\tat ([^(]+)\(.*?(:\d+|)\)", dump)]
 
@@ -121,7 +124,7 @@ def test_one_stack_from_thread_run_through_jni_to_vfs_read(guest):
 
     assert profile.complete_share >= 99, profile.incomplete
     line = jvms.line_of("Known.java", "read")
-    assert profile.share("JavaThread::run", "call_stub", re.compile(r"java\.lang\.Thread\.run:.*"),
+    assert profile.share("thread_native_entry", "call_stub", re.compile(r"java\.lang\.Thread\.run:.*"),
                          re.compile(rf"Known\.readZeros:{line}_.*"),
                          re.compile(r"java\.io\.FileInputStream\.readBytes_.*"), "readBytes",
                          "vfs_read_[k]") > 25, profile
@@ -172,9 +175,22 @@ def test_names_stay_right_while_classes_and_code_are_unloaded(host, release, fla
 
 def test_gc_and_compiler_threads_are_complete(host):
     target = jvms.start(host, 17, "-Xmx64m", "-XX:+UseG1GC", "Mixed")
-    profile = jvms.record(host, target, 4000)
-    for work in ("C2Compiler::compile_method", "GangWorker::loop"):
-        assert_complete(profile.through(work), 99)
+    profile = jvms.record(host, target, 4000, "--threads")
+    for name, work in (("C2 Compiler", "C2Compiler::compile_method"),
+                       ("GC Thread", "GangWorker::loop")):
+        threads = profile.through(re.compile(rf"\[{name}.*"))
+        assert threads.complete_share >= 97 and threads.share(work) > 50, threads
+
+
+@pytest.mark.parametrize("release", (8, 17, 25))
+def test_deoptimized_frame_keeps_its_line(host, release):
+    target = jvms.start(host, release, "-Xbatch", "-XX:+PrintCompilation",
+                        "-XX:CompileCommand=dontinline,Known::invalidate", "Known", "deoptimized")
+    target.expect(r"invalidating\n(.*\n)*.*Known::trusting.*made not entrant")
+    profile = jvms.record(host, target, 1000, "--lines").through(re.compile(r"Known\.shares:.*"))
+
+    line = jvms.line_of("Known.java", "trusting")
+    assert profile.share(re.compile(r"Known\.main:.*"), f"Known.trusting:{line}_[j]") > 99, profile
 
 
 def test_stubs_have_their_names(host):

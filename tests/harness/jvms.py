@@ -14,7 +14,8 @@ from vm.arch import AARCH64
 SOURCES = CHECKOUT / "tests/workloads"
 JAVA_FRAME = re.compile(r"(.*)_\[[01ij]\]")
 # How javac is run for the figures on complete stacks.
-JAVAC_MODES = {"cold": (), "-Xint": ("-Xint",), "6 MB code cache": ("-XX:ReservedCodeCacheSize=6m",)}
+JAVAC_MODES = {"cold": (), "-Xint": ("-Xint",),
+               "6 MB code cache": ("-XX:ReservedCodeCacheSize=6m",)}
 
 
 def command(lab, release, *args):

@@ -13,7 +13,7 @@
 #define FIELD(name, type, member)                           \
 	{                                                   \
 		name, offsetof(struct fake_##type, member), \
-			SIZE_OF(type, member), false               \
+			SIZE_OF(type, member), false        \
 	}
 #define STATIC(name, member)                      \
 	{                                         \
@@ -143,16 +143,11 @@ static const u8 x86_64_code[] = {
 };
 
 static const struct fake_state x86_64_states[] = {
-	{ 0, 8, false, false },
-	{ 7, 8, false, false },
-	{ 8, 16, true, false },
-	{ 12, 32, true, true },
-	{ 17, 32, true, true },
-	{ 21, 16, true, true },
-	{ 22, 8, false, false },
-	{ 29, 8, false, false },
-	{ 31, 8, false, false },
-	{ 32, 8, false, false },
+	{ 0, 8, false, false },	 { 7, 8, false, false },
+	{ 8, 16, true, false },	 { 12, 32, true, true },
+	{ 17, 32, true, true },	 { 21, 16, true, true },
+	{ 22, 8, false, false }, { 29, 8, false, false },
+	{ 31, 8, false, false }, { 32, 8, false, false },
 };
 
 static const u32 arm64_code[] = {
@@ -170,16 +165,11 @@ static const u32 arm64_code[] = {
 };
 
 static const struct fake_state arm64_states[] = {
-	{ 0, 0, false, false },
-	{ 4, 0, false, false },
-	{ 8, 32, false, false },
-	{ 12, 32, true, true },
-	{ 16, 32, true, true },
-	{ 20, 32, false, false },
-	{ 24, 0, false, false },
-	{ 28, 0, false, false },
-	{ 32, 0, false, false },
-	{ 36, 0, false, false },
+	{ 0, 0, false, false },	 { 4, 0, false, false },
+	{ 8, 32, false, false }, { 12, 32, true, true },
+	{ 16, 32, true, true },	 { 20, 32, false, false },
+	{ 24, 0, false, false }, { 28, 0, false, false },
+	{ 32, 0, false, false }, { 36, 0, false, false },
 	{ 40, 0, false, false },
 };
 
@@ -218,7 +208,8 @@ static void build_tables(struct fake_jvm *jvm)
 	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
 		m->exports[i] = exports[i].value;
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		m->types[i] = (struct fake_row){ .owner = add_string(jvm, types[i].name),
+		m->types[i] = (struct fake_row){ .owner = add_string(
+							 jvm, types[i].name),
 						 .value = types[i].value };
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		const char *name = fields[i].name;
@@ -237,12 +228,15 @@ static void build_tables(struct fake_jvm *jvm)
 					    AT(heaps),
 					    AT(threads),
 					    AT(collections),
-					    AT(flags), 2, 0 };
+					    AT(flags),
+					    2,
+					    0 };
 	m->flags[0] = (struct fake_flag){ add_string(jvm, "DebugNonSafepoints"),
 					  AT(flag_values[0]), 0 };
 	m->flags[1] = (struct fake_flag){
 		add_string(jvm, "UseCompressedClassPointers"),
-		AT(flag_values[1]), 0 };
+		AT(flag_values[1]), 0
+	};
 }
 
 static void build_class(struct fake_jvm *jvm, size_t index, const char *name,
@@ -298,7 +292,8 @@ static void build_code(struct fake_jvm *jvm)
 
 	_Static_assert(sizeof(*block) == 4 << 6, "a block is four segments");
 	m->heaps = (struct fake_list){ AT(heaps.only_item), AT(heap), 1 };
-	m->heap = (struct fake_heap){ AT(call_stub), AT(segment_map), AT(segment_map), 0, 6 };
+	m->heap = (struct fake_heap){ AT(call_stub), AT(segment_map),
+				      AT(segment_map), 0, 6 };
 	for (size_t i = 0; i < sizeof(m->segment_map); i++)
 		m->segment_map[i] = i % 4;
 	build_block(jvm, &m->call_stub, "StubRoutines");
@@ -347,7 +342,8 @@ static void build_thread(struct fake_jvm *jvm)
 				      .stack_length = sizeof(m->stack) };
 	m->thread_object = (struct fake_object){ 0, AT(classes[2]), AT(string),
 						 AT(thread) };
-	m->string = (struct fake_object){ 0, AT(classes[3]), AT(characters), 0 };
+	m->string =
+		(struct fake_object){ 0, AT(classes[3]), AT(characters), 0 };
 	m->characters = (struct fake_object){ 0, AT(classes[4]), 4, 0 };
 	memcpy(&m->characters.second, "caf\xe9", 4);
 }

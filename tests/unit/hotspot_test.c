@@ -3,6 +3,7 @@
 #include "fake_jvm.h"
 #include "runtime/hotspot/isa.h"
 #include "runtime/hotspot/names.h"
+#include "runtime/hotspot/stubs.h"
 #include "test.h"
 
 #define CALLERS "[root] native call_stub:0 pkg.App.main:11"
@@ -68,6 +69,45 @@ TEST(names_are_read_again_after_classes_were_unloaded)
 	jvm->memory.collections++;
 	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
 		   "[root] native call_stub:0 Next.main:11 Next.outer:20");
+	fake_jvm_destroy(jvm);
+}
+
+TEST(late_samples_do_not_keep_dead_methods_alive)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	jvm->memory.collections++;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	fake_jvm_symbol(jvm, 0, "Next");
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 200 * MS),
+		   "[root] native call_stub:0 Next.main:11 Next.outer:20");
+	fake_jvm_destroy(jvm);
+}
+
+TEST(new_code_does_not_get_the_name_of_a_redefined_method)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	jvm->memory.outer.header.name = 1;
+	jvm->memory.compiled.blob.id++;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
+		   CALLERS " pkg.App.main:20");
+	fake_jvm_destroy(jvm);
+}
+
+TEST(a_list_of_stubs_that_loops_comes_to_an_end)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+	struct kc_jvm vm = { .process = &jvm->process,
+			     .habits.stub_span_word = 3 };
+	struct kc_jvm_stubs stubs = { .list = FAKE_ADDRESS(stack) };
+	KC_BUFFER(name);
+
+	jvm->memory.stack[0] = FAKE_ADDRESS(stack);
+	fake_jvm_sample(jvm, 0, MS);
+	CHECK(!kc_jvm_stub_name(&stubs, &vm, FAKE_BASE, &name));
+	kc_vec_free(&stubs.known);
 	fake_jvm_destroy(jvm);
 }
 

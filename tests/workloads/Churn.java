@@ -61,7 +61,7 @@ public final class Churn extends ClassLoader {
 				viaA(template);
 			else
 				viaB(template);
-			/* Longer than the collector lags, so that it finds each class still there. */
+			/* A sample is named by what is at its addresses when the collector gets to it. */
 			Thread.sleep(150);
 			System.gc();
 			System.gc();

@@ -127,6 +127,39 @@ public final class Known {
 		});
 	}
 
+	static class Shape {
+		int corners() {
+			return 0;
+		}
+	}
+
+	static final class Square extends Shape {
+		@Override
+		int corners() {
+			return 4;
+		}
+	}
+
+	private static void invalidate(boolean now) throws ClassNotFoundException {
+		if (now) {
+			System.out.println("invalidating");
+			Class.forName("Known$Square");
+			shares();
+		}
+	}
+
+	/** Gets compiled on the assumption that Shape has no subclass. */
+	private static int trusting(Shape shape, boolean last) throws ClassNotFoundException {
+		invalidate(last); // @trusting
+		return shape.corners();
+	}
+
+	static void deoptimized() throws ClassNotFoundException {
+		for (int round = 0; round < 30000; round++)
+			sink += trusting(new Shape(), false);
+		trusting(new Shape(), true);
+	}
+
 	static void brief() {
 		for (int round = 0; round < 5000; round++)
 			sixty();

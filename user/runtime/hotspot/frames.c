@@ -11,8 +11,7 @@
 #define SENDER_SP (-1 * WORD)
 #define METHOD (-3 * WORD)
 
-bool kc_jvm_push_site(struct kc_walk *walk,
-			     const struct kc_jvm_site *site)
+bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site)
 {
 	u32 depth = walk->at.depth, count = site->frame_count;
 
@@ -23,8 +22,6 @@ bool kc_jvm_push_site(struct kc_walk *walk,
 	walk->at.depth = depth + count;
 	return true;
 }
-
-
 
 /* Returns through the frame record at @record, to a caller whose sp is @sp. */
 static inline enum kc_step leave(struct kc_walk *walk, u64 record, u64 sp)
@@ -110,11 +107,11 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
 
 /*
  * Most frames of most stacks are compiled calls whose callers are cached, so
- * those get a loop that keeps all in registers. It pushes nothing that it cannot
- * finish, and gives the site where the general steps must go on.
+ * those get a loop that keeps all in registers. It pushes nothing that it
+ * cannot finish, and gives the site where the general steps must go on.
  */
 static noinline const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
-				       const struct kc_jvm_site *site)
+						const struct kc_jvm_site *site)
 {
 	struct kc_walk *walk = walker->walk;
 	const struct kc_map returns = walker->sites->returns;
@@ -129,8 +126,8 @@ static noinline const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
 
 	if (walk->at.sp - walk->window_address >= words)
 		return site;
-	while (site->kind == KC_JVM_SITE_CALL && at + site->frame_bytes < words &&
-	       next < limit) {
+	while (site->kind == KC_JVM_SITE_CALL &&
+	       at + site->frame_bytes < words && next < limit) {
 		const struct kc_jvm_site *caller;
 
 		memcpy(&pc, window + at + site->frame_bytes, sizeof(pc));
@@ -163,9 +160,9 @@ enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 	enum kc_step step;
 
 	do {
-if (site->kind == KC_JVM_SITE_CALL)
-site = hurry(walker, site);
-if (site->kind == KC_JVM_SITE_CALL) {
+		if (site->kind == KC_JVM_SITE_CALL)
+			site = hurry(walker, site);
+		if (site->kind == KC_JVM_SITE_CALL) {
 			step = leave_sized(walk, site);
 		} else if (site->kind == KC_JVM_SITE_INTERPRETER) {
 			step = leave_interpreted(walker);
@@ -323,6 +320,20 @@ static noinline enum kc_step leave_by_recipe(struct kc_jvm_walker *walker,
 	return leave_in_machine(walker, &machine, sp - RECORD_BYTES, sp);
 }
 
+/*
+ * Code without a frame leaves fp at the record of an interpreter frame or of
+ * the call stub, perhaps far above. Returning through that would skip frames.
+ */
+static bool may_own_record(struct kc_jvm_walker *walker)
+{
+	struct kc_walk *walk = walker->walk;
+	u64 pc;
+
+	return kc_walk_read(walk, walk->at.fp + WORD, &pc) &&
+	       kc_span_has(walker->sites->code.span, kc_walk_strip(walk, pc)) &&
+	       !kc_jvm_interpreted_site(walker, walk->at.fp);
+}
+
 enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
 			    const struct kc_jvm_site *site, enum kc_jvm_way way)
 {
@@ -339,6 +350,8 @@ enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
 		return site->frame_bytes ? leave_sized(walker->walk, site) :
 					   KC_STEP_BROKEN;
 	default:
-		return leave_by_pointer(walker->walk, site);
+		return may_own_record(walker) ?
+			       leave_by_pointer(walker->walk, site) :
+			       KC_STEP_BROKEN;
 	}
 }

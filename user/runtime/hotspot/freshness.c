@@ -5,6 +5,7 @@
 
 #define POLL_NS (20 * NSEC_PER_MSEC)
 #define MAX_PERIOD_NS (250 * NSEC_PER_MSEC)
+#define REPLAY_LAG_NS (100 * NSEC_PER_MSEC)
 #define CALM_PERIODS 16
 #define DOUBT_NS (5 * NSEC_PER_MSEC)
 /* Redefining a class frees its old methods too, and nothing counts that. */
@@ -46,7 +47,7 @@ void kc_jvm_freshness_init(struct kc_jvm_freshness *freshness,
 {
 	*freshness = (struct kc_jvm_freshness){
 		.unload_counter = find_counter(vm, UNLOAD_COUNTER),
-		.last_clear = now,
+		.next_clear = now + MAX_AGE_NS,
 		.last_change = now,
 	};
 }
@@ -62,19 +63,32 @@ static bool count_unloads(const struct kc_jvm_freshness *freshness,
 	return !kc_process_read(vm->process, counter, count, sizeof(*count));
 }
 
+/* The time that a sample taken at this moment would have. */
+static u64 present(const struct kc_jvm *vm, u64 now)
+{
+	return vm->process->host->facts ? now + REPLAY_LAG_NS : kc_now();
+}
+
+/*
+ * The count is newer than the samples in hand, whose methods may be dead but
+ * still readable. So clear at once, and again when those samples are through.
+ */
 static void poll_unloads(struct kc_jvm_freshness *freshness,
 			 struct kc_jvm_sites *sites, u64 now)
 {
 	u32 unloads;
 
 	/* Once the JVM has gone, the cache is all that there is. */
-	if (!count_unloads(freshness, sites->vm, &unloads) ||
-	    (unloads == freshness->unloads &&
-	     now < freshness->last_clear + MAX_AGE_NS))
+	if (!count_unloads(freshness, sites->vm, &unloads))
+		return;
+	if (unloads != freshness->unloads)
+		freshness->next_clear = present(sites->vm, now);
+	else if (now >= freshness->next_clear)
+		freshness->next_clear = now + MAX_AGE_NS;
+	else
 		return;
 	kc_jvm_sites_clear(sites);
 	freshness->unloads = unloads;
-	freshness->last_clear = now;
 }
 
 static void tick(struct kc_jvm_freshness *freshness, struct kc_jvm_sites *sites,

@@ -18,7 +18,7 @@ struct kc_jvm_freshness {
 	u64 unload_counter; /* its address */
 	u32 unloads;
 	u64 replaced;
-	u64 next_poll, last_clear, last_tick, last_change;
+	u64 next_poll, next_clear, last_tick, last_change;
 };
 
 void kc_jvm_freshness_init(struct kc_jvm_freshness *freshness,

@@ -13,6 +13,7 @@
 #define TABLES_SYMBOL "gHotSpotVMStructs"
 /* A JVM that is starting is tried again, ever less often. */
 #define RETRY_STEP_NS (5 * NSEC_PER_MSEC)
+#define DATA_REACH BIT(21) /* more than all of libjvm's variables take */
 #define MAX_EAGER_TRIES 16
 #define MANY_FALLBACKS_PERCENT 2
 #define MANY_FALLBACKS 20
@@ -95,6 +96,18 @@ static unsigned int release_of(const struct kc_jvm *vm)
 					       kc_jvm_static(vm, JVM_VERSION);
 }
 
+/* The one byte that may be written must be among libjvm's variables. */
+static void begin_precision(struct hotspot *jvm,
+			    const struct kc_mapping *libjvm,
+			    struct kc_jvm_flag flag)
+{
+	if (flag.address < max(libjvm->end,
+			       jvm->tables - min(jvm->tables, DATA_REACH)) ||
+	    flag.address > jvm->tables + DATA_REACH)
+		flag.address = 0;
+	kc_jvm_precision_begin(&jvm->precision, &jvm->env, &flag);
+}
+
 static void try_to_start(struct hotspot *jvm,
 			 const struct kc_sample_view *sample)
 {
@@ -121,8 +134,7 @@ static void try_to_start(struct hotspot *jvm,
 	kc_jvm_freshness_init(&jvm->freshness, vm, now);
 	kc_jvm_flags_read(vm, flags);
 	kc_jvm_objects_init(&jvm->threads.objects, vm, flags);
-	kc_jvm_precision_begin(&jvm->precision, &jvm->env,
-			       &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
+	begin_precision(jvm, libjvm, flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
 	jvm->started = true;
 }
 

@@ -20,7 +20,7 @@ enum {
 };
 
 /*
- * What follows each opcode:
+ * What follows each opcode, in rows of 16:
  *
  *	.  nothing	m  ModRM		1  ModRM and a byte
  *	b  a byte	z  two or four bytes	4  ModRM and z
@@ -28,22 +28,22 @@ enum {
  *	p  it is a prefix			!  it traps, or is not
  *understood
  */
-static const char plain_forms[] = "mmmmbz!!mmmmbz!!mmmmbz!!mmmmbz!!"
-				  "mmmmbzp!mmmmbzp!mmmmbzp!mmmmbzp!"
-				  "pppppppppppppppp................"
-				  "!!!mppppz4b1!!!!bbbbbbbbbbbbbbbb"
-				  "14!1mmmmmmmmmmmm..........!....."
-				  "qqqq....bz......bbbbbbbbvvvvvvvv"
-				  "11!.!!14!.!!!!!!mmmm!!!.mmmmmmmm"
-				  "bbbb!!!!zz!b!!!!p!pp!.tt......mm";
-static const char escaped_forms[] = "mmmm!.!!!!!!!m!!mmmmmmmmmmmmmmmm"
-				    "!!!!!!!!mmmmmmmm!.!.!!!!!!!!!!!!"
-				    "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm"
-				    "mmmmmmmmmmmmmmmm1111mmm.mmmmmmmm"
-				    "zzzzzzzzzzzzzzzzmmmmmmmmmmmmmmmm"
-				    "!!.m1m!!!!!m1mmmmmmmmmmmm!1mmmmm"
-				    "mm1m111m........mmmmmmmmmmmmmmmm"
-				    "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmm!";
+static const char plain_forms[16][17] = {
+	"mmmmbz!!mmmmbz!!", "mmmmbz!!mmmmbz!!", "mmmmbzp!mmmmbzp!",
+	"mmmmbzp!mmmmbzp!", "pppppppppppppppp", "................",
+	"!!!mppppz4b1!!!!", "bbbbbbbbbbbbbbbb", "14!1mmmmmmmmmmmm",
+	"..........!.....", "qqqq....bz......", "bbbbbbbbvvvvvvvv",
+	"11!.!!14!.!!!!!!", "mmmm!!!.mmmmmmmm", "bbbb!!!!zz!b!!!!",
+	"p!pp!.tt......mm",
+};
+static const char escaped_forms[16][17] = {
+	"mmmm!.!!!!!!!m!!", "mmmmmmmmmmmmmmmm", "!!!!!!!!mmmmmmmm",
+	"!.!.!!!!!!!!!!!!", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm",
+	"mmmmmmmmmmmmmmmm", "1111mmm.mmmmmmmm", "zzzzzzzzzzzzzzzz",
+	"mmmmmmmmmmmmmmmm", "!!.m1m!!!!!m1mmm", "mmmmmmmmm!1mmmmm",
+	"mm1m111m........", "mmmmmmmmmmmmmmmm", "mmmmmmmmmmmmmmmm",
+	"mmmmmmmmmmmmmmm!",
+};
 
 enum opcode_map {
 	MAP_PLAIN,
@@ -79,7 +79,8 @@ static void parse_opcode(struct kc_reader *code, struct parsed *p)
 {
 	u8 byte = kc_read_u8(code);
 
-	for (; plain_forms[byte] == 'p'; byte = kc_read_u8(code)) {
+	for (; plain_forms[byte >> 4][byte & 15] == 'p';
+	     byte = kc_read_u8(code)) {
 		p->narrow |= byte == 0x66;
 		p->rex = byte >> 4 == 4 ? byte : 0;
 	}
@@ -125,9 +126,9 @@ static void parse_modrm(struct kc_reader *code, struct parsed *p)
 static char form_of(const struct parsed *p)
 {
 	if (p->map == MAP_PLAIN)
-		return plain_forms[p->opcode];
+		return plain_forms[p->opcode >> 4][p->opcode & 15];
 	if (p->map == MAP_0F)
-		return escaped_forms[p->opcode];
+		return escaped_forms[p->opcode >> 4][p->opcode & 15];
 	return p->map == MAP_0F3A ? '1' : 'm';
 }
 

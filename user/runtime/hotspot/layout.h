@@ -62,7 +62,8 @@ enum kc_jvm_need {
 	X(NMETHOD_IMMUTABLE, OPTIONAL, "nmethod::_immutable_data") \
 	X(NMETHOD_PCS, STACKS, "nmethod::_scopes_pcs_offset") \
 	X(NMETHOD_PCS_END, STACKS, "nmethod::_dependencies_offset nmethod::_scopes_data_offset") \
-	X(NMETHOD_SCOPES, STACKS, "CompiledMethod::_scopes_data_begin nmethod::_scopes_data_offset") \
+	X(NMETHOD_SCOPES, STACKS, "CompiledMethod::_scopes_data_begin " \
+	  "nmethod::_scopes_data_offset") \
 	X(NMETHOD_SCOPES_END, STACKS, "nmethod::_immutable_data_size nmethod::_scopes_pcs_offset") \
 	X(NMETHOD_METADATA, STACKS, "nmethod::_metadata_offset CodeBlob::_relocation_size") \
 	X(PC_SIZE, STACKS, "PcDesc") \

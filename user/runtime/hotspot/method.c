@@ -60,7 +60,7 @@ static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 	    !kc_jvm_pool_symbol(vm, pool, index, &symbol))
 		return false;
 	kc_buffer_add_text(name, class->name);
-kc_buffer_add_byte(name, '.');
+	kc_buffer_add_byte(name, '.');
 	kc_jvm_add_modified_utf8(name, symbol.bytes, symbol.size);
 	return true;
 }
@@ -129,24 +129,12 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 	method = kc_calloc(1, sizeof(*method) + name.size + 1);
 	method->code = at + header;
 	method->code_length = code_length;
+	method->pool = kc_jvm_field(vm, &constant, JVM_CONST_POOL);
+	method->name_index = kc_jvm_field(vm, &constant, JVM_CONST_NAME);
 	memcpy(method->name, name.bytes, name.size);
 	if (kc_jvm_field(vm, &constant, JVM_CONST_FLAGS) & HAS_LINE_TABLE)
 		read_lines(vm, method, at + size);
 	cache->bytes += sizeof(*method) + name.size + method->lines.size;
-	return method;
-}
-
-struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
-					     const struct kc_jvm *vm,
-					     u64 address)
-{
-	struct kc_jvm_method *method = kc_map_get(&cache->methods, address);
-
-	if (method || address % sizeof(u64))
-		return method;
-	method = read_method(cache, vm, address);
-	if (method)
-		kc_map_put(&cache->methods, address, method);
 	return method;
 }
 
@@ -155,8 +143,48 @@ static void free_method(void *value)
 	struct kc_jvm_method *method = value;
 
 	kc_buffer_free(&method->lines);
-kc_vec_free(&method->frames);
+	kc_vec_free(&method->frames);
 	free(method);
+}
+
+/* What cannot be read any more, after the JVM's exit, has not changed. */
+static bool has_changed(const struct kc_jvm *vm,
+			const struct kc_jvm_method *method, u64 address)
+{
+	u64 at = kc_jvm_get(vm, address, JVM_METHOD_CONST);
+	u64 header = kc_jvm_at(vm, JVM_CONST_SIZE);
+	struct kc_jvm_copy constant;
+
+	if (!at || kc_jvm_fetch(vm, at, header, &constant))
+		return false;
+	return at + header != method->code ||
+	       kc_jvm_field(vm, &constant, JVM_CONST_POOL) != method->pool ||
+	       kc_jvm_field(vm, &constant, JVM_CONST_NAME) !=
+		       method->name_index;
+}
+
+struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
+				       const struct kc_jvm *vm, u64 address,
+				       u32 tick)
+{
+	struct kc_jvm_method *method = kc_map_get(&cache->methods, address);
+
+	if (method && method->tick != tick &&
+	    has_changed(vm, method, address)) {
+		free(kc_map_remove(&cache->classes, method->pool));
+		free_method(kc_map_remove(&cache->methods, address));
+		method = NULL;
+	}
+	if (!method) {
+		method = address % sizeof(u64) ?
+				 NULL :
+				 read_method(cache, vm, address);
+		if (!method)
+			return NULL;
+		kc_map_put(&cache->methods, address, method);
+	}
+	method->tick = tick;
+	return method;
 }
 
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache)

@@ -9,16 +9,19 @@
 #define KC_JVM_ENTRY_BCI (-1)
 
 struct kc_jvm_frame {
-u32 line, id;
-enum kc_code_kind kind;
+	u32 line, id;
+	enum kc_code_kind kind;
 };
 
 struct kc_jvm_method {
-	u64 code;	 /* the address of its bytecodes */
+	u64 code; /* the address of its bytecodes */
+	u64 pool;
+	u32 name_index;
+	u32 tick;	 /* when all this was last found unchanged */
 	u32 code_length; /* 0 for a native method */
 	struct kc_buffer lines;
-KC_VEC(struct kc_jvm_frame) frames; /* some that the sink has given */
-	char name[]; /* pkg.Class.method */
+	KC_VEC(struct kc_jvm_frame) frames; /* some that the sink has given */
+	char name[];			    /* pkg.Class.method */
 };
 
 /* Good until a class is unloaded: clear it then. A zeroed cache is empty. */
@@ -28,10 +31,11 @@ struct kc_jvm_methods {
 	size_t bytes;
 };
 
-/* NULL if no Method is there. Good until the cache is cleared. */
+/* NULL if no Method is there. It is checked again once for each @tick, since
+ * redefining a class frees methods too, and is good until the next call. */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
-					     const struct kc_jvm *vm,
-					     u64 address);
+				       const struct kc_jvm *vm, u64 address,
+				       u32 tick);
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache);
 
 /* The source line of a bytecode index, or 0. */

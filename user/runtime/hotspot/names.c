@@ -40,9 +40,9 @@ void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
 
 static bool is_ascii(const u8 *bytes, size_t size)
 {
-while (size && bytes[size - 1] < 0x80)
-size--;
-return !size;
+	while (size && bytes[size - 1] < 0x80)
+		size--;
+	return !size;
 }
 
 /* It encodes each unit of UTF-16 by itself. */

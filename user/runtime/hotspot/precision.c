@@ -3,6 +3,10 @@
 
 #include <errno.h>
 
+#define COARSE "the innermost inlined Java frames and lines are coarse"
+#define COARSE_NOW COARSE ", since the JVM runs without DebugNonSafepoints"
+#define COARSE_BEFORE \
+	COARSE " in code compiled before DebugNonSafepoints was set"
 #define AT_START \
 	"start it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 
@@ -33,12 +37,10 @@ void kc_jvm_precision_begin(struct kc_jvm_precision *precision,
 				AT_START);
 	}
 	if (flag->value || precision->changed) {
-		precision->caveat =
-			"the innermost inlined Java frames are coarse in code that was compiled before DebugNonSafepoints was set";
+		precision->caveat = COARSE_BEFORE;
 		precision->remedy = "for all of the JVM's code, " AT_START;
 	} else {
-		precision->caveat =
-			"the innermost inlined Java frames and lines are coarse, since the JVM runs without DebugNonSafepoints";
+		precision->caveat = COARSE_NOW;
 		precision->remedy = "use --jvm-precise, or " AT_START;
 	}
 }
@@ -46,10 +48,14 @@ void kc_jvm_precision_begin(struct kc_jvm_precision *precision,
 void kc_jvm_precision_end(const struct kc_jvm_precision *precision,
 			  const struct kc_runtime_env *env)
 {
-	int err = precision->changed ?
-			  set_flag(env, precision->changed, false) :
-			  0;
+	u8 value = 0;
+	int err = 0;
 
+	if (precision->changed &&
+	    !kc_process_read(env->process, precision->changed, &value,
+			     sizeof(value)) &&
+	    value == true)
+		err = set_flag(env, precision->changed, false);
 	/* These two mean that the JVM has gone, or is going. */
 	if (err && err != -ESRCH && err != -EFAULT)
 		env->host->note(

@@ -62,10 +62,16 @@ const struct kc_jvm_scopes *kc_jvm_scopes_of(struct kc_jvm_code *code,
 	size_t count, size;
 	u8 *room;
 
-	if (scopes || !pcs_are_sane(vm) || !read_part(vm, header->pcs, &pcs) ||
-	    !read_part(vm, header->scopes, &stream) ||
-	    !read_part(vm, header->metadata, &metadata))
+	if (scopes || !pcs_are_sane(vm))
 		return scopes;
+	if (!read_part(vm, header->pcs, &pcs) ||
+	    !read_part(vm, header->scopes, &stream) ||
+	    !read_part(vm, header->metadata, &metadata)) {
+		/* Reading in vain counts too, so that it cannot go on for ever.
+		 */
+		code->bytes += pcs.size + stream.size;
+		return NULL;
+	}
 	count = pcs.size / kc_jvm_at(vm, JVM_PC_SIZE);
 	size = sizeof(*scopes) + 2 * count * sizeof(u32) + stream.size +
 	       metadata.size;

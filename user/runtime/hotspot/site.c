@@ -4,8 +4,9 @@
 #include "runtime/hotspot/scope.h"
 
 #define MAX_CACHE_BYTES (24U << 20)
-#define SITE_OVERHEAD 48 /* its slot in a map, and malloc's share */
+#define SITE_OVERHEAD 48   /* its slot in a map, and malloc's share */
 #define MAX_FRAMES_KEPT 64 /* for each method */
+#define MAX_FAILURES 128   /* in one walk */
 #define FIRST_C2_TIER 4
 
 struct draft {
@@ -29,9 +30,24 @@ static size_t cached_bytes(const struct kc_jvm_sites *sites)
 }
 
 /* A single walk cannot need this much, unless the target lies. */
-static bool is_overfull(const struct kc_jvm_sites *sites)
+static bool is_spent(const struct kc_jvm_sites *sites)
 {
-	return cached_bytes(sites) > 2 * MAX_CACHE_BYTES;
+	return cached_bytes(sites) > 2 * MAX_CACHE_BYTES ||
+	       sites->failures > MAX_FAILURES;
+}
+
+static const struct kc_jvm_site *fail(struct kc_jvm_sites *sites)
+{
+	sites->failures++;
+	return NULL;
+}
+
+static struct kc_jvm_method *method_at(struct kc_jvm_sites *sites, u64 address)
+{
+	if (is_spent(sites))
+		return NULL;
+	return kc_jvm_method_at(&sites->methods, sites->vm, address,
+				sites->code.tick);
 }
 
 static void retire(struct kc_jvm_sites *sites, struct kc_jvm_site *site)
@@ -67,7 +83,8 @@ static void add_frame(struct draft *draft, enum kc_code_kind kind,
 }
 
 /* A method is inlined at many sites, and the sink is slow to know it again. */
-static void add_line(struct draft *draft, struct kc_jvm_method *method, enum kc_code_kind kind, u32 line)
+static void add_line(struct draft *draft, struct kc_jvm_method *method,
+		     enum kc_code_kind kind, u32 line)
 {
 	u32 *id = &draft->frames[draft->site.frame_count];
 
@@ -80,7 +97,8 @@ static void add_line(struct draft *draft, struct kc_jvm_method *method, enum kc_
 	}
 	add_frame(draft, kind, method->name, line);
 	if (method->frames.count < MAX_FRAMES_KEPT) {
-		*kc_vec_add(&method->frames) = (struct kc_jvm_frame){ line, *id, kind };
+		*kc_vec_add(&method->frames) =
+			(struct kc_jvm_frame){ line, *id, kind };
 		draft->sites->bytes += 2 * sizeof(struct kc_jvm_frame);
 	}
 }
@@ -89,16 +107,16 @@ static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
 		       s32 bci)
 {
 	struct kc_jvm_sites *sites = draft->sites;
-	struct kc_jvm_method *method = kc_jvm_method_at(&sites->methods, sites->vm, address);
+	struct kc_jvm_method *method = method_at(sites, address);
 
 	if (!method || draft->site.frame_count == KC_JVM_MAX_INLINED ||
-	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length ||
-	    is_overfull(sites))
+	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length)
 		return false;
 	if (!draft->site.frame_count)
 		draft->site.runs_continuation = !strcmp(
 			method->name, "jdk.internal.vm.Continuation.run");
-	add_line(draft, method, kind, kc_jvm_method_line(sites->vm, method, bci));
+	add_line(draft, method, kind,
+		 kc_jvm_method_line(sites->vm, method, bci));
 	return true;
 }
 
@@ -280,11 +298,11 @@ const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,
 	struct kc_blob *blob;
 	struct draft draft;
 
-	if (is_overfull(sites))
+	if (is_spent(sites))
 		return NULL;
 	blob = kc_jvm_blob_at(&sites->code, sites->vm, pc);
 	if (!blob)
-		return NULL;
+		return fail(sites);
 	if (old && old->serial == blob->serial) {
 		old->tick = sites->code.tick;
 		return old;
@@ -294,7 +312,7 @@ const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,
 	draft.site.serial = blob->serial;
 	draft.site.frame_bytes = blob->header.frame_bytes;
 	if (!draft_code(&draft, blob, pc, map == &sites->returns))
-		return NULL;
+		return fail(sites);
 	return publish(&draft, map, pc);
 }
 
@@ -325,11 +343,10 @@ const struct kc_jvm_site *kc_jvm_method_site(struct kc_jvm_sites *sites,
 const struct kc_jvm_site *kc_jvm_sites_add_bytecode(struct kc_jvm_sites *sites,
 						    u64 method, u64 bytecode)
 {
-	const struct kc_jvm_method *known =
-		kc_jvm_method_at(&sites->methods, sites->vm, method);
+	const struct kc_jvm_method *known = method_at(sites, method);
 
 	if (!known)
-		return NULL;
+		return fail(sites);
 	if (bytecode - known->code < known->code_length)
 		return add_interpreted(sites, bytecode, method,
 				       bytecode - known->code);
@@ -347,6 +364,7 @@ static void free_retired(struct kc_jvm_sites *sites)
 
 void kc_jvm_sites_trim(struct kc_jvm_sites *sites)
 {
+	sites->failures = 0;
 	if (cached_bytes(sites) > MAX_CACHE_BYTES)
 		kc_jvm_sites_clear(sites);
 	else if (sites->retired.count)

@@ -58,6 +58,7 @@ struct kc_jvm_sites {
 	/* Replaced, but perhaps still in use by the walk. */
 	KC_VEC(struct kc_jvm_site *) retired;
 	size_t bytes;
+	u32 failures; /* lookups of this walk that found nothing */
 };
 
 static inline const struct kc_op *

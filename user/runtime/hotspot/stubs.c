@@ -11,7 +11,7 @@ enum {
 	WORDS = 6
 };
 
-/* New routines join at the list's head. */
+/* New routines join at the list's head. One that is being made has no end. */
 static void learn_new(struct kc_jvm_stubs *stubs, const struct kc_jvm *vm)
 {
 	u64 head = kc_jvm_pointer(vm, stubs->list), words[WORDS];
@@ -21,15 +21,11 @@ static void learn_new(struct kc_jvm_stubs *stubs, const struct kc_jvm *vm)
 		if (stubs->known.count == MAX_STUBS ||
 		    kc_process_read(vm->process, at, words, sizeof(words)))
 			break;
-		/* One that is being generated has no end yet. */
-		if (span[1] > span[0])
-			*kc_vec_add(&stubs->known) =
-				(struct kc_jvm_stub){ { span[0], span[1] },
-						      words[NAME] };
-		else if (at == head)
+		if (at == head && span[1] <= span[0])
 			head = words[NEXT];
-		else
-			*kc_vec_add(&stubs->known) = (struct kc_jvm_stub){};
+		*kc_vec_add(&stubs->known) = (struct kc_jvm_stub){
+			{ span[0], max(span[0], span[1]) }, words[NAME]
+		};
 	}
 	stubs->newest = head;
 }

@@ -174,7 +174,15 @@ static void look(struct kc_jvm_threads *threads, struct kc_jvm_thread *thread,
 			scan(threads, now);
 			found = find_scanned(threads, sample);
 		}
+		/* Samples outlast their thread, which keeps its name until its
+		 * id is reused. */
+		if (thread->address &&
+		    (found || now > thread->last_look + 2 * MAX_PATIENCE_NS)) {
+			free(thread->name);
+			thread->name = NULL;
+		}
 		thread->address = found;
+		thread->anchor = 0;
 		if (found)
 			ask_for_anchor(threads, thread, sample->head->tid);
 	}

@@ -24,8 +24,8 @@ struct tracer {
 	struct kc_recipe *recipe;
 
 	u64 start;
-struct position at;
-u32 quiet_insns; /* since sp last moved */
+	struct position at;
+	u32 quiet_insns; /* since sp last moved */
 	u32 fork_count, jump_count;
 	struct position forks[MAX_FORKS]; /* branches not taken yet */
 	u64 jumps[MAX_JUMPS];		  /* targets already tried */
@@ -139,12 +139,13 @@ static enum progress finish(struct tracer *t, enum kc_recipe_end end)
 			continue;
 		needed |= BIT(op->base);
 		if (first < last && is_increment(op, op->reg) &&
-		    is_increment(first, op->reg))
+		    is_increment(first, op->reg)) {
 			first->operand = (u32)first->operand + op->operand;
-		else if (first == kept)
+			continue;
+		}
+		if (first == kept)
 			return DEAD_END;
-		else
-			*--first = *op;
+		*--first = *op;
 	}
 	t->recipe->end = end;
 	t->recipe->count = last - first;
@@ -289,7 +290,7 @@ void kc_trace(struct kc_process *process, const struct kc_isa *isa,
 		.route = route,
 		.recipe = recipe,
 		.start = pc,
-.at.pc = pc,
+		.at.pc = pc,
 	};
 
 	recipe->end = KC_RECIPE_NONE;

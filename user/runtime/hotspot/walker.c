@@ -204,28 +204,34 @@ static enum kc_step walk_anchored(struct kc_jvm_walker *walker, u64 anchor,
 static enum kc_step walk_native(struct kc_jvm_walker *walker, u64 anchor)
 {
 	struct kc_walk *walk = walker->walk;
-	u64 start = walk->at.sp, java_sp = 0;
-	enum kc_step step = pass_native(walker), rescued;
+	u64 start = walk->at.sp, java_sp = 0, word;
+	u32 first_depth = walk->at.depth + 1;
+	enum kc_step step = pass_native(walker);
 	struct attempt attempt;
 
 	if (!anchor || !read_anchor(walker, anchor, JVM_ANCHOR_SP, &java_sp) ||
-	    java_sp <= start || step == KC_STEP_CUT)
+	    java_sp <= start || !kc_walk_read(walk, java_sp, &word))
 		return step == KC_STEP_FOREIGN ?
 			       walk_from(walker, NATIVE_CODE) :
 			       step;
+	/* A stale frame pointer has led past Java's frames: believe none of it.
+	 */
+	if (step == KC_STEP_ROOT || walk->at.sp > java_sp) {
+		walk->at.depth = min(walk->at.depth, first_depth);
+		step = KC_STEP_BROKEN;
+	}
 	begin(walker, &attempt);
-	if (step == KC_STEP_FOREIGN && walk->at.sp <= java_sp) {
+	if (step == KC_STEP_FOREIGN) {
 		step = walk_from(walker, NATIVE_CODE);
 		if (holds(walker, &attempt, step) || step == KC_STEP_CUT ||
 		    !undo(walker, &attempt))
 			return step;
 	}
-	rescued = walk_anchored(walker, anchor, java_sp);
-	if (holds(walker, &attempt, rescued))
-		return rescued;
-	if (undo(walker, &attempt) && step == KC_STEP_FOREIGN)
-		return walk_from(walker, NATIVE_CODE);
-	return step == KC_STEP_ROOT ? step : KC_STEP_BROKEN;
+	step = walk_anchored(walker, anchor, java_sp);
+	if (holds(walker, &attempt, step))
+		return step;
+	undo(walker, &attempt);
+	return KC_STEP_BROKEN;
 }
 
 static const struct kc_jvm_site *first_site(struct kc_jvm_walker *walker,
