@@ -14,7 +14,8 @@ each_release = pytest.mark.parametrize("release", VERSIONS)
 NATIVE_ROOT = re.compile(r"_*clone3?|_start|thread_start|libc\.so\.6\+0x\w+")
 MIXED_BASE = ("Mixed.main", *["Mixed.descend"] * 25, "Mixed.work")
 # The only callers that these methods of Mixed.java have.
-MIXED_CALLERS = {"Mixed.fail": "Mixed.exceptions", "java.util.zip.Deflater.end": "Mixed.natives",
+MIXED_CALLERS = {"Mixed.fail": "Mixed.exceptions",
+                 "java.util.zip.Deflater.finish": "Mixed.natives",
                  **{f"Mixed.{name}": "Mixed.work" for name in
                     ("calls", "intrinsics", "exceptions", "indirect", "natives", "garbage")}}
 
@@ -124,7 +125,8 @@ def test_one_stack_from_thread_run_through_jni_to_vfs_read(guest):
 
     assert profile.complete_share >= 99, profile.incomplete
     line = jvms.line_of("Known.java", "read")
-    assert profile.share("thread_native_entry", "call_stub", re.compile(r"java\.lang\.Thread\.run:.*"),
+    assert profile.share("thread_native_entry", "call_stub",
+                         re.compile(r"java\.lang\.Thread\.run:.*"),
                          re.compile(rf"Known\.readZeros:{line}_.*"),
                          re.compile(r"java\.io\.FileInputStream\.readBytes_.*"), "readBytes",
                          "vfs_read_[k]") > 25, profile

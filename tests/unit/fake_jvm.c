@@ -64,7 +64,6 @@ static void publish_pages(struct fake_jvm *jvm)
 
 struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi)
 {
-	static char path[] = "/jdk/libjvm.so";
 	struct fake_jvm *jvm = kc_new(struct fake_jvm);
 	struct kc_runtime_env env = { &jvm->process, &jvm->sink,
 				      &jvm->runtime_host };
@@ -75,7 +74,7 @@ struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi)
 	jvm->libjvm = (struct kc_mapping){ .start = FAKE_LIBJVM,
 					   .end = FAKE_LIBJVM + PAGE_BYTES,
 					   .inode = 1,
-					   .path = path,
+					   .path = kc_strdup("/jdk/libjvm.so"),
 					   .binary = fake_libjvm(),
 					   .binary_sought = true };
 	jvm->process = (struct kc_process){
@@ -105,6 +104,7 @@ void fake_jvm_destroy(struct fake_jvm *jvm)
 	drop_pages(jvm);
 	kc_sites_free(&jvm->sites);
 	kc_binary_free(jvm->libjvm.binary);
+	free(jvm->libjvm.path);
 	kc_buffer_free(&jvm->names);
 	kc_buffer_free(&jvm->stack);
 	kc_buffer_free(&jvm->notes);

@@ -9,7 +9,7 @@
 #define IN_BLOB(member)                        \
 	(offsetof(struct fake_block, member) - \
 	 offsetof(struct fake_block, blob))
-#define SIZE_OF(type, member) sizeof(((struct fake_##type *)0)->member)
+#define SIZE_OF(type, member) sizeof((struct fake_##type){}.member)
 #define FIELD(name, type, member)                           \
 	{                                                   \
 		name, offsetof(struct fake_##type, member), \

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A native method of Known.java, for a build with no CFI and no frame pointers.
  */
-void Java_Known_spinWithoutCfi(void);
-
 void Java_Known_spinWithoutCfi(void)
 {
 	volatile unsigned long counters[64];

@@ -152,9 +152,9 @@ static noinline const struct kc_jvm_site *hurry(struct kc_jvm_walker *walker,
 }
 
 enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
-			       const struct kc_jvm_site **first_other)
+			       const struct kc_jvm_site **place)
 {
-	const struct kc_jvm_site *site = *first_other;
+	const struct kc_jvm_site *site = *place;
 	struct kc_jvm_sites *sites = walker->sites;
 	struct kc_walk *walk = walker->walk;
 	enum kc_step step;
@@ -169,7 +169,7 @@ enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 		} else if (site->kind == KC_JVM_SITE_DEOPTIMIZED) {
 			step = leave_deoptimized(walker, site);
 		} else {
-			*first_other = site;
+			*place = site;
 			return KC_STEP_MORE;
 		}
 		if (unlikely(step != KC_STEP_MORE))

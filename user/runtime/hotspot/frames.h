@@ -9,11 +9,11 @@
 #include "runtime/hotspot/walker.h"
 
 /*
- * Over Java frames that are in a call, by the JVM's own rules, from *@site on
- * and for as long as they last. Leaves there the first site of another kind.
+ * Over Java frames that are in a call, by the JVM's own rules, for as long as
+ * they last. *@place is the cursor's site, before and after.
  */
 enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
-			       const struct kc_jvm_site **site);
+			       const struct kc_jvm_site **place);
 
 /* Over the call stub. @anchor is set to where its outer Java frames begin. */
 enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,

@@ -8,7 +8,7 @@
 #define REPLAY_LAG_NS (100 * NSEC_PER_MSEC)
 #define CALM_PERIODS 16
 #define DOUBT_NS (5 * NSEC_PER_MSEC)
-/* Redefining a class frees its old methods too, and nothing counts that. */
+/* Nothing counts redefined classes, whose sites could so stay for ever. */
 #define MAX_AGE_NS (60 * NSEC_PER_SEC)
 
 #define UNLOAD_COUNTER "java.cls.unloadedClasses"

@@ -31,8 +31,10 @@ struct kc_jvm_methods {
 	size_t bytes;
 };
 
-/* NULL if no Method is there. It is checked again once for each @tick, since
- * redefining a class frees methods too, and is good until the next call. */
+/*
+ * NULL if no Method is there. Good until the next call. It is checked again
+ * once for each @tick, since redefining a class frees methods too.
+ */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,
 				       u32 tick);

@@ -54,7 +54,7 @@ void kc_jvm_precision_end(const struct kc_jvm_precision *precision,
 	if (precision->changed &&
 	    !kc_process_read(env->process, precision->changed, &value,
 			     sizeof(value)) &&
-	    value == true)
+	    value == 1)
 		err = set_flag(env, precision->changed, false);
 	/* These two mean that the JVM has gone, or is going. */
 	if (err && err != -ESRCH && err != -EFAULT)

@@ -174,8 +174,7 @@ static void look(struct kc_jvm_threads *threads, struct kc_jvm_thread *thread,
 			scan(threads, now);
 			found = find_scanned(threads, sample);
 		}
-		/* Samples outlast their thread, which keeps its name until its
-		 * id is reused. */
+		/* Samples outlast their thread, so its name does too. */
 		if (thread->address &&
 		    (found || now > thread->last_look + 2 * MAX_PATIENCE_NS)) {
 			free(thread->name);
