@@ -26,11 +26,19 @@ def assert_complete(profile, percent=99.5):
     assert all(NATIVE_ROOT.fullmatch(root) for root in roots - {"[no user stack]"}), roots
 
 
+def exact_frames(stack):
+    """The Java frames but for the innermost inlined ones, which the JVM records coarsely."""
+    frames = [frame for frame in stack if jvms.JAVA_FRAME.fullmatch(frame)]
+    while frames and frames[-1].endswith("_[i]"):
+        frames.pop()
+    return java_frames(frames)
+
+
 def assert_mixed_is_right(profile):
     broken = profile.incomplete.stacks
     main = profile.where(lambda stack: stack not in broken).through("jni_CallStaticVoidMethod")
     assert main.total > 0.1 * profile.total, profile
-    for stack in map(java_frames, main.stacks):
+    for stack in map(exact_frames, main.stacks):
         assert stack[:1] == MIXED_BASE[:1], stack
         if "Mixed.descend" in stack or MIXED_CALLERS.keys() & stack:
             assert stack[:len(MIXED_BASE)] == MIXED_BASE[:len(stack)], stack
@@ -167,7 +175,9 @@ def test_virtual_threads_lead_on_to_their_carriers(host, release):
     (8, ""), (17, ""), (25, ""), (11, "-Xint"), (21, "-Xint -XX:-UsePerfData")])
 def test_names_stay_right_while_classes_and_code_are_unloaded(host, release, flags):
     target = jvms.start(host, release, "-Xmx64m", *flags.split(), "Churn")
-    profile = jvms.record(host, target, 4000)
+    recording = jvms.Recording(host, target).more(200)
+    target.send("go\n")
+    profile = recording.more(4000).finish()
 
     pairs = {(stack[1], frame) for stack in map(java_frames, profile.stacks) for frame in stack
              if frame.endswith("applyAsLong") and stack[0] == "Churn.main"}

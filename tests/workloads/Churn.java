@@ -56,6 +56,9 @@ public final class Churn extends ClassLoader {
 		Random random = new Random(4);
 
 		System.out.println("ready");
+		/* A collector lags most while it starts. */
+		while (System.in.available() == 0)
+			sink++;
 		for (;;) {
 			if (random.nextInt(2) == 0)
 				viaA(template);

@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 
-#define POLL_NS (20 * NSEC_PER_MSEC)
+#define MIN_PERIOD_NS (20 * NSEC_PER_MSEC)
 #define MAX_PERIOD_NS (250 * NSEC_PER_MSEC)
-#define REPLAY_LAG_NS (100 * NSEC_PER_MSEC)
+#define REPLAY_LAG_NS (10 * NSEC_PER_MSEC)
 #define CALM_PERIODS 16
 #define DOUBT_NS (5 * NSEC_PER_MSEC)
 /* Nothing counts redefined classes, whose sites could so stay for ever. */
@@ -78,9 +78,13 @@ static void poll_unloads(struct kc_jvm_freshness *freshness,
 {
 	u32 unloads;
 
+	/* This reading answers for all samples that have been taken so far. */
+	freshness->next_poll = present(sites->vm, now);
 	/* Once the JVM has gone, the cache is all that there is. */
-	if (!count_unloads(freshness, sites->vm, &unloads))
+	if (!count_unloads(freshness, sites->vm, &unloads)) {
+		freshness->next_clear = UINT64_MAX;
 		return;
+	}
 	if (unloads != freshness->unloads)
 		freshness->next_clear = present(sites->vm, now);
 	else if (now >= freshness->next_clear)
@@ -104,10 +108,10 @@ void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 	u64 period;
 
 	kc_jvm_sites_trim(sites);
-	if (now < freshness->next_poll)
+	if (now >= freshness->next_poll || now >= freshness->next_clear)
+		poll_unloads(freshness, sites, now);
+	if (now < freshness->last_tick + MIN_PERIOD_NS)
 		return;
-	freshness->next_poll = now + POLL_NS;
-	poll_unloads(freshness, sites, now);
 	if (freshness->replaced != sites->code.replaced) {
 		freshness->replaced = sites->code.replaced;
 		freshness->last_change = now;

@@ -4,9 +4,9 @@
  * tells of a change, and each check is a system call, so it takes two clocks.
  *
  * A Method's address is reused only after its class is unloaded, which the JVM
- * counts: one word, polled often. Code is replaced unannounced, so each blob
- * in use is checked once a period, which is short in a JVM that has lately
- * been seen to do that, and whenever a walk fails.
+ * counts: one word, read for each batch of samples. Code is replaced
+ * unannounced, so each blob in use is checked once a period, which is short in
+ * a JVM that has lately been seen to do that, and whenever a walk fails.
  */
 #ifndef KC_RUNTIME_HOTSPOT_FRESHNESS_H
 #define KC_RUNTIME_HOTSPOT_FRESHNESS_H
