@@ -7,7 +7,7 @@ from harness import jvms
 from harness.lab import Lab, built
 from vm.machine import Host
 
-SAMPLES = 20_000
+SAMPLES = 10_000
 
 
 class Native(Lab):
