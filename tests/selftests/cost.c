@@ -58,7 +58,7 @@ static uint64_t time_of(void (*work)(void), uint64_t rounds)
 /* Nobody reads the ring meanwhile, so all that is added is the interrupt's. */
 static void print_sample_cost(void (*work)(void), size_t depth)
 {
-	uint64_t samples = depth > 64 * KIB ? 100 : 2000;
+	uint64_t samples = depth > 64 * KIB ? 100 : 500;
 	uint64_t rounds = samples * MSEC * 10 / time_of(work, 10);
 	struct kc_config config = DEFAULT_CONFIG;
 	uint64_t alone, sampled;

@@ -161,9 +161,11 @@ static void body_io_uring(struct mailbox *box)
 	ring = syscall(SYS_io_uring_setup, 1, &parameters);
 	box->tid = ring >= 0 &&
 		   (parameters.features & IORING_FEAT_NATIVE_WORKERS);
-	syscall(SYS_io_uring_enter, ring, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL,
-		0);
-	target_pause(box);
+	box->done++;
+	/* A wake-up before its first sleep would be lost. */
+	for (;; pause_for(100 * MSEC))
+		syscall(SYS_io_uring_enter, ring, 0, 0, IORING_ENTER_SQ_WAKEUP,
+			NULL, 0);
 }
 
 TEST(worker_has_no_user_half)

@@ -26,14 +26,15 @@ static struct target start_lone_spinner(void)
 TEST(timer_weighs_by_elapsed_time)
 {
 	const uint64_t period = 2 * MSEC;
-	unsigned int exact = 0, shorter = 0, longer = 0;
+	unsigned int count = 0, exact = 0, shorter = 0, longer = 0;
 	uint64_t first = 0, last = 0;
 	struct session session;
 	struct sample sample;
 
 	session_run(&session, DEFAULT_CONFIG, timer_event(period),
 		    start_lone_spinner().pid, 0);
-	for (int i = 0; i <= 500; i++) {
+	/* On a busy host few timers are on time, and so few intervals short. */
+	for (; count <= 500 || shorter <= 10 || longer <= 10; count++) {
 		uint64_t weight, gap;
 
 		session_wait(&session, &sample);
@@ -41,6 +42,7 @@ TEST(timer_weighs_by_elapsed_time)
 		weight = sample.fixed->weight;
 		last = sample.fixed->header.time;
 		first = first ?: last;
+		ASSERT_GT(first + PATIENCE, last);
 
 		/* A longer gap has had a tick that found another task. */
 		ASSERT_GE(gap, weight);
@@ -50,11 +52,9 @@ TEST(timer_weighs_by_elapsed_time)
 		shorter += weight < period * 3 / 4;
 		longer += weight > period * 5 / 4;
 	}
-	EXPECT_LT(400, exact);
-	EXPECT_LT(10, shorter);
-	EXPECT_LT(10, longer);
-	/* There is no catching up: 500 intervals are no less than that. */
-	EXPECT_LT(470 * period, last - first);
+	EXPECT_LT(count * 4 / 5, exact);
+	/* There is no catching up. */
+	EXPECT_LT(count * period * 94 / 100, last - first);
 	session_finish(&session);
 	EXPECT_LT(0, session.stats.busy_ns);
 	EXPECT_GT(now() - first + SEC, session.stats.busy_ns);
@@ -62,7 +62,8 @@ TEST(timer_weighs_by_elapsed_time)
 
 TEST(timer_has_no_favourite_phase)
 {
-	const uint64_t period = 2 * MSEC;
+	/* A busy host runs us at its ticks, so keep out of step with those. */
+	const uint64_t period = 1731 * USEC;
 	unsigned int quarters[4] = { 0 };
 	struct session session;
 	struct sample sample;
@@ -73,7 +74,7 @@ TEST(timer_has_no_favourite_phase)
 		session_wait(&session, &sample);
 		quarters[sample.fixed->header.time % period * 4 / period]++;
 	}
-	/* 250 each, with a deviation of 14, or more if the host has a beat. */
+	/* 250 each, with a deviation of 14. */
 	for (size_t i = 0; i < LENGTH(quarters); i++) {
 		EXPECT_LT(125, quarters[i]);
 		EXPECT_GT(400, quarters[i]);
@@ -426,4 +427,8 @@ TEST(sessions_run_beside_each_other_and_perf)
 	AWAIT(__atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE));
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	keep_software_events_on();
+	return test_harness_run(argc, argv);
+}

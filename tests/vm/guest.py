@@ -45,7 +45,7 @@ class Guest(Machine):
     def __enter__(self) -> Self:
         super().__enter__()
         try:
-            self.run("true", timeout=900)
+            self.start("true", timeout=900).wait()
         except BaseException:
             self.__exit__()
             raise

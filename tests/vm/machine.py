@@ -141,7 +141,8 @@ class Machine:
         """What the machine has said of its own accord."""
         return ""
 
-    def start(self, *argv: object, terminal: bool = False, echo: bool = False) -> Job:
+    def start(self, *argv: object, terminal: bool = False, echo: bool = False,
+              timeout: float = TIMEOUT) -> Job:
         """Start a program in the background; `pid` is that program's when this returns.
 
         On a terminal all output counts as `stdout`. `echo` copies the output to our own.
@@ -151,7 +152,7 @@ class Machine:
         self._jobs.append(job)
         words = b"".join(os.fsencode(word) + b"\0" for word in [str(self.work), *job.argv])
         self.request(Kind.SPAWN, len(self._jobs) - 1, terminal, words)
-        self.await_event(lambda: job.pid, TIMEOUT, job)
+        self.await_event(lambda: job.pid, timeout, job)
         if job.pid < 0:
             job.status = 127
             raise RigError(f"{self.name}: cannot run {job.argv[0]}: {os.strerror(-job.pid)}")

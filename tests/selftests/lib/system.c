@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +104,19 @@ void pin_to_cpu(int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	CHECK(!sched_setaffinity(0, sizeof(set), &set));
+}
+
+void keep_software_events_on(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.disabled = true,
+	};
+
+	for (; attr.config <= PERF_COUNT_SW_PAGE_FAULTS_MAJ; attr.config++)
+		CHECK(syscall(SYS_perf_event_open, &attr, -1, 0, -1,
+			      PERF_FLAG_FD_CLOEXEC) >= 0);
 }
 
 void keep_capabilities(uint64_t mask)

@@ -89,20 +89,24 @@ int main(int argc, char **argv)
 {
 	uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
 	size_t count = argc > 3 ? (size_t)argc - 3 : LENGTH(scenarios);
-	uint64_t length;
+	uint64_t end;
 
 	if (argc < 2)
 		errx(2, "usage: torture SECONDS [SEED [SCENARIO...]]");
-	length = strtoull(argv[1], NULL, 10) * SEC / count;
+	end = now() + strtoull(argv[1], NULL, 10) * SEC;
 
 	CHECK(!prctl(PR_SET_CHILD_SUBREAPER, 1));
+	keep_software_events_on();
 	find_usable_sources();
 	ksft_print_header();
 	ksft_set_plan(count);
 	ksft_print_msg("seed %llu\n", (unsigned long long)seed);
-	for (size_t i = 0; i < count; i++)
-		run_scenario(argc > 3 ? find_scenario(argv[3 + i]) :
-					&scenarios[i],
-			     seed, length);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start = now();
+
+		run_scenario(
+			argc > 3 ? find_scenario(argv[3 + i]) : &scenarios[i],
+			seed, start < end ? (end - start) / (count - i) : 0);
+	}
 	ksft_finished();
 }
