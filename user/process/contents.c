@@ -49,8 +49,9 @@ static struct kc_found find_saved(struct kc_process *process,
 struct kc_binary *kc_process_binary(struct kc_process *process,
 				    struct kc_mapping *mapping)
 {
-	struct kc_fact_key key =
-		key_of(process, KC_FACT_MAPPED, mapping->start);
+	/* Which of its heirs asks first depends on the number of workers. */
+	struct kc_fact_key key = { KC_FACT_MAPPED, mapping->mapped_by,
+				   mapping->start };
 	const struct kc_host *host = process->host;
 	struct kc_found found;
 
