@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Java stacks are complete, and right."""
 
+import gzip
 import re
 
 import pytest
@@ -203,6 +204,13 @@ def test_deoptimized_frame_keeps_its_line(host, release):
 
     line = jvms.line_of("Known.java", "trusting")
     assert profile.share(re.compile(r"Known\.main:.*"), f"Known.trusting:{line}_[j]") > 99, profile
+
+
+@pytest.mark.parametrize("release", (8, 21))
+def test_methods_have_their_source_files(host, release):
+    target = jvms.start(host, release, "Known", "shares")
+    jvms.record(host, target, 100, "-o", "out.pprof")
+    assert b"Known.java" in gzip.decompress((host.work / "out.pprof").read_bytes())
 
 
 def test_stubs_have_their_names(host):

@@ -80,6 +80,8 @@ enum kc_jvm_need {
 	X(POOL_SIZE, STACKS, "ConstantPool") \
 	X(POOL_LENGTH, STACKS, "ConstantPool::_length") \
 	X(POOL_CLASS, STACKS, "ConstantPool::_pool_holder") \
+	X(POOL_SOURCE, OPTIONAL, "ConstantPool::_source_file_name_index") \
+	X(CLASS_SOURCE, OPTIONAL, "InstanceKlass::_source_file_name_index") \
 	X(CLASS_NAME, STACKS, "Klass::_name") \
 	X(CLASS_POOL, STACKS, "InstanceKlass::_constants") \
 	X(SYMBOL_LENGTH, STACKS, "Symbol::_length") \

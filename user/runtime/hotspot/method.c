@@ -9,7 +9,7 @@
 
 struct java_class {
 	u32 pool_length;
-	char name[];
+	char name[]; /* then, after its NUL, that of the source file */
 };
 
 /* A class that was redefined has a newer pool, which leads back to it too. */
@@ -19,6 +19,20 @@ static bool owns_pool(const struct kc_jvm *vm, u64 class, u64 pool)
 
 	return newest == pool ||
 	       (class && kc_jvm_get(vm, newest, JVM_POOL_CLASS) == class);
+}
+
+static void add_source_file(const struct kc_jvm *vm, u64 pool,
+			    const struct kc_jvm_copy *copy,
+			    struct kc_buffer *out)
+{
+	u64 holder = kc_jvm_field(vm, copy, JVM_POOL_CLASS);
+	u64 index = kc_jvm_field(vm, copy, JVM_POOL_SOURCE);
+	KC_BUFFER(symbol);
+
+	if (!index)
+		index = kc_jvm_get(vm, holder, JVM_CLASS_SOURCE);
+	if (index && kc_jvm_pool_symbol(vm, pool, index, &symbol))
+		kc_jvm_add_modified_utf8(out, symbol.bytes, symbol.size);
 }
 
 static const struct java_class *class_of(struct kc_jvm_methods *cache,
@@ -38,6 +52,8 @@ static const struct java_class *class_of(struct kc_jvm_methods *cache,
 	    !kc_jvm_symbol(vm, kc_jvm_get(vm, holder, JVM_CLASS_NAME), &symbol))
 		return NULL;
 	kc_jvm_add_class_name(&name, kc_buffer_text(&symbol));
+	kc_buffer_add_byte(&name, 0);
+	add_source_file(vm, pool, &copy, &name);
 
 	class = kc_calloc(1, sizeof(*class) + name.size + 1);
 	class->pool_length = kc_jvm_field(vm, &copy, JVM_POOL_LENGTH);
@@ -47,6 +63,7 @@ static const struct java_class *class_of(struct kc_jvm_methods *cache,
 	return class;
 }
 
+/* Appends the name, a NUL, and the source file. */
 static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 		      const struct kc_jvm_copy *constant,
 		      struct kc_buffer *name)
@@ -62,6 +79,8 @@ static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 	kc_buffer_add_text(name, class->name);
 	kc_buffer_add_byte(name, '.');
 	kc_jvm_add_modified_utf8(name, symbol.bytes, symbol.size);
+	kc_buffer_add_byte(name, 0);
+	kc_buffer_add_text(name, strchr(class->name, 0) + 1);
 	return true;
 }
 
@@ -132,6 +151,7 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 	method->pool = kc_jvm_field(vm, &constant, JVM_CONST_POOL);
 	method->name_index = kc_jvm_field(vm, &constant, JVM_CONST_NAME);
 	memcpy(method->name, name.bytes, name.size);
+	method->file = strchr(method->name, 0) + 1;
 	if (kc_jvm_field(vm, &constant, JVM_CONST_FLAGS) & HAS_LINE_TABLE)
 		read_lines(vm, method, at + size);
 	cache->bytes += sizeof(*method) + name.size + method->lines.size;

@@ -21,7 +21,8 @@ struct kc_jvm_method {
 	u32 code_length; /* 0 for a native method */
 	struct kc_buffer lines;
 	KC_VEC(struct kc_jvm_frame) frames; /* some that the sink has given */
-	char name[];			    /* pkg.Class.method */
+	const char *file; /* its source; empty if that is not known */
+	char name[];	  /* pkg.Class.method */
 };
 
 /* Good until a class is unloaded: clear it then. A zeroed cache is empty. */

@@ -73,10 +73,8 @@ static const struct kc_jvm_site *publish(const struct draft *draft,
 	return site;
 }
 
-static void add_frame(struct draft *draft, enum kc_code_kind kind,
-		      const char *name, u32 line)
+static void add_frame(struct draft *draft, struct kc_named_frame frame)
 {
-	struct kc_named_frame frame = { kind, name, NULL, line };
 	struct kc_frame_sink *sink = draft->sites->sink;
 
 	draft->frames[draft->site.frame_count++] = sink->named(sink, &frame);
@@ -95,12 +93,20 @@ static void add_line(struct draft *draft, struct kc_jvm_method *method,
 			return;
 		}
 	}
-	add_frame(draft, kind, method->name, line);
+	add_frame(draft, (struct kc_named_frame){
+				 kind, method->name,
+				 *method->file ? method->file : NULL, line });
 	if (method->frames.count < MAX_FRAMES_KEPT) {
 		*kc_vec_add(&method->frames) =
 			(struct kc_jvm_frame){ line, *id, kind };
 		draft->sites->bytes += 2 * sizeof(struct kc_jvm_frame);
 	}
+}
+
+static void add_stub(struct draft *draft, const char *name)
+{
+	add_frame(draft, (struct kc_named_frame){ .kind = KC_CODE_STUB,
+						  .name = name });
 }
 
 static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
@@ -245,7 +251,7 @@ static bool draft_stub(struct draft *draft, const struct kc_blob *blob, u64 pc,
 
 	if (returning && pc == sites->call_stub_return) {
 		draft->site.kind = KC_JVM_SITE_ENTRY;
-		add_frame(draft, KC_CODE_STUB, "call_stub", 0);
+		add_stub(draft, "call_stub");
 		return true;
 	}
 	if (strstr(blob->name, "(continuation")) {
@@ -259,7 +265,7 @@ static bool draft_stub(struct draft *draft, const struct kc_blob *blob, u64 pc,
 	}
 	if (!kc_jvm_stub_name(&sites->stubs, sites->vm, pc, &name))
 		kc_buffer_add_text(&name, blob->name);
-	add_frame(draft, KC_CODE_STUB, kc_buffer_text(&name), 0);
+	add_stub(draft, kc_buffer_text(&name));
 	return true;
 }
 
