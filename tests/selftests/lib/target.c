@@ -158,8 +158,9 @@ void exec_compat_spinner(void)
 		},
 		.code = { COMPAT_CODE },
 	};
-	char *arguments[] = { "compat", NULL };
-	int fd = memfd_create("compat", 0);
+	char name[] = "compat";
+	char *arguments[2] = { name };
+	int fd = memfd_create(name, 0);
 
 	CHECK(write(fd, &image, sizeof(image)) == sizeof(image));
 	fexecve(fd, arguments, arguments + 1);
