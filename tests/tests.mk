@@ -15,6 +15,11 @@ test:
 	@$(INSTALL_GROUPS) test
 	@$(PYTEST) $(if $(ON),--on '$(ON)')
 
+test-kernels: T = tests/selftests \
+	tests/e2e/test_stacks.py::test_cfi_gives_every_frame \
+	tests/e2e/test_stacks.py::test_frames_of_kernel_modules_are_named \
+	tests/e2e/test_run.py::test_target_that_exits_midway \
+	tests/e2e/test_unload.py
 test-kernels:
 	@$(INSTALL_GROUPS) test kernels
 	@$(PYTEST) --on '$(or $(ON),kernels)' --torture 0
