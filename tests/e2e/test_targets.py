@@ -62,6 +62,6 @@ def test_cpus_that_go_and_come_during_a_run(guest):
         guest.sh(f"echo 1 >{online}")
 
     # Names prove that the mappings made on the new CPU were seen too.
-    profile = Profile.read(output)
-    assert profile.total > 100 and profile.share("_start", "main", "sixty") > 40, profile
+    profile = Profile.read(output).through("_start", "main")
+    assert profile.total > 100 and profile.share("sixty") > 40, profile
     assert summary.lost(summary.after_progress(collector.stdout)) == 0
