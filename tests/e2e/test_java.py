@@ -23,7 +23,7 @@ MIXED_CALLERS = {"Mixed.fail": "Mixed.exceptions",
 
 def assert_complete(profile, percent=99.5):
     assert profile.complete_share >= percent, profile.incomplete
-    roots = {stack[0] for stack in profile.stacks if stack not in profile.incomplete.stacks}
+    roots = {stack[0] for stack in profile.stacks.keys() - profile.incomplete.stacks.keys()}
     assert all(NATIVE_ROOT.fullmatch(root) for root in roots - {"[no user stack]"}), roots
 
 
