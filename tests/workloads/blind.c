@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A native method of Known.java, for a build with no CFI and no frame pointers.
- */
+/* A native method of Known.java, built with no CFI and no frame pointers. */
+#include "blind.h"
+
 void Java_Known_spinWithoutCfi(void)
 {
 	volatile unsigned long counters[64];
