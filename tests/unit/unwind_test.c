@@ -17,10 +17,11 @@
 #define RED_ZONE 128
 
 #define FUNCTION(name, body)                                       \
-	typeof(void(void)) name;                                   \
 	asm(".text; .type " #name ", @function\n" #name ":\n" body \
 	    "\n.size " #name ", . - " #name)
 #define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"
+
+typeof(void(void)) stepped;
 
 /* Each calls the one above it. */
 FUNCTION(leaf, "nop; ret"); /* neither CFI nor a frame */
