@@ -208,7 +208,8 @@ TEST(cycles_sample_where_perf_has_them)
 	}
 	close(fd);
 	weight = typical_weight(cycles);
-	EXPECT_LE(cycles.period, weight);
+	/* perf shortens the period after a late overflow, as with the clock. */
+	EXPECT_LE(cycles.period * 8 / 10, weight);
 	EXPECT_GE(2 * cycles.period, weight);
 }
 
