@@ -145,7 +145,7 @@ def test_one_stack_from_thread_run_through_jni_to_vfs_read(guest):
 def test_anchor_crosses_native_code_without_cfi(guest):
     folder = guest.workload("libblind.so").parent
     target = jvms.start(guest, 17, f"-Djava.library.path={folder}", "Known", "blind")
-    profile = jvms.record(guest, target, 1000)
+    profile = jvms.record(guest, target, 3000)
     blind = profile.through("Java_Known_spinWithoutCfi")
 
     crossed = blind.through(re.compile(r"java\.lang\.Thread\.run_.*"),
