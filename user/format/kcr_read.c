@@ -256,8 +256,7 @@ static void read_section(struct parser *parser, enum kcr_section section,
 	parser->column_count = 0;
 	parser->time = 0;
 	while (body.left && parser->column_count < KCR_MAX_COLUMNS)
-		parser->columns[parser->column_count++] =
-			kc_read_counted(&body);
+		parser->columns[parser->column_count++] = kc_read_block(&body);
 	if (body.failed || rows > parser->columns[0].left)
 		parser->err = -EBADMSG;
 	else if (is_table && parser->ids[section].count + rows > KC_MAX_ROWS)
@@ -291,7 +290,7 @@ static void read_chunk(struct parser *parser, const struct kcr_chunk *chunk,
 	sections = kc_reader_over(plain.bytes, plain.size);
 	while (sections.left && !parser->err) {
 		u64 section = kc_read_varint(&sections);
-		struct kc_reader rows = kc_read_counted(&sections);
+		struct kc_reader rows = kc_read_block(&sections);
 
 		if (sections.failed)
 			parser->err = -EBADMSG;

@@ -50,7 +50,7 @@ bool kc_pb_next(struct kc_reader *message, struct kc_pb_field *field)
 		field->value = kc_read_u32(message);
 		break;
 	case WIRE_COUNTED:
-		field->body = kc_read_counted(message);
+		field->body = kc_read_block(message);
 		field->has_body = true;
 		break;
 	default:

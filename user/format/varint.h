@@ -26,15 +26,6 @@ static inline void kc_add_counted(struct kc_buffer *out, const void *bytes,
 	kc_buffer_add(out, bytes, size);
 }
 
-/* What kc_add_counted() wrote. It is empty if @reader fails. */
-static inline struct kc_reader kc_read_counted(struct kc_reader *reader)
-{
-	u64 size = kc_read_varint(reader);
-	const u8 *bytes = kc_read_bytes(reader, size);
-
-	return kc_reader_over(bytes, bytes ? size : 0);
-}
-
 /* Makes a difference small, whichever its sign. */
 static inline u64 kc_zigzag(u64 difference)
 {
