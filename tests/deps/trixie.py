@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Debian 13's compilers, made to run on Debian 12: the newer kernels were built with them."""
+"""Programs of Debian 13, made to run on Debian 12."""
 
 from pathlib import Path
 
 from deps.cache import cached, call, install
 from deps.debian import Archive
 
-PACKAGES = ("gcc-14-x86-64-linux-gnu", "gcc-14-aarch64-linux-gnu", "libelf1t64", "libdw1t64")
+COMPILERS = ("gcc-14-x86-64-linux-gnu", "gcc-14-aarch64-linux-gnu", "libelf1t64", "libdw1t64")
+EMULATORS = ("qemu-system-x86", "qemu-system-arm")
 
 
 def relink(programs: Path, root: Path) -> None:
@@ -22,13 +23,26 @@ def relink(programs: Path, root: Path) -> None:
             call("patchelf", "--force-rpath", "--set-rpath", libraries, path)
 
 
-def toolchain() -> Path:
-    """A root with gcc 14 and binutils for both architectures in usr/bin."""
+def _unpacked(name: str, packages: tuple[str, ...]) -> Path:
     def fill(root: Path) -> None:
-        install("kernels")
+        install("vm")
         archive = Archive(("trixie",), "amd64")
-        archive.unpack(archive.closure(*PACKAGES), root)
+        archive.unpack(archive.closure(*packages), root)
         relink(root / "usr/bin", root)
         relink(root / "usr/libexec", root)
 
-    return cached("trixie-toolchain", PACKAGES, fill)
+    return cached(name, packages, fill)
+
+
+def toolchain() -> Path:
+    """A root with gcc 14 and binutils for both architectures: the newer kernels need them."""
+    return _unpacked("trixie-toolchain", COMPILERS)
+
+
+def emulators() -> Path:
+    """A root with QEMU 10.
+
+    Debian 12's QEMU 7.2 can go on running a stale translation of code that another CPU has
+    rewritten. That crashes JVMs, which patch their code, and kernels that flip a static key.
+    """
+    return _unpacked("trixie-qemu", EMULATORS)

@@ -9,6 +9,12 @@
 
 #define BUFFER (256 * KIB)
 
+/* The table is slow to read, and each test is a child that can inherit it. */
+static void __attribute__((constructor)) read_symbols_once(void)
+{
+	kernel_symbol(0);
+}
+
 static void body_read_zeros(struct mailbox *box)
 {
 	int zero = open("/dev/zero", O_RDONLY);
@@ -179,7 +185,10 @@ TEST(worker_has_no_user_half)
 	target_settle(target);
 	if (!target.box->tid)
 		SKIP(return, "io_uring has no threads of its own");
-	wait_in(&session, &sample, KC_CONTEXT_KERNEL, "io_sq_thread");
+	/* The first thread has functions whose names begin the same way. */
+	do
+		wait_in(&session, &sample, KC_CONTEXT_KERNEL, "io_sq_thread");
+	while (sample.fixed->tid == target.pid);
 	EXPECT_EQ(target.pid, sample.fixed->pid);
 	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
 }

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import Self
 
-from deps import roots
+from deps import roots, trixie
 from deps.cache import BUILD, CACHE, CHECKOUT, call
 from vm.kernels import Kernel
 from vm.machine import Machine, agent
@@ -97,8 +97,10 @@ class Guest(Machine):
         else:
             engine = ["-accel", "tcg,thread=multi", "-cpu", self.arch.cpu]
         cmdline = f"console={self.arch.console} {CMDLINE} {self._cmdline}"
+        qemu = trixie.emulators() / "usr"
         argv = [
-            f"qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
+            f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
+            "-L", f"{qemu}/share/qemu", "-L", f"{qemu}/share/seabios",
             "-smp", str(self.cpus), "-m", "4G",
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", str(self.kernel.fetch() / "vmlinuz"),
