@@ -9,11 +9,14 @@ RIG := tests/rig
 PYTEST = /usr/bin/python3 -m pytest -c tests/pytest.ini $(if $(K),-k '$(K)') \
 	$(if $(filter 1,$(V)),-v) $(PYTEST_FLAGS) $(or $(T),tests)
 
-.PHONY: test test-kernels torture bench demo
+.PHONY: test test-all test-kernels torture bench demo
 
 test:
 	@$(INSTALL_GROUPS) test
 	@$(PYTEST) $(if $(ON),--on '$(ON)')
+
+test-all: override PYTEST_FLAGS += --thorough
+test-all: test
 
 test-kernels: T = tests/selftests \
 	tests/e2e/test_stacks.py::test_cfi_gives_every_frame \

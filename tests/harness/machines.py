@@ -25,6 +25,7 @@ def pytest_addoption(parser):
                      help=f"where to test: some of {HOST} {' '.join(KERNELS)}, or `kernels`")
     parser.addoption("--torture", type=float, metavar="MINUTES",
                      help="also torture each guest for so long; 0 is one round of everything")
+    parser.addoption("--thorough", action="store_true", help="also run the tests so marked")
     parser.addoption("--seed", type=int, default=1, help="of the torture's random choices")
 
 
@@ -57,6 +58,8 @@ def pytest_collection_modifyitems(config, items):
     names = chosen(config)
     if config.option.torture is None:
         items[:] = [item for item in items if not item.get_closest_marker("torture")]
+    if not config.option.thorough:
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     items[:] = sorted(
         (item for item in items if place(item) in names and applies(item, place(item))),
         key=lambda item: (names.index(place(item)), "counting_guest" in item.fixturenames,
