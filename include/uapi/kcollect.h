@@ -22,9 +22,8 @@
  * Without those capabilities, or under a lockdown for confidentiality, open
  * fails with EPERM, and so does every request but INFO, STATS and STOP: passing
  * a descriptor on passes the right to read its session, not to widen it.
- * With max_sessions open,
- * open fails with EUSERS. Kernel stacks are left out unless the opener has
- * CAP_SYSLOG and kptr_restrict is below 2.
+ * With max_sessions open, open fails with EUSERS. Kernel stacks are left out
+ * unless the opener has CAP_SYSLOG and kptr_restrict is below 2.
  *
  * A request with an unknown flag or a nonzero reserved field fails with EINVAL,
  * one out of the order above with EBADFD, and one outside a limit in struct
@@ -49,10 +48,9 @@
  * until then mmap fails with ENODEV. Children do not inherit the mappings.
  *
  * poll reports POLLIN while some ring holds wakeup_bytes or more, or records
- *that have kept another out; POLLPRI from a CPU's coming online until the next
+ * that have kept another out; POLLPRI from a CPU's coming online until the next
  * KC_IOC_STATS; and POLLHUP once the session has been stopped, whoever stopped
- * it. By the time of POLLPRI the CPU has its ring, unless cpus_missed has
- *risen.
+ * it. At POLLPRI the CPU has its ring, unless cpus_missed has risen.
  *
  * Records
  * -------
@@ -93,7 +91,7 @@ struct kc_info {
 	__u32 min_timer_period_ns;
 	__u32 min_ring_bytes;
 	__u32 max_ring_bytes;
-	__u64 max_total_ring_bytes; /* of all sessions together */
+	__u64 max_total_bytes; /* all sessions' rings and thread tables */
 	__u32 max_stack_bytes;
 	__u32 max_threads;
 	__u32 max_targets;

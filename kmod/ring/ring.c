@@ -5,18 +5,12 @@
 #include <linux/vmalloc.h>
 
 #include "compat/compat.h"
+#include "ring/quota.h"
 #include "ring/ring.h"
 
 /* A profiler's buffers are no reason to call the OOM killer. */
 #define KC_RING_GFP \
 	(GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
-
-static atomic64_t kc_ring_total;
-
-u64 kc_ring_total_limit(void)
-{
-	return (u64)totalram_pages() / 4 << PAGE_SHIFT;
-}
 
 static unsigned int kc_ring_data_pages(const struct kc_ring *ring)
 {
@@ -72,17 +66,16 @@ static void kc_ring_free_pages(struct kc_ring *ring)
 int kc_ring_init(struct kc_ring *ring, const struct kc_config *config, int node,
 		 struct kc_waker *waker)
 {
-	int err = -ERANGE;
+	int err = kc_quota_charge(config->ring_bytes);
+
+	if (err)
+		return err;
 
 	*ring = (struct kc_ring){
 		.size = config->ring_bytes,
 		.wakeup_bytes = config->wakeup_bytes,
 		.waker = waker,
 	};
-	if (atomic64_add_return(ring->size, &kc_ring_total) >
-	    kc_ring_total_limit())
-		goto destroy;
-
 	err = kc_ring_alloc_pages(ring, node);
 	if (err)
 		goto destroy;
@@ -108,7 +101,7 @@ void kc_ring_destroy(struct kc_ring *ring)
 		vunmap(ring->data);
 	if (ring->pages)
 		kc_ring_free_pages(ring);
-	atomic64_sub(ring->size, &kc_ring_total);
+	kc_quota_uncharge(ring->size);
 }
 
 static int kc_ring_map(struct vm_area_struct *vma, struct page **pages,

@@ -37,10 +37,7 @@ struct kc_writer {
 	bool overflow; /* something did not fit, so nothing may be committed */
 };
 
-/* How much the rings of all sessions may hold together. */
-u64 kc_ring_total_limit(void);
-
-/* May sleep. -ERANGE: the ring would exceed kc_ring_total_limit(). */
+/* May sleep. -ERANGE: the ring would exceed kc_quota_limit(). */
 int kc_ring_init(struct kc_ring *ring, const struct kc_config *config, int node,
 		 struct kc_waker *waker);
 void kc_ring_destroy(struct kc_ring *ring);

@@ -2,6 +2,7 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
+#include "ring/quota.h"
 #include "target/lifecycle.h"
 #include "target/target.h"
 #include "capture/arch.h"
@@ -22,7 +23,7 @@ void kc_module_info(struct kc_info *info)
 		.min_timer_period_ns = KC_MIN_TIMER_PERIOD_NS,
 		.min_ring_bytes = KC_MIN_RING_BYTES,
 		.max_ring_bytes = KC_MAX_RING_BYTES,
-		.max_total_ring_bytes = kc_ring_total_limit(),
+		.max_total_bytes = kc_quota_limit(),
 		.max_stack_bytes = KC_MAX_STACK_BYTES,
 		.max_threads = KC_MAX_THREADS,
 		.max_targets = KC_MAX_TARGETS,
@@ -139,7 +140,7 @@ static int kc_config_check(const struct kc_config *config)
 	    config->ring_bytes > KC_MAX_RING_BYTES ||
 	    config->stack_bytes > KC_MAX_STACK_BYTES || !config->max_threads ||
 	    config->max_threads > KC_MAX_THREADS ||
-	    (u64)config->ring_bytes * num_online_cpus() > kc_ring_total_limit())
+	    (u64)config->ring_bytes * num_online_cpus() > kc_quota_limit())
 		return -ERANGE;
 	if (!is_power_of_2(config->ring_bytes) || !config->wakeup_bytes ||
 	    config->wakeup_bytes > config->ring_bytes)

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
+#include "ring/quota.h"
 #include "target/thread.h"
 
 #define KC_TABLE_BITS 14
@@ -384,12 +385,19 @@ int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity)
 {
+	int err = kc_quota_charge(capacity * sizeof(*threads->pool));
+
+	if (err)
+		return err;
+
 	*threads = (struct kc_threads){ .ns = ns, .capacity = capacity };
 	threads->pool =
 		kvcalloc(capacity, sizeof(*threads->pool),
 			 GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
-	if (!threads->pool)
+	if (!threads->pool) {
+		kc_threads_destroy(threads);
 		return -ENOMEM;
+	}
 
 	INIT_LIST_HEAD(&threads->spare);
 	return 0;
@@ -414,4 +422,5 @@ void kc_threads_close(struct kc_threads *threads)
 void kc_threads_destroy(struct kc_threads *threads)
 {
 	kvfree(threads->pool);
+	kc_quota_uncharge(threads->capacity * sizeof(*threads->pool));
 }

@@ -188,7 +188,7 @@ TEST(worker_has_no_user_half)
 	/* The first thread has functions whose names begin the same way. */
 	do
 		wait_in(&session, &sample, KC_CONTEXT_KERNEL, "io_sq_thread");
-	while (sample.fixed->tid == target.pid);
+	while (sample.fixed->tid == sample.fixed->pid);
 	EXPECT_EQ(target.pid, sample.fixed->pid);
 	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
 }

@@ -49,7 +49,7 @@ TEST(info_states_version_features_and_limits)
 	EXPECT_EQ(50 * USEC, info->min_timer_period_ns);
 	EXPECT_EQ(page_size(), info->min_ring_bytes);
 	EXPECT_EQ(sysconf(_SC_PHYS_PAGES) / 4 * page_size(),
-		  info->max_total_ring_bytes);
+		  info->max_total_bytes);
 	EXPECT_EQ(25, info->max_cpu_percent);
 	for (size_t i = 0; i < LENGTH(info->reserved); i++)
 		EXPECT_EQ(0, info->reserved[i]);

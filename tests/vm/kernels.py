@@ -131,6 +131,7 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
     Stock("6.1", X86_64, ("bookworm",), r"6\.1\.0-\d+-amd64"),
     Stock("6.1-arm64", AARCH64, ("bookworm",), r"6\.1\.0-\d+-arm64"),
     Stock("6.12-rt", X86_64, ("trixie",), r"6\.12\.\d+\+deb13-rt-amd64"),
+    Stock("6.12-16k-arm64", AARCH64, ("trixie",), r"6\.12\.\d+\+deb13-arm64-16k"),
     Stock("7.3", X86_64, _BACKPORTS, r"7\.3\.\d+\+deb13-amd64"),
     Stock("7.3-arm64", AARCH64, _BACKPORTS, r"7\.3\.\d+\+deb13-arm64"),
     Custom("debug", X86_64, "debug.config"),

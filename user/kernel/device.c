@@ -89,7 +89,7 @@ static u64 choose_ring_bytes(const struct kc_info *info,
 {
 	u64 bytes = kc_request_ring_bytes(request, TYPICAL_SAMPLE_BYTES);
 	u64 fair_share =
-		info->max_total_ring_bytes / 4 / sysconf(_SC_NPROCESSORS_ONLN);
+		info->max_total_bytes / 4 / sysconf(_SC_NPROCESSORS_ONLN);
 
 	while (!request->ring_bytes && bytes > info->min_ring_bytes &&
 	       bytes > min(fair_share, info->max_ring_bytes))
@@ -140,8 +140,8 @@ static int allocate_rings(struct kc_device *device,
 	return kc_fail(
 		error, -errno,
 		"give a smaller --ring-size, or end another session",
-		"a ring of %llu KiB on each CPU is over the limit on ring memory, %llu MiB for all sessions",
-		ring_bytes >> 10, info->max_total_ring_bytes >> 20);
+		"a ring of %llu KiB on each CPU is over the limit on ring memory, %llu MiB for the rings and thread tables of all sessions",
+		ring_bytes >> 10, info->max_total_bytes >> 20);
 }
 
 static int check_period(const struct kc_info *info,

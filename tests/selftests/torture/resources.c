@@ -11,6 +11,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
+#define THREAD_BYTES 144
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
@@ -147,37 +148,49 @@ void highest_rates(struct round *round)
 	CHECK(perf_rate == read_number(PERF_RATE, ""));
 }
 
+/* How many sessions of @config fit, at most. They are closed again. */
+static size_t fill_memory(struct kc_config config)
+{
+	static struct session sessions[31];
+	size_t opened = 0, fitted = 0;
+
+	while (opened == fitted && opened < LENGTH(sessions)) {
+		int err;
+
+		session_open(&sessions[opened]);
+		err = session_request(&sessions[opened++], KC_IOC_CONFIGURE,
+				      &config);
+		CHECK(!err || err == ERANGE);
+		fitted += !err;
+	}
+	while (opened)
+		session_close(&sessions[--opened]);
+	return fitted;
+}
+
 /* Up to the limit for all sessions, and with nobody reading. */
 void largest_rings(struct round *round)
 {
-	static struct session sessions[32];
 	struct kc_config config = DEFAULT_CONFIG;
-	uint64_t total, each;
-	size_t count;
+	struct session session;
+	uint64_t total, fitted;
 
 	round_spawn_load(round);
 	config.ring_bytes = page_size();
-	round_start(round, &sessions[0], config);
-	total = sessions[0].info.max_total_ring_bytes;
-	each = sessions[0].info.nr_cpus;
-	for (config.ring_bytes = sessions[0].info.max_ring_bytes;
-	     config.ring_bytes * each >= total;)
+	round_start(round, &session, config);
+	total = session.info.max_total_bytes;
+
+	config.max_threads = session.info.max_threads;
+	fitted = fill_memory(config) * config.max_threads;
+	CHECK(fitted && fitted * THREAD_BYTES <= total);
+
+	config.max_threads = 1;
+	config.ring_bytes = session.info.max_ring_bytes;
+	while ((uint64_t)config.ring_bytes * session.info.nr_cpus >= total)
 		config.ring_bytes /= 2;
-	each *= config.ring_bytes;
-
-	for (count = 1; count < LENGTH(sessions); count++) {
-		int err;
-
-		session_open(&sessions[count]);
-		err = session_request(&sessions[count], KC_IOC_CONFIGURE,
-				      &config);
-		CHECK(err == (count * each < total ? 0 : ERANGE));
-		if (err)
-			break;
-	}
-	for (; count; count--)
-		session_close(&sessions[count]);
-	round_end(&sessions[0]);
+	fitted = fill_memory(config);
+	CHECK(fitted == total / config.ring_bytes / session.info.nr_cpus);
+	round_end(&session);
 }
 
 /* One whole session, which ends at the first request that fails. */

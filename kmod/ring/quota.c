@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/atomic.h>
+#include <linux/mm.h>
+
+#include "ring/quota.h"
+
+static atomic64_t kc_quota_used;
+
+u64 kc_quota_limit(void)
+{
+	return (u64)totalram_pages() / 4 << PAGE_SHIFT;
+}
+
+int kc_quota_charge(u64 bytes)
+{
+	s64 used = atomic64_read(&kc_quota_used);
+
+	do {
+		if (used + bytes > kc_quota_limit())
+			return -ERANGE;
+	} while (!atomic64_try_cmpxchg(&kc_quota_used, &used, used + bytes));
+	return 0;
+}
+
+void kc_quota_uncharge(u64 bytes)
+{
+	atomic64_sub(bytes, &kc_quota_used);
+}
