@@ -12,7 +12,7 @@
  *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
  *	mmap			each ring, and its tail
  *	KC_IOC_START
- *	poll, read the rings, KC_IOC_SET_THREAD, KC_IOC_STATS
+ *	poll, read the rings, KC_IOC_SET_THREAD, KC_IOC_READ, KC_IOC_STATS
  *	KC_IOC_STOP		final; no record is written once it returns
  *
  * Opening takes CAP_SYS_ADMIN, or CAP_PERFMON with CAP_SYS_PTRACE, in the
@@ -73,12 +73,15 @@
 #define KC_MAX_EVENTS 16
 #define KC_MAX_SIDE_READS 4
 #define KC_MAX_SIDE_BYTES 256
+#define KC_MAX_READ_BYTES 65536
+#define KC_MIN_LOOK_NS 1000000
 
 /* Requests */
 
 #define KC_FEATURE_TIMER (1U << 0) /* the "cpu" source */
 #define KC_FEATURE_PMU (1U << 1)   /* the "pmu" source */
 #define KC_FEATURE_SIDE_READS (1U << 2)
+#define KC_FEATURE_WAITS (1U << 3) /* the "wait" source, and KC_IOC_READ */
 
 /* The layout of this one request is the same in every ABI version. */
 struct kc_info {
@@ -117,6 +120,10 @@ struct kc_config {
  * "cpu": a jittered timer on each CPU. Period and weight are nanoseconds.
  * "pmu": a perf counter on each CPU, named by the type and configs of struct
  *	perf_event_attr. Period and weight are counts of that event.
+ * "wait": time off the CPU; see struct kc_wait. Period and weight are
+ *	nanoseconds, and config[0] is the length, of KC_MIN_LOOK_NS or more, at
+ *	which a wait is looked at while it lasts. A second one fails with
+ *EEXIST.
  *
  * ENOENT means that there is no such source, and EOPNOTSUPP that this machine
  * cannot sample on that counter. KC_IOC_START fails with EBUSY if others have
@@ -161,6 +168,7 @@ struct kc_user_range {
 
 #define KC_THREAD_STACK (1U << 0)      /* set stack_bottom and stack_top */
 #define KC_THREAD_SIDE_READS (1U << 1) /* set side; a length of 0 is unused */
+#define KC_THREAD_LOOK (1U << 2)       /* if it is waiting, look at it soon */
 
 /*
  * What to copy from one thread; an exec forgets it. The module knows the top of
@@ -177,6 +185,20 @@ struct kc_thread_spec {
 	__u64 stack_top;
 	struct kc_user_range side[KC_MAX_SIDE_READS];
 	__u64 reserved[4];
+};
+
+/*
+ * Reads the memory of a followed thread, and never waits for it: /proc/PID/mem
+ * hangs for as long as the process's mmap_lock is held. It reads all or fails:
+ * EFAULT if a page is absent, or EBUSY if that lock is held too. A length of 0
+ * asks only about the lock. ERANGE: over KC_MAX_READ_BYTES.
+ */
+struct kc_read_spec {
+	__u32 tid;
+	__u32 length;
+	__u64 address;
+	__u64 buffer;
+	__u64 reserved[3];
 };
 
 /* Once the session has stopped, taken == delivered + lost. */
@@ -211,6 +233,7 @@ struct kc_stats {
 #define KC_IOC_START _IO(KC_IOC_MAGIC, 5)
 #define KC_IOC_STOP _IO(KC_IOC_MAGIC, 6)
 #define KC_IOC_STATS _IOR(KC_IOC_MAGIC, 7, struct kc_stats)
+#define KC_IOC_READ _IOW(KC_IOC_MAGIC, 8, struct kc_read_spec)
 
 /* Rings */
 
@@ -284,7 +307,7 @@ struct kc_sample {
 	__u8 event;
 	__u8 context;
 	__u64 weight; /* how much of the event this sample stands for */
-	__u64 detail; /* the source's own; 0 for "cpu" and "pmu" */
+	__u64 detail; /* the source's own; 0 for all of today's */
 	char comm[KC_NAME_LEN];
 };
 
@@ -292,6 +315,9 @@ enum kc_section_kind {
 	KC_SECTION_KERNEL_STACK = 1,
 	KC_SECTION_USER_REGS = 2,
 	KC_SECTION_USER_MEMORY = 3,
+	KC_SECTION_TIMES = 4,
+	KC_SECTION_WAIT = 5,
+	KC_SECTION_WAKEUP = 6,
 };
 
 struct kc_section {
@@ -334,6 +360,83 @@ struct kc_user_memory {
 	__u64 address;
 	__u64 length;
 	__u8 bytes[];
+};
+
+/*
+ * Waits
+ * -----
+ * A wait runs from a thread's leaving its CPU until it is back on one. It has
+ * two parts: blocked until the wake-up, and then ready to run. A preempted
+ * thread is never blocked. No wait begins before KC_IOC_START.
+ *
+ * A part that is at least a period long weighs its length. Shorter ones add up,
+ * thread by thread, and one instant is drawn from each period of their sum: the
+ * part that holds it weighs a period. So weights are unbiased, and a thread's
+ * are within one period of its time off the CPU. Throttling makes that period
+ * longer, but never longer than the length at which waits are looked at.
+ *
+ * A wait with any weight is sampled when it ends. Besides, a part that has
+ * lasted config[0] is looked at within a quarter of that, once: a sample with
+ * KC_WAIT_ONGOING and no weight. So is every wait that lasts until the stop.
+ * A look that finds no room in the ring is repeated, not lost. A wait that was
+ * looked at is sampled at its end too, with its exact lengths.
+ */
+
+/* Since the start. In a session with waits, each sample of a target has it. */
+struct kc_times {
+	struct kc_section header;
+	__u64 running;
+	__u64 blocked; /* in the waits that have ended */
+};
+
+struct kc_syscall {
+	__s64 number; /* in the ABI of the user registers; negative for none */
+	__u64 args[3];
+};
+
+#define KC_WAIT_ONGOING (1U << 0)
+#define KC_WAIT_UNINTERRUPTIBLE (1U << 1) /* the blocked part */
+#define KC_WAIT_WOKEN (1U << 2)		  /* the waker's fields are set */
+#define KC_WAIT_MMAP_LOCK (1U << 3)	  /* kernel_lock is the process's own */
+
+/* In a futex wait, the futex and what follows it come as a side read. */
+#define KC_FUTEX_BYTES 32
+
+struct kc_wait {
+	struct kc_section header; /* flags are KC_WAIT_* */
+	__u64 start;
+	__u64 woken; /* start if it never blocked, end if it still does */
+	__u64 end;
+	/*
+	 * A thread that times out on a futex and soon waits on it again is
+	 * still after the same thing. This is the start of the first such wait.
+	 */
+	__u64 first_try;
+	__u64 blocked_weight;
+	__u64 ready_weight;
+	__u64 throttled; /* how much of the ready part its cgroup enforced */
+	struct kc_syscall syscall;
+	/* Stands for the last kernel lock that it contended for; 0 if unknown.
+	 */
+	__u64 kernel_lock;
+	__u64 wakeup;	 /* the id of the waker's sample, or 0 */
+	__u32 waker_pid; /* both are 0 for an interrupt */
+	__u32 waker_tid;
+	char waker_comm[KC_NAME_LEN];
+	__u32 waker_context; /* KC_CONTEXT_KERNEL for a thread */
+	__u32 reserved;
+};
+
+/*
+ * Marks the sample, without weight, of whoever ended blocked parts that have
+ * one. It can come after theirs. A waker that is no target has
+ * KC_SAMPLE_NO_USER. An interrupt also has ids of 0, and its kernel stack
+ * starts at its entry.
+ */
+struct kc_wakeup {
+	struct kc_section header;
+	__u64 id;
+	struct kc_syscall syscall;
 };
 
 #endif /* _UAPI_KCOLLECT_H */

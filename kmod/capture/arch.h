@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What each architecture provides for a capture. All of it is about current,
- * needs interrupts off, and is safe in any context, NMI included.
+ * What each architecture provides for a capture. It needs interrupts off and,
+ * unless it says otherwise, is about current and safe in any context, NMI
+ * included.
  */
 #ifndef KC_ARCH_H
 #define KC_ARCH_H
@@ -29,11 +30,24 @@
 /* A kernel stack, innermost frame first. */
 struct kc_frames {
 	unsigned int count;
+	bool whole; /* it reaches its root */
 	unsigned long pc[KC_MAX_KERNEL_FRAMES];
 };
 
-/* Unwinds from @regs, which are in kernel mode. False: no root was reached. */
-bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames);
+/* Unwinds from @regs, which are in kernel mode. */
+void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames);
+
+/* Unwinds from the module's caller to the entry of the innermost interrupt. */
+void kc_arch_unwind_interrupt(struct kc_frames *frames);
+
+/*
+ * Unwinds a task that is off its CPU, and whose stack the caller keeps from
+ * being freed. Should it run meanwhile, the frames are wrong but do no harm.
+ */
+void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames);
+
+/* In an irq_work's hard interrupt: what that has interrupted, or NULL. */
+struct pt_regs *kc_arch_interrupted_regs(void);
 
 /* Whether task_pt_regs() and current->mm hold at kernel-mode @regs. */
 bool kc_arch_user_regs_saved(struct pt_regs *regs);

@@ -14,6 +14,17 @@
 static DEFINE_PER_CPU(bool, kc_capturing);
 static DEFINE_PER_CPU(struct kc_frames, kc_kernel_frames);
 
+/* Whom a sample shows, and where its stacks are. Any pointer may be NULL. */
+struct kc_subject {
+	struct task_struct *task;
+	const struct kc_thread_view *thread; /* but for this one */
+	enum kc_context context;
+	struct pt_regs *kernel_regs;	/* to unwind from */
+	const struct kc_frames *frames; /* or else, unwound already */
+	struct pt_regs *user_regs;
+	const struct kc_snapshot *snapshot; /* if @task is not current */
+};
+
 /* Losses that no record has reported yet. */
 struct kc_loss {
 	u64 samples;
@@ -34,11 +45,19 @@ static enum kc_context kc_context_of(const struct kc_trigger *trigger)
 	return in_serving_softirq() ? KC_CONTEXT_SOFTIRQ : KC_CONTEXT_KERNEL;
 }
 
-static u16 kc_write_kernel_stack(struct kc_writer *writer, struct pt_regs *regs)
+static u16 kc_write_kernel_stack(struct kc_writer *writer,
+				 const struct kc_subject *subject)
 {
-	struct kc_frames *frames = this_cpu_ptr(&kc_kernel_frames);
-	bool whole = kc_arch_unwind(regs, frames);
+	const struct kc_frames *frames = subject->frames;
 	struct kc_kernel_stack *stack;
+
+	if (subject->kernel_regs) {
+		kc_arch_unwind(subject->kernel_regs,
+			       this_cpu_ptr(&kc_kernel_frames));
+		frames = this_cpu_ptr(&kc_kernel_frames);
+	}
+	if (!frames)
+		return 0;
 
 	stack = kc_writer_take(writer, struct_size(stack, pc, frames->count));
 	if (stack) {
@@ -48,25 +67,41 @@ static u16 kc_write_kernel_stack(struct kc_writer *writer, struct pt_regs *regs)
 		};
 		memcpy(stack->pc, frames->pc, frames->count * sizeof(u64));
 	}
-	return whole ? 0 : KC_SAMPLE_KERNEL_CUT;
+	return frames->whole ? 0 : KC_SAMPLE_KERNEL_CUT;
 }
 
-/* Older kernels leave a longer name's end behind the terminator. */
-static void kc_copy_comm(char *to)
+static void kc_write_section(struct kc_writer *writer,
+			     const struct kc_section *section)
 {
-	unsigned int i;
+	u8 *to = kc_writer_take(writer, section->size);
 
-	for (i = 0; i < KC_NAME_LEN - 1 && current->comm[i]; i++)
-		to[i] = current->comm[i];
+	if (to)
+		memcpy(to, section, section->size);
+}
+
+static void kc_write_times(struct kc_writer *writer,
+			   const struct kc_clock *clock, u64 running_until)
+{
+	struct kc_times *times = kc_writer_take(writer, sizeof(*times));
+
+	if (times)
+		*times = (struct kc_times){
+			.header = { sizeof(*times), KC_SECTION_TIMES },
+			.running = READ_ONCE(clock->running) +
+				   kc_elapsed(READ_ONCE(clock->since),
+					      running_until),
+			.blocked = READ_ONCE(clock->blocked),
+		};
 }
 
 static void kc_write_sample(struct kc_writer *writer,
 			    const struct kc_scope *scope,
 			    const struct kc_stream *stream,
 			    const struct kc_trigger *trigger,
-			    const struct kc_thread_view *thread)
+			    const struct kc_subject *subject)
 {
 	struct kc_sample *sample = kc_writer_take(writer, sizeof(*sample));
+	const struct kc_thread_view *thread = subject->thread;
 	u16 flags = 0;
 
 	if (!sample)
@@ -80,16 +115,26 @@ static void kc_write_sample(struct kc_writer *writer,
 		.cpu = stream->cpu,
 		.fixed_size = sizeof(*sample),
 		.event = trigger->event,
-		.context = kc_context_of(trigger),
+		.context = subject->context,
 		.weight = trigger->weight,
 		.detail = trigger->detail,
 	};
-	kc_copy_comm(sample->comm);
+	if (subject->task)
+		kc_copy_comm(sample->comm, subject->task);
 
-	if (!user_mode(trigger->regs) && !scope->hide_kernel)
-		flags |= kc_write_kernel_stack(writer, trigger->regs);
-	flags |= kc_capture_user(writer, trigger->regs, &thread->memory,
-				 scope->stack_bytes);
+	if (trigger->section)
+		kc_write_section(writer, trigger->section);
+	if (thread->clock && READ_ONCE(scope->threads.waits))
+		kc_write_times(writer, thread->clock,
+			       subject->snapshot ? 0 : trigger->time);
+	if (!scope->hide_kernel)
+		flags |= kc_write_kernel_stack(writer, subject);
+	if (subject->user_regs)
+		flags |= kc_capture_user(writer, subject->task,
+					 subject->user_regs, &thread->memory,
+					 scope->stack_bytes, &trigger->side);
+	else
+		flags |= KC_SAMPLE_NO_USER;
 	sample->header.flags = flags;
 	sample->header.size = kc_writer_since(writer, sample);
 }
@@ -136,16 +181,16 @@ static bool kc_stream_commit(struct kc_stream *stream, struct kc_writer *writer,
  * A loss is reported together with the next sample that fits. On its own it
  * would fill the last free bytes with one report for each dropped sample.
  */
-static bool kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
-		       const struct kc_trigger *trigger,
-		       const struct kc_thread_view *thread)
+static int kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
+		      const struct kc_trigger *trigger,
+		      const struct kc_subject *subject)
 {
 	struct kc_writer writer;
 	struct kc_loss told;
-	bool delivered;
+	int err = 0;
 
 	if (__this_cpu_read(kc_capturing))
-		return false;
+		return -EAGAIN;
 	__this_cpu_write(kc_capturing, true);
 	barrier();
 
@@ -153,34 +198,130 @@ static bool kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
 	stream->last_time = max(stream->last_time, trigger->time);
 	kc_ring_begin(&stream->ring, &writer);
 	told = kc_write_loss(&writer, stream, trigger->event);
-	kc_write_sample(&writer, scope, stream, trigger, thread);
-	delivered = kc_stream_commit(stream, &writer, trigger->event, told);
+	kc_write_sample(&writer, scope, stream, trigger, subject);
+	if (subject->snapshot && !kc_snapshot_holds(subject->snapshot))
+		err = -EAGAIN;
+	else if (!kc_stream_commit(stream, &writer, trigger->event, told))
+		err = -ENOSPC;
 
 	barrier();
 	__this_cpu_write(kc_capturing, false);
-	return delivered;
+	return err;
+}
+
+static void kc_stream_count(struct kc_stream *stream,
+			    const struct kc_trigger *trigger, bool delivered)
+{
+	struct kc_tally *tally = &stream->tallies[trigger->event];
+
+	local64_inc(&tally->taken);
+	if (trigger->throttled)
+		local64_inc(&tally->throttled);
+	if (delivered) {
+		local64_inc(&tally->delivered);
+	} else {
+		local64_add(trigger->weight, &tally->lost_weight);
+		local64_inc(&tally->lost);
+	}
+}
+
+void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger)
+{
+	kc_stream_count(stream, trigger, false);
+}
+
+/* Interrupts are off. A thread without a clock is no target. */
+static void kc_sample_current(const struct kc_scope *scope,
+			      struct kc_stream *stream,
+			      const struct kc_trigger *trigger,
+			      const struct kc_thread_view *thread)
+{
+	struct pt_regs *regs = trigger->regs;
+	struct kc_subject subject = {
+		.task = current,
+		.thread = thread,
+		.context = kc_context_of(trigger),
+		.kernel_regs = user_mode(regs) ? NULL : regs,
+		.user_regs = thread->clock ? kc_current_user_regs(regs) : NULL,
+	};
+
+	kc_stream_count(stream, trigger,
+			!kc_deliver(scope, stream, trigger, &subject));
 }
 
 void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
 		const struct kc_trigger *trigger)
 {
-	struct kc_tally *tally = &stream->tallies[trigger->event];
 	struct kc_thread_view thread;
 	unsigned long irq;
 
 	local_irq_save(irq);
-	if (kc_threads_view_current(&scope->threads, &thread)) {
-		local64_inc(&tally->taken);
-		if (trigger->throttled)
-			local64_inc(&tally->throttled);
-		if (kc_deliver(scope, stream, trigger, &thread)) {
-			local64_inc(&tally->delivered);
-		} else {
-			local64_add(trigger->weight, &tally->lost_weight);
-			local64_inc(&tally->lost);
-		}
-	}
+	if (kc_threads_view_current(&scope->threads, &thread))
+		kc_sample_current(scope, stream, trigger, &thread);
 	local_irq_restore(irq);
+}
+
+void kc_capture_anyone(const struct kc_scope *scope, struct kc_stream *stream,
+		       const struct kc_trigger *trigger)
+{
+	struct pid_namespace *ns = scope->threads.ns;
+	struct kc_thread_view thread;
+	unsigned long irq;
+
+	local_irq_save(irq);
+	if (!kc_threads_view_current(&scope->threads, &thread))
+		thread = (struct kc_thread_view){
+			.pid = task_tgid_nr_ns(current, ns),
+			.tid = task_pid_nr_ns(current, ns),
+		};
+	kc_sample_current(scope, stream, trigger, &thread);
+	local_irq_restore(irq);
+}
+
+void kc_capture_interrupt(const struct kc_scope *scope,
+			  struct kc_stream *stream,
+			  const struct kc_trigger *trigger,
+			  enum kc_context context,
+			  const struct kc_frames *frames)
+{
+	static const struct kc_thread_view nobody;
+	struct kc_subject subject = {
+		.thread = &nobody,
+		.context = context,
+		.frames = frames,
+	};
+	unsigned long irq;
+
+	local_irq_save(irq);
+	kc_stream_count(stream, trigger,
+			!kc_deliver(scope, stream, trigger, &subject));
+	local_irq_restore(irq);
+}
+
+int kc_capture_absent(const struct kc_scope *scope, struct kc_stream *stream,
+		      const struct kc_trigger *trigger,
+		      const struct kc_thread_view *thread,
+		      struct kc_snapshot *snapshot)
+{
+	struct kc_subject subject = {
+		.task = snapshot->task,
+		.thread = thread,
+		.context = KC_CONTEXT_KERNEL,
+		.frames = &snapshot->frames,
+		.user_regs = snapshot->has_user && current->mm ?
+				     &snapshot->regs :
+				     NULL,
+		.snapshot = snapshot,
+	};
+	unsigned long irq;
+	int err;
+
+	local_irq_save(irq);
+	err = kc_deliver(scope, stream, trigger, &subject);
+	if (!err)
+		kc_stream_count(stream, trigger, true);
+	local_irq_restore(irq);
+	return err;
 }
 
 void kc_stream_flush(struct kc_stream *stream)

@@ -8,6 +8,7 @@
 
 #include "ring/ring.h"
 #include "target/thread.h"
+#include "capture/snapshot.h"
 
 /* What became of one event's samples on one CPU. NMIs count here too. */
 struct kc_tally {
@@ -34,6 +35,7 @@ struct kc_scope {
 	struct kc_threads threads;
 	u32 stack_bytes;
 	bool hide_kernel;
+	bool has_waits;
 };
 
 /* A source's decision to sample. */
@@ -42,6 +44,8 @@ struct kc_trigger {
 	u64 time;
 	u64 weight;
 	u64 detail;
+	const struct kc_section *section; /* the source's own, or NULL */
+	struct kc_user_range side; /* one more side read, if it has a length */
 	u8 event;
 	bool throttled;
 	bool synchronous; /* the sampled code called us; it took no interrupt */
@@ -53,6 +57,30 @@ struct kc_trigger {
  */
 void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
 		const struct kc_trigger *trigger);
+
+/* The same, but a task that is no target gives its name and kernel stack. */
+void kc_capture_anyone(const struct kc_scope *scope, struct kc_stream *stream,
+		       const struct kc_trigger *trigger);
+
+/* Samples an interrupt that has left @frames. Safe in any context. */
+void kc_capture_interrupt(const struct kc_scope *scope,
+			  struct kc_stream *stream,
+			  const struct kc_trigger *trigger,
+			  enum kc_context context,
+			  const struct kc_frames *frames);
+
+/*
+ * Samples a thread that is off its CPU, whose memory current has borrowed.
+ * Preemption must be off. Nothing is written or counted on failure, which is
+ * -ENOSPC for want of room and -EAGAIN if the thread has run meanwhile.
+ */
+int kc_capture_absent(const struct kc_scope *scope, struct kc_stream *stream,
+		      const struct kc_trigger *trigger,
+		      const struct kc_thread_view *thread,
+		      struct kc_snapshot *snapshot);
+
+/* Counts a sample that was due and cannot be taken. Safe in any context. */
+void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger);
 
 /* Reports the last losses if there is room. No capture may be under way. */
 void kc_stream_flush(struct kc_stream *stream);

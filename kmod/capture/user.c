@@ -18,6 +18,7 @@
 
 struct kc_copier {
 	struct kc_writer *writer;
+	const struct task_struct *task;
 	struct kc_user_memory *last; /* the latest run, or NULL */
 	u32 stack_left;
 	u32 gaps_left;
@@ -105,7 +106,8 @@ static void kc_write_stack(struct kc_copier *copier, unsigned long from,
 }
 
 /* The top of the thread's own stack, or 0 if @sp is not in that. */
-static unsigned long kc_stack_top(const struct kc_thread_memory *memory,
+static unsigned long kc_stack_top(const struct task_struct *task,
+				  const struct kc_thread_memory *memory,
 				  unsigned long sp)
 {
 	unsigned long top = kc_untagged(memory->stack_top);
@@ -120,7 +122,8 @@ static unsigned long kc_stack_top(const struct kc_thread_memory *memory,
 		return sp >= bottom ? top : 0;
 
 	/* The limit of the main stack is also the usual size of a thread's. */
-	size = clamp_t(unsigned long, rlimit(RLIMIT_STACK), SZ_8M, SZ_1G);
+	size = clamp_t(unsigned long, task_rlimit(task, RLIMIT_STACK), SZ_8M,
+		       SZ_1G);
 	return top - sp <= size ? top : 0;
 }
 
@@ -128,7 +131,7 @@ static void kc_write_thread_stack(struct kc_copier *copier,
 				  const struct kc_thread_memory *memory,
 				  unsigned long sp)
 {
-	unsigned long top = kc_stack_top(memory, sp);
+	unsigned long top = kc_stack_top(copier->task, memory, sp);
 	unsigned long from = kc_below_red_zone(sp);
 
 	if (top) {
@@ -139,9 +142,9 @@ static void kc_write_thread_stack(struct kc_copier *copier,
 	kc_write_stack(copier, from, from + KC_FOREIGN_STACK_BYTES);
 }
 
-static bool kc_on_signal_stack(unsigned long sp)
+static bool kc_on_signal_stack(const struct task_struct *task, unsigned long sp)
 {
-	return sp - kc_untagged(current->sas_ss_sp) < current->sas_ss_size;
+	return sp - kc_untagged(task->sas_ss_sp) < task->sas_ss_size;
 }
 
 /*
@@ -149,7 +152,8 @@ static bool kc_on_signal_stack(unsigned long sp)
  * @run depends on the size of the vector registers, but it can be recognised:
  * it describes the signal stack itself.
  */
-static unsigned long kc_interrupted_sp(const struct kc_user_memory *run)
+static unsigned long kc_interrupted_sp(const struct task_struct *task,
+				       const struct kc_user_memory *run)
 {
 	size_t needed = offsetofend(struct ucontext, uc_mcontext.sp);
 	const struct ucontext *context;
@@ -161,10 +165,10 @@ static unsigned long kc_interrupted_sp(const struct kc_user_memory *run)
 	lowest = max(offset - KC_MAX_SIGNAL_FRAME, 0L);
 	for (; offset >= lowest; offset -= KC_SIGNAL_FRAME_ALIGN) {
 		context = (const struct ucontext *)(run->bytes + offset);
-		if ((unsigned long)context->uc_stack.ss_sp ==
-			    current->sas_ss_sp &&
-		    context->uc_stack.ss_size == current->sas_ss_size &&
-		    !kc_on_signal_stack(kc_untagged(context->uc_mcontext.sp)))
+		if ((unsigned long)context->uc_stack.ss_sp == task->sas_ss_sp &&
+		    context->uc_stack.ss_size == task->sas_ss_size &&
+		    !kc_on_signal_stack(task,
+					kc_untagged(context->uc_mcontext.sp)))
 			return kc_untagged(context->uc_mcontext.sp);
 	}
 	return 0;
@@ -174,39 +178,40 @@ static void kc_write_stacks(struct kc_copier *copier, struct pt_regs *regs,
 			    const struct kc_thread_memory *memory)
 {
 	unsigned long sp = kc_untagged(user_stack_pointer(regs));
+	const struct task_struct *task = copier->task;
 
-	if (unlikely(kc_on_signal_stack(sp))) {
+	if (unlikely(kc_on_signal_stack(task, sp))) {
 		kc_write_stack(copier, kc_below_red_zone(sp),
-			       kc_untagged(current->sas_ss_sp) +
-				       current->sas_ss_size);
+			       kc_untagged(task->sas_ss_sp) +
+				       task->sas_ss_size);
 		if (!copier->last || copier->sample_flags ||
 		    kc_arch_is_compat(regs))
 			return;
-		sp = kc_interrupted_sp(copier->last);
+		sp = kc_interrupted_sp(task, copier->last);
 		if (!sp)
 			return;
 	}
 	kc_write_thread_stack(copier, memory, sp);
 }
 
-static void kc_write_side_reads(struct kc_copier *copier,
-				const struct kc_thread_memory *memory)
+static void kc_write_side_read(struct kc_copier *copier,
+			       const struct kc_user_range *side)
 {
-	const struct kc_user_range *side = memory->side;
-
-	copier->gaps_left = KC_MAX_GAPS;
-	for (; side < memory->side + KC_MAX_SIDE_READS; side++) {
-		if (side->length)
-			kc_write_range(copier, kc_untagged(side->address),
-				       side->length, KC_MEMORY_SIDE_READ);
-	}
+	if (side->length)
+		kc_write_range(copier, kc_untagged(side->address), side->length,
+			       KC_MEMORY_SIDE_READ);
 }
 
 /* In an exec, the old registers may already have the new address space. */
-static struct pt_regs *kc_user_regs(struct pt_regs *regs)
+bool kc_task_has_user(const struct task_struct *task)
 {
-	if (!current->mm || current->in_execve ||
-	    (current->flags & (KC_PF_WORKER | PF_EXITING)))
+	return task->mm && !task->in_execve &&
+	       !(task->flags & (KC_PF_WORKER | PF_EXITING));
+}
+
+struct pt_regs *kc_current_user_regs(struct pt_regs *regs)
+{
+	if (!kc_task_has_user(current))
 		return NULL;
 	if (user_mode(regs))
 		return regs;
@@ -217,21 +222,24 @@ static struct pt_regs *kc_user_regs(struct pt_regs *regs)
 	return user_mode(regs) ? regs : NULL;
 }
 
-u16 kc_capture_user(struct kc_writer *writer, struct pt_regs *regs,
-		    const struct kc_thread_memory *memory, u32 stack_bytes)
+u16 kc_capture_user(struct kc_writer *writer, const struct task_struct *task,
+		    struct pt_regs *regs, const struct kc_thread_memory *memory,
+		    u32 stack_bytes, const struct kc_user_range *extra)
 {
 	struct kc_copier copier = {
 		.writer = writer,
+		.task = task,
 		.stack_left = stack_bytes,
 		.gaps_left = KC_MAX_GAPS,
 	};
-
-	regs = kc_user_regs(regs);
-	if (!regs)
-		return KC_SAMPLE_NO_USER;
+	unsigned int i;
 
 	kc_arch_write_regs(writer, regs);
 	kc_write_stacks(&copier, regs, memory);
-	kc_write_side_reads(&copier, memory);
+
+	copier.gaps_left = KC_MAX_GAPS;
+	for (i = 0; i < KC_MAX_SIDE_READS; i++)
+		kc_write_side_read(&copier, &memory->side[i]);
+	kc_write_side_read(&copier, extra);
 	return copier.sample_flags;
 }

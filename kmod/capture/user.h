@@ -10,11 +10,20 @@
 
 #define KC_MAX_STACK_BYTES SZ_1M
 
+/* All of these are safe in any context, NMI included. */
+
+/* Whether @task is one that runs user code, and has its address space. */
+bool kc_task_has_user(const struct task_struct *task);
+
+/* Those of current, which was interrupted at @regs; NULL if it has none now. */
+struct pt_regs *kc_current_user_regs(struct pt_regs *regs);
+
 /*
- * Writes the sections for current, which was interrupted at @regs, and returns
- * KC_SAMPLE_* flags. Needs interrupts off; safe in any context, NMI included.
+ * Writes the sections for @task, whose address space is current's, and returns
+ * KC_SAMPLE_* flags. @extra is one more side read. Needs interrupts off.
  */
-u16 kc_capture_user(struct kc_writer *writer, struct pt_regs *regs,
-		    const struct kc_thread_memory *memory, u32 stack_bytes);
+u16 kc_capture_user(struct kc_writer *writer, const struct task_struct *task,
+		    struct pt_regs *regs, const struct kc_thread_memory *memory,
+		    u32 stack_bytes, const struct kc_user_range *extra);
 
 #endif

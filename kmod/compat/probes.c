@@ -26,6 +26,11 @@ void kc_on_exit(void *data, struct task_struct *task, bool group_dead);
 void kc_on_new_task(void *data, struct task_struct *task, u64 flags);
 #endif
 
+#ifdef KC_PROBE_SWITCH_PREV_STATE
+void kc_on_switch(void *data, bool preempt, struct task_struct *prev,
+		  struct task_struct *next, unsigned int prev_state);
+#endif
+
 void kc_probe(void)
 {
 #if defined(KC_PROBE_EXIT_GROUP_DEAD)
@@ -34,6 +39,10 @@ void kc_probe(void)
 	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 #elif defined(KC_PROBE_NEWTASK_U64_FLAGS)
 	check_trace_callback_type_task_newtask(kc_on_new_task);
+#elif defined(KC_PROBE_SWITCH_PREV_STATE)
+	check_trace_callback_type_sched_switch(kc_on_switch);
+#elif defined(KC_PROBE_TASK_THROTTLED)
+	current->throttled = false;
 #elif defined(KC_PROBE_VM_FLAGS_SET)
 	vm_flags_set(NULL, VM_DONTCOPY);
 #endif

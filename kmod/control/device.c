@@ -3,9 +3,11 @@
 #include <linux/compat.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "capture/peek.h"
 #include "session/session.h"
 #include "control/access.h"
 #include "control/control.h"
@@ -17,6 +19,7 @@ union kc_argument {
 	struct kc_target_spec target;
 	struct kc_thread_spec thread;
 	struct kc_stats stats;
+	struct kc_read_spec read;
 };
 
 static int kc_device_open(struct inode *inode, struct file *file)
@@ -54,6 +57,7 @@ static int kc_device_permit(unsigned int request)
 	case KC_IOC_ADD_TARGET:
 	case KC_IOC_SET_THREAD:
 	case KC_IOC_START:
+	case KC_IOC_READ:
 		return kc_access_check();
 	default:
 		return -ENOTTY;
@@ -88,6 +92,30 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 	}
 }
 
+static int kc_device_read(struct kc_session *session,
+			  const struct kc_read_spec *spec)
+{
+	struct mm_struct *mm;
+	int err;
+
+	if (memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return -EINVAL;
+	if (spec->length > KC_MAX_READ_BYTES)
+		return -ERANGE;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	mm = kc_session_get_mm(session, spec->tid);
+	mutex_unlock(&session->lock);
+	if (IS_ERR(mm))
+		return PTR_ERR(mm);
+
+	err = kc_peek(mm, spec->address, u64_to_user_ptr(spec->buffer),
+		      spec->length);
+	mmput(mm);
+	return err;
+}
+
 /* A user page can take for ever to fault in: no lock is held meanwhile. */
 static int kc_device_exchange(struct kc_session *session, unsigned int request,
 			      void __user *user, union kc_argument *argument)
@@ -98,6 +126,8 @@ static int kc_device_exchange(struct kc_session *session, unsigned int request,
 	if ((_IOC_DIR(request) & _IOC_WRITE) &&
 	    copy_from_user(argument, user, size))
 		return -EFAULT;
+	if (request == KC_IOC_READ)
+		return kc_device_read(session, &argument->read);
 
 	if (mutex_lock_killable(&session->lock))
 		return -EINTR;

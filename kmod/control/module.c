@@ -2,7 +2,8 @@
 #include <linux/module.h>
 #include <version.h>
 
-#include "target/lifecycle.h"
+#include "target/hooks.h"
+#include "target/remote.h"
 #include "session/cpus.h"
 #include "session/registry.h"
 #include "control/control.h"
@@ -13,9 +14,13 @@ static int __init kc_init(void)
 
 	kc_threads_init_table();
 	kc_registry_init();
-	err = kc_lifecycle_init() ?: kc_cpus_register();
+	err = kc_remote_init();
 	if (err)
 		return err;
+
+	err = kc_cpus_register();
+	if (err)
+		goto exit_remote;
 
 	err = kc_netlink_register();
 	if (err)
@@ -31,6 +36,8 @@ unregister_netlink:
 	kc_netlink_unregister();
 unregister_cpus:
 	kc_cpus_unregister();
+exit_remote:
+	kc_remote_exit();
 	return err;
 }
 
@@ -40,7 +47,8 @@ static void __exit kc_exit(void)
 	kc_device_unregister();
 	kc_netlink_unregister();
 	kc_cpus_unregister();
-	kc_lifecycle_exit();
+	kc_remote_exit();
+	kc_hooks_exit();
 }
 
 module_init(kc_init);

@@ -59,8 +59,10 @@ static void kc_cpu_stop(struct kc_session *session, unsigned int cpu)
 {
 	struct kc_event *event = session->events;
 
-	for (; event < session->events + session->nr_events; event++)
-		event->source->stop(event, cpu);
+	for (; event < session->events + session->nr_events; event++) {
+		if (event->source->stop)
+			event->source->stop(event, cpu);
+	}
 }
 
 /* Starts what it can, and sets the bit of each such event in @started. */

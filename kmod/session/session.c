@@ -225,8 +225,17 @@ int kc_session_set_thread(struct kc_session *session,
 	return kc_target_set_thread(&session->scope.threads, spec);
 }
 
+struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid)
+{
+	if (!session->config.ring_bytes)
+		return ERR_PTR(-EBADFD);
+	return kc_target_get_mm(&session->scope.threads, tid) ?:
+								ERR_PTR(-ESRCH);
+}
+
 int kc_session_start(struct kc_session *session)
 {
+	unsigned int i;
 	int err;
 
 	if (session->state != KC_STATE_CONFIGURED || !session->nr_events)
@@ -234,9 +243,13 @@ int kc_session_start(struct kc_session *session)
 
 	WRITE_ONCE(session->state, KC_STATE_RUNNING);
 	err = kc_cpus_start(session);
-	if (err)
+	if (err) {
 		WRITE_ONCE(session->state, KC_STATE_CONFIGURED);
-	return err;
+		return err;
+	}
+	for (i = 0; i < session->nr_events; i++)
+		kc_event_begin(&session->events[i]);
+	return 0;
 }
 
 int kc_session_stop(struct kc_session *session)

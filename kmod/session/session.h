@@ -65,6 +65,7 @@ int kc_session_add_target(struct kc_session *session,
 			  const struct kc_target_spec *spec);
 int kc_session_set_thread(struct kc_session *session,
 			  const struct kc_thread_spec *spec);
+struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid);
 int kc_session_start(struct kc_session *session);
 int kc_session_stop(struct kc_session *session);
 void kc_session_force_stop(struct kc_session *session);

@@ -9,6 +9,7 @@
 static const struct kc_source *const kc_sources[] = {
 	&kc_source_timer,
 	&kc_source_pmu,
+	&kc_source_wait,
 };
 
 const struct kc_source *kc_source_at(unsigned int index)
@@ -37,7 +38,7 @@ static const struct kc_source *kc_source_find(const char *name)
 	return NULL;
 }
 
-int kc_event_attach(struct kc_event *event, const struct kc_scope *scope,
+int kc_event_attach(struct kc_event *event, struct kc_scope *scope,
 		    const struct kc_event_spec *spec)
 {
 	const struct kc_source *source = kc_source_find(spec->source);
@@ -64,6 +65,12 @@ int kc_event_attach(struct kc_event *event, const struct kc_scope *scope,
 	return err;
 }
 
+void kc_event_begin(struct kc_event *event)
+{
+	if (event->source->begin)
+		event->source->begin(event);
+}
+
 void kc_event_detach(struct kc_event *event)
 {
 	if (event->source->detach)
@@ -75,20 +82,24 @@ void kc_event_free(struct kc_event *event)
 	free_percpu(event->state);
 }
 
+u64 kc_event_charge(const struct kc_event *event, struct kc_stream *stream,
+		    u64 start, bool overdue)
+{
+	u64 end = max(ktime_get_mono_fast_ns(), start);
+
+	local64_add(end - start, &stream->busy_ns);
+	/* Other events must not pay for one that cannot be slowed. */
+	if (event->spec.period > 1)
+		kc_throttle_charge(start, end, overdue);
+	return end;
+}
+
 u64 kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
 		  struct kc_trigger *trigger, bool overdue)
 {
-	u64 end;
-
 	trigger->event = event->spec.id;
 	/* A timer that another interrupt runs may come without registers. */
 	if (likely(trigger->regs))
 		kc_capture(event->scope, stream, trigger);
-
-	end = max(ktime_get_mono_fast_ns(), trigger->time);
-	local64_add(end - trigger->time, &stream->busy_ns);
-	/* Other events must not pay for one that cannot be slowed. */
-	if (event->spec.period > 1)
-		kc_throttle_charge(trigger->time, end, overdue);
-	return end;
+	return kc_event_charge(event, stream, trigger->time, overdue);
 }

@@ -23,9 +23,10 @@ struct kc_source;
 /* One source in one session. */
 struct kc_event {
 	const struct kc_source *source;
-	const struct kc_scope *scope;
+	struct kc_scope *scope;
 	struct kc_event_spec spec;
-	void __percpu *state; /* the source's own, zeroed at first */
+	void __percpu *state;	/* the source's own, zeroed at first */
+	struct kc_waits *waits; /* the "wait" source's own */
 };
 
 /*
@@ -41,27 +42,31 @@ struct kc_source {
 
 	/* Checks the spec, and sets up what all CPUs share. */
 	int (*attach)(struct kc_event *event);
+	/* Optional. Called once, after the first start() on every CPU. */
+	void (*begin)(struct kc_event *event);
 	/* Optional. Called when the session stops, after the last stop(). */
 	void (*detach)(struct kc_event *event);
 
 	int (*start)(struct kc_event *event, struct kc_stream *stream);
 	/*
-	 * Also called for a CPU that was not started. After it and an RCU grace
-	 * period, no handler is running.
+	 * Optional. Also called for a CPU that was not started. After it and an
+	 * RCU grace period, no handler is running.
 	 */
 	void (*stop)(struct kc_event *event, unsigned int cpu);
 };
 
 extern const struct kc_source kc_source_timer;
 extern const struct kc_source kc_source_pmu;
+extern const struct kc_source kc_source_wait;
 
 /* NULL beyond the last source. */
 const struct kc_source *kc_source_at(unsigned int index);
 u32 kc_source_features(void);
 
 /* These may sleep. An RCU grace period must separate the last two. */
-int kc_event_attach(struct kc_event *event, const struct kc_scope *scope,
+int kc_event_attach(struct kc_event *event, struct kc_scope *scope,
 		    const struct kc_event_spec *spec);
+void kc_event_begin(struct kc_event *event);
 void kc_event_detach(struct kc_event *event);
 void kc_event_free(struct kc_event *event);
 
@@ -72,5 +77,8 @@ void kc_event_free(struct kc_event *event);
  */
 u64 kc_event_fire(const struct kc_event *event, struct kc_stream *stream,
 		  struct kc_trigger *trigger, bool overdue);
+/* The second half of that, for a handler that has called capture/ itself. */
+u64 kc_event_charge(const struct kc_event *event, struct kc_stream *stream,
+		    u64 start, bool overdue);
 
 #endif

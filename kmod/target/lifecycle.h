@@ -6,10 +6,6 @@
 #ifndef KC_LIFECYCLE_H
 #define KC_LIFECYCLE_H
 
-int kc_lifecycle_init(void);
-/* Waits until no task is in a probe. */
-void kc_lifecycle_exit(void);
-
 int kc_lifecycle_get(void);
 void kc_lifecycle_put(void);
 

@@ -8,6 +8,8 @@
 #include "target/target.h"
 
 #define KC_TARGET_FLAGS (KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC)
+#define KC_THREAD_FLAGS \
+	(KC_THREAD_STACK | KC_THREAD_SIDE_READS | KC_THREAD_LOOK)
 
 #define KC_MMAP_LOCK_WAIT (HZ / 4)
 
@@ -138,7 +140,7 @@ static int kc_thread_spec_check(const struct kc_thread_spec *spec)
 {
 	unsigned int i;
 
-	if ((spec->flags & ~(KC_THREAD_STACK | KC_THREAD_SIDE_READS)) ||
+	if ((spec->flags & ~KC_THREAD_FLAGS) ||
 	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
 		return -EINVAL;
 	if ((spec->flags & KC_THREAD_STACK) &&
@@ -171,4 +173,19 @@ int kc_target_set_thread(struct kc_threads *threads,
 	rcu_read_unlock();
 	put_pid(pid);
 	return err;
+}
+
+struct mm_struct *kc_target_get_mm(struct kc_threads *threads, u32 tid)
+{
+	struct pid *pid = kc_pid_get(threads, tid);
+	struct mm_struct *mm = NULL;
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(pid, PIDTYPE_PID);
+	if (task && kc_threads_has(threads, task))
+		mm = get_task_mm(task);
+	rcu_read_unlock();
+	put_pid(pid);
+	return mm;
 }

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/hash.h>
+#include <linux/bitmap.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
-#include <linux/rculist_nulls.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
 #include "compat/compat.h"
 #include "ring/quota.h"
-#include "target/thread.h"
-
-#define KC_TABLE_BITS 14
+#include "target/table.h"
 
 /*
  * A thread still runs after its exit tracepoint, and may free gigabytes there.
@@ -19,36 +16,8 @@
  */
 #define KC_EXITED_KEPT 256
 
-/*
- * An entry is in one of four states:
- *
- *	untouched	beyond its owner's touched
- *	live		in the table, and not in the list of spare entries
- *	exited		in the table, and towards the end of that list
- *	free		not in the table, and at the front of that list
- */
-struct kc_thread {
-	struct hlist_nulls_node node;
-	const struct task_struct *task; /* NULL while not in the table */
-	struct kc_threads *owner;
-	u32 flags;   /* KC_TARGET_* */
-	u32 version; /* odd while view.memory changes */
-	struct kc_thread_view view;
-	struct list_head spare; /* empty while the thread lives */
-};
-
-/*
- * Entries are reused without a grace period, lest a storm of short threads
- * drain the pool. Each chain ends in its own number, by which a reader notices
- * that an entry has led it into another chain.
- */
-static struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
+struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
 static DEFINE_RAW_SPINLOCK(kc_table_lock);
-
-static unsigned int kc_bucket(const struct task_struct *task)
-{
-	return hash_ptr(task, KC_TABLE_BITS);
-}
 
 void kc_threads_init_table(void)
 {
@@ -62,19 +31,12 @@ void kc_threads_init_table(void)
 static struct kc_thread *kc_thread_find(const struct kc_threads *threads,
 					const struct task_struct *task)
 {
-	unsigned int bucket = kc_bucket(task);
-	struct hlist_nulls_node *pos;
 	struct kc_thread *thread;
 
-	do {
-		hlist_nulls_for_each_entry_rcu(thread, pos, &kc_table[bucket],
-					       node) {
-			/* Pairs with the release in kc_thread_publish(). */
-			if (smp_load_acquire(&thread->task) == task &&
-			    thread->owner == threads)
-				return thread;
-		}
-	} while (get_nulls_value(pos) != bucket);
+	kc_for_each_entry(thread, task) {
+		if (thread->owner == threads)
+			return thread;
+	}
 	return NULL;
 }
 
@@ -97,6 +59,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 	/* An NMI cannot wait for the writer: it may have interrupted it. */
 	if ((version & 1) || READ_ONCE(thread->version) != version)
 		memset(&view->memory, 0, sizeof(view->memory));
+	view->clock = &thread->clock;
 	return READ_ONCE(thread->task) == current;
 }
 
@@ -126,6 +89,12 @@ static void kc_thread_set_ids(struct kc_thread *thread,
 	thread->view.tid = task_pid_nr_ns(task, thread->owner->ns);
 }
 
+static void kc_thread_reset_clock(struct kc_thread *thread)
+{
+	thread->clock = (struct kc_clock){ .since = ktime_get_mono_fast_ns() };
+	kc_thread_stir(thread);
+}
+
 static void kc_thread_retire(struct kc_thread *thread)
 {
 	struct kc_threads *threads = thread->owner;
@@ -133,6 +102,7 @@ static void kc_thread_retire(struct kc_thread *thread)
 	if (!kc_thread_is_live(thread))
 		return;
 	list_add_tail(&thread->spare, &threads->spare);
+	clear_bit(thread - threads->pool, threads->restless);
 	WRITE_ONCE(threads->live, threads->live - 1);
 }
 
@@ -164,7 +134,8 @@ static struct kc_thread *kc_thread_alloc(struct kc_threads *threads)
 	if (full)
 		return NULL;
 
-	thread = &threads->pool[threads->touched++];
+	thread = &threads->pool[threads->touched];
+	WRITE_ONCE(threads->touched, threads->touched + 1);
 	thread->owner = threads;
 	INIT_LIST_HEAD(&thread->spare);
 	return thread;
@@ -178,6 +149,7 @@ static void kc_thread_publish(struct kc_thread *thread,
 	WRITE_ONCE(thread->flags, flags);
 	memset(&thread->view.memory, 0, sizeof(thread->view.memory));
 	kc_thread_set_ids(thread, task);
+	kc_thread_reset_clock(thread);
 	/* A reader may be on this entry already, from its previous use. */
 	smp_store_release(&thread->task, task);
 	hlist_nulls_add_head_rcu(&thread->node, &kc_table[kc_bucket(task)]);
@@ -241,39 +213,23 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 	kc_thread_set_memory(thread, &unknown);
 	/* A thread that execs takes over its leader's id. */
 	kc_thread_set_ids(thread, current);
+	if (thread->flags & KC_TARGET_FROM_EXEC)
+		kc_thread_reset_clock(thread);
 	WRITE_ONCE(thread->flags, thread->flags & ~KC_TARGET_FROM_EXEC);
-}
-
-/*
- * The first entry of @task after @thread, or the very first for NULL. An entry
- * that was just dropped still leads on; one that was reused does not.
- */
-static struct kc_thread *kc_thread_next(struct kc_thread *thread,
-					const struct task_struct *task)
-{
-	struct hlist_nulls_node *pos = thread ? thread->node.next :
-						kc_table[kc_bucket(task)].first;
-
-	for (; !is_a_nulls(pos); pos = pos->next) {
-		thread = hlist_nulls_entry(pos, struct kc_thread, node);
-		if (thread->task == task)
-			return thread;
-	}
-	return NULL;
 }
 
 void kc_threads_on_new_task(struct task_struct *child)
 {
-	struct kc_thread *thread = NULL;
+	struct kc_thread *thread;
 	unsigned long irq;
 
 	raw_spin_lock_irqsave(&kc_table_lock, irq);
 	/* A live entry is the child's own: an attach has found it first. */
-	while ((thread = kc_thread_next(thread, child))) {
+	kc_for_each_entry(thread, child) {
 		if (!kc_thread_is_live(thread))
 			kc_thread_drop(thread);
 	}
-	while ((thread = kc_thread_next(thread, current))) {
+	kc_for_each_entry(thread, current) {
 		if (kc_thread_is_live(thread) && !thread->owner->closed)
 			kc_thread_inherit(thread, child);
 	}
@@ -282,11 +238,11 @@ void kc_threads_on_new_task(struct task_struct *child)
 
 static void kc_threads_visit_current(void (*visit)(struct kc_thread *))
 {
-	struct kc_thread *thread = NULL;
+	struct kc_thread *thread;
 	unsigned long irq;
 
 	raw_spin_lock_irqsave(&kc_table_lock, irq);
-	while ((thread = kc_thread_next(thread, current)))
+	kc_for_each_entry(thread, current)
 		visit(thread);
 	raw_spin_unlock_irqrestore(&kc_table_lock, irq);
 }
@@ -364,6 +320,10 @@ static void kc_thread_describe(struct kc_thread *thread,
 	if (spec->flags & KC_THREAD_SIDE_READS)
 		memcpy(memory.side, spec->side, sizeof(memory.side));
 	kc_thread_set_memory(thread, &memory);
+	if (spec->flags & KC_THREAD_LOOK) {
+		WRITE_ONCE(thread->clock.look_asked, true);
+		kc_thread_stir(thread);
+	}
 }
 
 int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
@@ -382,45 +342,89 @@ int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
 	return err;
 }
 
+struct task_struct *kc_thread_get_task(struct kc_thread *thread,
+				       struct kc_thread_view *view)
+{
+	struct task_struct *task = NULL;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	/* While the entry lives, the task has yet to pass its exit tracepoint.
+	 */
+	if (kc_thread_is_live(thread)) {
+		task = get_task_struct(thread->task);
+		*view = thread->view;
+		view->clock = &thread->clock;
+	}
+	raw_spin_unlock_irq(&kc_table_lock);
+	return task;
+}
+
+/* Takes the lock for one entry at a time, however many there are. */
+static void kc_threads_visit_all(struct kc_threads *threads,
+				 void (*visit)(struct kc_thread *))
+{
+	u32 i;
+
+	for (i = 0; i < READ_ONCE(threads->touched); i++) {
+		raw_spin_lock_irq(&kc_table_lock);
+		visit(&threads->pool[i]);
+		raw_spin_unlock_irq(&kc_table_lock);
+		cond_resched();
+	}
+}
+
+static void kc_thread_start_clock(struct kc_thread *thread)
+{
+	if (kc_thread_is_live(thread))
+		kc_thread_reset_clock(thread);
+}
+
+void kc_threads_start_clocks(struct kc_threads *threads, struct kc_waits *waits)
+{
+	kc_threads_visit_all(threads, kc_thread_start_clock);
+	/* Pairs with the acquire in kc_thread_waits(). */
+	smp_store_release(&threads->waits, waits);
+}
+
+static size_t kc_pool_bytes(u32 capacity)
+{
+	return capacity * sizeof(struct kc_thread) +
+	       BITS_TO_LONGS(capacity) * sizeof(long);
+}
+
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity)
 {
-	int err = kc_quota_charge(capacity * sizeof(*threads->pool));
+	int err = kc_quota_charge(kc_pool_bytes(capacity));
 
 	if (err)
 		return err;
 
 	*threads = (struct kc_threads){ .ns = ns, .capacity = capacity };
 	threads->pool =
-		kvcalloc(capacity, sizeof(*threads->pool),
+		kvzalloc(kc_pool_bytes(capacity),
 			 GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 	if (!threads->pool) {
 		kc_threads_destroy(threads);
 		return -ENOMEM;
 	}
 
+	threads->restless = (unsigned long *)(threads->pool + capacity);
 	INIT_LIST_HEAD(&threads->spare);
 	return 0;
 }
 
 void kc_threads_close(struct kc_threads *threads)
 {
-	u32 i;
-
 	raw_spin_lock_irq(&kc_table_lock);
 	threads->closed = true;
 	raw_spin_unlock_irq(&kc_table_lock);
 
-	for (i = 0; i < threads->touched; i++) {
-		raw_spin_lock_irq(&kc_table_lock);
-		kc_thread_drop(&threads->pool[i]);
-		raw_spin_unlock_irq(&kc_table_lock);
-		cond_resched();
-	}
+	kc_threads_visit_all(threads, kc_thread_drop);
 }
 
 void kc_threads_destroy(struct kc_threads *threads)
 {
 	kvfree(threads->pool);
-	kc_quota_uncharge(threads->capacity * sizeof(*threads->pool));
+	kc_quota_uncharge(kc_pool_bytes(threads->capacity));
 }

@@ -4,8 +4,9 @@
  *
  * One hash table, keyed by the task's address, serves all sessions, so a
  * sampler looks at one bucket however many there are. An entry holds no
- * reference to its task and never dereferences it: every reuse of a task's
- * address passes through kc_threads_on_new_task(), which drops the old entries.
+ * reference to its task, so only a live one may be dereferenced. Every reuse of
+ * a task's address passes through kc_threads_on_new_task(), which drops the old
+ * entries.
  *
  * Entries come from a pool that is allocated beforehand. Changes take one raw
  * spinlock, for one task at a time, and so does every fork, exec and exit on
@@ -17,6 +18,8 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 #include <uapi/kcollect.h>
+
+#include "target/clock.h"
 
 #define KC_MAX_THREADS 262144
 
@@ -38,9 +41,11 @@ struct kc_thread_view {
 	u32 pid;
 	u32 tid;
 	struct kc_thread_memory memory;
+	const struct kc_clock *clock;
 };
 
 struct kc_thread;
+struct kc_waits;
 
 /* One session's threads. The counters may be read at any time. */
 struct kc_threads {
@@ -52,6 +57,8 @@ struct kc_threads {
 	u64 missed;
 	struct list_head spare; /* free entries, then those of exited threads */
 	bool closed;
+	struct kc_waits *waits;	 /* set while the threads' clocks run */
+	unsigned long *restless; /* a bit for each entry that may need a look */
 };
 
 void kc_threads_init_table(void);
@@ -59,6 +66,8 @@ void kc_threads_init_table(void);
 /* These may sleep. The caller keeps @ns alive. */
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity);
+void kc_threads_start_clocks(struct kc_threads *threads,
+			     struct kc_waits *waits);
 /* Follows no thread from now on. */
 void kc_threads_close(struct kc_threads *threads);
 /* An RCU grace period must have passed since kc_threads_close(). */

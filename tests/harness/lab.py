@@ -6,6 +6,7 @@ import functools
 from deps.cache import CHECKOUT, JOBS, call
 from harness import summary
 from harness.collapsed import Profile
+from vm import module
 from vm.arch import AARCH64
 from vm.machine import Host
 
@@ -20,6 +21,12 @@ def built(target, *variables):
 def java_classes():
     """The class path of workloads/*.java."""
     return built("build/workloads/java/.stamp").parent
+
+
+def load_lock_holder(guest):
+    """Let the guest's processes hold their own mmap_lock: see selftests/holder."""
+    guest.run("sh", "-c", '[ -d /sys/module/holder ] || insmod "$0"',
+              module.build_holder(guest.kernel))
 
 
 class Lab:

@@ -6,6 +6,11 @@
  *                                        that lack GAPS pages; then the bytes
  *   cost work SESSIONS                   of fixed work: computing, and then one
  *                                        thread's life, under idle sessions
+ *   cost switch SESSIONS FOLLOWING       of one switch and wake-up, under
+ *                                        sessions with waits, of which so many
+ *                                        follow the two threads
+ *   cost sleepers THREADS                of a second's computing, while a
+ *                                        session follows so many sleepers
  */
 #include <alloca.h>
 #include <err.h>
@@ -122,6 +127,76 @@ static void measure_work(unsigned long sessions)
 	printf("%" PRIu64 "\n", least_time_of(live_and_die));
 }
 
+static int there[2], back[2];
+
+static void *thread_echo(void *unused)
+{
+	char byte;
+
+	while (read(there[0], &byte, 1) == 1)
+		CHECK(write(back[1], &byte, 1) == 1);
+	return NULL;
+}
+
+static void round_trips(void)
+{
+	char byte = 0;
+
+	for (int i = 0; i < 10; i++)
+		CHECK(write(there[1], &byte, 1) == 1 &&
+		      read(back[0], &byte, 1) == 1);
+}
+
+/* A round trip has two switches, each with a wake-up. */
+static void measure_switch(unsigned long sessions, unsigned long following)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+	pid_t other = target_start(body_sleep, NULL).pid;
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+
+	config.ring_bytes = 64 * KIB;
+	CHECK(!pipe(there) && !pipe(back));
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &priority));
+	start_thread(thread_echo, NULL);
+	for (unsigned long i = 0; i < sessions; i++)
+		session_run(&session, config, wait_event(SEC, SEC),
+			    i < following ? getpid() : other, 0);
+	printf("%" PRIu64 "\n", least_time_of(round_trips) / 20);
+}
+
+static size_t nr_sleepers;
+
+static void body_sleepers(struct mailbox *box)
+{
+	for (size_t i = 1; i < nr_sleepers; i++)
+		start_thread(thread_sleep, NULL);
+	box->tid = getpid();
+	body_sleep(box);
+}
+
+static void measure_sleepers(size_t count)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+	struct target target;
+	uint64_t rounds, alone;
+
+	nr_sleepers = count;
+	target = target_start(body_sleepers, NULL);
+	target_tid(target);
+	rounds = SEC * 10 / time_of(compute, 10);
+	alone = time_of(compute, rounds);
+
+	config.max_threads = count;
+	session_run(&session, config, wait_event(10 * MSEC, 100 * MSEC),
+		    target.pid, 0);
+	AWAIT((session_drain(&session), session.seen[0].samples >= count));
+	printf("%" PRId64 " ", (int64_t)(time_of(compute, rounds) - alone));
+	printf("%" PRIu64 "\n",
+	       (uint64_t)session_stats(&session)->events[0].taken);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 5 && !strcmp(argv[1], "sample"))
@@ -130,8 +205,12 @@ int main(int argc, char **argv)
 			       !strcmp(argv[4], "kernel"));
 	else if (argc == 3 && !strcmp(argv[1], "work"))
 		measure_work(strtoul(argv[2], NULL, 10));
+	else if (argc == 4 && !strcmp(argv[1], "switch"))
+		measure_switch(strtoul(argv[2], NULL, 10),
+			       strtoul(argv[3], NULL, 10));
+	else if (argc == 3 && !strcmp(argv[1], "sleepers"))
+		measure_sleepers(strtoul(argv[2], NULL, 10));
 	else
-		errx(2,
-		     "usage: cost sample DEPTH GAPS user|kernel | cost work SESSIONS");
+		errx(2, "usage: see the top of cost.c");
 	return 0;
 }

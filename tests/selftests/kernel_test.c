@@ -12,7 +12,7 @@
 /* The table is slow to read, and each test is a child that can inherit it. */
 static void __attribute__((constructor)) read_symbols_once(void)
 {
-	kernel_symbol(0);
+	load_kernel_symbols();
 }
 
 static void body_read_zeros(struct mailbox *box)

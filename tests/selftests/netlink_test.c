@@ -43,12 +43,13 @@ TEST(sources_are_listed)
 {
 	netlink_open(&netlink);
 	ASSERT_EQ(0, netlink_dump(&netlink, KC_CMD_GET_SOURCES));
-	ASSERT_EQ(2, netlink.nr_messages);
+	ASSERT_EQ(3, netlink.nr_messages);
 	EXPECT_STREQ("cpu", attribute_data(field(0, KC_ATTR_SOURCE)));
 	EXPECT_EQ(KC_UNIT_NANOSECONDS, NUMBER(0, UNIT, 32));
 	EXPECT_EQ(SEC / 99, NUMBER(0, PERIOD, 64));
 	EXPECT_STREQ("pmu", attribute_data(field(1, KC_ATTR_SOURCE)));
 	EXPECT_EQ(KC_UNIT_COUNT, NUMBER(1, UNIT, 32));
+	EXPECT_STREQ("wait", attribute_data(field(2, KC_ATTR_SOURCE)));
 }
 
 TEST(sessions_are_listed_with_their_counters)

@@ -251,6 +251,7 @@ TEST(nmi_sees_the_interrupt_that_it_interrupted)
 	struct session session;
 	struct sample sample;
 
+	load_kernel_symbols();
 	session_run(&session, DEFAULT_CONFIG,
 		    breakpoint_event((uintptr_t)&watched), getpid(), 0);
 	ASSERT_EQ(1, read(zero, &watched, 1));
@@ -303,7 +304,7 @@ TEST(greedy_event_is_slowed_and_keeps_its_weights)
 	pin_to_cpu(1);
 	target_tid(target);
 	config.ring_bytes = 64 * MIB;
-	session_run(&modest, DEFAULT_CONFIG, timer_event(200 * MSEC),
+	session_run(&modest, DEFAULT_CONFIG, timer_event(600 * MSEC),
 		    target.pid, 0);
 	session_run(&greedy, config, timer_event(50 * USEC), target.pid, 0);
 	ASSERT_EQ(0, session_set_stack(&greedy, target.pid, sp, sp + 64 * KIB));
@@ -312,7 +313,7 @@ TEST(greedy_event_is_slowed_and_keeps_its_weights)
 
 	start = now();
 	busy = greedy.stats.busy_ns;
-	check_weights(&greedy, 300);
+	check_weights(&greedy, 100);
 	while (now() < start + 2 * SEC) {
 		session_drain(&greedy);
 		pause_for(10 * MSEC);
@@ -428,8 +429,4 @@ TEST(sessions_run_beside_each_other_and_perf)
 	AWAIT(__atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE));
 }
 
-int main(int argc, char **argv)
-{
-	keep_software_events_on();
-	return test_harness_run(argc, argv);
-}
+TEST_HARNESS_MAIN

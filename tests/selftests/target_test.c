@@ -207,6 +207,7 @@ TEST(exit_is_sampled_without_a_user_half)
 	struct sample sample;
 	bool seen = false;
 
+	load_kernel_symbols();
 	session_watch(&session, getpid(), KC_TARGET_CHILDREN);
 	while (!seen) {
 		ASSERT_GT(deadline, now());

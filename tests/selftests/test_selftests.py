@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deps.cache import BUILD
-from harness.lab import built
+from harness.lab import built, load_lock_holder
 
 HERE = Path(__file__).parent
 
@@ -20,6 +20,8 @@ def may_skip(kernel, test):
 @pytest.mark.parametrize("name", sorted(path.stem for path in HERE.glob("*_test.c")))
 def test_selftest(name, guest, tap):
     built(f"selftests-{guest.arch.name}")
+    if name == "wait_test":
+        load_lock_holder(guest)
     program = BUILD / "selftests" / guest.arch.name / name
     job = guest.run("env", f"KO={guest.ko}", program, status=None, timeout=1200)
     tap(job, may_skip=lambda test: may_skip(guest.name, test))

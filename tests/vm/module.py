@@ -49,3 +49,15 @@ def build(kernel: Kernel, *options: str, folder: Path | None = None) -> Path:
                 path.unlink()
             raise RigError(f"the module's build for {kernel.name} is not clean:\n{output}")
     return folder / "kcollect.ko"
+
+
+def build_holder(kernel: Kernel) -> Path:
+    """The module of tests/selftests/holder."""
+    folder = BUILD / "holder" / kernel.name
+    with locked(folder):
+        folder.mkdir(exist_ok=True)
+        for source in (CHECKOUT / "tests/selftests/holder").iterdir():
+            if not (folder / source.name).is_symlink():
+                (folder / source.name).symlink_to(source)
+        kernel.kbuild(f"M={folder}", "KCFLAGS=-Werror", "modules")
+    return folder / "holder.ko"

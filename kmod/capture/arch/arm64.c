@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/irq.h>
 #include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/cpufeature.h>
@@ -85,10 +88,15 @@ static bool kc_caller_is_in_lr(unsigned long pc)
 	return false;
 }
 
+static unsigned long kc_strip_signature(unsigned long kernel_address)
+{
+	return kernel_address | GENMASK_ULL(63, vabits_actual);
+}
+
 /* The caller that the frame records skip, or 0. @next is the one they give. */
 static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
 {
-	unsigned long lr = regs->regs[30] | GENMASK_ULL(63, vabits_actual);
+	unsigned long lr = kc_strip_signature(regs->regs[30]);
 	u32 insn;
 
 	if (!(regs->regs[30] & BIT_ULL(55)) || lr == next ||
@@ -101,7 +109,7 @@ static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
  * No exported unwinder starts from registers. So unwind from here, and drop the
  * handler's frames: the exception's entry has put the pc into the chain.
  */
-bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
+void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 {
 	unsigned int total, first, rest;
 	unsigned long *pc = frames->pc;
@@ -112,8 +120,9 @@ bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 		;
 	pc[0] = regs->pc;
 	frames->count = 1;
+	frames->whole = first < total && total < KC_MAX_KERNEL_FRAMES;
 	if (first >= total)
-		return false;
+		return;
 
 	rest = total - first - 1;
 	caller = kc_skipped_caller(regs, rest ? pc[first + 1] : 0);
@@ -121,7 +130,50 @@ bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 		pc[frames->count++] = caller;
 	memmove(&pc[frames->count], &pc[first + 1], rest * sizeof(*pc));
 	frames->count += rest;
-	return total < KC_MAX_KERNEL_FRAMES;
+}
+
+void kc_arch_unwind_interrupt(struct kc_frames *frames)
+{
+	struct pt_regs *regs = get_irq_regs();
+	unsigned long *pc = frames->pc;
+	unsigned int total, first, end;
+
+	total = stack_trace_save(pc, KC_MAX_KERNEL_FRAMES, 0);
+	for (first = 0; first < total; first++) {
+		if (!within_module(pc[first], THIS_MODULE))
+			break;
+	}
+	for (end = first; end < total && !(regs && pc[end] == regs->pc); end++)
+		;
+	frames->count = end - first;
+	frames->whole = end < KC_MAX_KERNEL_FRAMES;
+	memmove(pc, &pc[first], frames->count * sizeof(*pc));
+}
+
+/* Frame records rise through the task's stack, up to the user's registers. */
+void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
+{
+	unsigned long root = (unsigned long)&task_pt_regs(task)->stackframe;
+	unsigned long low = (unsigned long)task_stack_page(task);
+	unsigned long fp = thread_saved_fp(task);
+	const unsigned long *record;
+
+	frames->pc[0] = kc_strip_signature(thread_saved_pc(task));
+	frames->count = 1;
+	while (fp >= low && fp < root && IS_ALIGNED(fp, sizeof(*record)) &&
+	       frames->count < KC_MAX_KERNEL_FRAMES) {
+		record = (const unsigned long *)fp;
+		frames->pc[frames->count++] =
+			kc_strip_signature(READ_ONCE_NOCHECK(record[1]));
+		low = fp + 2 * sizeof(*record);
+		fp = READ_ONCE_NOCHECK(record[0]);
+	}
+	frames->whole = fp == root || !fp;
+}
+
+struct pt_regs *kc_arch_interrupted_regs(void)
+{
+	return get_irq_regs();
 }
 
 /*

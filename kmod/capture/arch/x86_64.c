@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/cpu_entry_area.h>
@@ -6,17 +7,28 @@
 
 #include "capture/arch.h"
 
-static bool kc_unwind_reached_user(struct unwind_state *state)
+/* Adds frames up to the entry from user mode or, with @any_entry, the next. */
+static bool kc_unwind_rest(struct unwind_state *state, struct kc_frames *frames,
+			   bool any_entry)
 {
-	struct pt_regs *entry = unwind_get_entry_regs(state, NULL);
+	struct pt_regs *entry;
+	unsigned long pc;
 
-	return entry && user_mode(entry);
+	for (; !unwind_done(state); unwind_next_frame(state)) {
+		entry = unwind_get_entry_regs(state, NULL);
+		if (entry && (any_entry || user_mode(entry)))
+			return true;
+		pc = unwind_get_return_address(state);
+		if (!pc || frames->count == KC_MAX_KERNEL_FRAMES)
+			return false;
+		frames->pc[frames->count++] = pc;
+	}
+	return !unwind_error(state);
 }
 
-bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
+void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 {
 	struct unwind_state state;
-	unsigned long pc;
 
 	frames->pc[0] = regs->ip;
 	frames->count = 1;
@@ -26,16 +38,44 @@ bool kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 		unwind_start(&state, current, regs, NULL);
 	else
 		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+	frames->whole = kc_unwind_rest(&state, frames, false);
+}
 
-	for (; !unwind_done(&state); unwind_next_frame(&state)) {
-		if (kc_unwind_reached_user(&state))
-			return true;
-		pc = unwind_get_return_address(&state);
-		if (!pc || frames->count == KC_MAX_KERNEL_FRAMES)
-			return false;
-		frames->pc[frames->count++] = pc;
+void kc_arch_unwind_interrupt(struct kc_frames *frames)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, current, NULL, NULL);
+	while (!unwind_done(&state) &&
+	       within_module(unwind_get_return_address(&state), THIS_MODULE))
+		unwind_next_frame(&state);
+	frames->count = 0;
+	frames->whole = kc_unwind_rest(&state, frames, true);
+}
+
+void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, task, NULL, NULL);
+	frames->count = 0;
+	frames->whole = kc_unwind_rest(&state, frames, false);
+}
+
+/* Of x86's interrupts, only those of devices and timers set get_irq_regs(). */
+struct pt_regs *kc_arch_interrupted_regs(void)
+{
+	struct unwind_state state;
+	struct pt_regs *entry;
+	bool partial;
+
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		entry = unwind_get_entry_regs(&state, &partial);
+		if (entry)
+			return partial ? NULL : entry;
 	}
-	return !unwind_error(&state);
+	return NULL;
 }
 
 /*

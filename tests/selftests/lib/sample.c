@@ -61,11 +61,40 @@ static void parse_memory(struct sample *sample,
 	sample->runs[sample->nr_runs++] = run;
 }
 
+static void parse_wait(struct sample *sample, const struct kc_wait *wait)
+{
+	uint16_t flags = wait->header.flags;
+	size_t name = strnlen(wait->waker_comm, KC_NAME_LEN);
+
+	CHECK(wait->header.size == sizeof(*wait) && !wait->reserved);
+	CHECK(wait->first_try <= wait->start && wait->start <= wait->woken);
+	CHECK(wait->woken <= wait->end &&
+	      wait->end <= sample->fixed->header.time);
+	CHECK(wait->throttled <= wait->end - wait->woken);
+	CHECK(sample->fixed->weight ==
+	      wait->blocked_weight + wait->ready_weight);
+	CHECK(!(flags & KC_WAIT_ONGOING) || !sample->fixed->weight);
+	CHECK((flags & KC_WAIT_WOKEN) ||
+	      !(wait->blocked_weight || wait->wakeup || wait->waker_tid));
+	CHECK(name < KC_NAME_LEN);
+	CHECK(is_zero(wait->waker_comm + name, KC_NAME_LEN - name));
+	sample->wait = wait;
+}
+
 static void parse_section(struct sample *sample, const void *section)
 {
 	const struct kc_section *header = section;
 
-	if (header->kind == KC_SECTION_KERNEL_STACK) {
+	if (header->kind == KC_SECTION_WAIT) {
+		parse_wait(sample, section);
+	} else if (header->kind == KC_SECTION_WAKEUP) {
+		sample->wakeup = section;
+		CHECK(header->size == sizeof(*sample->wakeup));
+		CHECK(sample->wakeup->id && !sample->fixed->weight);
+	} else if (header->kind == KC_SECTION_TIMES) {
+		sample->times = section;
+		CHECK(header->size == sizeof(*sample->times));
+	} else if (header->kind == KC_SECTION_KERNEL_STACK) {
 		parse_kernel(sample, section);
 	} else if (header->kind == KC_SECTION_USER_REGS) {
 		parse_regs(sample, section);
@@ -85,8 +114,7 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 	CHECK(record->size >= sizeof(*fixed) &&
 	      !(record->flags & ~KNOWN_FLAGS));
 	CHECK(fixed->fixed_size == sizeof(*fixed) && !fixed->detail);
-	CHECK(fixed->pid && fixed->tid && fixed->event < KC_MAX_EVENTS);
-	CHECK(fixed->context <= KC_CONTEXT_NMI && fixed->weight);
+	CHECK(fixed->event < KC_MAX_EVENTS && fixed->context <= KC_CONTEXT_NMI);
 	CHECK(name < KC_NAME_LEN);
 	CHECK(is_zero(fixed->comm + name, KC_NAME_LEN - name));
 
@@ -98,6 +126,8 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 		CHECK(section->size <= record->size - at);
 		parse_section(sample, section);
 	}
+	CHECK((fixed->pid && fixed->tid) || sample->wakeup);
+	CHECK(fixed->weight || sample->wait || sample->wakeup);
 	CHECK(!sample->regs == !!(record->flags & KC_SAMPLE_NO_USER));
 }
 

@@ -32,6 +32,10 @@ struct sample {
 	size_t nr_runs;
 	size_t nr_stack_runs;
 	size_t stack_bytes;
+	/* Each of these may be NULL. */
+	const struct kc_times *times;
+	const struct kc_wait *wait;
+	const struct kc_wakeup *wakeup;
 };
 
 /* Ends the test unless every byte of the record is as the ABI says. */

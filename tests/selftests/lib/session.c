@@ -25,6 +25,15 @@ struct kc_event_spec pmu_event(uint32_t type, uint64_t config, uint64_t period)
 	};
 }
 
+struct kc_event_spec wait_event(uint64_t period, uint64_t look_after)
+{
+	return (struct kc_event_spec){
+		.source = "wait",
+		.period = period,
+		.config = { look_after },
+	};
+}
+
 struct kc_event_spec fault_event(void)
 {
 	return pmu_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 1);
@@ -72,6 +81,19 @@ int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 	};
 
 	return session_request(session, KC_IOC_SET_THREAD, &spec);
+}
+
+int session_read(struct session *session, pid_t tid, const void *address,
+		 void *buffer, size_t size)
+{
+	struct kc_read_spec spec = {
+		.tid = tid,
+		.length = size,
+		.address = (uintptr_t)address,
+		.buffer = (uintptr_t)buffer,
+	};
+
+	return session_request(session, KC_IOC_READ, &spec);
 }
 
 static size_t ring_mapping_size(const struct session *session)

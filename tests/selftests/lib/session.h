@@ -47,6 +47,7 @@ struct session {
 
 struct kc_event_spec timer_event(uint64_t period);
 struct kc_event_spec pmu_event(uint32_t type, uint64_t config, uint64_t period);
+struct kc_event_spec wait_event(uint64_t period, uint64_t look_after);
 struct kc_event_spec fault_event(void);
 struct kc_event_spec breakpoint_event(uint64_t address);
 
@@ -55,6 +56,8 @@ int session_add_event(struct session *session, struct kc_event_spec spec);
 int session_add_target(struct session *session, uint64_t pid, uint32_t flags);
 int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 		      const void *top);
+int session_read(struct session *session, pid_t tid, const void *address,
+		 void *buffer, size_t size);
 int session_map(struct session *session, unsigned int cpu);
 
 /* Maps the rings that exist. */

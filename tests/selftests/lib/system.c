@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,19 +105,6 @@ void pin_to_cpu(int cpu)
 	CHECK(!sched_setaffinity(0, sizeof(set), &set));
 }
 
-void keep_software_events_on(void)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.disabled = true,
-	};
-
-	for (; attr.config <= PERF_COUNT_SW_PAGE_FAULTS_MAJ; attr.config++)
-		CHECK(syscall(SYS_perf_event_open, &attr, -1, 0, -1,
-			      PERF_FLAG_FD_CLOEXEC) >= 0);
-}
-
 void keep_capabilities(uint64_t mask)
 {
 	struct __user_cap_header_struct header = {
@@ -151,7 +137,7 @@ static bool read_symbol(FILE *file, char line[static 1024],
 	return true;
 }
 
-static void load_symbols(void)
+void load_kernel_symbols(void)
 {
 	FILE *file = fopen(KALLSYMS, "r");
 	size_t capacity = 1 << 20;
@@ -172,7 +158,7 @@ const char *kernel_symbol(uint64_t address)
 	size_t low = 0;
 
 	if (!symbols)
-		load_symbols();
+		load_kernel_symbols();
 	for (size_t high = nr_symbols; high - low > 1;) {
 		size_t middle = (low + high) / 2;
 

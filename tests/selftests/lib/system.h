@@ -51,16 +51,11 @@ long long read_number(const char *path, const char *label);
 
 void pin_to_cpu(int cpu);
 
-/*
- * The first counter of a software event patches the kernel's hottest code. In
- * QEMU, a CPU that runs that code meanwhile can keep a stale breakpoint, which
- * is an "int3" oops. This keeps the patches in place until the program ends.
- */
-void keep_software_events_on(void);
-
 /* Keeps only the capabilities whose bits are in @mask. */
 void keep_capabilities(uint64_t mask);
 
+/* Optional. It is slow, above all in a process that is being sampled. */
+void load_kernel_symbols(void);
 /* The kernel's symbol that holds @address, as "name" or "name\t[module]". */
 const char *kernel_symbol(uint64_t address);
 uint64_t kernel_address(const char *name);

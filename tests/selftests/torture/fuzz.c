@@ -15,6 +15,7 @@ union argument {
 	struct kc_event_spec event;
 	struct kc_target_spec target;
 	struct kc_thread_spec thread;
+	struct kc_read_spec read;
 	struct kc_stats stats;
 	uint32_t words[sizeof(struct kc_stats) / sizeof(uint32_t)];
 };
@@ -23,8 +24,10 @@ union argument {
 static const unsigned long requests[] = {
 	KC_IOC_INFO,	  KC_IOC_CONFIGURE,  KC_IOC_ADD_EVENT,
 	KC_IOC_ADD_EVENT, KC_IOC_ADD_TARGET, KC_IOC_SET_THREAD,
-	KC_IOC_STATS,	  KC_IOC_START,
+	KC_IOC_STATS,	  KC_IOC_START,	     KC_IOC_READ,
 };
+
+static char scratch[KC_MAX_READ_BYTES];
 
 struct fuzzer {
 	struct round round; /* a copy, for a generator of its own */
@@ -67,9 +70,13 @@ static void fill_in(struct round *round, unsigned long request,
 		argument->target.kind = KC_TARGET_PROCESS;
 		argument->target.flags = round_random(round, 4);
 		argument->target.id = pid;
+	} else if (request == KC_IOC_READ) {
+		argument->read.tid = pid;
+		argument->read.length = round_random(round, 2 * AREA_BYTES);
+		argument->read.address = (uintptr_t)round->area;
 	} else if (request == KC_IOC_SET_THREAD) {
 		argument->thread.tid = pid;
-		argument->thread.flags = round_random(round, 4);
+		argument->thread.flags = round_random(round, 8);
 		argument->thread.stack_top =
 			(uintptr_t)round->area + AREA_BYTES;
 		for (size_t i = 0; i < KC_MAX_SIDE_READS; i++)
@@ -88,6 +95,10 @@ static void fuzz_request(struct round *round, struct session *session)
 	fill_in(round, request, &argument);
 	while (words && round_random(round, 2))
 		argument.words[round_random(round, words)] = odd_word(round);
+	/* What is read must not land on our own memory. */
+	if (request == KC_IOC_READ)
+		argument.read.buffer =
+			round_random(round, 2) ? (uintptr_t)scratch : 0;
 	if (!round_random(round, 20))
 		request ^= 1U << round_random(round, 32);
 	session_request(session, request,

@@ -96,7 +96,6 @@ int main(int argc, char **argv)
 	end = now() + strtoull(argv[1], NULL, 10) * SEC;
 
 	CHECK(!prctl(PR_SET_CHILD_SUBREAPER, 1));
-	keep_software_events_on();
 	find_usable_sources();
 	ksft_print_header();
 	ksft_set_plan(count);

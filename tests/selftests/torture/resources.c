@@ -11,7 +11,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define THREAD_BYTES 144
+#define THREAD_BYTES 304
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
@@ -122,7 +122,7 @@ void faulting_requests(struct round *round)
 	round_end(&session);
 }
 
-/* All the timers there can be, as fast and as deep as they go: we must live. */
+/* All the events there can be, as fast and as deep as they go: we must live. */
 void highest_rates(struct round *round)
 {
 	struct kc_config config = DEFAULT_CONFIG;
@@ -136,6 +136,8 @@ void highest_rates(struct round *round)
 	config.ring_bytes = 256 * KIB;
 	for (round->nr_events = 0; round->nr_events < KC_MAX_EVENTS;)
 		round->events[round->nr_events++] = timer_event(50 * USEC);
+	round->events[KC_MAX_EVENTS - 1] =
+		wait_event(50 * USEC, KC_MIN_LOOK_NS);
 	for (size_t i = 0; i < LENGTH(sessions); i++)
 		round_start(round, &sessions[i], config);
 	for (size_t i = 0; i < LENGTH(sessions); i++)
@@ -209,6 +211,9 @@ static void try_session(struct round *round)
 		err = session_add_event(&session, round->events[i]);
 	err = err ?: session_add_target(&session, round->crowd[0].pid, 0);
 	err = err ?: session_request(&session, KC_IOC_START, NULL);
+	err = err   ?:
+		      session_read(&session, round->crowd[0].pid, round->area,
+				   &config, 8);
 	if (!err)
 		tail = mmap(NULL, page_size(), PROT_READ, MAP_SHARED,
 			    session.fd, KC_MAP_TAIL(0) * page_size());

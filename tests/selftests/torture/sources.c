@@ -20,6 +20,9 @@ static const struct row {
 	const char *variable; /* of the kernel, for a breakpoint */
 } rows[] = {
 	{ .spec = { .source = "cpu", .period = 100 * USEC } },
+	{ .spec = { .source = "wait",
+		    .period = 500 * USEC,
+		    .config = { 2 * MSEC } } },
 	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 500 * USEC) },
 	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 3) },
 	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1) },

@@ -94,6 +94,56 @@ void dying_targets(struct round *round)
 	round_end(&session);
 }
 
+static void *thread_nap(void *length)
+{
+	pause_for((uintptr_t)length);
+	return NULL;
+}
+
+/* Its naps end just when the watchdog comes, and so do its threads. */
+static void body_restless(struct mailbox *box)
+{
+	uint64_t random = getpid();
+	pthread_t threads[4];
+
+	for (;;) {
+		for (size_t i = 0; i < LENGTH(threads); i++)
+			threads[i] = start_thread(
+				thread_nap,
+				(void *)random_below(&random, 12 * MSEC));
+		if (!random_below(&random, 8) && !fork_child())
+			exec_quitter();
+		for (size_t i = 0; i < LENGTH(threads); i++)
+			CHECK(!pthread_join(threads[i], NULL));
+		waitpid(-1, NULL, WNOHANG);
+	}
+}
+
+void restless_sleepers(struct round *round)
+{
+	uint64_t end = now() + 2 * SEC;
+	struct session session;
+	unsigned char byte;
+
+	round->events[0] = wait_event(MSEC, KC_MIN_LOOK_NS);
+	round->nr_events = 1;
+	round_spawn(round, body_restless);
+	round_start(round, &session, DEFAULT_CONFIG);
+	while (now() < end) {
+		struct target victim = target_start(body_restless, NULL);
+
+		CHECK(!session_add_target(&session, victim.pid,
+					  KC_TARGET_CHILDREN));
+		round_read(round, &session, round_random(round, 200 * MSEC));
+		CHECK(!session_read(&session, victim.pid, round->area + 9,
+				    &byte, 1));
+		CHECK(byte == round->area[9] && !kill(victim.pid, SIGKILL));
+		session_read(&session, victim.pid, round->area, &byte, 1);
+		target_kill(victim);
+	}
+	round_end(&session);
+}
+
 /* Whoever gets a dead target's id, and likely its address, is no target. */
 void reused_ids(struct round *round)
 {

@@ -66,6 +66,7 @@ void body_memory_storm(struct mailbox *box);
 	X(breakpoints_in_the_module)   \
 	X(preempted_probes)            \
 	X(dying_targets)               \
+	X(restless_sleepers)           \
 	X(reused_ids)                  \
 	X(many_threads)                \
 	X(stopped_and_32_bit_targets)  \

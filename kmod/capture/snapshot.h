@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the kernel holds of a task that is off its CPU. */
+#ifndef KC_SNAPSHOT_H
+#define KC_SNAPSHOT_H
+
+#include "capture/arch.h"
+
+struct kc_snapshot {
+	struct task_struct *task;
+	unsigned long switches;
+	unsigned int state;
+	bool has_user;
+	struct pt_regs regs;
+	struct kc_syscall syscall;
+	struct kc_frames frames;
+};
+
+/*
+ * Process context, with a reference to @task. It takes no lock that a stuck
+ * task can hold. False: the task is on a CPU, or dead.
+ */
+bool kc_snapshot_take(struct kc_snapshot *snapshot, struct task_struct *task);
+
+/* Whether the task has not run since. Safe in any context. */
+bool kc_snapshot_holds(const struct kc_snapshot *snapshot);
+
+/* The system call that @task is in. Safe in any context that keeps its stack.
+ */
+void kc_read_syscall(struct task_struct *task, struct kc_syscall *syscall);
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the scheduler shows of a task, in each of the supported releases. */
+#ifndef KC_SCHED_H
+#define KC_SCHED_H
+
+#include <linux/irq_work.h>
+#include <linux/sched.h>
+
+#include "compat/answers.h"
+
+/* What a probe of sched_switch takes after its data. */
+#ifdef KC_HAVE_SWITCH_PREV_STATE /* since 5.18 */
+#define KC_SWITCH_PROTO                                                   \
+	bool preempt, struct task_struct *prev, struct task_struct *next, \
+		unsigned int prev_state
+#else
+#define KC_SWITCH_PROTO \
+	bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+static inline unsigned int kc_task_state(const struct task_struct *task)
+{
+#ifdef task_is_running /* since 5.14 */
+	return READ_ONCE(task->__state);
+#else
+	return READ_ONCE(task->state);
+#endif
+}
+
+/* As ps shows it: an idle worker is not, and a wait for an RT spinlock is. */
+static inline bool kc_state_is_uninterruptible(unsigned int state)
+{
+#ifdef TASK_RTLOCK_WAIT
+	if (state & TASK_RTLOCK_WAIT)
+		return true;
+#endif
+	return (state & TASK_UNINTERRUPTIBLE) && !(state & TASK_NOLOAD);
+}
+
+static inline bool kc_task_on_cpu(const struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	return READ_ONCE(task->on_cpu);
+#else
+	return task == current;
+#endif
+}
+
+/*
+ * kc_task_is_throttled() is for a preempted task, under its run queue's lock.
+ * kc_throttle_group() is equal for the tasks that are throttled along with it.
+ */
+#if defined(KC_HAVE_TASK_THROTTLED) /* since 6.18, each task stops itself */
+static inline bool kc_task_is_throttled(const struct task_struct *task)
+{
+	return task->throttled;
+}
+
+static inline const void *kc_throttle_group(const struct task_struct *task)
+{
+	return task;
+}
+#elif defined(CONFIG_CFS_BANDWIDTH) /* the group leaves its parent's queue */
+static inline bool kc_task_is_throttled(const struct task_struct *task)
+{
+	const struct sched_entity *entity = &task->se;
+
+	if (!entity->on_rq)
+		return false;
+	while (entity && entity->on_rq)
+		entity = entity->parent;
+	return entity;
+}
+
+static inline const void *kc_throttle_group(const struct task_struct *task)
+{
+	return task->se.parent;
+}
+#else
+static inline bool kc_task_is_throttled(const struct task_struct *task)
+{
+	return false;
+}
+
+static inline const void *kc_throttle_group(const struct task_struct *task)
+{
+	return task;
+}
+#endif
+
+/* One that runs in the interrupt itself, on PREEMPT_RT too. */
+static inline void kc_init_hard_irq_work(struct irq_work *work,
+					 void (*function)(struct irq_work *))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(function);
+#else
+	init_irq_work(work, function);
+#endif
+}
+
+#endif

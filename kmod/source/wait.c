@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "wait" source: its life, and the samples that the probes ask for. */
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "compat/sched.h"
+#include "source/throttle.h"
+#include "source/wait.h"
+
+/* A wake-up's id is its CPU, and a count below that. */
+#define KC_WAKEUP_CPU_SHIFT 48
+
+static void kc_describe_waker(struct kc_wait *wait,
+			      const struct kc_clock *clock)
+{
+	wait->header.flags |= KC_WAIT_WOKEN;
+	if (clock->uninterruptible)
+		wait->header.flags |= KC_WAIT_UNINTERRUPTIBLE;
+	wait->woken = min(clock->woken, wait->end);
+	wait->wakeup = clock->wakeup;
+	wait->waker_context = clock->waker_context;
+	if (wait->waker_context != KC_CONTEXT_KERNEL)
+		return;
+
+	wait->waker_pid = clock->waker_pid;
+	wait->waker_tid = clock->waker_tid;
+	memcpy(wait->waker_comm, clock->waker_comm,
+	       strnlen(clock->waker_comm, KC_NAME_LEN - 1));
+}
+
+void kc_wait_describe(struct kc_wait *wait, const struct kc_waits *waits,
+		      const struct kc_clock *clock,
+		      const struct task_struct *task, u64 now)
+{
+	const void *lock = READ_ONCE(clock->kernel_lock);
+	struct mm_struct *mm = READ_ONCE(task->mm);
+	u64 start = min(READ_ONCE(clock->since), now);
+
+	*wait = (struct kc_wait){
+		.header = { sizeof(*wait), KC_SECTION_WAIT },
+		.start = start,
+		.woken = start,
+		.end = now,
+		.first_try = clock->place == KC_ASLEEP ?
+				     min(clock->first_try, start) :
+				     start,
+	};
+	if (kc_clock_was_woken(clock))
+		kc_describe_waker(wait, clock);
+	if (lock)
+		wait->kernel_lock =
+			siphash_1u64((unsigned long)lock, &waits->secret);
+	if (mm && lock == &mm->mmap_lock)
+		wait->header.flags |= KC_WAIT_MMAP_LOCK;
+}
+
+struct kc_trigger kc_wait_trigger(const struct kc_waits *waits,
+				  const struct kc_wait *wait)
+{
+	u64 futex = kc_futex_of(&wait->syscall);
+
+	return (struct kc_trigger){
+		.time = wait->end,
+		.weight = wait->blocked_weight + wait->ready_weight,
+		.section = &wait->header,
+		.side = { futex, futex ? KC_FUTEX_BYTES : 0 },
+		.event = waits->event->spec.id,
+	};
+}
+
+/* @regs is NULL if the thread has left before its sample could be taken. */
+static void kc_sample_sleeper(struct kc_wait_cpu *cpu, struct pt_regs *regs)
+{
+	struct kc_trigger trigger;
+
+	cpu->sleeper.pending = false;
+	if (regs && !user_mode(regs))
+		kc_read_syscall(current, &cpu->wait.syscall);
+	else
+		cpu->wait.syscall.number = -1;
+
+	trigger = kc_wait_trigger(cpu->waits, &cpu->wait);
+	trigger.regs = regs;
+	trigger.throttled = cpu->sleeper.throttled;
+	if (regs)
+		kc_capture(cpu->waits->event->scope, cpu->stream, &trigger);
+	else
+		kc_stream_lose(cpu->stream, &trigger);
+}
+
+static void kc_sample_waker(struct kc_wait_cpu *cpu, struct pt_regs *regs)
+{
+	const struct kc_event *event = cpu->waits->event;
+	struct kc_trigger trigger = {
+		.regs = regs,
+		.time = cpu->waker.time,
+		.section = &cpu->wakeup.header,
+		.event = event->spec.id,
+	};
+
+	cpu->waker.pending = false;
+	if (cpu->waker_context != KC_CONTEXT_KERNEL)
+		kc_capture_interrupt(event->scope, cpu->stream, &trigger,
+				     cpu->waker_context, &cpu->waker_frames);
+	else if (regs)
+		kc_capture_anyone(event->scope, cpu->stream, &trigger);
+	else
+		kc_stream_lose(cpu->stream, &trigger);
+}
+
+/* Doubles the period while samples come faster than the CPU can afford. */
+static void kc_wait_pace(struct kc_wait_cpu *cpu, u64 now)
+{
+	struct kc_waits *waits = cpu->waits;
+	unsigned int slowdown = READ_ONCE(waits->slowdown);
+	u64 interval = kc_elapsed(cpu->last_sample, now);
+
+	cpu->last_sample = now;
+	if (interval >= kc_throttle_floor() || READ_ONCE(waits->pressed))
+		return;
+	WRITE_ONCE(waits->pressed, true);
+	if (waits->period << (slowdown + 1) <= waits->look_after)
+		WRITE_ONCE(waits->slowdown, slowdown + 1);
+}
+
+/* Hard interrupt context, with none of the scheduler's locks held. */
+static void kc_wait_work(struct irq_work *work)
+{
+	struct kc_wait_cpu *cpu = container_of(work, struct kc_wait_cpu, work);
+	u64 start = ktime_get_mono_fast_ns();
+	bool sleeper = cpu->sleeper.pending && cpu->sleeper.task == current;
+	bool waker = cpu->waker.pending && cpu->waker.task == current;
+	struct pt_regs *regs = sleeper || waker ? kc_arch_interrupted_regs() :
+						  NULL;
+
+	if (cpu->sleeper.pending)
+		kc_sample_sleeper(cpu, sleeper ? regs : NULL);
+	if (cpu->waker.pending)
+		kc_sample_waker(cpu, waker ? regs : NULL);
+	kc_wait_pace(cpu, kc_event_charge(cpu->waits->event, cpu->stream, start,
+					  false));
+}
+
+static void kc_make_due(struct kc_wait_cpu *cpu, struct kc_due *due,
+			const struct task_struct *task, u64 now)
+{
+	*due = (struct kc_due){
+		.pending = true,
+		.task = task,
+		.time = now,
+		.throttled = READ_ONCE(cpu->waits->slowdown),
+	};
+	irq_work_queue(&cpu->work);
+}
+
+struct kc_wait *kc_note_sleeper(struct kc_wait_cpu *cpu,
+				const struct task_struct *task, u64 now)
+{
+	if (!READ_ONCE(cpu->stream))
+		return NULL;
+	if (cpu->sleeper.pending)
+		kc_sample_sleeper(cpu, NULL);
+	kc_make_due(cpu, &cpu->sleeper, task, now);
+	return &cpu->wait;
+}
+
+/* An interrupt's frames are gone by the time that the next one comes. */
+u64 kc_note_waker(struct kc_wait_cpu *cpu, enum kc_context context, u64 now)
+{
+	const struct task_struct *task = in_task() ? current : NULL;
+
+	if (!READ_ONCE(cpu->stream))
+		return 0;
+	if (cpu->waker.pending) {
+		if (cpu->waker.task == task && cpu->waker_context == context)
+			return cpu->wakeup.id;
+		return 0;
+	}
+
+	cpu->wakeup.id++;
+	cpu->waker_context = context;
+	if (task) {
+		kc_read_syscall(current, &cpu->wakeup.syscall);
+	} else {
+		cpu->wakeup.syscall = (struct kc_syscall){ .number = -1 };
+		kc_arch_unwind_interrupt(&cpu->waker_frames);
+	}
+	kc_make_due(cpu, &cpu->waker, task, now);
+	return cpu->wakeup.id;
+}
+
+static int kc_wait_check(const struct kc_event *event)
+{
+	const struct kc_event_spec *spec = &event->spec;
+
+	if (spec->type || spec->breakpoint_type || spec->config[1] ||
+	    spec->config[2])
+		return -EINVAL;
+	if (spec->period < KC_MIN_TIMER_PERIOD_NS ||
+	    spec->config[0] < KC_MIN_LOOK_NS || spec->config[0] > KC_MAX_PERIOD)
+		return -ERANGE;
+	return event->scope->has_waits ? -EEXIST : 0;
+}
+
+static void kc_wait_init_cpu(struct kc_waits *waits, unsigned int number)
+{
+	struct kc_wait_cpu *cpu = per_cpu_ptr(waits->event->state, number);
+
+	cpu->waits = waits;
+	cpu->pause.to = 1;
+	cpu->wakeup = (struct kc_wakeup){
+		.header = { sizeof(cpu->wakeup), KC_SECTION_WAKEUP },
+		.id = (u64)number << KC_WAKEUP_CPU_SHIFT,
+	};
+	prandom_seed_state(&cpu->random, get_random_u64());
+	kc_init_hard_irq_work(&cpu->work, kc_wait_work);
+}
+
+static int kc_wait_attach(struct kc_event *event)
+{
+	int err = kc_wait_check(event);
+	struct kc_waits *waits;
+	unsigned int cpu;
+
+	if (err)
+		return err;
+	waits = kzalloc(sizeof(*waits), GFP_KERNEL);
+	if (!waits)
+		return -ENOMEM;
+	err = kc_wait_probes_get();
+	if (err) {
+		kfree(waits);
+		return err;
+	}
+
+	waits->event = event;
+	waits->period = event->spec.period;
+	waits->look_after = event->spec.config[0];
+	get_random_bytes(&waits->secret, sizeof(waits->secret));
+	kc_watchdog_init(waits);
+	for_each_possible_cpu(cpu)
+		kc_wait_init_cpu(waits, cpu);
+	event->waits = waits;
+	event->scope->has_waits = true;
+	return 0;
+}
+
+static int kc_wait_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_wait_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
+
+	/* The probes are not bound to a CPU, and may be running there. */
+	smp_store_release(&cpu->stream, stream);
+	return 0;
+}
+
+static void kc_wait_begin(struct kc_event *event)
+{
+	kc_threads_start_clocks(&event->scope->threads, event->waits);
+	kc_watchdog_start(event->waits);
+}
+
+static void kc_wait_detach(struct kc_event *event)
+{
+	struct kc_threads *threads = &event->scope->threads;
+	struct kc_wait_cpu *cpu;
+	unsigned int number;
+
+	if (threads->waits) {
+		kc_watchdog_stop(event->waits);
+		WRITE_ONCE(threads->waits, NULL);
+		/* The probes run with preemption off. */
+		synchronize_rcu();
+		for_each_possible_cpu(number) {
+			cpu = per_cpu_ptr(event->state, number);
+			irq_work_sync(&cpu->work);
+		}
+	}
+	kc_wait_probes_put();
+	kfree(event->waits);
+}
+
+const struct kc_source kc_source_wait = {
+	.name = "wait",
+	.unit = KC_UNIT_NANOSECONDS,
+	.feature = KC_FEATURE_WAITS,
+	.default_period = NSEC_PER_SEC / 99,
+	.state_size = sizeof(struct kc_wait_cpu),
+	.attach = kc_wait_attach,
+	.begin = kc_wait_begin,
+	.detach = kc_wait_detach,
+	.start = kc_wait_start,
+};

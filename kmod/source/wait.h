@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The "wait" source, in three parts:
+ *
+ *	wait_probes.c	keeps each thread's clock, and takes notes
+ *	wait.c		turns notes into samples, once the scheduler has let go
+ *	wait_watchdog.c	looks at the threads that are still waiting
+ */
+#ifndef KC_WAIT_H
+#define KC_WAIT_H
+
+#include <linux/irq_work.h>
+#include <linux/prandom.h>
+#include <linux/siphash.h>
+#include <linux/workqueue.h>
+
+#include "target/table.h"
+#include "source/source.h"
+
+/* One session's "wait" event. */
+struct kc_waits {
+	struct kc_event *event;
+	u64 period;
+	u64 look_after;
+	/* While throttled, the period is 1 << @slowdown times as long. */
+	unsigned int slowdown;
+	bool pressed; /* some CPU was over its share since the last scan */
+	siphash_key_t secret; /* hides the addresses of kernel locks */
+
+	struct delayed_work watchdog;
+	bool stopping;
+	struct kc_snapshot snapshot; /* the watchdog's */
+};
+
+/* A sample that is due when this CPU next takes interrupts. */
+struct kc_due {
+	bool pending;
+	const struct task_struct *task; /* only to compare with current */
+	u64 time;
+	bool throttled;
+};
+
+/* The event's state on one CPU, changed only with interrupts off. */
+struct kc_wait_cpu {
+	struct kc_waits *waits;
+	struct kc_stream *stream; /* NULL until the CPU has its ring */
+	struct irq_work work;
+	struct rnd_state random;
+	u64 last_sample;
+
+	/* The last time that a cgroup ran out of its quota here. */
+	struct {
+		const void *group;
+		u64 from;
+		u64 to; /* 0 while it lasts */
+	} pause;
+
+	struct kc_due sleeper;
+	struct kc_wait wait;
+
+	struct kc_due waker;
+	struct kc_wakeup wakeup;
+	enum kc_context waker_context;
+	struct kc_frames waker_frames; /* of an interrupt */
+};
+
+/* Preemption must be off. */
+static inline struct kc_wait_cpu *kc_wait_cpu(const struct kc_waits *waits)
+{
+	return this_cpu_ptr(waits->event->state);
+}
+
+static inline bool kc_clock_was_woken(const struct kc_clock *clock)
+{
+	return READ_ONCE(clock->woken) > READ_ONCE(clock->since);
+}
+
+/* wait_probes.c. The first two may sleep. */
+
+int kc_wait_probes_get(void);
+void kc_wait_probes_put(void);
+
+/* The futex that @syscall waits on, or 0. Safe in any context. */
+u64 kc_futex_of(const struct kc_syscall *syscall);
+
+/* wait.c. These are safe under the scheduler's locks, but not in an NMI. */
+
+/* Describes the wait of @task, whose clock is @clock, as of @now. */
+void kc_wait_describe(struct kc_wait *wait, const struct kc_waits *waits,
+		      const struct kc_clock *clock,
+		      const struct task_struct *task, u64 now);
+/* A trigger for @wait, whose system call has been filled in. */
+struct kc_trigger kc_wait_trigger(const struct kc_waits *waits,
+				  const struct kc_wait *wait);
+/* Has @task, which is coming onto this CPU, sampled for the wait it returns. */
+struct kc_wait *kc_note_sleeper(struct kc_wait_cpu *cpu,
+				const struct task_struct *task, u64 now);
+/* Has current, or the interrupt that it is in, sampled. Returns the id. */
+u64 kc_note_waker(struct kc_wait_cpu *cpu, enum kc_context context, u64 now);
+
+/* wait_watchdog.c. These may sleep. */
+
+void kc_watchdog_init(struct kc_waits *waits);
+void kc_watchdog_start(struct kc_waits *waits);
+/* Takes a last look at every thread that waits. */
+void kc_watchdog_stop(struct kc_waits *waits);
+
+#endif

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Looks at the threads that are still waiting. It runs in a kernel thread, and
+ * takes no lock that a target can hold while it is stuck.
+ */
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/task.h>
+
+#include "compat/sched.h"
+#include "target/remote.h"
+#include "source/throttle.h"
+#include "source/wait.h"
+
+#define KC_SCANS_PER_LOOK 4
+/* Also the time for which a slowdown lasts, so scans must not be rare. */
+#define KC_LONGEST_REST_NS (50 * NSEC_PER_MSEC)
+
+/* When the thread fell asleep or, if it has been woken, when that was. */
+static u64 kc_part_start(const struct kc_clock *clock)
+{
+	return max(READ_ONCE(clock->since), READ_ONCE(clock->woken));
+}
+
+static bool kc_is_overdue(const struct kc_clock *clock, u64 patience, u64 now)
+{
+	enum kc_place place = READ_ONCE(clock->place);
+	u64 first_try = READ_ONCE(clock->first_try);
+	u64 start = kc_part_start(clock);
+
+	if (place == KC_ON_CPU)
+		return false;
+	if (READ_ONCE(clock->look_asked))
+		return true;
+	if (clock->looked != start && kc_elapsed(start, now) >= patience)
+		return true;
+	return place == KC_ASLEEP && clock->looked_first_try != first_try &&
+	       kc_elapsed(first_try, now) >= patience;
+}
+
+static bool kc_is_blocked(const struct kc_clock *clock,
+			  const struct kc_snapshot *snapshot)
+{
+	return snapshot->state != TASK_RUNNING && !kc_clock_was_woken(clock) &&
+	       (clock->place == KC_ASLEEP || clock->place == KC_UNSEEN);
+}
+
+static void kc_describe_ongoing(struct kc_wait *wait,
+				const struct kc_waits *waits,
+				const struct kc_clock *clock)
+{
+	const struct kc_snapshot *snapshot = &waits->snapshot;
+
+	kc_wait_describe(wait, waits, clock, snapshot->task,
+			 ktime_get_mono_fast_ns());
+	wait->header.flags |= KC_WAIT_ONGOING;
+	wait->syscall = snapshot->syscall;
+	if (kc_is_blocked(clock, snapshot)) {
+		wait->woken = wait->end;
+		if (kc_state_is_uninterruptible(snapshot->state))
+			wait->header.flags |= KC_WAIT_UNINTERRUPTIBLE;
+	} else if (clock->place == KC_THROTTLED) {
+		wait->throttled = wait->end - wait->woken;
+	}
+}
+
+/* With @last, a look that finds no room is lost, and weighs all of its wait. */
+static int kc_write_look(struct kc_waits *waits,
+			 const struct kc_thread_view *view, bool last)
+{
+	struct kc_trigger trigger;
+	struct kc_stream *stream;
+	struct kc_wait wait;
+	int err = -EAGAIN;
+
+	preempt_disable();
+	stream = READ_ONCE(kc_wait_cpu(waits)->stream);
+	kc_describe_ongoing(&wait, waits, view->clock);
+	trigger = kc_wait_trigger(waits, &wait);
+	if (stream)
+		err = kc_capture_absent(waits->event->scope, stream, &trigger,
+					view, &waits->snapshot);
+	if (err == -ENOSPC && last) {
+		trigger.weight = wait.end - wait.start;
+		kc_stream_lose(stream, &trigger);
+	}
+	if (stream)
+		local64_add(kc_elapsed(wait.end, ktime_get_mono_fast_ns()),
+			    &stream->busy_ns);
+	preempt_enable();
+	return err;
+}
+
+static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
+			   const struct kc_thread_view *view, bool last)
+{
+	struct mm_struct *mm;
+	int err;
+
+	if (!kc_snapshot_take(&waits->snapshot, task))
+		return -EAGAIN;
+
+	/* Should it exec before this, it has run, and the sample is dropped. */
+	mm = get_task_mm(task);
+	if (mm)
+		kthread_use_mm(mm);
+	err = kc_write_look(waits, view, last);
+	if (mm) {
+		kthread_unuse_mm(mm);
+		mmput(mm);
+	}
+	return err;
+}
+
+/* A sleeper that has been looked at costs nothing more until it is woken. */
+static void kc_watchdog_rest(struct kc_thread *thread, u64 start)
+{
+	clear_bit(thread - thread->owner->pool, thread->owner->restless);
+	/* The bit before the times; pairs with kc_wake(). */
+	smp_mb__after_atomic();
+	if (kc_part_start(&thread->clock) != start ||
+	    READ_ONCE(thread->clock.look_asked))
+		kc_thread_stir(thread);
+}
+
+static int kc_look(struct kc_waits *waits, struct kc_thread *thread, bool last)
+{
+	struct kc_clock *clock = &thread->clock;
+	u64 start = kc_part_start(clock), before = clock->looked;
+	u64 first_try = READ_ONCE(clock->first_try);
+	struct kc_thread_view view;
+	struct task_struct *task = kc_thread_get_task(thread, &view);
+	bool blocked;
+	int err;
+
+	if (!task)
+		return -ESRCH;
+
+	/* First, so that whatever is looked at has its end sampled too. */
+	WRITE_ONCE(clock->looked, start);
+	err = kc_look_at_task(waits, task, &view, last);
+	blocked = kc_is_blocked(clock, &waits->snapshot);
+	put_task_struct(task);
+	if (err) {
+		WRITE_ONCE(clock->looked, before);
+		return err;
+	}
+
+	clock->looked_first_try = first_try;
+	WRITE_ONCE(clock->look_asked, false);
+	if (blocked)
+		kc_watchdog_rest(thread, start);
+	return 0;
+}
+
+/* False: the ring is full, and the rest must wait for the collector. */
+static bool kc_scan(struct kc_waits *waits, bool last)
+{
+	struct kc_threads *threads = &waits->event->scope->threads;
+	u64 patience = last ? 0 : waits->look_after;
+	u64 now = ktime_get_mono_fast_ns();
+	struct kc_thread *thread;
+	unsigned int index;
+
+	for_each_set_bit(index, threads->restless, READ_ONCE(threads->touched))
+	{
+		thread = &threads->pool[index];
+		if (!kc_thread_waits(thread))
+			continue;
+		if (kc_is_overdue(&thread->clock, patience, now) &&
+		    kc_look(waits, thread, last) == -ENOSPC && !last)
+			return false;
+		if (READ_ONCE(thread->clock.place) == KC_ON_CPU)
+			WRITE_ONCE(thread->clock.look_asked, false);
+		cond_resched();
+	}
+	return true;
+}
+
+static void kc_watchdog_relax(struct kc_waits *waits)
+{
+	unsigned int slowdown = READ_ONCE(waits->slowdown);
+
+	if (slowdown && !READ_ONCE(waits->pressed))
+		WRITE_ONCE(waits->slowdown, slowdown - 1);
+	WRITE_ONCE(waits->pressed, false);
+}
+
+static void kc_watchdog_work(struct work_struct *work)
+{
+	struct kc_waits *waits =
+		container_of(to_delayed_work(work), struct kc_waits, watchdog);
+	u64 rest = min_t(u64, waits->look_after / KC_SCANS_PER_LOOK,
+			 KC_LONGEST_REST_NS);
+	unsigned int percent = kc_throttle_percent();
+	u64 start = ktime_get_mono_fast_ns();
+	u64 spent;
+
+	if (READ_ONCE(waits->stopping)) {
+		kc_scan(waits, true);
+		return;
+	}
+	kc_watchdog_relax(waits);
+	if (!kc_scan(waits, false))
+		rest = 0;
+
+	/* Like sampling, it keeps under its share of a CPU. */
+	spent = kc_elapsed(start, ktime_get_mono_fast_ns());
+	rest = max(rest,
+		   min_t(u64, spent * (100 - percent) / percent, NSEC_PER_SEC));
+	/* A timer of so many jiffies takes up to one more. */
+	queue_delayed_work(kc_remote_queue, &waits->watchdog,
+			   max(nsecs_to_jiffies(rest), 2UL) - 1);
+}
+
+void kc_watchdog_init(struct kc_waits *waits)
+{
+	INIT_DELAYED_WORK(&waits->watchdog, kc_watchdog_work);
+}
+
+void kc_watchdog_start(struct kc_waits *waits)
+{
+	queue_delayed_work(kc_remote_queue, &waits->watchdog, 1);
+}
+
+void kc_watchdog_stop(struct kc_waits *waits)
+{
+	cancel_delayed_work_sync(&waits->watchdog);
+	WRITE_ONCE(waits->stopping, true);
+	queue_delayed_work(kc_remote_queue, &waits->watchdog, 0);
+	flush_delayed_work(&waits->watchdog);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Probes on the kernel's tracepoints. A set of them is registered once for all
+ * sessions, and only while one needs it. Every function may sleep.
+ */
+#ifndef KC_HOOKS_H
+#define KC_HOOKS_H
+
+#include <linux/tracepoint.h>
+
+struct kc_hook {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+};
+
+struct kc_hooks {
+	struct kc_hook *list;
+	unsigned int count;
+	unsigned int users;
+};
+
+#define KC_HOOKS(array)                                     \
+	{                                                   \
+		.list = (array), .count = ARRAY_SIZE(array) \
+	}
+
+int kc_hooks_get(struct kc_hooks *hooks);
+void kc_hooks_put(struct kc_hooks *hooks);
+
+/* Waits until no task is in a probe. */
+void kc_hooks_exit(void);
+
+#endif

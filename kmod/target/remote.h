@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The kernel threads that look into targets. Only a kernel thread can borrow an
+ * address space, and so read it without its mmap_lock.
+ */
+#ifndef KC_REMOTE_H
+#define KC_REMOTE_H
+
+#include <linux/workqueue.h>
+
+extern struct workqueue_struct *kc_remote_queue;
+
+int kc_remote_init(void);
+void kc_remote_exit(void);
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The entries of the thread table, for the scheduler's probes, which cannot
+ * afford a call to find that a task has none. Unless they say otherwise, these
+ * functions are safe in any context, and need preemption off.
+ */
+#ifndef KC_TABLE_H
+#define KC_TABLE_H
+
+#include <linux/hash.h>
+#include <linux/rculist_nulls.h>
+
+#include "target/thread.h"
+
+#define KC_TABLE_BITS 14
+
+/*
+ * An entry is in one of four states:
+ *
+ *	untouched	beyond its owner's touched
+ *	live		in the table, and not in the list of spare entries
+ *	exited		in the table, and towards the end of that list
+ *	free		not in the table, and at the front of that list
+ */
+struct kc_thread {
+	struct hlist_nulls_node node;
+	struct task_struct *task; /* NULL while not in the table */
+	struct kc_threads *owner;
+	u32 flags;		/* KC_TARGET_* */
+	u32 version;		/* odd while view.memory changes */
+	struct list_head spare; /* empty while the thread lives */
+	struct kc_clock clock;
+	struct kc_thread_view view;
+};
+
+/*
+ * Entries are reused without a grace period, lest a storm of short threads
+ * drain the pool. Each chain ends in its own number, by which a reader notices
+ * that an entry has led it into another chain.
+ */
+extern struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
+
+static inline unsigned int kc_bucket(const struct task_struct *task)
+{
+	return hash_ptr(task, KC_TABLE_BITS);
+}
+
+/* False is certain. */
+static inline bool kc_may_be_followed(const struct task_struct *task)
+{
+	return !is_a_nulls(READ_ONCE(kc_table[kc_bucket(task)].first));
+}
+
+/* The entry of @task that follows @thread, or the first for NULL. */
+static __always_inline struct kc_thread *
+kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
+{
+	unsigned int bucket = kc_bucket(task);
+	struct hlist_nulls_node *pos =
+		thread ? READ_ONCE(thread->node.next) :
+			 READ_ONCE(kc_table[bucket].first);
+
+	for (;;) {
+		for (; !is_a_nulls(pos); pos = READ_ONCE(pos->next)) {
+			thread = hlist_nulls_entry(pos, struct kc_thread, node);
+			/* Pairs with the release in kc_thread_publish(). */
+			if (smp_load_acquire(&thread->task) == task)
+				return thread;
+		}
+		if (likely(get_nulls_value(pos) == bucket))
+			return NULL;
+		pos = READ_ONCE(kc_table[bucket].first);
+	}
+}
+
+/* One for each session that follows @task. Rarely, one comes twice. */
+#define kc_for_each_entry(thread, task)                  \
+	for (thread = kc_next_entry(NULL, task); thread; \
+	     thread = kc_next_entry(thread, task))
+
+/* The "wait" event that keeps the thread's clock, or NULL. */
+static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread)
+{
+	if (!list_empty(&thread->spare) ||
+	    (READ_ONCE(thread->flags) & KC_TARGET_FROM_EXEC))
+		return NULL;
+	/* Pairs with the release in kc_threads_start_clocks(). */
+	return smp_load_acquire(&thread->owner->waits);
+}
+
+/* Has the watchdog visit the thread again. */
+static inline void kc_thread_stir(struct kc_thread *thread)
+{
+	set_bit(thread - thread->owner->pool, thread->owner->restless);
+}
+
+/* Process context. A reference to its task, or NULL if that has exited. */
+struct task_struct *kc_thread_get_task(struct kc_thread *thread,
+				       struct kc_thread_view *view);
+
+#endif

@@ -1,0 +1,391 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "wait" source, and reading a target that is stuck. */
+#include <linux/futex.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "lib/selftest.h"
+
+#define NEVER (1000 * SEC)
+#define HOLDER "/sys/module/holder/parameters/lock"
+#define GROUP "/sys/fs/cgroup/wait_test"
+
+/* The table is slow to read, and each test is a child that can inherit it. */
+static void __attribute__((constructor)) read_symbols_once(void)
+{
+	load_kernel_symbols();
+}
+
+static void await_wait(struct session *session, struct sample *sample,
+		       pid_t tid, bool ongoing, const char *function)
+{
+	uint64_t deadline = now() + PATIENCE;
+
+	do {
+		CHECK(now() < deadline);
+		session_wait(session, sample);
+	} while (!sample->wait || sample->fixed->tid != (uint32_t)tid ||
+		 !(sample->wait->header.flags & KC_WAIT_ONGOING) == ongoing ||
+		 sample_find_frame(sample, function) < 0);
+}
+
+TEST(wait_events_are_checked)
+{
+	struct kc_event_spec spec = wait_event(MSEC, SEC);
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(ERANGE, session_add_event(&session, wait_event(USEC, SEC)));
+	EXPECT_EQ(ERANGE,
+		  session_add_event(&session,
+				    wait_event(MSEC, KC_MIN_LOOK_NS - 1)));
+	spec.config[1] = 1;
+	EXPECT_EQ(EINVAL, session_add_event(&session, spec));
+	EXPECT_EQ(0, session_add_event(&session, wait_event(MSEC, SEC)));
+	EXPECT_EQ(EEXIST, session_add_event(&session, wait_event(MSEC, SEC)));
+}
+
+static int channel[2];
+
+static void body_reads(struct mailbox *box)
+{
+	char byte;
+
+	while (read(channel[0], &byte, 1) == 1)
+		box->done++;
+}
+
+TEST(long_wait_is_seen_while_it_lasts_and_then_with_its_waker)
+{
+	uint64_t before, after, start, wakeup = 0, waker_id = 0;
+	struct session session;
+	struct sample sample;
+	struct target target;
+
+	ASSERT_EQ(0, pipe(channel));
+	target = target_start(body_reads, NULL);
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 20 * MSEC),
+		    target.pid, 0);
+	do
+		await_wait(&session, &sample, target.pid, true, "pipe_read");
+	while (sample.wait->woken != sample.wait->end);
+	start = sample.wait->start;
+	EXPECT_LE(20 * MSEC, sample.wait->end - start);
+	EXPECT_EQ(KC_WAIT_ONGOING, sample.wait->header.flags);
+	EXPECT_EQ(SYS_read, sample.wait->syscall.number);
+	EXPECT_EQ(channel[0], sample.wait->syscall.args[0]);
+	EXPECT_EQ(0, sample.flags);
+	EXPECT_LT(0, sample.stack_bytes);
+	EXPECT_LT(0, sample_find_frame(&sample,
+				       RED_ZONE ? "entry_SYSCALL" : "el0"));
+
+	pause_for(200 * MSEC);
+	EXPECT_FALSE(session_next(&session, &sample));
+	before = now();
+	ASSERT_EQ(1, write(channel[1], "", 1));
+	after = now();
+	while (!wakeup || !waker_id) {
+		session_wait(&session, &sample);
+		if (sample.wakeup) {
+			waker_id = sample.wakeup->id;
+			EXPECT_EQ(getpid(), sample.fixed->tid);
+			EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
+			EXPECT_EQ(SYS_write, sample.wakeup->syscall.number);
+			EXPECT_LE(0, sample_find_frame(&sample, "pipe_write"));
+			EXPECT_EQ(-1, sample_find_frame(&sample, "[kcollect]"));
+		} else if (!(sample.wait->header.flags & KC_WAIT_ONGOING)) {
+			ASSERT_EQ(start, sample.wait->start);
+			wakeup = sample.wait->wakeup;
+			ASSERT_NE(0, wakeup);
+			EXPECT_LE(before, sample.wait->woken);
+			EXPECT_GE(after, sample.wait->woken);
+			EXPECT_EQ(sample.wait->end - start,
+				  sample.fixed->weight);
+			EXPECT_EQ(getpid(), sample.wait->waker_tid);
+			EXPECT_STREQ("wait_test", sample.wait->waker_comm);
+			EXPECT_LE(0, sample_find_frame(&sample, "pipe_read"));
+			EXPECT_EQ(-1, sample_find_frame(&sample, "[kcollect]"));
+			EXPECT_EQ(0, sample.flags);
+		}
+	}
+	EXPECT_EQ(wakeup, waker_id);
+}
+
+static void body_naps(struct mailbox *box)
+{
+	for (;;) {
+		pause_for((uintptr_t)box->address);
+		spin_for(100 * USEC);
+	}
+}
+
+TEST(timer_is_named_as_the_waker)
+{
+	pid_t pid = target_start(body_naps, (void *)(20 * MSEC)).pid;
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, NEVER), pid, 0);
+	do
+		session_wait(&session, &sample);
+	while (!sample.wakeup || sample.fixed->context == KC_CONTEXT_KERNEL);
+	EXPECT_EQ(0, sample.fixed->tid);
+	EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
+	EXPECT_LE(0, sample_find_frame(&sample, "hrtimer_wakeup"));
+	EXPECT_EQ(-1, sample_find_frame(&sample, "[kcollect]"));
+	EXPECT_EQ(-1, sample_find_frame(&sample, "do_idle"));
+}
+
+TEST(weights_and_running_time_add_up)
+{
+	pid_t pid = target_start(body_naps, (void *)(300 * USEC)).pid;
+	const uint64_t period = 20 * MSEC;
+	struct session session;
+	struct sample sample;
+	int64_t balance;
+
+	/* One CPU gives one ring, and so samples in their order. */
+	pin_to_cpu(0);
+	ASSERT_EQ(0, sched_setaffinity(pid, sizeof(long),
+				       (cpu_set_t *)&(long){ 1 }));
+	pause_for(50 * MSEC);
+	session_run(&session, DEFAULT_CONFIG, wait_event(period, period), pid,
+		    0);
+	await_wait(&session, &sample, pid, false, "");
+	balance = sample.wait->end - sample.times->running;
+	for (int i = 0; i < 50; i++) {
+		await_wait(&session, &sample, pid, false, "");
+		balance += sample.fixed->weight;
+		ASSERT_GT(2 * period, llabs((int64_t)(sample.wait->end -
+						      sample.times->running) -
+					    balance));
+	}
+	session_finish(&session);
+	EXPECT_EQ(0, session.stats.events[0].lost);
+}
+
+static int clone_nap(void *unused)
+{
+	pause_for(200 * MSEC);
+	return 0;
+}
+
+static void body_vforks(struct mailbox *box)
+{
+	static char stack[64 * KIB] __attribute__((aligned(16)));
+
+	while (clone(clone_nap, stack + sizeof(stack), CLONE_VFORK | SIGCHLD,
+		     NULL) > 0)
+		wait(NULL);
+}
+
+TEST(uninterruptible_wait_is_told_apart)
+{
+	pid_t pid = target_start(body_vforks, NULL).pid;
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 20 * MSEC), pid,
+		    0);
+	for (int ongoing = 0; ongoing < 2; ongoing++) {
+		do
+			await_wait(&session, &sample, pid, ongoing,
+				   "wait_for_completion");
+		while (sample.wait->woken == sample.wait->start);
+		EXPECT_TRUE(sample.wait->header.flags &
+			    KC_WAIT_UNINTERRUPTIBLE);
+	}
+}
+
+static void body_tries(struct mailbox *box)
+{
+	const struct timespec timeout = { .tv_nsec = 5 * MSEC };
+
+	for (;;)
+		syscall(SYS_futex, box->address, FUTEX_WAIT_PRIVATE,
+			*(int *)box->address, &timeout);
+}
+
+TEST(tries_on_one_futex_belong_together)
+{
+	unsigned char *futex = pattern_map(page_size()) + 64;
+	pid_t pid = target_start(body_tries, futex).pid;
+	const struct kc_user_memory *side;
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 15 * MSEC), pid,
+		    0);
+	do
+		await_wait(&session, &sample, pid, true, "futex");
+	while (sample.wait->first_try == sample.wait->start);
+	EXPECT_EQ(SYS_futex, sample.wait->syscall.number);
+	side = sample.runs[sample.nr_runs - 1];
+	EXPECT_EQ((uintptr_t)futex, side->address);
+	EXPECT_EQ(KC_FUTEX_BYTES, side->length);
+	EXPECT_TRUE(run_has_pattern(side));
+}
+
+static void body_limited(struct mailbox *box)
+{
+	CHECK(write_file(GROUP "/cgroup.procs", "0"));
+	body_spin(box);
+}
+
+TEST(throttled_time_is_told_apart)
+{
+	uint64_t throttled = 0, ready = 0;
+	struct session session;
+	struct sample sample;
+	struct target target;
+
+	ASSERT_TRUE(
+		write_file("/sys/fs/cgroup/cgroup.subtree_control", "+cpu"));
+	ASSERT_TRUE(!mkdir(GROUP, 0755) || errno == EEXIST);
+	ASSERT_TRUE(write_file(GROUP "/cpu.max", "10000 100000"));
+	target = target_start(body_limited, NULL);
+	target_tid(target);
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, NEVER),
+		    target.pid, 0);
+	while (ready < 2 * SEC) {
+		session_wait(&session, &sample);
+		throttled += sample.wait ? sample.wait->throttled : 0;
+		ready += sample.wait ? sample.wait->ready_weight : 0;
+	}
+	target_kill(target);
+	EXPECT_LT(ready / 2, throttled);
+	AWAIT(!rmdir(GROUP));
+}
+
+TEST(look_comes_on_request_and_at_the_stop)
+{
+	struct kc_thread_spec spec = { .flags = KC_THREAD_LOOK };
+	pid_t second = target_start(body_sleep, NULL).pid;
+	struct session session;
+	struct sample sample;
+	bool seen = false;
+
+	spec.tid = target_start(body_sleep, NULL).pid;
+	pause_for(200 * MSEC);
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, NEVER), spec.tid,
+		    0);
+	ASSERT_EQ(0, session_add_target(&session, second, 0));
+	for (int i = 0; i < 2; i++) {
+		ASSERT_EQ(0,
+			  session_request(&session, KC_IOC_SET_THREAD, &spec));
+		await_wait(&session, &sample, spec.tid, true, "");
+	}
+	ASSERT_EQ(0, session_request(&session, KC_IOC_STOP, NULL));
+	while (session_next(&session, &sample))
+		seen |= sample.fixed->tid == (uint32_t)second && sample.wait &&
+			(sample.wait->header.flags & KC_WAIT_ONGOING);
+	EXPECT_TRUE(seen);
+}
+
+#define SLEEPERS 40
+
+static void body_sleepers(struct mailbox *box)
+{
+	for (int i = 1; i < SLEEPERS; i++)
+		start_thread(thread_sleep, NULL);
+	box->tid = getpid();
+	body_sleep(box);
+}
+
+TEST(looks_wait_for_room_in_the_ring)
+{
+	struct target target = target_start(body_sleepers, NULL);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+	struct sample sample;
+
+	target_tid(target);
+	pause_for(300 * MSEC);
+	config.ring_bytes = 16 * KIB;
+	config.stack_bytes = KIB;
+	session_run(&session, config, wait_event(MSEC, MSEC), target.pid, 0);
+	pause_for(200 * MSEC);
+	for (int looks = 0; looks < SLEEPERS; looks += !!sample.wait)
+		session_wait(&session, &sample);
+	session_finish(&session);
+	EXPECT_EQ(0, session.stats.events[0].lost);
+}
+
+TEST(reads_are_checked)
+{
+	unsigned char *area = pattern_map(2 * page_size());
+	unsigned char bytes[16];
+	struct session session;
+	pid_t pid;
+
+	ASSERT_EQ(0, munmap(area + page_size(), page_size()));
+	pid = target_start(body_sleep, NULL).pid;
+	session_open(&session);
+	EXPECT_EQ(EBADFD, session_read(&session, pid, area, bytes, 1));
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(ESRCH, session_read(&session, pid, area, bytes, 1));
+	ASSERT_EQ(0, session_add_target(&session, pid, 0));
+
+	EXPECT_EQ(0,
+		  session_read(&session, pid, area + 3, bytes, sizeof(bytes)));
+	EXPECT_EQ(0, memcmp(area + 3, bytes, sizeof(bytes)));
+	EXPECT_EQ(EFAULT, session_read(&session, pid, area + page_size() - 8,
+				       bytes, sizeof(bytes)));
+	EXPECT_EQ(EFAULT,
+		  session_read(&session, pid, (void *)kernel_address("_stext"),
+			       bytes, 1));
+	EXPECT_EQ(EFAULT, session_read(&session, pid, area, NULL, 1));
+	EXPECT_EQ(ERANGE, session_read(&session, pid, area, bytes,
+				       KC_MAX_READ_BYTES + 1));
+	keep_capabilities(0);
+	EXPECT_EQ(EPERM, session_read(&session, pid, area, bytes, 1));
+}
+
+static void *thread_maps(void *data)
+{
+	struct mailbox *box = data;
+
+	box->tid = gettid();
+	for (;; pause_for(MSEC))
+		munmap(mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			    0),
+		       1);
+	return NULL;
+}
+
+static void body_holds_mmap_lock(struct mailbox *box)
+{
+	start_thread(thread_maps, box);
+	target_pause(box);
+	CHECK(write_file(HOLDER, "1"));
+}
+
+TEST(held_mmap_lock_stops_nothing)
+{
+	unsigned char *area = pattern_map(page_size());
+	struct target target = target_start(body_holds_mmap_lock, NULL);
+	struct session session, late;
+	pid_t tid = target_tid(target);
+	struct sample sample;
+	unsigned char byte;
+
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 50 * MSEC),
+		    target.pid, 0);
+	target_resume(target);
+	await_wait(&session, &sample, target.pid, true, "holder_lock");
+	AWAIT(session_read(&session, tid, NULL, NULL, 0) == EBUSY);
+	EXPECT_EQ(0, session_read(&session, tid, area + 5, &byte, 1));
+	EXPECT_EQ(area[5], byte);
+	EXPECT_EQ(EBUSY, session_read(&session, tid, NULL, &byte, 1));
+
+	session_run(&late, DEFAULT_CONFIG, wait_event(MSEC, 50 * MSEC),
+		    target.pid, 0);
+	await_wait(&late, &sample, tid, true, "down_write");
+	EXPECT_TRUE(sample.wait->header.flags & KC_WAIT_UNINTERRUPTIBLE);
+	EXPECT_LT(0, sample.stack_bytes);
+	session_finish(&late);
+	session_finish(&session);
+	target_kill(target);
+}
+
+TEST_HARNESS_MAIN
