@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import re
+import resource
 import signal
 import time
 from pathlib import Path
@@ -67,10 +68,9 @@ REFUSED = {
     "jfr": (b"FLR\0" + bytes(64), "is a JFR file"),
     "cut-gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged or incomplete gzip"),
     "overflow": (b"a 9223372036854775807\n" * 3, "add up to more than"),
-    "newer": (kcr.header(major=2), "version 2.0"),
-    "no-chunk": (kcr.header() + b"x" * 30, "damaged recording"),
-    "bad-reference": (kcr.header() + kcr.chunk(kcr.LAST, kcr.section(kcr.STACKS, [(1, 9)])),
-                      "damaged recording"),
+    "newer": (kcr.part(b"", version=(2, 0)), "version 2.0"),
+    "no-chunk": (kcr.part(b"")[:30], "damaged recording"),
+    "bad-reference": (kcr.part(kcr.section(kcr.STACKS, [(1, 9)])), "damaged recording"),
     "pprof": (b"\x0a\x02\x08\x09\x32\x00", "missing string"),
 }
 
@@ -90,7 +90,7 @@ def test_an_oversized_file_is_refused_unread(host):
 
 
 def test_the_first_releases_recording_still_opens(host):
-    """The fixture is what version 1.0 wrote of kcr.broker(). Never make it anew."""
+    """The fixture is kcr.broker() as version 1.0 appended it, in two chunks. Never make it anew."""
     figures = quality(host, FIXTURE)
     assert [figures[key] for key in ("samples", "truncated", "lost", "notes")] == [1050, 10, 3, []]
     assert as_text(host, FIXTURE, "--threads", "--lines", "--from", "3s").stdout == (
@@ -102,18 +102,55 @@ def test_the_first_releases_recording_still_opens(host):
 
 def test_what_a_later_release_adds_is_skipped(host):
     sections = kcr.section(99, [(1, 2)]) + kcr.broker().sections(more_cells=range(20))
-    later = kcr.header(minor=7) + kcr.chunk(42, b"anything") + kcr.chunk(kcr.LAST, sections)
-    job, expected = as_text(host, write(host, later)), as_text(host, FIXTURE)
+    later = (kcr.part(b"anything", kcr.STARTS_CHUNK, kind=42, version=(1, 7)) +
+             kcr.part(sections, kcr.ENDS_RECORDING | 64, number=1, version=(1, 7)))
+    job = as_text(host, write(host, later))
+    expected = as_text(host, kcr.broker().save(host.work / "now.kcr"))
     assert (job.stdout, job.stderr) == (expected.stdout, expected.stderr)
 
 
-def test_a_recording_survives_sigkill(host):
+def test_damage_is_reported_and_costs_one_chunk(host):
+    sections = kcr.broker().sections()
+    chunks = [kcr.part(sections, kcr.STARTS_CHUNK | kcr.ENDS_RECORDING * (i == 50), i, 1050 * i)
+              for i in range(51)]
+    size = len(chunks[0])
+    chunks[:50:2] = [bytes(size)] * 25
+    job = as_text(host, write(host, b"".join(chunks)))
+    assert Profile.parse(job.stdout).total == 26 * 1000
+    assert f"input is damaged from byte 0 to {size}, which cost 1050 samples" in job.stderr
+    assert "input has 5 more gaps, which cost 5250 samples" in job.stderr
+
+
+def start_recording(host):
+    """Return the job once run.kcr has samples."""
     target = host.start_workload("split")
-    job = host.record("--pid", target.pid, "-F", 499, "-o", "run.kcr")
+    job = host.start("env", f"TMPDIR={host.work}", host.collector, "--source", "perf", "--pid",
+                     target.pid, "-F", 499, "-o", "run.kcr")
     deadline = time.monotonic() + 120
     while not ((host.work / "run.kcr").exists() and quality(host, "run.kcr")["samples"]):
         assert job.status is None and time.monotonic() < deadline, job
         time.sleep(0.2)
+    return job
+
+
+def test_an_append_that_fails_in_the_middle_of_a_run(host):
+    job = start_recording(host)
+    finished = quality(host, "run.kcr")["samples"]
+    limit = (host.work / "run.kcr").stat().st_size + 100
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(job.pid, resource.RLIMIT_FSIZE, (limit, usual[1]))
+    job.expect("cannot write run.kcr: File too large; recording goes on")
+    resource.prlimit(job.pid, resource.RLIMIT_FSIZE, usual)
+    job.signal(signal.SIGINT)
+    saved = re.search(r"File too large; the profile was saved as (\S+)", job.wait(1).stderr)[1]
+    kept = quality(host, "run.kcr")
+    assert f"cut short or damaged at byte {limit - 100} of {limit}" in kept["notes"][-1]["text"]
+    assert finished <= kept["samples"] < summary.samples(job.stderr)
+    assert quality(host, saved)["samples"] == summary.samples(job.stderr)
+
+
+def test_a_recording_survives_sigkill(host):
+    job = start_recording(host)
     job.signal(signal.SIGKILL)
     job.wait(-signal.SIGKILL)
     read = as_text(host, "run.kcr")

@@ -6,7 +6,10 @@ import zlib
 
 (STRINGS, BINARIES, FUNCTIONS, FRAMES, THREADS, STACKS, ATTRIBUTES, NOTES, EVENTS, ORIGINS, META,
  LOSSES, SAMPLES, TOTALS) = range(1, 15)
-DATA, LAST = 1, 2
+DATA = 1
+STARTS_CHUNK, ENDS_RECORDING = 1, 2
+# The column of a section that holds differences.
+STARRED = {FUNCTIONS: 0, FRAMES: 1, STACKS: 1, ORIGINS: 2, SAMPLES: 1}
 KINDS = {"_[k]": 1, "_[j]": 2, "_[1]": 3, "_[0]": 4, "_[i]": 5}
 MARKER = 8
 SECOND = 10**9
@@ -28,19 +31,22 @@ def counted(body):
 
 
 def section(number, rows):
+    cells = list(zip(*rows))
+    if number in STARRED:
+        values = cells[STARRED[number]]
+        cells[STARRED[number]] = [zigzag(b - a) for a, b in zip((0, *values), values)]
     columns = [b"".join(cell if isinstance(cell, bytes) else varint(cell) for cell in column)
-               for column in zip(*rows)]
+               for column in cells]
     return varint(number) + counted(varint(len(rows)) + b"".join(map(counted, columns)))
 
 
-def header(major=1, minor=0):
-    return b"\x89KCR\r\n\x1a\n" + struct.pack("<HH", major, minor)
-
-
-def chunk(kind, plain):
-    body = zlib.compress(plain)
-    rest = struct.pack("<III", kind, len(body), len(plain)) + body
-    return struct.pack("<I", zlib.crc32(rest)) + rest
+def part(sections, flags=STARTS_CHUNK | ENDS_RECORDING, number=0, samples_before=0, kind=DATA,
+         version=(1, 0)):
+    body = zlib.compress(sections)
+    header = b"\x89KCR\r\n\x1a\n" + struct.pack(
+        "<HHIIIQIII", *version, kind, flags, number, samples_before, len(body), len(sections),
+        zlib.crc32(body))
+    return header + struct.pack("<I", zlib.crc32(header)) + body
 
 
 class Recording:
@@ -88,19 +94,13 @@ class Recording:
         tables = {number: list(rows) for number, rows in self.tables.items()}
         tables[STACKS] = [(number - parent, frame)
                           for number, (parent, frame) in enumerate(tables[STACKS], 1)]
-        stacks = [0, *(row[2] for row in tables[ORIGINS])]
-        tables[ORIGINS] = [(event, thread, zigzag(stack - previous), attributes) for
-                           (event, thread, stack, attributes), previous
-                           in zip(tables[ORIGINS], stacks)]
-        times = [0, *(time for _, time in self.samples)]
         tables[META], tables[LOSSES] = [meta], [(0, 3, 3 * PERIOD)]
-        tables[SAMPLES] = [(origin, zigzag(time - previous), 0, 0, 1)
-                           for (origin, time), previous in zip(self.samples, times)]
+        tables[SAMPLES] = [(origin, time, 0, 0, 1) for origin, time in self.samples]
         return b"".join(section(number, [(*row, *more_cells) for row in rows])
                         for number, rows in tables.items() if rows)
 
     def save(self, path):
-        path.write_bytes(header() + chunk(LAST, self.sections()))
+        path.write_bytes(part(self.sections()))
         return path
 
 

@@ -79,30 +79,7 @@ TEST(light_stacks_are_not_all_rounded_away)
 		   "b 1\nd 1\nf 1\n");
 }
 
-TEST(recordings_lose_nothing)
-{
-	for (int round = 0; round < 30; round++) {
-		struct kc_profile *profile __autoprofile =
-			random_profile(test_below(300), test_below(300));
-		struct kc_profile *copy __autoprofile = NULL;
-
-		profile->events.items[1].lost = 5;
-		profile->events.items[1].lost_weight = 77;
-		profile->meta.host = kc_intern_string(profile, "host");
-		profile->meta.start_clock = test_random();
-		copy = round_trip(&kc_format_kcr, profile);
-		check_same_samples(profile, copy);
-		CHECK(!memcmp(&copy->meta.start_epoch,
-			      &profile->meta.start_epoch, 3 * sizeof(u64)));
-		CHECK_TEXT(kc_string(copy, copy->meta.host), "host");
-		CHECK_EQ(copy->events.items[1].lost, 5);
-		CHECK_EQ(copy->events.items[1].lost_weight, 77);
-		CHECK_EQ(copy->timeline_overflow, profile->timeline_overflow);
-		CHECK_EQ(copy->notes.count, 1);
-	}
-}
-
-TEST(a_long_timeline_spans_chunks)
+TEST(a_long_timeline_spans_parts)
 {
 	struct kc_profile *profile __autoprofile =
 		random_profile(1, KC_TIMELINE_LIMIT);
@@ -116,77 +93,6 @@ TEST(a_long_timeline_spans_chunks)
 	copy = round_trip(&kc_format_kcr, profile);
 	CHECK_EQ(copy->timeline.count, 300001);
 	CHECK_EQ(copy->timeline.items[300000].time, 299999);
-}
-
-#define CHUNKS 4
-#define PER_CHUNK 8
-
-/* Fills @ends with the file's size after each chunk. */
-static struct kc_buffer record_in_chunks(size_t ends[CHUNKS], bool forget)
-{
-	struct kc_profile *profile __autoprofile =
-		kc_profile_create(KC_TIMELINE_LIMIT);
-	struct kc_bookmark *bookmark = NULL;
-	struct kc_sink sink = { .fd = -1 };
-
-	for (int i = 0; i < CHUNKS; i++) {
-		add_random_samples(profile, PER_CHUNK);
-		kc_format_kcr.append(&sink, profile, &bookmark,
-				     i == CHUNKS - 1);
-		ends[i] = sink.buffer.size;
-		if (forget) {
-			profile->timeline_forgotten += profile->timeline.count;
-			profile->timeline.count = 0;
-		}
-	}
-	kc_format_kcr.free_bookmark(bookmark);
-	return sink.buffer;
-}
-
-/*
- * The chunks that end by @intact must be read, and any others must be missed.
- */
-static void check_chunks(const struct kc_buffer *file, size_t size,
-			 const size_t ends[CHUNKS], size_t intact)
-{
-	struct kc_error error;
-	struct kc_profile *profile __autoprofile =
-		load_from(file->bytes, size, &error);
-	size_t whole = 0;
-
-	while (whole < CHUNKS && ends[whole] <= intact)
-		whole++;
-	CHECK_EQ(!profile, !whole);
-	if (!profile)
-		return;
-	CHECK_EQ(profile->timeline.count, whole * PER_CHUNK);
-	CHECK_EQ(profile->samples, whole * PER_CHUNK);
-	CHECK_EQ(profile->notes.count > 1, whole < CHUNKS);
-}
-
-TEST(a_recording_cut_at_any_byte_gives_its_finished_chunks)
-{
-	size_t ends[CHUNKS];
-	struct kc_buffer file __cleanup(kc_buffer_free) =
-		record_in_chunks(ends, true);
-
-	for (size_t size = 0; size <= file.size; size++)
-		check_chunks(&file, size, ends, size);
-}
-
-TEST(a_flipped_bit_in_any_byte_is_noticed)
-{
-	size_t ends[CHUNKS];
-	struct kc_buffer file __cleanup(kc_buffer_free) =
-		record_in_chunks(ends, false);
-
-	for (size_t at = sizeof(struct kcr_header); at < file.size; at++) {
-		u8 bit = BIT(test_below(8));
-
-		file.bytes[at] ^= bit;
-		check_chunks(&file, file.size, ends, at);
-		file.bytes[at] ^= bit;
-	}
 }
 
 static struct kc_cost cost_of_event(const struct kc_profile *profile,
@@ -236,8 +142,10 @@ static void use_in_every_way(const struct kc_profile *profile)
 }
 
 /* Some must be refused and some read, or the damage tests nothing. */
-static void damage_at_random(const struct kc_buffer *good, bool is_chunk)
+static void damage_at_random(const struct kc_buffer *good, bool is_part)
 {
+	const struct kcr_part only_part = { .type = KCR_PART_DATA,
+					    .flags = KCR_STARTS_CHUNK };
 	int refused = 0, rounds = 600;
 
 	for (int round = 0; round < rounds; round++) {
@@ -252,12 +160,10 @@ static void damage_at_random(const struct kc_buffer *good, bool is_chunk)
 		for (u64 edits = 1 + test_below(3); edits; edits--)
 			bad.bytes[test_below(bad.size)] =
 				test_below(2) ? test_random() : test_below(4);
-		if (is_chunk) {
-			kc_kcr_add_header(&file);
-			kc_kcr_add_chunk(&file, KCR_CHUNK_LAST, &bad);
-		} else {
+		if (is_part)
+			kc_kcr_add_part(&file, only_part, &bad);
+		else
 			kc_buffer_add(&file, bad.bytes, bad.size);
-		}
 		profile = load_from(file.bytes, file.size, &error);
 		if (profile)
 			use_in_every_way(profile);
@@ -277,7 +183,7 @@ TEST(damaged_files_are_read_or_refused)
 		bytes_of(&kc_format_pprof, profile);
 	struct kc_buffer kcr __cleanup(kc_buffer_free) =
 		bytes_of(&kc_format_kcr, profile);
-	size_t body = sizeof(struct kcr_header) + sizeof(struct kcr_chunk);
+	size_t body = sizeof(struct kcr_part);
 	uLongf size = 65536;
 	KC_BUFFER(sections);
 

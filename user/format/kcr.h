@@ -2,10 +2,15 @@
 /*
  * The layout of a recording, which kcollect-formats(5) describes. Numbers are
  * never reused.
+ *
+ * A recording is a series of chunks, and each has all the tables that its
+ * samples need. Restating those every few seconds would take most of the file,
+ * so a chunk lasts a minute or more, and is appended in checksummed parts.
  */
 #ifndef KC_FORMAT_KCR_H
 #define KC_FORMAT_KCR_H
 
+#include "base/reader.h"
 #include "format/format.h"
 
 #define KCR_MAGIC "\x89KCR\r\n\x1a\n"
@@ -13,25 +18,30 @@
 #define KCR_MINOR 0
 #define KCR_MAX_COLUMNS 12
 
-/* Both headers are little-endian. */
-struct kcr_header {
+/* Little-endian, and followed by the body. */
+struct kcr_part {
 	char magic[8];
 	u16 major, minor;
-};
-
-struct kcr_chunk {
-	u32 checksum; /* CRC-32 of all the rest, with the body */
 	u32 type;
-	u32 size; /* of the body, a zlib stream */
+	u32 flags;
+	u32 number;	    /* in the recording, from 0 */
+	u64 samples_before; /* in all earlier parts */
+	u32 size;	    /* of the body, a zlib stream */
 	u32 plain_size;
+	u32 body_checksum;
+	u32 checksum; /* of all the above */
 };
 
-enum kcr_chunk_type {
-	KCR_CHUNK_DATA = 1,
-	KCR_CHUNK_LAST, /* data too; the recording ended in good order */
+enum kcr_part_type {
+	KCR_PART_DATA = 1,
 };
 
-/* A chunk is a series of sections, and each is some rows, stored by column. */
+enum kcr_part_flags {
+	KCR_STARTS_CHUNK = 1,
+	KCR_ENDS_RECORDING = 2,
+};
+
+/* A body is a series of sections, and each is some rows, stored by column. */
 enum kcr_section {
 	KCR_STRINGS = 1,
 	KCR_BINARIES,
@@ -50,11 +60,16 @@ enum kcr_section {
 	KCR_SECTIONS
 };
 
-void kc_kcr_add_header(struct kc_buffer *out);
-void kc_kcr_add_chunk(struct kc_buffer *out, u32 type,
-		      const struct kc_buffer *sections);
-/* @chunk is the header, and the body follows it. */
-u32 kc_kcr_checksum(const u8 *chunk, size_t body_size);
+/* Takes the type, flags, number and samples_before from @part. */
+void kc_kcr_add_part(struct kc_buffer *out, struct kcr_part part,
+		     const struct kc_buffer *sections);
+/*
+ * Moves @file past the next intact header, and gives where that began; or NULL,
+ * with all of @file used up.
+ */
+const u8 *kc_kcr_find_header(struct kc_reader *file, struct kcr_part *part);
+/* Whether the body is at the start of @file, whole and intact. */
+bool kc_kcr_has_body(const struct kc_reader *file, const struct kcr_part *part);
 
 bool kc_kcr_sniff(const struct kc_input *input);
 int kc_kcr_read(struct kc_profile *profile, const struct kc_input *input,
