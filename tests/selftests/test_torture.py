@@ -16,7 +16,7 @@ from vm.kernels import KERNELS
 
 pytestmark = pytest.mark.torture
 
-SLOWEST_PASS = 3600  # seconds for one round of every scenario, on the debug kernel of a busy host
+SLOWEST_ROUND = 900  # seconds, on the debug kernel of a busy host
 
 
 def program(guest, name):
@@ -26,9 +26,14 @@ def program(guest, name):
 
 def test_torture(guest, tap, request):
     seconds = round(request.config.option.torture * 60)
-    job = guest.run("env", f"KO={guest.ko}", program(guest, "torture/torture"), seconds,
-                    request.config.option.seed, status=None, timeout=seconds + SLOWEST_PASS)
-    (BUILD / f"torture-{guest.name}.log").write_text(job.stdout)
+    job = guest.start("env", f"KO={guest.ko}", program(guest, "torture/torture"), seconds,
+                      request.config.option.seed)
+    log = BUILD / f"torture-{guest.name}.log"
+    while job.status is None:
+        shown = log.write_text(job.stdout)
+        job.until(lambda: len(job.stdout) > shown or job.status is not None, "progress",
+                  timeout=seconds + SLOWEST_ROUND)
+    log.write_text(job.stdout)
     tap(job, may_skip=lambda scenario: may_skip(guest.name, scenario))
 
 

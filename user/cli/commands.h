@@ -8,6 +8,7 @@
 /* X(name, what it does) */
 #define KC_COMMANDS(X)                                                 \
 	X(record, "profile a process or a command (the default)")      \
+	X(watch, "report stalled threads, lock holders and deadlocks") \
 	X(report, "answer a question about a profile")                 \
 	X(convert, "merge profiles, and write them in another format") \
 	X(diff, "compare two profiles")                                \

@@ -23,7 +23,9 @@ enum kc_exit kc_command_events(int argc, char **argv)
 	for (const struct kc_event_kind *kind = kc_event_kinds; kind->name;
 	     kind++)
 		printf("%-24s %s%s\n", kind->name, kind->summary,
-		       kc_perf_lacks(kind) ? " (not on this machine)" : "");
+		       kind->role != KC_ROLE_PLAIN ? " (needs the module)" :
+		       kc_perf_lacks(kind)	   ? " (not on this machine)" :
+						     "");
 	printf("%-24s %s\n", "rNNNN",
 	       "a counter by its number in the processor's manual, in hex");
 	return KC_EXIT_DONE;

@@ -82,8 +82,16 @@ static int watch_targets(struct kc_run *run, struct kc_error *error)
 
 static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 {
+	const struct kc_event *waits =
+		kc_request_waits(&run->settings->request);
 	const struct kc_error why = *error;
-	int err = kc_perf_open(&run->source, &run->settings->request, error);
+	int err;
+
+	if (waits)
+		return kc_fail(error, -ENODEV, why.remedy,
+			       "%s needs the module, but %.600s", waits->name,
+			       why.cause);
+	err = kc_perf_open(&run->source, &run->settings->request, error);
 
 	if (!err)
 		kc_profile_note(
@@ -119,6 +127,7 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.workers = settings->workers,
 		.filter = &settings->filter,
 		.raw = run->raw,
+		.watcher = run->watcher,
 		.jvm_precise = settings->jvm_precise,
 		.result = run->profile,
 	};
@@ -181,6 +190,7 @@ bool kc_run_goes_on(struct kc_run *run, int ms)
 static void stop(struct kc_run *run)
 {
 	if (run->collector) {
+		run->taken = kc_collector_progress(run->collector).samples;
 		if (!kc_collector_finish(run->collector))
 			run->source = NULL;
 		run->watched.items[WATCH_COLLECTOR].fd = -1;

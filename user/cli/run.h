@@ -14,6 +14,7 @@ struct kc_run {
 	struct kc_settings *settings;
 	struct kc_profile *profile; /* empty; the caller's to destroy */
 	struct kc_raw_writer *raw;  /* or NULL */
+	struct kc_watcher *watcher; /* or NULL */
 
 	struct kc_child child;
 	struct kc_source *source;
@@ -21,6 +22,7 @@ struct kc_run {
 	KC_VEC(struct pollfd) watched; /* signals, the collector, each target */
 	size_t live_targets;
 	u64 started_at;
+	u64 taken; /* samples, as of just before the end */
 };
 
 /* From here on, Ctrl-C and SIGTERM only end the run. */

@@ -5,6 +5,7 @@
 #include "collect/collector.h"
 #include "process/procfs.h"
 
+#define SAMPLES_PER_STALL 20
 #define TARGET_REMEDY \
 	"give one of --pid N and -- COMMAND (see 'kcollect --help')"
 
@@ -136,23 +137,27 @@ static enum kc_exit set_jvm_precise(void *data, const char *value)
 	return KC_EXIT_DONE;
 }
 
-const struct kc_option kc_settings_options[] = {
+const struct kc_option kc_target_options[] = {
 	{ "pid", 'p', "N[,N]",
 	  "the processes to profile, with their new children", set_pids },
-	{ "event", 'e', "EVENT[@N]",
-	  "what to sample on (cpu); see 'kcollect events'", set_event },
-	{ "frequency", 'F', "HZ",
-	  "samples a second, for time-based events (99)", set_rate },
 	{ "duration", 'd', "TIME", "stop after this long, such as 30s",
 	  set_duration },
 	{ "source", 0, "NAME", "auto, module or perf", set_source },
-	{ "jvm-precise", 0, NULL,
-	  "turn on a JVM's DebugNonSafepoints for the run", set_jvm_precise },
 	{ "stack-size", 0, "SIZE",
 	  "the most user stack that a sample copies (128k)", set_stack_size },
 	{ "ring-size", 0, "SIZE",
 	  "the buffer on each CPU (by the rate, 1M to 16M)", set_ring_size },
 	{ "workers", 0, "N", "threads that unwind (1)", set_workers },
+	{},
+};
+
+const struct kc_option kc_sampling_options[] = {
+	{ "event", 'e', "EVENT[@N]",
+	  "what to sample on (cpu); see 'kcollect events'", set_event },
+	{ "frequency", 'F', "HZ",
+	  "samples a second, for time-based events (99)", set_rate },
+	{ "jvm-precise", 0, NULL,
+	  "turn on a JVM's DebugNonSafepoints for the run", set_jvm_precise },
 	{ "replay", 0, "FILE", "take the samples from a file of --save-raw",
 	  set_replay },
 	{},
@@ -179,9 +184,25 @@ static enum kc_exit add_event(struct kc_settings *settings, const char *text)
 	return KC_EXIT_DONE;
 }
 
+/* Enough samples in a stall that changing work does not look like spinning. */
+static enum kc_exit add_stall_event(struct kc_request *request)
+{
+	request->events[request->event_count++] = (struct kc_event){
+		.name = "watch",
+		.timed = true,
+		.period = max(request->stall_ns / SAMPLES_PER_STALL,
+			      NSEC_PER_MSEC),
+		.role = KC_ROLE_STALL,
+	};
+	return KC_EXIT_DONE;
+}
+
 static enum kc_exit add_events(struct kc_settings *settings)
 {
 	bool any_timed = false;
+
+	if (settings->request.stall_ns)
+		return add_stall_event(&settings->request);
 
 	if (!settings->event_names.count)
 		set_event(settings, "cpu");
@@ -193,6 +214,12 @@ static enum kc_exit add_events(struct kc_settings *settings)
 			return status;
 		any_timed |= settings->request.events[i].timed;
 	}
+	if (settings->request.event_count == KC_MAX_EVENTS &&
+	    kc_request_waits(&settings->request))
+		return kc_misuse(
+			"record the rest in another run",
+			"the limit is %d events, and waits count as one more",
+			KC_MAX_EVENTS);
 	if (settings->hz && !any_timed)
 		kc_say("-F is for time-based events; a counter takes a period: cycles@1000000");
 	return KC_EXIT_DONE;

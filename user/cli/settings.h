@@ -29,7 +29,8 @@ struct kc_settings {
 	struct kc_buffer target, command_line;
 };
 
-extern const struct kc_option kc_settings_options[];
+extern const struct kc_option kc_target_options[];
+extern const struct kc_option kc_sampling_options[];
 
 /* Parses a line whose groups include @settings, and checks the whole. */
 enum kc_exit kc_settings_parse(struct kc_settings *settings,

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "collect/lane.h"
 #include "collect/tracker.h"
+#include "wait/analysis.h"
 
 /* Generated code must be named before it changes: within 100 ms. */
 #define DRAIN_INTERVAL_MS 50
@@ -25,6 +26,11 @@ struct kc_collector {
 	struct kc_worker_config config;
 	struct kc_lane *lanes;
 	unsigned int lane_count;
+
+	/* With waits, the workers' samples pass through the analysis's profile.
+	 */
+	struct kc_analysis analysis;
+	struct kc_merge analysed;
 
 	/* The drain thread's own, once it runs. */
 	struct kc_tracker tracker;
@@ -143,6 +149,17 @@ static void scan_targets(struct kc_collector *collector)
 	}
 }
 
+static bool drain(struct kc_collector *collector, struct kc_record_sink *sink)
+{
+	struct kc_source *source = collector->options.source;
+	u64 before = kc_now();
+	bool more = source->ops->drain(source, sink);
+
+	if (collector->analysis.profile && !source->saved)
+		kc_put_bare(sink, KC_RECORD_TICK, before);
+	return more;
+}
+
 static void *run_drainer(void *argument)
 {
 	struct kc_collector *collector = argument;
@@ -152,7 +169,7 @@ static void *run_drainer(void *argument)
 	int timeout;
 
 	pthread_setname_np(pthread_self(), "kcollect-drain");
-	while (source->ops->drain(source, sink) && !collector->stopping &&
+	while (drain(collector, sink) && !collector->stopping &&
 	       (timeout = patience_ms(collector))) {
 		hand_over(collector);
 		source->ops->wait(source, collector->wake_fd, timeout);
@@ -188,6 +205,37 @@ static void describe(struct kc_profile *profile,
 	};
 }
 
+static void look_again(struct kc_analysis *analysis, u32 tid)
+{
+	struct kc_source *source =
+		container_of(analysis, struct kc_collector, analysis)
+			->options.source;
+	struct kc_thread_spec spec = { .tid = tid, .flags = KC_THREAD_LOOK };
+
+	if (source->ops->set_thread)
+		source->ops->set_thread(source, &spec);
+}
+
+static void insert_analysis(struct kc_collector *collector)
+{
+	struct kc_worker_config *config = &collector->config;
+
+	collector->analysis = (struct kc_analysis){
+		.setup = config->setup,
+		.profile = kc_profile_create(config->timeline_limit),
+		.watcher = collector->options.watcher,
+		.look_again = look_again,
+	};
+	kc_analysis_init(&collector->analysis);
+	collector->analysed = (struct kc_merge){
+		.from = collector->analysis.profile,
+		.to = config->result,
+		.filter = config->filter,
+	};
+	config->result = collector->analysis.profile;
+	config->filter = NULL;
+}
+
 static struct kc_collector *create(const struct kc_collect_options *options)
 {
 	struct kc_collector *collector = kc_new(struct kc_collector);
@@ -214,10 +262,16 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 					       options->result->timeline_limit,
 		.jvm_precise = options->jvm_precise,
 	};
+	if (kc_setup_wait_period(collector->config.setup))
+		insert_analysis(collector);
 	collector->lanes =
 		kc_calloc(options->workers, sizeof(*collector->lanes));
 	collector->dealer.put = deal;
 	kc_tracker_init(&collector->tracker, &collector->dealer);
+	if (options->watcher && options->source->ops->read) {
+		collector->host.reader = options->source;
+		collector->tracker.reader = options->source;
+	}
 	collector->wake_fd = eventfd(0, EFD_CLOEXEC);
 	collector->ended_fd = eventfd(0, EFD_CLOEXEC);
 	return collector;
@@ -238,6 +292,9 @@ static void destroy(struct kc_collector *collector)
 	for (unsigned int i = 0; i < collector->lane_count; i++)
 		kc_lane_free(&collector->lanes[i]);
 	free(collector->lanes);
+	kc_merge_free(&collector->analysed);
+	kc_analysis_free(&collector->analysis);
+	kc_profile_destroy(collector->analysis.profile);
 	kc_tracker_free(&collector->tracker);
 	kc_kallsyms_free(&collector->kernel_names.table);
 	kc_host_free(&collector->host);
@@ -263,6 +320,9 @@ static int start_threads(struct kc_collector *collector)
 		if (err)
 			return err;
 	}
+	if (collector->analysis.profile)
+		kc_merge_run(
+			&collector->analysed); /* gives the result its events */
 	if (options->raw)
 		kc_raw_write(options->raw, &collector->config.setup->header);
 	if (!options->source->saved)
@@ -306,8 +366,10 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector)
 	return (struct kc_progress){ collector->samples, collector->lost };
 }
 
-void kc_collector_gather(struct kc_collector *collector)
+static void gather(struct kc_collector *collector, bool last)
 {
+	struct kc_analysis *analysis = &collector->analysis;
+	u64 horizon = UINT64_MAX;
 	struct kc_meta *meta = &collector->options.result->meta;
 	struct kc_kernel_names *names = &collector->kernel_names;
 
@@ -315,10 +377,24 @@ void kc_collector_gather(struct kc_collector *collector)
 	names->fresh = false;
 	if (collector->met_kernel && !names->readings)
 		kc_kernel_names_read(names);
-	for (unsigned int i = 0; i < collector->lane_count; i++)
-		kc_lane_merge(&collector->lanes[i]);
+	for (unsigned int i = 0; i < collector->lane_count; i++) {
+		kc_lane_merge(&collector->lanes[i], &analysis->queue);
+		horizon = min(horizon, collector->lanes[i].merged_until);
+	}
 	meta->duration = max((u64)collector->latest, meta->start_clock) -
 			 meta->start_clock;
+	if (!analysis->profile)
+		return;
+	if (last)
+		kc_analysis_finish(analysis, collector->latest);
+	else
+		kc_analysis_advance(analysis, horizon);
+	kc_merge_run(&collector->analysed);
+}
+
+void kc_collector_gather(struct kc_collector *collector)
+{
+	gather(collector, false);
 }
 
 static void count_abandoned(struct kc_collector *collector)
@@ -345,7 +421,7 @@ bool kc_collector_finish(struct kc_collector *collector)
 	eventfd_write(collector->wake_fd, 1);
 	pthread_join(collector->drainer, NULL);
 	joined = join_lanes(collector);
-	kc_collector_gather(collector);
+	gather(collector, true);
 	if (joined)
 		destroy(collector);
 	else

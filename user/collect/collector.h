@@ -8,6 +8,7 @@
 
 #include "kernel/source.h"
 #include "profile/filter.h"
+#include "wait/stall.h"
 
 #define KC_MAX_WORKERS 64
 
@@ -19,7 +20,8 @@ struct kc_collect_options {
 	u64 patience_ns;	   /* with a worker that makes no progress */
 	unsigned int workers;
 	const struct kc_filter *filter;
-	struct kc_raw_writer *raw; /* or NULL */
+	struct kc_raw_writer *raw;  /* or NULL */
+	struct kc_watcher *watcher; /* or NULL; it is called in a gather */
 	bool jvm_precise;
 	struct kc_profile
 		*result; /* empty; only the caller's thread touches it */

@@ -47,7 +47,7 @@ int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 	return err;
 }
 
-void kc_lane_merge(struct kc_lane *lane)
+void kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
 {
 	struct timespec deadline = kc_deadline(NSEC_PER_SEC);
 
@@ -55,6 +55,9 @@ void kc_lane_merge(struct kc_lane *lane)
 	if (!pthread_mutex_timedlock(&lane->worker_lock, &deadline)) {
 		lane->merged_samples += lane->worker.profile->samples;
 		kc_merge_run(&lane->worker.merge);
+		lane->merged_samples +=
+			kc_worker_hand_over(&lane->worker, sightings);
+		lane->merged_until = lane->worker.reached;
 		pthread_mutex_unlock(&lane->worker_lock);
 	}
 	pthread_mutex_unlock(&lane->turnstile);

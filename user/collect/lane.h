@@ -11,6 +11,7 @@ struct kc_lane {
 	struct kc_worker worker;
 	pthread_t thread;
 	u64 merged_samples;
+	u64 merged_until; /* the time that the worker had reached then */
 	pthread_mutex_t worker_lock;
 	pthread_mutex_t turnstile; /* so that a busy worker lets a merge in */
 };
@@ -19,7 +20,7 @@ struct kc_lane {
 int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 		  unsigned int number);
 /* Does nothing if the worker needs over a second for the batch in hand. */
-void kc_lane_merge(struct kc_lane *lane);
+void kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings);
 /*
  * Closes the queue, and waits until it has been worked off. False if one batch
  * takes over @patience_ns: the thread then lives on, and nothing may be freed.

@@ -33,7 +33,8 @@ static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
 		    thread->stack_sought_at + STACK_SEARCH_INTERVAL_NS)
 		return;
 	thread->stack_sought_at = sample->header.time;
-	if (!kc_proc_mapping_around(sample->tid, sp, &spec.stack_bottom,
+	if (!kc_source_would_hang(worker->config->host->reader, sample->pid) &&
+	    !kc_proc_mapping_around(sample->tid, sp, &spec.stack_bottom,
 				    &spec.stack_top))
 		worker->runtime_host.set_thread(&worker->runtime_host, &spec);
 }
@@ -99,7 +100,8 @@ static const char *root_marker(const struct kc_sample_view *view,
 	if (end != KC_STEP_ROOT ||
 	    view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		return KC_TRUNCATED;
-	return view->regs ? NULL : NO_USER_STACK;
+	/* An interrupt that has woken a thread is whole without one. */
+	return view->regs || !view->head->tid ? NULL : NO_USER_STACK;
 }
 
 static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
@@ -179,12 +181,27 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	else if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_STACK_CUT)
 		note_short_copy(worker);
 	sample.origin = (struct kc_origin){
-		.event = worker->events[head->event],
 		.thread = intern_thread(worker, target, thread),
 		.stack = intern_stack(worker, thread, end),
 		.attributes = intern_context(worker->profile, head->context),
 	};
+	if (kc_worker_is_sighting(worker)) {
+		kc_worker_sight(worker, target, &sample.origin);
+		return;
+	}
+	sample.origin.event = worker->events[head->event];
 	kc_profile_add(worker->profile, &sample);
+}
+
+static bool has_known_event(const struct kc_worker *worker)
+{
+	const struct kc_setup_record *setup = worker->config->setup;
+	const struct kc_sample_view *view = &worker->view;
+
+	if (view->wait || view->wakeup)
+		return kc_setup_wait_period(setup) &&
+		       view->head->event == kc_setup_wait_event(setup);
+	return view->head->event < setup->event_count;
 }
 
 void kc_worker_take_sample(struct kc_worker *worker,
@@ -194,7 +211,7 @@ void kc_worker_take_sample(struct kc_worker *worker,
 	bool known = kc_map_get(&worker->targets, head->pid);
 
 	if (!kc_sample_parse(&worker->view, record) ||
-	    head->event >= worker->config->setup->event_count) {
+	    !has_known_event(worker)) {
 		worker->profile->events.items[0].lost++;
 		kc_profile_note(
 			worker->profile,

@@ -17,6 +17,7 @@ struct kc_thread {
 	char *name;			    /* the one that @id has */
 	KC_VEC(struct kc_level) last_stack; /* root first */
 	u64 stack_sought_at;
+	u32 inner_tid; /* 0 until it is asked for */
 };
 
 struct kc_target {

@@ -39,10 +39,23 @@ static void end_process(struct kc_tracker *tracker, u32 pid, u64 time)
 	kc_put_task(tracker->next, &end, "");
 }
 
+static int scan(struct kc_tracker *tracker, u32 pid, u64 time)
+{
+	if (!kc_source_would_hang(tracker->reader, pid))
+		return kc_proc_scan(pid, time, &tracker->sink);
+
+	tracker->rescan_due = true;
+	kc_put_note(
+		tracker->next, "start before the stall to get them",
+		"process %u had its mmap_lock held, so user frames were missing until it let go",
+		pid);
+	return 0;
+}
+
 int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time)
 {
 	begin_process(tracker, pid);
-	return kc_proc_scan(pid, time, &tracker->sink);
+	return scan(tracker, pid, time);
 }
 
 static void rescan(struct kc_tracker *tracker, u64 time)
@@ -62,7 +75,7 @@ static void rescan(struct kc_tracker *tracker, u64 time)
 		 * Ended only the second time, as the rings may hold its
 		 * samples.
 		 */
-		if (kc_proc_scan(*pid, time, &tracker->sink) == -ESRCH &&
+		if (scan(tracker, *pid, time) == -ESRCH &&
 		    kc_map_put(threads, FOUND_GONE, threads))
 			end_process(tracker, *pid, time);
 	}

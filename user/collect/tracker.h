@@ -7,12 +7,13 @@
 #define KC_COLLECT_TRACKER_H
 
 #include "base/map.h"
-#include "record/record.h"
+#include "kernel/source.h"
 
 struct kc_tracker {
 	struct kc_record_sink sink; /* put live records here */
 	struct kc_record_sink *next;
-	struct kc_map processes; /* by pid: a map of its live threads */
+	struct kc_source *reader; /* or NULL; see struct kc_host */
+	struct kc_map processes;  /* by pid: a map of its live threads */
 	bool rescan_due;
 	u64 rescanned_at;
 };

@@ -29,10 +29,12 @@ static u32 intern_event(struct kc_profile *profile,
 {
 	char *name __autofree = kc_strndup(event->name, sizeof(event->name));
 
-	return kc_intern_event(profile, name,
-			       event->timed ? KC_WEIGHT_NANOSECONDS :
-					      KC_WEIGHT_COUNT,
-			       KC_TALLY_PERIODS, event->period ?: 1);
+	return kc_intern_event(
+		profile, name,
+		event->timed ? KC_WEIGHT_NANOSECONDS : KC_WEIGHT_COUNT,
+		event->role == KC_ROLE_PLAIN ? KC_TALLY_PERIODS :
+					       KC_TALLY_MICROSECONDS,
+		event->period ?: 1);
 }
 
 void kc_worker_init(struct kc_worker *worker,
@@ -131,6 +133,7 @@ static void take_task(struct kc_worker *worker,
 		take_name(worker, task);
 		break;
 	case KC_RECORD_EXIT:
+		kc_worker_sight_exit(worker, task);
 		if (target)
 			kc_target_forget_thread(target, task->tid);
 		break;
@@ -142,13 +145,19 @@ static void take_task(struct kc_worker *worker,
 
 static void take_lost(struct kc_worker *worker, const struct kc_lost *lost)
 {
-	struct kc_profile_event *event;
+	const struct kc_setup_record *setup = worker->config->setup;
+	bool of_waits = lost->event == kc_setup_wait_event(setup);
 
-	if (lost->event >= worker->config->setup->event_count)
-		return;
-	event = &worker->profile->events.items[worker->events[lost->event]];
-	event->lost += lost->samples;
-	event->lost_weight += lost->weight;
+	for (u32 i = 0; i < setup->event_count; i++) {
+		struct kc_profile_event *event =
+			&worker->profile->events.items[worker->events[i]];
+
+		if (of_waits ? setup->events[i].role == KC_ROLE_PLAIN :
+			       i != lost->event)
+			continue;
+		event->lost += lost->samples;
+		event->lost_weight += lost->weight;
+	}
 	kc_profile_note(worker->profile,
 			"raise --ring-size or --workers, or lower -F",
 			"samples came faster than they were read");
@@ -174,6 +183,9 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 		break;
 	case KC_RECORD_LOST:
 		take_lost(worker, kc_record_as(record, struct kc_lost));
+		break;
+	case KC_RECORD_TICK:
+		worker->reached = record->time;
 		break;
 	case KC_RECORD_NOTE:
 		take_note(worker, kc_record_as(record, struct kc_note_record));
@@ -204,5 +216,6 @@ void kc_worker_free(struct kc_worker *worker)
 	kc_frames_free(&worker->frames);
 	kc_profile_destroy(worker->profile);
 	kc_sample_view_free(&worker->view);
+	kc_vec_free(&worker->sightings);
 	free(worker->walk);
 }

@@ -10,6 +10,7 @@
 #include "collect/frames.h"
 #include "collect/target.h"
 #include "kernel/source.h"
+#include "wait/sighting.h"
 
 struct kc_worker_config {
 	const struct kc_setup_record *setup;
@@ -33,6 +34,8 @@ struct kc_worker {
 	u32 events[KC_MAX_EVENTS]; /* their ids in @profile */
 	struct kc_sample_view view;
 	struct kc_walk *walk;
+	struct kc_sightings sightings;
+	u64 reached; /* in a run with waits, it has seen all up to this time */
 };
 
 void kc_worker_init(struct kc_worker *worker,
@@ -45,7 +48,15 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record);
 void kc_worker_finish(struct kc_worker *worker);
 void kc_worker_free(struct kc_worker *worker);
 
+/* Right after a merge, moves the sightings. Gives how many were of samples. */
+size_t kc_worker_hand_over(struct kc_worker *worker, struct kc_sightings *to);
+
 /* For this folder. */
+bool kc_worker_is_sighting(const struct kc_worker *worker);
+void kc_worker_sight(struct kc_worker *worker, struct kc_target *target,
+		     const struct kc_origin *origin);
+void kc_worker_sight_exit(struct kc_worker *worker,
+			  const struct kc_task_record *task);
 struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid);
 void kc_worker_take_sample(struct kc_worker *worker,
 			   const struct kc_record *record);

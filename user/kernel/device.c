@@ -22,6 +22,14 @@ static bool is_locked_down(void)
 	       strstr(kc_buffer_text(&modes), "[confidentiality]");
 }
 
+int kc_fail_not_loaded(struct kc_error *error)
+{
+	return kc_fail(
+		error, -ENODEV,
+		"load it with 'sudo insmod kcollect.ko' or 'sudo modprobe kcollect'",
+		"the kcollect module is not loaded");
+}
+
 static int explain_open(int err, struct kc_error *error)
 {
 	bool loaded = !access("/sys/module/" KC_DEVICE_NAME, F_OK);
@@ -47,10 +55,7 @@ static int explain_open(int err, struct kc_error *error)
 			"the module is loaded, but " DEVICE_PATH
 			" is not here");
 	if (err == ENOENT || err == ENODEV || err == ENXIO)
-		return kc_fail(
-			error, -ENODEV,
-			"load it with 'sudo insmod kcollect.ko' or 'sudo modprobe kcollect'",
-			"the kcollect module is not loaded");
+		return kc_fail_not_loaded(error);
 	return kc_fail(error, -err, SEE_LOG, "cannot open " DEVICE_PATH ": %s",
 		       strerror(err));
 }
@@ -163,36 +168,60 @@ static int check_period(const struct kc_info *info,
 			   info->max_period, error);
 }
 
-static int add_event(struct kc_device *device, const struct kc_event *event,
-		     struct kc_error *error)
+static int add_spec(struct kc_device *device, struct kc_event_spec spec,
+		    const struct kc_event *event, struct kc_error *error)
 {
-	struct kc_event_spec spec = { .source = "cpu",
-				      .period = event->period };
-	int err = check_period(&device->info, event, error);
-
-	if (err)
-		return err;
-	if (!event->timed)
-		spec = (struct kc_event_spec){ .source = "pmu",
-					       .period = event->period,
-					       .type = event->type,
-					       .config = { event->config } };
 	if (!ioctl(device->fd, KC_IOC_ADD_EVENT, &spec))
 		return 0;
-	if (errno == EOPNOTSUPP || errno == ENOENT)
+	if (!event->timed && (errno == EOPNOTSUPP || errno == ENOENT))
 		return kc_event_unsupported(event, error);
 	return kc_fail(error, -errno, SEE_LOG,
 		       "the module refused the event %s: %m", event->name);
 }
 
+static int add_waits(struct kc_device *device, const struct kc_event *event,
+		     const struct kc_setup_record *setup,
+		     struct kc_error *error)
+{
+	struct kc_event_spec spec = { .source = "wait",
+				      .period = kc_setup_wait_period(setup),
+				      .config = { setup->look_ns } };
+
+	return add_spec(device, spec, event, error);
+}
+
+static int add_event(struct kc_device *device, const struct kc_event *event,
+		     const struct kc_setup_record *setup,
+		     struct kc_error *error)
+{
+	struct kc_event_spec spec = { .source = "cpu",
+				      .period = event->period };
+
+	if (event->role == KC_ROLE_OFFCPU)
+		return add_waits(device, event, setup, error);
+	if (!event->timed)
+		spec = (struct kc_event_spec){ .source = "pmu",
+					       .period = event->period,
+					       .type = event->type,
+					       .config = { event->config } };
+	return add_spec(device, spec, event, error);
+}
+
 int kc_device_configure(struct kc_device *device,
 			const struct kc_request *request,
+			const struct kc_setup_record *setup,
 			struct kc_error *error)
 {
-	int err = allocate_rings(device, request, error);
+	const struct kc_event *waits = kc_request_waits(request);
+	int err = 0;
 
 	for (u32 i = 0; i < request->event_count && !err; i++)
-		err = add_event(device, &request->events[i], error);
+		err = check_period(&device->info, &request->events[i], error);
+	err = err ?: allocate_rings(device, request, error);
+	for (u32 i = 0; i < request->event_count && !err; i++)
+		err = add_event(device, &request->events[i], setup, error);
+	if (!err && waits && kc_setup_wait_event(setup) == request->event_count)
+		err = add_waits(device, waits, setup, error);
 	return err;
 }
 

@@ -16,10 +16,14 @@ int kc_device_open(struct kc_device *device, struct kc_error *error);
 /* Rings and events. */
 int kc_device_configure(struct kc_device *device,
 			const struct kc_request *request,
+			const struct kc_setup_record *setup,
 			struct kc_error *error);
 int kc_device_add_targets(struct kc_device *device,
 			  const struct kc_request *request,
 			  struct kc_error *error);
 int kc_device_start(struct kc_device *device, struct kc_error *error);
+
+/* The complaint that there is no module. */
+int kc_fail_not_loaded(struct kc_error *error);
 
 #endif

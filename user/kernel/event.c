@@ -17,12 +17,21 @@
 #define HARDWARE(name, summary, id, period)                                   \
 	{                                                                     \
 		name, summary, false, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, \
-			period                                                \
+			period, KC_ROLE_PLAIN                                 \
+	}
+
+#define WAITS(name, summary, role)                                 \
+	{                                                          \
+		name, summary, true, PERF_TYPE_SOFTWARE,           \
+			PERF_COUNT_SW_CPU_CLOCK, 0, KC_ROLE_##role \
 	}
 
 const struct kc_event_kind kc_event_kinds[] = {
 	{ "cpu", "time on a CPU (the default)", true, PERF_TYPE_SOFTWARE,
-	  PERF_COUNT_SW_CPU_CLOCK, 0 },
+	  PERF_COUNT_SW_CPU_CLOCK, 0, KC_ROLE_PLAIN },
+	WAITS("offcpu", "time off the CPU, by state and waker", OFFCPU),
+	WAITS("wall", "time on and off the CPU", WALL),
+	WAITS("lock", "time spent waiting for locks, with their holders", LOCK),
 	HARDWARE("cycles", "processor cycles", CPU_CYCLES, OFTEN),
 	HARDWARE("instructions", "instructions retired", INSTRUCTIONS, OFTEN),
 	HARDWARE("cache-references", "accesses to the last cache",
@@ -99,6 +108,7 @@ int kc_event_parse(struct kc_event *event, const char *text, u64 timed_period,
 			       "there is no event '%s'", name);
 	*event = (struct kc_event){
 		.timed = kind.timed,
+		.role = kind.role,
 		.type = kind.type,
 		.config = kind.config,
 		.period = kind.timed ? timed_period : kind.period,

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "record/record.h"
 
 #define KC_DEFAULT_HZ 99
 #define KC_MAX_HZ 100000
@@ -12,11 +13,11 @@
 struct kc_event_kind {
 	const char *name;
 	const char *summary;
-	bool timed; /* the period is nanoseconds, and the module's timer serves
-		     */
+	bool timed; /* the period is nanoseconds */
 	u32 type;   /* as in struct perf_event_attr */
 	u64 config;
 	u64 period; /* the default, unless @timed */
+	enum kc_role role;
 };
 
 /* Ends with an empty row. */
@@ -28,6 +29,7 @@ struct kc_event {
 	u32 type;
 	u64 config;
 	u64 period;
+	enum kc_role role;
 };
 
 /* "NAME" or "NAME@PERIOD". @timed_period is the default for timed events. */

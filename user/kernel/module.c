@@ -79,14 +79,23 @@ static int follow_online_cpus(struct module *module, struct kc_error *error)
 	return map_new_rings(module, error);
 }
 
+static const struct kc_setup_record *describe(struct module *module)
+{
+	kc_source_describe(&module->source, module->request, "module",
+			   module->device.info.pointer_auth_mask);
+	return kc_source_setup(&module->source);
+}
+
 static int start(struct kc_source *source, struct kc_error *error)
 {
 	struct module *module = module_of(source);
-
-	kc_source_describe(source, module->request, "module",
-			   module->device.info.pointer_auth_mask);
+	int err;
 	module->max_sample_rate = kc_read_number(MAX_SAMPLE_RATE, 0);
-	return kc_device_start(&module->device, error);
+	err = kc_device_start(&module->device, error);
+	/* Only now, since the clocks of waits start last, and arming can be
+	 * slow. */
+	describe(module);
+	return err;
 }
 
 static void wait_for_records(struct kc_source *source, int wake_fd,
@@ -135,7 +144,9 @@ static void report_event(const struct module *module, u32 id,
 			sink, "lower the rate, or --stack-size",
 			"%llu of %llu samples of %s came at a lower rate, and weigh more, to keep the cost under %u%% of a CPU",
 			stats->throttled, stats->taken,
-			module->request->events[id].name,
+			id < module->request->event_count ?
+				module->request->events[id].name :
+				"waits",
 			module->device.info.max_cpu_percent);
 }
 
@@ -143,7 +154,7 @@ static void report_stats(const struct module *module,
 			 const struct kc_stats *stats,
 			 struct kc_record_sink *sink)
 {
-	for (u32 id = 0; id < module->request->event_count; id++)
+	for (u32 id = 0; id < KC_MAX_EVENTS; id++)
 		report_event(module, id, &stats->events[id], sink);
 	if (stats->flags & KC_STATS_FORCED_STOP)
 		kc_put_note(
@@ -210,6 +221,24 @@ static bool set_thread(struct kc_source *source,
 	return !ioctl(module_of(source)->device.fd, KC_IOC_SET_THREAD, spec);
 }
 
+static int read_memory(struct kc_source *source, u32 tid, u64 address,
+		       void *buffer, size_t size)
+{
+	struct kc_read_spec spec = { .tid = tid,
+				     .address = address,
+				     .buffer = (uintptr_t)buffer };
+
+	do {
+		spec.length = min(size, (size_t)KC_MAX_READ_BYTES);
+		if (ioctl(module_of(source)->device.fd, KC_IOC_READ, &spec))
+			return -errno;
+		spec.address += spec.length;
+		spec.buffer += spec.length;
+		size -= spec.length;
+	} while (size);
+	return 0;
+}
+
 static void close_module(struct kc_source *source)
 {
 	struct module *module = module_of(source);
@@ -230,6 +259,7 @@ static const struct kc_source_ops module_ops = {
 	.drain = drain,
 	.finish = finish,
 	.set_thread = set_thread,
+	.read = read_memory,
 	.close = close_module,
 };
 
@@ -237,7 +267,8 @@ static int set_up(struct module *module, struct kc_error *error)
 {
 	struct kc_device *device = &module->device;
 	int err = kc_device_open(device, error) ?:
-			  kc_device_configure(device, module->request, error);
+			  kc_device_configure(device, module->request,
+					      describe(module), error);
 
 	if (err)
 		return err;
@@ -259,7 +290,7 @@ int kc_module_open(struct kc_source **source, const struct kc_request *request,
 	module->sideband.convert = convert_sideband;
 	err = set_up(module, error);
 	if (err)
-		close_module(&module->source);
+		kc_source_close(&module->source);
 	else
 		*source = &module->source;
 	return err;

@@ -5,6 +5,8 @@
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 
+#include "kernel/device.h"
+
 struct query {
 	enum kc_command command;
 	int flags;
@@ -147,10 +149,7 @@ static int ask(struct query *query, struct kc_error *error)
 	result = genl_connect(socket) ?:
 					genl_ctrl_resolve(socket, KC_GENL_NAME);
 	if (result == -NLE_OBJ_NOTFOUND)
-		return kc_fail(
-			error, -ENODEV,
-			"load it with 'sudo insmod kcollect.ko' or 'sudo modprobe kcollect'",
-			"the kcollect module is not loaded");
+		return kc_fail_not_loaded(error);
 	if (result >= 0)
 		result = exchange(socket, result, query);
 	if (result == -NLE_PERM || result == -NLE_NOACCESS)

@@ -236,6 +236,12 @@ static int set_up(struct perf *perf, struct kc_error *error)
 	u64 size = kc_request_ring_bytes(request, KC_PERF_MAX_STACK_BYTES);
 	int err;
 
+	if (kc_request_waits(request))
+		return kc_fail(
+			error, -EOPNOTSUPP,
+			"load it, and leave out --source perf",
+			"%s needs the module, since perf samples only threads that run",
+			kc_request_waits(request)->name);
 	if (request->stack_bytes > KC_PERF_MAX_STACK_BYTES)
 		return kc_fail(
 			error, -ERANGE,

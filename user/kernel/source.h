@@ -17,6 +17,7 @@ struct kc_request {
 	bool from_exec;	    /* the one target is a child that has yet to exec */
 	u64 ring_bytes;	    /* for each CPU; 0 to suit the rate */
 	u64 stack_bytes;    /* 0 for the default */
+	u64 stall_ns;	    /* 0 unless stalls are watched for */
 	const char *target; /* in words, for the profile */
 	const char *command_line;
 };
@@ -27,7 +28,7 @@ struct kc_source {
 	const struct kc_raw_file *saved; /* set in a replay */
 };
 
-/* One thread at a time calls these, except for set_thread(). */
+/* One thread at a time calls these, except for set_thread() and read(). */
 struct kc_source_ops {
 	int (*start)(struct kc_source *source, struct kc_error *error);
 	/* Until records should be drained, or @wake_fd is readable. */
@@ -39,6 +40,9 @@ struct kc_source_ops {
 	/* Optional. Any thread may call it. */
 	bool (*set_thread)(struct kc_source *source,
 			   const struct kc_thread_spec *spec);
+	/* Optional, and for any thread too. It fails as KC_IOC_READ does. */
+	int (*read)(struct kc_source *source, u32 tid, u64 address,
+		    void *buffer, size_t size);
 	void (*close)(struct kc_source *source);
 };
 
@@ -53,6 +57,9 @@ int kc_perf_open(struct kc_source **source, const struct kc_request *request,
 int kc_replay_open(struct kc_source **source, const char *path,
 		   struct kc_error *error);
 
+/* Whether reading the memory or the mappings of @pid would hang just now. */
+bool kc_source_would_hang(struct kc_source *source, u32 pid);
+
 /* Takes NULL too. */
 void kc_source_close(struct kc_source *source);
 
@@ -62,7 +69,10 @@ kc_source_setup(const struct kc_source *source)
 	return (const struct kc_setup_record *)source->setup.bytes;
 }
 
-/* For the live sources: writes the setup record, as of now. */
+/* The first event that needs the waits, or NULL. */
+const struct kc_event *kc_request_waits(const struct kc_request *request);
+
+/* For the live sources: writes the setup record, as of now. May be repeated. */
 void kc_source_describe(struct kc_source *source,
 			const struct kc_request *request, const char *name,
 			u64 pointer_auth_mask);

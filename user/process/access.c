@@ -23,10 +23,11 @@ static int open_proc(u32 id, const char *name, int flags)
 	return fd;
 }
 
-void kc_access_init(struct kc_access *access, u32 pid)
+void kc_access_init(struct kc_access *access, u32 pid, struct kc_source *reader)
 {
 	*access = (struct kc_access){
 		.pid = pid,
+		.reader = reader,
 		.memory = -EBADF,
 		.writable_memory = -EBADF,
 		.root = -EBADF,
@@ -66,9 +67,18 @@ static int transfer_result(ssize_t done, size_t size)
 int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		   size_t size)
 {
+	struct kc_source *reader = access->reader;
+
 	kc_access_open(access);
 	if (access->memory < 0)
 		return access->memory;
+	if (reader) {
+		int err = reader->ops->read(reader, access->pid, address,
+					    buffer, size);
+
+		if (!err || err == -EBUSY)
+			return err;
+	}
 	return transfer_result(pread(access->memory, buffer, size, address),
 			       size);
 }
@@ -171,11 +181,13 @@ int kc_access_mapped_file(struct kc_access *access,
 {
 	char *link __autofree =
 		kc_format("map_files/%llx-%llx", mapping->start, mapping->end);
-	int fd;
+	int fd = -EBUSY;
 
 	kc_access_open(access);
 	/* This one works for a deleted file too, but only for root. */
-	fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping, false);
+	if (!kc_source_would_hang(access->reader, access->pid))
+		fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping,
+				  false);
 	if (fd < 0)
 		fd = open_if_same(locate(access->root, mapping->path, 0),
 				  mapping, true);

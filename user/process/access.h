@@ -9,6 +9,7 @@
 
 #include <time.h>
 
+#include "kernel/source.h"
 #include "process/procfs.h"
 
 #define KC_VDSO_PATH "[vdso]"
@@ -30,6 +31,7 @@ struct kc_mapping {
 /* Each descriptor is a negative errno if it could not be opened. */
 struct kc_access {
 	u32 pid;
+	struct kc_source *reader; /* or NULL; see struct kc_host */
 	bool opened;
 	int memory; /* bound to one address space: an exec ends it */
 	int writable_memory;
@@ -39,7 +41,8 @@ struct kc_access {
 	time_t started;
 };
 
-void kc_access_init(struct kc_access *access, u32 pid);
+void kc_access_init(struct kc_access *access, u32 pid,
+		    struct kc_source *reader);
 /* Does nothing the second time. The calls below do it when they need to. */
 void kc_access_open(struct kc_access *access);
 void kc_access_close(struct kc_access *access);

@@ -6,7 +6,7 @@
 void kc_process_init(struct kc_process *process, struct kc_host *host, u32 pid)
 {
 	*process = (struct kc_process){ .host = host, .pid = pid };
-	kc_access_init(&process->access, pid);
+	kc_access_init(&process->access, pid, host->reader);
 }
 
 void kc_process_free(struct kc_process *process)

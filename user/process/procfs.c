@@ -33,12 +33,14 @@ int kc_proc_status(u32 id, struct kc_proc_status *status)
 	int err = read_proc(id, "status", &text);
 	char *rest = kc_buffer_text(&text), *line;
 
-	*status = (struct kc_proc_status){ .inner_pid = id };
+	*status = (struct kc_proc_status){ .inner_pid = id, .inner_tid = id };
 	while ((line = strsep(&rest, "\n"))) {
 		if (kc_starts_with(line, "Tgid:"))
 			status->pid = last_number(line);
 		else if (kc_starts_with(line, "NStgid:"))
 			status->inner_pid = last_number(line);
+		else if (kc_starts_with(line, "NSpid:"))
+			status->inner_tid = last_number(line);
 		else if (kc_starts_with(line, "Uid:"))
 			status->owner = last_number(line);
 		else if (kc_starts_with(line, "VmSize:"))

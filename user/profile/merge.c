@@ -66,7 +66,7 @@ static u32 push_frame(struct kc_merge *merge, u32 stack, u32 frame)
 	return stack;
 }
 
-static u32 map_stack(struct kc_merge *merge, u32 id)
+u32 kc_merge_stack(struct kc_merge *merge, u32 id)
 {
 	const struct kc_stack *stacks = merge->from->stacks.items;
 	u32 *mapped = merge->stacks.items;
@@ -81,7 +81,7 @@ static u32 map_stack(struct kc_merge *merge, u32 id)
 	return mapped[id];
 }
 
-static u32 map_thread(struct kc_merge *merge, u32 id)
+u32 kc_merge_thread(struct kc_merge *merge, u32 id)
 {
 	const struct kc_profile *from = merge->from;
 	const struct kc_profile_thread *thread = &from->threads.items[id];
@@ -101,9 +101,9 @@ static u64 map_value(struct kc_merge *merge,
 	case KC_VALUE_STRING:
 		return copy_string(merge->to, merge->from, attribute->value);
 	case KC_VALUE_THREAD:
-		return map_thread(merge, attribute->value);
+		return kc_merge_thread(merge, attribute->value);
 	case KC_VALUE_STACK:
-		return map_stack(merge, attribute->value);
+		return kc_merge_stack(merge, attribute->value);
 	default:
 		return attribute->value;
 	}
@@ -172,8 +172,8 @@ static struct kc_origin map_origin(struct kc_merge *merge,
 
 	if (origin.event == DROPPED)
 		return origin;
-	origin.thread = map_thread(merge, old->thread);
-	origin.stack = map_stack(merge, old->stack);
+	origin.thread = kc_merge_thread(merge, old->thread);
+	origin.stack = kc_merge_stack(merge, old->stack);
 	origin.attributes = merge->attributes.items[old->attributes];
 	if (merge->filter && !kc_sieve_keeps(&merge->sieve, &origin))
 		origin.event = DROPPED;

@@ -51,6 +51,30 @@ bool kc_record_valid(const struct kc_record *record, size_t available)
 	return true;
 }
 
+u64 kc_setup_wait_period(const struct kc_setup_record *setup)
+{
+	u64 period = 0;
+
+	for (u32 i = 0; i < setup->event_count; i++) {
+		const struct kc_setup_event *event = &setup->events[i];
+
+		if (event->role != KC_ROLE_PLAIN &&
+		    (!period || event->period < period))
+			period = event->period;
+	}
+	return period;
+}
+
+u32 kc_setup_wait_event(const struct kc_setup_record *setup)
+{
+	u32 id = 0;
+
+	while (id < setup->event_count &&
+	       setup->events[id].role != KC_ROLE_OFFCPU)
+		id++;
+	return id;
+}
+
 const char *kc_record_second_text(const char *first)
 {
 	return first + strlen(first) + 1;

@@ -22,19 +22,31 @@ enum kc_private_record_type {
 	KC_RECORD_PROCESS_END, /* its last thread has left */
 	KC_RECORD_RESCAN,      /* bare: some of the five above were missed */
 	KC_RECORD_FACT,	       /* see process/facts.h */
+	KC_RECORD_TICK, /* bare, in a run with waits: all up to then has come */
+};
+
+/* What becomes of an event's samples. All but the first need the waits. */
+enum kc_role {
+	KC_ROLE_PLAIN,
+	KC_ROLE_OFFCPU, /* its id is that of the waits; the others have a timer
+			 */
+	KC_ROLE_WALL,
+	KC_ROLE_LOCK,
+	KC_ROLE_STALL,
 };
 
 struct kc_setup_event {
 	char name[64];
 	u64 period;
 	u32 timed; /* period and weights are nanoseconds */
-	u32 reserved;
+	enum kc_role role;
 };
 
 struct kc_setup_record {
 	struct kc_record header;
 	u64 epoch_ns; /* the wall clock at header.time */
 	u64 pointer_auth_mask;
+	u64 look_ns; /* the length at which a wait is looked at */
 	u32 event_count;
 	u32 reserved;
 	struct kc_setup_event events[KC_MAX_EVENTS];
@@ -43,6 +55,11 @@ struct kc_setup_record {
 	char kernel[72];
 	char text[]; /* the target, NUL, the command line, NUL */
 };
+
+/* The shortest period of the events that need the waits; 0 if none does. */
+u64 kc_setup_wait_period(const struct kc_setup_record *setup);
+/* The id that the samples of waits have. */
+u32 kc_setup_wait_event(const struct kc_setup_record *setup);
 
 /* Something that makes the profile worse than it could be. */
 struct kc_note_record {

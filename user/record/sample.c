@@ -35,6 +35,15 @@ static bool parse_memory(struct kc_sample_view *view,
 	return true;
 }
 
+static bool parse_wait(struct kc_sample_view *view, const struct kc_wait *wait)
+{
+	view->wait = wait;
+	return wait->header.size >= sizeof(*wait) &&
+	       wait->first_try <= wait->start && wait->start <= wait->woken &&
+	       wait->woken <= wait->end &&
+	       wait->throttled <= wait->end - wait->woken;
+}
+
 static bool parse_section(struct kc_sample_view *view,
 			  const struct kc_section *section)
 {
@@ -48,6 +57,14 @@ static bool parse_section(struct kc_sample_view *view,
 	case KC_SECTION_USER_MEMORY:
 		return parse_memory(view,
 				    section_as(section, struct kc_user_memory));
+	case KC_SECTION_TIMES:
+		view->times = section_as(section, struct kc_times);
+		return section->size >= sizeof(*view->times);
+	case KC_SECTION_WAIT:
+		return parse_wait(view, section_as(section, struct kc_wait));
+	case KC_SECTION_WAKEUP:
+		view->wakeup = section_as(section, struct kc_wakeup);
+		return section->size >= sizeof(*view->wakeup);
 	default:
 		return true;
 	}
@@ -62,6 +79,9 @@ bool kc_sample_parse(struct kc_sample_view *view,
 	view->head = head;
 	view->kernel_depth = 0;
 	view->regs = NULL;
+	view->times = NULL;
+	view->wait = NULL;
+	view->wakeup = NULL;
 	view->memory.count = 0;
 	view->stack_ranges = 0;
 	if (at < sizeof(*head) || at > record->size || at % 8)

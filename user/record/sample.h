@@ -20,7 +20,11 @@ struct kc_sample_view {
 	const u64 *kernel;
 	u32 kernel_depth;
 	const struct kc_user_regs *regs; /* NULL if there is no user half */
-	KC_VEC(struct kc_range) memory;	 /* the stack, then the side reads */
+	/* Each of these may be NULL. */
+	const struct kc_times *times;
+	const struct kc_wait *wait;
+	const struct kc_wakeup *wakeup;
+	KC_VEC(struct kc_range) memory; /* the stack, then the side reads */
 	size_t stack_ranges;
 };
 

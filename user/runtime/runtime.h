@@ -33,6 +33,14 @@ struct kc_runtime {
 	const struct kc_runtime_ops *ops;
 };
 
+/* Any part may be unknown, which is 0 or NULL. */
+struct kc_runtime_lock {
+	bool is_monitor;
+	u64 address;
+	const char *class;
+	u32 holder_tid; /* as the process knows it; only while the wait lasts */
+};
+
 struct kc_runtime_ops {
 	/*
 	 * NULL if the process is not of this kind. It is asked again, at a
@@ -47,6 +55,14 @@ struct kc_runtime_ops {
 	 */
 	const char *(*thread_name)(struct kc_runtime *runtime,
 				   const struct kc_sample_view *sample);
+	/*
+	 * Optional: whether the thread of a sample that has a wait is blocked
+	 * on a lock of the runtime, or parked on any object. Called after
+	 * thread_name(); the text must last until the next call.
+	 */
+	bool (*lock)(struct kc_runtime *runtime,
+		     const struct kc_sample_view *sample,
+		     struct kc_runtime_lock *lock);
 	/* At the process's exec or exit, or at the end of the run. */
 	void (*detach)(struct kc_runtime *runtime);
 };

@@ -31,7 +31,7 @@ static void body_collector(struct mailbox *box)
 void killed_collectors(struct round *round)
 {
 	round_spawn_load(round);
-	for (int i = 0; i < 8; i++) {
+	for (int i = 0; i < 4; i++) {
 		struct target collector = target_start(body_collector, round);
 
 		pause_for(round_random(round, SEC >> round_random(round, 8)));

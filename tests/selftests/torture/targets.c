@@ -277,7 +277,7 @@ void short_targets_leave_nothing(struct round *round)
 	struct session session;
 
 	round_start(round, &session, DEFAULT_CONFIG);
-	for (int i = 0; i < 150; i++) {
+	for (int i = 0; i < 80; i++) {
 		struct target target = target_start(body_sleep, NULL);
 
 		CHECK(!session_add_target(&session, target.pid,

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/stalls.h"
+
+#include "base/clock.h"
+#include "profile/spell.h"
+
+const char *kc_stall_kind_name(enum kc_stall_kind kind)
+{
+	static const char *const names[] = {
+		[KC_STALL_BLOCKED] = "blocked",
+		[KC_STALL_STARVED] = "starved",
+		[KC_STALL_SPINNING] = "spinning",
+	};
+
+	return names[kind];
+}
+
+void kc_stall_spell_time(struct kc_buffer *out, const struct kc_meta *meta,
+			 u64 clock)
+{
+	u64 epoch = meta->start_epoch + (clock - meta->start_clock);
+	time_t seconds = epoch / NSEC_PER_SEC;
+	char text[32] = "";
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(text, sizeof(text), "%FT%T", &parts);
+	kc_buffer_printf(out, "%s.%03lluZ", text,
+			 epoch % NSEC_PER_SEC / NSEC_PER_MSEC);
+}
+
+u32 kc_stall_spell_leaf(struct kc_buffer *out, const struct kc_stall_log *log,
+			const struct kc_profile *profile, u32 stack)
+{
+	const struct kc_stack *row = &profile->stacks.items[stack];
+	const struct kc_frame *frame = &profile->frames.items[row->frame];
+
+	kc_spell_frame(out, profile, frame, log->lines);
+	kc_buffer_add_text(out, kc_kind_suffix(frame->kind));
+	return row->parent;
+}
+
+void kc_stall_log_add(struct kc_stall_log *log,
+		      const struct kc_profile *profile,
+		      const struct kc_stall *stall)
+{
+	struct kc_origin origin = { .thread = stall->thread,
+				    .stack = stall->stack };
+
+	log->sieve.filter = log->filter;
+	log->sieve.profile = profile;
+	if (!kc_sieve_keeps(&log->sieve, &origin))
+		return;
+	log->stalls += !stall->ongoing;
+	if (log->json)
+		kc_stall_as_json(log, profile, stall);
+	else
+		kc_stall_as_text(log, profile, stall);
+}
+
+void kc_stall_log_free(struct kc_stall_log *log)
+{
+	kc_buffer_free(&log->out);
+	kc_sieve_free(&log->sieve);
+	kc_map_free(&log->folds, free);
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The log for people. A stall with the stacks of an earlier one is only
+ * counted. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "cli/stalls.h"
+#include "profile/waits.h"
+
+/* Stalls that are alike, and those of them that have not been told yet. */
+struct fold {
+	size_t number;
+	bool ongoing;
+	u64 untold, longest, last_start;
+	char last_thread[128];
+};
+
+static void add_thread(struct kc_buffer *out, const struct kc_profile *profile,
+		       u32 id)
+{
+	const struct kc_profile_thread *thread = &profile->threads.items[id];
+
+	kc_buffer_printf(out, "thread %u (%s)", thread->tid,
+			 kc_string(profile, thread->name));
+}
+
+static void add_stack(struct kc_stall_log *log,
+		      const struct kc_profile *profile, u32 stack)
+{
+	while (stack) {
+		kc_buffer_add_text(&log->out, "      ");
+		stack = kc_stall_spell_leaf(&log->out, log, profile, stack);
+		kc_buffer_add_byte(&log->out, '\n');
+	}
+}
+
+static void add_what(struct kc_buffer *out, const struct kc_profile *profile,
+		     const struct kc_stall *stall)
+{
+	const struct kc_purpose *lock = &stall->purpose;
+	u64 ms = (stall->length + NSEC_PER_MSEC / 2) / NSEC_PER_MSEC;
+
+	if (lock->kind != KC_WAITS_FOR_LOCK) {
+		kc_buffer_printf(out, " %s %s for %llu ms",
+				 stall->ongoing ? "has been" : "was",
+				 kc_stall_kind_name(stall->kind), ms);
+		if (stall->kind != KC_STALL_SPINNING)
+			kc_buffer_printf(out, " (%s)", stall->state);
+		return;
+	}
+	kc_buffer_printf(out, " %s %llu ms on lock",
+			 stall->ongoing ? "has waited" : "waited", ms);
+	if (lock->address)
+		kc_buffer_printf(out, " %#llx", lock->address);
+	kc_buffer_printf(out, " (%s)",
+			 lock->class ? kc_string(profile, lock->class) :
+				       lock->lock_kind);
+}
+
+static void add_holder(struct kc_stall_log *log,
+		       const struct kc_profile *profile,
+		       const struct kc_holder *holder)
+{
+	struct kc_buffer *out = &log->out;
+
+	if (!holder->thread) {
+		kc_buffer_add_text(out, "  its holder is unknown\n");
+		return;
+	}
+	kc_buffer_add_text(out, "  held by ");
+	add_thread(out, profile, holder->thread);
+	if (!strcmp(holder->source, KC_HOLDER_INFERRED))
+		kc_buffer_add_text(out, ", as inferred from the wake-up");
+	if (holder->meanwhile.stack)
+		kc_buffer_printf(out, ", which was %s meanwhile in\n",
+				 holder->meanwhile.state);
+	else
+		kc_buffer_add_text(out, ", which was not sampled meanwhile\n");
+	add_stack(log, profile, holder->meanwhile.stack);
+	if (holder->release_stack)
+		kc_buffer_add_text(out, "  and released it in\n");
+	add_stack(log, profile, holder->release_stack);
+}
+
+static void add_cycle(struct kc_buffer *out, const struct kc_profile *profile,
+		      const struct kc_stall *stall)
+{
+	kc_buffer_add_text(out, "  DEADLOCK: ");
+	for (unsigned int i = 0; i < stall->cycle_length; i++) {
+		add_thread(out, profile, stall->cycle[i]);
+		kc_buffer_add_text(out,
+				   i ? ", which waits for " : " waits for ");
+	}
+	add_thread(out, profile, stall->thread);
+	kc_buffer_add_byte(out, '\n');
+}
+
+static void add_whole(struct kc_stall_log *log,
+		      const struct kc_profile *profile,
+		      const struct kc_stall *stall, size_t number)
+{
+	struct kc_buffer *out = &log->out;
+
+	kc_stall_spell_time(out, log->meta, stall->start);
+	kc_buffer_printf(out, " #%zu ", number);
+	add_thread(out, profile, stall->thread);
+	add_what(out, profile, stall);
+	kc_buffer_add_byte(out, '\n');
+	if (stall->cycle_length)
+		add_cycle(out, profile, stall);
+	add_stack(log, profile, stall->stack);
+	if (stall->purpose.kind == KC_WAITS_FOR_LOCK)
+		add_holder(log, profile, &stall->holder);
+}
+
+static u64 likeness(const struct kc_stall *stall)
+{
+	u32 parts[] = { stall->kind, stall->ongoing, stall->stack,
+			stall->holder.meanwhile.stack };
+
+	return kc_hash_bytes(parts, sizeof(parts));
+}
+
+void kc_stall_as_text(struct kc_stall_log *log,
+		      const struct kc_profile *profile,
+		      const struct kc_stall *stall)
+{
+	struct fold *fold = kc_map_get(&log->folds, likeness(stall));
+	KC_BUFFER(thread);
+
+	if (!fold) {
+		fold = kc_new(struct fold);
+		*fold = (struct fold){ .number = log->folds.count + 1,
+				       .ongoing = stall->ongoing };
+		kc_map_put(&log->folds, likeness(stall), fold);
+	} else if (!stall->cycle_length) {
+		add_thread(&thread, profile, stall->thread);
+		snprintf(fold->last_thread, sizeof(fold->last_thread), "%.127s",
+			 kc_buffer_text(&thread));
+		fold->untold++;
+		fold->longest = max(fold->longest, stall->length);
+		fold->last_start = stall->start;
+		return;
+	}
+	add_whole(log, profile, stall, fold->number);
+}
+
+void kc_stall_log_unfold(struct kc_stall_log *log)
+{
+	size_t position = 0;
+	struct fold *fold;
+
+	while ((fold = kc_map_next(&log->folds, &position))) {
+		if (!fold->untold)
+			continue;
+		kc_stall_spell_time(&log->out, log->meta, fold->last_start);
+		kc_buffer_printf(&log->out, " %llu more like #%zu ",
+				 fold->untold, fold->number);
+		if (fold->ongoing)
+			kc_buffer_add_text(&log->out, "began");
+		else
+			kc_buffer_printf(&log->out,
+					 "ended, after up to %llu ms",
+					 fold->longest / NSEC_PER_MSEC);
+		kc_buffer_printf(&log->out, "; the last in %s\n",
+				 fold->last_thread);
+		fold->untold = 0;
+		fold->longest = 0;
+	}
+}

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kcollect watch: report stalls while they last. */
+#include "base/quantity.h"
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/outputs.h"
+#include "cli/run.h"
+#include "cli/stalls.h"
+#include "cli/text.h"
+
+#define DEFAULT_STALL_NS (100 * NSEC_PER_MSEC)
+#define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
+#define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
+#define GATHER_MS 50
+#define UNFOLD_NS (5 * NSEC_PER_SEC)
+
+struct watch {
+	struct kc_settings settings;
+	struct kc_watcher watcher;
+	struct kc_stall_log log;
+	struct kc_run run;
+};
+
+static enum kc_exit set_stall(void *data, const char *value)
+{
+	struct watch *watch = data;
+	u64 *stall = &watch->settings.request.stall_ns;
+
+	if (!kc_parse_duration(value, NSEC_PER_MSEC, stall) ||
+	    *stall < LEAST_STALL_NS || *stall > LONGEST_STALL_NS)
+		return kc_misuse("give a time from 10ms to 10m",
+				 "'%s' is no length for a stall", value);
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_idle(void *data, const char *value)
+{
+	struct watch *watch = data;
+
+	watch->watcher.idle_too = true;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_lines(void *data, const char *value)
+{
+	struct watch *watch = data;
+
+	watch->log.lines = true;
+	return KC_EXIT_DONE;
+}
+
+static enum kc_exit set_json(void *data, const char *value)
+{
+	struct watch *watch = data;
+
+	watch->log.json = true;
+	return KC_EXIT_DONE;
+}
+
+static const struct kc_option watch_options[] = {
+	{ "stall", 0, "TIME", "report what lasts this long (100ms)",
+	  set_stall },
+	{ "idle", 0, NULL, "also polls, sleeps and waits on conditions",
+	  set_idle },
+	{ "lines", 0, NULL, "add source lines to frames", set_lines },
+	{ "json", 0, NULL, "print one JSON object a line", set_json },
+	{},
+};
+
+static void report(struct kc_watcher *watcher, const struct kc_profile *profile,
+		   const struct kc_stall *stall)
+{
+	struct watch *watch = container_of(watcher, struct watch, watcher);
+
+	kc_stall_log_add(&watch->log, profile, stall);
+}
+
+static enum kc_exit flush(struct kc_stall_log *log, bool last)
+{
+	enum kc_exit status = KC_EXIT_DONE;
+
+	if (last || kc_now() - log->folded_at >= UNFOLD_NS) {
+		log->folded_at = kc_now();
+		kc_stall_log_unfold(log);
+		if (log->left_out)
+			kc_say("%llu lines were left out, being over 100 stalls a second; raise --stall",
+			       log->left_out);
+		log->left_out = 0;
+	}
+	if (log->out.size)
+		status = kc_print(&log->out);
+	log->out.size = 0;
+	return status;
+}
+
+static void sum_up(const struct watch *watch)
+{
+	const struct kc_profile *profile = watch->run.profile;
+	u64 lost = 0;
+
+	kc_vec_for_each(event, &profile->events)
+		lost += event->lost;
+	kc_say("%llu stalls ended in %.1f s; %llu samples, %llu lost",
+	       watch->log.stalls, (double)profile->meta.duration / NSEC_PER_SEC,
+	       watch->run.taken, lost);
+	for (u32 id = 1; id < profile->notes.count; id++)
+		kc_say("%s; %s",
+		       kc_string(profile, profile->notes.items[id].text),
+		       kc_string(profile, profile->notes.items[id].remedy));
+}
+
+static enum kc_exit run_watch(struct watch *watch)
+{
+	enum kc_exit status;
+
+	if (kc_filter_needs_time(&watch->settings.filter))
+		return kc_misuse("leave out --from and --to, and give -d",
+				 "stalls are reported as they come");
+	watch->watcher.threshold = watch->settings.request.stall_ns;
+	status = kc_run_start(&watch->run);
+	if (status)
+		return status;
+	kc_say("watching %s for stalls of %llu ms",
+	       watch->settings.request.target,
+	       watch->watcher.threshold / NSEC_PER_MSEC);
+	while (!status && kc_run_goes_on(&watch->run, GATHER_MS)) {
+		kc_collector_gather(watch->run.collector);
+		status = flush(&watch->log, false);
+	}
+	kc_run_finish(&watch->run);
+	status = status ?: flush(&watch->log, true);
+	sum_up(watch);
+	return status;
+}
+
+enum kc_exit kc_command_watch(int argc, char **argv)
+{
+	struct kc_profile *profile __autoprofile = kc_profile_create(0);
+	struct watch watch = {
+		.settings.request.stall_ns = DEFAULT_STALL_NS,
+		.watcher.report = report,
+		.log = { .filter = &watch.settings.filter,
+			 .meta = &profile->meta },
+		.run = { .settings = &watch.settings,
+			 .profile = profile,
+			 .watcher = &watch.watcher },
+	};
+	const struct kc_option_group groups[] = {
+		{ watch_options, &watch },
+		{ kc_target_options, &watch.settings },
+		{ kc_filter_options, &watch.settings.filter },
+		{},
+	};
+	struct kc_command_line line = {
+		.name = "watch",
+		.usage =
+			"Usage: kcollect watch --pid N [OPTION]...\n"
+			"       kcollect watch [OPTION]... -- COMMAND...\n\n"
+			"Reports each thread that is blocked, starved of a CPU or spinning: while it is\n"
+			"stuck, and again at the end. It names the holder of a lock, and what that did.",
+		.groups = groups,
+	};
+	enum kc_exit status =
+		kc_settings_parse(&watch.settings, &line, argc, argv) ?:
+			run_watch(&watch);
+
+	kc_run_free(&watch.run);
+	kc_stall_log_free(&watch.log);
+	kc_settings_free(&watch.settings);
+	return status;
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Samples of "offcpu", "wall" and "lock". */
+#include "profile/waits.h"
+#include "wait/followed.h"
+
+#define NOT_SAMPLED "[on a CPU, between samples]"
+
+static u32 with_text(struct kc_profile *profile, u32 set, const char *key,
+		     const char *text)
+{
+	return kc_intern_attribute(profile, set, key, KC_VALUE_STRING,
+				   kc_intern_string(profile, text));
+}
+
+/* A value of 0 is unknown, and is left out. */
+static u32 with(struct kc_profile *profile, u32 set, const char *key,
+		enum kc_value_type type, u64 value)
+{
+	return value ? kc_intern_attribute(profile, set, key, type, value) :
+		       set;
+}
+
+static u32 with_waker(struct kc_analysis *analysis, u32 set,
+		      const struct kc_wait *wait)
+{
+	if (kc_wait_has_waker_thread(wait))
+		return with(analysis->profile, set, KC_WAKER, KC_VALUE_THREAD,
+			    kc_waker_thread(analysis, wait));
+	if (!(wait->header.flags & KC_WAIT_WOKEN))
+		return set;
+	return with_text(analysis->profile, set, KC_WAKER_CONTEXT,
+			 wait->waker_context == KC_CONTEXT_SOFTIRQ ? "softirq" :
+								     "hardirq");
+}
+
+static u64 scale(u64 amount, u64 part, u64 whole)
+{
+	return whole ? (__uint128_t)amount * part / whole : 0;
+}
+
+/* What comes after the end of the run does not count. */
+static void add(struct kc_analysis *analysis, u32 event,
+		struct kc_profile_sample sample)
+{
+	u64 inside = analysis->end - min(sample.time, analysis->end);
+
+	if (sample.duration > inside) {
+		sample.weight = scale(sample.weight, inside, sample.duration);
+		sample.duration = inside;
+	}
+	sample.origin.event = event;
+	if (event != KC_NO_EVENT && sample.weight)
+		kc_profile_add(analysis->profile, &sample);
+}
+
+struct part {
+	const char *state;
+	u64 time, duration, weight;
+	u32 waker_stack;
+};
+
+static void add_part(struct kc_analysis *analysis,
+		     const struct kc_sighting *sighting, struct part part)
+{
+	struct kc_profile_sample sample = {
+		.origin = { .thread = sighting->thread,
+			    .stack = sighting->stack },
+		.time = part.time,
+		.duration = part.duration,
+		.weight = part.weight,
+		.cpu = sighting->cpu,
+	};
+	u32 set;
+
+	if (!part.weight)
+		return;
+	set = with_text(analysis->profile, 0, KC_STATE, part.state);
+	set = with_waker(analysis, set, &sighting->wait);
+	sample.origin.attributes = with(analysis->profile, set, KC_WAKER_STACK,
+					KC_VALUE_STACK, part.waker_stack);
+	add(analysis, analysis->offcpu, sample);
+	add(analysis, analysis->wall, sample);
+}
+
+void kc_bill_wait(struct kc_analysis *analysis,
+		  const struct kc_sighting *sighting)
+{
+	const struct kc_wait *wait = &sighting->wait;
+	u64 ready = wait->end - wait->woken;
+	u64 throttled = scale(wait->ready_weight, wait->throttled, ready);
+
+	if (analysis->offcpu == KC_NO_EVENT && analysis->wall == KC_NO_EVENT)
+		return;
+	add_part(analysis, sighting,
+		 (struct part){ kc_blocked_state(wait), wait->start,
+				wait->woken - wait->start, wait->blocked_weight,
+				kc_waker_stack(analysis, wait) });
+	add_part(analysis, sighting,
+		 (struct part){ KC_STATE_THROTTLED, wait->woken,
+				wait->throttled, throttled, 0 });
+	add_part(analysis, sighting,
+		 (struct part){ KC_STATE_RUNNABLE,
+				wait->woken + wait->throttled,
+				ready - wait->throttled,
+				wait->ready_weight - throttled, 0 });
+}
+
+void kc_bill_unfinished(struct kc_analysis *analysis,
+			const struct kc_sighting *look)
+{
+	struct kc_sighting whole = *look;
+	struct kc_wait *wait = &whole.wait;
+	u64 more = analysis->end - min(wait->end, analysis->end);
+
+	if (wait->woken == wait->end)
+		wait->woken += more;
+	else if (wait->throttled)
+		wait->throttled += more;
+	wait->end += more;
+	wait->blocked_weight = wait->woken - wait->start;
+	wait->ready_weight = wait->end - wait->woken;
+	whole.cpu = KC_NO_CPU;
+	kc_bill_wait(analysis, &whole);
+}
+
+/*
+ * The scheduler's account is exact, and the timer only says where the thread
+ * was. So a sample weighs all the time that its thread ran since the last one.
+ */
+void kc_bill_running(struct kc_analysis *analysis, struct kc_followed *followed,
+		     u64 time, u32 cpu)
+{
+	struct kc_profile *profile = analysis->profile;
+	struct kc_profile_sample sample = {
+		.origin = { .thread = followed->thread,
+			    .stack = followed->running_stack },
+		.time = min(time, analysis->end),
+		.weight = followed->running - followed->billed_running,
+		.cpu = cpu,
+	};
+
+	followed->billed_running = followed->running;
+	if (analysis->wall == KC_NO_EVENT || !sample.weight)
+		return;
+	if (!sample.origin.stack)
+		sample.origin.stack = kc_intern_stack(
+			profile, 0, kc_intern_marker(profile, NOT_SAMPLED));
+	sample.origin.attributes =
+		with_text(profile, 0, KC_STATE, KC_STATE_RUNNING);
+	add(analysis, analysis->wall, sample);
+}
+
+static u32 with_holder(struct kc_profile *profile, u32 set,
+		       const struct kc_holder *holder)
+{
+	set = with_text(profile, set, KC_HOLDER_SOURCE, holder->source);
+	set = with(profile, set, KC_HOLDER, KC_VALUE_THREAD, holder->thread);
+	set = with(profile, set, KC_RELEASE_STACK, KC_VALUE_STACK,
+		   holder->release_stack);
+	if (!holder->meanwhile.stack)
+		return set;
+	set = with_text(profile, set, KC_HOLDER_STATE, holder->meanwhile.state);
+	return with(profile, set, KC_HOLDER_STACK, KC_VALUE_STACK,
+		    holder->meanwhile.stack);
+}
+
+void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
+		  u64 weight, u32 cpu)
+{
+	const struct kc_purpose *lock = &wait->purpose;
+	struct kc_profile *profile = analysis->profile;
+	struct kc_profile_sample sample = {
+		.origin = { .thread = wait->thread, .stack = wait->stack },
+		.time = wait->start,
+		.duration = wait->length,
+		.weight = weight,
+		.cpu = cpu,
+	};
+	u32 set = with_text(profile, 0, KC_LOCK_KIND, lock->lock_kind);
+
+	set = with(profile, set, KC_LOCK_CLASS, KC_VALUE_STRING, lock->class);
+	set = with(profile, set, KC_LOCK, KC_VALUE_NUMBER, lock->address);
+	sample.origin.attributes = with_holder(profile, set, &wait->holder);
+	add(analysis, analysis->lock, sample);
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Blocked and starved threads: from their sightings to stalls and lock samples.
+ */
+#include "base/clock.h"
+#include "wait/followed.h"
+
+/* For a thread that has timed out to be seen again, if it is still trying. */
+#define SILENCE_NS (200 * NSEC_PER_MSEC)
+/* For the looks that confirm a deadlock. */
+#define CONFIRM_NS (2 * NSEC_PER_SEC)
+
+static bool is_worth_telling(const struct kc_watcher *watcher,
+			     const struct kc_stall *stall)
+{
+	enum kc_purpose_kind kind = stall->purpose.kind;
+
+	return watcher && stall->length >= watcher->threshold &&
+	       (watcher->idle_too || kind == KC_WAITS_FOR_LOCK ||
+		kind == KC_WAITS_OTHERWISE);
+}
+
+static struct kc_stall describe(struct kc_analysis *analysis,
+				const struct kc_followed *followed, u64 end)
+{
+	const struct kc_episode *episode = &followed->episode;
+	struct kc_stall stall = {
+		.kind = KC_STALL_BLOCKED,
+		.start = episode->start,
+		.length = end - min(end, episode->start),
+		.thread = episode->last.thread,
+		.stack = episode->last.stack,
+		.state = kc_blocked_state(&episode->last.wait),
+		.purpose = episode->purpose,
+	};
+
+	if (stall.purpose.kind == KC_WAITS_FOR_LOCK)
+		stall.holder = kc_find_holder(analysis, followed, end);
+	return stall;
+}
+
+/* With @now, it does not wait to learn whether there is a deadlock. */
+static void announce(struct kc_analysis *analysis, struct kc_followed *followed,
+		     bool now)
+{
+	struct kc_episode *episode = &followed->episode;
+	struct kc_stall stall =
+		describe(analysis, followed, episode->last.wait.end);
+
+	episode->to_announce = false;
+	if (episode->announced || !is_worth_telling(analysis->watcher, &stall))
+		return;
+	if (!kc_find_deadlock(analysis, followed, &stall) && !now) {
+		episode->to_announce = true;
+		episode->asked_at = episode->asked_at ?: analysis->now;
+		return;
+	}
+	episode->announced = true;
+	stall.ongoing = true;
+	analysis->watcher->report(analysis->watcher, analysis->profile, &stall);
+}
+
+/* The wait for a CPU belongs to it, unless that is a stall of its own. */
+static u64 end_of(const struct kc_analysis *analysis,
+		  const struct kc_wait *wait)
+{
+	const struct kc_watcher *watcher = analysis->watcher;
+
+	return watcher && wait->end - wait->woken >= watcher->threshold ?
+		       wait->woken :
+		       wait->end;
+}
+
+static void close_at(struct kc_analysis *analysis, struct kc_followed *followed,
+		     u64 end, bool tell)
+{
+	struct kc_episode *episode = &followed->episode;
+	struct kc_stall stall = describe(analysis, followed, end);
+	u64 weight = stall.length >= analysis->period ? stall.length :
+							episode->weight;
+
+	if (episode->to_announce)
+		announce(analysis, followed, true);
+	if (stall.purpose.kind == KC_WAITS_FOR_LOCK &&
+	    analysis->lock != KC_NO_EVENT)
+		kc_bill_lock(analysis, &stall, weight, episode->last.cpu);
+	if (stall.purpose.kind == KC_WAITS_ON_FUTEX)
+		analysis->unclear += weight;
+	if (tell && is_worth_telling(analysis->watcher, &stall))
+		analysis->watcher->report(analysis->watcher, analysis->profile,
+					  &stall);
+	episode->open = false;
+}
+
+static void close_episode(struct kc_analysis *analysis,
+			  struct kc_followed *followed)
+{
+	if (followed->episode.open)
+		close_at(analysis, followed,
+			 end_of(analysis, &followed->episode.last.wait), true);
+}
+
+static void take_blocked(struct kc_analysis *analysis,
+			 struct kc_followed *followed,
+			 const struct kc_sighting *sighting)
+{
+	struct kc_purpose purpose =
+		kc_purpose_of(&analysis->purposes, sighting);
+	bool retries = purpose.kind == KC_WAITS_FOR_LOCK && purpose.on_futex;
+	struct kc_episode *episode = &followed->episode;
+	const struct kc_wait *wait = &sighting->wait;
+	u64 start = retries ? wait->first_try : wait->start;
+
+	if (episode->start != start)
+		close_episode(analysis, followed);
+	if (!episode->open)
+		*episode = (struct kc_episode){ .open = true,
+						.start = start,
+						.purpose = purpose };
+	/* A runtime knows most while the thread is still waiting. */
+	episode->purpose.address = episode->purpose.address ?: purpose.address;
+	if (sighting->lock.class)
+		episode->purpose.class = purpose.class;
+	episode->last = *sighting;
+	episode->weight += sighting->weight;
+
+	if (kc_wait_is_ongoing(wait)) {
+		episode->holder_tid = purpose.holder_tid ?: episode->holder_tid;
+		if (wait->woken == wait->end)
+			announce(analysis, followed, false);
+	} else if (!retries || kc_wait_has_waker_thread(wait)) {
+		close_episode(analysis, followed);
+	}
+}
+
+static void take_ready(struct kc_analysis *analysis,
+		       struct kc_followed *followed,
+		       const struct kc_sighting *sighting)
+{
+	const struct kc_wait *wait = &sighting->wait;
+	struct kc_stall stall = {
+		.kind = KC_STALL_STARVED,
+		.ongoing = kc_wait_is_ongoing(wait),
+		.start = wait->woken,
+		.length = wait->end - wait->woken,
+		.thread = sighting->thread,
+		.stack = sighting->stack,
+		.state = kc_ready_state(wait),
+	};
+
+	if (stall.length < analysis->watcher->threshold ||
+	    (stall.ongoing && followed->starved_since == stall.start))
+		return;
+	followed->starved_since = stall.start;
+	analysis->watcher->report(analysis->watcher, analysis->profile, &stall);
+}
+
+void kc_episode_take(struct kc_analysis *analysis, struct kc_followed *followed,
+		     const struct kc_sighting *sighting)
+{
+	if (kc_wait_has_blocked(&sighting->wait))
+		take_blocked(analysis, followed, sighting);
+	if (analysis->watcher)
+		take_ready(analysis, followed, sighting);
+}
+
+static bool is_still_waiting(const struct kc_followed *followed)
+{
+	return followed->waiting &&
+	       followed->look.wait.start == followed->episode.last.wait.start;
+}
+
+void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed)
+{
+	struct kc_episode *episode = &followed->episode;
+	u64 silence =
+		SILENCE_NS + 2 * (analysis->setup->look_ns + analysis->period);
+
+	if (episode->to_announce)
+		announce(analysis, followed,
+			 analysis->now > episode->asked_at + CONFIRM_NS);
+	/* Its last try timed out and it got the lock, or its end was lost. */
+	if (!kc_wait_is_ongoing(&episode->last.wait) ?
+		    analysis->now > episode->last.time + silence :
+		    !is_still_waiting(followed) &&
+			    analysis->now > followed->seen_at + silence)
+		close_episode(analysis, followed);
+}
+
+void kc_episode_end(struct kc_analysis *analysis, struct kc_followed *followed)
+{
+	if (!followed->episode.open)
+		return;
+	/* It has not ended, so it is not reported to have. */
+	if (is_still_waiting(followed))
+		close_at(analysis, followed, analysis->end, false);
+	else
+		close_episode(analysis, followed);
+}

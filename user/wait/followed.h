@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* For this folder: what the analysis keeps of one thread, and its parts. */
+#ifndef KC_WAIT_FOLLOWED_H
+#define KC_WAIT_FOLLOWED_H
+
+#include "wait/analysis.h"
+
+/* One wait as its program sees it, which may be many tries on one futex. */
+struct kc_episode {
+	bool open;
+	bool announced;
+	bool to_announce; /* once it is clear whether this is a deadlock */
+	u64 start;
+	u64 weight;
+	u64 asked_at; /* when others were last asked to be looked at */
+	struct kc_purpose purpose;
+	u32 holder_tid; /* read during the wait, as the process knows it */
+	struct kc_sighting last;
+};
+
+/* Samples in a row that have one stack. */
+struct kc_spin {
+	u32 callers, place; /* see spin.c */
+	u32 stack;
+	u32 samples;
+	u64 first, last;
+	u64 blocked;
+	bool announced;
+};
+
+struct kc_followed {
+	u32 pid, tid, inner_tid;
+	u32 thread; /* in the profile, with its latest name */
+	u64 seen_at;
+	bool gone;
+
+	/* The evidence. */
+	struct kc_history history;
+	bool waiting; /* as far as is known, it is still as @look shows it */
+	struct kc_sighting look;
+
+	/* The conclusions. */
+	u64 running, billed_running;
+	u32 running_stack;
+	struct kc_episode episode;
+	u64 starved_since; /* if that has been announced */
+	struct kc_spin spin;
+};
+
+/* analysis.c */
+
+/* The thread that ended @wait, or 0; and where, or 0. */
+u32 kc_waker_thread(struct kc_analysis *analysis, const struct kc_wait *wait);
+u32 kc_waker_stack(const struct kc_analysis *analysis,
+		   const struct kc_wait *wait);
+const char *kc_blocked_state(const struct kc_wait *wait);
+const char *kc_ready_state(const struct kc_wait *wait);
+
+/* bill.c: samples of "offcpu" and "wall". */
+
+void kc_bill_wait(struct kc_analysis *analysis,
+		  const struct kc_sighting *sighting);
+/* Bills the wait of a look as if it lasted until the end of the run. */
+void kc_bill_unfinished(struct kc_analysis *analysis,
+			const struct kc_sighting *look);
+/* Bills the time on a CPU that no sample has been given yet. */
+void kc_bill_running(struct kc_analysis *analysis, struct kc_followed *followed,
+		     u64 time, u32 cpu);
+void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
+		  u64 weight, u32 cpu);
+
+/* holder.c */
+
+struct kc_holder kc_find_holder(struct kc_analysis *analysis,
+				const struct kc_followed *waiter, u64 until);
+/* Fills in the cycle, if any. False: it cannot tell yet, and has asked. */
+bool kc_find_deadlock(struct kc_analysis *analysis, struct kc_followed *waiter,
+		      struct kc_stall *stall);
+
+/* episode.c: blocked and starved threads. */
+
+void kc_episode_take(struct kc_analysis *analysis, struct kc_followed *followed,
+		     const struct kc_sighting *sighting);
+/* Acts on what the passing of time alone shows. */
+void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed);
+/* The thread has exited, or the run has ended. */
+void kc_episode_end(struct kc_analysis *analysis, struct kc_followed *followed);
+
+/* spin.c */
+
+void kc_spin_take(struct kc_analysis *analysis, struct kc_followed *followed,
+		  const struct kc_sighting *sighting);
+void kc_spin_end(struct kc_analysis *analysis, struct kc_followed *followed);
+
+#endif

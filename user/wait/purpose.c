@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "wait/purpose.h"
+
+#include <linux/futex.h>
+
+#include "base/text.h"
+#include "profile/spell.h"
+#include "profile/waits.h"
+#include "wait/meaning.h"
+
+/* How many of the program's own frames may say what its futex is for. */
+#define TELLING_FRAMES 4
+
+/* The usual value of a futex that is locked and has waiters. */
+#define CONTENDED 2
+
+/* In glibc, as words from the futex. A rwlock's futexes are its words 2 and 3.
+ */
+#define MUTEX_OWNER 2
+#define RWLOCK_FIRST_FUTEX 2
+#define RWLOCK_WRITER 6
+
+#define NONE (-1)
+
+enum call {
+	CALL_OTHER,
+	CALL_IDLE,
+	CALL_FUTEX,
+	CALL_RESTART,
+};
+
+static const struct {
+	int x86_64, arm64;
+	enum call call;
+} calls[] = {
+	{ 202, 98, CALL_FUTEX },  { 219, 128, CALL_RESTART },
+	{ 7, NONE, CALL_IDLE },	  /* poll */
+	{ 271, 73, CALL_IDLE },	  /* ppoll */
+	{ 23, NONE, CALL_IDLE },  /* select */
+	{ 270, 72, CALL_IDLE },	  /* pselect6 */
+	{ 232, NONE, CALL_IDLE }, /* epoll_wait */
+	{ 281, 22, CALL_IDLE },	  /* epoll_pwait */
+	{ 441, 441, CALL_IDLE },  /* epoll_pwait2 */
+	{ 43, 202, CALL_IDLE },	  /* accept */
+	{ 288, 242, CALL_IDLE },  /* accept4 */
+	{ 45, 207, CALL_IDLE },	  /* recvfrom */
+	{ 47, 212, CALL_IDLE },	  /* recvmsg */
+	{ 299, 243, CALL_IDLE },  /* recvmmsg */
+	{ 35, 101, CALL_IDLE },	  /* nanosleep */
+	{ 230, 115, CALL_IDLE },  /* clock_nanosleep */
+	{ 34, NONE, CALL_IDLE },  /* pause */
+	{ 130, 133, CALL_IDLE },  /* rt_sigsuspend */
+	{ 128, 137, CALL_IDLE },  /* rt_sigtimedwait */
+	{ 61, 260, CALL_IDLE },	  /* wait4 */
+	{ 247, 95, CALL_IDLE },	  /* waitid */
+	{ 208, 4, CALL_IDLE },	  /* io_getevents */
+	{ 333, 292, CALL_IDLE },  /* io_pgetevents */
+	{ 426, 426, CALL_IDLE },  /* io_uring_enter */
+	{ 70, 188, CALL_IDLE },	  /* msgrcv */
+	{ 243, 183, CALL_IDLE },  /* mq_timedreceive */
+	{ 65, 193, CALL_IDLE },	  /* semop */
+	{ 220, 192, CALL_IDLE },  /* semtimedop */
+	{ 449, 449, CALL_IDLE },  /* futex_waitv */
+};
+
+/* A walk up one stack, from its leaf. */
+struct inquiry {
+	struct kc_purposes *purposes;
+	const struct kc_sighting *sighting;
+	u32 stack;
+};
+
+static const struct kc_purpose idle = { .kind = KC_WAITS_FOR_WORK };
+
+static const struct kc_frame *frame_at(const struct inquiry *inquiry)
+{
+	const struct kc_profile *profile = inquiry->purposes->profile;
+
+	return &profile->frames
+			.items[profile->stacks.items[inquiry->stack].frame];
+}
+
+static void go_up(struct inquiry *inquiry)
+{
+	inquiry->stack =
+		inquiry->purposes->profile->stacks.items[inquiry->stack].parent;
+}
+
+static const char *name_of(const struct kc_profile *profile,
+			   const struct kc_frame *frame)
+{
+	return kc_string(profile,
+			 profile->functions.items[frame->function].name);
+}
+
+static enum kc_meaning meaning_at(const struct inquiry *inquiry)
+{
+	const struct kc_profile *profile = inquiry->purposes->profile;
+	struct kc_buffer *known = &inquiry->purposes->meanings;
+	u32 id = profile->stacks.items[inquiry->stack].frame;
+	const struct kc_frame *frame = frame_at(inquiry);
+
+	while (known->size <= id)
+		kc_buffer_add_byte(known, 0);
+	if (!known->bytes[id])
+		known->bytes[id] =
+			kc_meaning_of(name_of(profile, frame), frame->kind);
+	return known->bytes[id];
+}
+
+static const char *file_of(const struct kc_profile *profile,
+			   const struct kc_frame *frame)
+{
+	return kc_base_name(kc_string(
+		profile, profile->binaries.items[frame->binary].path));
+}
+
+bool kc_frame_is_in_libc(const struct kc_profile *profile,
+			 const struct kc_frame *frame)
+{
+	static const char *const files[] = { "libc.so", "libc-", "libpthread",
+					     "ld-musl", "[vdso]" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		if (kc_starts_with(file_of(profile, frame), files[i]))
+			return true;
+	}
+	return false;
+}
+
+static struct kc_purpose lock(const struct inquiry *inquiry, const char *kind,
+			      const char *class, u64 address)
+{
+	return (struct kc_purpose){
+		.kind = KC_WAITS_FOR_LOCK,
+		.lock_kind = kind,
+		.class = kc_intern_string(inquiry->purposes->profile, class),
+		.address = address,
+	};
+}
+
+static struct kc_purpose kernel_lock(const struct inquiry *inquiry,
+				     const char *class)
+{
+	const struct kc_wait *wait = &inquiry->sighting->wait;
+
+	if (wait->header.flags & KC_WAIT_MMAP_LOCK)
+		class = "mmap_lock";
+	return lock(inquiry, KC_LOCK_KIND_KERNEL, class, wait->kernel_lock);
+}
+
+/* Leaves @inquiry at the innermost user frame, unless it has found out. */
+static struct kc_purpose ask_kernel_frames(struct inquiry *inquiry)
+{
+	bool interruptible = !(inquiry->sighting->wait.header.flags &
+			       KC_WAIT_UNINTERRUPTIBLE);
+
+	for (; inquiry->stack && frame_at(inquiry)->kind == KC_FRAME_KERNEL;
+	     go_up(inquiry)) {
+		switch (meaning_at(inquiry)) {
+		case KC_MEANS_KERNEL_RWSEM:
+			return kernel_lock(inquiry, "rw_semaphore");
+		case KC_MEANS_KERNEL_MUTEX:
+			return kernel_lock(inquiry, "mutex");
+		case KC_MEANS_KERNEL_SPINLOCK:
+			return kernel_lock(inquiry, "spinlock_t");
+		case KC_MEANS_KERNEL_SEMAPHORE:
+			return kernel_lock(inquiry, "semaphore");
+		case KC_MEANS_FROZEN:
+			return idle;
+		case KC_MEANS_IDLE:
+			if (interruptible)
+				return idle;
+			break;
+		default:
+			break;
+		}
+	}
+	return (struct kc_purpose){ .kind = KC_WAITS_OTHERWISE };
+}
+
+static u64 futex_address(const struct inquiry *inquiry)
+{
+	return inquiry->sighting->wait.syscall.args[0];
+}
+
+static unsigned int futex_command(const struct inquiry *inquiry)
+{
+	return inquiry->sighting->wait.syscall.args[1] & 0x7f;
+}
+
+static struct kc_purpose futex_lock(const struct inquiry *inquiry,
+				    const char *class)
+{
+	return lock(inquiry, KC_LOCK_KIND_NATIVE, class,
+		    futex_address(inquiry));
+}
+
+static struct kc_purpose mutex(const struct inquiry *inquiry)
+{
+	struct kc_purpose purpose = futex_lock(inquiry, "pthread_mutex_t");
+	unsigned int command = futex_command(inquiry);
+	const u32 *words = inquiry->sighting->futex;
+
+	purpose.holder_tid = command == FUTEX_WAIT ||
+					     command == FUTEX_WAIT_BITSET ?
+				     words[MUTEX_OWNER] :
+				     words[0] & FUTEX_TID_MASK;
+	return purpose;
+}
+
+static struct kc_purpose rwlock(const struct inquiry *inquiry)
+{
+	struct kc_purpose purpose = futex_lock(inquiry, "pthread_rwlock_t");
+	unsigned int word = RWLOCK_FIRST_FUTEX + !!(purpose.address % 8);
+
+	purpose.address -= word * sizeof(u32);
+	purpose.holder_tid = inquiry->sighting->futex[RWLOCK_WRITER - word];
+	return purpose;
+}
+
+/* A Java lock that the runtime has not named goes by its method's class. */
+static struct kc_purpose java_lock(const struct inquiry *inquiry,
+				   const char *kind, const char *method)
+{
+	const struct kc_known_lock *known = &inquiry->sighting->lock;
+	const char *dot = strrchr(method, '.');
+	char *class __autofree = kc_strndup(method, dot ? dot - method : 0);
+	struct kc_purpose purpose = lock(inquiry, kind, class, known->address);
+
+	purpose.class = known->class ?: purpose.class;
+	purpose.holder_tid = known->holder_tid;
+	return purpose;
+}
+
+/* The first method that is not just a way to park says what it is for. */
+static struct kc_purpose ask_java_frames(struct inquiry *inquiry)
+{
+	const struct kc_profile *profile = inquiry->purposes->profile;
+	bool acquiring = false;
+	enum kc_meaning meaning;
+
+	for (; inquiry->stack; go_up(inquiry)) {
+		meaning = meaning_at(inquiry);
+		acquiring |= meaning == KC_MEANS_JAVA_ACQUIRE;
+		if (meaning == KC_MEANS_JAVA_LOCK ||
+		    (acquiring && (meaning == KC_MEANS_JAVA_CONDITION ||
+				   meaning == KC_SOUNDS_LIKE_LOCK)))
+			return java_lock(inquiry, KC_LOCK_KIND_PARK,
+					 name_of(profile, frame_at(inquiry)));
+		if (meaning != KC_MEANS_JAVA_ACQUIRE &&
+		    meaning != KC_MEANS_JAVA_PARKING)
+			break;
+	}
+	return idle;
+}
+
+/* A condition is idle, unless a JVM has built a lock on it. */
+static struct kc_purpose ask_above_condition(struct inquiry *inquiry)
+{
+	const struct kc_profile *profile = inquiry->purposes->profile;
+
+	/* glibc waits thus only to get the mutex back. */
+	if (futex_command(inquiry) == FUTEX_WAIT &&
+	    !strcmp(file_of(profile, frame_at(inquiry)), "libc.so.6"))
+		return mutex(inquiry);
+
+	for (; inquiry->stack; go_up(inquiry)) {
+		if (kc_kind_is_managed(frame_at(inquiry)->kind))
+			return ask_java_frames(inquiry);
+		if (meaning_at(inquiry) == KC_MEANS_MONITOR)
+			return java_lock(inquiry, KC_LOCK_KIND_MONITOR, "");
+		if (meaning_at(inquiry) == KC_MEANS_IDLE)
+			break;
+	}
+	return idle;
+}
+
+static struct kc_purpose guess_by_value(const struct inquiry *inquiry)
+{
+	unsigned int command = futex_command(inquiry);
+
+	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
+		struct kc_purpose purpose = futex_lock(inquiry, "futex");
+
+		purpose.holder_tid = inquiry->sighting->futex[0] &
+				     FUTEX_TID_MASK;
+		return purpose;
+	}
+	if (command == FUTEX_WAIT &&
+	    (u32)inquiry->sighting->wait.syscall.args[2] == CONTENDED)
+		return futex_lock(inquiry, "futex");
+	return (struct kc_purpose){ .kind = KC_WAITS_ON_FUTEX };
+}
+
+static struct kc_purpose ask_user_frames(struct inquiry *inquiry)
+{
+	const struct kc_profile *profile = inquiry->purposes->profile;
+	bool in_libc_lock = false;
+
+	for (int own = 0; inquiry->stack && own < TELLING_FRAMES;
+	     go_up(inquiry)) {
+		bool in_libc = kc_frame_is_in_libc(profile, frame_at(inquiry));
+
+		switch (meaning_at(inquiry)) {
+		case KC_MEANS_MUTEX:
+			return mutex(inquiry);
+		case KC_MEANS_RWLOCK:
+			return rwlock(inquiry);
+		case KC_MEANS_LIBC_LOCK:
+			in_libc_lock = true;
+			continue;
+		case KC_MEANS_CONDITION:
+			return ask_above_condition(inquiry);
+		case KC_MEANS_IDLE:
+			return idle;
+		case KC_SOUNDS_LIKE_LOCK:
+			if (!in_libc)
+				return futex_lock(inquiry, "futex");
+			break;
+		case KC_SOUNDS_IDLE:
+			if (!in_libc && !in_libc_lock)
+				return idle;
+			break;
+		default:
+			break;
+		}
+		own += !in_libc;
+	}
+	return in_libc_lock ? futex_lock(inquiry, "futex") :
+			      guess_by_value(inquiry);
+}
+
+static enum call call_of(const struct kc_sighting *sighting)
+{
+	bool x86_64 = sighting->abi == KC_REGS_X86_64;
+	s64 number = sighting->wait.syscall.number;
+
+	if (number < 0 || (!x86_64 && sighting->abi != KC_REGS_ARM64))
+		return CALL_OTHER;
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		if (number == (x86_64 ? calls[i].x86_64 : calls[i].arm64))
+			return calls[i].call;
+	}
+	return CALL_OTHER;
+}
+
+/* Sleeps, polls and timed futex waits all go on as restart_syscall. */
+static bool is_restarted_futex(const struct inquiry *start)
+{
+	const struct kc_profile *profile = start->purposes->profile;
+	struct inquiry inquiry = *start;
+
+	for (; inquiry.stack && frame_at(&inquiry)->kind == KC_FRAME_KERNEL;
+	     go_up(&inquiry)) {
+		if (kc_starts_with(name_of(profile, frame_at(&inquiry)),
+				   "futex"))
+			return true;
+	}
+	return false;
+}
+
+struct kc_purpose kc_purpose_of(struct kc_purposes *purposes,
+				const struct kc_sighting *sighting)
+{
+	struct inquiry inquiry = { purposes, sighting, sighting->stack };
+	enum call call = call_of(sighting);
+	struct kc_purpose purpose;
+
+	if (call == CALL_RESTART)
+		call = is_restarted_futex(&inquiry) ? CALL_FUTEX : CALL_IDLE;
+	purpose = ask_kernel_frames(&inquiry);
+	if (purpose.kind != KC_WAITS_OTHERWISE ||
+	    (sighting->wait.header.flags & KC_WAIT_UNINTERRUPTIBLE))
+		return purpose;
+	if (call != CALL_FUTEX)
+		return call == CALL_IDLE ? idle : purpose;
+
+	if (sighting->lock.is_monitor)
+		purpose = java_lock(&inquiry, KC_LOCK_KIND_MONITOR, "");
+	else
+		purpose = ask_user_frames(&inquiry);
+	purpose.on_futex = true;
+	return purpose;
+}
+
+void kc_purposes_free(struct kc_purposes *purposes)
+{
+	kc_buffer_free(&purposes->meanings);
+}
