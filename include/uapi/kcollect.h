@@ -373,16 +373,18 @@ struct kc_user_memory {
  * thread by thread, and one instant is drawn from each period of their sum: the
  * part that holds it weighs a period. So weights are unbiased, and a thread's
  * are within one period of its time off the CPU. Throttling makes that period
- * longer, but never longer than the length at which waits are looked at.
+ * longer, up to config[0]. If that is not enough, samples are lost.
  *
  * A wait with any weight is sampled when it ends. Besides, a part that has
- * lasted config[0] is looked at within a quarter of that, once: a sample with
- * KC_WAIT_ONGOING and no weight. So is every wait that lasts until the stop.
- * A look that finds no room in the ring is repeated, not lost. A wait that was
+ * lasted config[0] is looked at, once: a sample with KC_WAIT_ONGOING and no
+ * weight. So is every wait that lasts until the stop. The watchdog comes round
+ * four times in config[0], if the kernel's tick and max_cpu_percent allow. A
+ * look that finds no room in the ring is repeated, not lost. A wait that was
  * looked at is sampled at its end too, with its exact lengths.
  */
 
-/* Since the start. In a session with waits, each sample of a target has it. */
+/* Since the start. With waits, each sample of a target has it until its exit.
+ */
 struct kc_times {
 	struct kc_section header;
 	__u64 running;
@@ -399,7 +401,7 @@ struct kc_syscall {
 #define KC_WAIT_WOKEN (1U << 2)		  /* the waker's fields are set */
 #define KC_WAIT_MMAP_LOCK (1U << 3)	  /* kernel_lock is the process's own */
 
-/* In a futex wait, the futex and what follows it come as a side read. */
+/* In a native futex or restart_syscall, so much at args[0] is a side read. */
 #define KC_FUTEX_BYTES 32
 
 struct kc_wait {
@@ -431,12 +433,11 @@ struct kc_wait {
  * Marks the sample, without weight, of whoever ended blocked parts that have
  * one. It can come after theirs. A waker that is no target has
  * KC_SAMPLE_NO_USER. An interrupt also has ids of 0, and its kernel stack
- * starts at its entry.
+ * starts at its entry; on arm64, a softirq's starts in what it interrupted.
  */
 struct kc_wakeup {
 	struct kc_section header;
 	__u64 id;
-	struct kc_syscall syscall;
 };
 
 #endif /* _UAPI_KCOLLECT_H */

@@ -124,7 +124,7 @@ static void kc_write_sample(struct kc_writer *writer,
 
 	if (trigger->section)
 		kc_write_section(writer, trigger->section);
-	if (thread->clock && READ_ONCE(scope->threads.waits))
+	if (thread->clock)
 		kc_write_times(writer, thread->clock,
 			       subject->snapshot ? 0 : trigger->time);
 	if (!scope->hide_kernel)
@@ -230,11 +230,12 @@ void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger)
 	kc_stream_count(stream, trigger, false);
 }
 
-/* Interrupts are off. A thread without a clock is no target. */
+/* Interrupts are off. */
 static void kc_sample_current(const struct kc_scope *scope,
 			      struct kc_stream *stream,
 			      const struct kc_trigger *trigger,
-			      const struct kc_thread_view *thread)
+			      const struct kc_thread_view *thread,
+			      bool is_target)
 {
 	struct pt_regs *regs = trigger->regs;
 	struct kc_subject subject = {
@@ -242,7 +243,7 @@ static void kc_sample_current(const struct kc_scope *scope,
 		.thread = thread,
 		.context = kc_context_of(trigger),
 		.kernel_regs = user_mode(regs) ? NULL : regs,
-		.user_regs = thread->clock ? kc_current_user_regs(regs) : NULL,
+		.user_regs = is_target ? kc_current_user_regs(regs) : NULL,
 	};
 
 	kc_stream_count(stream, trigger,
@@ -257,7 +258,7 @@ void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
 
 	local_irq_save(irq);
 	if (kc_threads_view_current(&scope->threads, &thread))
-		kc_sample_current(scope, stream, trigger, &thread);
+		kc_sample_current(scope, stream, trigger, &thread, true);
 	local_irq_restore(irq);
 }
 
@@ -267,14 +268,16 @@ void kc_capture_anyone(const struct kc_scope *scope, struct kc_stream *stream,
 	struct pid_namespace *ns = scope->threads.ns;
 	struct kc_thread_view thread;
 	unsigned long irq;
+	bool is_target;
 
 	local_irq_save(irq);
-	if (!kc_threads_view_current(&scope->threads, &thread))
+	is_target = kc_threads_view_current(&scope->threads, &thread);
+	if (!is_target)
 		thread = (struct kc_thread_view){
 			.pid = task_tgid_nr_ns(current, ns),
 			.tid = task_pid_nr_ns(current, ns),
 		};
-	kc_sample_current(scope, stream, trigger, &thread);
+	kc_sample_current(scope, stream, trigger, &thread, is_target);
 	local_irq_restore(irq);
 }
 

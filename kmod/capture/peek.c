@@ -20,21 +20,36 @@ struct kc_peek {
 static void kc_peek_work(struct work_struct *work)
 {
 	struct kc_peek *peek = container_of(work, struct kc_peek, work);
+	size_t piece, copied;
 
 	kthread_use_mm(peek->mm);
-	local_irq_disable();
-	peek->copied =
-		kc_arch_copy_user(peek->bytes, peek->address, peek->size);
-	local_irq_enable();
+	do {
+		piece = min_t(size_t, peek->size - peek->copied, SZ_4K);
+		local_irq_disable();
+		copied = kc_arch_copy_user(peek->bytes + peek->copied,
+					   peek->address + peek->copied, piece);
+		local_irq_enable();
+		peek->copied += copied;
+	} while (copied && peek->copied < peek->size);
 	kthread_unuse_mm(peek->mm);
 }
 
-static bool kc_mmap_lock_is_free(struct mm_struct *mm)
+/* -EBUSY: mmap_lock is held. -EFAULT: reading might make a device act. */
+static int kc_peek_check(struct mm_struct *mm, unsigned long from, u32 size)
 {
+	struct vm_area_struct *vma;
+	int err = 0;
+
 	if (!mmap_read_trylock(mm))
-		return false;
+		return -EBUSY;
+	for (vma = find_vma(mm, from);
+	     size && vma && vma->vm_start < from + size;
+	     vma = find_vma(mm, vma->vm_end)) {
+		if (vma->vm_flags & (VM_IO | VM_PFNMAP))
+			err = -EFAULT;
+	}
 	mmap_read_unlock(mm);
-	return true;
+	return err;
 }
 
 /* How much it read of the target, or a negative errno. */
@@ -66,15 +81,15 @@ static long kc_peek_copy(struct mm_struct *mm, unsigned long address,
 
 int kc_peek(struct mm_struct *mm, u64 address, void __user *to, u32 size)
 {
+	unsigned long from = kc_untagged(address);
+	int state = kc_peek_check(mm, from, size);
 	long copied;
 
-	if (!size)
-		return kc_mmap_lock_is_free(mm) ? 0 : -EBUSY;
+	if (!size || state == -EFAULT)
+		return state;
 
-	copied = kc_peek_copy(mm, kc_untagged(address), to, size);
+	copied = kc_peek_copy(mm, from, to, size);
 	if (copied < 0)
 		return copied;
-	if (copied == size)
-		return 0;
-	return kc_mmap_lock_is_free(mm) ? -EFAULT : -EBUSY;
+	return copied == size ? 0 : state ?: -EFAULT;
 }

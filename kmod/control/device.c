@@ -3,10 +3,10 @@
 #include <linux/compat.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
-#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "target/remote.h"
 #include "capture/peek.h"
 #include "session/session.h"
 #include "control/access.h"
@@ -112,7 +112,7 @@ static int kc_device_read(struct kc_session *session,
 
 	err = kc_peek(mm, spec->address, u64_to_user_ptr(spec->buffer),
 		      spec->length);
-	mmput(mm);
+	kc_remote_put_mm(mm);
 	return err;
 }
 

@@ -14,7 +14,7 @@ static void kc_describe_waker(struct kc_wait *wait,
 			      const struct kc_clock *clock)
 {
 	wait->header.flags |= KC_WAIT_WOKEN;
-	if (clock->uninterruptible)
+	if (kc_state_is_uninterruptible(clock->woken_from))
 		wait->header.flags |= KC_WAIT_UNINTERRUPTIBLE;
 	wait->woken = min(clock->woken, wait->end);
 	wait->wakeup = clock->wakeup;
@@ -68,7 +68,7 @@ struct kc_trigger kc_wait_trigger(const struct kc_waits *waits,
 	};
 }
 
-/* @regs is NULL if the thread has left before its sample could be taken. */
+/* Without @regs, the sample counts as lost. */
 static void kc_sample_sleeper(struct kc_wait_cpu *cpu, struct pt_regs *regs)
 {
 	struct kc_trigger trigger;
@@ -108,19 +108,26 @@ static void kc_sample_waker(struct kc_wait_cpu *cpu, struct pt_regs *regs)
 		kc_stream_lose(cpu->stream, &trigger);
 }
 
-/* Doubles the period while samples come faster than the CPU can afford. */
-static void kc_wait_pace(struct kc_wait_cpu *cpu, u64 now)
+/*
+ * Doubles the period while samples come faster than the CPU can afford. False:
+ * it is at its longest, and this sample must go.
+ */
+static bool kc_wait_pace(struct kc_wait_cpu *cpu, u64 now)
 {
 	struct kc_waits *waits = cpu->waits;
 	unsigned int slowdown = READ_ONCE(waits->slowdown);
-	u64 interval = kc_elapsed(cpu->last_sample, now);
+	bool at_longest = waits->period << (slowdown + 1) > waits->look_after;
 
+	if (kc_elapsed(cpu->last_sample, now) < kc_throttle_floor()) {
+		if (!at_longest && !READ_ONCE(waits->pressed))
+			WRITE_ONCE(waits->slowdown, slowdown + 1);
+		WRITE_ONCE(waits->pressed, true);
+		if (at_longest &&
+		    !(cpu->sleeper.pending && cpu->sleeper.promised))
+			return false;
+	}
 	cpu->last_sample = now;
-	if (interval >= kc_throttle_floor() || READ_ONCE(waits->pressed))
-		return;
-	WRITE_ONCE(waits->pressed, true);
-	if (waits->period << (slowdown + 1) <= waits->look_after)
-		WRITE_ONCE(waits->slowdown, slowdown + 1);
+	return true;
 }
 
 /* Hard interrupt context, with none of the scheduler's locks held. */
@@ -130,15 +137,15 @@ static void kc_wait_work(struct irq_work *work)
 	u64 start = ktime_get_mono_fast_ns();
 	bool sleeper = cpu->sleeper.pending && cpu->sleeper.task == current;
 	bool waker = cpu->waker.pending && cpu->waker.task == current;
-	struct pt_regs *regs = sleeper || waker ? kc_arch_interrupted_regs() :
-						  NULL;
+	struct pt_regs *regs = NULL;
 
+	if (kc_wait_pace(cpu, start) && (sleeper || waker))
+		regs = kc_arch_interrupted_regs();
 	if (cpu->sleeper.pending)
 		kc_sample_sleeper(cpu, sleeper ? regs : NULL);
 	if (cpu->waker.pending)
 		kc_sample_waker(cpu, waker ? regs : NULL);
-	kc_wait_pace(cpu, kc_event_charge(cpu->waits->event, cpu->stream, start,
-					  false));
+	kc_event_charge(cpu->waits->event, cpu->stream, start, false);
 }
 
 static void kc_make_due(struct kc_wait_cpu *cpu, struct kc_due *due,
@@ -179,12 +186,8 @@ u64 kc_note_waker(struct kc_wait_cpu *cpu, enum kc_context context, u64 now)
 
 	cpu->wakeup.id++;
 	cpu->waker_context = context;
-	if (task) {
-		kc_read_syscall(current, &cpu->wakeup.syscall);
-	} else {
-		cpu->wakeup.syscall = (struct kc_syscall){ .number = -1 };
+	if (!task)
 		kc_arch_unwind_interrupt(&cpu->waker_frames);
-	}
 	kc_make_due(cpu, &cpu->waker, task, now);
 	return cpu->wakeup.id;
 }
@@ -234,6 +237,7 @@ static int kc_wait_attach(struct kc_event *event)
 	}
 
 	waits->event = event;
+	waits->cpus = event->state;
 	waits->period = event->spec.period;
 	waits->look_after = event->spec.config[0];
 	get_random_bytes(&waits->secret, sizeof(waits->secret));
@@ -256,7 +260,7 @@ static int kc_wait_start(struct kc_event *event, struct kc_stream *stream)
 
 static void kc_wait_begin(struct kc_event *event)
 {
-	kc_threads_start_clocks(&event->scope->threads, event->waits);
+	kc_threads_set_clocks(&event->scope->threads, event->waits);
 	kc_watchdog_start(event->waits);
 }
 
@@ -268,7 +272,7 @@ static void kc_wait_detach(struct kc_event *event)
 
 	if (threads->waits) {
 		kc_watchdog_stop(event->waits);
-		WRITE_ONCE(threads->waits, NULL);
+		kc_threads_set_clocks(threads, NULL);
 		/* The probes run with preemption off. */
 		synchronize_rcu();
 		for_each_possible_cpu(number) {

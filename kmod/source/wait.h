@@ -20,6 +20,7 @@
 /* One session's "wait" event. */
 struct kc_waits {
 	struct kc_event *event;
+	struct kc_wait_cpu __percpu *cpus;
 	u64 period;
 	u64 look_after;
 	/* While throttled, the period is 1 << @slowdown times as long. */
@@ -29,6 +30,7 @@ struct kc_waits {
 
 	struct delayed_work watchdog;
 	bool stopping;
+	u32 next_entry; /* where a scan that ran out of room goes on */
 	struct kc_snapshot snapshot; /* the watchdog's */
 };
 
@@ -38,6 +40,7 @@ struct kc_due {
 	const struct task_struct *task; /* only to compare with current */
 	u64 time;
 	bool throttled;
+	bool promised; /* by a look, so it is taken whatever it costs */
 };
 
 /* The event's state on one CPU, changed only with interrupts off. */
@@ -67,7 +70,7 @@ struct kc_wait_cpu {
 /* Preemption must be off. */
 static inline struct kc_wait_cpu *kc_wait_cpu(const struct kc_waits *waits)
 {
-	return this_cpu_ptr(waits->event->state);
+	return this_cpu_ptr(waits->cpus);
 }
 
 static inline bool kc_clock_was_woken(const struct kc_clock *clock)

@@ -15,7 +15,7 @@
 #include "source/wait.h"
 
 /* A thread that works longer between two tries has got on with something. */
-#define KC_RETRY_NS (2 * NSEC_PER_MSEC)
+#define KC_RETRY_NS (10 * NSEC_PER_MSEC)
 
 /* After a stop and a continue, a timed wait goes on as restart_syscall. */
 static bool kc_is_futex_call(long number)
@@ -37,6 +37,19 @@ static u64 kc_current_futex(void)
 		return 0;
 	syscall_get_arguments(current, regs, args);
 	return args[0];
+}
+
+static bool kc_was_looked_at(const struct kc_clock *clock)
+{
+	return READ_ONCE(clock->looked) >= clock->since;
+}
+
+/* The common case, told quickly: so short a wait needs no sample. */
+static bool kc_is_trifling(const struct kc_waits *waits,
+			   const struct kc_clock *clock, u64 length)
+{
+	return length < clock->to_point && length < waits->period &&
+	       !clock->retrying && !kc_was_looked_at(clock);
 }
 
 /* The period in force. A part of a wait that is this long weighs its length. */
@@ -65,8 +78,7 @@ static noinline void kc_draw_point(struct kc_waits *waits,
 }
 
 /* Points are drawn at the asked period, so a slowdown shortens the waits. */
-static __always_inline u64 kc_weigh(struct kc_waits *waits,
-				    struct kc_clock *clock, u64 length)
+static u64 kc_weigh(struct kc_waits *waits, struct kc_clock *clock, u64 length)
 {
 	unsigned int slowdown = READ_ONCE(waits->slowdown);
 	u64 period = kc_period_now(waits, slowdown);
@@ -87,15 +99,17 @@ static void kc_fall_asleep(struct kc_clock *clock, u64 now)
 {
 	u64 futex = kc_current_futex();
 
-	if (!futex || futex != clock->futex ||
-	    clock->running - clock->running_at_timeout > KC_RETRY_NS)
+	if (unlikely(clock->futex) && futex == clock->futex &&
+	    clock->running - clock->running_at_timeout <= KC_RETRY_NS)
+		clock->retrying = true;
+	else
 		clock->first_try = now;
 	clock->futex = futex;
 	clock->place = KC_ASLEEP;
 }
 
-static void kc_get_preempted(struct kc_waits *waits, struct kc_clock *clock,
-			     u64 now)
+static noinline void kc_get_preempted(struct kc_waits *waits,
+				      struct kc_clock *clock, u64 now)
 {
 	struct kc_wait_cpu *cpu;
 
@@ -147,94 +161,106 @@ static u64 kc_throttled_part(const struct kc_wait_cpu *cpu,
 	return kc_elapsed(from, to);
 }
 
-static noinline void kc_sample_wait(struct kc_waits *waits,
-				    struct kc_thread *thread, u64 now,
-				    u64 blocked_weight, u64 ready_weight)
-{
-	struct kc_wait_cpu *cpu = kc_wait_cpu(waits);
-	struct kc_wait *wait = kc_note_sleeper(cpu, thread->task, now);
-
-	kc_thread_stir(thread);
-	if (!wait)
-		return;
-	kc_wait_describe(wait, waits, &thread->clock, thread->task, now);
-	wait->blocked_weight = blocked_weight;
-	wait->ready_weight = ready_weight;
-	wait->throttled =
-		kc_throttled_part(cpu, &thread->clock, thread->task, wait);
-}
-
-/* Whether the thread that @clock belongs to has ended a long run of tries. */
+/* Whether a thread has ended a run of tries that is too long to go unseen. */
 static bool kc_ends_long_tries(const struct kc_waits *waits,
 			       const struct kc_clock *clock, u64 now)
 {
-	return clock->futex && clock->waker_context == KC_CONTEXT_KERNEL &&
+	return clock->retrying && kc_clock_was_woken(clock) &&
+	       clock->waker_context == KC_CONTEXT_KERNEL &&
 	       now - clock->first_try >=
 		       kc_period_now(waits, READ_ONCE(waits->slowdown));
 }
 
-static void kc_switch_in(struct kc_waits *waits, struct kc_thread *thread,
-			 u64 now)
+static noinline void kc_weigh_wait(struct kc_waits *waits,
+				   struct kc_thread *thread,
+				   const struct task_struct *task, u64 now)
 {
 	struct kc_wait_cpu *cpu = kc_wait_cpu(waits);
 	struct kc_clock *clock = &thread->clock;
-	bool woken = kc_clock_was_woken(clock);
-	u64 blocked = woken ? clock->woken - clock->since : 0;
+	u64 blocked = kc_elapsed(clock->since, clock->woken);
 	u64 ready = kc_elapsed(clock->since + blocked, now);
-	bool looked = READ_ONCE(clock->looked) >= clock->since;
+	bool looked = kc_was_looked_at(clock);
+	struct kc_wait *wait;
 
-	if (unlikely(clock->place == KC_ON_CPU))
-		return;
-	if (unlikely(clock->place == KC_UNSEEN))
+	if (clock->place == KC_UNSEEN)
 		kc_draw_point(waits, clock);
-	if (unlikely(!cpu->pause.to) &&
-	    cpu->pause.group == kc_throttle_group(thread->task))
-		cpu->pause.to = now;
-
-	clock->blocked += blocked;
-	if (likely(!looked)) {
+	if (!looked) {
 		blocked = kc_weigh(waits, clock, blocked);
 		ready = kc_weigh(waits, clock, ready);
 	}
-	if (unlikely(blocked || ready ||
-		     (woken && kc_ends_long_tries(waits, clock, now))))
-		kc_sample_wait(waits, thread, now, blocked, ready);
+	if (!blocked && !ready && !kc_ends_long_tries(waits, clock, now))
+		return;
 
-	if (clock->place == KC_ASLEEP) {
+	kc_thread_stir(thread);
+	wait = kc_note_sleeper(cpu, task, now);
+	if (!wait)
+		return;
+	cpu->sleeper.promised = looked;
+	kc_wait_describe(wait, waits, clock, task, now);
+	wait->blocked_weight = blocked;
+	wait->ready_weight = ready;
+	wait->throttled = kc_throttled_part(cpu, clock, task, wait);
+}
+
+static void kc_switch_in(struct kc_waits *waits, struct kc_thread *thread,
+			 const struct task_struct *task, u64 now)
+{
+	struct kc_wait_cpu *cpu = kc_wait_cpu(waits);
+	struct kc_clock *clock = &thread->clock;
+	u64 length = now - clock->since;
+
+	if (unlikely(clock->place == KC_ON_CPU))
+		return;
+	if (unlikely(!cpu->pause.to) &&
+	    cpu->pause.group == kc_throttle_group(task))
+		cpu->pause.to = now;
+
+	if (likely(kc_is_trifling(waits, clock, length)))
+		clock->to_point -= length >> READ_ONCE(waits->slowdown);
+	else
+		kc_weigh_wait(waits, thread, task, now);
+
+	if (kc_clock_was_woken(clock))
+		clock->blocked += clock->woken - clock->since;
+	if (clock->futex && clock->place == KC_ASLEEP) {
+		clock->retrying = false;
 		clock->running_at_timeout = clock->running;
-		if (!woken || clock->waker_context == KC_CONTEXT_KERNEL)
+		if (!kc_clock_was_woken(clock) ||
+		    clock->waker_context == KC_CONTEXT_KERNEL)
 			clock->futex = 0;
 	}
 	clock->place = KC_ON_CPU;
 	WRITE_ONCE(clock->since, now);
 }
 
-static noinline void kc_switch(bool preempted, struct task_struct *next)
+static noinline void kc_switch(bool preempted, struct task_struct *prev,
+			       struct task_struct *next)
 {
 	struct kc_thread *thread;
 	struct kc_waits *waits;
 	u64 now = 0;
 
-	kc_for_each_entry(thread, current) {
-		waits = kc_thread_waits(thread);
+	kc_for_each_entry(thread, prev) {
+		waits = kc_thread_waits(thread, prev);
 		if (!waits)
 			continue;
 		now = now ?: ktime_get_mono_fast_ns();
 		kc_switch_out(waits, &thread->clock, preempted, now);
 	}
 	kc_for_each_entry(thread, next) {
-		waits = kc_thread_waits(thread);
+		waits = kc_thread_waits(thread, next);
 		if (!waits)
 			continue;
 		now = now ?: ktime_get_mono_fast_ns();
-		kc_switch_in(waits, thread, now);
+		kc_switch_in(waits, thread, next, now);
 	}
 }
 
 static void kc_probe_switch(void *data, KC_SWITCH_PROTO)
 {
 	if (kc_may_be_followed(prev) || kc_may_be_followed(next))
-		kc_switch(preempt || kc_task_state(prev) == TASK_RUNNING, next);
+		kc_switch(preempt || kc_task_state(prev) == TASK_RUNNING, prev,
+			  next);
 }
 
 static enum kc_context kc_waker_context(void)
@@ -256,27 +282,14 @@ static void kc_name_waker(struct kc_clock *clock, struct pid_namespace *ns)
 	}
 }
 
-static void kc_wake(struct kc_waits *waits, struct kc_thread *thread,
-		    struct task_struct *task)
+static noinline void kc_weigh_wakeup(struct kc_waits *waits,
+				     struct kc_thread *thread, u64 now)
 {
 	struct kc_clock *clock = &thread->clock;
-	enum kc_place place = READ_ONCE(clock->place);
-	bool looked = READ_ONCE(clock->looked) >= clock->since;
-	u64 now;
 
-	/* A task can be woken before it has got to sleep. */
-	if (place != KC_ASLEEP && (place != KC_UNSEEN || kc_task_on_cpu(task)))
-		return;
-
-	now = ktime_get_mono_fast_ns();
-	WRITE_ONCE(clock->woken, now);
-	clock->uninterruptible =
-		kc_state_is_uninterruptible(kc_task_state(task));
-	clock->waker_context = kc_waker_context();
-	kc_name_waker(clock, thread->owner->ns);
-	clock->wakeup = 0;
-	if (likely(!looked && !kc_ends_long_tries(waits, clock, now) &&
-		   !kc_will_weigh(waits, clock, now - clock->since)))
+	if (!kc_was_looked_at(clock) &&
+	    !kc_ends_long_tries(waits, clock, now) &&
+	    !kc_will_weigh(waits, clock, now - clock->since))
 		return;
 
 	clock->wakeup =
@@ -286,16 +299,35 @@ static void kc_wake(struct kc_waits *waits, struct kc_thread *thread,
 	kc_thread_stir(thread);
 }
 
+static void kc_wake(struct kc_waits *waits, struct kc_thread *thread,
+		    struct task_struct *task)
+{
+	struct kc_clock *clock = &thread->clock;
+	enum kc_place place = READ_ONCE(clock->place);
+	u64 now;
+
+	/* A task can be woken before it has got to sleep, even by itself. */
+	if (unlikely(place != KC_ASLEEP) &&
+	    (place != KC_UNSEEN || kc_task_on_cpu(task)))
+		return;
+
+	now = ktime_get_mono_fast_ns();
+	WRITE_ONCE(clock->woken, now);
+	clock->woken_from = kc_task_state(task);
+	clock->waker_context = kc_waker_context();
+	kc_name_waker(clock, thread->owner->ns);
+	clock->wakeup = 0;
+	if (unlikely(!kc_is_trifling(waits, clock, now - clock->since)))
+		kc_weigh_wakeup(waits, thread, now);
+}
+
 static noinline void kc_wake_entries(struct task_struct *task)
 {
 	struct kc_thread *thread;
 	struct kc_waits *waits;
 
-	/* That alone comes with interrupts on. */
-	if (task == current)
-		return;
 	kc_for_each_entry(thread, task) {
-		waits = kc_thread_waits(thread);
+		waits = kc_thread_waits(thread, task);
 		if (waits)
 			kc_wake(waits, thread, task);
 	}

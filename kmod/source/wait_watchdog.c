@@ -97,7 +97,8 @@ static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
 	struct mm_struct *mm;
 	int err;
 
-	if (!kc_snapshot_take(&waits->snapshot, task))
+	if (!kc_snapshot_take(&waits->snapshot, task) ||
+	    kc_part_start(view->clock) != view->clock->looked)
 		return -EAGAIN;
 
 	/* Should it exec before this, it has run, and the sample is dropped. */
@@ -107,7 +108,7 @@ static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
 	err = kc_write_look(waits, view, last);
 	if (mm) {
 		kthread_unuse_mm(mm);
-		mmput(mm);
+		kc_remote_put_mm(mm);
 	}
 	return err;
 }
@@ -158,18 +159,23 @@ static bool kc_scan(struct kc_waits *waits, bool last)
 {
 	struct kc_threads *threads = &waits->event->scope->threads;
 	u64 patience = last ? 0 : waits->look_after;
+	unsigned int index = last ? 0 : waits->next_entry;
 	u64 now = ktime_get_mono_fast_ns();
 	struct kc_thread *thread;
-	unsigned int index;
 
-	for_each_set_bit(index, threads->restless, READ_ONCE(threads->touched))
+	waits->next_entry = 0;
+	for_each_set_bit_from(index, threads->restless,
+			      READ_ONCE(threads->touched))
 	{
 		thread = &threads->pool[index];
-		if (!kc_thread_waits(thread))
+		/* Pairs with the release in kc_thread_sync_clock(). */
+		if (!smp_load_acquire(&thread->waits))
 			continue;
 		if (kc_is_overdue(&thread->clock, patience, now) &&
-		    kc_look(waits, thread, last) == -ENOSPC && !last)
+		    kc_look(waits, thread, last) == -ENOSPC && !last) {
+			waits->next_entry = index + 1;
 			return false;
+		}
 		if (READ_ONCE(thread->clock.place) == KC_ON_CPU)
 			WRITE_ONCE(thread->clock.look_asked, false);
 		cond_resched();

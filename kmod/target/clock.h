@@ -22,6 +22,7 @@ enum kc_place {
 struct kc_clock {
 	/* The thread's own, as it switches. */
 	enum kc_place place;
+	bool retrying; /* @first_try is that of an earlier wait */
 	u64 since;
 	u64 running; /* before @since */
 	u64 blocked;
@@ -38,8 +39,8 @@ struct kc_clock {
 	u32 waker_pid;
 	u32 waker_tid;
 	char waker_comm[KC_NAME_LEN];
-	u8 waker_context;
-	bool uninterruptible;
+	enum kc_context waker_context;
+	unsigned int woken_from; /* the task's state */
 
 	/* The watchdog's. */
 	bool look_asked;

@@ -1,7 +1,40 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
 #include "target/remote.h"
 
 struct workqueue_struct *kc_remote_queue;
+
+struct kc_last_put {
+	struct work_struct work;
+	struct mm_struct *mm;
+};
+
+static void kc_last_put_work(struct work_struct *work)
+{
+	struct kc_last_put *put = container_of(work, struct kc_last_put, work);
+
+	mmput(put->mm);
+	kfree(put);
+}
+
+/* mmput_async() does this, but mainline exports it only since 6.0. */
+void kc_remote_put_mm(struct mm_struct *mm)
+{
+	struct kc_last_put *put;
+
+	if (atomic_add_unless(&mm->mm_users, -1, 1))
+		return;
+	put = kmalloc(sizeof(*put), GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+	if (!put) {
+		mmput(mm);
+		return;
+	}
+	put->mm = mm;
+	INIT_WORK(&put->work, kc_last_put_work);
+	queue_work(kc_remote_queue, &put->work);
+}
 
 /* Unbound and of high priority, so that it can report a CPU that is hogged. */
 int kc_remote_init(void)

@@ -6,9 +6,16 @@
 #ifndef KC_REMOTE_H
 #define KC_REMOTE_H
 
+#include <linux/mm_types.h>
 #include <linux/workqueue.h>
 
 extern struct workqueue_struct *kc_remote_queue;
+
+/*
+ * mmput(), but the caller never has to tear the address space down, which can
+ * wait for the very I/O that its process was stuck on. May sleep.
+ */
+void kc_remote_put_mm(struct mm_struct *mm);
 
 int kc_remote_init(void);
 void kc_remote_exit(void);

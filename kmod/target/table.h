@@ -25,6 +25,7 @@
 struct kc_thread {
 	struct hlist_nulls_node node;
 	struct task_struct *task; /* NULL while not in the table */
+	struct kc_waits *waits;	  /* set while it lives, and its clock runs */
 	struct kc_threads *owner;
 	u32 flags;		/* KC_TARGET_* */
 	u32 version;		/* odd while view.memory changes */
@@ -78,14 +79,15 @@ kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 	for (thread = kc_next_entry(NULL, task); thread; \
 	     thread = kc_next_entry(thread, task))
 
-/* The "wait" event that keeps the thread's clock, or NULL. */
-static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread)
+/* The "wait" event that keeps the clock of @task in this entry, or NULL. */
+static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
+					       const struct task_struct *task)
 {
-	if (!list_empty(&thread->spare) ||
-	    (READ_ONCE(thread->flags) & KC_TARGET_FROM_EXEC))
-		return NULL;
-	/* Pairs with the release in kc_threads_start_clocks(). */
-	return smp_load_acquire(&thread->owner->waits);
+	/* Pairs with the release in kc_thread_sync_clock(). */
+	struct kc_waits *waits = smp_load_acquire(&thread->waits);
+
+	/* A task that has exited can lose its entry at any moment. */
+	return READ_ONCE(thread->task) == task ? waits : NULL;
 }
 
 /* Has the watchdog visit the thread again. */

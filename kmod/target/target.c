@@ -5,6 +5,7 @@
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 
+#include "target/remote.h"
 #include "target/target.h"
 
 #define KC_TARGET_FLAGS (KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC)
@@ -104,7 +105,7 @@ static int kc_process_attach(struct kc_threads *threads, struct pid *process,
 	if (locked)
 		mmap_read_unlock(mm);
 	if (mm)
-		mmput(mm);
+		kc_remote_put_mm(mm);
 	return err;
 }
 

@@ -59,7 +59,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 	/* An NMI cannot wait for the writer: it may have interrupted it. */
 	if ((version & 1) || READ_ONCE(thread->version) != version)
 		memset(&view->memory, 0, sizeof(view->memory));
-	view->clock = &thread->clock;
+	view->clock = kc_thread_waits(thread, current) ? &thread->clock : NULL;
 	return READ_ONCE(thread->task) == current;
 }
 
@@ -89,10 +89,23 @@ static void kc_thread_set_ids(struct kc_thread *thread,
 	thread->view.tid = task_pid_nr_ns(task, thread->owner->ns);
 }
 
-static void kc_thread_reset_clock(struct kc_thread *thread)
+/* Starts or stops the thread's clock, as its state now calls for. */
+static void kc_thread_sync_clock(struct kc_thread *thread)
 {
-	thread->clock = (struct kc_clock){ .since = ktime_get_mono_fast_ns() };
-	kc_thread_stir(thread);
+	struct kc_threads *threads = thread->owner;
+	struct kc_waits *waits = threads->waits;
+
+	if (!kc_thread_is_live(thread) || (thread->flags & KC_TARGET_FROM_EXEC))
+		waits = NULL;
+	if (waits == thread->waits)
+		return;
+
+	if (waits)
+		thread->clock =
+			(struct kc_clock){ .since = ktime_get_mono_fast_ns() };
+	/* The probes see the new clock, and the entry's new task. */
+	smp_store_release(&thread->waits, waits);
+	assign_bit(thread - threads->pool, threads->restless, waits);
 }
 
 static void kc_thread_retire(struct kc_thread *thread)
@@ -102,7 +115,7 @@ static void kc_thread_retire(struct kc_thread *thread)
 	if (!kc_thread_is_live(thread))
 		return;
 	list_add_tail(&thread->spare, &threads->spare);
-	clear_bit(thread - threads->pool, threads->restless);
+	kc_thread_sync_clock(thread);
 	WRITE_ONCE(threads->live, threads->live - 1);
 }
 
@@ -149,11 +162,11 @@ static void kc_thread_publish(struct kc_thread *thread,
 	WRITE_ONCE(thread->flags, flags);
 	memset(&thread->view.memory, 0, sizeof(thread->view.memory));
 	kc_thread_set_ids(thread, task);
-	kc_thread_reset_clock(thread);
 	/* A reader may be on this entry already, from its previous use. */
 	smp_store_release(&thread->task, task);
 	hlist_nulls_add_head_rcu(&thread->node, &kc_table[kc_bucket(task)]);
 	WRITE_ONCE(threads->live, threads->live + 1);
+	kc_thread_sync_clock(thread);
 }
 
 /* Of two requests for one thread, the one that samples more wins. */
@@ -171,6 +184,7 @@ static struct kc_thread *kc_thread_add(struct kc_threads *threads,
 
 	if (kc_thread_is_live(thread)) {
 		WRITE_ONCE(thread->flags, kc_flags_merge(thread->flags, flags));
+		kc_thread_sync_clock(thread);
 		return thread;
 	}
 	if (thread)
@@ -213,9 +227,8 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 	kc_thread_set_memory(thread, &unknown);
 	/* A thread that execs takes over its leader's id. */
 	kc_thread_set_ids(thread, current);
-	if (thread->flags & KC_TARGET_FROM_EXEC)
-		kc_thread_reset_clock(thread);
 	WRITE_ONCE(thread->flags, thread->flags & ~KC_TARGET_FROM_EXEC);
+	kc_thread_sync_clock(thread);
 }
 
 void kc_threads_on_new_task(struct task_struct *child)
@@ -373,17 +386,13 @@ static void kc_threads_visit_all(struct kc_threads *threads,
 	}
 }
 
-static void kc_thread_start_clock(struct kc_thread *thread)
+void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits)
 {
-	if (kc_thread_is_live(thread))
-		kc_thread_reset_clock(thread);
-}
+	raw_spin_lock_irq(&kc_table_lock);
+	threads->waits = waits;
+	raw_spin_unlock_irq(&kc_table_lock);
 
-void kc_threads_start_clocks(struct kc_threads *threads, struct kc_waits *waits)
-{
-	kc_threads_visit_all(threads, kc_thread_start_clock);
-	/* Pairs with the acquire in kc_thread_waits(). */
-	smp_store_release(&threads->waits, waits);
+	kc_threads_visit_all(threads, kc_thread_sync_clock);
 }
 
 static size_t kc_pool_bytes(u32 capacity)

@@ -41,7 +41,7 @@ struct kc_thread_view {
 	u32 pid;
 	u32 tid;
 	struct kc_thread_memory memory;
-	const struct kc_clock *clock;
+	const struct kc_clock *clock; /* NULL unless it runs */
 };
 
 struct kc_thread;
@@ -66,8 +66,8 @@ void kc_threads_init_table(void);
 /* These may sleep. The caller keeps @ns alive. */
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity);
-void kc_threads_start_clocks(struct kc_threads *threads,
-			     struct kc_waits *waits);
+/* Starts the clocks of all threads, present and future; NULL stops them. */
+void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits);
 /* Follows no thread from now on. */
 void kc_threads_close(struct kc_threads *threads);
 /* An RCU grace period must have passed since kc_threads_close(). */

@@ -17,7 +17,7 @@ from vm.kernels import KERNELS, QUICK
 from vm.machine import Host, host_arch
 
 HOST = "host"
-PLACES = {"guest": [*KERNELS], "machine": [HOST, *KERNELS], "counting_guest": ["6.1"]}
+PLACES = {"guest": [*KERNELS], "machine": [HOST, *KERNELS], "counting_guest": [*QUICK]}
 
 
 def pytest_addoption(parser):

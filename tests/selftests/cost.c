@@ -64,7 +64,8 @@ static uint64_t time_of(void (*work)(void), uint64_t rounds)
 static void print_sample_cost(void (*work)(void), size_t depth)
 {
 	uint64_t samples = depth > 64 * KIB ? 100 : 500;
-	uint64_t rounds = samples * MSEC * 10 / time_of(work, 10);
+	uint64_t period = depth > 200 * KIB ? 5 * MSEC : MSEC;
+	uint64_t rounds = samples * period * 10 / time_of(work, 10);
 	struct kc_config config = DEFAULT_CONFIG;
 	uint64_t alone, sampled;
 	struct session session;
@@ -74,7 +75,7 @@ static void print_sample_cost(void (*work)(void), size_t depth)
 	config.wakeup_bytes = config.ring_bytes;
 	config.stack_bytes = MIB;
 	alone = time_of(work, rounds);
-	session_run(&session, config, timer_event(MSEC), getpid(), 0);
+	session_run(&session, config, timer_event(period), getpid(), 0);
 	sampled = time_of(work, rounds);
 	samples = session_stats(&session)->events[0].taken;
 	CHECK(!session.stats.events[0].lost &&

@@ -33,7 +33,7 @@ TEST(layouts_are_fixed)
 	EXPECT_EQ(48, sizeof(struct kc_read_spec));
 	EXPECT_EQ(24, sizeof(struct kc_times));
 	EXPECT_EQ(144, sizeof(struct kc_wait));
-	EXPECT_EQ(48, sizeof(struct kc_wakeup));
+	EXPECT_EQ(16, sizeof(struct kc_wakeup));
 	EXPECT_EQ(0x8080ce00, KC_IOC_INFO);
 }
 

@@ -44,7 +44,8 @@ def test_small_machine_then_lockdown(guest):
     with Guest(kernel, cmdline="maxcpus=1 mem=256M") as small:
         small.run("insmod", module.build(kernel))
         small.run(program(small, "ring_test"), "-t", "cpu_gets_its_ring_when_it_comes_online")
-        small.run(program(small, "torture/torture"), 0, 1, "largest_rings")
+        assert "pass:1 " in small.run(program(small, "torture/torture"), 0, 1,
+                                      "largest_rings").stdout
 
         small.sh("echo integrity >/sys/kernel/security/lockdown; : </dev/kcollect")
         small.sh("echo confidentiality >/sys/kernel/security/lockdown")

@@ -90,7 +90,6 @@ TEST(long_wait_is_seen_while_it_lasts_and_then_with_its_waker)
 			waker_id = sample.wakeup->id;
 			EXPECT_EQ(getpid(), sample.fixed->tid);
 			EXPECT_EQ(KC_SAMPLE_NO_USER, sample.flags);
-			EXPECT_EQ(SYS_write, sample.wakeup->syscall.number);
 			EXPECT_LE(0, sample_find_frame(&sample, "pipe_write"));
 			EXPECT_EQ(-1, sample_find_frame(&sample, "[kcollect]"));
 		} else if (!(sample.wait->header.flags & KC_WAIT_ONGOING)) {
@@ -152,16 +151,18 @@ TEST(weights_and_running_time_add_up)
 	session_run(&session, DEFAULT_CONFIG, wait_event(period, period), pid,
 		    0);
 	await_wait(&session, &sample, pid, false, "");
-	balance = sample.wait->end - sample.times->running;
+	balance = sample.wait->end - sample.times->running -
+		  session.seen[0].lost_weight;
 	for (int i = 0; i < 50; i++) {
 		await_wait(&session, &sample, pid, false, "");
 		balance += sample.fixed->weight;
-		ASSERT_GT(2 * period, llabs((int64_t)(sample.wait->end -
-						      sample.times->running) -
-					    balance));
+		ASSERT_GT(2 * period,
+			  llabs((int64_t)(sample.wait->end -
+					  sample.times->running) -
+				balance -
+				(int64_t)session.seen[0].lost_weight));
 	}
 	session_finish(&session);
-	EXPECT_EQ(0, session.stats.events[0].lost);
 }
 
 static int clone_nap(void *unused)

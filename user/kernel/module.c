@@ -89,13 +89,10 @@ static const struct kc_setup_record *describe(struct module *module)
 static int start(struct kc_source *source, struct kc_error *error)
 {
 	struct module *module = module_of(source);
-	int err;
-	module->max_sample_rate = kc_read_number(MAX_SAMPLE_RATE, 0);
-	err = kc_device_start(&module->device, error);
-	/* Only now, since the clocks of waits start last, and arming can be
-	 * slow. */
+
 	describe(module);
-	return err;
+	module->max_sample_rate = kc_read_number(MAX_SAMPLE_RATE, 0);
+	return kc_device_start(&module->device, error);
 }
 
 static void wait_for_records(struct kc_source *source, int wake_fd,

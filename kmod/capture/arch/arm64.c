@@ -150,25 +150,36 @@ void kc_arch_unwind_interrupt(struct kc_frames *frames)
 	memmove(pc, &pc[first], frames->count * sizeof(*pc));
 }
 
-/* Frame records rise through the task's stack, up to the user's registers. */
+/*
+ * Frame records rise through the task's stack, up to the user's registers.
+ * Since 6.13, an empty one on the way is part of an exception's registers.
+ */
 void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
 {
-	unsigned long root = (unsigned long)&task_pt_regs(task)->stackframe;
+	const size_t regs_below = offsetof(struct pt_regs, stackframe);
+	unsigned long root = (unsigned long)task_pt_regs(task) + regs_below;
 	unsigned long low = (unsigned long)task_stack_page(task);
 	unsigned long fp = thread_saved_fp(task);
+	unsigned long pc = thread_saved_pc(task);
 	const unsigned long *record;
+	const struct pt_regs *regs;
 
-	frames->pc[0] = kc_strip_signature(thread_saved_pc(task));
-	frames->count = 1;
-	while (fp >= low && fp < root && IS_ALIGNED(fp, sizeof(*record)) &&
-	       frames->count < KC_MAX_KERNEL_FRAMES) {
+	for (frames->count = 0; pc && frames->count < KC_MAX_KERNEL_FRAMES;) {
+		frames->pc[frames->count++] = kc_strip_signature(pc);
+		if (fp < low || fp >= root || !IS_ALIGNED(fp, sizeof(*record)))
+			break;
 		record = (const unsigned long *)fp;
-		frames->pc[frames->count++] =
-			kc_strip_signature(READ_ONCE_NOCHECK(record[1]));
-		low = fp + 2 * sizeof(*record);
-		fp = READ_ONCE_NOCHECK(record[0]);
+		regs = (const struct pt_regs *)(fp - regs_below);
+		pc = READ_ONCE_NOCHECK(record[1]);
+		if (!pc && fp - low >= regs_below) {
+			pc = READ_ONCE_NOCHECK(regs->pc);
+			fp = READ_ONCE_NOCHECK(regs->regs[29]);
+		} else {
+			fp = READ_ONCE_NOCHECK(record[0]);
+		}
+		low = (unsigned long)&record[2];
 	}
-	frames->whole = fp == root || !fp;
+	frames->whole = pc && (fp == root || !fp);
 }
 
 struct pt_regs *kc_arch_interrupted_regs(void)

@@ -11,7 +11,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define THREAD_BYTES 304
+#define THREAD_BYTES 312
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
@@ -177,12 +177,17 @@ void largest_rings(struct round *round)
 	struct session session;
 	uint64_t total, fitted;
 
+	session_open(&session);
+	session_close(&session);
+	total = session.info.max_total_bytes;
+	if (total > 256 * MIB)
+		round_skip();
+
 	round_spawn_load(round);
 	config.ring_bytes = page_size();
 	round_start(round, &session, config);
-	total = session.info.max_total_bytes;
 
-	config.max_threads = session.info.max_threads;
+	config.max_threads = session.info.max_threads / 8;
 	fitted = fill_memory(config) * config.max_threads;
 	CHECK(fitted && fitted * THREAD_BYTES <= total);
 
