@@ -23,6 +23,7 @@ def test_split_by_cycles(guest):
                                         "-d", "5s"))
 
 
+@pytest.mark.arch("x86_64")
 def test_work_that_repeats_at_the_sampling_period(counting_guest):
     # Without jitter, a run would see all or nothing of the quarter.
     profile = counting_guest.profile("-F", 4000, "--", counting_guest.workload("periodic"),
@@ -30,6 +31,7 @@ def test_work_that_repeats_at_the_sampling_period(counting_guest):
     assert profile.share("main", "quarter") == pytest.approx(25, abs=4), profile
 
 
+@pytest.mark.arch("x86_64")
 def test_numbers_are_cpu_time_over_the_period(counting_guest):
     profile = counting_guest.profile("-F", 2000, "--", counting_guest.workload("split"), 500)
     assert profile.through("main").total == pytest.approx(1000, rel=0.02), profile
