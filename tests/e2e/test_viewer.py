@@ -379,6 +379,7 @@ def test_names_stay_text(page, tmp_path):
     page.click("#notes")
     assert f"{HOSTILE[0]}; {HOSTILE[2]}" in page.text("#details-view")
     assert page.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
+    assert (tmp_path / "hostile.html").read_bytes().isascii()
 
 
 def test_policy_lets_no_other_script_run(page, server, tmp_path):
@@ -386,6 +387,20 @@ def test_policy_lets_no_other_script_run(page, server, tmp_path):
     altered.write_text(server.read_text().replace("<body>", "<body><script>ran = 1</script>"))
     assert page.open(altered).evaluate("'ran' in window") is False
     assert "Content Security Policy" in "".join(page.do("complaints"))
+
+
+def test_columns_of_many_pieces(page, host):
+    """Random weights are stored plain, and a column of 100,000 is inflated in several steps."""
+    chance, scene = random.Random(1), Scene(seconds=5000)
+    scene.event("cpu", "count")
+    stacks, sums = [scene.stack(name) for name in "abc"], Counter()
+    for i in range(100_000):
+        which, weight = chance.randrange(3), chance.randrange(1, 1 << 32)
+        scene.add(stacks[which], [i / 20], weight=weight)
+        sums["abc"[which]] += weight * (i >= 60_000)
+    page.open(scene.write(host.work / "large.html"), "range=3000-5000")
+    for name, weight in sums.items():
+        assert f"{weight:,}" in page.hover(name)
 
 
 def test_five_thousand_frames(page, host):
@@ -443,7 +458,7 @@ def test_browser_without_native_base64(page, server):
 
 def test_damaged_page(page, server, tmp_path):
     damaged = tmp_path / "damaged.html"
-    damaged.write_text(re.sub(r'"distance":"....', '"distance":"AAAA', server.read_text()))
+    damaged.write_text(re.sub("<div><p>....", "<div><p>", server.read_text(), count=1))
     page.open(damaged, shows="body")
     page.until("startup.innerText.startsWith('The profile cannot be shown')")
     assert page.do("complaints")

@@ -12,25 +12,25 @@ static bool is_printable(u32 code)
 	return !control && !surrogate && !layout && code <= 0x10ffff;
 }
 
-/* The length of the printable character at @bytes, or 0. */
-static size_t printable_length(const u8 *bytes, size_t left)
+size_t kc_text_decode(const u8 *bytes, size_t left, u32 *code)
 {
 	static const u32 smallest[] = {
 		[2] = 0x80, [3] = 0x800, [4] = 0x10000
 	};
 	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	u32 code = bytes[0] & (0x7f >> length);
 
+	*code = bytes[0];
 	if (bytes[0] < 0x80)
 		return is_printable(bytes[0]);
 	if (bytes[0] < 0xc0 || bytes[0] > 0xf7 || length > left)
 		return 0;
+	*code &= 0x7f >> length;
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
+		*code = *code << 6 | (bytes[i] & 0x3f);
 	}
-	return code >= smallest[length] && is_printable(code) ? length : 0;
+	return *code >= smallest[length] && is_printable(*code) ? length : 0;
 }
 
 void kc_text_add_printable(struct kc_buffer *out, const char *text,
@@ -40,7 +40,8 @@ void kc_text_add_printable(struct kc_buffer *out, const char *text,
 	size_t start = 0, at = 0;
 
 	while (at < length) {
-		size_t step = printable_length(bytes + at, length - at);
+		u32 code;
+		size_t step = kc_text_decode(bytes + at, length - at, &code);
 
 		at += step;
 		if (step)

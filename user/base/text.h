@@ -7,6 +7,8 @@
 
 #include "base/buffer.h"
 
+/* Gives the length of the printable character at @bytes, or 0 if none is. */
+size_t kc_text_decode(const u8 *bytes, size_t left, u32 *code);
 /*
  * Appends @text as valid UTF-8 that is safe on a terminal: each control code,
  * and each byte that is not UTF-8, is spelled \xNN.

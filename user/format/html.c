@@ -15,7 +15,7 @@ struct page {
 	const struct kc_html_source *sources;
 	size_t count;
 	const struct kc_write_options *options;
-	struct kc_buffer script;
+	struct kc_buffer script, planes;
 };
 
 /* Without their imports, which take a line each, the modules are one. */
@@ -26,7 +26,7 @@ static void join_modules(struct kc_buffer *script)
 
 		end += *end == '\n';
 		if (!kc_starts_with(line, "import "))
-			kc_buffer_add(script, line, end - line);
+			kc_html_add_script(script, line, end - line);
 		line = end;
 	}
 }
@@ -103,7 +103,7 @@ static void add_events(struct kc_buffer *out, const struct page *page)
 			 is_diff ? 0 : last->event);
 }
 
-static void add_data(struct kc_buffer *out, const struct page *page)
+static void add_data(struct kc_buffer *out, struct page *page)
 {
 	kc_buffer_add_byte(out, '{');
 	add_member(out, "generator", "kcollect " KC_VERSION);
@@ -120,7 +120,7 @@ static void add_data(struct kc_buffer *out, const struct page *page)
 				 kc_kind_name(kind));
 	kc_buffer_add_text(out, "],\n");
 	add_events(out, page);
-	kc_html_add_tables(out, page->sources, page->count);
+	kc_html_add_tables(out, &page->planes, page->sources, page->count);
 	kc_buffer_add_byte(out, '}');
 }
 
@@ -139,6 +139,8 @@ static void fill_slot(struct kc_buffer *out, struct page *page,
 		kc_buffer_add_text(out, kc_viewer_licence);
 	else if (kc_starts_with(slot, "{{data}}"))
 		add_data(out, page);
+	else if (kc_starts_with(slot, "{{planes}}")) /* after the data */
+		kc_buffer_add(out, page->planes.bytes, page->planes.size);
 }
 
 static void write_page(struct kc_buffer *out,
@@ -152,12 +154,13 @@ static void write_page(struct kc_buffer *out,
 
 	join_modules(&page.script);
 	for (const char *slot; (slot = strstr(rest, "{{"));) {
-		kc_buffer_add(out, rest, slot - rest);
+		kc_html_add_markup(out, rest, slot - rest);
 		fill_slot(out, &page, slot);
 		rest = strstr(slot, "}}") + strlen("}}");
 	}
-	kc_buffer_add_text(out, rest);
+	kc_html_add_markup(out, rest, strlen(rest));
 	kc_buffer_free(&page.script);
+	kc_buffer_free(&page.planes);
 }
 
 static void write_html(struct kc_sink *out, const struct kc_profile *profile,

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "format/html_tables.h"
 
-#include <zlib.h>
-
 #include "base/clock.h"
+#include "format/html_column.h"
 #include "format/html_text.h"
+#include "format/string_table.h"
 #include "format/varint.h"
 #include "profile/spell.h"
 
 #define MAX_COLUMNS 7
-/* Higher levels take several times as long, to save a few percent. */
-#define DEFLATE_LEVEL 3
 
 enum table_id {
 	FRAMES,
@@ -32,6 +30,10 @@ static const struct {
 	[THREADS] = { "threads", { "pid", "tid", "name", "pool", "process" } },
 	/* A value is text or a stack. A row with no key ends a set. */
 	[ATTRIBUTES] = { "attributes", { "key", "text", "stack", "rest" } },
+	/*
+	 * The stack is the step from the row before. The cost is what the
+	 * timeline lacks.
+	 */
 	[TOTALS] = { "totals",
 		     { "source", "event", "thread", "stack", "attributes",
 		       "samples", "weight" } },
@@ -42,12 +44,13 @@ static const struct {
 struct tables {
 	struct kc_buffer columns[TABLES][MAX_COLUMNS];
 	u64 rows[TABLES];
-	struct kc_strings strings;
+	struct kc_string_table names;
 
 	/* The profile being added, and where its rows begin. */
 	const struct kc_profile *profile;
 	u64 base[TABLES];
-	struct kc_buffer text;
+	u64 last_stack; /* of a total */
+	u64 end;	/* of the timeline */
 };
 
 static void add_values(struct tables *tables, enum table_id id,
@@ -61,40 +64,24 @@ static void add_values(struct tables *tables, enum table_id id,
 #define add_row(tables, id, ...) \
 	add_values(tables, id, (const u64[MAX_COLUMNS]){ __VA_ARGS__ })
 
-static u32 text_id(struct tables *tables, const char *text)
-{
-	return kc_strings_intern(&tables->strings, text, strlen(text));
-}
-
-static u32 copy_string(struct tables *tables, u32 id)
-{
-	return text_id(tables, kc_string(tables->profile, id));
-}
-
-/* Interns what has been spelled into @tables->text, and empties that. */
-static u32 take_text(struct tables *tables)
-{
-	u32 id = text_id(tables, kc_buffer_text(&tables->text));
-
-	tables->text.size = 0;
-	return id;
-}
-
 /* The profile's frame 0 and stack 0 stand for the lack of a stack. */
 static void add_frames(struct tables *tables)
 {
 	const struct kc_profile *profile = tables->profile;
 
-	add_row(tables, FRAMES, text_id(tables, "[no stack]"), KC_FRAME_MARKER);
+	add_row(tables, FRAMES, kc_table_add(&tables->names, "[no stack]"),
+		KC_FRAME_MARKER);
 	for (u32 id = 1; id < profile->frames.count; id++) {
 		const struct kc_frame *frame = &profile->frames.items[id];
 		u32 file = profile->functions.items[frame->function].file;
 		u32 path = profile->binaries.items[frame->binary].path;
 
-		kc_spell_frame(&tables->text, profile, frame, false);
-		add_row(tables, FRAMES, take_text(tables), frame->kind,
-			copy_string(tables, file), frame->line,
-			copy_string(tables, path));
+		kc_spell_frame(&tables->names.text, profile, frame, false);
+		add_row(tables, FRAMES, kc_table_take(&tables->names),
+			frame->kind,
+			kc_table_copy(&tables->names, profile, file),
+			frame->line,
+			kc_table_copy(&tables->names, profile, path));
 	}
 }
 
@@ -110,51 +97,106 @@ static void add_stacks(struct tables *tables)
 
 static void add_threads(struct tables *tables)
 {
-	kc_vec_for_each(thread, &tables->profile->threads) {
-		kc_spell_pool(&tables->text,
-			      kc_string(tables->profile, thread->name));
+	const struct kc_profile *profile = tables->profile;
+
+	kc_vec_for_each(thread, &profile->threads) {
+		kc_spell_pool(&tables->names.text,
+			      kc_string(profile, thread->name));
 		add_row(tables, THREADS, thread->pid, thread->tid,
-			copy_string(tables, thread->name), take_text(tables),
-			copy_string(tables, thread->process));
+			kc_table_copy(&tables->names, profile, thread->name),
+			kc_table_take(&tables->names),
+			kc_table_copy(&tables->names, profile,
+				      thread->process));
 	}
 }
 
 static void add_attributes(struct tables *tables)
 {
-	kc_vec_for_each(attribute, &tables->profile->attributes) {
+	const struct kc_profile *profile = tables->profile;
+
+	kc_vec_for_each(attribute, &profile->attributes) {
 		u64 stack = 0;
 
 		if (attribute->type == KC_VALUE_STACK)
 			stack = tables->base[STACKS] + attribute->value;
 		else
-			kc_spell_value(&tables->text, tables->profile,
-				       attribute);
-		add_row(tables, ATTRIBUTES, copy_string(tables, attribute->key),
-			take_text(tables), stack,
+			kc_spell_value(&tables->names.text, profile, attribute);
+		add_row(tables, ATTRIBUTES,
+			kc_table_copy(&tables->names, profile, attribute->key),
+			kc_table_take(&tables->names), stack,
 			tables->base[ATTRIBUTES] + attribute->rest);
 	}
 }
 
-static void add_total(struct tables *tables, u32 source, u32 event,
-		      const struct kc_total *total)
+static int by_stack(const void *a, const void *b, void *context)
 {
-	add_row(tables, TOTALS, source, event,
-		tables->base[THREADS] + total->origin.thread,
-		tables->base[STACKS] + total->origin.stack,
-		tables->base[ATTRIBUTES] + total->origin.attributes,
-		total->cost.samples, total->cost.weight);
+	const struct kc_total *totals = context;
+	const u32 *left = a, *right = b;
+
+	return kc_compare(totals[*left].origin.stack, totals[*right].origin.stack) ?:
+		       kc_compare(*left, *right);
 }
 
-static void add_timeline(struct tables *tables)
+/* In this order the stacks take little room, and the viewer reads in line. */
+static u32 *sort_totals(const struct kc_profile *profile)
 {
-	u64 start = tables->profile->meta.start_clock, last = 0;
+	u32 *order = kc_calloc(profile->totals.count + 1, sizeof(u32));
 
-	kc_vec_for_each(moment, &tables->profile->timeline) {
+	for (u32 id = 0; id < profile->totals.count; id++)
+		order[id] = id;
+	qsort_r(order, profile->totals.count, sizeof(u32), by_stack,
+		profile->totals.items);
+	return order;
+}
+
+/* Gives the row. */
+static u32 add_total(struct tables *tables, u32 source, u32 event,
+		     const struct kc_total *total)
+{
+	u64 stack = tables->base[STACKS] + total->origin.stack;
+
+	add_row(tables, TOTALS, source, event,
+		tables->base[THREADS] + total->origin.thread,
+		stack - tables->last_stack,
+		tables->base[ATTRIBUTES] + total->origin.attributes,
+		total->cost.samples, total->cost.weight);
+	tables->last_stack = stack;
+	return tables->rows[TOTALS] - 1;
+}
+
+/* The one event of a side of a difference. */
+static void add_side(struct tables *tables, u32 source, u32 event)
+{
+	const struct kc_total *totals = tables->profile->totals.items;
+	u32 *order __autofree = sort_totals(tables->profile);
+
+	for (size_t i = 0; i < tables->profile->totals.count; i++)
+		if (totals[order[i]].origin.event == event)
+			add_total(tables, source, 0, &totals[order[i]]);
+}
+
+static void add_samples(struct tables *tables)
+{
+	const struct kc_profile *profile = tables->profile;
+	struct kc_total *rest __autofree = kc_untimed_totals(profile);
+	u32 *order __autofree = sort_totals(profile);
+	u32 *rows __autofree =
+		kc_calloc(profile->totals.count + 1, sizeof(u32));
+	u64 start = profile->meta.start_clock, last = 0;
+
+	for (size_t i = 0; i < profile->totals.count; i++) {
+		const struct kc_total *total = &rest[order[i]];
+
+		rows[order[i]] =
+			add_total(tables, 0, total->origin.event, total);
+	}
+	kc_vec_for_each(moment, &profile->timeline) {
 		u64 time = (max(moment->time, start) - start) / NSEC_PER_USEC;
 
-		add_row(tables, TIMELINE, kc_zigzag(time - last), moment->total,
-			moment->weight);
+		add_row(tables, TIMELINE, kc_zigzag(time - last),
+			rows[moment->total], moment->weight);
 		last = time;
+		tables->end = max(tables->end, time + 1);
 	}
 }
 
@@ -169,25 +211,15 @@ static void begin_profile(struct tables *tables,
 	add_attributes(tables);
 }
 
-static void write_column(struct kc_buffer *out, const struct kc_buffer *column)
-{
-	uLongf size = compressBound(column->size);
-	u8 *packed __autofree = kc_calloc(size, 1);
-
-	if (compress2(packed, &size, column->bytes, column->size,
-		      DEFLATE_LEVEL) != Z_OK)
-		kc_out_of_memory();
-	kc_html_add_base64(out, packed, size);
-}
-
-static void write_tables(struct kc_buffer *out, const struct tables *tables)
+static void write_tables(struct kc_buffer *out, struct kc_buffer *planes,
+			 const struct tables *tables)
 {
 	kc_buffer_add_text(out, "\"strings\":[\"\"");
-	kc_vec_for_each(text, &tables->strings.texts) {
+	kc_vec_for_each(text, &tables->names.strings.texts) {
 		kc_buffer_add_text(out, ",\n");
 		kc_html_add_string(out, *text);
 	}
-	kc_buffer_add_text(out, "],\n\"tables\":{");
+	kc_buffer_printf(out, "],\n\"end\":%llu,\"tables\":{", tables->end);
 	for (int id = 0; id < TABLES; id++) {
 		const char *const *names = schemas[id].columns;
 
@@ -195,10 +227,10 @@ static void write_tables(struct kc_buffer *out, const struct tables *tables)
 				 id ? ",\n" : "", schemas[id].name,
 				 tables->rows[id]);
 		for (int i = 0; i < MAX_COLUMNS && names[i]; i++) {
-			kc_buffer_printf(out, "%s\"%s\":\"", i ? "," : "",
+			kc_buffer_printf(out, "%s\"%s\":", i ? "," : "",
 					 names[i]);
-			write_column(out, &tables->columns[id][i]);
-			kc_buffer_add_byte(out, '"');
+			kc_html_add_column(out, planes, &tables->columns[id][i],
+					   tables->rows[id]);
 		}
 		kc_buffer_add_text(out, "}}");
 	}
@@ -210,28 +242,23 @@ static void free_tables(struct tables *tables)
 	for (int id = 0; id < TABLES; id++)
 		for (int i = 0; i < MAX_COLUMNS; i++)
 			kc_buffer_free(&tables->columns[id][i]);
-	kc_strings_free(&tables->strings);
-	kc_buffer_free(&tables->text);
+	kc_table_free(&tables->names);
 }
 
-void kc_html_add_tables(struct kc_buffer *out,
+void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 			const struct kc_html_source *sources, size_t count)
 {
 	struct tables tables __cleanup(free_tables) = {};
 
-	add_row(&tables, FRAMES, text_id(&tables, "all"), KC_FRAME_MARKER);
+	add_row(&tables, FRAMES, kc_table_add(&tables.names, "all"),
+		KC_FRAME_MARKER);
 	add_row(&tables, STACKS, 0);
 	for (size_t i = 0; i < count; i++) {
 		begin_profile(&tables, sources[i].profile);
-		kc_vec_for_each(total, &sources[i].profile->totals) {
-			if (count == 1)
-				add_total(&tables, i, total->origin.event,
-					  total);
-			else if (total->origin.event == sources[i].event)
-				add_total(&tables, i, 0, total);
-		}
 		if (count == 1)
-			add_timeline(&tables);
+			add_samples(&tables);
+		else
+			add_side(&tables, i, sources[i].event);
 	}
-	write_tables(out, &tables);
+	write_tables(out, planes, &tables);
 }

@@ -4,8 +4,8 @@
  * to the page, which carries its own reader.
  *
  * They follow the model's, with the rows of each profile after those of the
- * last. Frame 0 and stack 0 are the root that all share. A column is varints,
- * deflated, in base64. Text is an index into "strings".
+ * last. Frame 0 and stack 0 are the root that all share. Text is an index into
+ * "strings".
  */
 #ifndef KC_FORMAT_HTML_TABLES_H
 #define KC_FORMAT_HTML_TABLES_H
@@ -19,10 +19,11 @@ struct kc_html_source {
 };
 
 /*
- * Appends the JSON members "strings" and "tables". Two sources are the sides of
- * a difference: each gives its one event, as event 0, and no timeline.
+ * Appends the JSON members "strings", "end" and "tables" to @out, and the
+ * columns' elements to @planes. Two sources are the sides of a difference: each
+ * gives its one event, as event 0, and no timeline.
  */
-void kc_html_add_tables(struct kc_buffer *out,
+void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 			const struct kc_html_source *sources, size_t count);
 
 #endif

@@ -217,6 +217,20 @@ void kc_profile_add(struct kc_profile *profile,
 	kc_profile_add_moment(profile, &moment);
 }
 
+struct kc_total *kc_untimed_totals(const struct kc_profile *profile)
+{
+	struct kc_total *rest =
+		kc_calloc(profile->totals.count + 1, sizeof(*rest));
+
+	for (size_t id = 0; id < profile->totals.count; id++)
+		rest[id] = profile->totals.items[id];
+	kc_vec_for_each(moment, &profile->timeline) {
+		rest[moment->total].cost.samples--;
+		rest[moment->total].cost.weight -= moment->weight;
+	}
+	return rest;
+}
+
 void kc_profile_clear_samples(struct kc_profile *profile)
 {
 	free_table(&profile->totals);

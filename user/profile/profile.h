@@ -250,6 +250,8 @@ u32 kc_profile_add_total(struct kc_profile *profile,
 /* Gives a time to a sample that a total counts already. */
 void kc_profile_add_moment(struct kc_profile *profile,
 			   const struct kc_moment *moment);
+/* Gives a copy of @totals to free, less the samples that the timeline has. */
+struct kc_total *kc_untimed_totals(const struct kc_profile *profile);
 /* Forgets samples and losses, and keeps all that is interned. */
 void kc_profile_clear_samples(struct kc_profile *profile);
 

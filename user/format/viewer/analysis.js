@@ -64,7 +64,7 @@ export function analyser(model) {
 		const chosen = step.chosen(model, event, state.threads);
 		const costs = step.costs(model, shape, chosen, range, baseline);
 		const scale = step.scale(step.whole(costs), model.isDiff || Boolean(baseline), state.width);
-		const merged = model.functionByKey.get(state.merge) ?? 0;
+		const merged = model.functionWithKey(state.merge) ?? 0;
 		const tree = step.tree(model, shape, costs, scale, Boolean(state.reverse), merged);
 
 		return {

@@ -44,23 +44,21 @@ export function renderPlace(store, { model, tree, zoom, scale, unit }) {
  * @param {Shape} shape
  * @param {Costs} costs
  */
-function costsByColour(model, shape, costs) {
+function costsByColour(model, { count, frame }, { total, frameWeights }) {
 	/** @type {Map<string, Cost>} */
 	const byColour = new Map();
-	const byKind = new Map(Object.values(KINDS).map((kind) => [kind, new Cost()]));
 	const seen = new Uint8Array(model.frameKind.length);
 
-	for (let stack = 1; stack < shape.count; stack++) {
-		if (costs.total.has(stack))
-			seen[shape.frame[stack]] = 1;
-		if (costs.self.has(stack))
-			byKind.get(model.frameKind[shape.frame[stack]])?.add(costs.self, stack);
-	}
-	for (const kind of new Set(model.frameKind.filter((_, frame) => seen[frame]))) {
-		const cost = byColour.get(kind.colour) ?? new Cost();
-		cost.weight += byKind.get(kind)?.weight ?? 0;
-		byColour.set(kind.colour, cost);
-	}
+	for (let stack = 1; stack < count; stack++)
+		if (total.has(stack))
+			seen[frame[stack]] = 1;
+	frameWeights.forEach((weight, id) => {
+		if (!seen[id])
+			return;
+		const { colour } = model.frameKind[id], cost = byColour.get(colour) ?? new Cost();
+		cost.weight += weight;
+		byColour.set(colour, cost);
+	});
 	return byColour;
 }
 

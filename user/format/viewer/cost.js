@@ -73,15 +73,14 @@ export class CostTable {
 	}
 
 	/**
-	 * A table in which each row includes all its descendants.
-	 * @param {Int32Array} parent
+	 * Makes each row include all its descendants.
+	 * @param {ArrayLike<number>} parent
 	 */
-	accumulated(parent) {
-		const table = new CostTable(parent.length, this.lanes > 2);
-		table.values.set(this.values);
+	accumulate(parent) {
+		const { values, lanes } = this;
 		for (let row = parent.length - 1; row > 0; row--)
-			table.add(parent[row], table, row);
-		return table;
+			for (let lane = 0, to = parent[row] * lanes; lane < lanes; lane++)
+				values[to + lane] += values[row * lanes + lane];
 	}
 }
 

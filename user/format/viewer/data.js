@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Unpacks the profile that html_data.c has put in the page. That file describes the tables.
+// Unpacks the profile that html_tables.c has put in the page, as html_column.h describes.
 
 /** @import { Unit } from "./spell.js" */
 
@@ -19,7 +19,9 @@
 
 /** @typedef {{name: string, unit: Unit, samples: number, weight: number, lost: number}} EventType */
 
-/** @typedef {Int32Array | Float64Array} Numbers */
+/** @typedef {Uint8Array | Uint16Array | Int32Array | Float64Array} Numbers */
+
+/** @typedef {{most: number, deflated: boolean[]}} Packing */
 
 /**
  * @template {string} Column
@@ -36,8 +38,9 @@
  * @property {number} mainEvent
  * @property {string[]} kinds
  * @property {string[]} strings
+ * @property {number} end just after the last sample, in microseconds
  * @property {Table<"name" | "kind" | "file" | "line" | "binary">} frames
- * @property {Table<"distance" | "frame">} stacks
+ * @property {Table<"parent" | "frame">} stacks
  * @property {Table<"pid" | "tid" | "name" | "pool" | "process">} threads
  * @property {Table<"key" | "text" | "stack" | "rest">} attributes
  * @property {Table<"source" | "event" | "thread" | "stack" | "attributes" | "samples" |
@@ -57,60 +60,137 @@ function decodeBase64(base64) {
 	return bytes;
 }
 
-/** @param {string} base64 */
-async function inflate(base64) {
-	const stream = new DecompressionStream("deflate");
-	const writer = stream.writable.getWriter();
-	const [bytes] = await Promise.all([
-		new Response(stream.readable).arrayBuffer(),
-		writer.write(decodeBase64(base64)),
-		writer.close(),
-	]);
-	return new Uint8Array(bytes);
+/**
+ * The narrowest array for the job. Fresh memory is much of the cost of opening a large profile.
+ * @param {number} count
+ * @param {number} most
+ * @returns {Numbers}
+ */
+export function makeNumbers(count, most) {
+	return most < 2 ** 8 ? new Uint8Array(count) : most < 2 ** 16 ? new Uint16Array(count)
+		: most < 2 ** 31 ? new Int32Array(count) : new Float64Array(count);
 }
 
 /**
- * @param {Uint8Array} bytes
- * @param {number} count
+ * Yields the bytes of a plane, a piece at a time.
+ * @param {Element | undefined} plane
+ * @param {boolean} isDeflated
+ * @returns {AsyncGenerator<Uint8Array>}
  */
-function readVarints(bytes, count) {
-	/** @type {Numbers} */
-	let values = new Int32Array(count);
-	for (let i = 0, at = 0; i < count; i++) {
-		let value = 0, scale = 1;
-		for (; bytes[at] > 127; scale *= 128)
-			value += (bytes[at++] - 128) * scale;
-		value += bytes[at++] * scale;
-		if (value > 0x7fffffff && values instanceof Int32Array)
-			values = new Float64Array(values);
-		values[i] = value;
+async function* readPlane(plane, isDeflated) {
+	const pieces = Array.from(plane?.children ?? [], (piece) => decodeBase64(piece.textContent ?? ""));
+	if (!isDeflated)
+		return yield* pieces;
+	const source = new ReadableStream({
+		start(controller) {
+			pieces.forEach((piece) => controller.enqueue(piece));
+			controller.close();
+		},
+	});
+	const reader = source.pipeThrough(new DecompressionStream("deflate")).getReader();
+	for (let piece; (piece = (await reader.read()).value);)
+		yield piece;
+}
+
+/**
+ * @param {Uint8Array} target
+ * @param {number} at
+ * @param {number} stride
+ * @param {Uint8Array} bytes
+ */
+function scatter(target, at, stride, bytes) {
+	for (let i = 0; i < bytes.length; i++)
+		target[at + i * stride] = bytes[i];
+}
+
+/** @param {Float64Array} values which hold 64-bit integers so far */
+function convertToFloats(values) {
+	const halves = new Uint32Array(values.buffer);
+	for (let i = 0; i < values.length; i++)
+		values[i] = halves[2 * i] + halves[2 * i + 1] * 2 ** 32;
+}
+
+/**
+ * Puts each byte straight into its place in a little-endian number.
+ * @param {Packing} packing
+ * @param {number} count
+ * @param {Element[]} planes it takes its own off their front
+ */
+async function readColumn({ most, deflated }, count, planes) {
+	const values = makeNumbers(count, most), width = values.BYTES_PER_ELEMENT;
+	const target = new Uint8Array(values.buffer);
+
+	for (const [byte, isDeflated] of deflated.entries()) {
+		let done = 0;
+		for await (const bytes of readPlane(planes.shift(), isDeflated)) {
+			scatter(target, done * width + byte, width, bytes);
+			done += bytes.length;
+		}
+		if (done !== count)
+			throw new Error("a column has the wrong length");
 	}
+	if (values instanceof Float64Array)
+		convertToFloats(values);
 	return values;
 }
 
-/** @param {Numbers} steps in zigzag form: 0, -1, 1, -2 and so on */
+/** @param {Numbers} distances */
+function findParents(distances) {
+	const parents = distances instanceof Int32Array ? distances : new Int32Array(distances);
+	for (let stack = 1; stack < parents.length; stack++)
+		parents[stack] &&= stack - parents[stack];
+	return parents;
+}
+
+/** @param {Numbers} steps */
 function sumSteps(steps) {
-	const sums = new Float64Array(steps.length);
-	for (let i = 0, sum = 0; i < steps.length; i++) {
-		const size = Math.floor(steps[i] / 2);
-		sums[i] = sum += steps[i] > 2 * size ? -size - 1 : size;
-	}
+	const sums = new Int32Array(steps.length);
+	for (let i = 0, sum = 0; i < steps.length; i++)
+		sums[i] = sum += steps[i];
 	return sums;
 }
 
 /**
+ * @param {Numbers} steps in zigzag form: 0, -1, 1, -2 and so on
+ * @param {number} end no sum is larger
+ */
+function sumSignedSteps(steps, end) {
+	const sums = makeNumbers(steps.length, end);
+	for (let i = 0, sum = 0; i < steps.length; i++)
+		sums[i] = sum += steps[i] & 1 ? (steps[i] + 1) / -2 : steps[i] / 2;
+	return sums;
+}
+
+/**
+ * The page has each sample once: in the timeline, or else in the totals.
+ * @param {Data} data
+ */
+function addTimelineToTotals({ totals, timeline: { count, total, weight } }) {
+	const samples = totals.samples = new Float64Array(totals.samples);
+	const weights = totals.weight = new Float64Array(totals.weight);
+	for (let i = 0; i < count; i++) {
+		samples[total[i]]++;
+		weights[total[i]] += weight[i];
+	}
+}
+
+/**
  * @param {string} json
+ * @param {Element[]} planes
  * @returns {Promise<Data>}
  */
-export async function unpack(json) {
+export async function unpack(json, planes) {
 	const data = JSON.parse(json);
-	await Promise.all(Object.entries(data.tables).flatMap(([name, { count, columns }]) => {
+
+	for (const [name, { count, columns }] of Object.entries(data.tables)) {
 		data[name] = { count };
-		return Object.entries(columns).map(async ([column, base64]) => {
-			data[name][column] = readVarints(await inflate(base64), count);
-		});
-	}));
+		for (const [column, packing] of Object.entries(columns))
+			data[name][column] = await readColumn(packing, count, planes);
+	}
 	delete data.tables;
-	data.timeline.time = sumSteps(data.timeline.time);
+	data.stacks.parent = findParents(data.stacks.distance);
+	data.totals.stack = sumSteps(data.totals.stack);
+	data.timeline.time = sumSignedSteps(data.timeline.time, data.end);
+	addTimelineToTotals(data);
 	return data;
 }

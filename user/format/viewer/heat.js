@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 // The cells of the heatmap. Time runs up each column, then on to the next.
-import { within } from "./samples.js";
 
 /** @import { Model } from "./model.js" */
 /** @import { Search } from "./search.js" */
@@ -34,7 +33,7 @@ export class Heat {
 	 * @param {number} pixels
 	 */
 	constructor(model, shape, chosen, search, from, to, pixels) {
-		const { count, time, total, weight } = model.data.timeline;
+		const { count } = model.data.timeline;
 		const length = to - from;
 		// Cells with a sample or two would show only chance.
 		const filled = Math.min(WANTED_COLUMN_SAMPLES * model.end / count, length / WANTED_COLUMNS);
@@ -49,19 +48,30 @@ export class Heat {
 		this.weights = new Float64Array(this.columns * HEAT_ROWS);
 		this.samples = new Float64Array(this.weights.length);
 
-		/** @type {Span} */
-		const span = [this.start, this.end];
-		for (let i = 0; i < count; i++) {
-			if (!chosen[total[i]] || !within(time[i], span) ||
-				search && !search.inCallers[shape.stackOfTotal[total[i]]])
-				continue;
-			const cell = Math.floor((time[i] - this.start) / this.cellTime);
-			this.weights[cell] += weight[i];
-			this.samples[cell]++;
-		}
+		this.#count(model, shape, chosen, search);
 		const used = this.weights.filter(Boolean).sort();
 		/** The weight that gets the full colour. A few outliers should not pale the rest. */
 		this.hottest = used[Math.floor(used.length * 0.99)] ?? 1;
+	}
+
+	/**
+	 * @param {Model} model
+	 * @param {Shape} shape
+	 * @param {Uint8Array} chosen
+	 * @param {Search | null} search
+	 */
+	#count(model, { stackOfTotal }, chosen, search) {
+		const { count, time, total, weight } = model.data.timeline;
+		const { start, end, cellTime, weights, samples } = this;
+
+		for (let i = 0; i < count; i++) {
+			if (!chosen[total[i]] || time[i] < start || time[i] >= end ||
+				search && !search.inCallers[stackOfTotal[total[i]]])
+				continue;
+			const cell = Math.floor((time[i] - start) / cellTime);
+			weights[cell] += weight[i];
+			samples[cell]++;
+		}
 	}
 
 	/**

@@ -7,7 +7,8 @@ import { Model } from "./model.js";
 
 applyTheme("");
 try {
-	const app = new App(new Model(await unpack(byId("profile").textContent ?? "")));
+	const data = await unpack(byId("profile").textContent ?? "", [...byId("planes").children]);
+	const app = new App(new Model(data));
 
 	byId("startup").hidden = true;
 	byId("app").hidden = false;

@@ -24,26 +24,41 @@ export const KINDS = {
 	"marker": { title: "Not code", colour: "marker", family: "marker", fold: "" },
 };
 
-/**
- * @typedef {object} Func
- * @property {string} name
- * @property {Kind} kind that of its first frame
- * @property {string} key stands for it in the URL, in any page that has it
- */
+const KEY_RADIX = 36;
 
-/** @param {string} text */
-function hashText(text) {
-	let hash = 0x811c9dc5;
+class Func {
+	/**
+	 * @param {string} name
+	 * @param {Kind} kind that of its first frame
+	 * @param {number} hash
+	 */
+	constructor(name, kind, hash) {
+		this.name = name;
+		this.kind = kind;
+		this.hash = hash;
+	}
+
+	/** Stands for it in the URL, in any page that has it. */
+	get key() {
+		return this.hash.toString(KEY_RADIX);
+	}
+}
+
+/**
+ * @param {string} text
+ * @param {number} hash that of what comes before it
+ */
+function hashText(text, hash = 0x811c9dc5) {
 	for (let i = 0; i < text.length; i++)
 		hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
-	return hash >>> 2;
+	return hash;
 }
 
 export class Model {
 	/** Function 0 and frame 0 are the root, above all stacks. @type {Func[]} */
 	functions = [];
-	/** @type {Map<string, number>} */
-	functionByKey = new Map();
+	/** @type {Map<number, number>} */
+	#functionByHash = new Map();
 	/** For each frame, its function. @type {number[]} */
 	frameFunction = [];
 	/** @type {Kind[]} */
@@ -53,26 +68,24 @@ export class Model {
 
 	/** @param {Data} data */
 	constructor(data) {
-		const { frames, strings, kinds, timeline } = data;
-		/** @type {Map<number, number>} */
-		const known = new Map();
+		const { frames, strings, kinds } = data;
 
 		this.data = data;
 		this.isDiff = data.sources.length > 1;
 		this.source = data.sources[data.sources.length - 1];
 		/** The timeline's length, in microseconds. */
-		this.end = this.source.duration;
-		for (let i = 0; i < timeline.count; i++)
-			this.end = Math.max(this.end, timeline.time[i] + 1);
+		this.end = Math.max(this.source.duration, data.end);
 		for (let frame = 0; frame < frames.count; frame++) {
 			const kind = KINDS[kinds[frames.kind[frame]]] ?? KINDS.native;
-			const spelling = frames.name[frame] * kinds.length + frames.kind[frame];
-			const id = known.get(spelling) ?? this.#intern(strings[frames.name[frame]], kind);
 
-			known.set(spelling, id);
-			this.frameFunction.push(id);
+			this.frameFunction.push(this.#intern(strings[frames.name[frame]], kind));
 			this.frameKind.push(kind);
 		}
+	}
+
+	/** @param {string} key */
+	functionWithKey(key) {
+		return this.#functionByHash.get(parseInt(key, KEY_RADIX));
 	}
 
 	/**
@@ -80,12 +93,11 @@ export class Model {
 	 * @param {Kind} kind
 	 */
 	#intern(name, kind) {
-		for (let hash = hashText(kind.family + name); ; hash++) {
-			const key = hash.toString(36);
-			const id = this.functionByKey.get(key);
+		for (let hash = hashText(name, hashText(kind.family)) >>> 2; ; hash++) {
+			const id = this.#functionByHash.get(hash);
 			if (id === undefined) {
-				this.functionByKey.set(key, this.functions.length);
-				return this.functions.push({ name, kind, key }) - 1;
+				this.#functionByHash.set(hash, this.functions.length);
+				return this.functions.push(new Func(name, kind, hash)) - 1;
 			}
 			const other = this.functions[id];
 			if (id && other.name === name && other.kind.family === kind.family)

@@ -6,7 +6,12 @@ import { CostTable } from "./cost.js";
 /** @import { Shape } from "./shape.js" */
 /** @import { Span } from "./state.js" */
 
-/** @typedef {{self: CostTable, total: CostTable}} Costs a row for each stack */
+/**
+ * @typedef {object} Costs
+ * @property {CostTable} self a row for each stack
+ * @property {CostTable} total the same with all that it calls
+ * @property {Float64Array} frameWeights for each frame, the weight of the samples that end in it
+ */
 
 /**
  * For each row of totals, whether it passes.
@@ -41,9 +46,8 @@ export function within(time, span) {
  * @param {Uint8Array} chosen
  * @param {Span | null} range
  * @param {Span | null} baseline
- * @returns {Costs}
  */
-export function sumSamples(model, shape, chosen, range, baseline) {
+function sumByStack(model, shape, chosen, range, baseline) {
 	const { totals, timeline } = model.data;
 	const { stackOfTotal } = shape;
 	const self = new CostTable(shape.count, model.isDiff || Boolean(baseline));
@@ -62,5 +66,23 @@ export function sumSamples(model, shape, chosen, range, baseline) {
 		if (range ? within(time, range) : !old)
 			self.count(stackOfTotal[total], false, timeline.weight[i], 1);
 	}
-	return { self, total: self.accumulated(shape.parent) };
+	return self;
+}
+
+/**
+ * The first view needs no self costs by stack, so they are summed again if another does.
+ * @param {Parameters<typeof sumByStack>} given
+ * @returns {Costs}
+ */
+export function sumSamples(...given) {
+	const [model, { count, frame, parent }] = given;
+	const total = sumByStack(...given), { values, lanes } = total;
+	const frameWeights = new Float64Array(model.frameKind.length);
+	/** @type {CostTable | undefined} */
+	let self;
+
+	for (let stack = 1; stack < count; stack++)
+		frameWeights[frame[stack]] += values[stack * lanes];
+	total.accumulate(parent);
+	return { total, frameWeights, get self() { return self ??= sumByStack(...given); } };
 }

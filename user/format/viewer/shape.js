@@ -1,30 +1,36 @@
 // SPDX-License-Identifier: MIT
 // The table of stacks that all views work on, with frames folded and groups added as roots.
+import { makeNumbers } from "./data.js";
 import { KINDS } from "./model.js";
 
+/** @import { Numbers } from "./data.js" */
 /** @import { Model } from "./model.js" */
 
 /** Stack 0 is the root, and parents come before their children. */
 export class Shape {
 	/**
 	 * @param {Model} model
-	 * @param {Int32Array} parent
-	 * @param {Int32Array} frame
+	 * @param {Numbers} parent
+	 * @param {Numbers} frame
 	 * @param {ArrayLike<number>} stackOfTotal
 	 */
 	constructor(model, parent, frame, stackOfTotal) {
-		this.count = parent.length;
+		const count = parent.length, { frameFunction } = model;
+		const func = makeNumbers(count, model.functions.length);
+		const firstChild = new Int32Array(count), nextSibling = new Int32Array(count);
+
+		for (let stack = 1; stack < count; stack++) {
+			func[stack] = frameFunction[frame[stack]];
+			nextSibling[stack] = firstChild[parent[stack]];
+			firstChild[parent[stack]] = stack;
+		}
+		this.count = count;
 		this.parent = parent;
 		this.frame = frame;
 		this.stackOfTotal = stackOfTotal;
-		this.func = new Int32Array(this.count);
-		this.firstChild = new Int32Array(this.count);
-		this.nextSibling = new Int32Array(this.count);
-		for (let stack = 1; stack < this.count; stack++) {
-			this.func[stack] = model.frameFunction[frame[stack]];
-			this.nextSibling[stack] = this.firstChild[parent[stack]];
-			this.firstChild[parent[stack]] = stack;
-		}
+		this.func = func;
+		this.firstChild = firstChild;
+		this.nextSibling = nextSibling;
 	}
 
 	/**
@@ -54,10 +60,7 @@ export class Shape {
 /** @param {Model} model */
 export function plainShape(model) {
 	const { stacks, totals } = model.data;
-	const parent = new Int32Array(stacks.count);
-	for (let stack = 1; stack < stacks.count; stack++)
-		parent[stack] = stacks.distance[stack] && stack - stacks.distance[stack];
-	return new Shape(model, parent, new Int32Array(stacks.frame), new Int32Array(totals.stack));
+	return new Shape(model, stacks.parent, stacks.frame, totals.stack);
 }
 
 /**

@@ -3,11 +3,12 @@
 
 /** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
 
-const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
-/** @param {number} count */
+/**
+ * Intl.NumberFormat would do, but loading it delays the first drawing.
+ * @param {number} count
+ */
 export function spellCount(count) {
-	return GROUPED.format(count);
+	return count.toFixed().replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /**

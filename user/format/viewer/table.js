@@ -88,7 +88,7 @@ export class FunctionTable {
 	render(analysis) {
 		const { model, shape, costs, scale, state } = this.analysis = analysis;
 		const rows = this.#list(model, shape, costs, scale);
-		const selected = model.functionByKey.get(state.function);
+		const selected = model.functionWithKey(state.function);
 		const hadFocus = byId("functions-view").contains(document.activeElement);
 
 		this.#renderListing(rows);

@@ -171,7 +171,7 @@ export class CallTree {
 	follow(path) {
 		let node = this.root;
 		for (const key of path.split(".")) {
-			const func = this.model.functionByKey.get(key);
+			const func = this.model.functionWithKey(key);
 			const next = func && this.children(node).find((child) => child.func === func);
 			if (!next)
 				break;
