@@ -203,6 +203,16 @@ def test_standard_input_and_output(host):
     assert (host.work / "log").read_text() == "first\n" + CLEAN
 
 
+@pytest.mark.parametrize("words", ["report -", "convert - -o - --format folded",
+                                   "diff - /dev/fd/4"])
+def test_files_are_read_without_root(host, words):
+    """All comes by descriptor, since that user may not reach the checkout."""
+    user = "setpriv --reuid=65534 --regid=65534 --clear-groups" if os.geteuid() == 0 else ""
+    (host.work / write(host, b"main;other 1000\n")).chmod(0o644)
+    job = host.sh(f"{user} /dev/fd/3 {words} 3<{host.collector} <{FIXTURE} 4<input")
+    assert "tcp_sendmsg" in job.stdout
+
+
 def test_a_stack_of_100000_frames_passes_through_every_format(host):
     deep = ";".join(f"f{i % 7}" for i in range(100000)) + " 1\n"
     host.kcollect("convert", write(host, deep.encode()),
@@ -219,6 +229,18 @@ def test_stacks_that_look_like_comments(host):
 def test_filters_match_lines_and_thread_names_with_colons(host):
     path = write(host, b"a;f:12_[j] 5\na;f:13_[j] 6\nkworker/0:1;w 7\nkworker/0:2;w 8\n")
     assert as_text(host, path, "--include", "f:12|0:1").stdout == "a;f:12_[j] 5\nkworker/0:1;w 7\n"
+
+
+@pytest.mark.parametrize("options, omitted", [
+    (["-oout.kcr"], []),
+    (["-oout.pprof"], ["times, CPUs and the host and command"]),
+    (["-oout.jfr"], ["CPUs, processes, source files and build ids"]),
+    (["-oout.folded", "--lines"], ["times, CPUs, threads (without --threads), processes, attributes"
+                                   ", source files, build ids, losses and the host and command"]),
+], ids=["kcr", "pprof", "jfr", "collapsed"])
+def test_what_a_format_cannot_hold_is_named(host, options, omitted):
+    job = host.kcollect("convert", FIXTURE, *options)
+    assert re.findall("format leaves out (.*); a .kcr file", job.stderr) == omitted
 
 
 def test_pprof_keeps_periods_losses_and_threads(host):

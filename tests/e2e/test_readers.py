@@ -107,8 +107,25 @@ def test_jfr_print(host, version):
         ("sun/nio/ch/IOUtil", "write", 67, "JIT compiled"), ("app/Net", "poll", 10, "JIT compiled"),
         ("java/lang/Thread", "run", 833, "Interpreted")]
     assert sum(event["weight"] for event in events["kcollect.Sample"]) == 50 * kcr.PERIOD
+    assert [(loss["event"], loss["amount"], loss["total"], loss["weight"])
+            for loss in events["jdk.DataLoss"]] == [("cpu", 3, 3, 3 * kcr.PERIOD)]
+    [recording] = events["kcollect.Recording"]
+    assert (recording["host"], recording["command"]) == ("example", "kcollect --pid 100")
+    assert "3 lost" in recording["quality"]
+    assert [(event["samples"], event["eventThread"]["osName"], event["attributes"])
+            for event in events["kcollect.ExecutionAttributes"]] == \
+        [(1, "net-1", {"key": "context", "value": "softirq", "next": None})] * 50
     text = host.run(jdk.home(version) / "bin/jfr", "print", "--stack-depth", 9, path).stdout
     assert text.count("app.Net.poll() line: 20") == 100
+
+
+def test_jfr_has_the_attributes_of_other_events(host):
+    recording = kcr.Recording()
+    recording.add(1, "main;wait", event="wall", context="hardirq")
+    recording.add(1, "main;wait", event="wall")
+    host.kcollect("convert", recording.save(host.work / "in.kcr"), "-o", "out.jfr")
+    assert [event["attributes"] for event in jfr_events(host, "out.jfr")["kcollect.Sample"]] == [
+        {"key": "context", "value": "hardirq", "next": None}, None]
 
 
 def test_a_real_run_has_the_same_total_in_every_format(host):

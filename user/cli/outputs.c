@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/text.h"
+#include "format/omissions.h"
 #include "profile/quality.h"
 
 #define HOTTEST_ROWS 15
@@ -230,6 +231,19 @@ void kc_say_summary(const struct kc_profile *profile)
 		kc_say("%s", line);
 }
 
+static void say_omissions(const struct kc_output *output,
+			  const struct kc_profile *profile)
+{
+	KC_BUFFER(omitted);
+
+	if (output->format->flags & KC_ONE_EVENT)
+		kc_say_other_events(profile, "collapsed text");
+	kc_spell_omissions(&omitted, profile, output->format, output->options);
+	if (omitted.size)
+		kc_say("the %s format leaves out %s; a .kcr file holds everything",
+		       output->format->name, kc_buffer_text(&omitted));
+}
+
 static enum kc_exit finish_one(struct kc_output *output,
 			       const struct kc_profile *profile, bool salvage)
 {
@@ -239,8 +253,7 @@ static enum kc_exit finish_one(struct kc_output *output,
 	if (!kc_output_finish(output, profile, &error)) {
 		if (output->real_path)
 			kc_say("wrote %s", output->path);
-		if (output->format->flags & KC_ONE_EVENT)
-			kc_say_other_events(profile, "collapsed text");
+		say_omissions(output, profile);
 		return KC_EXIT_DONE;
 	}
 	if (salvage)

@@ -137,6 +137,7 @@ const struct kc_format kc_format_collapsed = {
 	.name = "collapsed",
 	.suffixes = { ".collapsed", ".folded" },
 	.flags = KC_ONE_EVENT,
+	.omits = KC_ALL_DETAILS,
 	.write = write_collapsed,
 	.write_diff = write_diff,
 	.sniff = kc_collapsed_sniff,

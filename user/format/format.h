@@ -20,6 +20,21 @@ enum kc_format_flags {
 	KC_BINARY = 8,	    /* not for a terminal */
 };
 
+/* What a profile may have, and a format may have no place for. */
+enum kc_detail {
+	KC_TIMES = 1,
+	KC_CPUS = 2,
+	KC_THREADS = 4,
+	KC_PROCESSES = 8,
+	KC_ATTRIBUTES = 16,
+	KC_LINES = 32,
+	KC_SOURCE_FILES = 64,
+	KC_BUILD_IDS = 128,
+	KC_LOSSES = 256,
+	KC_HOST = 512,
+	KC_ALL_DETAILS = 1023,
+};
+
 struct kc_write_options {
 	bool threads, lines;
 	const char *title; /* or NULL */
@@ -53,6 +68,8 @@ struct kc_format {
 	const char *name;
 	const char *suffixes[3]; /* the usual one first; ends with NULL */
 	unsigned int flags;
+	/* Details. The write options put threads and lines in all the same. */
+	unsigned int omits;
 	void (*write)(struct kc_sink *out, const struct kc_profile *profile,
 		      const struct kc_write_options *options);
 

@@ -27,7 +27,7 @@ struct field {
 struct type {
 	const char *name, *super;
 	bool simple; /* it stands for its only field */
-	struct field fields[9];
+	struct field fields[10];
 };
 
 /* The writer stores fields in this order. */
@@ -85,11 +85,25 @@ static const struct type types[JFR_TYPES] = {
 		{ "truncated", JFR_BOOLEAN, PLAIN },
 		{ "frames", JFR_STACK_FRAME, ARRAY },
 	} },
+	/* A list, since 'jfr print' fails on an array of these. */
+	[JFR_ATTRIBUTE] = { "kcollect.types.Attribute", .fields = {
+		{ "key", JFR_SYMBOL, POOLED },
+		{ "value", JFR_SYMBOL, POOLED },
+		{ "next", JFR_ATTRIBUTE, POOLED },
+	} },
+	/* It gets no field of ours, since some readers assume its layout. */
 	[JFR_EXECUTION_SAMPLE] = { "jdk.ExecutionSample", EVENT, .fields = {
 		{ "startTime", JFR_LONG, TIME },
 		{ "sampledThread", JFR_THREAD, POOLED },
 		{ "stackTrace", JFR_STACK_TRACE, POOLED },
 		{ "state", JFR_THREAD_STATE, POOLED },
+	} },
+	[JFR_SAMPLE_ATTRIBUTES] = { "kcollect.ExecutionAttributes", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "eventThread", JFR_THREAD, POOLED },
+		{ "stackTrace", JFR_STACK_TRACE, POOLED },
+		{ "samples", JFR_LONG, PLAIN },
+		{ "attributes", JFR_ATTRIBUTE, POOLED },
 	} },
 	[JFR_WEIGHTED_SAMPLE] = { "kcollect.Sample", EVENT, .fields = {
 		{ "startTime", JFR_LONG, TIME },
@@ -100,6 +114,23 @@ static const struct type types[JFR_TYPES] = {
 		{ "samples", JFR_LONG, PLAIN },
 		{ "weight", JFR_LONG, PLAIN },
 		{ "unit", JFR_SYMBOL, POOLED },
+		{ "attributes", JFR_ATTRIBUTE, POOLED },
+	} },
+	[JFR_DATA_LOSS] = { "jdk.DataLoss", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "amount", JFR_LONG, PLAIN },
+		{ "total", JFR_LONG, PLAIN },
+		{ "event", JFR_SYMBOL, POOLED },
+		{ "weight", JFR_LONG, PLAIN },
+	} },
+	[JFR_RECORDING] = { "kcollect.Recording", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "host", JFR_STRING, PLAIN },
+		{ "kernel", JFR_STRING, PLAIN },
+		{ "command", JFR_STRING, PLAIN },
+		{ "target", JFR_STRING, PLAIN },
+		{ "source", JFR_STRING, PLAIN },
+		{ "quality", JFR_STRING, PLAIN },
 	} },
 };
 
@@ -109,6 +140,12 @@ void kc_jfr_add_number(struct kc_buffer *out, u64 value)
 	for (int i = 0; i < SEVEN_BIT_BYTES && value >= 0x80; i++, value >>= 7)
 		kc_buffer_add_byte(out, value | 0x80);
 	kc_buffer_add_byte(out, value);
+}
+
+void kc_jfr_add_numbers(struct kc_buffer *out, const u64 *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		kc_jfr_add_number(out, numbers[i]);
 }
 
 void kc_jfr_add_string(struct kc_buffer *out, const char *text)

@@ -6,6 +6,7 @@
 
 #include "format/gzip.h"
 #include "format/protobuf.h"
+#include "format/string_table.h"
 #include "format/varint.h"
 #include "profile/quality.h"
 #include "profile/spell.h"
@@ -14,31 +15,13 @@ struct writer {
 	const struct kc_profile *profile;
 	const struct kc_write_options *options;
 	struct kc_gzip gzip;
-	struct kc_strings strings;
-	struct kc_buffer message, part, text;
+	struct kc_string_table names;
+	struct kc_buffer message, part;
 	bool *frame_used, *thread_used;
 	bool *has_counts; /* for each event: samples precede its weight */
-	struct kc_strings
-		functions; /* a key for each; its id is the function's */
+	/* A key for each function, whose id it shares. */
+	struct kc_strings functions;
 };
-
-static u32 string(struct writer *writer, const char *text)
-{
-	return kc_strings_intern(&writer->strings, text, strlen(text));
-}
-
-static u32 copy_string(struct writer *writer, u32 id)
-{
-	return string(writer, kc_string(writer->profile, id));
-}
-
-static u32 take_text(struct writer *writer)
-{
-	u32 id = string(writer, kc_buffer_text(&writer->text));
-
-	writer->text.size = 0;
-	return id;
-}
 
 static void end_message(struct writer *writer, u32 field)
 {
@@ -51,7 +34,7 @@ static void add_type(struct writer *writer, u32 field, u32 name,
 {
 	kc_pb_add_number(&writer->message, PPROF_TYPE_NAME, name);
 	kc_pb_add_number(&writer->message, PPROF_TYPE_UNIT,
-			 string(writer, kc_unit_name(unit)));
+			 kc_table_add(&writer->names, kc_unit_name(unit)));
 	end_message(writer, field);
 }
 
@@ -67,13 +50,15 @@ static void add_types(struct writer *writer)
 		writer->has_counts[id] = strcmp(name, "samples") != 0;
 		if (writer->has_counts[id]) {
 			if (profile->events.count > 1)
-				kc_buffer_printf(&writer->text, "%s_", name);
-			kc_buffer_add_text(&writer->text, "samples");
-			add_type(writer, PPROF_SAMPLE_TYPE, take_text(writer),
+				kc_buffer_printf(&writer->names.text, "%s_",
+						 name);
+			kc_buffer_add_text(&writer->names.text, "samples");
+			add_type(writer, PPROF_SAMPLE_TYPE,
+				 kc_table_take(&writer->names),
 				 KC_WEIGHT_COUNT);
 		}
-		add_type(writer, PPROF_SAMPLE_TYPE, string(writer, name),
-			 event->unit);
+		add_type(writer, PPROF_SAMPLE_TYPE,
+			 kc_table_add(&writer->names, name), event->unit);
 	}
 }
 
@@ -91,13 +76,16 @@ static void add_meta(struct writer *writer)
 			&profile->events.items[kc_main_event(profile)];
 
 		add_type(writer, PPROF_PERIOD_TYPE,
-			 copy_string(writer, event->name), event->unit);
+			 kc_table_copy(&writer->names, profile, event->name),
+			 event->unit);
 		kc_pb_add_number(out, PPROF_PERIOD, event->period);
 		kc_pb_add_number(out, PPROF_DEFAULT_TYPE,
-				 copy_string(writer, event->name));
+				 kc_table_copy(&writer->names, profile,
+					       event->name));
 	}
 	kc_pb_add_number(out, PPROF_COMMENT,
-			 string(writer, writer->options->title ?: ""));
+			 kc_table_add(&writer->names,
+				      writer->options->title ?: ""));
 	kc_quality_summary(&summary, profile);
 	kc_vec_for_each(event, &profile->events)
 		kc_buffer_printf(&summary,
@@ -107,15 +95,15 @@ static void add_meta(struct writer *writer)
 				 kc_string(profile, event->name));
 	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
-		kc_pb_add_number(out, PPROF_COMMENT, string(writer, line));
+		kc_pb_add_number(out, PPROF_COMMENT,
+				 kc_table_add(&writer->names, line));
 }
 
 static void add_label(struct writer *writer, const char *key, u32 field,
 		      u64 value)
 {
-	if (!value)
-		return;
-	kc_pb_add_number(&writer->part, PPROF_LABEL_KEY, string(writer, key));
+	kc_pb_add_number(&writer->part, PPROF_LABEL_KEY,
+			 kc_table_add(&writer->names, key));
 	kc_pb_add_number(&writer->part, field, value);
 	kc_pb_add_body(&writer->message, PPROF_SAMPLE_LABEL, &writer->part);
 }
@@ -126,12 +114,17 @@ static void add_labels(struct writer *writer, const struct kc_origin *origin)
 	const struct kc_profile_thread *thread =
 		&profile->threads.items[origin->thread];
 
-	add_label(writer, "thread", PPROF_LABEL_TEXT,
-		  copy_string(writer, thread->name));
-	add_label(writer, "process", PPROF_LABEL_TEXT,
-		  copy_string(writer, thread->process));
-	add_label(writer, "pid", PPROF_LABEL_NUMBER, thread->pid);
-	add_label(writer, "tid", PPROF_LABEL_NUMBER, thread->tid);
+	if (thread->name)
+		add_label(writer, "thread", PPROF_LABEL_TEXT,
+			  kc_table_copy(&writer->names, profile, thread->name));
+	if (thread->process)
+		add_label(writer, "process", PPROF_LABEL_TEXT,
+			  kc_table_copy(&writer->names, profile,
+					thread->process));
+	if (thread->pid)
+		add_label(writer, "pid", PPROF_LABEL_NUMBER, thread->pid);
+	if (thread->tid)
+		add_label(writer, "tid", PPROF_LABEL_NUMBER, thread->tid);
 	for (u32 set = origin->attributes; set;
 	     set = profile->attributes.items[set].rest) {
 		const struct kc_attribute *attribute =
@@ -143,8 +136,9 @@ static void add_labels(struct writer *writer, const struct kc_origin *origin)
 				  attribute->value);
 			continue;
 		}
-		kc_spell_value(&writer->text, profile, attribute);
-		add_label(writer, key, PPROF_LABEL_TEXT, take_text(writer));
+		kc_spell_value(&writer->names.text, profile, attribute);
+		add_label(writer, key, PPROF_LABEL_TEXT,
+			  kc_table_take(&writer->names));
 	}
 }
 
@@ -186,16 +180,17 @@ static void add_sample(struct writer *writer, const struct kc_total *total)
 
 static void add_mapping(struct writer *writer, u32 id)
 {
-	const struct kc_profile_binary *binary =
-		&writer->profile->binaries.items[id];
+	const struct kc_profile *profile = writer->profile;
+	const struct kc_profile_binary *binary = &profile->binaries.items[id];
 	struct kc_buffer *out = &writer->message;
 
 	kc_pb_add_number(out, PPROF_ID, id);
 	kc_pb_add_number(out, PPROF_MAPPING_LIMIT, UINT64_MAX);
 	kc_pb_add_number(out, PPROF_MAPPING_FILE,
-			 copy_string(writer, binary->path));
+			 kc_table_copy(&writer->names, profile, binary->path));
 	kc_pb_add_number(out, PPROF_MAPPING_BUILD_ID,
-			 copy_string(writer, binary->build_id));
+			 kc_table_copy(&writer->names, profile,
+				       binary->build_id));
 	/* Or else pprof would look for the binary, to name its frames. */
 	kc_pb_add_number(out, PPROF_MAPPING_HAS_FUNCTIONS, true);
 	end_message(writer, PPROF_MAPPING);
@@ -208,9 +203,11 @@ static void add_mapping(struct writer *writer, u32 id)
 static u32 add_function(struct writer *writer, const struct kc_frame *frame)
 {
 	const char *suffix = kc_kind_suffix(frame->kind);
-	u32 file = copy_string(
-		writer, writer->profile->functions.items[frame->function].file);
-	u32 name = take_text(writer);
+	const struct kc_profile *profile = writer->profile;
+	u32 file =
+		kc_table_copy(&writer->names, profile,
+			      profile->functions.items[frame->function].file);
+	u32 name = kc_table_take(&writer->names);
 	char *key __autofree = kc_format("%u %u %s", name, file, suffix);
 	size_t known = kc_strings_count(&writer->functions);
 	u32 id = kc_strings_intern(&writer->functions, key, strlen(key));
@@ -218,13 +215,13 @@ static u32 add_function(struct writer *writer, const struct kc_frame *frame)
 	if (id < known)
 		return id;
 	if (*suffix)
-		kc_buffer_printf(&writer->text, "%s%s",
-				 kc_strings_get(&writer->strings, name),
+		kc_buffer_printf(&writer->names.text, "%s%s",
+				 kc_strings_get(&writer->names.strings, name),
 				 suffix);
 	kc_pb_add_number(&writer->message, PPROF_ID, id);
 	kc_pb_add_number(&writer->message, PPROF_FUNCTION_NAME, name);
 	kc_pb_add_number(&writer->message, PPROF_FUNCTION_SYSTEM_NAME,
-			 take_text(writer));
+			 kc_table_take(&writer->names));
 	kc_pb_add_number(&writer->message, PPROF_FUNCTION_FILE, file);
 	end_message(writer, PPROF_FUNCTION);
 	return id;
@@ -255,20 +252,20 @@ static void add_tables(struct writer *writer)
 	for (u32 id = 0; id < profile->frames.count; id++) {
 		if (!writer->frame_used[id])
 			continue;
-		kc_spell_frame(&writer->text, profile,
+		kc_spell_frame(&writer->names.text, profile,
 			       &profile->frames.items[id], false);
 		add_location(writer, id + 1, &profile->frames.items[id]);
 	}
 	for (u32 id = 1; id < profile->threads.count; id++) {
 		if (!writer->thread_used[id])
 			continue;
-		kc_spell_thread(&writer->text, profile, id);
+		kc_spell_thread(&writer->names.text, profile, id);
 		add_location(writer, thread_location(writer, id),
 			     &(struct kc_frame){});
 	}
-	for (u32 id = 0; id < kc_strings_count(&writer->strings); id++) {
+	for (u32 id = 0; id < kc_strings_count(&writer->names.strings); id++) {
 		kc_buffer_add_text(&writer->message,
-				   kc_strings_get(&writer->strings, id));
+				   kc_strings_get(&writer->names.strings, id));
 		end_message(writer, PPROF_STRING);
 	}
 }
@@ -297,17 +294,17 @@ static void write_pprof(struct kc_sink *out, const struct kc_profile *profile,
 		add_sample(&writer, total);
 	add_tables(&writer);
 	kc_gzip_end(&writer.gzip);
-	kc_strings_free(&writer.strings);
+	kc_table_free(&writer.names);
 	kc_strings_free(&writer.functions);
 	kc_buffer_free(&writer.message);
 	kc_buffer_free(&writer.part);
-	kc_buffer_free(&writer.text);
 }
 
 const struct kc_format kc_format_pprof = {
 	.name = "pprof",
 	.suffixes = { ".pprof", ".pb.gz" },
 	.flags = KC_NEEDS_LINES | KC_BINARY,
+	.omits = KC_TIMES | KC_CPUS | KC_HOST,
 	.write = write_pprof,
 	.sniff = kc_pprof_sniff,
 	.read = kc_pprof_read,

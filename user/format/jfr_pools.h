@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The constant pools of a JFR file. An entry is added when its key is first
+ * asked for. The key 0 is null.
+ */
+#ifndef KC_FORMAT_JFR_POOLS_H
+#define KC_FORMAT_JFR_POOLS_H
+
+#include "format/jfr.h"
+#include "profile/profile.h"
+
+#define JFR_STATE_RUNNABLE 1
+
+struct jfr_pool {
+	struct kc_buffer entries;
+	size_t count;
+};
+
+struct jfr_pools {
+	const struct kc_profile *profile;
+	struct jfr_pool of[JFR_TYPES];
+	struct kc_strings symbols, classes, methods;
+	bool *stack_written, *set_written;
+	u32 *frame_methods;
+};
+
+void kc_jfr_pools_begin(struct jfr_pools *pools,
+			const struct kc_profile *profile);
+/* Appends the record of the pools, and frees them. */
+void kc_jfr_pools_end(struct jfr_pools *pools, struct kc_buffer *out);
+
+/* Each gives a key. */
+u32 kc_jfr_symbol(struct jfr_pools *pools, const char *text);
+u64 kc_jfr_stack_trace(struct jfr_pools *pools, u32 stack);
+u32 kc_jfr_attributes(struct jfr_pools *pools, u32 set);
+
+static inline u64 kc_jfr_thread(u32 thread)
+{
+	return thread + 1ULL;
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a profile loses when it is written in a format. */
+#ifndef KC_FORMAT_OMISSIONS_H
+#define KC_FORMAT_OMISSIONS_H
+
+#include "format/format.h"
+
+/* Appends a list such as "times, CPUs and losses", or nothing. */
+void kc_spell_omissions(struct kc_buffer *out, const struct kc_profile *profile,
+			const struct kc_format *format,
+			const struct kc_write_options *options);
+
+#endif
