@@ -2,6 +2,7 @@
 """The views, the filters and diff, on profiles whose every answer is known."""
 
 import json
+import re
 
 import pytest
 
@@ -140,6 +141,36 @@ def test_filters_apply_while_recording(host):
     assert profile.share("sixty") == 100, profile
 
 
+def test_threads_and_times_are_filtered_while_recording(host):
+    target = host.start_workload("split")
+    record = "--pid", target.pid, "-F", 997, "-d", "1s"
+    host.profile(*record, "--thread", target.pid, "--from", "0.3s", "--to", "0.8s", "-o", "run.kcr")
+    kept, inside, before, after = (
+        report(host, "run.kcr", "--view", "quality", *bounds.split())["samples"]
+        for bounds in ("", "--from 0.3s --to 0.8s", "--to 0.3s", "--from 0.8s"))
+    assert (kept, before, after) == (inside, 0, 0) and kept > 0
+    assert host.profile(*record, "--thread", "no-such-*").total == 0
+
+
+def test_filters_apply_in_top(host):
+    target = host.start_workload("split")
+    job = host.kcollect("top", "--source", "perf", "--pid", target.pid, "-F", 997, "-d", "1s",
+                        "--exclude", "^sixty$", "--from", "0.1s")
+    assert "thirty" in job.stdout and "sixty" not in job.stdout
+
+
+@pytest.mark.parametrize("view, row", [
+    ("tree", r"60.0% ±3.0 .*app.Net.poll"),
+    ("callers Codec.parse", r"9.0% ±1.8 .*app.Log.append"),
+    ("lines app.Net.poll", r"10.0% ±1.9 .*app.Net.poll:20"),
+    ("threads", r"60.0% ±3.0 .*net-\*"),
+    ("kernel", r"20.0% ±2.5 .*write .*app.Net.poll:10"),
+    ("quality", r"1050 samples in 4.00 s, 3 lost"),
+])
+def test_each_view_as_text(host, broker, view, row):
+    assert re.search(row, host.kcollect("report", broker, "--view", *view.split()).stdout)
+
+
 def test_names_stay_text(host):
     (host.work / "odd").write_bytes(b'"quoted\\";\x1b[31m\xff 1\n')
     assert set(samples(report(host, "odd")["functions"])) == {'"quoted\\"', r"\x1b[31m\xff"}
@@ -161,6 +192,9 @@ def test_convert_merges_formats(host):
     host.kcollect("convert", "a", "-o", "a.kcr", "-o", "a.pb.gz")
     host.kcollect("convert", "a", "a.kcr", "a.pb.gz", "-o", "sum.folded")
     assert Profile.read(host.work / "sum.folded").stacks == {("m", "f_[j]"): 6, ("m", "g_[k]"): 3}
+    for other in ("a.kcr", "a.pb.gz"):
+        assert host.kcollect("diff", "a", other, "-o", "-", "--format", "folded").stdout == (
+            "m;f_[j] 2 2\nm;g_[k] 1 1\n")
 
 
 @pytest.mark.parametrize("words, status, said", [
