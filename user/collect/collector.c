@@ -205,7 +205,7 @@ static void describe(struct kc_profile *profile,
 	};
 }
 
-static void look_again(struct kc_analysis *analysis, u32 tid)
+static u64 look_again(struct kc_analysis *analysis, u32 tid)
 {
 	struct kc_source *source =
 		container_of(analysis, struct kc_collector, analysis)
@@ -214,6 +214,7 @@ static void look_again(struct kc_analysis *analysis, u32 tid)
 
 	if (source->ops->set_thread)
 		source->ops->set_thread(source, &spec);
+	return kc_now();
 }
 
 static void insert_analysis(struct kc_collector *collector)

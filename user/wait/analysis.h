@@ -22,8 +22,8 @@ struct kc_analysis {
 	const struct kc_setup_record *setup;
 	struct kc_profile *profile; /* has the events of @setup, in order */
 	struct kc_watcher *watcher; /* or NULL */
-	/* Optional: asks for another sighting of a thread that is waiting. */
-	void (*look_again)(struct kc_analysis *analysis, u32 tid);
+	/* Asks for another sighting of a waiting thread, and gives the time. */
+	u64 (*look_again)(struct kc_analysis *analysis, u32 tid);
 
 	struct kc_sightings queue; /* add here */
 

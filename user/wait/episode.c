@@ -51,7 +51,6 @@ static void announce(struct kc_analysis *analysis, struct kc_followed *followed,
 		return;
 	if (!kc_find_deadlock(analysis, followed, &stall) && !now) {
 		episode->to_announce = true;
-		episode->asked_at = episode->asked_at ?: analysis->now;
 		return;
 	}
 	episode->announced = true;

@@ -12,7 +12,7 @@ struct kc_episode {
 	bool to_announce; /* once it is clear whether this is a deadlock */
 	u64 start;
 	u64 weight;
-	u64 asked_at; /* when others were last asked to be looked at */
+	u64 asked_at; /* when the looks that confirm it were asked for */
 	struct kc_purpose purpose;
 	u32 holder_tid; /* read during the wait, as the process knows it */
 	struct kc_sighting last;

@@ -94,7 +94,7 @@ bool kc_find_deadlock(struct kc_analysis *analysis, struct kc_followed *waiter,
 {
 	struct kc_followed *chain[KC_MAX_CYCLE + 1] = { waiter };
 	unsigned int length = 0;
-	bool certain = true;
+	bool certain = true, ask = !waiter->episode.asked_at;
 
 	do {
 		if (length == KC_MAX_CYCLE)
@@ -109,8 +109,9 @@ bool kc_find_deadlock(struct kc_analysis *analysis, struct kc_followed *waiter,
 		if (is_fresh(chain[i], chain[i + 1]))
 			continue;
 		certain = false;
-		if (analysis->look_again)
-			analysis->look_again(analysis, chain[i]->tid);
+		if (ask)
+			waiter->episode.asked_at =
+				analysis->look_again(analysis, chain[i]->tid);
 	}
 	stall->cycle_length = certain ? length : 0;
 	return certain;
