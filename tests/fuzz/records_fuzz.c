@@ -6,7 +6,31 @@
 #include "base/reader.h"
 #include "collect/worker.h"
 #include "fuzz.h"
+#include "wait/analysis.h"
 #include "../unit/records.h"
+
+#define WAIT_EVENT 4
+
+/* Its times are in order, since few other waits would be let in. */
+static void add_wait(struct kc_buffer *out, struct kc_reader *in)
+{
+	struct kc_times times = { { sizeof(times), KC_SECTION_TIMES, 0 },
+				  0,
+				  0 };
+	struct kc_wait wait = {};
+
+	((struct kc_sample *)out->bytes)->event = WAIT_EVENT;
+	memcpy(&wait, in->next, min(in->left, sizeof(wait)));
+	wait.header.size = sizeof(wait);
+	wait.header.kind = KC_SECTION_WAIT;
+	wait.start = max(wait.start, wait.first_try);
+	wait.woken = max(wait.woken, wait.start);
+	wait.end = max(wait.end, wait.woken);
+	wait.throttled = min(wait.throttled, wait.end - wait.woken);
+	times.running = wait.kernel_lock;
+	kc_buffer_add(out, &wait, sizeof(wait));
+	kc_buffer_add(out, &times, sizeof(times));
+}
 
 static void add_sections(struct kc_buffer *out, struct kc_reader *in)
 {
@@ -15,6 +39,8 @@ static void add_sections(struct kc_buffer *out, struct kc_reader *in)
 	for (size_t i = 0; i < KC_MAX_REGS; i++)
 		regs[i] = sp;
 	sample_add_regs(out, 1 + kc_read_u8(in) % 4, pc, regs);
+	if (kc_read_u8(in) % 2)
+		add_wait(out, in);
 	sample_add_memory(out, sp, in->next, in->left);
 }
 
@@ -40,11 +66,32 @@ static void add_record(struct kc_buffer *file, u8 type, struct kc_reader body)
 		kc_buffer_add(file, record.bytes, record.size);
 }
 
+static void analyse(struct kc_worker *worker)
+{
+	struct kc_analysis analysis = { .setup = worker->config->setup,
+					.profile = worker->config->result };
+
+	kc_analysis_init(&analysis);
+	kc_worker_hand_over(worker, &analysis.queue);
+	kc_analysis_advance(&analysis, worker->reached);
+	kc_analysis_finish(&analysis, UINT32_MAX);
+	kc_analysis_free(&analysis);
+}
+
+static u64 accounted(const struct kc_worker *worker)
+{
+	return worker->profile->samples + worker->sightings.count +
+	       worker->profile->events.items[0].lost;
+}
+
 static void replay(const struct kc_raw_file *file)
 {
 	static const struct kc_setup_record setup = {
-		.event_count = 2,
-		.events = { { "cpu", 1, 1, 0 }, { "cycles", 7, 0, 0 } }
+		.event_count = WAIT_EVENT,
+		.events = { { "cpu", 1, 1, KC_ROLE_PLAIN },
+			    { "cycles", 7, 0, KC_ROLE_PLAIN },
+			    { "wall", 9, 1, KC_ROLE_WALL },
+			    { "lock", 9, 1, KC_ROLE_LOCK } }
 	};
 	struct kc_facts facts __cleanup(kc_facts_free) = {};
 	struct kc_profile *result __autoprofile = kc_profile_create(1000);
@@ -64,18 +111,17 @@ static void replay(const struct kc_raw_file *file)
 	kc_host_init(&host, NULL, &facts);
 	kc_worker_init(&worker, &config, 0);
 	while ((record = kc_raw_next(file, &position))) {
-		const struct kc_profile *partial = worker.profile;
-		u64 before = partial->samples + partial->events.items[0].lost;
+		u64 before = accounted(&worker);
 
 		kc_worker_take(&worker, record);
 		require(record->type != KC_RECORD_SAMPLE ||
-			partial->samples + partial->events.items[0].lost ==
-				before + 1);
-		counted = partial->samples;
+			accounted(&worker) == before + 1);
+		counted = worker.profile->samples;
 	}
 	kc_worker_finish(&worker);
 	kc_merge_run(&worker.merge);
 	require(position == file->size && result->samples == counted);
+	analyse(&worker);
 	kc_worker_free(&worker);
 	kc_kallsyms_free(&names.table);
 }

@@ -22,7 +22,7 @@ struct kc_analysis {
 	const struct kc_setup_record *setup;
 	struct kc_profile *profile; /* has the events of @setup, in order */
 	struct kc_watcher *watcher; /* or NULL */
-	/* Asks for another sighting of a waiting thread, and gives the time. */
+	/* With @watcher: asks to see a waiting thread again; gives the time. */
 	u64 (*look_again)(struct kc_analysis *analysis, u32 tid);
 
 	struct kc_sightings queue; /* add here */

@@ -178,10 +178,10 @@ void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed)
 		announce(analysis, followed,
 			 analysis->now > episode->asked_at + CONFIRM_NS);
 	/* Its last try timed out and it got the lock, or its end was lost. */
-	if (!kc_wait_is_ongoing(&episode->last.wait) ?
-		    analysis->now > episode->last.time + silence :
-		    !is_still_waiting(followed) &&
-			    analysis->now > followed->seen_at + silence)
+	if (is_still_waiting(followed))
+		episode->alive_at = analysis->now;
+	else if (analysis->now >
+		 max(episode->alive_at, episode->last.time) + silence)
 		close_episode(analysis, followed);
 }
 

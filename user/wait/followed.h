@@ -12,6 +12,7 @@ struct kc_episode {
 	bool to_announce; /* once it is clear whether this is a deadlock */
 	u64 start;
 	u64 weight;
+	u64 alive_at; /* when it was last known to go on */
 	u64 asked_at; /* when the looks that confirm it were asked for */
 	struct kc_purpose purpose;
 	u32 holder_tid; /* read during the wait, as the process knows it */

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The analysis of waits, on sightings that are made up. */
+#include <linux/futex.h>
+
+#include "base/clock.h"
+#include "profile/waits.h"
+#include "test.h"
+#include "wait/analysis.h"
+
+#define MS NSEC_PER_MSEC
+#define PID 100
+#define FUTEX_CALL 202
+
+struct scene {
+	struct kc_analysis analysis;
+	struct kc_watcher watcher;
+	struct kc_setup_record *setup;
+	KC_VEC(struct kc_stall) stalls;
+	KC_VEC(u32) asked;
+};
+
+static void keep(struct kc_watcher *watcher, const struct kc_profile *profile,
+		 const struct kc_stall *stall)
+{
+	*kc_vec_add(&container_of(watcher, struct scene, watcher)->stalls) =
+		*stall;
+}
+
+static u64 look_again(struct kc_analysis *analysis, u32 tid)
+{
+	*kc_vec_add(&container_of(analysis, struct scene, analysis)->asked) =
+		tid;
+	return analysis->now;
+}
+
+static void begin(struct scene *scene, enum kc_role role)
+{
+	struct kc_profile *profile = kc_profile_create(1000);
+
+	*scene = (struct scene){ .setup = kc_new(struct kc_setup_record),
+				 .watcher = { 100 * MS, false, keep } };
+	scene->setup->event_count = 1;
+	scene->setup->look_ns = 100 * MS;
+	scene->setup->events[0] =
+		(struct kc_setup_event){ "", 5 * MS, 1, role };
+	kc_intern_event(profile, "", KC_WEIGHT_NANOSECONDS, KC_TALLY_WEIGHT, 1);
+	scene->analysis = (struct kc_analysis){
+		.setup = scene->setup,
+		.profile = profile,
+		.watcher = role == KC_ROLE_STALL ? &scene->watcher : NULL,
+		.look_again = look_again,
+	};
+	kc_analysis_init(&scene->analysis);
+}
+
+static void end(struct scene *scene)
+{
+	kc_analysis_free(&scene->analysis);
+	kc_profile_destroy(scene->analysis.profile);
+	kc_vec_free(&scene->stalls);
+	kc_vec_free(&scene->asked);
+	free(scene->setup);
+}
+
+/* Frames from the root, each after a letter: native, libc, java or kernel. */
+static u32 stack_of(struct scene *scene, const char *text)
+{
+	struct kc_profile *profile = scene->analysis.profile;
+	char *copy __autofree = kc_strdup(text), *rest = copy, *word;
+	u32 stack = 0;
+
+	while ((word = strsep(&rest, " "))) {
+		struct kc_frame frame = {
+			.function = kc_intern_function(profile, word + 2, NULL),
+			.binary = kc_intern_binary(
+				profile, *word == 'l' ? "/lib/libc.so.6" : "a",
+				NULL),
+			.kind = *word == 'k' ? KC_FRAME_KERNEL :
+				*word == 'j' ? KC_FRAME_JIT :
+					       KC_FRAME_NATIVE,
+		};
+
+		stack = kc_intern_stack(profile, stack,
+					kc_intern_frame(profile, &frame));
+	}
+	return stack;
+}
+
+static struct kc_sighting *see(struct scene *scene, u32 tid, u64 time,
+			       const char *frames)
+{
+	struct kc_sighting *sighting = kc_vec_add(&scene->analysis.queue);
+
+	*sighting = (struct kc_sighting){
+		.time = time,
+		.pid = PID,
+		.tid = tid,
+		.inner_tid = tid,
+		.thread = kc_intern_thread(scene->analysis.profile, PID, tid,
+					   "t", "p"),
+		.stack = stack_of(scene, frames),
+		.abi = KC_REGS_X86_64,
+		.is_target = true,
+	};
+	return sighting;
+}
+
+static struct kc_sighting *see_wait(struct scene *scene, u32 tid, u64 start,
+				    u64 time, const char *frames)
+{
+	struct kc_sighting *sighting = see(scene, tid, time, frames);
+
+	sighting->kind = KC_SAW_WAIT;
+	sighting->weight = time - start;
+	sighting->wait = (struct kc_wait){
+		.header.flags = KC_WAIT_WOKEN,
+		.first_try = start,
+		.start = start,
+		.woken = time,
+		.end = time,
+		.blocked_weight = time - start,
+		.syscall = { FUTEX_CALL, { 0x1000, FUTEX_WAIT_BITSET, 0 } },
+		.waker_context = KC_CONTEXT_HARDIRQ,
+	};
+	return sighting;
+}
+
+static void look_at_mutex(struct scene *scene, u32 tid, u64 start, u64 time,
+			  u32 owner)
+{
+	struct kc_sighting *sighting = see_wait(scene, tid, start, time,
+						"n:main l:pthread_mutex_lock");
+
+	sighting->wait.header.flags = KC_WAIT_ONGOING;
+	sighting->wait.blocked_weight = 0;
+	sighting->weight = 0;
+	sighting->futex[2] = owner;
+}
+
+#define PARK \
+	"j:jdk.internal.misc.Unsafe.park n:Parker::park l:pthread_cond_wait"
+#define LOCKS "j:java.util.concurrent.locks."
+#define ACQUIRE                                           \
+	LOCKS "AbstractQueuedSynchronizer.acquire " LOCKS \
+	      "LockSupport.park " PARK
+
+TEST(frames_tell_locks_from_idle_waits)
+{
+	static const struct {
+		const char *frames;
+		enum kc_purpose_kind kind;
+		const char *class;
+	} cases[] = {
+		{ "n:f l:pthread_mutex_lock l:__lll_lock_wait k:futex_wait",
+		  KC_WAITS_FOR_LOCK, "pthread_mutex_t" },
+		{ "n:f l:malloc l:__lll_lock_wait_private", KC_WAITS_FOR_LOCK,
+		  "futex" },
+		{ "n:base::SpinLock::SlowLock n:SpinLockDelay l:syscall",
+		  KC_WAITS_FOR_LOCK, "futex" },
+		{ "n:f l:mmap k:down_write k:rwsem_down_write_slowpath",
+		  KC_WAITS_FOR_LOCK, "rw_semaphore" },
+		{ "n:ObjectMonitor::EnterI n:park l:pthread_cond_wait",
+		  KC_WAITS_FOR_LOCK, "" },
+		{ LOCKS "ReentrantLock.lock " ACQUIRE, KC_WAITS_FOR_LOCK,
+		  "java.util.concurrent.locks.ReentrantLock" },
+		{ "j:java.util.concurrent.CountDownLatch.await " ACQUIRE,
+		  KC_WAITS_FOR_WORK, "" },
+		{ "j:a.LockManager.run " LOCKS
+		  "AbstractQueuedSynchronizer$ConditionObject.await " PARK,
+		  KC_WAITS_FOR_WORK, "" },
+		{ "n:ObjectMonitor::wait n:park l:pthread_cond_wait",
+		  KC_WAITS_FOR_WORK, "" },
+		{ "n:MutexLock::Wait l:pthread_cond_timedwait",
+		  KC_WAITS_FOR_WORK, "" },
+		{ "n:BlockingQueue::Get l:syscall", KC_WAITS_FOR_WORK, "" },
+		{ "n:f l:sem_wait", KC_WAITS_FOR_WORK, "" },
+		{ "n:read_clock n:block l:syscall", KC_WAITS_ON_FUTEX, "" },
+	};
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_LOCK);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct kc_purpose purpose = kc_purpose_of(
+			&scene.analysis.purposes,
+			see_wait(&scene, 1, 0, MS, cases[i].frames));
+
+		if (purpose.kind != cases[i].kind)
+			test_fail(__FILE__, __LINE__, "%s is of kind %d",
+				  cases[i].frames, purpose.kind);
+		CHECK_TEXT(kc_string(scene.analysis.profile, purpose.class),
+			   cases[i].class);
+	}
+	end(&scene);
+}
+
+/* Thread 2 was read as the holder of 1's lock, and may have let go since. */
+static void suspect_deadlock(struct scene *scene)
+{
+	begin(scene, KC_ROLE_STALL);
+	see(scene, 2, 50 * MS, "n:main");
+	look_at_mutex(scene, 1, 10 * MS, 110 * MS, 2);
+	look_at_mutex(scene, 2, 500 * MS, 600 * MS, 1);
+	kc_analysis_advance(&scene->analysis, 800 * MS);
+	CHECK_EQ(scene->stalls.count, 1);
+	CHECK_EQ(scene->asked.count, 1);
+	CHECK_EQ(scene->asked.items[0], 1);
+}
+
+TEST(deadlock_is_reported_once_a_fresh_look_confirms_it)
+{
+	struct scene scene;
+
+	suspect_deadlock(&scene);
+	look_at_mutex(&scene, 1, 10 * MS, 850 * MS, 2);
+	kc_analysis_advance(&scene.analysis, 1200 * MS);
+	CHECK_EQ(scene.stalls.count, 2);
+	CHECK_EQ(scene.stalls.items[1].cycle_length, 2);
+	end(&scene);
+}
+
+TEST(lock_that_has_changed_hands_is_no_deadlock)
+{
+	struct scene scene;
+
+	suspect_deadlock(&scene);
+	see(&scene, 3, 840 * MS, "n:main");
+	look_at_mutex(&scene, 1, 10 * MS, 850 * MS, 3);
+	kc_analysis_advance(&scene.analysis, 1200 * MS);
+	CHECK_EQ(scene.stalls.count, 2);
+	CHECK_EQ(scene.stalls.items[1].cycle_length, 0);
+	end(&scene);
+}
+
+TEST(tries_that_end_in_a_timeout_are_one_stall)
+{
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_STALL);
+	for (u64 start = 10 * MS; start < 310 * MS; start += 10 * MS)
+		see_wait(&scene, 1, start, start + 10 * MS, "n:SpinLock::Lock")
+			->wait.first_try = 10 * MS;
+	kc_analysis_advance(&scene.analysis, 400 * MS);
+	CHECK_EQ(scene.stalls.count, 0);
+	kc_analysis_advance(&scene.analysis, 2000 * MS);
+	CHECK_EQ(scene.stalls.count, 1);
+	CHECK_EQ(scene.stalls.items[0].length, 300 * MS);
+	CHECK_TEXT(scene.stalls.items[0].holder.source, KC_HOLDER_UNKNOWN);
+	end(&scene);
+}
+
+TEST(stall_whose_end_was_lost_ends_all_the_same)
+{
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_STALL);
+	look_at_mutex(&scene, 1, 10 * MS, 110 * MS, 0);
+	kc_analysis_advance(&scene.analysis, 5000 * MS);
+	CHECK_EQ(scene.stalls.count, 1);
+	for (u64 time = 5000 * MS; time < 6000 * MS; time += 100 * MS)
+		see(&scene, 1, time, "n:main")->blocked = time;
+	kc_analysis_advance(&scene.analysis, 6000 * MS);
+	CHECK_EQ(scene.stalls.count, 2);
+	CHECK(!scene.stalls.items[1].ongoing);
+	end(&scene);
+}
+
+static void shuffle(struct kc_sightings *queue, size_t from)
+{
+	for (size_t i = from; i < queue->count; i++) {
+		struct kc_sighting *other =
+			&queue->items[from + test_below(i - from + 1)];
+		struct kc_sighting kept = *other;
+
+		*other = queue->items[i];
+		queue->items[i] = kept;
+	}
+}
+
+/* Whatever the order of arrival, and wherever the run ends. */
+TEST(wall_time_is_the_whole_window)
+{
+	for (int round = 0; round < 200; round++) {
+		u64 time = 0, running = 0, total = 0, last;
+		struct scene scene;
+
+		begin(&scene, KC_ROLE_WALL);
+		for (int step = 0; step < 40; step++) {
+			u64 run = 1 + test_below(20 * MS),
+			    wait = 1 + test_below(300 * MS);
+
+			running += run;
+			time += run;
+			if (test_below(2))
+				see(&scene, 1, time, "n:work")->running =
+					running;
+			see_wait(&scene, 1, time, time + wait, "n:nap")
+				->running = running;
+			time += wait;
+			if (test_below(8))
+				continue;
+			shuffle(&scene.analysis.queue, scene.analysis.absorbed);
+			kc_analysis_advance(&scene.analysis, test_below(time));
+		}
+		last = time + 1 + test_below(500 * MS);
+		look_at_mutex(&scene, 1, time, time + 1 + test_below(600 * MS),
+			      0);
+		kc_analysis_finish(&scene.analysis, last);
+		kc_vec_for_each(row, &scene.analysis.profile->totals)
+			total += row->cost.weight;
+		CHECK_EQ(total, last);
+		end(&scene);
+	}
+}
