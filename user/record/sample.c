@@ -30,8 +30,6 @@ static bool parse_memory(struct kc_sample_view *view,
 	*kc_vec_add(&view->memory) = (struct kc_range){ memory->address,
 							memory->length,
 							memory->bytes };
-	if (!(memory->header.flags & KC_MEMORY_SIDE_READ))
-		view->stack_ranges = view->memory.count;
 	return true;
 }
 
@@ -63,7 +61,6 @@ bool kc_sample_parse(struct kc_sample_view *view,
 	view->kernel_depth = 0;
 	view->regs = NULL;
 	view->memory.count = 0;
-	view->stack_ranges = 0;
 	if (at < sizeof(*head) || at > record->size || at % 8)
 		return false;
 	while (at < record->size) {

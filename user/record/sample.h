@@ -21,7 +21,6 @@ struct kc_sample_view {
 	u32 kernel_depth;
 	const struct kc_user_regs *regs; /* NULL if there is no user half */
 	KC_VEC(struct kc_range) memory;	 /* the stack, then the side reads */
-	size_t stack_ranges;
 };
 
 /* @record has passed kc_record_valid(). False if its sections are malformed. */
