@@ -303,7 +303,11 @@ int kc_collector_ended_fd(const struct kc_collector *collector)
 
 struct kc_progress kc_collector_progress(const struct kc_collector *collector)
 {
-	return (struct kc_progress){ collector->samples, collector->lost };
+	struct kc_progress progress = { .lost = collector->lost };
+
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		progress.samples += collector->lanes[i].done_samples;
+	return progress;
 }
 
 void kc_collector_gather(struct kc_collector *collector)

@@ -23,6 +23,8 @@ static void *run(void *argument)
 		pthread_mutex_lock(&lane->worker_lock);
 		pthread_mutex_unlock(&lane->turnstile);
 		work_off(&lane->worker, &batch->records);
+		lane->done_samples =
+			lane->merged_samples + lane->worker.profile->samples;
 		pthread_mutex_unlock(&lane->worker_lock);
 	}
 	pthread_mutex_lock(&lane->worker_lock);

@@ -3,6 +3,8 @@
 #ifndef KC_COLLECT_LANE_H
 #define KC_COLLECT_LANE_H
 
+#include <stdatomic.h>
+
 #include "collect/queue.h"
 #include "collect/worker.h"
 
@@ -11,6 +13,7 @@ struct kc_lane {
 	struct kc_worker worker;
 	pthread_t thread;
 	u64 merged_samples;
+	atomic_ullong done_samples; /* merged or not; any thread may read it */
 	pthread_mutex_t worker_lock;
 	pthread_mutex_t turnstile; /* so that a busy worker lets a merge in */
 };
