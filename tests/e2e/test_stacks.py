@@ -43,6 +43,15 @@ def test_stack_beyond_the_limit_says_that_it_is_truncated(machine):
     assert "--stack-size" in profile.stderr
 
 
+def test_perf_gets_past_untouched_pages_once_it_has_met_them(host):
+    target = host.start_workload("hollow")
+    first, later = (host.profile_at_least(200, "--pid", target.pid, "-F", 499, "-d", "1s")
+                    for _ in range(2))
+    assert first.share("[truncated]") > 0 == first.share("[broken]"), first
+    assert "had not touched" in first.stderr
+    assert later.share("_start", "main", "hollow", "hollow", "bottom") == 100, later
+
+
 def test_frame_pointers_stand_in_for_cfi(machine):
     profile = profile_of(machine, "deep-no-cfi", 20)
     assert_all_end_with(profile, descent(20))

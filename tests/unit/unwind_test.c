@@ -21,7 +21,7 @@
 	    "\n.size " #name ", . - " #name)
 #define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"
 
-typeof(void(void)) stepped;
+typeof(void(void)) stepped, like_init, like_clone, like_frame_dummy;
 
 /* Each calls the one above it. */
 FUNCTION(leaf, "nop; ret"); /* neither CFI nor a frame */
@@ -49,6 +49,12 @@ FUNCTION(stepped,
 	 WITH_CFI("pushf; .cfi_adjust_cfa_offset 8; orl $0x100, (%rsp)\n"
 		  "popf; .cfi_adjust_cfa_offset -8\n"
 		  "call return_address_in_register; nop; ret"));
+
+/* These are never run. The second is as glibc's clone after its system call. */
+FUNCTION(like_init, "sub $8, %rsp; mov 0(%rip), %rax; add $8, %rsp; ret");
+FUNCTION(like_clone, "test %rax, %rax; jl 2f; je 1f; ret\n"
+		     "1: xor %ebp, %ebp; 2: hlt");
+FUNCTION(like_frame_dummy, "endbr64; jmp like_init");
 
 static const char *const chain[] = {
 	"stepped",	"return_address_in_register", "without_cfi",
@@ -117,6 +123,31 @@ static noinline void step_inside_a_signal(void)
 	sigaction(SIGUSR1,
 		  &(struct sigaction){ .sa_handler = stepping_handler }, NULL);
 	raise(SIGUSR1);
+	asm volatile("");
+}
+
+/* Samples a call of @code from here, @offset bytes into it. */
+static noinline void pretend_call(void (*code)(void), int offset, u64 rax)
+{
+	u64 *frame = __builtin_frame_address(0);
+	ucontext_t context = {};
+	greg_t *regs = context.uc_mcontext.gregs;
+
+	regs[REG_RIP] = (greg_t)code + offset;
+	regs[REG_RSP] = (greg_t)&frame[1];
+	regs[REG_RBP] = frame[0];
+	regs[REG_RAX] = rax;
+	take_sample(&context);
+}
+
+static noinline void call_startup_code(void)
+{
+	pretend_call(like_init, 0, 0);
+	pretend_call(like_frame_dummy, 0, 0);
+	for (int offset = 0; offset <= 5; offset += offset ? 2 : 3) {
+		pretend_call(like_clone, offset, 1);
+		pretend_call(like_clone, offset, 0);
+	}
 	asm volatile("");
 }
 
@@ -234,4 +265,15 @@ TEST(short_copy_is_marked_as_truncated)
 	CHECK_EQ(samples_of(profile, ";[truncated];", ";stepped", ""),
 		 profile->samples);
 	CHECK_EQ(profile->samples, 28);
+}
+
+TEST(the_first_instructions_of_libraries_and_threads_unwind)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(call_startup_code, 0, BIT(20));
+
+	CHECK_EQ(samples_of(profile, ";_start;", ";call_startup_code;like_",
+			    ""),
+		 5);
+	CHECK_EQ(samples_of(profile, ";like_clone", "", ";like_clone"), 3);
 }

@@ -8,6 +8,8 @@
 #include "symbol/demangle.h"
 
 #define DELETED " (deleted)"
+#define OVER_LIMIT "[too many names]"
+#define NAME_OVERHEAD 128 /* its rows, and their slots in indexes */
 
 static void explain_unread(struct kc_profile *profile, const char *name,
 			   int error)
@@ -68,8 +70,19 @@ static u32 intern_native(struct kc_frame_sink *sink,
 	return kc_intern_frame(frames->profile, &frame);
 }
 
-static u32 intern_named(struct kc_frame_sink *sink,
-			const struct kc_named_frame *named)
+bool kc_frames_have_room(struct kc_frames *frames)
+{
+	if (frames->name_bytes < KC_MAX_NAME_BYTES)
+		return true;
+	kc_profile_note(
+		frames->profile,
+		"profile for a shorter time, or fewer processes",
+		"the names of generated code and threads are over the limit of %u MiB, so new frames are %s and threads have the kernel's names",
+		KC_MAX_NAME_BYTES >> 20, OVER_LIMIT);
+	return false;
+}
+
+static enum kc_frame_kind kind_of(const struct kc_named_frame *named)
 {
 	static const enum kc_frame_kind kinds[] = {
 		[KC_CODE_COMPILED] = KC_FRAME_JIT,
@@ -79,15 +92,64 @@ static u32 intern_named(struct kc_frame_sink *sink,
 		[KC_CODE_STUB] = KC_FRAME_STUB,
 		[KC_CODE_MARKER] = KC_FRAME_MARKER,
 	};
-	struct kc_frames *frames = container_of(sink, struct kc_frames, sink);
-	struct kc_frame frame = {
-		.function = kc_intern_function(frames->profile, named->name,
-					       named->file),
-		.line = named->line,
-		.kind = kinds[named->kind],
-	};
 
-	return kc_intern_frame(frames->profile, &frame);
+	return kinds[named->kind];
+}
+
+static u32 hash_named(const struct kc_named_frame *named)
+{
+	return kc_hash_mix(kc_hash_bytes(named->name, strlen(named->name)),
+			   (u64)named->line << 8 | named->kind);
+}
+
+static bool is_named(const struct kc_profile *profile, u32 id,
+		     const struct kc_named_frame *named)
+{
+	const struct kc_frame *frame = &profile->frames.items[id];
+	const struct kc_function *function =
+		&profile->functions.items[frame->function];
+
+	return frame->line == named->line && frame->kind == kind_of(named) &&
+	       !strcmp(kc_string(profile, function->name), named->name) &&
+	       !strcmp(kc_string(profile, function->file), named->file ?: "");
+}
+
+static u32 add_named(struct kc_frames *frames,
+		     const struct kc_named_frame *named, u32 hash)
+{
+	struct kc_profile *profile = frames->profile;
+	size_t functions = profile->functions.count;
+	size_t known = profile->frames.count;
+	struct kc_frame frame = {
+		.function =
+			kc_intern_function(profile, named->name, named->file),
+		.line = named->line,
+		.kind = kind_of(named),
+	};
+	u32 id = kc_intern_frame(profile, &frame);
+
+	if (frame.function == functions)
+		frames->name_bytes +=
+			strlen(named->name) + strlen(named->file ?: "");
+	if (id == known) {
+		frames->name_bytes += NAME_OVERHEAD;
+		kc_index_add(&frames->named, hash, id);
+	}
+	return id;
+}
+
+static u32 intern_named(struct kc_frame_sink *sink,
+			const struct kc_named_frame *named)
+{
+	struct kc_frames *frames = container_of(sink, struct kc_frames, sink);
+	u32 hash = hash_named(named);
+
+	kc_index_for_each(match, &frames->named, hash)
+		if (is_named(frames->profile, match.id, named))
+			return match.id;
+	if (named->kind != KC_CODE_MARKER && !kc_frames_have_room(frames))
+		return kc_intern_marker(frames->profile, OVER_LIMIT);
+	return add_named(frames, named, hash);
 }
 
 u32 kc_frames_kernel(struct kc_frames *frames, u64 address)
@@ -108,6 +170,7 @@ void kc_frames_init(struct kc_frames *frames, struct kc_profile *profile,
 void kc_frames_free(struct kc_frames *frames)
 {
 	kc_vec_free(&frames->binaries);
+	kc_index_free(&frames->named);
 }
 
 void kc_kernel_names_read(struct kc_kernel_names *names)

@@ -20,16 +20,24 @@ struct kc_kernel_names {
 
 void kc_kernel_names_read(struct kc_kernel_names *names);
 
+/* For all that a worker's targets can name as they please. */
+#define KC_MAX_NAME_BYTES (128U << 20)
+
 struct kc_frames {
 	struct kc_frame_sink sink;
 	struct kc_profile *profile;
 	struct kc_kernel_names *kernel;
 	KC_VEC(struct kc_binary *) binaries; /* by their id in @profile */
+	struct kc_index named; /* frames of generated code, by their text */
+	size_t name_bytes;
 };
 
 void kc_frames_init(struct kc_frames *frames, struct kc_profile *profile,
 		    struct kc_kernel_names *kernel);
 void kc_frames_free(struct kc_frames *frames);
+
+/* False, with a note, once @name_bytes has reached its limit. */
+bool kc_frames_have_room(struct kc_frames *frames);
 
 u32 kc_frames_kernel(struct kc_frames *frames, u64 address);
 

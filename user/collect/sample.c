@@ -49,6 +49,22 @@ static void note_short_copy(struct kc_worker *worker)
 		"some stacks were deeper than their copy");
 }
 
+static void follow_up_cut(struct kc_worker *worker, struct kc_thread *thread)
+{
+	u16 flags = worker->view.head->header.flags;
+
+	if (flags & KC_SAMPLE_FOREIGN_STACK) {
+		find_stack_top(worker, thread);
+	} else if (flags & KC_SAMPLE_STACK_CUT) {
+		note_short_copy(worker);
+	} else if (worker->walk->beyond_gap) {
+		kc_walk_fill_gap(worker->walk);
+		kc_profile_note(
+			worker->profile, "the module copies past such pages",
+			"perf's copy of some stacks ended at a page that their thread had not touched yet");
+	}
+}
+
 /* A stack in the making, from its root. */
 struct builder {
 	struct kc_profile *profile;
@@ -136,14 +152,19 @@ static u32 intern_thread(struct kc_worker *worker,
 
 	if (worker->view.regs && runtime->ops->thread_name)
 		name = runtime->ops->thread_name(runtime, &worker->view);
-	if (!name)
+	if (!name || !kc_frames_have_room(&worker->frames))
 		name = memcpy(comm, sample->comm, KC_NAME_LEN);
 	if (!thread->name || strcmp(thread->name, name) != 0) {
+		size_t strings = kc_strings_count(&worker->profile->strings);
+
 		free(thread->name);
 		thread->name = kc_strdup(name);
 		thread->id = kc_intern_thread(
 			worker->profile, sample->pid, sample->tid, name,
 			target->process.name[0] ? target->process.name : name);
+		if (name != comm &&
+		    kc_strings_count(&worker->profile->strings) > strings)
+			worker->frames.name_bytes += strlen(name);
 	}
 	return thread->id;
 }
@@ -174,10 +195,8 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	target->process.time = head->header.time;
 	if (worker->view.regs)
 		end = walk_user_stack(worker, target);
-	if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_FOREIGN_STACK)
-		find_stack_top(worker, thread);
-	else if (end == KC_STEP_CUT && head->header.flags & KC_SAMPLE_STACK_CUT)
-		note_short_copy(worker);
+	if (end == KC_STEP_CUT)
+		follow_up_cut(worker, thread);
 	sample.origin = (struct kc_origin){
 		.event = worker->events[head->event],
 		.thread = intern_thread(worker, target, thread),

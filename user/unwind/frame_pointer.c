@@ -7,7 +7,9 @@
 #include "unwind/walk.h"
 
 #define NO_RECORD (-1)
+#define NO_CALLER (-2)
 #define CALL_OPCODE 0xe8
+#define RAX 0
 
 /* x86-64 code at which the return address lies @depth bytes above sp. */
 struct landmark {
@@ -20,12 +22,26 @@ static const struct landmark landmarks[] = {
 	{ 0x55, 0xff, 0 },	   /* push %rbp */
 	{ 0xe58948, 0xffffff, 8 }, /* mov %rsp,%rbp */
 	{ 0xec8b48, 0xffffff, 8 }, /* the same, as other assemblers spell it */
-	{ 0x55fa1e0ff3, 0xffffffffff, 0 }, /* endbr64; push %rbp */
-	{ 0xc3, 0xff, 0 },		   /* ret */
-	{ 0xc2, 0xff, 0 },		   /* ret $n */
-	{ 0x25ff, 0xffff, 0 },		   /* a PLT's jmp */
-	/* test; jl; je; ret: glibc ends clone's CFI before its system call. */
+	{ 0xfa1e0ff3, 0xffffffff, 0 }, /* endbr64 */
+	{ 0xc3, 0xff, 0 },	       /* ret */
+	{ 0xc2, 0xff, 0 },	       /* ret $n */
+	{ 0x25ff, 0xffff, 0 },	       /* a PLT's jmp */
+	/*
+	 * Each library's _init and _fini. Being the first code
+	 * to run in their pages, they take the page faults.
+	 */
+	{ 0x058b4808ec8348, 0xffffffffffffff, 0 }, /* sub $8,%rsp; mov */
+	{ 0x08c4834808ec8348, UINT64_MAX, 0 }, /* sub $8,%rsp; add $8,%rsp */
+};
+
+/*
+ * glibc ends clone's CFI before its system call, which test, jl, je and ret
+ * follow. Both threads run those, and the new one has 0 in rax.
+ */
+static const struct landmark after_clone[] = {
 	{ 0xc30174007cc08548, 0xffffff00ffffffff, 0 },
+	{ 0x31c30174007c, 0xffffffff00ff, 0 },
+	{ 0xed31c30174, 0xffffffffff, 0 },
 };
 
 static const struct kc_symbol *function_at(const struct kc_mapping *mapping,
@@ -65,17 +81,27 @@ static bool is_frameless(struct kc_walk *walk)
 	       function_at(mapping, callee) == function;
 }
 
+static int depth_at(u64 code, const struct landmark *known, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if ((code & known[i].mask) == known[i].code)
+			return known[i].depth;
+	return NO_RECORD;
+}
+
 static int return_address_depth(struct kc_walk *walk)
 {
+	int depth;
 	u64 code;
 
 	if (kc_process_read(walk->sites->process, walk->at.pc, &code,
 			    sizeof(code)))
 		return NO_RECORD;
-	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++)
-		if ((code & landmarks[i].mask) == landmarks[i].code)
-			return landmarks[i].depth;
-	return is_frameless(walk) ? 0 : NO_RECORD;
+	depth = depth_at(code, after_clone, ARRAY_SIZE(after_clone));
+	if (depth != NO_RECORD)
+		return walk->at.regs[RAX] ? depth : NO_CALLER;
+	depth = depth_at(code, landmarks, ARRAY_SIZE(landmarks));
+	return depth == NO_RECORD && is_frameless(walk) ? 0 : depth;
 }
 
 static enum kc_step return_by_stack(struct kc_walk *walk, u64 slot)
@@ -133,6 +159,8 @@ enum kc_step kc_walk_frame_pointer(struct kc_walk *walk)
 	if (at->interrupted && !walk->arch->lr) {
 		int depth = return_address_depth(walk);
 
+		if (depth == NO_CALLER)
+			return KC_STEP_ROOT;
 		if (depth != NO_RECORD)
 			return return_by_stack(walk, at->sp + depth);
 	}
@@ -143,5 +171,6 @@ enum kc_step kc_walk_frame_pointer(struct kc_walk *walk)
 		return kc_walk_unreadable(walk, record);
 	kc_walk_jump(walk, pc, record + 2 * sizeof(u64), fp);
 	at->sp_guessed = walk->arch->lr;
+	at->record_depth = at->depth;
 	return KC_STEP_MORE;
 }

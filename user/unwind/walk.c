@@ -8,6 +8,8 @@
  */
 #define FUEL_PER_WALK 65536
 #define FUEL_PER_FULL_STEP 64
+#define SMALLEST_PAGE_BYTES 4096
+#define MAX_GAP_BYTES BIT(16)
 
 static const struct kc_arch x86_64 = { .sp = 7, .fp = 6 };
 static const struct kc_arch arm64 = { .sp = 31, .fp = 29, .lr = 30 };
@@ -24,8 +26,10 @@ bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 	walk->sites = sites;
 	walk->arch = regs->abi == KC_REGS_ARM64 ? &arm64 : &x86_64;
 	walk->window_words = 0;
+	walk->beyond_gap = 0;
 	walk->fuel = FUEL_PER_WALK;
 	at->depth = 0;
+	at->record_depth = 0;
 	kc_walk_jump(walk, 0, 0, 0);
 	at->pc = regs->pc;
 	at->interrupted = true;
@@ -53,14 +57,47 @@ bool kc_walk_read_elsewhere(struct kc_walk *walk, u64 address, u64 *word)
 	return true;
 }
 
-enum kc_step kc_walk_unreadable(const struct kc_walk *walk, u64 address)
+static u64 end_of_copy(const struct kc_sample_view *sample)
+{
+	return sample->memory.items[0].address + sample->memory.items[0].length;
+}
+
+/* Whether the copy ends at a page, not far below @address. */
+static bool is_beyond_gap(const struct kc_walk *walk, u64 address)
+{
+	const struct kc_sample_view *sample = walk->sample;
+	u64 end;
+
+	if (!walk->stops_at_gaps || !sample->memory.count)
+		return false;
+	end = end_of_copy(sample);
+	return (!sample->memory.items[0].length ||
+		!(end % SMALLEST_PAGE_BYTES)) &&
+	       address + sizeof(u64) - end < MAX_GAP_BYTES;
+}
+
+enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address)
 {
 	const u16 partial = KC_SAMPLE_STACK_CUT | KC_SAMPLE_FOREIGN_STACK;
 
 	if (walk->sample->head->header.flags & partial &&
 	    address >= walk->at.sp)
 		return KC_STEP_CUT;
-	return KC_STEP_BROKEN;
+	if (!is_beyond_gap(walk, address))
+		return KC_STEP_BROKEN;
+	walk->beyond_gap = address;
+	return KC_STEP_CUT;
+}
+
+void kc_walk_fill_gap(const struct kc_walk *walk)
+{
+	u8 byte;
+
+	for (u64 at = end_of_copy(walk->sample); at < walk->beyond_gap;
+	     at += SMALLEST_PAGE_BYTES)
+		if (kc_process_read(walk->sites->process, at, &byte,
+				    sizeof(byte)))
+			break;
 }
 
 /*

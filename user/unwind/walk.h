@@ -31,6 +31,8 @@ struct kc_cursor {
 	bool sp_guessed;  /* arm64: a frame record does not give the frame's end
 			   */
 
+	u32 record_depth; /* @depth after the last step by a frame record */
+
 	/* The other registers as of @regs_depth; see kc_walk_register(). */
 	u32 regs_depth;
 	u32 regs_known;
@@ -49,6 +51,8 @@ struct kc_walk {
 	const struct kc_arch *arch;
 	struct kc_sites *sites;
 	u64 pointer_auth_mask;
+	bool stops_at_gaps; /* a copy ends at its first absent page */
+	u64 beyond_gap; /* what the walk wanted from behind such a page, or 0 */
 	int fuel; /* for general CFI, which can loop without reading the stack
 		   */
 
@@ -81,7 +85,13 @@ static inline bool kc_walk_read(struct kc_walk *walk, u64 address, u64 *word)
 }
 
 /* Why @address could not be read: KC_STEP_CUT or KC_STEP_BROKEN. */
-enum kc_step kc_walk_unreadable(const struct kc_walk *walk, u64 address);
+enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address);
+
+/*
+ * After a walk that a gap has cut. Reading an untouched page makes the kernel
+ * map its page of zeros there, which later copies then pass.
+ */
+void kc_walk_fill_gap(const struct kc_walk *walk);
 
 /* False at KC_MAX_DEPTH. */
 static inline bool kc_walk_push(struct kc_walk *walk, u32 frame)
