@@ -39,27 +39,36 @@ static bool refuse_thread(struct kc_runtime_host *host,
 	return false;
 }
 
-static void drop_pages(struct fake_jvm *jvm)
+static void drop_facts(struct fake_jvm *jvm)
 {
 	kc_vec_for_each(fact, &jvm->facts.sorted)
 		free((struct kc_fact *)*fact);
 	kc_facts_free(&jvm->facts);
 }
 
-static void publish_pages(struct fake_jvm *jvm)
+static u8 *add_fact(struct fake_jvm *jvm, enum kc_fact_kind kind, u64 id,
+		    size_t length)
 {
-	drop_pages(jvm);
-	for (size_t at = 0; at < sizeof(jvm->memory); at += PAGE_BYTES) {
-		struct kc_fact *page = kc_calloc(1, sizeof(*page) + PAGE_BYTES);
+	struct kc_fact *fact = kc_calloc(1, sizeof(*fact) + length);
 
-		page->key = (struct kc_fact_key){ KC_FACT_PAGE,
-						  jvm->process.pid,
-						  FAKE_BASE + at };
-		page->length = PAGE_BYTES;
-		memcpy(page->bytes, (const u8 *)&jvm->memory + at,
-		       min(sizeof(jvm->memory) - at, (size_t)PAGE_BYTES));
-		*kc_vec_add(&jvm->facts.sorted) = page;
-	}
+	fact->key = (struct kc_fact_key){ kind, jvm->process.pid, id };
+	fact->length = length;
+	*kc_vec_add(&jvm->facts.sorted) = fact;
+	return fact->bytes;
+}
+
+static void publish_facts(struct fake_jvm *jvm)
+{
+	size_t size = jvm->has_exited ? 0 : sizeof(jvm->memory);
+	u64 present = jvm->process.time + jvm->lag;
+
+	drop_facts(jvm);
+	memcpy(add_fact(jvm, KC_FACT_CLOCK, 0, sizeof(present)), &present,
+	       sizeof(present));
+	for (size_t at = 0; at < size; at += PAGE_BYTES)
+		memcpy(add_fact(jvm, KC_FACT_PAGE, FAKE_BASE + at, PAGE_BYTES),
+		       (const u8 *)&jvm->memory + at,
+		       min(size - at, (size_t)PAGE_BYTES));
 }
 
 struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi)
@@ -101,7 +110,7 @@ const char *fake_jvm_notes(struct fake_jvm *jvm)
 void fake_jvm_destroy(struct fake_jvm *jvm)
 {
 	fake_jvm_notes(jvm);
-	drop_pages(jvm);
+	drop_facts(jvm);
 	kc_sites_free(&jvm->sites);
 	kc_binary_free(jvm->libjvm.binary);
 	free(jvm->libjvm.path);
@@ -143,7 +152,8 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 	enum kc_step end;
 	KC_BUFFER(record);
 
-	publish_pages(jvm);
+	jvm->process.time = time;
+	publish_facts(jvm);
 	make_sample(jvm, &jvm->states[state], &record);
 	((struct kc_record *)record.bytes)->time = time;
 	if (!kc_sample_parse(&view, kc_record_seal(&record)) ||

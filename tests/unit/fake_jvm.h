@@ -22,7 +22,7 @@ struct fake_symbol {
 };
 
 struct fake_class {
-	u64 name, super, pool, fields;
+	u64 name, super, pool, fields, loader_data;
 	u32 shape;
 };
 
@@ -72,8 +72,8 @@ struct fake_memory {
 	struct fake_block call_stub, interpreter, compiled;
 	u8 segment_map[16];
 	struct fake_method main, outer, lambda;
-	struct fake_symbol symbols[12];
-	struct fake_class classes[5];
+	struct fake_symbol symbols[13];
+	struct fake_class classes[6];
 	struct fake_pool pools[4];
 	struct fake_fields {
 		u32 length;
@@ -96,7 +96,7 @@ struct fake_memory {
 		u32 origin;
 	} flags[2];
 	u8 flag_values[2];
-	u32 collections;
+	u32 collections, markings;
 	struct fake_statics {
 		u64 version, call_stub_return, heaps, threads, java_heap;
 		u64 flags, flag_count, zero;
@@ -121,6 +121,8 @@ struct fake_jvm {
 	enum kc_regs_abi abi;
 	const struct fake_state *states;
 	size_t state_count;
+	u64 lag; /* from a sample to its reading; 0 for a few milliseconds */
+	bool has_exited;
 
 	struct kc_facts facts;
 	struct kc_host host;
@@ -147,6 +149,9 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time);
 const char *fake_jvm_notes(struct fake_jvm *jvm);
 /* Sets the text of a symbol, and gives its address. */
 u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text);
+
+/* Gives App, but not its lambda, to the boot loader. */
+void fake_jvm_make_permanent(struct fake_jvm *jvm);
 
 /* Fills a new JVM's memory; the rest is fake_jvm.c's. */
 void fake_jvm_build(struct fake_jvm *jvm);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "fake_jvm.h"
+#include "runtime/hotspot/layout.h"
 
 #define AT FAKE_ADDRESS
 #define IN_BLOB(member)                        \
@@ -110,6 +111,7 @@ static const struct {
 	FIELD("ConstantPool::_length", pool, length),
 	FIELD("ConstantPool::_pool_holder", pool, holder),
 	FIELD("Klass::_name", class, name),
+	FIELD("Klass::_class_loader_data", class, loader_data),
 	FIELD("Klass::_super", class, super),
 	FIELD("Klass::_layout_helper", class, shape),
 	FIELD("InstanceKlass::_constants", class, pool),
@@ -378,13 +380,36 @@ void fake_jvm_build(struct fake_jvm *jvm)
 	build_stack(jvm);
 }
 
+void fake_jvm_make_permanent(struct fake_jvm *jvm)
+{
+	struct fake_class *classes = jvm->memory.classes;
+
+	classes[5].name = fake_jvm_symbol(jvm, 12, "java/lang/Object");
+	classes[5].loader_data = FAKE_BASE;
+	classes[0].loader_data = FAKE_BASE;
+	classes[0].super = AT(classes[5]);
+}
+
 struct image {
 	Elf64_Ehdr header;
-	Elf64_Phdr code;
+	Elf64_Phdr code, data;
 	Elf64_Shdr sections[3];
-	Elf64_Sym symbols[1 + ARRAY_SIZE(exports)];
-	char names[1 + ARRAY_SIZE(exports)][48];
+	Elf64_Sym symbols[2 + ARRAY_SIZE(exports)];
+	char names[2 + ARRAY_SIZE(exports)][48];
 };
+
+static void set_symbol(struct image *image, size_t index, const char *prefix,
+		       const char *name, u64 address)
+{
+	snprintf(image->names[index], sizeof(*image->names), "%s%s", prefix,
+		 name);
+	image->symbols[index] = (Elf64_Sym){
+		.st_name = index * sizeof(*image->names),
+		.st_info = STT_OBJECT,
+		.st_shndx = 1,
+		.st_value = address - FAKE_LIBJVM,
+	};
+}
 
 struct kc_binary *fake_libjvm(void)
 {
@@ -396,13 +421,17 @@ struct kc_binary *fake_libjvm(void)
 			    .e_phoff = offsetof(struct image, code),
 			    .e_shoff = offsetof(struct image, sections),
 			    .e_phentsize = sizeof(Elf64_Phdr),
-			    .e_phnum = 1,
+			    .e_phnum = 2,
 			    .e_shentsize = sizeof(Elf64_Shdr),
 			    .e_shnum = 3,
 			    .e_shstrndx = 1 },
 		.code = { .p_type = PT_LOAD,
 			  .p_flags = PF_X,
 			  .p_filesz = sizeof(image) },
+		.data = { .p_type = PT_LOAD,
+			  .p_flags = PF_W,
+			  .p_vaddr = AT(flag_values) - FAKE_LIBJVM,
+			  .p_memsz = SIZE_OF(memory, flag_values) },
 	};
 
 	memcpy(image.header.e_ident, ELFMAG "\2\1\1", SELFMAG + 3);
@@ -416,15 +445,9 @@ struct kc_binary *fake_libjvm(void)
 			      .sh_size = sizeof(image.symbols),
 			      .sh_link = 1,
 			      .sh_entsize = sizeof(Elf64_Sym) };
-	for (size_t i = 0; i < ARRAY_SIZE(exports); i++) {
-		snprintf(image.names[i + 1], sizeof(*image.names),
-			 "gHotSpotVM%s", exports[i].name);
-		image.symbols[i + 1] = (Elf64_Sym){
-			.st_name = (i + 1) * sizeof(*image.names),
-			.st_info = STT_OBJECT,
-			.st_shndx = 1,
-			.st_value = AT(exports) + 8 * i - FAKE_LIBJVM,
-		};
-	}
+	set_symbol(&image, 1, "", KC_JVM_MARKINGS_SYMBOL, AT(markings));
+	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
+		set_symbol(&image, i + 2, "gHotSpotVM", exports[i].name,
+			   AT(exports) + 8 * i);
 	return kc_binary_from_bytes(&image, sizeof(image));
 }

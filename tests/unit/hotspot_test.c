@@ -8,6 +8,8 @@
 
 #define CALLERS "[root] native call_stub:0 pkg.App.main:11"
 #define IN_LAMBDA " pkg.App.outer:21 pkg.App$$Lambda.run:30"
+#define UNKNOWN " [unknown method]:0"
+#define ENTERED "[root] native call_stub:0"
 #define MS NSEC_PER_MSEC
 
 static void check_every_instruction(enum kc_regs_abi abi)
@@ -60,15 +62,53 @@ TEST(a_failed_walk_does_not_wait_for_the_next_check)
 	fake_jvm_destroy(jvm);
 }
 
-TEST(names_are_read_again_after_classes_were_unloaded)
+/* Another class gets the addresses of App, and its code those of App's. */
+static void replace_app(struct fake_jvm *jvm, const char *name)
+{
+	fake_jvm_symbol(jvm, 0, name);
+	jvm->memory.compiled.blob.id++;
+	jvm->memory.collections++;
+}
+
+TEST(a_class_that_came_after_the_sample_does_not_name_it)
 {
 	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
 
 	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
-	fake_jvm_symbol(jvm, 0, "Next");
-	jvm->memory.collections++;
-	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
-		   "[root] native call_stub:0 Next.main:11 Next.outer:20");
+	replace_app(jvm, "Next");
+	jvm->lag = 100 * MS;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS), ENTERED UNKNOWN UNKNOWN);
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 121 * MS), ENTERED UNKNOWN UNKNOWN);
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 122 * MS),
+		   ENTERED " Next.main:11 Next.outer:20");
+	CHECK(strstr(fake_jvm_notes(jvm), "2 of 4 stacks"));
+	fake_jvm_destroy(jvm);
+}
+
+TEST(names_outlast_one_unloading_of_something_else)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	for (u64 round = 0; round < 3; round++) {
+		CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, round * 99 * MS),
+			   CALLERS IN_LAMBDA);
+		jvm->memory.collections++;
+		CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL,
+					   (round * 99 + 22) * MS),
+			   CALLERS IN_LAMBDA);
+	}
+	CHECK(!strstr(fake_jvm_notes(jvm), "unknown"));
+	fake_jvm_destroy(jvm);
+}
+
+TEST(a_class_that_went_and_came_back_does_not_name_what_ran_between)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	replace_app(jvm, "Next");
+	replace_app(jvm, "pkg/App");
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS), ENTERED UNKNOWN UNKNOWN);
 	fake_jvm_destroy(jvm);
 }
 
@@ -77,11 +117,97 @@ TEST(late_samples_do_not_keep_dead_methods_alive)
 	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
 
 	jvm->memory.collections++;
-	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), ENTERED UNKNOWN UNKNOWN);
 	fake_jvm_symbol(jvm, 0, "Next");
 	CHECK_TEXT(fake_jvm_sample(jvm, 0, 200 * MS),
-		   "[root] native call_stub:0 Next.main:11 Next.outer:20");
+		   ENTERED " Next.main:11 Next.outer:20");
 	fake_jvm_destroy(jvm);
+}
+
+TEST(permanent_classes_keep_their_names_through_any_unloading)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	fake_jvm_make_permanent(jvm);
+	jvm->memory.collections = 7;
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, MS),
+		   CALLERS " pkg.App.outer:21" UNKNOWN);
+	jvm->memory.collections += 7;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
+		   CALLERS " pkg.App.outer:20");
+	fake_jvm_destroy(jvm);
+}
+
+TEST(code_that_came_after_the_sample_does_not_name_it)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	fake_jvm_make_permanent(jvm);
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	jvm->memory.markings += 2;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 12 * MS),
+		   CALLERS " pkg.App.outer:20");
+	jvm->memory.markings += 2;
+	jvm->memory.compiled.blob.id++;
+	jvm->memory.compiled.blob.method = FAKE_ADDRESS(main);
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 23 * MS), CALLERS UNKNOWN);
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 34 * MS),
+		   CALLERS " pkg.App.main:10");
+	fake_jvm_destroy(jvm);
+}
+
+TEST(code_that_was_freed_leaves_a_marked_gap)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	jvm->memory.markings += 2;
+	jvm->memory.compiled.used = false;
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
+		   CALLERS " [unknown frames]:0");
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, 23 * MS),
+		   "[broken] [unknown frames]:0");
+	CHECK(strstr(fake_jvm_notes(jvm), "2 of 3 stacks"));
+	fake_jvm_destroy(jvm);
+}
+
+TEST(after_the_exit_only_permanent_classes_have_names)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+
+	fake_jvm_make_permanent(jvm);
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, MS), CALLERS IN_LAMBDA);
+	jvm->has_exited = true;
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, 22 * MS),
+		   CALLERS " pkg.App.outer:21" UNKNOWN);
+	jvm->memory.stack[FAKE_MAIN_FP - 3] = FAKE_ADDRESS(stack);
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, 23 * MS),
+		   ENTERED UNKNOWN " pkg.App.outer:21" UNKNOWN);
+	CHECK(strstr(fake_jvm_notes(jvm), "it exited before they were read"));
+	fake_jvm_destroy(jvm);
+}
+
+static bool refuses_precision(u64 address, u8 value)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+	bool refused;
+
+	jvm->runtime_host.jvm_precise = true;
+	jvm->memory.flags[0].value = address;
+	jvm->memory.flag_values[0] = value;
+	fake_jvm_sample(jvm, 0, MS);
+	refused = strstr(fake_jvm_notes(jvm), "could not set");
+	fake_jvm_destroy(jvm);
+	return refused;
+}
+
+TEST(only_a_boolean_variable_of_libjvm_is_written)
+{
+	CHECK(!refuses_precision(FAKE_ADDRESS(flag_values), 0));
+	CHECK(!refuses_precision(FAKE_ADDRESS(flag_values), 1));
+	CHECK(refuses_precision(FAKE_ADDRESS(flag_values), 2));
+	CHECK(refuses_precision(FAKE_ADDRESS(flag_values) - 1, 0));
+	CHECK(refuses_precision(FAKE_ADDRESS(collections), 0));
 }
 
 TEST(new_code_does_not_get_the_name_of_a_redefined_method)

@@ -12,6 +12,7 @@ void kc_binary_free(struct kc_binary *binary)
 	kc_vec_free(&binary->frames.index);
 	elf_end(binary->elf);
 	kc_vec_free(&binary->code);
+	kc_vec_free(&binary->data);
 	kc_vec_free(&binary->functions);
 	free(binary->build_id);
 	free(binary->image);
@@ -59,6 +60,16 @@ bool kc_binary_bias(const struct kc_binary *binary, u64 start, u64 offset,
 			return true;
 		}
 	}
+	return false;
+}
+
+bool kc_binary_is_writable(const struct kc_binary *binary, u64 address)
+{
+	if (address - binary->sealed.address < binary->sealed.size)
+		return false;
+	kc_vec_for_each(segment, &binary->data)
+		if (address - segment->address < segment->size)
+			return true;
 	return false;
 }
 

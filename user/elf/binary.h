@@ -39,6 +39,9 @@ bool kc_binary_address(const struct kc_binary *binary, u64 offset,
 bool kc_binary_bias(const struct kc_binary *binary, u64 start, u64 offset,
 		    u64 *bias);
 
+/* Whether @address is among the variables that the running program may set. */
+bool kc_binary_is_writable(const struct kc_binary *binary, u64 address);
+
 /* Whether @address is in the first instructions that the kernel starts. */
 bool kc_binary_near_entry(const struct kc_binary *binary, u64 address);
 

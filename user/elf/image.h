@@ -25,7 +25,8 @@ struct kc_binary {
 	u8 *image; /* the copy that @elf reads, if it is not from a file */
 	char *build_id;
 	u64 entry;
-	KC_VEC(struct kc_segment) code;
+	KC_VEC(struct kc_segment) code, data;
+	struct kc_segment sealed; /* data that is read-only once relocated */
 	struct kc_symbol_table dynamic, full;
 	struct kc_binary *debug; /* holds @full, for a stripped file */
 

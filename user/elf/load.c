@@ -149,6 +149,7 @@ static void read_build_id(struct loader *loader, const GElf_Phdr *segment)
 static void read_segments(struct loader *loader)
 {
 	struct kc_binary *binary = loader->binary;
+	struct kc_segment in_memory;
 	GElf_Phdr segment;
 
 	for (int i = 0;
@@ -162,6 +163,13 @@ static void read_segments(struct loader *loader)
 				(struct kc_segment){ segment.p_offset,
 						     segment.p_vaddr,
 						     segment.p_filesz };
+		in_memory = (struct kc_segment){ segment.p_offset,
+						 segment.p_vaddr,
+						 segment.p_memsz };
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W)
+			*kc_vec_add(&binary->data) = in_memory;
+		if (segment.p_type == PT_GNU_RELRO)
+			binary->sealed = in_memory;
 	}
 }
 

@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "process/process.h"
 
 #define SAVED_PAGE_BYTES 4096
 #define PERF_MAP_STEP BIT(20)
+#define ASSUMED_LAG_NS (10 * NSEC_PER_MSEC)
 
 static struct kc_fact_key key_of(const struct kc_process *process,
 				 enum kc_fact_kind kind, u64 id)
@@ -127,6 +129,26 @@ int kc_process_read(struct kc_process *process, u64 address, void *buffer,
 		size -= part;
 	}
 	return err;
+}
+
+u64 kc_process_present(struct kc_process *process)
+{
+	struct kc_fact_key key = key_of(process, KC_FACT_CLOCK, 0);
+	const struct kc_host *host = process->host;
+	const struct kc_fact *fact;
+	u64 now = 0;
+
+	if (!host->facts) {
+		now = kc_now();
+		if (host->journal)
+			kc_journal_add(host->journal, key, process->time, 0,
+				       &now, sizeof(now));
+		return now;
+	}
+	fact = kc_facts_find(host->facts, key, process->time);
+	if (fact && fact->length == sizeof(now))
+		memcpy(&now, fact->bytes, sizeof(now));
+	return now > process->time ? now : process->time + ASSUMED_LAG_NS;
 }
 
 int kc_process_write(struct kc_process *process, u64 address, const void *bytes,

@@ -18,6 +18,7 @@ enum kc_fact_kind {
 	KC_FACT_PAGE,	    /* id is its address */
 	KC_FACT_PERF_MAP,   /* id is an offset; gives the bytes from there */
 	KC_FACT_DEBUG_FILE, /* id is the identity of its binary */
+	KC_FACT_CLOCK,	    /* gives the time at which it was asked for */
 };
 
 struct kc_fact_key {

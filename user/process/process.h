@@ -46,6 +46,9 @@ bool kc_process_symbol(struct kc_process *process, struct kc_mapping *mapping,
 int kc_process_read(struct kc_process *process, u64 address, void *buffer,
 		    size_t size);
 
+/* The time that a sample would have if it were taken at this moment. */
+u64 kc_process_present(struct kc_process *process);
+
 /* For --jvm-precise alone. It does nothing in a replay. */
 int kc_process_write(struct kc_process *process, u64 address, const void *bytes,
 		     size_t size);

@@ -37,9 +37,10 @@ struct kc_blob_header {
 struct kc_blob {
 	struct kc_blob_header header;
 	enum kc_blob_kind kind;
-	u32 serial;		      /* never given to another blob */
-	u32 tick;		      /* when it was last found unchanged */
-	char *name;		      /* of a stub */
+	u64 since;  /* the oldest sample that it is proven for */
+	u32 serial; /* never given to another blob */
+	u32 tick;   /* when it was last found unchanged */
+	char *name; /* of a stub */
 	struct kc_jvm_scopes *scopes; /* one block, for scope.c to fill */
 };
 

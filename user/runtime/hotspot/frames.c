@@ -23,6 +23,14 @@ bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site)
 	return true;
 }
 
+bool kc_jvm_push_marker(struct kc_jvm_walker *walker, const char *name)
+{
+	struct kc_named_frame marker = { .kind = KC_CODE_MARKER, .name = name };
+	struct kc_frame_sink *sink = walker->sites->sink;
+
+	return kc_walk_push(walker->walk, sink->named(sink, &marker));
+}
+
 /* Returns through the frame record at @record, to a caller whose sp is @sp. */
 static inline enum kc_step leave(struct kc_walk *walk, u64 record, u64 sp)
 {
@@ -71,21 +79,39 @@ const struct kc_jvm_site *kc_jvm_interpreted_site(struct kc_jvm_walker *walker,
 	return kc_jvm_bytecode_site(walker->sites, method, bytecode);
 }
 
-static enum kc_step leave_interpreted(struct kc_jvm_walker *walker)
+/*
+ * An interpreter frame can be crossed without its method. That is no
+ * validation, so it takes a reason why the method is not there.
+ */
+static inline enum kc_step push_interpreted(struct kc_jvm_walker *walker,
+					    const struct kc_jvm_site *site)
+{
+	u32 frame;
+
+	if (likely(site)) {
+		walker->rebuilding = false;
+		frame = site->frames[0];
+	} else if (walker->rebuilding || kc_jvm_is_late(walker->sites)) {
+		frame = kc_jvm_unknown_frame(walker->sites);
+	} else {
+		return KC_STEP_BROKEN;
+	}
+	return kc_walk_push(walker->walk, frame) ? KC_STEP_MORE : KC_STEP_CUT;
+}
+
+enum kc_step kc_jvm_step_interpreted(struct kc_jvm_walker *walker)
 {
 	struct kc_walk *walk = walker->walk;
-	const struct kc_jvm_site *site;
 	u64 fp = walk->at.fp, sender_sp;
+	enum kc_step step;
 
 	if (fp <= walk->at.sp || fp % WORD)
 		return KC_STEP_BROKEN;
 	if (!kc_walk_read(walk, fp + SENDER_SP, &sender_sp))
 		return kc_walk_unreadable(walk, fp + SENDER_SP);
-	site = kc_jvm_interpreted_site(walker, fp);
-	if (!site)
-		return KC_STEP_BROKEN;
-	if (!kc_walk_push(walk, site->frames[0]))
-		return KC_STEP_CUT;
+	step = push_interpreted(walker, kc_jvm_interpreted_site(walker, fp));
+	if (unlikely(step != KC_STEP_MORE))
+		return step;
 	return leave(walk, fp, sp_above_interpreted(fp, sender_sp));
 }
 
@@ -165,7 +191,7 @@ enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 		if (site->kind == KC_JVM_SITE_CALL) {
 			step = leave_sized(walk, site);
 		} else if (site->kind == KC_JVM_SITE_INTERPRETER) {
-			step = leave_interpreted(walker);
+			step = kc_jvm_step_interpreted(walker);
 		} else if (site->kind == KC_JVM_SITE_DEOPTIMIZED) {
 			step = leave_deoptimized(walker, site);
 		} else {
@@ -276,8 +302,8 @@ static enum kc_step leave_running(struct kc_jvm_walker *walker,
 				  struct kc_machine *machine)
 {
 	u8 fp_register = walker->sites->vm->isa->fp;
-	const struct kc_jvm_site *site;
 	u64 fp, method, sender_sp;
+	enum kc_step step;
 
 	if (!kc_machine_knows(machine, fp_register))
 		return KC_STEP_BROKEN;
@@ -285,11 +311,10 @@ static enum kc_step leave_running(struct kc_jvm_walker *walker,
 	if (!kc_machine_load(machine, fp + METHOD, &method) ||
 	    !kc_machine_load(machine, fp + SENDER_SP, &sender_sp))
 		return why_not(machine);
-	site = running_site(walker, machine, method, fp);
-	if (!site)
-		return KC_STEP_BROKEN;
-	if (!kc_jvm_push_site(walker->walk, site))
-		return KC_STEP_CUT;
+	step = push_interpreted(walker,
+				running_site(walker, machine, method, fp));
+	if (step != KC_STEP_MORE)
+		return step;
 	return leave_in_machine(walker, machine, fp,
 				sp_above_interpreted(fp, sender_sp));
 }
@@ -346,7 +371,7 @@ enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
 		return leave_by_recipe(walker, site, vm->habits.sender_sp);
 	case KC_JVM_BY_FRAME:
 		if (site->kind == KC_JVM_SITE_IN_INTERPRETER)
-			return leave_interpreted(walker);
+			return kc_jvm_step_interpreted(walker);
 		return site->frame_bytes ? leave_sized(walker->walk, site) :
 					   KC_STEP_BROKEN;
 	default:

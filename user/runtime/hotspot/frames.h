@@ -15,6 +15,9 @@
 enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 			       const struct kc_jvm_site **place);
 
+/* Over the interpreter frame at the cursor's fp. */
+enum kc_step kc_jvm_step_interpreted(struct kc_jvm_walker *walker);
+
 /* Over the call stub. @anchor is set to where its outer Java frames begin. */
 enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
 			       const struct kc_jvm_site *site, u64 *anchor);
@@ -33,6 +36,7 @@ enum kc_step kc_jvm_step_by(struct kc_jvm_walker *walker,
 			    enum kc_jvm_way way);
 
 bool kc_jvm_push_site(struct kc_walk *walk, const struct kc_jvm_site *site);
+bool kc_jvm_push_marker(struct kc_jvm_walker *walker, const char *name);
 
 /* The site of the interpreter frame at @fp, if that is one. */
 const struct kc_jvm_site *kc_jvm_interpreted_site(struct kc_jvm_walker *walker,

@@ -5,7 +5,6 @@
 
 #define MIN_PERIOD_NS (20 * NSEC_PER_MSEC)
 #define MAX_PERIOD_NS (250 * NSEC_PER_MSEC)
-#define REPLAY_LAG_NS (10 * NSEC_PER_MSEC)
 #define CALM_PERIODS 16
 #define DOUBT_NS (5 * NSEC_PER_MSEC)
 /* Nothing counts redefined classes, whose sites could so stay for ever. */
@@ -42,57 +41,52 @@ static u64 find_counter(const struct kc_jvm *vm, const char *name)
 	return 0;
 }
 
+static u64 collections(const struct kc_jvm *vm)
+{
+	return kc_jvm_static(vm, JVM_JAVA_HEAP) +
+	       kc_jvm_at(vm, JVM_COLLECTIONS);
+}
+
+static struct kc_jvm_epoch find_flushes(const struct kc_jvm *vm,
+					struct kc_mapping *libjvm)
+{
+	u64 counter;
+
+	if (kc_process_symbol(vm->process, libjvm, KC_JVM_SWEEPS_SYMBOL,
+			      &counter) ||
+	    kc_process_symbol(vm->process, libjvm, KC_JVM_MARKINGS_SYMBOL,
+			      &counter))
+		return (struct kc_jvm_epoch){ .counter = counter, .grace = 1 };
+	return (struct kc_jvm_epoch){ .counter = vm->habits.has_sweeper ?
+							 0 :
+							 collections(vm) };
+}
+
 void kc_jvm_freshness_init(struct kc_jvm_freshness *freshness,
-			   const struct kc_jvm *vm, u64 now)
+			   struct kc_jvm_sites *sites,
+			   struct kc_mapping *libjvm, u64 now)
 {
-	*freshness = (struct kc_jvm_freshness){
-		.unload_counter = find_counter(vm, UNLOAD_COUNTER),
-		.next_clear = now + MAX_AGE_NS,
-		.last_change = now,
-	};
+	struct kc_jvm_epoch *unloads = &sites->methods.unloads;
+	const struct kc_jvm *vm = sites->vm;
+
+	*freshness = (struct kc_jvm_freshness){ .next_clear = now + MAX_AGE_NS,
+						.last_change = now };
+	/* Without counters, any collection may have unloaded classes. */
+	unloads->counter = find_counter(vm, UNLOAD_COUNTER) ?: collections(vm);
+	kc_jvm_epoch_start(unloads, vm->process);
+	sites->flushes = find_flushes(vm, libjvm);
+	kc_jvm_epoch_start(&sites->flushes, vm->process);
 }
 
-/* Without counters, any collection may have unloaded classes. */
-static bool count_unloads(const struct kc_jvm_freshness *freshness,
-			  const struct kc_jvm *vm, u32 *count)
+static void poll_epochs(struct kc_jvm_freshness *freshness,
+			struct kc_jvm_sites *sites)
 {
-	u64 counter = freshness->unload_counter ?:
-			      kc_jvm_static(vm, JVM_JAVA_HEAP) +
-				      kc_jvm_at(vm, JVM_COLLECTIONS);
+	struct kc_process *process = sites->vm->process;
 
-	return !kc_process_read(vm->process, counter, count, sizeof(*count));
-}
-
-/* The time that a sample taken at this moment would have. */
-static u64 present(const struct kc_jvm *vm, u64 now)
-{
-	return vm->process->host->facts ? now + REPLAY_LAG_NS : kc_now();
-}
-
-/*
- * The count is newer than the samples in hand, whose methods may be dead but
- * still readable. So clear at once, and again when those samples are through.
- */
-static void poll_unloads(struct kc_jvm_freshness *freshness,
-			 struct kc_jvm_sites *sites, u64 now)
-{
-	u32 unloads;
-
-	/* This reading answers for all samples that have been taken so far. */
-	freshness->next_poll = present(sites->vm, now);
-	/* Once the JVM has gone, the cache is all that there is. */
-	if (!count_unloads(freshness, sites->vm, &unloads)) {
-		freshness->next_clear = UINT64_MAX;
-		return;
-	}
-	if (unloads != freshness->unloads)
-		freshness->next_clear = present(sites->vm, now);
-	else if (now >= freshness->next_clear)
-		freshness->next_clear = now + MAX_AGE_NS;
-	else
-		return;
-	kc_jvm_sites_clear(sites);
-	freshness->unloads = unloads;
+	/* These readings answer for all samples that have been taken so far. */
+	freshness->next_poll = kc_process_present(process);
+	kc_jvm_epoch_poll(&sites->methods.unloads, process);
+	kc_jvm_epoch_poll(&sites->flushes, process);
 }
 
 static void tick(struct kc_jvm_freshness *freshness, struct kc_jvm_sites *sites,
@@ -102,16 +96,35 @@ static void tick(struct kc_jvm_freshness *freshness, struct kc_jvm_sites *sites,
 	freshness->last_tick = now;
 }
 
+static inline bool follow_epochs(struct kc_jvm_freshness *freshness,
+				 struct kc_jvm_sites *sites, u64 now)
+{
+	bool unloaded = kc_jvm_epoch_turns(&sites->methods.unloads, now);
+	bool flushed = kc_jvm_epoch_turns(&sites->flushes, now);
+
+	if (unloaded)
+		kc_jvm_sites_forget_classes(sites);
+	if (unloaded || flushed)
+		tick(freshness, sites, now);
+	return unloaded || flushed;
+}
+
 void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 		    struct kc_jvm_sites *sites, u64 now)
 {
 	u64 period;
 
 	kc_jvm_sites_trim(sites);
-	if (now >= freshness->next_poll || now >= freshness->next_clear)
-		poll_unloads(freshness, sites, now);
+	if (now >= freshness->next_poll)
+		poll_epochs(freshness, sites);
+	follow_epochs(freshness, sites, now);
 	if (now < freshness->last_tick + MIN_PERIOD_NS)
 		return;
+	/* For a late sample, the cache is all the proof that there is. */
+	if (now >= freshness->next_clear && !kc_jvm_is_late(sites)) {
+		freshness->next_clear = now + MAX_AGE_NS;
+		kc_jvm_sites_clear(sites);
+	}
 	if (freshness->replaced != sites->code.replaced) {
 		freshness->replaced = sites->code.replaced;
 		freshness->last_change = now;
@@ -125,9 +138,11 @@ void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 bool kc_jvm_doubt(struct kc_jvm_freshness *freshness,
 		  struct kc_jvm_sites *sites, u64 now)
 {
+	poll_epochs(freshness, sites);
+	if (follow_epochs(freshness, sites, now))
+		return true;
 	if (now < freshness->last_tick + DOUBT_NS)
 		return false;
-	poll_unloads(freshness, sites, now);
 	tick(freshness, sites, now);
 	return true;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Decides when cached knowledge of a JVM must be checked or dropped. Nothing
- * tells of a change, and each check is a system call, so it takes two clocks.
+ * tells of a change, and each check is a system call.
  *
- * A Method's address is reused only after its class is unloaded, which the JVM
- * counts: one word, read for each batch of samples. Code is replaced
- * unannounced, so each blob in use is checked once a period, which is short in
- * a JVM that has lately been seen to do that, and whenever a walk fails.
+ * Two epochs are polled for each batch of samples: one for unloaded classes,
+ * one for flushed code. Stubs and redefined classes are freed uncounted, so
+ * each blob in use is also checked once a period, which is short in a JVM that
+ * has lately been seen to replace code, and whenever a walk fails.
  */
 #ifndef KC_RUNTIME_HOTSPOT_FRESHNESS_H
 #define KC_RUNTIME_HOTSPOT_FRESHNESS_H
@@ -15,14 +15,13 @@
 
 /* Times are those of samples. */
 struct kc_jvm_freshness {
-	u64 unload_counter; /* its address */
-	u32 unloads;
 	u64 replaced;
 	u64 next_poll, next_clear, last_tick, last_change;
 };
 
 void kc_jvm_freshness_init(struct kc_jvm_freshness *freshness,
-			   const struct kc_jvm *vm, u64 now);
+			   struct kc_jvm_sites *sites,
+			   struct kc_mapping *libjvm, u64 now);
 
 /* Before each walk. */
 void kc_jvm_refresh(struct kc_jvm_freshness *freshness,

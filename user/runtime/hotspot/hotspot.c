@@ -13,7 +13,6 @@
 #define TABLES_SYMBOL "gHotSpotVMStructs"
 /* A JVM that is starting is tried again, ever less often. */
 #define RETRY_STEP_NS (5 * NSEC_PER_MSEC)
-#define DATA_REACH BIT(21) /* more than all of libjvm's variables take */
 #define MAX_EAGER_TRIES 16
 #define MANY_FALLBACKS_PERCENT 2
 #define MANY_FALLBACKS 20
@@ -38,6 +37,7 @@ struct hotspot {
 	struct kc_jvm_precision precision;
 
 	u64 walks, fallbacks;
+	u64 read_late, read_after_exit; /* stacks that lack names for that */
 	bool saw_compiled_top;
 };
 
@@ -63,6 +63,7 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 		jvm->vm.process = env->process;
 		jvm->sites.vm = &jvm->vm;
 		jvm->sites.sink = env->frames;
+		jvm->sites.methods.loaders.objects = &jvm->threads.objects;
 		jvm->threads.host = env->host;
 		return &jvm->runtime;
 	}
@@ -96,18 +97,6 @@ static unsigned int release_of(const struct kc_jvm *vm)
 					       kc_jvm_static(vm, JVM_VERSION);
 }
 
-/* The one byte that may be written must be among libjvm's variables. */
-static void begin_precision(struct hotspot *jvm,
-			    const struct kc_mapping *libjvm,
-			    struct kc_jvm_flag flag)
-{
-	if (flag.address < max(libjvm->end,
-			       jvm->tables - min(jvm->tables, DATA_REACH)) ||
-	    flag.address > jvm->tables + DATA_REACH)
-		flag.address = 0;
-	kc_jvm_precision_begin(&jvm->precision, &jvm->env, &flag);
-}
-
 static void try_to_start(struct hotspot *jvm,
 			 const struct kc_sample_view *sample)
 {
@@ -131,40 +120,61 @@ static void try_to_start(struct hotspot *jvm,
 	if (!kc_process_symbol(process, libjvm, KC_JVM_STUB_LIST_SYMBOL,
 			       &jvm->sites.stubs.list))
 		jvm->sites.stubs.list = 0;
-	kc_jvm_freshness_init(&jvm->freshness, vm, now);
+	kc_jvm_freshness_init(&jvm->freshness, &jvm->sites, libjvm, now);
 	kc_jvm_flags_read(vm, flags);
 	kc_jvm_objects_init(&jvm->threads.objects, vm, flags);
-	begin_precision(jvm, libjvm, flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
+	kc_jvm_precision_begin(&jvm->precision, &jvm->env, libjvm,
+			       &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
 	jvm->started = true;
 }
 
-static enum kc_step walk_once(struct hotspot *jvm, struct kc_walk *walk,
-			      u64 anchor)
+static bool has_frame(const struct kc_walk *walk, u32 frame)
 {
-	struct kc_jvm_walker walker = { .sites = &jvm->sites,
-					.walk = walk,
-					.anchor = anchor };
-	enum kc_step step = kc_jvm_walk(&walker);
+	for (u32 i = 0; i < walk->at.depth; i++)
+		if (walk->frames[i] == frame)
+			return true;
+	return false;
+}
 
-	jvm->saw_compiled_top |= walker.saw_compiled_top;
-	jvm->fallbacks += walker.fell_back && step != KC_STEP_BROKEN;
-	return step;
+static void count_unknown(struct hotspot *jvm,
+			  const struct kc_jvm_walker *walker)
+{
+	u32 unknown = jvm->sites.unknown_frame;
+
+	if (!walker->met_lost_code &&
+	    !(unknown && has_frame(walker->walk, unknown)))
+		return;
+	if (jvm->sites.methods.unloads.gone)
+		jvm->read_after_exit++;
+	else
+		jvm->read_late++;
 }
 
 static enum kc_step walk_started(struct hotspot *jvm, struct kc_walk *walk)
 {
-	u64 anchor = kc_jvm_thread_of(&jvm->threads, walk->sample)->anchor;
+	const struct kc_jvm_walker start = {
+		.sites = &jvm->sites,
+		.walk = walk,
+		.anchor = kc_jvm_thread_of(&jvm->threads, walk->sample)->anchor,
+	};
 	u64 now = walk->sample->head->header.time;
+	struct kc_jvm_walker walker = start;
 	enum kc_step step;
 
-	jvm->walks++;
 	kc_jvm_refresh(&jvm->freshness, &jvm->sites, now);
-	step = walk_once(jvm, walk, anchor);
-	if (step != KC_STEP_BROKEN ||
-	    !kc_jvm_doubt(&jvm->freshness, &jvm->sites, now))
-		return step;
-	kc_walk_start(walk, walk->sites, walk->sample);
-	return walk_once(jvm, walk, anchor);
+	step = kc_jvm_walk(&walker);
+	if (step == KC_STEP_BROKEN &&
+	    kc_jvm_doubt(&jvm->freshness, &jvm->sites, now)) {
+		kc_walk_start(walk, walk->sites, walk->sample);
+		walker = start;
+		step = kc_jvm_walk(&walker);
+	}
+	jvm->walks++;
+	jvm->saw_compiled_top |= walker.saw_compiled_top;
+	if (kc_jvm_is_late(&jvm->sites))
+		count_unknown(jvm, &walker);
+	jvm->fallbacks += walker.fell_back && step != KC_STEP_BROKEN;
+	return step;
 }
 
 /* Gives native frames alone, unless it turns out that the JVM runs by now. */
@@ -248,24 +258,41 @@ static void note_unstarted(const struct hotspot *jvm)
 		     "check that it is a HotSpot JVM of release 8 to 25");
 }
 
-static void note_quality(const struct hotspot *jvm)
+/* Says that @count of the stacks @what. */
+static void note_count(const struct hotspot *jvm, u64 count, const char *what,
+		       const char *remedy)
 {
 	char *text __autofree = NULL;
 
+	if (!count)
+		return;
+	text = kc_format("%llu of %llu stacks of the JVM in process %u %s",
+			 count, jvm->walks, jvm->env.process->pid, what);
+	note(jvm, text, remedy);
+}
+
+static void note_quality(const struct hotspot *jvm)
+{
 	note_missing(jvm, KC_JVM_FOR_FLAGS,
 		     "Java thread names may be cut short");
 	note_missing(jvm, KC_JVM_FOR_THREADS,
 		     "Java thread names are cut short");
 	if (jvm->saw_compiled_top && jvm->precision.caveat)
 		note(jvm, jvm->precision.caveat, jvm->precision.remedy);
-	if (jvm->fallbacks < MANY_FALLBACKS ||
-	    100 * jvm->fallbacks < MANY_FALLBACKS_PERCENT * jvm->walks)
-		return;
-	text = kc_format(
-		"%llu of %llu stacks of the JVM in process %u needed a fallback, which may skip a frame",
-		jvm->fallbacks, jvm->walks, jvm->env.process->pid);
-	note(jvm, text,
-	     "where they show [unknown frames], build that native library with unwind tables");
+	note_count(
+		jvm, jvm->read_late,
+		"have unknown methods or frames, since it may have freed classes or code before they were read",
+		"if they are many, give the collector more CPU time");
+	note_count(
+		jvm, jvm->read_after_exit,
+		"have unknown methods or frames, since it exited before they were read",
+		"if they are many, profile a longer run");
+	if (jvm->fallbacks >= MANY_FALLBACKS &&
+	    100 * jvm->fallbacks >= MANY_FALLBACKS_PERCENT * jvm->walks)
+		note_count(
+			jvm, jvm->fallbacks,
+			"needed a fallback, which may skip a frame",
+			"where they show [unknown frames], build that native library with unwind tables");
 }
 
 static void detach(struct kc_runtime *runtime)

@@ -21,9 +21,9 @@ static const struct {
 	unsigned int release;
 	struct kc_jvm_habits x86_64, arm64;
 } habits[] = {
-	{ 8, { -7, 13, 4, 0 }, { -7, 13, 4, 0 } },
-	{ 9, { -8, 13, 3, 0 }, { -9, 13, 3, 0 } },
-	{ 20, { -8, 13, 3, 1 }, { -9, 19, 3, 1 } },
+	{ 8, { -7, 13, 4, 0, true }, { -7, 13, 4, 0, true } },
+	{ 9, { -8, 13, 3, 0, true }, { -9, 13, 3, 0, true } },
+	{ 20, { -8, 13, 3, 1, false }, { -9, 19, 3, 1, false } },
 };
 
 static const struct kc_jvm_entry *find_any(const struct kc_jvm_tables *tables,

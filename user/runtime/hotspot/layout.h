@@ -84,6 +84,10 @@ enum kc_jvm_need {
 	X(CLASS_SOURCE, OPTIONAL, "InstanceKlass::_source_file_name_index") \
 	X(CLASS_NAME, STACKS, "Klass::_name") \
 	X(CLASS_POOL, STACKS, "InstanceKlass::_constants") \
+	X(CLASS_LOADER_DATA, OPTIONAL, "Klass::_class_loader_data " \
+	  "InstanceKlass::_class_loader_data") \
+	X(DATA_LOADER, OPTIONAL, "ClassLoaderData::_class_loader") \
+	X(DATA_HAS_HANDLE, OPTIONAL, "ClassLoaderData::_klasses") \
 	X(SYMBOL_LENGTH, STACKS, "Symbol::_length") \
 	X(SYMBOL_TEXT, STACKS, "Symbol::_body") \
 	\
@@ -138,6 +142,13 @@ enum kc_jvm_field {
 	KC_JVM_FIELDS(KC_JVM_FIELD_ID) JVM_FIELD_COUNT
 };
 
+/*
+ * Variables that step twice before running code is freed: the sweeper's passes
+ * up to 19, then the starts and ends of marking. A stripped libjvm has neither.
+ */
+#define KC_JVM_SWEEPS_SYMBOL "_ZN14NMethodSweeper11_traversalsE"
+#define KC_JVM_MARKINGS_SYMBOL "_ZN9CodeCache9_gc_epochE"
+
 /* What the tables do not tell. */
 struct kc_jvm_habits {
 	int bytecode_slot; /* of an interpreter frame, in words from fp */
@@ -145,6 +156,7 @@ struct kc_jvm_habits {
 		       */
 	u8 stub_span_word; /* where a StubCodeDesc has its begin and end */
 	u8 stream_bias;	   /* added to each byte of a compressed number */
+	bool has_sweeper;  /* else only a collection frees code */
 };
 
 struct kc_jvm_layout {

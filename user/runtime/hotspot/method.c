@@ -9,6 +9,7 @@
 
 struct java_class {
 	u32 pool_length;
+	bool is_permanent;
 	char name[]; /* then, after its NUL, that of the source file */
 };
 
@@ -57,6 +58,7 @@ static const struct java_class *class_of(struct kc_jvm_methods *cache,
 
 	class = kc_calloc(1, sizeof(*class) + name.size + 1);
 	class->pool_length = kc_jvm_field(vm, &copy, JVM_POOL_LENGTH);
+	class->is_permanent = kc_jvm_is_permanent(&cache->loaders, holder);
 	memcpy(class->name, kc_buffer_text(&name), name.size);
 	kc_map_put(&cache->classes, pool, class);
 	cache->bytes += sizeof(*class) + name.size;
@@ -64,16 +66,15 @@ static const struct java_class *class_of(struct kc_jvm_methods *cache,
 }
 
 /* Appends the name, a NUL, and the source file. */
-static bool read_name(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
+static bool read_name(const struct kc_jvm *vm, const struct java_class *class,
 		      const struct kc_jvm_copy *constant,
 		      struct kc_buffer *name)
 {
 	u64 pool = kc_jvm_field(vm, constant, JVM_CONST_POOL);
 	u64 index = kc_jvm_field(vm, constant, JVM_CONST_NAME);
-	const struct java_class *class = class_of(cache, vm, pool);
 	KC_BUFFER(symbol);
 
-	if (!class || index >= class->pool_length ||
+	if (index >= class->pool_length ||
 	    !kc_jvm_pool_symbol(vm, pool, index, &symbol))
 		return false;
 	kc_buffer_add_text(name, class->name);
@@ -133,6 +134,7 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 {
 	u64 at = kc_jvm_get(vm, address, JVM_METHOD_CONST);
 	u64 header = kc_jvm_at(vm, JVM_CONST_SIZE), size, code_length;
+	const struct java_class *class;
 	struct kc_jvm_method *method;
 	struct kc_jvm_copy constant;
 	KC_BUFFER(name);
@@ -141,11 +143,15 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 		return NULL;
 	size = kc_jvm_field(vm, &constant, JVM_CONST_WORDS) * sizeof(u64);
 	code_length = kc_jvm_field(vm, &constant, JVM_CONST_CODE_LENGTH);
-	if (header + code_length > size ||
-	    !read_name(cache, vm, &constant, &name))
+	if (header + code_length > size)
+		return NULL;
+	class = class_of(cache, vm,
+			 kc_jvm_field(vm, &constant, JVM_CONST_POOL));
+	if (!class || !read_name(vm, class, &constant, &name))
 		return NULL;
 
 	method = kc_calloc(1, sizeof(*method) + name.size + 1);
+	method->is_permanent = class->is_permanent;
 	method->code = at + header;
 	method->code_length = code_length;
 	method->pool = kc_jvm_field(vm, &constant, JVM_CONST_POOL);
@@ -183,34 +189,84 @@ static bool has_changed(const struct kc_jvm *vm,
 		       method->name_index;
 }
 
+/* For an address to change hands and come back takes two steps. */
+static bool has_survived(const struct kc_jvm_methods *cache,
+			 const struct kc_jvm_method *before,
+			 const struct kc_jvm_method *after)
+{
+	return before && !before->since &&
+	       cache->unloads.count - before->unloads <= 1 &&
+	       before->code == after->code &&
+	       !strcmp(before->name, after->name);
+}
+
+/* Tells for which samples a @method that has just been read is proven. */
+static void date(const struct kc_jvm_methods *cache, u64 now,
+		 const struct kc_jvm_method *old, struct kc_jvm_method *method)
+{
+	method->unloads = cache->unloads.count;
+	if (method->is_permanent)
+		method->since = kc_jvm_epoch_calm_since(&cache->unloads);
+	else if (now >= cache->unloads.since)
+		method->since = 0;
+	else if (has_survived(cache, old, method))
+		method->unloads = old->unloads;
+	else
+		method->since = UINT64_MAX;
+}
+
+static struct kc_jvm_method *renew(struct kc_jvm_methods *cache,
+				   const struct kc_jvm *vm, u64 address)
+{
+	struct kc_jvm_method *old = kc_map_remove(&cache->methods, address);
+	struct kc_jvm_method *method = read_method(cache, vm, address);
+
+	kc_jvm_epoch_poll(&cache->unloads, vm->process);
+	if (method) {
+		date(cache, vm->process->time, old, method);
+		kc_map_put(&cache->methods, address, method);
+	}
+	if (old)
+		free_method(old);
+	return method;
+}
+
+static bool still_holds(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
+			const struct kc_jvm_method *method, u64 address)
+{
+	if (has_changed(vm, method, address)) {
+		free(kc_map_remove(&cache->classes, method->pool));
+		return false;
+	}
+	return method->is_permanent ||
+	       (!method->since && method->unloads == cache->unloads.count);
+}
+
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,
 				       u32 tick)
 {
 	struct kc_jvm_method *method = kc_map_get(&cache->methods, address);
 
-	if (method && method->tick != tick &&
-	    has_changed(vm, method, address)) {
-		free(kc_map_remove(&cache->classes, method->pool));
-		free_method(kc_map_remove(&cache->methods, address));
-		method = NULL;
-	}
-	if (!method) {
-		method = address % sizeof(u64) ?
-				 NULL :
-				 read_method(cache, vm, address);
-		if (!method)
-			return NULL;
-		kc_map_put(&cache->methods, address, method);
-	}
-	method->tick = tick;
+	if (!address || address % sizeof(u64))
+		return NULL;
+	if (!method ||
+	    (method->tick != tick && !still_holds(cache, vm, method, address)))
+		method = renew(cache, vm, address);
+	if (method)
+		method->tick = tick;
 	return method;
+}
+
+void kc_jvm_methods_forget_classes(struct kc_jvm_methods *cache)
+{
+	kc_map_free(&cache->classes, free);
 }
 
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache)
 {
 	kc_map_free(&cache->methods, free_method);
-	kc_map_free(&cache->classes, free);
+	kc_jvm_methods_forget_classes(cache);
 	cache->bytes = 0;
 }
 

@@ -3,7 +3,8 @@
 #ifndef KC_RUNTIME_HOTSPOT_METHOD_H
 #define KC_RUNTIME_HOTSPOT_METHOD_H
 
-#include "runtime/hotspot/vm.h"
+#include "runtime/hotspot/epoch.h"
+#include "runtime/hotspot/loader.h"
 #include "unwind/frames.h"
 
 #define KC_JVM_ENTRY_BCI (-1)
@@ -16,6 +17,9 @@ struct kc_jvm_frame {
 struct kc_jvm_method {
 	u64 code; /* the address of its bytecodes */
 	u64 pool;
+	u64 since; /* the oldest sample that it is proven for, or UINT64_MAX */
+	u32 unloads;	   /* their count at that proof */
+	bool is_permanent; /* its class cannot be unloaded */
 	u32 name_index;
 	u32 tick;	 /* when all this was last found unchanged */
 	u32 code_length; /* 0 for a native method */
@@ -25,20 +29,24 @@ struct kc_jvm_method {
 	char name[];	  /* pkg.Class.method */
 };
 
-/* Good until a class is unloaded: clear it then. A zeroed cache is empty. */
+/* When @unloads turns, forget the classes and raise the tick. */
 struct kc_jvm_methods {
+	struct kc_jvm_epoch unloads;
+	struct kc_jvm_loaders loaders;
 	struct kc_map methods;
 	struct kc_map classes; /* by their constant pool */
 	size_t bytes;
 };
 
 /*
- * NULL if no Method is there. Good until the next call. It is checked again
- * once for each @tick, since redefining a class frees methods too.
+ * NULL if no Method is there. See @since before using its name. Good until the
+ * next call. It is checked again once for each @tick, since redefining a class
+ * frees methods too.
  */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,
 				       u32 tick);
+void kc_jvm_methods_forget_classes(struct kc_jvm_methods *cache);
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache);
 
 /* The source line of a bytecode index, or 0. */

@@ -7,6 +7,7 @@
 #define COARSE_NOW COARSE ", since the JVM runs without DebugNonSafepoints"
 #define COARSE_BEFORE \
 	COARSE " in code compiled before DebugNonSafepoints was set"
+#define REFUSED "--jvm-precise could not set the JVM's DebugNonSafepoints flag"
 #define AT_START \
 	"start it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 
@@ -15,27 +16,52 @@ static int set_flag(const struct kc_runtime_env *env, u64 address, u8 value)
 	return kc_process_write(env->process, address, &value, sizeof(value));
 }
 
+static void set_and_remember(struct kc_jvm_precision *precision,
+			     const struct kc_runtime_env *env, u64 address)
+{
+	if (set_flag(env, address, true))
+		env->host->note(env->host, REFUSED, AT_START);
+	else
+		precision->changed = address;
+}
+
+/* The address comes from the target, and the write would pass any protection.
+ */
+static bool is_boolean_of(struct kc_process *process, struct kc_mapping *libjvm,
+			  u64 address)
+{
+	const struct kc_binary *binary = kc_process_binary(process, libjvm);
+	u64 bias;
+	u8 value;
+
+	return binary &&
+	       kc_binary_bias(binary, libjvm->start, libjvm->offset, &bias) &&
+	       kc_binary_is_writable(binary, address - bias) &&
+	       !kc_process_read(process, address, &value, sizeof(value)) &&
+	       value <= 1;
+}
+
 /*
  * Each worker does this for itself. One that finds the flag set leaves it to
  * whoever set it, and two that both set it both restore the same 0.
  */
 void kc_jvm_precision_begin(struct kc_jvm_precision *precision,
 			    const struct kc_runtime_env *env,
+			    struct kc_mapping *libjvm,
 			    const struct kc_jvm_flag *flag)
 {
 	struct kc_runtime_host *host = env->host;
 
 	if (flag->value && flag->chosen)
 		return;
-	if (!flag->value && host->jvm_precise) {
-		if (flag->address && !set_flag(env, flag->address, true))
-			precision->changed = flag->address;
-		else
-			host->note(
-				host,
-				"--jvm-precise could not set the JVM's DebugNonSafepoints flag",
-				AT_START);
-	}
+	if (host->jvm_precise &&
+	    !is_boolean_of(env->process, libjvm, flag->address))
+		host->note(host,
+			   REFUSED
+			   ", which is not among libjvm's boolean variables",
+			   AT_START);
+	else if (host->jvm_precise && !flag->value)
+		set_and_remember(precision, env, flag->address);
 	if (flag->value || precision->changed) {
 		precision->caveat = COARSE_BEFORE;
 		precision->remedy = "for all of the JVM's code, " AT_START;

@@ -17,6 +17,7 @@ struct kc_jvm_precision {
 
 void kc_jvm_precision_begin(struct kc_jvm_precision *precision,
 			    const struct kc_runtime_env *env,
+			    struct kc_mapping *libjvm,
 			    const struct kc_jvm_flag *flag);
 void kc_jvm_precision_end(const struct kc_jvm_precision *precision,
 			  const struct kc_runtime_env *env);

@@ -11,6 +11,7 @@
 
 struct draft {
 	struct kc_jvm_sites *sites;
+	u64 since; /* the oldest sample that its code is proven for */
 	struct kc_jvm_site site;
 	u32 frames[KC_JVM_MAX_INLINED];
 	struct kc_recipe recipe;
@@ -19,6 +20,7 @@ struct draft {
 static void start_draft(struct draft *draft, struct kc_jvm_sites *sites)
 {
 	draft->sites = sites;
+	draft->since = 0;
 	draft->site = (struct kc_jvm_site){};
 	draft->recipe.end = KC_RECIPE_NONE;
 	draft->recipe.count = 0;
@@ -109,18 +111,46 @@ static void add_stub(struct draft *draft, const char *name)
 						  .name = name });
 }
 
+u32 kc_jvm_unknown_frame(struct kc_jvm_sites *sites)
+{
+	struct kc_named_frame marker = { .kind = KC_CODE_MARKER,
+					 .name = KC_JVM_UNKNOWN_METHOD };
+
+	if (!sites->unknown_frame)
+		sites->unknown_frame = sites->sink->named(sites->sink, &marker);
+	return sites->unknown_frame;
+}
+
+static bool add_unknown(struct draft *draft)
+{
+	draft->site.is_doubtful = true;
+	draft->frames[draft->site.frame_count++] =
+		kc_jvm_unknown_frame(draft->sites);
+	return true;
+}
+
 static bool add_method(struct draft *draft, enum kc_code_kind kind, u64 address,
 		       s32 bci)
 {
 	struct kc_jvm_sites *sites = draft->sites;
 	struct kc_jvm_method *method = method_at(sites, address);
 
-	if (!method || draft->site.frame_count == KC_JVM_MAX_INLINED ||
-	    bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length)
+	if (draft->site.frame_count == KC_JVM_MAX_INLINED)
 		return false;
-	if (!draft->site.frame_count)
+	/* A frame's Method may be any word, and has yet to be validated. */
+	if (!method)
+		return kind != KC_CODE_INTERPRETED && kc_jvm_is_late(sites) &&
+		       add_unknown(draft);
+	if (!draft->site.frame_count) {
+		draft->site.is_native = !method->code_length;
 		draft->site.runs_continuation = !strcmp(
 			method->name, "jdk.internal.vm.Continuation.run");
+	}
+	if (sites->vm->process->time < max(method->since, draft->since))
+		return add_unknown(draft);
+	if (bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length)
+		return false;
+	draft->site.is_mortal |= !method->is_permanent;
 	add_line(draft, method, kind,
 		 kc_jvm_method_line(sites->vm, method, bci));
 	return true;
@@ -261,6 +291,9 @@ static bool draft_stub(struct draft *draft, const struct kc_blob *blob, u64 pc,
 			return false;
 		draft->site.kind = KC_JVM_SITE_IN_STUB;
 		draft->site.is_adapter = strstr(blob->name, "C2I");
+		draft->site.rebuilds_callers =
+			!strcmp(blob->name, "DeoptimizationBlob") ||
+			!strcmp(blob->name, "UncommonTrapBlob");
 		trace(draft, blob, pc);
 	}
 	if (!kc_jvm_stub_name(&sites->stubs, sites->vm, pc, &name))
@@ -297,6 +330,31 @@ static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
 	}
 }
 
+/* The code of a class that is unloaded can be freed without a sweep. */
+struct kc_blob *kc_jvm_sites_blob(struct kc_jvm_sites *sites, u64 pc)
+{
+	struct kc_jvm_epoch *unloads = &sites->methods.unloads;
+	u32 newest = sites->code.last_serial;
+	struct kc_blob *blob = kc_jvm_blob_at(&sites->code, sites->vm, pc);
+
+	if (blob && blob->serial > newest && blob->header.method) {
+		kc_jvm_epoch_poll(unloads, sites->vm->process);
+		kc_jvm_epoch_poll(&sites->flushes, sites->vm->process);
+		blob->since = max(kc_jvm_epoch_calm_since(unloads),
+				  kc_jvm_epoch_calm_since(&sites->flushes));
+	}
+	return blob;
+}
+
+/* No two blobs are the same, so names last as long as theirs is seen to. */
+static bool still_holds(const struct kc_jvm_sites *sites,
+			const struct kc_jvm_site *site,
+			const struct kc_blob *blob)
+{
+	return site->serial == blob->serial && !site->is_doubtful &&
+	       !(site->is_mortal && sites->methods.unloads.gone);
+}
+
 const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,
 					     struct kc_map *map, u64 pc)
 {
@@ -306,14 +364,16 @@ const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,
 
 	if (is_spent(sites))
 		return NULL;
-	blob = kc_jvm_blob_at(&sites->code, sites->vm, pc);
+	blob = kc_jvm_sites_blob(sites, pc);
 	if (!blob)
 		return fail(sites);
-	if (old && old->serial == blob->serial) {
+	if (old && still_holds(sites, old, blob)) {
 		old->tick = sites->code.tick;
 		return old;
 	}
 	start_draft(&draft, sites);
+	draft.since = blob->since;
+	draft.site.method = blob->header.method;
 	draft.site.tick = sites->code.tick;
 	draft.site.serial = blob->serial;
 	draft.site.frame_bytes = blob->header.frame_bytes;
@@ -375,6 +435,12 @@ void kc_jvm_sites_trim(struct kc_jvm_sites *sites)
 		kc_jvm_sites_clear(sites);
 	else if (sites->retired.count)
 		free_retired(sites);
+}
+
+void kc_jvm_sites_forget_classes(struct kc_jvm_sites *sites)
+{
+	kc_map_free(&sites->bytecodes, free);
+	kc_jvm_methods_forget_classes(&sites->methods);
 }
 
 void kc_jvm_sites_clear(struct kc_jvm_sites *sites)

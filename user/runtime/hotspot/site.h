@@ -13,6 +13,7 @@
 #include "unwind/frames.h"
 
 #define KC_JVM_MAX_INLINED 256 /* frames at one site */
+#define KC_JVM_UNKNOWN_METHOD "[unknown method]"
 
 enum kc_jvm_site_kind {
 	/* The JVM's own rules hold at these. */
@@ -37,12 +38,16 @@ struct kc_jvm_site {
 	u8 op_count;
 	bool runs_continuation : 1; /* it is in Continuation.run() */
 	bool is_adapter : 1;	    /* between compiled and interpreted calls */
-	bool is_trampoline : 1; /* called by the method that it is part of */
+	bool is_trampoline : 1;	   /* called by the method that it is part of */
+	bool rebuilds_callers : 1; /* it deoptimizes them */
+	bool is_native : 1;	   /* a native method in the interpreter */
+	bool is_mortal : 1;	   /* it names a class that can be unloaded */
+	bool is_doubtful : 1;	   /* it has KC_JVM_UNKNOWN_METHOD for a name */
 	u32 frame_bytes;
 	u32 frame_count;
 	u32 serial; /* of its blob */
 	s32 original_pc_offset;
-	u64 method;   /* of a bytecode */
+	u64 method;   /* of a bytecode, or of compiled code */
 	u32 frames[]; /* innermost first; the recipe's ops follow */
 };
 
@@ -52,14 +57,25 @@ struct kc_jvm_sites {
 	u64 call_stub_return;
 
 	struct kc_jvm_code code;
+	struct kc_jvm_epoch flushes; /* raise the tick when it turns */
 	struct kc_jvm_methods methods;
 	struct kc_jvm_stubs stubs;
 	struct kc_map returns, instructions, bytecodes;
 	/* Replaced, but perhaps still in use by the walk. */
 	KC_VEC(struct kc_jvm_site *) retired;
 	size_t bytes;
-	u32 failures; /* lookups of this walk that found nothing */
+	u32 failures;	   /* lookups of this walk that found nothing */
+	u32 unknown_frame; /* KC_JVM_UNKNOWN_METHOD, once it has been needed */
 };
+
+/* Whether the JVM may have freed what the sample in hand was running. */
+static inline bool kc_jvm_is_late(const struct kc_jvm_sites *sites)
+{
+	return sites->vm->process->time <
+	       max(sites->methods.unloads.since, sites->flushes.since);
+}
+
+u32 kc_jvm_unknown_frame(struct kc_jvm_sites *sites);
 
 static inline const struct kc_op *
 kc_jvm_site_ops(const struct kc_jvm_site *site)
@@ -67,9 +83,14 @@ kc_jvm_site_ops(const struct kc_jvm_site *site)
 	return (const struct kc_op *)&site->frames[site->frame_count];
 }
 
-/* These two are for between walks: a site is good until then. */
+/* These are for between walks: a site is good until then. */
 void kc_jvm_sites_trim(struct kc_jvm_sites *sites);
 void kc_jvm_sites_clear(struct kc_jvm_sites *sites);
+/* For when the epoch of unloads turns. Raise the tick as well. */
+void kc_jvm_sites_forget_classes(struct kc_jvm_sites *sites);
+
+/* As kc_jvm_blob_at(), and gives a new blob its date. */
+struct kc_blob *kc_jvm_sites_blob(struct kc_jvm_sites *sites, u64 pc);
 
 /* The slow halves of the lookups below. */
 const struct kc_jvm_site *kc_jvm_sites_renew(struct kc_jvm_sites *sites,

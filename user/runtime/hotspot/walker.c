@@ -6,6 +6,7 @@
  * in turn, and one counts only if the walk from there holds up as well.
  */
 #include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/gaps.h"
 
 #define MAX_NESTING 1024 /* changes between Java and other code */
 #define MAX_RETRIES 32
@@ -60,14 +61,6 @@ static bool is_generated(const struct kc_jvm_walker *walker, u64 pc)
 	return kc_span_has(walker->sites->code.span, pc);
 }
 
-static bool push_marker(struct kc_jvm_walker *walker, const char *name)
-{
-	struct kc_named_frame marker = { .kind = KC_CODE_MARKER, .name = name };
-	struct kc_frame_sink *sink = walker->sites->sink;
-
-	return kc_walk_push(walker->walk, sink->named(sink, &marker));
-}
-
 /* The likeliest first, up to KC_JVM_NO_WAY. */
 static const u8 *ways_out(const struct kc_jvm_site *site, bool interrupted)
 {
@@ -106,6 +99,7 @@ static enum kc_step walk_uncertain(struct kc_jvm_walker *walker,
 	for (const u8 *way = ways; *way; way++) {
 		enum kc_step step = kc_jvm_step_by(walker, site, *way);
 
+		walker->rebuilding = site->rebuilds_callers;
 		if (step == KC_STEP_MORE)
 			step = walk_from(walker, callee);
 		if (holds(walker, &attempt, step)) {
@@ -138,7 +132,7 @@ static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
 	struct kc_walk *walk = walker->walk;
 	u64 start = walk->at.sp, fp = 0, word;
 
-	if (!push_marker(walker, "[frozen frames]"))
+	if (!kc_jvm_push_marker(walker, "[frozen frames]"))
 		return KC_STEP_CUT;
 	for (u64 slot = start; slot - start < MAX_THAW_BYTES; slot += 8) {
 		u64 pc;
@@ -190,11 +184,23 @@ static enum kc_step walk_anchored(struct kc_jvm_walker *walker, u64 anchor,
 	    !read_anchor(walker, anchor, JVM_ANCHOR_PC, &pc) ||
 	    (!pc && !kc_walk_read(walk, sp - sizeof(pc), &pc)))
 		return KC_STEP_BROKEN;
-	if (!push_marker(walker, "[unknown frames]"))
+	if (!kc_jvm_push_marker(walker, KC_JVM_GAP))
 		return KC_STEP_CUT;
 	kc_walk_jump(walk, pc, sp, fp);
 	walker->fell_back = true;
 	return walk_from(walker, UNKNOWN_CODE);
+}
+
+/* From the generated code that native code at @native_sp has returned to. */
+static enum kc_step walk_above_native(struct kc_jvm_walker *walker,
+				      u64 native_sp)
+{
+	enum kc_step step;
+
+	if (!kc_jvm_has_skipped(walker))
+		return walk_from(walker, NATIVE_CODE);
+	step = kc_jvm_step_skipped(walker, native_sp);
+	return step == KC_STEP_MORE ? walk_from(walker, JAVA_METHOD) : step;
 }
 
 /*
@@ -212,7 +218,7 @@ static enum kc_step walk_native(struct kc_jvm_walker *walker, u64 anchor)
 	if (!anchor || !read_anchor(walker, anchor, JVM_ANCHOR_SP, &java_sp) ||
 	    java_sp <= start || !kc_walk_read(walk, java_sp, &word))
 		return step == KC_STEP_FOREIGN ?
-			       walk_from(walker, NATIVE_CODE) :
+			       walk_above_native(walker, start) :
 			       step;
 	/* A stale frame pointer has led past Java's frames: believe none of it.
 	 */
@@ -303,9 +309,34 @@ static enum kc_step walk_from(struct kc_jvm_walker *walker, enum callee callee)
 	return step;
 }
 
+static enum kc_step walk_past_lost(struct kc_jvm_walker *walker)
+{
+	struct attempt attempt;
+	enum kc_step step;
+
+	walker->met_lost_code = true;
+	if (!kc_jvm_push_marker(walker, KC_JVM_GAP))
+		return KC_STEP_CUT;
+	begin(walker, &attempt);
+	step = kc_jvm_step_lost(walker);
+	if (step == KC_STEP_MORE)
+		step = walk_from(walker, JAVA_METHOD);
+	if (step == KC_STEP_BROKEN && walker->walk->at.sp > attempt.cursor.sp &&
+	    walker->retries++ < MAX_RETRIES && kc_jvm_is_lost(walker))
+		step = walk_past_lost(walker);
+	if (holds(walker, &attempt, step))
+		return step;
+	undo(walker, &attempt);
+	return KC_STEP_BROKEN;
+}
+
 enum kc_step kc_jvm_walk(struct kc_jvm_walker *walker)
 {
-	if (is_generated(walker, walker->walk->at.pc))
-		return walk_from(walker, NATIVE_CODE);
-	return walk_native(walker, walker->anchor);
+	enum kc_step step = is_generated(walker, walker->walk->at.pc) ?
+				    walk_from(walker, NATIVE_CODE) :
+				    walk_native(walker, walker->anchor);
+
+	if (step == KC_STEP_BROKEN && kc_jvm_is_lost(walker))
+		return walk_past_lost(walker);
+	return step;
 }

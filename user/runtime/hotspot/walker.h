@@ -15,9 +15,12 @@ struct kc_jvm_walker {
 	/* What the walk has found. */
 	bool fell_back; /* some frame's first way to its caller was wrong */
 	bool saw_compiled_top;
+	bool met_lost_code; /* it was gone before it was read */
 
 	u32 validated; /* physical Java frames so far */
 	u32 nesting, retries;
+	bool rebuilding; /* the next interpreter frames may have no method yet
+			  */
 };
 
 /* Give the first three members, and zero the rest. */

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which classes can never be unloaded. */
+#ifndef KC_RUNTIME_HOTSPOT_LOADER_H
+#define KC_RUNTIME_HOTSPOT_LOADER_H
+
+#include "runtime/hotspot/object.h"
+
+/* The ClassLoaderData of the JDK's own three loaders, as they are found. */
+struct kc_jvm_loaders {
+	const struct kc_jvm_objects *objects;
+	u64 boot, platform, application;
+};
+
+/* False where it cannot be told. */
+bool kc_jvm_is_permanent(struct kc_jvm_loaders *loaders, u64 class);
+
+#endif
