@@ -2,16 +2,18 @@
 """Java stacks are complete, and right."""
 
 import gzip
+import itertools
 import re
+import signal
 
 import pytest
 
 from demo.subjects import activemq
 from deps.jdk import VERSIONS
 from harness import jvms
-from harness.jvms import java_frames, java_only
+from harness.cases import cases
+from harness.jvms import UNKNOWN_METHOD, java_frames, java_only
 
-each_release = pytest.mark.parametrize("release", VERSIONS)
 NATIVE_ROOT = re.compile(r"_*clone3?|_start|thread_start|libc\.so\.6\+0x\w+")
 MIXED_BASE = ("Mixed.main", *["Mixed.descend"] * 25, "Mixed.work")
 # The only callers that these methods of Mixed.java have.
@@ -37,7 +39,8 @@ def exact_frames(stack):
 
 def assert_mixed_is_right(profile):
     broken = profile.incomplete.stacks
-    main = profile.where(lambda stack: stack not in broken).through("jni_CallStaticVoidMethod")
+    named = profile.where(lambda stack: stack not in broken and UNKNOWN_METHOD not in stack)
+    main = named.through("jni_CallStaticVoidMethod")
     assert main.total > 0.1 * profile.total, profile
     for stack in map(exact_frames, main.stacks):
         assert stack[:1] == MIXED_BASE[:1], stack
@@ -47,8 +50,8 @@ def assert_mixed_is_right(profile):
             assert MIXED_CALLERS.get(callee, caller) == caller, stack
 
 
-@pytest.mark.parametrize("mode", jvms.JAVAC_MODES)
-@each_release
+@cases("release, mode", [(8, "cold"), (11, "-Xint"), (17, "6 MB code cache"), (21, "cold"),
+                         (25, "6 MB code cache")], itertools.product(VERSIONS, jvms.JAVAC_MODES))
 def test_javac_is_complete(host, release, mode):
     profile = jvms.record(host, jvms.start_javac(host, release, mode), 4000)
     assert_complete(profile)
@@ -64,18 +67,19 @@ def test_activemq_is_complete(host):
                                     re.compile(r"org\.apache\.activemq\..*")) > 50, profile
 
 
-@pytest.mark.parametrize("release, flags", [
-    *((release, "") for release in VERSIONS),
-    (8, "-Xint"),
-    (25, "-Xint"),
-    (17, "-XX:TieredStopAtLevel=1"),
+@cases("release, flags", [
     (8, "-XX:+UseG1GC -XX:+PreserveFramePointer"),
     (11, "-XX:+UseParallelGC -XX:-UseCompressedOops"),
     (17, "-XX:+UseShenandoahGC"),
-    (17, "-XX:+UseZGC -XX:+PreserveFramePointer"),
     (21, "-XX:+UseSerialGC -XX:-UseCompressedClassPointers"),
     (25, "-XX:+UseZGC"),
     (25, "-XX:+UseG1GC -XX:+UseCompactObjectHeaders"),
+    (25, "-Xint"),
+], [
+    *((release, "") for release in VERSIONS),
+    (8, "-Xint"),
+    (17, "-XX:TieredStopAtLevel=1"),
+    (17, "-XX:+UseZGC -XX:+PreserveFramePointer"),
 ])
 def test_awkward_code_has_the_right_callers(host, release, flags):
     target = jvms.start(host, release, "-Xmx128m", *flags.split(), "Mixed")
@@ -84,20 +88,22 @@ def test_awkward_code_has_the_right_callers(host, release, flags):
     assert_mixed_is_right(profile)
 
 
-def test_awkward_code_has_the_right_callers_with_the_module(guest):
+@pytest.mark.arch("aarch64")
+def test_awkward_code_has_the_right_callers_on_arm64(guest):
     target = jvms.start(guest, 17, "-Xmx128m", "Mixed")
     profile = jvms.record(guest, target, 2000)
-    assert_complete(profile, 99.5 if guest.arch.name == "x86_64" else 99)
+    assert_complete(profile, 99)
     assert_mixed_is_right(profile)
 
 
-@pytest.mark.parametrize("release, flag, mark", [
-    (8, "-Xint", "0"), (21, "-Xint", "0"), (11, "-XX:TieredStopAtLevel=1", "1"),
-    *((release, "-XX:-TieredCompilation", "j") for release in VERSIONS)])
-def test_shares_lines_and_tiers(host, release, flag, mark):
+@cases("release, flag, mark", [
+    (8, "-Xint", "0"), (11, "-XX:TieredStopAtLevel=1", "1"), (21, "-XX:-TieredCompilation", "j"),
+], [(21, "-Xint", "0"), *((release, "-XX:-TieredCompilation", "j") for release in VERSIONS)])
+def test_shares_files_lines_and_tiers(host, release, flag, mark):
     target = jvms.start(host, release, flag, "-XX:CompileCommand=dontinline,Known::spin",
                         "Known", "shares")
-    profile = jvms.record(host, target, 2000, "--lines").through(re.compile(r"Known\.spin:.*"))
+    profile = jvms.record(host, target, 3000, "--lines", "-o", "out.pprof")
+    profile = profile.through(re.compile(r"Known\.spin:.*"))
 
     def call(method, tag):
         return f"Known.{method}:{jvms.line_of('Known.java', tag)}"
@@ -107,12 +113,13 @@ def test_shares_lines_and_tiers(host, release, flag, mark):
                                 (call("shares", "second"), call("forty", "ten"), 10)):
         assert java_only(profile).share(outer, inner) == pytest.approx(share, abs=5), profile
     assert profile.share(re.compile(rf"Known\.spin:\d+_\[{mark}\]")) > 80, profile
+    assert b"Known.java" in gzip.decompress((host.work / "out.pprof").read_bytes())
 
 
-@each_release
+@cases("release", (8, 25), VERSIONS)
 def test_parked_thread_agrees_with_jcmd(host, release):
     target = jvms.start(host, release, "Known", "parked")
-    parked = java_only(jvms.record(host, target, 30, "--lines").through("Unsafe_Park"))
+    parked = java_only(jvms.record(host, target, 100, "--lines").through("Unsafe_Park"))
     napper = re.compile(r'"napper".*?\n\n', re.S)
     dumps = (napper.search(jvms.jcmd(host, release, target, "Thread.print"))[0] for _ in range(20))
     dump = next(dump for dump in dumps if "Unsafe.park" in dump)
@@ -136,28 +143,54 @@ def test_one_stack_from_thread_run_through_jni_to_vfs_read(guest):
     line = jvms.line_of("Known.java", "read")
     assert profile.share("thread_native_entry", "call_stub",
                          re.compile(r"java\.lang\.Thread\.run:.*"),
-                         re.compile(rf"Known\.readZeros:{line}_.*"),
+                         re.compile(rf"Known\.readNoise:{line}_.*"),
                          re.compile(r"java\.io\.FileInputStream\.readBytes_.*"), "readBytes",
                          "vfs_read_[k]") > 25, profile
-    assert profile.share(re.compile(r"\[the reader of endless zeros tid=\d+\]")) > 50, profile
+    assert profile.share(re.compile(r"\[the reader of endless noise tid=\d+\]")) > 50, profile
 
 
+def record_blind(lab, *flags):
+    """For each native method of blind.c: all of its stacks, and those that lead on through Java."""
+    folder = lab.workload("libblind.so").parent
+    target = jvms.start(lab, 17, f"-Djava.library.path={folder}", *flags, "Known", "blind")
+    recording = jvms.Recording(lab, target).more(200)
+    target.send("go\n")
+    profile = recording.more(1500).finish()
+    assert lab.arch.name != "x86_64" or "fallback" in profile.stderr
+    for method in ("spinWithoutCfi", "spinWithoutFramePointer"):
+        blind = profile.through(f"Java_Known_{method}")
+        assert blind.total > 0.1 * profile.total, profile
+        yield blind, blind.through(re.compile(r"java\.lang\.Thread\.run_.*"),
+                                   re.compile(r"Known\.callBlind_.*"),
+                                   re.compile(rf"Known\.{method}_.*"))
+
+
+@pytest.mark.arch("x86_64")
+@pytest.mark.parametrize("flags, mark", [
+    ("-Xint", "0"), ("-Xcomp -XX:CompileCommand=compileonly,Known::*", "j")])
+def test_native_method_is_not_skipped_above_code_without_cfi(host, flags, mark):
+    (blind, crossed), (lost, _) = record_blind(host, *flags.split())
+    assert crossed.total == blind.total - blind.incomplete.total > 0.99 * blind.total, blind
+    assert crossed.share(f"Known.spinWithoutCfi_[{mark}]", "[unknown frames]") > 90, crossed
+    # Here only the anchor could help, which perf does not copy.
+    assert lost.complete_share < 1, lost
+
+
+@pytest.mark.arch("x86_64")
 def test_anchor_crosses_native_code_without_cfi(guest):
-    folder = guest.workload("libblind.so").parent
-    target = jvms.start(guest, 17, f"-Djava.library.path={folder}", "Known", "blind")
-    profile = jvms.record(guest, target, 3000)
-    blind = profile.through("Java_Known_spinWithoutCfi")
-
-    crossed = blind.through(re.compile(r"java\.lang\.Thread\.run_.*"),
-                            re.compile(r"Known\.callBlind_.*"),
-                            re.compile(r"Known\.spinWithoutCfi_.*"))
-    # A thread's first samples come before its side reads are set.
-    assert crossed.total > 0.75 * blind.total, blind
-    if guest.arch.name == "x86_64":  # on arm64 the link register is enough
-        assert crossed.share("[unknown frames]") > 90 and "fallback" in profile.stderr
+    for blind, crossed in record_blind(guest):
+        assert crossed.total > 0.99 * blind.total, blind
+        assert crossed.share("[unknown frames]") > 90, crossed
 
 
-@pytest.mark.parametrize("release", (21, 25))
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+def test_link_register_crosses_native_code_without_cfi(guest):
+    for blind, crossed in record_blind(guest):
+        assert crossed.total > 0.99 * blind.total, blind
+
+
+@cases("release", [25], [21])
 def test_virtual_threads_lead_on_to_their_carriers(host, release):
     profile = jvms.record(host, jvms.start(host, release, "Known", "virtual"), 3000)
     assert_complete(profile)
@@ -172,30 +205,42 @@ def test_virtual_threads_lead_on_to_their_carriers(host, release):
     assert "[frozen frames]" not in never_frozen.frames
 
 
-@pytest.mark.parametrize("release, flags", [
-    (8, ""), (17, ""), (25, ""), (11, "-Xint"), (21, "-Xint -XX:-UsePerfData")])
+@cases("release, flags", [(8, ""), (17, ""), (21, "-Xint -XX:-UsePerfData")],
+       [(25, ""), (11, "-Xint")])
 def test_names_stay_right_while_classes_and_code_are_unloaded(host, release, flags):
-    target = jvms.start(host, release, "-Xmx64m", *flags.split(), "Churn")
-    recording = jvms.Recording(host, target).more(200)
-    target.send("go\n")
-    profile = recording.more(4000).finish()
+    target = jvms.start(host, release, "-Xmx64m", "-XX:CompileCommand=exclude,Churn::*",
+                        *flags.split(), "Churn")
+    recording = jvms.Recording(host, target, "-F", 299).more(50)
+    recording.job.signal(signal.SIGSTOP)
+    target.send(".BAB")
+    target.expect("^did step 4$")
+    recording.job.signal(signal.SIGCONT)
+    recording.more(50)
+    target.send("..")
+    target.expect("^did step 6$")
+    profile = recording.finish()
 
     pairs = {(stack[1], frame) for stack in map(java_frames, profile.stacks) for frame in stack
              if frame.endswith("applyAsLong") and stack[0] == "Churn.main"}
     assert pairs == {("Churn.viaA", "Churn$TwinA.applyAsLong"),
                      ("Churn.viaB", "Churn$TwinB.applyAsLong")}, profile
+    marked = profile.through(re.compile(r"\[unknown (method|frames)]"))
+    counted = re.search(r"(\d+) of \d+ stacks [^;]* may have freed classes", profile.stderr)
+    assert counted and 10 <= int(counted[1]) <= marked.total, profile
 
 
 def test_gc_and_compiler_threads_are_complete(host):
-    target = jvms.start(host, 17, "-Xmx64m", "-XX:+UseG1GC", "Mixed")
-    profile = jvms.record(host, target, 4000, "--threads")
+    java = jvms.command(host, 17, "-Xmx64m", "-Xmn2m", "-XX:+UseG1GC", "Mixed")
+    recording = jvms.Recording(host, None, "--threads", "--", *java)
+    recording.job.expect("ready")
+    profile = recording.more(4000).finish()
     for name, work in (("C2 Compiler", "C2Compiler::compile_method"),
                        ("GC Thread", "GangWorker::loop")):
         threads = profile.through(re.compile(rf"\[{name}.*"))
         assert threads.complete_share >= 97 and threads.share(work) > 50, threads
 
 
-@pytest.mark.parametrize("release", (8, 17, 25))
+@cases("release", [17], [8, 25])
 def test_deoptimized_frame_keeps_its_line(host, release):
     target = jvms.start(host, release, "-Xbatch", "-XX:+PrintCompilation",
                         "-XX:CompileCommand=dontinline,Known::invalidate", "Known", "deoptimized")
@@ -204,13 +249,6 @@ def test_deoptimized_frame_keeps_its_line(host, release):
 
     line = jvms.line_of("Known.java", "trusting")
     assert profile.share(re.compile(r"Known\.main:.*"), f"Known.trusting:{line}_[j]") > 99, profile
-
-
-@pytest.mark.parametrize("release", (8, 21))
-def test_methods_have_their_source_files(host, release):
-    target = jvms.start(host, release, "Known", "shares")
-    jvms.record(host, target, 100, "-o", "out.pprof")
-    assert b"Known.java" in gzip.decompress((host.work / "out.pprof").read_bytes())
 
 
 def test_stubs_have_their_names(host):

@@ -13,6 +13,7 @@ import pytest
 
 from deps import jdk
 from harness import jvms
+from harness.cases import cases
 from harness.jvms import java_only
 
 NAMES = {"a thread with a name of many more than 15 characters", "café in Latin-1, at length",
@@ -27,15 +28,15 @@ def assert_sees_shares(profile):
     assert java_only(profile).share("Known.main", "Known.shares", "Known.sixty") > 40, profile
 
 
-@pytest.mark.parametrize("release, flags", [
+@cases("release, flags", [
+    (8, ""),
+    (17, "-XX:+UseShenandoahGC -XX:-UseCompressedClassPointers"),
+    (21, "-XX:+UseZGC -XX:+ZGenerational"),
+    (25, "-XX:+UseCompactObjectHeaders -Xmx40g"),
+], [
     *((release, "") for release in jdk.VERSIONS),
     (8, "-XX:-UseCompressedOops"),
-    (17, "-XX:+UseZGC"),
-    (17, "-XX:+UseShenandoahGC -XX:-UseCompressedClassPointers"),
-    (21, "-XX:+UseZGC"),
-    (21, "-XX:+UseZGC -XX:+ZGenerational"),
-    (25, "-XX:+UseZGC"),
-    (25, "-XX:+UseCompactObjectHeaders -Xmx40g"),
+    *((release, "-XX:+UseZGC") for release in (17, 21, 25)),
 ])
 def test_threads_have_their_whole_names(host, release, flags):
     target = jvms.start(host, release, *flags.split(), "Known", "names")
@@ -55,16 +56,25 @@ def test_thread_names_in_a_pid_namespace(guest):
     outer = guest.start("unshare", "--pid", "--fork", *jvms.command(guest, 17, "Known", "names"))
     outer.expect("^ready$")
     pid = int(guest.read(f"/proc/{outer.pid}/task/{outer.pid}/children"))
-    assert thread_names(jvms.record(guest, SimpleNamespace(pid=pid), 1500, "--threads")) >= NAMES
+    assert thread_names(jvms.record(guest, SimpleNamespace(pid=pid), 500, "--threads")) >= NAMES
 
 
-@pytest.mark.parametrize("release", (8, 17, 25))
+@cases("release", (8, 25), [17])
 def test_jvm_from_its_start_to_its_exit(host, release):
-    profile = host.profile("-F", 999, "--", *jvms.command(host, release, "Known", "brief"))
+    recording = jvms.Recording(host, None, "--", *jvms.command(host, release, "Known", "untilTold"))
+    recording.job.expect("ready")
+    recording.more(2000).job.send("exit\n")
+    recording.job.wait()
+    profile = recording.finish()
+
     assert profile.through("Threads::create_vm").total, profile
     running = profile.through(re.compile(r"Known\.spin_.*"))
     assert running.total > 0.3 * profile.total and running.complete_share >= 95, profile
     assert "Java frames are missing" not in profile.stderr
+    # perf's copy ends at an untouched page, which a growing stack often has.
+    broken = profile.through("[broken]").where(lambda stack: "bprm_execve_[k]" not in stack)
+    assert broken.total < 0.01 * profile.total, broken
+    assert ("had not touched" in profile.stderr) == ("[truncated]" in profile.frames)
 
 
 @pytest.mark.only("6.1")
@@ -109,7 +119,7 @@ def test_stripped_libjvm(host):
     assert_sees_shares(profile)
 
 
-@pytest.mark.parametrize("release, workers", [(8, 1), (17, 3), (25, 1)])
+@cases("release, workers", [(17, 3)], [(8, 1), (25, 1)])
 def test_jvm_precise_sets_the_flag_and_restores_it(host, release, workers):
     target = jvms.start(host, release, "-XX:+UnlockDiagnosticVMOptions", "Known", "inlined")
 
@@ -177,19 +187,20 @@ def test_jvm_that_is_not_understood_gets_native_frames_and_a_message(host):
     assert reading.total > 0.5 * profile.total and reading.complete_share == 0, profile
 
 
-def test_jvm_that_lies_in_its_tables_cannot_hurt_the_collector(host):
+@cases("first, end", [(0, 15)], [(15, None)])
+def test_jvm_that_lies_in_its_tables_cannot_hurt_the_collector(host, first, end):
     target = jvms.start(host, 17, "Mixed")
     tables = Tables(host, target)
     used = set(re.findall(r"[\w<>:]+::\w+", (
         jvms.CHECKOUT / "user/runtime/hotspot/layout.h").read_text())) & set(tables.rows)
     assert len(used) > 50
     choose = random.Random(1)
-    lies = choose.sample(sorted(used), len(used))
-    for first in range(0, len(lies), 3):
-        for name in lies[first:first + 3]:
+    lies = choose.sample(sorted(used), len(used))[first:end]
+    for at in range(0, len(lies), 3):
+        for name in lies[at:at + 3]:
             is_static = tables.rows[name][1][3]
             tables.write(name, 6 if is_static else 5, choose.choice((4, 8, 16, 24, 1 << 40)))
         assert jvms.record(host, target, 100).total
-        for name in lies[first:first + 3]:
+        for name in lies[at:at + 3]:
             tables.write(name)
     assert jvms.record(host, target, 1000).complete_share >= 99

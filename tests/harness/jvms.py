@@ -12,6 +12,7 @@ from harness.lab import java_classes
 from vm.arch import AARCH64
 
 SOURCES = CHECKOUT / "tests/workloads"
+UNKNOWN_METHOD = "[unknown method]"
 JAVA_FRAME = re.compile(r"(.*)_\[[01ij]\]")
 # How javac is run for the figures on complete stacks.
 JAVAC_MODES = {"cold": (), "-Xint": ("-Xint",),
@@ -41,12 +42,15 @@ def jcmd(lab, release, job, *args):
 
 
 class Recording:
-    """A collector that runs until the test has seen enough, however busy the machine is."""
+    """A collector that runs until it has unwound enough, however busy the machine is.
+
+    Without a `job`, the options name the target.
+    """
 
     def __init__(self, lab, job, *options):
         self._output = lab.work / "java.collapsed"
-        self.job = lab.record("--pid", job.pid, "-F", 1999 if lab.is_host else 499, *options,
-                              "-o", self._output, terminal=True)
+        self.job = lab.record("-F", 1999 if lab.is_host else 499, "-o", self._output,
+                              *(("--pid", job.pid) if job else ()), *options, terminal=True)
 
     def more(self, samples):
         summary.await_samples(self.job, summary.await_samples(self.job, 1) + samples)

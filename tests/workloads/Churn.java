@@ -2,15 +2,17 @@
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.util.Random;
 import java.util.function.LongUnaryOperator;
 
 /**
  * Loads, runs and unloads classes that differ in their names alone, so that each gets the addresses
  * of an earlier one. TwinA is only ever called by viaA(), and TwinB by viaB().
+ *
+ * Each character of the input is a step: A and B change to that twin, and a dot keeps the twin.
  */
 public final class Churn extends ClassLoader {
 	static long sink;
+	private static int steps;
 
 	public static final class TwinX implements LongUnaryOperator {
 		@Override
@@ -38,34 +40,40 @@ public final class Churn extends ClassLoader {
 		}
 	}
 
-	private static void run(LongUnaryOperator twin) {
-		for (long end = System.nanoTime() + 200000000; System.nanoTime() < end;)
+	private static void spin(LongUnaryOperator twin) {
+		for (long end = System.nanoTime() + 50000000; System.nanoTime() < end;)
 			sink = twin.applyAsLong(sink | 1);
 	}
 
-	private static void viaA(String template) throws Exception {
-		run(new Churn().twin(template, "TwinA"));
+	/** Runs until the input names a twin, and returns that. */
+	private static int run(LongUnaryOperator twin) throws IOException {
+		int step;
+
+		do {
+			for (int round = 0; round < 3; round++)
+				spin(twin);
+			System.out.println(steps == 0 ? "ready" : "did step ".concat(Integer.toString(steps)));
+			steps++;
+			while (System.in.available() == 0)
+				spin(twin);
+			step = System.in.read();
+		} while (step == '.');
+		return step;
 	}
 
-	private static void viaB(String template) throws Exception {
-		run(new Churn().twin(template, "TwinB"));
+	private static int viaA(String template) throws Exception {
+		return run(new Churn().twin(template, "TwinA"));
+	}
+
+	private static int viaB(String template) throws Exception {
+		return run(new Churn().twin(template, "TwinB"));
 	}
 
 	public static void main(String[] args) throws Exception {
 		String template = readTemplate();
-		Random random = new Random(4);
 
-		System.out.println("ready");
-		/* A collector lags most while it starts. */
-		while (System.in.available() == 0)
-			sink++;
-		for (;;) {
-			if (random.nextInt(2) == 0)
-				viaA(template);
-			else
-				viaB(template);
-			/* A sample is named by what is at its addresses when the collector gets to it. */
-			Thread.sleep(150);
+		for (int step = 'A';;) {
+			step = step == 'A' ? viaA(template) : viaB(template);
 			System.gc();
 			System.gc();
 		}

@@ -3,6 +3,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 
@@ -59,26 +60,32 @@ public final class Known {
 		});
 	}
 
-	private static void readZeros() {
+	/** Making the bytes takes the kernel longer than copying them takes the JVM. */
+	private static void readNoise() {
 		byte[] buffer = new byte[1 << 16];
 
-		try (InputStream zeros = new FileInputStream("/dev/zero")) {
+		try (InputStream noise = new FileInputStream("/dev/urandom")) {
 			for (;;)
-				sink += zeros.read(buffer); // @read
+				sink += noise.read(buffer); // @read
 		} catch (IOException error) {
 			throw new UncheckedIOException(error);
 		}
 	}
 
 	static void reader() {
-		start("the reader of endless zeros", Known::readZeros);
+		start("the reader of endless noise", Known::readNoise);
 	}
 
 	private static native void spinWithoutCfi();
 
+	private static native void spinWithoutFramePointer();
+
 	private static void callBlind() {
-		for (;;)
+		awaitInput();
+		for (;;) {
 			spinWithoutCfi();
+			spinWithoutFramePointer();
+		}
 	}
 
 	static void blind() {
@@ -166,6 +173,11 @@ public final class Known {
 		System.exit(0);
 	}
 
+	static void untilTold() {
+		awaitInput();
+		System.exit(0);
+	}
+
 	/** Stays on the CPU meanwhile. */
 	private static void awaitInput() {
 		try {
@@ -181,7 +193,12 @@ public final class Known {
 	}
 
 	public static void main(String[] args) throws ReflectiveOperationException {
-		System.out.println("ready");
+		boolean returns = !Arrays.asList("shares", "deoptimized", "brief", "untilTold")
+				.contains(args[0]);
+
+		if (!returns)
+			System.out.println("ready");
 		Known.class.getDeclaredMethod(args[0]).invoke(null);
+		System.out.println("ready");
 	}
 }

@@ -1,12 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A native method of Known.java, built with no CFI and no frame pointers. */
+/* Native methods of Known.java, built with no CFI and no frame pointers. */
 #include "blind.h"
 
-void Java_Known_spinWithoutCfi(void)
+static inline __attribute__((always_inline)) void spin(void)
 {
 	volatile unsigned long counters[64];
 
 	for (unsigned long turn = 0; turn < 100000; turn++)
 		counters[turn % 64] = turn;
 	(void)counters;
+}
+
+/* Leaves its caller's frame pointer in the register. */
+void Java_Known_spinWithoutCfi(void)
+{
+	spin();
+}
+
+void Java_Known_spinWithoutFramePointer(void)
+{
+#ifdef __x86_64__
+	asm volatile("xor %%ebp, %%ebp" ::: "rbp");
+#endif
+	spin();
 }

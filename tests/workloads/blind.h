@@ -3,5 +3,6 @@
 #define KC_WORKLOADS_BLIND_H
 
 void Java_Known_spinWithoutCfi(void);
+void Java_Known_spinWithoutFramePointer(void);
 
 #endif
