@@ -29,9 +29,13 @@ class Watch:
         self.job = lab.start(lab.collector, "watch", "--pid", target.pid, "--json", *options)
         self.job.expect("watching")
 
+    @property
+    def stalls(self):
+        return stalls_of(self.job)
+
     def until(self, wanted):
         """The first stall for which a function is true."""
-        return self.job.until(lambda: next(filter(wanted, stalls_of(self.job)), None), "a stall")
+        return self.job.until(lambda: next(filter(wanted, self.stalls), None), "a stall")
 
     def finish(self):
         self.job.signal(signal.SIGINT)

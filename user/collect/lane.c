@@ -23,8 +23,9 @@ static void *run(void *argument)
 		pthread_mutex_lock(&lane->worker_lock);
 		pthread_mutex_unlock(&lane->turnstile);
 		work_off(&lane->worker, &batch->records);
-		lane->done_samples =
-			lane->merged_samples + lane->worker.profile->samples;
+		lane->done_samples = lane->merged_samples +
+				     lane->worker.profile->samples +
+				     lane->worker.sightings.count;
 		pthread_mutex_unlock(&lane->worker_lock);
 	}
 	pthread_mutex_lock(&lane->worker_lock);

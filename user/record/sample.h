@@ -25,7 +25,6 @@ struct kc_sample_view {
 	const struct kc_wait *wait;
 	const struct kc_wakeup *wakeup;
 	KC_VEC(struct kc_range) memory; /* the stack, then the side reads */
-	KC_VEC(struct kc_range) memory;	 /* the stack, then the side reads */
 };
 
 /* @record has passed kc_record_valid(). False if its sections are malformed. */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
+#include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/precision.h"
 #include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/walker.h"
@@ -34,11 +35,12 @@ struct hotspot {
 	struct kc_jvm_sites sites;
 	struct kc_jvm_freshness freshness;
 	struct kc_jvm_threads threads;
+	struct kc_jvm_locks locks;
 	struct kc_jvm_precision precision;
 
 	u64 walks, fallbacks;
 	u64 read_late, read_after_exit; /* stacks that lack names for that */
-	bool saw_compiled_top;
+	bool saw_compiled_top, saw_waits;
 };
 
 static struct hotspot *hotspot_of(struct kc_runtime *runtime)
@@ -65,6 +67,7 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 		jvm->sites.sink = env->frames;
 		jvm->sites.methods.loaders.objects = &jvm->threads.objects;
 		jvm->threads.host = env->host;
+		jvm->locks.threads = &jvm->threads;
 		return &jvm->runtime;
 	}
 	return NULL;
@@ -90,13 +93,6 @@ static bool read_layout(struct hotspot *jvm, struct kc_mapping *libjvm)
 	       jvm->sites.call_stub_return;
 }
 
-static unsigned int release_of(const struct kc_jvm *vm)
-{
-	/* The JVM of JDK 8 calls itself 25. */
-	return kc_jvm_has(vm, JVM_ONLY_HEAP) ? 8 :
-					       kc_jvm_static(vm, JVM_VERSION);
-}
-
 static void try_to_start(struct hotspot *jvm,
 			 const struct kc_sample_view *sample)
 {
@@ -116,7 +112,7 @@ static void try_to_start(struct hotspot *jvm,
 		return;
 	vm->isa = sample->regs->abi == KC_REGS_ARM64 ? &kc_isa_arm64 :
 						       &kc_isa_x86_64;
-	vm->habits = kc_jvm_habits_of(release_of(vm), vm->isa);
+	vm->habits = kc_jvm_habits_of(kc_jvm_release(vm), vm->isa);
 	if (!kc_process_symbol(process, libjvm, KC_JVM_STUB_LIST_SYMBOL,
 			       &jvm->sites.stubs.list))
 		jvm->sites.stubs.list = 0;
@@ -219,6 +215,16 @@ static const char *thread_name(struct kc_runtime *runtime,
 	return kc_jvm_thread_of(&jvm->threads, sample)->name;
 }
 
+static bool find_lock(struct kc_runtime *runtime,
+		      const struct kc_sample_view *sample,
+		      struct kc_runtime_lock *lock)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	jvm->saw_waits = true;
+	return jvm->started && kc_jvm_lock_of(&jvm->locks, sample, lock);
+}
+
 static void note(const struct hotspot *jvm, const char *text,
 		 const char *remedy)
 {
@@ -277,6 +283,9 @@ static void note_quality(const struct hotspot *jvm)
 		     "Java thread names may be cut short");
 	note_missing(jvm, KC_JVM_FOR_THREADS,
 		     "Java thread names are cut short");
+	if (jvm->saw_waits)
+		note_missing(jvm, KC_JVM_FOR_LOCKS,
+			     "Java locks have no address or class");
 	if (jvm->saw_compiled_top && jvm->precision.caveat)
 		note(jvm, jvm->precision.caveat, jvm->precision.remedy);
 	note_count(
@@ -306,6 +315,7 @@ static void detach(struct kc_runtime *runtime)
 	kc_jvm_precision_end(&jvm->precision, &jvm->env);
 	kc_jvm_sites_clear(&jvm->sites);
 	kc_vec_free(&jvm->sites.stubs.known);
+	kc_jvm_locks_free(&jvm->locks);
 	kc_jvm_threads_free(&jvm->threads);
 	free(jvm);
 }
@@ -314,5 +324,6 @@ const struct kc_runtime_ops kc_hotspot_runtime = {
 	.attach = attach,
 	.walk = walk_sample,
 	.thread_name = thread_name,
+	.lock = find_lock,
 	.detach = detach,
 };

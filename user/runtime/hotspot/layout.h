@@ -12,6 +12,7 @@ enum kc_jvm_need {
 	KC_JVM_FOR_STACKS,
 	KC_JVM_FOR_FLAGS,
 	KC_JVM_FOR_THREADS,
+	KC_JVM_FOR_LOCKS,
 	KC_JVM_OPTIONAL, /* its presence selects a layout, or adds a nicety */
 };
 
@@ -117,6 +118,15 @@ enum kc_jvm_need {
 	X(THREAD_STACK_TOP, THREADS, "JavaThread::_stack_base Thread::_stack_base") \
 	X(THREAD_STACK_LENGTH, THREADS, "JavaThread::_stack_size Thread::_stack_size") \
 	X(OS_THREAD_ID, THREADS, "OSThread::_thread_id") \
+	\
+	X(THREAD_MONITOR, LOCKS, "JavaThread::_current_pending_monitor " \
+	  "Thread::_current_pending_monitor") \
+	X(MONITOR_OBJECT, LOCKS, "ObjectMonitor::_object") \
+	X(MONITOR_OWNER, LOCKS, "ObjectMonitor::_owner") \
+	X(THREAD_OWNER_ID, OPTIONAL, "JavaThread::_monitor_owner_id") \
+	X(THREAD_LOCK_STACK, OPTIONAL, "JavaThread::_lock_stack") \
+	X(LOCK_STACK_TOP, OPTIONAL, "LockStack::_top") \
+	X(LOCK_STACK_BASE, OPTIONAL, "LockStack::_base[0]") \
 	\
 	X(OOP_BASE, THREADS, "CompressedOops::_base CompressedOops::_narrow_oop._base " \
 	  "Universe::_narrow_oop._base") \

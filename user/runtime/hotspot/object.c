@@ -50,26 +50,35 @@ static u64 widen(const struct kc_jvm *vm, u64 narrow, enum kc_jvm_field base,
 	       (narrow << (kc_jvm_static(vm, shift) & 31));
 }
 
+u64 kc_jvm_decode_root(const struct kc_jvm_objects *objects, u64 word)
+{
+	if (!objects->shifted_pointers)
+		return word;
+	if (objects->vm->isa == &kc_isa_arm64)
+		return word >> 16;
+	/* One of bits 12 to 15 is set, and the address begins just above it. */
+	return word >> (12 + __builtin_ffs(word >> 12 & 0xf));
+}
+
+u64 kc_jvm_decode_reference(const struct kc_jvm_objects *objects, u64 word)
+{
+	if (!objects->narrow_oops)
+		return kc_jvm_decode_root(objects, word);
+	return widen(objects->vm, (u32)word, JVM_OOP_BASE, JVM_OOP_SHIFT);
+}
+
 u64 kc_jvm_root(const struct kc_jvm_objects *objects, u64 address)
 {
-	u64 pointer = kc_jvm_pointer(objects->vm, address);
-
-	if (!objects->shifted_pointers)
-		return pointer;
-	if (objects->vm->isa == &kc_isa_arm64)
-		return pointer >> 16;
-	/* One of bits 12 to 15 is set, and the address begins just above it. */
-	return pointer >> (12 + __builtin_ffs(pointer >> 12 & 0xf));
+	return kc_jvm_decode_root(objects,
+				  kc_jvm_pointer(objects->vm, address));
 }
 
 u64 kc_jvm_reference(const struct kc_jvm_objects *objects, u64 address)
 {
-	const struct kc_jvm *vm = objects->vm;
+	size_t size = objects->narrow_oops ? sizeof(u32) : sizeof(u64);
 
-	if (!objects->narrow_oops)
-		return kc_jvm_root(objects, address);
-	return widen(vm, kc_jvm_number(vm, address, sizeof(u32)), JVM_OOP_BASE,
-		     JVM_OOP_SHIFT);
+	return kc_jvm_decode_reference(objects, kc_jvm_number(objects->vm,
+							      address, size));
 }
 
 u64 kc_jvm_class_of(const struct kc_jvm_objects *objects, u64 object)

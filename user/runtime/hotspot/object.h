@@ -27,6 +27,10 @@ u64 kc_jvm_reference(const struct kc_jvm_objects *objects, u64 address);
 /* The same for a slot outside the heap, which is never compressed. */
 u64 kc_jvm_root(const struct kc_jvm_objects *objects, u64 address);
 
+/* The same two, for a word that was read from there. */
+u64 kc_jvm_decode_reference(const struct kc_jvm_objects *objects, u64 word);
+u64 kc_jvm_decode_root(const struct kc_jvm_objects *objects, u64 word);
+
 u64 kc_jvm_class_of(const struct kc_jvm_objects *objects, u64 object);
 /* @class or its superclass with this name, as in "java/lang/Thread". */
 u64 kc_jvm_ancestor(const struct kc_jvm *vm, u64 class, const char *name);

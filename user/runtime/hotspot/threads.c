@@ -68,6 +68,12 @@ static void scan(struct kc_jvm_threads *threads, u64 now)
 	threads->next_scan = now + (threads->stacks.count + 1) * SCAN_PAUSE_NS;
 }
 
+void kc_jvm_threads_scan(struct kc_jvm_threads *threads, u64 now)
+{
+	if (now >= threads->next_scan)
+		scan(threads, now);
+}
+
 static u64 sp_of(const struct kc_jvm *vm, const struct kc_sample_view *sample)
 {
 	const struct kc_user_regs *regs = sample->regs;
@@ -126,14 +132,19 @@ static void read_name(struct kc_jvm_threads *threads,
 	struct kc_jvm_objects *objects = &threads->objects;
 	u64 object =
 		kc_jvm_get(objects->vm, thread->address, JVM_THREAD_OBJECT);
+	u64 slot = thread->address + kc_jvm_at(objects->vm, JVM_THREAD_OBJECT);
 	KC_BUFFER(name);
 
 	/* From 15 on, the field is a handle. */
 	if (!is_object_of(threads, object, thread->address)) {
-		object = kc_jvm_root(objects, object);
+		slot = object;
+		object = kc_jvm_root(objects, slot);
 		if (!is_object_of(threads, object, thread->address))
 			return;
 	}
+	thread->asked_for_locks &= object == thread->object;
+	thread->object = object;
+	thread->object_slot = slot;
 	if (!kc_jvm_string(objects,
 			   kc_jvm_reference(objects,
 					    object + threads->name_offset),
@@ -182,6 +193,8 @@ static void look(struct kc_jvm_threads *threads, struct kc_jvm_thread *thread,
 		}
 		thread->address = found;
 		thread->anchor = 0;
+		thread->object = 0;
+		thread->asked_for_locks = false;
 		if (found)
 			ask_for_anchor(threads, thread, sample->head->tid);
 	}
@@ -218,9 +231,8 @@ static void sweep(struct kc_jvm_threads *threads, u64 now)
 	kc_map_free(&old, NULL);
 }
 
-const struct kc_jvm_thread *
-kc_jvm_thread_of(struct kc_jvm_threads *threads,
-		 const struct kc_sample_view *sample)
+struct kc_jvm_thread *kc_jvm_thread_of(struct kc_jvm_threads *threads,
+				       const struct kc_sample_view *sample)
 {
 	u64 now = sample->head->header.time;
 	struct kc_jvm_thread *thread;

@@ -11,6 +11,9 @@ struct kc_jvm_thread {
 	u64 address; /* of its JavaThread; 0 for a GC thread, say */
 	u64 anchor;  /* of its frame anchor, once that is a side read */
 	char *name;  /* NULL until it is known */
+	u64 object,
+		object_slot;  /* its java.lang.Thread, and what refers to it */
+	bool asked_for_locks; /* see locks.h; since @object last moved */
 	u64 last_look, patience;
 };
 
@@ -29,9 +32,10 @@ struct kc_jvm_threads {
 };
 
 /* Never NULL, and good until the next call. @sample has registers. */
-const struct kc_jvm_thread *
-kc_jvm_thread_of(struct kc_jvm_threads *threads,
-		 const struct kc_sample_view *sample);
+struct kc_jvm_thread *kc_jvm_thread_of(struct kc_jvm_threads *threads,
+				       const struct kc_sample_view *sample);
+/* Brings @stacks up to date, unless that was done a moment ago. */
+void kc_jvm_threads_scan(struct kc_jvm_threads *threads, u64 now);
 void kc_jvm_threads_free(struct kc_jvm_threads *threads);
 
 #endif

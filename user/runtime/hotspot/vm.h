@@ -49,6 +49,13 @@ static inline u64 kc_jvm_static(const struct kc_jvm *vm,
 			     vm->layout.fields[field].width);
 }
 
+static inline unsigned int kc_jvm_release(const struct kc_jvm *vm)
+{
+	/* The JVM of JDK 8 calls itself 25. */
+	return kc_jvm_has(vm, JVM_ONLY_HEAP) ? 8 :
+					       kc_jvm_static(vm, JVM_VERSION);
+}
+
 /* Reads as much of @size bytes as fits. Fails as kc_process_read() does. */
 int kc_jvm_fetch(const struct kc_jvm *vm, u64 address, u64 size,
 		 struct kc_jvm_copy *copy);
