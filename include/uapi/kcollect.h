@@ -383,7 +383,8 @@ struct kc_user_memory {
  * looked at is sampled at its end too, with its exact lengths.
  */
 
-/* Since the start. With waits, each sample of a target has it until its exit.
+/*
+ * Since the start. With waits, each sample of a target has it until its exit.
  */
 struct kc_times {
 	struct kc_section header;
@@ -418,7 +419,8 @@ struct kc_wait {
 	__u64 ready_weight;
 	__u64 throttled; /* how much of the ready part its cgroup enforced */
 	struct kc_syscall syscall;
-	/* Stands for the last kernel lock that it contended for; 0 if unknown.
+	/*
+	 * Stands for the last kernel lock that it contended for; 0 if unknown.
 	 */
 	__u64 kernel_lock;
 	__u64 wakeup;	 /* the id of the waker's sample, or 0 */

@@ -24,7 +24,8 @@ bool kc_snapshot_take(struct kc_snapshot *snapshot, struct task_struct *task);
 /* Whether the task has not run since. Safe in any context. */
 bool kc_snapshot_holds(const struct kc_snapshot *snapshot);
 
-/* The system call that @task is in. Safe in any context that keeps its stack.
+/*
+ * The system call that @task is in. Safe in any context that keeps its stack.
  */
 void kc_read_syscall(struct task_struct *task, struct kc_syscall *syscall);
 

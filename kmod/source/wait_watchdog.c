@@ -165,8 +165,7 @@ static bool kc_scan(struct kc_waits *waits, bool last)
 
 	waits->next_entry = 0;
 	for_each_set_bit_from(index, threads->restless,
-			      READ_ONCE(threads->touched))
-	{
+			      READ_ONCE(threads->touched)) {
 		thread = &threads->pool[index];
 		/* Pairs with the release in kc_thread_sync_clock(). */
 		if (!smp_load_acquire(&thread->waits))

@@ -361,7 +361,8 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 	struct task_struct *task = NULL;
 
 	raw_spin_lock_irq(&kc_table_lock);
-	/* While the entry lives, the task has yet to pass its exit tracepoint.
+	/*
+	 * While the entry lives, the task has yet to pass its exit tracepoint.
 	 */
 	if (kc_thread_is_live(thread)) {
 		task = get_task_struct(thread->task);
