@@ -15,7 +15,7 @@ X86_64 = pytest.mark.arch("x86_64")
 
 
 @pytest.mark.parametrize("release, rounds", [
-    (17, 1),
+    pytest.param(17, 1, marks=pytest.mark.thorough("aarch64")),
     pytest.param(17, 10, marks=pytest.mark.thorough),
     pytest.param(8, 1, marks=[pytest.mark.thorough, X86_64]),
     pytest.param(25, 1, marks=[pytest.mark.thorough, X86_64]),

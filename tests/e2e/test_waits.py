@@ -33,6 +33,7 @@ def test_states_add_up_to_a_threads_life(counting_guest):
     assert blocked.share("mix", "write_block", "kernel_clone_[k]") > 95, blocked
 
 
+@pytest.mark.thorough("aarch64")
 def test_wall_time_is_the_window_whenever_a_wait_began(guest):
     """One thread sleeps from before the run until after it, and the other never does."""
     sleeper, worker = guest.start_workload("stalls"), guest.start_workload("split")
@@ -46,6 +47,7 @@ def test_wall_time_is_the_window_whenever_a_wait_began(guest):
     assert recording.profile("--thread", sleeper.pid).share("main", "ksys_read_[k]") > 99
 
 
+@pytest.mark.thorough("aarch64")
 def test_short_waits_are_sampled_without_bias(counting_guest):
     recording = Recording.make(counting_guest, "-e", "offcpu@4ms", "--",
                                local(counting_guest, "stalls"), "naps")
@@ -67,6 +69,7 @@ def test_waits_carry_their_wakers(counting_guest):
     ) == pytest.approx(41 * 30, rel=0.05)
 
 
+@pytest.mark.thorough("aarch64")
 @pytest.mark.parametrize("kind, hold", [("spinlock", 60), ("mutex", 3)])
 def test_lock_time_is_what_the_waiter_measured(counting_guest, kind, hold):
     recording = Recording.make(counting_guest, "-e", "lock", "--", local(counting_guest, "locks"),

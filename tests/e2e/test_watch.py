@@ -10,6 +10,7 @@ from harness.lab import load_lock_holder
 from harness.waits import Watch, ended, has, local, logged_waits, measured, stalls_of
 
 thorough = pytest.mark.thorough
+x86_64_first = thorough("aarch64")
 
 
 def watch_command(lab, name, *args, options=("--json",)):
@@ -33,9 +34,9 @@ def test_thread_stuck_in_the_kernel(counting_guest):
 
 @pytest.mark.parametrize("kind, hold, call, lock_class, rounds", [
     ("spinlock", 991, "sleep", "futex", 20),
-    ("mutex", 140, "burn", "pthread_mutex_t", 3),
-    ("rwlock", 140, "sleep", "pthread_rwlock_t", 20),
-    ("pi", 140, "sleep", "pthread_mutex_t", 20),
+    pytest.param("mutex", 140, "burn", "pthread_mutex_t", 3, marks=x86_64_first),
+    pytest.param("rwlock", 140, "sleep", "pthread_rwlock_t", 20, marks=x86_64_first),
+    pytest.param("pi", 140, "sleep", "pthread_mutex_t", 20, marks=x86_64_first),
     pytest.param("spinlock", 140, "burn", "futex", 20, marks=thorough),
 ])
 def test_wait_for_a_lock_names_the_holder_and_its_slow_call(counting_guest, kind, hold, call,
@@ -73,6 +74,7 @@ def test_log_is_readable_and_folds_repeats(counting_guest):
     assert folded > 0 and folded + log.count(") waited ") == 6, log
 
 
+@x86_64_first
 def test_starved_and_spinning_threads_but_no_busy_one(counting_guest):
     job = watch_command(counting_guest, "stalls", "starved", "spinning")
     (starved, _, starved_ms), (spinner, _, spinning_ms) = measured(job.stderr)
@@ -85,6 +87,7 @@ def test_starved_and_spinning_threads_but_no_busy_one(counting_guest):
     assert has(last["user"], "yield_until") and last["ms"] == pytest.approx(spinning_ms, rel=0.1)
 
 
+@x86_64_first
 def test_deadlock_is_reported_while_it_lasts(guest):
     target = guest.start_workload("stalls")
     watch = Watch(guest, target)
@@ -112,6 +115,7 @@ def test_stall_is_reported_while_mmap_lock_is_held(guest):
     early.finish()
 
 
+@x86_64_first
 def test_idle_server_raises_no_alarm_unless_asked(counting_guest):
     def watch_redis(*options):
         return stalls_of(counting_guest.kcollect(

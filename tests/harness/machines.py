@@ -49,7 +49,9 @@ def place(item):
 
 def applies(item, name):
     arch = KERNELS[name].arch if name in KERNELS else host_arch()
-    return (all(arch.name in mark.args for mark in item.iter_markers("arch")) and
+    dear = any(not mark.args or arch.name in mark.args for mark in item.iter_markers("thorough"))
+    return ((item.config.option.thorough or not dear) and
+            all(arch.name in mark.args for mark in item.iter_markers("arch")) and
             all(name in mark.args for mark in item.iter_markers("only")))
 
 
@@ -58,8 +60,6 @@ def pytest_collection_modifyitems(config, items):
     names = chosen(config)
     if config.option.torture is None:
         items[:] = [item for item in items if not item.get_closest_marker("torture")]
-    if not config.option.thorough:
-        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     items[:] = sorted(
         (item for item in items if place(item) in names and applies(item, place(item))),
         key=lambda item: (names.index(place(item)), "counting_guest" in item.fixturenames,
