@@ -184,7 +184,9 @@ static bool add_scopes(struct draft *draft, const struct kc_blob *blob,
 				scope.method, scope.bci))
 			return false;
 	} while (scope.caller);
-	return scope.method == blob->header.method;
+	/* The code of an unloaded class loses its Method before it is freed. */
+	return blob->header.method ? scope.method == blob->header.method :
+				     draft->site.is_doubtful;
 }
 
 static void trace(struct draft *draft, const struct kc_blob *blob, u64 pc)
@@ -337,7 +339,7 @@ struct kc_blob *kc_jvm_sites_blob(struct kc_jvm_sites *sites, u64 pc)
 	u32 newest = sites->code.last_serial;
 	struct kc_blob *blob = kc_jvm_blob_at(&sites->code, sites->vm, pc);
 
-	if (blob && blob->serial > newest && blob->header.method) {
+	if (blob && blob->serial > newest && blob->header.compile_id) {
 		kc_jvm_epoch_poll(unloads, sites->vm->process);
 		kc_jvm_epoch_poll(&sites->flushes, sites->vm->process);
 		blob->since = max(kc_jvm_epoch_calm_since(unloads),
