@@ -12,9 +12,10 @@ from demo.subjects import activemq
 from deps.jdk import VERSIONS
 from harness import jvms
 from harness.cases import cases
-from harness.jvms import UNKNOWN_METHOD, java_frames, java_only
+from harness.jvms import java_frames, java_only
 
 NATIVE_ROOT = re.compile(r"_*clone3?|_start|thread_start|libc\.so\.6\+0x\w+")
+UNKNOWN = re.compile(r"\[unknown (method|frames)]")
 MIXED_BASE = ("Mixed.main", *["Mixed.descend"] * 25, "Mixed.work")
 # The only callers that these methods of Mixed.java have.
 MIXED_CALLERS = {"Mixed.fail": "Mixed.exceptions",
@@ -39,7 +40,9 @@ def exact_frames(stack):
 
 def assert_mixed_is_right(profile):
     broken = profile.incomplete.stacks
-    named = profile.where(lambda stack: stack not in broken and UNKNOWN_METHOD not in stack)
+    marked = profile.through(UNKNOWN)
+    assert marked.total < 0.2 * profile.total, marked
+    named = profile.where(lambda stack: stack not in broken and stack not in marked.stacks)
     main = named.through("jni_CallStaticVoidMethod")
     assert main.total > 0.1 * profile.total, profile
     for stack in map(exact_frames, main.stacks):
@@ -68,7 +71,7 @@ def test_activemq_is_complete(host):
 
 
 @cases("release, flags", [
-    (8, "-XX:+UseG1GC -XX:+PreserveFramePointer"),
+    (8, "-XX:+PreserveFramePointer"),
     (11, "-XX:+UseParallelGC -XX:-UseCompressedOops"),
     (17, "-XX:+UseShenandoahGC"),
     (21, "-XX:+UseSerialGC -XX:-UseCompressedClassPointers"),
@@ -78,11 +81,15 @@ def test_activemq_is_complete(host):
 ], [
     *((release, "") for release in VERSIONS),
     (8, "-Xint"),
+    (8, "-XX:+UseG1GC -XX:+PreserveFramePointer"),
     (17, "-XX:TieredStopAtLevel=1"),
     (17, "-XX:+UseZGC -XX:+PreserveFramePointer"),
 ])
 def test_awkward_code_has_the_right_callers(host, release, flags):
     target = jvms.start(host, release, "-Xmx128m", *flags.split(), "Mixed")
+    if release == 8 and "G1" in flags:
+        # Its workers' stacks have an untouched page, which ends perf's copies until it is read.
+        jvms.record(host, target, 2000)
     profile = jvms.record(host, target, 4000)
     assert_complete(profile)
     assert_mixed_is_right(profile)
@@ -224,7 +231,7 @@ def test_names_stay_right_while_classes_and_code_are_unloaded(host, release, fla
              if frame.endswith("applyAsLong") and stack[0] == "Churn.main"}
     assert pairs == {("Churn.viaA", "Churn$TwinA.applyAsLong"),
                      ("Churn.viaB", "Churn$TwinB.applyAsLong")}, profile
-    marked = profile.through(re.compile(r"\[unknown (method|frames)]"))
+    marked = profile.through(UNKNOWN)
     counted = re.search(r"(\d+) of \d+ stacks [^;]* may have freed classes", profile.stderr)
     assert counted and 10 <= int(counted[1]) <= marked.total, profile
 

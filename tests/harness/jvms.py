@@ -12,7 +12,6 @@ from harness.lab import java_classes
 from vm.arch import AARCH64
 
 SOURCES = CHECKOUT / "tests/workloads"
-UNKNOWN_METHOD = "[unknown method]"
 JAVA_FRAME = re.compile(r"(.*)_\[[01ij]\]")
 # How javac is run for the figures on complete stacks.
 JAVAC_MODES = {"cold": (), "-Xint": ("-Xint",),

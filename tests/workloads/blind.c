@@ -2,11 +2,11 @@
 /* Native methods of Known.java, built with no CFI and no frame pointers. */
 #include "blind.h"
 
-static inline __attribute__((always_inline)) void spin(void)
+static inline __attribute__((always_inline)) void spin(unsigned long turns)
 {
 	volatile unsigned long counters[64];
 
-	for (unsigned long turn = 0; turn < 100000; turn++)
+	for (unsigned long turn = 0; turn < turns; turn++)
 		counters[turn % 64] = turn;
 	(void)counters;
 }
@@ -14,7 +14,7 @@ static inline __attribute__((always_inline)) void spin(void)
 /* Leaves its caller's frame pointer in the register. */
 void Java_Known_spinWithoutCfi(void)
 {
-	spin();
+	spin(100000);
 }
 
 void Java_Known_spinWithoutFramePointer(void)
@@ -22,5 +22,5 @@ void Java_Known_spinWithoutFramePointer(void)
 #ifdef __x86_64__
 	asm volatile("xor %%ebp, %%ebp" ::: "rbp");
 #endif
-	spin();
+	spin(100001); /* so that the compiler cannot merge the two */
 }
