@@ -162,11 +162,12 @@ def record_blind(lab, *flags):
     target = jvms.start(lab, 17, f"-Djava.library.path={folder}", *flags, "Known", "blind")
     recording = jvms.Recording(lab, target).more(200)
     target.send("go\n")
-    profile = recording.more(1500).finish()
+    target.expect("^has spun$")  # The collector's count may be of samples from before.
+    profile = recording.more(1000).finish()
     assert lab.arch.name != "x86_64" or "fallback" in profile.stderr
     for method in ("spinWithoutCfi", "spinWithoutFramePointer"):
         blind = profile.through(f"Java_Known_{method}")
-        assert blind.total > 0.1 * profile.total, profile
+        assert blind.total > 50, profile
         yield blind, blind.through(re.compile(r"java\.lang\.Thread\.run_.*"),
                                    re.compile(r"Known\.callBlind_.*"),
                                    re.compile(rf"Known\.{method}_.*"))

@@ -82,9 +82,11 @@ public final class Known {
 
 	private static void callBlind() {
 		awaitInput();
-		for (;;) {
+		for (long round = 1;; round++) {
 			spinWithoutCfi();
 			spinWithoutFramePointer();
+			if (round == 2000)
+				System.out.println("has spun");
 		}
 	}
 
