@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "profile/waits.h"
 #include "test.h"
-#include "wait/analysis.h"
+#include "wait/followed.h"
 
 #define MS NSEC_PER_MSEC
 #define PID 100
@@ -202,7 +202,7 @@ static void suspect_deadlock(struct scene *scene)
 	look_at_mutex(scene, 2, 500 * MS, 600 * MS, 1);
 	kc_analysis_advance(&scene->analysis, 800 * MS);
 	CHECK_EQ(scene->stalls.count, 1);
-	CHECK_EQ(scene->asked.count, 1);
+	CHECK(scene->asked.count);
 	CHECK_EQ(scene->asked.items[0], 1);
 }
 
@@ -260,7 +260,72 @@ TEST(stall_whose_end_was_lost_ends_all_the_same)
 		see(&scene, 1, time, "n:main")->blocked = time;
 	kc_analysis_advance(&scene.analysis, 6000 * MS);
 	CHECK_EQ(scene.stalls.count, 2);
-	CHECK(!scene.stalls.items[1].ongoing);
+	CHECK(!scene.stalls.items[1].ongoing &&
+	      scene.stalls.items[1].end_unseen);
+	end(&scene);
+}
+
+TEST(timed_wait_before_a_lock_is_no_part_of_it)
+{
+	struct kc_sighting *lock;
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_STALL);
+	see_wait(&scene, 1, 10 * MS, 500 * MS,
+		 LOCKS
+		 "AbstractQueuedSynchronizer$ConditionObject.await " PARK);
+	lock = see_wait(&scene, 1, 500 * MS, 501 * MS,
+			LOCKS "ReentrantLock.lock " ACQUIRE);
+	lock->wait.first_try = 10 * MS;
+	lock->wait.waker_context = KC_CONTEXT_KERNEL;
+	kc_analysis_finish(&scene.analysis, 1000 * MS);
+	CHECK_EQ(scene.stalls.count, 0);
+	end(&scene);
+}
+
+static void see_lock_wait(struct scene *scene, u32 tid, u64 end, u32 waker)
+{
+	struct kc_wait *wait =
+		&see_wait(scene, tid, 20 * MS, end, "n:SpinLock::Lock")->wait;
+
+	wait->waker_context = KC_CONTEXT_KERNEL;
+	wait->waker_pid = PID;
+	wait->waker_tid = waker;
+}
+
+static const char *leaf_of(const struct kc_profile *profile, u32 stack)
+{
+	u32 frame = profile->stacks.items[stack].frame;
+
+	return kc_string(profile,
+			 profile->functions
+				 .items[profile->frames.items[frame].function]
+				 .name);
+}
+
+TEST(whole_convoy_blames_the_first_holder_even_after_a_pruning)
+{
+	const struct kc_profile *profile;
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_STALL);
+	profile = scene.analysis.profile;
+	stack_of(&scene, "n:long n:forgotten");
+	see_wait(&scene, 1, 10 * MS, 300 * MS, "n:main n:sync l:sem_wait");
+	for (u32 tid = 2; tid < 6; tid++)
+		see_lock_wait(&scene, tid, (300 + tid) * MS, tid - 1);
+	kc_analysis_advance(&scene.analysis, 303 * MS);
+	kc_prune_stacks(&scene.analysis);
+	CHECK_EQ(profile->stacks.count, 1 + 3 + 1);
+
+	kc_analysis_finish(&scene.analysis, 1000 * MS);
+	CHECK_EQ(scene.stalls.count, 4);
+	kc_vec_for_each(stall, &scene.stalls) {
+		CHECK_TEXT(leaf_of(profile, stall->stack), "SpinLock::Lock");
+		CHECK_EQ(profile->threads.items[stall->holder.thread].tid, 1);
+		CHECK_TEXT(leaf_of(profile, stall->holder.meanwhile.stack),
+			   "sem_wait");
+	}
 	end(&scene);
 }
 

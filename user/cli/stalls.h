@@ -19,7 +19,9 @@ struct kc_stall_log {
 	u64 second, in_second; /* of the stalls that began then */
 	struct kc_sieve sieve;
 	struct kc_map folds; /* of the text, by what makes stalls alike */
-	u64 folded_at;
+	u64 folded_at, folds_since;
+	size_t folds_made;
+	u32 stack_epoch; /* of the folds */
 };
 
 void kc_stall_log_add(struct kc_stall_log *log,

@@ -125,6 +125,8 @@ void kc_stall_as_json(struct kc_stall_log *log,
 	add_thread(out, profile, stall->thread);
 	kc_json_real(out, "ms", (double)stall->length / NSEC_PER_MSEC);
 	kc_json_bool(out, "ongoing", stall->ongoing);
+	if (stall->end_unseen)
+		kc_json_bool(out, "at_least", true);
 	kc_json_text(out, "state", stall->state);
 	add_stack(log, profile, stall->stack);
 	if (stall->purpose.kind == KC_WAITS_FOR_LOCK)

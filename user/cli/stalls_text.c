@@ -7,6 +7,8 @@
 #include "cli/stalls.h"
 #include "profile/waits.h"
 
+#define FOLD_LIFE_NS (3600 * NSEC_PER_SEC)
+
 /* Stalls that are alike, and those of them that have not been told yet. */
 struct fold {
 	size_t number;
@@ -105,6 +107,8 @@ static void add_whole(struct kc_stall_log *log,
 	kc_buffer_printf(out, " #%zu ", number);
 	add_thread(out, profile, stall->thread);
 	add_what(out, profile, stall);
+	if (stall->end_unseen)
+		kc_buffer_add_text(out, ", or longer: its end was lost");
 	kc_buffer_add_byte(out, '\n');
 	if (stall->cycle_length)
 		add_cycle(out, profile, stall);
@@ -121,16 +125,32 @@ static u64 likeness(const struct kc_stall *stall)
 	return kc_hash_bytes(parts, sizeof(parts));
 }
 
+/* What a repeat points to must still be in the log, and its stacks known. */
+static void forget_old_folds(struct kc_stall_log *log,
+			     const struct kc_profile *profile, u64 now)
+{
+	if (log->stack_epoch == profile->stack_epoch &&
+	    now < log->folds_since + FOLD_LIFE_NS)
+		return;
+	kc_stall_log_unfold(log);
+	kc_map_free(&log->folds, free);
+	log->stack_epoch = profile->stack_epoch;
+	log->folds_since = now;
+}
+
 void kc_stall_as_text(struct kc_stall_log *log,
 		      const struct kc_profile *profile,
 		      const struct kc_stall *stall)
 {
-	struct fold *fold = kc_map_get(&log->folds, likeness(stall));
+	struct fold *fold;
 	KC_BUFFER(thread);
+
+	forget_old_folds(log, profile, stall->start + stall->length);
+	fold = kc_map_get(&log->folds, likeness(stall));
 
 	if (!fold) {
 		fold = kc_new(struct fold);
-		*fold = (struct fold){ .number = log->folds.count + 1,
+		*fold = (struct fold){ .number = ++log->folds_made,
 				       .ongoing = stall->ongoing };
 		kc_map_put(&log->folds, likeness(stall), fold);
 	} else if (!stall->cycle_length) {

@@ -12,6 +12,7 @@
 #define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
 #define GATHER_MS 50
+#define BEHIND_NS (10 * NSEC_PER_SEC)
 #define UNFOLD_NS (5 * NSEC_PER_SEC)
 
 struct watch {
@@ -19,6 +20,7 @@ struct watch {
 	struct kc_watcher watcher;
 	struct kc_stall_log log;
 	struct kc_run run;
+	bool behind;
 };
 
 static enum kc_exit set_stall(void *data, const char *value)
@@ -93,6 +95,19 @@ static enum kc_exit flush(struct kc_stall_log *log, bool last)
 	return status;
 }
 
+/* Silence must not be taken for health. */
+static void check_pace(struct watch *watch)
+{
+	u64 reached =
+		kc_collector_progress(watch->run.collector).gathered_until;
+	bool behind = kc_now() >
+		      max(reached, watch->run.started_at) + BEHIND_NS;
+
+	if (behind && !watch->behind)
+		kc_say("reports are over 10 s late; check for a stalled disk under the target's binaries, or give more --workers");
+	watch->behind = behind;
+}
+
 static void sum_up(const struct watch *watch)
 {
 	const struct kc_profile *profile = watch->run.profile;
@@ -126,6 +141,7 @@ static enum kc_exit run_watch(struct watch *watch)
 	while (!status && kc_run_goes_on(&watch->run, GATHER_MS)) {
 		kc_collector_gather(watch->run.collector);
 		status = flush(&watch->log, false);
+		check_pace(watch);
 	}
 	kc_run_finish(&watch->run);
 	status = status ?: flush(&watch->log, true);

@@ -262,6 +262,7 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 		.timeline_limit = needs_time ? KC_TIMELINE_LIMIT :
 					       options->result->timeline_limit,
 		.jvm_precise = options->jvm_precise,
+		.watching = options->watcher,
 	};
 	if (kc_setup_wait_period(collector->config.setup))
 		insert_analysis(collector);
@@ -364,17 +365,20 @@ int kc_collector_ended_fd(const struct kc_collector *collector)
 
 struct kc_progress kc_collector_progress(const struct kc_collector *collector)
 {
-	struct kc_progress progress = { .lost = collector->lost };
+	struct kc_progress progress = { .lost = collector->lost,
+					.gathered_until = UINT64_MAX };
 
-	for (unsigned int i = 0; i < collector->lane_count; i++)
+	for (unsigned int i = 0; i < collector->lane_count; i++) {
 		progress.samples += collector->lanes[i].done_samples;
+		progress.gathered_until = min(progress.gathered_until,
+					      collector->lanes[i].merged_until);
+	}
 	return progress;
 }
 
 static void gather(struct kc_collector *collector, bool last)
 {
 	struct kc_analysis *analysis = &collector->analysis;
-	u64 horizon = UINT64_MAX;
 	struct kc_meta *meta = &collector->options.result->meta;
 	struct kc_kernel_names *names = &collector->kernel_names;
 
@@ -382,10 +386,8 @@ static void gather(struct kc_collector *collector, bool last)
 	names->fresh = false;
 	if (collector->met_kernel && !names->readings)
 		kc_kernel_names_read(names);
-	for (unsigned int i = 0; i < collector->lane_count; i++) {
+	for (unsigned int i = 0; i < collector->lane_count; i++)
 		kc_lane_merge(&collector->lanes[i], &analysis->queue);
-		horizon = min(horizon, collector->lanes[i].merged_until);
-	}
 	meta->duration = max((u64)collector->latest, meta->start_clock) -
 			 meta->start_clock;
 	if (!analysis->profile)
@@ -393,7 +395,9 @@ static void gather(struct kc_collector *collector, bool last)
 	if (last)
 		kc_analysis_finish(analysis, collector->latest);
 	else
-		kc_analysis_advance(analysis, horizon);
+		kc_analysis_advance(
+			analysis,
+			kc_collector_progress(collector).gathered_until);
 	kc_merge_run(&collector->analysed);
 }
 

@@ -128,6 +128,9 @@ static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
 	const struct kc_sample_view *view = &worker->view;
 	const char *marker = root_marker(view, end);
 
+	if (thread->stack_epoch != worker->profile->stack_epoch)
+		thread->last_stack.count = 0;
+	thread->stack_epoch = worker->profile->stack_epoch;
 	if (marker)
 		add_frame(&builder, kc_intern_marker(worker->profile, marker));
 	if (view->regs)

@@ -2,6 +2,9 @@
 /* A sample of a run with waits becomes a sighting, for user/wait. */
 #include "collect/worker.h"
 
+/* They pile up only while nobody gathers, as when the output is blocked. */
+#define MOST_SIGHTINGS BIT(20)
+
 static void read_futex(struct kc_sighting *sighting,
 		       const struct kc_sample_view *view)
 {
@@ -66,7 +69,16 @@ void kc_worker_sight(struct kc_worker *worker, struct kc_target *target,
 {
 	const struct kc_sample_view *view = &worker->view;
 	const struct kc_sample *head = view->head;
-	struct kc_sighting *sighting = kc_vec_add(&worker->sightings);
+	struct kc_sighting *sighting;
+
+	if (worker->sightings.count >= MOST_SIGHTINGS) {
+		worker->profile->events.items[0].lost++;
+		kc_profile_note(
+			worker->profile, "keep reading the output, or lower -F",
+			"over a million samples of waits piled up, and later ones were lost");
+		return;
+	}
+	sighting = kc_vec_add(&worker->sightings);
 
 	*sighting = (struct kc_sighting){
 		.time = head->header.time,
@@ -127,5 +139,8 @@ size_t kc_worker_hand_over(struct kc_worker *worker, struct kc_sightings *to)
 		*kc_vec_add(to) = *sighting;
 	}
 	worker->sightings.count = 0;
+	if (worker->config->watching &&
+	    worker->profile->stacks.count > KC_WATCHED_STACKS)
+		free(kc_profile_take_stacks(worker->profile));
 	return samples;
 }

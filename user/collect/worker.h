@@ -21,6 +21,7 @@ struct kc_worker_config {
 	const struct kc_filter *filter; /* or NULL */
 	size_t timeline_limit;
 	bool jvm_precise;
+	bool watching; /* it keeps no samples, and so need not keep stacks */
 };
 
 struct kc_worker {

@@ -76,7 +76,9 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		int err = reader->ops->read(reader, access->pid, address,
 					    buffer, size);
 
-		if (!err || err == -EBUSY)
+		/* An absent page might have to come from the very disk that is
+		 * stuck. */
+		if (err != -ESRCH)
 			return err;
 	}
 	return transfer_result(pread(access->memory, buffer, size, address),

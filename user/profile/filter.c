@@ -173,6 +173,9 @@ bool kc_sieve_keeps(struct kc_sieve *sieve, const struct kc_origin *origin)
 {
 	u64 wanted = 0, matched = 0;
 
+	if (sieve->stack_epoch != sieve->profile->stack_epoch)
+		sieve->stack_matches.size = 0;
+	sieve->stack_epoch = sieve->profile->stack_epoch;
 	kc_vec_for_each(rule, &sieve->filter->rules) {
 		wanted |= BIT(rule->kind);
 		if (match(sieve, rule, origin))

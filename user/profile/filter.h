@@ -50,6 +50,7 @@ struct kc_sieve {
 	const struct kc_filter *filter;
 	const struct kc_profile *profile;
 	struct kc_buffer frame_matches, stack_matches;
+	u32 stack_epoch;
 };
 
 bool kc_sieve_keeps(struct kc_sieve *sieve, const struct kc_origin *origin);

@@ -236,6 +236,9 @@ void kc_merge_run(struct kc_merge *merge)
 
 	merge->sieve.filter = merge->filter;
 	merge->sieve.profile = merge->to;
+	if (merge->stack_epochs != from->stack_epoch + merge->to->stack_epoch)
+		merge->stacks.count = 0;
+	merge->stack_epochs = from->stack_epoch + merge->to->stack_epoch;
 	cover(&merge->threads, from->threads.count);
 	cover(&merge->frames, from->frames.count);
 	cover(&merge->stacks, from->stacks.count);

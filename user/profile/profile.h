@@ -172,6 +172,7 @@ struct kc_profile {
 	KC_TABLE(struct kc_note) notes;
 	KC_TABLE(struct kc_profile_event) events;
 	struct kc_meta meta;
+	u32 stack_epoch; /* counts the calls of kc_profile_take_stacks() */
 
 	/* Every sample counts here. */
 	KC_TABLE(struct kc_total) totals;
@@ -254,6 +255,12 @@ void kc_profile_add_moment(struct kc_profile *profile,
 struct kc_total *kc_untimed_totals(const struct kc_profile *profile);
 /* Forgets samples and losses, and keeps all that is interned. */
 void kc_profile_clear_samples(struct kc_profile *profile);
+
+/*
+ * Empties the table of stacks, and gives its rows for the caller to free. No
+ * sample or attribute may refer to one. Merges and sieves notice by themselves.
+ */
+struct kc_stack *kc_profile_take_stacks(struct kc_profile *profile);
 
 /* The attribute of @set that has this key and type, or NULL. */
 const struct kc_attribute *kc_find_attribute(const struct kc_profile *profile,

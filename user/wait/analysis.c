@@ -13,10 +13,6 @@
 /* A woken thread that is starved for longer loses its waker's stack. */
 #define WAKEUP_LIFE_NS (10 * NSEC_PER_SEC)
 
-struct wakeup {
-	u32 stack;
-};
-
 void kc_analysis_init(struct kc_analysis *analysis)
 {
 	const struct kc_setup_record *setup = analysis->setup;
@@ -56,6 +52,12 @@ const char *kc_ready_state(const struct kc_wait *wait)
 		       KC_STATE_RUNNABLE;
 }
 
+/* A JVM's thread parks on one futex, for a lock or for a timed wait alike. */
+u64 kc_first_try(const struct kc_followed *followed, const struct kc_wait *wait)
+{
+	return max(wait->first_try, min(followed->other_wait_end, wait->start));
+}
+
 u32 kc_waker_thread(struct kc_analysis *analysis, const struct kc_wait *wait)
 {
 	const struct kc_followed *waker =
@@ -74,7 +76,7 @@ u32 kc_waker_thread(struct kc_analysis *analysis, const struct kc_wait *wait)
 u32 kc_waker_stack(const struct kc_analysis *analysis,
 		   const struct kc_wait *wait)
 {
-	const struct wakeup *wakeup =
+	const struct kc_waker_place *wakeup =
 		kc_map_get(&analysis->wakeups[0], wait->wakeup) ?:
 			kc_map_get(&analysis->wakeups[1], wait->wakeup);
 
@@ -84,7 +86,7 @@ u32 kc_waker_stack(const struct kc_analysis *analysis,
 static void remember_wakeup(struct kc_analysis *analysis,
 			    const struct kc_sighting *sighting)
 {
-	struct wakeup wakeup = { sighting->stack };
+	struct kc_waker_place wakeup = { sighting->stack };
 
 	if (sighting->time > analysis->wakeups_turned_at + WAKEUP_LIFE_NS) {
 		kc_map_free(&analysis->wakeups[1], free);
@@ -310,6 +312,10 @@ void kc_analysis_advance(struct kc_analysis *analysis, u64 horizon)
 
 	work_off(analysis, horizon, hold);
 	pass_time(analysis, horizon - min(horizon, hold));
+	if (analysis->watcher &&
+	    analysis->profile->stacks.count >
+		    analysis->stacks_kept + KC_WATCHED_STACKS)
+		kc_prune_stacks(analysis);
 }
 
 void kc_analysis_finish(struct kc_analysis *analysis, u64 end)

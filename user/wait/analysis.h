@@ -37,7 +37,8 @@ struct kc_analysis {
 	struct kc_map threads;	  /* by tid */
 	struct kc_map wakeups[2]; /* by id: the recent, and those before */
 	u64 wakeups_turned_at;
-	u64 unclear; /* time spent on futexes of unknown purpose */
+	size_t stacks_kept; /* by the last pruning */
+	u64 unclear;	    /* time spent on futexes of unknown purpose */
 };
 
 void kc_analysis_init(struct kc_analysis *analysis);

@@ -77,6 +77,7 @@ static void close_at(struct kc_analysis *analysis, struct kc_followed *followed,
 	u64 weight = stall.length >= analysis->period ? stall.length :
 							episode->weight;
 
+	stall.end_unseen = kc_wait_is_ongoing(&episode->last.wait);
 	if (episode->to_announce)
 		announce(analysis, followed, true);
 	if (stall.purpose.kind == KC_WAITS_FOR_LOCK &&
@@ -88,6 +89,8 @@ static void close_at(struct kc_analysis *analysis, struct kc_followed *followed,
 		analysis->watcher->report(analysis->watcher, analysis->profile,
 					  &stall);
 	episode->open = false;
+	followed->episode_end = end;
+	followed->episode_holder = stall.holder;
 }
 
 static void close_episode(struct kc_analysis *analysis,
@@ -107,8 +110,10 @@ static void take_blocked(struct kc_analysis *analysis,
 	bool retries = purpose.kind == KC_WAITS_FOR_LOCK && purpose.on_futex;
 	struct kc_episode *episode = &followed->episode;
 	const struct kc_wait *wait = &sighting->wait;
-	u64 start = retries ? wait->first_try : wait->start;
+	u64 start = retries ? kc_first_try(followed, wait) : wait->start;
 
+	if (!retries && !kc_wait_is_ongoing(wait))
+		followed->other_wait_end = wait->end;
 	if (episode->start != start)
 		close_episode(analysis, followed);
 	if (!episode->open)
@@ -123,7 +128,10 @@ static void take_blocked(struct kc_analysis *analysis,
 	episode->weight += sighting->weight;
 
 	if (kc_wait_is_ongoing(wait)) {
-		episode->holder_tid = purpose.holder_tid ?: episode->holder_tid;
+		if (purpose.holder_tid) {
+			episode->holder_tid = purpose.holder_tid;
+			episode->holder_read_at = sighting->time;
+		}
 		if (wait->woken == wait->end)
 			announce(analysis, followed, false);
 	} else if (!retries || kc_wait_has_waker_thread(wait)) {

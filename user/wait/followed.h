@@ -16,6 +16,7 @@ struct kc_episode {
 	u64 asked_at; /* when the looks that confirm it were asked for */
 	struct kc_purpose purpose;
 	u32 holder_tid; /* read during the wait, as the process knows it */
+	u64 holder_read_at;
 	struct kc_sighting last;
 };
 
@@ -27,6 +28,10 @@ struct kc_spin {
 	u64 first, last;
 	u64 blocked;
 	bool announced;
+};
+
+struct kc_waker_place {
+	u32 stack;
 };
 
 struct kc_followed {
@@ -43,8 +48,11 @@ struct kc_followed {
 	/* The conclusions. */
 	u64 running, billed_running;
 	u32 running_stack;
-	struct kc_episode episode;
-	u64 starved_since; /* if that has been announced */
+	struct kc_episode episode; /* kept once it has closed, with its end: */
+	u64 episode_end;
+	struct kc_holder episode_holder;
+	u64 other_wait_end; /* of the last one that was for no lock */
+	u64 starved_since;  /* if that has been announced */
 	struct kc_spin spin;
 };
 
@@ -56,6 +64,10 @@ u32 kc_waker_stack(const struct kc_analysis *analysis,
 		   const struct kc_wait *wait);
 const char *kc_blocked_state(const struct kc_wait *wait);
 const char *kc_ready_state(const struct kc_wait *wait);
+
+/* When it began to try for the lock that @wait is on. */
+u64 kc_first_try(const struct kc_followed *followed,
+		 const struct kc_wait *wait);
 
 /* bill.c: samples of "offcpu" and "wall". */
 
@@ -86,6 +98,10 @@ void kc_episode_take(struct kc_analysis *analysis, struct kc_followed *followed,
 void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed);
 /* The thread has exited, or the run has ended. */
 void kc_episode_end(struct kc_analysis *analysis, struct kc_followed *followed);
+
+/* prune.c: forgets each stack that nothing refers to. Needs a watcher. */
+
+void kc_prune_stacks(struct kc_analysis *analysis);
 
 /* spin.c */
 

@@ -51,6 +51,7 @@ static const struct rule native_rules[] = {
 	{ "*sem_*wait*", KC_MEANS_IDLE },
 	{ "*pthread_*join*", KC_MEANS_IDLE },
 	{ "*pthread_barrier_wait", KC_MEANS_IDLE },
+	{ "*WaitBarrier::wait*", KC_MEANS_SAFEPOINT },
 	{ "ObjectMonitor::*[eE]nter*", KC_MEANS_MONITOR },
 	{ "ObjectMonitor::wait*", KC_MEANS_IDLE },
 	{},

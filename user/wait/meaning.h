@@ -20,6 +20,7 @@ enum kc_meaning {
 	KC_MEANS_LIBC_LOCK,
 	KC_MEANS_CONDITION, /* of pthreads, on which runtimes build their locks
 			     */
+	KC_MEANS_SAFEPOINT,
 	KC_MEANS_MONITOR,
 	KC_MEANS_JAVA_LOCK,
 	KC_MEANS_JAVA_ACQUIRE, /* a lock, a latch or a semaphore */

@@ -310,6 +310,10 @@ static struct kc_purpose ask_user_frames(struct inquiry *inquiry)
 		case KC_MEANS_LIBC_LOCK:
 			in_libc_lock = true;
 			continue;
+		case KC_MEANS_SAFEPOINT:
+			return (struct kc_purpose){
+				.kind = KC_WAITS_OTHERWISE
+			};
 		case KC_MEANS_CONDITION:
 			return ask_above_condition(inquiry);
 		case KC_MEANS_IDLE:

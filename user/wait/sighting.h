@@ -6,6 +6,9 @@
 #include "base/vec.h"
 #include "record/record.h"
 
+/* A run that only watches lets go of its stacks when it has so many. */
+#define KC_WATCHED_STACKS BIT(20)
+
 enum kc_sighting_kind {
 	KC_SAW_RUNNING,
 	KC_SAW_WAIT,

@@ -25,6 +25,7 @@ struct kc_holder {
 struct kc_stall {
 	enum kc_stall_kind kind;
 	bool ongoing;
+	bool end_unseen; /* its last sample was lost, so it lasted longer */
 	u64 start, length;
 	u32 thread, stack;
 	const char *state; /* KC_STATE_* */
