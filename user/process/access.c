@@ -76,9 +76,8 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		int err = reader->ops->read(reader, access->pid, address,
 					    buffer, size);
 
-		/* An absent page might have to come from the very disk that is
-		 * stuck. */
-		if (err != -ESRCH)
+		/* Only /proc can bring in a page that the target never used. */
+		if (!err || err == -EBUSY)
 			return err;
 	}
 	return transfer_result(pread(access->memory, buffer, size, address),
