@@ -81,7 +81,8 @@ def test_frames_of_kernel_modules_are_named(guest):
     # The work folder is on 9p, which Debian builds as modules.
     shell = guest.start("sh", "-c", ": >file; while :; do : <file; done")
     profile = guest.profile_at_least(300, "--pid", shell.pid, "-F", 997, "-d", "2s")
-    assert profile.through("do_filp_open_[k]", "v9fs_file_open_[k]", "p9_client_rpc_[k]").stacks
+    assert profile.through(re.compile(r"do_fil[ep]_open_\[k\]"), "v9fs_file_open_[k]",
+                           "p9_client_rpc_[k]").stacks, profile
 
 
 def test_thread_in_user_mode_has_no_kernel_frames(guest):
