@@ -17,6 +17,7 @@ enum kc_exit kc_command_convert(int argc, char **argv)
 	const struct kc_option_group groups[] = {
 		{ kc_output_options, &outputs },
 		{ kc_spelling_options, &outputs.options },
+		{ kc_framing_options, &outputs.framing },
 		{ kc_event_filter_options, &inputs.filter },
 		{ kc_filter_options, &inputs.filter },
 		{},

@@ -85,6 +85,20 @@ const struct kc_option kc_spelling_options[] = {
 	{},
 };
 
+static enum kc_exit set_frames(void *framing, const char *value)
+{
+	struct kc_error error;
+
+	return kc_framing_add(framing, value, &error) ? kc_complain(&error) :
+							KC_EXIT_DONE;
+}
+
+const struct kc_option kc_framing_options[] = {
+	{ "frames", 0, "KEY,...",
+	  "end stacks with their state, waker, lock or holder", set_frames },
+	{},
+};
+
 static void do_nothing(int number)
 {
 }
@@ -174,12 +188,16 @@ unsigned int kc_outputs_needs(const struct kc_outputs *outputs)
 
 	kc_vec_for_each(output, &outputs->files)
 		needs |= output->format->flags;
+	if (needs & KC_NEEDS_DURATIONS)
+		needs |= KC_NEEDS_TIMELINE;
 	return needs & (KC_NEEDS_TIMELINE | KC_NEEDS_LINES);
 }
 
 void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile)
 {
-	bool written = false, needed = false;
+	unsigned int wanted = KC_NEEDS_TIMELINE |
+			      (kc_has_waits(profile) ? KC_NEEDS_DURATIONS : 0);
+	bool needed = false;
 
 	kc_vec_for_each(output, &outputs->files) {
 		struct kc_error error;
@@ -188,16 +206,14 @@ void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile)
 		    kc_output_update(output, profile, &error))
 			kc_say("%s; recording goes on, and will be saved elsewhere",
 			       error.cause);
-		if (output->bookmark && !output->sink.error)
-			written = true;
-		else if (output->format->flags & KC_NEEDS_TIMELINE)
+		if ((!output->bookmark || output->sink.error) &&
+		    (output->format->flags & wanted))
 			needed = true;
 	}
 	/*
 	 * Up to a point it is kept all the same, in case it must be salvaged.
 	 */
-	if (written && !needed &&
-	    profile->timeline.count > profile->timeline_limit / 4) {
+	if (!needed && profile->timeline.count > profile->timeline_limit / 4) {
 		profile->timeline_forgotten += profile->timeline.count;
 		profile->timeline.count = 0;
 	}
@@ -263,14 +279,30 @@ static enum kc_exit finish_one(struct kc_output *output,
 	return kc_complain(&error);
 }
 
-enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
-			       const struct kc_profile *profile)
+/* Those that get the frames of attributes, or else the others. */
+static enum kc_exit finish_some(struct kc_outputs *outputs,
+				const struct kc_profile *profile, bool framed)
 {
 	enum kc_exit status = KC_EXIT_DONE;
 
-	kc_vec_for_each(output, &outputs->files)
-		if (finish_one(output, profile, !outputs->is_repeatable))
+	kc_vec_for_each(output, &outputs->files) {
+		bool gets_frames = outputs->framing.count &&
+				   !(output->format->flags & KC_PLAIN_STACKS);
+
+		if (gets_frames == framed &&
+		    finish_one(output, profile, !outputs->is_repeatable))
 			status = KC_EXIT_FAILED;
+	}
+	return status;
+}
+
+enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
+			       struct kc_profile *profile)
+{
+	enum kc_exit status = finish_some(outputs, profile, false);
+
+	kc_framing_apply(&outputs->framing, profile, outputs->options.threads);
+	status = finish_some(outputs, profile, true) ?: status;
 	if (outputs->is_default && profile->samples) {
 		KC_BUFFER(text);
 

@@ -8,12 +8,14 @@
 
 #include "cli/options.h"
 #include "format/output.h"
+#include "profile/attributes.h"
 
 /* Zero it before parsing, and free it on every path. */
 struct kc_outputs {
 	KC_VEC(const char *) paths;
 	const struct kc_format *format; /* from --format */
 	struct kc_write_options options;
+	struct kc_framing framing;
 	bool is_repeatable; /* a failed write loses nothing: no need to salvage
 			     */
 
@@ -25,6 +27,8 @@ struct kc_outputs {
 extern const struct kc_option kc_output_options[];
 /* --threads and --lines, for a struct kc_write_options. */
 extern const struct kc_option kc_spelling_options[];
+/* --frames, for a struct kc_framing. */
+extern const struct kc_option kc_framing_options[];
 
 /* Call it before recording. With no -o, it chooses kcollect-DATE-TIME.html. */
 enum kc_exit kc_outputs_open(struct kc_outputs *outputs);
@@ -37,10 +41,11 @@ unsigned int kc_outputs_needs(const struct kc_outputs *outputs);
 void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile);
 /*
  * Ends a recording: writes every file, elsewhere if it must, and prints the
- * quality summary and, with no -o, the hottest functions.
+ * quality summary and, with no -o, the hottest functions. The profile keeps the
+ * frames of --frames.
  */
 enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
-			       const struct kc_profile *profile);
+			       struct kc_profile *profile);
 void kc_outputs_free(struct kc_outputs *outputs);
 
 void kc_say_summary(const struct kc_profile *profile);

@@ -44,6 +44,7 @@ static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 		{ record_options, recording },
 		{ kc_output_options, &recording->outputs },
 		{ kc_spelling_options, &recording->outputs.options },
+		{ kc_framing_options, &recording->outputs.framing },
 		{ kc_filter_options, &recording->settings.filter },
 		{},
 	};

@@ -60,7 +60,8 @@ static enum kc_exit answer(const struct kc_view *view, struct kc_query *query,
 	query->event = kc_main_event(query->profile);
 	if (view->fill != kc_view_quality) {
 		kc_say_notes(query->profile);
-		kc_say_other_events(query->profile, "this report");
+		if (!kc_view_is_about_waits(view))
+			kc_say_other_events(query->profile, "this report");
 	}
 	if (kc_report(&text, view, query, layout, &error))
 		return kc_complain(&error);
@@ -73,12 +74,14 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	struct kc_profile *profile __autoprofile = NULL;
 	const struct kc_view *view = kc_views;
 	struct kc_write_options spelling = {};
+	struct kc_framing framing = {};
 	struct kc_layout layout = {};
 	struct kc_query query = {};
 	const struct kc_option_group groups[] = {
 		{ view_options, &view },
 		{ kc_layout_options, &layout },
 		{ kc_spelling_options, &spelling },
+		{ kc_framing_options, &framing },
 		{ kc_event_filter_options, &inputs.filter },
 		{ kc_filter_options, &inputs.filter },
 		{},
@@ -99,10 +102,13 @@ enum kc_exit kc_command_report(int argc, char **argv)
 				 "--view %s needs a function", view->name);
 	if (view->needs_function)
 		query.function = take_function(&line);
+	inputs.needs_timeline = kc_view_is_about_waits(view);
 	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
 				&profile);
 	if (status)
 		return status;
+	if (kc_view_shows_frames(view))
+		kc_framing_apply(&framing, profile, spelling.threads);
 	query.profile = profile;
 	query.tree_flags = kc_tree_flags_for(&spelling);
 	return answer(view, &query, layout);

@@ -29,6 +29,7 @@ static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 const struct kc_format kc_format_text = {
 	.name = "text",
 	.suffixes = { ".txt" },
+	.flags = KC_NEEDS_DURATIONS | KC_PLAIN_STACKS,
 	.write = write_text,
 	.write_diff = write_diff,
 };

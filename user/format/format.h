@@ -18,6 +18,8 @@ enum kc_format_flags {
 	KC_NEEDS_LINES = 2, /* it shows source lines, even without --lines */
 	KC_ONE_EVENT = 4,   /* it holds kc_main_event() alone */
 	KC_BINARY = 8,	    /* not for a terminal */
+	KC_NEEDS_DURATIONS = 16, /* a timeline, if there are waits */
+	KC_PLAIN_STACKS = 32,	 /* attributes must not become its frames */
 };
 
 /* What a profile may have, and a format may have no place for. */

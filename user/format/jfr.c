@@ -10,11 +10,13 @@
 #include "format/dialect.h"
 #include "format/format.h"
 #include "format/jfr_pools.h"
+#include "profile/attributes.h"
 #include "profile/quality.h"
 #include "profile/spell.h"
 
 #define MAX_EXECUTION_SAMPLES 50000000
 #define COMPRESSED_NUMBERS 1
+#define NO_TIME BIT(63) /* Long.MIN_VALUE */
 
 /* Big-endian. Offsets count from its start. */
 struct header {
@@ -52,6 +54,34 @@ static u32 event_name(struct writer *writer, u32 event)
 				       profile->events.items[event].name));
 }
 
+/* The JDK's own event for a wait on a Java lock, which has no weight. */
+static void add_java_lock(struct writer *writer, const struct kc_origin *origin,
+			  u64 tick, u64 duration)
+{
+	const struct kc_profile *profile = writer->profile;
+	u32 set = origin->attributes;
+	const char *kind = kc_attribute_text(profile, set, KC_LOCK_KIND);
+	bool is_monitor = !strcmp(kind, KC_LOCK_KIND_MONITOR);
+	u64 address, owner, class;
+
+	if (!is_monitor && strcmp(kind, KC_LOCK_KIND_PARK) != 0)
+		return;
+	address = kc_attribute_value(profile, set, KC_LOCK, KC_VALUE_NUMBER);
+	owner = kc_attribute_value(profile, set, KC_HOLDER, KC_VALUE_THREAD);
+	owner = owner ? kc_jfr_thread(owner) : 0;
+	class = kc_jfr_class(&writer->pools,
+			     kc_attribute_text(profile, set, KC_LOCK_CLASS));
+	kc_jfr_add_fields(&writer->fields, tick, duration,
+			  kc_jfr_thread(origin->thread),
+			  kc_jfr_stack_trace(&writer->pools, origin->stack),
+			  class);
+	if (is_monitor)
+		add_event(writer, JFR_MONITOR_ENTER, owner, address);
+	else
+		add_event(writer, JFR_THREAD_PARK, NO_TIME, NO_TIME, address,
+			  owner);
+}
+
 static void add_sample(struct writer *writer, const struct kc_total *total,
 		       u64 tick, u64 duration)
 {
@@ -64,6 +94,8 @@ static void add_sample(struct writer *writer, const struct kc_total *total,
 	u64 count;
 
 	writer->last_tick = max(writer->last_tick, tick + duration);
+	if (duration)
+		add_java_lock(writer, origin, tick, duration);
 	if (origin->event != writer->execution_event) {
 		add_event(writer, JFR_WEIGHTED_SAMPLE, tick, duration, thread,
 			  stack, event_name(writer, origin->event),

@@ -15,7 +15,22 @@ enum field_form {
 	POOLED,
 	ARRAY,
 	TIME,
-	SPAN
+	SPAN,
+	DATE,
+	NANOSECONDS,
+	ADDRESS,
+	FORMS
+};
+
+static const struct annotation {
+	enum jfr_type type;
+	const char *value;
+} annotations[FORMS] = {
+	[TIME] = { JFR_TIMESTAMP, "TICKS" },
+	[SPAN] = { JFR_TIMESPAN, "TICKS" },
+	[DATE] = { JFR_TIMESTAMP, "MILLISECONDS_SINCE_EPOCH" },
+	[NANOSECONDS] = { JFR_TIMESPAN, "NANOSECONDS" },
+	[ADDRESS] = { JFR_MEMORY_ADDRESS, NULL },
 };
 
 struct field {
@@ -36,12 +51,14 @@ static const struct type types[JFR_TYPES] = {
 	[JFR_INT] = { "int" },
 	[JFR_LONG] = { "long" },
 	[JFR_STRING] = { "java.lang.String" },
+	[JFR_CONTENT_TYPE] = { "jdk.jfr.ContentType", ANNOTATION },
 	[JFR_TIMESTAMP] = { "jdk.jfr.Timestamp", ANNOTATION, .fields = {
 		{ "value", JFR_STRING, PLAIN },
 	} },
 	[JFR_TIMESPAN] = { "jdk.jfr.Timespan", ANNOTATION, .fields = {
 		{ "value", JFR_STRING, PLAIN },
 	} },
+	[JFR_MEMORY_ADDRESS] = { "jdk.jfr.MemoryAddress", ANNOTATION },
 	[JFR_SYMBOL] = { "jdk.types.Symbol", .simple = true, .fields = {
 		{ "string", JFR_STRING, PLAIN },
 	} },
@@ -115,6 +132,27 @@ static const struct type types[JFR_TYPES] = {
 		{ "weight", JFR_LONG, PLAIN },
 		{ "unit", JFR_SYMBOL, POOLED },
 		{ "attributes", JFR_ATTRIBUTE, POOLED },
+	} },
+	[JFR_MONITOR_ENTER] = { "jdk.JavaMonitorEnter", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "duration", JFR_LONG, SPAN },
+		{ "eventThread", JFR_THREAD, POOLED },
+		{ "stackTrace", JFR_STACK_TRACE, POOLED },
+		{ "monitorClass", JFR_CLASS, POOLED },
+		{ "previousOwner", JFR_THREAD, POOLED },
+		{ "address", JFR_LONG, ADDRESS },
+	} },
+	/* The JDK's fields, in its order, and then one more. */
+	[JFR_THREAD_PARK] = { "jdk.ThreadPark", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "duration", JFR_LONG, SPAN },
+		{ "eventThread", JFR_THREAD, POOLED },
+		{ "stackTrace", JFR_STACK_TRACE, POOLED },
+		{ "parkedClass", JFR_CLASS, POOLED },
+		{ "timeout", JFR_LONG, NANOSECONDS },
+		{ "until", JFR_LONG, DATE },
+		{ "address", JFR_LONG, ADDRESS },
+		{ "previousOwner", JFR_THREAD, POOLED },
 	} },
 	[JFR_DATA_LOSS] = { "jdk.DataLoss", EVENT, .fields = {
 		{ "startTime", JFR_LONG, TIME },
@@ -207,10 +245,9 @@ static void add_element(struct document *document, const char *name,
 
 static void add_field(struct document *document, const struct field *field)
 {
-	bool in_ticks = field->form == TIME || field->form == SPAN;
+	const struct annotation *annotation = &annotations[field->form];
 	char *type __autofree = kc_format("%d", field->type);
-	char *note __autofree = kc_format(
-		"%d", field->form == TIME ? JFR_TIMESTAMP : JFR_TIMESPAN);
+	char *note __autofree = kc_format("%d", annotation->type);
 	const struct attribute attributes[] = {
 		{ "name", field->name },
 		{ "class", type },
@@ -218,13 +255,13 @@ static void add_field(struct document *document, const struct field *field)
 		{ "dimension", field->form == ARRAY ? "1" : NULL },
 		{},
 	};
-	const struct attribute ticks[] = { { "class", note },
-					   { "value", "TICKS" },
-					   {} };
+	const struct attribute meaning[] = { { "class", note },
+					     { "value", annotation->value },
+					     {} };
 
-	add_element(document, "field", attributes, in_ticks);
-	if (in_ticks)
-		add_element(document, "annotation", ticks, 0);
+	add_element(document, "field", attributes, annotation->type != 0);
+	if (annotation->type)
+		add_element(document, "annotation", meaning, 0);
 }
 
 static void add_type(struct document *document, enum jfr_type id)
@@ -238,13 +275,19 @@ static void add_type(struct document *document, enum jfr_type id)
 		{ "simpleType", type->simple ? "true" : NULL },
 		{},
 	};
+	/* Without this mark, 'jfr print' shows such fields raw. */
+	bool is_content = id >= JFR_TIMESTAMP && id <= JFR_MEMORY_ADDRESS;
+	char *content __autofree = kc_format("%d", JFR_CONTENT_TYPE);
+	const struct attribute mark[] = { { "class", content }, {} };
 	size_t count = 0;
 
 	while (type->fields[count].name)
 		count++;
-	add_element(document, "class", attributes, count);
+	add_element(document, "class", attributes, count + is_content);
 	for (size_t i = 0; i < count; i++)
 		add_field(document, &type->fields[i]);
+	if (is_content)
+		add_element(document, "annotation", mark, 0);
 }
 
 void kc_jfr_add_metadata(struct kc_buffer *out)

@@ -50,6 +50,20 @@ static u32 class_named(struct jfr_pools *pools, const char *name)
 	return key;
 }
 
+static void use_slashes(char *name)
+{
+	for (char *at = strchr(name, '.'); at; at = strchr(at, '.'))
+		*at = '/';
+}
+
+u32 kc_jfr_class(struct jfr_pools *pools, const char *name)
+{
+	char *internal __autofree = kc_strdup(name);
+
+	use_slashes(internal);
+	return *name ? class_named(pools, internal) : 0;
+}
+
 /* Cuts "pkg.Class.method" into "pkg/Class" and the method, which it gives. */
 static const char *split_java_name(char *name)
 {
@@ -58,8 +72,7 @@ static const char *split_java_name(char *name)
 	if (!dot || dot == name || !dot[1] || strchr(name, ' '))
 		return NULL;
 	*dot = '\0';
-	for (char *at = strchr(name, '.'); at; at = strchr(at, '.'))
-		*at = '/';
+	use_slashes(name);
 	return dot + 1;
 }
 

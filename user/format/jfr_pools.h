@@ -31,6 +31,8 @@ void kc_jfr_pools_end(struct jfr_pools *pools, struct kc_buffer *out);
 
 /* Each gives a key. */
 u32 kc_jfr_symbol(struct jfr_pools *pools, const char *text);
+/* For "pkg.Class"; null for the empty name. */
+u32 kc_jfr_class(struct jfr_pools *pools, const char *name);
 u64 kc_jfr_stack_trace(struct jfr_pools *pools, u32 stack);
 u32 kc_jfr_attributes(struct jfr_pools *pools, u32 set);
 

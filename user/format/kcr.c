@@ -189,7 +189,8 @@ static void write_kcr(struct kc_sink *out, const struct kc_profile *profile,
 const struct kc_format kc_format_kcr = {
 	.name = "kcr",
 	.suffixes = { ".kcr" },
-	.flags = KC_NEEDS_TIMELINE | KC_NEEDS_LINES | KC_BINARY,
+	.flags = KC_NEEDS_TIMELINE | KC_NEEDS_LINES | KC_BINARY |
+		 KC_PLAIN_STACKS,
 	.write = write_kcr,
 	.append = append,
 	.free_bookmark = free_bookmark,

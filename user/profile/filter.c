@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/quantity.h"
+#include "base/text.h"
 #include "profile/spell.h"
 
 static int compile(struct kc_rule *rule, struct kc_error *error)
@@ -140,7 +141,10 @@ static bool match_attribute(const struct kc_profile *profile, u32 set,
 
 		if (!attribute)
 			continue;
-		kc_spell_value(&value, profile, attribute);
+		if (type == KC_VALUE_NUMBER && kc_starts_with(equals + 1, "0x"))
+			kc_buffer_printf(&value, "0x%llx", attribute->value);
+		else
+			kc_spell_value(&value, profile, attribute);
 		return text_matches(equals + 1, kc_buffer_text(&value));
 	}
 	return !equals[1];
@@ -195,13 +199,35 @@ bool kc_sieve_keeps_event(const struct kc_sieve *sieve, u32 event)
 	return keep;
 }
 
-bool kc_sieve_keeps_time(const struct kc_sieve *sieve, u64 time)
+static bool keeps_time(const struct kc_sieve *sieve, u64 time)
 {
 	u64 start = sieve->profile->meta.start_clock;
 	u64 elapsed = time > start ? time - start : 0;
 
 	return elapsed >= sieve->filter->from &&
 	       (!sieve->filter->to || elapsed < sieve->filter->to);
+}
+
+bool kc_sieve_clip(const struct kc_sieve *sieve,
+		   struct kc_profile_sample *sample)
+{
+	const struct kc_filter *filter = sieve->filter;
+	u64 start = sieve->profile->meta.start_clock;
+	u64 from = sample->time, to = kc_add_capped(from, sample->duration);
+
+	if (!sample->duration)
+		return keeps_time(sieve, from);
+	if (filter->from)
+		from = max(from, kc_add_capped(start, filter->from));
+	if (filter->to)
+		to = min(to, kc_add_capped(start, filter->to));
+	if (from >= to)
+		return false;
+	sample->weight =
+		(__uint128_t)sample->weight * (to - from) / sample->duration;
+	sample->time = from;
+	sample->duration = to - from;
+	return true;
 }
 
 void kc_sieve_free(struct kc_sieve *sieve)

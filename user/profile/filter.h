@@ -54,7 +54,9 @@ struct kc_sieve {
 
 bool kc_sieve_keeps(struct kc_sieve *sieve, const struct kc_origin *origin);
 bool kc_sieve_keeps_event(const struct kc_sieve *sieve, u32 event);
-bool kc_sieve_keeps_time(const struct kc_sieve *sieve, u64 time);
+/* Cuts a wait to the range of time. Gives false if a sample is outside it. */
+bool kc_sieve_clip(const struct kc_sieve *sieve,
+		   struct kc_profile_sample *sample);
 void kc_sieve_free(struct kc_sieve *sieve);
 
 #endif

@@ -217,7 +217,7 @@ static void move_samples_in_range(struct kc_merge *merge)
 			.cpu = moment->cpu,
 		};
 
-		if (!kc_sieve_keeps_time(&merge->sieve, sample.time))
+		if (!kc_sieve_clip(&merge->sieve, &sample))
 			continue;
 		sample.origin = map_origin(
 			merge, &from->totals.items[moment->total].origin);

@@ -54,3 +54,9 @@ void kc_json_bool(struct kc_buffer *out, const char *key, bool value)
 	begin_value(out, key);
 	kc_buffer_add_text(out, value ? "true" : "false");
 }
+
+void kc_json_null(struct kc_buffer *out, const char *key)
+{
+	begin_value(out, key);
+	kc_buffer_add_text(out, "null");
+}

@@ -17,5 +17,6 @@ void kc_json_text(struct kc_buffer *out, const char *key, const char *text);
 void kc_json_number(struct kc_buffer *out, const char *key, u64 value);
 void kc_json_real(struct kc_buffer *out, const char *key, double value);
 void kc_json_bool(struct kc_buffer *out, const char *key, bool value);
+void kc_json_null(struct kc_buffer *out, const char *key);
 
 #endif

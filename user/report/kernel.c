@@ -7,6 +7,7 @@
 #include "report/names.h"
 #include "report/ranking.h"
 #include "report/report.h"
+#include "report/site.h"
 
 #define ENTRY_WIDTH 20
 
@@ -57,53 +58,14 @@ static const char *const irq_handlers[] = { "asm_sysvec_",
 					    "el0_interrupt", "el1_interrupt",
 					    NULL };
 
-/* Code that makes system calls on behalf of others. */
-static const char *const system_packages[] = {
-	"java.", "javax.", "jdk.", "sun.", "com.sun.",
-	"java/", "javax/", "jdk/", "sun/", "io.netty.channel.",
-	NULL,
-};
-
-static const char *const system_libraries[] = {
-	"libc.so", "libc-2.",	"libpthread", "ld-linux",
-	"ld-musl", "libstdc++", "[vdso]",     NULL,
-};
-
-/* The innermost frame of the best standing is the one that made the call. */
-enum standing {
-	NOBODY,
-	SYSTEM_LIBRARY,
-	NATIVE_CODE,
-	SYSTEM_PACKAGE,
-	MANAGED_CODE
-};
-
 /* What a stack says, from its root down to some frame. */
 struct trail {
 	const char *entry; /* NULL outside the kernel */
 	const char *interrupt;
 	bool entry_is_final, at_gate;
-	enum standing standing;
+	enum kc_standing standing;
 	u32 caller; /* a frame */
 };
-
-static enum standing standing_of(const struct kc_profile *profile,
-				 const struct kc_frame *frame)
-{
-	const char *path =
-		kc_string(profile, profile->binaries.items[frame->binary].path);
-
-	if (frame->kind == KC_FRAME_MARKER)
-		return NOBODY;
-	if (kc_kind_is_managed(frame->kind))
-		return kc_after_prefix(kc_function_name(profile, frame),
-				       system_packages) ?
-			       SYSTEM_PACKAGE :
-			       MANAGED_CODE;
-	return kc_after_prefix(kc_base_name(path), system_libraries) ?
-		       SYSTEM_LIBRARY :
-		       NATIVE_CODE;
-}
 
 static void follow_kernel(struct trail *trail, const char *name)
 {
@@ -140,14 +102,14 @@ static struct trail *follow_stacks(const struct kc_profile *profile)
 		const struct kc_frame *frame =
 			&profile->frames.items[stack->frame];
 		struct trail *trail = &trails[id];
-		enum standing standing;
+		enum kc_standing standing;
 
 		*trail = trails[stack->parent];
 		if (frame->kind == KC_FRAME_KERNEL) {
 			follow_kernel(trail, kc_function_name(profile, frame));
 			continue;
 		}
-		standing = standing_of(profile, frame);
+		standing = kc_standing_of(profile, frame);
 		if (standing && standing >= trail->standing) {
 			trail->standing = standing;
 			trail->caller = stack->frame;

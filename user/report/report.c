@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/report.h"
 
+#include <errno.h>
+
+#include "profile/attributes.h"
 #include "profile/spell.h"
 #include "report/json.h"
 
@@ -16,8 +19,84 @@ const struct kc_view *kc_find_view(const char *name)
 	return NULL;
 }
 
+/* The events that a view can use, the better first, and what it looks for. */
+static const struct wait_view {
+	const char *name, *events[2], *key;
+} wait_views[] = {
+	{ "states", { "wall", "offcpu" }, KC_STATE },
+	{ "wakeups", { "offcpu", "wall" }, KC_STATE },
+	{ "locks", { "lock" }, KC_LOCK_KIND },
+};
+
+static const struct wait_view *as_wait_view(const struct kc_view *view)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(wait_views); i++)
+		if (!strcmp(wait_views[i].name, view->name))
+			return &wait_views[i];
+	return NULL;
+}
+
+bool kc_view_is_about_waits(const struct kc_view *view)
+{
+	return as_wait_view(view);
+}
+
+bool kc_view_shows_frames(const struct kc_view *view)
+{
+	return view->needs_function || view->fill == kc_view_top ||
+	       view->fill == kc_view_tree;
+}
+
+/* Other tools have events of the same names, without our attributes. */
+static bool suits(const struct kc_profile *profile, u32 event, const char *key)
+{
+	bool is_empty = true;
+
+	kc_vec_for_each(total, &profile->totals) {
+		if (total->origin.event != event)
+			continue;
+		if (*kc_attribute_text(profile, total->origin.attributes, key))
+			return true;
+		is_empty = false;
+	}
+	return is_empty;
+}
+
+static bool choose_event(const struct wait_view *view, struct kc_query *query)
+{
+	const struct kc_profile *profile = query->profile;
+
+	for (size_t i = 0; i < ARRAY_SIZE(view->events) && view->events[i];
+	     i++) {
+		for (u32 id = 0; id < profile->events.count; id++) {
+			u32 name = profile->events.items[id].name;
+
+			if (strcmp(kc_string(profile, name), view->events[i]) !=
+				    0 ||
+			    !suits(profile, id, view->key))
+				continue;
+			query->event = id;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int explain_lack(const struct wait_view *view, struct kc_error *error)
+{
+	char *remedy __autofree = kc_format(
+		"record with '-e %s -o FILE.kcr', which needs the module",
+		view->events[0]);
+
+	return kc_fail(
+		error, -ENODATA, remedy,
+		"--view %s needs kcollect's event %s%s%s, which this profile lacks",
+		view->name, view->events[0], view->events[1] ? " or " : "",
+		view->events[1] ?: "");
+}
+
 static void introduce_event(struct kc_sheet *sheet,
-			    const struct kc_query *query)
+			    const struct kc_query *query, bool has_margins)
 {
 	const struct kc_profile *profile = query->profile;
 	const char *name = "";
@@ -43,13 +122,14 @@ static void introduce_event(struct kc_sheet *sheet,
 		kc_spell_weight(&weight, sheet->unit, sheet->whole.weight);
 		kc_buffer_add_text(&weight, " in ");
 	}
-	kc_sheet_say(sheet, "%s%llu samples; ± is the margin of error, at 95%%",
-		     kc_buffer_text(&weight), sheet->whole.samples);
+	kc_sheet_say(sheet, "%s%llu samples%s", kc_buffer_text(&weight),
+		     sheet->whole.samples,
+		     has_margins ? "; ± is the margin of error, at 95%" : "");
 }
 
-int kc_report(struct kc_buffer *out, const struct kc_view *view,
-	      const struct kc_query *query, struct kc_layout layout,
-	      struct kc_error *error)
+static int write_view(struct kc_buffer *out, const struct kc_view *view,
+		      const struct kc_query *query, struct kc_layout layout,
+		      struct kc_error *error)
 {
 	struct kc_sheet sheet __cleanup(kc_sheet_end) = { .out = out,
 							  .layout = layout };
@@ -57,8 +137,20 @@ int kc_report(struct kc_buffer *out, const struct kc_view *view,
 	kc_sheet_begin(&sheet, view->name);
 	/* That view is about all events. */
 	if (view->fill != kc_view_quality)
-		introduce_event(&sheet, query);
+		introduce_event(&sheet, query, !as_wait_view(view));
 	return view->fill(&sheet, query, error);
+}
+
+int kc_report(struct kc_buffer *out, const struct kc_view *view,
+	      const struct kc_query *query, struct kc_layout layout,
+	      struct kc_error *error)
+{
+	const struct wait_view *wait_view = as_wait_view(view);
+	struct kc_query own = *query;
+
+	if (wait_view && !choose_event(wait_view, &own))
+		return explain_lack(wait_view, error);
+	return write_view(out, view, &own, layout, error);
 }
 
 void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
@@ -67,8 +159,8 @@ void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 	struct kc_query query = { .profile = profile,
 				  .event = kc_main_event(profile) };
 
-	kc_report(out, kc_find_view("top"), &query,
-		  (struct kc_layout){ .rows = rows, .width = width }, NULL);
+	write_view(out, kc_find_view("top"), &query,
+		   (struct kc_layout){ .rows = rows, .width = width }, NULL);
 }
 
 void kc_report_everything(struct kc_buffer *out,
@@ -79,13 +171,20 @@ void kc_report_everything(struct kc_buffer *out,
 				  .tree_flags = tree_flags };
 	struct kc_layout whole = { .rows = KC_ALL_ROWS };
 
-	kc_report(out, kc_find_view("quality"), &query, whole, NULL);
+	write_view(out, kc_find_view("quality"), &query, whole, NULL);
 	for (; query.event < profile->events.count; query.event++) {
 		kc_buffer_add_byte(out, '\n');
-		kc_report(out, kc_find_view("top"), &query, whole, NULL);
+		write_view(out, kc_find_view("top"), &query, whole, NULL);
 		if (profile->threads.count == 1)
 			continue;
 		kc_buffer_add_byte(out, '\n');
-		kc_report(out, kc_find_view("threads"), &query, whole, NULL);
+		write_view(out, kc_find_view("threads"), &query, whole, NULL);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(wait_views); i++) {
+		if (!choose_event(&wait_views[i], &query))
+			continue;
+		kc_buffer_add_byte(out, '\n');
+		write_view(out, kc_find_view(wait_views[i].name), &query, whole,
+			   NULL);
 	}
 }

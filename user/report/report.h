@@ -7,15 +7,18 @@
 #include "report/sheet.h"
 
 /* X(name, whether it is about one function, what it shows) */
-#define KC_VIEWS(X)                                                    \
-	X(top, false, "the hottest functions (the default)")           \
-	X(tree, false, "the call tree")                                \
-	X(callers, true, "who calls a function, and what it calls")    \
-	X(lines, true, "a function's cost by source line")             \
-	X(threads, false,                                              \
-	  "thread pools, split into Java, native, kernel, GC and JIT") \
-	X(kernel, false,                                               \
-	  "system calls by the line that made them, and interrupts")   \
+#define KC_VIEWS(X)                                                         \
+	X(top, false, "the hottest functions (the default)")                \
+	X(tree, false, "the call tree")                                     \
+	X(callers, true, "who calls a function, and what it calls")         \
+	X(lines, true, "a function's cost by source line")                  \
+	X(threads, false,                                                   \
+	  "thread pools, split into Java, native, kernel, GC and JIT")      \
+	X(kernel, false,                                                    \
+	  "system calls by the line that made them, and interrupts")        \
+	X(states, false, "each thread pool's time by state")                \
+	X(wakeups, false, "who wakes whom, how often, and with what delay") \
+	X(locks, false, "contended locks, their waiters and their holders") \
 	X(quality, false, "how far the profile can be trusted")
 
 /* The rows of a table in text, unless a layout says otherwise. */
@@ -46,8 +49,14 @@ extern const struct kc_view kc_views[];
 
 const struct kc_view *kc_find_view(const char *name);
 
+/* Such a view chooses its own event, and wants a timeline. */
+bool kc_view_is_about_waits(const struct kc_view *view);
+/* Whether it shows a tree's frames, so that more of them would show. */
+bool kc_view_shows_frames(const struct kc_view *view);
+
 /*
- * Appends a whole report to @out. Only a view that needs a function can fail.
+ * Appends a whole report to @out. Only a view that needs a function, or is
+ * about waits, can fail.
  */
 int kc_report(struct kc_buffer *out, const struct kc_view *view,
 	      const struct kc_query *query, struct kc_layout layout,
@@ -55,7 +64,7 @@ int kc_report(struct kc_buffer *out, const struct kc_view *view,
 /* The main event's hottest functions as text: at most @rows + 4 lines. */
 void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 		       size_t rows, size_t width);
-/* What a .txt file holds: the quality, and the chief views of every event. */
+/* What a .txt file holds: quality, each event's chief views, and waits. */
 void kc_report_everything(struct kc_buffer *out,
 			  const struct kc_profile *profile,
 			  unsigned int tree_flags);

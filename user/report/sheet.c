@@ -11,6 +11,8 @@
 
 #define JSON_VERSION 1
 #define MAX_INDENT 64
+#define COUNT_WIDTH 8
+#define TIME_WIDTH 10
 
 static void add_line(struct kc_sheet *sheet, struct kc_buffer *line)
 {
@@ -26,7 +28,7 @@ static void add_line(struct kc_sheet *sheet, struct kc_buffer *line)
 	line->size = 0;
 }
 
-static void end_row(struct kc_sheet *sheet)
+void kc_sheet_end_row(struct kc_sheet *sheet)
 {
 	if (!sheet->rows || !sheet->line.size)
 		return;
@@ -49,7 +51,7 @@ static void end_table(struct kc_sheet *sheet)
 
 	if (!sheet->table)
 		return;
-	end_row(sheet);
+	kc_sheet_end_row(sheet);
 	if (sheet->layout.json) {
 		char *key __autofree = kc_format("%s_omitted", sheet->table);
 
@@ -118,7 +120,7 @@ void kc_sheet_table(struct kc_sheet *sheet, const char *key, const char *title,
 
 bool kc_sheet_row(struct kc_sheet *sheet)
 {
-	end_row(sheet);
+	kc_sheet_end_row(sheet);
 	if (++sheet->rows > sheet->limit)
 		return false;
 	if (sheet->layout.json)
@@ -128,7 +130,7 @@ bool kc_sheet_row(struct kc_sheet *sheet)
 
 void kc_sheet_omit_rows(struct kc_sheet *sheet, size_t count)
 {
-	end_row(sheet);
+	kc_sheet_end_row(sheet);
 	sheet->limit = min(sheet->limit, sheet->rows);
 	sheet->rows += count;
 }
@@ -171,12 +173,14 @@ void kc_cell_share(struct kc_sheet *sheet, const char *key, struct kc_cost cost)
 
 void kc_cell_part(struct kc_sheet *sheet, const char *key, struct kc_cost cost)
 {
+	int width = max((int)strlen(key), 6);
+
 	if (sheet->layout.json) {
 		add_json_share(sheet, key, cost);
 		return;
 	}
-	add_heading(sheet, key, 6);
-	kc_buffer_printf(&sheet->line, "%5.1f%%  ",
+	add_heading(sheet, key, width);
+	kc_buffer_printf(&sheet->line, "%*.1f%%  ", width - 1,
 			 100 * kc_fraction(cost, sheet->whole));
 }
 
@@ -232,15 +236,38 @@ void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value,
 		kc_cell_text(sheet, key, text, width);
 }
 
+void kc_cell_count(struct kc_sheet *sheet, const char *key, u64 count)
+{
+	if (count)
+		kc_cell_number(sheet, key, count, COUNT_WIDTH);
+	else
+		kc_cell_text(sheet, key, NULL, COUNT_WIDTH);
+}
+
+void kc_cell_time(struct kc_sheet *sheet, const char *key, u64 ns)
+{
+	KC_BUFFER(text);
+
+	kc_spell_weight(&text, KC_WEIGHT_NANOSECONDS, ns);
+	if (ns && sheet->layout.json)
+		kc_json_number(&sheet->line, key, ns);
+	else
+		kc_cell_text(sheet, key, ns ? kc_buffer_text(&text) : NULL,
+			     TIME_WIDTH);
+}
+
 void kc_cell_text(struct kc_sheet *sheet, const char *key, const char *text,
 		  int width)
 {
 	if (sheet->layout.json) {
-		kc_json_text(&sheet->line, key, text);
+		if (text)
+			kc_json_text(&sheet->line, key, text);
+		else
+			kc_json_null(&sheet->line, key);
 		return;
 	}
 	add_heading(sheet, key, width);
-	kc_buffer_printf(&sheet->line, "%*s  ", width, text);
+	kc_buffer_printf(&sheet->line, "%*s  ", width, text ?: "-");
 }
 
 void kc_cell_function(struct kc_sheet *sheet, const char *name,

@@ -44,6 +44,8 @@ void kc_sheet_table(struct kc_sheet *sheet, const char *key, const char *title,
  * full.
  */
 bool kc_sheet_row(struct kc_sheet *sheet);
+/* Lets kc_sheet_say() write below the row. The next row would end it too. */
+void kc_sheet_end_row(struct kc_sheet *sheet);
 void kc_sheet_omit_rows(struct kc_sheet *sheet, size_t count);
 
 /* With its margin of error. */
@@ -57,6 +59,10 @@ void kc_cell_change(struct kc_sheet *sheet, const char *key,
 		    struct kc_change change);
 void kc_cell_number(struct kc_sheet *sheet, const char *key, u64 value,
 		    int width);
+/* These two take 0 for unknown, which is "-" in text and null in JSON. */
+void kc_cell_count(struct kc_sheet *sheet, const char *key, u64 count);
+void kc_cell_time(struct kc_sheet *sheet, const char *key, u64 ns);
+/* NULL is unknown. */
 void kc_cell_text(struct kc_sheet *sheet, const char *key, const char *text,
 		  int width);
 /* The last cell of a row. Text shows @depth by indenting. */

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile/attributes.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "profile/spell.h"
+
+u64 kc_attribute_value(const struct kc_profile *profile, u32 set,
+		       const char *key, enum kc_value_type type)
+{
+	const struct kc_attribute *attribute =
+		kc_find_attribute(profile, set, key, type);
+
+	return attribute ? attribute->value : 0;
+}
+
+const char *kc_attribute_text(const struct kc_profile *profile, u32 set,
+			      const char *key)
+{
+	return kc_string(profile, kc_attribute_value(profile, set, key,
+						     KC_VALUE_STRING));
+}
+
+bool kc_has_waits(const struct kc_profile *profile)
+{
+	kc_vec_for_each(attribute, &profile->attributes) {
+		const char *key = kc_string(profile, attribute->key);
+
+		if (!strcmp(key, KC_STATE) || !strcmp(key, KC_LOCK_KIND))
+			return true;
+	}
+	return false;
+}
+
+void kc_spell_party(struct kc_buffer *out, const struct kc_profile *profile,
+		    u32 thread, bool by_thread)
+{
+	u32 name = profile->threads.items[thread].name;
+
+	if (name && !by_thread)
+		kc_spell_pool(out, kc_string(profile, name));
+	else if (thread)
+		kc_spell_thread(out, profile, thread);
+}
+
+void kc_spell_party_in(struct kc_buffer *out, const struct kc_profile *profile,
+		       u32 set, const char *key, bool by_thread)
+{
+	/* From a pprof file it comes as text: "[NAME tid=N]". */
+	const char *text = kc_attribute_text(profile, set, key);
+	const char *tid = strstr(text, " tid=");
+
+	if (!by_thread && *text == '[' && tid && tid > text + 1) {
+		char *name __autofree = kc_strndup(text + 1, tid - text - 1);
+
+		kc_spell_pool(out, name);
+	} else if (*text) {
+		kc_buffer_add_text(out, text);
+	} else {
+		kc_spell_party(out, profile,
+			       kc_attribute_value(profile, set, key,
+						  KC_VALUE_THREAD),
+			       by_thread);
+	}
+}
+
+/* The innermost that a stack has decides. No name: the function it called. */
+static const struct {
+	const char *prefix, *name;
+} interrupts[] = {
+	{ "hrtimer_wakeup", "timer" },
+	{ "hrtimer_interrupt", "timer" },
+	{ "__hrtimer_run_queues", "timer" },
+	{ "process_timeout", "timer" },
+	{ "call_timer_fn", "timer" },
+	{ "run_timer_softirq", "timer" },
+	{ "net_rx_action", "network" },
+	{ "net_tx_action", "network" },
+	{ "blk_update_request", "disk" },
+	{ "blk_mq_end_request", "disk" },
+	{ "blk_done_softirq", "disk" },
+	{ "__handle_irq_event_percpu", NULL },
+	{ "tasklet_action", NULL },
+	{ "handle_softirqs", NULL },
+	{ "__do_softirq", NULL },
+	{ "__softirqentry_text_start", NULL },
+};
+
+void kc_spell_interrupt(struct kc_buffer *out, const struct kc_profile *profile,
+			u32 stack, const char *context)
+{
+	const char *callee = "";
+
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		const struct kc_frame *frame =
+			&profile->frames
+				 .items[profile->stacks.items[stack].frame];
+		const char *name = kc_string(
+			profile,
+			profile->functions.items[frame->function].name);
+
+		for (size_t i = 0; i < ARRAY_SIZE(interrupts); i++) {
+			if (!kc_starts_with(name, interrupts[i].prefix))
+				continue;
+			name = interrupts[i].name ?: callee;
+			kc_buffer_add_text(out, *name ? name : context);
+			return;
+		}
+		/* What lies beyond was only interrupted. */
+		if (kc_starts_with(name, "asm_") ||
+		    kc_starts_with(name, "el1h_64_irq"))
+			break;
+		callee = name;
+	}
+	kc_buffer_add_text(out, context);
+}
+
+struct framer {
+	struct kc_profile *profile;
+	bool by_thread;
+	struct kc_buffer value;
+};
+
+static void spell_text(struct framer *framer, u32 set, const char *key)
+{
+	kc_buffer_add_text(&framer->value,
+			   kc_attribute_text(framer->profile, set, key));
+}
+
+static void spell_waker(struct framer *framer, u32 set, const char *key)
+{
+	const struct kc_profile *profile = framer->profile;
+	const char *context = kc_attribute_text(profile, set, KC_WAKER_CONTEXT);
+
+	if (*context)
+		kc_spell_interrupt(&framer->value, profile,
+				   kc_attribute_value(profile, set,
+						      KC_WAKER_STACK,
+						      KC_VALUE_STACK),
+				   context);
+	else
+		kc_spell_party_in(&framer->value, profile, set, key,
+				  framer->by_thread);
+}
+
+static void spell_lock(struct framer *framer, u32 set, const char *key)
+{
+	u64 address =
+		kc_attribute_value(framer->profile, set, key, KC_VALUE_NUMBER);
+
+	spell_text(framer, set, KC_LOCK_CLASS);
+	if (!framer->value.size)
+		spell_text(framer, set, KC_LOCK_KIND);
+	if (address)
+		kc_buffer_printf(&framer->value, "%s0x%llx",
+				 framer->value.size ? " " : "", address);
+}
+
+static void spell_holder(struct framer *framer, u32 set, const char *key)
+{
+	const char *source =
+		kc_attribute_text(framer->profile, set, KC_HOLDER_SOURCE);
+
+	kc_spell_party_in(&framer->value, framer->profile, set, key,
+			  framer->by_thread);
+	if (!framer->value.size)
+		kc_buffer_add_text(&framer->value, source);
+	else if (!strcmp(source, KC_HOLDER_INFERRED))
+		kc_buffer_printf(&framer->value, " (%s)", source);
+}
+
+/* A key with no speller is that of a stack. */
+static const struct {
+	const char *key;
+	void (*spell)(struct framer *framer, u32 set, const char *key);
+} framed[KC_FRAMING_KEYS] = {
+	{ KC_STATE, spell_text },    { KC_WAKER, spell_waker },
+	{ KC_WAKER_STACK, NULL },    { KC_LOCK, spell_lock },
+	{ KC_HOLDER, spell_holder }, { KC_HOLDER_STACK, NULL },
+	{ KC_RELEASE_STACK, NULL },  { KC_CONTEXT, spell_text },
+};
+
+static int add_key(struct kc_framing *framing, const char *key,
+		   struct kc_error *error)
+{
+	KC_BUFFER(remedy);
+
+	for (size_t i = 0; i < ARRAY_SIZE(framed); i++) {
+		kc_buffer_printf(&remedy, "%s %s", i ? "," : "choose from",
+				 framed[i].key);
+		if (strcmp(key, framed[i].key) != 0)
+			continue;
+		if (!memchr(framing->keys, i, framing->count))
+			framing->keys[framing->count++] = i;
+		return 0;
+	}
+	return kc_fail(error, -EINVAL, kc_buffer_text(&remedy),
+		       "there are no frames for '%s'", key);
+}
+
+int kc_framing_add(struct kc_framing *framing, const char *list,
+		   struct kc_error *error)
+{
+	char *copy __autofree = kc_strdup(list);
+	int err = 0;
+
+	for (char *rest = copy; rest && !err;)
+		err = add_key(framing, strsep(&rest, ","), error);
+	if (err)
+		error->usage = true;
+	return err;
+}
+
+static u32 push_marker(struct kc_profile *profile, u32 stack, const char *key,
+		       const char *value)
+{
+	char *name __autofree =
+		kc_format("[%s%s%s]", key, *value ? ": " : "", value);
+
+	if (!stack)
+		stack = kc_intern_stack(
+			profile, 0, kc_intern_marker(profile, "[no stack]"));
+	return kc_intern_stack(profile, stack, kc_intern_marker(profile, name));
+}
+
+static u32 push_stack(struct kc_profile *profile, u32 stack, u32 other)
+{
+	KC_VEC(u32) frames = {};
+
+	for (; other; other = profile->stacks.items[other].parent)
+		*kc_vec_add(&frames) = profile->stacks.items[other].frame;
+	while (frames.count)
+		stack = kc_intern_stack(profile, stack,
+					frames.items[--frames.count]);
+	kc_vec_free(&frames);
+	return stack;
+}
+
+static void extend(struct framer *framer, struct kc_origin *origin, u8 choice)
+{
+	struct kc_profile *profile = framer->profile;
+	const char *key = framed[choice].key;
+	u32 other = 0;
+
+	framer->value.size = 0;
+	if (framed[choice].spell)
+		framed[choice].spell(framer, origin->attributes, key);
+	else
+		other = kc_attribute_value(profile, origin->attributes, key,
+					   KC_VALUE_STACK);
+	if (!other && !framer->value.size)
+		return;
+	origin->stack = push_marker(profile, origin->stack, key,
+				    kc_buffer_text(&framer->value));
+	origin->stack = push_stack(profile, origin->stack, other);
+}
+
+void kc_framing_apply(const struct kc_framing *framing,
+		      struct kc_profile *profile, bool by_thread)
+{
+	struct framer framer = { .profile = profile, .by_thread = by_thread };
+
+	for (size_t i = 0; i < framing->count; i++)
+		kc_vec_for_each(total, &profile->totals)
+			extend(&framer, &total->origin, framing->keys[i]);
+	kc_buffer_free(&framer.value);
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Contended locks: who waited where, who held them, and what for. */
+#include "profile/spell.h"
+#include "report/json.h"
+#include "report/site.h"
+#include "report/survey.h"
+
+#define LOCK_ROWS 10
+#define ADDRESS_WIDTH 18
+
+/* What is said of one lock. */
+struct entry {
+	struct kc_sheet *sheet;
+	const struct kc_survey *survey;
+	const struct kc_group *lock;
+};
+
+static u64 address_of(const struct kc_survey *survey, u32 total)
+{
+	return kc_attribute_value(survey->profile,
+				  kc_origin_of(survey, total)->attributes,
+				  KC_LOCK, KC_VALUE_NUMBER);
+}
+
+/* An address means one lock in each process, but the kernel's are shared. */
+static u32 pid_of(const struct kc_survey *survey, u32 total)
+{
+	u32 thread = kc_origin_of(survey, total)->thread;
+
+	if (address_of(survey, total) &&
+	    !strcmp(kc_text_of(survey, total, KC_LOCK_KIND),
+		    KC_LOCK_KIND_KERNEL))
+		return 0;
+	return survey->profile->threads.items[thread].pid;
+}
+
+static void name_lock(struct kc_buffer *out, const struct kc_survey *survey,
+		      u32 total)
+{
+	kc_buffer_printf(out, "%u %llx %s %s", pid_of(survey, total),
+			 address_of(survey, total),
+			 kc_text_of(survey, total, KC_LOCK_KIND),
+			 kc_text_of(survey, total, KC_LOCK_CLASS));
+}
+
+/* @key is NULL for the waiter's own. */
+static u32 stack_at(const struct kc_survey *survey, u32 total, const char *key)
+{
+	return key ? kc_stack_of(survey, total, key) :
+		     kc_origin_of(survey, total)->stack;
+}
+
+static void spell_place(struct kc_buffer *out, const struct kc_survey *survey,
+			u32 total, const char *key)
+{
+	const struct kc_profile *profile = survey->profile;
+
+	kc_spell_site(out, profile,
+		      kc_site_of(profile, stack_at(survey, total, key)));
+}
+
+static void name_waiter(struct kc_buffer *out, const struct kc_survey *survey,
+			u32 total)
+{
+	spell_place(out, survey, total, NULL);
+}
+
+static void name_release(struct kc_buffer *out, const struct kc_survey *survey,
+			 u32 total)
+{
+	spell_place(out, survey, total, KC_RELEASE_STACK);
+}
+
+/* Such as "uninterruptible in fdatasync, from Log::Sync". */
+static void name_meanwhile(struct kc_buffer *out,
+			   const struct kc_survey *survey, u32 total)
+{
+	const struct kc_profile *profile = survey->profile;
+	u32 stack = kc_stack_of(survey, total, KC_HOLDER_STACK);
+	u32 site = kc_site_of(profile, stack);
+	u32 call = kc_last_call_of(profile, stack);
+
+	kc_buffer_add_text(out, kc_text_of(survey, total, KC_HOLDER_STATE));
+	if (site)
+		kc_buffer_add_text(out, " in ");
+	if (call && call != site) {
+		kc_spell_site(out, profile, call);
+		kc_buffer_add_text(out, ", from ");
+	}
+	kc_spell_site(out, profile, site);
+}
+
+static void name_holder(struct kc_buffer *out, const struct kc_survey *survey,
+			u32 total)
+{
+	kc_spell_party_in(out, survey->profile,
+			  kc_origin_of(survey, total)->attributes, KC_HOLDER,
+			  survey->by_thread);
+}
+
+static void name_source(struct kc_buffer *out, const struct kc_survey *survey,
+			u32 total)
+{
+	kc_buffer_add_text(out, kc_text_of(survey, total, KC_HOLDER_SOURCE));
+}
+
+static void add_json_stack(struct kc_buffer *out,
+			   const struct kc_profile *profile, u32 stack)
+{
+	kc_json_open(out, "stack", '[');
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		const struct kc_frame *frame =
+			&profile->frames
+				 .items[profile->stacks.items[stack].frame];
+		KC_BUFFER(name);
+
+		kc_spell_frame(&name, profile, frame, true);
+		kc_buffer_add_text(&name, kc_kind_suffix(frame->kind));
+		kc_json_text(out, NULL, kc_buffer_text(&name));
+	}
+	kc_json_close(out, ']');
+}
+
+/*
+ * Says what @part of the lock's time had in common, or that it is unknown.
+ * Gives true if it has opened a JSON object, for the caller to fill and close.
+ */
+static bool begin_fact(const struct entry *entry, const char *key,
+		       const struct kc_group *part, const char *remark)
+{
+	struct kc_sheet *sheet = entry->sheet;
+	double share = part ? kc_fraction(part->cost, entry->lock->cost) : 0;
+
+	if (!sheet->layout.json) {
+		if (part)
+			kc_sheet_say(sheet, "    %-9s  %3.0f%%  %s%s", key,
+				     100 * share, part->name, remark);
+		else
+			kc_sheet_say(sheet, "    %-9s        unknown", key);
+		return false;
+	}
+	if (!part) {
+		kc_json_null(&sheet->line, key);
+		return false;
+	}
+	kc_json_open(&sheet->line, key, '{');
+	kc_json_real(&sheet->line, "share", share);
+	return true;
+}
+
+static void add_place(const struct entry *entry, const char *key,
+		      const struct kc_group *among, kc_namer *namer,
+		      const char *stack_key)
+{
+	const struct kc_survey *survey = entry->survey;
+	struct kc_groups places __autogroups = kc_split(survey, among, namer);
+	const struct kc_group *place = kc_dearest(&places);
+	struct kc_buffer *out = &entry->sheet->line;
+	KC_BUFFER(site);
+
+	if (!begin_fact(entry, key, place, ""))
+		return;
+	if (namer == name_meanwhile)
+		kc_json_text(out, "state",
+			     kc_text_of(survey, place->heaviest,
+					KC_HOLDER_STATE));
+	spell_place(&site, survey, place->heaviest, stack_key);
+	kc_cell_text(entry->sheet, "site",
+		     site.size ? kc_buffer_text(&site) : NULL, 0);
+	add_json_stack(out, survey->profile,
+		       stack_at(survey, place->heaviest, stack_key));
+	kc_json_close(out, '}');
+}
+
+static void add_holder(const struct entry *entry)
+{
+	const struct kc_survey *survey = entry->survey;
+	struct kc_groups holders __autogroups =
+		kc_split(survey, entry->lock, name_holder);
+	const struct kc_group *holder = kc_dearest(&holders);
+	struct kc_groups sources __autogroups =
+		kc_split(survey, holder, name_source);
+	const struct kc_group *source = kc_dearest(&sources);
+	const char *how = source ? source->name : KC_HOLDER_UNKNOWN;
+	char *remark __autofree = kc_format(
+		" (%s%s)", sources.rows.count > 1 ? "mostly " : "", how);
+
+	if (begin_fact(entry, "holder", holder, remark)) {
+		kc_json_text(&entry->sheet->line, "pool", holder->name);
+		kc_json_text(&entry->sheet->line, "source", how);
+		kc_json_close(&entry->sheet->line, '}');
+	}
+	if (!holder && !entry->sheet->layout.json)
+		return;
+	add_place(entry, "meanwhile", holder, name_meanwhile, KC_HOLDER_STACK);
+	add_place(entry, "release", holder, name_release, KC_RELEASE_STACK);
+}
+
+static void add_lock(const struct entry *entry)
+{
+	const struct kc_survey *survey = entry->survey;
+	struct kc_wait_count count = kc_count_waits(survey, entry->lock);
+	struct kc_sheet *sheet = entry->sheet;
+	u32 total = entry->lock->heaviest;
+	const char *class = kc_text_of(survey, total, KC_LOCK_CLASS);
+	u64 address = address_of(survey, total);
+	char *hex __autofree = kc_format("0x%llx", address);
+
+	kc_cell_part(sheet, "total", entry->lock->cost);
+	kc_cell_weight(sheet, entry->lock->cost);
+	kc_cell_count(sheet, "waits", kc_round_count(count.waits));
+	kc_cell_time(sheet, "longest", count.longest);
+	kc_cell_count(sheet, "pid", pid_of(survey, total));
+	kc_cell_text(sheet, "address", address ? hex : NULL, -ADDRESS_WIDTH);
+	kc_cell_text(sheet, "kind", kc_text_of(survey, total, KC_LOCK_KIND),
+		     -7);
+	kc_cell_text(sheet, "class", *class ? class : NULL, 0);
+	if (!sheet->layout.json)
+		kc_sheet_end_row(sheet);
+	add_place(entry, "waiter", entry->lock, name_waiter, NULL);
+	add_holder(entry);
+}
+
+int kc_view_locks(struct kc_sheet *sheet, const struct kc_query *query,
+		  struct kc_error *error)
+{
+	struct kc_survey survey __cleanup(kc_survey_free) = kc_survey_of(query);
+	struct kc_groups locks __autogroups =
+		kc_split(&survey, &survey.all, name_lock);
+
+	kc_survey_warn(&survey, sheet);
+	kc_sheet_table(
+		sheet, "locks",
+		"Locks by time waited, each with its main waiter and holder and their shares of that time:",
+		LOCK_ROWS);
+	kc_vec_for_each(lock, &locks.rows)
+		if (kc_sheet_row(sheet))
+			add_lock(&(struct entry){ sheet, &survey, lock });
+	return 0;
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/site.h"
+
+#include "profile/spell.h"
+#include "report/names.h"
+
+/* Code that makes system calls on behalf of others. */
+static const char *const system_packages[] = {
+	"java.", "javax.", "jdk.", "sun.", "com.sun.",
+	"java/", "javax/", "jdk/", "sun/", "io.netty.channel.",
+	NULL,
+};
+
+static const char *const system_libraries[] = {
+	"libc.so", "libc-2.",	"libpthread", "ld-linux",
+	"ld-musl", "libstdc++", "[vdso]",     NULL,
+};
+
+/* Parts of the names of functions that implement locks and conditions. */
+static const char *const lock_words[] = {
+	"Lock::",
+	"Lock.",
+	"SpinLock",
+	"spinlock",
+	"_lock",
+	"_unlock",
+	"Mutex",
+	"mutex",
+	"Futex",
+	"futex",
+	"Condition",
+	"condition_variable",
+	"ObjectMonitor::",
+	"Parker::",
+	"PlatformEvent::",
+	"PlatformMonitor::",
+	NULL,
+};
+
+static const char *const scheduler[] = {
+	"try_to_wake_up",     "ttwu_",
+	"wake_up_",	      "__wake_up",
+	"default_wake_",      "autoremove_wake_",
+	"woken_wake_",	      "wake_bit_",
+	"wake_page_",	      "swake_up",
+	"complete",	      "pollwake",
+	"ep_poll_callback",   "ep_autoremove_",
+	"schedule",	      "__schedule",
+	"io_schedule",	      "preempt_schedule",
+	"finish_task_switch", "__switch_to",
+	"__traceiter_",	      NULL,
+};
+
+enum kc_standing kc_standing_of(const struct kc_profile *profile,
+				const struct kc_frame *frame)
+{
+	const char *path =
+		kc_string(profile, profile->binaries.items[frame->binary].path);
+
+	if (frame->kind == KC_FRAME_MARKER)
+		return KC_NOBODY;
+	if (kc_kind_is_managed(frame->kind))
+		return kc_after_prefix(kc_function_name(profile, frame),
+				       system_packages) ?
+			       KC_SYSTEM_PACKAGE :
+			       KC_MANAGED_CODE;
+	return kc_after_prefix(kc_base_name(path), system_libraries) ?
+		       KC_SYSTEM_LIBRARY :
+		       KC_NATIVE_CODE;
+}
+
+static bool implements_lock(const char *name)
+{
+	size_t length = strcspn(name, "(<");
+
+	for (const char *const *word = lock_words; *word; word++)
+		if (memmem(name, length, *word, strlen(*word)))
+			return true;
+	return false;
+}
+
+static int rank_in_kernel(const struct kc_profile *profile,
+			  const struct kc_frame *frame)
+{
+	return frame->kind == KC_FRAME_KERNEL &&
+	       !kc_after_prefix(kc_function_name(profile, frame), scheduler);
+}
+
+static int rank_as_call(const struct kc_profile *profile,
+			const struct kc_frame *frame)
+{
+	return frame->kind != KC_FRAME_KERNEL && frame->kind != KC_FRAME_MARKER;
+}
+
+static int rank_as_site(const struct kc_profile *profile,
+			const struct kc_frame *frame)
+{
+	if (!rank_as_call(profile, frame))
+		return KC_NOBODY;
+	if (implements_lock(kc_function_name(profile, frame)))
+		return KC_SYSTEM_LIBRARY;
+	return kc_standing_of(profile, frame);
+}
+
+/* The innermost frame of the highest rank, if that is above 0. */
+static u32 best_frame(const struct kc_profile *profile, u32 stack,
+		      int (*rank)(const struct kc_profile *profile,
+				  const struct kc_frame *frame))
+{
+	int highest = 0;
+	u32 best = 0;
+
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		u32 frame = profile->stacks.items[stack].frame;
+		int own = rank(profile, &profile->frames.items[frame]);
+
+		if (own > highest) {
+			highest = own;
+			best = frame;
+		}
+	}
+	return best;
+}
+
+u32 kc_site_of(const struct kc_profile *profile, u32 stack)
+{
+	return best_frame(profile, stack, rank_as_site) ?:
+		       kc_kernel_site_of(profile, stack);
+}
+
+u32 kc_kernel_site_of(const struct kc_profile *profile, u32 stack)
+{
+	return best_frame(profile, stack, rank_in_kernel);
+}
+
+u32 kc_last_call_of(const struct kc_profile *profile, u32 stack)
+{
+	return best_frame(profile, stack, rank_as_call);
+}
+
+void kc_spell_site(struct kc_buffer *out, const struct kc_profile *profile,
+		   u32 frame)
+{
+	const struct kc_frame *row = &profile->frames.items[frame];
+
+	if (!frame)
+		return;
+	kc_spell_frame(out, profile, row, true);
+	if (row->kind == KC_FRAME_KERNEL)
+		kc_buffer_add_text(out, kc_kind_suffix(row->kind));
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the views of waits share: an event's totals, split again and again. */
+#ifndef KC_REPORT_SURVEY_H
+#define KC_REPORT_SURVEY_H
+
+#include "profile/attributes.h"
+#include "report/report.h"
+
+/* Rows of a profile's totals. A zeroed group is empty. */
+struct kc_group {
+	const char *name;
+	struct kc_cost cost;
+	KC_VEC(u32) totals;
+	u32 heaviest;
+};
+
+/* Dearest first. */
+struct kc_groups {
+	struct kc_strings names;
+	KC_VEC(struct kc_group) rows;
+};
+
+/* What the timeline says of some waits. */
+struct kc_wait_count {
+	double waits; /* estimated */
+	u64 longest;
+	u64 timed; /* samples */
+};
+
+struct kc_survey {
+	const struct kc_profile *profile;
+	bool by_thread;
+	struct kc_group all;
+	struct kc_wait_count *counts; /* for each total */
+};
+
+/* Appends the name of a total's group, or nothing to leave it out. */
+typedef void kc_namer(struct kc_buffer *out, const struct kc_survey *survey,
+		      u32 total);
+
+struct kc_survey kc_survey_of(const struct kc_query *query);
+void kc_survey_free(struct kc_survey *survey);
+/* Before the first table: says so if some waits have no duration. */
+void kc_survey_warn(const struct kc_survey *survey, struct kc_sheet *sheet);
+
+/* @whole may be NULL. */
+struct kc_groups kc_split(const struct kc_survey *survey,
+			  const struct kc_group *whole, kc_namer *namer);
+void kc_groups_free(struct kc_groups *groups);
+/* Each gives a group, or NULL. */
+const struct kc_group *kc_group_named(const struct kc_groups *groups,
+				      const char *name);
+
+static inline const struct kc_group *kc_dearest(const struct kc_groups *groups)
+{
+	return groups->rows.count ? groups->rows.items : NULL;
+}
+
+#define __autogroups __cleanup(kc_groups_free)
+
+/* All zeros, unless the timeline has every sample. @group may be NULL. */
+struct kc_wait_count kc_count_waits(const struct kc_survey *survey,
+				    const struct kc_group *group);
+u64 kc_round_count(double count);
+
+/* The sample's own pool or thread. */
+kc_namer kc_name_party;
+
+static inline const struct kc_origin *
+kc_origin_of(const struct kc_survey *survey, u32 total)
+{
+	return &survey->profile->totals.items[total].origin;
+}
+
+static inline const char *kc_text_of(const struct kc_survey *survey, u32 total,
+				     const char *key)
+{
+	return kc_attribute_text(survey->profile,
+				 kc_origin_of(survey, total)->attributes, key);
+}
+
+static inline u32 kc_stack_of(const struct kc_survey *survey, u32 total,
+			      const char *key)
+{
+	return kc_attribute_value(survey->profile,
+				  kc_origin_of(survey, total)->attributes, key,
+				  KC_VALUE_STACK);
+}
+
+#endif
