@@ -27,6 +27,7 @@ static void add_frame(struct kc_profile *profile, char **field)
 		.kind = number(field[0]),
 		.function = kc_intern_function(profile, field[1], field[2]),
 		.line = number(field[3]),
+		.binary = kc_intern_binary(profile, field[4], NULL),
 	};
 
 	kc_intern_frame(profile, &frame);
@@ -36,16 +37,23 @@ static void add_sample(struct kc_profile *profile, char **field)
 {
 	struct kc_profile_sample sample = {
 		.origin = { number(field[0]), number(field[1]),
-			    number(field[2]) },
+			    number(field[2]), number(field[5]) },
 		.time = START_CLOCK + number(field[3]),
+		.duration = number(field[6]),
 		.weight = number(field[4]),
 	};
 
-	if (*field[5])
-		sample.origin.attributes = kc_intern_attribute(
-			profile, 0, "state", KC_VALUE_STRING,
-			kc_intern_string(profile, field[5]));
 	kc_profile_add(profile, &sample);
+}
+
+static void add_attribute(struct kc_profile *profile, char **field)
+{
+	enum kc_value_type type = number(field[2]);
+
+	kc_intern_attribute(profile, number(field[0]), field[1], type,
+			    type == KC_VALUE_STRING ?
+				    kc_intern_string(profile, field[3]) :
+				    number(field[3]));
 }
 
 static void obey(struct kc_profile *profile, const char *verb, char **field)
@@ -56,12 +64,14 @@ static void obey(struct kc_profile *profile, const char *verb, char **field)
 		kc_intern_stack(profile, number(field[0]), number(field[1]));
 	else if (!strcmp(verb, "frame"))
 		add_frame(profile, field);
+	else if (!strcmp(verb, "attribute"))
+		add_attribute(profile, field);
 	else if (!strcmp(verb, "thread"))
 		kc_intern_thread(profile, 1, number(field[0]), field[1],
 				 "server");
 	else if (!strcmp(verb, "event"))
 		kc_intern_event(profile, field[0], number(field[1]),
-				KC_TALLY_WEIGHT, 1);
+				number(field[2]), 1);
 	else if (!strcmp(verb, "note"))
 		kc_profile_note(profile, field[1], "%s", field[0]);
 	else if (!strcmp(verb, "target"))

@@ -50,8 +50,9 @@ def server(tmp_path_factory):
         (scene.stack("main", "collect", "mark", "mark"), evenly(300, 5, 10), collector),
     ):
         scene.add(stack, times, cpu, thread, TICK)
-    scene.add(send, [1], offcpu, two, 6_000_000_000, "sleeping")
-    scene.add(scene.stack("main", "sync"), [2, 3], offcpu, one, 1_000_000_000, "uninterruptible")
+    scene.add(send, [1], offcpu, two, 6_000_000_000, state="sleeping")
+    scene.add(scene.stack("main", "sync"), [2, 3], offcpu, one, 1_000_000_000,
+              state="uninterruptible")
     scene.add(send, [1, 2, 3], alloc, two, 1 << 20)
     scene.say("note", "the clock was slow", "wind it up")
     return scene.write(tmp_path_factory.mktemp("viewer") / "server.html")

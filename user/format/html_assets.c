@@ -17,6 +17,7 @@ EMBED(kc_viewer_style, FILES("theme.css,page.css"));
 	FILES("shape.js,cost.js,samples.js,tree.js,search.js,analysis.js")
 #define GRAPH FILES("layout.js,paint.js,tooltip.js,flame.js,captions.js")
 #define VIEWS FILES("heat.js,heatmap.js,functions.js,table.js,details.js")
+#define WAITS FILES("waits.js,lanes.js,contention.js")
 #define APPLICATION FILES("toolbar.js,finder.js,app.js,keys.js,main.js")
 
-EMBED(kc_viewer_modules, BASICS ANALYSIS GRAPH VIEWS APPLICATION);
+EMBED(kc_viewer_modules, BASICS ANALYSIS GRAPH VIEWS WAITS APPLICATION);

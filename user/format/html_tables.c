@@ -6,6 +6,7 @@
 #include "format/html_text.h"
 #include "format/string_table.h"
 #include "format/varint.h"
+#include "profile/attributes.h"
 #include "profile/spell.h"
 
 #define MAX_COLUMNS 7
@@ -37,8 +38,11 @@ static const struct {
 	[TOTALS] = { "totals",
 		     { "source", "event", "thread", "stack", "attributes",
 		       "samples", "weight" } },
-	/* The time is microseconds since the row before, in zigzag form. */
-	[TIMELINE] = { "timeline", { "time", "total", "weight" } },
+	/*
+	 * The time is microseconds since the row before, in zigzag form. The
+	 * weight is spread over the length, in microseconds too.
+	 */
+	[TIMELINE] = { "timeline", { "time", "total", "weight", "length" } },
 };
 
 struct tables {
@@ -175,6 +179,29 @@ static void add_side(struct tables *tables, u32 source, u32 event)
 			add_total(tables, source, 0, &totals[order[i]]);
 }
 
+struct stretch {
+	u64 from, to; /* ns since the start */
+};
+
+/*
+ * A short wait, like time on a CPU, weighs what has added up since the last
+ * sample of its kind. So it stands for that much time before its end.
+ */
+static struct stretch stretch_of(const struct kc_profile *profile,
+				 const struct kc_moment *moment)
+{
+	u32 set = profile->totals.items[moment->total].origin.attributes;
+	u64 start = profile->meta.start_clock, length = 0;
+	u64 to = max(kc_add_capped(moment->time, moment->duration), start) -
+		 start;
+
+	if (moment->duration ||
+	    (set && !strcmp(kc_attribute_text(profile, set, KC_STATE),
+			    KC_STATE_RUNNING)))
+		length = max(moment->duration, moment->weight);
+	return (struct stretch){ to - min(length, to), to };
+}
+
 static void add_samples(struct tables *tables)
 {
 	const struct kc_profile *profile = tables->profile;
@@ -182,7 +209,7 @@ static void add_samples(struct tables *tables)
 	u32 *order __autofree = sort_totals(profile);
 	u32 *rows __autofree =
 		kc_calloc(profile->totals.count + 1, sizeof(u32));
-	u64 start = profile->meta.start_clock, last = 0;
+	u64 last = 0;
 
 	for (size_t i = 0; i < profile->totals.count; i++) {
 		const struct kc_total *total = &rest[order[i]];
@@ -191,12 +218,14 @@ static void add_samples(struct tables *tables)
 			add_total(tables, 0, total->origin.event, total);
 	}
 	kc_vec_for_each(moment, &profile->timeline) {
-		u64 time = (max(moment->time, start) - start) / NSEC_PER_USEC;
+		struct stretch stretch = stretch_of(profile, moment);
+		u64 time = stretch.from / NSEC_PER_USEC;
+		u64 length = stretch.to / NSEC_PER_USEC - time;
 
 		add_row(tables, TIMELINE, kc_zigzag(time - last),
-			rows[moment->total], moment->weight);
+			rows[moment->total], moment->weight, length);
 		last = time;
-		tables->end = max(tables->end, time + 1);
+		tables->end = max(tables->end, time + (length ?: 1));
 	}
 }
 

@@ -6,6 +6,7 @@ import { Search } from "./search.js";
 import { plainShape, reshape } from "./shape.js";
 import { parseSpan } from "./state.js";
 import { CallTree } from "./tree.js";
+import { findFacets, narrowByFacets } from "./waits.js";
 
 /** @import { Model } from "./model.js" */
 /** @import { State } from "./state.js" */
@@ -47,6 +48,8 @@ export function analyser(model) {
 		baseline: spanParser(),
 		shape: remembering(reshape),
 		chosen: remembering(chooseTotals),
+		facets: remembering(findFacets),
+		narrowed: remembering(narrowByFacets),
 		costs: remembering(sumSamples),
 		whole: remembering((/** @type {import("./samples.js").Costs} */ costs) => costs.total.get(0)),
 		scale: rememberingNew(Scale),
@@ -61,7 +64,9 @@ export function analyser(model) {
 		const range = step.range(state.range), baseline = step.baseline(state.baseline);
 		const grouping = state.group || (byThread ? "thread" : "none");
 		const shape = step.shape(model, plain, grouping, state.fold);
-		const chosen = step.chosen(model, event, state.threads);
+		const facets = step.facets(model, event);
+		const chosen = step.narrowed(facets, step.chosen(model, event, state.threads),
+			state.threadState, state.lock);
 		const costs = step.costs(model, shape, chosen, range, baseline);
 		const scale = step.scale(step.whole(costs), model.isDiff || Boolean(baseline), state.width);
 		const merged = model.functionWithKey(state.merge) ?? 0;
@@ -69,6 +74,7 @@ export function analyser(model) {
 
 		return {
 			model, state, event, unit, range, baseline, grouping, shape, chosen, costs, scale, tree,
+			facets,
 			oldUnit: model.isDiff ? sources[0].unit : unit,
 			sides: model.isDiff ? ["Before", "After"] : ["Baseline", range ? "Selection" : "The rest"],
 			zoom: tree.follow(state.zoom),

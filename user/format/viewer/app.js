@@ -2,11 +2,13 @@
 // Puts the parts together, and redraws them when something changes.
 import { analyser } from "./analysis.js";
 import { explainNothing, legendRenderer, renderPlace } from "./captions.js";
+import { Contention } from "./contention.js";
 import { renderDetails } from "./details.js";
 import { byId } from "./dom.js";
 import { Finder } from "./finder.js";
 import { Flame } from "./flame.js";
 import { Heatmap } from "./heatmap.js";
+import { Lanes } from "./lanes.js";
 import { Store } from "./state.js";
 import { FunctionTable } from "./table.js";
 import { Toolbar } from "./toolbar.js";
@@ -35,6 +37,8 @@ export class App {
 		this.toolbar = new Toolbar(store, model);
 		this.finder = new Finder(store, this.analysis);
 		this.heatmap = new Heatmap(store, this.analysis);
+		this.lanes = new Lanes(store, this.analysis, () => this.heatmap.heat);
+		this.contention = new Contention(store, this.analysis);
 		this.flame = new Flame(store, this.analysis);
 		this.table = new FunctionTable(store, this.analysis);
 		renderDetails(model);
@@ -69,8 +73,11 @@ export class App {
 		this.toolbar.render(analysis, view);
 		this.finder.render(analysis);
 		byId("timeline").hidden ||= model.isDiff || !model.data.totals.count;
-		if (!byId("timeline").hidden)
+		if (!byId("timeline").hidden) {
+			this.lanes.arrange(analysis);
 			this.heatmap.render(analysis);
+			this.lanes.draw();
+		}
 		byId("nothing").hidden = !empty;
 		byId("details-view").hidden = view !== "details";
 		byId("functions-view").hidden = empty || view !== "functions";
@@ -80,6 +87,7 @@ export class App {
 		if (!byId("graph-view").hidden) {
 			renderPlace(store, analysis);
 			this.#renderLegend(analysis);
+			this.contention.render(analysis);
 			this.flame.render(analysis);
 		}
 	}

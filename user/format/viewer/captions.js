@@ -105,8 +105,11 @@ export function legendRenderer() {
 export function explainNothing(store, { model, state, event, range, baseline, scale, tree, sides }) {
 	const { whole } = scale;
 	const lacking = !whole.weight ? 1 : scale.comparing && !whole.oldWeight ? 0 : -1;
-	const filtered = state.threads || range || baseline || tree.root.func;
-	const clear = () => store.set({ threads: "", range: "", baseline: "", merge: "", zoom: "" });
+	const filtered = state.threads || state.threadState || state.lock || range || baseline ||
+		tree.root.func;
+	const clear = () => store.set({
+		threads: "", threadState: "", lock: "", range: "", baseline: "", merge: "", zoom: "",
+	});
 	const name = model.data.events[event]?.name;
 
 	if (lacking < 0 && (tree.root.width || state.view === "functions"))

@@ -45,7 +45,7 @@
  * @property {Table<"key" | "text" | "stack" | "rest">} attributes
  * @property {Table<"source" | "event" | "thread" | "stack" | "attributes" | "samples" |
  *     "weight">} totals
- * @property {Table<"time" | "total" | "weight">} timeline
+ * @property {Table<"time" | "total" | "weight" | "length">} timeline
  */
 
 /** @param {string} base64 */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The cells of the heatmap. Time runs up each column, then on to the next.
+import { spread } from "./samples.js";
 
 /** @import { Model } from "./model.js" */
 /** @import { Search } from "./search.js" */
@@ -61,17 +62,17 @@ export class Heat {
 	 * @param {Search | null} search
 	 */
 	#count(model, { stackOfTotal }, chosen, search) {
-		const { count, time, total, weight } = model.data.timeline;
-		const { start, end, cellTime, weights, samples } = this;
-
-		for (let i = 0; i < count; i++) {
-			if (!chosen[total[i]] || time[i] < start || time[i] >= end ||
-				search && !search.inCallers[stackOfTotal[total[i]]])
-				continue;
-			const cell = Math.floor((time[i] - start) / cellTime);
-			weights[cell] += weight[i];
+		const { timeline } = model.data, { count, total } = timeline;
+		const { start, cellTime, weights, samples } = this;
+		/** @type {(cell: number, weight: number) => void} */
+		const add = (cell, weight) => {
+			weights[cell] += weight;
 			samples[cell]++;
-		}
+		};
+
+		for (let i = 0; i < count; i++)
+			if (chosen[total[i]] && (!search || search.inCallers[stackOfTotal[total[i]]]))
+				spread(timeline, i, start, cellTime, weights.length, add);
 	}
 
 	/**

@@ -45,7 +45,7 @@ export class Heatmap {
 		canvas.addEventListener("keydown", (event) => this.#press(event));
 	}
 
-	get #heat() {
+	get heat() {
 		const { model, shape, chosen, search, state } = this.analysis;
 		const [from, to] = parseSpan(state.window) ?? [0, model.end];
 		return this.#measure(model, shape, chosen, search, from, to, this.#surface.canvas.clientWidth);
@@ -71,7 +71,7 @@ export class Heatmap {
 		const { range, baseline, state, search } = this.analysis;
 		const baselineChip = baseline &&
 			chip("Baseline", spellSpan(baseline), () => store.set({ baseline: "" }));
-		const column = spellWeight(this.#heat.columnTime * 1000, "nanoseconds").replace(/\.0+ /, " ");
+		const column = spellWeight(this.heat.columnTime * 1000, "nanoseconds").replace(/\.0+ /, " ");
 
 		baselineChip?.classList.add("baseline");
 		fill(byId("ranges"), [
@@ -93,7 +93,7 @@ export class Heatmap {
 	}
 
 	#draw() {
-		const surface = this.#surface, heat = this.#heat;
+		const surface = this.#surface, heat = this.heat;
 		const { range, baseline, search } = this.analysis;
 		const spans = { range, baseline, ...this.#drag && { [this.#drag.name]: this.#drag.span } };
 		const marked = Object.values(spans).filter((span) => span !== null);
@@ -120,7 +120,7 @@ export class Heatmap {
 
 	/** @param {number} time */
 	#xOf(time) {
-		const { start, edge } = this.#heat;
+		const { start, edge } = this.heat;
 		return (time - start) / (edge - start) * this.#surface.width;
 	}
 
@@ -132,7 +132,7 @@ export class Heatmap {
 	#frame(span, colour, dashes) {
 		if (!span)
 			return;
-		const surface = this.#surface, { columnTime } = this.#heat;
+		const surface = this.#surface, { columnTime } = this.heat;
 		const left = surface.snap(this.#xOf(Math.floor(span[0] / columnTime) * columnTime));
 		const right = Math.min(surface.width,
 			surface.snap(this.#xOf(Math.ceil(span[1] / columnTime) * columnTime)));
@@ -144,7 +144,7 @@ export class Heatmap {
 	}
 
 	#axis() {
-		const surface = this.#surface, { start, edge, columnTime } = this.#heat;
+		const surface = this.#surface, { start, edge, columnTime } = this.heat;
 		const least = (edge - start) * MIN_TICK_DISTANCE / surface.width;
 		const step = Math.ceil(roundTime(least) / columnTime) * columnTime;
 
@@ -158,7 +158,7 @@ export class Heatmap {
 
 	/** @param {MouseEvent} event */
 	#cellAt(event) {
-		const { x, y } = this.#surface.locate(event), { start, columnTime, columns } = this.#heat;
+		const { x, y } = this.#surface.locate(event), { start, columnTime, columns } = this.heat;
 		/** @type {(position: number, count: number) => number} */
 		const index = (position, count) => Math.min(Math.max(Math.floor(position), 0), count - 1);
 		return index(x / this.#xOf(start + columnTime), columns) * HEAT_ROWS +
@@ -173,14 +173,14 @@ export class Heatmap {
 		const name = event.shiftKey || this.#picksBaseline ? "baseline" : "range";
 
 		// A plain click takes the whole column.
-		this.#drag = { cell, name, span: this.#heat.spanOf(bottom, bottom + HEAT_ROWS - 1) };
+		this.#drag = { cell, name, span: this.heat.spanOf(bottom, bottom + HEAT_ROWS - 1) };
 		this.#surface.canvas.setPointerCapture(event.pointerId);
 		this.#draw();
 	}
 
 	/** @param {PointerEvent} event */
 	#move(event) {
-		const heat = this.#heat, drag = this.#drag, cell = this.#cellAt(event);
+		const heat = this.heat, drag = this.#drag, cell = this.#cellAt(event);
 
 		if (drag && cell !== drag.cell) {
 			drag.span = heat.spanOf(drag.cell, cell);
@@ -208,7 +208,7 @@ export class Heatmap {
 	 */
 	#press(event) {
 		const name = this.#picksBaseline ? "baseline" : "range";
-		const { start, end, columnTime } = this.#heat;
+		const { start, end, columnTime } = this.heat;
 		const step = { ArrowLeft: -columnTime, ArrowRight: columnTime }[event.key];
 		const span = this.analysis[name];
 

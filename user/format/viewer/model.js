@@ -149,14 +149,39 @@ export class Model {
 	}
 
 	/**
+	 * @param {number} thread
+	 * @param {string} filter
+	 */
+	threadPasses(thread, filter) {
+		return !filter || filter === `pool:${this.poolName(thread)}` ||
+			filter === `thread:${this.threadName(thread)}`;
+	}
+
+	/**
+	 * Its row, or -1.
 	 * @param {number} set of attributes
 	 * @param {string} key
 	 */
-	attribute(set, key) {
+	#findAttribute(set, key) {
 		const { attributes, strings } = this.data;
-		for (; attributes.key[set]; set = attributes.rest[set])
-			if (strings[attributes.key[set]] === key)
-				return strings[attributes.text[set]];
-		return "";
+		while (attributes.key[set] && strings[attributes.key[set]] !== key)
+			set = attributes.rest[set];
+		return attributes.key[set] ? set : -1;
+	}
+
+	/**
+	 * @param {number} set
+	 * @param {string} key
+	 */
+	attribute(set, key) {
+		return this.data.strings[this.data.attributes.text[this.#findAttribute(set, key)] ?? 0];
+	}
+
+	/**
+	 * @param {number} set
+	 * @param {string} key
+	 */
+	attributeStack(set, key) {
+		return this.data.attributes.stack[this.#findAttribute(set, key)] ?? 0;
 	}
 }

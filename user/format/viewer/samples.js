@@ -2,6 +2,7 @@
 // Picks the samples that the filters let through, and adds them up by stack.
 import { CostTable } from "./cost.js";
 
+/** @import { Data } from "./data.js" */
 /** @import { Model } from "./model.js" */
 /** @import { Shape } from "./shape.js" */
 /** @import { Span } from "./state.js" */
@@ -21,9 +22,7 @@ import { CostTable } from "./cost.js";
  */
 export function chooseTotals(model, event, threadFilter) {
 	const { totals, threads } = model.data;
-	const wanted = Array.from(threads.tid, (_, thread) => !threadFilter ||
-		threadFilter === `pool:${model.poolName(thread)}` ||
-		threadFilter === `thread:${model.threadName(thread)}`);
+	const wanted = Array.from(threads.tid, (_, thread) => model.threadPasses(thread, threadFilter));
 	const chosen = new Uint8Array(totals.count);
 
 	for (let total = 0; total < totals.count; total++)
@@ -40,7 +39,74 @@ export function within(time, span) {
 }
 
 /**
+ * How much of a sample is in a span, from 0 to 1.
+ * @param {Data["timeline"]} timeline
+ * @param {number} i
+ * @param {Span} span
+ */
+function partWithin({ time, length }, i, span) {
+	if (!length[i])
+		return Number(within(time[i], span));
+	return Math.max(Math.min(time[i] + length[i], span[1]) - Math.max(time[i], span[0]), 0) / length[i];
+}
+
+/**
+ * Shares a sample's weight out among the cells of time that it covers.
+ * @param {Data["timeline"]} timeline
+ * @param {number} i
+ * @param {number} start of the first cell
+ * @param {number} cellTime
+ * @param {number} cells
+ * @param {(cell: number, weight: number) => void} add
+ */
+export function spread(timeline, i, start, cellTime, cells, add) {
+	const from = (timeline.time[i] - start) / cellTime, to = from + timeline.length[i] / cellTime;
+
+	if (from === to && from >= 0 && from < cells)
+		return add(Math.floor(from), timeline.weight[i]);
+	for (let cell = Math.max(Math.floor(from), 0); cell < Math.min(to, cells); cell++)
+		add(cell, timeline.weight[i] * (Math.min(to, cell + 1) - Math.max(from, cell)) / (to - from));
+}
+
+/**
+ * Visits the part of each sample that is in the range, and that in the baseline, which is old.
  * A baseline with no range is compared with the rest of the timeline.
+ * @param {Model} model
+ * @param {Uint8Array} chosen
+ * @param {Span | null} range
+ * @param {Span | null} baseline
+ * @param {(total: number, old: boolean, weight: number) => void} visit
+ */
+function forEachInTime({ data: { timeline } }, chosen, range, baseline, visit) {
+	for (let i = 0; (range || baseline) && i < timeline.count; i++) {
+		const total = timeline.total[i];
+		if (!chosen[total])
+			continue;
+		const old = baseline ? partWithin(timeline, i, baseline) : 0;
+		const part = range ? partWithin(timeline, i, range) : 1 - old;
+		if (old)
+			visit(total, true, timeline.weight[i] * old);
+		if (part)
+			visit(total, false, timeline.weight[i] * part);
+	}
+}
+
+/**
+ * For each row of totals, the weight that passes.
+ * @param {Model} model
+ * @param {Uint8Array} chosen
+ * @param {Span | null} range
+ * @param {Span | null} baseline
+ */
+export function weighTotals(model, chosen, range, baseline) {
+	const weights = Float64Array.from(chosen, (passes, total) =>
+		range || baseline ? 0 : passes * model.data.totals.weight[total]);
+
+	forEachInTime(model, chosen, range, baseline, (total, old, weight) => weights[total] += old ? 0 : weight);
+	return weights;
+}
+
+/**
  * @param {Model} model
  * @param {Shape} shape
  * @param {Uint8Array} chosen
@@ -48,7 +114,7 @@ export function within(time, span) {
  * @param {Span | null} baseline
  */
 function sumByStack(model, shape, chosen, range, baseline) {
-	const { totals, timeline } = model.data;
+	const { totals } = model.data;
 	const { stackOfTotal } = shape;
 	const self = new CostTable(shape.count, model.isDiff || Boolean(baseline));
 
@@ -56,16 +122,8 @@ function sumByStack(model, shape, chosen, range, baseline) {
 		if (chosen[total])
 			self.count(stackOfTotal[total], model.isDiff && !totals.source[total],
 				totals.weight[total], totals.samples[total]);
-	for (let i = 0; (range || baseline) && i < timeline.count; i++) {
-		const total = timeline.total[i], time = timeline.time[i];
-		if (!chosen[total])
-			continue;
-		const old = baseline && within(time, baseline);
-		if (old)
-			self.count(stackOfTotal[total], true, timeline.weight[i], 1);
-		if (range ? within(time, range) : !old)
-			self.count(stackOfTotal[total], false, timeline.weight[i], 1);
-	}
+	forEachInTime(model, chosen, range, baseline,
+		(total, old, weight) => self.count(stackOfTotal[total], old, weight, 1));
 	return self;
 }
 

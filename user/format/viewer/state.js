@@ -6,6 +6,8 @@ const BLANK_STATE = {
 	view: "", // functions, details
 	event: "",
 	threads: "", // pool:NAME, thread:NAME
+	threadState: "",
+	lock: "", // its class and address
 	group: "", // none, process, pool, thread, by:ATTRIBUTE
 	fold: "", // some of kernel, native and inlined, joined by dots
 	reverse: "",

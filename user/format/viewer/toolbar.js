@@ -3,10 +3,14 @@
 import { remembering } from "./analysis.js";
 import { byId, fill, make, typedById } from "./dom.js";
 import { spellPlural, spellShare } from "./spell.js";
+import { STATE_NAMES, STATE_TITLES } from "./waits.js";
 
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Model } from "./model.js" */
 /** @import { Store } from "./state.js" */
+/** @import { Facet, Facets } from "./waits.js" */
+
+const LISTED_PARTS = 500;
 
 /**
  * @param {string} value
@@ -60,6 +64,33 @@ function listThreads(model, event) {
 	]);
 }
 
+/**
+ * The largest parts, with their shares.
+ * @param {string} id
+ * @param {string} all
+ * @param {Facet} facet
+ * @param {(name: string) => string} titleOf
+ */
+function listFacet(id, all, { weights }, titleOf) {
+	const parts = [...weights].sort((a, b) => b[1] - a[1]);
+	const whole = parts.reduce((sum, [, weight]) => sum + weight, 0);
+	const more = parts.length - LISTED_PARTS;
+
+	fill(byId(id), [
+		option("", all),
+		...parts.slice(0, LISTED_PARTS).map(([name, weight]) =>
+			option(name, `${titleOf(name)} · ${spellShare(weight / whole)}`)),
+		more > 0 && make("option", { disabled: true }, `and ${more} more`),
+	]);
+}
+
+/** @param {Facets} facets */
+function listFacets({ states, locks }) {
+	listFacet("threadState", "All states", states,
+		(name) => STATE_TITLES[STATE_NAMES.indexOf(name)] ?? name);
+	listFacet("lock", "All locks", locks, (name) => name);
+}
+
 /** @param {Model} model */
 function listGroupings(model) {
 	const { data: { threads, attributes, strings, byThread }, isDiff } = model;
@@ -94,6 +125,7 @@ function showChoice(id, value) {
 
 export class Toolbar {
 	#listThreads = remembering(listThreads);
+	#listFacets = remembering(listFacets);
 
 	/**
 	 * @param {Store} store
@@ -117,7 +149,7 @@ export class Toolbar {
 		}
 		for (const button of buttonsIn("views"))
 			button.onclick = () => store.set({ view: button.value });
-		for (const name of /** @type {const} */ (["event", "threads", "group", "width"])) {
+		for (const name of /** @type {const} */ (["event", "threads", "threadState", "lock", "group", "width"])) {
 			const select = typedById(name, HTMLSelectElement);
 			select.onchange = () => store.set({ [name]: select.value });
 		}
@@ -132,12 +164,13 @@ export class Toolbar {
 	 * @param {Analysis} analysis
 	 * @param {string} view
 	 */
-	render({ model, state, event, grouping, scale, sides }, view) {
+	render({ model, state, event, grouping, scale, sides, facets }, view) {
 		for (const control of document.querySelectorAll(".filter"))
 			control.toggleAttribute("hidden", view === "details");
 		for (const control of document.querySelectorAll(".graph-only"))
 			control.toggleAttribute("hidden", view !== "");
 		this.#listThreads(model, event);
+		this.#listFacets(facets);
 		fill(byId("width"), scale.comparing ? [
 			option("", "Width: both"),
 			option("old", `Width: ${sides[0].toLowerCase()}`),
@@ -145,6 +178,8 @@ export class Toolbar {
 		] : []);
 		showChoice("event", model.data.events[event]?.name ?? "");
 		showChoice("threads", state.threads);
+		showChoice("threadState", facets.states.weights.has(state.threadState) ? state.threadState : "");
+		showChoice("lock", facets.locks.weights.has(state.lock) ? state.lock : "");
 		showChoice("group", grouping);
 		showChoice("width", state.width);
 		byId("folds").hidden ||= buttonsIn("folds").every((button) => button.hidden);

@@ -1,0 +1,353 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""How waits are shown, in reports, in other formats and in the page, where all is known."""
+
+import json
+import re
+
+import pytest
+
+from browser import colours
+from browser.page import chromium
+from browser.scene import Scene
+from deps import jdk
+from harness import kcr
+
+MS = 10**6
+STATES = "running", "runnable", "throttled", "uninterruptible", "sleeping"
+FUTEX = "do_futex_[k]", "futex_wait_[k]", "schedule_[k]"
+WAKE = "libc.so.6!pthread_mutex_unlock", "futex_wake_[k]", "try_to_wake_up_[k]"
+EVIL = "<img src=x onerror=alert(1)>"
+
+
+def every(count, start, step):
+    return [start + i * step for i in range(count)]
+
+
+def add_states(scene, threads):
+    """Clients wait for a server, which waits for a flusher, which waits for a timer and a disk."""
+    wall = scene.event("wall", "nanoseconds")
+
+    def add(thread, stack, times, ms, state, weight_ms=None, **waker):
+        scene.add(scene.stack("main", stack), times, wall, threads[thread],
+                  round((weight_ms or ms) * MS), ms / 1000, state=state, **waker)
+
+    server, flusher = {"waker": threads["server"]}, {"waker": threads["flusher"]}
+    reply = scene.stack("main", "Server::Reply@server.cc:7", "Mutex::Release", *WAKE)
+    timer = scene.stack("main", "bystander", "asm_sysvec_apic_timer_interrupt_[k]",
+                        "hrtimer_interrupt_[k]", "hrtimer_wakeup_[k]", "try_to_wake_up_[k]")
+    device = scene.stack("__handle_irq_event_percpu_[k]", "nvme_irq_[k]", "complete_[k]")
+    # Each of these samples stands for 100 waits, and each of the next for 50 delays.
+    add("client-1", "call", every(80, 0.099, 0.1), 1, "sleeping", 100, **server, waker_stack=reply)
+    add("client-1", "call", every(20, 8.098, 0.1), 2, "runnable", 100, **server)
+    add("client-2", "call", [0], 10_000, "sleeping", **server, waker_stack=reply)
+    add("server", "serve", every(50, 0.1, 0.1), 0, "running", 100)
+    add("server", "await_flush", [5], 4000, "sleeping", **flusher)
+    add("server", "await_flush", [9], 1000, "throttled", **flusher)
+    add("flusher", "nap", [0, 3], 2900, "sleeping", waker_context="hardirq", waker_stack=timer)
+    add("flusher", "nap", [2.9, 5.9], 100, "runnable", waker_context="hardirq")
+    add("flusher", "sync", [6], 4000, "uninterruptible", waker_context="hardirq",
+        waker_stack=device)
+    add("idle", "accept", [0], 10_000, "sleeping")
+
+
+def add_locks(scene, threads):
+    lock = scene.event("lock", "nanoseconds")
+
+    def add(thread, stack, times, ms, weight_ms=None, **attributes):
+        scene.add(stack, times, lock, threads[thread], (weight_ms or ms) * MS, ms / 1000,
+                  **attributes)
+
+    append = scene.stack("main", "Log::Append@log.cc:42", "base::SpinLock::SlowLock",
+                         "libc.so.6!syscall", *FUTEX)
+    log = {"lock_kind": "native", "lock_class": "futex", "lock": 0x120b3540}
+    held = {"holder_source": "inferred", "holder": threads["flusher"],
+            "holder_state": "uninterruptible",
+            "holder_stack": scene.stack("main", "Log::Sync@log.cc:90", "libc.so.6!fdatasync",
+                                        "vfs_fsync_[k]"),
+            "release_stack": scene.stack("main", "Log::Flush@log.cc:95", *WAKE)}
+    add("client-1", append, [1, 6], 2000, **log, **held)
+    add("client-2", append, [1], 1000, **log, **held)
+    add("server", scene.stack("main", "Log::Roll"), [9], 10, 1000, **log, holder_source="unknown")
+    add("client-2", scene.stack("app.Cache.get_[j]"), [3], 3000, lock_kind="monitor",
+        lock_class="app.Cache", lock=0x7f00, holder_source="read", holder=threads["server"])
+    add("idle", scene.stack("app.Pool.take_[j]", "jdk.internal.misc.Unsafe.park_[j]"), [4], 1000,
+        lock_kind="park", lock_class="app.Pool$Sync", holder_source="unknown")
+
+
+@pytest.fixture(scope="module")
+def scene():
+    made = Scene("server", seconds=10)
+    names = "client-1", "client-2", "server", "flusher", "idle"
+    threads = {name: made.thread(11 + i, name) for i, name in enumerate(names)}
+    made.add(made.stack("main", "serve"), [1], made.event("cpu", "nanoseconds"),
+             threads["server"], MS)
+    add_states(made, threads)
+    add_locks(made, threads)
+    return made
+
+
+@pytest.fixture(scope="module")
+def recording(scene, tmp_path_factory):
+    return scene.write(tmp_path_factory.mktemp("waits") / "waits.kcr")
+
+
+def view(host, path, name, *options):
+    return json.loads(host.kcollect("report", path, "--json", "--view", name, *options).stdout)
+
+
+def collapsed(host, path, *options):
+    text = host.kcollect("convert", path, "-o", "-", "--format", "collapsed", *options).stdout
+    return {stack: int(count) for stack, count in re.findall(r"(.*) (\d+)\n", text)}
+
+
+def test_states(host, recording):
+    answer = view(host, recording, "states")
+    assert answer["event"] == "wall"
+    assert {row["pool"]: (row["threads"], [row[state]["share"] for state in STATES])
+            for row in answer["pools"]} == {
+        "client-*": (2, [0, 0.1, 0, 0, 0.9]), "server": (1, [0.5, 0, 0.1, 0, 0.4]),
+        "flusher": (1, [0, 0.02, 0, 0.4, 0.58]), "idle": (1, [0, 0, 0, 0, 1])}
+
+
+def test_wakeups(host, recording):
+    answer = view(host, recording, "wakeups")
+    assert [(row["waiter"], row["waker"], row["total"]["weight"] // MS, row["wakeups"],
+             row["delay"], row["site"], row["interrupt"]) for row in answer["wakeups"]] == [
+        ("client-*", "server", 20_000, 8001, 2 * MS, "Server::Reply:7", False),
+        ("flusher", "[timer]", 6000, 2, 100 * MS, "hrtimer_wakeup_[k]", True),
+        ("server", "flusher", 5000, 1, 1000 * MS, None, False),
+        ("flusher", "[nvme_irq]", 4000, 1, None, "nvme_irq_[k]", True)]
+    assert [(row["chain"], row["end"]) for row in answer["chains"]] == [
+        (["client-*", "server", "flusher", "[timer]"], "interrupt")]
+    assert (answer["unwoken"], answer["untimed"]) == (10_000 * MS, 0)
+    assert [row["chain"][:2] for row in view(host, recording, "wakeups", "--threads")["chains"]] \
+        == [[f"[client-{n} tid=1{n}]", "[server tid=13]"] for n in (1, 2)]
+
+
+def test_chains_that_are_long_or_circular(host):
+    scene = Scene(seconds=1)
+    event, stack = scene.event("offcpu", "nanoseconds"), scene.stack("main")
+    line = "abcdefghijklmnopqr"
+    for waiter, waker in [*zip(line, line[1:]), "xy", "yx", "zz"]:
+        scene.add(stack, [0], event, scene.thread(ord(waiter), waiter), MS, 0.001,
+                  state="sleeping", waker=scene.thread(ord(waker), waker))
+    answer = view(host, scene.write(host.work / "in.kcr"), "wakeups")
+    assert {"".join(row["chain"]): row["end"] for row in answer["chains"]} == {
+        line[:16]: "limit", line[15:]: "thread", "yxy": "cycle"}
+
+
+def test_locks(host, recording):
+    log, cache, pool = view(host, recording, "locks")["locks"]
+    assert [log[key] for key in ("address", "class", "kind", "waits", "longest")] == [
+        "0x120b3540", "futex", "native", 103, 2000 * MS]
+    assert log["total"]["share"] == 0.6
+    most = pytest.approx(5 / 6, rel=1e-5)
+    assert (log["waiter"]["site"], log["waiter"]["share"]) == ("Log::Append:42", most)
+    assert log["holder"] == {"pool": "flusher", "source": "inferred", "share": most}
+    assert log["meanwhile"] == {"share": most, "state": "uninterruptible", "site": "Log::Sync:90",
+                                "stack": ["vfs_fsync_[k]", "fdatasync", "Log::Sync:90", "main"]}
+    assert log["release"]["site"] == "Log::Flush:95"
+    assert (cache["holder"]["source"], cache["meanwhile"], cache["release"]) == ("read", None, None)
+    assert (pool["address"], pool["holder"], pool["waiter"]["site"]) == (
+        None, None, "app.Pool.take")
+
+
+def test_text_file_has_the_views(host, recording):
+    host.kcollect("convert", recording, "-o", "out.txt")
+    text = re.sub(" +", " ", (host.work / "out.txt").read_text())
+    for line in ("10.00 s 50.0% 0.0% 10.0% 0.0% 40.0% 1 server",
+                 "20.00 s 8001 2.00 ms client-* server Server::Reply:7",
+                 "client-* -> server -> flusher -> [timer]",
+                 "6.00 s 103 2.00 s 1 0x120b3540 native futex\n waiter 83% Log::Append:42\n"
+                 " holder 83% flusher (inferred)\n"
+                 " meanwhile 83% uninterruptible in fdatasync, from Log::Sync:90",
+                 "holder unknown"):
+        assert line + "\n" in text
+
+
+def test_without_a_timeline_counts_are_missing(host, recording):
+    host.kcollect("convert", recording, "-o", "out.pprof")
+    log = view(host, "out.pprof", "locks")["locks"][0]
+    assert (log["total"]["weight"], log["waits"], log["longest"], log["holder"]["pool"]) == (
+        6000 * MS, None, None, "flusher")
+    row = view(host, "out.pprof", "wakeups")["wakeups"][0]
+    assert (row["waker"], row["wakeups"], row["delay"]) == ("server", None, None)
+    assert "6 samples have no duration" in host.kcollect("report", "out.pprof", "--view",
+                                                         "locks").stdout
+    assert "of 10000ms total" in host.run("go", "tool", "pprof", "-top", "-unit=ms",
+                                          "-sample_index=lock", "out.pprof").stdout
+
+
+@pytest.mark.parametrize("options, status, message", [
+    ("--view locks", 1, "record with '-e lock"),
+    ("--view wakeups", 1, "record with '-e offcpu"),
+    ("--view states", 1, "record with '-e wall"),
+    ("--frames state,nope", 2, "no frames for 'nope'; choose from state, waker"),
+])
+def test_refusals(host, options, status, message):
+    job = host.kcollect("report", kcr.broker().save(host.work / "in.kcr"), *options.split(),
+                        status=status)
+    assert message in job.stderr and not job.stdout
+
+
+def test_frames_come_only_on_request(host, recording):
+    flusher = "-e", "wall", "--thread", "flusher"
+    assert collapsed(host, recording, *flusher) == {"main;nap": 6_000_000, "main;sync": 4_000_000}
+    assert collapsed(host, recording, *flusher, "--frames", "state,waker") == {
+        "main;nap;[state: sleeping];[waker: timer]": 5_800_000,
+        "main;nap;[state: runnable];[waker: hardirq]": 200_000,
+        "main;sync;[state: uninterruptible];[waker: nvme_irq]": 4_000_000}
+    stacks = collapsed(host, recording, "--where", "lock=0x120b3540", "--frames",
+                       "lock,holder,holder_stack")
+    assert {stack.partition("[lock: futex 0x120b3540];")[2]: n for stack, n in stacks.items()} == {
+        "[holder: flusher (inferred)];[holder_stack];main;Log::Sync;fdatasync;vfs_fsync_[k]":
+        5_000_000, "[holder: unknown]": 1_000_000}
+    top = view(host, recording, "top", "-e", "wall", "--frames", "state")["functions"][0]
+    assert (top["function"], top["self"]["weight"]) == ("[state: sleeping]", 37_800 * MS)
+    host.kcollect("convert", recording, "--frames", "state", "-o", "a.folded", "-o", "copy.kcr")
+    assert "main;nap" in collapsed(host, "copy.kcr", *flusher)
+
+
+def test_a_range_of_time_cuts_waits(host, recording):
+    assert collapsed(host, recording, "-e", "wall", "--thread", "flusher", "--from", "5s", "--to",
+                     "7.5s") == {"main;nap": 1_000_000, "main;sync": 1_500_000}
+
+
+def test_jfr_has_the_jdks_events(host, recording):
+    host.kcollect("convert", recording, "-e", "lock", "-o", "out.jfr")
+    text = host.run(jdk.home(17) / "bin/jfr", "print", "--events", "JavaMonitorEnter,ThreadPark",
+                    "out.jfr").stdout
+    events = {name: dict(re.findall(r"(\w+) = (\S+(?: s$)?)", fields, re.MULTILINE))
+              for name, fields in re.findall(r"(\S+) \{(.*?)\n\}", text, re.DOTALL)}
+    monitor, park = events["jdk.JavaMonitorEnter"], events["jdk.ThreadPark"]
+    assert monitor.items() >= {"duration": "3.00 s", "monitorClass": "app.Cache",
+                               "previousOwner": '"server"', "address": "0x00007F00",
+                               "eventThread": '"client-2"'}.items()
+    assert park.items() >= {"duration": "1.00 s", "parkedClass": "app.Pool$Sync",
+                            "timeout": "N/A", "until": "N/A", "previousOwner": "N/A"}.items()
+    assert text.count("startTime") == 2 and "app.Pool.take()" in text
+
+
+@pytest.fixture(scope="module")
+def html(scene, tmp_path_factory):
+    return scene.write(tmp_path_factory.mktemp("waits") / "waits.html")
+
+
+@pytest.fixture(scope="module")
+def chrome():
+    with chromium() as page:
+        yield page
+
+
+@pytest.fixture
+def page(chrome):
+    yield chrome
+    assert chrome.do("complaints") == []
+
+
+def lanes(page):
+    """For each thread, the seconds that each state's colour covers."""
+    names = {page.colour(state): state for state in STATES}
+    rows = {}
+    for box in page.boxes("lanes"):
+        if box.label:
+            row, area = rows.setdefault(box.label, {}), box.width * box.height
+        else:
+            state = names[box.colour]
+            row[state] = row.get(state, 0) + 10 * box.width * box.height / area
+    return rows
+
+
+def point(page, thread, seconds):
+    canvas, axis = page.bounds("#lanes"), page.bounds("#heatmap")
+    box = next(box for box in page.boxes("lanes") if box.label.startswith(thread))
+    return axis.x + axis.width * seconds / 10, canvas.y + box.y + box.height / 2
+
+
+def drag(page, start, end):
+    page.do("mouse.move", *start)
+    page.do("mouse.down")
+    page.do("mouse.move", *end)
+    page.do("mouse.up")
+
+
+def test_thread_states_over_time(page, html):
+    page.open(html)
+    assert not any(map(page.shows, ("#states", "#threadState", "#lock", "#contention")))
+    assert page.bounds("#heatmap").width == page.bounds("#timeline").width
+    assert [box.colour for box in page.boxes("heatmap")].count(page.colour("heat")) == 1
+    page.do("selectOption", "#event", "wall")
+    expected = {"server tid=13": {"running": 5, "sleeping": 4, "throttled": 1},
+                "flusher tid=14": {"sleeping": 5.8, "runnable": 0.2, "uninterruptible": 4},
+                "client-1 tid=11": {"sleeping": 8, "runnable": 2},
+                "client-2 tid=12": {"sleeping": 10}, "idle tid=15": {"sleeping": 10}}
+    assert list(lanes(page).items()) == [(name, pytest.approx(row, abs=0.03))
+                                         for name, row in expected.items()]
+    assert page.text("#state-legend") == (
+        "Running Waiting for a CPU Throttled Uninterruptible Sleeping")
+    page.do("mouse.move", *point(page, "server", 7.05))
+    assert page.text("#tooltip") == ("server tid=13 7 s – 7.1 s Sleeping · 100% "
+                                     "This sample 4.00 s Woken by [flusher tid=14]")
+    page.do("selectOption", "#threadState", "uninterruptible")
+    assert page.graph()[2] == [("sync", 100)]
+
+
+def test_lanes_select_thread_and_time(page, html):
+    page.open(html, "event=wall")
+    drag(page, point(page, "flusher", 5.05), point(page, "flusher", 8.95))
+    assert "Selection 5 s – 9 s" in page.text("#ranges")
+    assert page.graph()[2] == [("sync", 75), ("nap", 25)]
+    page.do("mouse.click", *point(page, "server", 2.05))
+    assert page.graph()[2] == [("serve", 100)] and "100 ms" in page.text("#place")
+    drag(page, point(page, "server", 0.05), point(page, "idle", 0.95))
+    assert "5.00 s" in page.text("#place"), "a drag across rows takes all threads"
+
+
+def test_heatmap_spreads_a_wait(page, html):
+    page.open(html, "event=wall&threadState=uninterruptible")
+    width = page.bounds("#heatmap").width
+    lit = [box for box in page.boxes("heatmap") if box.colour == page.colour("heat")]
+    assert len(lit) == 400 and len({round(box.opacity, 3) for box in lit}) == 1
+    assert min(box.x for box in lit) == pytest.approx(0.6 * width, abs=1)
+
+
+def test_waiter_beside_its_holder(page, html):
+    page.open(html, "event=lock")
+    assert page.text("#case") == (
+        "Case 1 of 4 50.0% · 5.00 s futex 0x120b3540 Holder inferred: it ended the wait")
+    assert page.text("#waiter") == ("Waiter client-1 tid=11 and 1 more 3 kernel frames syscall "
+                                    "base::SpinLock::SlowLock Log::Append log.cc:42 main")
+    assert page.text("#meanwhile") == ("Holder, meanwhile uninterruptible · flusher tid=14 "
+                                       "1 kernel frame fdatasync Log::Sync log.cc:90 main")
+    assert page.text("#release").endswith("pthread_mutex_unlock Log::Flush log.cc:95 main")
+    page.click("#next-case")
+    assert page.text("#case").endswith("3.00 s app.Cache 0x7f00 Holder read from the lock")
+    page.zoom("Log::Roll")
+    assert page.text("#case") == "Case 1 of 1 100% · 1.00 s futex 0x120b3540 Holder unknown"
+    assert page.text("#meanwhile").endswith("The holder is unknown.")
+    page.press("Escape")
+    page.do("selectOption", "#lock", "app.Cache 0x7f00")
+    assert page.graph()[1] == [("app.Cache.get", 100)]
+
+
+def test_many_threads_and_hostile_names(page, tmp_path):
+    scene = Scene(seconds=10)
+    wall, lock = scene.event("wall", "nanoseconds"), scene.event("lock", "nanoseconds")
+    evil, stack = scene.thread(1, EVIL), scene.stack(EVIL)
+    scene.add(stack, [0], wall, evil, 10_000 * MS, 10, state="runnable", waker=evil)
+    for tid in range(100, 400):
+        scene.add(stack, [0], wall, scene.thread(tid, "w"), 10_000 * MS, 10, state="sleeping")
+    scene.add(stack, [0], lock, evil, MS, 0.001, lock_kind=EVIL, lock_class=EVIL, holder=evil,
+              holder_source="__proto__", holder_state=EVIL, holder_stack=stack)
+    page.open(scene.write(tmp_path / "many.html")).do("mouse.move", *point(page, "", 5.05))
+    assert page.text("#tooltip").count(EVIL) == 2
+    page.ask("#lane-scroller", "scrollTop = 1e6")
+    page.until("lanes.boxes.at(-2).texts[0] === 'w tid=399'")
+    page.do("selectOption", "#event", "lock")
+    assert page.text("#contention").count(EVIL) == 6 and not page.evaluate("document.images.length")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_states_suit_all_eyes(page, html, theme):
+    page.open(html, f"theme={theme}")
+    assert colours.least_difference([page.colour(name) for name in (*STATES, "panel")]) > 15

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+// Below the graph of a lock event: a waiter's stack, beside those of the lock's holder.
+import { remembering } from "./analysis.js";
+import { byId, fill, linkButton, make, muted, swatch } from "./dom.js";
+import { weighTotals } from "./samples.js";
+import { spellPlural, spellShare, spellWeight } from "./spell.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Store } from "./state.js" */
+/** @import { CallNode } from "./tree.js" */
+
+/** @type {Record<string, string | undefined>} */
+const HOLDER_SOURCES = {
+	read: "read from the lock",
+	inferred: "inferred: it ended the wait",
+};
+
+/**
+ * Waits whose lock and three stacks read alike.
+ * @typedef {{total: number, weight: number, waiters: Set<string>, holders: Set<string>}} Case
+ */
+
+/**
+ * Innermost first.
+ * @param {Model} model
+ * @param {number} stack
+ */
+function framesOf({ data: { stacks } }, stack) {
+	const frames = [];
+	for (; stack; stack = stacks.parent[stack])
+		frames.push(stacks.frame[stack]);
+	return frames;
+}
+
+/**
+ * For each stack of the shape, whether its samples count in the zoomed frame.
+ * @param {Analysis} analysis
+ */
+function stacksInZoom({ shape, tree, costs, zoom }) {
+	const inside = new Uint8Array(shape.count);
+
+	for (const stack of zoom.payers)
+		inside[stack] = 1;
+	if (tree.paid === costs.total || !zoom.parent)
+		for (let stack = 1; stack < shape.count; stack++)
+			inside[stack] ||= inside[shape.parent[stack]];
+	return inside;
+}
+
+/**
+ * Longest first.
+ * @param {Analysis} analysis
+ */
+function listCases(analysis) {
+	const { model, shape, chosen, range, baseline, facets } = analysis, { totals } = model.data;
+	const inside = stacksInZoom(analysis);
+	const spell = (/** @type {number} */ stack) => framesOf(model, stack)
+		.map((frame) => `${model.frameFunction[frame]}:${model.data.frames.line[frame]}`).join();
+	/** @type {Map<string, Case>} */
+	const cases = new Map();
+
+	weighTotals(model, chosen, range, baseline).forEach((weight, total) => {
+		if (!weight || !inside[shape.stackOfTotal[total]])
+			return;
+		const set = totals.attributes[total];
+		const key = [facets.locks.of(total), spell(totals.stack[total]),
+			...["holder_source", "holder_state"].map((name) => model.attribute(set, name)),
+			...["holder_stack", "release_stack"].map((name) => spell(model.attributeStack(set, name))),
+		].join("\n");
+		const found = cases.get(key) ?? { total, weight: 0, waiters: new Set(), holders: new Set() };
+
+		found.weight += weight;
+		found.waiters.add(model.threadName(totals.thread[total]));
+		found.holders.add(model.attribute(set, "holder").replace(/^\[|\]$/g, ""));
+		cases.set(key, found);
+	});
+	return [...cases.values()].sort((a, b) => b.weight - a.weight);
+}
+
+/** @param {Set<string>} names */
+function spellThreads(names) {
+	const [first] = names;
+	return names.size > 1 ? `${first} and ${names.size - 1} more` : first;
+}
+
+/**
+ * The kernel's frames are folded, if there are others.
+ * @param {Model} model
+ * @param {string} id
+ * @param {[string, string]} headings
+ * @param {number} stack
+ * @param {string} lack what to say without a stack
+ */
+function fillStack(model, id, [title, remark], stack, lack) {
+	const frames = framesOf(model, stack);
+	const kernel = Math.max(frames.findIndex((frame) => model.frameKind[frame].family !== "kernel"), 0);
+	const lines = frames.map((frame) => {
+		const { name } = model.functions[model.frameFunction[frame]], source = model.sourceLine(frame);
+		return make("div", { className: "name", title: name },
+			[swatch(model.frameKind[frame].colour), name, source && muted(` ${source}`)]);
+	});
+
+	fill(byId(id), [
+		make("h3", { className: "name", title: remark }, [make("b", {}, title), remark && ` ${remark}`]),
+		make("div", { className: "frames" }, !stack ? muted(lack) : [
+			kernel > 0 && make("details", {}, [
+				make("summary", {}, spellPlural(kernel, "kernel frame")), ...lines.slice(0, kernel)]),
+			...lines.slice(kernel),
+		]),
+	]);
+}
+
+/**
+ * @param {Model} model
+ * @param {Case} shown
+ */
+function fillStacks(model, { total, waiters, holders }) {
+	const { totals } = model.data, set = totals.attributes[total];
+	const state = model.attribute(set, "holder_state"), holder = spellThreads(holders);
+
+	fillStack(model, "waiter", ["Waiter", spellThreads(waiters)], totals.stack[total], "");
+	fillStack(model, "meanwhile", ["Holder, meanwhile", [state, holder].filter(Boolean).join(" · ")],
+		model.attributeStack(set, "holder_stack"),
+		holder ? "No sample shows what it was doing." : "The holder is unknown.");
+	fillStack(model, "release", ["Released in", ""], model.attributeStack(set, "release_stack"),
+		"The release was not seen.");
+}
+
+export class Contention {
+	/** Each change of the samples makes a new tree, and so another zoomed node. */
+	#list = remembering((/** @type {CallNode} */ zoom) =>
+		({ zoom, cases: listCases(this.analysis), at: 0 }));
+
+	/**
+	 * @param {Store} store
+	 * @param {Analysis} analysis
+	 */
+	constructor(store, analysis) {
+		this.store = store;
+		this.analysis = analysis;
+		byId("previous-case").onclick = () => this.#step(-1);
+		byId("next-case").onclick = () => this.#step(1);
+	}
+
+	/** @param {number} step */
+	#step(step) {
+		const list = this.#list(this.analysis.zoom);
+		list.at = (list.at + step + list.cases.length) % list.cases.length;
+		this.render(this.analysis);
+	}
+
+	/** @param {Analysis} analysis */
+	render(analysis) {
+		const { model, facets, zoom, unit, state } = this.analysis = analysis;
+		const list = facets.locks.weights.size && !model.isDiff ? this.#list(zoom) : null;
+		const shown = list?.cases[list.at];
+
+		byId("contention").hidden = !shown;
+		if (!shown)
+			return;
+		const lock = facets.locks.of(shown.total);
+		const source = model.attribute(model.data.totals.attributes[shown.total], "holder_source");
+
+		fill(byId("case"), [
+			make("span", {}, `Case ${list.at + 1} of ${list.cases.length}`),
+			muted(`${spellShare(shown.weight / zoom.cost.weight)} · ${spellWeight(shown.weight, unit)}`),
+			state.lock === lock ? make("b", {}, lock) : linkButton(lock, () => this.store.set({ lock })),
+			make("span", { className: source === "read" ? "muted" : "warning" },
+				`Holder ${Object.hasOwn(HOLDER_SOURCES, source) ? HOLDER_SOURCES[source] : "unknown"}`),
+		]);
+		fillStacks(model, shown);
+	}
+}

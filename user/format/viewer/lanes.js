@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT
+// A row for each thread, coloured by its state, on the heatmap's axis of time.
+import { remembering } from "./analysis.js";
+import { Surface } from "./canvas.js";
+import { byId, factList, fill, make, muted, swatch, typedById } from "./dom.js";
+import { HEAT_ROWS } from "./heat.js";
+import { spread } from "./samples.js";
+import { spellShare, spellSpan, spellWeight } from "./spell.js";
+import { formatSpan } from "./state.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+import { STATE_NAMES, STATE_TITLES } from "./waits.js";
+
+/** @import { Analysis } from "./analysis.js" */
+/** @import { Heat } from "./heat.js" */
+/** @import { Model } from "./model.js" */
+/** @import { Span, Store } from "./state.js" */
+/** @import { Facet } from "./waits.js" */
+
+const LANE_HEIGHT = 16;
+const LANE_BAR = 12;
+const SHOWN_LANES = 9;
+const SLICE_WIDTH = 2;
+/** Less of a slice than this is rounding. */
+const LEAST_SHARE = 0.01;
+
+/** @typedef {{thread: number, name: string, busy: number, moments: number[]}} Lane */
+
+/**
+ * The threads that sleep least come first.
+ * @param {Model} model
+ * @param {number} event
+ * @param {Facet} states
+ */
+function listLanes(model, event, states) {
+	const { totals, timeline } = model.data;
+	/** @type {Map<number, Lane>} */
+	const lanes = new Map();
+
+	for (let i = 0; states.weights.size && i < timeline.count; i++) {
+		const total = timeline.total[i], thread = totals.thread[total], state = states.of(total);
+		if (totals.event[total] !== event || !STATE_NAMES.includes(state))
+			continue;
+		const lane = lanes.get(thread) ?? { thread, name: model.threadName(thread), busy: 0, moments: [] };
+		lane.busy += state === "sleeping" ? 0 : timeline.weight[i];
+		lane.moments.push(i);
+		lanes.set(thread, lane);
+	}
+	return [...lanes.values()].sort((a, b) => b.busy - a.busy || (a.name < b.name ? -1 : 1));
+}
+
+/**
+ * For each of some equal slices of a span, the weight of each state.
+ * @param {Analysis} analysis
+ * @param {Lane} lane
+ * @param {Span} span
+ * @param {number} count
+ */
+function sliceLane({ model: { data: { timeline } }, facets }, lane, [from, to], count) {
+	const slices = Array.from({ length: count }, () => STATE_NAMES.map(() => 0));
+
+	for (const i of lane.moments) {
+		const state = STATE_NAMES.indexOf(facets.states.of(timeline.total[i]));
+		spread(timeline, i, from, (to - from) / count, count,
+			(slice, weight) => slices[slice][state] += weight);
+	}
+	return slices;
+}
+
+/**
+ * Time that no sample stands for is nobody's share.
+ * @param {number[]} weights
+ * @param {number} time in microseconds
+ */
+function sharesOf(weights, time) {
+	const whole = Math.max(weights.reduce((sum, weight) => sum + weight), time * 1000);
+	return weights.map((weight) => weight / whole);
+}
+
+export class Lanes {
+	#surface = new Surface(typedById("lanes", HTMLCanvasElement));
+	#list = remembering(listLanes);
+	/** @type {{cell: number, row: number, threads: string, span: Span} | null} */
+	#drag = null;
+
+	/**
+	 * @param {Store} store
+	 * @param {Analysis} analysis
+	 * @param {() => Heat} heat the heatmap's present cells
+	 */
+	constructor(store, analysis, heat) {
+		const { canvas } = this.#surface;
+
+		this.store = store;
+		this.analysis = analysis;
+		this.heat = heat;
+		canvas.addEventListener("pointerdown", (event) => this.#grab(event));
+		canvas.addEventListener("pointermove", (event) => this.#move(event));
+		canvas.addEventListener("pointerup", (event) => this.#release(event));
+		canvas.addEventListener("pointerleave", hideTooltip);
+		canvas.addEventListener("lostpointercapture", () => {
+			this.#drag = null;
+			this.draw();
+		});
+		byId("lane-scroller").addEventListener("scroll", () => this.draw());
+	}
+
+	get #lanes() {
+		const { model, event, facets } = this.analysis;
+		return this.#list(model, event, facets.states);
+	}
+
+	/** The left and right edges of the heatmap, on this canvas. */
+	get #edges() {
+		const { left, right } = byId("heatmap").getBoundingClientRect();
+		const own = this.#surface.canvas.getBoundingClientRect().left;
+		return [left - own, right - own];
+	}
+
+	/**
+	 * Takes its room, which the heatmap must know before it is drawn.
+	 * @param {Analysis} analysis
+	 */
+	arrange(analysis) {
+		this.analysis = analysis;
+		const count = this.#lanes.length, { weights } = analysis.facets.states;
+
+		byId("states").hidden = !count;
+		byId("timeline").classList.toggle("with-lanes", count > 0);
+		byId("lane-extent").style.height = `${count * LANE_HEIGHT}px`;
+		byId("lane-scroller").style.height = this.#surface.canvas.style.height =
+			`${Math.min(count, SHOWN_LANES) * LANE_HEIGHT}px`;
+		fill(byId("state-legend"), [
+			...STATE_NAMES.map((name, state) =>
+				weights.has(name) && make("li", {}, [swatch(name), STATE_TITLES[state]])),
+			count > SHOWN_LANES && make("li", {}, muted(`Scroll for all ${count} threads`)),
+		]);
+	}
+
+	draw() {
+		const lanes = this.#lanes, surface = this.#surface;
+		if (!lanes.length)
+			return;
+		const scrolled = byId("lane-scroller").scrollTop, first = Math.floor(scrolled / LANE_HEIGHT);
+		const span = this.#drag?.span ?? this.analysis.range;
+
+		surface.begin(11);
+		lanes.slice(first, first + SHOWN_LANES + 1).forEach((lane, i) =>
+			this.#drawLane(lane, (first + i) * LANE_HEIGHT - scrolled + (LANE_HEIGHT - LANE_BAR) / 2));
+		if (!span)
+			return;
+		const [left, right] = span.map((time) => surface.snap(this.#xOf(time)));
+		surface.use("accent");
+		surface.context.lineWidth = 2;
+		surface.context.strokeRect(left + 1, 1, Math.max(right - left - 2, 0), surface.height - 2);
+	}
+
+	/** @param {number} time */
+	#xOf(time) {
+		const { start, edge } = this.heat(), [left, right] = this.#edges;
+		return left + Math.min(Math.max((time - start) / (edge - start), 0), 1) * (right - left);
+	}
+
+	/**
+	 * A slice with several states stacks them. Slices that look alike are one box.
+	 * @param {Lane} lane
+	 * @param {number} top
+	 */
+	#drawLane(lane, top) {
+		const surface = this.#surface, { model, state, facets } = this.analysis;
+		const { start, edge } = this.heat(), [left, right] = this.#edges;
+		const count = Math.max(Math.floor((right - left) / SLICE_WIDTH), 1), width = (right - left) / count;
+		const slices = sliceLane(this.analysis, lane, [start, edge], count).map((weights) =>
+			sharesOf(weights, (edge - start) / count).map((share) => Math.round(share / LEAST_SHARE)));
+		const isChosen = model.threadPasses(lane.thread, state.threads);
+		const only = facets.states.weights.has(state.threadState) && state.threadState;
+
+		surface.use("panel");
+		surface.fill(left, top, right, top + LANE_BAR);
+		surface.use(isChosen ? "text" : "muted");
+		surface.context.fillText(this.#fit(lane.name, left - 8), 0, top + LANE_BAR - 2);
+		for (let from = 0, to = 1; from < count; from = to++) {
+			while (to < count && slices[to].every((parts, i) => parts === slices[from][i]))
+				to++;
+			let bottom = top + LANE_BAR;
+			slices[from].forEach((parts, i) => {
+				const height = parts * LEAST_SHARE * LANE_BAR;
+				if (!height)
+					return;
+				surface.use(STATE_NAMES[i], isChosen && (!only || only === STATE_NAMES[i]) ? 1 : 0.25);
+				surface.fill(left + from * width, bottom - height, left + to * width, bottom);
+				bottom -= height;
+			});
+		}
+	}
+
+	/**
+	 * A name loses its start, since threads differ at the end.
+	 * @param {string} name
+	 * @param {number} width
+	 */
+	#fit(name, width) {
+		let text = name.slice(-64);
+		while (text.length > 2 && this.#surface.context.measureText(text).width > width)
+			text = `…${text.slice(2)}`;
+		return text;
+	}
+
+	/**
+	 * The cell is the heatmap's lowest in that column.
+	 * @param {MouseEvent} event
+	 */
+	#locate(event) {
+		const { x, y } = this.#surface.locate(event), [left, right] = this.#edges;
+		const { start, edge, columnTime, columns } = this.heat();
+		const time = start + Math.min(Math.max((x - left) / (right - left), 0), 1) * (edge - start);
+		const row = Math.floor((y + byId("lane-scroller").scrollTop) / LANE_HEIGHT);
+		const cell = Math.min(Math.floor((time - start) / columnTime), columns - 1) * HEAT_ROWS;
+
+		return { time, cell, onName: x < left, row: Math.min(Math.max(row, 0), this.#lanes.length - 1) };
+	}
+
+	/**
+	 * The whole columns from one to another.
+	 * @param {number} a
+	 * @param {number} b
+	 */
+	#columns(a, b) {
+		return this.heat().spanOf(Math.min(a, b), Math.max(a, b) + HEAT_ROWS - 1);
+	}
+
+	/** @param {PointerEvent} event */
+	#grab(event) {
+		if (event.button)
+			return;
+		const { cell, row, onName } = this.#locate(event), threads = `thread:${this.#lanes[row].name}`;
+
+		if (onName)
+			return this.store.set({ threads: this.store.state.threads === threads ? "" : threads });
+		this.#drag = { cell, row, threads, span: this.#columns(cell, cell) };
+		this.#surface.canvas.setPointerCapture(event.pointerId);
+		this.draw();
+	}
+
+	/** @param {PointerEvent} event */
+	#move(event) {
+		const { time, cell, row, onName } = this.#locate(event), drag = this.#drag;
+		const lane = this.#lanes[row], { start, edge } = this.heat();
+
+		if (drag) {
+			drag.span = this.#columns(drag.cell, cell);
+			drag.threads = row === drag.row ? `thread:${lane.name}` : "";
+			this.draw();
+		}
+		showTooltip(drag ? [make("h2", {}, drag.threads ? lane.name : "All threads"), spellSpan(drag.span)]
+			: this.#describe(lane, onName ? [start, edge] : this.#columns(cell, cell), onName ? -1 : time),
+		event.clientX, event.clientY);
+	}
+
+	/**
+	 * @param {Lane} lane
+	 * @param {Span} span
+	 * @param {number} time that of the pointer
+	 */
+	#describe(lane, span, time) {
+		const { model, facets } = this.analysis, { timeline, totals } = model.data;
+		const shares = sharesOf(sliceLane(this.analysis, lane, span, 1)[0], span[1] - span[0]);
+		// A shorter one may only stand for many that are shorter still.
+		const wait = lane.moments.find((i) => timeline.length[i] > span[1] - span[0] &&
+			time >= timeline.time[i] && time < timeline.time[i] + timeline.length[i] &&
+			facets.states.of(timeline.total[i]) !== "running");
+		const set = wait === undefined ? 0 : totals.attributes[timeline.total[wait]];
+
+		return [make("h2", {}, lane.name), factList([
+			[spellSpan(span), shares.map((share, i) => share > 0 && make("div", {},
+				[swatch(STATE_NAMES[i]), STATE_TITLES[i], muted(` · ${spellShare(share)}`)]))],
+			["This sample", wait !== undefined && spellWeight(timeline.weight[wait], "nanoseconds")],
+			["Woken by", model.attribute(set, "waker") || model.attribute(set, "waker_context")],
+		])];
+	}
+
+	/** @param {PointerEvent} event */
+	#release(event) {
+		const drag = this.#drag;
+
+		this.#drag = null;
+		if (drag)
+			this.store.set({ threads: drag.threads, [event.shiftKey ? "baseline" : "range"]: formatSpan(drag.span) });
+	}
+}
