@@ -58,6 +58,14 @@ def test_short_waits_are_sampled_without_bias(counting_guest):
     assert profile.share("short_nap") == pytest.approx(expected, abs=5), profile
 
 
+@pytest.mark.arch("x86_64")
+def test_states_become_frames_on_request(counting_guest):
+    profile = counting_guest.profile("-e", "offcpu", "--frames", "state", "--",
+                                     local(counting_guest, "stalls"), "stuck")
+    assert profile.through("write_block", re.compile(r".*uninterruptible.*")).total == \
+        pytest.approx(5 * 123_000, rel=0.05), profile
+
+
 def test_waits_carry_their_wakers(counting_guest):
     recording = Recording.make(counting_guest, "-e", "offcpu", "--",
                                local(counting_guest, "stalls"), "pipeline")
@@ -67,6 +75,12 @@ def test_waits_carry_their_wakers(counting_guest):
     assert recording.milliseconds(
         "--thread", "pipeline", "--where", "waker_stack=*hrtimer_wakeup*"
     ) == pytest.approx(41 * 30, rel=0.05)
+
+    view = recording.report("wakeups")
+    rows = {(row["waiter"], row["waker"]): row for row in view["wakeups"]}
+    assert rows["consumer", "pipeline"]["site"] == "produce"
+    assert rows["consumer", "pipeline"]["wakeups"] == pytest.approx(40, abs=2)
+    assert ["consumer", "pipeline", "[timer]"] in [row["chain"] for row in view["chains"]], view
 
 
 @pytest.mark.thorough("aarch64")
@@ -80,3 +94,8 @@ def test_lock_time_is_what_the_waiter_measured(counting_guest, kind, hold):
     # Its threads also wait for work, which is no contention.
     assert recording.milliseconds() == pytest.approx(total, rel=0.02)
     assert recording.milliseconds("--where", "release_stack=*AppendBatch*") > 0.9 * total
+
+    top = recording.report("locks")["locks"][0]
+    assert (top["address"], top["holder"]["pool"]) == (waits[0][2], "locks")
+    assert top["waits"] == pytest.approx(len(waits), rel=0.1)
+    assert "kudu::SyncLog" in top["meanwhile"]["stack"], top

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "profile/spell.h"
 #include "profile/waits.h"
+#include "report/names.h"
+#include "report/site.h"
 #include "wait/meaning.h"
 
 /* How many of the program's own frames may say what its futex is for. */
@@ -86,13 +88,6 @@ static void go_up(struct inquiry *inquiry)
 		inquiry->purposes->profile->stacks.items[inquiry->stack].parent;
 }
 
-static const char *name_of(const struct kc_profile *profile,
-			   const struct kc_frame *frame)
-{
-	return kc_string(profile,
-			 profile->functions.items[frame->function].name);
-}
-
 static enum kc_meaning meaning_at(const struct inquiry *inquiry)
 {
 	const struct kc_profile *profile = inquiry->purposes->profile;
@@ -103,8 +98,8 @@ static enum kc_meaning meaning_at(const struct inquiry *inquiry)
 	while (known->size <= id)
 		kc_buffer_add_byte(known, 0);
 	if (!known->bytes[id])
-		known->bytes[id] =
-			kc_meaning_of(name_of(profile, frame), frame->kind);
+		known->bytes[id] = kc_meaning_of(
+			kc_function_name(profile, frame), frame->kind);
 	return known->bytes[id];
 }
 
@@ -113,19 +108,6 @@ static const char *file_of(const struct kc_profile *profile,
 {
 	return kc_base_name(kc_string(
 		profile, profile->binaries.items[frame->binary].path));
-}
-
-bool kc_frame_is_in_libc(const struct kc_profile *profile,
-			 const struct kc_frame *frame)
-{
-	static const char *const files[] = { "libc.so", "libc-", "libpthread",
-					     "ld-musl", "[vdso]" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		if (kc_starts_with(file_of(profile, frame), files[i]))
-			return true;
-	}
-	return false;
 }
 
 static struct kc_purpose lock(const struct inquiry *inquiry, const char *kind,
@@ -247,7 +229,8 @@ static struct kc_purpose ask_java_frames(struct inquiry *inquiry)
 		    (acquiring && (meaning == KC_MEANS_JAVA_CONDITION ||
 				   meaning == KC_SOUNDS_LIKE_LOCK)))
 			return java_lock(inquiry, KC_LOCK_KIND_PARK,
-					 name_of(profile, frame_at(inquiry)));
+					 kc_function_name(profile,
+							  frame_at(inquiry)));
 		if (meaning != KC_MEANS_JAVA_ACQUIRE &&
 		    meaning != KC_MEANS_JAVA_PARKING)
 			break;
@@ -300,7 +283,8 @@ static struct kc_purpose ask_user_frames(struct inquiry *inquiry)
 
 	for (int own = 0; inquiry->stack && own < TELLING_FRAMES;
 	     go_up(inquiry)) {
-		bool in_libc = kc_frame_is_in_libc(profile, frame_at(inquiry));
+		bool in_libc = kc_standing_of(profile, frame_at(inquiry)) ==
+			       KC_SYSTEM_LIBRARY;
 
 		switch (meaning_at(inquiry)) {
 		case KC_MEANS_MUTEX:
@@ -357,7 +341,8 @@ static bool is_restarted_futex(const struct inquiry *start)
 
 	for (; inquiry.stack && frame_at(&inquiry)->kind == KC_FRAME_KERNEL;
 	     go_up(&inquiry)) {
-		if (kc_starts_with(name_of(profile, frame_at(&inquiry)),
+		if (kc_starts_with(kc_function_name(profile,
+						    frame_at(&inquiry)),
 				   "futex"))
 			return true;
 	}

@@ -35,8 +35,4 @@ struct kc_purpose kc_purpose_of(struct kc_purposes *purposes,
 				const struct kc_sighting *sighting);
 void kc_purposes_free(struct kc_purposes *purposes);
 
-/* Whether @frame is of the C library, or of the vdso. */
-bool kc_frame_is_in_libc(const struct kc_profile *profile,
-			 const struct kc_frame *frame);
-
 #endif

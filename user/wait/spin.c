@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Threads that run, and get nowhere. */
 #include "profile/waits.h"
+#include "report/site.h"
 #include "wait/followed.h"
 
 /* Fewer could be alike by chance, however long they are apart. */
@@ -15,8 +16,9 @@ static struct kc_spin place_of(const struct kc_profile *profile, u32 stack)
 	const struct kc_stack *at = &profile->stacks.items[stack];
 	const struct kc_frame *frame = &profile->frames.items[at->frame];
 
-	while (at->parent && (frame->kind == KC_FRAME_KERNEL ||
-			      kc_frame_is_in_libc(profile, frame))) {
+	while (at->parent &&
+	       (frame->kind == KC_FRAME_KERNEL ||
+		kc_standing_of(profile, frame) == KC_SYSTEM_LIBRARY)) {
 		at = &profile->stacks.items[at->parent];
 		frame = &profile->frames.items[at->frame];
 	}
