@@ -111,7 +111,7 @@ static void jail_init(struct jail *jail)
 	jail->root = kc_format("%s/root-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 	CHECK(mkdtemp(jail->root));
 	jail->map_path = kc_format("%s/tmp/perf-%d.map", jail->root, getpid());
-	kc_access_init(&jail->access, getpid());
+	kc_access_init(&jail->access, getpid(), NULL);
 	kc_access_open(&jail->access);
 	close(jail->access.root);
 	jail->access.root = open(jail->root, O_PATH);

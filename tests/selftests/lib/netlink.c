@@ -46,9 +46,9 @@ int netlink_request(struct netlink *netlink, int command, int flags,
 	netlink->nr_messages = 0;
 	/* Small reads make the kernel resume a dump again and again. */
 	for (char *at = netlink->buffer;; at += NLMSG_ALIGN(got)) {
-		CHECK(at + 4 * KIB <=
+		CHECK(at + page_size() <=
 		      netlink->buffer + sizeof(netlink->buffer));
-		got = recv(netlink->fd, at, 4 * KIB, 0);
+		got = recv(netlink->fd, at, page_size(), 0);
 		CHECK(got > 0);
 		if (keep_messages(netlink, at, got, &err))
 			return err;
