@@ -55,7 +55,8 @@ static int nap(void *ns)
 	return usleep(*(int64_t *)ns / US);
 }
 
-/* The parent of a vfork waits uninterruptibly, as a writer does for its disk.
+/*
+ * The parent of a vfork waits uninterruptibly, as a writer does for its disk.
  */
 static FRAME void write_block(int64_t ns)
 {

@@ -41,11 +41,13 @@ void kc_stall_as_text(struct kc_stall_log *log,
 		      const struct kc_stall *stall);
 
 const char *kc_stall_kind_name(enum kc_stall_kind kind);
-/* Appends the instant @clock of the samples' clock, in UTC as RFC 3339 has it.
+/*
+ * Appends the instant @clock of the samples' clock, in UTC as RFC 3339 has it.
  */
 void kc_stall_spell_time(struct kc_buffer *out, const struct kc_meta *meta,
 			 u64 clock);
-/* Appends the leaf of @stack as collapsed text has it, and gives its callers.
+/*
+ * Appends the leaf of @stack as collapsed text has it, and gives its callers.
  */
 u32 kc_stall_spell_leaf(struct kc_buffer *out, const struct kc_stall_log *log,
 			const struct kc_profile *profile, u32 stack);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The log for people. A stall with the stacks of an earlier one is only
- * counted. */
+/*
+ * The log for people. A stall with the stacks of an earlier one is only
+ * counted.
+ */
 #include <stdio.h>
 
 #include "base/clock.h"

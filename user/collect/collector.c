@@ -27,7 +27,8 @@ struct kc_collector {
 	struct kc_lane *lanes;
 	unsigned int lane_count;
 
-	/* With waits, the workers' samples pass through the analysis's profile.
+	/*
+	 * With waits, the workers' samples pass through the analysis's profile.
 	 */
 	struct kc_analysis analysis;
 	struct kc_merge analysed;

@@ -17,8 +17,10 @@
 struct kc_host {
 	struct kc_journal *journal;   /* set while saving */
 	const struct kc_facts *facts; /* set while replaying */
-	/* Set in a run that must not wait for a target: all reads go through
-	 * it. */
+	/*
+	 * Set in a run that must not wait for a target: all reads go through
+	 * it.
+	 */
 	struct kc_source *reader;
 
 	atomic_ullong binary_bytes;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Blocked and starved threads: from their sightings to stalls and lock samples.
+/*
+ * Blocked and starved threads: from their sightings to stalls and lock samples.
  */
 #include "base/clock.h"
 #include "wait/followed.h"

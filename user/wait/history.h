@@ -23,7 +23,8 @@ struct kc_history {
 
 void kc_history_add(struct kc_history *history, struct kc_stretch stretch);
 
-/* What weighs most in that time. @ongoing, or NULL, counts as one more stretch.
+/*
+ * What weighs most in that time. @ongoing, or NULL, counts as one more stretch.
  */
 struct kc_activity kc_history_main(const struct kc_history *history,
 				   const struct kc_stretch *ongoing, u64 from,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A watch may run for months, and must not keep every stack that it has seen.
+/*
+ * A watch may run for months, and must not keep every stack that it has seen.
  */
 #include "wait/followed.h"
 

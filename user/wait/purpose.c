@@ -16,7 +16,8 @@
 /* The usual value of a futex that is locked and has waiters. */
 #define CONTENDED 2
 
-/* In glibc, as words from the futex. A rwlock's futexes are its words 2 and 3.
+/*
+ * In glibc, as words from the futex. A rwlock's futexes are its words 2 and 3.
  */
 #define MUTEX_OWNER 2
 #define RWLOCK_FIRST_FUTEX 2

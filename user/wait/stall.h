@@ -32,7 +32,8 @@ struct kc_stall {
 
 	struct kc_purpose purpose; /* if blocked */
 	struct kc_holder holder;   /* if that is a lock */
-	/* In a deadlock: this thread, its lock's holder, that one's, and so on.
+	/*
+	 * In a deadlock: this thread, its lock's holder, that one's, and so on.
 	 */
 	u32 cycle[KC_MAX_CYCLE];
 	unsigned int cycle_length;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The runtime of a HotSpot JVM: when to start reading it, and what to report.
+/*
+ * The runtime of a HotSpot JVM: when to start reading it, and what to report.
  */
 #include <errno.h>
 
@@ -103,7 +104,8 @@ static void try_to_start(struct hotspot *jvm,
 	struct kc_jvm *vm = &jvm->vm;
 
 	jvm->next_try = now + ++jvm->tries * RETRY_STEP_NS;
-	/* Twice: the first reading may have overtaken the tables' initialiser.
+	/*
+	 * Twice: the first reading may have overtaken the tables' initialiser.
 	 */
 	for (int reading = 0; reading < 2; reading++)
 		if (!libjvm || !read_layout(jvm, libjvm))

@@ -16,7 +16,8 @@ enum kc_jvm_need {
 	KC_JVM_OPTIONAL, /* its presence selects a layout, or adds a nicety */
 };
 
-/* Each row has its spellings in the JVM's tables; the first one found counts.
+/*
+ * Each row has its spellings in the JVM's tables; the first one found counts.
  */
 /* clang-format off */
 #define KC_JVM_FIELDS(X) \

@@ -128,8 +128,10 @@ static bool find_monitor(struct kc_jvm_locks *locks,
 
 	holder = holder_of_monitor(locks->threads, monitor, object,
 				   sample->head->header.time);
-	/* The owner counts only if the thread was still waiting when it was
-	 * read. */
+	/*
+	 * The owner counts only if the thread was still waiting when it was
+	 * read.
+	 */
 	if (kc_jvm_pointer(vm, field) == monitor &&
 	    holder != tid_of(vm, thread->address))
 		lock->holder_tid = holder;

@@ -193,7 +193,8 @@ static bool read_array(const struct kc_jvm_objects *objects, u64 array,
 		       bool wide, struct kc_buffer *out)
 {
 	const struct kc_jvm *vm = objects->vm;
-	/* From the top: a tag, the header's size, the type, log2 of its size.
+	/*
+	 * From the top: a tag, the header's size, the type, log2 of its size.
 	 */
 	u32 shape = kc_jvm_get(vm, kc_jvm_class_of(objects, array),
 			       JVM_CLASS_SHAPE);

@@ -25,7 +25,8 @@ static void set_and_remember(struct kc_jvm_precision *precision,
 		precision->changed = address;
 }
 
-/* The address comes from the target, and the write would pass any protection.
+/*
+ * The address comes from the target, and the write would pass any protection.
  */
 static bool is_boolean_of(struct kc_process *process, struct kc_mapping *libjvm,
 			  u64 address)

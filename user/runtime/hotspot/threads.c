@@ -108,7 +108,8 @@ static u64 find_scanned(const struct kc_jvm_threads *threads,
 	return all[begun - 1].thread;
 }
 
-/* Whether @object is the java.lang.Thread of @thread, which it points back to.
+/*
+ * Whether @object is the java.lang.Thread of @thread, which it points back to.
  */
 static bool is_object_of(struct kc_jvm_threads *threads, u64 object, u64 thread)
 {

@@ -220,7 +220,8 @@ static enum kc_step walk_native(struct kc_jvm_walker *walker, u64 anchor)
 		return step == KC_STEP_FOREIGN ?
 			       walk_above_native(walker, start) :
 			       step;
-	/* A stale frame pointer has led past Java's frames: believe none of it.
+	/*
+	 * A stale frame pointer has led past Java's frames: believe none of it.
 	 */
 	if (step == KC_STEP_ROOT || walk->at.sp > java_sp) {
 		walk->at.depth = min(walk->at.depth, first_depth);
