@@ -22,4 +22,4 @@ def run(lab):
         yield f"switch and wake-up of {title}", f"{instructions - alone:,}"
     for count in (1, SLEEPERS):
         instructions, samples = cost(lab, "sleepers", count)
-        yield f"a second with {count:,} asleep, after their {samples:,} samples", f"{instructions:,}"
+        yield f"a second with {count:,} asleep ({samples:,} samples before)", f"{instructions:,}"

@@ -85,7 +85,7 @@ static enum kc_exit flush(struct kc_stall_log *log, bool last)
 		log->folded_at = kc_now();
 		kc_stall_log_unfold(log);
 		if (log->left_out)
-			kc_say("%llu lines were left out, being over 100 stalls a second; raise --stall",
+			kc_say("%llu lines over the limit were left out; raise --stall",
 			       log->left_out);
 		log->left_out = 0;
 	}
@@ -104,7 +104,7 @@ static void check_pace(struct watch *watch)
 		      max(reached, watch->run.started_at) + BEHIND_NS;
 
 	if (behind && !watch->behind)
-		kc_say("reports are over 10 s late; check for a stalled disk under the target's binaries, or give more --workers");
+		kc_say("reports are over 10 s late; check the target's disks, or raise --workers");
 	watch->behind = behind;
 }
 

@@ -89,8 +89,7 @@ struct kc_holder kc_find_holder(struct kc_analysis *analysis,
 	holder.thread = thread->thread;
 	if (woken && thread->tid == wait->waker_tid)
 		holder.release_stack = kc_waker_stack(analysis, wait);
-	else if (woken) /* the lock changed hands, at some time after the
-			   reading */
+	else if (woken) /* the lock has changed hands since the reading */
 		until = min(until, episode->holder_read_at);
 	holder.meanwhile = meanwhile(thread, episode->start, until);
 	return holder;
