@@ -55,22 +55,27 @@ static void body_reads(struct mailbox *box)
 		box->done++;
 }
 
-TEST(long_wait_is_seen_while_it_lasts_and_then_with_its_waker)
+/* Starts a session on a reader of the channel, and waits for its look. */
+static void await_reader(struct session *session, struct sample *sample)
 {
-	uint64_t before, after, start, wakeup = 0, waker_id = 0;
+	pid_t pid;
+
+	CHECK(!pipe(channel));
+	pid = target_start(body_reads, NULL).pid;
+	session_run(session, DEFAULT_CONFIG, wait_event(MSEC, 20 * MSEC), pid,
+		    0);
+	do
+		await_wait(session, sample, pid, true, "pipe_read");
+	while (sample->wait->woken != sample->wait->end);
+}
+
+TEST(long_wait_is_seen_once_while_it_lasts)
+{
 	struct session session;
 	struct sample sample;
-	struct target target;
 
-	ASSERT_EQ(0, pipe(channel));
-	target = target_start(body_reads, NULL);
-	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 20 * MSEC),
-		    target.pid, 0);
-	do
-		await_wait(&session, &sample, target.pid, true, "pipe_read");
-	while (sample.wait->woken != sample.wait->end);
-	start = sample.wait->start;
-	EXPECT_LE(20 * MSEC, sample.wait->end - start);
+	await_reader(&session, &sample);
+	EXPECT_LE(20 * MSEC, sample.wait->end - sample.wait->start);
 	EXPECT_EQ(KC_WAIT_ONGOING, sample.wait->header.flags);
 	EXPECT_EQ(SYS_read, sample.wait->syscall.number);
 	EXPECT_EQ(channel[0], sample.wait->syscall.args[0]);
@@ -81,6 +86,16 @@ TEST(long_wait_is_seen_while_it_lasts_and_then_with_its_waker)
 
 	pause_for(200 * MSEC);
 	EXPECT_FALSE(session_next(&session, &sample));
+}
+
+TEST(long_wait_ends_with_its_waker)
+{
+	uint64_t before, after, start, wakeup = 0, waker_id = 0;
+	struct session session;
+	struct sample sample;
+
+	await_reader(&session, &sample);
+	start = sample.wait->start;
 	before = now();
 	ASSERT_EQ(1, write(channel[1], "", 1));
 	after = now();
