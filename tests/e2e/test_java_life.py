@@ -68,7 +68,7 @@ def test_jvm_from_its_start_to_its_exit(host, release):
     profile = recording.finish()
 
     assert profile.through("Threads::create_vm").total, profile
-    running = profile.through(re.compile(r"Known\.spin_.*"))
+    running = profile.through(re.compile(r"Known\.awaitInput_.*"))
     assert running.total > 0.3 * profile.total and running.complete_share >= 95, profile
     assert "Java frames are missing" not in profile.stderr
     # perf's copy ends at an untouched page, which a growing stack often has.
