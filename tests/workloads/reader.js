@@ -3,16 +3,16 @@
 "use strict";
 const fs = require("fs");
 
-const zeros = fs.openSync("/dev/zero", "r");
-const buffer = Buffer.alloc(1 << 20);
+const random = fs.openSync("/dev/urandom", "r");
+const buffer = Buffer.alloc(1 << 18);
 
-function readZeros() {
-	return fs.readSync(zeros, buffer);
+function readRandom() {
+	return fs.readSync(random, buffer);
 }
 
 function serveForever() {
 	for (let turn = 0; ; turn++) {
-		readZeros();
+		readRandom();
 		if (turn === 50)
 			fs.writeSync(1, "ready\n");
 	}
