@@ -6,11 +6,15 @@ WORKLOAD_FLAGS = -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread \
 	-fomit-frame-pointer -fno-optimize-sibling-calls
 WORKLOAD_HEADERS := $(wildcard tests/workloads/*.h) tests/workloads/workloads.mk
 
+# A guest's clock lags, so there a program that is brand new would seem to change while it runs.
+backdate = touch -r $$(ls -t $^ | head -1) $@
+
 # $(1): architecture, $(2): the name's suffix, $(3): the source's, $(4): compiler, $(5): flags
 define workload_rule
 build/workloads/$(1)/%$(2): tests/workloads/%.$(3) $(WORKLOAD_HEADERS)
 	@mkdir -p $$(@D)
 	$(1)-linux-gnu-$(4) $$(WORKLOAD_FLAGS) $(5) -o $$@ $$<
+	@$$(backdate)
 endef
 
 NO_CFI := -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-omit-frame-pointer
@@ -25,6 +29,7 @@ $(foreach arch,$(TEST_ARCHES), \
 build/workloads/%/libblind.so: tests/workloads/blind.c
 	@mkdir -p $(@D)
 	$*-linux-gnu-gcc $(WORKLOAD_FLAGS) $(NO_CFI) -fomit-frame-pointer -shared -fPIC -o $@ $<
+	@$(backdate)
 
 # Java 8's class files run on every JDK of the tests.
 build/workloads/java/.stamp: $(wildcard tests/workloads/*.java)
