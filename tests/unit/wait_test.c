@@ -248,6 +248,20 @@ TEST(tries_that_end_in_a_timeout_are_one_stall)
 	end(&scene);
 }
 
+TEST(early_look_does_not_hide_a_stall)
+{
+	struct scene scene;
+
+	begin(&scene, KC_ROLE_STALL);
+	look_at_mutex(&scene, 1, 10 * MS, 30 * MS, 0);
+	kc_analysis_advance(&scene.analysis, 120 * MS);
+	CHECK_EQ(scene.stalls.count, 0);
+	kc_analysis_advance(&scene.analysis, 400 * MS);
+	CHECK_EQ(scene.stalls.count, 1);
+	CHECK(scene.stalls.items[0].ongoing);
+	end(&scene);
+}
+
 TEST(stall_whose_end_was_lost_ends_all_the_same)
 {
 	struct scene scene;

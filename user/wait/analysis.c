@@ -155,6 +155,11 @@ static void absorb(struct kc_analysis *analysis,
 	followed = follow(analysis, sighting);
 	followed->waiting = sighting->kind == KC_SAW_WAIT &&
 			    kc_wait_is_ongoing(&sighting->wait);
+	if (sighting->kind == KC_SAW_WAIT &&
+	    kc_wait_has_blocked(&sighting->wait))
+		followed->timed_out =
+			!followed->waiting &&
+			!kc_wait_has_waker_thread(&sighting->wait);
 	if (followed->waiting)
 		followed->look = *sighting;
 	else if (analysis->timer == KC_NO_EVENT)

@@ -45,7 +45,8 @@ static void announce(struct kc_analysis *analysis, struct kc_followed *followed,
 {
 	struct kc_episode *episode = &followed->episode;
 	struct kc_stall stall =
-		describe(analysis, followed, episode->last.wait.end);
+		describe(analysis, followed,
+			 max(episode->last.wait.end, episode->alive_at));
 
 	episode->to_announce = false;
 	if (episode->announced || !is_worth_telling(analysis->watcher, &stall))
@@ -177,20 +178,33 @@ static bool is_still_waiting(const struct kc_followed *followed)
 	       followed->look.wait.start == followed->episode.last.wait.start;
 }
 
+static bool is_still_blocked(const struct kc_followed *followed)
+{
+	enum kc_purpose_kind kind = followed->episode.purpose.kind;
+
+	return (kind == KC_WAITS_FOR_LOCK || kind == KC_WAITS_OTHERWISE) &&
+	       is_still_waiting(followed) &&
+	       followed->look.wait.woken == followed->look.wait.end;
+}
+
 void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed)
 {
 	struct kc_episode *episode = &followed->episode;
 	u64 silence =
 		SILENCE_NS + 2 * (analysis->setup->look_ns + analysis->period);
 
-	if (episode->to_announce)
-		announce(analysis, followed,
-			 analysis->now > episode->asked_at + CONFIRM_NS);
-	/* Its last try timed out and it got the lock, or its end was lost. */
 	if (is_still_waiting(followed))
 		episode->alive_at = analysis->now;
-	else if (analysis->now >
-		 max(episode->alive_at, episode->last.time) + silence)
+	/* A look that was asked for can come early, and is the only one. */
+	if (episode->to_announce || (analysis->watcher && !episode->announced &&
+				     is_still_blocked(followed)))
+		announce(analysis, followed,
+			 episode->asked_at &&
+				 analysis->now >
+					 episode->asked_at + CONFIRM_NS);
+	/* Its last try timed out and it got the lock, or its end was lost. */
+	if (analysis->now >
+	    max(episode->alive_at, episode->last.time) + silence)
 		close_episode(analysis, followed);
 }
 

@@ -42,7 +42,8 @@ struct kc_followed {
 
 	/* The evidence. */
 	struct kc_history history;
-	bool waiting; /* as far as is known, it is still as @look shows it */
+	bool waiting;	/* as far as is known, it is still as @look shows it */
+	bool timed_out; /* its last wait did, so it may be trying again */
 	struct kc_sighting look;
 
 	/* The conclusions. */

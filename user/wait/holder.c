@@ -131,7 +131,7 @@ static void ask(struct kc_analysis *analysis, struct kc_followed *waiter,
 /* It has timed out on a lock, and has not been looked at since. */
 static bool is_between_looks(const struct kc_followed *followed)
 {
-	return !followed->waiting && followed->episode.open &&
+	return followed->timed_out && followed->episode.open &&
 	       followed->episode.purpose.kind == KC_WAITS_FOR_LOCK &&
 	       followed->episode.holder_tid;
 }
