@@ -257,7 +257,10 @@ void failing_allocations(struct round *round)
 		snprintf(path, sizeof(path), "/sys/kernel/debug/%s", limits[i]);
 		CHECK(write_file(path, "0"));
 	}
-	round_spawn(round, body_pattern);
+	/* Hundreds of sessions would take too long if each were busy. */
+	round_spawn(round, body_sleep);
+	for (size_t i = 0; i < round->nr_events; i++)
+		round->events[i].period = SEC;
 	/* How many there are varies a little with the state of the caches. */
 	for (int passed = 0; passed < 3; nth++)
 		passed += !fail_nth(round, control, nth);
