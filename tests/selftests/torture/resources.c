@@ -232,12 +232,14 @@ static void try_session(struct round *round)
 static bool fail_nth(struct round *round, int control, int nth)
 {
 	char text[16] = "";
+	ssize_t got;
 
 	CHECK(dprintf(control, "%d", nth) > 0);
 	try_session(round);
-	CHECK(pread(control, text, sizeof(text) - 1, 0) > 0);
-	CHECK(write(control, "0", 1) == 1);
-	return !strtol(text, NULL, 10);
+	/* A failure that the session did not use up can hit these two. */
+	got = pread(control, text, sizeof(text) - 1, 0);
+	CHECK(write(control, "0", 1) == 1 || write(control, "0", 1) == 1);
+	return got > 0 && !strtol(text, NULL, 10);
 }
 
 void failing_allocations(struct round *round)
