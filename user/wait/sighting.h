@@ -4,7 +4,7 @@
 #define KC_WAIT_SIGHTING_H
 
 #include "base/vec.h"
-#include "record/record.h"
+#include "record/sample.h"
 
 /* A run that only watches lets go of its stacks when it has so many. */
 #define KC_WATCHED_STACKS BIT(20)
@@ -47,11 +47,6 @@ struct kc_sightings {
 	struct kc_sighting *items;
 	size_t count, capacity;
 };
-
-static inline bool kc_wait_is_ongoing(const struct kc_wait *wait)
-{
-	return wait->header.flags & KC_WAIT_ONGOING;
-}
 
 static inline bool kc_wait_has_blocked(const struct kc_wait *wait)
 {

@@ -27,7 +27,7 @@ static bool read_at_sample(const struct kc_jvm *vm,
 	if (range)
 		memcpy(word, range->bytes + (address - range->address),
 		       sizeof(*word));
-	else if (sample->wait->header.flags & KC_WAIT_ONGOING)
+	else if (kc_wait_is_ongoing(sample->wait))
 		*word = kc_jvm_pointer(vm, address);
 	else
 		return false;
@@ -123,7 +123,7 @@ static bool find_monitor(struct kc_jvm_locks *locks,
 	lock->is_monitor = true;
 	lock->address = monitor;
 	lock->class = name_class(locks, kc_jvm_class_of(objects, object));
-	if (!(sample->wait->header.flags & KC_WAIT_ONGOING))
+	if (!kc_wait_is_ongoing(sample->wait))
 		return true;
 
 	holder = holder_of_monitor(locks->threads, monitor, object,
@@ -197,8 +197,7 @@ static bool find_blocker(struct kc_jvm_locks *locks,
 
 	lock->address = object;
 	lock->class = name_class(locks, class);
-	if (!blocker->owner_offset ||
-	    !(sample->wait->header.flags & KC_WAIT_ONGOING))
+	if (!blocker->owner_offset || !kc_wait_is_ongoing(sample->wait))
 		return true;
 	holder = holder_of_blocker(locks->threads,
 				   object + blocker->owner_offset);
