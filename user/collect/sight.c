@@ -11,16 +11,9 @@ static void read_futex(struct kc_sighting *sighting,
 	u64 address = sighting->wait.syscall.args[0];
 
 	/* What follows the futex may lie in a page that is absent. */
-	for (size_t i = 0; i < ARRAY_SIZE(sighting->futex); i++) {
-		u64 at = address + i * sizeof(u32);
-		const struct kc_range *range =
-			kc_sample_find(view, at, sizeof(u32));
-
-		if (range)
-			memcpy(&sighting->futex[i],
-			       range->bytes + (at - range->address),
-			       sizeof(u32));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(sighting->futex); i++)
+		kc_sample_read(view, address + i * sizeof(u32),
+			       &sighting->futex[i], sizeof(u32));
 }
 
 static void ask_runtime(struct kc_worker *worker, struct kc_runtime *runtime,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/sample.h"
 
+#include <string.h>
+
 #define section_as(section, type) container_of(section, const type, header)
 
 static bool parse_kernel_stack(struct kc_sample_view *view,
@@ -111,4 +113,14 @@ const struct kc_range *kc_sample_find(const struct kc_sample_view *view,
 			return range;
 	}
 	return NULL;
+}
+
+bool kc_sample_read(const struct kc_sample_view *view, u64 address, void *out,
+		    size_t size)
+{
+	const struct kc_range *range = kc_sample_find(view, address, size);
+
+	if (range)
+		memcpy(out, range->bytes + (address - range->address), size);
+	return range;
 }

@@ -36,6 +36,10 @@ void kc_sample_view_free(struct kc_sample_view *view);
 const struct kc_range *kc_sample_find(const struct kc_sample_view *view,
 				      u64 address, size_t size);
 
+/* Copies them. False, with @out untouched, if no range holds them. */
+bool kc_sample_read(const struct kc_sample_view *view, u64 address, void *out,
+		    size_t size);
+
 static inline bool kc_wait_is_ongoing(const struct kc_wait *wait)
 {
 	return wait->header.flags & KC_WAIT_ONGOING;

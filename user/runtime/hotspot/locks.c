@@ -21,16 +21,11 @@ static bool read_at_sample(const struct kc_jvm *vm,
 			   const struct kc_sample_view *sample, u64 address,
 			   u64 *word)
 {
-	const struct kc_range *range =
-		kc_sample_find(sample, address, sizeof(*word));
-
-	if (range)
-		memcpy(word, range->bytes + (address - range->address),
-		       sizeof(*word));
-	else if (kc_wait_is_ongoing(sample->wait))
-		*word = kc_jvm_pointer(vm, address);
-	else
+	if (kc_sample_read(sample, address, word, sizeof(*word)))
+		return true;
+	if (!kc_wait_is_ongoing(sample->wait))
 		return false;
+	*word = kc_jvm_pointer(vm, address);
 	return true;
 }
 
