@@ -19,6 +19,8 @@ LINT_PYTHON := $(call scripts_of,py,python)
 stamps = $(patsubst %,$(LINT)/%.$(1),$(2))
 # The recipe of a stamp: $(1) must succeed, and is heard only if it does not.
 check = @mkdir -p $(@D); output=$$({ $(1); } 2>&1) && touch $@ || { echo "$$output"; exit 1; }
+# A stamp that stands for many files is not earned by a run on some of them.
+check_all = $(call check,$(1))$(if $(filter file,$(origin FILES)),,; rm $@)
 
 LINT_MAKE = $(MAKE) --silent --no-print-directory --keep-going --output-sync \
 	$(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -76,7 +78,7 @@ $(LINT)/%.tidy: $(LINT)/%.compile .clang-tidy $(wildcard tests/.clang-tidy)
 
 linted-module: | $(if $(filter kmod/%,$(LINT_C)),$(LINT)/module.stamp)
 $(LINT)/module.stamp: $(wildcard Kbuild) $(filter kmod/% include/%,$(LINT_FILES))
-	$(call check,$(RIG) module --folder $(LINT)/module W=1 C=1 CF=-Wsparse-error)
+	$(call check_all,$(RIG) module --folder $(LINT)/module W=1 C=1 CF=-Wsparse-error)
 
 linted-shell: $(call stamps,shell,$(LINT_SHELL))
 $(LINT)/%.shell: %
@@ -84,7 +86,7 @@ $(LINT)/%.shell: %
 
 linted-python: $(if $(LINT_PYTHON),$(LINT)/python.stamp)
 $(LINT)/python.stamp: $(LINT_PYTHON)
-	$(call check,/usr/bin/python3 -m flake8 --max-line-length 100 $^ && \
+	$(call check_all,/usr/bin/python3 -m flake8 --max-line-length 100 $^ && \
 		cd tests && /usr/bin/python3 -m mypy --strict --cache-dir ../$(LINT)/mypy \
 		--follow-imports silent deps vm lint)
 
@@ -92,8 +94,8 @@ NODE_TOOL := NODE_PATH=$(CURDIR)/build/deps/node-modules build/deps/node-modules
 
 linted-js: $(if $(LINT_JS),$(LINT)/eslint.stamp) $(if $(filter user/%,$(LINT_JS)),$(LINT)/tsc.stamp)
 $(LINT)/eslint.stamp: $(LINT_JS) tests/lint/eslint.config.js | build/deps/node-modules
-	$(call check,$(NODE_TOOL)/eslint --config tests/lint/eslint.config.js --max-warnings 0 \
+	$(call check_all,$(NODE_TOOL)/eslint --config tests/lint/eslint.config.js --max-warnings 0 \
 		$(LINT_JS))
 $(LINT)/tsc.stamp: $(filter user/%.js user/%.ts,$(LINT_FILES)) tests/lint/tsconfig.json \
 		| build/deps/node-modules
-	$(call check,$(NODE_TOOL)/tsc --project tests/lint)
+	$(call check_all,$(NODE_TOOL)/tsc --project tests/lint)
