@@ -201,6 +201,23 @@ struct kc_read_spec {
 	__u64 reserved[3];
 };
 
+#define KC_SYMBOL_LEN 512
+#define KC_MODULE_LEN 64
+
+/*
+ * Names the kernel function that holds an address at this moment, so also one
+ * of a module or a BPF program that will soon be gone. ENOENT: there is none.
+ * EPERM: kernel addresses are hidden from this session.
+ */
+struct kc_symbol_spec {
+	__u64 address; /* all else is output */
+	__u32 offset;  /* from the function's start */
+	__u32 size;
+	char name[KC_SYMBOL_LEN];
+	char module[KC_MODULE_LEN]; /* empty for the kernel itself, and for BPF
+				     */
+};
+
 /* Once the session has stopped, taken == delivered + lost. */
 struct kc_event_stats {
 	__u64 taken;
@@ -234,6 +251,7 @@ struct kc_stats {
 #define KC_IOC_STOP _IO(KC_IOC_MAGIC, 6)
 #define KC_IOC_STATS _IOR(KC_IOC_MAGIC, 7, struct kc_stats)
 #define KC_IOC_READ _IOW(KC_IOC_MAGIC, 8, struct kc_read_spec)
+#define KC_IOC_SYMBOL _IOWR(KC_IOC_MAGIC, 9, struct kc_symbol_spec)
 
 /* Rings */
 

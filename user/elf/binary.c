@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "elf/image.h"
 
 #define ENTRY_CODE_BYTES 128
@@ -15,6 +19,8 @@ void kc_binary_free(struct kc_binary *binary)
 	kc_vec_free(&binary->data);
 	kc_vec_free(&binary->functions);
 	free(binary->build_id);
+	if (binary->contents && !binary->image)
+		munmap(binary->contents, binary->size);
 	free(binary->image);
 	free(binary);
 }
@@ -35,6 +41,19 @@ void kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug)
 const char *kc_binary_build_id(const struct kc_binary *binary)
 {
 	return binary->build_id ?: "";
+}
+
+bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,
+		    size_t size)
+{
+	struct iovec to = { out, size }, from = { .iov_len = size };
+
+	if (!binary->contents || size > binary->size ||
+	    offset > binary->size - size)
+		return false;
+	from.iov_base = binary->contents + offset;
+	/* Where a load would raise SIGBUS, this fails. */
+	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
 }
 
 bool kc_binary_address(const struct kc_binary *binary, u64 offset, u64 *address)

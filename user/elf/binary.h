@@ -28,6 +28,13 @@ void kc_binary_add_debug_file(struct kc_binary *binary,
 /* In hex; empty if it has none. */
 const char *kc_binary_build_id(const struct kc_binary *binary);
 
+/*
+ * Copies from the file, at a system call each. False beyond its end, which a
+ * target can move.
+ */
+bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,
+		    size_t size);
+
 /* The address of the code at a file offset; false if no code lies there. */
 bool kc_binary_address(const struct kc_binary *binary, u64 offset,
 		       u64 *address);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads all that will ever be needed of an ELF file, so that it can go away. */
 #include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -214,14 +216,34 @@ static bool has_extended_sections(int fd)
 	return header.e_shoff && (!header.e_shnum || header.e_phnum == PN_XNUM);
 }
 
+/* Unlike a descriptor, a mapping counts against no ulimit -n. */
+static void map_contents(struct kc_binary *binary, int fd)
+{
+	struct stat file;
+	u8 *contents;
+
+	if (fstat(fd, &file))
+		return;
+	contents = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (contents == MAP_FAILED)
+		return;
+	binary->contents = contents;
+	binary->size = file.st_size;
+}
+
 int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
 {
+	int err;
+
 	*binary = NULL;
 	if (has_extended_sections(fd))
 		return 0;
 	elf_version(EV_CURRENT);
 	/* Not mapped: a target that truncated the file would kill us. */
-	return load(binary, elf_begin(fd, ELF_C_READ, NULL), NULL, budget);
+	err = load(binary, elf_begin(fd, ELF_C_READ, NULL), NULL, budget);
+	if (*binary)
+		map_contents(*binary, fd);
+	return err;
 }
 
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size)
@@ -232,5 +254,9 @@ struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size)
 
 	elf_version(EV_CURRENT);
 	load(&binary, elf_memory((char *)image, size), image, &budget);
+	if (binary) {
+		binary->contents = image;
+		binary->size = size;
+	}
 	return binary;
 }

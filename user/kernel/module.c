@@ -236,6 +236,13 @@ static int read_memory(struct kc_source *source, u32 tid, u64 address,
 	return 0;
 }
 
+static int kernel_symbol(struct kc_source *source, struct kc_symbol_spec *spec)
+{
+	if (ioctl(module_of(source)->device.fd, KC_IOC_SYMBOL, spec))
+		return -errno;
+	return 0;
+}
+
 static void close_module(struct kc_source *source)
 {
 	struct module *module = module_of(source);
@@ -257,6 +264,7 @@ static const struct kc_source_ops module_ops = {
 	.finish = finish,
 	.set_thread = set_thread,
 	.read = read_memory,
+	.kernel_symbol = kernel_symbol,
 	.close = close_module,
 };
 

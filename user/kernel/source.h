@@ -28,7 +28,7 @@ struct kc_source {
 	const struct kc_raw_file *saved; /* set in a replay */
 };
 
-/* One thread at a time calls these, except for set_thread() and read(). */
+/* One thread at a time calls these, unless it says otherwise. */
 struct kc_source_ops {
 	int (*start)(struct kc_source *source, struct kc_error *error);
 	/* Until records should be drained, or @wake_fd is readable. */
@@ -43,6 +43,9 @@ struct kc_source_ops {
 	/* Optional, and for any thread too. It fails as KC_IOC_READ does. */
 	int (*read)(struct kc_source *source, u32 tid, u64 address,
 		    void *buffer, size_t size);
+	/* Optional, and for any thread too. It is KC_IOC_SYMBOL. */
+	int (*kernel_symbol)(struct kc_source *source,
+			     struct kc_symbol_spec *spec);
 	void (*close)(struct kc_source *source);
 };
 

@@ -203,15 +203,29 @@ int kc_access_mapped_file(struct kc_access *access,
 	return fd;
 }
 
+int kc_access_file(struct kc_access *access, const char *path)
+{
+	struct stat status;
+
+	kc_access_open(access);
+	return open_regular(locate(access->root, path, 0), &status);
+}
+
+int kc_access_own_file(const char *path)
+{
+	struct stat status;
+
+	return open_regular(locate_here(path), &status);
+}
+
 int kc_access_debug_file(struct kc_access *access, const char *build_id)
 {
 	char *path __autofree =
 		kc_format("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
 			  build_id + 2);
-	struct stat status;
-	int fd = open_regular(locate(access->root, path, 0), &status);
+	int fd = kc_access_file(access, path);
 
-	return fd < 0 ? open_regular(locate_here(path), &status) : fd;
+	return fd < 0 ? kc_access_own_file(path) : fd;
 }
 
 static int open_perf_map(const struct kc_access *access)

@@ -58,6 +58,10 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 int kc_access_mapped_file(struct kc_access *access,
 			  const struct kc_mapping *mapping);
 
+/* New descriptors of a regular file: in the process's root, and in ours. */
+int kc_access_file(struct kc_access *access, const char *path);
+int kc_access_own_file(const char *path);
+
 /* A new descriptor of a binary's debug file, from its own root or from ours. */
 int kc_access_debug_file(struct kc_access *access, const char *build_id);
 
