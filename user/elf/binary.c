@@ -14,6 +14,7 @@ void kc_binary_free(struct kc_binary *binary)
 		return;
 	kc_binary_free(binary->debug);
 	kc_vec_free(&binary->frames.index);
+	kc_cfi_tables_free(&binary->tables);
 	elf_end(binary->elf);
 	kc_vec_free(&binary->code);
 	kc_vec_free(&binary->data);

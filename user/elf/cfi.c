@@ -187,13 +187,19 @@ static struct kc_cfi_row *make_row(const struct rules *rules,
 
 static bool find_fde(struct kc_binary *binary, u64 address, struct kc_fde *fde)
 {
+	const struct kc_binary *debug = binary->debug;
+
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->frames_ready)
 		kc_eh_frame_index(&binary->frames);
 	binary->frames_ready = true;
 	pthread_mutex_unlock(&binary->lock);
-	return kc_eh_frame_find(&binary->frames, address, fde) &&
-	       fde->cie.return_reg < KC_CFI_REGS;
+	return kc_eh_frame_find(&binary->frames, address, fde) ||
+	       kc_eh_frame_find(&binary->tables.debug_frame, address, fde) ||
+	       (debug &&
+		!strcmp(kc_binary_build_id(debug),
+			kc_binary_build_id(binary)) &&
+		kc_eh_frame_find(&debug->tables.debug_frame, address, fde));
 }
 
 struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address)
@@ -201,7 +207,9 @@ struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address)
 	struct kc_fde fde;
 	struct machine m = { .cie = &fde.cie };
 
-	if (!find_fde(binary, address, &fde) ||
+	if (!find_fde(binary, address, &fde))
+		return kc_go_row(&binary->tables.go, address);
+	if (fde.cie.return_reg >= KC_CFI_REGS ||
 	    !run(&m, fde.cie.instructions, UINT64_MAX))
 		return NULL;
 	m.initial = m.now;

@@ -30,8 +30,9 @@ struct kc_cfi_rule {
 struct kc_cfi_row {
 	struct kc_cfi_rule cfa; /* KC_CFI_REGISTER or KC_CFI_VALUE */
 	u8 return_reg;
-	bool outermost;	   /* this frame has no caller */
-	bool signal_frame; /* its caller was interrupted, and made no call */
+	bool outermost;	      /* this frame has no caller */
+	bool signal_frame;    /* its caller was interrupted, and made no call */
+	bool switches_stacks; /* Go: outermost, as its caller is on another */
 	u8 count;
 	struct kc_cfi_rule rules[];
 };

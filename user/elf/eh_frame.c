@@ -6,6 +6,7 @@
 /* Each new address runs its entry's instructions from their start. */
 #define MAX_ENTRY_BYTES BIT(20)
 #define MAX_AUGMENTATION 8
+#define DEBUG_CIE_ID UINT32_MAX
 
 static u64 read_number(struct kc_reader *in, u8 format)
 {
@@ -82,7 +83,12 @@ static bool read_cie(const struct kc_eh_frame *frames, u64 offset,
 
 	for (size_t i = 0; i < MAX_AUGMENTATION && (!i || letters[i - 1]); i++)
 		letters[i] = kc_read_u8(&in);
-	*cie = (struct kc_cie){ .has_augmentation = letters[0] == 'z' };
+	*cie = (struct kc_cie){ .has_augmentation = letters[0] == 'z',
+				.address_encoding = frames->narrow ?
+							    DW_EH_PE_udata4 :
+							    DW_EH_PE_udata8 };
+	if (version == 4) /* the sizes of an address and of a segment */
+		kc_read_u16(&in);
 	cie->code_unit = kc_read_varint(&in);
 	cie->data_unit = kc_read_signed_varint(&in);
 	cie->return_reg = version == 1 ? kc_read_u8(&in) : kc_read_varint(&in);
@@ -91,7 +97,8 @@ static bool read_cie(const struct kc_eh_frame *frames, u64 offset,
 	      read_augmentation(cie, letters + 1, kc_read_block(&in))))
 		return false;
 	cie->instructions = in;
-	return !id && (version == 1 || version == 3) && !in.failed &&
+	return id == (frames->for_debuggers ? DEBUG_CIE_ID : 0) &&
+	       (version == 1 || version == 3 || version == 4) && !in.failed &&
 	       in.left <= MAX_ENTRY_BYTES;
 }
 
@@ -99,11 +106,13 @@ static bool read_fde(const struct kc_eh_frame *frames, u64 offset,
 		     struct kc_fde *fde)
 {
 	struct kc_reader in = entry_at(frames, offset);
-	u32 back_to_cie = kc_read_u32(&in);
+	u64 cie = kc_read_u32(&in);
 	u8 encoding;
 
-	if (!back_to_cie ||
-	    !read_cie(frames, offset + sizeof(u32) - back_to_cie, &fde->cie))
+	/* If this entry is itself a CIE, its id leads to none. */
+	if (!frames->for_debuggers)
+		cie = cie ? offset + sizeof(u32) - cie : frames->size;
+	if (!read_cie(frames, cie, &fde->cie))
 		return false;
 	encoding = fde->cie.address_encoding;
 	fde->start = kc_read_encoded(
@@ -112,6 +121,9 @@ static bool read_fde(const struct kc_eh_frame *frames, u64 offset,
 	if (fde->cie.has_augmentation)
 		kc_read_block(&in);
 	fde->instructions = in;
+	/* Linkers leave the entries of discarded functions there, at 0. */
+	if (frames->for_debuggers && !fde->start)
+		return false;
 	return fde->length && !in.failed && in.left <= MAX_ENTRY_BYTES;
 }
 

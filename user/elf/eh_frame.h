@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The entries of an .eh_frame section, for this folder alone. */
+/* The entries of .eh_frame or .debug_frame, for this folder alone. */
 #ifndef KC_ELF_EH_FRAME_H
 #define KC_ELF_EH_FRAME_H
 
@@ -15,6 +15,8 @@ struct kc_eh_frame {
 	const u8 *bytes;
 	size_t size;
 	u64 address;
+	bool narrow;	    /* addresses have 32 bits */
+	bool for_debuggers; /* it is a .debug_frame */
 	KC_VEC(struct kc_fde_place) index;
 };
 

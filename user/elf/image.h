@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #include "elf/binary.h"
-#include "elf/eh_frame.h"
+#include "elf/cfi_tables.h"
 
 struct kc_segment {
 	u64 offset;
@@ -32,6 +32,7 @@ struct kc_binary {
 	KC_VEC(struct kc_segment) code, data;
 	struct kc_segment sealed; /* data that is read-only once relocated */
 	struct kc_symbol_table dynamic, full;
+	struct kc_cfi_tables tables;
 	struct kc_binary *debug; /* holds @full, for a stripped file */
 
 	/* Each of these is sorted on first use, under the lock. */

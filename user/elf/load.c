@@ -65,9 +65,9 @@ static void set_frames(struct kc_binary *binary, const Elf_Data *data,
 		       u64 address)
 {
 	if (data)
-		binary->frames = (struct kc_eh_frame){
-			data->d_buf, data->d_size, address, {}
-		};
+		binary->frames = (struct kc_eh_frame){ .bytes = data->d_buf,
+						       .size = data->d_size,
+						       .address = address };
 }
 
 static void read_sections(struct loader *loader)
@@ -189,6 +189,9 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 		binary->entry = header.e_entry;
 		read_sections(&loader);
 		read_segments(&loader);
+		binary->frames.narrow = gelf_getclass(elf) == ELFCLASS32;
+		if (!kc_cfi_tables_load(&binary->tables, elf, &loader.budget))
+			loader.too_large = true;
 		elf_cntl(elf, ELF_C_FDDONE);
 	}
 	if (!is_elf || loader.too_large) {

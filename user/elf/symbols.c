@@ -63,6 +63,15 @@ static void add_functions(struct kc_binary *binary,
 			};
 }
 
+static void add_go_functions(struct kc_binary *binary)
+{
+	struct kc_symbol symbol;
+
+	for (u32 i = 0; i < binary->tables.go.count; i++)
+		if (kc_go_symbol(&binary->tables.go, i, &symbol))
+			*kc_vec_add(&binary->functions) = symbol;
+}
+
 int kc_compare_aliases(const char *a, const char *b)
 {
 	return kc_compare(strspn(a, "_"), strspn(b, "_"))	    ?:
@@ -106,6 +115,7 @@ static void prepare_functions(struct kc_binary *binary)
 	if (!binary->functions_ready) {
 		add_functions(binary, &binary->dynamic);
 		add_functions(binary, &binary->full);
+		add_go_functions(binary);
 		kc_vec_sort(&binary->functions, compare_functions);
 		fold_aliases(binary);
 		binary->functions_ready = true;

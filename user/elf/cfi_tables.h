@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a binary has for unwinding besides .eh_frame, for this folder alone. */
+#ifndef KC_ELF_CFI_TABLES_H
+#define KC_ELF_CFI_TABLES_H
+
+#include <gelf.h>
+
+#include "elf/eh_frame.h"
+#include "elf/go.h"
+
+struct kc_cfi_tables {
+	struct kc_go_table go;
+	struct kc_eh_frame debug_frame; /* indexed as it is loaded */
+	u8 *inflated;
+};
+
+/*
+ * Fills in zeroed @tables, which then point into @elf. False if they need more
+ * than @budget, from which they are taken.
+ */
+bool kc_cfi_tables_load(struct kc_cfi_tables *tables, Elf *elf, u64 *budget);
+void kc_cfi_tables_free(struct kc_cfi_tables *tables);
+
+#endif
