@@ -20,7 +20,7 @@ USER_CPPFLAGS = -D_GNU_SOURCE -Iuser -Iinclude -isystem $(NL_INCLUDE) $(CPPFLAGS
 USER_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes -Wstrict-prototypes -Wvla -fno-strict-aliasing \
 	-fstack-protector-strong $(CFLAGS)
-USER_LIBS := -lelf -lnl-genl-3 -lnl-3 -liberty -lz -lm
+USER_LIBS := -ldw -lelf -lnl-genl-3 -lnl-3 -liberty -llzma -lz -lm
 SANITIZE := -Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
@@ -50,14 +50,11 @@ STATIC := build/static-$(STATIC_ARCH)
 SYSROOT_FLAGS = $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include \
 	$(addprefix -L$(SYSROOT),/usr/lib/$(STATIC_ARCH)-linux-gnu \
 	/lib/$(STATIC_ARCH)-linux-gnu))
-STATIC_FLAGS = -static -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
+STATIC_FLAGS = -static -DKC_STATIC -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
 
 $(eval $(call flavour,build))
 $(eval $(call flavour,build/asan,$$(SANITIZE)))
 $(eval $(call flavour,$(STATIC),$$(STATIC_FLAGS)))
-
-# The tests hold our CFI rows to those of libdw.
-build/asan/tests/unit/cfi_test: USER_LIBS += -ldw
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_PROGRAMS := $(patsubst %.c,build/asan/%,$(filter %_test.c,$(UNIT_SOURCES)))

@@ -78,7 +78,7 @@ def test_waits_carry_their_wakers(counting_guest):
 
     view = recording.report("wakeups")
     rows = {(row["waiter"], row["waker"]): row for row in view["wakeups"]}
-    assert rows["consumer", "pipeline"]["site"] == "produce"
+    assert re.fullmatch(r"produce:\d+", rows["consumer", "pipeline"]["site"])
     assert rows["consumer", "pipeline"]["wakeups"] == pytest.approx(40, abs=2)
     assert ["consumer", "pipeline", "[timer]"] in [row["chain"] for row in view["chains"]], view
 

@@ -96,10 +96,10 @@ static void replay(const struct kc_raw_file *file)
 	struct kc_facts facts __cleanup(kc_facts_free) = {};
 	struct kc_profile *result __autoprofile = kc_profile_create(1000);
 	struct kc_host host __cleanup(kc_host_free);
-	struct kc_kernel_names names = { .host = &host };
+	struct kc_namer namer = { .host = &host };
 	struct kc_worker_config config = { .setup = &setup,
 					   .host = &host,
-					   .kernel_names = &names,
+					   .namer = &namer,
 					   .result = result,
 					   .timeline_limit = 1000 };
 	const struct kc_record *record;
@@ -123,7 +123,7 @@ static void replay(const struct kc_raw_file *file)
 	require(position == file->size && result->samples == counted);
 	analyse(&worker);
 	kc_worker_free(&worker);
-	kc_kallsyms_free(&names.table);
+	kc_namer_free(&namer);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -68,7 +68,7 @@ TEST(quality_counts_by_sample)
 	CHECK_TEXT(
 		kc_buffer_text(&summary),
 		"10 samples, 4 lost; stacks 70.0% complete (2 truncated, 1 broken), frames 89.4% named\n"
-		"names are missing in libx.so (10.6% of frames); install the debug symbols of those that are files\n"
+		"names are missing in libx.so (10.6% of frames); install the debug symbols of those that are files, or give --debug-dir or --debuginfod\n"
 		"this is worse; mend it\n");
 }
 

@@ -160,8 +160,10 @@ static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
 	const struct sigaction action = { .sa_sigaction = on_trap,
 					  .sa_flags = SA_SIGINFO };
 	struct kc_host host;
+	struct kc_namer namer = { .host = &host };
 	struct kc_worker_config config = { .setup = &setup,
 					   .host = &host,
+					   .namer = &namer,
 					   .result = kc_profile_create(0) };
 	u64 bottom;
 
@@ -179,6 +181,7 @@ static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
 	code();
 	kc_merge_run(&rig.worker.merge);
 	kc_worker_free(&rig.worker);
+	kc_namer_free(&namer);
 	kc_host_free(&host);
 	kc_buffer_free(&rig.sample);
 	return config.result;

@@ -9,7 +9,7 @@
 
 #include "workload.h"
 
-static __always_inline void spin_during(int64_t period, int64_t from,
+static NO_FRAME void spin_during(int64_t period, int64_t from,
 					int64_t to)
 {
 	int64_t phase;

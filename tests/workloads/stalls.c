@@ -43,7 +43,7 @@ static pthread_t start(void *(*body)(void *), void *argument)
 	return thread;
 }
 
-static __always_inline void spin_for(int64_t ns)
+static NO_FRAME void spin_for(int64_t ns)
 {
 	for (int64_t end = now(CLOCK_MONOTONIC) + ns;
 	     now(CLOCK_MONOTONIC) < end;)

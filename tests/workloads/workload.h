@@ -16,7 +16,10 @@
 #define FRAME __attribute__((__noipa__))
 #endif
 
-static __always_inline int64_t now(clockid_t clock)
+/* One that is no frame at all, not even an inlined one. */
+#define NO_FRAME __always_inline __attribute__((__artificial__))
+
+static NO_FRAME int64_t now(clockid_t clock)
 {
 	struct timespec time;
 
@@ -24,7 +27,7 @@ static __always_inline int64_t now(clockid_t clock)
 	return time.tv_sec * 1000 * MS + time.tv_nsec;
 }
 
-static __always_inline void spin(long turns)
+static NO_FRAME void spin(long turns)
 {
 	/* The empty statement keeps the loop from being optimised away. */
 	for (long turn = 0; turn < turns; turn++)
@@ -34,7 +37,7 @@ static __always_inline void spin(long turns)
 /*
  * Use at least this much CPU time, nearly all in the caller. Returns how much.
  */
-static __always_inline int64_t burn(int64_t ns)
+static NO_FRAME int64_t burn(int64_t ns)
 {
 	int64_t start = now(CLOCK_THREAD_CPUTIME_ID), used;
 

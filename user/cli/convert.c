@@ -18,6 +18,7 @@ enum kc_exit kc_command_convert(int argc, char **argv)
 		{ kc_output_options, &outputs },
 		{ kc_spelling_options, &outputs.options },
 		{ kc_framing_options, &outputs.framing },
+		{ kc_debug_file_options, &inputs.naming },
 		{ kc_event_filter_options, &inputs.filter },
 		{ kc_filter_options, &inputs.filter },
 		{},
@@ -36,6 +37,7 @@ enum kc_exit kc_command_convert(int argc, char **argv)
 	status = kc_outputs_open(&outputs);
 	if (status)
 		return status;
+	inputs.naming.debug.lines = outputs.options.lines;
 	inputs.needs_timeline = kc_outputs_needs(&outputs) & KC_NEEDS_TIMELINE;
 	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
 				&profile);

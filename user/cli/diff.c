@@ -124,6 +124,7 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 		{ kc_output_options, &outputs },
 		{ kc_spelling_options, &outputs.options },
 		{ kc_layout_options, &layout },
+		{ kc_debug_file_options, &inputs.naming },
 		{ kc_event_filter_options, &inputs.filter },
 		{ kc_filter_options, &inputs.filter },
 		{},
@@ -139,6 +140,7 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 		return kc_misuse("run 'kcollect diff BEFORE AFTER'",
 				 "diff needs two files, and got %d",
 				 line.operand_count);
+	inputs.naming.debug.lines = outputs.options.lines;
 	status = open_outputs(&outputs);
 	if (!status)
 		status = load_side(&diff.before, &inputs, &line.operands[0],

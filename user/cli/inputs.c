@@ -43,6 +43,7 @@ static int add_file(struct kc_inputs *inputs, const char *path,
 			       "the samples of %s have no times", path);
 	if (loaded.format == &kc_format_collapsed)
 		notice_spelling(inputs, profile);
+	kc_name_recording(&profile, &inputs->naming);
 	if (*sum) {
 		kc_profile_absorb(*sum, profile);
 		return kc_check_sums(*sum, "the files", error);

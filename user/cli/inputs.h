@@ -3,12 +3,13 @@
 #ifndef KC_CLI_INPUTS_H
 #define KC_CLI_INPUTS_H
 
-#include "cli/options.h"
+#include "cli/naming.h"
 #include "format/format.h"
 #include "profile/filter.h"
 
 struct kc_inputs {
 	struct kc_filter filter;
+	struct kc_naming naming;
 	bool needs_timeline;
 	/* Set by reading collapsed text that has thread frames or lines. */
 	bool shows_threads, shows_lines;

@@ -44,6 +44,8 @@ static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 		{ record_options, recording },
 		{ kc_output_options, &recording->outputs },
 		{ kc_spelling_options, &recording->outputs.options },
+		{ kc_offset_options, &recording->settings.naming },
+		{ kc_debug_file_options, &recording->settings.naming },
 		{ kc_framing_options, &recording->outputs.framing },
 		{ kc_filter_options, &recording->settings.filter },
 		{},
@@ -131,6 +133,8 @@ static enum kc_exit record(struct recording *recording)
 
 	recording->profile =
 		kc_profile_create(timeline ? KC_TIMELINE_LIMIT : 0);
+	recording->settings.naming.debug.lines =
+		recording->outputs.options.lines;
 	recording->run.settings = &recording->settings;
 	recording->run.profile = recording->profile;
 	status = kc_run_start(&recording->run);

@@ -82,6 +82,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 		{ kc_layout_options, &layout },
 		{ kc_spelling_options, &spelling },
 		{ kc_framing_options, &framing },
+		{ kc_debug_file_options, &inputs.naming },
 		{ kc_event_filter_options, &inputs.filter },
 		{ kc_filter_options, &inputs.filter },
 		{},
@@ -102,6 +103,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 				 "--view %s needs a function", view->name);
 	if (view->needs_function)
 		query.function = take_function(&line);
+	inputs.naming.debug.lines = spelling.lines;
 	inputs.needs_timeline = kc_view_is_about_waits(view);
 	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
 				&profile);

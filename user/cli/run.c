@@ -129,6 +129,7 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.raw = run->raw,
 		.watcher = run->watcher,
 		.jvm_precise = settings->jvm_precise,
+		.naming = settings->naming,
 		.result = run->profile,
 	};
 

@@ -3,7 +3,7 @@
 #ifndef KC_CLI_SETTINGS_H
 #define KC_CLI_SETTINGS_H
 
-#include "cli/options.h"
+#include "cli/naming.h"
 #include "kernel/source.h"
 #include "profile/filter.h"
 
@@ -22,6 +22,7 @@ struct kc_settings {
 	u64 duration_ns;
 	unsigned int workers;
 	bool jvm_precise;
+	struct kc_naming naming;
 	struct kc_filter filter;
 
 	KC_VEC(const char *) event_names;

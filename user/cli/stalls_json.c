@@ -12,7 +12,7 @@ static bool is_kernel(const struct kc_profile *profile, u32 stack)
 {
 	u32 frame = profile->stacks.items[stack].frame;
 
-	return profile->frames.items[frame].kind == KC_FRAME_KERNEL;
+	return kc_kind_is_kernel(profile->frames.items[frame].kind);
 }
 
 static void add_frames(struct kc_stall_log *log,

@@ -126,6 +126,7 @@ enum kc_exit kc_command_top(int argc, char **argv)
 	const struct kc_option_group groups[] = {
 		{ kc_target_options, &top.settings },
 		{ kc_sampling_options, &top.settings },
+		{ kc_debug_file_options, &top.settings.naming },
 		{ kc_filter_options, &top.settings.filter },
 		{},
 	};

@@ -48,6 +48,7 @@ static enum kc_exit set_lines(void *data, const char *value)
 	struct watch *watch = data;
 
 	watch->log.lines = true;
+	watch->settings.naming.debug.lines = true;
 	return KC_EXIT_DONE;
 }
 
@@ -164,6 +165,8 @@ enum kc_exit kc_command_watch(int argc, char **argv)
 	const struct kc_option_group groups[] = {
 		{ watch_options, &watch },
 		{ kc_target_options, &watch.settings },
+		{ kc_offset_options, &watch.settings.naming },
+		{ kc_debug_file_options, &watch.settings.naming },
 		{ kc_filter_options, &watch.settings.filter },
 		{},
 	};

@@ -22,7 +22,7 @@ struct kc_collector {
 	struct kc_journal journal;
 	struct kc_facts facts;
 	struct kc_host host;
-	struct kc_kernel_names kernel_names;
+	struct kc_namer namer;
 	struct kc_worker_config config;
 	struct kc_lane *lanes;
 	unsigned int lane_count;
@@ -41,7 +41,6 @@ struct kc_collector {
 
 	int wake_fd, ended_fd;
 	atomic_bool stopping;
-	atomic_bool met_kernel;
 	atomic_ullong samples, lost;
 	atomic_ullong latest; /* the time that the run has reached */
 };
@@ -77,9 +76,6 @@ static void deal_sample(struct kc_collector *collector,
 	atomic_fetch_add_explicit(&collector->samples, 1, memory_order_relaxed);
 	atomic_store_explicit(&collector->latest, sample->header.time,
 			      memory_order_relaxed);
-	if (sample->context != KC_CONTEXT_USER)
-		atomic_store_explicit(&collector->met_kernel, true,
-				      memory_order_relaxed);
 	save(collector, &sample->header);
 	kc_queue_add(&lane->queue, &sample->header);
 }
@@ -252,11 +248,14 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 	kc_host_init(&collector->host,
 		     options->raw ? &collector->journal : NULL,
 		     saved ? &collector->facts : NULL);
-	collector->kernel_names.host = &collector->host;
+	collector->host.source = options->source;
+	collector->host.debug = options->naming.debug;
+	collector->namer.host = &collector->host;
+	collector->namer.offsets = options->naming.offsets;
 	collector->config = (struct kc_worker_config){
 		.setup = kc_source_setup(options->source),
 		.host = &collector->host,
-		.kernel_names = &collector->kernel_names,
+		.namer = &collector->namer,
 		.source = options->source,
 		.result = options->result,
 		.filter = options->filter,
@@ -299,7 +298,7 @@ static void destroy(struct kc_collector *collector)
 	kc_analysis_free(&collector->analysis);
 	kc_profile_destroy(collector->analysis.profile);
 	kc_tracker_free(&collector->tracker);
-	kc_kallsyms_free(&collector->kernel_names.table);
+	kc_namer_free(&collector->namer);
 	kc_host_free(&collector->host);
 	kc_facts_free(&collector->facts);
 	kc_journal_free(&collector->journal);
@@ -345,6 +344,8 @@ int kc_collector_start(struct kc_collector **started,
 		return err;
 	collector = create(options);
 	describe(options->result, collector->config.setup);
+	collector->namer.release =
+		kc_string(options->result, options->result->meta.kernel);
 	err = start_threads(collector);
 	if (err) {
 		join_lanes(collector);
@@ -381,14 +382,14 @@ static void gather(struct kc_collector *collector, bool last)
 {
 	struct kc_analysis *analysis = &collector->analysis;
 	struct kc_meta *meta = &collector->options.result->meta;
-	struct kc_kernel_names *names = &collector->kernel_names;
+	u64 began = kc_now();
+	bool all = true;
 
-	/* This is slow, so it is done while no worker is kept waiting. */
-	names->fresh = false;
-	if (collector->met_kernel && !names->readings)
-		kc_kernel_names_read(names);
+	kc_namer_prepare(&collector->namer);
 	for (unsigned int i = 0; i < collector->lane_count; i++)
-		kc_lane_merge(&collector->lanes[i], &analysis->queue);
+		all &= kc_lane_merge(&collector->lanes[i], &analysis->queue);
+	if (all)
+		kc_namer_let_go(&collector->namer, began);
 	meta->duration = max((u64)collector->latest, meta->start_clock) -
 			 meta->start_clock;
 	if (!analysis->profile)

@@ -6,6 +6,7 @@
 #ifndef KC_COLLECT_COLLECTOR_H
 #define KC_COLLECT_COLLECTOR_H
 
+#include "collect/namer.h"
 #include "kernel/source.h"
 #include "profile/filter.h"
 #include "wait/stall.h"
@@ -23,6 +24,7 @@ struct kc_collect_options {
 	struct kc_raw_writer *raw;  /* or NULL */
 	struct kc_watcher *watcher; /* or NULL; it is called in a gather */
 	bool jvm_precise;
+	struct kc_naming naming;
 	struct kc_profile
 		*result; /* empty; only the caller's thread touches it */
 };

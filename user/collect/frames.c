@@ -1,15 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/frames.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/text.h"
-#include "symbol/demangle.h"
 
 #define DELETED " (deleted)"
 #define OVER_LIMIT "[too many names]"
 #define NAME_OVERHEAD 128 /* its rows, and their slots in indexes */
+#define BPF_PROGRAM "bpf_prog_"
+#define BPF_TAG_DIGITS 16
+#define BPF_TRAMPOLINE "bpf_trampoline_"
+#define ASK_AGAIN_NS (250 * NSEC_PER_MSEC)
+
+struct kernel_site {
+	u32 frame;
+	u64 good_until;
+};
 
 static void explain_unread(struct kc_profile *profile, const char *name,
 			   int error)
@@ -46,14 +55,15 @@ static u32 intern_binary(struct kc_frames *frames,
 		length -= strlen(DELETED);
 	path = kc_strndup(mapping->path, length);
 	explain_unread(frames->profile, kc_base_name(path), mapping->error);
+	kc_note_debug_error(frames->profile, path, mapping->debug_error);
 	/*
 	 * Two files may share a path and have no build id to tell them apart.
 	 */
-	snprintf(which, sizeof(which), "%p", mapping->binary);
+	snprintf(which, sizeof(which), "%llx", mapping->identity);
 	id = kc_intern_binary(frames->profile, path, which);
-	while (frames->binaries.count <= id)
-		*kc_vec_add(&frames->binaries) = NULL;
-	frames->binaries.items[id] = mapping->binary;
+	while (frames->identities.count <= id)
+		*kc_vec_add(&frames->identities) = 0;
+	frames->identities.items[id] = mapping->identity;
 	return id;
 }
 
@@ -152,100 +162,168 @@ static u32 intern_named(struct kc_frame_sink *sink,
 	return add_named(frames, named, hash);
 }
 
-u32 kc_frames_kernel(struct kc_frames *frames, u64 address)
+/* The kernel has functions of its own that start alike, as bpf_prog_load. */
+static bool is_bpf(const char *name)
 {
-	struct kc_frame frame = { .address = address, .kind = KC_FRAME_KERNEL };
+	if (kc_starts_with(name, BPF_PROGRAM))
+		return strspn(name + strlen(BPF_PROGRAM), "0123456789abcdef") ==
+		       BPF_TAG_DIGITS;
+	return kc_starts_with(name, BPF_TRAMPOLINE) &&
+	       isdigit((u8)name[strlen(BPF_TRAMPOLINE)]);
+}
 
-	return kc_intern_frame(frames->profile, &frame);
+static u32 intern_kernel(struct kc_profile *profile,
+			 const struct kc_symbol_spec *symbol)
+{
+	struct kc_frame frame = {
+		.address = (u64)symbol->size << 32 | symbol->offset,
+		.function = kc_intern_function(profile, symbol->name, NULL),
+		.binary = kc_intern_binary(
+			profile, is_bpf(symbol->name) ? "bpf" : symbol->module,
+			"kernel"),
+		.kind = KC_FRAME_KERNEL,
+	};
+
+	return kc_intern_frame(profile, &frame);
+}
+
+static bool is_in_kernel_proper(const struct kc_profile *profile, u32 frame)
+{
+	return !profile->binaries.items[profile->frames.items[frame].binary]
+			.path;
+}
+
+/* Modules and BPF programs come and go, and others take their addresses. */
+static void ask_kernel(struct kc_frames *frames, struct kernel_site *site,
+		       u64 address, u64 time)
+{
+	struct kc_frame unnamed = { .address = address,
+				    .kind = KC_FRAME_KERNEL };
+	struct kc_symbol_spec symbol = { .address = address };
+	int err = kc_host_kernel_symbol(frames->namer->host, time, &symbol);
+	struct kc_profile *profile = frames->profile;
+	bool is_final = err == -EPERM;
+
+	if (err == -EOPNOTSUPP) {
+		frames->namer->needs_kallsyms = true;
+		site->frame = kc_intern_frame(profile, &unnamed);
+		is_final = true;
+	} else if (!err) {
+		site->frame = intern_kernel(profile, &symbol);
+		is_final = is_in_kernel_proper(profile, site->frame);
+	} else if (!site->frame) {
+		site->frame =
+			intern_kernel(profile, &(struct kc_symbol_spec){});
+	}
+	if (err == -EPERM)
+		kc_note_hidden_kernel(profile);
+	site->good_until = is_final ? UINT64_MAX : time + ASK_AGAIN_NS;
+}
+
+static u32 as_call(struct kc_profile *profile, u32 id)
+{
+	struct kc_frame frame = profile->frames.items[id];
+
+	frame.line = 1;
+	return kc_intern_frame(profile, &frame);
+}
+
+u32 kc_frames_kernel(struct kc_frames *frames, u64 address, bool is_return,
+		     u64 time)
+{
+	struct kernel_site *site;
+
+	/* A return address may lie past the end of the function that called. */
+	address -= is_return;
+	site = kc_map_get(&frames->kernel_sites, address);
+	if (!site) {
+		site = kc_new(struct kernel_site);
+		kc_map_put(&frames->kernel_sites, address, site);
+	}
+	if (time >= site->good_until)
+		ask_kernel(frames, site, address, time);
+	return is_return && frames->namer->offsets ?
+		       as_call(frames->profile, site->frame) :
+		       site->frame;
+}
+
+void kc_frames_mark_calls(struct kc_frames *frames, u32 *walked, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (frames->profile->frames.items[walked[i]].kind ==
+		    KC_FRAME_NATIVE)
+			walked[i] = as_call(frames->profile, walked[i]);
 }
 
 void kc_frames_init(struct kc_frames *frames, struct kc_profile *profile,
-		    struct kc_kernel_names *kernel)
+		    struct kc_namer *namer)
 {
 	*frames = (struct kc_frames){ .sink = { intern_native, intern_named },
 				      .profile = profile,
-				      .kernel = kernel };
+				      .namer = namer };
 }
 
 void kc_frames_free(struct kc_frames *frames)
 {
-	kc_vec_free(&frames->binaries);
+	kc_vec_free(&frames->identities);
+	kc_map_free(&frames->kernel_sites, free);
 	kc_index_free(&frames->named);
 }
 
-void kc_kernel_names_read(struct kc_kernel_names *names)
+static const char *path_of(const struct kc_profile *profile,
+			   const struct kc_frame *frame)
 {
-	KC_BUFFER(text);
-
-	if (!kc_host_kernel_symbols(names->host, names->readings++, &text))
-		kc_kallsyms_load(&names->table, &text);
-	names->fresh = true;
+	return kc_string(profile, profile->binaries.items[frame->binary].path);
 }
 
-static struct kc_frame name_kernel(struct kc_kernel_names *names,
-				   struct kc_profile *to, u64 address)
-{
-	const struct kc_kernel_symbol *symbol =
-		kc_kallsyms_find(&names->table, address);
-	struct kc_frame frame = { .kind = KC_FRAME_KERNEL };
-
-	/* A module may have come since, or a BPF program between two others. */
-	if (!names->fresh && (!symbol || !strcmp(symbol->module, "bpf"))) {
-		kc_kernel_names_read(names);
-		symbol = kc_kallsyms_find(&names->table, address);
-	}
-	if (!names->table.symbols.count)
-		kc_profile_note(
-			to, "run as root, and set kernel.kptr_restrict to 1",
-			"kernel frames have no names, since /proc/kallsyms hides its addresses");
-	frame.binary = kc_intern_binary(
-		to, symbol && symbol->module[0] ? symbol->module : "kernel",
-		NULL);
-	if (symbol)
-		frame.function = kc_intern_function(to, symbol->name, NULL);
-	else if (names->table.base) /* profiles must not tell where it lies */
-		frame.address = address - names->table.base;
-	return frame;
-}
-
-static struct kc_frame name_native(struct kc_frames *frames,
-				   struct kc_profile *to,
-				   const struct kc_frame *raw)
+static size_t name_kernel(struct kc_frames *frames, struct kc_spot *spot,
+			  const struct kc_frame *raw)
 {
 	const struct kc_profile *from = frames->profile;
-	const char *path =
-		kc_string(from, from->binaries.items[raw->binary].path);
-	struct kc_binary *binary = frames->binaries.items[raw->binary];
-	const struct kc_symbol *symbol = NULL;
-	struct kc_frame frame = *raw;
-	KC_BUFFER(name);
-	u64 address;
+	struct kc_symbol_spec symbol = { .offset = (u32)raw->address,
+					 .size = raw->address >> 32 };
 
-	frame.binary = kc_intern_binary(
-		to, path, binary ? kc_binary_build_id(binary) : NULL);
-	if (binary && kc_binary_address(binary, raw->address, &address))
-		symbol = kc_binary_function(binary, address);
-	if (symbol) {
-		kc_demangle(&name, symbol->name);
-		frame.function =
-			kc_intern_function(to, kc_buffer_text(&name), NULL);
-		frame.address = 0;
-	}
-	return frame;
+	if (!raw->binary)
+		return kc_name_by_kallsyms(frames->namer, spot, raw->address);
+	snprintf(symbol.name, sizeof(symbol.name), "%s",
+		 kc_string(from, from->functions.items[raw->function].name));
+	snprintf(symbol.module, sizeof(symbol.module), "%s",
+		 path_of(from, raw));
+	return kc_name_kernel(frames->namer, spot, &symbol);
+}
+
+static size_t name_native(struct kc_frames *frames, struct kc_spot *spot,
+			  const struct kc_frame *raw)
+{
+	struct kc_binary *binary = kc_host_binary(
+		frames->namer->host, frames->identities.items[raw->binary]);
+	u64 address = 0, shift;
+	bool is_code = binary &&
+		       kc_binary_address(binary, raw->address, &address);
+
+	shift = address - raw->address;
+	spot->frame.address = raw->address;
+	spot->frame.binary =
+		kc_intern_shifted(spot->profile, path_of(frames->profile, raw),
+				  binary ? kc_binary_build_id(binary) : NULL,
+				  is_code ? &shift : NULL);
+	if (is_code)
+		return kc_name_native(frames->namer, spot, binary, address);
+	return kc_name_function(frames->namer, spot,
+				&(struct kc_function_spot){});
 }
 
 size_t kc_frames_name(struct kc_merge *merge, const struct kc_frame *frame,
 		      u32 out[KC_MAX_EXPANSION])
 {
-	struct kc_frames *frames = merge->context;
-	struct kc_frame named;
+	struct kc_spot spot = { .profile = merge->to,
+				.frame.kind = frame->kind,
+				.is_call = frame->line,
+				.out = out };
 
 	if (frame->kind == KC_FRAME_KERNEL)
-		named = name_kernel(frames->kernel, merge->to, frame->address);
-	else if (frame->kind == KC_FRAME_NATIVE)
-		named = name_native(frames, merge->to, frame);
-	else
-		return 0;
-	out[0] = kc_intern_frame(merge->to, &named);
-	return 1;
+		return name_kernel(merge->context, &spot, frame);
+	if (frame->kind == KC_FRAME_NATIVE)
+		return name_native(merge->context, &spot, frame);
+	return 0;
 }

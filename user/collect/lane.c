@@ -50,12 +50,14 @@ int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 	return err;
 }
 
-void kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
+bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
 {
 	struct timespec deadline = kc_deadline(NSEC_PER_SEC);
+	bool locked;
 
 	pthread_mutex_lock(&lane->turnstile);
-	if (!pthread_mutex_timedlock(&lane->worker_lock, &deadline)) {
+	locked = !pthread_mutex_timedlock(&lane->worker_lock, &deadline);
+	if (locked) {
 		lane->merged_samples += lane->worker.profile->samples;
 		kc_merge_run(&lane->worker.merge);
 		lane->merged_samples +=
@@ -64,6 +66,7 @@ void kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
 		pthread_mutex_unlock(&lane->worker_lock);
 	}
 	pthread_mutex_unlock(&lane->turnstile);
+	return locked;
 }
 
 bool kc_lane_join(struct kc_lane *lane, u64 patience_ns)

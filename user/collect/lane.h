@@ -22,8 +22,8 @@ struct kc_lane {
 /* Gives a negative errno, and then there is nothing to free. */
 int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 		  unsigned int number);
-/* Does nothing if the worker needs over a second for the batch in hand. */
-void kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings);
+/* False, with nothing done, if the batch in hand takes over a second. */
+bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings);
 /*
  * Closes the queue, and waits until it has been worked off. False if one batch
  * takes over @patience_ns: the thread then lives on, and nothing may be freed.

@@ -133,16 +133,18 @@ static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
 	thread->stack_epoch = worker->profile->stack_epoch;
 	if (marker)
 		add_frame(&builder, kc_intern_marker(worker->profile, marker));
+	if (view->regs && worker->config->namer->offsets)
+		kc_frames_mark_calls(&worker->frames, worker->walk->frames,
+				     worker->walk->at.depth);
 	if (view->regs)
 		add_walk(&builder, worker->walk);
 	if (view->regs && view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		add_frame(&builder,
 			  kc_intern_marker(worker->profile, KERNEL_GAP));
-	/* A return address may lie past the end of the function that called. */
 	for (u32 i = view->kernel_depth; i--;)
 		add_frame(&builder,
-			  kc_frames_kernel(&worker->frames,
-					   view->kernel[i] - (i > 0)));
+			  kc_frames_kernel(&worker->frames, view->kernel[i],
+					   i > 0, view->head->header.time));
 	return builder.stack;
 }
 

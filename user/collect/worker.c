@@ -49,7 +49,7 @@ void kc_worker_init(struct kc_worker *worker,
 	};
 	worker->walk->pointer_auth_mask = config->setup->pointer_auth_mask;
 	worker->walk->stops_at_gaps = !strcmp(config->setup->source, "perf");
-	kc_frames_init(&worker->frames, worker->profile, config->kernel_names);
+	kc_frames_init(&worker->frames, worker->profile, config->namer);
 	worker->merge = (struct kc_merge){
 		.from = worker->profile,
 		.to = config->result,

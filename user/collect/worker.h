@@ -15,7 +15,7 @@
 struct kc_worker_config {
 	const struct kc_setup_record *setup;
 	struct kc_host *host;
-	struct kc_kernel_names *kernel_names;
+	struct kc_namer *namer;
 	struct kc_source *source; /* or NULL; only for its set_thread() */
 	struct kc_profile *result;
 	const struct kc_filter *filter; /* or NULL */

@@ -13,6 +13,10 @@ void kc_binary_free(struct kc_binary *binary)
 	if (!binary)
 		return;
 	kc_binary_free(binary->debug);
+	kc_binary_free(binary->mini);
+	kc_binary_free(binary->alt);
+	kc_vec_free(&binary->stubs);
+	kc_index_free(&binary->by_name);
 	kc_vec_free(&binary->frames.index);
 	kc_cfi_tables_free(&binary->tables);
 	elf_end(binary->elf);
@@ -24,19 +28,6 @@ void kc_binary_free(struct kc_binary *binary)
 		munmap(binary->contents, binary->size);
 	free(binary->image);
 	free(binary);
-}
-
-bool kc_binary_wants_debug_file(const struct kc_binary *binary)
-{
-	return !binary->full.symbols && strlen(kc_binary_build_id(binary)) > 2;
-}
-
-void kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug)
-{
-	binary->debug = debug;
-	if (debug &&
-	    !strcmp(kc_binary_build_id(debug), kc_binary_build_id(binary)))
-		binary->full = debug->full;
 }
 
 const char *kc_binary_build_id(const struct kc_binary *binary)

@@ -19,12 +19,6 @@ int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget);
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size);
 void kc_binary_free(struct kc_binary *binary);
 
-/* Whether it is stripped, and has a build id to find its debug file by. */
-bool kc_binary_wants_debug_file(const struct kc_binary *binary);
-/* Before it is shared: takes over @debug, and its symbols if it matches. */
-void kc_binary_add_debug_file(struct kc_binary *binary,
-			      struct kc_binary *debug);
-
 /* In hex; empty if it has none. */
 const char *kc_binary_build_id(const struct kc_binary *binary);
 
@@ -64,6 +58,16 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 
 /* Finds a defined symbol of any type. This is a linear search. */
 bool kc_binary_lookup(const struct kc_binary *binary, const char *name,
+		      u64 *address);
+
+/*
+ * These two are for the one thread that names frames. The first gives a PLT
+ * stub, under the name of its target. The second finds a function of a kernel
+ * or a module by its name; namesakes are told apart by @room, which is the
+ * distance to the next function, or else none is found.
+ */
+const struct kc_symbol *kc_binary_stub(struct kc_binary *binary, u64 address);
+bool kc_binary_locate(struct kc_binary *binary, const char *name, u64 room,
 		      u64 *address);
 
 /* Of two names for one address, the one to show comes first. */

@@ -6,8 +6,10 @@
 #include <gelf.h>
 #include <pthread.h>
 
+#include "base/index.h"
 #include "elf/binary.h"
 #include "elf/cfi_tables.h"
+#include "elf/sections.h"
 
 struct kc_segment {
 	u64 offset;
@@ -28,12 +30,20 @@ struct kc_binary {
 	u8 *contents;
 	size_t size;
 	char *build_id;
+	u64 loaded_at; /* once @contents was there */
+	u64 section_headers;
+	u16 machine, type;
 	u64 entry;
 	KC_VEC(struct kc_segment) code, data;
 	struct kc_segment sealed; /* data that is read-only once relocated */
 	struct kc_symbol_table dynamic, full;
 	struct kc_cfi_tables tables;
-	struct kc_binary *debug; /* holds @full, for a stripped file */
+	struct kc_section sections[KC_SECTIONS];
+
+	/* Other files that it owns. Either of the first two may hold @full. */
+	struct kc_binary *debug; /* its debug file, which is known to match */
+	struct kc_binary *mini;	 /* from .gnu_debugdata */
+	struct kc_binary *alt;	 /* has a part of its DWARF */
 
 	/* Each of these is sorted on first use, under the lock. */
 	pthread_mutex_t lock;
@@ -41,6 +51,22 @@ struct kc_binary {
 	bool frames_ready;
 	KC_VEC(struct kc_symbol) functions;
 	bool functions_ready;
+
+	/* These belong to the thread that names frames. */
+	KC_VEC(struct kc_symbol) stubs;
+	bool stubs_ready;
+	struct kc_index by_name; /* the functions in @full */
+	bool dwarf_failed;
 };
+
+/* The name of symbol @index; NULL beyond the last. */
+const char *kc_symbol_at(const struct kc_symbol_table *table, int index,
+			 GElf_Sym *symbol);
+
+/* An object's sections have no addresses yet, so each gets 4 GiB of its own. */
+static inline u64 kc_object_address(const GElf_Sym *symbol)
+{
+	return ((u64)symbol->st_shndx << 32) + symbol->st_value;
+}
 
 #endif

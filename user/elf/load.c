@@ -5,10 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "elf/debug.h"
 #include "elf/image.h"
 
-#define MAX_BUILD_ID_BYTES 64
 #define MAX_NOTE_BYTES 65536
 #define MAX_SEGMENTS 256
 #define EH_FRAME_HEADER_BYTES 12
@@ -70,6 +71,19 @@ static void set_frames(struct kc_binary *binary, const Elf_Data *data,
 						       .address = address };
 }
 
+static void read_build_id(struct loader *loader, u64 offset, u64 size)
+{
+	const Elf_Data *notes;
+	KC_BUFFER(hex);
+
+	if (loader->binary->build_id)
+		return;
+	notes = read_bytes(loader, offset, min(size, (u64)MAX_NOTE_BYTES),
+			   ELF_T_BYTE);
+	if (notes && kc_build_id_in_notes(notes->d_buf, notes->d_size, &hex))
+		loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
+}
+
 static void read_sections(struct loader *loader)
 {
 	struct kc_binary *binary = loader->binary;
@@ -82,7 +96,14 @@ static void read_sections(struct loader *loader)
 		names = read_strings(loader, index);
 	while (gelf_getshdr(section = elf_nextscn(binary->elf, section),
 			    &header)) {
-		if (header.sh_type == SHT_SYMTAB)
+		if (names && header.sh_name < names->d_size)
+			kc_section_note(binary,
+					(const char *)names->d_buf +
+						header.sh_name,
+					&header);
+		if (header.sh_type == SHT_NOTE)
+			read_build_id(loader, header.sh_offset, header.sh_size);
+		else if (header.sh_type == SHT_SYMTAB)
 			read_symbols(loader, section, header.sh_link,
 				     &binary->full);
 		else if (header.sh_type == SHT_DYNSYM)
@@ -124,30 +145,6 @@ static void read_frames_by_header(struct loader *loader,
 	}
 }
 
-static void read_build_id(struct loader *loader, const GElf_Phdr *segment)
-{
-	Elf_Type type = segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR;
-	Elf_Data *data = read_bytes(
-		loader, segment->p_offset,
-		min(segment->p_filesz, (size_t)MAX_NOTE_BYTES), type);
-	size_t at = 0, name_at, id_at;
-	GElf_Nhdr note;
-
-	while (data && (at = gelf_getnote(data, at, &note, &name_at, &id_at))) {
-		const u8 *bytes = data->d_buf;
-		KC_BUFFER(hex);
-
-		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 ||
-		    note.n_descsz > MAX_BUILD_ID_BYTES ||
-		    memcmp(bytes + name_at, "GNU", 4) != 0)
-			continue;
-		for (size_t i = 0; i < note.n_descsz; i++)
-			kc_buffer_printf(&hex, "%02x", bytes[id_at + i]);
-		loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
-		return;
-	}
-}
-
 static void read_segments(struct loader *loader)
 {
 	struct kc_binary *binary = loader->binary;
@@ -156,8 +153,9 @@ static void read_segments(struct loader *loader)
 
 	for (int i = 0;
 	     i < MAX_SEGMENTS && gelf_getphdr(binary->elf, i, &segment); i++) {
-		if (segment.p_type == PT_NOTE && !binary->build_id)
-			read_build_id(loader, &segment);
+		if (segment.p_type == PT_NOTE)
+			read_build_id(loader, segment.p_offset,
+				      segment.p_filesz);
 		if (segment.p_type == PT_GNU_EH_FRAME && !binary->frames.bytes)
 			read_frames_by_header(loader, &segment);
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
@@ -187,6 +185,9 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 	pthread_mutex_init(&binary->lock, NULL);
 	if (is_elf) {
 		binary->entry = header.e_entry;
+		binary->section_headers = header.e_shoff;
+		binary->machine = header.e_machine;
+		binary->type = header.e_type;
 		read_sections(&loader);
 		read_segments(&loader);
 		binary->frames.narrow = gelf_getclass(elf) == ELFCLASS32;
@@ -232,6 +233,7 @@ static void map_contents(struct kc_binary *binary, int fd)
 		return;
 	binary->contents = contents;
 	binary->size = file.st_size;
+	binary->loaded_at = kc_now();
 }
 
 int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
@@ -260,6 +262,7 @@ struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size)
 	if (binary) {
 		binary->contents = image;
 		binary->size = size;
+		binary->loaded_at = kc_now();
 	}
 	return binary;
 }

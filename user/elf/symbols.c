@@ -5,17 +5,26 @@
 
 /* How many functions that lie inside another one a lookup steps back over. */
 #define MAX_NESTED 8
+/* How much padding may follow a function of the kernel. */
+#define MAX_PADDING 64
 
-/* The name of symbol @index, empty if it defines nothing; NULL at the end. */
-static const char *read_symbol(const struct kc_symbol_table *table, int index,
-			       GElf_Sym *symbol)
+const char *kc_symbol_at(const struct kc_symbol_table *table, int index,
+			 GElf_Sym *symbol)
 {
 	if (!table->symbols || !gelf_getsym(table->symbols, index, symbol))
 		return NULL;
-	if (symbol->st_shndx == SHN_UNDEF ||
-	    symbol->st_name >= table->names->d_size)
+	if (symbol->st_name >= table->names->d_size)
 		return "";
 	return (const char *)table->names->d_buf + symbol->st_name;
+}
+
+/* The same, but empty if the symbol defines nothing. */
+static const char *read_symbol(const struct kc_symbol_table *table, int index,
+			       GElf_Sym *symbol)
+{
+	const char *name = kc_symbol_at(table, index, symbol);
+
+	return name && symbol->st_shndx == SHN_UNDEF ? "" : name;
 }
 
 static bool lookup_in(const struct kc_symbol_table *table, const char *wanted,
@@ -137,4 +146,44 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 		if (address < all[--low].end)
 			return &all[low];
 	return NULL;
+}
+
+static u32 hash_of(const char *name)
+{
+	return kc_hash_bytes(name, strlen(name));
+}
+
+static void index_by_name(struct kc_binary *binary)
+{
+	const char *name;
+	GElf_Sym symbol;
+
+	for (int i = 0; (name = read_symbol(&binary->full, i, &symbol)); i++)
+		if (name[0] && is_function(&symbol))
+			kc_index_add(&binary->by_name, hash_of(name), i);
+}
+
+bool kc_binary_locate(struct kc_binary *binary, const char *name, u64 room,
+		      u64 *address)
+{
+	unsigned int namesakes = 0, fitting = 0;
+	GElf_Sym symbol, best = {};
+
+	if (!binary->by_name.count)
+		index_by_name(binary);
+	kc_index_for_each(match, &binary->by_name, hash_of(name)) {
+		const char *other =
+			read_symbol(&binary->full, match.id, &symbol);
+		bool fits;
+
+		if (!other || strcmp(other, name) != 0)
+			continue;
+		fits = room - symbol.st_size < MAX_PADDING;
+		if (!namesakes++ || fits)
+			best = symbol;
+		fitting += fits;
+	}
+	*address = binary->type == ET_REL ? kc_object_address(&best) :
+					    best.st_value;
+	return namesakes == 1 || fitting == 1;
 }

@@ -101,7 +101,7 @@ static u32 add_method(struct jfr_pools *pools, const struct kc_frame *frame)
 					     home_of(profile, frame));
 	name = kc_jfr_symbol(pools, method ?: kc_buffer_text(&text));
 	descriptor = kc_jfr_symbol(pools, managed ? "()V" :
-					  frame->kind == KC_FRAME_KERNEL ?
+					  kc_kind_is_kernel(frame->kind) ?
 						    "(Lk;)L;" :
 						    "()L;");
 	identity = kc_format("%u %u %u", holder, name, descriptor);
@@ -151,6 +151,7 @@ static void add_frame(struct jfr_pools *pools, struct kc_buffer *out, u32 id)
 		[KC_FRAME_INLINED_NATIVE] = NATIVE,
 		[KC_FRAME_STUB] = NATIVE,
 		[KC_FRAME_MARKER] = NATIVE,
+		[KC_FRAME_INLINED_KERNEL] = KERNEL,
 	};
 	const struct kc_frame *frame = &pools->profile->frames.items[id];
 

@@ -15,7 +15,7 @@
 
 #define KCR_MAGIC "\x89KCR\r\n\x1a\n"
 #define KCR_MAJOR 1
-#define KCR_MINOR 0
+#define KCR_MINOR 1
 #define KCR_MAX_COLUMNS 12
 
 /* Little-endian, and followed by the body. */

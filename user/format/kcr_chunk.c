@@ -61,7 +61,8 @@ static u32 binary_row(struct kcr_chunk *chunk, u32 id)
 	if (id && !*row)
 		*row = add_row(chunk, KCR_BINARIES,
 			       string_row(chunk, binary->path),
-			       string_row(chunk, binary->build_id));
+			       string_row(chunk, binary->build_id),
+			       binary->has_shift, kc_zigzag(binary->shift));
 	return *row;
 }
 

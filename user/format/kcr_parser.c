@@ -68,8 +68,11 @@ static u32 read_string(struct kcr_parser *parser)
 
 static u32 read_binary(struct kcr_parser *parser)
 {
-	return kc_intern_binary(parser->profile, text(parser, 0),
-				text(parser, 1));
+	u64 shift = kc_unzigzag(cell(parser, 3));
+
+	return kc_intern_shifted(parser->profile, text(parser, 0),
+				 text(parser, 1),
+				 cell(parser, 2) ? &shift : NULL);
 }
 
 static u32 read_function(struct kcr_parser *parser)

@@ -218,16 +218,6 @@ int kc_access_own_file(const char *path)
 	return open_regular(locate_here(path), &status);
 }
 
-int kc_access_debug_file(struct kc_access *access, const char *build_id)
-{
-	char *path __autofree =
-		kc_format("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id,
-			  build_id + 2);
-	int fd = kc_access_file(access, path);
-
-	return fd < 0 ? kc_access_own_file(path) : fd;
-}
-
 static int open_perf_map(const struct kc_access *access)
 {
 	char *path __autofree =

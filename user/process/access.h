@@ -23,9 +23,11 @@ struct kc_mapping {
 	u64 time;  /* when it was made, or found */
 	char *path;
 	struct kc_binary *binary; /* through kc_process_binary() */
+	u64 identity;  /* of @binary, of which this mapping is a use */
 	u32 mapped_by; /* this process, or the ancestor that passed it on */
 	bool binary_sought;
 	int error; /* why there is no @binary, unless it is just not ELF */
+	int debug_error; /* why its debug file could not be downloaded */
 };
 
 /* Each descriptor is a negative errno if it could not be opened. */
@@ -61,9 +63,6 @@ int kc_access_mapped_file(struct kc_access *access,
 /* New descriptors of a regular file: in the process's root, and in ours. */
 int kc_access_file(struct kc_access *access, const char *path);
 int kc_access_own_file(const char *path);
-
-/* A new descriptor of a binary's debug file, from its own root or from ours. */
-int kc_access_debug_file(struct kc_access *access, const char *build_id);
 
 /*
  * Appends up to @size bytes of /tmp/perf-PID.map. -ENOENT: there is none.

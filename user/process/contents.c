@@ -30,7 +30,8 @@ static struct kc_found find_live(struct kc_process *process,
 	fd = kc_access_mapped_file(&process->access, mapping);
 	if (fd < 0)
 		return (struct kc_found){ .error = fd };
-	return kc_host_binary_in_file(process->host, fd, &process->access);
+	return kc_host_binary_in_file(process->host, fd, mapping->path,
+				      &process->access);
 }
 
 static struct kc_found find_saved(struct kc_process *process,
@@ -67,7 +68,9 @@ struct kc_binary *kc_process_binary(struct kc_process *process,
 			       found.binary ? 0 : found.error, &found.identity,
 			       sizeof(found.identity));
 	mapping->binary = found.binary;
+	mapping->identity = found.binary ? found.identity : 0;
 	mapping->error = found.error;
+	mapping->debug_error = found.debug_error;
 	mapping->binary_sought = true;
 	return mapping->binary;
 }

@@ -19,6 +19,9 @@ enum kc_fact_kind {
 	KC_FACT_PERF_MAP,   /* id is an offset; gives the bytes from there */
 	KC_FACT_DEBUG_FILE, /* id is the identity of its binary */
 	KC_FACT_CLOCK,	    /* gives the time at which it was asked for */
+	KC_FACT_ALT_FILE,   /* as the debug file, for .gnu_debugaltlink */
+	KC_FACT_KERNEL_SYMBOL, /* id is an address; gives a kc_symbol_spec */
+	KC_FACT_KERNEL_NOTES,  /* id is the CRC-32 of the module's name */
 };
 
 struct kc_fact_key {

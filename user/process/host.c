@@ -3,14 +3,20 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "process/bundle.h"
 
 #define VDSO_IDENTITY 1
-#define MAX_SAVED_BINARY_BYTES BIT(31)
-#define MAX_KALLSYMS_BYTES BIT(30)
+
+struct loaded {
+	struct kc_found found;
+	u64 bytes;
+	u64 uses;
+	u64 unused_since;
+};
 
 void kc_host_init(struct kc_host *host, struct kc_journal *journal,
 		  const struct kc_facts *facts)
@@ -20,51 +26,102 @@ void kc_host_init(struct kc_host *host, struct kc_journal *journal,
 				  .lock = PTHREAD_MUTEX_INITIALIZER };
 }
 
-static void free_binary(void *binary)
+static void free_loaded(void *value)
 {
-	kc_binary_free(binary);
+	struct loaded *loaded = value;
+
+	kc_binary_free(loaded->found.binary);
+	free(loaded);
 }
 
 void kc_host_free(struct kc_host *host)
 {
-	kc_map_free(&host->binaries, free_binary);
+	kc_map_free(&host->binaries, free_loaded);
 }
 
-static struct kc_binary *find(struct kc_host *host, u64 identity)
+static struct kc_found count_use(struct kc_host *host, u64 identity, int change)
 {
-	struct kc_binary *binary;
+	struct kc_found found = { .identity = identity };
+	struct loaded *loaded;
 
 	pthread_mutex_lock(&host->lock);
-	binary = kc_map_get(&host->binaries, identity);
+	loaded = kc_map_get(&host->binaries, identity);
+	if (loaded) {
+		loaded->uses += change;
+		if (change && !loaded->uses)
+			loaded->unused_since = kc_now();
+		found = loaded->found;
+	}
 	pthread_mutex_unlock(&host->lock);
-	return binary;
+	return found;
+}
+
+void kc_host_hold(struct kc_host *host, u64 identity)
+{
+	if (identity)
+		count_use(host, identity, 1);
+}
+
+void kc_host_drop(struct kc_host *host, u64 identity)
+{
+	if (identity)
+		count_use(host, identity, -1);
+}
+
+struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity)
+{
+	return count_use(host, identity, 0).binary;
 }
 
 /* Loading holds no lock, so that a slow file stops one worker only. */
-static struct kc_binary *share(struct kc_host *host, u64 identity,
-			       struct kc_binary *loaded)
+static struct kc_found share(struct kc_bundle *bundle, u64 identity)
 {
-	struct kc_binary *first;
+	struct kc_found found = { bundle->binary, identity, bundle->error,
+				  bundle->debug_error };
+	struct kc_host *host = bundle->host;
+	struct loaded *loaded;
+
+	if (!found.binary)
+		return found;
+	pthread_mutex_lock(&host->lock);
+	loaded = kc_map_get(&host->binaries, identity);
+	if (loaded) {
+		kc_binary_free(bundle->binary);
+		host->binary_bytes -= bundle->bytes;
+	} else {
+		loaded = kc_new(struct loaded);
+		*loaded = (struct loaded){ .found = found,
+					   .bytes = bundle->bytes };
+		kc_map_put(&host->binaries, identity, loaded);
+	}
+	loaded->uses++;
+	found = loaded->found;
+	pthread_mutex_unlock(&host->lock);
+	return found;
+}
+
+size_t kc_host_let_go(struct kc_host *host, u64 named_until)
+{
+	bool is_short = host->binary_bytes > KC_MAX_TOTAL_BINARY_BYTES / 2;
+	u64 grace = is_short ? 0 : KC_UNUSED_BINARY_NS;
+	KC_VEC(struct loaded *) unused = {};
+	size_t position = 0, count;
+	struct loaded *loaded;
 
 	pthread_mutex_lock(&host->lock);
-	first = kc_map_get(&host->binaries, identity);
-	if (first)
-		kc_binary_free(loaded);
-	else if (loaded)
-		kc_map_put(&host->binaries, identity, loaded);
+	while ((loaded = kc_map_next(&host->binaries, &position)))
+		if (!loaded->uses && loaded->unused_since + grace < named_until)
+			*kc_vec_add(&unused) = loaded;
+	for (size_t i = 0; i < unused.count; i++)
+		kc_map_remove(&host->binaries, unused.items[i]->found.identity);
 	pthread_mutex_unlock(&host->lock);
-	return first ?: loaded;
-}
 
-static struct kc_fact_key binary_key(u64 identity)
-{
-	return (struct kc_fact_key){ .kind = KC_FACT_BINARY, .id = identity };
-}
-
-static struct kc_fact_key debug_key(u64 identity)
-{
-	return (struct kc_fact_key){ .kind = KC_FACT_DEBUG_FILE,
-				     .id = identity };
+	for (count = 0; count < unused.count; count++) {
+		host->binary_bytes -= unused.items[count]->bytes;
+		free_loaded(unused.items[count]);
+	}
+	kc_vec_free(&unused);
+	return count;
 }
 
 /* Inodes are reused and files rewritten, so the time and size count too. */
@@ -76,64 +133,24 @@ static u64 identity_of(const struct stat *status)
 	return kc_hash_bytes(parts, sizeof(parts));
 }
 
-static int load(struct kc_host *host, struct kc_fact_key key, int fd,
-		struct kc_binary **binary)
-{
-	u64 left = KC_MAX_TOTAL_BINARY_BYTES -
-		   min((u64)host->binary_bytes, KC_MAX_TOTAL_BINARY_BYTES);
-	u64 allowed = min(left, KC_MAX_BINARY_BYTES), budget = allowed;
-	KC_BUFFER(image);
-
-	if (kc_binary_from_fd(binary, fd, &budget))
-		return -EFBIG;
-	host->binary_bytes += allowed - budget;
-	if (*binary && host->journal) {
-		int err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
-
-		kc_journal_add(host->journal, key, 0, err, image.bytes,
-			       image.size);
-	}
-	return 0;
-}
-
-static struct kc_binary *load_saved(struct kc_host *host,
-				    struct kc_fact_key key)
-{
-	const struct kc_fact *fact = kc_facts_find(host->facts, key, 0);
-
-	return fact ? kc_binary_from_bytes(fact->bytes, fact->length) : NULL;
-}
-
-static void add_debug_file(struct kc_host *host, struct kc_found *found,
-			   struct kc_access *access)
-{
-	int fd __autoclose =
-		kc_access_debug_file(access, kc_binary_build_id(found->binary));
-	struct kc_binary *debug = NULL;
-
-	if (fd >= 0)
-		found->error =
-			load(host, debug_key(found->identity), fd, &debug);
-	kc_binary_add_debug_file(found->binary, debug);
-}
-
 struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
+				       const char *path,
 				       struct kc_access *access)
 {
-	struct kc_found found = {};
+	struct kc_bundle bundle = { .host = host,
+				    .access = access,
+				    .path = path };
+	struct kc_found found;
 	struct stat status;
 
 	if (fstat(fd, &status))
 		return (struct kc_found){ .error = -errno };
-	found.identity = identity_of(&status);
-	found.binary = find(host, found.identity);
+	bundle.identity = identity_of(&status);
+	found = count_use(host, bundle.identity, 1);
 	if (found.binary)
 		return found;
-	found.error = load(host, binary_key(found.identity), fd, &found.binary);
-	if (found.binary && kc_binary_wants_debug_file(found.binary))
-		add_debug_file(host, &found, access);
-	found.binary = share(host, found.identity, found.binary);
-	return found;
+	kc_bundle_load_file(&bundle, fd);
+	return share(&bundle, bundle.identity);
 }
 
 /* Every 64-bit process has the same vdso, and ours is readable for certain. */
@@ -141,45 +158,47 @@ struct kc_found kc_host_vdso(struct kc_host *host)
 {
 	const Elf64_Ehdr *image =
 		(const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct kc_found found = { find(host, VDSO_IDENTITY), VDSO_IDENTITY, 0 };
+	struct kc_fact_key key = { .kind = KC_FACT_BINARY,
+				   .id = VDSO_IDENTITY };
+	struct kc_found found = count_use(host, VDSO_IDENTITY, 1);
+	struct kc_bundle bundle = { .host = host };
 	size_t size;
 
 	if (found.binary || !image)
 		return found;
 	size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
 	if (host->journal)
-		kc_journal_add(host->journal, binary_key(VDSO_IDENTITY), 0, 0,
-			       image, size);
-	found.binary =
-		share(host, VDSO_IDENTITY, kc_binary_from_bytes(image, size));
-	return found;
+		kc_journal_add(host->journal, key, 0, 0, image, size);
+	bundle.binary = kc_binary_from_bytes(image, size);
+	return share(&bundle, VDSO_IDENTITY);
 }
 
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)
 {
-	struct kc_binary *binary = find(host, identity);
+	struct kc_bundle bundle = { .host = host, .identity = identity };
+	struct kc_binary *binary = count_use(host, identity, 1).binary;
 
 	if (binary)
 		return binary;
-	binary = load_saved(host, binary_key(identity));
-	if (binary)
-		kc_binary_add_debug_file(binary,
-					 load_saved(host, debug_key(identity)));
-	return share(host, identity, binary);
+	kc_bundle_load_saved(&bundle);
+	return share(&bundle, identity).binary;
 }
 
-int kc_host_kernel_symbols(struct kc_host *host, u64 reading,
-			   struct kc_buffer *out)
+struct kc_found kc_host_binary_by_id(struct kc_host *host, const char *build_id,
+				     const char *path, struct kc_paths *paths)
 {
-	struct kc_fact_key key = { .kind = KC_FACT_KERNEL_SYMBOLS,
-				   .id = reading };
-	int err;
+	u64 identity = kc_hash_bytes(build_id, strlen(build_id));
+	struct kc_bundle bundle = { .host = host, .path = path };
+	struct kc_found found = count_use(host, identity, 1);
 
-	if (host->facts)
-		return kc_facts_read(host->facts, key, 0, out);
-	err = kc_read_file("/proc/kallsyms", MAX_KALLSYMS_BYTES, out);
-	if (host->journal)
-		kc_journal_add(host->journal, key, 0, err, out->bytes,
-			       out->size);
-	return err;
+	if (found.binary) {
+		kc_paths_free(paths);
+		return found;
+	}
+	if (path[0] == '/') {
+		*kc_vec_add(paths) = kc_strdup(path);
+		*kc_vec_add(paths) = kc_format("%s.debug", path);
+	}
+	kc_bundle_load_by_id(&bundle, build_id, paths);
+	return share(&bundle, identity);
 }

@@ -5,14 +5,17 @@
 
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "elf/binary.h"
-#include "process/access.h"
+#include "process/debug_files.h"
 #include "process/facts.h"
 
 /* For the symbols and unwind tables of one file, and of all. */
 #define KC_MAX_BINARY_BYTES BIT(29)
 #define KC_MAX_TOTAL_BINARY_BYTES BIT(31)
+/* How long an unused binary is kept, in case it runs again. */
+#define KC_UNUSED_BINARY_NS (30 * NSEC_PER_SEC)
 
 struct kc_host {
 	struct kc_journal *journal;   /* set while saving */
@@ -22,10 +25,11 @@ struct kc_host {
 	 * it.
 	 */
 	struct kc_source *reader;
-
+	struct kc_source *source; /* or NULL; it may know the kernel's names */
+	struct kc_debug_options debug;
 	atomic_ullong binary_bytes;
 	pthread_mutex_t lock;
-	struct kc_map binaries; /* by identity; kept as long as the host */
+	struct kc_map binaries; /* by identity */
 };
 
 /* At most one of @journal and @facts is given. */
@@ -33,20 +37,51 @@ void kc_host_init(struct kc_host *host, struct kc_journal *journal,
 		  const struct kc_facts *facts);
 void kc_host_free(struct kc_host *host);
 
-/* The one shared copy of a binary, and what a replay finds it by. */
+/* The one shared copy of a binary. It counts as a use, until kc_host_drop(). */
 struct kc_found {
 	struct kc_binary *binary;
 	u64 identity;
 	int error; /* -EFBIG: over a limit. 0 without a binary: it is not ELF */
+	int debug_error; /* of a download */
 };
 
 struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
+				       const char *path,
 				       struct kc_access *access);
 struct kc_found kc_host_vdso(struct kc_host *host);
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity);
+/*
+ * From this machine, even in a replay: the binary that was at @path, or else
+ * its debug file. It tries @paths too, and frees them.
+ */
+struct kc_found kc_host_binary_by_id(struct kc_host *host, const char *build_id,
+				     const char *path, struct kc_paths *paths);
+
+/* One use more, and one less. They ignore an identity that is not loaded. */
+void kc_host_hold(struct kc_host *host, u64 identity);
+void kc_host_drop(struct kc_host *host, u64 identity);
+
+/* These two are for the one thread that names frames. The first may give NULL.
+ */
+struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity);
+/*
+ * Frees the binaries that were long unused at @named_until, or unused at all if
+ * the budget is short. All frames from before that time must have their names.
+ * Gives how many went.
+ */
+size_t kc_host_let_go(struct kc_host *host, u64 named_until);
 
 /* Appends /proc/kallsyms. @reading counts the calls, from 0. */
 int kc_host_kernel_symbols(struct kc_host *host, u64 reading,
 			   struct kc_buffer *out);
+/*
+ * KC_IOC_SYMBOL, for the record of @time. -EOPNOTSUPP if the source cannot
+ * tell.
+ */
+int kc_host_kernel_symbol(struct kc_host *host, u64 time,
+			  struct kc_symbol_spec *spec);
+/* Appends the build id of a module, or of the kernel if @module is empty. */
+bool kc_host_kernel_build_id(struct kc_host *host, const char *module,
+			     struct kc_buffer *out);
 
 #endif

@@ -9,10 +9,16 @@ void kc_process_init(struct kc_process *process, struct kc_host *host, u32 pid)
 	kc_access_init(&process->access, pid, host->reader);
 }
 
+static void release(struct kc_process *process, struct kc_mapping *mapping)
+{
+	kc_host_drop(process->host, mapping->identity);
+	free(mapping->path);
+}
+
 void kc_process_free(struct kc_process *process)
 {
 	kc_vec_for_each(mapping, &process->mappings)
-		free(mapping->path);
+		release(process, mapping);
 	kc_vec_free(&process->mappings);
 	kc_access_close(&process->access);
 }
@@ -48,6 +54,7 @@ static void insert_copy(struct kc_process *process, struct kc_mapping mapping,
 	memmove(slot + 1, slot, (last - slot) * sizeof(*slot));
 	*slot = mapping;
 	slot->path = kc_strdup(path);
+	kc_host_hold(process->host, slot->identity);
 }
 
 void kc_process_inherit(struct kc_process *process,
@@ -88,7 +95,7 @@ static void unmap(struct kc_process *process, u64 start, u64 end)
 		return;
 	for (size_t i = first; i < last; i++) {
 		process->generation += all[i].inode || all[i].binary;
-		free(all[i].path);
+		release(process, &all[i]);
 	}
 	memmove(&all[first], &all[last],
 		(process->mappings.count - last) * sizeof(*all));

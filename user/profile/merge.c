@@ -28,8 +28,10 @@ struct kc_frame kc_merge_translate(struct kc_merge *merge,
 	copy.function = kc_intern_function(merge->to,
 					   kc_string(from, function->name),
 					   kc_string(from, function->file));
-	copy.binary = kc_intern_binary(merge->to, kc_string(from, binary->path),
-				       kc_string(from, binary->build_id));
+	copy.binary =
+		kc_intern_shifted(merge->to, kc_string(from, binary->path),
+				  kc_string(from, binary->build_id),
+				  binary->has_shift ? &binary->shift : NULL);
 	return copy;
 }
 
@@ -335,6 +337,28 @@ static void clip_span(struct kc_meta *meta, const struct kc_filter *filter)
 		meta->start_epoch += skipped;
 }
 
+static void copy_meta(struct kc_profile *to, const struct kc_profile *from)
+{
+	to->meta = (struct kc_meta){
+		.start_epoch = from->meta.start_epoch,
+		.start_clock = from->meta.start_clock,
+		.duration = from->meta.duration,
+	};
+	absorb_strings(to, from);
+}
+
+void kc_profile_rename(struct kc_profile **profile, struct kc_merge *merge)
+{
+	struct kc_profile *old __autoprofile = *profile;
+
+	*profile = kc_profile_create(old->timeline_limit);
+	merge->from = old;
+	merge->to = *profile;
+	copy_meta(*profile, old);
+	kc_merge_run(merge);
+	kc_merge_free(merge);
+}
+
 void kc_profile_narrow(struct kc_profile **profile,
 		       const struct kc_filter *filter)
 {
@@ -352,11 +376,6 @@ void kc_profile_narrow(struct kc_profile **profile,
 	*profile = kc_profile_create(whole->timeline_limit);
 	compact.to = *profile;
 	kc_merge_run(&compact);
-	compact.to->meta = (struct kc_meta){
-		.start_epoch = whole->meta.start_epoch,
-		.start_clock = whole->meta.start_clock,
-		.duration = whole->meta.duration,
-	};
-	absorb_strings(compact.to, whole);
+	copy_meta(compact.to, whole);
 	clip_span(&compact.to->meta, filter);
 }

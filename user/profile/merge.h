@@ -9,7 +9,7 @@
 #include "profile/filter.h"
 
 /* The most frames that one frame can turn into. */
-#define KC_MAX_EXPANSION 64
+#define KC_MAX_EXPANSION 256
 
 struct kc_id_map {
 	u32 *items;
@@ -60,6 +60,8 @@ struct kc_frame kc_merge_translate(struct kc_merge *merge,
 
 /* Moves all of @from into @to, whose time span grows to cover it. */
 void kc_profile_absorb(struct kc_profile *to, struct kc_profile *from);
+/* Replaces *@profile by a copy, made by a @merge that has just @name_frame. */
+void kc_profile_rename(struct kc_profile **profile, struct kc_merge *merge);
 /* Replaces *@profile by the part of it that passes @filter. */
 void kc_profile_narrow(struct kc_profile **profile,
 		       const struct kc_filter *filter);

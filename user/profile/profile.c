@@ -85,7 +85,14 @@ u32 kc_intern_string(struct kc_profile *profile, const char *text)
 u32 kc_intern_binary(struct kc_profile *profile, const char *path,
 		     const char *build_id)
 {
-	struct kc_profile_binary binary;
+	return kc_intern_shifted(profile, path, build_id, NULL);
+}
+
+u32 kc_intern_shifted(struct kc_profile *profile, const char *path,
+		      const char *build_id, const u64 *shift)
+{
+	struct kc_profile_binary binary = { .shift = shift ? *shift : 0,
+					    .has_shift = !!shift };
 
 	binary.path = kc_intern_string(profile, path);
 	binary.build_id = kc_intern_string(profile, build_id);

@@ -37,8 +37,14 @@ enum kc_frame_kind {
 	KC_FRAME_INLINED_NATIVE,
 	KC_FRAME_STUB,	 /* generated code that is no method */
 	KC_FRAME_MARKER, /* no code at all, such as KC_TRUNCATED */
+	KC_FRAME_INLINED_KERNEL,
 	KC_FRAME_KINDS
 };
+
+static inline bool kc_kind_is_kernel(enum kc_frame_kind kind)
+{
+	return kind == KC_FRAME_KERNEL || kind == KC_FRAME_INLINED_KERNEL;
+}
 
 /* What an event's weights and period measure. */
 enum kc_weight_unit {
@@ -68,6 +74,13 @@ enum kc_value_type {
 struct kc_profile_binary {
 	u32 path;     /* string */
 	u32 build_id; /* string, in hex */
+	/*
+	 * What turns an offset in its code into the address that a debug file
+	 * knows, modulo 2^64. A binary has a row for each such distance.
+	 */
+	u64 shift;
+	u32 has_shift;
+	u32 unused;
 };
 
 struct kc_function {
@@ -207,6 +220,9 @@ static inline const char *kc_string(const struct kc_profile *profile, u32 id)
 u32 kc_intern_string(struct kc_profile *profile, const char *text);
 u32 kc_intern_binary(struct kc_profile *profile, const char *path,
 		     const char *build_id);
+/* The same with a shift, unless that is NULL. */
+u32 kc_intern_shifted(struct kc_profile *profile, const char *path,
+		      const char *build_id, const u64 *shift);
 u32 kc_intern_function(struct kc_profile *profile, const char *name,
 		       const char *file);
 u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame);

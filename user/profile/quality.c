@@ -116,7 +116,8 @@ static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
 	if (count > BINARIES_SHOWN)
 		kc_buffer_printf(out, " and %zu more", count - BINARIES_SHOWN);
 	kc_buffer_add_text(
-		out, "; install the debug symbols of those that are files\n");
+		out,
+		"; install the debug symbols of those that are files, or give --debug-dir or --debuginfod\n");
 }
 
 void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)

@@ -17,6 +17,7 @@ static const struct {
 	[KC_FRAME_INLINED_NATIVE] = { "inlined-native", "_[i]" },
 	[KC_FRAME_STUB] = { "stub", "" },
 	[KC_FRAME_MARKER] = { "marker", "" },
+	[KC_FRAME_INLINED_KERNEL] = { "inlined-kernel", "_[k]" },
 };
 
 const char *kc_kind_suffix(enum kc_frame_kind kind)

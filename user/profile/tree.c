@@ -55,6 +55,8 @@ static enum kc_frame_kind without_tier(enum kc_frame_kind kind)
 {
 	if (kc_kind_is_managed(kind))
 		return KC_FRAME_JIT;
+	if (kc_kind_is_kernel(kind))
+		return KC_FRAME_KERNEL;
 	return kind == KC_FRAME_INLINED_NATIVE || kind == KC_FRAME_STUB ?
 		       KC_FRAME_NATIVE :
 		       kind;

@@ -105,6 +105,8 @@ static struct trail *follow_stacks(const struct kc_profile *profile)
 		enum kc_standing standing;
 
 		*trail = trails[stack->parent];
+		if (frame->kind == KC_FRAME_INLINED_KERNEL)
+			continue;
 		if (frame->kind == KC_FRAME_KERNEL) {
 			follow_kernel(trail, kc_function_name(profile, frame));
 			continue;

@@ -289,5 +289,5 @@ void kc_cell_function(struct kc_sheet *sheet, const char *name,
 	if (depth > MAX_INDENT)
 		kc_buffer_printf(line, "%zu: ", depth);
 	kc_buffer_printf(line, "%s%s", name,
-			 kind == KC_FRAME_KERNEL ? kc_kind_suffix(kind) : "");
+			 kc_kind_is_kernel(kind) ? kc_kind_suffix(kind) : "");
 }

@@ -51,6 +51,19 @@ static const char *const scheduler[] = {
 	"__traceiter_",	      NULL,
 };
 
+/* Such as the C++ and Rust libraries, which lie in each program's own code. */
+static bool is_inlined_library(const struct kc_profile *profile,
+			       const struct kc_frame *frame)
+{
+	const char *file = kc_string(
+		profile, profile->functions.items[frame->function].file);
+
+	return frame->kind == KC_FRAME_INLINED_NATIVE &&
+	       (kc_starts_with(file, "/usr/include/") ||
+		kc_starts_with(file, "/rustc/") ||
+		strstr(file, "/include/c++/"));
+}
+
 enum kc_standing kc_standing_of(const struct kc_profile *profile,
 				const struct kc_frame *frame)
 {
@@ -64,7 +77,8 @@ enum kc_standing kc_standing_of(const struct kc_profile *profile,
 				       system_packages) ?
 			       KC_SYSTEM_PACKAGE :
 			       KC_MANAGED_CODE;
-	return kc_after_prefix(kc_base_name(path), system_libraries) ?
+	return kc_after_prefix(kc_base_name(path), system_libraries) ||
+			       is_inlined_library(profile, frame) ?
 		       KC_SYSTEM_LIBRARY :
 		       KC_NATIVE_CODE;
 }
@@ -89,7 +103,8 @@ static int rank_in_kernel(const struct kc_profile *profile,
 static int rank_as_call(const struct kc_profile *profile,
 			const struct kc_frame *frame)
 {
-	return frame->kind != KC_FRAME_KERNEL && frame->kind != KC_FRAME_MARKER;
+	return !kc_kind_is_kernel(frame->kind) &&
+	       frame->kind != KC_FRAME_MARKER;
 }
 
 static int rank_as_site(const struct kc_profile *profile,
@@ -146,6 +161,6 @@ void kc_spell_site(struct kc_buffer *out, const struct kc_profile *profile,
 	if (!frame)
 		return;
 	kc_spell_frame(out, profile, row, true);
-	if (row->kind == KC_FRAME_KERNEL)
+	if (kc_kind_is_kernel(row->kind))
 		kc_buffer_add_text(out, kc_kind_suffix(row->kind));
 }

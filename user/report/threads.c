@@ -53,7 +53,7 @@ static enum work work_of_frame(const struct kc_profile *profile,
 {
 	const char *name = kc_function_name(profile, frame);
 
-	if (frame->kind == KC_FRAME_KERNEL)
+	if (kc_kind_is_kernel(frame->kind))
 		return KERNEL;
 	if (kc_kind_is_managed(frame->kind) || frame->kind == KC_FRAME_STUB)
 		return JAVA;

@@ -103,11 +103,13 @@ static enum kc_meaning by_words(const char *name)
 	return KC_MEANS_NOTHING;
 }
 
-enum kc_meaning kc_meaning_of(const char *name, enum kc_frame_kind kind)
+enum kc_meaning kc_meaning_of(const char *spelled, enum kc_frame_kind kind)
 {
+	/* Less what --offsets adds. */
+	char *name __autofree = kc_strndup(spelled, strcspn(spelled, "+"));
 	enum kc_meaning meaning;
 
-	if (kind == KC_FRAME_KERNEL)
+	if (kc_kind_is_kernel(kind))
 		return by_rules(kernel_rules, name);
 	meaning = by_rules(kc_kind_is_managed(kind) ? java_rules : native_rules,
 			   name);

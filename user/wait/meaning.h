@@ -32,6 +32,6 @@ enum kc_meaning {
 	KC_SOUNDS_IDLE,
 };
 
-enum kc_meaning kc_meaning_of(const char *name, enum kc_frame_kind kind);
+enum kc_meaning kc_meaning_of(const char *spelled, enum kc_frame_kind kind);
 
 #endif

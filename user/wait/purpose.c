@@ -138,7 +138,7 @@ static struct kc_purpose ask_kernel_frames(struct inquiry *inquiry)
 	bool interruptible = !(inquiry->sighting->wait.header.flags &
 			       KC_WAIT_UNINTERRUPTIBLE);
 
-	for (; inquiry->stack && frame_at(inquiry)->kind == KC_FRAME_KERNEL;
+	for (; inquiry->stack && kc_kind_is_kernel(frame_at(inquiry)->kind);
 	     go_up(inquiry)) {
 		switch (meaning_at(inquiry)) {
 		case KC_MEANS_KERNEL_RWSEM:
@@ -314,7 +314,8 @@ static struct kc_purpose ask_user_frames(struct inquiry *inquiry)
 		default:
 			break;
 		}
-		own += !in_libc;
+		own += !in_libc &&
+		       frame_at(inquiry)->kind != KC_FRAME_INLINED_NATIVE;
 	}
 	return in_libc_lock ? futex_lock(inquiry, "futex") :
 			      guess_by_value(inquiry);
@@ -340,7 +341,7 @@ static bool is_restarted_futex(const struct inquiry *start)
 	const struct kc_profile *profile = start->purposes->profile;
 	struct inquiry inquiry = *start;
 
-	for (; inquiry.stack && frame_at(&inquiry)->kind == KC_FRAME_KERNEL;
+	for (; inquiry.stack && kc_kind_is_kernel(frame_at(&inquiry)->kind);
 	     go_up(&inquiry)) {
 		if (kc_starts_with(kc_function_name(profile,
 						    frame_at(&inquiry)),

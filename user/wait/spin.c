@@ -9,7 +9,8 @@
 
 /*
  * What must stay the same: the callers of the innermost frame outside libc, and
- * that frame's function, or its binary if it has no name.
+ * that frame's function, or its binary if it has no name. What was inlined into
+ * it does not count.
  */
 static struct kc_spin place_of(const struct kc_profile *profile, u32 stack)
 {
@@ -17,7 +18,8 @@ static struct kc_spin place_of(const struct kc_profile *profile, u32 stack)
 	const struct kc_frame *frame = &profile->frames.items[at->frame];
 
 	while (at->parent &&
-	       (frame->kind == KC_FRAME_KERNEL ||
+	       (kc_kind_is_kernel(frame->kind) ||
+		frame->kind == KC_FRAME_INLINED_NATIVE ||
 		kc_standing_of(profile, frame) == KC_SYSTEM_LIBRARY)) {
 		at = &profile->stacks.items[at->parent];
 		frame = &profile->frames.items[at->frame];

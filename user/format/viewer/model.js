@@ -21,6 +21,7 @@ export const KINDS = {
 	"inlined-native": { title: "Inlined", colour: "inlined", family: "native", fold: "inlined" },
 	"stub": { title: "Native", colour: "native", family: "native", fold: "native" },
 	"kernel": { title: "Kernel", colour: "kernel", family: "kernel", fold: "kernel" },
+	"inlined-kernel": { title: "Kernel", colour: "kernel", family: "kernel", fold: "kernel" },
 	"marker": { title: "Not code", colour: "marker", family: "marker", fold: "" },
 };
 

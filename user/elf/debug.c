@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "elf/debug.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <lzma.h>
+#include <zlib.h>
+
+#include "elf/image.h"
+
+#define MAX_LINK_BYTES (PATH_MAX + KC_MAX_BUILD_ID_BYTES)
+/* A sparse file can be of any size. */
+#define MAX_CHECKSUMMED_BYTES BIT(32)
+#define MAX_PACKED_BYTES BIT(26)
+#define MAX_XZ_MEMORY BIT(27)
+#define STEP_BYTES 65536UL
+
+bool kc_binary_has_symbols(const struct kc_binary *binary)
+{
+	return binary->full.symbols;
+}
+
+bool kc_binary_has_dwarf(const struct kc_binary *binary)
+{
+	return binary->sections[KC_SECTION_DEBUG_INFO].size;
+}
+
+/* Both links are a name, its NUL, and more. Gives that, or a failed reader. */
+static struct kc_reader read_link(const struct kc_binary *binary,
+				  enum kc_section_id id, struct kc_buffer *link)
+{
+	const u8 *end = kc_section_read(binary, id, MAX_LINK_BYTES, link) ?
+				memchr(link->bytes, 0, link->size) :
+				NULL;
+
+	if (!end || end == link->bytes)
+		return (struct kc_reader){ .failed = true };
+	return kc_reader_over(end + 1, link->bytes + link->size - end - 1);
+}
+
+char *kc_binary_debug_link(const struct kc_binary *binary)
+{
+	KC_BUFFER(link);
+
+	if (read_link(binary, KC_SECTION_DEBUG_LINK, &link).failed ||
+	    strchr(kc_buffer_text(&link), '/'))
+		return NULL;
+	return kc_strdup(kc_buffer_text(&link));
+}
+
+static bool has_checksum(const struct kc_binary *file, u32 wanted)
+{
+	u8 *piece __autofree = kc_calloc(STEP_BYTES, 1);
+	uLong sum = 0;
+
+	if (file->size > MAX_CHECKSUMMED_BYTES)
+		return false;
+	for (size_t at = 0; at < file->size; at += STEP_BYTES) {
+		size_t size = min(file->size - at, STEP_BYTES);
+
+		if (!kc_binary_read(file, at, piece, size))
+			return false;
+		sum = crc32(sum, piece, size);
+	}
+	return sum == wanted;
+}
+
+static bool is_debug_file_of(const struct kc_binary *binary,
+			     const struct kc_binary *debug)
+{
+	struct kc_reader rest;
+	KC_BUFFER(link);
+	u32 checksum;
+
+	if (binary->build_id)
+		return !strcmp(kc_binary_build_id(debug), binary->build_id);
+	rest = read_link(binary, KC_SECTION_DEBUG_LINK, &link);
+	kc_read_bytes(&rest, rest.left % sizeof(checksum));
+	checksum = kc_read_u32(&rest);
+	return !rest.failed && has_checksum(debug, checksum);
+}
+
+bool kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug)
+{
+	bool adds_symbols = debug->full.symbols && !binary->full.symbols;
+	bool adds_dwarf = kc_binary_has_dwarf(debug) &&
+			  !kc_binary_has_dwarf(binary);
+
+	if (!(adds_symbols || adds_dwarf) || !is_debug_file_of(binary, debug))
+		return false;
+	binary->debug = debug;
+	if (debug->full.symbols)
+		binary->full = debug->full;
+	return true;
+}
+
+static bool add_hex(struct kc_buffer *out, const u8 *bytes, size_t size)
+{
+	if (!bytes || !size || size > KC_MAX_BUILD_ID_BYTES)
+		return false;
+	for (size_t i = 0; i < size; i++)
+		kc_buffer_printf(out, "%02x", bytes[i]);
+	return true;
+}
+
+bool kc_binary_alt_link(const struct kc_binary *binary, struct kc_buffer *path,
+			struct kc_buffer *build_id)
+{
+	KC_BUFFER(link);
+	struct kc_reader id =
+		read_link(binary->debug ?: binary, KC_SECTION_ALT_LINK, &link);
+
+	if (!add_hex(build_id, id.next, id.left))
+		return false;
+	kc_buffer_add_text(path, kc_buffer_text(&link));
+	return true;
+}
+
+bool kc_binary_add_alt_file(struct kc_binary *binary, struct kc_binary *alt)
+{
+	KC_BUFFER(build_id);
+	KC_BUFFER(path);
+
+	if (!kc_binary_alt_link(binary, &path, &build_id) ||
+	    strcmp(kc_buffer_text(&build_id), kc_binary_build_id(alt)) != 0)
+		return false;
+	(binary->debug ?: binary)->alt = alt;
+	return true;
+}
+
+static int unpack(const struct kc_buffer *packed, u64 limit,
+		  struct kc_buffer *out)
+{
+	lzma_stream stream __cleanup(lzma_end) = { .next_in = packed->bytes,
+						   .avail_in = packed->size };
+	lzma_ret result = lzma_stream_decoder(&stream, MAX_XZ_MEMORY, 0);
+
+	while (result == LZMA_OK && out->size <= limit) {
+		stream.next_out = kc_buffer_extend(out, STEP_BYTES);
+		stream.avail_out = STEP_BYTES;
+		result = lzma_code(&stream, LZMA_FINISH);
+		out->size -= stream.avail_out;
+	}
+	if (out->size > limit || result == LZMA_MEMLIMIT_ERROR)
+		return -EFBIG;
+	return result == LZMA_STREAM_END ? 0 : -EBADMSG;
+}
+
+int kc_binary_unpack_symbols(struct kc_binary *binary, u64 *budget)
+{
+	KC_BUFFER(packed);
+	KC_BUFFER(image);
+	int err;
+
+	if (binary->full.symbols ||
+	    !binary->sections[KC_SECTION_MINI_DEBUG].size)
+		return 0;
+	if (!kc_section_read(binary, KC_SECTION_MINI_DEBUG, MAX_PACKED_BYTES,
+			     &packed))
+		return -EBADMSG;
+	/* It is in memory twice for a moment. */
+	err = unpack(&packed, *budget / 2, &image);
+	if (err)
+		return err;
+	binary->mini = kc_binary_from_bytes(image.bytes, image.size);
+	if (!binary->mini)
+		return -EBADMSG;
+	binary->full = binary->mini->full;
+	*budget -= image.size;
+	return 0;
+}
+
+bool kc_build_id_in_notes(const void *notes, size_t size, struct kc_buffer *out)
+{
+	struct kc_reader in = kc_reader_over(notes, size);
+
+	while (in.left) {
+		u64 name_size = kc_read_u32(&in), id_size = kc_read_u32(&in);
+		u32 type = kc_read_u32(&in);
+		const u8 *name = kc_read_bytes(&in, ALIGN(name_size, 4));
+		const u8 *id = kc_read_bytes(&in, id_size);
+
+		if (!in.failed && type == NT_GNU_BUILD_ID &&
+		    name_size == sizeof("GNU") &&
+		    !memcmp(name, "GNU", sizeof("GNU")))
+			return add_hex(out, id, id_size);
+		kc_read_bytes(&in, -id_size % 4);
+	}
+	return false;
+}

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * libdw's own searches need .debug_aranges, which clang leaves out, and walk a
+ * whole unit for each address. So units and their functions are indexed here.
+ */
+#include "elf/dwarf.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "elf/lines.h"
+
+#define MAX_NESTING 64
+/* How many spans that lie inside another one a search steps back over. */
+#define MAX_OVERLAPS 8
+
+struct span {
+	u64 start, end;
+	Dwarf_Die die;
+};
+
+struct spans {
+	struct span *items;
+	size_t count, capacity;
+};
+
+struct unit {
+	struct spans functions;
+	bool searched_deeply;
+};
+
+struct kc_dwarf {
+	struct spans units;
+	struct kc_map indexed; /* units, by where their DIE is in memory */
+	struct kc_map names;   /* qualified ones, likewise */
+};
+
+struct place {
+	const char *file;
+	u32 line;
+};
+
+static void add_spans(struct spans *spans, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t at = 0;
+
+	/* Linkers move the code that they have discarded to 0 or 1. */
+	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0)
+		if (start > 1 && start < end)
+			*kc_vec_add(spans) = (struct span){ start, end, *die };
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct span *a = left, *b = right;
+
+	return kc_compare(a->start, b->start);
+}
+
+static Dwarf_Die *find_span(const struct spans *spans, u64 address)
+{
+	size_t begun = kc_count_up_to(spans->items, spans->count,
+				      sizeof(*spans->items), address);
+
+	for (int tries = 0; begun && tries < MAX_OVERLAPS; tries++)
+		if (address < spans->items[--begun].end)
+			return &spans->items[begun].die;
+	return NULL;
+}
+
+static Dwarf *begin(Elf *elf)
+{
+	kc_dwarf_prepare(elf);
+	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
+
+struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt)
+{
+	Dwarf *handle = begin(elf);
+	struct kc_dwarf *dwarf;
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die;
+
+	if (!handle)
+		return NULL;
+	if (alt)
+		dwarf_setalt(handle, begin(alt));
+	dwarf = kc_new(struct kc_dwarf);
+	while (!dwarf_get_units(handle, unit, &unit, NULL, NULL, &die, NULL))
+		add_spans(&dwarf->units, &die);
+	kc_vec_sort(&dwarf->units, compare_spans);
+	return dwarf;
+}
+
+static bool is_named_scope(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static void add_functions(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram)
+			add_spans(&unit->functions, &die);
+		if (tag == DW_TAG_namespace || unit->searched_deeply)
+			add_functions(unit, &die, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static void index_unit(struct unit *unit, Dwarf_Die *root)
+{
+	unit->functions.count = 0;
+	add_functions(unit, root, 0);
+	kc_vec_sort(&unit->functions, compare_spans);
+}
+
+/* Few functions lie inside types or other functions, which are most of a unit.
+ */
+static Dwarf_Die *find_function(struct kc_dwarf *dwarf, Dwarf_Die *root,
+				u64 address)
+{
+	struct unit *unit = kc_map_get(&dwarf->indexed, (uintptr_t)root->addr);
+
+	if (!unit) {
+		unit = kc_new(struct unit);
+		kc_map_put(&dwarf->indexed, (uintptr_t)root->addr, unit);
+		index_unit(unit, root);
+	}
+	if (!unit->searched_deeply && !find_span(&unit->functions, address)) {
+		unit->searched_deeply = true;
+		index_unit(unit, root);
+	}
+	return find_span(&unit->functions, address);
+}
+
+/* The outermost call inside @scope that was inlined at @address. */
+static bool find_inlined(Dwarf_Die *scope, u64 address, int depth,
+			 Dwarf_Die *found)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(scope, &die))
+		return false;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine &&
+		    dwarf_haspc(&die, address) > 0) {
+			*found = die;
+			return true;
+		}
+		/* A block's own ranges may be absent, or lack some of its
+		 * calls. */
+		if (tag == DW_TAG_lexical_block &&
+		    find_inlined(&die, address, depth + 1, found))
+			return true;
+	} while (!dwarf_siblingof(&die, &die));
+	return false;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	Dwarf_Attribute link;
+
+	for (int i = 0; i < MAX_NESTING; i++)
+		if (!(dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
+		      dwarf_attr(&die, DW_AT_specification, &link)) ||
+		    !dwarf_formref_die(&link, &die))
+			break;
+	return die;
+}
+
+/* Moves @scope to its child that is @die, or has it inside. */
+static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
+{
+	Dwarf_Die next;
+
+	if (dwarf_child(scope, scope))
+		return false;
+	while (!dwarf_siblingof(scope, &next) && next.addr <= die->addr)
+		*scope = next;
+	return true;
+}
+
+/* gcc gives no mangled name to a C++ function that is local to its file. */
+static const char *qualify(struct kc_dwarf *dwarf, Dwarf_Die die,
+			   const char *name)
+{
+	char *known = kc_map_get(&dwarf->names, (uintptr_t)die.addr);
+	struct kc_buffer text = {};
+	Dwarf_Die scope;
+
+	if (known || !dwarf_diecu(&die, &scope, NULL, NULL))
+		return known ?: name;
+	while (step_towards(&scope, &die) && scope.addr < die.addr) {
+		int tag = dwarf_tag(&scope);
+		const char *nameless = tag == DW_TAG_namespace ?
+					       "(anonymous namespace)" :
+					       "{unnamed}";
+
+		if (is_named_scope(tag) || tag == DW_TAG_subprogram)
+			kc_buffer_printf(&text, "%s::",
+					 text_of(&scope, DW_AT_name) ?:
+								       nameless);
+	}
+	kc_buffer_add_text(&text, name);
+	known = kc_buffer_text(&text);
+	kc_map_put(&dwarf->names, (uintptr_t)die.addr, known);
+	return known;
+}
+
+static bool is_cxx(Dwarf_Die *root)
+{
+	int language = dwarf_srclang(root);
+
+	return language == DW_LANG_C_plus_plus ||
+	       language == DW_LANG_C_plus_plus_11 ||
+	       language == DW_LANG_C_plus_plus_14;
+}
+
+static const char *name_of(struct kc_dwarf *dwarf, Dwarf_Die *root,
+			   Dwarf_Die *die)
+{
+	const char *name = text_of(die, DW_AT_linkage_name) ?:
+				   text_of(die, DW_AT_MIPS_linkage_name);
+
+	if (name)
+		return name;
+	name = text_of(die, DW_AT_name);
+	return name && is_cxx(root) ?
+		       qualify(dwarf, declaration_of(*die), name) :
+		       name;
+}
+
+/*
+ * Intrinsics and fortified calls ask to be seen as part of their caller.
+ * Lambdas and implicit methods have the same mark, but also an object.
+ */
+static bool is_wrapper(Dwarf_Die *die)
+{
+	return dwarf_hasattr_integrate(die, DW_AT_artificial) &&
+	       !dwarf_hasattr_integrate(die, DW_AT_object_pointer);
+}
+
+static struct place place_of_call(Dwarf_Die *root, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line = 0;
+	struct place place = {};
+	Dwarf_Files *files;
+
+	dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line);
+	place.line = line;
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute),
+			     &file) &&
+	    !dwarf_getsrcfiles(root, &files, NULL))
+		place.file = dwarf_filesrc(files, file, NULL, NULL);
+	return place;
+}
+
+static struct place place_of_code(Dwarf_Die *root, u64 address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(root, address);
+	int line = 0;
+
+	dwarf_lineno(row, &line);
+	return (struct place){ dwarf_linesrc(row, NULL, NULL), line };
+}
+
+static void add_text(struct kc_buffer *out, const char *text)
+{
+	if (text)
+		kc_buffer_add(out, text, strnlen(text, KC_MAX_SCOPE_TEXT));
+	kc_buffer_add_byte(out, 0);
+}
+
+static void add_scope(struct kc_buffer *out, const char *name,
+		      struct place place)
+{
+	kc_buffer_add(out, &place.line, sizeof(place.line));
+	add_text(out, name);
+	add_text(out, place.file);
+}
+
+void kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
+		       struct kc_buffer *out)
+{
+	Dwarf_Die *root = find_span(&dwarf->units, address), *scope, call;
+	bool in_wrapper = false;
+	struct place place = {};
+	const char *name;
+
+	if (!root)
+		return;
+	scope = find_function(dwarf, root, address);
+	name = scope ? name_of(dwarf, root, scope) : NULL;
+	for (int count = 1; scope && find_inlined(scope, address, 0, &call);
+	     scope = &call) {
+		const char *callee =
+			is_wrapper(&call) ? NULL : name_of(dwarf, root, &call);
+
+		if (!in_wrapper)
+			place = place_of_call(root, &call);
+		in_wrapper = !callee || count == KC_MAX_SCOPES;
+		if (in_wrapper)
+			continue;
+		add_scope(out, name, place);
+		name = callee;
+		count++;
+	}
+	add_scope(out, name, in_wrapper ? place : place_of_code(root, address));
+}

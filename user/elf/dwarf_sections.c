@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "elf/dwarf.h"
+#include "elf/image.h"
+
+/* libdw inflates every section that it sees, and these are a third of all. */
+static const char *const unneeded[] = {
+	".debug_loc",	  ".debug_mac",	  ".debug_pub",
+	".debug_aranges", ".debug_frame",
+};
+
+static const char *name_of(Elf *elf, const GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return "";
+	return elf_strptr(elf, names, header->sh_name) ?: "";
+}
+
+static void hide_if_unneeded(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++) {
+		if (kc_starts_with(name_of(elf, header), unneeded[i])) {
+			header->sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, header);
+		}
+	}
+}
+
+/* The bytes that an absolute relocation sets; 0 for any other. */
+static size_t width_of(u16 machine, u32 type)
+{
+	bool arm64 = machine == EM_AARCH64;
+
+	if (type == (arm64 ? R_AARCH64_ABS64 : R_X86_64_64))
+		return sizeof(u64);
+	return type == (arm64 ? R_AARCH64_ABS32 : R_X86_64_32) ? sizeof(u32) :
+								 0;
+}
+
+static u64 value_of(Elf *elf, const GElf_Sym *symbol)
+{
+	GElf_Shdr home;
+
+	if (gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &home) &&
+	    home.sh_flags & SHF_ALLOC)
+		return kc_object_address(symbol);
+	return symbol->st_value;
+}
+
+/* The plain bytes of a section of DWARF that is needed, or NULL. */
+static Elf_Data *dwarf_in(Elf *elf, size_t index)
+{
+	Elf_Scn *section = elf_getscn(elf, index);
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+	    !kc_starts_with(name_of(elf, &header), ".debug_") ||
+	    (header.sh_flags & SHF_COMPRESSED &&
+	     elf_compress(section, 0, 0) < 0))
+		return NULL;
+	return elf_getdata(section, NULL);
+}
+
+static void relocate(Elf *elf, u16 machine, Elf_Scn *section,
+		     const GElf_Shdr *header)
+{
+	Elf_Data *symbols = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+	Elf_Data *target = dwarf_in(elf, header->sh_info);
+	Elf_Data *all = target ? elf_getdata(section, NULL) : NULL;
+	GElf_Rela one;
+	GElf_Sym symbol;
+
+	for (int i = 0; all && gelf_getrela(all, i, &one); i++) {
+		size_t width = width_of(machine, GELF_R_TYPE(one.r_info));
+		u64 value;
+
+		if (width > target->d_size ||
+		    one.r_offset > target->d_size - width ||
+		    !gelf_getsym(symbols, GELF_R_SYM(one.r_info), &symbol))
+			continue;
+		value = value_of(elf, &symbol) + one.r_addend;
+		memcpy((u8 *)target->d_buf + one.r_offset, &value, width);
+	}
+}
+
+void kc_dwarf_prepare(Elf *elf)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	while (gelf_getshdr(section = elf_nextscn(elf, section), &header))
+		hide_if_unneeded(elf, section, &header);
+	if (!gelf_getehdr(elf, &file) || file.e_type != ET_REL)
+		return;
+	while (gelf_getshdr(section = elf_nextscn(elf, section), &header))
+		if (header.sh_type == SHT_RELA)
+			relocate(elf, file.e_machine, section, &header);
+}

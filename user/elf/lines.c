@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "elf/lines.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/map.h"
+#include "elf/dwarf.h"
+#include "elf/image.h"
+#include "elf/sandbox.h"
+
+#define HELPER_BYTES BIT(32)
+#define MAX_ANSWER_BYTES (KC_MAX_SCOPES * (2 * KC_MAX_SCOPE_TEXT + 8))
+
+/* The pointer holds in the helper too, since the file is older than the fork.
+ */
+struct question {
+	const struct kc_binary *file;
+	const struct kc_binary *alt;
+	u64 address;
+};
+
+/* The helper */
+
+struct opened {
+	Elf *elf;
+	struct kc_dwarf *dwarf;
+	const u8 *build_id; /* in the mapping, so that it shows a change */
+	ssize_t build_id_size;
+};
+
+static Elf *open_image(const struct kc_binary *file)
+{
+	if (!file->image &&
+	    mprotect(file->contents, file->size, PROT_READ | PROT_WRITE))
+		return NULL;
+	return elf_memory((char *)file->contents, file->size);
+}
+
+static struct opened *open_file(const struct kc_binary *file)
+{
+	struct opened *opened = kc_new(struct opened);
+	const void *build_id = NULL;
+
+	opened->elf = open_image(file);
+	if (opened->elf)
+		opened->build_id_size =
+			dwelf_elf_gnu_build_id(opened->elf, &build_id);
+	opened->build_id = build_id;
+	return opened;
+}
+
+/* Without a build id, the place of the section headers has to tell. */
+static bool is_unchanged(const struct opened *opened,
+			 const struct kc_binary *file)
+{
+	GElf_Ehdr header;
+	KC_BUFFER(hex);
+
+	for (ssize_t i = 0; i < opened->build_id_size; i++)
+		kc_buffer_printf(&hex, "%02x", opened->build_id[i]);
+	return gelf_getehdr(opened->elf, &header) &&
+	       header.e_shoff == file->section_headers &&
+	       !strcmp(kc_buffer_text(&hex), kc_binary_build_id(file));
+}
+
+static int look_up(struct kc_map *files, const struct question *question,
+		   struct kc_buffer *out)
+{
+	struct opened *opened = kc_map_get(files, (uintptr_t)question->file);
+	struct opened *alt __autofree = NULL;
+
+	if (!opened) {
+		opened = open_file(question->file);
+		kc_map_put(files, (uintptr_t)question->file, opened);
+		alt = question->alt ? open_file(question->alt) : NULL;
+	}
+	if (!is_unchanged(opened, question->file) ||
+	    (alt && !is_unchanged(alt, question->alt)))
+		return -ESTALE;
+	if (!opened->dwarf)
+		opened->dwarf =
+			kc_dwarf_open(opened->elf, alt ? alt->elf : NULL);
+	if (!opened->dwarf)
+		return -EBADMSG;
+	kc_dwarf_describe(opened->dwarf, question->address, out);
+	return 0;
+}
+
+/* An answer is an s32, which is an errno or a size, and then so many bytes. */
+static void __noreturn serve(pid_t parent, int fd)
+{
+	struct kc_buffer out = {};
+	struct kc_map files = {};
+	struct question question;
+	bool confined;
+
+	prctl(PR_SET_NAME, "kcollect-dwarf");
+	confined = kc_sandbox_enter(parent, fd, HELPER_BYTES);
+	while (read(fd, &question, sizeof(question)) == sizeof(question)) {
+		s32 result;
+
+		out.size = 0;
+		kc_buffer_extend(&out, sizeof(result));
+		result = confined ? look_up(&files, &question, &out) : -EPERM;
+		result = result ?: (s32)(out.size - sizeof(result));
+		memcpy(out.bytes, &result, sizeof(result));
+		if (kc_write_all(fd, out.bytes, out.size))
+			break;
+	}
+	_exit(0);
+}
+
+/* Its parent, which trusts no answer */
+
+static int start(struct kc_lines *lines)
+{
+	pid_t parent = getpid(), child;
+	int ends[2], err;
+
+	kc_lines_stop(lines);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -errno;
+	lines->forked_at = kc_now();
+	child = fork();
+	if (!child)
+		serve(parent, ends[1]);
+	err = child < 0 ? -errno : 0;
+	close(ends[1]);
+	if (err) {
+		close(ends[0]);
+		return err;
+	}
+	lines->helper = child;
+	lines->socket = ends[0];
+	return 0;
+}
+
+void kc_lines_stop(struct kc_lines *lines)
+{
+	kc_buffer_free(&lines->answer);
+	if (!lines->helper)
+		return;
+	kill(lines->helper, SIGKILL);
+	close(lines->socket);
+	TEMP_FAILURE_RETRY(waitpid(lines->helper, NULL, 0));
+	lines->helper = 0;
+}
+
+static int receive(int fd, void *buffer, size_t size, u64 deadline)
+{
+	struct pollfd readable = { .fd = fd, .events = POLLIN };
+
+	for (u8 *next = buffer; size;) {
+		u64 left = deadline - min(kc_now(), deadline);
+		ssize_t got;
+
+		if (!poll(&readable, 1, left / NSEC_PER_MSEC))
+			return -ETIMEDOUT;
+		got = recv(fd, next, size, MSG_DONTWAIT);
+		if (got < 0 && errno == EAGAIN)
+			continue;
+		if (got <= 0)
+			return -EBADMSG;
+		next += got;
+		size -= got;
+	}
+	return 0;
+}
+
+static int ask(struct kc_lines *lines, const struct question *question)
+{
+	u64 deadline = kc_now() + (lines->patience_ns ?: KC_LINES_PATIENCE_NS);
+	s32 size;
+	int err;
+
+	if (send(lines->socket, question, sizeof(*question),
+		 MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+		return -EBADMSG;
+	err = receive(lines->socket, &size, sizeof(size), deadline);
+	if (err)
+		return err;
+	if (size < 0 || size > MAX_ANSWER_BYTES)
+		return size == -ESTALE || size == -EPERM ? size : -EBADMSG;
+	lines->answer.size = 0;
+	return receive(lines->socket, kc_buffer_extend(&lines->answer, size),
+		       size, deadline);
+}
+
+static const char *read_text(struct kc_reader *in)
+{
+	size_t length = in->left ? strnlen((const char *)in->next, in->left) :
+				   0;
+
+	return (const char *)kc_read_bytes(in, length + 1);
+}
+
+static int parse_answer(struct kc_lines *lines)
+{
+	struct kc_reader in =
+		kc_reader_over(lines->answer.bytes, lines->answer.size);
+	int count = 0;
+
+	for (; in.left && count < KC_MAX_SCOPES; count++) {
+		lines->scopes[count].line = kc_read_u32(&in);
+		lines->scopes[count].name = read_text(&in);
+		lines->scopes[count].file = read_text(&in);
+	}
+	return in.failed ? -EBADMSG : count;
+}
+
+int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
+{
+	struct question question = { file, file->alt, address };
+	int result = 0;
+
+	if (file->dwarf_failed)
+		return 0;
+	if (!lines->helper || file->loaded_at >= lines->forked_at ||
+	    (file->alt && file->alt->loaded_at >= lines->forked_at))
+		result = start(lines);
+	result = result ?: ask(lines, &question);
+	result = result ?: parse_answer(lines);
+	if (result < 0) {
+		file->dwarf_failed = true;
+		kc_lines_stop(lines);
+	}
+	return result;
+}
+
+struct kc_binary *kc_binary_dwarf_file(struct kc_binary *binary, bool separate)
+{
+	struct kc_binary *file = binary->debug && separate ? binary->debug :
+							     binary;
+
+	if (!file->sections[KC_SECTION_DEBUG_INFO].size)
+		file = binary;
+	if (!file->contents || !file->sections[KC_SECTION_DEBUG_INFO].size)
+		return NULL;
+	return separate || file->sections[KC_SECTION_TEXT].size ? file : NULL;
+}
+
+bool kc_binary_lacks_alt_file(const struct kc_binary *file)
+{
+	return file->sections[KC_SECTION_ALT_LINK].size && !file->alt;
+}

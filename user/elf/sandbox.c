@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "elf/sandbox.h"
+
+#include <errno.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+
+#ifdef __aarch64__
+#define OWN_ARCH AUDIT_ARCH_AARCH64
+#else
+#define OWN_ARCH AUDIT_ARCH_X86_64
+#endif
+
+#define LOAD(field) \
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)
+#define ALLOW(call)                                            \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), \
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static bool filter_calls(void)
+{
+	struct sock_filter rules[] = {
+		LOAD(arch),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCH, 1, 0),
+		REFUSE,
+		LOAD(nr),
+		ALLOW(read),
+		ALLOW(write),
+		ALLOW(brk),
+		ALLOW(mmap),
+		ALLOW(mprotect),
+		ALLOW(mremap),
+		ALLOW(munmap),
+		ALLOW(futex),
+		ALLOW(exit_group),
+		REFUSE,
+	};
+	struct sock_fprog program = { ARRAY_SIZE(rules), rules };
+
+	return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+	       !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
+}
+
+static bool limit_memory(u64 more_bytes)
+{
+	long pages = kc_read_number("/proc/self/statm", 0);
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_AS, &limit))
+		return false;
+	limit.rlim_cur = min((u64)limit.rlim_cur,
+			     (u64)pages * getpagesize() + more_bytes);
+	return !setrlimit(RLIMIT_AS, &limit);
+}
+
+static bool close_others(int fd)
+{
+	return (!fd || !syscall(SYS_close_range, 0, fd - 1, 0)) &&
+	       !syscall(SYS_close_range, fd + 1, ~0U, 0);
+}
+
+bool kc_sandbox_enter(pid_t parent, int fd, u64 more_bytes)
+{
+	/* A core dump would hold the stacks of the targets. */
+	return !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent &&
+	       close_others(fd) && limit_memory(more_bytes) &&
+	       !prctl(PR_SET_DUMPABLE, 0) && filter_calls();
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The sections that are read on demand, for this folder alone. */
+#ifndef KC_ELF_SECTIONS_H
+#define KC_ELF_SECTIONS_H
+
+#include <gelf.h>
+
+#include "base/buffer.h"
+
+struct kc_binary;
+
+struct kc_section {
+	u64 offset;
+	u64 address;
+	u64 size; /* 0 if there is no such section */
+};
+
+enum kc_section_id {
+	KC_SECTION_PLT,
+	KC_SECTION_PLT_SEC,
+	KC_SECTION_PLT_GOT,
+	KC_SECTION_IPLT,
+	KC_SECTION_RELA_PLT,
+	KC_SECTION_RELA_DYN,
+	KC_SECTION_TEXT,
+	KC_SECTION_DEBUG_INFO,
+	KC_SECTION_DEBUG_LINK,
+	KC_SECTION_ALT_LINK,
+	KC_SECTION_MINI_DEBUG,
+	KC_SECTIONS
+};
+
+/* While loading: keeps the place of a section, if it is one of these. */
+void kc_section_note(struct kc_binary *binary, const char *name,
+		     const GElf_Shdr *header);
+/* Fills the empty @out. False if it is absent, or over @limit bytes. */
+bool kc_section_read(const struct kc_binary *binary, enum kc_section_id id,
+		     u64 limit, struct kc_buffer *out);
+
+#endif

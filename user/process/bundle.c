@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/bundle.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "elf/debug.h"
+
+#define MAX_SAVED_BINARY_BYTES BIT(31)
+
+/* The search for one part of a bundle. */
+struct quest {
+	struct kc_debug_search search;
+	struct kc_bundle *bundle;
+	enum kc_fact_kind part;
+};
+
+static u64 allowance(const struct kc_host *host)
+{
+	u64 used = min((u64)host->binary_bytes, KC_MAX_TOTAL_BINARY_BYTES);
+
+	return min(KC_MAX_TOTAL_BINARY_BYTES - used, KC_MAX_BINARY_BYTES);
+}
+
+static void charge(struct kc_bundle *bundle, u64 bytes)
+{
+	bundle->bytes += bytes;
+	bundle->host->binary_bytes += bytes;
+}
+
+static struct kc_fact_key key_of(const struct kc_bundle *bundle,
+				 enum kc_fact_kind part)
+{
+	return (struct kc_fact_key){ .kind = part, .id = bundle->identity };
+}
+
+static void save(struct kc_bundle *bundle, enum kc_fact_kind part, int fd)
+{
+	KC_BUFFER(image);
+	int err;
+
+	if (!bundle->host->journal || !bundle->identity)
+		return;
+	/* A download leaves its file at the end. */
+	lseek(fd, 0, SEEK_SET);
+	err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
+	kc_journal_add(bundle->host->journal, key_of(bundle, part), 0, err,
+		       image.bytes, image.size);
+}
+
+/* Takes over @file, which may be NULL, and keeps it if it is that part. */
+static bool adopt(struct kc_bundle *bundle, enum kc_fact_kind part,
+		  struct kc_binary *file, const char *build_id)
+{
+	bool fits;
+
+	if (!file)
+		return false;
+	if (part == KC_FACT_DEBUG_FILE)
+		fits = kc_binary_add_debug_file(bundle->binary, file);
+	else if (part == KC_FACT_ALT_FILE)
+		fits = kc_binary_add_alt_file(bundle->binary, file);
+	else
+		fits = !build_id || !strcmp(kc_binary_build_id(file), build_id);
+	if (!fits)
+		kc_binary_free(file);
+	else if (part == KC_FACT_BINARY)
+		bundle->binary = file;
+	return fits;
+}
+
+static bool load_part(struct kc_bundle *bundle, enum kc_fact_kind part, int fd,
+		      const char *build_id)
+{
+	u64 allowed = allowance(bundle->host), left = allowed;
+	struct kc_binary *file;
+
+	if (kc_binary_from_fd(&file, fd, &left))
+		bundle->error = -EFBIG;
+	if (!adopt(bundle, part, file, build_id))
+		return false;
+	charge(bundle, allowed - left);
+	save(bundle, part, fd);
+	return true;
+}
+
+static bool offer(struct kc_debug_search *search, int fd)
+{
+	struct quest *quest = container_of(search, struct quest, search);
+
+	return load_part(quest->bundle, quest->part, fd, search->build_id);
+}
+
+static void seek(struct kc_bundle *bundle, enum kc_fact_kind part,
+		 const char *build_id, struct kc_paths paths)
+{
+	const struct kc_debug_options *options = &bundle->host->debug;
+	struct quest quest = {
+		.search = {
+			.options = options,
+			.access = bundle->access,
+			.build_id = build_id,
+			.paths = paths,
+			.may_download = options->lines || !bundle->binary ||
+					!kc_binary_has_symbols(bundle->binary),
+			.offer = offer,
+		},
+		.bundle = bundle,
+		.part = part,
+	};
+	int err = kc_debug_search_run(&quest.search);
+
+	if (err && err != -ENOENT)
+		bundle->debug_error = err;
+}
+
+static void seek_debug_file(struct kc_bundle *bundle)
+{
+	char *link __autofree = kc_binary_debug_link(bundle->binary);
+	const char *build_id = kc_binary_build_id(bundle->binary);
+	struct kc_paths paths = {};
+
+	if (link)
+		kc_paths_add_linked(&paths, bundle->path, link);
+	/* A folder of the user's may have the build as it was before strip. */
+	if (build_id[0] && bundle->path[0] == '/' &&
+	    bundle->host->debug.dir_count) {
+		*kc_vec_add(&paths) = kc_format("%s.debug", bundle->path);
+		*kc_vec_add(&paths) = kc_strdup(bundle->path);
+	}
+	seek(bundle, KC_FACT_DEBUG_FILE, build_id, paths);
+}
+
+static void seek_alt_file(struct kc_bundle *bundle)
+{
+	struct kc_paths paths = {};
+	KC_BUFFER(build_id);
+	KC_BUFFER(link);
+
+	if (!kc_binary_alt_link(bundle->binary, &link, &build_id))
+		return;
+	kc_paths_add_relative(&paths, bundle->path, kc_buffer_text(&link));
+	seek(bundle, KC_FACT_ALT_FILE, kc_buffer_text(&build_id), paths);
+}
+
+static void unpack_symbols(struct kc_bundle *bundle)
+{
+	u64 allowed = allowance(bundle->host), left = allowed;
+
+	if (kc_binary_unpack_symbols(bundle->binary, &left) == -EFBIG)
+		bundle->error = -EFBIG;
+	charge(bundle, allowed - left);
+}
+
+static void complete(struct kc_bundle *bundle)
+{
+	if (!bundle->binary)
+		return;
+	if (!kc_binary_has_symbols(bundle->binary) ||
+	    !kc_binary_has_dwarf(bundle->binary))
+		seek_debug_file(bundle);
+	seek_alt_file(bundle);
+	unpack_symbols(bundle);
+}
+
+void kc_bundle_load_file(struct kc_bundle *bundle, int fd)
+{
+	load_part(bundle, KC_FACT_BINARY, fd, NULL);
+	complete(bundle);
+}
+
+void kc_bundle_load_by_id(struct kc_bundle *bundle, const char *build_id,
+			  struct kc_paths *paths)
+{
+	seek(bundle, KC_FACT_BINARY, build_id, *paths);
+	*paths = (struct kc_paths){};
+	complete(bundle);
+}
+
+static bool load_saved_part(struct kc_bundle *bundle, enum kc_fact_kind part)
+{
+	const struct kc_fact *fact =
+		kc_facts_find(bundle->host->facts, key_of(bundle, part), 0);
+
+	return fact &&
+	       adopt(bundle, part,
+		     kc_binary_from_bytes(fact->bytes, fact->length), NULL);
+}
+
+void kc_bundle_load_saved(struct kc_bundle *bundle)
+{
+	if (!load_saved_part(bundle, KC_FACT_BINARY))
+		return;
+	load_saved_part(bundle, KC_FACT_DEBUG_FILE);
+	load_saved_part(bundle, KC_FACT_ALT_FILE);
+	unpack_symbols(bundle);
+}

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/debug_files.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define SYSTEM_DIR "/usr/lib/debug"
+#define MAX_MODULE_LIST_BYTES BIT(26)
+
+void kc_paths_free(struct kc_paths *paths)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		free(paths->items[i]);
+	kc_vec_free(paths);
+}
+
+#define add_path(paths, ...) (*kc_vec_add(paths) = kc_format(__VA_ARGS__))
+
+/* With its last slash. */
+static int folder_length(const char *path)
+{
+	return kc_base_name(path) - path;
+}
+
+void kc_paths_add_linked(struct kc_paths *paths, const char *binary,
+			 const char *link)
+{
+	int length = folder_length(binary);
+
+	if (binary[0] != '/')
+		return;
+	add_path(paths, "%.*s%s", length, binary, link);
+	add_path(paths, "%.*s.debug/%s", length, binary, link);
+	add_path(paths, SYSTEM_DIR "%.*s%s", length, binary, link);
+}
+
+void kc_paths_add_relative(struct kc_paths *paths, const char *from,
+			   const char *link)
+{
+	if (link[0] == '/' || from[0] == '/')
+		add_path(paths, "%.*s%s",
+			 link[0] == '/' ? 0 : folder_length(from), from, link);
+}
+
+/* The kernel spells with "_" what a file's name may have as "-". */
+static bool is_file_of_module(const char *path, const char *module)
+{
+	const char *name = kc_base_name(path);
+
+	for (; *module; name++, module++)
+		if (*name != *module && (*name != '-' || *module != '_'))
+			return false;
+	return kc_starts_with(name, ".ko");
+}
+
+/* Gives "kernel/fs/ext4/ext4" to free; for an unlisted one, its own name. */
+static char *place_of_module(const char *release, const char *module)
+{
+	char *list __autofree =
+		kc_format("/lib/modules/%s/modules.dep", release);
+	char *rest, *line;
+	KC_BUFFER(text);
+
+	kc_read_file(list, MAX_MODULE_LIST_BYTES, &text);
+	rest = kc_buffer_text(&text);
+	while ((line = strsep(&rest, "\n"))) {
+		const char *path = strsep(&line, ":");
+
+		if (is_file_of_module(path, module))
+			return kc_strndup(path,
+					  folder_length(path) + strlen(module));
+	}
+	return kc_strdup(module);
+}
+
+void kc_paths_add_kernel(struct kc_paths *paths, const char *release,
+			 const char *module)
+{
+	char *place __autofree = module[0] ? place_of_module(release, module) :
+					     NULL;
+
+	if (place) {
+		add_path(paths, SYSTEM_DIR "/lib/modules/%s/%s.ko", release,
+			 place);
+		add_path(paths, SYSTEM_DIR "/lib/modules/%s/%s.ko.debug",
+			 release, place);
+		add_path(paths, "/lib/modules/%s/%s.ko", release, place);
+	} else {
+		add_path(paths, SYSTEM_DIR "/boot/vmlinux-%s", release);
+		add_path(paths, SYSTEM_DIR "/lib/modules/%s/vmlinux", release);
+		add_path(paths, "/lib/modules/%s/build/vmlinux", release);
+	}
+}
+
+/*
+ * Takes over @fd. The files of /proc and its kin have no size, and are left
+ * unread, since reading some of them has effects.
+ */
+static bool offer(struct kc_debug_search *search, int fd)
+{
+	int owned __autoclose = fd;
+	struct stat status;
+
+	return owned >= 0 && !fstat(owned, &status) &&
+	       (u64)status.st_size >= sizeof(Elf32_Ehdr) &&
+	       search->offer(search, owned);
+}
+
+/* A recording's build id may be any text. */
+static bool has_build_id(const struct kc_debug_search *search)
+{
+	size_t digits = strspn(search->build_id, "0123456789abcdef");
+
+	return digits > 2 && !search->build_id[digits];
+}
+
+static void add_by_build_id(struct kc_paths *paths, const char *dir,
+			    const struct kc_debug_search *search)
+{
+	if (has_build_id(search))
+		add_path(paths, "%s/.build-id/%.2s/%s.debug", dir,
+			 search->build_id, search->build_id + 2);
+}
+
+static bool search_system(struct kc_debug_search *search)
+{
+	struct kc_paths paths __cleanup(kc_paths_free) = {};
+
+	add_by_build_id(&paths, SYSTEM_DIR, search);
+	for (size_t i = 0; i < search->paths.count; i++)
+		add_path(&paths, "%s", search->paths.items[i]);
+	for (size_t i = 0; search->access && i < paths.count; i++)
+		if (offer(search,
+			  kc_access_file(search->access, paths.items[i])))
+			return true;
+	for (size_t i = 0; i < paths.count; i++)
+		if (offer(search, kc_access_own_file(paths.items[i])))
+			return true;
+	return false;
+}
+
+/* It may be like /usr/lib/debug, like a root, or just hold the files. */
+static bool search_dir(struct kc_debug_search *search, const char *dir)
+{
+	struct kc_paths paths __cleanup(kc_paths_free) = {};
+
+	add_by_build_id(&paths, dir, search);
+	if (has_build_id(search))
+		add_path(&paths, "%s" SYSTEM_DIR "/.build-id/%.2s/%s.debug",
+			 dir, search->build_id, search->build_id + 2);
+	for (size_t i = 0; i < search->paths.count; i++) {
+		const char *path = search->paths.items[i];
+		const char *name = kc_base_name(path);
+
+		add_path(&paths, "%s%s", dir, path);
+		if (kc_starts_with(path, SYSTEM_DIR "/"))
+			add_path(&paths, "%s%s", dir,
+				 path + strlen(SYSTEM_DIR));
+		if (!i ||
+		    strcmp(name, kc_base_name(search->paths.items[i - 1])) != 0)
+			add_path(&paths, "%s/%s", dir, name);
+	}
+	for (size_t i = 0; i < paths.count; i++)
+		if (offer(search, kc_access_own_file(paths.items[i])))
+			return true;
+	return false;
+}
+
+static int download(struct kc_debug_search *search)
+{
+	int fd = -ENOENT;
+
+	if (search->may_download && has_build_id(search))
+		fd = kc_debuginfod_find(&search->options->debuginfod,
+					search->build_id);
+	if (fd < 0)
+		return fd;
+	return offer(search, fd) ? 0 : -EBADMSG;
+}
+
+int kc_debug_search_run(struct kc_debug_search *search)
+{
+	bool found = false;
+
+	for (size_t i = 0; !found && i < search->options->dir_count; i++)
+		found = search_dir(search, search->options->dirs[i]);
+	found = found || search_system(search);
+	kc_paths_free(&search->paths);
+	return found ? 0 : download(search);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* libdebuginfod, which is loaded only when it is asked for. */
+#ifndef KC_PROCESS_DEBUGINFOD_H
+#define KC_PROCESS_DEBUGINFOD_H
+
+#include "base/error.h"
+
+struct debuginfod_client;
+
+/* A zeroed one finds nothing. Once it is loaded, any thread may use it. */
+struct kc_debuginfod {
+	struct debuginfod_client *(*begin)(void);
+	int (*find)(struct debuginfod_client *client,
+		    const unsigned char *build_id, int length, char **path);
+	void (*end)(struct debuginfod_client *client);
+};
+
+int kc_debuginfod_load(struct kc_debuginfod *library, struct kc_error *error);
+/* A new descriptor of the debug file, downloaded if need be; or an errno. */
+int kc_debuginfod_find(const struct kc_debuginfod *library,
+		       const char *build_id);
+
+#endif
