@@ -56,5 +56,6 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 
 include tests/browser/browser.mk
 include tests/workloads/workloads.mk
+include tests/workloads/names.mk
 include tests/fuzz/fuzz.mk
 include tests/lint/lint.mk

@@ -2,8 +2,10 @@
 """Run the files case_NAME.py of this folder in one guest that counts instructions.
 
 A case's docstring is its title. Its `run(lab)` yields the rows of a table, the heading first.
+One that sets `NEEDS_GUEST = False` gets the host instead.
 """
 
+import contextlib
 import importlib
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from deps.cache import RigError
 from harness.lab import Lab
 from vm import module
 from vm.guest import Guest
+from vm.machine import Host
 
 CASES = sorted(path.stem.removeprefix("case_") for path in Path(__file__).parent.glob("case_*.py"))
 
@@ -22,17 +25,30 @@ def print_table(rows):
                         for cell, width in zip(row, widths)).rstrip(), flush=True)
 
 
-def run(kernel, names):
-    if unknown := set(names) - set(CASES):
-        raise RigError(f"no case {' '.join(unknown)}: there are {' '.join(CASES)}")
+@contextlib.contextmanager
+def booted(kernel):
     ko = module.build(kernel)
     with Guest(kernel, count=True) as guest:
         guest.run("insmod", ko)
         print(f"Linux {guest.run('uname', '-rm').stdout}", end="", flush=True)
-        for name in names or CASES:
-            case = importlib.import_module(f"bench.case_{name}")
-            print(f"\n{case.__doc__}", flush=True)
-            print_table(list(case.run(Lab(guest))))
-            guest.stop_jobs()
+        yield guest
         if complaints := guest.new_complaints():
             raise RigError(f"the kernel complained:\n{complaints}")
+
+
+def run_on(place, cases):
+    with place as machine:
+        for case in cases:
+            print(f"\n{case.__doc__}", flush=True)
+            print_table(list(case.run(Lab(machine))))
+            machine.stop_jobs()
+
+
+def run(kernel, names):
+    if unknown := set(names) - set(CASES):
+        raise RigError(f"no case {' '.join(unknown)}: there are {' '.join(CASES)}")
+    cases = [importlib.import_module(f"bench.case_{name}") for name in names or CASES]
+    if in_guest := [case for case in cases if getattr(case, "NEEDS_GUEST", True)]:
+        run_on(booted(kernel), in_guest)
+    if on_host := [case for case in cases if case not in in_guest]:
+        run_on(Host(), on_host)

@@ -386,6 +386,8 @@ static void gather(struct kc_collector *collector, bool last)
 	bool all = true;
 
 	kc_namer_prepare(&collector->namer);
+	for (unsigned int i = 0; !last && i < collector->lane_count; i++)
+		kc_lane_rehearse(&collector->lanes[i]);
 	for (unsigned int i = 0; i < collector->lane_count; i++)
 		all &= kc_lane_merge(&collector->lanes[i], &analysis->queue);
 	if (all)

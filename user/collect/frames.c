@@ -270,60 +270,96 @@ void kc_frames_free(struct kc_frames *frames)
 	kc_index_free(&frames->named);
 }
 
-static const char *path_of(const struct kc_profile *profile,
-			   const struct kc_frame *frame)
+static struct kc_raw_frame describe(const struct kc_frames *frames,
+				    const struct kc_frame *frame)
 {
-	return kc_string(profile, profile->binaries.items[frame->binary].path);
+	const struct kc_profile *profile = frames->profile;
+
+	return (struct kc_raw_frame){
+		.frame = *frame,
+		.function = kc_string(
+			profile,
+			profile->functions.items[frame->function].name),
+		.path = kc_string(profile,
+				  profile->binaries.items[frame->binary].path),
+		.identity = frame->kind == KC_FRAME_NATIVE && frame->binary ?
+				    frames->identities.items[frame->binary] :
+				    0,
+	};
 }
 
-static size_t name_kernel(struct kc_frames *frames, struct kc_spot *spot,
-			  const struct kc_frame *raw)
+static size_t name_kernel(struct kc_namer *namer, struct kc_spot *spot,
+			  const struct kc_raw_frame *raw)
 {
-	const struct kc_profile *from = frames->profile;
-	struct kc_symbol_spec symbol = { .offset = (u32)raw->address,
-					 .size = raw->address >> 32 };
+	struct kc_symbol_spec symbol = { .offset = (u32)raw->frame.address,
+					 .size = raw->frame.address >> 32 };
 
-	if (!raw->binary)
-		return kc_name_by_kallsyms(frames->namer, spot, raw->address);
-	snprintf(symbol.name, sizeof(symbol.name), "%s",
-		 kc_string(from, from->functions.items[raw->function].name));
-	snprintf(symbol.module, sizeof(symbol.module), "%s",
-		 path_of(from, raw));
-	return kc_name_kernel(frames->namer, spot, &symbol);
+	if (!raw->frame.binary)
+		return kc_name_by_kallsyms(namer, spot, raw->frame.address);
+	snprintf(symbol.name, sizeof(symbol.name), "%s", raw->function);
+	snprintf(symbol.module, sizeof(symbol.module), "%s", raw->path);
+	return kc_name_kernel(namer, spot, &symbol);
 }
 
-static size_t name_native(struct kc_frames *frames, struct kc_spot *spot,
-			  const struct kc_frame *raw)
+static size_t name_native(struct kc_namer *namer, struct kc_spot *spot,
+			  const struct kc_raw_frame *raw)
 {
-	struct kc_binary *binary = kc_host_binary(
-		frames->namer->host, frames->identities.items[raw->binary]);
-	u64 address = 0, shift;
-	bool is_code = binary &&
-		       kc_binary_address(binary, raw->address, &address);
+	struct kc_binary *binary = kc_host_binary(namer->host, raw->identity);
+	u64 offset = raw->frame.address, address = 0;
+	bool is_code = binary && kc_binary_address(binary, offset, &address);
+	u64 shift = address - offset;
 
-	shift = address - raw->address;
-	spot->frame.address = raw->address;
+	spot->frame.address = offset;
 	spot->frame.binary =
-		kc_intern_shifted(spot->profile, path_of(frames->profile, raw),
+		kc_intern_shifted(spot->profile, raw->path,
 				  binary ? kc_binary_build_id(binary) : NULL,
 				  is_code ? &shift : NULL);
 	if (is_code)
-		return kc_name_native(frames->namer, spot, binary, address);
-	return kc_name_function(frames->namer, spot,
-				&(struct kc_function_spot){});
+		return kc_name_native(namer, spot, binary, address);
+	return kc_name_function(namer, spot, &(struct kc_function_spot){});
+}
+
+static size_t name_raw(struct kc_merge *merge, const struct kc_raw_frame *raw,
+		       u32 out[KC_MAX_EXPANSION])
+{
+	const struct kc_frames *frames = merge->context;
+	struct kc_spot spot = { .profile = merge->to,
+				.frame.kind = raw->frame.kind,
+				.is_call = raw->frame.line,
+				.out = out };
+
+	if (raw->frame.kind == KC_FRAME_KERNEL)
+		return name_kernel(frames->namer, &spot, raw);
+	if (raw->frame.kind == KC_FRAME_NATIVE)
+		return name_native(frames->namer, &spot, raw);
+	return 0;
 }
 
 size_t kc_frames_name(struct kc_merge *merge, const struct kc_frame *frame,
 		      u32 out[KC_MAX_EXPANSION])
 {
-	struct kc_spot spot = { .profile = merge->to,
-				.frame.kind = frame->kind,
-				.is_call = frame->line,
-				.out = out };
+	struct kc_raw_frame raw = describe(merge->context, frame);
 
-	if (frame->kind == KC_FRAME_KERNEL)
-		return name_kernel(merge->context, &spot, frame);
-	if (frame->kind == KC_FRAME_NATIVE)
-		return name_native(merge->context, &spot, frame);
-	return 0;
+	return name_raw(merge, &raw, out);
+}
+
+void kc_frames_copy_news(struct kc_merge *merge)
+{
+	struct kc_frames *frames = merge->context;
+
+	/* The merge covers the frames that there were when it last ran. */
+	for (size_t id = merge->frames.count; id < merge->from->frames.count;
+	     id++)
+		*kc_vec_add(&frames->news) =
+			describe(frames, &merge->from->frames.items[id]);
+}
+
+void kc_frames_rehearse(struct kc_merge *merge)
+{
+	struct kc_frames *frames = merge->context;
+	u32 unused[KC_MAX_EXPANSION];
+
+	kc_vec_for_each(raw, &frames->news)
+		name_raw(merge, raw, unused);
+	kc_vec_free(&frames->news);
 }

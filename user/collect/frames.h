@@ -17,6 +17,13 @@
 /* For all that a worker's targets can name as they please. */
 #define KC_MAX_NAME_BYTES (128U << 20)
 
+/* A worker's frame with all that it refers to. The texts are its profile's. */
+struct kc_raw_frame {
+	struct kc_frame frame;
+	const char *function, *path;
+	u64 identity;
+};
+
 struct kc_frames {
 	struct kc_frame_sink sink;
 	struct kc_profile *profile;
@@ -25,6 +32,7 @@ struct kc_frames {
 	struct kc_map kernel_sites; /* by address */
 	struct kc_index named; /* frames of generated code, by their text */
 	size_t name_bytes;
+	KC_VEC(struct kc_raw_frame) news; /* the merging thread's own */
 };
 
 void kc_frames_init(struct kc_frames *frames, struct kc_profile *profile,
@@ -44,5 +52,12 @@ void kc_frames_mark_calls(struct kc_frames *frames, u32 *walked, size_t count);
 /* The name_frame() of a merge whose context is a struct kc_frames. */
 size_t kc_frames_name(struct kc_merge *merge, const struct kc_frame *frame,
 		      u32 out[KC_MAX_EXPANSION]);
+/*
+ * The first lines of a large binary can take seconds, for which a worker must
+ * not stand still. So before such a merge, copy its new frames while it does,
+ * and name them while it runs on. That leaves little to do for the merge.
+ */
+void kc_frames_copy_news(struct kc_merge *merge);
+void kc_frames_rehearse(struct kc_merge *merge);
 
 #endif

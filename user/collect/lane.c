@@ -50,23 +50,36 @@ int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 	return err;
 }
 
-bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
+static bool pause_worker(struct kc_lane *lane)
 {
 	struct timespec deadline = kc_deadline(NSEC_PER_SEC);
 	bool locked;
 
 	pthread_mutex_lock(&lane->turnstile);
 	locked = !pthread_mutex_timedlock(&lane->worker_lock, &deadline);
-	if (locked) {
-		lane->merged_samples += lane->worker.profile->samples;
-		kc_merge_run(&lane->worker.merge);
-		lane->merged_samples +=
-			kc_worker_hand_over(&lane->worker, sightings);
-		lane->merged_until = lane->worker.reached;
-		pthread_mutex_unlock(&lane->worker_lock);
-	}
 	pthread_mutex_unlock(&lane->turnstile);
 	return locked;
+}
+
+void kc_lane_rehearse(struct kc_lane *lane)
+{
+	if (!pause_worker(lane))
+		return;
+	kc_frames_copy_news(&lane->worker.merge);
+	pthread_mutex_unlock(&lane->worker_lock);
+	kc_frames_rehearse(&lane->worker.merge);
+}
+
+bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
+{
+	if (!pause_worker(lane))
+		return false;
+	lane->merged_samples += lane->worker.profile->samples;
+	kc_merge_run(&lane->worker.merge);
+	lane->merged_samples += kc_worker_hand_over(&lane->worker, sightings);
+	lane->merged_until = lane->worker.reached;
+	pthread_mutex_unlock(&lane->worker_lock);
+	return true;
 }
 
 bool kc_lane_join(struct kc_lane *lane, u64 patience_ns)

@@ -22,6 +22,8 @@ struct kc_lane {
 /* Gives a negative errno, and then there is nothing to free. */
 int kc_lane_start(struct kc_lane *lane, const struct kc_worker_config *config,
 		  unsigned int number);
+/* Does the slow part of the next merge, while the worker runs on. */
+void kc_lane_rehearse(struct kc_lane *lane);
 /* False, with nothing done, if the batch in hand takes over a second. */
 bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings);
 /*

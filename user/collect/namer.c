@@ -8,14 +8,20 @@
 
 /* Or else a target could hold up the merges for ever, with ever new files. */
 #define MAX_TIMEOUTS 3
+#define HELPER_LIFE_NS (120 * NSEC_PER_SEC)
 
 _Static_assert(KC_MAX_SCOPES <= KC_MAX_EXPANSION, "each scope becomes a frame");
 
 void kc_namer_let_go(struct kc_namer *namer, u64 merged)
 {
-	/* The helper has them mapped too. */
-	if (kc_host_let_go(namer->host, merged))
+	/* The helper keeps them mapped, but a new one has much to read again.
+	 */
+	namer->helper_is_stale |= kc_host_let_go(namer->host, merged) > 0;
+	if (namer->helper_is_stale &&
+	    merged > namer->lines.forked_at + HELPER_LIFE_NS) {
 		kc_lines_stop(&namer->lines);
+		namer->helper_is_stale = false;
+	}
 }
 
 void kc_namer_free(struct kc_namer *namer)

@@ -29,6 +29,7 @@ struct kc_namer {
 	bool fresh; /* read since the last merge, so a miss is final */
 	struct kc_map kernel_files; /* by the hash of their build ids */
 	struct kc_lines lines;
+	bool helper_is_stale; /* it has binaries that were freed */
 	unsigned int timeouts;
 };
 

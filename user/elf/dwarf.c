@@ -84,16 +84,22 @@ struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt)
 	struct kc_dwarf *dwarf;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
+	int end;
 
 	if (!handle)
 		return NULL;
 	if (alt)
 		dwarf_setalt(handle, begin(alt));
 	dwarf = kc_new(struct kc_dwarf);
-	while (!dwarf_get_units(handle, unit, &unit, NULL, NULL, &die, NULL))
+	while (!(end = dwarf_get_units(handle, unit, &unit, NULL, NULL, &die,
+				       NULL)))
 		add_spans(&dwarf->units, &die);
 	kc_vec_sort(&dwarf->units, compare_spans);
-	return dwarf;
+	if (end > 0 && unit)
+		return dwarf;
+	kc_vec_free(&dwarf->units);
+	free(dwarf);
+	return NULL;
 }
 
 static bool is_named_scope(int tag)
