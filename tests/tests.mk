@@ -57,5 +57,6 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 include tests/browser/browser.mk
 include tests/workloads/workloads.mk
 include tests/workloads/names.mk
+include tests/workloads/unwinding.mk
 include tests/fuzz/fuzz.mk
 include tests/lint/lint.mk

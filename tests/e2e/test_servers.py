@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real programs, as their distributions ship them."""
 
+import os
 import re
 import shutil
+import signal
 
 import pytest
 
-from demo.subjects import redis
+from demo.subjects import free_port, redis
+from deps import servers
 from deps.cache import CHECKOUT
 
 # What a sample would begin with if the profiler saw its own handler.
@@ -35,3 +38,69 @@ def test_node_has_javascript_native_and_kernel_frames_in_one_stack(guest):
                              re.compile(r".*serveForever.*_\[j\]"),
                              re.compile(r".*readSync.*_\[j\]"), "uv_fs_read", "ksys_read_[k]")
     assert merged.total > 0.5 * profile.total, profile
+
+
+def family(lab, pid):
+    """A process and its children, as --pid takes them."""
+    found = lab.sh(rf"grep -ls '^PPid:.{pid}$' /proc/[0-9]*/status || true").stdout
+    return ",".join([str(pid), *re.findall(r"\d+", found)])
+
+
+def assert_server_is_whole(lab, pid, *frames):
+    rate = ("-F", 1999, "-d", "1500ms") if lab.is_host else ("-F", 499, "-d", "5s")
+    profile = lab.profile_at_least(1500, "--pid", family(lab, pid), *rate)
+    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
+    assert profile.complete_share >= 99.5, profile.incomplete
+    assert profile.share("__libc_start_main", *frames) > 10, profile
+
+
+def check_postgres(lab):
+    """It refuses to run as root, and another user may be unable to reach the cache."""
+    home = lab.run("mktemp", "-d", "-p", "/tmp").stdout.strip()
+    programs = f"{home}/{servers.POSTGRES_BIN}"
+    user = ["env", "-C", home, "LC_ALL=C", f"PGHOST={home}", "PGUSER=test", "PGDATABASE=postgres"]
+    try:
+        lab.sh(f"tar c -C {servers.postgres_root()} --exclude bitcode --exclude 'llvmjit*' "
+               f"usr/lib/postgresql usr/share/postgresql | tar x -C {home}")
+        if not lab.is_host or os.geteuid() == 0:
+            lab.run("chown", "nobody", home)
+            user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        lab.run(*user, f"{programs}/initdb", "--no-sync", "--auth=trust", "-U", "test", "data")
+        server = lab.start(*user, f"{programs}/postgres", "-D", "data", "-F", "-k", home, "-h", "",
+                           "-c", "jit=off", "-c", "autovacuum=off")
+        server.expect("ready to accept connections")
+        lab.run(*user, f"{programs}/pgbench", "--initialize")
+        load = lab.start(*user, f"{programs}/pgbench", "-c", 2, "-T", 600, "-P", 1)
+        load.expect("^progress: ")
+        assert_server_is_whole(lab, server.pid, "PostmasterMain", "PostgresMain", "PortalRun")
+        load.stop()
+        server.signal(signal.SIGINT)
+        server.wait()
+    finally:
+        lab.stop_jobs()
+        lab.run("rm", "-rf", home)
+
+
+def check_nginx(lab):
+    port = free_port()
+    (lab.work / "page.html").write_text("".join(f"<p>{n * n}</p>" for n in range(100)))
+    temporary = "".join(f"{kind}_temp_path {kind};" for kind in
+                        ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (lab.work / "nginx.conf").write_text(
+        f"daemon off; user root; pid nginx.pid; events {{}} http {{ access_log off; {temporary}"
+        f"gzip on; server {{ listen 127.0.0.1:{port}; root .; }} }}")
+    server = lab.start(servers.nginx(), "-e", "stderr", "-p", lab.work, "-c", "nginx.conf")
+    lab.start("/usr/bin/python3", CHECKOUT / "tests/workloads/fetch.py", port).expect("^ready$")
+    assert_server_is_whole(lab, server.pid, "ngx_master_process_cycle", "ngx_http_output_filter")
+
+
+@pytest.mark.parametrize("check", [check_postgres, check_nginx])
+def test_server_is_whole(host, check):
+    check(host)
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("x86_64")
+@pytest.mark.parametrize("check", [check_postgres, check_nginx])
+def test_server_is_whole_with_the_module(guest, check):
+    check(guest)

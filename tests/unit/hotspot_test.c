@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
 #include "fake_jvm.h"
-#include "runtime/hotspot/isa.h"
+#include "unwind/isa.h"
 #include "runtime/hotspot/names.h"
 #include "runtime/hotspot/stubs.h"
 #include "test.h"

@@ -2,12 +2,21 @@
 /* Native methods of Known.java, built with no CFI and no frame pointers. */
 #include "blind.h"
 
+/* Moves sp by 0, but so that the instructions do not show where it is. */
+#ifdef __x86_64__
+#define HIDE_SP(how) asm volatile(how " %0, %%rsp" : : "r"(0L) : "memory")
+#else
+#define HIDE_SP(how)
+#endif
+
 static inline __attribute__((always_inline)) void spin(unsigned long turns)
 {
 	volatile unsigned long counters[64];
 
+	HIDE_SP("sub");
 	for (unsigned long turn = 0; turn < turns; turn++)
 		counters[turn % 64] = turn;
+	HIDE_SP("add");
 	(void)counters;
 }
 

@@ -13,10 +13,11 @@ static enum kc_step walk_user_stack(struct kc_worker *worker,
 {
 	struct kc_runtime *runtime = kc_target_runtime(target);
 
+	worker->walk->may_skip = false;
 	if (kc_walk_start(worker->walk, &target->sites, &worker->view))
 		return runtime->ops->walk(runtime, worker->walk);
-	kc_profile_note(worker->profile, "profile a 64-bit build",
-			"32-bit code is not unwound");
+	kc_profile_note(worker->profile, "use a newer kcollect",
+			"some samples have registers of an unknown kind");
 	return KC_STEP_BROKEN;
 }
 
@@ -26,7 +27,7 @@ static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
 	const struct kc_sample *sample = worker->view.head;
 	struct kc_thread_spec spec = { .tid = sample->tid,
 				       .flags = KC_THREAD_STACK };
-	u64 sp = worker->view.regs->reg[worker->walk->arch->sp];
+	u64 sp = worker->walk->first_sp;
 
 	if (worker->config->host->facts ||
 	    sample->header.time <
@@ -54,7 +55,12 @@ static void follow_up_cut(struct kc_worker *worker, struct kc_thread *thread)
 {
 	u16 flags = worker->view.head->header.flags;
 
-	if (flags & KC_SAMPLE_FOREIGN_STACK) {
+	if (worker->walk->at.off_the_copy) {
+		kc_profile_note(
+			worker->profile,
+			"the module copies both stacks of a 64-bit thread",
+			"some signal handlers ran on a stack of their own, and only that was copied");
+	} else if (flags & KC_SAMPLE_FOREIGN_STACK) {
 		find_stack_top(worker, thread);
 	} else if (flags & KC_SAMPLE_STACK_CUT) {
 		note_short_copy(worker);
@@ -190,6 +196,20 @@ static u32 intern_context(struct kc_profile *profile, u8 context)
 				   kc_intern_string(profile, names[context]));
 }
 
+/* Within an exec, perf still gives the registers of the old program. */
+static void drop_old_registers(struct kc_worker *worker,
+			       struct kc_target *target)
+{
+	struct kc_sample_view *view = &worker->view;
+
+	if (likely(!target->in_exec) || !view->regs)
+		return;
+	target->in_exec = view->kernel_depth &&
+			  !kc_process_mapping(&target->process, view->regs->pc);
+	if (target->in_exec)
+		view->regs = NULL;
+}
+
 static void add_sample(struct kc_worker *worker, struct kc_target *target)
 {
 	const struct kc_sample *head = worker->view.head;
@@ -200,6 +220,7 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	enum kc_step end = KC_STEP_ROOT;
 
 	target->process.time = head->header.time;
+	drop_old_registers(worker, target);
 	if (worker->view.regs)
 		end = walk_user_stack(worker, target);
 	if (end == KC_STEP_CUT)

@@ -26,6 +26,7 @@ struct kc_target {
 	struct kc_sites sites;
 	struct kc_runtime_env env;
 	struct kc_runtime *runtime;
+	bool in_exec;		/* no sample has shown the new program yet */
 	u32 runtime_generation; /* of the mappings that it was chosen by */
 	struct kc_map threads;
 };

@@ -132,6 +132,8 @@ static void take_task(struct kc_worker *worker,
 		    has_missed_exec(target, task->header.time))
 			forget_target(worker, task->pid);
 		take_name(worker, task);
+		kc_worker_target(worker, task->pid)->in_exec =
+			task->header.type == KC_RECORD_EXEC;
 		break;
 	case KC_RECORD_EXIT:
 		kc_worker_sight_exit(worker, task);

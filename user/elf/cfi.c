@@ -197,8 +197,6 @@ static bool find_fde(struct kc_binary *binary, u64 address, struct kc_fde *fde)
 	return kc_eh_frame_find(&binary->frames, address, fde) ||
 	       kc_eh_frame_find(&binary->tables.debug_frame, address, fde) ||
 	       (debug &&
-		!strcmp(kc_binary_build_id(debug),
-			kc_binary_build_id(binary)) &&
 		kc_eh_frame_find(&debug->tables.debug_frame, address, fde));
 }
 

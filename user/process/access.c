@@ -32,6 +32,7 @@ void kc_access_init(struct kc_access *access, u32 pid, struct kc_source *reader)
 		.writable_memory = -EBADF,
 		.root = -EBADF,
 		.perf_map = -EBADF,
+		.jitdump = -EBADF,
 	};
 }
 
@@ -55,6 +56,7 @@ void kc_access_close(struct kc_access *access)
 	kc_close(&access->writable_memory);
 	kc_close(&access->root);
 	kc_close(&access->perf_map);
+	kc_close(&access->jitdump);
 }
 
 static int transfer_result(ssize_t done, size_t size)
@@ -155,7 +157,7 @@ static bool is_since_mapping(struct timespec stamp,
 	u64 age = kc_clock_ns(CLOCK_REALTIME) -
 		  (stamp.tv_sec * NSEC_PER_SEC + stamp.tv_nsec);
 
-	return age < kc_now() - mapping->time;
+	return !mapping->may_grow && age < kc_now() - mapping->time;
 }
 
 /*
@@ -262,26 +264,42 @@ static void reopen_perf_map(struct kc_access *access)
 	access->perf_map = fd;
 }
 
-int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
-		       struct kc_buffer *out)
+static int read_part(int fd, u64 offset, size_t size, struct kc_buffer *out)
 {
 	struct stat file;
 	ssize_t got;
 
-	kc_access_open(access);
-	if (access->perf_map < 0 || is_deleted(access->perf_map))
-		reopen_perf_map(access);
-	if (access->perf_map < 0)
-		return access->perf_map;
-	if (fstat(access->perf_map, &file))
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &file))
 		return -errno;
 	if ((u64)file.st_size > KC_MAX_PERF_MAP_BYTES)
 		return -EFBIG;
 	if ((u64)file.st_size <= offset)
 		return 0;
 	size = min(size, file.st_size - offset);
-	got = pread(access->perf_map, kc_buffer_extend(out, size), size,
-		    offset);
+	got = pread(fd, kc_buffer_extend(out, size), size, offset);
 	out->size -= size - max(got, 0);
 	return got < 0 ? -errno : 0;
+}
+
+int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
+		       struct kc_buffer *out)
+{
+	kc_access_open(access);
+	if (access->perf_map < 0 || is_deleted(access->perf_map))
+		reopen_perf_map(access);
+	return read_part(access->perf_map, offset, size, out);
+}
+
+int kc_access_jitdump(struct kc_access *access,
+		      const struct kc_mapping *mapping, u64 offset, size_t size,
+		      struct kc_buffer *out)
+{
+	struct kc_mapping growing = *mapping;
+
+	growing.may_grow = true;
+	if (access->jitdump < 0)
+		access->jitdump = kc_access_mapped_file(access, &growing);
+	return read_part(access->jitdump, offset, size, out);
 }

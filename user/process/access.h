@@ -26,7 +26,8 @@ struct kc_mapping {
 	u64 identity;  /* of @binary, of which this mapping is a use */
 	u32 mapped_by; /* this process, or the ancestor that passed it on */
 	bool binary_sought;
-	int error; /* why there is no @binary, unless it is just not ELF */
+	bool may_grow; /* a change of its file does not make that another */
+	int error;     /* why there is no @binary, unless it is just not ELF */
 	int debug_error; /* why its debug file could not be downloaded */
 };
 
@@ -39,6 +40,7 @@ struct kc_access {
 	int writable_memory;
 	int root;
 	int perf_map;
+	int jitdump;
 	struct kc_proc_status status;
 	time_t started;
 };
@@ -71,5 +73,13 @@ int kc_access_own_file(const char *path);
  */
 int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
 		       struct kc_buffer *out);
+
+/*
+ * Likewise for the jitdump that @mapping is of, which unlike a binary grows.
+ * The first one that is opened serves for good.
+ */
+int kc_access_jitdump(struct kc_access *access,
+		      const struct kc_mapping *mapping, u64 offset, size_t size,
+		      struct kc_buffer *out);
 
 #endif

@@ -8,6 +8,7 @@
 #include "process/process.h"
 
 #define SAVED_PAGE_BYTES 4096
+#define MAX_VDSO_BYTES BIT(16)
 #define PERF_MAP_STEP BIT(20)
 #define ASSUMED_LAG_NS (10 * NSEC_PER_MSEC)
 
@@ -15,6 +16,17 @@ static struct kc_fact_key key_of(const struct kc_process *process,
 				 enum kc_fact_kind kind, u64 id)
 {
 	return (struct kc_fact_key){ kind, process->pid, id };
+}
+
+static struct kc_found read_vdso(struct kc_process *process,
+				 const struct kc_mapping *mapping)
+{
+	size_t size = min(mapping->end - mapping->start, MAX_VDSO_BYTES);
+	u8 *image __autofree = kc_calloc(size, 1);
+
+	if (kc_access_read(&process->access, mapping->start, image, size))
+		return (struct kc_found){};
+	return kc_host_binary_in_bytes(process->host, image, size);
 }
 
 static struct kc_found find_live(struct kc_process *process,
@@ -26,7 +38,7 @@ static struct kc_found find_live(struct kc_process *process,
 	if (!mapping->inode)
 		return mapping->start > UINT32_MAX ?
 			       kc_host_vdso(process->host) :
-			       (struct kc_found){};
+			       read_vdso(process, mapping);
 	fd = kc_access_mapped_file(&process->access, mapping);
 	if (fd < 0)
 		return (struct kc_found){ .error = fd };
@@ -162,21 +174,61 @@ int kc_process_write(struct kc_process *process, u64 address, const void *bytes,
 	return kc_access_write(&process->access, address, bytes, size);
 }
 
-int kc_process_read_perf_map(struct kc_process *process, u64 offset,
-			     struct kc_buffer *out)
+/* From the jitdump at @dump, or from the perf map if that is NULL. */
+static int read_jit_file(struct kc_process *process,
+			 const struct kc_mapping *dump, u64 offset,
+			 struct kc_buffer *out)
 {
-	struct kc_fact_key key = key_of(process, KC_FACT_PERF_MAP, offset);
+	struct kc_fact_key key = key_of(
+		process, dump ? KC_FACT_JITDUMP : KC_FACT_PERF_MAP, offset);
 	const struct kc_host *host = process->host;
 	KC_BUFFER(part);
 	int err;
 
 	if (host->facts)
 		return kc_facts_read(host->facts, key, process->time, out);
-	err = kc_access_perf_map(&process->access, offset, PERF_MAP_STEP,
-				 &part);
+	err = dump ? kc_access_jitdump(&process->access, dump, offset,
+				       PERF_MAP_STEP, &part) :
+		     kc_access_perf_map(&process->access, offset, PERF_MAP_STEP,
+					&part);
 	if (host->journal)
 		kc_journal_add(host->journal, key, process->time, err,
 			       part.bytes, part.size);
 	kc_buffer_add(out, part.bytes, part.size);
 	return err;
+}
+
+int kc_process_read_perf_map(struct kc_process *process, u64 offset,
+			     struct kc_buffer *out)
+{
+	return read_jit_file(process, NULL, offset, out);
+}
+
+int kc_process_read_jitdump(struct kc_process *process,
+			    const struct kc_mapping *mapping, u64 offset,
+			    struct kc_buffer *out)
+{
+	return read_jit_file(process, mapping, offset, out);
+}
+
+u64 kc_process_birth(struct kc_process *process)
+{
+	struct kc_fact_key key = key_of(process, KC_FACT_BIRTH, 0);
+	const struct kc_host *host = process->host;
+	u64 age, now = kc_now(), birth = 0;
+	KC_BUFFER(saved);
+
+	if (host->facts) {
+		kc_facts_read(host->facts, key, process->time, &saved);
+		if (saved.size == sizeof(birth))
+			memcpy(&birth, saved.bytes, sizeof(birth));
+		return birth;
+	}
+	age = kc_clock_ns(CLOCK_REALTIME) -
+	      process->access.started * NSEC_PER_SEC;
+	birth = now - min(age, now);
+	if (host->journal)
+		kc_journal_add(host->journal, key, process->time, 0, &birth,
+			       sizeof(birth));
+	return birth;
 }

@@ -22,6 +22,8 @@ enum kc_fact_kind {
 	KC_FACT_ALT_FILE,   /* as the debug file, for .gnu_debugaltlink */
 	KC_FACT_KERNEL_SYMBOL, /* id is an address; gives a kc_symbol_spec */
 	KC_FACT_KERNEL_NOTES,  /* id is the CRC-32 of the module's name */
+	KC_FACT_JITDUMP,       /* as the perf map */
+	KC_FACT_BIRTH,	       /* gives about when the process started */
 };
 
 struct kc_fact_key {

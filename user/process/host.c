@@ -9,8 +9,6 @@
 
 #include "process/bundle.h"
 
-#define VDSO_IDENTITY 1
-
 struct loaded {
 	struct kc_found found;
 	u64 bytes;
@@ -153,24 +151,33 @@ struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
 	return share(&bundle, bundle.identity);
 }
 
+struct kc_found kc_host_binary_in_bytes(struct kc_host *host, const void *image,
+					size_t size)
+{
+	u64 identity = kc_hash_bytes(image, size);
+	struct kc_fact_key key = { .kind = KC_FACT_BINARY, .id = identity };
+	struct kc_found found = count_use(host, identity, 1);
+	struct kc_bundle bundle = { .host = host };
+
+	if (found.binary)
+		return found;
+	if (host->journal)
+		kc_journal_add(host->journal, key, 0, 0, image, size);
+	bundle.binary = kc_binary_from_bytes(image, size);
+	return share(&bundle, identity);
+}
+
 /* Every 64-bit process has the same vdso, and ours is readable for certain. */
 struct kc_found kc_host_vdso(struct kc_host *host)
 {
 	const Elf64_Ehdr *image =
 		(const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct kc_fact_key key = { .kind = KC_FACT_BINARY,
-				   .id = VDSO_IDENTITY };
-	struct kc_found found = count_use(host, VDSO_IDENTITY, 1);
-	struct kc_bundle bundle = { .host = host };
-	size_t size;
 
-	if (found.binary || !image)
-		return found;
-	size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
-	if (host->journal)
-		kc_journal_add(host->journal, key, 0, 0, image, size);
-	bundle.binary = kc_binary_from_bytes(image, size);
-	return share(&bundle, VDSO_IDENTITY);
+	if (!image)
+		return (struct kc_found){};
+	return kc_host_binary_in_bytes(
+		host, image,
+		image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
 }
 
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)

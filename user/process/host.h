@@ -48,6 +48,8 @@ struct kc_found {
 struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
 				       const char *path,
 				       struct kc_access *access);
+struct kc_found kc_host_binary_in_bytes(struct kc_host *host, const void *image,
+					size_t size);
 struct kc_found kc_host_vdso(struct kc_host *host);
 struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity);
 /*

@@ -57,4 +57,12 @@ int kc_process_write(struct kc_process *process, u64 address, const void *bytes,
 int kc_process_read_perf_map(struct kc_process *process, u64 offset,
 			     struct kc_buffer *out);
 
+/* The same for the jitdump that @mapping is of. */
+int kc_process_read_jitdump(struct kc_process *process,
+			    const struct kc_mapping *mapping, u64 offset,
+			    struct kc_buffer *out);
+
+/* When it started, by the samples' clock and within seconds; or 0. */
+u64 kc_process_birth(struct kc_process *process);
+
 #endif

@@ -36,22 +36,58 @@ struct kc_jit_symbol *kc_jit_table_find(const struct kc_jit_table *table,
 	return byte.end ? find_overlap(table, &byte) : NULL;
 }
 
-static void add_symbol(struct kc_jit_table *table, u64 start, u64 end,
-		       const char *name)
+struct kc_jit_line *kc_jit_line_at(struct kc_jit_symbol *symbol, u64 address)
+{
+	size_t begun = kc_count_up_to(symbol->lines, symbol->line_count,
+				      sizeof(*symbol->lines),
+				      address - symbol->start);
+
+	return begun ? &symbol->lines[begun - 1] : &symbol->whole;
+}
+
+static void free_symbol(void *node)
+{
+	struct kc_jit_symbol *symbol = node;
+
+	free(symbol->lines);
+	free(symbol);
+}
+
+static void insert(struct kc_jit_table *table, struct kc_jit_symbol *symbol)
+{
+	struct kc_jit_symbol *old;
+
+	while ((old = find_overlap(table, symbol))) {
+		tdelete(old, &table->tree, compare_ranges);
+		free_symbol(old);
+	}
+	if (!tsearch(symbol, &table->tree, compare_ranges))
+		kc_out_of_memory();
+}
+
+struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
+				       u64 end, const char *name)
 {
 	size_t size = strlen(name) + 1;
-	struct kc_jit_symbol *old,
-		*symbol = kc_calloc(1, sizeof(*symbol) + size);
+	struct kc_jit_symbol *symbol = kc_calloc(1, sizeof(*symbol) + size);
 
 	symbol->start = start;
 	symbol->end = end;
 	memcpy(symbol->name, name, size);
-	while ((old = find_overlap(table, symbol))) {
-		tdelete(old, &table->tree, compare_ranges);
-		free(old);
-	}
-	if (!tsearch(symbol, &table->tree, compare_ranges))
-		kc_out_of_memory();
+	insert(table, symbol);
+	return symbol;
+}
+
+void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to)
+{
+	struct kc_jit_symbol *symbol = kc_jit_table_find(table, from);
+
+	if (!symbol || symbol->start != from || to + (symbol->end - from) < to)
+		return;
+	tdelete(symbol, &table->tree, compare_ranges);
+	symbol->start = to;
+	symbol->end += to - from;
+	insert(table, symbol);
 }
 
 /* Reads a number and the blanks after it. */
@@ -89,7 +125,7 @@ static bool parse_line(struct kc_jit_table *table)
 	    start + size < start)
 		return false;
 	if (size)
-		add_symbol(table, start, start + size, text);
+		kc_jit_table_add(table, start, start + size, text);
 	return true;
 }
 
@@ -114,7 +150,7 @@ void kc_jit_table_feed(struct kc_jit_table *table, const u8 *bytes, size_t size)
 
 void kc_jit_table_free(struct kc_jit_table *table)
 {
-	tdestroy(table->tree, free);
+	tdestroy(table->tree, free_symbol);
 	kc_buffer_free(&table->line);
 	*table = (struct kc_jit_table){};
 }

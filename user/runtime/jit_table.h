@@ -1,17 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The names of generated code, as the lines of a perf map give them. */
+/* The names of generated code, from a perf map or a jitdump. */
 #ifndef KC_RUNTIME_JIT_TABLE_H
 #define KC_RUNTIME_JIT_TABLE_H
 
 #include "base/buffer.h"
+#include "unwind/layout.h"
 
 #define KC_MAX_JIT_LINE_BYTES 65536
+
+/* A place in the source. It holds up to the next one's offset. */
+struct kc_jit_line {
+	u64 offset;
+	const char *file; /* or NULL */
+	u32 line;
+	u32 frame; /* these two are the user's to set */
+	bool has_frame;
+};
 
 struct kc_jit_symbol {
 	u64 start;
 	u64 end;
-	u32 frame; /* the user's to set */
-	bool has_frame;
+	struct kc_jit_line whole;  /* for the code that has no line */
+	struct kc_jit_line *lines; /* in order; their files are in this block */
+	size_t line_count;
+	/* The user's to set: its frame as of the call that returns here. */
+	u32 call_end;
+	struct kc_layout call_layout;
 	char name[];
 };
 
@@ -30,6 +44,12 @@ struct kc_jit_table {
  */
 void kc_jit_table_feed(struct kc_jit_table *table, const u8 *bytes,
 		       size_t size);
+/* For code that is not empty. It too ends the life of all that it overlaps. */
+struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
+				       u64 end, const char *name);
+/* Moves the code that starts at @from, if there is any and it fits at @to. */
+void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to);
+struct kc_jit_line *kc_jit_line_at(struct kc_jit_symbol *symbol, u64 address);
 struct kc_jit_symbol *kc_jit_table_find(const struct kc_jit_table *table,
 					u64 address);
 /* Leaves it empty, and ready for use. */

@@ -68,7 +68,7 @@ struct kc_runtime_ops {
 };
 
 /* In order of preference. The last one takes any process. */
-#define KC_RUNTIMES(X) X(hotspot) X(perf_map)
+#define KC_RUNTIMES(X) X(hotspot) X(jit)
 
 #define KC_DECLARE_RUNTIME(name) \
 	extern const struct kc_runtime_ops kc_##name##_runtime;

@@ -55,11 +55,9 @@ static void rotate(struct machine *m, size_t count)
 
 static void push_register(struct machine *m, u64 reg)
 {
-	const struct kc_arch *arch = m->walk->arch;
-	const u64 pc_number = arch->lr ? 32 : 16;
 	u64 value = m->walk->at.pc;
 
-	if (reg != pc_number &&
+	if (reg != m->walk->arch->pc &&
 	    (reg >= KC_MAX_REGS || !kc_walk_register(m->walk, reg, &value)))
 		m->failed = true;
 	push(m, value + kc_read_signed_varint(&m->in));
@@ -70,7 +68,7 @@ static void dereference(struct machine *m, u64 size)
 	u64 word = 0;
 
 	if (!size || size > sizeof(word) ||
-	    !kc_walk_read(m->walk, pop(m), &word))
+	    !kc_walk_read_word(m->walk, pop(m), &word))
 		m->failed = true;
 	else
 		push(m, word & (~0ULL >> (64 - 8 * size)));

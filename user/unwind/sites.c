@@ -64,8 +64,9 @@ static enum kc_site_kind simplify(struct kc_site *site,
 	s16 return_offset = 0;
 
 	if (row->outermost)
-		return KC_SITE_ROOT;
-	if (row->signal_frame || row->cfa.how != KC_CFI_REGISTER ||
+		return row->switches_stacks ? KC_SITE_SWITCH : KC_SITE_ROOT;
+	if (arch->word != sizeof(u64) || row->signal_frame ||
+	    row->cfa.how != KC_CFI_REGISTER ||
 	    (row->cfa.base != arch->sp && row->cfa.base != arch->fp))
 		return KC_SITE_GENERAL;
 	for (size_t i = 0; i < row->count; i++) {
@@ -92,6 +93,7 @@ static struct kc_site study(struct kc_sites *sites, const struct kc_arch *arch,
 	struct kc_binary *binary =
 		mapping ? kc_process_binary(sites->process, mapping) : NULL;
 	struct kc_site site = { .address = address, .kind = KC_SITE_FOREIGN };
+	struct kc_code code;
 	u64 in_file;
 
 	if (!binary ||
@@ -99,20 +101,22 @@ static struct kc_site study(struct kc_sites *sites, const struct kc_arch *arch,
 			       address - mapping->start + mapping->offset,
 			       &in_file))
 		return site;
-	site.frame = sites->sink->native(sites->sink, mapping, address);
 	site.row = kc_binary_cfi_row(binary, in_file);
-	if (site.row)
-		site.kind = simplify(&site, arch);
-	else
-		site.kind = kc_binary_near_entry(binary, in_file) ?
-				    KC_SITE_ENTRY :
-				    KC_SITE_NO_CFI;
+	/* No call precedes the address that a signal handler returns to. */
+	kc_code_open(&code, sites->process, arch, address);
+	if ((!site.row || site.row->signal_frame || !mapping->inode) &&
+	    kc_is_signal_trampoline(&code, address + 1)) {
+		free(site.row);
+		site.row = kc_binary_cfi_row(binary, in_file + 1);
+		address++;
+	}
+	site.kind = site.row ? simplify(&site, arch) : KC_SITE_NO_CFI;
+	site.frame = sites->sink->native(sites->sink, mapping, address);
 	return site;
 }
 
 /* So that a hot site is found at once. The other stays within its run. */
-static const struct kc_site *bring_home(struct kc_sites *sites,
-					struct kc_site *site)
+static struct kc_site *bring_home(struct kc_sites *sites, struct kc_site *site)
 {
 	struct kc_site *home =
 		&sites->slots[kc_sites_home(sites, site->address)];
@@ -123,8 +127,8 @@ static const struct kc_site *bring_home(struct kc_sites *sites,
 	return home;
 }
 
-const struct kc_site *kc_sites_search(struct kc_sites *sites,
-				      const struct kc_arch *arch, u64 address)
+struct kc_site *kc_sites_search(struct kc_sites *sites,
+				const struct kc_arch *arch, u64 address)
 {
 	struct kc_site *site = probe(sites, address);
 

@@ -8,13 +8,7 @@
 
 #include "elf/cfi.h"
 #include "unwind/frames.h"
-
-/* The DWARF numbers of one architecture's registers. */
-struct kc_arch {
-	u8 sp;
-	u8 fp;
-	u8 lr; /* 0 where a call pushes the return address */
-};
+#include "unwind/layout.h"
 
 enum kc_site_kind {
 	KC_SITE_UNUSED,
@@ -22,14 +16,18 @@ enum kc_site_kind {
 	KC_SITE_FROM_FP,
 	KC_SITE_GENERAL, /* the row must be evaluated in full */
 	KC_SITE_ROOT,
-	KC_SITE_ENTRY, /* no CFI, but where a program starts */
+	KC_SITE_SWITCH, /* Go has come here from another stack */
 	KC_SITE_NO_CFI,
 	KC_SITE_FOREIGN, /* in no binary */
 };
 
 struct kc_site {
 	u64 address;
-	struct kc_cfi_row *row;
+	union {
+		struct kc_cfi_row *row;
+		struct kc_layout
+			*layout; /* KC_SITE_NO_CFI; NULL until needed */
+	};
 	u32 frame;
 	s32 cfa_offset;
 	/*
@@ -38,7 +36,8 @@ struct kc_site {
 	 */
 	s16 return_offset;
 	s16 fp_offset;
-	u32 kind;
+	u8 kind;
+	bool ends_call; /* it is known to be the last byte of one */
 };
 
 struct kc_sites {
@@ -58,8 +57,8 @@ void kc_sites_free(struct kc_sites *sites);
 /* Between walks: forgets all if the mappings changed, or it grew too large. */
 void kc_sites_refresh(struct kc_sites *sites);
 
-const struct kc_site *kc_sites_search(struct kc_sites *sites,
-				      const struct kc_arch *arch, u64 address);
+struct kc_site *kc_sites_search(struct kc_sites *sites,
+				const struct kc_arch *arch, u64 address);
 
 static inline size_t kc_sites_home(const struct kc_sites *sites, u64 address)
 {
@@ -67,11 +66,10 @@ static inline size_t kc_sites_home(const struct kc_sites *sites, u64 address)
 }
 
 /* The site is good until the next lookup, and its row until the refresh. */
-static inline const struct kc_site *
+static inline struct kc_site *
 kc_sites_find(struct kc_sites *sites, const struct kc_arch *arch, u64 address)
 {
-	const struct kc_site *site =
-		&sites->slots[kc_sites_home(sites, address)];
+	struct kc_site *site = &sites->slots[kc_sites_home(sites, address)];
 
 	if (likely(site->address == address && site->kind))
 		return site;

@@ -2,6 +2,7 @@
 #include "unwind/walk.h"
 
 #include "unwind/expression.h"
+#include "unwind/no_cfi.h"
 
 /*
  * An operation of an expression costs 1, so this is for 1,000 frames at most.
@@ -10,37 +11,67 @@
 #define FUEL_PER_FULL_STEP 64
 #define SMALLEST_PAGE_BYTES 4096
 #define MAX_GAP_BYTES BIT(16)
+#define GO_SYSTEM_STACK "[go system stack]"
 
-static const struct kc_arch x86_64 = { .sp = 7, .fp = 6 };
-static const struct kc_arch arm64 = { .sp = 31, .fp = 29, .lr = 30 };
+static u64 word_mask(const struct kc_arch *arch)
+{
+	return arch->word == sizeof(u64) ? UINT64_MAX : UINT32_MAX;
+}
+
+static void load_registers(struct kc_walk *walk,
+			   const struct kc_user_regs *regs)
+{
+	const struct kc_arch *arch = walk->arch;
+	struct kc_cursor *at = &walk->at;
+
+	if (likely(arch->word == sizeof(u64))) {
+		memcpy(at->regs, regs->reg,
+		       arch->reg_count * sizeof(*at->regs));
+	} else {
+		for (size_t i = 0; i < arch->reg_count; i++)
+			at->regs[i] =
+				(u32)regs
+					->reg[arch->slots ? arch->slots[i] : i];
+	}
+	at->regs_known = BIT(arch->reg_count) - 1;
+	at->sp = at->regs[arch->sp];
+	at->fp = at->regs[arch->fp];
+	walk->first_sp = at->sp;
+}
 
 bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 		   const struct kc_sample_view *sample)
 {
 	const struct kc_user_regs *regs = sample->regs;
-	u32 count = min(regs->count, (u32)KC_MAX_REGS);
+	const struct kc_arch *arch = kc_arch_of(regs->abi);
 	struct kc_cursor *at = &walk->at;
 
 	kc_sites_refresh(sites);
 	walk->sample = sample;
 	walk->sites = sites;
-	walk->arch = regs->abi == KC_REGS_ARM64 ? &arm64 : &x86_64;
 	walk->window_words = 0;
 	walk->beyond_gap = 0;
 	walk->fuel = FUEL_PER_WALK;
 	at->depth = 0;
 	at->record_depth = 0;
+	at->off_the_copy = false;
 	kc_walk_jump(walk, 0, 0, 0);
 	at->pc = regs->pc;
 	at->interrupted = true;
-	if ((regs->abi != KC_REGS_X86_64 && regs->abi != KC_REGS_ARM64) ||
-	    count <= walk->arch->sp)
+	if (!arch || regs->count < arch->reg_count)
 		return false;
-	memcpy(at->regs, regs->reg, count * sizeof(*at->regs));
-	at->regs_known = BIT(count) - 1;
-	at->sp = at->regs[walk->arch->sp];
-	at->fp = at->regs[walk->arch->fp];
+	walk->arch = arch;
+	/* On 32-bit arm, the lowest bit says that the caller is Thumb code. */
+	walk->address_mask = ~walk->pointer_auth_mask &
+			     (word_mask(arch) - (arch == &kc_arm32));
+	load_registers(walk, regs);
 	return true;
+}
+
+bool kc_walk_spend(struct kc_walk *walk)
+{
+	walk->fuel -= FUEL_PER_FULL_STEP;
+	return walk->fuel >= FUEL_PER_FULL_STEP;
 }
 
 bool kc_walk_read_elsewhere(struct kc_walk *walk, u64 address, u64 *word)
@@ -80,8 +111,9 @@ enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address)
 {
 	const u16 partial = KC_SAMPLE_STACK_CUT | KC_SAMPLE_FOREIGN_STACK;
 
-	if (walk->sample->head->header.flags & partial &&
-	    address >= walk->at.sp)
+	if (walk->at.off_the_copy ||
+	    (walk->sample->head->header.flags & partial &&
+	     address >= walk->at.sp))
 		return KC_STEP_CUT;
 	if (!is_beyond_gap(walk, address))
 		return KC_STEP_BROKEN;
@@ -141,6 +173,16 @@ static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
 	return caller_sp > at->sp || (caller_sp == at->sp && at->interrupted);
 }
 
+/* A huge frame is mostly pages that were never touched. */
+static enum kc_step return_is_unreadable(struct kc_walk *walk,
+					 const struct kc_site *site, u64 cfa)
+{
+	if (walk->stops_at_gaps && site->kind == KC_SITE_FROM_SP &&
+	    site->cfa_offset > (s64)MAX_GAP_BYTES)
+		return KC_STEP_CUT;
+	return kc_walk_unreadable(walk, cfa + site->return_offset);
+}
+
 static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 					   const struct kc_site *site)
 {
@@ -156,8 +198,7 @@ static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 		return KC_STEP_BROKEN;
 	if (likely(site->return_offset)) {
 		if (!kc_walk_read(walk, cfa + site->return_offset, &pc))
-			return kc_walk_unreadable(walk,
-						  cfa + site->return_offset);
+			return return_is_unreadable(walk, site, cfa);
 	} else if (at->interrupted && walk->arch->lr) {
 		pc = at->regs[walk->arch->lr];
 	} else {
@@ -189,7 +230,7 @@ static bool apply(struct kc_walk *walk, const struct kc_cfi_rule *rule,
 		*result = cfa ? *cfa : 0;
 	else if (!kc_walk_register(walk, rule->base, result))
 		return false;
-	*result += rule->offset;
+	*result = (*result + rule->offset) & word_mask(walk->arch);
 	return true;
 }
 
@@ -210,7 +251,7 @@ static bool recover(struct kc_walk *walk, const struct kc_cfi_row *row, u64 cfa,
 		return apply(walk, rule, &cfa, value);
 	if (!apply(walk, rule, &cfa, &slot))
 		return false;
-	return kc_walk_read(walk, slot, value) ||
+	return kc_walk_read_word(walk, slot, value) ||
 	       (was_popped(walk, slot) && kc_walk_register(walk, reg, value));
 }
 
@@ -224,8 +265,7 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	u64 cfa;
 
 	walk->saves[walk->at.depth - 1].row = NULL;
-	walk->fuel -= FUEL_PER_FULL_STEP;
-	if (walk->fuel < FUEL_PER_FULL_STEP)
+	if (!kc_walk_spend(walk))
 		return KC_STEP_CUT;
 	if (!apply(walk, &row->cfa, NULL, &cfa))
 		return KC_STEP_BROKEN;
@@ -235,27 +275,37 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	/* A signal handler may have run on another stack. */
 	if (!row->signal_frame && !makes_progress(&walk->at, caller.sp))
 		return KC_STEP_BROKEN;
-	for (unsigned int reg = 0; reg < KC_MAX_REGS; reg++)
+	for (unsigned int reg = 0; reg < arch->reg_count; reg++)
 		if (recover(walk, row, cfa, reg, &caller.regs[reg]))
 			caller.regs_known |= BIT(reg);
 	caller.pc = kc_walk_strip(walk, caller.pc);
 	caller.fp = caller.regs[arch->fp];
-	walk->at = caller;
+	if (row->signal_frame)
+		kc_step_to_interrupted(walk, &caller);
+	else
+		walk->at = caller;
 	return KC_STEP_MORE;
 }
 
-static inline enum kc_step step(struct kc_walk *walk,
-				const struct kc_site *site)
+static noinline enum kc_step end_at_switch(struct kc_walk *walk)
+{
+	static const struct kc_named_frame marker = { .kind = KC_CODE_MARKER,
+						      .name = GO_SYSTEM_STACK };
+	struct kc_frame_sink *sink = walk->sites->sink;
+
+	return kc_walk_push(walk, sink->named(sink, &marker)) ? KC_STEP_ROOT :
+								KC_STEP_CUT;
+}
+
+static inline enum kc_step step(struct kc_walk *walk, struct kc_site *site)
 {
 	if (likely(site->kind <= KC_SITE_FROM_FP))
 		return step_by_offsets(walk, site);
 	if (site->kind == KC_SITE_GENERAL)
 		return step_in_full(walk, site->row);
-	/* The kernel starts a program with a null frame pointer. */
-	if (site->kind == KC_SITE_ROOT ||
-	    (site->kind == KC_SITE_ENTRY && !walk->at.fp))
-		return KC_STEP_ROOT;
-	return kc_walk_frame_pointer(walk);
+	if (site->kind == KC_SITE_NO_CFI)
+		return kc_step_without_cfi(walk, site);
+	return site->kind == KC_SITE_ROOT ? KC_STEP_ROOT : end_at_switch(walk);
 }
 
 /*
@@ -266,7 +316,7 @@ static void step_over_plain_callers(struct kc_walk *walk)
 {
 	const struct kc_sites sites = *walk->sites;
 	const u64 base = walk->window_address, words = walk->window_words;
-	const u64 address_bits = ~walk->pointer_auth_mask;
+	const u64 address_bits = walk->address_mask;
 	const u8 *window = walk->window;
 	struct kc_cursor *at = &walk->at;
 	u64 pc = at->pc, sp = at->sp, fp = at->fp;
@@ -302,8 +352,8 @@ enum kc_step kc_walk_native(struct kc_walk *walk)
 	enum kc_step result;
 
 	do {
-		const struct kc_site *site = kc_sites_find(
-			walk->sites, walk->arch, kc_walk_address(walk));
+		struct kc_site *site = kc_sites_find(walk->sites, walk->arch,
+						     kc_walk_address(walk));
 
 		if (unlikely(site->kind == KC_SITE_FOREIGN))
 			return KC_STEP_FOREIGN;
@@ -328,5 +378,5 @@ enum kc_step kc_walk_unnamed(struct kc_walk *walk)
 		return KC_STEP_BROKEN;
 	if (!kc_walk_push(walk, sink->native(sink, mapping, address)))
 		return KC_STEP_CUT;
-	return kc_walk_frame_pointer(walk);
+	return kc_walk_generated(walk, NULL);
 }

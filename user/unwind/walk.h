@@ -31,6 +31,9 @@ struct kc_cursor {
 	bool sp_guessed;  /* arm64: a frame record does not give the frame's end
 			   */
 
+	bool off_the_copy; /* a signal interrupted a stack that was not copied
+			    */
+
 	u32 record_depth; /* @depth after the last step by a frame record */
 
 	/* The other registers as of @regs_depth; see kc_walk_register(). */
@@ -51,6 +54,14 @@ struct kc_walk {
 	const struct kc_arch *arch;
 	struct kc_sites *sites;
 	u64 pointer_auth_mask;
+	u64 address_mask; /* the bits of a return address that are the address
+			   */
+	u64 first_sp;
+	/*
+	 * For a runtime to set, if it notices skipped frames: a function that
+	 * has no frame record may be crossed by its caller's.
+	 */
+	bool may_skip;
 	bool stops_at_gaps; /* a copy ends at its first absent page */
 	u64 beyond_gap; /* what the walk wanted from behind such a page, or 0 */
 	int fuel; /* for general CFI, which can loop without reading the stack
@@ -67,7 +78,7 @@ struct kc_walk {
 	struct kc_saves saves[KC_MAX_DEPTH];
 };
 
-/* @sample has registers. False unless they are of x86-64 or arm64. */
+/* @sample has registers. False if they are of an unknown kind. */
 bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 		   const struct kc_sample_view *sample);
 
@@ -83,6 +94,24 @@ static inline bool kc_walk_read(struct kc_walk *walk, u64 address, u64 *word)
 	memcpy(word, walk->window + offset, sizeof(*word));
 	return true;
 }
+
+/* The same for a word of the sample's own size. */
+static inline bool kc_walk_read_word(struct kc_walk *walk, u64 address,
+				     u64 *word)
+{
+	u32 narrow;
+
+	if (walk->arch->word == sizeof(*word))
+		return kc_walk_read(walk, address, word);
+	if (!kc_sample_read(walk->sample, (u32)address, &narrow,
+			    sizeof(narrow)))
+		return false;
+	*word = narrow;
+	return true;
+}
+
+/* Pays for a step that may not make progress. False: the walk is cut. */
+bool kc_walk_spend(struct kc_walk *walk);
 
 /* Why @address could not be read: KC_STEP_CUT or KC_STEP_BROKEN. */
 enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address);
@@ -105,7 +134,7 @@ static inline bool kc_walk_push(struct kc_walk *walk, u32 frame)
 /* Takes the signature off a return address. */
 static inline u64 kc_walk_strip(const struct kc_walk *walk, u64 address)
 {
-	return address & ~walk->pointer_auth_mask;
+	return address & walk->address_mask;
 }
 
 /* After pushing a frame, moves to its caller. Other registers are forgotten. */
@@ -134,12 +163,19 @@ bool kc_walk_register(struct kc_walk *walk, unsigned int reg, u64 *value);
 
 /*
  * Pushes frames for as long as the code is in some binary, by CFI where there
- * is any and else by frame pointer. Never gives KC_STEP_MORE.
+ * is any, else by its instructions or frame pointer. Never gives KC_STEP_MORE.
  */
 enum kc_step kc_walk_native(struct kc_walk *walk);
 
-/* After pushing a frame, moves to its caller by the frame pointer. */
-enum kc_step kc_walk_frame_pointer(struct kc_walk *walk);
+/* What the next few instructions of foreign code show about its frame. */
+struct kc_layout kc_walk_generated_layout(struct kc_walk *walk);
+
+/*
+ * After pushing a frame of foreign code, moves to its caller: by @layout if
+ * that is given and fits, else by the frame pointer.
+ */
+enum kc_step kc_walk_generated(struct kc_walk *walk,
+			       const struct kc_layout *layout);
 
 /*
  * Pushes foreign code that nobody can name, and goes on by frame pointer. An

@@ -201,6 +201,7 @@ static enum kc_step walk_sample(struct kc_runtime *runtime,
 {
 	struct hotspot *jvm = hotspot_of(runtime);
 
+	walk->may_skip = true;
 	if (!jvm->started && walk->sample->head->header.time >= jvm->next_try)
 		try_to_start(jvm, walk->sample);
 	return jvm->started ? walk_started(jvm, walk) :

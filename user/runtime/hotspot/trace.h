@@ -8,7 +8,7 @@
 #ifndef KC_RUNTIME_HOTSPOT_TRACE_H
 #define KC_RUNTIME_HOTSPOT_TRACE_H
 
-#include "runtime/hotspot/isa.h"
+#include "unwind/isa.h"
 
 struct kc_process;
 

@@ -6,7 +6,7 @@
 #ifndef KC_RUNTIME_HOTSPOT_VM_H
 #define KC_RUNTIME_HOTSPOT_VM_H
 
-#include "runtime/hotspot/isa.h"
+#include "unwind/isa.h"
 #include "runtime/hotspot/layout.h"
 
 struct kc_jvm {

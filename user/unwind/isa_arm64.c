@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runtime/hotspot/isa.h"
+#include "unwind/isa.h"
 
 enum {
 	METHOD = 12,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "runtime/hotspot/isa.h"
+#include "unwind/isa.h"
 
 enum {
 	RAX,
@@ -53,6 +53,7 @@ enum opcode_map {
 };
 
 struct parsed {
+	u8 word; /* 4 in i386 code */
 	u8 rex, map, opcode;
 	bool narrow;  /* has the operand-size prefix */
 	bool memory;  /* the ModRM operand is not a register */
@@ -75,12 +76,19 @@ static s64 read_signed(struct kc_reader *code, size_t size)
 	return kc_sign_extend(kc_read_uint(code, size), 8 * size);
 }
 
+/* i386 has inc and dec in the place of REX. */
+static char plain_form(const struct parsed *p, u8 opcode)
+{
+	return p->word == 4 && opcode >> 4 == 4 ?
+		       '.' :
+		       plain_forms[opcode >> 4][opcode & 15];
+}
+
 static void parse_opcode(struct kc_reader *code, struct parsed *p)
 {
 	u8 byte = kc_read_u8(code);
 
-	for (; plain_forms[byte >> 4][byte & 15] == 'p';
-	     byte = kc_read_u8(code)) {
+	for (; plain_form(p, byte) == 'p'; byte = kc_read_u8(code)) {
 		p->narrow |= byte == 0x66;
 		p->rex = byte >> 4 == 4 ? byte : 0;
 	}
@@ -126,7 +134,7 @@ static void parse_modrm(struct kc_reader *code, struct parsed *p)
 static char form_of(const struct parsed *p)
 {
 	if (p->map == MAP_PLAIN)
-		return plain_forms[p->opcode >> 4][p->opcode & 15];
+		return plain_form(p, p->opcode);
 	if (p->map == MAP_0F)
 		return escaped_forms[p->opcode >> 4][p->opcode & 15];
 	return p->map == MAP_0F3A ? '1' : 'm';
@@ -144,7 +152,7 @@ static size_t immediate_size(const struct parsed *p, char form)
 	case '4':
 		return wide;
 	case 'q':
-		return 8;
+		return p->word;
 	case 'v':
 		return p->rex & REX_W ? 8 : wide;
 	case 't':
@@ -168,21 +176,26 @@ static bool parse(struct kc_reader *code, struct parsed *p)
 	return form != '!' && !code->failed;
 }
 
-static void add_push(struct kc_insn *insn, u8 reg)
+static void add_push(struct kc_insn *insn, s32 word, u8 reg)
 {
-	kc_insn_add(insn, KC_OP_STORE, reg, RSP, -8);
-	kc_insn_add(insn, KC_OP_ADD, RSP, RSP, -8);
+	kc_insn_add(insn, KC_OP_STORE, reg, RSP, -word);
+	kc_insn_add(insn, KC_OP_ADD, RSP, RSP, -word);
 }
 
-static void add_pop(struct kc_insn *insn, u8 reg)
+static void add_pop(struct kc_insn *insn, s32 word, u8 reg)
 {
 	kc_insn_add(insn, KC_OP_LOAD, reg, RSP, 0);
-	kc_insn_add(insn, KC_OP_ADD, RSP, RSP, 8);
+	kc_insn_add(insn, KC_OP_ADD, RSP, RSP, word);
 }
 
 static void add_return(struct kc_insn *insn)
 {
-	add_pop(insn, KC_ISA_RETURN);
+	add_pop(insn, 8, KC_ISA_RETURN);
+}
+
+static void add_i386_return(struct kc_insn *insn)
+{
+	add_pop(insn, 4, KC_ISA_RETURN);
 }
 
 static void decode_arithmetic(const struct parsed *p, struct kc_insn *insn)
@@ -195,7 +208,7 @@ static void decode_arithmetic(const struct parsed *p, struct kc_insn *insn)
 		kc_insn_add(insn, KC_OP_ADD, p->base, p->base, -p->immediate);
 }
 
-static void decode_64_bit(const struct parsed *p, struct kc_insn *insn)
+static void decode_whole_word(const struct parsed *p, struct kc_insn *insn)
 {
 	switch (p->opcode) {
 	case 0x01: /* add or sub, of an amount that is not known */
@@ -239,7 +252,7 @@ static void decode_indirect(const struct parsed *p, struct kc_insn *insn)
 					 KC_FLOW_THROUGH_REGISTER;
 		insn->through = p->base;
 	} else if (p->extension == 6) {
-		add_push(insn, KC_ISA_UNKNOWN);
+		add_push(insn, p->word, KC_ISA_UNKNOWN);
 	}
 }
 
@@ -247,19 +260,20 @@ static void decode_plain(const struct parsed *p, struct kc_insn *insn)
 {
 	switch (p->opcode) {
 	case 0x50 ... 0x57:
-		add_push(insn, dwarf_number(p->opcode, p->rex & REX_B));
+		add_push(insn, p->word,
+			 dwarf_number(p->opcode, p->rex & REX_B));
 		break;
 	case 0x58 ... 0x5f:
-		add_pop(insn, dwarf_number(p->opcode, p->rex & REX_B));
+		add_pop(insn, p->word, dwarf_number(p->opcode, p->rex & REX_B));
 		break;
 	case 0x68: /* push a constant */
 	case 0x6a:
 	case 0x9c: /* pushf */
-		add_push(insn, KC_ISA_UNKNOWN);
+		add_push(insn, p->word, KC_ISA_UNKNOWN);
 		break;
 	case 0x8f: /* pop to memory */
 	case 0x9d: /* popf */
-		kc_insn_add(insn, KC_OP_ADD, RSP, RSP, 8);
+		kc_insn_add(insn, KC_OP_ADD, RSP, RSP, p->word);
 		break;
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
@@ -267,11 +281,11 @@ static void decode_plain(const struct parsed *p, struct kc_insn *insn)
 		break;
 	case 0xc3:
 		insn->flow = KC_FLOW_RETURN;
-		add_return(insn);
+		add_pop(insn, p->word, KC_ISA_RETURN);
 		break;
 	case 0xc9: /* leave */
 		kc_insn_add(insn, KC_OP_ADD, RSP, RBP, 0);
-		add_pop(insn, RBP);
+		add_pop(insn, p->word, RBP);
 		break;
 	case 0xe8:
 		insn->flow = KC_FLOW_CALL;
@@ -284,15 +298,15 @@ static void decode_plain(const struct parsed *p, struct kc_insn *insn)
 		decode_indirect(p, insn);
 		break;
 	default:
-		if (p->rex & REX_W)
-			decode_64_bit(p, insn);
+		if (p->word == 4 ? !p->narrow : p->rex & REX_W)
+			decode_whole_word(p, insn);
 	}
 }
 
-static void decode(struct kc_reader *code, struct kc_insn *insn)
+static void decode_with(u8 word, struct kc_reader *code, struct kc_insn *insn)
 {
 	size_t available = code->left;
-	struct parsed p = {};
+	struct parsed p = { .word = word };
 
 	if (!parse(code, &p))
 		return;
@@ -303,6 +317,16 @@ static void decode(struct kc_reader *code, struct kc_insn *insn)
 		decode_plain(&p, insn);
 	else if (p.map == MAP_0F && p.opcode >> 4 == 8)
 		insn->flow = KC_FLOW_BRANCH;
+}
+
+static void decode(struct kc_reader *code, struct kc_insn *insn)
+{
+	decode_with(8, code, insn);
+}
+
+static void decode_i386(struct kc_reader *code, struct kc_insn *insn)
+{
+	decode_with(4, code, insn);
 }
 
 static bool ends_with_call(u64 before)
@@ -327,5 +351,13 @@ const struct kc_isa kc_isa_x86_64 = {
 	.call_wrapper_offset = -6 * 8,
 	.decode = decode,
 	.add_return = add_return,
+	.ends_with_call = ends_with_call,
+};
+
+const struct kc_isa kc_isa_i386 = {
+	.sp = RSP,
+	.fp = RBP,
+	.decode = decode_i386,
+	.add_return = add_i386_return,
 	.ends_with_call = ends_with_call,
 };

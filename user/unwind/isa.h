@@ -3,8 +3,8 @@
  * As much of an instruction set as it takes to follow the stack: where control
  * goes, and how whole registers move to and from the stack.
  */
-#ifndef KC_RUNTIME_HOTSPOT_ISA_H
-#define KC_RUNTIME_HOTSPOT_ISA_H
+#ifndef KC_UNWIND_ISA_H
+#define KC_UNWIND_ISA_H
 
 #include "base/reader.h"
 
@@ -54,7 +54,7 @@ struct kc_insn {
 
 struct kc_isa {
 	u8 sp, fp;
-	u8 bytecode; /* the interpreter's position in its method */
+	u8 bytecode; /* the position of HotSpot's interpreter in its method */
 	/* Those that may hold a part of a frame that is being built. */
 	u64 frame_registers;
 	/* Of the JavaCallWrapper pointer, from the call stub's fp. */
@@ -68,7 +68,8 @@ struct kc_isa {
 	bool (*ends_with_call)(u64 before);
 };
 
-extern const struct kc_isa kc_isa_x86_64, kc_isa_arm64;
+/* i386 has the register numbers of x86-64 here. */
+extern const struct kc_isa kc_isa_x86_64, kc_isa_i386, kc_isa_arm64;
 
 static inline void kc_insn_add(struct kc_insn *insn, enum kc_op_kind kind,
 			       u8 reg, u8 base, s32 operand)

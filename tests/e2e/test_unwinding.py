@@ -1,0 +1,245 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Stacks are whole and true, or say that they are not, in every kind of native code."""
+
+import re
+
+import pytest
+
+from harness.collapsed import Profile
+
+thorough = pytest.mark.thorough
+x86_64 = pytest.mark.arch("x86_64")
+
+# musl's _start has no size, and so no name.
+START = re.compile(r"_start|awkward-musl(-static)?\+0x[0-9a-f]+")
+
+
+def user_part(profile):
+    """Without kernel and inlined frames, and without the samples that have no others."""
+    part = Profile({})
+    for stack, n in profile.stacks.items():
+        if stack[0] != "[no user stack]":
+            part.stacks[tuple(f for f in stack if not f.endswith(("_[k]", "_[i]")))] += n
+    part.stderr = profile.stderr
+    return part
+
+
+def profile_of(lab, name, *args, samples=250, hertz=1999):
+    target = lab.start_workload(name, *args)
+    rate = ("-F", hertz, "-d", "300ms") if lab.is_host else ("-F", 499, "-d", "1s")
+    profile = lab.profile_at_least(samples, "--pid", target.pid, *rate)
+    target.stop()
+    return user_part(profile)
+
+
+def callers(profile, function):
+    return {stack[i - 1] for stack in profile.stacks
+            for i, frame in enumerate(stack) if i and frame == function}
+
+
+def assert_whole(profile, *frames):
+    assert profile.complete_share >= 99.5, profile.incomplete
+    assert profile.share(START, "main", *frames) >= 97, profile
+
+
+def assert_handler_is_crossed(profile, mode):
+    assert_whole(profile, mode)
+    handling = profile.through("handler")
+    assert handling.total > 10, profile
+    assert handling.share(START, "main", mode, "interrupted", "handler") == 100, handling
+
+
+def write_project(folder, files):
+    for number in range(files):
+        (folder / f"part{number}.c").write_text(
+            f"#include <stdio.h>\nvoid part{number}(void) {{ puts(\"{number}\"); }}\n")
+    (folder / "main.c").write_text("int main(void) { return 0; }\n")
+    (folder / "Makefile").write_text(
+        "all: $(patsubst %.c,%.o,$(wildcard *.c))\n\tgcc -o all $^\n"
+        "%.o: %.c\n\ttrue && gcc -O2 -c $<\n")
+
+
+def test_parallel_build_whose_processes_are_gone_when_read(host):
+    write_project(host.work, 30)
+    profile = host.profile_at_least(1500, "-F", 1999, "--", "make", "-sB", "-j2")
+    assert profile.complete_share >= 99, profile.incomplete
+    assert profile.through(re.compile(r"_dl_start|_dl_sysdep_start")).total, profile
+
+
+@pytest.mark.parametrize("kind", ["", "-musl", "-musl-static", "-i386"])
+def test_signal_handler(host, kind):
+    assert_handler_is_crossed(profile_of(host, f"awkward{kind}", "on_own_stack"), "on_own_stack")
+
+
+def test_signal_handler_on_its_own_stack_with_the_module(guest):
+    profile = profile_of(guest, "awkward", "on_signal_stack")
+    assert_handler_is_crossed(profile, "on_signal_stack")
+
+
+@pytest.mark.parametrize("kind", ["", "-musl"])
+def test_signal_handler_on_its_own_stack_is_truncated_with_perf(host, kind):
+    profile = profile_of(host, f"awkward{kind}", "on_signal_stack")
+    handling = profile.through("handler")
+    assert {stack[0] for stack in handling.stacks} == {"[truncated]"}, handling
+    assert "a stack of their own" in profile.stderr
+
+
+# perf loses the part of a period that a brief child has run, hence the high rates.
+def test_vfork_from_a_function_with_a_frame_pointer(machine):
+    profile = profile_of(machine, "awkward-fp", "vforker", samples=100, hertz=19999)
+    assert_whole(profile, "vforker")
+    assert callers(profile, "vfork") == {"vforker"}, profile
+
+
+def test_posix_spawn_and_its_child(host):
+    profile = profile_of(host, "awkward", "spawner", samples=100, hertz=19999)
+    assert profile.complete_share >= 99.5, profile.incomplete
+    assert profile.share(START, "main", "spawner", "posix_spawn") > 10, profile
+    assert profile.through("__spawni_child").share("main") == 0, profile
+
+
+def assert_no_caller_is_skipped(profile):
+    assert_whole(profile, "tiny_calls")
+    assert callers(profile, "tiny_leaf") == {"tiny_caller"}, profile
+    assert callers(profile, "tiny_caller") == {"tiny_calls"}, profile
+    assert callers(profile, "tiny_calls") == {"main"}, profile
+
+
+@pytest.mark.parametrize("kind", ["", "-no-cfi", "-blind", "-i386", "-i386-no-cfi"])
+def test_prologues_and_epilogues(host, kind):
+    assert_no_caller_is_skipped(profile_of(host, f"awkward{kind}", "tiny_calls"))
+
+
+@pytest.mark.arch("aarch64")
+@pytest.mark.parametrize("kind", ["-no-cfi", pytest.param("-blind", marks=thorough)])
+def test_prologues_and_epilogues_on_arm64(guest, kind):
+    assert_no_caller_is_skipped(profile_of(guest, f"awkward{kind}", "tiny_calls"))
+
+
+def assert_plt_is_crossed(profile):
+    assert_whole(profile, "library_calls")
+    assert {stack[stack.index("main") + 1:][:1] for stack in profile.stacks} <= {
+        (), ("library_calls",)}, profile
+
+
+def test_plt_without_cfi(host):
+    profile = profile_of(host, "awkward-lld-plt", "library_calls", samples=1000)
+    assert_plt_is_crossed(profile)
+    assert profile.share("library_calls", re.compile(r"strlen@plt|awkward.*\+0x.*")) > 0, profile
+
+
+@thorough
+@pytest.mark.arch("aarch64")
+def test_plt_on_arm64(guest):
+    assert_plt_is_crossed(profile_of(guest, "awkward", "library_calls"))
+
+
+def test_code_that_shows_nothing_ends_the_walk(host):
+    profile = profile_of(host, "awkward-blind", "realigning").through("tiny_calls")
+    assert {stack[:3] for stack in profile.stacks} == {("[broken]", "realigned", "tiny_calls")}
+
+
+@pytest.mark.parametrize("kind", ["", "-zlib", "-gnu", "-zlib-split"])
+def test_debug_frame(host, kind):
+    profile = profile_of(host, f"awkward-debug-frame{kind}", "realigning")
+    assert_whole(profile, "realigning", "realigned", "tiny_calls")
+
+
+def test_huge_frame_is_whole(host):
+    assert_whole(profile_of(host, "awkward", "huge_frame"), "huge_frame")
+
+
+def test_frame_beyond_the_copy_is_visibly_cut(host):
+    profile = profile_of(host, "awkward", "oversized_frame").through("huge_frame")
+    assert {stack[:3] for stack in profile.stacks} == {
+        ("[truncated]", "oversized_frame", "huge_frame")}, profile
+
+
+@pytest.mark.parametrize("kind", ["", "-blind"])
+def test_deep_recursion_has_every_frame(host, kind):
+    profile = profile_of(host, f"awkward{kind}", "recursion")
+    assert_whole(profile, "recursion", *["recurse"] * 2000)
+    assert max(stack.count("recurse") for stack in profile.stacks) == 2000
+
+
+@pytest.mark.parametrize("kind", ["-musl", "-musl-static"])
+def test_musl_threads_that_fight_for_a_mutex(host, kind):
+    profile = profile_of(host, f"awkward{kind}", "fighting", samples=1000)
+    assert profile.complete_share >= 99, profile.incomplete
+    assert callers(profile, "fight") == {"fighter"}, profile
+    assert callers(profile, "pthread_mutex_lock") == {"fight"}, profile
+    assert callers(profile, "pthread_mutex_unlock") == {"fight"}, profile
+    assert all(len(set(stack)) == len(stack) for stack in profile.stacks), profile
+    # Below a thread's function are clone and musl's start of a thread.
+    whole = profile.through("fighter").where(lambda stack: stack[0] != "[broken]")
+    assert {stack.index("fighter") for stack in whole.stacks} == {2}, whole
+
+
+@pytest.mark.parametrize("kind", ["-musl", "-musl-static"])
+def test_musl_printf_keeps_its_callers(host, kind):
+    profile = profile_of(host, f"awkward{kind}", "format", samples=1000)
+    assert profile.complete_share >= 99, profile.incomplete
+    assert profile.share(START, "main", "format", "snprintf", "vsnprintf", "vfprintf") > 50
+    for callee, caller in [("vfprintf", "vsnprintf"), ("snprintf", "format"), ("format", "main")]:
+        assert callers(profile, callee) - {"[broken]"} == {caller}, profile
+
+
+@x86_64
+@pytest.mark.parametrize("kind", ["-musl-static", pytest.param("", marks=thorough)])
+def test_sleeper_shows_no_frames_of_an_earlier_printf(guest, kind):
+    target = guest.start_workload(f"awkward{kind}", "format_and_nap")
+    profile = guest.profile("--pid", target.pid, "-e", "offcpu", "-d", "1s")
+    asleep = profile.through("do_nanosleep_[k]")
+    assert asleep.share(START, "main", "format_and_nap", "nap", "usleep") == 100, asleep
+    assert not asleep.through(re.compile(".*printf.*|format")).stacks
+
+
+def assert_i386_vdso_is_crossed(lab):
+    profile = profile_of(lab, "awkward-i386", "on_own_stack")
+    assert_handler_is_crossed(profile, "on_own_stack")
+    assert profile.share("main", "interrupted", "__kernel_vsyscall") > 10, profile
+
+
+def test_i386_vdso(host):
+    assert_i386_vdso_is_crossed(host)
+
+
+@x86_64
+@thorough
+def test_i386_with_the_module(guest):
+    assert_i386_vdso_is_crossed(guest)
+
+
+@pytest.mark.arch("aarch64")
+def test_arm32_by_frame_pointer(guest):
+    profile = profile_of(guest, "bare-arm32")
+    chain = ("_start", "outer", "like_gcc", "inner", "leaf")
+    assert profile.where(lambda stack: stack == chain[:len(stack)]).total == profile.total, profile
+    assert profile.share(*chain) > 20, profile
+
+
+def assert_go_is_right(profile):
+    assert profile.complete_share >= 99.5, profile.incomplete
+    for frames in [("main.grow", "main.grow", "runtime.mallocgc"), ("main.(*node).count",),
+                   ("main.ask", re.compile(r".*[sS]yscall.*"))]:
+        assert profile.through("runtime.goexit", "main.handle", *frames).total, profile
+    assert callers(profile, "main.grow") <= {"main.handle", "main.grow"}, profile
+    assert profile.through("[go system stack]", "runtime.systemstack").total, profile
+    assert profile.through("[go system stack]",
+                           re.compile(r"time\.now|runtime\.(wall|nano)time1?")).total, profile
+
+
+@pytest.mark.parametrize("kind", [
+    "plain", "stripped", "cgo-stripped",
+    *(pytest.param(kind, marks=thorough) for kind in ("cgo", "pie-stripped", "cgo-pie-stripped"))])
+def test_go(host, kind):
+    profile = profile_of(host, f"go-{kind}", samples=2000)
+    assert_go_is_right(profile)
+    if "cgo" in kind:
+        in_c = "spin_in_c" if kind == "cgo" else re.compile(rf"go-{kind}\+0x.*|spin_in_c")
+        assert profile.share("[go system stack]", "runtime.asmcgocall", in_c) > 2, profile
+
+
+@thorough
+def test_go_with_the_module(guest):
+    assert_go_is_right(profile_of(guest, "go-stripped", samples=2000))

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Any process that no other runtime claims. Generated code is named from its
+ * jitdump or else its perf map, and crossed by frame pointer.
+ */
+#include <errno.h>
+
+#include "runtime/dump_file.h"
+#include "runtime/perf_map.h"
+#include "runtime/runtime.h"
+
+/* Code this short may call without a frame record, as Python's does. */
+#define MAX_TRAMPOLINE_BYTES 32
+
+struct jit {
+	struct kc_runtime runtime;
+	struct kc_runtime_env env;
+	struct kc_dump_file file;
+	struct kc_perf_map map;
+	bool met_unnamed_code;
+
+	/* The last trampoline that was read. */
+	u64 trampoline_size, trampoline_call_end;
+	struct kc_layout trampoline_layout;
+};
+
+static struct kc_runtime *attach(const struct kc_runtime_env *env)
+{
+	struct jit *jit = kc_new(struct jit);
+
+	jit->env = *env;
+	jit->file.process = env->process;
+	jit->map.process = env->process;
+	return &jit->runtime;
+}
+
+static u32 frame_at(struct jit *jit, struct kc_jit_symbol *symbol, u64 address)
+{
+	struct kc_jit_line *line = kc_jit_line_at(symbol, address);
+	struct kc_frame_sink *frames = jit->env.frames;
+
+	if (!line->has_frame) {
+		struct kc_named_frame frame = { KC_CODE_COMPILED, symbol->name,
+						line->file, line->line };
+
+		line->frame = frames->named(frames, &frame);
+		line->has_frame = true;
+	}
+	return line->frame;
+}
+
+/* Once the process is gone, a trampoline is taken to be like its siblings. */
+static const struct kc_layout *trampoline_layout(struct jit *jit,
+						 struct kc_walk *walk,
+						 struct kc_jit_symbol *symbol)
+{
+	u64 size = symbol->end - symbol->start,
+	    call_end = walk->at.pc - symbol->start;
+
+	if (size > MAX_TRAMPOLINE_BYTES || walk->at.interrupted)
+		return NULL;
+	if (symbol->call_end == call_end)
+		return &symbol->call_layout;
+	symbol->call_end = call_end;
+	symbol->call_layout = kc_walk_generated_layout(walk);
+	if (symbol->call_layout.kind) {
+		jit->trampoline_size = size;
+		jit->trampoline_call_end = call_end;
+		jit->trampoline_layout = symbol->call_layout;
+	} else if (size == jit->trampoline_size &&
+		   call_end == jit->trampoline_call_end) {
+		symbol->call_layout = jit->trampoline_layout;
+	}
+	return &symbol->call_layout;
+}
+
+static enum kc_step step_generated(struct jit *jit, struct kc_walk *walk)
+{
+	u64 address = kc_walk_address(walk);
+	struct kc_jit_symbol *symbol =
+		kc_dump_file_find(&jit->file, address) ?:
+			kc_perf_map_find(&jit->map, address);
+
+	if (!symbol) {
+		const struct kc_mapping *mapping =
+			kc_process_mapping(jit->env.process, address);
+
+		jit->met_unnamed_code |= mapping && !mapping->inode;
+		return kc_walk_unnamed(walk);
+	}
+	if (!kc_walk_push(walk, frame_at(jit, symbol, address)))
+		return KC_STEP_CUT;
+	return kc_walk_generated(walk, trampoline_layout(jit, walk, symbol));
+}
+
+static enum kc_step walk_stack(struct kc_runtime *runtime, struct kc_walk *walk)
+{
+	struct jit *jit = container_of(runtime, struct jit, runtime);
+	enum kc_step step;
+
+	do {
+		step = kc_walk_native(walk);
+		if (step == KC_STEP_FOREIGN)
+			step = step_generated(jit, walk);
+	} while (step == KC_STEP_MORE);
+	return step;
+}
+
+static const char *refusal(int error)
+{
+	switch (error) {
+	case -ENOENT:
+		return "does not exist";
+	case -EINVAL:
+		return "is not a regular file";
+	case -EPERM:
+		return "belongs to another user";
+	case -ESTALE:
+		return "is older than the process";
+	case -EFBIG:
+		return "is over the limit of 1 GiB";
+	default:
+		return "cannot be read";
+	}
+}
+
+/* Takes over @text. */
+static void note(const struct jit *jit, char *text, const char *remedy)
+{
+	jit->env.host->note(jit->env.host, text, remedy);
+	free(text);
+}
+
+static void report_map(const struct jit *jit)
+{
+	const struct kc_perf_map *map = &jit->map;
+	const char *name = map->process->name;
+
+	if (map->error && jit->met_unnamed_code && !jit->file.mapping.path)
+		note(jit,
+		     kc_format(
+			     "generated code in %s has no names: its /tmp/perf-PID.map %s",
+			     name, refusal(map->error)),
+		     "have the process write one, as with node --perf-basic-prof");
+	else if (map->table.bad_lines)
+		note(jit,
+		     kc_format(
+			     "malformed lines in the perf map of %s were skipped: %llu, first line %llu",
+			     name, map->table.bad_lines,
+			     map->table.first_bad_line),
+		     "a line is START SIZE NAME, in hex, of at most 64 KiB");
+}
+
+static void report_dump(const struct jit *jit)
+{
+	static const char use_map[] = "have the process write a perf map too";
+	const struct kc_dump_file *file = &jit->file;
+	const struct kc_jitdump *dump = &file->dump;
+	const char *name = file->process->name;
+
+	if (file->error)
+		note(jit,
+		     kc_format("the jitdump of %s %s", name,
+			       file->error == -ESTALE ? "was replaced" :
+							refusal(file->error)),
+		     use_map);
+	else if (dump->unreadable)
+		note(jit,
+		     kc_format(
+			     "the jitdump of %s is malformed, and the rest of it was not read",
+			     name),
+		     use_map);
+	else if (file->lacks_bytes && kc_jitdump_is_cut(dump) &&
+		 jit->met_unnamed_code)
+		note(jit,
+		     kc_format(
+			     "the jitdump of %s ends within a record, so its newest code has no names",
+			     name),
+		     use_map);
+	if (dump->bad_records)
+		note(jit,
+		     kc_format(
+			     "malformed records in the jitdump of %s were skipped: %llu",
+			     name, dump->bad_records),
+		     "a name may have 64 KiB, and a function's lines 16 MiB");
+	if (dump->other_clock)
+		note(jit,
+		     kc_format(
+			     "the jitdump of %s is stamped with another clock, so code at a reused address may have its successor's name",
+			     name),
+		     "have the JIT use CLOCK_MONOTONIC, outside any time namespace");
+}
+
+static void detach(struct kc_runtime *runtime)
+{
+	struct jit *jit = container_of(runtime, struct jit, runtime);
+
+	report_dump(jit);
+	report_map(jit);
+	kc_dump_file_free(&jit->file);
+	kc_jit_table_free(&jit->map.table);
+	free(jit);
+}
+
+const struct kc_runtime_ops kc_jit_runtime = {
+	.attach = attach,
+	.walk = walk_stack,
+	.detach = detach,
+};

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the walk knows of each kind of code. */
+#ifndef KC_UNWIND_ARCH_H
+#define KC_UNWIND_ARCH_H
+
+#include "unwind/isa.h"
+
+struct kc_arch {
+	/* DWARF numbers. */
+	u8 sp;
+	u8 fp;
+	u8 lr; /* 0 where a call pushes the return address */
+	u8 pc;
+
+	u8 word; /* in bytes */
+	u8 reg_count;
+	const u8 *slots; /* of each register in a sample; NULL: its number */
+	const struct kc_isa *isa; /* NULL for 32-bit arm */
+};
+
+extern const struct kc_arch kc_x86_64, kc_arm64, kc_i386, kc_arm32;
+
+/* By a sample's enum kc_regs_abi; NULL if that is not known. */
+const struct kc_arch *kc_arch_of(u32 abi);
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "unwind/layout.h"
+
+#include "unwind/follow.h"
+
+#define MAX_INSNS 4096
+#define MAX_GUESSED_INSNS 256
+#define MAX_GENERATED_INSNS 12
+#define MAX_ENTRY_INSNS 48
+#define GUESS_REACH 1024
+#define FUNCTION_ALIGNMENT 16
+
+#define X86_SIGRETURN "48c7c00f0000000f05"
+#define ARM_SIGRETURN "681180d2010000d4"
+/* After the system call: test, jl, je, ret, and the child's xor. */
+#define GLIBC_CLONE "4885c07c..7401c331ed"
+/* test, jne, and the child's xor, pop and call. */
+#define MUSL_CLONE "85c075..31ed5f41ffd1"
+/* gcc's main: lea 4(%esp),%ecx; and $-N,%esp; push -4(%ecx) */
+#define I386_REALIGNMENT "8d4c240483e4..ff71fc"
+
+/* Code that means more than its instructions say. */
+static const struct landmark {
+	const struct kc_arch *arch;
+	const char *code;
+	u32 offsets; /* a bit for each place in it that is meant */
+	enum kc_layout_kind kind;
+} landmarks[] = {
+	{ &kc_x86_64, X86_SIGRETURN, BIT(0) | BIT(7), KC_LAYOUT_SIGNAL },
+	{ &kc_arm64, ARM_SIGRETURN, BIT(0) | BIT(4), KC_LAYOUT_SIGNAL },
+	{ &kc_x86_64, GLIBC_CLONE, BIT(0) | BIT(3) | BIT(5),
+	  KC_LAYOUT_AFTER_CLONE },
+	{ &kc_x86_64, MUSL_CLONE, BIT(0) | BIT(2), KC_LAYOUT_AFTER_CLONE },
+	{ &kc_x86_64, MUSL_CLONE, BIT(4) | BIT(6) | BIT(7) | BIT(10),
+	  KC_LAYOUT_ROOT },
+};
+
+static const struct trampoline {
+	const struct kc_arch *arch;
+	const char *code;
+} trampolines[] = {
+	{ &kc_x86_64, X86_SIGRETURN },
+	{ &kc_arm64, ARM_SIGRETURN },
+	{ &kc_i386, "58b877000000cd80" },
+	{ &kc_i386, "b8ad000000cd80" },
+};
+
+bool kc_is_signal_trampoline(struct kc_code *code, u64 address)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++)
+		if (trampolines[i].arch == code->arch &&
+		    kc_code_matches(code, address, trampolines[i].code))
+			return true;
+	return false;
+}
+
+static bool follows_sigreturn(struct kc_code *code, u64 pc)
+{
+	const char *sigreturn = code->arch->lr ? ARM_SIGRETURN : X86_SIGRETURN;
+
+	return code->arch->word == sizeof(u64) &&
+	       kc_code_matches(code, pc - strlen(sigreturn) / 2, sigreturn);
+}
+
+static enum kc_layout_kind landmark_at(struct kc_code *code, u64 pc)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++) {
+		const struct landmark *mark = &landmarks[i];
+
+		for (u32 left = mark->arch == code->arch ? mark->offsets : 0;
+		     left; left &= left - 1)
+			if (kc_code_matches(code, pc - __builtin_ctz(left),
+					    mark->code))
+				return mark->kind;
+	}
+	return KC_LAYOUT_UNKNOWN;
+}
+
+static bool is_near_entry(const struct kc_code *code, u64 pc)
+{
+	const struct kc_mapping *mapping = code->mapping;
+	u64 in_file;
+
+	return kc_binary_address(mapping->binary,
+				 pc - mapping->start + mapping->offset,
+				 &in_file) &&
+	       kc_binary_near_entry(mapping->binary, in_file);
+}
+
+/* Whether the program's first instructions run straight on to @address. */
+static bool starts_program(struct kc_code *code, u64 address)
+{
+	u64 pc = address;
+
+	if (!is_near_entry(code, pc))
+		return false;
+	while (is_near_entry(code, pc - 1))
+		pc--;
+	for (int i = 0; code->arch->isa && i < MAX_ENTRY_INSNS; i++) {
+		struct kc_insn insn = kc_code_decode(code, pc);
+
+		pc += insn.length;
+		if (insn.length && pc > address)
+			break;
+		if (insn.flow != KC_FLOW_NEXT && insn.flow != KC_FLOW_CALL &&
+		    insn.flow != KC_FLOW_BRANCH)
+			return false;
+	}
+	return true;
+}
+
+/* x86-64: whether a function's last instruction, or padding, may end here. */
+static bool may_follow_function(struct kc_code *code, u64 address)
+{
+	static const char *const ends[] = {
+		"c3",	"90",	"cc",	      "00",	   "0f0b",
+		"eb..", "ffe.", "e8........", "e9........"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		if (kc_code_matches(code, address - strlen(ends[i]) / 2,
+				    ends[i]))
+			return true;
+	return false;
+}
+
+/*
+ * A function with no symbol that never returns, as musl has below main() and
+ * each thread. The farthest start that fits includes all of its prologue.
+ */
+static struct kc_layout guess_start(struct kc_code *code, struct kc_place place)
+{
+	struct kc_course course = { .goal = KC_GOAL_PLACE_BY_GUESS,
+				    .place = place,
+				    .start = ALIGN(place.pc - GUESS_REACH,
+						   FUNCTION_ALIGNMENT),
+				    .end = place.pc + GUESS_REACH,
+				    .max_insns = MAX_GUESSED_INSNS };
+
+	for (; course.start < place.pc; course.start += FUNCTION_ALIGNMENT) {
+		struct kc_layout layout = {};
+
+		if (may_follow_function(code, course.start))
+			layout = kc_follow(code, &course);
+		if (layout.kind && !(layout.cfa_offset % 16))
+			return layout;
+	}
+	return (struct kc_layout){};
+}
+
+static struct kc_layout follow_either_way(struct kc_code *code,
+					  struct kc_place place)
+{
+	struct kc_symbol function = {};
+	bool named = kc_code_function(code, place.pc - !place.interrupted,
+				      &function);
+	struct kc_course course = { KC_GOAL_RETURN, place, function.start,
+				    function.end, MAX_INSNS };
+	struct kc_layout layout = kc_follow(code, &course);
+
+	if (layout.kind)
+		return layout;
+	if (named && kc_code_matches(code, function.start, I386_REALIGNMENT))
+		return (struct kc_layout){ .kind = KC_LAYOUT_REALIGNED };
+	/* A cold part is entered with its function's frame in place. */
+	if (named && !strstr(function.name, ".cold")) {
+		course.goal = KC_GOAL_PLACE;
+		return kc_follow(code, &course);
+	}
+	return named || code->arch != &kc_x86_64 ? layout :
+						   guess_start(code, place);
+}
+
+struct kc_layout kc_layout_of(struct kc_code *code, struct kc_place place)
+{
+	struct kc_layout layout = { .kind = landmark_at(code, place.pc) };
+
+	if (!layout.kind && code->arch->isa)
+		layout = follow_either_way(code, place);
+	layout.starts_program =
+		starts_program(code, place.pc - !place.interrupted);
+	layout.after_sigreturn = place.interrupted &&
+				 follows_sigreturn(code, place.pc);
+	return layout;
+}
+
+struct kc_layout kc_layout_of_generated(struct kc_code *code,
+					struct kc_place place)
+{
+	const struct kc_course course = { .goal = KC_GOAL_RETURN_OR_RECORD,
+					  .place = place,
+					  .max_insns = MAX_GENERATED_INSNS };
+
+	return code->arch->isa ? kc_follow(code, &course) :
+				 (struct kc_layout){};
+}

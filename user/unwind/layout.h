@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the instructions of code without CFI show about its frame. */
+#ifndef KC_UNWIND_LAYOUT_H
+#define KC_UNWIND_LAYOUT_H
+
+#include "unwind/code.h"
+
+enum kc_layout_kind {
+	KC_LAYOUT_UNKNOWN,   /* the frame pointer is worth a try */
+	KC_LAYOUT_NO_RECORD, /* it is not: it would skip callers */
+	KC_LAYOUT_FROM_SP,   /* the offsets say it all */
+	KC_LAYOUT_FROM_FP,
+	KC_LAYOUT_REALIGNED, /* its record has a copy of the return address */
+	KC_LAYOUT_ROOT,
+	KC_LAYOUT_AFTER_CLONE, /* a root in the child, else an empty frame */
+	KC_LAYOUT_SIGNAL,      /* the trampoline that a handler returns to */
+};
+
+struct kc_layout {
+	u8 kind;
+	bool starts_program;  /* a root, if the frame pointer is null */
+	bool after_sigreturn; /* KC_LAYOUT_SIGNAL, if it is in the kernel */
+	bool fp_is_callers;   /* arm64: the CFA is only known to lie above */
+	s32 cfa_offset;
+	/* From the CFA. 0: the value is still in its register. */
+	s32 return_offset;
+	s32 fp_offset;
+};
+
+/* A place in the code: the next instruction, or else a return address. */
+struct kc_place {
+	u64 pc;
+	bool interrupted;
+};
+
+/* For the code of a binary. This takes long, so keep the result. */
+struct kc_layout kc_layout_of(struct kc_code *code, struct kc_place place);
+
+/*
+ * For generated code, by its next few instructions: they show a return, or a
+ * frame record in the making, or nothing.
+ */
+struct kc_layout kc_layout_of_generated(struct kc_code *code,
+					struct kc_place place);
+
+bool kc_is_signal_trampoline(struct kc_code *code, u64 address);
+
+#endif

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Without CFI, the instructions must show where the caller is. What they show
+ * is believed only if it is an address that a call can have left.
+ */
+#include "unwind/no_cfi.h"
+
+#define RAX 0
+#define MAX_PADDING_WORDS 32
+
+/* Where the kernel's signal frame has the registers, from the trampoline's sp.
+ */
+#define X86_SAVED_REGS 40
+#define ARM_SAVED_REGS 312
+
+bool kc_is_return_address(struct kc_walk *walk, u64 address)
+{
+	struct kc_process *process = walk->sites->process;
+	struct kc_site *site;
+	struct kc_code code;
+	int verdict;
+
+	if (!kc_process_mapping(process, address - 1))
+		return false;
+	site = kc_sites_find(walk->sites, walk->arch, address - 1);
+	if (site->ends_call)
+		return true;
+	kc_code_open(&code, process, walk->arch, address - 1);
+	verdict = kc_code_follows_call(&code, address);
+	/* The kernel and Go make up the last address of a stack. */
+	site->ends_call =
+		verdict > 0 || site->kind == KC_SITE_ROOT ||
+		(site->kind == KC_SITE_GENERAL && site->row->signal_frame) ||
+		kc_is_signal_trampoline(&code, address);
+	/* Generated code cannot be read once its process is gone. */
+	return site->ends_call ||
+	       (verdict < 0 && site->kind == KC_SITE_FOREIGN);
+}
+
+enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
+			       u64 fp)
+{
+	if (!kc_is_return_address(walk, kc_walk_strip(walk, return_address)))
+		return KC_STEP_BROKEN;
+	kc_walk_jump(walk, return_address, sp, fp);
+	return KC_STEP_MORE;
+}
+
+void kc_step_to_interrupted(struct kc_walk *walk,
+			    const struct kc_cursor *interrupted)
+{
+	walk->at = *interrupted;
+	walk->at.off_the_copy =
+		!kc_sample_find(walk->sample, interrupted->sp, 1);
+}
+
+static enum kc_step step_over_signal(struct kc_walk *walk)
+{
+	/* For each DWARF number, and then for pc. */
+	static const u8 x86_places[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
+					 1,  2,	 3,  4,	 5, 6, 7,  16 };
+	const struct kc_arch *arch = walk->arch;
+	u64 saved = walk->at.sp + (arch->lr ? ARM_SAVED_REGS : X86_SAVED_REGS);
+	struct kc_cursor caller = { .depth = walk->at.depth,
+				    .interrupted = true,
+				    .regs_depth = walk->at.depth,
+				    .regs_known = BIT(arch->reg_count) - 1 };
+
+	if (!kc_walk_spend(walk))
+		return KC_STEP_CUT;
+	for (unsigned int reg = 0; reg <= arch->reg_count; reg++) {
+		u64 slot = saved +
+			   sizeof(u64) * (arch->lr ? reg : x86_places[reg]);
+
+		if (!kc_walk_read(walk, slot,
+				  reg == arch->pc ? &caller.pc :
+						    &caller.regs[reg]))
+			return kc_walk_unreadable(walk, slot);
+	}
+	caller.sp = caller.regs[arch->sp];
+	caller.fp = caller.regs[arch->fp];
+	kc_step_to_interrupted(walk, &caller);
+	return KC_STEP_MORE;
+}
+
+static enum kc_step step_by_layout(struct kc_walk *walk,
+				   const struct kc_layout *layout)
+{
+	struct kc_cursor *at = &walk->at;
+	u64 cfa = (layout->kind == KC_LAYOUT_FROM_FP ? at->fp : at->sp) +
+		  layout->cfa_offset;
+	u64 pc = at->regs[walk->arch->lr], fp = at->fp;
+	enum kc_step step;
+
+	if (at->sp_guessed && layout->fp_offset)
+		cfa = at->fp - layout->fp_offset;
+	if (cfa < at->sp ||
+	    (!at->interrupted && (cfa == at->sp || !layout->return_offset)))
+		return KC_STEP_BROKEN;
+	if (layout->return_offset &&
+	    !kc_walk_read_word(walk, cfa + layout->return_offset, &pc))
+		return kc_walk_unreadable(walk, cfa + layout->return_offset);
+	if (layout->fp_offset &&
+	    !kc_walk_read_word(walk, cfa + layout->fp_offset, &fp))
+		return kc_walk_unreadable(walk, cfa + layout->fp_offset);
+	step = kc_step_to_caller(walk, pc, cfa, fp);
+	if (step == KC_STEP_MORE)
+		at->sp_guessed = layout->fp_is_callers;
+	return step;
+}
+
+/* The caller's sp is just above the original of the return address. */
+static enum kc_step step_over_realigned(struct kc_walk *walk)
+{
+	enum kc_step step = kc_step_by_record(walk);
+	u64 word = 0;
+
+	for (int i = 0; step == KC_STEP_MORE && word != walk->at.pc; i++) {
+		if (i == MAX_PADDING_WORDS ||
+		    !kc_walk_read_word(walk, walk->at.sp, &word))
+			return KC_STEP_BROKEN;
+		walk->at.sp += walk->arch->word;
+	}
+	return step;
+}
+
+static struct kc_place open_place(struct kc_walk *walk, struct kc_code *code)
+{
+	kc_code_open(code, walk->sites->process, walk->arch,
+		     kc_walk_address(walk));
+	return (struct kc_place){ walk->at.pc, walk->at.interrupted };
+}
+
+static const struct kc_layout *layout_at(struct kc_walk *walk,
+					 struct kc_site *site)
+{
+	struct kc_code code;
+
+	if (!site->layout) {
+		struct kc_place place = open_place(walk, &code);
+
+		site->layout = kc_new(struct kc_layout);
+		*site->layout = kc_layout_of(&code, place);
+	}
+	return site->layout;
+}
+
+/* In a system call, pc is past the trampoline, and perhaps in a neighbour. */
+static enum kc_step step_from_sigreturn(struct kc_walk *walk)
+{
+	const struct kc_site *site =
+		kc_sites_find(walk->sites, walk->arch, walk->at.pc - 1);
+
+	if (site->kind != KC_SITE_FOREIGN)
+		walk->frames[walk->at.depth - 1] = site->frame;
+	return step_over_signal(walk);
+}
+
+enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
+{
+	static const struct kc_layout empty_frame = { .kind = KC_LAYOUT_FROM_SP,
+						      .cfa_offset = sizeof(u64),
+						      .return_offset = -(
+							      s32)sizeof(u64) };
+	const struct kc_layout *layout = layout_at(walk, site);
+	enum kc_step step;
+
+	/* The kernel starts a program with a null frame pointer. */
+	if (layout->starts_program && !walk->at.fp)
+		return KC_STEP_ROOT;
+	if (layout->after_sigreturn &&
+	    (walk->at.depth > 1 || walk->sample->kernel_depth))
+		return step_from_sigreturn(walk);
+	switch (layout->kind) {
+	case KC_LAYOUT_UNKNOWN:
+		return kc_step_by_record(walk);
+	case KC_LAYOUT_REALIGNED:
+		return step_over_realigned(walk);
+	case KC_LAYOUT_ROOT:
+		return KC_STEP_ROOT;
+	case KC_LAYOUT_SIGNAL:
+		return step_over_signal(walk);
+	case KC_LAYOUT_AFTER_CLONE:
+		return walk->at.regs[RAX] ? step_by_layout(walk, &empty_frame) :
+					    KC_STEP_ROOT;
+	}
+	step = layout->kind == KC_LAYOUT_NO_RECORD ?
+		       KC_STEP_BROKEN :
+		       step_by_layout(walk, layout);
+	return step == KC_STEP_BROKEN && walk->may_skip ?
+		       kc_step_by_record(walk) :
+		       step;
+}
+
+struct kc_layout kc_walk_generated_layout(struct kc_walk *walk)
+{
+	struct kc_code code;
+	struct kc_place place = open_place(walk, &code);
+
+	return kc_layout_of_generated(&code, place);
+}
+
+enum kc_step kc_walk_generated(struct kc_walk *walk,
+			       const struct kc_layout *layout)
+{
+	struct kc_layout here = {};
+
+	if (!layout && walk->at.interrupted)
+		here = kc_walk_generated_layout(walk);
+	layout = layout ?: &here;
+	if (layout->kind && step_by_layout(walk, layout) == KC_STEP_MORE)
+		return KC_STEP_MORE;
+	return kc_step_by_record(walk);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Steps through code that has no CFI, for this folder alone. */
+#ifndef KC_UNWIND_NO_CFI_H
+#define KC_UNWIND_NO_CFI_H
+
+#include "unwind/walk.h"
+
+/* After pushing a frame of KC_SITE_NO_CFI, moves to its caller. */
+enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site);
+
+/* The same by the frame pointer, for any code. */
+enum kc_step kc_step_by_record(struct kc_walk *walk);
+
+/* kc_walk_jump(), unless no call can have left @return_address. */
+enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
+			       u64 fp);
+
+bool kc_is_return_address(struct kc_walk *walk, u64 address);
+
+/* At a signal frame: moves to the @interrupted code, on whichever stack. */
+void kc_step_to_interrupted(struct kc_walk *walk,
+			    const struct kc_cursor *interrupted);
+
+#endif
