@@ -12,7 +12,7 @@
  *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
  *	mmap			each ring, and its tail
  *	KC_IOC_START
- *	poll, read the rings, KC_IOC_SET_THREAD, KC_IOC_READ, KC_IOC_STATS
+ *	poll, read the rings, and make the other requests
  *	KC_IOC_STOP		final; no record is written once it returns
  *
  * Opening takes CAP_SYS_ADMIN, or CAP_PERFMON with CAP_SYS_PTRACE, in the
@@ -20,8 +20,9 @@
  * opener's pid namespace, and times are CLOCK_MONOTONIC in nanoseconds.
  *
  * Without those capabilities, or under a lockdown for confidentiality, open
- * fails with EPERM, and so does every request but INFO, STATS and STOP: passing
- * a descriptor on passes the right to read its session, not to widen it.
+ * fails with EPERM, and so does every request but INFO, STATS, SYSCALLS and
+ * STOP: passing a descriptor on passes the right to read its session, not to
+ * widen it. Kprobes and uprobes take CAP_SYS_ADMIN.
  * With max_sessions open, open fails with EUSERS. Kernel stacks are left out
  * unless the opener has CAP_SYSLOG and kptr_restrict is below 2.
  *
@@ -70,6 +71,7 @@
 
 #define KC_DEVICE_NAME "kcollect"
 #define KC_NAME_LEN 16
+#define KC_PROBE_NAME_LEN 128
 #define KC_MAX_EVENTS 16
 #define KC_MAX_SIDE_READS 4
 #define KC_MAX_SIDE_BYTES 256
@@ -82,6 +84,10 @@
 #define KC_FEATURE_PMU (1U << 1)   /* the "pmu" source */
 #define KC_FEATURE_SIDE_READS (1U << 2)
 #define KC_FEATURE_WAITS (1U << 3) /* the "wait" source, and KC_IOC_READ */
+#define KC_FEATURE_TRACEPOINTS (1U << 4)
+#define KC_FEATURE_KPROBES (1U << 5)
+#define KC_FEATURE_UPROBES (1U << 6)
+#define KC_FEATURE_SYSCALLS (1U << 7)
 
 /* The layout of this one request is the same in every ABI version. */
 struct kc_info {
@@ -114,46 +120,75 @@ struct kc_config {
 	__u32 reserved[11];
 };
 
+/* For "pmu", as the fields of struct perf_event_attr. */
+#define KC_EVENT_EXCLUDE_USER (1U << 0)
+#define KC_EVENT_EXCLUDE_KERNEL (1U << 1)
+
 /*
  * Sources:
  *
  * "cpu": a jittered timer on each CPU. Period and weight are nanoseconds.
  * "pmu": a perf counter on each CPU, named by the type and configs of struct
- *	perf_event_attr. Period and weight are counts of that event.
+ *	perf_event_attr. Period and weight are counts of that event. If counters
+ *	must take turns, weights make up for the time that each has missed.
  * "wait": time off the CPU; see struct kc_wait. Period and weight are
  *	nanoseconds, and config[0] is the length, of KC_MIN_LOOK_NS or more, at
- *	which a wait is looked at while it lasts. A second one fails with
- *EEXIST.
+ *	which a wait is looked at while it lasts.
+ * "syscall": time in system calls, in nanoseconds; see struct kc_call.
+ * "tracepoint": the trace event whose id in tracefs is config[0].
+ * "kprobe": the entry of the kernel function @name, or "module:function".
+ * "uprobe": the instruction at offset config[1] of the file that is open for
+ *	reading as descriptor config[0]. Only targets get the breakpoint: at
+ *	KC_IOC_START, or when they map the file.
  *
- * ENOENT means that there is no such source, and EOPNOTSUPP that this machine
- * cannot sample on that counter. KC_IOC_START fails with EBUSY if others have
- * taken the counter on every CPU; if only on some, cpus_missed counts those.
+ * The last three count the hits of targets alone, and weigh a sample by those
+ * since the last on its CPU. Hits that taking a sample causes do not count.
  *
- * A weight is what passed on that CPU since the event last fired there, but at
- * most four periods: more than that means that the machine stood still. While
- * sampling takes over max_cpu_percent of a CPU, the fastest events of all
- * sessions get longer periods there, and so greater weights. An event whose
- * period is 1 never does.
+ * ENOENT means that there is no such source, ESRCH that there is no such
+ * function, and EOPNOTSUPP that this machine cannot sample on that. A second
+ * "wait" or "syscall" fails with EEXIST. KC_IOC_START fails with EOPNOTSUPP if
+ * a uprobe cannot be set, and with EBUSY if an event can start on no CPU, as
+ * when all breakpoints are taken; if on some, cpus_missed counts the others.
+ *
+ * The weight of "cpu" and "pmu" is what passed on that CPU since the event last
+ * fired there, but at most four periods: more than that means that the machine
+ * stood still. While sampling takes over max_cpu_percent of a CPU, the fastest
+ * events of all sessions get longer periods there, and so greater weights. An
+ * event whose period is 1 never does.
  */
 struct kc_event_spec {
 	char source[KC_NAME_LEN];
 	__u64 period;
-	__u32 flags; /* none yet */
+	__u32 flags; /* KC_EVENT_* */
 	__u32 id;    /* out: counts from 0, and marks the event's samples */
 	__u32 type;
 	__u32 breakpoint_type;
 	__u64 config[3];
 	__u64 reserved[8];
+	char name[KC_PROBE_NAME_LEN];
 };
 
+/*
+ * The last two must be a session's only target (EEXIST), and take no flags.
+ * Both follow every thread of the opener's pid namespace, so max_threads must
+ * have room for those. In the initial one, KC_TARGET_ALL includes idle CPUs,
+ * with ids of 0, though "cpu" samples these only in their interrupts.
+ */
 enum kc_target_kind {
 	KC_TARGET_PROCESS = 1, /* all its threads, present and future */
+	KC_TARGET_THREAD = 2,  /* one, and the threads that it starts */
+	KC_TARGET_ALL = 3,     /* the id is 0 */
+	/* Whoever is in or below it just then. The id is its descriptor. */
+	KC_TARGET_CGROUP = 4,
 };
 
 #define KC_TARGET_CHILDREN (1U << 0)  /* also the processes that it starts */
 #define KC_TARGET_FROM_EXEC (1U << 1) /* no samples before its next exec */
 
-/* ESRCH: no such process. ENOSPC: it has more threads than max_threads. */
+/*
+ * ESRCH: no such process or thread. EBADF: no cgroup of version 2. ENOSPC: it
+ * has more threads than max_threads.
+ */
 struct kc_target_spec {
 	__u32 kind;
 	__u32 flags;
@@ -218,6 +253,28 @@ struct kc_symbol_spec {
 				     */
 };
 
+/* A row for each number of the native ABI; the last has all other calls. */
+#define KC_SYSCALL_ROWS 1024
+#define KC_SYSCALL_OTHER (KC_SYSCALL_ROWS - 1)
+
+/* Exact, since the start. All but @calls are counted when a call returns. */
+struct kc_syscall_totals {
+	__u64 calls;
+	__u64 errors;
+	__u64 zeros;   /* calls that returned 0 */
+	__u64 results; /* the sum of the rest, such as bytes */
+	__u64 ns;
+	__u64 slept;	/* calls that blocked */
+	__u64 slept_ns; /* their part of @ns */
+	__u64 reserved;
+};
+
+/* ENOENT: the session has no "syscall" event. */
+struct kc_syscalls_spec {
+	__u64 buffer; /* for KC_SYSCALL_ROWS of struct kc_syscall_totals */
+	__u64 reserved[3];
+};
+
 /* Once the session has stopped, taken == delivered + lost. */
 struct kc_event_stats {
 	__u64 taken;
@@ -225,7 +282,10 @@ struct kc_event_stats {
 	__u64 lost;
 	__u64 lost_weight;
 	__u64 throttled; /* samples taken at a longer period than was asked */
-	__u64 reserved[3];
+	/* Once stopped, for "pmu": of all CPUs' time, how much it counted. */
+	__u64 enabled_ns;
+	__u64 counted_ns;
+	__u64 reserved;
 };
 
 #define KC_STATS_FORCED_STOP (1U << 0)	 /* stopped through netlink */
@@ -252,6 +312,7 @@ struct kc_stats {
 #define KC_IOC_STATS _IOR(KC_IOC_MAGIC, 7, struct kc_stats)
 #define KC_IOC_READ _IOW(KC_IOC_MAGIC, 8, struct kc_read_spec)
 #define KC_IOC_SYMBOL _IOWR(KC_IOC_MAGIC, 9, struct kc_symbol_spec)
+#define KC_IOC_SYSCALLS _IOW(KC_IOC_MAGIC, 10, struct kc_syscalls_spec)
 
 /* Rings */
 
@@ -327,6 +388,7 @@ struct kc_sample {
 	__u64 weight; /* how much of the event this sample stands for */
 	__u64 detail; /* the source's own; 0 for all of today's */
 	char comm[KC_NAME_LEN];
+	__u64 cgroup; /* the id, or inode, of the task's in version 2; or 0 */
 };
 
 enum kc_section_kind {
@@ -336,6 +398,7 @@ enum kc_section_kind {
 	KC_SECTION_TIMES = 4,
 	KC_SECTION_WAIT = 5,
 	KC_SECTION_WAKEUP = 6,
+	KC_SECTION_CALL = 7,
 };
 
 struct kc_section {
@@ -344,7 +407,10 @@ struct kc_section {
 	__u16 flags;
 };
 
-/* The interrupted instruction, then return addresses, innermost first. */
+/*
+ * The interrupted instruction, then return addresses, innermost first. Where
+ * the stack crosses an interrupt, it has one more than the interrupted pc.
+ */
 struct kc_kernel_stack {
 	struct kc_section header;
 	__u64 pc[];
@@ -381,6 +447,19 @@ struct kc_user_memory {
 };
 
 /*
+ * A system call, sampled as it returns. Its chance is about its share of the
+ * period, but at least 1 in 1024 unless it is throttled. So the sample stands
+ * for @calls such calls, and weighs that many times @length.
+ */
+struct kc_call {
+	struct kc_section header;
+	__u32 row; /* as in KC_IOC_SYSCALLS */
+	__u32 calls;
+	__s64 result;
+	__u64 length; /* in nanoseconds */
+};
+
+/*
  * Waits
  * -----
  * A wait runs from a thread's leaving its CPU until it is back on one. It has
@@ -401,9 +480,7 @@ struct kc_user_memory {
  * looked at is sampled at its end too, with its exact lengths.
  */
 
-/*
- * Since the start. With waits, each sample of a target has it until its exit.
- */
+/* Since the start. With waits, a target's samples have it until its exit. */
 struct kc_times {
 	struct kc_section header;
 	__u64 running;
@@ -437,9 +514,7 @@ struct kc_wait {
 	__u64 ready_weight;
 	__u64 throttled; /* how much of the ready part its cgroup enforced */
 	struct kc_syscall syscall;
-	/*
-	 * Stands for the last kernel lock that it contended for; 0 if unknown.
-	 */
+	/* Stands for the last kernel lock that it contended for, or 0. */
 	__u64 kernel_lock;
 	__u64 wakeup;	 /* the id of the waker's sample, or 0 */
 	__u32 waker_pid; /* both are 0 for an interrupt */

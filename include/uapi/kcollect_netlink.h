@@ -25,15 +25,16 @@
  * fails with EPERM. It has one message for each session, oldest first:
  *
  *	KC_ATTR_SESSION_ID	u64, as in struct kc_info
- *	KC_ATTR_OWNER_PID	u32, the opener in the reader's pid namespace,
- *or 0 if it is not visible there KC_ATTR_STATE		u32, enum kc_state
+ *	KC_ATTR_OWNER_PID	u32, as the reader sees it, or else 0
+ *	KC_ATTR_STATE		u32, enum kc_state
  *	KC_ATTR_FLAGS		u32, KC_STATS_*
  *	KC_ATTR_RING_BYTES	u32, for each CPU
  *	KC_ATTR_TARGETS		u32, how many were added
  *	KC_ATTR_THREADS		u32, how many are followed now
  *	KC_ATTR_BUSY_NS		u64, as in struct kc_stats
- *	KC_ATTR_EVENT		nested, once for each event, in the order of
- *ids: KC_ATTR_SOURCE		string KC_ATTR_PERIOD		u64
+ *	KC_ATTR_EVENT		nested, for each event in the order of ids:
+ *		KC_ATTR_SOURCE		string
+ *		KC_ATTR_PERIOD		u64
  *		KC_ATTR_TAKEN		u64, as in struct kc_event_stats
  *		KC_ATTR_DELIVERED	u64
  *		KC_ATTR_LOST		u64

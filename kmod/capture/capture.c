@@ -31,6 +31,11 @@ struct kc_loss {
 	u64 weight;
 };
 
+bool kc_is_capturing(void)
+{
+	return __this_cpu_read(kc_capturing);
+}
+
 static enum kc_context kc_context_of(const struct kc_trigger *trigger)
 {
 	/* Our own interrupt is one level of hardirq, even if it is an NMI. */
@@ -119,8 +124,10 @@ static void kc_write_sample(struct kc_writer *writer,
 		.weight = trigger->weight,
 		.detail = trigger->detail,
 	};
-	if (subject->task)
+	if (subject->task) {
 		kc_copy_comm(sample->comm, subject->task);
+		sample->cgroup = kc_cgroup_id(subject->task);
+	}
 
 	if (trigger->section)
 		kc_write_section(writer, trigger->section);
@@ -189,7 +196,7 @@ static int kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
 	struct kc_loss told;
 	int err = 0;
 
-	if (__this_cpu_read(kc_capturing))
+	if (kc_is_capturing())
 		return -EAGAIN;
 	__this_cpu_write(kc_capturing, true);
 	barrier();
@@ -245,6 +252,10 @@ static void kc_sample_current(const struct kc_scope *scope,
 		.kernel_regs = user_mode(regs) ? NULL : regs,
 		.user_regs = is_target ? kc_current_user_regs(regs) : NULL,
 	};
+
+	if (trigger->skips_idle && !current->pid &&
+	    subject.context == KC_CONTEXT_KERNEL)
+		return;
 
 	kc_stream_count(stream, trigger,
 			!kc_deliver(scope, stream, trigger, &subject));
@@ -354,5 +365,7 @@ void kc_stream_add_stats(struct kc_stream *stream, struct kc_stats *stats)
 		sum->lost_weight += local64_read(&tally->lost_weight);
 		sum->throttled += local64_read(&tally->throttled);
 		sum->taken += local64_read(&tally->taken);
+		sum->enabled_ns += tally->enabled_ns;
+		sum->counted_ns += tally->counted_ns;
 	}
 }

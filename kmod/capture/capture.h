@@ -19,6 +19,8 @@ struct kc_tally {
 	local64_t throttled;
 	u64 told_lost; /* as far as the ring has reported it */
 	u64 told_weight;
+	u64 enabled_ns; /* these two change under the session's lock */
+	u64 counted_ns;
 };
 
 /* One CPU's part of a session. Only that CPU writes to it. */
@@ -36,6 +38,7 @@ struct kc_scope {
 	u32 stack_bytes;
 	bool hide_kernel;
 	bool has_waits;
+	const struct kc_event *syscalls; /* or NULL */
 };
 
 /* A source's decision to sample. */
@@ -48,6 +51,7 @@ struct kc_trigger {
 	struct kc_user_range side; /* one more side read, if it has a length */
 	u8 event;
 	bool throttled;
+	bool skips_idle;  /* a CPU that does nothing has none of this event */
 	bool synchronous; /* the sampled code called us; it took no interrupt */
 };
 
@@ -78,6 +82,9 @@ int kc_capture_absent(const struct kc_scope *scope, struct kc_stream *stream,
 		      const struct kc_trigger *trigger,
 		      const struct kc_thread_view *thread,
 		      struct kc_snapshot *snapshot);
+
+/* Whether this CPU is taking a sample. Any context; preemption must be off. */
+bool kc_is_capturing(void);
 
 /* Counts a sample that was due and cannot be taken. Safe in any context. */
 void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger);

@@ -5,6 +5,7 @@
  */
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/uprobes.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -43,6 +44,10 @@ void kc_probe(void)
 	check_trace_callback_type_sched_switch(kc_on_switch);
 #elif defined(KC_PROBE_TASK_THROTTLED)
 	current->throttled = false;
+#elif defined(KC_PROBE_UPROBE_DATA)
+	((struct uprobe_consumer *)current)->handler(NULL, NULL, NULL);
+#elif defined(KC_PROBE_UPROBE_HANDLE)
+	uprobe_unregister_sync();
 #elif defined(KC_PROBE_VM_FLAGS_SET)
 	vm_flags_set(NULL, VM_DONTCOPY);
 #endif

@@ -8,9 +8,11 @@
 
 #include "target/remote.h"
 #include "capture/peek.h"
+#include "source/syscall.h"
 #include "session/session.h"
 #include "control/access.h"
 #include "control/control.h"
+#include "control/symbol.h"
 
 union kc_argument {
 	struct kc_info info;
@@ -20,6 +22,8 @@ union kc_argument {
 	struct kc_thread_spec thread;
 	struct kc_stats stats;
 	struct kc_read_spec read;
+	struct kc_symbol_spec symbol;
+	struct kc_syscalls_spec syscalls;
 };
 
 static int kc_device_open(struct inode *inode, struct file *file)
@@ -50,6 +54,7 @@ static int kc_device_permit(unsigned int request)
 	switch (request) {
 	case KC_IOC_INFO:
 	case KC_IOC_STATS:
+	case KC_IOC_SYSCALLS:
 	case KC_IOC_STOP:
 		return 0;
 	case KC_IOC_CONFIGURE:
@@ -58,6 +63,7 @@ static int kc_device_permit(unsigned int request)
 	case KC_IOC_SET_THREAD:
 	case KC_IOC_START:
 	case KC_IOC_READ:
+	case KC_IOC_SYMBOL:
 		return kc_access_check();
 	default:
 		return -ENOTTY;
@@ -87,6 +93,10 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 	case KC_IOC_STATS:
 		kc_session_read_stats(session, &argument->stats);
 		return 0;
+	case KC_IOC_SYMBOL:
+		if (session->scope.hide_kernel)
+			return -EPERM;
+		return kc_symbol_look_up(&argument->symbol);
 	default:
 		return -ENOTTY;
 	}
@@ -116,6 +126,39 @@ static int kc_device_read(struct kc_session *session,
 	return err;
 }
 
+static int kc_device_sum_syscalls(struct kc_session *session,
+				  struct kc_syscall_totals *sums)
+{
+	const struct kc_event *event;
+
+	if (mutex_lock_killable(&session->lock))
+		return -EINTR;
+	event = session->scope.syscalls;
+	if (event)
+		kc_syscalls_add_totals(event, sums);
+	mutex_unlock(&session->lock);
+	return event ? 0 : -ENOENT;
+}
+
+static int kc_device_syscalls(struct kc_session *session,
+			      const struct kc_syscalls_spec *spec)
+{
+	size_t size = KC_SYSCALL_ROWS * sizeof(struct kc_syscall_totals);
+	struct kc_syscall_totals *sums;
+	int err;
+
+	if (memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return -EINVAL;
+	sums = kvzalloc(size, GFP_KERNEL);
+	if (!sums)
+		return -ENOMEM;
+	err = kc_device_sum_syscalls(session, sums);
+	if (!err && copy_to_user(u64_to_user_ptr(spec->buffer), sums, size))
+		err = -EFAULT;
+	kvfree(sums);
+	return err;
+}
+
 /* A user page can take for ever to fault in: no lock is held meanwhile. */
 static int kc_device_exchange(struct kc_session *session, unsigned int request,
 			      void __user *user, union kc_argument *argument)
@@ -128,6 +171,8 @@ static int kc_device_exchange(struct kc_session *session, unsigned int request,
 		return -EFAULT;
 	if (request == KC_IOC_READ)
 		return kc_device_read(session, &argument->read);
+	if (request == KC_IOC_SYSCALLS)
+		return kc_device_syscalls(session, &argument->syscalls);
 
 	if (mutex_lock_killable(&session->lock))
 		return -EINTR;

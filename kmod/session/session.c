@@ -240,6 +240,11 @@ int kc_session_start(struct kc_session *session)
 
 	if (session->state != KC_STATE_CONFIGURED || !session->nr_events)
 		return -EBADFD;
+	for (i = 0; i < session->nr_events; i++) {
+		err = kc_event_arm(&session->events[i]);
+		if (err)
+			return err;
+	}
 
 	WRITE_ONCE(session->state, KC_STATE_RUNNING);
 	err = kc_cpus_start(session);

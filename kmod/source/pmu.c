@@ -9,6 +9,9 @@
 /* Where perf marks a counter that it has stopped until the next tick. */
 #define KC_PERF_THROTTLED (~0ULL)
 
+#define KC_SCALE_WINDOW_NS NSEC_PER_SEC
+#define KC_SCALE_UNIT 1024
+
 struct kc_counter {
 	struct perf_event *perf;
 	const struct kc_event *event;
@@ -16,6 +19,9 @@ struct kc_counter {
 	u64 period; /* the asked one, or longer while throttled */
 	u64 last_count;
 	u64 last_time;
+	u64 missed; /* nanoseconds without a turn, as of the last sample */
+	u64 recent; /* a stretch of time that fades, and that part of it */
+	u64 recent_missed;
 };
 
 static bool kc_pmu_is_clock(const struct kc_event_spec *spec)
@@ -39,21 +45,30 @@ static bool kc_pmu_runs_freely(const struct kc_event_spec *spec)
 }
 
 /*
- * The period that keeps overflows between one and four times @least apart,
- * given that the last took @interval. It doubles on the way up, since a few
- * quick overflows say little. It comes down in one step, since a counter that
- * has calmed down may take long over the next.
+ * Makes up for the time that perf has given the counter to other events. It
+ * brings those totals up to date at each turn. Safe in NMI.
  */
-static u64 kc_counter_pace(const struct kc_counter *counter, u64 interval,
-			   u64 least)
+static u64 kc_counter_scale(struct kc_counter *counter,
+			    const struct perf_event *perf, u64 interval,
+			    u64 count)
 {
-	u64 period = counter->period;
+	u64 missed = kc_elapsed(READ_ONCE(perf->total_time_running),
+				READ_ONCE(perf->total_time_enabled));
+	u64 counted;
 
-	if (interval < least)
-		return min(2 * period, KC_MAX_PERIOD);
-	if (interval > 4 * least)
-		period = least ? period / (interval / (2 * least)) : 0;
-	return max(period, counter->event->spec.period);
+	if (counter->recent > KC_SCALE_WINDOW_NS) {
+		counter->recent /= 2;
+		counter->recent_missed /= 2;
+	}
+	counter->recent += interval;
+	counter->recent_missed += kc_elapsed(counter->missed, missed);
+	counter->missed = missed;
+	if (likely(counter->recent_missed <= counter->recent / KC_SCALE_UNIT))
+		return count;
+	counted = max(kc_elapsed(counter->recent_missed, counter->recent),
+		      counter->recent / KC_SCALE_UNIT + 1);
+	return count * (counter->recent * KC_SCALE_UNIT / counted) /
+	       KC_SCALE_UNIT;
 }
 
 /*
@@ -69,7 +84,8 @@ static void kc_counter_reload(struct kc_counter *counter,
 	/* While perf has it stopped, the counter misses counts. */
 	if (perf->hw.interrupts == KC_PERF_THROTTLED)
 		least = max_t(u64, least, TICK_NSEC);
-	counter->period = kc_counter_pace(counter, interval, least);
+	counter->period = kc_throttle_pace(
+		counter->period, counter->event->spec.period, interval, least);
 	perf->hw.sample_period = counter->period;
 }
 
@@ -103,13 +119,17 @@ static void kc_counter_overflow(struct perf_event *perf,
 		return;
 	counter->last_count += count;
 	counter->last_time = trigger.time;
+	if (runs_freely)
+		trigger.weight = kc_counter_scale(counter, perf, interval,
+						  trigger.weight);
 
 	kc_event_fire(counter->event, counter->stream, &trigger,
 		      runs_freely && count >= 2 * period);
 	if (runs_freely)
 		kc_counter_reload(counter, perf, interval);
 	else
-		counter->period = kc_counter_pace(counter, interval, floor);
+		counter->period = kc_throttle_pace(
+			counter->period, spec->period, interval, floor);
 }
 
 /* Without @counter it stays disabled. */
@@ -126,8 +146,8 @@ static struct perf_event *kc_perf_create(const struct kc_event_spec *spec,
 		.bp_type = spec->breakpoint_type,
 		.sample_period = spec->period,
 		.disabled = !counter,
-		/* If it took turns, it would miss counts unnoticed. */
-		.pinned = true,
+		.exclude_user = !!(spec->flags & KC_EVENT_EXCLUDE_USER),
+		.exclude_kernel = !!(spec->flags & KC_EVENT_EXCLUDE_KERNEL),
 		.exclude_guest = true,
 	};
 
@@ -187,10 +207,18 @@ static int kc_pmu_attach(struct kc_event *event)
 static void kc_pmu_stop(struct kc_event *event, unsigned int cpu)
 {
 	struct kc_counter *counter = per_cpu_ptr(event->state, cpu);
+	struct kc_tally *tally;
+	u64 enabled, counted;
 
-	if (counter->perf)
-		perf_event_release_kernel(counter->perf);
+	if (!counter->perf)
+		return;
+	perf_event_read_value(counter->perf, &enabled, &counted);
+	perf_event_release_kernel(counter->perf);
 	counter->perf = NULL;
+
+	tally = &counter->stream->tallies[event->spec.id];
+	tally->enabled_ns += enabled;
+	tally->counted_ns += counted;
 }
 
 static int kc_pmu_start(struct kc_event *event, struct kc_stream *stream)
@@ -198,19 +226,17 @@ static int kc_pmu_start(struct kc_event *event, struct kc_stream *stream)
 	struct kc_counter *counter = per_cpu_ptr(event->state, stream->cpu);
 	struct perf_event *perf;
 
-	counter->event = event;
-	counter->stream = stream;
-	counter->period = event->spec.period;
-	counter->last_count = 0;
+	*counter = (struct kc_counter){
+		.event = event,
+		.stream = stream,
+		.period = event->spec.period,
+		.last_time = ktime_get_mono_fast_ns(),
+	};
 	perf = kc_perf_create(&event->spec, stream->cpu, counter);
 	if (IS_ERR(perf))
 		return PTR_ERR(perf) == -ENOMEM ? -ENOMEM : -EBUSY;
 
 	counter->perf = perf;
-	if (READ_ONCE(perf->state) == PERF_EVENT_STATE_ERROR) {
-		kc_pmu_stop(event, stream->cpu);
-		return -EBUSY;
-	}
 	return 0;
 }
 
@@ -219,6 +245,7 @@ const struct kc_source kc_source_pmu = {
 	.unit = KC_UNIT_COUNT,
 	.feature = KC_FEATURE_PMU,
 	.default_period = 1000000,
+	.flags = KC_EVENT_EXCLUDE_USER | KC_EVENT_EXCLUDE_KERNEL,
 	.state_size = sizeof(struct kc_counter),
 	.attach = kc_pmu_attach,
 	.start = kc_pmu_start,

@@ -7,9 +7,14 @@
 #include "source/throttle.h"
 
 static const struct kc_source *const kc_sources[] = {
-	&kc_source_timer,
-	&kc_source_pmu,
-	&kc_source_wait,
+	&kc_source_timer,   &kc_source_pmu,	   &kc_source_wait,
+	&kc_source_syscall, &kc_source_tracepoint,
+#ifdef CONFIG_KPROBES
+	&kc_source_kprobe,
+#endif
+#ifdef CONFIG_UPROBES
+	&kc_source_uprobe,
+#endif
 };
 
 const struct kc_source *kc_source_at(unsigned int index)
@@ -38,19 +43,35 @@ static const struct kc_source *kc_source_find(const char *name)
 	return NULL;
 }
 
+static int kc_spec_check(const struct kc_event_spec *spec,
+			 const struct kc_source *source)
+{
+	size_t name = strnlen(spec->name, sizeof(spec->name));
+
+	if ((spec->flags & ~source->flags) || name == sizeof(spec->name) ||
+	    source->takes_name != !!name ||
+	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return -EINVAL;
+	return spec->period && spec->period <= KC_MAX_PERIOD ? 0 : -ERANGE;
+}
+
+int kc_spec_uses(const struct kc_event_spec *spec, unsigned int configs)
+{
+	if (spec->type || spec->breakpoint_type ||
+	    memchr_inv(&spec->config[configs], 0,
+		       sizeof(spec->config) - configs * sizeof(u64)))
+		return -EINVAL;
+	return 0;
+}
+
 int kc_event_attach(struct kc_event *event, struct kc_scope *scope,
 		    const struct kc_event_spec *spec)
 {
 	const struct kc_source *source = kc_source_find(spec->source);
-	int err;
+	int err = source ? kc_spec_check(spec, source) : -ENOENT;
 
-	if (spec->flags ||
-	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
-		return -EINVAL;
-	if (!source)
-		return -ENOENT;
-	if (!spec->period || spec->period > KC_MAX_PERIOD)
-		return -ERANGE;
+	if (err)
+		return err;
 
 	event->source = source;
 	event->scope = scope;
@@ -63,6 +84,11 @@ int kc_event_attach(struct kc_event *event, struct kc_scope *scope,
 	if (err)
 		kc_event_free(event);
 	return err;
+}
+
+int kc_event_arm(struct kc_event *event)
+{
+	return event->source->arm ? event->source->arm(event) : 0;
 }
 
 void kc_event_begin(struct kc_event *event)
@@ -79,6 +105,8 @@ void kc_event_detach(struct kc_event *event)
 
 void kc_event_free(struct kc_event *event)
 {
+	if (event->source->release)
+		event->source->release(event);
 	free_percpu(event->state);
 }
 

@@ -10,7 +10,6 @@
 
 #define KC_MIN_TIMER_PERIOD_NS (50 * NSEC_PER_USEC)
 #define KC_MIN_COUNTER_PERIOD 100
-#define KC_MAX_PERIOD BIT_ULL(40)
 
 /*
  * A late interrupt stands for all that has passed, up to this many periods.
@@ -25,8 +24,12 @@ struct kc_event {
 	const struct kc_source *source;
 	struct kc_scope *scope;
 	struct kc_event_spec spec;
-	void __percpu *state;	/* the source's own, zeroed at first */
-	struct kc_waits *waits; /* the "wait" source's own */
+	void __percpu *state; /* the source's own, zeroed at first */
+	union {		      /* what a source shares among CPUs */
+		struct kc_waits *waits;
+		struct kc_kprobe *kprobe;
+		struct kc_uprobe *uprobe;
+	};
 };
 
 /*
@@ -38,14 +41,20 @@ struct kc_source {
 	enum kc_unit unit;
 	u32 feature;
 	u64 default_period;
+	u32 flags; /* the KC_EVENT_* that it knows */
+	bool takes_name;
 	size_t state_size;
 
 	/* Checks the spec, and sets up what all CPUs share. */
 	int (*attach)(struct kc_event *event);
+	/* Optional. Called at each attempt to start, before the CPUs are. */
+	int (*arm)(struct kc_event *event);
 	/* Optional. Called once, after the first start() on every CPU. */
 	void (*begin)(struct kc_event *event);
 	/* Optional. Called when the session stops, after the last stop(). */
 	void (*detach)(struct kc_event *event);
+	/* Optional. Frees what outlives the stop, even if attach() failed. */
+	void (*release)(struct kc_event *event);
 
 	int (*start)(struct kc_event *event, struct kc_stream *stream);
 	/*
@@ -58,14 +67,22 @@ struct kc_source {
 extern const struct kc_source kc_source_timer;
 extern const struct kc_source kc_source_pmu;
 extern const struct kc_source kc_source_wait;
+extern const struct kc_source kc_source_syscall;
+extern const struct kc_source kc_source_tracepoint;
+extern const struct kc_source kc_source_kprobe;
+extern const struct kc_source kc_source_uprobe;
 
 /* NULL beyond the last source. */
 const struct kc_source *kc_source_at(unsigned int index);
 u32 kc_source_features(void);
 
+/* For attach(): -EINVAL if @spec has a type, or more than so many configs. */
+int kc_spec_uses(const struct kc_event_spec *spec, unsigned int configs);
+
 /* These may sleep. An RCU grace period must separate the last two. */
 int kc_event_attach(struct kc_event *event, struct kc_scope *scope,
 		    const struct kc_event_spec *spec);
+int kc_event_arm(struct kc_event *event);
 void kc_event_begin(struct kc_event *event);
 void kc_event_detach(struct kc_event *event);
 void kc_event_free(struct kc_event *event);

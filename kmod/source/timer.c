@@ -47,6 +47,7 @@ static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 		.weight = min(now - timer->last_time,
 			      KC_MAX_WEIGHT_PERIODS * timer->period),
 		.throttled = timer->period > timer->event->spec.period,
+		.skips_idle = true,
 	};
 	u64 late = now - due;
 	u64 end;
@@ -88,8 +89,7 @@ static int kc_timer_attach(struct kc_event *event)
 	struct kc_timer *timer;
 	unsigned int cpu;
 
-	if (spec->type || spec->breakpoint_type ||
-	    memchr_inv(spec->config, 0, sizeof(spec->config)))
+	if (kc_spec_uses(spec, 0))
 		return -EINVAL;
 	if (spec->period < KC_MIN_TIMER_PERIOD_NS)
 		return -ERANGE;

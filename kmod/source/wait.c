@@ -196,8 +196,7 @@ static int kc_wait_check(const struct kc_event *event)
 {
 	const struct kc_event_spec *spec = &event->spec;
 
-	if (spec->type || spec->breakpoint_type || spec->config[1] ||
-	    spec->config[2])
+	if (kc_spec_uses(spec, 1))
 		return -EINVAL;
 	if (spec->period < KC_MIN_TIMER_PERIOD_NS ||
 	    spec->config[0] < KC_MIN_LOOK_NS || spec->config[0] > KC_MAX_PERIOD)

@@ -192,6 +192,8 @@ static noinline void kc_weigh_wait(struct kc_waits *waits,
 		return;
 
 	kc_thread_stir(thread);
+	if (!kc_threads_admit(thread->owner, task))
+		return;
 	wait = kc_note_sleeper(cpu, task, now);
 	if (!wait)
 		return;
@@ -283,7 +285,8 @@ static void kc_name_waker(struct kc_clock *clock, struct pid_namespace *ns)
 }
 
 static noinline void kc_weigh_wakeup(struct kc_waits *waits,
-				     struct kc_thread *thread, u64 now)
+				     struct kc_thread *thread,
+				     const struct task_struct *task, u64 now)
 {
 	struct kc_clock *clock = &thread->clock;
 
@@ -292,8 +295,9 @@ static noinline void kc_weigh_wakeup(struct kc_waits *waits,
 	    !kc_will_weigh(waits, clock, now - clock->since))
 		return;
 
-	clock->wakeup =
-		kc_note_waker(kc_wait_cpu(waits), clock->waker_context, now);
+	if (kc_threads_admit(thread->owner, task))
+		clock->wakeup = kc_note_waker(kc_wait_cpu(waits),
+					      clock->waker_context, now);
 	/* The time before the bit; pairs with kc_watchdog_rest(). */
 	smp_mb__before_atomic();
 	kc_thread_stir(thread);
@@ -318,7 +322,7 @@ static void kc_wake(struct kc_waits *waits, struct kc_thread *thread,
 	kc_name_waker(clock, thread->owner->ns);
 	clock->wakeup = 0;
 	if (unlikely(!kc_is_trifling(waits, clock, now - clock->since)))
-		kc_weigh_wakeup(waits, thread, now);
+		kc_weigh_wakeup(waits, thread, task, now);
 }
 
 static noinline void kc_wake_entries(struct task_struct *task)

@@ -100,6 +100,8 @@ static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
 	if (!kc_snapshot_take(&waits->snapshot, task) ||
 	    kc_part_start(view->clock) != view->clock->looked)
 		return -EAGAIN;
+	if (!kc_threads_admit_rcu(&waits->event->scope->threads, task))
+		return 0;
 
 	/* Should it exec before this, it has run, and the sample is dropped. */
 	mm = get_task_mm(task);

@@ -14,6 +14,13 @@
 
 #define KC_TABLE_BITS 14
 
+/* The system call that a thread is in. Only the thread itself touches it. */
+struct kc_open_call {
+	u64 start; /* 0 if there is none */
+	u32 sleeps;
+	u32 row;
+};
+
 /*
  * An entry is in one of four states:
  *
@@ -27,9 +34,11 @@ struct kc_thread {
 	struct task_struct *task; /* NULL while not in the table */
 	struct kc_waits *waits;	  /* set while it lives, and its clock runs */
 	struct kc_threads *owner;
-	u32 flags;		/* KC_TARGET_* */
-	u32 version;		/* odd while view.memory changes */
-	struct list_head spare; /* empty while the thread lives */
+	u32 flags;		    /* KC_TARGET_* */
+	u32 version;		    /* odd while view.memory changes */
+	struct list_head spare;	    /* empty while the thread lives */
+	const struct mm_struct *mm; /* only to compare */
+	struct kc_open_call call;
 	struct kc_clock clock;
 	struct kc_thread_view view;
 };
@@ -88,6 +97,13 @@ static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 
 	/* A task that has exited can lose its entry at any moment. */
 	return READ_ONCE(thread->task) == task ? waits : NULL;
+}
+
+/* For an entry of current. */
+static inline bool kc_thread_is_sampled(const struct kc_thread *thread)
+{
+	return !(READ_ONCE(thread->flags) & KC_TARGET_FROM_EXEC) &&
+	       kc_threads_admit(thread->owner, current);
 }
 
 /* Has the watchdog visit the thread again. */

@@ -60,16 +60,26 @@ static int kc_process_follow(struct kc_threads *threads, struct pid *process,
 	return result;
 }
 
-/* The leader may have exited before the other threads. */
-static struct mm_struct *kc_process_get_mm(struct pid *process)
+static int kc_thread_follow(struct kc_threads *threads, struct pid *thread,
+			    u32 flags, struct mm_struct *mm)
 {
-	struct task_struct *leader, *task;
+	struct task_struct *task = pid_task(thread, PIDTYPE_PID);
+
+	return task ? kc_threads_follow(threads, task, flags, mm) : -ESRCH;
+}
+
+/* The leader may have exited before the other threads. */
+static struct mm_struct *kc_process_get_mm(struct kc_threads *threads,
+					   struct pid *pid)
+{
+	struct task_struct *first, *task;
 	struct mm_struct *mm = NULL;
 
 	rcu_read_lock();
-	leader = pid_task(process, PIDTYPE_TGID);
-	if (leader) {
-		for_each_thread(leader, task) {
+	first = pid_task(pid, PIDTYPE_PID);
+	/* A process outside the cgroup is not to be held up. */
+	if (first && kc_threads_admit(threads, first)) {
+		for_each_thread(first, task) {
 			mm = get_task_mm(task);
 			if (mm)
 				break;
@@ -92,15 +102,18 @@ static bool kc_mmap_lock_soon(struct mm_struct *mm)
 	return true;
 }
 
-static int kc_process_attach(struct kc_threads *threads, struct pid *process,
-			     u32 flags)
+static int kc_attach(struct kc_threads *threads, struct pid *pid,
+		     enum kc_target_kind kind, u32 flags)
 {
-	struct mm_struct *mm = kc_process_get_mm(process);
+	struct mm_struct *mm = kc_process_get_mm(threads, pid);
 	struct mm_struct *locked = mm && kc_mmap_lock_soon(mm) ? mm : NULL;
 	int err;
 
 	rcu_read_lock();
-	err = kc_process_follow(threads, process, flags, &locked);
+	if (kind == KC_TARGET_THREAD)
+		err = kc_thread_follow(threads, pid, flags, locked);
+	else
+		err = kc_process_follow(threads, pid, flags, &locked);
 	rcu_read_unlock();
 	if (locked)
 		mmap_read_unlock(mm);
@@ -121,19 +134,78 @@ static struct pid *kc_pid_get(struct kc_threads *threads, u64 id)
 	return pid;
 }
 
-int kc_target_add(struct kc_threads *threads, const struct kc_target_spec *spec)
+/* The first process whose id is *@id or above. */
+static struct pid *kc_next_process(struct pid_namespace *ns, int *id)
+{
+	struct pid *pid;
+	bool leads;
+
+	for (;; ++*id) {
+		rcu_read_lock();
+		pid = get_pid(idr_get_next(&ns->idr, id));
+		leads = pid && pid_has_task(pid, PIDTYPE_TGID);
+		rcu_read_unlock();
+		if (!pid || leads)
+			return pid;
+		put_pid(pid);
+		cond_resched();
+	}
+}
+
+/* A task that this walk misses has its tracepoint after the first line. */
+static int kc_attach_all(struct kc_threads *threads, struct cgroup *cgroup)
 {
 	struct pid *process;
+	int id, err;
+
+	kc_threads_catch_all(threads, cgroup);
+	for (id = 1; (process = kc_next_process(threads->ns, &id)); id++) {
+		err = kc_attach(threads, process, KC_TARGET_PROCESS,
+				KC_TARGET_CHILDREN);
+		put_pid(process);
+		if (err && err != -ESRCH)
+			return err;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+static int kc_target_add_many(struct kc_threads *threads,
+			      const struct kc_target_spec *spec)
+{
+	struct cgroup *cgroup = NULL;
+
+	if (spec->flags || (spec->kind == KC_TARGET_ALL && spec->id))
+		return -EINVAL;
+	if (threads->touched)
+		return -EEXIST;
+	if (spec->kind == KC_TARGET_CGROUP) {
+		cgroup = kc_cgroup_get(spec->id <= INT_MAX ? spec->id : -1);
+		if (IS_ERR(cgroup))
+			return -EBADF;
+	}
+	return kc_attach_all(threads, cgroup);
+}
+
+int kc_target_add(struct kc_threads *threads, const struct kc_target_spec *spec)
+{
+	struct pid *pid;
 	int err;
 
-	if (spec->kind != KC_TARGET_PROCESS ||
+	if (spec->kind < KC_TARGET_PROCESS || spec->kind > KC_TARGET_CGROUP ||
 	    (spec->flags & ~KC_TARGET_FLAGS) ||
 	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
 		return -EINVAL;
+	if (threads->catches_all)
+		return -EEXIST;
+	if (spec->kind >= KC_TARGET_ALL)
+		return kc_target_add_many(threads, spec);
 
-	process = kc_pid_get(threads, spec->id);
-	err = kc_process_attach(threads, process, spec->flags);
-	put_pid(process);
+	pid = kc_pid_get(threads, spec->id);
+	err = kc_attach(threads, pid, spec->kind, spec->flags);
+	put_pid(pid);
 	return err;
 }
 

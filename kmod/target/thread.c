@@ -18,6 +18,7 @@
 
 struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
 static DEFINE_RAW_SPINLOCK(kc_table_lock);
+static LIST_HEAD(kc_catchalls);
 
 void kc_threads_init_table(void)
 {
@@ -40,13 +41,31 @@ static struct kc_thread *kc_thread_find(const struct kc_threads *threads,
 	return NULL;
 }
 
+/* is_idle_task() would include the threads that only inject idle time. */
+static bool kc_threads_have_idle(const struct kc_threads *threads)
+{
+	return !current->pid && READ_ONCE(threads->has_idle);
+}
+
+bool kc_threads_have_current(const struct kc_threads *threads)
+{
+	struct kc_thread *thread = kc_thread_find(threads, current);
+
+	return thread ? kc_thread_is_sampled(thread) :
+			kc_threads_have_idle(threads);
+}
+
 bool kc_threads_view_current(const struct kc_threads *threads,
 			     struct kc_thread_view *view)
 {
 	struct kc_thread *thread = kc_thread_find(threads, current);
 	u32 version;
 
-	if (!thread || (READ_ONCE(thread->flags) & KC_TARGET_FROM_EXEC))
+	if (!thread && kc_threads_have_idle(threads)) {
+		memset(view, 0, sizeof(*view));
+		return true;
+	}
+	if (!thread || !kc_thread_is_sampled(thread))
 		return false;
 
 	/* Pairs with the release in kc_thread_set_memory(). */
@@ -87,6 +106,7 @@ static void kc_thread_set_ids(struct kc_thread *thread,
 {
 	thread->view.pid = task_tgid_nr_ns(task, thread->owner->ns);
 	thread->view.tid = task_pid_nr_ns(task, thread->owner->ns);
+	WRITE_ONCE(thread->mm, READ_ONCE(task->mm));
 }
 
 /* Starts or stops the thread's clock, as its state now calls for. */
@@ -161,6 +181,7 @@ static void kc_thread_publish(struct kc_thread *thread,
 
 	WRITE_ONCE(thread->flags, flags);
 	memset(&thread->view.memory, 0, sizeof(thread->view.memory));
+	thread->call.start = 0;
 	kc_thread_set_ids(thread, task);
 	/* A reader may be on this entry already, from its previous use. */
 	smp_store_release(&thread->task, task);
@@ -233,6 +254,7 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 
 void kc_threads_on_new_task(struct task_struct *child)
 {
+	struct kc_threads *threads;
 	struct kc_thread *thread;
 	unsigned long irq;
 
@@ -245,6 +267,12 @@ void kc_threads_on_new_task(struct task_struct *child)
 	kc_for_each_entry(thread, current) {
 		if (kc_thread_is_live(thread) && !thread->owner->closed)
 			kc_thread_inherit(thread, child);
+	}
+	/* For one whose parent is outside the namespace. */
+	list_for_each_entry(threads, &kc_catchalls, catchall) {
+		if (!kc_thread_find(threads, current) &&
+		    task_pid_nr_ns(child, threads->ns))
+			kc_thread_add(threads, child, KC_TARGET_CHILDREN);
 	}
 	raw_spin_unlock_irqrestore(&kc_table_lock, irq);
 }
@@ -373,6 +401,46 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 	return task;
 }
 
+/* An exec maps its files before its tracepoint has told us the new @mm. */
+static bool kc_current_uses_mm(struct kc_threads *threads,
+			       const struct mm_struct *mm)
+{
+	bool uses;
+
+	preempt_disable();
+	uses = current->mm == mm && kc_thread_find(threads, current) &&
+	       kc_threads_admit(threads, current);
+	preempt_enable();
+	return uses;
+}
+
+bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm)
+{
+	bool uses = kc_current_uses_mm(threads, mm);
+	struct kc_thread *thread = threads->pool;
+
+	for (; !uses && thread < threads->pool + READ_ONCE(threads->touched);
+	     thread++) {
+		if (READ_ONCE(thread->mm) != mm)
+			continue;
+		raw_spin_lock_irq(&kc_table_lock);
+		uses = kc_thread_is_live(thread) && thread->task->mm == mm &&
+		       kc_threads_admit(threads, thread->task);
+		raw_spin_unlock_irq(&kc_table_lock);
+	}
+	return uses;
+}
+
+void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup)
+{
+	raw_spin_lock_irq(&kc_table_lock);
+	WRITE_ONCE(threads->cgroup, cgroup);
+	WRITE_ONCE(threads->has_idle, !cgroup && threads->ns == &init_pid_ns);
+	threads->catches_all = true;
+	list_add(&threads->catchall, &kc_catchalls);
+	raw_spin_unlock_irq(&kc_table_lock);
+}
+
 /* Takes the lock for one entry at a time, however many there are. */
 static void kc_threads_visit_all(struct kc_threads *threads,
 				 void (*visit)(struct kc_thread *))
@@ -421,6 +489,7 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 
 	threads->restless = (unsigned long *)(threads->pool + capacity);
 	INIT_LIST_HEAD(&threads->spare);
+	INIT_LIST_HEAD(&threads->catchall);
 	return 0;
 }
 
@@ -428,6 +497,7 @@ void kc_threads_close(struct kc_threads *threads)
 {
 	raw_spin_lock_irq(&kc_table_lock);
 	threads->closed = true;
+	list_del_init(&threads->catchall);
 	raw_spin_unlock_irq(&kc_table_lock);
 
 	kc_threads_visit_all(threads, kc_thread_drop);
@@ -435,6 +505,8 @@ void kc_threads_close(struct kc_threads *threads)
 
 void kc_threads_destroy(struct kc_threads *threads)
 {
+	if (threads->cgroup)
+		kc_cgroup_put(threads->cgroup);
 	kvfree(threads->pool);
 	kc_quota_uncharge(kc_pool_bytes(threads->capacity));
 }

@@ -19,6 +19,7 @@
 #include <linux/sched.h>
 #include <uapi/kcollect.h>
 
+#include "target/cgroup.h"
 #include "target/clock.h"
 
 #define KC_MAX_THREADS 262144
@@ -44,6 +45,7 @@ struct kc_thread_view {
 	const struct kc_clock *clock; /* NULL unless it runs */
 };
 
+struct kc_event;
 struct kc_thread;
 struct kc_waits;
 
@@ -59,7 +61,33 @@ struct kc_threads {
 	bool closed;
 	struct kc_waits *waits;	 /* set while the threads' clocks run */
 	unsigned long *restless; /* a bit for each entry that may need a look */
+	const struct kc_event *syscalls; /* set while it counts their calls */
+	bool catches_all;
+	struct list_head catchall; /* among those that do, until it is closed */
+	struct cgroup *cgroup;	   /* if set, only those in it are sampled */
+	bool has_idle;
 };
+
+/* Safe in any context. Preemption must be off. */
+static inline bool kc_threads_admit(const struct kc_threads *threads,
+				    const struct task_struct *task)
+{
+	struct cgroup *cgroup = READ_ONCE(threads->cgroup);
+
+	return likely(!cgroup) || kc_cgroup_holds(cgroup, task);
+}
+
+/* The same, with preemption on. The caller keeps @task from being freed. */
+static inline bool kc_threads_admit_rcu(const struct kc_threads *threads,
+					const struct task_struct *task)
+{
+	bool admitted;
+
+	rcu_read_lock();
+	admitted = kc_threads_admit(threads, task);
+	rcu_read_unlock();
+	return admitted;
+}
 
 void kc_threads_init_table(void);
 
@@ -68,6 +96,10 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity);
 /* Starts the clocks of all threads, present and future; NULL stops them. */
 void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits);
+/* Follows each new task in its namespace. Takes over @cgroup, if not NULL. */
+void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup);
+/* Whether a thread runs in @mm that is sampled, or will be after its exec. */
+bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm);
 /* Follows no thread from now on. */
 void kc_threads_close(struct kc_threads *threads);
 /* An RCU grace period must have passed since kc_threads_close(). */
@@ -95,5 +127,6 @@ void kc_threads_on_exit(void);
  */
 bool kc_threads_view_current(const struct kc_threads *threads,
 			     struct kc_thread_view *view);
+bool kc_threads_have_current(const struct kc_threads *threads);
 
 #endif

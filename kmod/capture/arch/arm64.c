@@ -27,6 +27,7 @@ static const struct {
 	u32 value;
 	enum kc_insn kind;
 } kc_insns[] = {
+	{ 0xffffffff, 0xd4200080, KC_INSN_OTHER },   /* a kprobe's brk */
 	{ 0xfc000000, 0x14000000, KC_INSN_BRANCH },  /* b */
 	{ 0xfc000000, 0x94000000, KC_INSN_CALL },    /* bl */
 	{ 0xfffffc1f, 0xd63f0000, KC_INSN_CALL },    /* blr */
@@ -105,6 +106,19 @@ static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
 	return kc_insn_read(lr - sizeof(insn), &insn) == KC_INSN_CALL ? lr : 0;
 }
 
+/* An address that follows no call is where an exception came. */
+static void kc_mark_interrupted(struct kc_frames *frames)
+{
+	unsigned int i;
+	u32 insn;
+
+	for (i = 1; i < frames->count; i++) {
+		if (kc_insn_read(frames->pc[i] - sizeof(insn), &insn) !=
+		    KC_INSN_CALL)
+			frames->pc[i]++;
+	}
+}
+
 /*
  * No exported unwinder starts from registers. So unwind from here, and drop the
  * handler's frames: the exception's entry has put the pc into the chain.
@@ -130,6 +144,7 @@ void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 		pc[frames->count++] = caller;
 	memmove(&pc[frames->count], &pc[first + 1], rest * sizeof(*pc));
 	frames->count += rest;
+	kc_mark_interrupted(frames);
 }
 
 void kc_arch_unwind_interrupt(struct kc_frames *frames)
@@ -180,6 +195,7 @@ void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
 		low = (unsigned long)&record[2];
 	}
 	frames->whole = pc && (fp == root || !fp);
+	kc_mark_interrupted(frames);
 }
 
 struct pt_regs *kc_arch_interrupted_regs(void)

@@ -21,7 +21,7 @@ static bool kc_unwind_rest(struct unwind_state *state, struct kc_frames *frames,
 		pc = unwind_get_return_address(state);
 		if (!pc || frames->count == KC_MAX_KERNEL_FRAMES)
 			return false;
-		frames->pc[frames->count++] = pc;
+		frames->pc[frames->count++] = pc + !!entry;
 	}
 	return !unwind_error(state);
 }
@@ -33,11 +33,14 @@ void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 	frames->pc[0] = regs->ip;
 	frames->count = 1;
 
-	/* perf makes up registers for its software events: just ip and sp. */
-	if (regs->flags & X86_EFLAGS_FIXED)
+	if (regs->flags & X86_EFLAGS_FIXED) {
 		unwind_start(&state, current, regs, NULL);
-	else
+	} else {
+		/* perf has made them up: just sp, and a return address. */
 		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+		if (unwind_get_return_address(&state) == regs->ip)
+			unwind_next_frame(&state);
+	}
 	frames->whole = kc_unwind_rest(&state, frames, false);
 }
 

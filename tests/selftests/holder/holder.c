@@ -2,6 +2,7 @@
 /*
  * For tests of a process whose mmap_lock is held. A thread that writes to the
  * parameter "lock" holds that of its own process, until it gets a signal.
+ * One that writes to "spin" computes in this module for so many milliseconds.
  */
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -19,5 +20,31 @@ static int holder_lock(const char *value, const struct kernel_param *param)
 static const struct kernel_param_ops holder_ops = { .set = holder_lock };
 module_param_cb(lock, &holder_ops, NULL, 0200);
 
-MODULE_DESCRIPTION("Holds the mmap_lock of a process, for kcollect's tests");
+static __always_inline void holder_turn(void)
+{
+	unsigned int turn;
+
+	for (turn = 0; turn < 100000; turn++)
+		barrier();
+}
+
+static int holder_spin(const char *value, const struct kernel_param *param)
+{
+	unsigned long end;
+	unsigned int ms;
+
+	if (kstrtouint(value, 0, &ms))
+		return -EINVAL;
+	end = jiffies + msecs_to_jiffies(ms);
+	while (time_before(jiffies, end) && !signal_pending(current)) {
+		holder_turn();
+		cond_resched();
+	}
+	return 0;
+}
+
+static const struct kernel_param_ops holder_spin_ops = { .set = holder_spin };
+module_param_cb(spin, &holder_spin_ops, NULL, 0200);
+
+MODULE_DESCRIPTION("Keeps a process in the kernel, for kcollect's tests");
 MODULE_LICENSE("GPL");

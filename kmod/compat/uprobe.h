@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* User-space probes, in each of the supported releases. */
+#ifndef KC_COMPAT_UPROBE_H
+#define KC_COMPAT_UPROBE_H
+
+#include <linux/uprobes.h>
+
+#include "compat/answers.h"
+
+/* What a consumer's handler and filter take after the consumer. */
+#ifdef KC_HAVE_UPROBE_DATA /* since 6.13 */
+#define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs, __u64 *data
+#else
+#define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs
+#endif
+
+#ifdef KC_HAVE_UPROBE_HANDLE /* since 6.12 */
+#define KC_UPROBE_FILTER_PROTO struct mm_struct *mm
+#else
+#define KC_UPROBE_FILTER_PROTO \
+	enum uprobe_filter_ctx context, struct mm_struct *mm
+#endif
+
+struct kc_uprobe_site {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+static inline int kc_uprobe_register(struct kc_uprobe_site *site)
+{
+#ifdef KC_HAVE_UPROBE_HANDLE
+	site->handle =
+		uprobe_register(site->inode, site->offset, 0, &site->consumer);
+	return PTR_ERR_OR_ZERO(site->handle);
+#else
+	return uprobe_register(site->inode, site->offset, &site->consumer);
+#endif
+}
+
+/* Afterwards no handler is running, and the code is as it was. */
+static inline void kc_uprobe_unregister(struct kc_uprobe_site *site)
+{
+#ifdef KC_HAVE_UPROBE_HANDLE
+	uprobe_unregister_nosync(site->handle, &site->consumer);
+	uprobe_unregister_sync();
+#else
+	uprobe_unregister(site->inode, site->offset, &site->consumer);
+#endif
+}
+
+#endif

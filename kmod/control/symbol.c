@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/kallsyms.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "control/symbol.h"
+
+/* "name+0x12/0x40 [module]", or else a bare address. */
+static int kc_symbol_parse(struct kc_symbol_spec *spec, char *text)
+{
+	char *name = strsep(&text, "+");
+	char *offset = strsep(&text, "/");
+	char *size = strsep(&text, " ");
+
+	if (!size || kstrtou32(offset, 0, &spec->offset) ||
+	    kstrtou32(size, 0, &spec->size))
+		return -ENOENT;
+	snprintf(spec->name, sizeof(spec->name), "%s", name);
+	if (text && *text++ == '[')
+		snprintf(spec->module, sizeof(spec->module), "%s",
+			 strsep(&text, "]"));
+	return 0;
+}
+
+/* Of the kernel's ways to look up a symbol, only printing it is exported. */
+int kc_symbol_look_up(struct kc_symbol_spec *spec)
+{
+	char *text = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
+	u64 address = spec->address;
+	int err;
+
+	if (!text)
+		return -ENOMEM;
+	memset(spec, 0, sizeof(*spec));
+	spec->address = address;
+	sprint_symbol(text, address);
+	err = kc_symbol_parse(spec, text);
+	kfree(text);
+	return err;
+}

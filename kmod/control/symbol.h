@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KC_SYMBOL_H
+#define KC_SYMBOL_H
+
+#include <uapi/kcollect.h>
+
+/* Answers KC_IOC_SYMBOL. May sleep. */
+int kc_symbol_look_up(struct kc_symbol_spec *spec);
+
+#endif

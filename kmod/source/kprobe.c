@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "kprobe" source: the calls of a kernel function. */
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "source/hit.h"
+
+#ifdef CONFIG_KPROBES
+struct kc_kprobe {
+	struct kprobe kprobe;
+	const struct kc_event *event;
+};
+
+/* Any context. On x86 a trap counts as an NMI, and has moved the pc on. */
+static int kc_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	struct kc_kprobe *probe =
+		container_of(kprobe, struct kc_kprobe, kprobe);
+	struct pt_regs at_entry = *regs;
+
+	instruction_pointer_set(&at_entry, (unsigned long)kprobe->addr);
+	kc_hit(probe->event, &at_entry, !in_nmi());
+	return 0;
+}
+
+/*
+ * Like the kernel's own tracers, keep out of functions that are marked notrace,
+ * where it shows: the machinery of probes is made of them.
+ */
+static bool kc_kprobe_is_safe(struct kprobe *kprobe)
+{
+	return !within_module((unsigned long)kprobe->addr, THIS_MODULE) &&
+	       (kprobe_ftrace(kprobe) || !IS_ENABLED(CONFIG_KPROBES_ON_FTRACE));
+}
+
+static int kc_kprobe_register(struct kprobe *kprobe)
+{
+	int err = register_kprobe(kprobe);
+
+	if (err == -ENOENT)
+		return -ESRCH;
+	if (err)
+		return err == -ENOMEM ? err : -EOPNOTSUPP;
+	if (kc_kprobe_is_safe(kprobe))
+		return 0;
+	unregister_kprobe(kprobe);
+	return -EOPNOTSUPP;
+}
+
+static int kc_kprobe_attach(struct kc_event *event)
+{
+	int err = kc_spec_uses(&event->spec, 0);
+	struct kc_kprobe *probe;
+
+	if (err)
+		return err;
+	if (!capable(CAP_SYS_ADMIN) || security_locked_down(LOCKDOWN_KPROBES))
+		return -EPERM;
+	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	if (!probe)
+		return -ENOMEM;
+
+	probe->event = event;
+	probe->kprobe.symbol_name = event->spec.name;
+	probe->kprobe.pre_handler = kc_kprobe_hit;
+	probe->kprobe.flags = KPROBE_FLAG_DISABLED;
+	err = kc_kprobe_register(&probe->kprobe);
+	if (err)
+		kfree(probe);
+	else
+		event->kprobe = probe;
+	return err;
+}
+
+/* It fails if the function's module has been unloaded. */
+static int kc_kprobe_arm(struct kc_event *event)
+{
+	int err = enable_kprobe(&event->kprobe->kprobe);
+
+	return err && err != -ENOMEM ? -ESRCH : err;
+}
+
+static void kc_kprobe_detach(struct kc_event *event)
+{
+	unregister_kprobe(&event->kprobe->kprobe);
+	kfree(event->kprobe);
+}
+
+const struct kc_source kc_source_kprobe = {
+	.name = "kprobe",
+	.unit = KC_UNIT_COUNT,
+	.feature = KC_FEATURE_KPROBES,
+	.default_period = 1,
+	.takes_name = true,
+	.state_size = sizeof(struct kc_hits),
+	.attach = kc_kprobe_attach,
+	.arm = kc_kprobe_arm,
+	.detach = kc_kprobe_detach,
+	.start = kc_hits_start,
+	.stop = kc_hits_stop,
+};
+#endif

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The "syscall" source: exact totals for each system call, and stacks for some.
+ *
+ * The probes run in process context, preemptible or not, and must not sleep.
+ * With preemption off they have their CPU's totals and their thread's entry to
+ * themselves.
+ */
+#include <linux/compat.h>
+#include <linux/mm.h>
+#include <linux/prandom.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+#include <trace/events/syscalls.h>
+
+#include "target/hooks.h"
+#include "target/table.h"
+#include "source/syscall.h"
+#include "source/throttle.h"
+
+/* However short, one call in 1 << this many is sampled, unless throttled. */
+#define KC_RAREST_SHIFT 10
+#define KC_MOST_SLOWDOWN 16
+#define KC_SLOWDOWN_NS (10 * NSEC_PER_MSEC)
+
+struct kc_syscall_cpu {
+	struct kc_stream *stream; /* NULL until the CPU has its totals */
+	struct kc_syscall_totals *totals;
+	struct rnd_state random;
+	unsigned int slowdown; /* halves the odds of a sample so many times */
+	u64 last_sample;
+};
+
+/* NULL if this CPU has only just come online. */
+static struct kc_syscall_cpu *kc_syscall_cpu(const struct kc_event *event)
+{
+	struct kc_syscall_cpu *cpu = this_cpu_ptr(event->state);
+
+	/* Pairs with the release in kc_syscall_start(). */
+	return smp_load_acquire(&cpu->stream) ? cpu : NULL;
+}
+
+static void kc_call_begin(const struct kc_event *event,
+			  struct kc_thread *thread, long number, u64 now)
+{
+	struct kc_syscall_cpu *cpu = kc_syscall_cpu(event);
+	u32 row = min_t(unsigned long, number, KC_SYSCALL_OTHER);
+
+	/* The entry may come twice. */
+	if (!cpu || thread->call.start == now || !kc_thread_is_sampled(thread))
+		return;
+	if (in_compat_syscall())
+		row = KC_SYSCALL_OTHER;
+	thread->call = (struct kc_open_call){ now, current->nvcsw, row };
+	cpu->totals[row].calls++;
+}
+
+static void kc_call_count(struct kc_syscall_totals *totals,
+			  const struct kc_call *call, bool slept)
+{
+	if (IS_ERR_VALUE((unsigned long)call->result))
+		totals->errors++;
+	else if (call->result)
+		totals->results += call->result;
+	else
+		totals->zeros++;
+	totals->ns += call->length;
+	if (slept) {
+		totals->slept++;
+		totals->slept_ns += call->length;
+	}
+}
+
+/* The odds are the call's share of a period, to a power of two. */
+static unsigned int kc_call_shift(u64 period, u64 length)
+{
+	return clamp(fls64(period) - fls64(length | 1), 0, KC_RAREST_SHIFT);
+}
+
+static void kc_call_sample(const struct kc_event *event,
+			   struct kc_syscall_cpu *cpu, struct kc_call *call,
+			   struct kc_trigger *trigger)
+{
+	u64 interval = kc_elapsed(cpu->last_sample, trigger->time);
+	u64 period = event->spec.period;
+	unsigned int shift;
+
+	if (cpu->slowdown &&
+	    interval > 4 * kc_throttle_floor() + KC_SLOWDOWN_NS)
+		cpu->slowdown--;
+	shift = kc_call_shift(period, call->length) + cpu->slowdown;
+	if (prandom_u32_state(&cpu->random) & (BIT(shift) - 1))
+		return;
+
+	call->calls = BIT(shift);
+	trigger->weight = call->length << shift;
+	trigger->throttled = cpu->slowdown;
+	kc_event_fire(event, cpu->stream, trigger, false);
+	cpu->last_sample = trigger->time;
+	if (period > 1 && interval < kc_throttle_floor() &&
+	    cpu->slowdown < KC_MOST_SLOWDOWN)
+		cpu->slowdown++;
+}
+
+static void kc_call_end(const struct kc_event *event, struct kc_thread *thread,
+			struct pt_regs *regs, long result)
+{
+	struct kc_syscall_cpu *cpu = kc_syscall_cpu(event);
+	u64 now = ktime_get_mono_fast_ns();
+	struct kc_call call = {
+		.header = { sizeof(call), KC_SECTION_CALL },
+		.row = thread->call.row,
+		.result = result,
+		.length = kc_elapsed(thread->call.start, now) ?: 1,
+	};
+	struct kc_trigger trigger = {
+		.regs = regs,
+		.time = now,
+		.section = &call.header,
+		.synchronous = true,
+	};
+
+	thread->call.start = 0;
+	if (!cpu)
+		return;
+	kc_call_count(&cpu->totals[call.row], &call,
+		      (u32)current->nvcsw != thread->call.sleeps);
+	kc_call_sample(event, cpu, &call, &trigger);
+}
+
+static noinline void kc_enter_entries(long number)
+{
+	const struct kc_event *event;
+	struct kc_thread *thread;
+	u64 now = 0;
+
+	preempt_disable_notrace();
+	kc_for_each_entry(thread, current) {
+		event = READ_ONCE(thread->owner->syscalls);
+		if (!event)
+			continue;
+		now = now ?: ktime_get_mono_fast_ns();
+		kc_call_begin(event, thread, number, now);
+	}
+	preempt_enable_notrace();
+}
+
+static noinline void kc_exit_entries(struct pt_regs *regs, long result)
+{
+	const struct kc_event *event;
+	struct kc_thread *thread;
+
+	preempt_disable_notrace();
+	kc_for_each_entry(thread, current) {
+		event = READ_ONCE(thread->owner->syscalls);
+		if (event && thread->call.start)
+			kc_call_end(event, thread, regs, result);
+	}
+	preempt_enable_notrace();
+}
+
+static void kc_probe_enter(void *data, struct pt_regs *regs, long number)
+{
+	if (kc_may_be_followed(current))
+		kc_enter_entries(number);
+}
+
+static void kc_probe_leave(void *data, struct pt_regs *regs, long result)
+{
+	if (kc_may_be_followed(current))
+		kc_exit_entries(regs, result);
+}
+
+static struct kc_hook kc_syscall_list[] = {
+	{ .name = "sys_exit", .probe = kc_probe_leave },
+	{ .name = "sys_enter", .probe = kc_probe_enter },
+};
+
+static struct kc_hooks kc_syscall_hooks = KC_HOOKS(kc_syscall_list);
+
+void kc_syscalls_add_totals(const struct kc_event *event,
+			    struct kc_syscall_totals *sums)
+{
+	const struct kc_syscall_totals *totals;
+	const struct kc_syscall_cpu *cpu;
+	struct kc_syscall_totals *sum;
+	unsigned int number;
+
+	for_each_possible_cpu(number) {
+		cpu = per_cpu_ptr(event->state, number);
+		totals = cpu->totals;
+		for (sum = sums; totals && sum < sums + KC_SYSCALL_ROWS;
+		     sum++, totals++) {
+			sum->calls += READ_ONCE(totals->calls);
+			sum->errors += READ_ONCE(totals->errors);
+			sum->zeros += READ_ONCE(totals->zeros);
+			sum->results += READ_ONCE(totals->results);
+			sum->ns += READ_ONCE(totals->ns);
+			sum->slept += READ_ONCE(totals->slept);
+			sum->slept_ns += READ_ONCE(totals->slept_ns);
+		}
+	}
+}
+
+static int kc_syscall_attach(struct kc_event *event)
+{
+	int err = kc_spec_uses(&event->spec, 0);
+
+	check_trace_callback_type_sys_enter(kc_probe_enter);
+	check_trace_callback_type_sys_exit(kc_probe_leave);
+	if (!err && event->scope->syscalls)
+		err = -EEXIST;
+	err = err ?: kc_hooks_get(&kc_syscall_hooks);
+	if (!err)
+		event->scope->syscalls = event;
+	return err;
+}
+
+static int kc_syscall_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_syscall_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
+
+	if (cpu->totals)
+		return 0;
+	cpu->totals = kvzalloc_node(KC_SYSCALL_ROWS * sizeof(*cpu->totals),
+				    GFP_KERNEL, cpu_to_node(stream->cpu));
+	if (!cpu->totals)
+		return -ENOMEM;
+	prandom_seed_state(&cpu->random, get_random_u64());
+	/* The probes are not bound to a CPU, and may be running there. */
+	smp_store_release(&cpu->stream, stream);
+	return 0;
+}
+
+static void kc_syscall_begin(struct kc_event *event)
+{
+	WRITE_ONCE(event->scope->threads.syscalls, event);
+}
+
+static void kc_syscall_detach(struct kc_event *event)
+{
+	WRITE_ONCE(event->scope->threads.syscalls, NULL);
+	kc_hooks_put(&kc_syscall_hooks);
+}
+
+static void kc_syscall_release(struct kc_event *event)
+{
+	const struct kc_syscall_cpu *cpu;
+	unsigned int number;
+
+	for_each_possible_cpu(number) {
+		cpu = per_cpu_ptr(event->state, number);
+		kvfree(cpu->totals);
+	}
+}
+
+const struct kc_source kc_source_syscall = {
+	.name = "syscall",
+	.unit = KC_UNIT_NANOSECONDS,
+	.feature = KC_FEATURE_SYSCALLS,
+	.default_period = NSEC_PER_SEC / 99,
+	.state_size = sizeof(struct kc_syscall_cpu),
+	.attach = kc_syscall_attach,
+	.begin = kc_syscall_begin,
+	.detach = kc_syscall_detach,
+	.release = kc_syscall_release,
+	.start = kc_syscall_start,
+};

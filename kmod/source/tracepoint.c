@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The "tracepoint" source. It goes through perf, which has a probe of the right
+ * prototype for every trace event, and keeps a module that has one loaded.
+ */
+#include <linux/perf_event.h>
+
+#include "source/hit.h"
+
+struct kc_tracepoint_cpu {
+	struct kc_hits hits;
+	struct perf_event *perf;
+};
+
+/* Any context. */
+static void kc_tracepoint_hit(struct perf_event *perf,
+			      struct perf_sample_data *data,
+			      struct pt_regs *regs)
+{
+	kc_hit(perf->overflow_handler_context, regs, true);
+}
+
+static struct perf_event *kc_tracepoint_open(struct kc_event *event,
+					     unsigned int cpu)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT,
+		.size = sizeof(attr),
+		.config = event->spec.config[0],
+		.sample_period = 1,
+		/* One call for each hit, though some count as thousands. */
+		.sample_type = PERF_SAMPLE_PERIOD,
+	};
+
+	return perf_event_create_kernel_counter(&attr, cpu, NULL,
+						kc_tracepoint_hit, event);
+}
+
+static int kc_tracepoint_attach(struct kc_event *event)
+{
+	int err = kc_spec_uses(&event->spec, 1);
+	struct perf_event *perf = ERR_PTR(-ENODEV);
+	unsigned int cpu;
+
+	if (err)
+		return err;
+	for_each_online_cpu(cpu) {
+		perf = kc_tracepoint_open(event, cpu);
+		if (perf != ERR_PTR(-ENODEV))
+			break;
+	}
+	if (IS_ERR(perf))
+		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EOPNOTSUPP;
+	perf_event_release_kernel(perf);
+	return 0;
+}
+
+static int kc_tracepoint_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_tracepoint_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
+	struct perf_event *perf = kc_tracepoint_open(event, stream->cpu);
+
+	if (IS_ERR(perf))
+		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EBUSY;
+	cpu->perf = perf;
+	return kc_hits_start(event, stream);
+}
+
+static void kc_tracepoint_stop(struct kc_event *event, unsigned int number)
+{
+	struct kc_tracepoint_cpu *cpu = per_cpu_ptr(event->state, number);
+
+	kc_hits_stop(event, number);
+	if (cpu->perf)
+		perf_event_release_kernel(cpu->perf);
+	cpu->perf = NULL;
+}
+
+const struct kc_source kc_source_tracepoint = {
+	.name = "tracepoint",
+	.unit = KC_UNIT_COUNT,
+	.feature = KC_FEATURE_TRACEPOINTS,
+	.default_period = 1,
+	.state_size = sizeof(struct kc_tracepoint_cpu),
+	.attach = kc_tracepoint_attach,
+	.start = kc_tracepoint_start,
+	.stop = kc_tracepoint_stop,
+};
