@@ -101,6 +101,7 @@ static bool sees_kernel(void)
 {
 	struct target target = target_start(body_system_calls, NULL);
 	struct session session;
+	struct kc_symbol_spec symbol = { 0 };
 	struct sample sample;
 	bool hidden;
 
@@ -110,12 +111,26 @@ static bool sees_kernel(void)
 		session_wait(&session, &sample);
 	while (sample.fixed->context != KC_CONTEXT_KERNEL);
 	CHECK(sample.regs && hidden == !sample.kernel_frames);
+	CHECK(session_request(&session, KC_IOC_SYMBOL, &symbol) ==
+	      (hidden ? EPERM : ENOENT));
 	for (size_t i = 0; i < NR_REGS; i++)
 		CHECK(sample.regs->reg[i] >> 48 != 0xffff ||
 		      sample.regs->reg[i] >> 32 == 0xffffffff);
 	session_close(&session);
 	target_kill(target);
 	return !hidden;
+}
+
+TEST(probes_take_cap_sys_admin)
+{
+	struct kc_event_spec uprobe = uprobe_event((uintptr_t)store_at, 1);
+	struct session session;
+
+	keep_capabilities(CAP(PERFMON) | CAP(SYS_PTRACE));
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(EPERM, session_add_event(&session, uprobe));
+	EXPECT_EQ(EPERM,
+		  session_add_event(&session, kprobe_event("vfs_read", 1)));
 }
 
 TEST(kernel_addresses_take_cap_syslog)

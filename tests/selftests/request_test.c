@@ -24,16 +24,20 @@ TEST(layouts_are_fixed)
 {
 	EXPECT_EQ(128, sizeof(struct kc_info));
 	EXPECT_EQ(64, sizeof(struct kc_config));
-	EXPECT_EQ(128, sizeof(struct kc_event_spec));
+	EXPECT_EQ(256, sizeof(struct kc_event_spec));
 	EXPECT_EQ(48, sizeof(struct kc_target_spec));
 	EXPECT_EQ(120, sizeof(struct kc_thread_spec));
 	EXPECT_EQ(1088, sizeof(struct kc_stats));
-	EXPECT_EQ(64, sizeof(struct kc_sample));
+	EXPECT_EQ(72, sizeof(struct kc_sample));
 	EXPECT_EQ(40, sizeof(struct kc_lost));
 	EXPECT_EQ(48, sizeof(struct kc_read_spec));
 	EXPECT_EQ(24, sizeof(struct kc_times));
 	EXPECT_EQ(144, sizeof(struct kc_wait));
 	EXPECT_EQ(16, sizeof(struct kc_wakeup));
+	EXPECT_EQ(32, sizeof(struct kc_call));
+	EXPECT_EQ(64, sizeof(struct kc_syscall_totals));
+	EXPECT_EQ(32, sizeof(struct kc_syscalls_spec));
+	EXPECT_EQ(592, sizeof(struct kc_symbol_spec));
 	EXPECT_EQ(0x8080ce00, KC_IOC_INFO);
 }
 
@@ -47,7 +51,9 @@ TEST(info_states_version_features_and_limits)
 	EXPECT_EQ(KC_ABI_MAJOR, info->abi_major);
 	EXPECT_EQ(KC_ABI_MINOR, info->abi_minor);
 	EXPECT_EQ(KC_FEATURE_TIMER | KC_FEATURE_PMU | KC_FEATURE_SIDE_READS |
-			  KC_FEATURE_WAITS,
+			  KC_FEATURE_WAITS | KC_FEATURE_TRACEPOINTS |
+			  KC_FEATURE_KPROBES | KC_FEATURE_UPROBES |
+			  KC_FEATURE_SYSCALLS,
 		  info->features);
 	EXPECT_EQ(info->session_id + 1, second.info.session_id);
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_CONF), info->nr_cpus);

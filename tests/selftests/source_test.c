@@ -23,6 +23,9 @@ static struct target start_lone_spinner(void)
 	return target;
 }
 
+/* For how long test_torture.py stops the machine under the next test. */
+#define PAUSE SEC
+
 TEST(timer_weighs_by_elapsed_time)
 {
 	const uint64_t period = 2 * MSEC;
@@ -46,7 +49,11 @@ TEST(timer_weighs_by_elapsed_time)
 
 		/* A longer gap has had a tick that found another task. */
 		ASSERT_GE(gap, weight);
-		ASSERT_GE(4 * period, weight);
+		/* A kernel that is slow enough has the period made longer. */
+		if (weight > 4 * period)
+			ASSERT_LT(0,
+				  session_stats(&session)->events[0].throttled);
+		ASSERT_GT(PAUSE / 4, weight);
 		ASSERT_LE(period / 4, weight);
 		exact += weight == gap || weight == 4 * period;
 		shorter += weight < period * 3 / 4;
@@ -214,23 +221,38 @@ TEST(cycles_sample_where_perf_has_them)
 }
 
 #ifdef __aarch64__
-TEST(taken_counters_are_reported)
+/* Each of so many must still add up to what a counter of its own counts. */
+TEST(counters_that_take_turns_are_scaled)
 {
+	struct kc_event_spec cycles = pmu_event(
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 5000000);
+	struct kc_config config = DEFAULT_CONFIG;
+	int own = perf_open(pinned_cycles, -1, 0);
+	struct target target = start_lone_spinner();
+	uint64_t before, after, sum = 0;
 	struct session session;
 
-	session_prepare(&session, DEFAULT_CONFIG);
-	if (session_add_event(&session,
-			      pmu_event(PERF_TYPE_HARDWARE,
-					PERF_COUNT_HW_CPU_CYCLES, SEC)))
-		SKIP(return, "there is no PMU");
-	for (unsigned int i = 0; i < 32 * session.info.nr_cpus; i++)
-		ASSERT_LE(0, perf_open(pinned_cycles, -1, i / 32));
-	EXPECT_EQ(EBUSY, session_request(&session, KC_IOC_START, NULL));
+	config.stack_bytes = 0;
+	session_prepare(&session, config);
+	for (int i = 0; i < KC_MAX_EVENTS; i++)
+		ASSERT_EQ(0, session_add_event(&session, cycles));
+	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	ASSERT_EQ(sizeof(before), read(own, &before, sizeof(before)));
+	AWAIT(session_stats(&session)->events[0].taken > 200);
+	ASSERT_EQ(sizeof(after), read(own, &after, sizeof(after)));
+	session_finish(&session);
 
-	close_range(session.fd + 1, session.fd + 32, 0);
-	EXPECT_EQ(0, session_request(&session, KC_IOC_START, NULL));
-	EXPECT_EQ(session.info.nr_cpus - 1,
-		  session_stats(&session)->cpus_missed);
+	for (int i = 0; i < KC_MAX_EVENTS; i++) {
+		const struct kc_event_stats *stats = &session.stats.events[i];
+
+		EXPECT_GT(stats->enabled_ns * 2 / 3, stats->counted_ns);
+		sum += session.seen[i].weight;
+	}
+	TH_LOG("scaled to %.1f%%",
+	       100.0 * sum / KC_MAX_EVENTS / (after - before));
+	EXPECT_LT((after - before) * 3 / 4, sum / KC_MAX_EVENTS);
+	EXPECT_GT((after - before) * 5 / 4, sum / KC_MAX_EVENTS);
 }
 
 TEST(breakpoints_are_refused)
@@ -242,6 +264,17 @@ TEST(breakpoints_are_refused)
 		  session_add_event(&session, breakpoint_event(4096)));
 }
 #else
+TEST(taken_breakpoints_are_reported)
+{
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	for (int i = 0; i < 5; i++)
+		ASSERT_EQ(0,
+			  session_add_event(&session, breakpoint_event(4096)));
+	EXPECT_EQ(EBUSY, session_request(&session, KC_IOC_START, NULL));
+}
+
 /* On x86, a breakpoint in the kernel has the rules of an NMI. */
 TEST(nmi_sees_the_interrupt_that_it_interrupted)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who is sampled. */
+#include <sys/stat.h>
+
 #include "lib/selftest.h"
 
 static void start_threads(int count)
@@ -41,6 +43,96 @@ TEST(threads_present_and_future)
 	target_join(target);
 	EXPECT_EQ(0, session_stats(&session)->threads);
 	target_kill(bystander);
+}
+
+static void body_two_spinners(struct mailbox *box)
+{
+	start_thread(thread_spin, box);
+	spin_at(NULL);
+}
+
+TEST(one_thread_alone)
+{
+	struct target target = target_start(body_two_spinners, NULL);
+	pid_t tid = target_tid(target);
+	struct session session;
+	struct sample sample;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	ASSERT_EQ(0, session_add_event(&session, timer_event(MSEC)));
+	ASSERT_EQ(0, session_add_kind(&session, KC_TARGET_THREAD, tid));
+	EXPECT_EQ(EEXIST, session_add_kind(&session, KC_TARGET_ALL, 0));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	for (int i = 0; i < 50; i++) {
+		session_wait(&session, &sample);
+		ASSERT_EQ(tid, sample.fixed->tid);
+	}
+	session_wait_at(&session, &sample, tid, spin_loop);
+	EXPECT_EQ(0, sample.flags);
+}
+
+TEST(everything_but_idle_time)
+{
+	struct target old = target_start(body_spin, NULL), young;
+	struct session session;
+	struct sample sample;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	ASSERT_EQ(0, session_add_event(&session, timer_event(MSEC)));
+	ASSERT_EQ(0,
+		  session_add_event(&session,
+				    tracepoint_event("sched/sched_switch", 1)));
+	ASSERT_EQ(0, session_add_kind(&session, KC_TARGET_ALL, 0));
+	EXPECT_EQ(EEXIST, session_add_target(&session, old.pid, 0));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	session_wait_at(&session, &sample, old.pid, spin_loop);
+	target_kill(old);
+	young = target_start(body_spin, NULL);
+	session_wait_at(&session, &sample, young.pid, spin_loop);
+	target_kill(young);
+
+	for (bool idle = false, thread = false; !idle || !thread;) {
+		pause_for(MSEC);
+		session_wait(&session, &sample);
+		idle |= !sample.fixed->tid && sample.fixed->event;
+		thread |= sample_find_frame(&sample, "kthread") > 0;
+		if (!sample.fixed->tid && !sample.fixed->event)
+			ASSERT_NE(KC_CONTEXT_KERNEL, sample.fixed->context);
+	}
+}
+
+TEST(cgroup_as_of_each_sample)
+{
+	struct target target = target_start(body_spin, NULL);
+	struct session session;
+	struct sample sample;
+	struct stat inner;
+
+	ASSERT_EQ(0, mkdir(CGROUPS "/outer", 0700) ||
+			     mkdir(CGROUPS "/outer/inner", 0700));
+	ASSERT_EQ(0, stat(CGROUPS "/outer/inner", &inner));
+	session_prepare(&session, DEFAULT_CONFIG);
+	ASSERT_EQ(0, session_add_event(&session, timer_event(MSEC)));
+	ASSERT_EQ(0, session_add_event(&session, wait_event(MSEC, 10 * MSEC)));
+	EXPECT_EQ(EBADF,
+		  session_add_kind(&session, KC_TARGET_CGROUP, session.fd));
+	ASSERT_EQ(0, session_add_kind(&session, KC_TARGET_CGROUP,
+				      open(CGROUPS "/outer", O_RDONLY)));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	pause_for(100 * MSEC);
+	EXPECT_FALSE(session_next(&session, &sample));
+
+	move_to_cgroup(CGROUPS "/outer/inner", target.pid);
+	session_wait_at(&session, &sample, target.pid, spin_loop);
+	EXPECT_EQ(inner.st_ino, sample.fixed->cgroup);
+
+	move_to_cgroup(CGROUPS, target.pid);
+	ASSERT_EQ(0, rmdir(CGROUPS "/outer/inner") || rmdir(CGROUPS "/outer"));
+	pause_for(100 * MSEC);
+	session_drain(&session);
+	pause_for(100 * MSEC);
+	EXPECT_FALSE(session_next(&session, &sample));
+	session_finish(&session);
 }
 
 static void body_grandchild(struct mailbox *box)

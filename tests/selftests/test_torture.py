@@ -69,5 +69,5 @@ def test_paused_machine_is_not_billed(guest):
     for _ in range(3):
         time.sleep(0.2)
         with paused(guest):
-            time.sleep(1)
+            time.sleep(1)  # PAUSE in source_test.c
     assert "pass:1 " in job.wait().stdout

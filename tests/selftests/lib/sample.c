@@ -91,6 +91,12 @@ static void parse_section(struct sample *sample, const void *section)
 		sample->wakeup = section;
 		CHECK(header->size == sizeof(*sample->wakeup));
 		CHECK(sample->wakeup->id && !sample->fixed->weight);
+	} else if (header->kind == KC_SECTION_CALL) {
+		sample->call = section;
+		CHECK(header->size == sizeof(*sample->call));
+		CHECK(sample->call->row < KC_SYSCALL_ROWS);
+		CHECK(sample->fixed->weight ==
+		      sample->call->calls * sample->call->length);
 	} else if (header->kind == KC_SECTION_TIMES) {
 		sample->times = section;
 		CHECK(header->size == sizeof(*sample->times));
@@ -126,7 +132,8 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 		CHECK(section->size <= record->size - at);
 		parse_section(sample, section);
 	}
-	CHECK((fixed->pid && fixed->tid) || sample->wakeup);
+	CHECK((fixed->pid && fixed->tid) || sample->wakeup ||
+	      !strncmp(fixed->comm, "swapper/", strlen("swapper/")));
 	CHECK(fixed->weight || sample->wait || sample->wakeup);
 	CHECK(!sample->regs == !!(record->flags & KC_SAMPLE_NO_USER));
 }

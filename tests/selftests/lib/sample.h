@@ -36,6 +36,7 @@ struct sample {
 	const struct kc_times *times;
 	const struct kc_wait *wait;
 	const struct kc_wakeup *wakeup;
+	const struct kc_call *call;
 };
 
 /* Ends the test unless every byte of the record is as the ABI says. */

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -49,6 +51,41 @@ struct kc_event_spec breakpoint_event(uint64_t address)
 	return spec;
 }
 
+struct kc_event_spec syscall_event(uint64_t period)
+{
+	return (struct kc_event_spec){ .source = "syscall", .period = period };
+}
+
+struct kc_event_spec tracepoint_event(const char *name, uint64_t period)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/kernel/tracing/events/%s/id", name);
+	return (struct kc_event_spec){ .source = "tracepoint",
+				       .period = period,
+				       .config = { read_number(path, "") } };
+}
+
+struct kc_event_spec kprobe_event(const char *function, uint64_t period)
+{
+	struct kc_event_spec spec = { .source = "kprobe", .period = period };
+
+	snprintf(spec.name, sizeof(spec.name), "%s", function);
+	return spec;
+}
+
+/* A static program's code lies as far into its file as into its image. */
+struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period)
+{
+	uintptr_t image = getauxval(AT_PHDR) - sizeof(Elf64_Ehdr);
+
+	return (struct kc_event_spec){
+		.source = "uprobe",
+		.period = period,
+		.config = { open("/proc/self/exe", O_RDONLY), address - image },
+	};
+}
+
 int session_request(struct session *session, unsigned long request, void *data)
 {
 	return ioctl(session->fd, request, data) ? errno : 0;
@@ -68,6 +105,21 @@ int session_add_target(struct session *session, uint64_t pid, uint32_t flags)
 	};
 
 	return session_request(session, KC_IOC_ADD_TARGET, &spec);
+}
+
+int session_add_kind(struct session *session, enum kc_target_kind kind,
+		     uint64_t id)
+{
+	struct kc_target_spec spec = { .kind = kind, .id = id };
+
+	return session_request(session, KC_IOC_ADD_TARGET, &spec);
+}
+
+int session_syscalls(struct session *session, struct kc_syscall_totals *rows)
+{
+	struct kc_syscalls_spec spec = { .buffer = (uintptr_t)rows };
+
+	return session_request(session, KC_IOC_SYSCALLS, &spec);
 }
 
 int session_set_stack(struct session *session, pid_t tid, const void *bottom,

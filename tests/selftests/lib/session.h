@@ -12,6 +12,13 @@
 
 #define DEVICE "/dev/" KC_DEVICE_NAME
 #define MAX_CPUS 256
+#define CGROUPS "/sys/fs/cgroup"
+
+#ifdef __x86_64__
+#define SYSCALL_FUNCTION(name) "__x64_sys_" #name
+#else
+#define SYSCALL_FUNCTION(name) "__arm64_sys_" #name
+#endif
 
 #define DEFAULT_CONFIG                                 \
 	((struct kc_config){ .ring_bytes = 2 * MIB,    \
@@ -50,10 +57,19 @@ struct kc_event_spec pmu_event(uint32_t type, uint64_t config, uint64_t period);
 struct kc_event_spec wait_event(uint64_t period, uint64_t look_after);
 struct kc_event_spec fault_event(void);
 struct kc_event_spec breakpoint_event(uint64_t address);
+struct kc_event_spec syscall_event(uint64_t period);
+/* "sched/sched_switch" */
+struct kc_event_spec tracepoint_event(const char *name, uint64_t period);
+struct kc_event_spec kprobe_event(const char *function, uint64_t period);
+/* On this program's own code. It keeps a descriptor open. */
+struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period);
 
 int session_request(struct session *session, unsigned long request, void *data);
 int session_add_event(struct session *session, struct kc_event_spec spec);
 int session_add_target(struct session *session, uint64_t pid, uint32_t flags);
+int session_add_kind(struct session *session, enum kc_target_kind kind,
+		     uint64_t id);
+int session_syscalls(struct session *session, struct kc_syscall_totals *rows);
 int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 		      const void *top);
 int session_read(struct session *session, pid_t tid, const void *address,

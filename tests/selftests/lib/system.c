@@ -96,6 +96,15 @@ long long read_number(const char *path, const char *label)
 	return strtoll(line + strlen(label), NULL, 10);
 }
 
+void move_to_cgroup(const char *path, pid_t pid)
+{
+	char file[128], text[16];
+
+	snprintf(file, sizeof(file), "%s/cgroup.procs", path);
+	snprintf(text, sizeof(text), "%d", pid);
+	CHECK(write_file(file, text));
+}
+
 void pin_to_cpu(int cpu)
 {
 	cpu_set_t set;

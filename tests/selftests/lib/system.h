@@ -50,6 +50,8 @@ bool set_cpu_online(int cpu, bool online);
 long long read_number(const char *path, const char *label);
 
 void pin_to_cpu(int cpu);
+/* @path is that of a cgroup's folder. */
+void move_to_cgroup(const char *path, pid_t pid);
 
 /* Keeps only the capabilities whose bits are in @mask. */
 void keep_capabilities(uint64_t mask);

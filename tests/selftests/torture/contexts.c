@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Samples in awkward places. */
+#include <errno.h>
+#include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -188,6 +191,74 @@ void breakpoints_in_the_module(struct round *round)
 	}
 	round_spawn_load(round);
 	round_profile(round, SEC);
+}
+
+/* What a sample itself calls, or what runs under the locks that it meets. */
+void probes_on_our_own_paths(struct round *round)
+{
+	static const char *const functions[] = {
+		"_raw_spin_lock_irqsave", "irq_work_queue",
+		"ktime_get_mono_fast_ns", "copy_from_kernel_nofault",
+		"copy_from_user_nmi",	  "unwind_next_frame",
+		"stack_trace_save",	  "__task_pid_nr_ns",
+		"hrtimer_interrupt",	  "prandom_u32_state",
+	};
+	static const char *const tracepoints[] = {
+		"sched/sched_switch",
+		"sched/sched_stat_runtime",
+		"timer/hrtimer_expire_entry",
+		"irq/softirq_entry",
+		"kmem/kfree",
+	};
+	struct session session;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	for (int i = 0; i < 2; i++) {
+		struct kc_event_spec spec = kprobe_event(
+			functions[round_random(round, LENGTH(functions))], 50);
+		int err = session_add_event(&session, spec);
+
+		CHECK(!err || err == ESRCH || err == EOPNOTSUPP);
+		if (!err)
+			round->events[round->nr_events++] = spec;
+	}
+	session_close(&session);
+	round->events[round->nr_events++] = tracepoint_event(
+		tracepoints[round_random(round, LENGTH(tracepoints))], 2);
+	round_spawn_load(round);
+	round_profile(round, SEC);
+}
+
+/* Kernel threads, idle CPUs and the reader; a cgroup that is left and gone. */
+void whole_machine(struct round *round)
+{
+	const char *path = CGROUPS "/torture";
+	struct session sessions[2];
+	int cgroup;
+
+	CHECK(!mkdir(path, 0700));
+	cgroup = open(path, O_RDONLY);
+	round_spawn(round, body_thread_storm);
+	round_spawn(round, body_memory_storm);
+	for (int i = 0; i < 2; i++) {
+		round_prepare(round, &sessions[i], DEFAULT_CONFIG);
+		CHECK(!session_add_kind(&sessions[i],
+					i ? KC_TARGET_CGROUP : KC_TARGET_ALL,
+					i ? cgroup : 0));
+		CHECK(!session_request(&sessions[i], KC_IOC_START, NULL));
+	}
+	round_spawn(round, body_exec_storm);
+	for (int i = 0; i < 8; i++) {
+		move_to_cgroup(i & 2 ? CGROUPS : path, round->crowd[i % 2].pid);
+		round_read(round, &sessions[i % 2], 100 * MSEC);
+	}
+	round_disperse(round);
+	CHECK(!close(cgroup));
+	AWAIT(!rmdir(path));
+	for (int i = 0; i < 2; i++) {
+		round_read(round, &sessions[i], 100 * MSEC);
+		round_end(&sessions[i]);
+	}
 }
 
 static void body_preemptor(struct mailbox *box)

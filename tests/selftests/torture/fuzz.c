@@ -16,6 +16,7 @@ union argument {
 	struct kc_target_spec target;
 	struct kc_thread_spec thread;
 	struct kc_read_spec read;
+	struct kc_syscalls_spec syscalls;
 	struct kc_stats stats;
 	uint32_t words[sizeof(struct kc_stats) / sizeof(uint32_t)];
 };
@@ -25,6 +26,7 @@ static const unsigned long requests[] = {
 	KC_IOC_INFO,	  KC_IOC_CONFIGURE,  KC_IOC_ADD_EVENT,
 	KC_IOC_ADD_EVENT, KC_IOC_ADD_TARGET, KC_IOC_SET_THREAD,
 	KC_IOC_STATS,	  KC_IOC_START,	     KC_IOC_READ,
+	KC_IOC_SYMBOL,	  KC_IOC_SYSCALLS,
 };
 
 static char scratch[KC_MAX_READ_BYTES];
@@ -67,7 +69,10 @@ static void fill_in(struct round *round, unsigned long request,
 		argument->event =
 			round->events[round_random(round, round->nr_events)];
 	} else if (request == KC_IOC_ADD_TARGET) {
-		argument->target.kind = KC_TARGET_PROCESS;
+		argument->target.kind =
+			KC_TARGET_PROCESS + round_random(round, 3);
+		if (argument->target.kind == KC_TARGET_ALL)
+			return;
 		argument->target.flags = round_random(round, 4);
 		argument->target.id = pid;
 	} else if (request == KC_IOC_READ) {
@@ -90,15 +95,24 @@ static void fuzz_request(struct round *round, struct session *session)
 {
 	unsigned long request = requests[round_random(round, LENGTH(requests))];
 	size_t words = _IOC_SIZE(request) / sizeof(uint32_t);
-	union argument argument;
+	union argument argument, sound;
 
 	fill_in(round, request, &argument);
+	sound = argument;
 	while (words && round_random(round, 2))
 		argument.words[round_random(round, words)] = odd_word(round);
 	/* What is read must not land on our own memory. */
 	if (request == KC_IOC_READ)
 		argument.read.buffer =
 			round_random(round, 2) ? (uintptr_t)scratch : 0;
+	if (request == KC_IOC_SYSCALLS)
+		argument.syscalls.buffer =
+			round_random(round, 2) ? (uintptr_t)scratch : 0;
+	/* Nor may a breakpoint land inside one of our instructions. */
+	if (request == KC_IOC_ADD_EVENT &&
+	    !strcmp(sound.event.source, "uprobe"))
+		memcpy(argument.event.config, sound.event.config,
+		       2 * sizeof(uint64_t));
 	if (!round_random(round, 20))
 		request ^= 1U << round_random(round, 32);
 	session_request(session, request,

@@ -11,7 +11,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define THREAD_BYTES 312
+#define THREAD_BYTES 336
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
@@ -200,46 +200,81 @@ void largest_rings(struct round *round)
 	round_end(&session);
 }
 
-/* One whole session, which ends at the first request that fails. */
-static void try_session(struct round *round)
+/* Makes this thread's @nth allocation or user copy from now fail. */
+static void fail_nth(int control, int nth)
 {
-	struct kc_config config = DEFAULT_CONFIG;
-	struct session session = { .fd = open(DEVICE, O_RDWR) };
-	void *tail = MAP_FAILED;
-	int err;
-
-	if (session.fd < 0)
-		return;
-	config.ring_bytes = page_size();
-	err = session_request(&session, KC_IOC_CONFIGURE, &config);
-	for (size_t i = 0; i < round->nr_events && !err; i++)
-		err = session_add_event(&session, round->events[i]);
-	err = err ?: session_add_target(&session, round->crowd[0].pid, 0);
-	err = err ?: session_request(&session, KC_IOC_START, NULL);
-	err = err   ?:
-		      session_read(&session, round->crowd[0].pid, round->area,
-				   &config, 8);
-	if (!err)
-		tail = mmap(NULL, page_size(), PROT_READ, MAP_SHARED,
-			    session.fd, KC_MAP_TAIL(0) * page_size());
-	if (tail != MAP_FAILED)
-		munmap(tail, page_size());
-	close(session.fd);
-	CHECK(!err || err == ENOMEM || err == EFAULT);
+	CHECK(dprintf(control, "%d", nth) > 0);
 }
 
-/* Whether there was an @nth allocation or user copy, which then failed. */
-static bool fail_nth(struct round *round, int control, int nth)
+/* Whether it came to that. A failure that is left over can hit these calls. */
+static bool stop_failing(int control)
 {
 	char text[16] = "";
-	ssize_t got;
+	ssize_t got = pread(control, text, sizeof(text) - 1, 0);
 
-	CHECK(dprintf(control, "%d", nth) > 0);
-	try_session(round);
-	/* A failure that the session did not use up can hit these two. */
-	got = pread(control, text, sizeof(text) - 1, 0);
 	CHECK(write(control, "0", 1) == 1 || write(control, "0", 1) == 1);
 	return got > 0 && !strtol(text, NULL, 10);
+}
+
+/* One whole session, which ends at the first request that fails. */
+static int try_session(struct round *round, struct session *session)
+{
+	static struct kc_syscall_totals totals[KC_SYSCALL_ROWS];
+	struct kc_config config = DEFAULT_CONFIG;
+	struct kc_symbol_spec symbol = { 0 };
+	pid_t pid = round->crowd[0].pid;
+	void *tail;
+	int err;
+
+	config.ring_bytes = page_size();
+	err = session_request(session, KC_IOC_CONFIGURE, &config);
+	err = err ?: session_add_event(session, syscall_event(SEC));
+	err = err ?: session_add_target(session, pid, 0);
+	err = err ?: session_request(session, KC_IOC_START, NULL);
+	err = err ?: session_read(session, pid, round->area, &config, 8);
+	err = err ?: session_syscalls(session, totals);
+	if (err)
+		return err;
+	session_request(session, KC_IOC_SYMBOL, &symbol);
+	tail = mmap(NULL, page_size(), PROT_READ, MAP_SHARED, session->fd,
+		    KC_MAP_TAIL(0) * page_size());
+	return tail == MAP_FAILED ? 0 : munmap(tail, page_size());
+}
+
+static bool fail_in_session(struct round *round, int control, int nth)
+{
+	struct session session;
+	int err = 0;
+
+	fail_nth(control, nth);
+	session.fd = open(DEVICE, O_RDWR);
+	if (session.fd >= 0) {
+		err = try_session(round, &session);
+		close(session.fd);
+	}
+	CHECK(!err || err == ENOMEM || err == EFAULT);
+	return stop_failing(control);
+}
+
+/* The kernel cannot take a uprobe out of a process without memory. */
+static bool fail_in_event(struct round *round, struct kc_event_spec spec,
+			  int control, int nth)
+{
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+	bool failed;
+	int err;
+
+	config.ring_bytes = page_size();
+	session_prepare(&session, config);
+	CHECK(!session_add_target(&session, round->crowd[0].pid, 0));
+	fail_nth(control, nth);
+	err = session_add_event(&session, spec) ?:
+		      session_request(&session, KC_IOC_START, NULL);
+	failed = stop_failing(control);
+	session_close(&session);
+	CHECK(!err || (failed && (err == ENOMEM || err == EFAULT)));
+	return failed;
 }
 
 void failing_allocations(struct round *round)
@@ -251,7 +286,7 @@ void failing_allocations(struct round *round)
 	};
 	int control = open(FAIL_NTH, O_RDWR);
 	char path[64];
-	int nth = 1;
+	int nth = 1, failures = 0;
 
 	if (control < 0)
 		round_skip();
@@ -261,12 +296,16 @@ void failing_allocations(struct round *round)
 	}
 	/* Hundreds of sessions would take too long if each were busy. */
 	round_spawn(round, body_sleep);
-	for (size_t i = 0; i < round->nr_events; i++)
+	for (size_t i = 0; i < round->nr_events; i++) {
 		round->events[i].period = SEC;
+		for (int n = 1;
+		     fail_in_event(round, round->events[i], control, n); n++)
+			failures++;
+	}
 	/* How many there are varies a little with the state of the caches. */
 	for (int passed = 0; passed < 3; nth++)
-		passed += !fail_nth(round, control, nth);
-	printf("# %d failures\n", nth - 4);
+		passed += !fail_in_session(round, control, nth);
+	printf("# %d failures\n", failures + nth - 4);
 	CHECK(nth > 20 && !close(control));
 
 	/* Whatever an error path has left behind would be called now. */

@@ -89,12 +89,18 @@ void round_disperse(struct round *round)
 		target_kill(round->crowd[--round->crowd_size]);
 }
 
-void round_start(struct round *round, struct session *session,
-		 struct kc_config config)
+void round_prepare(struct round *round, struct session *session,
+		   struct kc_config config)
 {
 	session_prepare(session, config);
 	for (size_t i = 0; i < round->nr_events; i++)
 		CHECK(!session_add_event(session, round->events[i]));
+}
+
+void round_start(struct round *round, struct session *session,
+		 struct kc_config config)
+{
+	round_prepare(round, session, config);
 	for (size_t i = 0; i < round->crowd_size; i++)
 		CHECK(!session_add_target(session, round->crowd[i].pid,
 					  KC_TARGET_CHILDREN));

@@ -18,6 +18,8 @@
 static const struct row {
 	struct kc_event_spec spec;
 	const char *variable; /* of the kernel, for a breakpoint */
+	const char *tracepoint;
+	void (*function)(const void *sp, void *address); /* for a uprobe */
 } rows[] = {
 	{ .spec = { .source = "cpu", .period = 100 * USEC } },
 	{ .spec = { .source = "wait",
@@ -28,6 +30,10 @@ static const struct row {
 	{ .spec = PMU(SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES, 1) },
 	{ .spec = PMU(HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 10000) },
 	{ .spec = PMU(BREAKPOINT, 0, 1), .variable = "jiffies" },
+	{ .spec = { .source = "syscall", .period = 10 * MSEC } },
+	{ .spec.period = 5, .tracepoint = "sched/sched_waking" },
+	{ .spec = { .source = "kprobe", .period = 2, .name = "kernel_clone" } },
+	{ .spec.period = 20, .function = store_at },
 };
 
 static struct kc_event_spec usable[LENGTH(rows)];
@@ -44,6 +50,11 @@ void find_usable_sources(void)
 
 		if (row->variable)
 			spec = breakpoint_event(kernel_address(row->variable));
+		if (row->tracepoint)
+			spec = tracepoint_event(row->tracepoint, spec.period);
+		if (row->function)
+			spec = uprobe_event((uintptr_t)row->function,
+					    spec.period);
 		err = session_add_event(&session, spec);
 		CHECK(!err || err == EOPNOTSUPP);
 		if (!err)

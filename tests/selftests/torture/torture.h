@@ -40,7 +40,10 @@ struct target round_spawn(struct round *round, target_body *body);
 void round_spawn_load(struct round *round);
 void round_disperse(struct round *round);
 
-/* Starts the round's events on its crowd. */
+/* Opens a session with the round's events. */
+void round_prepare(struct round *round, struct session *session,
+		   struct kc_config config);
+/* The same, and starts it on the crowd. */
 void round_start(struct round *round, struct session *session,
 		 struct kc_config config);
 /* Reads and checks samples for that long, and at least once. */
@@ -64,6 +67,8 @@ void body_memory_storm(struct mailbox *box);
 	X(same_address_two_processes)  \
 	X(nested_writers)              \
 	X(breakpoints_in_the_module)   \
+	X(probes_on_our_own_paths)     \
+	X(whole_machine)               \
 	X(preempted_probes)            \
 	X(dying_targets)               \
 	X(restless_sleepers)           \
