@@ -33,6 +33,37 @@ def test_several_pids(machine):
     assert {"sixty", "bottom"} <= profile.frames, profile
 
 
+@pytest.mark.thorough("aarch64")
+def test_one_thread(machine):
+    tid = machine.start_workload("crowd").expect(r"other (\d+)")[1]
+    profile = machine.profile("--tid", tid, "-F", 499, "-d", "1s")
+    assert profile.share("other_spinner") == 100 == profile.complete_share, profile
+
+
+def test_processes_by_name(host):
+    program = host.work / f"longer-than-a-comm-{host.work.name}"
+    host.run("cp", "-p", host.workload("split"), program)
+    targets = [host.start(program) for _ in range(2)]
+    for target in targets:
+        target.expect("^ready$")
+    profile = host.profile("--name", program.name, "--threads", "-F", 499, "-d", "1s")
+    assert {stack[0] for stack in profile.stacks} == {
+        f"[longer-than-a-c tid={target.pid}]" for target in targets}, profile
+
+
+@pytest.mark.parametrize("arguments, status, words", [
+    (["--name", "nobody has this name"], 1, "no process is called"),
+    (["--tid", 4194303], 1, "there is no thread 4194303"),
+    (["--tid", "main"], 2, "'main' is no thread id"),
+    (["--cgroup", "/no/such.slice"], 1, "there is no cgroup"),
+    (["--container", "no-such-id"], 1, "no container's id starts with"),
+    (["--cgroup", "a", "--container", "b"], 2, "exactly one"),
+    (["--name", "x", "--", "true"], 2, "more than one kind"),
+])
+def test_target_that_is_not_there(host, arguments, status, words):
+    assert words in host.record(*arguments).wait(status=status).stderr
+
+
 def test_threads_option_adds_a_root_frame(machine):
     target = machine.start_workload("split")
     profile = machine.profile("--pid", target.pid, "--threads", "-F", 499, "-d", "1s")

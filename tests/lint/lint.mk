@@ -63,7 +63,8 @@ $(LINT)/%.checkpatch: % tests/lint/lint.mk | build/deps/checkpatch
 	$(call check,cd $(LINT) && ../deps/checkpatch --no-tree --strict --quiet --show-types \
 		--no-summary --emacs $(CHECKPATCH_IGNORE:%=--ignore %) --file $(abspath $<))
 
-LINT_CFLAGS = $(USER_CPPFLAGS) -isystem build/deps/kselftest
+$(LINT)/user/kernel/syscalls.c.compile: build/syscall_names.h
+LINT_CFLAGS = $(USER_CPPFLAGS) -Ibuild -isystem build/deps/kselftest
 
 linted-compile: $(call stamps,compile,$(LINT_USER_C))
 $(LINT)/%.compile: % tests/lint/lint.mk | build/deps/kselftest

@@ -86,7 +86,7 @@ TEST(kprobe)
 		  count_hits(kprobe_event(SYSCALL_FUNCTION(getpriority), 1),
 			     &sample));
 	EXPECT_EQ(KC_CONTEXT_KERNEL, sample.fixed->context);
-	EXPECT_EQ(0, sample.flags);
+	EXPECT_EQ(0, sample.flags & ~KC_SAMPLE_STACK_CUT);
 	EXPECT_EQ(0, sample_find_frame(&sample, "sys_getpriority"));
 #ifdef __aarch64__
 	EXPECT_EQ(1, sample_find_frame(&sample, "invoke_syscall"));
@@ -244,8 +244,9 @@ TEST(sampled_and_slowed_system_calls_stand_for_the_rest)
 
 TEST(kernel_addresses_are_named)
 {
-	struct kc_symbol_spec spec = { kernel_address("kc_hit\t[kcollect]") +
-				       4 };
+	struct kc_symbol_spec spec = {
+		.address = kernel_address("kc_hit\t[kcollect]") + 4
+	};
 	struct session session;
 
 	session_open(&session);

@@ -113,7 +113,7 @@ static void jail_init(struct jail *jail)
 	jail->map_path = kc_format("%s/tmp/perf-%d.map", jail->root, getpid());
 	kc_access_init(&jail->access, getpid(), NULL);
 	kc_access_open(&jail->access);
-	close(jail->access.root);
+	jail->access.has_our_root = false;
 	jail->access.root = open(jail->root, O_PATH);
 	CHECK_EQ(mkdirat(jail->access.root, "tmp", 0700), 0);
 }

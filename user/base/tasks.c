@@ -14,20 +14,31 @@ void kc_ids_free(struct kc_ids *ids)
 	kc_vec_free(ids);
 }
 
-int kc_task_list(u32 pid, struct kc_ids *threads)
+static int list_ids(const char *path, struct kc_ids *ids)
 {
-	char *path __autofree = kc_format("/proc/%u/task", pid);
 	DIR *folder = opendir(path);
 	const struct dirent *entry;
-	u64 tid;
+	u64 id;
 
 	if (!folder)
 		return errno == ENOENT ? -ESRCH : -errno;
 	while ((entry = readdir(folder)))
-		if (kc_parse_number(entry->d_name, &tid))
-			*kc_vec_add(threads) = tid;
+		if (kc_parse_number(entry->d_name, &id))
+			*kc_vec_add(ids) = id;
 	closedir(folder);
 	return 0;
+}
+
+int kc_process_list(struct kc_ids *pids)
+{
+	return list_ids("/proc", pids);
+}
+
+int kc_task_list(u32 pid, struct kc_ids *threads)
+{
+	char *path __autofree = kc_format("/proc/%u/task", pid);
+
+	return list_ids(path, threads);
 }
 
 /* The list looks like "0-3,8,10-11". */

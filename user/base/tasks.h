@@ -13,7 +13,8 @@ struct kc_ids {
 
 void kc_ids_free(struct kc_ids *ids);
 
-/* Both append. */
+/* All three append. */
+int kc_process_list(struct kc_ids *pids);
 int kc_task_list(u32 pid, struct kc_ids *threads);
 int kc_online_cpus(struct kc_ids *cpus);
 

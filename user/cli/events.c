@@ -5,6 +5,46 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "kernel/perf_events.h"
+#include "kernel/tracefs.h"
+
+#define ROW "%-24s %s%s\n"
+
+/* Nothing for an event that anyone can have here. */
+static const char *obstacle(const char *name)
+{
+	struct kc_error error;
+	struct kc_event event;
+
+	if (kc_event_parse(&event, name, NSEC_PER_MSEC, &error))
+		return " (not on this machine)";
+	if (kc_event_needs_module(&event))
+		return " (needs the module)";
+	return kc_perf_lacks(&event) ? " (not on this machine)" : "";
+}
+
+static void print_lines(struct kc_buffer *names, const char *summary)
+{
+	for (char *rest = kc_buffer_text(names); rest && *rest;)
+		printf(ROW, strsep(&rest, "\n"), summary, "");
+	names->size = 0;
+}
+
+static void print_found_events(void)
+{
+	KC_BUFFER(names);
+	char *name;
+
+	for (unsigned int nth = 0; (name = kc_cache_event_name(nth)); nth++) {
+		if (!*obstacle(name))
+			printf(ROW, name, "a cache's counter", "");
+		free(name);
+	}
+	kc_pmu_list(KC_PMU_FOLDER, &names);
+	print_lines(&names, "a counter");
+	if (kc_tracepoint_list(&names))
+		kc_say("tracepoints are left out, since tracefs is out of reach; run kcollect as root");
+	print_lines(&names, "a tracepoint");
+}
 
 enum kc_exit kc_command_events(int argc, char **argv)
 {
@@ -22,11 +62,16 @@ enum kc_exit kc_command_events(int argc, char **argv)
 		return status;
 	for (const struct kc_event_kind *kind = kc_event_kinds; kind->name;
 	     kind++)
-		printf("%-24s %s%s\n", kind->name, kind->summary,
-		       kind->role != KC_ROLE_PLAIN ? " (needs the module)" :
-		       kc_perf_lacks(kind)	   ? " (not on this machine)" :
-						     "");
-	printf("%-24s %s\n", "rNNNN",
-	       "a counter by its number in the processor's manual, in hex");
+		printf(ROW, kind->name, kind->summary, obstacle(kind->name));
+	printf(ROW, "rNNNN",
+	       "a counter by its number in the processor's manual, in hex", "");
+	printf(ROW, "PMU/FIELD=N,.../",
+	       "a counter by the fields that its PMU has in sysfs", "");
+	printf(ROW, "mem:ADDR[/LEN][:rwx]", "accesses to an address", "");
+	printf(ROW, "kprobe:FUNC", "calls of a kernel function",
+	       obstacle("kprobe:FUNC"));
+	printf(ROW, "uprobe:FILE:FUNC", "calls of a program's function",
+	       obstacle("uprobe:FILE:FUNC"));
+	print_found_events();
 	return KC_EXIT_DONE;
 }

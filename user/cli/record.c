@@ -39,7 +39,8 @@ static const struct kc_option record_options[] = {
 static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 {
 	const struct kc_option_group groups[] = {
-		{ kc_target_options, &recording->settings },
+		{ kc_target_options, &recording->settings.targets },
+		{ kc_run_options, &recording->settings },
 		{ kc_sampling_options, &recording->settings },
 		{ record_options, recording },
 		{ kc_output_options, &recording->outputs },

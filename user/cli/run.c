@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "collect/uprobe.h"
 #include "process/procfs.h"
 
 #define WORKER_PATIENCE_NS (30 * NSEC_PER_SEC)
@@ -38,41 +39,17 @@ static void watch_signals(struct kc_run *run, sigset_t *old_mask)
 	watch(run, signalfd(-1, &ending, SFD_CLOEXEC));
 }
 
-static int check_process(u32 pid, struct kc_error *error)
-{
-	struct kc_proc_status status;
-
-	if (kc_proc_status(pid, &status))
-		return kc_fail(error, -ESRCH, "check the id with ps or pgrep",
-			       "there is no process %u", pid);
-	if (status.pid != pid) {
-		kc_error_set(error, "%u is a thread of process %u", pid,
-			     status.pid);
-		kc_error_remedy(error, "give --pid %u --thread %u", status.pid,
-				pid);
-		return -EINVAL;
-	}
-	if (kc_proc_status(kc_proc_live_thread(pid), &status) ||
-	    !status.has_memory)
-		return kc_fail(error, -ESRCH,
-			       "choose a running program with ps or pgrep",
-			       "process %u has exited, or is a kernel thread",
-			       pid);
-	return 0;
-}
-
 static int watch_targets(struct kc_run *run, struct kc_error *error)
 {
 	kc_vec_for_each(pid, &run->settings->request.pids) {
-		int fd, err = check_process(*pid, error);
+		int fd = syscall(SYS_pidfd_open, *pid, 0);
 
-		if (err)
-			return err;
-		fd = syscall(SYS_pidfd_open, *pid, 0);
+		if (fd < 0 && errno == ESRCH)
+			continue;
 		if (fd < 0)
 			return kc_fail(
 				error, -errno,
-				"check that it runs, and that the kernel is 5.10 or later",
+				"raise ulimit -n, and check that the kernel is 5.10 or later",
 				"cannot watch process %u: %m", *pid);
 		watch(run, fd);
 		run->live_targets++;
@@ -80,16 +57,29 @@ static int watch_targets(struct kc_run *run, struct kc_error *error)
 	return 0;
 }
 
+/* Older kernels give no descriptor for a thread. */
+static bool has_targets_left(const struct kc_run *run)
+{
+	const struct kc_request *request = &run->settings->request;
+	struct kc_proc_status status;
+
+	kc_vec_for_each(tid, &request->tids)
+		if (!kc_proc_status(*tid, &status) && !status.has_exited)
+			return true;
+	return run->live_targets ||
+	       (!request->pids.count && !request->tids.count);
+}
+
 static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 {
-	const struct kc_event *waits =
-		kc_request_waits(&run->settings->request);
+	const struct kc_event *needy =
+		kc_request_needs_module(&run->settings->request);
 	const struct kc_error why = *error;
 	int err;
 
-	if (waits)
+	if (needy)
 		return kc_fail(error, -ENODEV, why.remedy,
-			       "%s needs the module, but %.600s", waits->name,
+			       "%s needs the module, but %.600s", needy->name,
 			       why.cause);
 	err = kc_perf_open(&run->source, &run->settings->request, error);
 
@@ -121,7 +111,8 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 	const struct kc_settings *settings = run->settings;
 	struct kc_collect_options options = {
 		.source = run->source,
-		.pids = &settings->request.pids,
+		.pids = &settings->request.processes,
+		.wide = kc_request_is_wide(&settings->request),
 		.duration_ns = settings->duration_ns,
 		.patience_ns = WORKER_PATIENCE_NS,
 		.workers = settings->workers,
@@ -159,12 +150,14 @@ enum kc_exit kc_run_start(struct kc_run *run)
 		if (kc_child_prepare(&run->child, settings->command, &old_mask))
 			return KC_EXIT_FAILED;
 		*kc_vec_add(&settings->request.pids) = run->child.pid;
+		*kc_vec_add(&settings->request.processes) = run->child.pid;
 		settings->request.from_exec = true;
 	}
 	/* After the fork, so that the command keeps its own limit. */
 	raise_descriptor_limit();
-	if (watch_targets(run, &error) || open_source(run, &error) ||
-	    start_collector(run, &error))
+	if (watch_targets(run, &error) ||
+	    kc_place_uprobes(&settings->request, &error) ||
+	    open_source(run, &error) || start_collector(run, &error))
 		return kc_complain(&error);
 	run->watched.items[WATCH_COLLECTOR].fd =
 		kc_collector_ended_fd(run->collector);
@@ -176,15 +169,14 @@ bool kc_run_goes_on(struct kc_run *run, int ms)
 	struct pollfd *watched = run->watched.items;
 
 	if (poll(watched, run->watched.count, ms) <= 0)
-		return true;
+		return has_targets_left(run);
 	for (size_t i = WATCH_TARGETS; i < run->watched.count; i++) {
 		if (!watched[i].revents)
 			continue;
 		kc_close(&watched[i].fd);
-		if (!--run->live_targets)
-			return false;
+		run->live_targets--;
 	}
-	return !watched[WATCH_SIGNALS].revents &&
+	return has_targets_left(run) && !watched[WATCH_SIGNALS].revents &&
 	       !watched[WATCH_COLLECTOR].revents;
 }
 
@@ -206,7 +198,7 @@ void kc_run_finish(struct kc_run *run)
 	const struct kc_settings *settings = run->settings;
 
 	stop(run);
-	if (!run->live_targets && !settings->command && !settings->replay)
+	if (!has_targets_left(run) && !settings->command)
 		kc_say("the target has exited; its profile runs up to then");
 }
 

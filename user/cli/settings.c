@@ -1,42 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/settings.h"
 
+#include <errno.h>
+
 #include "base/quantity.h"
 #include "collect/collector.h"
-#include "process/procfs.h"
 
 #define SAMPLES_PER_STALL 20
 #define TARGET_REMEDY \
-	"give one of --pid N and -- COMMAND (see 'kcollect --help')"
-
-static enum kc_exit add_pid(struct kc_ids *pids, const char *text)
-{
-	u64 pid;
-
-	if (!kc_parse_number(text, &pid) || !pid || pid > INT32_MAX)
-		return kc_misuse(
-			"give a number from ps or pgrep, or several with commas",
-			"'%s' is no process id", text);
-	kc_vec_for_each(known, pids) {
-		if (*known == pid)
-			return KC_EXIT_DONE;
-	}
-	*kc_vec_add(pids) = pid;
-	return KC_EXIT_DONE;
-}
-
-static enum kc_exit set_pids(void *data, const char *value)
-{
-	struct kc_settings *settings = data;
-	char *list __autofree = kc_strdup(value);
-	enum kc_exit status = KC_EXIT_DONE;
-
-	/* Blanks too, as in "$(pgrep java)". */
-	for (char *rest = list; rest && !status;)
-		status =
-			add_pid(&settings->request.pids, strsep(&rest, "\n, "));
-	return status;
-}
+	"give one of --pid N, --all and -- COMMAND (see 'kcollect --help')"
 
 static enum kc_exit set_event(void *data, const char *value)
 {
@@ -137,9 +109,7 @@ static enum kc_exit set_jvm_precise(void *data, const char *value)
 	return KC_EXIT_DONE;
 }
 
-const struct kc_option kc_target_options[] = {
-	{ "pid", 'p', "N[,N]",
-	  "the processes to profile, with their new children", set_pids },
+const struct kc_option kc_run_options[] = {
 	{ "duration", 'd', "TIME", "stop after this long, such as 30s",
 	  set_duration },
 	{ "source", 0, "NAME", "auto, module or perf", set_source },
@@ -168,11 +138,14 @@ static enum kc_exit add_event(struct kc_settings *settings, const char *text)
 	struct kc_request *request = &settings->request;
 	struct kc_error error;
 	struct kc_event event;
+	int err = kc_event_parse(&event, text,
+				 NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ),
+				 &error);
 
-	if (kc_event_parse(&event, text,
-			   NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ),
-			   &error))
-		return kc_misuse(error.remedy, "%s", error.cause);
+	if (err) {
+		error.usage = err != -EACCES;
+		return kc_complain(&error);
+	}
 	for (u32 i = 0; i < request->event_count; i++)
 		if (!strcmp(request->events[i].name, event.name))
 			return kc_misuse("give each event once",
@@ -189,7 +162,7 @@ static enum kc_exit add_stall_event(struct kc_request *request)
 {
 	request->events[request->event_count++] = (struct kc_event){
 		.name = "watch",
-		.timed = true,
+		.mechanism = KC_BY_TIMER,
 		.period = max(request->stall_ns / SAMPLES_PER_STALL,
 			      NSEC_PER_MSEC),
 		.role = KC_ROLE_STALL,
@@ -212,7 +185,7 @@ static enum kc_exit add_events(struct kc_settings *settings)
 
 		if (status)
 			return status;
-		any_timed |= settings->request.events[i].timed;
+		any_timed |= kc_event_is_timed(&settings->request.events[i]);
 	}
 	if (settings->request.event_count == KC_MAX_EVENTS &&
 	    kc_request_waits(&settings->request))
@@ -245,21 +218,19 @@ static void add_words(struct kc_buffer *text, char **words)
 		kc_buffer_printf(text, "%s%s", text->size ? " " : "", *words);
 }
 
-static void describe_target(struct kc_settings *settings)
+static enum kc_exit find_targets(struct kc_settings *settings)
 {
-	struct kc_buffer *text = &settings->target;
-	char name[KC_NAME_LEN];
+	struct kc_request *request = &settings->request;
+	struct kc_error error;
 
 	if (settings->command)
-		add_words(text, settings->command);
-	kc_vec_for_each(pid, &settings->request.pids) {
-		kc_task_name(*pid, name, sizeof(name));
-		kc_buffer_printf(text, "%s%s (pid %u)", text->size ? ", " : "",
-				 name, *pid);
-	}
-	settings->request.target = kc_buffer_text(text);
-	settings->request.command_line =
-		kc_buffer_text(&settings->command_line);
+		add_words(&settings->target, settings->command);
+	if (kc_targets_resolve(&settings->targets, request, &settings->target,
+			       &error))
+		return kc_complain(&error);
+	request->target = kc_buffer_text(&settings->target);
+	request->command_line = kc_buffer_text(&settings->command_line);
+	return KC_EXIT_DONE;
 }
 
 enum kc_exit kc_settings_parse(struct kc_settings *settings,
@@ -280,20 +251,22 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 				 line->operands[0]);
 	if (line->after_dashes && line->after_dashes[0])
 		settings->command = line->after_dashes;
-	targets = !!settings->request.pids.count + !!settings->command +
+	targets = kc_targets_kinds(&settings->targets) + !!settings->command +
 		  !!settings->replay;
 	if (targets != 1)
 		return kc_misuse(
 			TARGET_REMEDY,
 			targets ? "there is more than one kind of target" :
 				  "there is nothing to profile");
-	describe_target(settings);
-	return settings->replay ? check_replay(settings) : add_events(settings);
+	status = settings->replay ? check_replay(settings) :
+				    add_events(settings);
+	return status ?: find_targets(settings);
 }
 
 void kc_settings_free(struct kc_settings *settings)
 {
-	kc_ids_free(&settings->request.pids);
+	kc_request_free(&settings->request);
+	kc_targets_free(&settings->targets);
 	kc_filter_free(&settings->filter);
 	kc_vec_free(&settings->event_names);
 	kc_buffer_free(&settings->target);

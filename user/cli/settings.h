@@ -4,7 +4,7 @@
 #define KC_CLI_SETTINGS_H
 
 #include "cli/naming.h"
-#include "kernel/source.h"
+#include "cli/targets.h"
 #include "profile/filter.h"
 
 enum kc_source_choice {
@@ -15,6 +15,7 @@ enum kc_source_choice {
 
 /* Zero it before parsing, and free it on every path. */
 struct kc_settings {
+	struct kc_targets targets;
 	struct kc_request request;
 	char **command;
 	const char *replay;
@@ -30,7 +31,7 @@ struct kc_settings {
 	struct kc_buffer target, command_line;
 };
 
-extern const struct kc_option kc_target_options[];
+extern const struct kc_option kc_run_options[];
 extern const struct kc_option kc_sampling_options[];
 
 /* Parses a line whose groups include @settings, and checks the whole. */

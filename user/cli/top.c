@@ -124,7 +124,8 @@ enum kc_exit kc_command_top(int argc, char **argv)
 		.to_whole = { .from = recent, .to = whole },
 	};
 	const struct kc_option_group groups[] = {
-		{ kc_target_options, &top.settings },
+		{ kc_target_options, &top.settings.targets },
+		{ kc_run_options, &top.settings },
 		{ kc_sampling_options, &top.settings },
 		{ kc_debug_file_options, &top.settings.naming },
 		{ kc_filter_options, &top.settings.filter },

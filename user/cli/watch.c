@@ -164,7 +164,8 @@ enum kc_exit kc_command_watch(int argc, char **argv)
 	};
 	const struct kc_option_group groups[] = {
 		{ watch_options, &watch },
-		{ kc_target_options, &watch.settings },
+		{ kc_target_options, &watch.settings.targets },
+		{ kc_run_options, &watch.settings },
 		{ kc_offset_options, &watch.settings.naming },
 		{ kc_debug_file_options, &watch.settings.naming },
 		{ kc_filter_options, &watch.settings.filter },

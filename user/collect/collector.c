@@ -270,7 +270,9 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 		kc_calloc(options->workers, sizeof(*collector->lanes));
 	collector->dealer.put = deal;
 	kc_tracker_init(&collector->tracker, &collector->dealer);
-	if (options->watcher && options->source->ops->read) {
+	collector->tracker.wide = options->wide;
+	/* One stuck process must not hang the profile of all the others. */
+	if ((options->watcher || options->wide) && options->source->ops->read) {
 		collector->host.reader = options->source;
 		collector->tracker.reader = options->source;
 	}

@@ -17,6 +17,7 @@
 struct kc_collect_options {
 	struct kc_source *source;
 	const struct kc_ids *pids; /* the targets of a live source */
+	bool wide;		   /* see kc_request_is_wide() */
 	u64 duration_ns;	   /* 0 for no end */
 	u64 patience_ns;	   /* with a worker that makes no progress */
 	unsigned int workers;

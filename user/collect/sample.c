@@ -123,7 +123,8 @@ static const char *root_marker(const struct kc_sample_view *view,
 	    view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		return KC_TRUNCATED;
 	/* An interrupt that has woken a thread is whole without one. */
-	return view->regs || !view->head->tid ? NULL : NO_USER_STACK;
+	return view->regs || (view->wakeup && !view->head->tid) ? NULL :
+								  NO_USER_STACK;
 }
 
 static u32 intern_stack(struct kc_worker *worker, struct kc_thread *thread,
@@ -182,20 +183,6 @@ static u32 intern_thread(struct kc_worker *worker,
 	return thread->id;
 }
 
-static u32 intern_context(struct kc_profile *profile, u8 context)
-{
-	static const char *const names[] = {
-		[KC_CONTEXT_SOFTIRQ] = "softirq",
-		[KC_CONTEXT_HARDIRQ] = "hardirq",
-		[KC_CONTEXT_NMI] = "nmi",
-	};
-
-	if (context >= ARRAY_SIZE(names) || !names[context])
-		return 0;
-	return kc_intern_attribute(profile, 0, KC_CONTEXT, KC_VALUE_STRING,
-				   kc_intern_string(profile, names[context]));
-}
-
 /* Within an exec, perf still gives the registers of the old program. */
 static void drop_old_registers(struct kc_worker *worker,
 			       struct kc_target *target)
@@ -228,8 +215,8 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	sample.origin = (struct kc_origin){
 		.thread = intern_thread(worker, target, thread),
 		.stack = intern_stack(worker, thread, end),
-		.attributes = intern_context(worker->profile, head->context),
 	};
+	kc_labels_apply(&worker->labels, &worker->view, &sample.origin);
 	if (kc_worker_is_sighting(worker)) {
 		kc_worker_sight(worker, target, &sample.origin);
 		return;

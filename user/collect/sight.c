@@ -54,7 +54,7 @@ bool kc_worker_is_sighting(const struct kc_worker *worker)
 	const struct kc_sample_view *view = &worker->view;
 
 	return view->wait || view->wakeup ||
-	       setup->events[view->head->event].role != KC_ROLE_PLAIN;
+	       kc_role_needs_waits(setup->events[view->head->event].role);
 }
 
 void kc_worker_sight(struct kc_worker *worker, struct kc_target *target,
@@ -85,6 +85,7 @@ void kc_worker_sight(struct kc_worker *worker, struct kc_target *target,
 			target, kc_target_thread(target, head->tid), head->tid),
 		.thread = origin->thread,
 		.stack = origin->stack,
+		.place = kc_labels_place(&worker->labels, head),
 		.event = head->event,
 		.abi = view->regs ? view->regs->abi : 0,
 		.is_target = view->times,
@@ -127,6 +128,7 @@ size_t kc_worker_hand_over(struct kc_worker *worker, struct kc_sightings *to)
 
 		sighting->thread = kc_merge_thread(merge, sighting->thread);
 		sighting->stack = kc_merge_stack(merge, sighting->stack);
+		sighting->place = kc_merge_attributes(merge, sighting->place);
 		sighting->lock.class = kc_intern_string(merge->to, class);
 		samples += sighting->kind != KC_SAW_EXIT;
 		*kc_vec_add(to) = *sighting;

@@ -2,9 +2,11 @@
 #include "collect/tracker.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/tasks.h"
+#include "process/cgroup.h"
 #include "process/procfs.h"
 
 /* A collector that is losing records must not spend its time in /proc. */
@@ -36,6 +38,7 @@ static void end_process(struct kc_tracker *tracker, u32 pid, u64 time)
 				      .pid = pid };
 
 	free_threads(kc_map_remove(&tracker->processes, pid));
+	kc_map_remove(&tracker->cgroups, kc_cgroup_key(0, pid));
 	kc_put_task(tracker->next, &end, "");
 }
 
@@ -89,18 +92,39 @@ static void follow_task(struct kc_tracker *tracker,
 	struct kc_map *threads = kc_map_get(
 		&tracker->processes, is_child ? task->parent_pid : task->pid);
 
-	if (!threads)
+	/* All the mappings of a new program are still to come. */
+	if (!threads && !(tracker->wide &&
+			  task->header.type == KC_RECORD_EXEC && task->pid))
 		return;
 	tracker->next->put(tracker->next, &task->header);
 	if (task->header.type == KC_RECORD_EXIT) {
 		kc_map_remove(threads, task->tid);
 		if (threads->count == !!kc_map_get(threads, FOUND_GONE))
 			end_process(tracker, task->pid, task->header.time);
-	} else if (task->pid == task->tid) {
+	} else if (task->pid == task->tid || !threads) {
 		begin_process(tracker, task->pid);
 	} else {
 		kc_map_put(threads, task->tid, threads);
 	}
+}
+
+static void look_up_cgroup(struct kc_tracker *tracker,
+			   const struct kc_sample *sample)
+{
+	u64 key = kc_cgroup_key(sample->cgroup, sample->pid);
+	char *path __autofree = NULL;
+
+	/* Nothing would ever remove the key of a process that has ended. */
+	if (kc_map_get(&tracker->cgroups, key) ||
+	    (key != sample->cgroup &&
+	     !kc_map_get(&tracker->processes, sample->pid)))
+		return;
+	kc_map_put(&tracker->cgroups, key, tracker);
+	path = kc_cgroup_path(sample->cgroup, sample->tid);
+	if (!path && key == sample->cgroup)
+		path = kc_format("[removed cgroup %llu]", key);
+	if (path && strcmp(path, "/") != 0)
+		kc_put_cgroup(tracker->next, sample->header.time, key, path);
 }
 
 static void follow_sample(struct kc_tracker *tracker,
@@ -113,6 +137,7 @@ static void follow_sample(struct kc_tracker *tracker,
 	if (!(sample->header.flags & KC_SAMPLE_NO_USER) &&
 	    !kc_map_get(&tracker->processes, sample->pid))
 		kc_tracker_add(tracker, sample->pid, sample->header.time);
+	look_up_cgroup(tracker, sample);
 }
 
 static void put(struct kc_record_sink *sink, const struct kc_record *record)
@@ -149,4 +174,5 @@ void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next)
 void kc_tracker_free(struct kc_tracker *tracker)
 {
 	kc_map_free(&tracker->processes, free_threads);
+	kc_map_free(&tracker->cgroups, NULL);
 }

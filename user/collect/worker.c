@@ -47,6 +47,7 @@ void kc_worker_init(struct kc_worker *worker,
 		.profile = kc_profile_create(config->timeline_limit),
 		.walk = kc_new(struct kc_walk),
 	};
+	worker->labels.profile = worker->profile;
 	worker->walk->pointer_auth_mask = config->setup->pointer_auth_mask;
 	worker->walk->stops_at_gaps = !strcmp(config->setup->source, "perf");
 	kc_frames_init(&worker->frames, worker->profile, config->namer);
@@ -105,6 +106,18 @@ static void take_fork(struct kc_worker *worker,
 			&parent->process);
 }
 
+/* Only its root outlasts an exec. */
+static void renew_target(struct kc_worker *worker, u32 pid)
+{
+	struct kc_target *old = kc_map_remove(&worker->targets, pid);
+
+	if (old)
+		kc_access_inherit(
+			&kc_worker_target(worker, pid)->process.access,
+			&old->process.access);
+	kc_target_destroy(old);
+}
+
 /* The process was just found alive, yet the memory that we know is gone. */
 static bool has_missed_exec(struct kc_target *target, u64 time)
 {
@@ -130,7 +143,7 @@ static void take_task(struct kc_worker *worker,
 	case KC_RECORD_PROCESS:
 		if (task->header.type == KC_RECORD_EXEC ||
 		    has_missed_exec(target, task->header.time))
-			forget_target(worker, task->pid);
+			renew_target(worker, task->pid);
 		take_name(worker, task);
 		kc_worker_target(worker, task->pid)->in_exec =
 			task->header.type == KC_RECORD_EXEC;
@@ -142,6 +155,7 @@ static void take_task(struct kc_worker *worker,
 		break;
 	case KC_RECORD_PROCESS_END:
 		forget_target(worker, task->pid);
+		kc_labels_forget_process(&worker->labels, task->pid);
 		break;
 	}
 }
@@ -155,15 +169,16 @@ static void take_lost(struct kc_worker *worker, const struct kc_lost *lost)
 		struct kc_profile_event *event =
 			&worker->profile->events.items[worker->events[i]];
 
-		if (of_waits ? setup->events[i].role == KC_ROLE_PLAIN :
+		if (of_waits ? !kc_role_needs_waits(setup->events[i].role) :
 			       i != lost->event)
 			continue;
 		event->lost += lost->samples;
 		event->lost_weight += lost->weight;
 	}
-	kc_profile_note(worker->profile,
-			"raise --ring-size or --workers, or lower -F",
-			"samples came faster than they were read");
+	kc_profile_note(
+		worker->profile,
+		"raise --ring-size or --workers, or lower -F, or give a longer period: EVENT@N",
+		"samples came faster than they were read");
 }
 
 static void take_map(struct kc_worker *worker, const struct kc_map_record *map)
@@ -176,6 +191,17 @@ static void take_note(struct kc_worker *worker,
 {
 	note(&worker->runtime_host, record->text,
 	     kc_record_second_text(record->text));
+}
+
+/* Every worker hears of it, and the first one counts it. */
+static void take_syscall(struct kc_worker *worker,
+			 const struct kc_syscall_record *record)
+{
+	kc_labels_name_syscall(&worker->labels, record);
+	if (!worker->runtime_host.worker &&
+	    record->event < worker->config->setup->event_count)
+		kc_labels_count_syscall(&worker->labels,
+					worker->events[record->event], record);
 }
 
 void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
@@ -192,6 +218,15 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 		break;
 	case KC_RECORD_NOTE:
 		take_note(worker, kc_record_as(record, struct kc_note_record));
+		break;
+	case KC_RECORD_CGROUP:
+		kc_labels_take_cgroup(&worker->labels,
+				      kc_record_as(record,
+						   struct kc_cgroup_record));
+		break;
+	case KC_RECORD_SYSCALL:
+		take_syscall(worker,
+			     kc_record_as(record, struct kc_syscall_record));
 		break;
 	case KC_RECORD_MAP:
 		take_map(worker, kc_record_as(record, struct kc_map_record));
@@ -217,6 +252,7 @@ void kc_worker_free(struct kc_worker *worker)
 	kc_worker_finish(worker);
 	kc_merge_free(&worker->merge);
 	kc_frames_free(&worker->frames);
+	kc_labels_free(&worker->labels);
 	kc_profile_destroy(worker->profile);
 	kc_sample_view_free(&worker->view);
 	kc_vec_free(&worker->sightings);

@@ -8,6 +8,7 @@
 #define KC_COLLECT_WORKER_H
 
 #include "collect/frames.h"
+#include "collect/labels.h"
 #include "collect/target.h"
 #include "kernel/source.h"
 #include "wait/sighting.h"
@@ -29,6 +30,7 @@ struct kc_worker {
 	struct kc_runtime_host runtime_host;
 	struct kc_profile *profile;
 	struct kc_frames frames;
+	struct kc_labels labels;
 	struct kc_merge
 		merge; /* kc_merge_run() moves what is new to the result */
 	struct kc_map targets;	   /* by pid */

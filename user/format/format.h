@@ -34,7 +34,8 @@ enum kc_detail {
 	KC_BUILD_IDS = 128,
 	KC_LOSSES = 256,
 	KC_HOST = 512,
-	KC_ALL_DETAILS = 1023,
+	KC_COUNTS = 1024,
+	KC_ALL_DETAILS = 2047,
 };
 
 struct kc_write_options {

@@ -233,6 +233,7 @@ const struct kc_format kc_format_jfr = {
 	.name = "jfr",
 	.suffixes = { ".jfr" },
 	.flags = KC_NEEDS_TIMELINE | KC_NEEDS_LINES | KC_BINARY,
-	.omits = KC_CPUS | KC_PROCESSES | KC_SOURCE_FILES | KC_BUILD_IDS,
+	.omits = KC_CPUS | KC_PROCESSES | KC_SOURCE_FILES | KC_BUILD_IDS |
+		 KC_COUNTS,
 	.write = write_jfr,
 };

@@ -31,6 +31,7 @@ struct kc_bookmark {
 	u64 moments, samples, timeline_overflow;
 	KC_VEC(struct kc_cost) costs;  /* of each total */
 	KC_VEC(struct kc_cost) losses; /* of each event */
+	KC_VEC(u64) counts;
 };
 
 static void extend(struct extent *extent, u64 time, u64 samples)
@@ -79,6 +80,21 @@ static void add_state(struct kc_bookmark *done,
 
 		if (lost.samples || lost.weight)
 			kc_kcr_add_loss(&done->chunk, id, lost);
+	}
+}
+
+static void add_counts(struct kc_bookmark *done,
+		       const struct kc_profile *profile)
+{
+	while (done->counts.count < profile->counts.count)
+		*kc_vec_add(&done->counts) = 0;
+	for (size_t id = 0; id < profile->counts.count; id++) {
+		const struct kc_count *count = &profile->counts.items[id];
+
+		if (count->value != done->counts.items[id])
+			kc_kcr_add_count(&done->chunk, count,
+					 count->value - done->counts.items[id]);
+		done->counts.items[id] = count->value;
 	}
 }
 
@@ -140,6 +156,7 @@ static bool add_part(struct kc_buffer *out, const struct kc_profile *profile,
 
 	done->chunk.profile = profile;
 	add_state(done, profile);
+	add_counts(done, profile);
 	more = add_samples(done, profile);
 	if (!more && (is_last || done->samples != profile->samples))
 		add_untimed(done, profile);
@@ -174,6 +191,7 @@ static void free_bookmark(struct kc_bookmark *bookmark)
 	kc_kcr_chunk_free(&bookmark->chunk);
 	kc_vec_free(&bookmark->costs);
 	kc_vec_free(&bookmark->losses);
+	kc_vec_free(&bookmark->counts);
 	free(bookmark);
 }
 

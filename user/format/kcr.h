@@ -57,6 +57,7 @@ enum kcr_section {
 	KCR_LOSSES,
 	KCR_SAMPLES,
 	KCR_TOTALS,
+	KCR_COUNTS,
 	KCR_SECTIONS
 };
 

@@ -207,6 +207,14 @@ void kc_kcr_add_loss(struct kcr_chunk *chunk, u32 event, struct kc_cost lost)
 	add_row(chunk, KCR_LOSSES, event, lost.samples, lost.weight);
 }
 
+void kc_kcr_add_count(struct kcr_chunk *chunk, const struct kc_count *count,
+		      u64 more)
+{
+	add_row(chunk, KCR_COUNTS, count->event,
+		string_row(chunk, count->subject),
+		string_row(chunk, count->measure), more);
+}
+
 void kc_kcr_add_sample(struct kcr_chunk *chunk, const struct kc_moment *moment)
 {
 	const struct kc_profile *profile = chunk->profile;

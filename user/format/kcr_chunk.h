@@ -28,6 +28,8 @@ struct kcr_chunk {
 /* Adds the meta, and any new events and notes. Each part starts with this. */
 void kc_kcr_add_state(struct kcr_chunk *chunk, u64 timeline_overflow);
 void kc_kcr_add_loss(struct kcr_chunk *chunk, u32 event, struct kc_cost lost);
+void kc_kcr_add_count(struct kcr_chunk *chunk, const struct kc_count *count,
+		      u64 more);
 void kc_kcr_add_sample(struct kcr_chunk *chunk, const struct kc_moment *moment);
 /* Adds samples that have no time. */
 void kc_kcr_add_total(struct kcr_chunk *chunk, u32 total, struct kc_cost cost);

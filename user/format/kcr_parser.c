@@ -221,6 +221,17 @@ static u32 read_total(struct kcr_parser *parser)
 	return 0;
 }
 
+static u32 read_count(struct kcr_parser *parser)
+{
+	u32 event = reference(parser, 0, KCR_EVENTS);
+	const char *subject = text(parser, 1), *measure = text(parser, 2);
+
+	if (!parser->err)
+		kc_profile_count(parser->profile, event, subject, measure,
+				 cell(parser, 3));
+	return parser->profile->counts.count;
+}
+
 /* Each gives the id of its row, if the section is a table. */
 static u32 (*const row_readers[KCR_SECTIONS])(struct kcr_parser *parser) = {
 	[KCR_STRINGS] = read_string,
@@ -237,6 +248,7 @@ static u32 (*const row_readers[KCR_SECTIONS])(struct kcr_parser *parser) = {
 	[KCR_LOSSES] = read_loss,
 	[KCR_SAMPLES] = read_sample,
 	[KCR_TOTALS] = read_total,
+	[KCR_COUNTS] = read_count,
 };
 
 static void read_section(struct kcr_parser *parser, enum kcr_section section,

@@ -14,6 +14,7 @@ static const struct {
 	{ KC_SOURCE_FILES, "source files" },
 	{ KC_BUILD_IDS, "build ids" },
 	{ KC_LOSSES, "losses" },
+	{ KC_COUNTS, "exact counts" },
 	{ KC_HOST, "the host and command" },
 };
 
@@ -40,7 +41,7 @@ static unsigned int details_of(const struct kc_profile *profile)
 		found |= binary->build_id ? KC_BUILD_IDS : 0;
 	kc_vec_for_each(event, &profile->events)
 		found |= event->lost ? KC_LOSSES : 0;
-	return found;
+	return found | (profile->counts.count ? KC_COUNTS : 0);
 }
 
 void kc_spell_omissions(struct kc_buffer *out, const struct kc_profile *profile,

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -11,7 +12,7 @@
 
 #define DEVICE_PATH "/dev/" KC_DEVICE_NAME
 #define TYPICAL_SAMPLE_BYTES 32768
-#define SPARE_THREADS 8192
+#define SPARE_THREADS 16384
 #define SEE_LOG "see the kernel's log (dmesg)"
 
 static bool is_locked_down(void)
@@ -105,9 +106,14 @@ static u64 choose_ring_bytes(const struct kc_info *info,
 static u32 choose_max_threads(const struct kc_info *info,
 			      const struct kc_request *request)
 {
+	struct kc_ids everyone __cleanup(kc_ids_free) = {};
 	struct kc_ids threads __cleanup(kc_ids_free) = {};
+	const struct kc_ids *followed =
+		kc_request_is_wide(request) ? &everyone : &request->pids;
 
-	kc_vec_for_each(pid, &request->pids)
+	if (kc_request_is_wide(request))
+		kc_process_list(&everyone);
+	kc_vec_for_each(pid, followed)
 		kc_task_list(*pid, &threads);
 	return min(2 * threads.count + SPARE_THREADS,
 		   (size_t)info->max_threads);
@@ -154,7 +160,8 @@ static int check_period(const struct kc_info *info,
 {
 	char *what __autofree = kc_format("a period for %s", event->name);
 
-	if (event->timed && event->period < info->min_timer_period_ns) {
+	if (event->mechanism == KC_BY_TIMER &&
+	    event->period < info->min_timer_period_ns) {
 		kc_error_set(error,
 			     "%llu Hz is over the module's limit on the rate",
 			     NSEC_PER_SEC / event->period);
@@ -162,10 +169,10 @@ static int check_period(const struct kc_info *info,
 				NSEC_PER_SEC / info->min_timer_period_ns);
 		return -ERANGE;
 	}
-	return check_limit(what, event->period,
-			   event->timed ? info->min_timer_period_ns :
-					  info->min_counter_period,
-			   info->max_period, error);
+	return check_limit(
+		what, event->period,
+		kc_event_is_hardware(event) ? info->min_counter_period : 1,
+		info->max_period, error);
 }
 
 static int add_spec(struct kc_device *device, struct kc_event_spec spec,
@@ -173,8 +180,17 @@ static int add_spec(struct kc_device *device, struct kc_event_spec spec,
 {
 	if (!ioctl(device->fd, KC_IOC_ADD_EVENT, &spec))
 		return 0;
-	if (!event->timed && (errno == EOPNOTSUPP || errno == ENOENT))
+	if (errno == EOPNOTSUPP || errno == ENOENT)
 		return kc_event_unsupported(event, error);
+	if (errno == ESRCH)
+		return kc_fail(
+			error, -ESRCH,
+			"look for it in /proc/kallsyms: it may have been inlined or renamed",
+			"this kernel has no function %s",
+			kc_event_place(event));
+	if (errno == EPERM)
+		return kc_fail(error, -EPERM, "run kcollect as root, with sudo",
+			       "no permission for %s", event->name);
 	return kc_fail(error, -errno, SEE_LOG,
 		       "the module refused the event %s: %m", event->name);
 }
@@ -194,16 +210,26 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		     const struct kc_setup_record *setup,
 		     struct kc_error *error)
 {
-	struct kc_event_spec spec = { .source = "cpu",
-				      .period = event->period };
+	static const char *const sources[] = {
+		[KC_BY_TIMER] = "cpu",	   [KC_BY_SYSCALL] = "syscall",
+		[KC_BY_COUNTER] = "pmu",   [KC_BY_TRACEPOINT] = "tracepoint",
+		[KC_BY_KPROBE] = "kprobe", [KC_BY_UPROBE] = "uprobe",
+	};
+	struct kc_event_spec spec = { .period = event->period,
+				      .flags = event->flags,
+				      .breakpoint_type =
+					      event->breakpoint_type };
 
 	if (event->role == KC_ROLE_OFFCPU)
 		return add_waits(device, event, setup, error);
-	if (!event->timed)
-		spec = (struct kc_event_spec){ .source = "pmu",
-					       .period = event->period,
-					       .type = event->type,
-					       .config = { event->config } };
+	snprintf(spec.source, sizeof(spec.source), "%s",
+		 sources[event->mechanism]);
+	if (!kc_event_is_timed(event))
+		memcpy(spec.config, event->counter.config, sizeof(spec.config));
+	if (event->mechanism == KC_BY_COUNTER)
+		spec.type = event->counter.type;
+	if (event->mechanism == KC_BY_KPROBE)
+		memcpy(spec.name, kc_event_place(event), sizeof(spec.name));
 	return add_spec(device, spec, event, error);
 }
 
@@ -225,40 +251,74 @@ int kc_device_configure(struct kc_device *device,
 	return err;
 }
 
-static int explain_target(const struct kc_device *device, u32 pid,
-			  struct kc_error *error)
+static int add_target(const struct kc_device *device,
+		      struct kc_target_spec spec, const char *what,
+		      struct kc_error *error)
 {
+	if (!ioctl(device->fd, KC_IOC_ADD_TARGET, &spec))
+		return 0;
 	if (errno == ESRCH)
 		return kc_fail(error, -ESRCH, "check the id with ps or pgrep",
-			       "no process %u is running any more", pid);
+			       "no %s is running any more", what);
 	if (errno == ENOSPC)
 		return kc_fail(error, -ENOSPC,
 			       "profile fewer processes at once",
-			       "process %u is over the limit of %u threads",
-			       pid, device->config.max_threads);
-	return kc_fail(error, -errno, SEE_LOG,
-		       "the module refused process %u: %m", pid);
+			       "%s is over the limit of %u threads", what,
+			       device->config.max_threads);
+	return kc_fail(error, -errno, SEE_LOG, "the module refused %s: %m",
+		       what);
+}
+
+static int add_tasks(const struct kc_device *device, struct kc_target_spec spec,
+		     const struct kc_ids *ids, struct kc_error *error)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < ids->count && !err; i++) {
+		char *what __autofree = kc_format(
+			"%s %u",
+			spec.kind == KC_TARGET_THREAD ? "thread" : "process",
+			ids->items[i]);
+
+		spec.id = ids->items[i];
+		err = add_target(device, spec, what, error);
+		/* Of several, one may well have ended since it was found. */
+		if (err == -ESRCH && ids->count > 1)
+			err = 0;
+	}
+	return err;
+}
+
+static int add_cgroup(const struct kc_device *device, const char *folder,
+		      struct kc_error *error)
+{
+	int fd __autoclose = open(folder, O_RDONLY | O_CLOEXEC);
+	struct kc_target_spec spec = { .kind = KC_TARGET_CGROUP, .id = fd };
+
+	return add_target(device, spec, folder, error);
 }
 
 int kc_device_add_targets(struct kc_device *device,
 			  const struct kc_request *request,
 			  struct kc_error *error)
 {
-	struct kc_target_spec spec = { .kind = KC_TARGET_PROCESS,
-				       .flags = KC_TARGET_CHILDREN };
-	int err = check_limit("a number of targets", request->pids.count, 1,
-			      device->info.max_targets, error);
+	struct kc_target_spec spec = { .kind = KC_TARGET_ALL };
+	int err;
 
-	if (err)
-		return err;
-	if (request->from_exec)
-		spec.flags |= KC_TARGET_FROM_EXEC;
-	kc_vec_for_each(pid, &request->pids) {
-		spec.id = *pid;
-		if (ioctl(device->fd, KC_IOC_ADD_TARGET, &spec))
-			return explain_target(device, *pid, error);
-	}
-	return 0;
+	if (request->all)
+		return add_target(device, spec, "this machine", error);
+	if (request->cgroup)
+		return add_cgroup(device, request->cgroup, error);
+
+	err = check_limit("a number of targets",
+			  request->pids.count + request->tids.count, 1,
+			  device->info.max_targets, error);
+	spec.flags = KC_TARGET_CHILDREN |
+		     (request->from_exec ? KC_TARGET_FROM_EXEC : 0);
+	spec.kind = KC_TARGET_PROCESS;
+	err = err ?: add_tasks(device, spec, &request->pids, error);
+	spec.kind = KC_TARGET_THREAD;
+	return err ?: add_tasks(device, spec, &request->tids, error);
 }
 
 int kc_device_start(struct kc_device *device, struct kc_error *error)
@@ -266,9 +326,15 @@ int kc_device_start(struct kc_device *device, struct kc_error *error)
 	if (!ioctl(device->fd, KC_IOC_START))
 		return 0;
 	if (errno == EBUSY)
-		return kc_fail(error, -EBUSY,
-			       "record fewer counters at once, or use -e cpu",
-			       "the PMU has no free counter");
+		return kc_fail(
+			error, -EBUSY,
+			"record fewer of them at once, or end whatever else uses them",
+			"the processor has no free breakpoint or counter");
+	if (errno == EOPNOTSUPP)
+		return kc_fail(
+			error, -EOPNOTSUPP,
+			"probe another function, in a file on an ordinary file system",
+			"the kernel cannot set a uprobe on that instruction");
 	return kc_fail(error, -errno, SEE_LOG,
 		       "the module cannot start sampling: %m");
 }

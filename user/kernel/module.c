@@ -8,6 +8,7 @@
 #include "kernel/module_ring.h"
 #include "kernel/rings.h"
 #include "kernel/sideband.h"
+#include "kernel/syscalls.h"
 
 #define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define SIDEBAND_BYTES BIT(19)
@@ -21,6 +22,7 @@ struct module {
 	struct kc_ring_ledger ledger;
 	struct kc_rings rings;
 	struct kc_perf_reader sideband;
+	struct kc_syscall_ledger syscalls;
 	short device_events;
 	long max_sample_rate; /* of perf, before the run */
 };
@@ -116,9 +118,25 @@ static void handle_new_cpu(struct module *module, struct kc_record_sink *sink)
 	kc_put_bare(sink, KC_RECORD_RESCAN, kc_now());
 }
 
+static void put_syscalls(struct module *module, struct kc_record_sink *sink)
+{
+	for (u32 id = 0; id < module->request->event_count; id++) {
+		if (module->request->events[id].role == KC_ROLE_SYSCALL &&
+		    kc_syscalls_put(&module->syscalls, module->device.fd, id,
+				    sink))
+			kc_put_note(
+				sink, "free some memory",
+				"the totals of system calls could not be read, and may be short");
+	}
+}
+
 static bool drain(struct kc_source *source, struct kc_record_sink *sink)
 {
 	struct module *module = module_of(source);
+
+	if (!module->syscalls.told ||
+	    kc_now() > module->syscalls.told_at + NSEC_PER_SEC)
+		put_syscalls(module, sink);
 
 	kc_order_drain(&module->rings.order, kc_now(), sink);
 	if (module->device_events & POLLPRI)
@@ -132,6 +150,9 @@ static void report_event(const struct module *module, u32 id,
 			 struct kc_record_sink *sink)
 {
 	const struct kc_ring_ledger *seen = &module->ledger;
+	const char *name = id < module->request->event_count ?
+				   module->request->events[id].name :
+				   "waits";
 
 	if (stats->lost > seen->lost[id])
 		kc_put_lost(sink, kc_now(), id, stats->lost - seen->lost[id],
@@ -140,11 +161,10 @@ static void report_event(const struct module *module, u32 id,
 		kc_put_note(
 			sink, "lower the rate, or --stack-size",
 			"%llu of %llu samples of %s came at a lower rate, and weigh more, to keep the cost under %u%% of a CPU",
-			stats->throttled, stats->taken,
-			id < module->request->event_count ?
-				module->request->events[id].name :
-				"waits",
+			stats->throttled, stats->taken, name,
 			module->device.info.max_cpu_percent);
+	kc_note_turns(sink, name, stats->enabled_ns, stats->counted_ns,
+		      "its counts are scaled up to match");
 }
 
 static void report_stats(const struct module *module,
@@ -206,6 +226,7 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 	if (map_new_rings(module, &error))
 		kc_put_note(sink, error.remedy, "%s", error.cause);
 	kc_order_drain(&module->rings.order, kc_now(), sink);
+	put_syscalls(module, sink);
 	if (!ioctl(module->device.fd, KC_IOC_STATS, &stats))
 		report_stats(module, &stats, sink);
 	report_lowered_limit(module, sink);
@@ -252,6 +273,7 @@ static void close_module(struct kc_source *source)
 	     module->ring_of_cpu && cpu < module->device.info.nr_cpus; cpu++)
 		kc_module_ring_unmap(module->ring_of_cpu[cpu]);
 	free(module->ring_of_cpu);
+	free(module->syscalls.told);
 	kc_buffer_free(&module->sideband.unwrapped);
 	kc_close(&module->device.fd);
 	free(module);

@@ -172,28 +172,48 @@ static bool drain(struct kc_source *source, struct kc_record_sink *sink)
 }
 
 /* A ring reports a loss only with its next record, and none will come. */
-static void put_last_losses(struct perf *perf, struct kc_record_sink *sink)
+static void put_last_losses(struct perf *perf,
+			    const struct kc_perf_reading *sums,
+			    struct kc_record_sink *sink)
 {
-	u64 lost[KC_MAX_EVENTS] = {}, total = 0;
+	u64 total = 0;
 	u32 worst = 0;
 
-	kc_perf_events_count_lost(&perf->events, lost);
 	for (u32 i = 0; i < KC_MAX_EVENTS; i++) {
-		total += lost[i];
-		worst = lost[i] > lost[worst] ? i : worst;
+		total += sums[i].lost;
+		worst = sums[i].lost > sums[worst].lost ? i : worst;
 	}
 	if (total > perf->lost)
 		put_lost(perf, worst, total - perf->lost, kc_now(), sink);
 }
 
+/* A thread's event for one CPU is enabled, and idle, while it is on another. */
+static void note_turns(const struct kc_request *request,
+		       const struct kc_perf_reading *sums,
+		       struct kc_record_sink *sink)
+{
+	u64 copies =
+		kc_request_is_wide(request) ? 1 : sysconf(_SC_NPROCESSORS_ONLN);
+
+	for (u32 i = 0; i < request->event_count; i++)
+		if (kc_event_is_hardware(&request->events[i]))
+			kc_note_turns(
+				sink, request->events[i].name,
+				sums[i].enabled / copies, sums[i].counted,
+				"its counts are that much too low; the module would scale them");
+}
+
 static void finish(struct kc_source *source, struct kc_record_sink *sink)
 {
 	struct perf *perf = perf_of(source);
+	struct kc_perf_reading sums[KC_MAX_EVENTS] = {};
 	u64 end = kc_now();
 
 	kc_perf_events_enable(&perf->events, false);
 	drain(source, sink);
-	put_last_losses(perf, sink);
+	kc_perf_events_read(&perf->events, sums);
+	put_last_losses(perf, sums, sink);
+	note_turns(perf->request, sums, sink);
 	if (perf->events.without_kernel)
 		kc_put_note(
 			sink,
@@ -236,12 +256,11 @@ static int set_up(struct perf *perf, struct kc_error *error)
 	u64 size = kc_request_ring_bytes(request, KC_PERF_MAX_STACK_BYTES);
 	int err;
 
-	if (kc_request_waits(request))
-		return kc_fail(
-			error, -EOPNOTSUPP,
-			"load it, and leave out --source perf",
-			"%s needs the module, since perf samples only threads that run",
-			kc_request_waits(request)->name);
+	if (kc_request_needs_module(request))
+		return kc_fail(error, -EOPNOTSUPP,
+			       "load it, and leave out --source perf",
+			       "%s needs the module",
+			       kc_request_needs_module(request)->name);
 	if (request->stack_bytes > KC_PERF_MAX_STACK_BYTES)
 		return kc_fail(
 			error, -ERANGE,

@@ -2,6 +2,7 @@
 #include "kernel/perf_events.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "base/file.h"
@@ -66,21 +67,31 @@ static bool means_no_counter(int err)
 	return err == -ENOENT || err == -EOPNOTSUPP || err == -EINVAL;
 }
 
-bool kc_perf_lacks(const struct kc_event_kind *kind)
+static void describe(struct perf_event_attr *attr, const struct kc_event *event)
+{
+	attr->type = event->counter.type;
+	attr->config = event->counter.config[0];
+	attr->config1 = event->counter.config[1];
+	attr->config2 = event->counter.config[2];
+	attr->bp_type = event->breakpoint_type;
+	attr->sample_period = event->period;
+	attr->exclude_user = !!(event->flags & KC_EVENT_EXCLUDE_USER);
+	attr->exclude_idle = event->mechanism == KC_BY_TIMER;
+	attr->disabled = 1;
+}
+
+bool kc_perf_lacks(const struct kc_event *event)
 {
 	int fd __autoclose = -1;
 	struct perf_event_attr attr;
 
 	kc_perf_attr_init(&attr);
-	attr.type = kind->type;
-	attr.config = kind->config;
-	attr.sample_period = kind->period;
-	attr.disabled = 1;
-	fd = kc_perf_event_open(&attr, 0, -1);
+	describe(&attr, event);
+	fd = kc_perf_event_open(&attr, 0, -1, 0);
 	return means_no_counter(fd);
 }
 
-static int try_open(const struct opener *opener, u32 index, u32 tid, u32 cpu)
+static int try_open(const struct opener *opener, u32 index, int tid, u32 cpu)
 {
 	const struct kc_request *request = opener->request;
 	const struct kc_event *event = &request->events[index];
@@ -91,19 +102,20 @@ static int try_open(const struct opener *opener, u32 index, u32 tid, u32 cpu)
 						  KC_PERF_MAX_STACK_BYTES);
 	if (!index)
 		kc_perf_attr_track_tasks(&attr);
-	attr.type = event->type;
-	attr.config = event->config;
-	attr.sample_period = event->period;
-	attr.read_format = opener->events->without_lost ? 0 : READ_LOST;
-	attr.exclude_kernel = opener->events->without_kernel;
-	attr.inherit = 1;
-	attr.disabled = 1;
+	describe(&attr, event);
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+			   PERF_FORMAT_TOTAL_TIME_RUNNING |
+			   (opener->events->without_lost ? 0 : READ_LOST);
+	attr.exclude_kernel = opener->events->without_kernel ||
+			      event->flags & KC_EVENT_EXCLUDE_KERNEL;
+	attr.inherit = !kc_request_is_wide(request);
 	attr.enable_on_exec = request->from_exec;
-	return kc_perf_event_open(&attr, tid, cpu);
+	return kc_perf_event_open(&attr, tid, cpu,
+				  request->cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
 
 /* The first event finds out what this kernel has, and what it lets us do. */
-static int open_descriptor(const struct opener *opener, u32 index, u32 tid,
+static int open_descriptor(const struct opener *opener, u32 index, int tid,
 			   u32 cpu)
 {
 	struct kc_perf_events *events = opener->events;
@@ -123,7 +135,7 @@ static int open_descriptor(const struct opener *opener, u32 index, u32 tid,
 	}
 }
 
-static int open_event(const struct opener *opener, u32 index, u32 tid,
+static int open_event(const struct opener *opener, u32 index, int tid,
 		      const struct kc_perf_ring *ring)
 {
 	const struct kc_event *wanted = &opener->request->events[index];
@@ -134,7 +146,7 @@ static int open_event(const struct opener *opener, u32 index, u32 tid,
 
 	if (event.fd == -ESRCH) /* the thread has ended */
 		return 0;
-	if (!wanted->timed && means_no_counter(event.fd))
+	if (!kc_event_is_timed(wanted) && means_no_counter(event.fd))
 		return kc_event_unsupported(wanted, opener->error);
 	if (event.fd < 0)
 		return kc_perf_explain(event.fd, opener->error);
@@ -150,7 +162,7 @@ static int open_event(const struct opener *opener, u32 index, u32 tid,
 	return 0;
 }
 
-static int open_thread(const struct opener *opener, u32 tid)
+static int open_thread(const struct opener *opener, int tid)
 {
 	int err = 0;
 
@@ -161,6 +173,16 @@ static int open_thread(const struct opener *opener, u32 tid)
 	return err;
 }
 
+/* In the place of a thread, perf takes a cgroup's descriptor, or -1 for all. */
+static int open_wide(const struct opener *opener)
+{
+	const char *folder = opener->request->cgroup;
+	int cgroup __autoclose = folder ? open(folder, O_RDONLY | O_CLOEXEC) :
+					  -1;
+
+	return open_thread(opener, cgroup);
+}
+
 static int open_new_threads(const struct opener *opener)
 {
 	struct kc_ids threads __cleanup(kc_ids_free) = {};
@@ -168,6 +190,8 @@ static int open_new_threads(const struct opener *opener)
 
 	kc_vec_for_each(pid, &opener->request->pids)
 		kc_task_list(*pid, &threads);
+	kc_vec_for_each(tid, &opener->request->tids)
+		*kc_vec_add(&threads) = *tid;
 	for (size_t i = 0; i < threads.count && !err; i++)
 		if (!kc_map_put(&opener->events->threads, threads.items[i],
 				opener->events))
@@ -180,8 +204,11 @@ int kc_perf_events_open(struct kc_perf_events *events,
 			const struct kc_rings *rings, struct kc_error *error)
 {
 	const struct opener opener = { events, request, rings, error };
-	int err = open_new_threads(&opener);
+	int err;
 
+	if (kc_request_is_wide(request))
+		return open_wide(&opener);
+	err = open_new_threads(&opener);
 	for (int pass = 1; pass < MAX_PASSES && !err; pass++) {
 		size_t known = events->threads.count;
 
@@ -204,19 +231,21 @@ void kc_perf_events_enable(struct kc_perf_events *events, bool enable)
 		      0);
 }
 
-void kc_perf_events_count_lost(struct kc_perf_events *events,
-			       u64 lost[KC_MAX_EVENTS])
+void kc_perf_events_read(struct kc_perf_events *events,
+			 struct kc_perf_reading sums[KC_MAX_EVENTS])
 {
 	const struct kc_perf_event *event;
 	size_t position = 0;
-	struct {
-		u64 count, lost;
-	} reading;
 
-	while ((event = kc_map_next(&events->by_id, &position)))
-		if (read(event->fd, &reading, sizeof(reading)) ==
-		    sizeof(reading))
-			lost[event->event] += reading.lost;
+	while ((event = kc_map_next(&events->by_id, &position))) {
+		struct kc_perf_reading reading = {}, *sum = &sums[event->event];
+
+		if (read(event->fd, &reading, sizeof(reading)) < 0)
+			continue;
+		sum->enabled += reading.enabled;
+		sum->counted += reading.counted;
+		sum->lost += reading.lost;
+	}
 }
 
 static void close_event(void *value)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* perf events on each thread of the targets and each CPU. Children inherit. */
+/* perf events on each CPU: for each thread, whose children inherit, or all. */
 #ifndef KC_KERNEL_PERF_EVENTS_H
 #define KC_KERNEL_PERF_EVENTS_H
 
@@ -18,9 +18,7 @@ struct kc_perf_events {
 	struct kc_map threads; /* those that have events of their own */
 	bool without_kernel;   /* sampling in the kernel was refused */
 	bool without_lost;     /* this kernel cannot read out losses */
-	/*
-	 * A thread was born meanwhile, and may have inherited events as well.
-	 */
+	/* A thread was born meanwhile, and may have inherited events too. */
 	bool may_overlap;
 };
 
@@ -28,13 +26,18 @@ int kc_perf_events_open(struct kc_perf_events *events,
 			const struct kc_request *request,
 			const struct kc_rings *rings, struct kc_error *error);
 void kc_perf_events_enable(struct kc_perf_events *events, bool enable);
-/* Adds each event's losses to @lost, where the kernel tells them. */
-void kc_perf_events_count_lost(struct kc_perf_events *events,
-			       u64 lost[KC_MAX_EVENTS]);
+struct kc_perf_reading {
+	u64 count, enabled, counted;
+	u64 lost; /* where the kernel tells it */
+};
+
+/* Adds up each event's descriptors. */
+void kc_perf_events_read(struct kc_perf_events *events,
+			 struct kc_perf_reading sums[KC_MAX_EVENTS]);
 void kc_perf_events_close(struct kc_perf_events *events);
 
 /* True only if the kernel says that it has no such counter. */
-bool kc_perf_lacks(const struct kc_event_kind *kind);
+bool kc_perf_lacks(const struct kc_event *event);
 
 /* Words a failure of perf_event_open(2). */
 int kc_perf_explain(int err, struct kc_error *error);

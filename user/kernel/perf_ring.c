@@ -34,10 +34,11 @@ void kc_perf_attr_track_tasks(struct perf_event_attr *attr)
 	attr->task = 1;
 }
 
-int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
+int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
+		       unsigned long flags)
 {
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1,
-			 PERF_FLAG_FD_CLOEXEC);
+			 flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -106,7 +107,7 @@ int kc_perf_ring_open(struct kc_perf_ring **ring, struct kc_perf_reader *reader,
 	attr.disabled = !whole_machine;
 	attr.watermark = 1;
 	attr.wakeup_watermark = size / 4;
-	fd = kc_perf_event_open(&attr, whole_machine ? -1 : 0, cpu);
+	fd = kc_perf_event_open(&attr, whole_machine ? -1 : 0, cpu, 0);
 	if (fd < 0)
 		return fd;
 	control = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE,

@@ -32,7 +32,8 @@ void kc_perf_attr_init(struct perf_event_attr *attr);
 /* Asks for the records of mappings, forks, names and exits too. */
 void kc_perf_attr_track_tasks(struct perf_event_attr *attr);
 /* Gives a descriptor, or a negative errno. */
-int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu);
+int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
+		       unsigned long flags);
 
 /*
  * With @whole_machine, the ring gets the task records of everything on its CPU;

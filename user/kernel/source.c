@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define SMALLEST_DEFAULT_RING BIT(20)
 #define LARGEST_DEFAULT_RING BIT(24)
@@ -20,10 +22,30 @@ bool kc_source_would_hang(struct kc_source *source, u32 pid)
 	       source->ops->read(source, pid, 0, NULL, 0) == -EBUSY;
 }
 
+void kc_request_free(struct kc_request *request)
+{
+	for (size_t i = 0; i < request->files.count; i++)
+		close(request->files.items[i]);
+	kc_ids_free(&request->files);
+	kc_ids_free(&request->pids);
+	kc_ids_free(&request->tids);
+	kc_ids_free(&request->processes);
+	free(request->cgroup);
+}
+
+const struct kc_event *kc_request_needs_module(const struct kc_request *request)
+{
+	for (u32 i = 0; i < request->event_count; i++) {
+		if (kc_event_needs_module(&request->events[i]))
+			return &request->events[i];
+	}
+	return NULL;
+}
+
 const struct kc_event *kc_request_waits(const struct kc_request *request)
 {
 	for (u32 i = 0; i < request->event_count; i++) {
-		if (request->events[i].role != KC_ROLE_PLAIN)
+		if (kc_role_needs_waits(request->events[i].role))
 			return &request->events[i];
 	}
 	return NULL;
@@ -42,7 +64,7 @@ static void describe_event(struct kc_setup_event *out,
 {
 	memcpy(out->name, event->name, sizeof(out->name));
 	out->period = event->period;
-	out->timed = event->timed;
+	out->timed = kc_event_is_timed(event);
 	out->role = event->role;
 }
 
@@ -74,6 +96,16 @@ void kc_source_describe(struct kc_source *source,
 	kc_record_seal(&source->setup);
 }
 
+void kc_note_turns(struct kc_record_sink *sink, const char *name, u64 enabled,
+		   u64 counted, const char *consequence)
+{
+	if (counted < enabled - enabled / 100)
+		kc_put_note(sink, "record fewer counters at once",
+			    "%s had a counter for %.0f%% of the time, so %s",
+			    name, 100.0 * counted / enabled,
+			    counted ? consequence : "it has no samples");
+}
+
 u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes)
 {
 	u64 bytes = SMALLEST_DEFAULT_RING, rate = 0;
@@ -83,8 +115,13 @@ u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes)
 	for (u32 i = 0; i < request->event_count; i++) {
 		const struct kc_event *event = &request->events[i];
 
-		rate += (event->timed ? NSEC_PER_SEC : COUNTS_PER_SECOND) /
-			event->period;
+		/* Calls overlap, as many threads can be in one at once. */
+		if (event->mechanism == KC_BY_SYSCALL)
+			rate += 8 * NSEC_PER_SEC / event->period;
+		else
+			rate += (kc_event_is_timed(event) ? NSEC_PER_SEC :
+							    COUNTS_PER_SECOND) /
+				event->period;
 	}
 	/* Every thread that waits is sampled, and not just one for each CPU. */
 	if (kc_request_waits(request))

@@ -13,7 +13,12 @@
 struct kc_request {
 	struct kc_event events[KC_MAX_EVENTS];
 	u32 event_count;
-	struct kc_ids pids;
+	/* The targets: some processes and threads, or a cgroup, or all. */
+	struct kc_ids pids, tids;
+	char *cgroup; /* its folder */
+	bool all;
+	struct kc_ids processes; /* all that have a target in them just now */
+	struct kc_ids files;	 /* the descriptors of uprobes */
 	bool from_exec;	    /* the one target is a child that has yet to exec */
 	u64 ring_bytes;	    /* for each CPU; 0 to suit the rate */
 	u64 stack_bytes;    /* 0 for the default */
@@ -72,6 +77,18 @@ kc_source_setup(const struct kc_source *source)
 	return (const struct kc_setup_record *)source->setup.bytes;
 }
 
+void kc_request_free(struct kc_request *request);
+
+/* Whether any process may come to be sampled, and not just children. */
+static inline bool kc_request_is_wide(const struct kc_request *request)
+{
+	return request->all || request->cgroup;
+}
+
+/* The first event that perf cannot give, or NULL. */
+const struct kc_event *
+kc_request_needs_module(const struct kc_request *request);
+
 /* The first event that needs the waits, or NULL. */
 const struct kc_event *kc_request_waits(const struct kc_request *request);
 
@@ -79,6 +96,10 @@ const struct kc_event *kc_request_waits(const struct kc_request *request);
 void kc_source_describe(struct kc_source *source,
 			const struct kc_request *request, const char *name,
 			u64 pointer_auth_mask);
+
+/* For the live sources: a note, if a counter has had to take turns. */
+void kc_note_turns(struct kc_record_sink *sink, const char *name, u64 enabled,
+		   u64 counted, const char *consequence);
 
 /* For the live sources: a ring that holds a quarter second of such samples. */
 u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes);

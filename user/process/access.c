@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -36,6 +37,50 @@ void kc_access_init(struct kc_access *access, u32 pid, struct kc_source *reader)
 	};
 }
 
+void kc_access_inherit(struct kc_access *access, const struct kc_access *parent)
+{
+	access->has_our_root = parent->has_our_root;
+	if (parent->root >= 0)
+		access->root = fcntl(parent->root, F_DUPFD_CLOEXEC, 0);
+}
+
+static bool is_our_root(int root)
+{
+	struct statx ours, theirs;
+
+	return !statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) &&
+	       !statx(root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID,
+		      &theirs) &&
+	       ours.stx_mask & STATX_MNT_ID &&
+	       ours.stx_mnt_id == theirs.stx_mnt_id &&
+	       ours.stx_ino == theirs.stx_ino;
+}
+
+static void open_root(struct kc_access *access, u32 thread)
+{
+	int root = open_proc(thread, "root", O_PATH | O_DIRECTORY);
+
+	if (root < 0)
+		return;
+	kc_close(&access->root);
+	access->root = root;
+	access->has_our_root = is_our_root(root);
+	if (access->has_our_root)
+		kc_close(&access->root);
+}
+
+/* Thousands of processes must not use up the descriptors that files need. */
+static void spare_descriptors(struct kc_access *access)
+{
+	struct rlimit limit;
+
+	if (access->memory < 0 || getrlimit(RLIMIT_NOFILE, &limit) ||
+	    (rlim_t)access->memory < limit.rlim_cur / 2)
+		return;
+	close(access->memory);
+	access->memory = -EMFILE;
+}
+
 void kc_access_open(struct kc_access *access)
 {
 	u32 thread;
@@ -45,7 +90,8 @@ void kc_access_open(struct kc_access *access)
 	access->opened = true;
 	thread = kc_proc_live_thread(access->pid);
 	access->memory = open_proc(thread, "mem", O_RDONLY);
-	access->root = open_proc(thread, "root", O_PATH | O_DIRECTORY);
+	spare_descriptors(access);
+	open_root(access, thread);
 	access->started = kc_proc_start_time(access->pid);
 	kc_proc_status(access->pid, &access->status);
 }
@@ -66,12 +112,11 @@ static int transfer_result(ssize_t done, size_t size)
 	return done ? -EFAULT : -ESRCH;
 }
 
-int kc_access_read(struct kc_access *access, u64 address, void *buffer,
-		   size_t size)
+static int read_memory(struct kc_access *access, u64 address, void *buffer,
+		       size_t size)
 {
 	struct kc_source *reader = access->reader;
 
-	kc_access_open(access);
 	if (access->memory < 0)
 		return access->memory;
 	if (reader) {
@@ -84,6 +129,20 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 	}
 	return transfer_result(pread(access->memory, buffer, size, address),
 			       size);
+}
+
+int kc_access_read(struct kc_access *access, u64 address, void *buffer,
+		   size_t size)
+{
+	int err;
+
+	kc_access_open(access);
+	if (access->memory != -EMFILE)
+		return read_memory(access, address, buffer, size);
+	access->memory = open_proc(access->pid, "mem", O_RDONLY);
+	err = read_memory(access, address, buffer, size);
+	spare_descriptors(access);
+	return err;
 }
 
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
@@ -108,16 +167,18 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 }
 
 /* Finds a file without opening it: a FIFO would block, and a device act. */
-static int locate(int root, const char *path, int flags)
+static int locate(const struct kc_access *access, const char *path, int flags)
 {
+	int root = access->has_our_root ? AT_FDCWD : access->root;
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC | flags,
-		.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+		.resolve = (access->has_our_root ? 0 : RESOLVE_IN_ROOT) |
+			   RESOLVE_NO_MAGICLINKS,
 	};
 	int fd;
 
-	if (root < 0)
-		return root;
+	if (root < 0 && !access->has_our_root)
+		return -ENOENT;
 	/* EAGAIN: some rename on the machine raced with the walk. */
 	for (int tries = 0; tries < 16; tries++) {
 		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
@@ -171,7 +232,8 @@ static int open_if_same(int located, const struct kc_mapping *mapping,
 	int fd = open_regular(located, &status);
 
 	if (fd < 0 ||
-	    (status.st_ino == mapping->inode &&
+	    ((status.st_ino == mapping->inode ||
+	      kc_proc_mapped_inode(fd) == mapping->inode) &&
 	     !is_since_mapping(by_name ? status.st_ctim : status.st_mtim,
 			       mapping)))
 		return fd;
@@ -192,8 +254,8 @@ int kc_access_mapped_file(struct kc_access *access,
 		fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping,
 				  false);
 	if (fd < 0)
-		fd = open_if_same(locate(access->root, mapping->path, 0),
-				  mapping, true);
+		fd = open_if_same(locate(access, mapping->path, 0), mapping,
+				  true);
 	if (fd < 0)
 		fd = open_if_same(open_proc(access->pid, "exe", O_PATH),
 				  mapping, false);
@@ -210,7 +272,7 @@ int kc_access_file(struct kc_access *access, const char *path)
 	struct stat status;
 
 	kc_access_open(access);
-	return open_regular(locate(access->root, path, 0), &status);
+	return open_regular(locate(access, path, 0), &status);
 }
 
 int kc_access_own_file(const char *path)
@@ -228,9 +290,7 @@ static int open_perf_map(const struct kc_access *access)
 	struct stat file = {};
 	int fd, err = 0;
 
-	if (access->root < 0)
-		return -ENOENT;
-	fd = open_regular(locate(access->root, path, O_NOFOLLOW), &file);
+	fd = open_regular(locate(access, path, O_NOFOLLOW), &file);
 	if (fd < 0)
 		return fd;
 	/* A server may have changed its user since we first looked. */

@@ -38,7 +38,8 @@ struct kc_access {
 	bool opened;
 	int memory; /* bound to one address space: an exec ends it */
 	int writable_memory;
-	int root;
+	int root; /* not held if it is ours */
+	bool has_our_root;
 	int perf_map;
 	int jitdump;
 	struct kc_proc_status status;
@@ -47,6 +48,10 @@ struct kc_access {
 
 void kc_access_init(struct kc_access *access, u32 pid,
 		    struct kc_source *reader);
+/* Gives a process the root of its parent, in case it is gone when opened. */
+void kc_access_inherit(struct kc_access *access,
+		       const struct kc_access *parent);
+
 /* Does nothing the second time. The calls below do it when they need to. */
 void kc_access_open(struct kc_access *access);
 void kc_access_close(struct kc_access *access);

@@ -61,6 +61,7 @@ void kc_process_inherit(struct kc_process *process,
 			const struct kc_process *parent)
 {
 	memcpy(process->name, parent->name, sizeof(process->name));
+	kc_access_inherit(&process->access, &parent->access);
 	kc_vec_for_each(mapping, &parent->mappings)
 		insert_copy(process, *mapping, mapping->path);
 	process->generation++;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -45,6 +46,12 @@ int kc_proc_status(u32 id, struct kc_proc_status *status)
 			status->owner = last_number(line);
 		else if (kc_starts_with(line, "VmSize:"))
 			status->has_memory = true;
+		else if (kc_starts_with(line, "State:\tZ") ||
+			 kc_starts_with(line, "State:\tX"))
+			status->has_exited = true;
+		if (kc_starts_with(line, "NSpid:"))
+			status->is_contained = strchr(line, '\t') !=
+					       strrchr(line, '\t');
 	}
 	kc_task_name(id, status->name, sizeof(status->name));
 	return err;
@@ -153,19 +160,41 @@ int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink)
 	return 0;
 }
 
-int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end)
+static int find_mapping(u32 id, u64 address, struct kc_map_record *map)
 {
-	struct maps_line line;
+	struct maps_line line = {};
 	KC_BUFFER(text);
 	int err = read_proc(id, "maps", &text);
 	char *rest = kc_buffer_text(&text);
 
 	while (next_mapping(&rest, &line)) {
 		if (address >= line.map.start && address < line.map.end) {
-			*start = line.map.start;
-			*end = line.map.end;
+			*map = line.map;
 			return 0;
 		}
 	}
 	return err ?: -EFAULT;
+}
+
+int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end)
+{
+	struct kc_map_record map = {};
+	int err = find_mapping(id, address, &map);
+
+	*start = map.start;
+	*end = map.end;
+	return err;
+}
+
+/* On an overlay, it can be that of a layer's file, and differ from stat's. */
+u64 kc_proc_mapped_inode(int fd)
+{
+	u8 *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+	struct kc_map_record map = {};
+
+	if (page == MAP_FAILED)
+		return 0;
+	find_mapping(getpid(), (uintptr_t)page, &map);
+	munmap(page, 1);
+	return map.inode;
 }

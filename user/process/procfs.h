@@ -15,6 +15,8 @@ struct kc_proc_status {
 	u32 inner_tid;
 	uid_t owner;	 /* of the files that it creates */
 	bool has_memory; /* false for a kernel thread or a zombie */
+	bool has_exited;
+	bool is_contained; /* in a pid namespace below ours */
 };
 
 int kc_proc_status(u32 id, struct kc_proc_status *status);
@@ -32,6 +34,9 @@ u32 kc_proc_live_thread(u32 pid);
  * Puts a KC_RECORD_PROCESS, a KC_RECORD_FORK for each other thread, and maps.
  */
 int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
+
+/* The inode by which this kernel tells of the file's mappings, or 0. */
+u64 kc_proc_mapped_inode(int fd);
 
 /* The bounds of the mapping that holds @address, of any kind. */
 int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "profile/spell.h"
+#include "profile/syscalls.h"
 
 u64 kc_attribute_value(const struct kc_profile *profile, u32 set,
 		       const char *key, enum kc_value_type type)
@@ -119,6 +120,7 @@ void kc_spell_interrupt(struct kc_buffer *out, const struct kc_profile *profile,
 struct framer {
 	struct kc_profile *profile;
 	bool by_thread;
+	u32 thread; /* of the samples in hand */
 	struct kc_buffer value;
 };
 
@@ -170,15 +172,28 @@ static void spell_holder(struct framer *framer, u32 set, const char *key)
 		kc_buffer_printf(&framer->value, " (%s)", source);
 }
 
+static void spell_process(struct framer *framer, u32 set, const char *key)
+{
+	const struct kc_profile *profile = framer->profile;
+
+	kc_buffer_add_text(
+		&framer->value,
+		kc_string(profile,
+			  profile->threads.items[framer->thread].process));
+}
+
 /* A key with no speller is that of a stack. */
 static const struct {
 	const char *key;
 	void (*spell)(struct framer *framer, u32 set, const char *key);
+	bool at_root;
 } framed[KC_FRAMING_KEYS] = {
-	{ KC_STATE, spell_text },    { KC_WAKER, spell_waker },
-	{ KC_WAKER_STACK, NULL },    { KC_LOCK, spell_lock },
-	{ KC_HOLDER, spell_holder }, { KC_HOLDER_STACK, NULL },
-	{ KC_RELEASE_STACK, NULL },  { KC_CONTEXT, spell_text },
+	{ KC_STATE, spell_text, false },    { KC_WAKER, spell_waker, false },
+	{ KC_WAKER_STACK, NULL, false },    { KC_LOCK, spell_lock, false },
+	{ KC_HOLDER, spell_holder, false }, { KC_HOLDER_STACK, NULL, false },
+	{ KC_RELEASE_STACK, NULL, false },  { KC_CONTEXT, spell_text, false },
+	{ KC_ERRNO, spell_text, false },    { KC_PROCESS, spell_process, true },
+	{ KC_CGROUP, spell_text, true },    { KC_CONTAINER, spell_text, true },
 };
 
 static int add_key(struct kc_framing *framing, const char *key,
@@ -218,9 +233,6 @@ static u32 push_marker(struct kc_profile *profile, u32 stack, const char *key,
 	char *name __autofree =
 		kc_format("[%s%s%s]", key, *value ? ": " : "", value);
 
-	if (!stack)
-		stack = kc_intern_stack(
-			profile, 0, kc_intern_marker(profile, "[no stack]"));
 	return kc_intern_stack(profile, stack, kc_intern_marker(profile, name));
 }
 
@@ -244,6 +256,7 @@ static void extend(struct framer *framer, struct kc_origin *origin, u8 choice)
 	u32 other = 0;
 
 	framer->value.size = 0;
+	framer->thread = origin->thread;
 	if (framed[choice].spell)
 		framed[choice].spell(framer, origin->attributes, key);
 	else
@@ -251,6 +264,13 @@ static void extend(struct framer *framer, struct kc_origin *origin, u8 choice)
 					   KC_VALUE_STACK);
 	if (!other && !framer->value.size)
 		return;
+	if (!origin->stack)
+		origin->stack = kc_intern_stack(
+			profile, 0, kc_intern_marker(profile, "[no stack]"));
+	if (framed[choice].at_root) {
+		other = origin->stack;
+		origin->stack = 0;
+	}
 	origin->stack = push_marker(profile, origin->stack, key,
 				    kc_buffer_text(&framer->value));
 	origin->stack = push_stack(profile, origin->stack, other);
@@ -261,8 +281,15 @@ void kc_framing_apply(const struct kc_framing *framing,
 {
 	struct framer framer = { .profile = profile, .by_thread = by_thread };
 
-	for (size_t i = 0; i < framing->count; i++)
-		kc_vec_for_each(total, &profile->totals)
-			extend(&framer, &total->origin, framing->keys[i]);
+	kc_vec_for_each(total, &profile->totals) {
+		for (size_t i = 0; i < framing->count; i++)
+			if (!framed[framing->keys[i]].at_root)
+				extend(&framer, &total->origin,
+				       framing->keys[i]);
+		for (size_t i = framing->count; i--;)
+			if (framed[framing->keys[i]].at_root)
+				extend(&framer, &total->origin,
+				       framing->keys[i]);
+	}
 	kc_buffer_free(&framer.value);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the attributes of waits, and makes frames of them on request. */
+/* Reads attributes, and makes frames of them on request. */
 #ifndef KC_PROFILE_ATTRIBUTES_H
 #define KC_PROFILE_ATTRIBUTES_H
 
@@ -7,7 +7,18 @@
 #include "profile/profile.h"
 #include "profile/waits.h"
 
-#define KC_FRAMING_KEYS 8
+#define KC_FRAMING_KEYS 12
+
+/* Filters and frames take a thread's process as if it were an attribute. */
+#define KC_PROCESS "process"
+#define KC_PID "pid"
+
+static inline u32 kc_with_text(struct kc_profile *profile, u32 set,
+			       const char *key, const char *text)
+{
+	return kc_intern_attribute(profile, set, key, KC_VALUE_STRING,
+				   kc_intern_string(profile, text));
+}
 
 /* The value of @key in @set, or else 0 or "". */
 u64 kc_attribute_value(const struct kc_profile *profile, u32 set,

@@ -6,6 +6,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "profile/attributes.h"
 #include "profile/spell.h"
 
 static int compile(struct kc_rule *rule, struct kc_error *error)
@@ -53,6 +54,14 @@ void kc_filter_free(struct kc_filter *filter)
 		free(rule->regex);
 	}
 	kc_vec_free(&filter->rules);
+}
+
+bool kc_filter_splits_events(const struct kc_filter *filter)
+{
+	kc_vec_for_each(rule, &filter->rules)
+		if (rule->kind != KC_RULE_EVENT)
+			return true;
+	return kc_filter_needs_time(filter);
 }
 
 static bool text_matches(const char *pattern, const char *text)
@@ -150,6 +159,21 @@ static bool match_attribute(const struct kc_profile *profile, u32 set,
 	return !equals[1];
 }
 
+static bool match_where(const struct kc_profile *profile,
+			const struct kc_origin *origin, const char *rule)
+{
+	const struct kc_profile_thread *thread =
+		&profile->threads.items[origin->thread];
+	const char *value = strchr(rule, '=') + 1;
+	u64 pid;
+
+	if (kc_starts_with(rule, KC_PROCESS "="))
+		return text_matches(value, kc_string(profile, thread->process));
+	if (kc_starts_with(rule, KC_PID "="))
+		return kc_parse_number(value, &pid) && pid == thread->pid;
+	return match_attribute(profile, origin->attributes, rule);
+}
+
 static bool match_event(const struct kc_profile *profile, u32 event,
 			const char *name)
 {
@@ -166,8 +190,7 @@ static bool match(struct kc_sieve *sieve, const struct kc_rule *rule,
 	case KC_RULE_EVENT:
 		return match_event(sieve->profile, origin->event, rule->text);
 	case KC_RULE_WHERE:
-		return match_attribute(sieve->profile, origin->attributes,
-				       rule->text);
+		return match_where(sieve->profile, origin, rule->text);
 	default:
 		return match_stack(sieve, origin->stack) & BIT(rule->kind);
 	}

@@ -36,6 +36,9 @@ int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
 		  const char *text, struct kc_error *error);
 void kc_filter_free(struct kc_filter *filter);
 
+/* Whether it may keep a part of an event, so that exact counts do not hold. */
+bool kc_filter_splits_events(const struct kc_filter *filter);
+
 /* If so, only the samples of a timeline can pass. */
 static inline bool kc_filter_needs_time(const struct kc_filter *filter)
 {

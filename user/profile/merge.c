@@ -153,6 +153,21 @@ static void move_events(struct kc_merge *merge)
 	}
 }
 
+static void move_counts(struct kc_merge *merge)
+{
+	const struct kc_profile *from = merge->from;
+
+	if (merge->filter && kc_filter_splits_events(merge->filter))
+		return;
+	kc_vec_for_each(count, &from->counts)
+		if (merge->events.items[count->event] != DROPPED)
+			kc_profile_count(merge->to,
+					 merge->events.items[count->event],
+					 kc_string(from, count->subject),
+					 kc_string(from, count->measure),
+					 count->value);
+}
+
 static void copy_notes(struct kc_merge *merge)
 {
 	const struct kc_profile *from = merge->from;
@@ -245,6 +260,7 @@ void kc_merge_run(struct kc_merge *merge)
 	cover(&merge->frames, from->frames.count);
 	cover(&merge->stacks, from->stacks.count);
 	move_events(merge);
+	move_counts(merge);
 	copy_notes(merge);
 	map_new_attributes(merge);
 	if (merge->filter && kc_filter_needs_time(merge->filter))

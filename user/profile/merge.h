@@ -50,9 +50,15 @@ struct kc_merge {
 void kc_merge_run(struct kc_merge *merge);
 void kc_merge_free(struct kc_merge *merge);
 
-/* Right after kc_merge_run(): the id in @to of any stack or thread of @from. */
+/* Right after kc_merge_run(): what a stack, thread or set of @from is in @to.
+ */
 u32 kc_merge_stack(struct kc_merge *merge, u32 id);
 u32 kc_merge_thread(struct kc_merge *merge, u32 id);
+
+static inline u32 kc_merge_attributes(const struct kc_merge *merge, u32 set)
+{
+	return merge->attributes.items[set];
+}
 
 /* For @name_frame: @frame with its function and binary as ids of @to. */
 struct kc_frame kc_merge_translate(struct kc_merge *merge,

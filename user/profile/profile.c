@@ -72,6 +72,7 @@ void kc_profile_destroy(struct kc_profile *profile)
 	free_table(&profile->notes);
 	free_table(&profile->events);
 	free_table(&profile->totals);
+	free_table(&profile->counts);
 	kc_vec_free(&profile->timeline);
 	free(profile);
 }
@@ -200,6 +201,21 @@ u32 kc_profile_add_total(struct kc_profile *profile,
 	return id;
 }
 
+void kc_profile_count(struct kc_profile *profile, u32 event,
+		      const char *subject, const char *measure, u64 value)
+{
+	struct kc_count key = { .event = event };
+	u32 id;
+
+	if (!value)
+		return;
+	key.subject = kc_intern_string(profile, subject);
+	key.measure = kc_intern_string(profile, measure);
+	id = intern_by(&profile->counts, key, 3 * sizeof(u32));
+	profile->counts.items[id].value =
+		kc_add_capped(profile->counts.items[id].value, value);
+}
+
 void kc_profile_add_moment(struct kc_profile *profile,
 			   const struct kc_moment *moment)
 {
@@ -241,6 +257,7 @@ struct kc_total *kc_untimed_totals(const struct kc_profile *profile)
 void kc_profile_clear_samples(struct kc_profile *profile)
 {
 	free_table(&profile->totals);
+	free_table(&profile->counts);
 	profile->samples = 0;
 	profile->timeline.count = 0;
 	profile->timeline_overflow = 0;

@@ -4,8 +4,9 @@
  *
  * Everything is interned, and known by its position in a table. Rows are only
  * ever added, and refer to older rows alone: a stack's parent has a lower id
- * than the stack. Row 0 is all zeros and means "none", except in @events and
- * @totals. Ids stay valid; a pointer into a table, until the table grows.
+ * than the stack. Row 0 is all zeros and means "none", except in @events,
+ * @totals and @counts. Ids stay valid; a pointer into a table, until the table
+ * grows.
  *
  * A profile belongs to one thread at a time.
  */
@@ -25,6 +26,10 @@
 #define KC_BROKEN "[broken]"
 /* The attribute of a sample taken in an interrupt: softirq, hardirq or nmi. */
 #define KC_CONTEXT "context"
+
+/* Strings, unless it was taken in the root cgroup, or in no container. */
+#define KC_CGROUP "cgroup"
+#define KC_CONTAINER "container"
 
 /* Recordings hold the numbers of these four enums: add at the end only. */
 enum kc_frame_kind {
@@ -155,6 +160,13 @@ struct kc_moment {
 	u32 cpu;
 };
 
+/* An exact figure for a whole event: the "errors" of "write", say. */
+struct kc_count {
+	u32 event;
+	u32 subject, measure; /* strings */
+	u64 value;
+};
+
 /* Something that makes the profile worse than it could be. */
 struct kc_note {
 	u32 text, remedy; /* strings: lower-case clauses, as in errors */
@@ -190,6 +202,7 @@ struct kc_profile {
 	/* Every sample counts here. */
 	KC_TABLE(struct kc_total) totals;
 	u64 samples;
+	KC_TABLE(struct kc_count) counts;
 
 	/* Holds samples while it has room: none, with a limit of 0. */
 	KC_VEC(struct kc_moment) timeline;
@@ -264,12 +277,16 @@ void kc_profile_add(struct kc_profile *profile,
 /* Adds samples that have no time, and gives their row in @totals. */
 u32 kc_profile_add_total(struct kc_profile *profile,
 			 const struct kc_origin *origin, struct kc_cost cost);
+/* Adds @value to an exact count. */
+void kc_profile_count(struct kc_profile *profile, u32 event,
+		      const char *subject, const char *measure, u64 value);
+
 /* Gives a time to a sample that a total counts already. */
 void kc_profile_add_moment(struct kc_profile *profile,
 			   const struct kc_moment *moment);
 /* Gives a copy of @totals to free, less the samples that the timeline has. */
 struct kc_total *kc_untimed_totals(const struct kc_profile *profile);
-/* Forgets samples and losses, and keeps all that is interned. */
+/* Forgets samples, counts and losses, and keeps all that is interned. */
 void kc_profile_clear_samples(struct kc_profile *profile);
 
 /*

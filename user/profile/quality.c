@@ -7,6 +7,11 @@
 #include "profile/spell.h"
 
 #define BINARIES_SHOWN 3
+#define ROOT_LABELS 3
+
+/* From here on, what runs with interrupts off is worth a line. */
+#define BLIND_PERCENT 5
+#define BLIND_SAMPLES 10
 
 static int most_frames_first(const void *a, const void *b)
 {
@@ -16,15 +21,44 @@ static int most_frames_first(const void *a, const void *b)
 		       kc_compare(left->binary, right->binary);
 }
 
-static void count_root(struct kc_quality *quality,
-		       const struct kc_profile *profile, u32 root, u64 samples)
+/* Such as "[process: java]". */
+static bool is_label(const struct kc_profile *profile, u32 id)
 {
-	if (kc_is_marker(profile, root, KC_TRUNCATED))
+	const struct kc_frame *frame = &profile->frames.items[id];
+
+	return frame->kind == KC_FRAME_MARKER &&
+	       strchr(kc_string(profile,
+				profile->functions.items[frame->function].name),
+		      ':');
+}
+
+/* Labels for its container, cgroup and process may have been put before it. */
+static bool is_rooted_at(const struct kc_profile *profile,
+			 const struct kc_stack *stack, const char *marker)
+{
+	if (!kc_is_marker(profile, stack->frame, marker))
+		return false;
+	for (int before = 0; stack->parent; before++) {
+		stack = &profile->stacks.items[stack->parent];
+		if (before == ROOT_LABELS || !is_label(profile, stack->frame))
+			return false;
+	}
+	return true;
+}
+
+static void count_root(struct kc_quality *quality,
+		       const struct kc_profile *profile,
+		       const struct kc_stack *stack, u64 samples)
+{
+	if (!stack->parent)
+		quality->complete += samples;
+	if (is_rooted_at(profile, stack, KC_TRUNCATED))
 		quality->truncated += samples;
-	else if (kc_is_marker(profile, root, KC_BROKEN))
+	else if (is_rooted_at(profile, stack, KC_BROKEN))
 		quality->broken += samples;
 	else
-		quality->complete += samples;
+		return;
+	quality->complete -= samples;
 }
 
 void kc_quality_measure(struct kc_quality *quality,
@@ -46,8 +80,7 @@ void kc_quality_measure(struct kc_quality *quality,
 			&profile->frames.items[stack->frame];
 
 		through[stack->parent] += through[id];
-		if (!stack->parent)
-			count_root(quality, profile, stack->frame, through[id]);
+		count_root(quality, profile, stack, through[id]);
 		if (frame->kind == KC_FRAME_MARKER)
 			continue;
 		quality->frames += through[id];
@@ -120,6 +153,42 @@ static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
 		"; install the debug symbols of those that are files, or give --debug-dir or --debuginfod\n");
 }
 
+/* Where the kernel lets interrupts in again, and so takes a pending timer. */
+static bool enables_interrupts(const struct kc_profile *profile, u32 stack)
+{
+	const struct kc_frame *leaf =
+		&profile->frames.items[profile->stacks.items[stack].frame];
+	const char *name = kc_string(
+		profile, profile->functions.items[leaf->function].name);
+
+	return kc_kind_is_kernel(leaf->kind) &&
+	       (strstr(name, "_unlock_irq") || strstr(name, "_irq_enable") ||
+		strstr(name, "_irq_restore") ||
+		kc_starts_with(name, "finish_task_switch"));
+}
+
+static void add_blind_spot(struct kc_buffer *out,
+			   const struct kc_profile *profile)
+{
+	struct kc_cost all = {}, late = {};
+
+	kc_vec_for_each(total, &profile->totals) {
+		u32 event = profile->events.items[total->origin.event].name;
+
+		if (strcmp(kc_string(profile, event), "cpu") != 0)
+			continue;
+		kc_cost_add(&all, total->cost);
+		if (enables_interrupts(profile, total->origin.stack))
+			kc_cost_add(&late, total->cost);
+	}
+	if (late.samples >= BLIND_SAMPLES &&
+	    percent(late.weight, all.weight) >= BLIND_PERCENT)
+		kc_buffer_printf(
+			out,
+			"%.1f%% of the CPU time is billed to where the kernel turns interrupts back on, since a timer cannot see what ran before; -e cycles can, on x86 and on arm64 with pseudo-NMIs\n",
+			percent(late.weight, all.weight));
+}
+
 void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)
 {
 	struct kc_quality quality __cleanup(kc_quality_free) = {};
@@ -128,6 +197,7 @@ void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)
 	add_figures(out, profile, &quality);
 	if (quality.unnamed.count)
 		add_unnamed(out, profile, &quality);
+	add_blind_spot(out, profile);
 	if (profile->timeline_overflow)
 		kc_buffer_printf(
 			out,

@@ -23,6 +23,10 @@ static struct shape shape_of(u16 type)
 		return (struct shape){ sizeof(struct kc_note_record), 2 };
 	case KC_RECORD_MAP:
 		return (struct shape){ sizeof(struct kc_map_record), 1 };
+	case KC_RECORD_CGROUP:
+		return (struct shape){ sizeof(struct kc_cgroup_record), 1 };
+	case KC_RECORD_SYSCALL:
+		return (struct shape){ sizeof(struct kc_syscall_record), 0 };
 	case KC_RECORD_FORK ... KC_RECORD_PROCESS_END:
 		return (struct shape){ sizeof(struct kc_task_record), 0 };
 	default:
@@ -58,7 +62,7 @@ u64 kc_setup_wait_period(const struct kc_setup_record *setup)
 	for (u32 i = 0; i < setup->event_count; i++) {
 		const struct kc_setup_event *event = &setup->events[i];
 
-		if (event->role != KC_ROLE_PLAIN &&
+		if (kc_role_needs_waits(event->role) &&
 		    (!period || event->period < period))
 			period = event->period;
 	}
@@ -127,6 +131,19 @@ void kc_put_note(struct kc_record_sink *sink, const char *remedy,
 	kc_buffer_add(&note, text, strlen(text) + 1);
 	kc_buffer_add(&note, remedy, strlen(remedy) + 1);
 	sink->put(sink, kc_record_seal(&note));
+}
+
+void kc_put_cgroup(struct kc_record_sink *sink, u64 time, u64 key,
+		   const char *path)
+{
+	struct kc_cgroup_record cgroup = {
+		.header = { .type = KC_RECORD_CGROUP, .time = time }, .key = key
+	};
+	KC_BUFFER(record);
+
+	kc_buffer_add(&record, &cgroup, sizeof(cgroup));
+	kc_buffer_add(&record, path, strlen(path) + 1);
+	sink->put(sink, kc_record_seal(&record));
 }
 
 void kc_put_map(struct kc_record_sink *sink, const struct kc_map_record *map,

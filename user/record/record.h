@@ -23,20 +23,29 @@ enum kc_private_record_type {
 	KC_RECORD_RESCAN,      /* bare: some of the five above were missed */
 	KC_RECORD_FACT,	       /* see process/facts.h */
 	KC_RECORD_TICK, /* bare, in a run with waits: all up to then has come */
+	KC_RECORD_CGROUP,
+	KC_RECORD_SYSCALL,
 };
 
-/* What becomes of an event's samples. All but the first need the waits. */
+/* What becomes of an event's samples. */
 enum kc_role {
 	KC_ROLE_PLAIN,
-	KC_ROLE_OFFCPU, /* its id is that of the waits; the others have a timer
-			 */
+	KC_ROLE_OFFCPU, /* has the id of the waits; the next three are timers */
 	KC_ROLE_WALL,
 	KC_ROLE_LOCK,
 	KC_ROLE_STALL,
+	KC_ROLE_SYSCALL,
 };
 
+static inline bool kc_role_needs_waits(enum kc_role role)
+{
+	return role >= KC_ROLE_OFFCPU && role <= KC_ROLE_STALL;
+}
+
+#define KC_EVENT_NAME_LEN 512
+
 struct kc_setup_event {
-	char name[64];
+	char name[KC_EVENT_NAME_LEN];
 	u64 period;
 	u32 timed; /* period and weights are nanoseconds */
 	enum kc_role role;
@@ -88,6 +97,31 @@ struct kc_task_record {
 	char name[KC_NAME_LEN];
 };
 
+#define KC_ROOT_CGROUP 1
+
+/* Where a sample has no telling id, as under version 1, its process stands in.
+ */
+static inline u64 kc_cgroup_key(u64 id, u32 pid)
+{
+	return id > KC_ROOT_CGROUP ? id : BIT(63) | pid;
+}
+
+/* It comes before the first sample with that key, unless @path would be "/". */
+struct kc_cgroup_record {
+	struct kc_record header;
+	u64 key;
+	char path[];
+};
+
+/* What is new of one system call. The first comes before any of its samples. */
+struct kc_syscall_record {
+	struct kc_record header;
+	u32 event;
+	u32 row;
+	struct kc_syscall_totals totals;
+	char name[32]; /* empty if it is not known */
+};
+
 /* The record of @type that starts with the header @record. */
 #define kc_record_as(record, type) container_of(record, const type, header)
 
@@ -114,6 +148,9 @@ void kc_put_lost(struct kc_record_sink *sink, u64 time, u32 event, u64 samples,
 		 u64 weight);
 void kc_put_note(struct kc_record_sink *sink, const char *remedy,
 		 const char *format, ...) __printf(3, 4);
+void kc_put_cgroup(struct kc_record_sink *sink, u64 time, u64 key,
+		   const char *path);
+
 /* These two fill in the size. */
 void kc_put_map(struct kc_record_sink *sink, const struct kc_map_record *map,
 		const char *path);

@@ -62,6 +62,9 @@ static bool parse_section(struct kc_sample_view *view,
 		return section->size >= sizeof(*view->times);
 	case KC_SECTION_WAIT:
 		return parse_wait(view, section_as(section, struct kc_wait));
+	case KC_SECTION_CALL:
+		view->call = section_as(section, struct kc_call);
+		return section->size >= sizeof(*view->call);
 	case KC_SECTION_WAKEUP:
 		view->wakeup = section_as(section, struct kc_wakeup);
 		return section->size >= sizeof(*view->wakeup);
@@ -82,6 +85,7 @@ bool kc_sample_parse(struct kc_sample_view *view,
 	view->times = NULL;
 	view->wait = NULL;
 	view->wakeup = NULL;
+	view->call = NULL;
 	view->memory.count = 0;
 	if (at < sizeof(*head) || at > record->size || at % 8)
 		return false;

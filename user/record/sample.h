@@ -24,6 +24,7 @@ struct kc_sample_view {
 	const struct kc_times *times;
 	const struct kc_wait *wait;
 	const struct kc_wakeup *wakeup;
+	const struct kc_call *call;
 	KC_VEC(struct kc_range) memory; /* the stack, then the side reads */
 };
 

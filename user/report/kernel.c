@@ -3,6 +3,8 @@
  * Why threads were in the kernel, and which line of the application sent them
  * there.
  */
+#include "report/kernel.h"
+
 #include "profile/spell.h"
 #include "report/names.h"
 #include "report/ranking.h"
@@ -150,7 +152,7 @@ static void add_total(struct rankings *rankings,
 }
 
 static void list(struct kc_sheet *sheet, struct kc_ranking *ranking,
-		 const char *key)
+		 const char *key, const char *second_key)
 {
 	kc_ranking_sort(ranking);
 	kc_vec_for_each(row, &ranking->rows) {
@@ -163,7 +165,8 @@ static void list(struct kc_sheet *sheet, struct kc_ranking *ranking,
 		kc_cell_weight(sheet, row->cost);
 		kc_cell_text(sheet, key, first, -ENTRY_WIDTH);
 		if (row->name[split])
-			kc_cell_text(sheet, "caller", row->name + split + 1, 0);
+			kc_cell_text(sheet, second_key, row->name + split + 1,
+				     0);
 	}
 	kc_ranking_free(ranking);
 }
@@ -180,14 +183,51 @@ int kc_view_kernel(struct kc_sheet *sheet, const struct kc_query *query,
 			add_total(&rankings, profile, total,
 				  &trails[total->origin.stack]);
 	kc_sheet_table(sheet, "contexts", NULL, KC_DEFAULT_ROWS);
-	list(sheet, &rankings.contexts, "context");
+	list(sheet, &rankings.contexts, "context", NULL);
 	kc_sheet_table(
 		sheet, "syscalls",
 		"The threads' own time in the kernel, without interrupts:",
 		KC_DEFAULT_ROWS);
-	list(sheet, &rankings.entries, "syscall");
+	list(sheet, &rankings.entries, "syscall", NULL);
 	kc_sheet_table(sheet, "sites",
 		       "The same, by the application's line:", KC_DEFAULT_ROWS);
-	list(sheet, &rankings.sites, "syscall");
+	list(sheet, &rankings.sites, "syscall", "caller");
 	return 0;
+}
+
+static void add_work(struct kc_ranking *work, const struct kc_profile *profile,
+		     const struct kc_total *total, const struct trail *trail)
+{
+	u32 leaf = profile->stacks.items[total->origin.stack].frame;
+	KC_BUFFER(name);
+
+	if (!trail->entry || trail->interrupt || trail->entry[0] == '[')
+		return;
+	kc_buffer_printf(&name, "%s;", trail->entry);
+	kc_spell_frame(&name, profile, &profile->frames.items[leaf], false);
+	kc_ranking_add(work, kc_buffer_text(&name), total->cost);
+}
+
+void kc_list_kernel_work(struct kc_sheet *sheet,
+			 const struct kc_profile *profile)
+{
+	struct trail *trails __autofree = follow_stacks(profile);
+	struct kc_ranking work = {};
+
+	sheet->whole = (struct kc_cost){};
+	kc_vec_for_each(total, &profile->totals) {
+		u32 event = profile->events.items[total->origin.event].name;
+
+		if (strcmp(kc_string(profile, event), "cpu") != 0)
+			continue;
+		kc_cost_add(&sheet->whole, total->cost);
+		add_work(&work, profile, total, &trails[total->origin.stack]);
+	}
+	kc_sheet_table(
+		sheet, "work",
+		sheet->whole.samples ?
+			"Where their CPU time goes, as shares of all of it:" :
+			"Record with -e cpu as well to see where their CPU time goes.",
+		KC_DEFAULT_ROWS);
+	list(sheet, &work, "syscall", "function");
 }

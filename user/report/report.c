@@ -5,6 +5,7 @@
 
 #include "profile/attributes.h"
 #include "profile/spell.h"
+#include "profile/syscalls.h"
 #include "report/json.h"
 
 #define VIEW_ROW(name, needs_function, summary) \
@@ -26,6 +27,7 @@ static const struct wait_view {
 	{ "states", { "wall", "offcpu" }, KC_STATE },
 	{ "wakeups", { "offcpu", "wall" }, KC_STATE },
 	{ "locks", { "lock" }, KC_LOCK_KIND },
+	{ "syscalls", { "syscall" }, KC_SYSCALL },
 };
 
 static const struct wait_view *as_wait_view(const struct kc_view *view)

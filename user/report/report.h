@@ -7,18 +7,19 @@
 #include "report/sheet.h"
 
 /* X(name, whether it is about one function, what it shows) */
-#define KC_VIEWS(X)                                                         \
-	X(top, false, "the hottest functions (the default)")                \
-	X(tree, false, "the call tree")                                     \
-	X(callers, true, "who calls a function, and what it calls")         \
-	X(lines, true, "a function's cost by source line")                  \
-	X(threads, false,                                                   \
-	  "thread pools, split into Java, native, kernel, GC and JIT")      \
-	X(kernel, false,                                                    \
-	  "system calls by the line that made them, and interrupts")        \
-	X(states, false, "each thread pool's time by state")                \
-	X(wakeups, false, "who wakes whom, how often, and with what delay") \
-	X(locks, false, "contended locks, their waiters and their holders") \
+#define KC_VIEWS(X)                                                            \
+	X(top, false, "the hottest functions (the default)")                   \
+	X(tree, false, "the call tree")                                        \
+	X(callers, true, "who calls a function, and what it calls")            \
+	X(lines, true, "a function's cost by source line")                     \
+	X(threads, false,                                                      \
+	  "thread pools, split into Java, native, kernel, GC and JIT")         \
+	X(kernel, false,                                                       \
+	  "system calls by the line that made them, and interrupts")           \
+	X(syscalls, false, "system calls: which are slow, and which frequent") \
+	X(states, false, "each thread pool's time by state")                   \
+	X(wakeups, false, "who wakes whom, how often, and with what delay")    \
+	X(locks, false, "contended locks, their waiters and their holders")    \
 	X(quality, false, "how far the profile can be trusted")
 
 /* The rows of a table in text, unless a layout says otherwise. */

@@ -113,6 +113,7 @@ static struct kc_followed *follow(struct kc_analysis *analysis,
 	followed->pid = sighting->pid;
 	followed->inner_tid = sighting->inner_tid;
 	followed->thread = sighting->thread;
+	followed->place = sighting->place;
 	followed->seen_at = sighting->time;
 	return followed;
 }

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Samples of "offcpu", "wall" and "lock". */
-#include "profile/waits.h"
+#include "profile/attributes.h"
 #include "wait/followed.h"
 
 #define NOT_SAMPLED "[on a CPU, between samples]"
-
-static u32 with_text(struct kc_profile *profile, u32 set, const char *key,
-		     const char *text)
-{
-	return kc_intern_attribute(profile, set, key, KC_VALUE_STRING,
-				   kc_intern_string(profile, text));
-}
 
 /* A value of 0 is unknown, and is left out. */
 static u32 with(struct kc_profile *profile, u32 set, const char *key,
@@ -28,9 +21,10 @@ static u32 with_waker(struct kc_analysis *analysis, u32 set,
 			    kc_waker_thread(analysis, wait));
 	if (!(wait->header.flags & KC_WAIT_WOKEN))
 		return set;
-	return with_text(analysis->profile, set, KC_WAKER_CONTEXT,
-			 wait->waker_context == KC_CONTEXT_SOFTIRQ ? "softirq" :
-								     "hardirq");
+	return kc_with_text(analysis->profile, set, KC_WAKER_CONTEXT,
+			    wait->waker_context == KC_CONTEXT_SOFTIRQ ?
+				    "softirq" :
+				    "hardirq");
 }
 
 static u64 scale(u64 amount, u64 part, u64 whole)
@@ -74,7 +68,8 @@ static void add_part(struct kc_analysis *analysis,
 
 	if (!part.weight)
 		return;
-	set = with_text(analysis->profile, 0, KC_STATE, part.state);
+	set = kc_with_text(analysis->profile, sighting->place, KC_STATE,
+			   part.state);
 	set = with_waker(analysis, set, &sighting->wait);
 	sample.origin.attributes = with(analysis->profile, set, KC_WAKER_STACK,
 					KC_VALUE_STACK, part.waker_stack);
@@ -145,27 +140,28 @@ void kc_bill_running(struct kc_analysis *analysis, struct kc_followed *followed,
 	if (!sample.origin.stack)
 		sample.origin.stack = kc_intern_stack(
 			profile, 0, kc_intern_marker(profile, NOT_SAMPLED));
-	sample.origin.attributes =
-		with_text(profile, 0, KC_STATE, KC_STATE_RUNNING);
+	sample.origin.attributes = kc_with_text(profile, followed->place,
+						KC_STATE, KC_STATE_RUNNING);
 	add(analysis, analysis->wall, sample);
 }
 
 static u32 with_holder(struct kc_profile *profile, u32 set,
 		       const struct kc_holder *holder)
 {
-	set = with_text(profile, set, KC_HOLDER_SOURCE, holder->source);
+	set = kc_with_text(profile, set, KC_HOLDER_SOURCE, holder->source);
 	set = with(profile, set, KC_HOLDER, KC_VALUE_THREAD, holder->thread);
 	set = with(profile, set, KC_RELEASE_STACK, KC_VALUE_STACK,
 		   holder->release_stack);
 	if (!holder->meanwhile.stack)
 		return set;
-	set = with_text(profile, set, KC_HOLDER_STATE, holder->meanwhile.state);
+	set = kc_with_text(profile, set, KC_HOLDER_STATE,
+			   holder->meanwhile.state);
 	return with(profile, set, KC_HOLDER_STACK, KC_VALUE_STACK,
 		    holder->meanwhile.stack);
 }
 
 void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
-		  u64 weight, u32 cpu)
+		  u64 weight, const struct kc_sighting *last)
 {
 	const struct kc_purpose *lock = &wait->purpose;
 	struct kc_profile *profile = analysis->profile;
@@ -174,9 +170,10 @@ void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
 		.time = wait->start,
 		.duration = wait->length,
 		.weight = weight,
-		.cpu = cpu,
+		.cpu = last->cpu,
 	};
-	u32 set = with_text(profile, 0, KC_LOCK_KIND, lock->lock_kind);
+	u32 set = kc_with_text(profile, last->place, KC_LOCK_KIND,
+			       lock->lock_kind);
 
 	set = with(profile, set, KC_LOCK_CLASS, KC_VALUE_STRING, lock->class);
 	set = with(profile, set, KC_LOCK, KC_VALUE_NUMBER, lock->address);

@@ -44,12 +44,14 @@ static void announce(struct kc_analysis *analysis, struct kc_followed *followed,
 		     bool now)
 {
 	struct kc_episode *episode = &followed->episode;
-	struct kc_stall stall =
-		describe(analysis, followed,
-			 max(episode->last.wait.end, episode->alive_at));
+	struct kc_stall stall;
 
 	episode->to_announce = false;
-	if (episode->announced || !is_worth_telling(analysis->watcher, &stall))
+	if (episode->announced || !analysis->watcher)
+		return;
+	stall = describe(analysis, followed,
+			 max(episode->last.wait.end, episode->alive_at));
+	if (!is_worth_telling(analysis->watcher, &stall))
 		return;
 	if (!kc_find_deadlock(analysis, followed, &stall) && !now) {
 		episode->to_announce = true;
@@ -84,7 +86,7 @@ static void close_at(struct kc_analysis *analysis, struct kc_followed *followed,
 		announce(analysis, followed, true);
 	if (stall.purpose.kind == KC_WAITS_FOR_LOCK &&
 	    analysis->lock != KC_NO_EVENT)
-		kc_bill_lock(analysis, &stall, weight, episode->last.cpu);
+		kc_bill_lock(analysis, &stall, weight, &episode->last);
 	if (stall.purpose.kind == KC_WAITS_ON_FUTEX)
 		analysis->unclear += weight;
 	if (tell && is_worth_telling(analysis->watcher, &stall))

@@ -37,6 +37,7 @@ struct kc_waker_place {
 struct kc_followed {
 	u32 pid, tid, inner_tid;
 	u32 thread; /* in the profile, with its latest name */
+	u32 place;  /* as in its latest sighting */
 	u64 seen_at;
 	bool gone;
 
@@ -81,7 +82,7 @@ void kc_bill_unfinished(struct kc_analysis *analysis,
 void kc_bill_running(struct kc_analysis *analysis, struct kc_followed *followed,
 		     u64 time, u32 cpu);
 void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
-		  u64 weight, u32 cpu);
+		  u64 weight, const struct kc_sighting *last);
 
 /* holder.c */
 

@@ -179,17 +179,28 @@ static struct kc_purpose futex_lock(const struct inquiry *inquiry,
 		    futex_address(inquiry));
 }
 
-static struct kc_purpose mutex(const struct inquiry *inquiry)
+/* The futex of such a lock holds its owner. */
+static bool inherits_priority(const struct inquiry *inquiry)
 {
-	struct kc_purpose purpose = futex_lock(inquiry, "pthread_mutex_t");
-	unsigned int command = futex_command(inquiry);
+	return futex_command(inquiry) != FUTEX_WAIT &&
+	       futex_command(inquiry) != FUTEX_WAIT_BITSET;
+}
+
+static struct kc_purpose owned_lock(const struct inquiry *inquiry,
+				    const char *class)
+{
+	struct kc_purpose purpose = futex_lock(inquiry, class);
 	const u32 *words = inquiry->sighting->futex;
 
-	purpose.holder_tid = command == FUTEX_WAIT ||
-					     command == FUTEX_WAIT_BITSET ?
-				     words[MUTEX_OWNER] :
-				     words[0] & FUTEX_TID_MASK;
+	purpose.holder_tid = inherits_priority(inquiry) ?
+				     words[0] & FUTEX_TID_MASK :
+				     words[MUTEX_OWNER];
 	return purpose;
+}
+
+static struct kc_purpose mutex(const struct inquiry *inquiry)
+{
+	return owned_lock(inquiry, "pthread_mutex_t");
 }
 
 static struct kc_purpose rwlock(const struct inquiry *inquiry)
@@ -262,16 +273,9 @@ static struct kc_purpose ask_above_condition(struct inquiry *inquiry)
 
 static struct kc_purpose guess_by_value(const struct inquiry *inquiry)
 {
-	unsigned int command = futex_command(inquiry);
-
-	if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
-		struct kc_purpose purpose = futex_lock(inquiry, "futex");
-
-		purpose.holder_tid = inquiry->sighting->futex[0] &
-				     FUTEX_TID_MASK;
-		return purpose;
-	}
-	if (command == FUTEX_WAIT &&
+	if (inherits_priority(inquiry))
+		return owned_lock(inquiry, "futex");
+	if (futex_command(inquiry) == FUTEX_WAIT &&
 	    (u32)inquiry->sighting->wait.syscall.args[2] == CONTENDED)
 		return futex_lock(inquiry, "futex");
 	return (struct kc_purpose){ .kind = KC_WAITS_ON_FUTEX };
@@ -364,8 +368,9 @@ struct kc_purpose kc_purpose_of(struct kc_purposes *purposes,
 	if (purpose.kind != KC_WAITS_OTHERWISE ||
 	    (sighting->wait.header.flags & KC_WAIT_UNINTERRUPTIBLE))
 		return purpose;
+	/* A kernel thread that sleeps lightly has nothing to do. */
 	if (call != CALL_FUTEX)
-		return call == CALL_IDLE ? idle : purpose;
+		return call == CALL_IDLE || !sighting->abi ? idle : purpose;
 
 	if (sighting->lock.is_monitor)
 		purpose = java_lock(&inquiry, KC_LOCK_KIND_MONITOR, "");

@@ -31,6 +31,7 @@ struct kc_sighting {
 	u32 pid, tid, cpu;
 	u32 inner_tid; /* as the process knows it */
 	u32 thread, stack;
+	u32 place;	      /* the attributes of its cgroup */
 	u32 event;	      /* its place in the setup record */
 	enum kc_regs_abi abi; /* 0 without a user half */
 	bool is_target;

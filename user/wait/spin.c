@@ -1,11 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Threads that run, and get nowhere. */
+#include "base/text.h"
 #include "profile/waits.h"
+#include "report/names.h"
 #include "report/site.h"
 #include "wait/followed.h"
 
 /* Fewer could be alike by chance, however long they are apart. */
 #define LEAST_SAMPLES 10
+
+/* A PLT stub is only the way into a library. */
+static bool is_passed_through(const struct kc_profile *profile,
+			      const struct kc_frame *frame)
+{
+	return kc_kind_is_kernel(frame->kind) ||
+	       frame->kind == KC_FRAME_INLINED_NATIVE ||
+	       kc_standing_of(profile, frame) == KC_SYSTEM_LIBRARY ||
+	       kc_ends_with(kc_function_name(profile, frame), "@plt");
+}
 
 /*
  * What must stay the same: the callers of the innermost frame outside libc, and
@@ -17,10 +29,7 @@ static struct kc_spin place_of(const struct kc_profile *profile, u32 stack)
 	const struct kc_stack *at = &profile->stacks.items[stack];
 	const struct kc_frame *frame = &profile->frames.items[at->frame];
 
-	while (at->parent &&
-	       (kc_kind_is_kernel(frame->kind) ||
-		frame->kind == KC_FRAME_INLINED_NATIVE ||
-		kc_standing_of(profile, frame) == KC_SYSTEM_LIBRARY)) {
+	while (at->parent && is_passed_through(profile, frame)) {
 		at = &profile->stacks.items[at->parent];
 		frame = &profile->frames.items[at->frame];
 	}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Events as people spell them, and targets as they name them. */
+#include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "kernel/event.h"
+#include "process/cgroup.h"
+#include "process/lookup.h"
+#include "test.h"
+
+#define PMUS "tests/unit/pmus"
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+static struct kc_event parsed(const char *text)
+{
+	struct kc_error error;
+	struct kc_event event;
+
+	CHECK_EQ(kc_event_parse(&event, text, 777, &error), 0);
+	return event;
+}
+
+TEST(names_periods_and_modes)
+{
+	CHECK_EQ(parsed("cs").counter.config[0],
+		 PERF_COUNT_SW_CONTEXT_SWITCHES);
+	CHECK_EQ(parsed("page-faults").period, 1);
+	CHECK_EQ(parsed("cycles:u@5k").period, 5000);
+	CHECK_EQ(parsed("cycles:u").flags, KC_EVENT_EXCLUDE_KERNEL);
+	CHECK_EQ(parsed("r01c2:k").flags, KC_EVENT_EXCLUDE_USER);
+	CHECK_EQ(parsed("dTLB-store-misses").counter.config[0], 0x10103);
+	CHECK_EQ(parsed("syscall").period, 777);
+	CHECK_EQ(parsed("syscall@1").period, 1);
+	CHECK_EQ(parsed("uprobe:/opt/a@2/b:ns::f@9").period, 9);
+	CHECK_EQ(parsed("uprobe:a:k").flags, 0);
+}
+
+TEST(breakpoints)
+{
+	struct kc_event event = parsed("mem:0x1008/8:w");
+
+	CHECK_EQ(event.counter.config[1], 0x1008);
+	CHECK_EQ(event.counter.config[2], 8);
+	CHECK_EQ(event.breakpoint_type, HW_BREAKPOINT_W);
+	CHECK_EQ(parsed("mem:0x1002").counter.config[2], 2);
+	CHECK_EQ(parsed("mem:0x1000").breakpoint_type, HW_BREAKPOINT_RW);
+}
+
+TEST(nonsense_is_refused)
+{
+	static const char *const texts[] = {
+		"",	     "@",	  "kprobe:", "uprobe:", "uprobe:a",
+		"uprobe:a:", "uprobe::f", "mem:",    "mem:8:q", "mem:8/0",
+		"mem:8/16",  "cpu:u",	  "cpu@1",   "cs@0",	"no/event/",
+		"//",	     "r",
+	};
+	struct kc_error error;
+	struct kc_event event;
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		CHECK(kc_event_parse(&event, texts[i], 1, &error) < 0);
+}
+
+TEST(any_text_gives_an_event_or_an_error)
+{
+	static const char *const parts[] = { "cpu", "mem", "uprobe", "kprobe",
+					     "cs",  ":",   ":",	     "/",
+					     "@",   "8",   "u",	     "=",
+					     "," };
+
+	for (int round = 0; round < 2000; round++) {
+		struct kc_error error = {};
+		struct kc_event event;
+		KC_BUFFER(text);
+
+		for (int i = 0; i <= round % 7; i++)
+			kc_buffer_add_text(
+				&text, parts[test_below(ARRAY_SIZE(parts))]);
+		if (kc_event_parse(&event, kc_buffer_text(&text), 1, &error))
+			CHECK(error.cause[0] && error.remedy[0]);
+		else
+			CHECK(event.period);
+	}
+}
+
+TEST(fields_of_a_pmu)
+{
+	struct kc_counter counter;
+	struct kc_error error;
+	KC_BUFFER(list);
+
+	CHECK_EQ(kc_pmu_parse(PMUS, "cpu/event=0x1c2,edge/", &counter, &error),
+		 0);
+	CHECK_EQ(counter.type, 4);
+	CHECK_EQ(counter.config[0], 0x1000400c2);
+	CHECK_EQ(kc_pmu_parse(PMUS, "mem-loads", &counter, &error), 0);
+	CHECK(counter.config[0] == 0xcd && counter.config[1] == 3);
+	CHECK_EQ(kc_pmu_parse(PMUS, "cpu/mem-loads,ldlat=30/", &counter,
+			      &error),
+		 0);
+	CHECK(counter.config[0] == 0xcd && counter.config[1] == 30);
+
+	CHECK_EQ(kc_pmu_parse(PMUS, "cpu/event=0x1000/", &counter, &error),
+		 -EINVAL);
+	CHECK_EQ(kc_pmu_parse(PMUS, "cpu/nothing/", &counter, &error), -EINVAL);
+	CHECK_EQ(kc_pmu_parse(PMUS, "nothing", &counter, &error), -ENOENT);
+	kc_pmu_list(PMUS, &list);
+	CHECK_TEXT(kc_buffer_text(&list), "cpu/mem-loads/\n");
+}
+
+static bool is_container(const char *path, const char *id)
+{
+	char *found __autofree = kc_container_of(path);
+
+	return !strcmp(found ?: "", id);
+}
+
+TEST(container_ids)
+{
+	CHECK(is_container("/system.slice/docker-" ID ".scope", ID));
+	CHECK(is_container("/docker/" ID "/init.scope", ID));
+	CHECK(is_container(
+		"/kubepods.slice/kubepods-pod12_34.slice/cri-containerd-" ID
+		".scope",
+		ID));
+	CHECK(is_container("/lxc.payload.web/system.slice", "web"));
+	CHECK(is_container("/machine.slice/machine-db.scope", "db"));
+	CHECK(is_container("/machine.slice/libpod-conmon-" ID ".scope", ""));
+	CHECK(is_container("/system.slice/kafka.service", ""));
+}
+
+#define IS_NAMED(arguments, name) \
+	kc_command_is_named(arguments, sizeof(arguments), name)
+
+TEST(jvms_go_by_their_main_class_or_jar)
+{
+	CHECK(IS_NAMED("/usr/bin/java\0-Xmx1g\0-cp\0libs\0kafka.Kafka\0x",
+		       "Kafka"));
+	CHECK(IS_NAMED("java\0-cp\0libs\0kafka.Kafka", "kafka.Kafka"));
+	CHECK(IS_NAMED("java\0-jar\0/opt/app.jar", "app.jar"));
+	CHECK(IS_NAMED("java\0-m\0app/org.Main", "Main"));
+	CHECK(!IS_NAMED("java\0-cp\0Kafka\0Main\0Kafka", "Kafka"));
+	CHECK(!IS_NAMED("less\0Kafka", "Kafka"));
+}

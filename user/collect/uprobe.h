@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KC_COLLECT_UPROBE_H
+#define KC_COLLECT_UPROBE_H
+
+#include "kernel/source.h"
+
+/*
+ * Finds the file and the function of each uprobe of @request, as its processes
+ * see them. kc_request_free() closes the files.
+ */
+int kc_place_uprobes(struct kc_request *request, struct kc_error *error);
+
+#endif

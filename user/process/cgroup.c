@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/cgroup.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/vec.h"
+#include "record/record.h"
+
+#define CGROUPS "/sys/fs/cgroup"
+#define FILEID_KERNFS 0xfe
+#define CONTAINER_ID_DIGITS 64
+#define HEX_DIGITS "0123456789abcdef"
+
+int kc_cgroup_version(const char *folder)
+{
+	struct statfs status;
+
+	if (statfs(folder, &status))
+		return 0;
+	return status.f_type == CGROUP2_SUPER_MAGIC ?
+		       2 :
+		       status.f_type == CGROUP_SUPER_MAGIC;
+}
+
+/* Where version 2 is, if anywhere. */
+static const char *unified_root(void)
+{
+	return kc_cgroup_version(CGROUPS) == 2 ? CGROUPS : CGROUPS "/unified";
+}
+
+/* Where every cgroup is. Under version 1, that is in each controller. */
+static const char *fullest_root(void)
+{
+	return kc_cgroup_version(CGROUPS "/memory") == 1 ? CGROUPS "/memory" :
+							   CGROUPS;
+}
+
+static bool is_cgroup(const char *folder)
+{
+	char *list __autofree = kc_format("%s/cgroup.procs", folder);
+
+	return kc_cgroup_version(folder) && !access(list, F_OK);
+}
+
+char *kc_cgroup_folder(const char *path)
+{
+	const char *const roots[] = { unified_root(), fullest_root() };
+
+	if (is_cgroup(path))
+		return kc_strdup(path);
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		char *folder =
+			kc_format("%s/%s", roots[i], path + (*path == '/'));
+
+		if (is_cgroup(folder))
+			return folder;
+		free(folder);
+	}
+	return NULL;
+}
+
+struct folders {
+	char **items;
+	size_t count, capacity;
+};
+
+static void free_folders(struct folders *folders)
+{
+	kc_vec_for_each(folder, folders)
+		free(*folder);
+	kc_vec_free(folders);
+}
+
+/* @top and all below it, the outer ones first. */
+static struct folders list_tree(const char *top)
+{
+	struct folders all = {};
+
+	*kc_vec_add(&all) = kc_strdup(top);
+	for (size_t i = 0; i < all.count; i++) {
+		const char *parent = all.items[i];
+		DIR *folder = opendir(parent);
+		const struct dirent *entry;
+
+		if (!folder)
+			continue;
+		while ((entry = readdir(folder)))
+			if (entry->d_type == DT_DIR &&
+			    entry->d_name[strspn(entry->d_name, ".")])
+				*kc_vec_add(&all) = kc_format("%s/%s", parent,
+							      entry->d_name);
+		closedir(folder);
+	}
+	return all;
+}
+
+void kc_cgroup_members(const char *folder, struct kc_ids *pids)
+{
+	struct folders all __cleanup(free_folders) = list_tree(folder);
+
+	kc_vec_for_each(each, &all) {
+		char *list __autofree = kc_format("%s/cgroup.procs", *each);
+		KC_BUFFER(text);
+
+		kc_read_file(list, BIT(28), &text);
+		for (char *rest = kc_buffer_text(&text); rest;) {
+			u32 pid = strtoul(strsep(&rest, "\n"), NULL, 10);
+
+			if (pid) /* else it is outside our namespace */
+				*kc_vec_add(pids) = pid;
+		}
+	}
+}
+
+/* Unlike /proc, this is right when the thread has moved on, or is gone. */
+static char *path_by_id(u64 id)
+{
+	const char *root = unified_root();
+	struct file_handle *handle __autofree =
+		kc_calloc(1, sizeof(*handle) + sizeof(id));
+	int mount __autoclose = open(root, O_RDONLY | O_CLOEXEC);
+	int folder __autoclose = -1;
+	char *link __autofree = NULL;
+	char path[PATH_MAX] = "";
+
+	handle->handle_bytes = sizeof(id);
+	handle->handle_type = FILEID_KERNFS;
+	memcpy(handle->f_handle, &id, sizeof(id));
+	folder = open_by_handle_at(mount, handle, O_PATH | O_CLOEXEC);
+	link = kc_format("/proc/self/fd/%d", folder);
+	if (readlink(link, path, sizeof(path) - 1) < 0 ||
+	    !kc_starts_with(path, root))
+		return NULL;
+	return kc_strdup(path[strlen(root)] ? path + strlen(root) : "/");
+}
+
+/* Of lines like "4:memory:/a/b", the one that says most. */
+static char *path_by_thread(u32 tid, bool with_version_2)
+{
+	char *file __autofree = kc_format("/proc/%u/cgroup", tid);
+	const char *best = "/";
+	KC_BUFFER(text);
+
+	if (kc_read_file(file, BIT(20), &text))
+		return NULL;
+	for (char *rest = kc_buffer_text(&text); rest;) {
+		char *line = strsep(&rest, "\n");
+		bool is_version_2 = !strcmp(strsep(&line, ":"), "0");
+
+		strsep(&line, ":");
+		if (line && strlen(line) > strlen(best) &&
+		    (with_version_2 || !is_version_2))
+			best = line;
+	}
+	return kc_strdup(best);
+}
+
+char *kc_cgroup_path(u64 id, u32 tid)
+{
+	char *path = id > KC_ROOT_CGROUP ? path_by_id(id) : NULL;
+
+	return path ?: path_by_thread(tid, id != KC_ROOT_CGROUP);
+}
+
+/* As Docker, containerd, CRI-O, Podman, LXC and systemd-nspawn name theirs. */
+static char *container_named(const char *name)
+{
+	if (kc_starts_with(name, "lxc.payload."))
+		return kc_strdup(name + strlen("lxc.payload."));
+	if (kc_starts_with(name, "machine-") && kc_ends_with(name, ".scope"))
+		return kc_strndup(name + strlen("machine-"),
+				  strlen(name) - strlen("machine-.scope"));
+	/* That one holds the container's monitor. */
+	if (strstr(name, "-conmon-"))
+		return NULL;
+	while (*name) {
+		size_t digits = strspn(name, HEX_DIGITS);
+
+		if (digits == CONTAINER_ID_DIGITS)
+			return kc_strndup(name, digits);
+		name += digits ?: 1;
+	}
+	return NULL;
+}
+
+char *kc_container_of(const char *path)
+{
+	char *copy __autofree = kc_strdup(path);
+	char *slash, *id = NULL;
+
+	while (!id && (slash = strrchr(copy, '/'))) {
+		id = container_named(slash + 1);
+		*slash = '\0';
+	}
+	return id;
+}
+
+int kc_container_folder(const char *prefix, char **folder)
+{
+	struct folders all __cleanup(free_folders) = list_tree(fullest_root());
+	const char *found = NULL;
+
+	kc_vec_for_each(each, &all) {
+		char *id __autofree = container_named(kc_base_name(*each));
+
+		if (!id || !kc_starts_with(id, prefix))
+			continue;
+		if (!strcmp(id, prefix)) {
+			found = *each;
+			break;
+		}
+		if (found)
+			return -ENOTUNIQ;
+		found = *each;
+	}
+	*folder = found ? kc_strdup(found) : NULL;
+	return found ? 0 : -ENOENT;
+}

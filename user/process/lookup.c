@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/lookup.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "process/procfs.h"
+
+#define MAX_COMMAND_BYTES BIT(24)
+
+static bool takes_value(const char *option)
+{
+	static const char *const options[] = {
+		"-cp",		 "-classpath",
+		"--class-path",	 "-p",
+		"--module-path", "--add-opens",
+		"--add-exports", "--add-modules",
+		"--add-reads",	 "--patch-module",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (!strcmp(option, options[i]))
+			return true;
+	return false;
+}
+
+/* The first argument that is no option is a class, module/class or jar. */
+static bool runs_java_main(const char *word, const char *end, const char *name)
+{
+	const char *previous = "", *dot;
+
+	for (; word < end; previous = word, word += strlen(word) + 1) {
+		if (*word == '-' || *word == '@' || takes_value(previous))
+			continue;
+		word = kc_base_name(word);
+		dot = kc_ends_with(word, ".jar") ? NULL : strrchr(word, '.');
+		return !strcmp(word, name) || (dot && !strcmp(dot + 1, name));
+	}
+	return false;
+}
+
+bool kc_command_is_named(const char *arguments, size_t size, const char *name)
+{
+	const char *program = kc_base_name(arguments);
+
+	return !strcmp(program, name) ||
+	       (!strcmp(program, "java") &&
+		runs_java_main(arguments + strlen(arguments) + 1,
+			       arguments + size, name));
+}
+
+static bool is_named(u32 pid, const char *name)
+{
+	char *path __autofree = kc_format("/proc/%u/cmdline", pid);
+	struct kc_proc_status status;
+	KC_BUFFER(arguments);
+
+	if (kc_proc_status(kc_proc_live_thread(pid), &status) ||
+	    status.has_exited)
+		return false;
+	kc_task_name(pid, status.name, sizeof(status.name));
+	return !strcmp(status.name, name) ||
+	       (!kc_read_file(path, MAX_COMMAND_BYTES, &arguments) &&
+		kc_command_is_named(kc_buffer_text(&arguments), arguments.size,
+				    name));
+}
+
+void kc_processes_named(const char *name, struct kc_ids *pids)
+{
+	struct kc_ids all __cleanup(kc_ids_free) = {};
+
+	kc_process_list(&all);
+	kc_vec_for_each(pid, &all)
+		if (*pid != (u32)getpid() && is_named(*pid, name))
+			*kc_vec_add(pids) = *pid;
+}
+
+void kc_threads_known_as(u32 id, const struct kc_ids *among,
+			 struct kc_ids *tids)
+{
+	struct kc_ids threads __cleanup(kc_ids_free) = {};
+	struct kc_proc_status status;
+
+	kc_vec_for_each(pid, among)
+		if (!kc_proc_status(*pid, &status) && status.is_contained)
+			kc_task_list(*pid, &threads);
+	kc_vec_for_each(tid, &threads)
+		if (!kc_proc_status(*tid, &status) && status.inner_tid == id)
+			*kc_vec_add(tids) = *tid;
+}

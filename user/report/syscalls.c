@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Tells system calls that are slow from those that are frequent. */
+#include "base/clock.h"
+#include "profile/attributes.h"
+#include "profile/syscalls.h"
+#include "report/json.h"
+#include "report/kernel.h"
+#include "report/report.h"
+#include "report/site.h"
+
+#define NAME_WIDTH 16
+#define COUNT_WIDTH 9
+
+enum measure {
+	CALLS,
+	ERRORS,
+	ZEROS,
+	RESULTS,
+	SLEPT,
+	TIME,
+	SLEPT_TIME,
+	MEASURES
+};
+
+static const char *const measures[MEASURES] = {
+	KC_CALLS, KC_ERRORS,	KC_ZEROS,      KC_RESULTS,
+	KC_SLEPT, KC_CALL_TIME, KC_SLEPT_TIME,
+};
+
+/* Calls that return bytes, and calls that return how much is ready. */
+#define TRANSFERS                                                                   \
+	" read write pread64 pwrite64 readv writev preadv pwritev preadv2 pwritev2" \
+	" recvfrom sendto recvmsg sendmsg sendfile splice tee vmsplice getdents64"  \
+	" copy_file_range getrandom process_vm_readv process_vm_writev "
+#define POLLS                                                             \
+	" epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect6" \
+	" io_getevents io_pgetevents "
+
+struct row {
+	u32 name;
+	u64 of[MEASURES];
+};
+
+struct table {
+	struct kc_strings names;
+	KC_VEC(struct row) rows;
+};
+
+static bool is_among(const char *name, const char *list)
+{
+	char *word __autofree = kc_format(" %s ", name);
+
+	return strstr(list, word);
+}
+
+static struct row *row_named(struct table *table, const char *name)
+{
+	u32 id = kc_strings_intern(&table->names, name, strlen(name));
+
+	while (table->rows.count <= id) {
+		struct row row = { .name = table->rows.count };
+
+		*kc_vec_add(&table->rows) = row;
+	}
+	return &table->rows.items[id];
+}
+
+static void free_table(struct table *table)
+{
+	kc_strings_free(&table->names);
+	kc_vec_free(&table->rows);
+}
+
+static int most_time_first(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return kc_compare(b->of[TIME], a->of[TIME]) ?:
+		       kc_compare(a->name, b->name);
+}
+
+static void add_exact(struct table *table, const struct kc_query *query)
+{
+	const struct kc_profile *profile = query->profile;
+
+	kc_vec_for_each(count, &profile->counts) {
+		for (size_t i = 0; i < MEASURES; i++)
+			if (count->event == query->event && count->value &&
+			    !strcmp(kc_string(profile, count->measure),
+				    measures[i]))
+				row_named(table,
+					  kc_string(profile, count->subject))
+					->of[i] = count->value;
+	}
+}
+
+static void add_estimate(struct row *row, const struct kc_profile *profile,
+			 const struct kc_total *total)
+{
+	u32 set = total->origin.attributes;
+	u64 calls = total->cost.samples *
+		    kc_attribute_value(profile, set, KC_CALLS, KC_VALUE_NUMBER);
+
+	row->of[CALLS] += calls;
+	row->of[TIME] += total->cost.weight;
+	if (*kc_attribute_text(profile, set, KC_ERRNO))
+		row->of[ERRORS] += calls;
+	if (kc_attribute_value(profile, set, KC_ZERO, KC_VALUE_NUMBER))
+		row->of[ZEROS] += calls;
+}
+
+/* With @by_site, a row is called "SYSCALL;CALLER". */
+static void add_estimates(struct table *table, const struct kc_query *query,
+			  bool by_site)
+{
+	const struct kc_profile *profile = query->profile;
+
+	kc_vec_for_each(total, &profile->totals) {
+		KC_BUFFER(name);
+
+		if (total->origin.event != query->event)
+			continue;
+		kc_buffer_add_text(&name,
+				   kc_attribute_text(profile,
+						     total->origin.attributes,
+						     KC_SYSCALL));
+		if (by_site) {
+			kc_buffer_add_byte(&name, ';');
+			kc_spell_site(&name, profile,
+				      kc_site_of(profile, total->origin.stack));
+		}
+		add_estimate(row_named(table, kc_buffer_text(&name)), profile,
+			     total);
+	}
+}
+
+/* A number in JSON, and in text its share of the calls. */
+static void cell_of_calls(struct kc_sheet *sheet, const char *key,
+			  const struct row *row, enum measure measure,
+			  bool applies)
+{
+	char *share __autofree = kc_format(
+		"%.1f%%", 100.0 * row->of[measure] / (row->of[CALLS] ?: 1));
+
+	if (applies && sheet->layout.json)
+		kc_cell_number(sheet, key, row->of[measure], 0);
+	else
+		kc_cell_text(sheet, key, applies ? share : NULL, 6);
+}
+
+static void add_figures(struct kc_sheet *sheet, const struct kc_query *query,
+			const struct row *row, const char *name)
+{
+	u64 duration = query->profile->meta.duration;
+
+	kc_cell_time(sheet, "time", row->of[TIME]);
+	kc_cell_number(sheet, "calls", row->of[CALLS], COUNT_WIDTH);
+	kc_cell_count(sheet, "per_second",
+		      duration ?
+			      (double)row->of[CALLS] * NSEC_PER_SEC / duration +
+				      0.5 :
+			      0);
+	kc_cell_time(sheet, "mean", row->of[TIME] / (row->of[CALLS] ?: 1));
+	cell_of_calls(sheet, "errors", row, ERRORS, true);
+	cell_of_calls(sheet, "empty", row, ZEROS,
+		      is_among(name, TRANSFERS) || is_among(name, POLLS));
+}
+
+/* What only the exact counts have. */
+static void add_details(struct kc_sheet *sheet, const struct row *row,
+			const char *name)
+{
+	u64 awake = row->of[CALLS] - min(row->of[SLEPT], row->of[CALLS]);
+
+	cell_of_calls(sheet, "slept", row, SLEPT, true);
+	kc_cell_time(sheet, "mean_awake",
+		     awake ? (row->of[TIME] - row->of[SLEPT_TIME]) / awake : 0);
+	if (is_among(name, TRANSFERS))
+		kc_cell_number(sheet, "bytes", row->of[RESULTS],
+			       COUNT_WIDTH + 2);
+	else
+		kc_cell_text(sheet, "bytes", NULL, COUNT_WIDTH + 2);
+}
+
+static void list(struct kc_sheet *sheet, const struct kc_query *query,
+		 struct table *table, bool exact)
+{
+	kc_vec_sort(&table->rows, most_time_first);
+	kc_vec_for_each(row, &table->rows) {
+		char *copy __autofree =
+			kc_strdup(kc_strings_get(&table->names, row->name));
+		char *caller = copy;
+		const char *name = strsep(&caller, ";");
+
+		if (!row->of[CALLS] || !kc_sheet_row(sheet))
+			continue;
+		add_figures(sheet, query, row, name);
+		if (exact)
+			add_details(sheet, row, name);
+		kc_cell_text(sheet, "syscall", name, caller ? -NAME_WIDTH : 0);
+		if (caller)
+			kc_cell_text(sheet, "caller", caller, 0);
+	}
+}
+
+int kc_view_syscalls(struct kc_sheet *sheet, const struct kc_query *query,
+		     struct kc_error *error)
+{
+	struct table calls __cleanup(free_table) = {};
+	struct table sites __cleanup(free_table) = {};
+	bool exact;
+
+	add_exact(&calls, query);
+	exact = calls.rows.count;
+	if (!exact)
+		add_estimates(&calls, query, false);
+	if (sheet->layout.json)
+		kc_json_bool(sheet->out, "exact", exact);
+	kc_sheet_table(
+		sheet, "syscalls",
+		exact ? "Exact totals; mean_awake is of the calls that never slept:" :
+			"Estimated from the samples, since filters and other formats leave no exact totals:",
+		KC_DEFAULT_ROWS);
+	list(sheet, query, &calls, exact);
+
+	add_estimates(&sites, query, true);
+	kc_sheet_table(sheet, "sites",
+		       "By the application's line, estimated from the samples:",
+		       KC_DEFAULT_ROWS);
+	list(sheet, query, &sites, false);
+
+	kc_list_kernel_work(sheet, query->profile);
+	return 0;
+}
