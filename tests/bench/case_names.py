@@ -5,7 +5,6 @@ import os
 import re
 import time
 
-from bench.case_replay import children_cpu_time
 from deps.cache import RigError, cached, call
 from deps.debian import bookworm
 from harness import summary
@@ -17,7 +16,7 @@ PACKAGES = ("openjdk-17-jre-headless", "openjdk-17-dbg")
 HOME = "usr/lib/jvm/java-17-openjdk-amd64"
 # Nearly all of its time is in libjvm.so.
 ARGUMENTS = ("-Xcomp", "-XX:-TieredCompilation", "-version")
-HZ = 99
+HZ = 999
 LEAST_DWARF = 100e6
 OFFLINE = {"DEBUGINFOD_URLS": ""}
 
@@ -39,9 +38,9 @@ def dwarf_bytes(path):
 
 
 def timed(*command):
-    cpu, wall = children_cpu_time(), time.monotonic()
-    output = call(*command, env=OFFLINE)
-    return output, children_cpu_time() - cpu, time.monotonic() - wall
+    """By the clock, since perf leaves the work to children whose CPU time it never collects."""
+    start = time.monotonic()
+    return call(*command, env=OFFLINE), time.monotonic() - start
 
 
 def with_kcollect(java, work):
@@ -49,28 +48,28 @@ def with_kcollect(java, work):
     collector = built("build/kcollect")
     call(collector, "--source", "perf", "-F", HZ, "--save-raw", work / "raw", "-o", "/dev/null",
          "--", java, *ARGUMENTS)
-    said, *times = timed(collector, "--replay", work / "raw", "--lines", "-o", work / "out.folded")
+    said, seconds = timed(collector, "--replay", work / "raw", "--lines", "-o", work / "out.folded")
     if Profile.read(work / "out.folded").share(re.compile(r".*::.*:\d+_\[i\]")) < 50:
         raise RigError(f"kcollect found few inlined frames:\n{said}")
-    return summary.samples(said), *times
+    return summary.samples(said), seconds
 
 
 def with_perf(java, work):
-    """With frame pointers, so that it has no unwinding to do."""
-    said = call("perf", "record", "-N", "-e", "cpu-clock", "-F", HZ, "-g", "-o", work / "data",
-                "--", java, *ARGUMENTS, env=OFFLINE)
-    report, *times = timed("perf", "report", "-i", work / "data", "--stdio", "--no-children",
-                           "--inline", "-g", "caller,srcline")
+    """It adds inlined frames only to stacks that it has unwound itself."""
+    said = call("perf", "record", "-N", "-e", "cpu-clock", "-F", HZ, "--call-graph", "dwarf",
+                "-o", work / "data", "--", java, *ARGUMENTS, env=OFFLINE)
+    report, seconds = timed("perf", "report", "-i", work / "data", "--stdio", "--no-children",
+                            "--inline", "-g", "caller,srcline")
     if not re.search(r"\.hpp:\d+ \(inlined\)", report):
         raise RigError(f"perf found no inlined frames:\n{report[-4000:]}")
-    return summary.samples(said), *times
+    return summary.samples(said), seconds
 
 
 def run(lab):
     root = cached("openjdk-17-dbg", PACKAGES, unpack)
     if (size := dwarf_bytes(root / "debug-file")) < LEAST_DWARF:
         raise RigError(f"libjvm.so has only {size:,} bytes of DWARF")
-    yield f"{size / 1e6:.0f} MB of DWARF on disk", "samples", "CPU", "elapsed"
+    yield f"{size / 1e6:.0f} MB of DWARF on disk", "samples", "seconds"
     for title, tool in (("kcollect", with_kcollect), ("perf report", with_perf)):
-        samples, cpu, wall = tool(root / HOME / "bin/java", lab.work)
-        yield title, f"{samples}", f"{cpu:.2f}", f"{wall:.2f}"
+        samples, seconds = tool(root / HOME / "bin/java", lab.work)
+        yield title, f"{samples}", f"{seconds:.2f}"

@@ -68,10 +68,8 @@ def test_each_instruction_has_its_lines(host, compiler):
     assert all(re.fullmatch(rf"{label}(:\d+)?", named[offset][0]) for _, offset, label in code)
     # With LTO, gcc does not pass on that a function is artificial.
     wrappers = () if "-flto" in compiler else ("burn", "spin", "now")
-    # Debian 12's addr2line misses the inlined calls of clang's DWARF 5.
-    if compiler != "clang -gdwarf-5":
-        assert [named[offset] for _, offset, _ in code] == \
-            list(by_addr2line(program, [address for address, _, _ in code], wrappers))
+    assert [named[offset] for _, offset, _ in code] == \
+        list(by_addr2line(program, [address for address, _, _ in code], wrappers))
 
 
 def test_damaged_dwarf_costs_the_lines_alone(host):
