@@ -54,8 +54,8 @@ struct kc_binary {
 
 	/* These belong to the thread that names frames. */
 	KC_VEC(struct kc_symbol) stubs;
-	bool stubs_ready;
 	struct kc_index by_name; /* the functions in @full */
+	bool stubs_ready;
 	bool dwarf_failed;
 };
 

@@ -82,6 +82,8 @@ static int look_up(struct kc_map *files, const struct question *question,
 		kc_map_put(files, (uintptr_t)question->file, opened);
 		alt = question->alt ? open_file(question->alt) : NULL;
 	}
+	if (!opened->elf)
+		return -ENOMEM;
 	if (!is_unchanged(opened, question->file) ||
 	    (alt && !is_unchanged(alt, question->alt)))
 		return -ESTALE;
