@@ -80,7 +80,7 @@ static Dwarf *begin(Elf *elf)
 
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt)
 {
-	Dwarf *handle = begin(elf);
+	Dwarf *handle = elf ? begin(elf) : NULL;
 	struct kc_dwarf *dwarf;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -166,8 +166,7 @@ static bool find_inlined(Dwarf_Die *scope, u64 address, int depth,
 			*found = die;
 			return true;
 		}
-		/* A block's own ranges may be absent, or lack some of its
-		 * calls. */
+		/* A block's own ranges may be absent, or too narrow. */
 		if (tag == DW_TAG_lexical_block &&
 		    find_inlined(&die, address, depth + 1, found))
 			return true;

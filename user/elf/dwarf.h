@@ -10,7 +10,8 @@
 
 struct kc_dwarf;
 
-/* Writes to the image of @elf. @alt may be NULL. NULL if it is damaged. */
+/* Writes to the image of @elf. Both may be NULL. Gives NULL if it is damaged.
+ */
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt);
 /*
  * Appends a record for each scope at @address, from the outermost: a u32 line,

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "elf/lines.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "elf/debug.h"
 #include "elf/dwarf.h"
 #include "elf/image.h"
 #include "elf/sandbox.h"
@@ -29,13 +29,6 @@ struct question {
 
 /* The helper */
 
-struct opened {
-	Elf *elf;
-	struct kc_dwarf *dwarf;
-	const u8 *build_id; /* in the mapping, so that it shows a change */
-	ssize_t build_id_size;
-};
-
 static Elf *open_image(const struct kc_binary *file)
 {
 	if (!file->image &&
@@ -44,55 +37,37 @@ static Elf *open_image(const struct kc_binary *file)
 	return elf_memory((char *)file->contents, file->size);
 }
 
-static struct opened *open_file(const struct kc_binary *file)
-{
-	struct opened *opened = kc_new(struct opened);
-	const void *build_id = NULL;
-
-	opened->elf = open_image(file);
-	if (opened->elf)
-		opened->build_id_size =
-			dwelf_elf_gnu_build_id(opened->elf, &build_id);
-	opened->build_id = build_id;
-	return opened;
-}
-
 /* Without a build id, the place of the section headers has to tell. */
-static bool is_unchanged(const struct opened *opened,
-			 const struct kc_binary *file)
+static bool is_unchanged(const struct kc_binary *file)
 {
-	GElf_Ehdr header;
-	KC_BUFFER(hex);
+	const struct kc_section *notes = &file->sections[KC_SECTION_BUILD_ID];
+	const Elf64_Ehdr *wide = (const Elf64_Ehdr *)file->contents;
+	const Elf32_Ehdr *narrow = (const Elf32_Ehdr *)file->contents;
+	bool is_wide = wide->e_ident[EI_CLASS] == ELFCLASS64;
+	KC_BUFFER(id);
 
-	for (ssize_t i = 0; i < opened->build_id_size; i++)
-		kc_buffer_printf(&hex, "%02x", opened->build_id[i]);
-	return gelf_getehdr(opened->elf, &header) &&
-	       header.e_shoff == file->section_headers &&
-	       !strcmp(kc_buffer_text(&hex), kc_binary_build_id(file));
+	kc_build_id_in_notes(file->contents + notes->offset, notes->size, &id);
+	return (is_wide ? wide->e_shoff : narrow->e_shoff) ==
+		       file->section_headers &&
+	       !strcmp(kc_buffer_text(&id), kc_binary_build_id(file));
 }
 
 static int look_up(struct kc_map *files, const struct question *question,
 		   struct kc_buffer *out)
 {
-	struct opened *opened = kc_map_get(files, (uintptr_t)question->file);
-	struct opened *alt __autofree = NULL;
+	const struct kc_binary *file = question->file, *alt = question->alt;
+	struct kc_dwarf *dwarf = kc_map_get(files, (uintptr_t)file);
 
-	if (!opened) {
-		opened = open_file(question->file);
-		kc_map_put(files, (uintptr_t)question->file, opened);
-		alt = question->alt ? open_file(question->alt) : NULL;
-	}
-	if (!opened->elf)
-		return -ENOMEM;
-	if (!is_unchanged(opened, question->file) ||
-	    (alt && !is_unchanged(alt, question->alt)))
+	if (!is_unchanged(file) || (alt && !is_unchanged(alt)))
 		return -ESTALE;
-	if (!opened->dwarf)
-		opened->dwarf =
-			kc_dwarf_open(opened->elf, alt ? alt->elf : NULL);
-	if (!opened->dwarf)
-		return -EBADMSG;
-	kc_dwarf_describe(opened->dwarf, question->address, out);
+	if (!dwarf) {
+		dwarf = kc_dwarf_open(open_image(file),
+				      alt ? open_image(alt) : NULL);
+		if (!dwarf)
+			return -EBADMSG;
+		kc_map_put(files, (uintptr_t)file, dwarf);
+	}
+	kc_dwarf_describe(dwarf, question->address, out);
 	return 0;
 }
 

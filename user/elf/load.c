@@ -80,8 +80,11 @@ static void read_build_id(struct loader *loader, u64 offset, u64 size)
 		return;
 	notes = read_bytes(loader, offset, min(size, (u64)MAX_NOTE_BYTES),
 			   ELF_T_BYTE);
-	if (notes && kc_build_id_in_notes(notes->d_buf, notes->d_size, &hex))
-		loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
+	if (!notes || !kc_build_id_in_notes(notes->d_buf, notes->d_size, &hex))
+		return;
+	loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
+	loader->binary->sections[KC_SECTION_BUILD_ID] =
+		(struct kc_section){ .offset = offset, .size = notes->d_size };
 }
 
 static void read_sections(struct loader *loader)

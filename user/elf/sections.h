@@ -27,6 +27,7 @@ enum kc_section_id {
 	KC_SECTION_DEBUG_LINK,
 	KC_SECTION_ALT_LINK,
 	KC_SECTION_MINI_DEBUG,
+	KC_SECTION_BUILD_ID, /* the notes that have it */
 	KC_SECTIONS
 };
 

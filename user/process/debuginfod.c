@@ -6,15 +6,15 @@
 #include <stdlib.h>
 
 #ifdef KC_STATIC
-static int load(struct kc_debuginfod *library, struct kc_error *error)
+static int open_library(struct kc_debuginfod *library, struct kc_error *error)
 {
 	return kc_fail(
-		error, -ENOSYS,
+		error, -EOPNOTSUPP,
 		"use the build of 'make user', or fetch the files with debuginfod-find and give --debug-dir",
 		"a static kcollect cannot load libdebuginfod");
 }
 #else
-static int load(struct kc_debuginfod *library, struct kc_error *error)
+static int open_library(struct kc_debuginfod *library, struct kc_error *error)
 {
 	void *handle = dlopen("libdebuginfod.so.1", RTLD_NOW);
 
@@ -37,7 +37,7 @@ static int load(struct kc_debuginfod *library, struct kc_error *error)
 int kc_debuginfod_load(struct kc_debuginfod *library, struct kc_error *error)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
-	int err = load(library, error);
+	int err = open_library(library, error);
 
 	if (!err && (!urls || !urls[0]))
 		return kc_fail(
