@@ -29,6 +29,7 @@ struct path {
 	struct spill fp_spill, lr_spill;
 	struct value sp_at_call; /* the highest */
 	bool after_call;	 /* directly */
+	bool after_push;	 /* with no branch or call since */
 	bool sp_rose;		 /* at its last move */
 };
 
@@ -113,6 +114,8 @@ static void apply(struct follower *f, const struct kc_op *op)
 	struct value operand = plus(value_in(f, op->base), op->operand);
 	struct spill *spill = reg == &at->fp ? &at->fp_spill : &at->lr_spill;
 
+	at->after_push |= op->kind == KC_OP_STORE && op->base == f->isa->sp &&
+			  op->operand < 0;
 	if (!reg)
 		return;
 	if (op->kind == KC_OP_STORE) {
@@ -122,6 +125,10 @@ static void apply(struct follower *f, const struct kc_op *op)
 	}
 	if (reg == &at->sp)
 		at->sp_rose = op->base != op->reg || op->operand > 0;
+	/* arm64 uses fp for nothing else, even where sp has become unknown. */
+	if (reg == &at->fp && op->kind == KC_OP_ADD && op->base == f->isa->sp &&
+	    f->code->arch->lr)
+		f->saw_record = true;
 	if (op->kind == KC_OP_LOAD)
 		*reg = load(spill, operand);
 	else
@@ -294,6 +301,7 @@ static void fork_to(struct follower *f, u64 target)
 	if (f->fork_count == MAX_FORKS || !is_new_target(f, target))
 		return;
 	f->forks[f->fork_count] = f->at;
+	f->forks[f->fork_count].after_push = false;
 	f->forks[f->fork_count++].pc = target;
 }
 
@@ -302,6 +310,35 @@ static void note_call(struct path *at)
 	if (!at->sp_at_call.origin || at->sp.offset > at->sp_at_call.offset)
 		at->sp_at_call = at->sp;
 	at->sp_rose = false;
+}
+
+/*
+ * Code after a call that does not return is of another path, whose frame can
+ * differ. Padding hints at that, and so do arguments that nothing pops.
+ */
+static bool may_not_return(struct follower *f)
+{
+	static const char *const padding[] = { "90",	 "6690",     "0f1f",
+					       "660f1f", "662e0f1f", "8d7600",
+					       "8d7426", "8db6",     "8db426" };
+
+	if (f->code->arch->lr)
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(padding); i++)
+		if (kc_code_matches(f->code, f->at.pc, padding[i]))
+			return true;
+	return f->at.after_push && !kc_code_matches(f->code, f->at.pc, "83c4");
+}
+
+/* Until all other paths have been tried. */
+static enum progress put_off(struct follower *f)
+{
+	if (f->fork_count == MAX_FORKS)
+		return DEAD_END;
+	memmove(f->forks + 1, f->forks, f->fork_count++ * sizeof(*f->forks));
+	f->forks[0] = f->at;
+	f->forks[0].after_push = false;
+	return DEAD_END;
 }
 
 /* A function pops only what it has pushed, and pushes before its calls. */
@@ -320,7 +357,7 @@ static enum progress go_on(struct follower *f, const struct kc_insn *insn,
 		return GO_ON;
 	case KC_FLOW_CALL:
 		note_call(&f->at);
-		return GO_ON;
+		return may_not_return(f) ? put_off(f) : GO_ON;
 	case KC_FLOW_BRANCH:
 		fork_to(f, pc + insn->distance);
 		return GO_ON;
@@ -342,6 +379,7 @@ static enum progress step(struct follower *f)
 {
 	const struct kc_course *course = f->course;
 	struct path *at = &f->at;
+	enum progress progress;
 	struct kc_insn insn;
 	u64 pc = at->pc;
 
@@ -359,7 +397,9 @@ static enum progress step(struct follower *f)
 		return same(at->fp, at->sp) ? describe_new_record(f) : DEAD_END;
 	if (course->goal == KC_GOAL_PLACE_BY_GUESS && !acts_like_function(at))
 		return DEAD_END;
-	return go_on(f, &insn, pc);
+	progress = go_on(f, &insn, pc);
+	at->after_push &= insn.flow == KC_FLOW_NEXT;
+	return progress;
 }
 
 static void start(struct follower *f, struct kc_code *code,

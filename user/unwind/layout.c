@@ -148,27 +148,54 @@ static struct kc_layout guess_start(struct kc_code *code, struct kc_place place)
 	return (struct kc_layout){};
 }
 
+static bool has_offsets(const struct kc_layout *layout)
+{
+	return layout->kind == KC_LAYOUT_FROM_SP ||
+	       layout->kind == KC_LAYOUT_FROM_FP;
+}
+
+/*
+ * The way from the start comes first on i386. Arguments are on the stack there,
+ * and they mislead a path that runs past a call that does not return.
+ */
+static struct kc_layout follow_function(struct kc_code *code,
+					struct kc_place place,
+					const struct kc_symbol *function)
+{
+	struct kc_course onwards = { KC_GOAL_RETURN, place, function->start,
+				     function->end, MAX_INSNS };
+	struct kc_course from_start = onwards;
+	bool is_i386 = code->arch == &kc_i386;
+	struct kc_layout first, second;
+
+	/* A cold part is entered with its function's frame in place. */
+	if (strstr(function->name, ".cold"))
+		return kc_follow(code, &onwards);
+	from_start.goal = KC_GOAL_PLACE;
+	first = kc_follow(code, is_i386 ? &from_start : &onwards);
+	if (has_offsets(&first))
+		return first;
+	second = kc_follow(code, is_i386 ? &onwards : &from_start);
+	if (!has_offsets(&second) &&
+	    kc_code_matches(code, function->start, I386_REALIGNMENT))
+		return (struct kc_layout){ .kind = KC_LAYOUT_REALIGNED };
+	return second.kind ? second : first;
+}
+
 static struct kc_layout follow_either_way(struct kc_code *code,
 					  struct kc_place place)
 {
-	struct kc_symbol function = {};
-	bool named = kc_code_function(code, place.pc - !place.interrupted,
-				      &function);
-	struct kc_course course = { KC_GOAL_RETURN, place, function.start,
-				    function.end, MAX_INSNS };
-	struct kc_layout layout = kc_follow(code, &course);
+	const struct kc_course onwards = { KC_GOAL_RETURN, place, 0, 0,
+					   MAX_INSNS };
+	struct kc_symbol function;
+	struct kc_layout layout;
 
-	if (layout.kind)
-		return layout;
-	if (named && kc_code_matches(code, function.start, I386_REALIGNMENT))
-		return (struct kc_layout){ .kind = KC_LAYOUT_REALIGNED };
-	/* A cold part is entered with its function's frame in place. */
-	if (named && !strstr(function.name, ".cold")) {
-		course.goal = KC_GOAL_PLACE;
-		return kc_follow(code, &course);
-	}
-	return named || code->arch != &kc_x86_64 ? layout :
-						   guess_start(code, place);
+	if (kc_code_function(code, place.pc - !place.interrupted, &function))
+		return follow_function(code, place, &function);
+	layout = kc_follow(code, &onwards);
+	return layout.kind || code->arch != &kc_x86_64 ?
+		       layout :
+		       guess_start(code, place);
 }
 
 struct kc_layout kc_layout_of(struct kc_code *code, struct kc_place place)
