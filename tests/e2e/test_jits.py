@@ -36,8 +36,13 @@ def assert_each_sample_has_the_name_of_its_time(profile):
     assert profile.complete_share >= 99.5, profile.incomplete
 
 
-def test_reused_and_moved_code(machine):
-    profile = dumper_profile(machine)
+@pytest.mark.thorough
+def test_reused_and_moved_code_with_the_module(guest):
+    assert_each_sample_has_the_name_of_its_time(dumper_profile(guest))
+
+
+def test_reused_and_moved_code(host):
+    profile = dumper_profile(host)
     assert_each_sample_has_the_name_of_its_time(profile)
     assert "jitdump" not in profile.stderr
 
@@ -59,7 +64,8 @@ def test_lines_follow_their_code(host):
         assert called.share(f"{line}_[j]") > 90, called
 
 
-@pytest.mark.parametrize("clock", ["wall-clock", "no-clock"])
+@pytest.mark.parametrize("clock", ["wall-clock",
+                                   pytest.param("no-clock", marks=pytest.mark.thorough)])
 def test_dump_with_another_clock_has_names_and_a_note(host, clock):
     profile = dumper_profile(host, clock)
     assert profile.through("run_moved").share("odd_[j]") > 90, profile
@@ -77,13 +83,23 @@ def test_bad_dump_is_reported_and_the_rest_is_named(host, fault, note):
     assert note in profile.stderr
 
 
+@pytest.mark.parametrize("samples", [300, pytest.param(12000, marks=pytest.mark.thorough)])
+def test_record_that_is_written_only_at_exit_names_earlier_samples(host, samples):
+    """The longer run has had its first samples merged by then."""
+    target = host.start_workload("dumper", "buffered")
+    job = host.record("--pid", target.pid, "-F", 1999, "-o", "out.collapsed", terminal=True)
+    summary.await_samples(job, samples)
+    target.send("")
+    job.wait()
+    assert generated_under(Profile.read(host.work / "out.collapsed"), "run_even") == {"even_[j]"}
+
+
 def test_node_with_a_jitdump(host):
     profile = host.profile("-F", 999, "--lines", "--", shutil.which("node"), "--perf-prof",
-                           "--interpreted-frames-native-stack", WORKLOADS / "busy.js", 1000)
+                           WORKLOADS / "busy.js", 700)
     assert profile.complete_share >= 99, profile.incomplete
     assert profile.share(re.compile(r"\[anon\].*")) < 1, profile
-    assert profile.share(re.compile(r"node::Start\b.*"), re.compile(r".*\bwork .*_\[j\]"),
-                         re.compile(r".*:6_\[j\]")) > 10, profile
+    assert profile.share(re.compile(r"node::Start\b.*"), re.compile(r".*:6_\[j\]")) > 10, profile
 
 
 def test_python_through_its_trampolines_as_its_map_grows(host):

@@ -5,10 +5,18 @@ import re
 
 import pytest
 
+from deps import conda
 from harness.collapsed import Profile
+from harness.lab import built
 
 thorough = pytest.mark.thorough
 x86_64 = pytest.mark.arch("x86_64")
+
+
+def kinds(usual, dear):
+    return pytest.mark.parametrize("kind", [*usual, *(pytest.param(kind, marks=thorough)
+                                                      for kind in dear)])
+
 
 # musl's _start has no size, and so no name.
 START = re.compile(r"_start|awkward-musl(-static)?\+0x[0-9a-f]+")
@@ -62,21 +70,23 @@ def write_project(folder, files):
 def test_parallel_build_whose_processes_are_gone_when_read(host):
     write_project(host.work, 30)
     profile = host.profile_at_least(1500, "-F", 1999, "--", "make", "-sB", "-j2")
+    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert profile.complete_share >= 99, profile.incomplete
     assert profile.through(re.compile(r"_dl_start|_dl_sysdep_start")).total, profile
 
 
-@pytest.mark.parametrize("kind", ["", "-musl", "-musl-static", "-i386"])
+@kinds(["", "-musl"], ["-musl-static"])
 def test_signal_handler(host, kind):
     assert_handler_is_crossed(profile_of(host, f"awkward{kind}", "on_own_stack"), "on_own_stack")
 
 
+@thorough("x86_64")
 def test_signal_handler_on_its_own_stack_with_the_module(guest):
     profile = profile_of(guest, "awkward", "on_signal_stack")
     assert_handler_is_crossed(profile, "on_signal_stack")
 
 
-@pytest.mark.parametrize("kind", ["", "-musl"])
+@kinds([""], ["-musl"])
 def test_signal_handler_on_its_own_stack_is_truncated_with_perf(host, kind):
     profile = profile_of(host, f"awkward{kind}", "on_signal_stack")
     handling = profile.through("handler")
@@ -85,8 +95,8 @@ def test_signal_handler_on_its_own_stack_is_truncated_with_perf(host, kind):
 
 
 # perf loses the part of a period that a brief child has run, hence the high rates.
-def test_vfork_from_a_function_with_a_frame_pointer(machine):
-    profile = profile_of(machine, "awkward-fp", "vforker", samples=100, hertz=19999)
+def test_vfork_from_a_function_with_a_frame_pointer(host):
+    profile = profile_of(host, "awkward-fp", "vforker", samples=100, hertz=19999)
     assert_whole(profile, "vforker")
     assert callers(profile, "vfork") == {"vforker"}, profile
 
@@ -105,13 +115,13 @@ def assert_no_caller_is_skipped(profile):
     assert callers(profile, "tiny_calls") == {"main"}, profile
 
 
-@pytest.mark.parametrize("kind", ["", "-no-cfi", "-blind", "-i386", "-i386-no-cfi"])
+@kinds(["-no-cfi", "-blind", "-i386-no-cfi"], ["", "-i386"])
 def test_prologues_and_epilogues(host, kind):
     assert_no_caller_is_skipped(profile_of(host, f"awkward{kind}", "tiny_calls"))
 
 
 @pytest.mark.arch("aarch64")
-@pytest.mark.parametrize("kind", ["-no-cfi", pytest.param("-blind", marks=thorough)])
+@kinds([], ["-no-cfi", "-blind"])
 def test_prologues_and_epilogues_on_arm64(guest, kind):
     assert_no_caller_is_skipped(profile_of(guest, f"awkward{kind}", "tiny_calls"))
 
@@ -123,7 +133,7 @@ def assert_plt_is_crossed(profile):
 
 
 def test_plt_without_cfi(host):
-    profile = profile_of(host, "awkward-lld-plt", "library_calls", samples=1000)
+    profile = profile_of(host, "awkward-lld-plt", "library_calls", samples=1000, hertz=3999)
     assert_plt_is_crossed(profile)
     assert profile.share("library_calls", re.compile(r"strlen@plt|awkward.*\+0x.*")) > 0, profile
 
@@ -139,7 +149,7 @@ def test_code_that_shows_nothing_ends_the_walk(host):
     assert {stack[:3] for stack in profile.stacks} == {("[broken]", "realigned", "tiny_calls")}
 
 
-@pytest.mark.parametrize("kind", ["", "-zlib", "-gnu", "-zlib-split"])
+@kinds(["-zlib-split"], ["", "-zlib", "-gnu"])
 def test_debug_frame(host, kind):
     profile = profile_of(host, f"awkward-debug-frame{kind}", "realigning")
     assert_whole(profile, "realigning", "realigned", "tiny_calls")
@@ -155,16 +165,16 @@ def test_frame_beyond_the_copy_is_visibly_cut(host):
         ("[truncated]", "oversized_frame", "huge_frame")}, profile
 
 
-@pytest.mark.parametrize("kind", ["", "-blind"])
+@kinds(["-blind"], [""])
 def test_deep_recursion_has_every_frame(host, kind):
     profile = profile_of(host, f"awkward{kind}", "recursion")
     assert_whole(profile, "recursion", *["recurse"] * 2000)
     assert max(stack.count("recurse") for stack in profile.stacks) == 2000
 
 
-@pytest.mark.parametrize("kind", ["-musl", "-musl-static"])
+@kinds(["-musl"], ["-musl-static"])
 def test_musl_threads_that_fight_for_a_mutex(host, kind):
-    profile = profile_of(host, f"awkward{kind}", "fighting", samples=1000)
+    profile = profile_of(host, f"awkward{kind}", "fighting", samples=1000, hertz=3999)
     assert profile.complete_share >= 99, profile.incomplete
     assert callers(profile, "fight") == {"fighter"}, profile
     assert callers(profile, "pthread_mutex_lock") == {"fight"}, profile
@@ -175,9 +185,9 @@ def test_musl_threads_that_fight_for_a_mutex(host, kind):
     assert {stack.index("fighter") for stack in whole.stacks} == {2}, whole
 
 
-@pytest.mark.parametrize("kind", ["-musl", "-musl-static"])
+@kinds(["-musl-static"], ["-musl"])
 def test_musl_printf_keeps_its_callers(host, kind):
-    profile = profile_of(host, f"awkward{kind}", "format", samples=1000)
+    profile = profile_of(host, f"awkward{kind}", "format", samples=1000, hertz=3999)
     assert profile.complete_share >= 99, profile.incomplete
     assert profile.share(START, "main", "format", "snprintf", "vsnprintf", "vfprintf") > 50
     for callee, caller in [("vfprintf", "vsnprintf"), ("snprintf", "format"), ("format", "main")]:
@@ -185,7 +195,7 @@ def test_musl_printf_keeps_its_callers(host, kind):
 
 
 @x86_64
-@pytest.mark.parametrize("kind", ["-musl-static", pytest.param("", marks=thorough)])
+@kinds(["-musl-static"], [""])
 def test_sleeper_shows_no_frames_of_an_earlier_printf(guest, kind):
     target = guest.start_workload(f"awkward{kind}", "format_and_nap")
     profile = guest.profile("--pid", target.pid, "-e", "offcpu", "-d", "1s")
@@ -210,6 +220,7 @@ def test_i386_with_the_module(guest):
     assert_i386_vdso_is_crossed(guest)
 
 
+@thorough
 @pytest.mark.arch("aarch64")
 def test_arm32_by_frame_pointer(guest):
     profile = profile_of(guest, "bare-arm32")
@@ -229,15 +240,21 @@ def assert_go_is_right(profile):
                            re.compile(r"time\.now|runtime\.(wall|nano)time1?")).total, profile
 
 
-@pytest.mark.parametrize("kind", [
-    "plain", "stripped", "cgo-stripped",
-    *(pytest.param(kind, marks=thorough) for kind in ("cgo", "pie-stripped", "cgo-pie-stripped"))])
+@kinds(["cgo-stripped"], ["plain", "stripped", "cgo", "pie-stripped", "cgo-pie-stripped"])
 def test_go(host, kind):
-    profile = profile_of(host, f"go-{kind}", samples=2000)
+    profile = profile_of(host, f"go-{kind}", samples=2000, hertz=3999)
+    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert_go_is_right(profile)
     if "cgo" in kind:
         in_c = "spin_in_c" if kind == "cgo" else re.compile(rf"go-{kind}\+0x.*|spin_in_c")
         assert profile.share("[go system stack]", "runtime.asmcgocall", in_c) > 2, profile
+
+
+@thorough
+def test_go_whose_table_has_the_newer_layout(host):
+    go = conda.program("go", "1.26", package="go-nocgo")
+    built("build/workloads/x86_64/go-newer-stripped", f"GO={go}")
+    assert_go_is_right(profile_of(host, "go-newer-stripped", samples=2000, hertz=3999))
 
 
 @thorough

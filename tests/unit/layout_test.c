@@ -61,8 +61,7 @@ static void compare_function(struct kc_code *code,
 
 		if (!insn.length)
 			return;
-		if (!test_below(8) && !kc_code_matches(code, pc, "0f1f") &&
-		    !kc_code_matches(code, pc, "66"))
+		if (!test_below(8) && !kc_is_padding(code, pc))
 			compare_place(code, (struct kc_place){ pc, true },
 				      tally);
 		pc += insn.length;

@@ -39,7 +39,8 @@ static void put_record(uint32_t id, const void *body, uint32_t size)
 		head.time = 1;
 	fwrite(&head, sizeof(head), 1, dump);
 	fwrite(body, size, 1, dump);
-	fflush(dump);
+	if (strcmp(fault, "buffered") != 0)
+		fflush(dump);
 }
 
 /* Its first instruction has @line, and its loop the next. */
@@ -132,7 +133,11 @@ int main(int argc, char **argv)
 	open_dump();
 	if (!strcmp(fault, "cut") || !strcmp(fault, "zeros"))
 		stop_writing(slots);
+	if (!strcmp(fault, "buffered"))
+		load(slots, "even", 10);
 	announce_ready();
+	while (!strcmp(fault, "buffered") && !poll(&input, 1, 0))
+		run_even(slots);
 	while (!poll(&input, 1, 0)) {
 		load(slots, "even", 10);
 		run_even(slots);

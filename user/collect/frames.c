@@ -255,10 +255,18 @@ void kc_frames_mark_calls(struct kc_frames *frames, u32 *walked, size_t count)
 			walked[i] = as_call(frames->profile, walked[i]);
 }
 
+static void add_rename(struct kc_frame_sink *sink, u32 native, u32 named)
+{
+	struct kc_frames *frames = container_of(sink, struct kc_frames, sink);
+
+	*kc_vec_add(&frames->renames) = (struct kc_rename){ native, named };
+}
+
 void kc_frames_init(struct kc_frames *frames, struct kc_profile *profile,
 		    struct kc_namer *namer)
 {
-	*frames = (struct kc_frames){ .sink = { intern_native, intern_named },
+	*frames = (struct kc_frames){ .sink = { intern_native, intern_named,
+						add_rename },
 				      .profile = profile,
 				      .namer = namer };
 }
@@ -268,6 +276,7 @@ void kc_frames_free(struct kc_frames *frames)
 	kc_vec_free(&frames->identities);
 	kc_map_free(&frames->kernel_sites, free);
 	kc_index_free(&frames->named);
+	kc_vec_free(&frames->renames);
 }
 
 static struct kc_raw_frame describe(const struct kc_frames *frames,
@@ -362,4 +371,24 @@ void kc_frames_rehearse(struct kc_merge *merge)
 	kc_vec_for_each(raw, &frames->news)
 		name_raw(merge, raw, unused);
 	kc_vec_free(&frames->news);
+}
+
+/* In place, as stacks refer to them. The result may then have two alike. */
+void kc_frames_rename(struct kc_merge *merge)
+{
+	struct kc_frames *frames = merge->context;
+	const struct kc_frame *all = merge->from->frames.items;
+	u32 merged[KC_MAX_EXPANSION];
+
+	kc_vec_for_each(rename, &frames->renames) {
+		struct kc_frame named =
+			kc_merge_translate(merge, &all[rename->named]);
+		struct kc_frame native = all[rename->native];
+
+		for (native.line = 0; native.line <= frames->namer->offsets;
+		     native.line++)
+			if (kc_frames_name(merge, &native, merged) == 1)
+				merge->to->frames.items[merged[0]] = named;
+	}
+	frames->renames.count = 0;
 }

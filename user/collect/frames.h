@@ -24,6 +24,10 @@ struct kc_raw_frame {
 	u64 identity;
 };
 
+struct kc_rename {
+	u32 native, named;
+};
+
 struct kc_frames {
 	struct kc_frame_sink sink;
 	struct kc_profile *profile;
@@ -32,6 +36,7 @@ struct kc_frames {
 	struct kc_map kernel_sites; /* by address */
 	struct kc_index named; /* frames of generated code, by their text */
 	size_t name_bytes;
+	KC_VEC(struct kc_rename) renames; /* since the last merge */
 	KC_VEC(struct kc_raw_frame) news; /* the merging thread's own */
 };
 
@@ -59,5 +64,7 @@ size_t kc_frames_name(struct kc_merge *merge, const struct kc_frame *frame,
  */
 void kc_frames_copy_news(struct kc_merge *merge);
 void kc_frames_rehearse(struct kc_merge *merge);
+/* Right after such a merge: gives the frames of its result their late names. */
+void kc_frames_rename(struct kc_merge *merge);
 
 #endif

@@ -11,6 +11,15 @@
 
 /* Code this short may call without a frame record, as Python's does. */
 #define MAX_TRAMPOLINE_BYTES 32
+#define MAX_UNNAMED 65536
+
+/* A JIT that buffers its dump runs its newest code before the record is there.
+ */
+struct unnamed {
+	u64 address;
+	u64 time; /* of its first sample */
+	u32 frame;
+};
 
 struct jit {
 	struct kc_runtime runtime;
@@ -18,6 +27,8 @@ struct jit {
 	struct kc_dump_file file;
 	struct kc_perf_map map;
 	bool met_unnamed_code;
+	struct kc_map unnamed; /* by address */
+	u64 unnamed_offset;    /* of the dump, when those were last looked up */
 
 	/* The last trampoline that was read. */
 	u64 trampoline_size, trampoline_call_end;
@@ -74,6 +85,60 @@ static const struct kc_layout *trampoline_layout(struct jit *jit,
 	return &symbol->call_layout;
 }
 
+static void await_name(struct jit *jit, const struct kc_mapping *mapping,
+		       u64 address)
+{
+	struct kc_frame_sink *frames = jit->env.frames;
+	struct unnamed *code;
+
+	if (jit->unnamed.count == MAX_UNNAMED ||
+	    kc_map_get(&jit->unnamed, address))
+		return;
+	code = kc_new(struct unnamed);
+	*code = (struct unnamed){ address, jit->env.process->time,
+				  frames->native(frames, mapping, address) };
+	kc_map_put(&jit->unnamed, address, code);
+}
+
+static void give_late_names(struct jit *jit)
+{
+	struct kc_frame_sink *frames = jit->env.frames;
+	struct kc_map waiting = {};
+	struct unnamed *code;
+	size_t position = 0;
+
+	jit->unnamed_offset = jit->file.offset;
+	while ((code = kc_map_next(&jit->unnamed, &position))) {
+		struct kc_jit_symbol *symbol =
+			kc_dump_file_find(&jit->file, code->address);
+
+		if (!symbol) {
+			kc_map_put(&waiting, code->address, code);
+			continue;
+		}
+		if (symbol->since <= code->time)
+			frames->rename(frames, code->frame,
+				       frame_at(jit, symbol, code->address));
+		free(code);
+	}
+	kc_map_free(&jit->unnamed, NULL);
+	jit->unnamed = waiting;
+}
+
+static enum kc_step step_unnamed(struct jit *jit, struct kc_walk *walk,
+				 u64 address)
+{
+	const struct kc_mapping *mapping =
+		kc_process_mapping(jit->env.process, address);
+
+	if (mapping && !mapping->inode) {
+		jit->met_unnamed_code = true;
+		if (jit->file.mapping.path)
+			await_name(jit, mapping, address);
+	}
+	return kc_walk_unnamed(walk);
+}
+
 static enum kc_step step_generated(struct jit *jit, struct kc_walk *walk)
 {
 	u64 address = kc_walk_address(walk);
@@ -81,13 +146,8 @@ static enum kc_step step_generated(struct jit *jit, struct kc_walk *walk)
 		kc_dump_file_find(&jit->file, address) ?:
 			kc_perf_map_find(&jit->map, address);
 
-	if (!symbol) {
-		const struct kc_mapping *mapping =
-			kc_process_mapping(jit->env.process, address);
-
-		jit->met_unnamed_code |= mapping && !mapping->inode;
-		return kc_walk_unnamed(walk);
-	}
+	if (!symbol)
+		return step_unnamed(jit, walk, address);
 	if (!kc_walk_push(walk, frame_at(jit, symbol, address)))
 		return KC_STEP_CUT;
 	return kc_walk_generated(walk, trampoline_layout(jit, walk, symbol));
@@ -103,6 +163,8 @@ static enum kc_step walk_stack(struct kc_runtime *runtime, struct kc_walk *walk)
 		if (step == KC_STEP_FOREIGN)
 			step = step_generated(jit, walk);
 	} while (step == KC_STEP_MORE);
+	if (jit->unnamed.count && jit->unnamed_offset != jit->file.offset)
+		give_late_names(jit);
 	return step;
 }
 
@@ -170,12 +232,13 @@ static void report_dump(const struct jit *jit)
 			     "the jitdump of %s is malformed, and the rest of it was not read",
 			     name),
 		     use_map);
-	else if (file->lacks_bytes && kc_jitdump_is_cut(dump) &&
-		 jit->met_unnamed_code)
+	else if (file->lacks_bytes && jit->unnamed.count)
 		note(jit,
 		     kc_format(
-			     "the jitdump of %s ends within a record, so its newest code has no names",
-			     name),
+			     "the jitdump of %s ends %s, so its newest code has no names",
+			     name,
+			     kc_jitdump_is_cut(dump) ? "within a record" :
+						       "early"),
 		     use_map);
 	if (dump->bad_records)
 		note(jit,
@@ -195,8 +258,12 @@ static void detach(struct kc_runtime *runtime)
 {
 	struct jit *jit = container_of(runtime, struct jit, runtime);
 
+	/* The rest of a buffer is written at exit. */
+	jit->file.read_at = 0;
+	give_late_names(jit);
 	report_dump(jit);
 	report_map(jit);
+	kc_map_free(&jit->unnamed, free);
 	kc_dump_file_free(&jit->file);
 	kc_jit_table_free(&jit->map.table);
 	free(jit);

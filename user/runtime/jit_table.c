@@ -78,13 +78,14 @@ struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
 	return symbol;
 }
 
-void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to)
+void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to, u64 time)
 {
 	struct kc_jit_symbol *symbol = kc_jit_table_find(table, from);
 
 	if (!symbol || symbol->start != from || to + (symbol->end - from) < to)
 		return;
 	tdelete(symbol, &table->tree, compare_ranges);
+	symbol->since = time;
 	symbol->start = to;
 	symbol->end += to - from;
 	insert(table, symbol);

@@ -20,6 +20,7 @@ struct kc_jit_line {
 struct kc_jit_symbol {
 	u64 start;
 	u64 end;
+	u64 since;		   /* when it came to be at @start, or 0 */
 	struct kc_jit_line whole;  /* for the code that has no line */
 	struct kc_jit_line *lines; /* in order; their files are in this block */
 	size_t line_count;
@@ -48,7 +49,7 @@ void kc_jit_table_feed(struct kc_jit_table *table, const u8 *bytes,
 struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
 				       u64 end, const char *name);
 /* Moves the code that starts at @from, if there is any and it fits at @to. */
-void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to);
+void kc_jit_table_move(struct kc_jit_table *table, u64 from, u64 to, u64 time);
 struct kc_jit_line *kc_jit_line_at(struct kc_jit_symbol *symbol, u64 address);
 struct kc_jit_symbol *kc_jit_table_find(const struct kc_jit_table *table,
 					u64 address);

@@ -122,6 +122,7 @@ static bool attach_lines(struct kc_jitdump *dump, struct kc_jit_symbol *symbol)
 
 static bool take_load(struct kc_jitdump *dump, struct kc_reader *in)
 {
+	struct kc_jit_symbol *symbol;
 	const char *name;
 	u64 start, size;
 
@@ -132,9 +133,11 @@ static bool take_load(struct kc_jitdump *dump, struct kc_reader *in)
 	name = read_name(in);
 	if (in->failed || start + size < start)
 		return false;
-	return !size ||
-	       attach_lines(dump, kc_jit_table_add(&dump->table, start,
-						   start + size, name));
+	if (!size)
+		return true;
+	symbol = kc_jit_table_add(&dump->table, start, start + size, name);
+	symbol->since = dump->time;
+	return attach_lines(dump, symbol);
 }
 
 static bool take_move(struct kc_jitdump *dump, struct kc_reader *in)
@@ -145,7 +148,7 @@ static bool take_move(struct kc_jitdump *dump, struct kc_reader *in)
 	from = kc_read_u64(in);
 	to = kc_read_u64(in);
 	if (!in->failed)
-		kc_jit_table_move(&dump->table, from, to);
+		kc_jit_table_move(&dump->table, from, to, dump->time);
 	return !in->failed;
 }
 
@@ -210,6 +213,7 @@ bool kc_jitdump_advance(struct kc_jitdump *dump, u64 time)
 					     stamp > dump->latest;
 			if (stamp > time && !dump->other_clock)
 				break;
+			dump->time = dump->other_clock ? 0 : stamp;
 		}
 		if (!has_enough(id, in, size))
 			return true;

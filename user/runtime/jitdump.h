@@ -23,6 +23,7 @@ struct kc_jitdump {
 	struct kc_buffer input;
 	size_t used; /* of @input */
 	u64 skip;    /* bytes to come that are of no interest */
+	u64 time;    /* of the record in hand, or 0 */
 	bool has_header;
 	bool by_v8;
 	struct kc_buffer lines; /* a record that waits for its code */

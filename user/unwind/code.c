@@ -91,6 +91,20 @@ struct kc_insn kc_code_decode(struct kc_code *code, u64 address)
 	return in.failed ? (struct kc_insn){} : insn;
 }
 
+bool kc_is_padding(struct kc_code *code, u64 address)
+{
+	static const char *const padding[] = {
+		"90",		"6690",		 "0f1f",   "660f1f",
+		"662e0f1f",	"66662e0f1f",	 "8d7600", "8d742600",
+		"8db600000000", "8db42600000000"
+	};
+
+	for (size_t i = 0; !code->arch->lr && i < ARRAY_SIZE(padding); i++)
+		if (kc_code_matches(code, address, padding[i]))
+			return true;
+	return false;
+}
+
 /* bl and blx: in ARM code, and then in Thumb code. */
 static bool ends_with_arm32_call(u32 last)
 {

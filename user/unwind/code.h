@@ -31,6 +31,9 @@ bool kc_code_matches(struct kc_code *code, u64 address, const char *pattern);
 /* Needs an isa. What cannot be read has KC_FLOW_STOP. */
 struct kc_insn kc_code_decode(struct kc_code *code, u64 address);
 
+/* Whether x86 code has one of the no-ops that align what follows. */
+bool kc_is_padding(struct kc_code *code, u64 address);
+
 /* 1 if a call ends at @address, 0 if none does, or -1 if that is unreadable. */
 int kc_code_follows_call(struct kc_code *code, u64 address);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unwind/follow.h"
 
-#define MAX_FORKS 48
-#define MAX_TARGETS 256
+#define MAX_FORKS 128
+#define MAX_INSNS_TO_POP 16
+#define MAX_TARGETS 512
 #define MAX_FRAME_BYTES (1 << 30)
 
 enum origin {
@@ -312,22 +313,32 @@ static void note_call(struct path *at)
 	at->sp_rose = false;
 }
 
+/* Before the next branch or call. */
+static bool pops_soon(struct follower *f)
+{
+	u64 pc = f->at.pc;
+
+	for (int i = 0; i < MAX_INSNS_TO_POP; i++) {
+		struct kc_insn insn = kc_code_decode(f->code, pc);
+
+		if (insn.flow != KC_FLOW_NEXT)
+			break;
+		if (insn.op_count &&
+		    insn.ops[insn.op_count - 1].reg == f->isa->sp)
+			return insn.ops[insn.op_count - 1].operand > 0;
+		pc += insn.length;
+	}
+	return false;
+}
+
 /*
  * Code after a call that does not return is of another path, whose frame can
  * differ. Padding hints at that, and so do arguments that nothing pops.
  */
 static bool may_not_return(struct follower *f)
 {
-	static const char *const padding[] = { "90",	 "6690",     "0f1f",
-					       "660f1f", "662e0f1f", "8d7600",
-					       "8d7426", "8db6",     "8db426" };
-
-	if (f->code->arch->lr)
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(padding); i++)
-		if (kc_code_matches(f->code, f->at.pc, padding[i]))
-			return true;
-	return f->at.after_push && !kc_code_matches(f->code, f->at.pc, "83c4");
+	return kc_is_padding(f->code, f->at.pc) ||
+	       (f->code->arch == &kc_i386 && f->at.after_push && !pops_soon(f));
 }
 
 /* Until all other paths have been tried. */

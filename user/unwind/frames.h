@@ -32,6 +32,11 @@ struct kc_frame_sink {
 	/* Generated code, which must be named before its address is reused. */
 	u32 (*named)(struct kc_frame_sink *sink,
 		     const struct kc_named_frame *frame);
+	/*
+	 * A name has come late: @native becomes @named in all samples, even
+	 * those that were merged.
+	 */
+	void (*rename)(struct kc_frame_sink *sink, u32 native, u32 named);
 };
 
 #endif
