@@ -98,4 +98,5 @@ def test_lock_time_is_what_the_waiter_measured(counting_guest, kind, hold):
     top = recording.report("locks")["locks"][0]
     assert (top["address"], top["holder"]["pool"]) == (waits[0][2], "locks")
     assert top["waits"] == pytest.approx(len(waits), rel=0.1)
-    assert "kudu::SyncLog" in top["meanwhile"]["stack"], top
+    assert any(re.fullmatch(r"kudu::SyncLog:\d+", frame)
+               for frame in top["meanwhile"]["stack"]), top
