@@ -172,7 +172,8 @@ struct kc_event_spec {
  * The last two must be a session's only target (EEXIST), and take no flags.
  * Both follow every thread of the opener's pid namespace, so max_threads must
  * have room for those. In the initial one, KC_TARGET_ALL includes idle CPUs,
- * with ids of 0, though "cpu" samples these only in their interrupts.
+ * with ids of 0, though "cpu" samples these only in their interrupts. After
+ * ENOSPC from either, the session follows nobody, and takes no other target.
  */
 enum kc_target_kind {
 	KC_TARGET_PROCESS = 1, /* all its threads, present and future */
@@ -285,7 +286,8 @@ struct kc_event_stats {
 	/* Once stopped, for "pmu": of all CPUs' time, how much it counted. */
 	__u64 enabled_ns;
 	__u64 counted_ns;
-	__u64 reserved;
+	/* Once stopped, for "kprobe": anyone's hits while a probe ran there. */
+	__u64 skipped;
 };
 
 #define KC_STATS_FORCED_STOP (1U << 0)	 /* stopped through netlink */

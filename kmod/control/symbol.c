@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/kallsyms.h>
+#include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
@@ -33,7 +34,10 @@ int kc_symbol_look_up(struct kc_symbol_spec *spec)
 		return -ENOMEM;
 	memset(spec, 0, sizeof(*spec));
 	spec->address = address;
+	/* It prints the name of a module that it has no hold on. */
+	rcu_read_lock();
 	sprint_symbol(text, address);
+	rcu_read_unlock();
 	err = kc_symbol_parse(spec, text);
 	kfree(text);
 	return err;

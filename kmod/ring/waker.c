@@ -30,7 +30,8 @@ void kc_waker_kick(struct kc_waker *waker)
 {
 	/* Orders the head before armed; pairs with kc_waker_arm(). */
 	smp_mb();
-	if (!READ_ONCE(waker->armed))
+	/* On a CPU that is going offline, the work might never run. */
+	if (!READ_ONCE(waker->armed) || !cpu_active(raw_smp_processor_id()))
 		return;
 	WRITE_ONCE(waker->armed, false);
 	irq_work_queue(&waker->work);

@@ -276,7 +276,7 @@ void kc_session_force_stop(struct kc_session *session)
 void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
 {
 	struct kc_stream *stream;
-	unsigned int cpu;
+	unsigned int cpu, i;
 
 	memset(stats, 0, sizeof(*stats));
 	if (session->forced)
@@ -286,6 +286,8 @@ void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
 	stats->threads = READ_ONCE(session->scope.threads.live);
 	stats->threads_missed = READ_ONCE(session->scope.threads.missed);
 	stats->cpus_missed = session->cpus.missed;
+	for (i = 0; i < session->nr_events; i++)
+		stats->events[i].skipped = session->events[i].skipped;
 
 	for_each_possible_cpu(cpu) {
 		stream = kc_cpus_stream(session, cpu);

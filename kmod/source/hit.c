@@ -42,7 +42,7 @@ static void kc_hits_sample(struct kc_hits *hits, const struct kc_event *event,
 	hits->last_time = trigger->time;
 }
 
-void kc_hit(const struct kc_event *event, struct pt_regs *regs,
+bool kc_hit(const struct kc_event *event, struct pt_regs *regs,
 	    bool synchronous)
 {
 	struct kc_trigger trigger = { .regs = regs,
@@ -50,15 +50,21 @@ void kc_hit(const struct kc_event *event, struct pt_regs *regs,
 	struct kc_stream *stream;
 	struct kc_hits *hits;
 	unsigned long irq;
+	bool counts;
 
 	local_irq_save(irq);
 	hits = this_cpu_ptr(event->state);
 	/* Pairs with the release in kc_hits_start(). */
 	stream = smp_load_acquire(&hits->stream);
-	/* What a sample sets off by being taken is not the target's doing. */
-	if (stream && !kc_is_capturing() &&
-	    kc_threads_have_current(&event->scope->threads) &&
-	    local64_inc_return(&hits->count) >= hits->period)
+	/*
+	 * RCU does not wait for a CPU in its last steps. And what a sample sets
+	 * off by being taken is not the target's doing.
+	 */
+	counts = stream && cpu_online(smp_processor_id()) &&
+		 !kc_is_capturing() &&
+		 kc_threads_have_current(&event->scope->threads);
+	if (counts && local64_inc_return(&hits->count) >= hits->period)
 		kc_hits_sample(hits, event, stream, &trigger);
 	local_irq_restore(irq);
+	return counts;
 }

@@ -23,10 +23,11 @@ int kc_hits_start(struct kc_event *event, struct kc_stream *stream);
 void kc_hits_stop(struct kc_event *event, unsigned int cpu);
 
 /*
- * Counts a hit of current at @regs. @synchronous is as in struct kc_trigger.
+ * Counts a hit of current at @regs, and says whether it has. @synchronous is as
+ * in struct kc_trigger.
  * Safe in any context, NMI and the scheduler's included, preemptible or not.
  */
-void kc_hit(const struct kc_event *event, struct pt_regs *regs,
+bool kc_hit(const struct kc_event *event, struct pt_regs *regs,
 	    bool synchronous);
 
 #endif

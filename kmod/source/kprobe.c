@@ -85,6 +85,7 @@ static int kc_kprobe_arm(struct kc_event *event)
 static void kc_kprobe_detach(struct kc_event *event)
 {
 	unregister_kprobe(&event->kprobe->kprobe);
+	event->skipped = event->kprobe->kprobe.nmissed;
 	kfree(event->kprobe);
 }
 

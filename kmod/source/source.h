@@ -25,6 +25,7 @@ struct kc_event {
 	struct kc_scope *scope;
 	struct kc_event_spec spec;
 	void __percpu *state; /* the source's own, zeroed at first */
+	u64 skipped;	      /* as in struct kc_event_stats */
 	union {		      /* what a source shares among CPUs */
 		struct kc_waits *waits;
 		struct kc_kprobe *kprobe;

@@ -36,10 +36,10 @@ static int kc_uprobe_hit(struct uprobe_consumer *consumer,
 {
 	const struct kc_event *event = kc_uprobe_event(consumer);
 
-	if (!kc_threads_use_mm(&event->scope->threads, current->mm))
-		return UPROBE_HANDLER_REMOVE;
-	kc_hit(event, regs, true);
-	return 0;
+	if (kc_hit(event, regs, true) ||
+	    kc_threads_use_mm(&event->scope->threads, current->mm))
+		return 0;
+	return UPROBE_HANDLER_REMOVE;
 }
 
 static int kc_uprobe_locate(struct kc_uprobe *probe, struct file *file,
@@ -92,8 +92,12 @@ static int kc_uprobe_attach(struct kc_event *event)
 static int kc_uprobe_arm(struct kc_event *event)
 {
 	struct kc_uprobe *probe = event->uprobe;
-	int err = probe->armed ? 0 : kc_uprobe_register(&probe->site);
+	int err;
 
+	/* There may be more targets since an earlier attempt. */
+	if (probe->armed)
+		kc_uprobe_unregister(&probe->site);
+	err = kc_uprobe_register(&probe->site);
 	probe->armed = !err;
 	return err && err != -ENOMEM ? -EOPNOTSUPP : err;
 }

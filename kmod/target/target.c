@@ -176,6 +176,7 @@ static int kc_target_add_many(struct kc_threads *threads,
 			      const struct kc_target_spec *spec)
 {
 	struct cgroup *cgroup = NULL;
+	int err;
 
 	if (spec->flags || (spec->kind == KC_TARGET_ALL && spec->id))
 		return -EINVAL;
@@ -186,7 +187,10 @@ static int kc_target_add_many(struct kc_threads *threads,
 		if (IS_ERR(cgroup))
 			return -EBADF;
 	}
-	return kc_attach_all(threads, cgroup);
+	err = kc_attach_all(threads, cgroup);
+	if (err)
+		kc_threads_close(threads);
+	return err;
 }
 
 int kc_target_add(struct kc_threads *threads, const struct kc_target_spec *spec)

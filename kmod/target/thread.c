@@ -44,7 +44,7 @@ static struct kc_thread *kc_thread_find(const struct kc_threads *threads,
 /* is_idle_task() would include the threads that only inject idle time. */
 static bool kc_threads_have_idle(const struct kc_threads *threads)
 {
-	return !current->pid && READ_ONCE(threads->has_idle);
+	return !current->pid && READ_ONCE(threads->has_everyone);
 }
 
 bool kc_threads_have_current(const struct kc_threads *threads)
@@ -401,41 +401,61 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 	return task;
 }
 
-/* An exec maps its files before its tracepoint has told us the new @mm. */
-static bool kc_current_uses_mm(struct kc_threads *threads,
-			       const struct mm_struct *mm)
+/* A thread of current's process may map a file for the one that is followed. */
+static bool kc_threads_have_process(const struct kc_threads *threads)
+{
+	struct task_struct *task;
+	bool found = false;
+
+	rcu_read_lock();
+	for_each_thread(current, task) {
+		preempt_disable();
+		found = kc_thread_find(threads, task) &&
+			kc_threads_admit(threads, task);
+		preempt_enable();
+		if (found)
+			break;
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+static bool kc_thread_uses_mm(struct kc_thread *thread,
+			      const struct mm_struct *mm)
 {
 	bool uses;
 
-	preempt_disable();
-	uses = current->mm == mm && kc_thread_find(threads, current) &&
-	       kc_threads_admit(threads, current);
-	preempt_enable();
+	if (READ_ONCE(thread->mm) != mm)
+		return false;
+	raw_spin_lock_irq(&kc_table_lock);
+	uses = kc_thread_is_live(thread) && thread->task->mm == mm &&
+	       kc_threads_admit(thread->owner, thread->task);
+	raw_spin_unlock_irq(&kc_table_lock);
 	return uses;
 }
 
+/* Only setting and removing a uprobe ask about another's address space. */
 bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm)
 {
-	bool uses = kc_current_uses_mm(threads, mm);
-	struct kc_thread *thread = threads->pool;
+	u32 i;
 
-	for (; !uses && thread < threads->pool + READ_ONCE(threads->touched);
-	     thread++) {
-		if (READ_ONCE(thread->mm) != mm)
-			continue;
-		raw_spin_lock_irq(&kc_table_lock);
-		uses = kc_thread_is_live(thread) && thread->task->mm == mm &&
-		       kc_threads_admit(threads, thread->task);
-		raw_spin_unlock_irq(&kc_table_lock);
+	if (READ_ONCE(threads->has_everyone))
+		return true;
+	if (mm == current->mm)
+		return kc_threads_have_process(threads);
+	for (i = 0; i < READ_ONCE(threads->touched); i++) {
+		if (kc_thread_uses_mm(&threads->pool[i], mm))
+			return true;
 	}
-	return uses;
+	return false;
 }
 
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup)
 {
 	raw_spin_lock_irq(&kc_table_lock);
 	WRITE_ONCE(threads->cgroup, cgroup);
-	WRITE_ONCE(threads->has_idle, !cgroup && threads->ns == &init_pid_ns);
+	WRITE_ONCE(threads->has_everyone,
+		   !cgroup && threads->ns == &init_pid_ns);
 	threads->catches_all = true;
 	list_add(&threads->catchall, &kc_catchalls);
 	raw_spin_unlock_irq(&kc_table_lock);
@@ -498,6 +518,7 @@ void kc_threads_close(struct kc_threads *threads)
 	raw_spin_lock_irq(&kc_table_lock);
 	threads->closed = true;
 	list_del_init(&threads->catchall);
+	WRITE_ONCE(threads->has_everyone, false);
 	raw_spin_unlock_irq(&kc_table_lock);
 
 	kc_threads_visit_all(threads, kc_thread_drop);

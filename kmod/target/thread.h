@@ -65,7 +65,7 @@ struct kc_threads {
 	bool catches_all;
 	struct list_head catchall; /* among those that do, until it is closed */
 	struct cgroup *cgroup;	   /* if set, only those in it are sampled */
-	bool has_idle;
+	bool has_everyone;	   /* on the whole machine, idle tasks too */
 };
 
 /* Safe in any context. Preemption must be off. */

@@ -31,7 +31,7 @@ def test_counts_are_exact_at_period_one(guest):
     x86 = guest.arch.name == "x86_64"
     entry = f"__{'x64' if x86 else 'arm64'}_sys_getpriority"
     ticks = ["syscalls:sys_enter_getpriority", f"kprobe:{entry}", "uprobe:counted:tick",
-             "uprobe:libc:getpriority", *["mem:{address}/8:w"] * x86]
+             "uprobe:libc:getpriority"]
     others = ["page-faults", "context-switches", "cpu-migrations", "kprobe:handle_mm_fault"]
     recording, target, names = record_counted(guest, ticks + others)
     profiles = {name: recording.profile("-e", name) for name in names}
@@ -50,6 +50,13 @@ def test_counts_are_exact_at_period_one(guest):
     exception = re.compile(r"(asm_exc_page_fault|el1h_64_sync)_\[k\]")
     assert profiles[others[-1]].through("fault_in_the_kernel", "vfs_read_[k]", exception,
                                         "handle_mm_fault_[k]").stacks, profiles[others[-1]]
+
+
+@pytest.mark.arch("x86_64")
+def test_breakpoint_counts_exactly(guest):
+    """Apart from uprobes, since QEMU takes their single steps for further hits."""
+    profile = record_counted(guest, ["mem:{address}/8:w"])[0].profile()
+    assert profile.through("_start", "main", "tick").total == profile.total == COUNT
 
 
 def test_perf_counts_software_events_too(host):

@@ -135,19 +135,25 @@ def test_from_inside_a_container(guest, cgroup):
     job = contain(guest, cgroup, "split", f"sh -c \"/run/app >/dev/null & {guest.collector} --all "
                   "--source module -F 299 -d 1s --format collapsed -o -\"")
     profile = Profile.parse(job.wait().stdout)
-    assert profile.share("_start", "main", "sixty") > 30 and "bottom" not in profile.frames, profile
+    own = profile.where(lambda stack: {"sixty", "thirty", "ten"} & set(stack))
+    assert own.share("_start", "main", "sixty") > 40 and "bottom" not in profile.frames, profile
 
 
 @pytest.mark.parametrize("kind, count", [
-    ("threads", 10_000), pytest.param("processes", 1200, marks=pytest.mark.thorough)])
+    ("threads", 1200), pytest.param("threads", 10_000, marks=pytest.mark.thorough),
+    pytest.param("processes", 1200, marks=pytest.mark.thorough)])
 def test_crowd_with_few_descriptors(guest, kind, count):
     target = guest.start_workload("crowd", kind, count)
     whom = ["--pid", target.pid] if kind == "threads" else ["--all"]
-    job = guest.run("prlimit", "--nofile=1024", guest.collector, *whom, "--source", "module",
-                    "-e", "wall", "-d", "3s", "--threads", "-o", "out.collapsed")
+    job = guest.start("prlimit", "--nofile=1024", guest.collector, *whom, "--source", "module",
+                      "-e", "wall@200ms", "--threads", "-o", "out.collapsed", terminal=True)
+    summary.await_samples(job, count + 50)
+    job.signal(signal.SIGINT)
+    job.wait()
     profile = Profile.read(guest.work / "out.collapsed")
     assert len({stack[0] for stack in profile.through("sleeper", "pause").stacks}) == count, job
-    assert profile.through("_start", "main", "spinner").stacks and summary.lost(job.stderr) == 0
+    assert profile.through("_start", "main", "spinner").stacks
+    assert summary.lost(summary.after_progress(job.stdout)) == 0
 
 
 def test_module_and_bpf_programs_that_come_and_go(guest):

@@ -9,6 +9,7 @@
  *   cost switch SESSIONS FOLLOWING       of one switch and wake-up, under
  *                                        sessions with waits, of which so many
  *                                        follow the two threads
+ *   cost syscall SESSIONS FOLLOWING      of one system call, in the same way
  *   cost sleepers THREADS                of a second's computing, while a
  *                                        session follows so many sleepers
  */
@@ -148,21 +149,40 @@ static void round_trips(void)
 		      read(back[0], &byte, 1) == 1);
 }
 
-/* A round trip has two switches, each with a wake-up. */
-static void measure_switch(unsigned long sessions, unsigned long following)
+static void start_sessions(struct kc_event_spec event, unsigned long sessions,
+			   unsigned long following)
 {
-	struct sched_param priority = { .sched_priority = 1 };
 	pid_t other = target_start(body_sleep, NULL).pid;
 	struct kc_config config = DEFAULT_CONFIG;
 	struct session session;
 
 	config.ring_bytes = 64 * KIB;
+	for (unsigned long i = 0; i < sessions; i++)
+		session_run(&session, config, event,
+			    i < following ? getpid() : other, 0);
+}
+
+static void ten_calls(void)
+{
+	for (int i = 0; i < 10; i++)
+		CHECK(getppid());
+}
+
+static void measure_syscall(unsigned long sessions, unsigned long following)
+{
+	start_sessions(syscall_event(SEC), sessions, following);
+	printf("%" PRIu64 "\n", least_time_of(ten_calls) / 10);
+}
+
+/* A round trip has two switches, each with a wake-up. */
+static void measure_switch(unsigned long sessions, unsigned long following)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+
+	start_sessions(wait_event(SEC, SEC), sessions, following);
 	CHECK(!pipe(there) && !pipe(back));
 	CHECK(!sched_setscheduler(0, SCHED_FIFO, &priority));
 	start_thread(thread_echo, NULL);
-	for (unsigned long i = 0; i < sessions; i++)
-		session_run(&session, config, wait_event(SEC, SEC),
-			    i < following ? getpid() : other, 0);
 	printf("%" PRIu64 "\n", least_time_of(round_trips) / 20);
 }
 
@@ -209,6 +229,9 @@ int main(int argc, char **argv)
 	else if (argc == 4 && !strcmp(argv[1], "switch"))
 		measure_switch(strtoul(argv[2], NULL, 10),
 			       strtoul(argv[3], NULL, 10));
+	else if (argc == 4 && !strcmp(argv[1], "syscall"))
+		measure_syscall(strtoul(argv[2], NULL, 10),
+				strtoul(argv[3], NULL, 10));
 	else if (argc == 3 && !strcmp(argv[1], "sleepers"))
 		measure_sleepers(strtoul(argv[2], NULL, 10));
 	else

@@ -124,6 +124,8 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.result = run->profile,
 	};
 
+	/* The source tells of each process that starts from here on. */
+	kc_targets_refresh(&run->settings->request);
 	run->started_at = kc_now();
 	return kc_collector_start(&run->collector, &options, error);
 }

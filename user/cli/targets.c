@@ -291,8 +291,6 @@ static int add_group(struct resolver *resolver, const char *folder)
 {
 	if (kc_cgroup_version(folder) == 2) {
 		resolver->request->cgroup = kc_strdup(folder);
-		resolver->request->processes = resolver->members;
-		resolver->members = (struct kc_ids){};
 		kc_buffer_printf(resolver->text, "cgroup %s", resolver->group);
 		return 0;
 	}
@@ -320,7 +318,6 @@ int kc_targets_resolve(const struct kc_targets *targets,
 
 	if (targets->all) {
 		request->all = true;
-		kc_process_list(&request->processes);
 		kc_buffer_add_text(text, "all processes");
 	}
 	if (folder)
@@ -332,7 +329,18 @@ int kc_targets_resolve(const struct kc_targets *targets,
 		kc_buffer_printf(text, " and %zu more",
 				 resolver.described - MOST_DESCRIBED);
 	kc_ids_free(&resolver.members);
+	kc_targets_refresh(request);
 	return err;
+}
+
+void kc_targets_refresh(struct kc_request *request)
+{
+	if (kc_request_is_wide(request))
+		request->processes.count = 0;
+	if (request->all)
+		kc_process_list(&request->processes);
+	else if (request->cgroup)
+		kc_cgroup_members(request->cgroup, &request->processes);
 }
 
 void kc_targets_free(struct kc_targets *targets)

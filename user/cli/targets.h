@@ -25,6 +25,8 @@ int kc_targets_kinds(const struct kc_targets *targets);
 int kc_targets_resolve(const struct kc_targets *targets,
 		       struct kc_request *request, struct kc_buffer *text,
 		       struct kc_error *error);
+/* Lists anew the processes of a cgroup, or all. */
+void kc_targets_refresh(struct kc_request *request);
 void kc_targets_free(struct kc_targets *targets);
 
 #endif

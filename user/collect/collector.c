@@ -36,6 +36,8 @@ struct kc_collector {
 	/* The drain thread's own, once it runs. */
 	struct kc_tracker tracker;
 	struct kc_record_sink dealer;
+	struct kc_record_sink keeper; /* stands in for it until the start */
+	struct kc_buffer kept;
 	pthread_t drainer;
 	struct kc_cost dropped[KC_MAX_EVENTS]; /* for want of room in a queue */
 
@@ -132,18 +134,47 @@ static int patience_ms(const struct kc_collector *collector)
 		   (u64)DRAIN_INTERVAL_MS);
 }
 
+static void keep(struct kc_record_sink *sink, const struct kc_record *record)
+{
+	kc_buffer_add(&container_of(sink, struct kc_collector, keeper)->kept,
+		      record, record->size);
+}
+
+/* Before the first sample, since a process may not outlive that for long. */
 static void scan_targets(struct kc_collector *collector)
 {
-	kc_vec_for_each(pid, collector->options.pids) {
-		int err = kc_tracker_add(&collector->tracker, *pid,
-					 collector->config.setup->header.time);
+	const struct kc_collect_options *options = &collector->options;
+	struct kc_tracker *tracker = &collector->tracker;
+
+	collector->keeper.put = keep;
+	kc_tracker_init(tracker, &collector->keeper);
+	tracker->wide = options->wide;
+	/* One stuck process must not hang the profile of all the others. */
+	if ((options->watcher || options->wide) && options->source->ops->read)
+		tracker->reader = options->source;
+	if (options->source->saved)
+		return;
+	kc_vec_for_each(pid, options->pids) {
+		int err = kc_tracker_add(tracker, *pid, kc_now());
 
 		if (err && err != -ESRCH)
 			kc_put_note(
-				&collector->dealer, "run kcollect as root",
+				&collector->keeper, "run kcollect as root",
 				"cannot read the mappings of process %u: %s",
 				*pid, strerror(-err));
 	}
+}
+
+static void deal_kept(struct kc_collector *collector)
+{
+	const struct kc_record *record;
+
+	for (size_t at = 0; at < collector->kept.size; at += record->size) {
+		record = (const struct kc_record *)(collector->kept.bytes + at);
+		deal(&collector->dealer, record);
+	}
+	kc_buffer_free(&collector->kept);
+	collector->tracker.next = &collector->dealer;
 }
 
 static bool drain(struct kc_collector *collector, struct kc_record_sink *sink)
@@ -234,14 +265,13 @@ static void insert_analysis(struct kc_collector *collector)
 	config->filter = NULL;
 }
 
-static struct kc_collector *create(const struct kc_collect_options *options)
+static void set_up(struct kc_collector *collector)
 {
-	struct kc_collector *collector = kc_new(struct kc_collector);
+	const struct kc_collect_options *options = &collector->options;
 	const struct kc_raw_file *saved = options->source->saved;
 	bool needs_time = options->filter &&
 			  kc_filter_needs_time(options->filter);
 
-	collector->options = *options;
 	kc_journal_init(&collector->journal, options->raw);
 	if (saved)
 		kc_facts_load(&collector->facts, saved);
@@ -269,16 +299,9 @@ static struct kc_collector *create(const struct kc_collect_options *options)
 	collector->lanes =
 		kc_calloc(options->workers, sizeof(*collector->lanes));
 	collector->dealer.put = deal;
-	kc_tracker_init(&collector->tracker, &collector->dealer);
-	collector->tracker.wide = options->wide;
-	/* One stuck process must not hang the profile of all the others. */
-	if ((options->watcher || options->wide) && options->source->ops->read) {
-		collector->host.reader = options->source;
-		collector->tracker.reader = options->source;
-	}
+	collector->host.reader = collector->tracker.reader;
 	collector->wake_fd = eventfd(0, EFD_CLOEXEC);
 	collector->ended_fd = eventfd(0, EFD_CLOEXEC);
-	return collector;
 }
 
 static bool join_lanes(struct kc_collector *collector)
@@ -300,6 +323,7 @@ static void destroy(struct kc_collector *collector)
 	kc_analysis_free(&collector->analysis);
 	kc_profile_destroy(collector->analysis.profile);
 	kc_tracker_free(&collector->tracker);
+	kc_buffer_free(&collector->kept);
 	kc_namer_free(&collector->namer);
 	kc_host_free(&collector->host);
 	kc_facts_free(&collector->facts);
@@ -329,8 +353,7 @@ static int start_threads(struct kc_collector *collector)
 			&collector->analysed); /* gives the result its events */
 	if (options->raw)
 		kc_raw_write(options->raw, &collector->config.setup->header);
-	if (!options->source->saved)
-		scan_targets(collector);
+	deal_kept(collector);
 	return -pthread_create(&collector->drainer, NULL, run_drainer,
 			       collector);
 }
@@ -339,12 +362,17 @@ int kc_collector_start(struct kc_collector **started,
 		       const struct kc_collect_options *options,
 		       struct kc_error *error)
 {
-	struct kc_collector *collector;
-	int err = options->source->ops->start(options->source, error);
+	struct kc_collector *collector = kc_new(struct kc_collector);
+	int err;
 
-	if (err)
+	collector->options = *options;
+	scan_targets(collector);
+	err = options->source->ops->start(options->source, error);
+	set_up(collector);
+	if (err) {
+		destroy(collector);
 		return err;
-	collector = create(options);
+	}
 	describe(options->result, collector->config.setup);
 	collector->namer.release =
 		kc_string(options->result, options->result->meta.kernel);

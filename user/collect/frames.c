@@ -303,6 +303,9 @@ static size_t name_kernel(struct kc_namer *namer, struct kc_spot *spot,
 	struct kc_symbol_spec symbol = { .offset = (u32)raw->frame.address,
 					 .size = raw->frame.address >> 32 };
 
+	/* The last frame of a system call's sample is no place in the code. */
+	if (!raw->frame.binary && raw->frame.function)
+		return 0;
 	if (!raw->frame.binary)
 		return kc_name_by_kallsyms(namer, spot, raw->frame.address);
 	snprintf(symbol.name, sizeof(symbol.name), "%s", raw->function);

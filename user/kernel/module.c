@@ -163,6 +163,11 @@ static void report_event(const struct module *module, u32 id,
 			"%llu of %llu samples of %s came at a lower rate, and weigh more, to keep the cost under %u%% of a CPU",
 			stats->throttled, stats->taken, name,
 			module->device.info.max_cpu_percent);
+	if (stats->skipped)
+		kc_put_note(
+			sink, "use a tracepoint where there is one",
+			"the kernel skipped %llu calls of %s, which came from within a probe or an interrupt of one",
+			stats->skipped, name);
 	kc_note_turns(sink, name, stats->enabled_ns, stats->counted_ns,
 		      "its counts are scaled up to match");
 }

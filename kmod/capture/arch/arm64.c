@@ -204,12 +204,12 @@ struct pt_regs *kc_arch_interrupted_regs(void)
 }
 
 /*
- * The entry code masks even pseudo-NMIs until it has saved them. But one can
- * arrive in a context switch, when the next task's page tables are loaded.
+ * The entry code masks even pseudo-NMIs until it has saved them. But one, or
+ * a probe, can come in a switch, when the next task's page tables are loaded.
  */
 bool kc_arch_user_regs_saved(struct pt_regs *regs)
 {
-	if (!in_nmi() || system_uses_ttbr0_pan())
+	if (system_uses_ttbr0_pan())
 		return true;
 	return !((read_sysreg(ttbr0_el1) ^ virt_to_phys(current->mm->pgd)) &
 		 GENMASK_ULL(47, 6));

@@ -238,6 +238,7 @@ void whole_machine(struct round *round)
 
 	CHECK(!mkdir(path, 0700));
 	cgroup = open(path, O_RDONLY);
+	round->events[round->nr_events++] = kprobe_event("complete", 1);
 	round_spawn(round, body_thread_storm);
 	round_spawn(round, body_memory_storm);
 	for (int i = 0; i < 2; i++) {
@@ -252,6 +253,9 @@ void whole_machine(struct round *round)
 		move_to_cgroup(i & 2 ? CGROUPS : path, round->crowd[i % 2].pid);
 		round_read(round, &sessions[i % 2], 100 * MSEC);
 	}
+	/* The last steps of a CPU are sampled too, and the stop is without it.
+	 */
+	CHECK(set_cpu_online(1, false));
 	round_disperse(round);
 	CHECK(!close(cgroup));
 	AWAIT(!rmdir(path));
@@ -259,6 +263,7 @@ void whole_machine(struct round *round)
 		round_read(round, &sessions[i], 100 * MSEC);
 		round_end(&sessions[i]);
 	}
+	CHECK(set_cpu_online(1, true));
 }
 
 static void body_preemptor(struct mailbox *box)
