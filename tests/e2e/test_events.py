@@ -43,8 +43,9 @@ def test_counts_are_exact_at_period_one(guest):
     assert {stack[-2:] for stack in profiles[ticks[3]].stacks} == {("tick", "getpriority")}
     assert profiles["page-faults"].through("main", "fault").total == COUNT
     assert profiles["cpu-migrations"].through("main", "migrate").total == COUNT
-    slept = int(target.expect(r"slept (\d+)")[1])
-    assert profiles["context-switches"].through("nap", "do_nanosleep_[k]").total == slept > 0
+    slept, preempted = map(int, target.expect(r"slept (\d+) preempted (\d+)").groups())
+    naps = profiles["context-switches"].through("nap")
+    assert 0 < slept <= naps.through("do_nanosleep_[k]").total <= naps.total <= slept + preempted
 
     # The stack goes on beyond the exception, into the copy that caused it.
     exception = re.compile(r"(asm_exc_page_fault|el1h_64_sync)_\[k\]")

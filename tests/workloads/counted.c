@@ -41,16 +41,22 @@ static FRAME void tick(void)
 	watched = getpriority(PRIO_PROCESS, 0);
 }
 
-/* A short sleep can be over before it begins, so it says how many were not. */
 static FRAME void nap(void)
+{
+	for (int i = 0; i < COUNT; i++)
+		usleep(500);
+}
+
+/* A short sleep can be over before it begins, and others can push in. */
+static void count_naps(void)
 {
 	struct rusage before, after;
 
 	getrusage(RUSAGE_THREAD, &before);
-	for (int i = 0; i < COUNT; i++)
-		usleep(500);
+	nap();
 	getrusage(RUSAGE_THREAD, &after);
-	printf("slept %ld\n", after.ru_nvcsw - before.ru_nvcsw);
+	printf("slept %ld preempted %ld\n", after.ru_nvcsw - before.ru_nvcsw,
+	       after.ru_nivcsw - before.ru_nivcsw);
 }
 
 static void move_to(int cpu)
@@ -101,7 +107,7 @@ int main(void)
 	fault_in_the_kernel(untouched_pages());
 	for (int i = 0; i < COUNT; i++)
 		tick();
-	nap();
+	count_naps();
 	migrate();
 	poll_eagerly();
 	return 0;
