@@ -202,6 +202,7 @@ static const struct mode {
 
 int main(int argc, char **argv)
 {
+	huge_frame(); /* perf's copy would end at a page that is untouched */
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes);
 	     i++) {
 		if (strcmp(argv[1], modes[i].name) != 0)
