@@ -75,7 +75,7 @@ def test_parallel_build_whose_processes_are_gone_when_read(host):
     assert profile.through(re.compile(r"_dl_start|_dl_sysdep_start")).total, profile
 
 
-@kinds(["", "-musl"], ["-musl-static"])
+@kinds(["-musl"], ["", "-musl-static"])
 def test_signal_handler(host, kind):
     assert_handler_is_crossed(profile_of(host, f"awkward{kind}", "on_own_stack"), "on_own_stack")
 

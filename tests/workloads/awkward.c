@@ -58,7 +58,7 @@ static FRAME void vforker(void)
 /* The child fails to start the program, and so stays in the C library. */
 static FRAME void spawner(void)
 {
-	char *arguments[] = { "", NULL };
+	char name[] = "", *arguments[] = { name, NULL };
 	pid_t child;
 
 	posix_spawn(&child, "/", NULL, NULL, arguments, arguments + 1);
@@ -165,9 +165,10 @@ static FRAME void fighting(void)
 
 static FRAME void format(void)
 {
+	static unsigned int calls;
 	char text[64];
 
-	snprintf(text, sizeof(text), "%f %d", 1.0 / 3, rand());
+	snprintf(text, sizeof(text), "%f %u", 1.0 / 3, calls++);
 	KEEP(text);
 }
 

@@ -2,8 +2,6 @@
 /* A program for 32-bit arm that needs no library: it calls outer() for ever. */
 #define FRAME __attribute__((__noinline__))
 
-void _start(void);
-
 static FRAME void leaf(void)
 {
 	for (int turn = 0; turn < 20; turn++)

@@ -25,8 +25,7 @@ struct kc_symbol_table {
 struct kc_binary {
 	Elf *elf;
 	u8 *image; /* the copy that @elf reads, if it is not from a file */
-	/* The whole file: @image, or a private mapping that may fault if
-	 * touched. */
+	/* The whole file: @image, or a mapping that may fault if touched. */
 	u8 *contents;
 	size_t size;
 	char *build_id;
