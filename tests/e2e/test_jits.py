@@ -74,7 +74,8 @@ def test_dump_with_another_clock_has_names_and_a_note(host, clock):
 
 @pytest.mark.parametrize("fault, note", [
     ("short-record", "malformed records in the jitdump of dumper were skipped: 1"),
-    ("zeros", "is malformed, and the rest of it was not read"),
+    pytest.param("zeros", "is malformed, and the rest of it was not read",
+                 marks=pytest.mark.thorough),
     ("cut", "ends within a record")])
 def test_bad_dump_is_reported_and_the_rest_is_named(host, fault, note):
     profile = dumper_profile(host, fault)

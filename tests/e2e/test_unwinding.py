@@ -101,6 +101,7 @@ def test_vfork_from_a_function_with_a_frame_pointer(host):
     assert callers(profile, "vfork") == {"vforker"}, profile
 
 
+@thorough
 def test_posix_spawn_and_its_child(host):
     profile = profile_of(host, "awkward", "spawner", samples=100, hertz=19999)
     assert profile.complete_share >= 99.5, profile.incomplete
@@ -115,7 +116,7 @@ def assert_no_caller_is_skipped(profile):
     assert callers(profile, "tiny_calls") == {"main"}, profile
 
 
-@kinds(["-no-cfi", "-blind", "-i386-no-cfi"], ["", "-i386"])
+@kinds(["-blind", "-i386-no-cfi"], ["", "-no-cfi", "-i386"])
 def test_prologues_and_epilogues(host, kind):
     assert_no_caller_is_skipped(profile_of(host, f"awkward{kind}", "tiny_calls"))
 
@@ -155,6 +156,7 @@ def test_debug_frame(host, kind):
     assert_whole(profile, "realigning", "realigned", "tiny_calls")
 
 
+@thorough
 def test_huge_frame_is_whole(host):
     assert_whole(profile_of(host, "awkward", "huge_frame"), "huge_frame")
 

@@ -64,9 +64,10 @@ static FRAME void spawner(void)
 	posix_spawn(&child, "/", NULL, NULL, arguments, arguments + 1);
 }
 
+/* A division is slow enough to get samples on any CPU. */
 static FRAME long tiny_leaf(long number)
 {
-	return number + 1;
+	return 1000003 / (number + 1);
 }
 
 static FRAME long tiny_caller(long number)

@@ -42,8 +42,9 @@ __attribute__((naked)) void _start(void)
 	__asm__("mov fp, #0; bl outer");
 }
 #else
-void _start(void)
+int main(void)
 {
 	inner();
+	return 0;
 }
 #endif
