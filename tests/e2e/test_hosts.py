@@ -186,3 +186,14 @@ def test_time_with_interrupts_off_is_pointed_out(guest):
                             "mkfifo /tmp/echo$$; cat </tmp/echo$$ | "
                             "while echo word; do read word; done >/tmp/echo$$")
     assert re.search(r"turns interrupts back on.*-e cycles", profile.stderr), profile
+
+
+@pytest.mark.arch("x86_64")
+def test_debug_file_that_only_the_container_has(guest):
+    program = guest.workload("split")
+    guest.sh(f"objcopy --only-keep-debug {program} split.dbg; "
+             f"objcopy --strip-all --add-gnu-debuglink=split.dbg {program} /run/bare")
+    job = guest.start("unshare", "--mount", "sh", "-ec", "mount -t tmpfs own /usr/lib/debug; "
+                      "install -D split.dbg /usr/lib/debug/run/split.dbg; exec /run/bare")
+    job.expect("^ready$")
+    assert guest.profile("--pid", job.pid, "-F", 299, "-d", "1s").share("main", "sixty") > 40

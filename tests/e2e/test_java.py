@@ -263,3 +263,15 @@ def test_stubs_have_their_names(host):
     profile = jvms.record(host, jvms.start(host, 21, "Mixed"), 6000)
     assert profile.through(re.compile(r"Mixed\.intrinsics_.*"),
                            re.compile(r"jbyte_(disjoint_)?arraycopy\w*")).total, profile
+
+
+def test_two_runs_have_the_same_lambdas(host):
+    """A lambda's class has a number and an address in its name, which differ from run to run."""
+    def lambdas(*options):
+        target = jvms.start(host, 17, *options, "Known", "parked")
+        frames = java_only(jvms.record(host, target, 100).through("Unsafe_Park")).frames
+        target.stop()
+        return {frame for frame in frames if "Lambda" in frame or "lambda" in frame}
+
+    # Without the shared archive, more lambdas come before these, and all lie elsewhere.
+    assert lambdas() == lambdas("-Xshare:off") >= {"Known$$Lambda.run"}
