@@ -250,8 +250,8 @@ struct kc_symbol_spec {
 	__u32 offset;  /* from the function's start */
 	__u32 size;
 	char name[KC_SYMBOL_LEN];
-	char module[KC_MODULE_LEN]; /* empty for the kernel itself, and for BPF
-				     */
+	/* Empty for the kernel itself, and for BPF. */
+	char module[KC_MODULE_LEN];
 };
 
 /* A row for each number of the native ABI; the last has all other calls. */

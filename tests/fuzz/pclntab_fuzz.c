@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	memcpy(&table.text, data + KC_GO_TEXT_FIELD, sizeof(table.text));
 	for (u32 i = 0; i < table.count; i++) {
-		if (!kc_go_symbol(&table, i, &symbol))
+		if (!kc_go_symbol(&table, i, &symbol, &(s64){ KC_GO_FUEL }))
 			continue;
 		require(symbol.start < symbol.end &&
 			strlen(symbol.name) < size);

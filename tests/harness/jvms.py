@@ -12,7 +12,8 @@ from harness.lab import java_classes
 from vm.arch import AARCH64
 
 SOURCES = CHECKOUT / "tests/workloads"
-JAVA_FRAME = re.compile(r"(.*)_\[[01ij]\]")
+# An inlined frame without a class is native.
+JAVA_FRAME = re.compile(r"(?![^.]*_\[i\]$)(.*)_\[[01ij]\]")
 # How javac is run for the figures on complete stacks.
 JAVAC_MODES = {"cold": (), "-Xint": ("-Xint",),
                "6 MB code cache": ("-XX:ReservedCodeCacheSize=6m",)}

@@ -133,7 +133,7 @@ TEST(container_ids)
 }
 
 #define IS_NAMED(arguments, name) \
-	kc_command_is_named(arguments, sizeof(arguments), name)
+	kc_java_runs(arguments, sizeof(arguments), name)
 
 TEST(jvms_go_by_their_main_class_or_jar)
 {
@@ -143,5 +143,4 @@ TEST(jvms_go_by_their_main_class_or_jar)
 	CHECK(IS_NAMED("java\0-jar\0/opt/app.jar", "app.jar"));
 	CHECK(IS_NAMED("java\0-m\0app/org.Main", "Main"));
 	CHECK(!IS_NAMED("java\0-cp\0Kafka\0Main\0Kafka", "Kafka"));
-	CHECK(!IS_NAMED("less\0Kafka", "Kafka"));
 }

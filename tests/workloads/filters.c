@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loads a BPF program under each name that is given, runs it, and unloads it.
+/*
+ * Loads a BPF program under each name that is given, runs it, and unloads it.
  */
 #include <err.h>
 #include <linux/bpf.h>

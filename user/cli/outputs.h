@@ -16,8 +16,8 @@ struct kc_outputs {
 	const struct kc_format *format; /* from --format */
 	struct kc_write_options options;
 	struct kc_framing framing;
-	bool is_repeatable; /* a failed write loses nothing: no need to salvage
-			     */
+	/* A failed write loses nothing: no need to salvage. */
+	bool is_repeatable;
 
 	KC_VEC(struct kc_output) files;
 	bool is_default; /* there was no -o */

@@ -158,7 +158,7 @@ enum kc_exit kc_run_start(struct kc_run *run)
 	/* After the fork, so that the command keeps its own limit. */
 	raise_descriptor_limit();
 	if (watch_targets(run, &error) ||
-	    kc_place_uprobes(&settings->request, &error) ||
+	    kc_place_uprobes(&settings->request, run->profile, &error) ||
 	    open_source(run, &error) || start_collector(run, &error))
 		return kc_complain(&error);
 	run->watched.items[WATCH_COLLECTOR].fd =

@@ -262,6 +262,7 @@ static void insert_analysis(struct kc_collector *collector)
 		.filter = config->filter,
 	};
 	config->result = collector->analysis.profile;
+	config->onward = &collector->analysed;
 	config->filter = NULL;
 }
 

@@ -33,8 +33,8 @@ struct kc_collect_options {
 struct kc_progress {
 	u64 samples;
 	u64 lost;
-	u64 gathered_until; /* with waits: the time that all workers had reached
-			     */
+	/* With waits: the time that all workers had reached. */
+	u64 gathered_until;
 };
 
 struct kc_collector;

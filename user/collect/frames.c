@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 
-#define DELETED " (deleted)"
 #define OVER_LIMIT "[too many names]"
 #define NAME_OVERHEAD 128 /* its rows, and their slots in indexes */
 #define BPF_PROGRAM "bpf_prog_"
@@ -46,14 +45,11 @@ static void explain_unread(struct kc_profile *profile, const char *name,
 static u32 intern_binary(struct kc_frames *frames,
 			 const struct kc_mapping *mapping)
 {
-	size_t length = strlen(mapping->path);
 	char *path __autofree = NULL;
 	char which[32];
 	u32 id;
 
-	if (kc_ends_with(mapping->path, DELETED))
-		length -= strlen(DELETED);
-	path = kc_strndup(mapping->path, length);
+	path = kc_strndup(mapping->path, kc_path_length(mapping->path));
 	explain_unread(frames->profile, kc_base_name(path), mapping->error);
 	kc_note_debug_error(frames->profile, path, mapping->debug_error);
 	/*
@@ -391,7 +387,7 @@ void kc_frames_rename(struct kc_merge *merge)
 		for (native.line = 0; native.line <= frames->namer->offsets;
 		     native.line++)
 			if (kc_frames_name(merge, &native, merged) == 1)
-				merge->to->frames.items[merged[0]] = named;
+				kc_merge_replace_frame(merge, merged[0], named);
 	}
 	frames->renames.count = 0;
 }

@@ -47,7 +47,8 @@ void kc_frames_free(struct kc_frames *frames);
 /* False, with a note, once @name_bytes has reached its limit. */
 bool kc_frames_have_room(struct kc_frames *frames);
 
-/* For an address of a kernel stack at @time, which all but the first return to.
+/*
+ * For an address of a kernel stack at @time, which all but the first return to.
  */
 u32 kc_frames_kernel(struct kc_frames *frames, u64 address, bool is_return,
 		     u64 time);

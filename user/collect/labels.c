@@ -23,6 +23,15 @@ void kc_labels_take_cgroup(struct kc_labels *labels,
 			kc_memdup(&set, sizeof(set))));
 }
 
+void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent)
+{
+	const u32 *set = kc_map_get(&labels->cgroups, kc_cgroup_key(0, parent));
+
+	if (set)
+		free(kc_map_put(&labels->cgroups, kc_cgroup_key(0, pid),
+				kc_memdup(set, sizeof(*set))));
+}
+
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid)
 {
 	free(kc_map_remove(&labels->cgroups, kc_cgroup_key(0, pid)));

@@ -16,6 +16,8 @@ struct kc_labels {
 
 void kc_labels_take_cgroup(struct kc_labels *labels,
 			   const struct kc_cgroup_record *record);
+/* For a child that will be gone before its own cgroup is looked up. */
+void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent);
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid);
 void kc_labels_name_syscall(struct kc_labels *labels,
 			    const struct kc_syscall_record *record);

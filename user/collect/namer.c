@@ -14,7 +14,8 @@ _Static_assert(KC_MAX_SCOPES <= KC_MAX_EXPANSION, "each scope becomes a frame");
 
 void kc_namer_let_go(struct kc_namer *namer, u64 merged)
 {
-	/* The helper keeps them mapped, but a new one has much to read again.
+	/*
+	 * The helper keeps them mapped, but a new one has much to read again.
 	 */
 	namer->helper_is_stale |= kc_host_let_go(namer->host, merged) > 0;
 	if (namer->helper_is_stale &&

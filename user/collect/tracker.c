@@ -28,6 +28,8 @@ static void begin_process(struct kc_tracker *tracker, u32 pid)
 	struct kc_map *threads = kc_new(struct kc_map);
 
 	kc_map_put(threads, pid, threads);
+	/* A process enters its container before it executes its program. */
+	kc_map_remove(&tracker->cgroups, kc_cgroup_key(0, pid));
 	free_threads(kc_map_put(&tracker->processes, pid, threads));
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -41,9 +42,7 @@ static void try_mapping(struct kc_record_sink *sink,
 
 	if (record->type != KC_RECORD_MAP || seeker->fd >= 0)
 		return;
-	path = kc_strdup(map->path);
-	if (kc_ends_with(path, " (deleted)"))
-		*strrchr(path, ' ') = '\0';
+	path = kc_strndup(map->path, kc_path_length(map->path));
 	if (strcmp(path, seeker->file) != 0 && !is_called(path, seeker->file))
 		return;
 	mapping = (struct kc_mapping){ .start = map->start,
@@ -98,17 +97,38 @@ static int open_here(const char *file)
 	return fd;
 }
 
-static int open_file(const struct kc_request *request, const char *file)
+/* Overlays of one image share its files, but not their device numbers. */
+static bool are_alike(int first, int second)
 {
-	/* Before its exec, a command's mappings are still ours. */
-	for (size_t i = 0; !request->from_exec && i < request->processes.count;
-	     i++) {
-		int fd = open_in_process(request->processes.items[i], file);
+	struct stat a, b;
 
-		if (fd >= 0)
-			return fd;
+	return !fstat(first, &a) && !fstat(second, &b) &&
+	       a.st_ino == b.st_ino && a.st_size == b.st_size;
+}
+
+static int open_file(const struct kc_request *request, const char *file,
+		     struct kc_profile *notes)
+{
+	int first = -ENOENT;
+
+	/* Before its exec, a command's mappings are still ours. */
+	if (request->from_exec || request->all)
+		return open_here(file);
+	kc_vec_for_each(pid, &request->processes) {
+		int fd = open_in_process(*pid, file);
+
+		if (first < 0) {
+			first = fd;
+			continue;
+		}
+		if (fd >= 0 && !are_alike(first, fd))
+			kc_profile_note(
+				notes, "probe them in a run of their own",
+				"some targets have another file as %s, and were not probed",
+				file);
+		kc_close(&fd);
 	}
-	return open_here(file);
+	return first < 0 ? open_here(file) : first;
 }
 
 static bool is_symbol_of(const char *symbol, const char *function)
@@ -147,12 +167,12 @@ static int explain(int err, const char *file, const char *function,
 }
 
 static int place(struct kc_request *request, struct kc_event *event,
-		 struct kc_error *error)
+		 struct kc_profile *notes, struct kc_error *error)
 {
 	const char *text = kc_event_place(event);
 	char *file __autofree = kc_strndup(text, strcspn(text, ":"));
 	const char *function = text + strlen(file) + 1;
-	int fd = open_file(request, file), err;
+	int fd = open_file(request, file, notes), err;
 
 	if (fd < 0)
 		return kc_fail(
@@ -166,12 +186,13 @@ static int place(struct kc_request *request, struct kc_event *event,
 	return err ? explain(err, file, function, error) : 0;
 }
 
-int kc_place_uprobes(struct kc_request *request, struct kc_error *error)
+int kc_place_uprobes(struct kc_request *request, struct kc_profile *notes,
+		     struct kc_error *error)
 {
 	int err = 0;
 
 	for (u32 i = 0; i < request->event_count && !err; i++)
 		if (request->events[i].mechanism == KC_BY_UPROBE)
-			err = place(request, &request->events[i], error);
+			err = place(request, &request->events[i], notes, error);
 	return err;
 }

@@ -3,11 +3,13 @@
 #define KC_COLLECT_UPROBE_H
 
 #include "kernel/source.h"
+#include "profile/profile.h"
 
 /*
  * Finds the file and the function of each uprobe of @request, as its processes
  * see them. kc_request_free() closes the files.
  */
-int kc_place_uprobes(struct kc_request *request, struct kc_error *error);
+int kc_place_uprobes(struct kc_request *request, struct kc_profile *notes,
+		     struct kc_error *error);
 
 #endif

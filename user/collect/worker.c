@@ -55,6 +55,7 @@ void kc_worker_init(struct kc_worker *worker,
 		.from = worker->profile,
 		.to = config->result,
 		.filter = config->filter,
+		.onward = config->onward,
 		.name_frame = kc_frames_name,
 		.context = &worker->frames,
 	};
@@ -100,6 +101,7 @@ static void take_fork(struct kc_worker *worker,
 	if (task->pid != task->tid || task->pid == task->parent_pid)
 		return;
 	forget_target(worker, task->pid);
+	kc_labels_inherit(&worker->labels, task->pid, task->parent_pid);
 	if (parent)
 		kc_process_inherit(
 			&kc_worker_target(worker, task->pid)->process,

@@ -19,6 +19,7 @@ struct kc_worker_config {
 	struct kc_namer *namer;
 	struct kc_source *source; /* or NULL; only for its set_thread() */
 	struct kc_profile *result;
+	struct kc_merge *onward;	/* or NULL; it takes @result further */
 	const struct kc_filter *filter; /* or NULL */
 	size_t timeline_limit;
 	bool jvm_precise;

@@ -131,7 +131,8 @@ static void index_unit(struct unit *unit, Dwarf_Die *root)
 	kc_vec_sort(&unit->functions, compare_spans);
 }
 
-/* Few functions lie inside types or other functions, which are most of a unit.
+/*
+ * Few functions lie inside types or other functions, which are most of a unit.
  */
 static Dwarf_Die *find_function(struct kc_dwarf *dwarf, Dwarf_Die *root,
 				u64 address)

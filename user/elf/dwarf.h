@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* libdw's side of elf/lines.h. It runs in the helper alone, and frees nothing.
+/*
+ * libdw's side of elf/lines.h. It runs in the helper alone, and frees nothing.
  */
 #ifndef KC_ELF_DWARF_H
 #define KC_ELF_DWARF_H
@@ -10,7 +11,8 @@
 
 struct kc_dwarf;
 
-/* Writes to the image of @elf. Both may be NULL. Gives NULL if it is damaged.
+/*
+ * Writes to the image of @elf. Both may be NULL. Gives NULL if it is damaged.
  */
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt);
 /*

@@ -2,7 +2,8 @@
 #include "elf/entry.h"
 
 #include <errno.h>
-#include <gelf.h>
+
+#include "elf/image.h"
 
 #define MAX_TABLE_BYTES BIT(29)
 #define OLD_VERSION 0x8000
@@ -96,6 +97,8 @@ int kc_function_entry(int fd, const char *wanted,
 	struct search search = { .wanted = wanted, .matches = matches };
 	int err;
 
+	if (kc_has_extended_sections(fd))
+		return -ENOEXEC;
 	elf_version(EV_CURRENT);
 	search.elf = elf_begin(fd, ELF_C_READ, NULL);
 	err = search_file(&search, offset);

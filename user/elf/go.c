@@ -107,17 +107,17 @@ static bool read_function(const struct kc_go_table *table, u64 index,
  * this size. Follows them to @address, and gives where the last one ends.
  */
 static u64 follow_steps(const struct kc_go_table *table,
-			const struct function *function, u64 address, s32 *size)
+			struct function *function, u64 address, s32 *size)
 {
-	struct kc_reader in = function->steps;
+	struct kc_reader *in = &function->steps;
 	u64 end = function->start;
 
 	*size = -1;
 	for (int i = 0; i < MAX_STEPS && end <= address; i++) {
-		u32 zigzag = kc_read_varint(&in);
-		u64 length = (u64)(u32)kc_read_varint(&in) * table->code_unit;
+		u32 zigzag = kc_read_varint(in);
+		u64 length = (u64)(u32)kc_read_varint(in) * table->code_unit;
 
-		if ((i && !zigzag) || !length || in.failed)
+		if ((i && !zigzag) || !length || in->failed)
 			break;
 		*size = (u32)*size + (zigzag >> 1 ^ -(zigzag & 1));
 		end += length;
@@ -126,7 +126,7 @@ static u64 follow_steps(const struct kc_go_table *table,
 }
 
 bool kc_go_symbol(const struct kc_go_table *table, u32 index,
-		  struct kc_symbol *symbol)
+		  struct kc_symbol *symbol, s64 *fuel)
 {
 	u64 next = start_of(table, index + 1);
 	struct function function;
@@ -134,12 +134,14 @@ bool kc_go_symbol(const struct kc_go_table *table, u32 index,
 
 	if (!read_function(table, index, &function) || next <= function.start)
 		return false;
+	*fuel -= function.steps.left + strlen(function.name);
 	*symbol = (struct kc_symbol){
 		.start = function.start,
 		.end = min(follow_steps(table, &function, next - 1, &size),
 			   next),
 		.name = function.name,
 	};
+	*fuel += function.steps.left;
 	return symbol->end > symbol->start;
 }
 

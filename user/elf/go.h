@@ -24,9 +24,15 @@ struct kc_go_table {
 /* False unless @bytes begin with the sound header of a 64-bit program. */
 bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size);
 
-/* For an @index below @table->count. False if it is malformed, or not Go. */
+/* Bytes for naming a whole table, whose functions can all share a huge part. */
+#define KC_GO_FUEL BIT(28)
+
+/*
+ * For an @index below @table->count. False if it is malformed, or not Go. What
+ * it reads is taken off @fuel.
+ */
 bool kc_go_symbol(const struct kc_go_table *table, u32 index,
-		  struct kc_symbol *symbol);
+		  struct kc_symbol *symbol, s64 *fuel);
 
 /* As kc_binary_cfi_row(). */
 struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address);

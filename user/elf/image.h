@@ -56,6 +56,7 @@ struct kc_binary {
 	struct kc_index by_name; /* the functions in @full */
 	bool stubs_ready;
 	bool dwarf_failed;
+	u64 dwarf_ns; /* that all its questions have taken */
 };
 
 /* The name of symbol @index; NULL beyond the last. */
@@ -67,5 +68,8 @@ static inline u64 kc_object_address(const GElf_Sym *symbol)
 {
 	return ((u64)symbol->st_shndx << 32) + symbol->st_value;
 }
+
+/* libelf makes room for all sections, and over 65,279 are no program's. */
+bool kc_has_extended_sections(int fd);
 
 #endif

@@ -19,7 +19,8 @@
 #define HELPER_BYTES BIT(32)
 #define MAX_ANSWER_BYTES (KC_MAX_SCOPES * (2 * KC_MAX_SCOPE_TEXT + 8))
 
-/* The pointer holds in the helper too, since the file is older than the fork.
+/*
+ * The pointer holds in the helper too, since the file is older than the fork.
  */
 struct question {
 	const struct kc_binary *file;
@@ -196,6 +197,7 @@ static int parse_answer(struct kc_lines *lines)
 int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
 {
 	struct question question = { file, file->alt, address };
+	u64 began = kc_now();
 	int result = 0;
 
 	if (file->dwarf_failed)
@@ -205,6 +207,9 @@ int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
 		result = start(lines);
 	result = result ?: ask(lines, &question);
 	result = result ?: parse_answer(lines);
+	file->dwarf_ns += kc_now() - began;
+	if (file->dwarf_ns > KC_LINES_TOTAL_NS)
+		result = -ETIMEDOUT;
 	if (result < 0) {
 		file->dwarf_failed = true;
 		kc_lines_stop(lines);

@@ -15,7 +15,9 @@
 
 #define KC_MAX_SCOPES 256
 #define KC_MAX_SCOPE_TEXT 65536
+/* For one question, and for all about one file. */
 #define KC_LINES_PATIENCE_NS (30 * NSEC_PER_SEC)
+#define KC_LINES_TOTAL_NS (120 * NSEC_PER_SEC)
 
 /* A function, and the line that it has reached. Any of them may be empty. */
 struct kc_scope {
@@ -39,7 +41,8 @@ struct kc_lines {
  * file that has the code too.
  */
 struct kc_binary *kc_binary_dwarf_file(struct kc_binary *binary, bool separate);
-/* Whether a part of the DWARF of such a file is in another that was not found.
+/*
+ * Whether a part of the DWARF of such a file is in another that was not found.
  */
 bool kc_binary_lacks_alt_file(const struct kc_binary *file);
 

@@ -207,10 +207,7 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 	return 0;
 }
 
-/*
- * libelf makes room for all sections at once, and over 65,279 are no program's.
- */
-static bool has_extended_sections(int fd)
+bool kc_has_extended_sections(int fd)
 {
 	Elf64_Ehdr header = {};
 	const Elf32_Ehdr *narrow = (const Elf32_Ehdr *)&header;
@@ -244,7 +241,7 @@ int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
 	int err;
 
 	*binary = NULL;
-	if (has_extended_sections(fd))
+	if (kc_has_extended_sections(fd))
 		return 0;
 	elf_version(EV_CURRENT);
 	/* Not mapped: a target that truncated the file would kill us. */

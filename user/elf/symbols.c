@@ -74,10 +74,12 @@ static void add_functions(struct kc_binary *binary,
 
 static void add_go_functions(struct kc_binary *binary)
 {
+	const struct kc_go_table *table = &binary->tables.go;
+	s64 fuel = KC_GO_FUEL;
 	struct kc_symbol symbol;
 
-	for (u32 i = 0; i < binary->tables.go.count; i++)
-		if (kc_go_symbol(&binary->tables.go, i, &symbol))
+	for (u32 i = 0; i < table->count && fuel > 0; i++)
+		if (kc_go_symbol(table, i, &symbol, &fuel))
 			*kc_vec_add(&binary->functions) = symbol;
 }
 

@@ -37,7 +37,8 @@ extern const struct kc_event_kind kc_event_kinds[];
 struct kc_event {
 	char name[KC_EVENT_NAME_LEN];
 	enum kc_mechanism mechanism;
-	/* For a uprobe, the caller sets a descriptor and an offset as configs.
+	/*
+	 * For a uprobe, the caller sets a descriptor and an offset as configs.
 	 */
 	struct kc_counter counter;
 	u32 breakpoint_type;

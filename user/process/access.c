@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -37,11 +39,27 @@ void kc_access_init(struct kc_access *access, u32 pid, struct kc_source *reader)
 	};
 }
 
+/*
+ * Thousands of processes must not use up the descriptors that files need. One
+ * that is -EMFILE is opened for each use.
+ */
+static void spare(int *fd)
+{
+	struct rlimit limit;
+
+	if (*fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) ||
+	    (rlim_t)*fd < limit.rlim_cur / 2)
+		return;
+	close(*fd);
+	*fd = -EMFILE;
+}
+
 void kc_access_inherit(struct kc_access *access, const struct kc_access *parent)
 {
 	access->has_our_root = parent->has_our_root;
 	if (parent->root >= 0)
 		access->root = fcntl(parent->root, F_DUPFD_CLOEXEC, 0);
+	spare(&access->root);
 }
 
 static bool is_our_root(int root)
@@ -67,18 +85,7 @@ static void open_root(struct kc_access *access, u32 thread)
 	access->has_our_root = is_our_root(root);
 	if (access->has_our_root)
 		kc_close(&access->root);
-}
-
-/* Thousands of processes must not use up the descriptors that files need. */
-static void spare_descriptors(struct kc_access *access)
-{
-	struct rlimit limit;
-
-	if (access->memory < 0 || getrlimit(RLIMIT_NOFILE, &limit) ||
-	    (rlim_t)access->memory < limit.rlim_cur / 2)
-		return;
-	close(access->memory);
-	access->memory = -EMFILE;
+	spare(&access->root);
 }
 
 void kc_access_open(struct kc_access *access)
@@ -90,7 +97,7 @@ void kc_access_open(struct kc_access *access)
 	access->opened = true;
 	thread = kc_proc_live_thread(access->pid);
 	access->memory = open_proc(thread, "mem", O_RDONLY);
-	spare_descriptors(access);
+	spare(&access->memory);
 	open_root(access, thread);
 	access->started = kc_proc_start_time(access->pid);
 	kc_proc_status(access->pid, &access->status);
@@ -141,7 +148,7 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		return read_memory(access, address, buffer, size);
 	access->memory = open_proc(access->pid, "mem", O_RDONLY);
 	err = read_memory(access, address, buffer, size);
-	spare_descriptors(access);
+	spare(&access->memory);
 	return err;
 }
 
@@ -169,7 +176,11 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 /* Finds a file without opening it: a FIFO would block, and a device act. */
 static int locate(const struct kc_access *access, const char *path, int flags)
 {
-	int root = access->has_our_root ? AT_FDCWD : access->root;
+	int spared __autoclose =
+		access->root == -EMFILE ?
+			open_proc(access->pid, "root", O_PATH | O_DIRECTORY) :
+			-1;
+	int root = access->has_our_root ? AT_FDCWD : max(access->root, spared);
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC | flags,
 		.resolve = (access->has_our_root ? 0 : RESOLVE_IN_ROOT) |
@@ -195,6 +206,17 @@ static int locate_here(const char *path)
 	return fd < 0 ? -errno : fd;
 }
 
+/* The kernel's own files look regular, but reading some of them has effects. */
+static bool is_kernel_file(int fd)
+{
+	struct statfs system;
+
+	return fstatfs(fd, &system) || system.f_type == PROC_SUPER_MAGIC ||
+	       system.f_type == SYSFS_MAGIC || system.f_type == TRACEFS_MAGIC ||
+	       system.f_type == DEBUGFS_MAGIC ||
+	       system.f_type == SECURITYFS_MAGIC;
+}
+
 /* Takes over @located, and gives a descriptor that reads the same file. */
 static int open_regular(int located, struct stat *status)
 {
@@ -204,7 +226,8 @@ static int open_regular(int located, struct stat *status)
 
 	if (owned < 0)
 		return owned;
-	if (fstat(owned, status) || !S_ISREG(status->st_mode))
+	if (fstat(owned, status) || !S_ISREG(status->st_mode) ||
+	    is_kernel_file(owned))
 		return -EINVAL;
 	path = kc_format("/proc/self/fd/%d", owned);
 	fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "process/debug_files.h"
 
-#include <elf.h>
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -96,18 +94,20 @@ void kc_paths_add_kernel(struct kc_paths *paths, const char *release,
 	}
 }
 
-/*
- * Takes over @fd. The files of /proc and its kin have no size, and are left
- * unread, since reading some of them has effects.
- */
+/* Takes over @fd. */
 static bool offer(struct kc_debug_search *search, int fd)
 {
 	int owned __autoclose = fd;
-	struct stat status;
 
-	return owned >= 0 && !fstat(owned, &status) &&
-	       (u64)status.st_size >= sizeof(Elf32_Ehdr) &&
-	       search->offer(search, owned);
+	return owned >= 0 && search->offer(search, owned);
+}
+
+/* A target chooses its paths, and must not lead us about outside its root. */
+static bool may_open_here(const struct kc_debug_search *search,
+			  const char *path)
+{
+	return !search->access ||
+	       (kc_starts_with(path, SYSTEM_DIR "/") && !strstr(path, "/../"));
 }
 
 /* A recording's build id may be any text. */
@@ -138,7 +138,8 @@ static bool search_system(struct kc_debug_search *search)
 			  kc_access_file(search->access, paths.items[i])))
 			return true;
 	for (size_t i = 0; i < paths.count; i++)
-		if (offer(search, kc_access_own_file(paths.items[i])))
+		if (may_open_here(search, paths.items[i]) &&
+		    offer(search, kc_access_own_file(paths.items[i])))
 			return true;
 	return false;
 }
@@ -156,8 +157,10 @@ static bool search_dir(struct kc_debug_search *search, const char *dir)
 		const char *path = search->paths.items[i];
 		const char *name = kc_base_name(path);
 
-		add_path(&paths, "%s%s", dir, path);
-		if (kc_starts_with(path, SYSTEM_DIR "/"))
+		if (!strstr(path, "/../"))
+			add_path(&paths, "%s%s", dir, path);
+		if (kc_starts_with(path, SYSTEM_DIR "/") &&
+		    !strstr(path, "/../"))
 			add_path(&paths, "%s%s", dir,
 				 path + strlen(SYSTEM_DIR));
 		if (!i ||

@@ -27,7 +27,7 @@ struct kc_host {
 	struct kc_source *reader;
 	struct kc_source *source; /* or NULL; it may know the kernel's names */
 	struct kc_debug_options debug;
-	atomic_ullong binary_bytes;
+	atomic_ullong binary_bytes, jit_bytes;
 	pthread_mutex_t lock;
 	struct kc_map binaries; /* by identity */
 };
@@ -63,7 +63,8 @@ struct kc_found kc_host_binary_by_id(struct kc_host *host, const char *build_id,
 void kc_host_hold(struct kc_host *host, u64 identity);
 void kc_host_drop(struct kc_host *host, u64 identity);
 
-/* These two are for the one thread that names frames. The first may give NULL.
+/*
+ * These two are for the one thread that names frames. The first may give NULL.
  */
 struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity);
 /*

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "process/lookup.h"
 
+#include <limits.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "process/procfs.h"
@@ -24,11 +26,13 @@ static bool takes_value(const char *option)
 }
 
 /* The first argument that is no option is a class, module/class or jar. */
-static bool runs_java_main(const char *word, const char *end, const char *name)
+bool kc_java_runs(const char *arguments, size_t size, const char *name)
 {
+	const char *word = arguments + strlen(arguments) + 1;
 	const char *previous = "", *dot;
 
-	for (; word < end; previous = word, word += strlen(word) + 1) {
+	for (; word < arguments + size;
+	     previous = word, word += strlen(word) + 1) {
 		if (*word == '-' || *word == '@' || takes_value(previous))
 			continue;
 		word = kc_base_name(word);
@@ -38,16 +42,18 @@ static bool runs_java_main(const char *word, const char *end, const char *name)
 	return false;
 }
 
-bool kc_command_is_named(const char *arguments, size_t size, const char *name)
+static bool has_program_named(u32 pid, const char *name)
 {
-	const char *program = kc_base_name(arguments);
+	char *link __autofree = kc_format("/proc/%u/exe", pid);
+	char path[PATH_MAX] = "";
 
-	return !strcmp(program, name) ||
-	       (!strcmp(program, "java") &&
-		runs_java_main(arguments + strlen(arguments) + 1,
-			       arguments + size, name));
+	if (readlink(link, path, sizeof(path) - 1) < 0)
+		return false;
+	path[kc_path_length(path)] = '\0';
+	return !strcmp(kc_base_name(path), name);
 }
 
+/* Arguments are read of JVMs alone, since a stuck process would hang that. */
 static bool is_named(u32 pid, const char *name)
 {
 	char *path __autofree = kc_format("/proc/%u/cmdline", pid);
@@ -58,10 +64,11 @@ static bool is_named(u32 pid, const char *name)
 	    status.has_exited)
 		return false;
 	kc_task_name(pid, status.name, sizeof(status.name));
-	return !strcmp(status.name, name) ||
-	       (!kc_read_file(path, MAX_COMMAND_BYTES, &arguments) &&
-		kc_command_is_named(kc_buffer_text(&arguments), arguments.size,
-				    name));
+	if (!strcmp(status.name, name) || has_program_named(pid, name))
+		return true;
+	return !strcmp(status.name, "java") &&
+	       !kc_read_file(path, MAX_COMMAND_BYTES, &arguments) &&
+	       kc_java_runs(kc_buffer_text(&arguments), arguments.size, name);
 }
 
 void kc_processes_named(const char *name, struct kc_ids *pids)

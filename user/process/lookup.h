@@ -11,8 +11,8 @@
  */
 void kc_processes_named(const char *name, struct kc_ids *pids);
 
-/* Whether the arguments, each ended by a NUL, are of a program called @name. */
-bool kc_command_is_named(const char *arguments, size_t size, const char *name);
+/* Whether java's arguments, each ended by a NUL, run that class or jar. */
+bool kc_java_runs(const char *arguments, size_t size, const char *name);
 
 /* Appends the threads of @among that a container of theirs knows as @id. */
 void kc_threads_known_as(u32 id, const struct kc_ids *among,

@@ -11,6 +11,7 @@
 #include "base/text.h"
 
 #define MAX_PROC_FILE_BYTES BIT(30)
+#define DELETED " (deleted)"
 #define STAT_START_TIME_FIELD 22
 
 static int read_proc(u32 id, const char *name, struct kc_buffer *text)
@@ -158,6 +159,12 @@ int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink)
 		if (line.executable)
 			kc_put_map(sink, &line.map, line.path);
 	return 0;
+}
+
+size_t kc_path_length(const char *path)
+{
+	return strlen(path) -
+	       (kc_ends_with(path, DELETED) ? strlen(DELETED) : 0);
 }
 
 static int find_mapping(u32 id, u64 address, struct kc_map_record *map)

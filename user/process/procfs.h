@@ -35,6 +35,9 @@ u32 kc_proc_live_thread(u32 pid);
  */
 int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
 
+/* The length of a path from /proc, without any " (deleted)". */
+size_t kc_path_length(const char *path);
+
 /* The inode by which this kernel tells of the file's mappings, or 0. */
 u64 kc_proc_mapped_inode(int fd);
 

@@ -55,6 +55,19 @@ static u32 expand_frame(struct kc_merge *merge, const struct kc_frame *frame)
 	return start;
 }
 
+void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
+			    struct kc_frame frame)
+{
+	struct kc_merge *onward = merge->onward;
+
+	merge->to->frames.items[id] = frame;
+	if (onward && id < onward->frames.count && onward->frames.items[id])
+		kc_merge_replace_frame(
+			onward,
+			onward->expansions.items[onward->frames.items[id] + 1],
+			kc_merge_translate(onward, &frame));
+}
+
 static u32 push_frame(struct kc_merge *merge, u32 stack, u32 frame)
 {
 	const u32 *expansion;

@@ -29,8 +29,9 @@ struct kc_merge {
 	size_t (*name_frame)(struct kc_merge *merge,
 			     const struct kc_frame *frame,
 			     u32 out[KC_MAX_EXPANSION]);
-	void *context;	/* for @name_frame */
-	u64 time_shift; /* added to each time, modulo 2^64 */
+	void *context;		 /* for @name_frame */
+	struct kc_merge *onward; /* optional: one that has @to as its @from */
+	u64 time_shift;		 /* added to each time, modulo 2^64 */
 
 	/* What the ids of @from have become. */
 	struct kc_id_map events, threads, stacks, attributes;
@@ -50,7 +51,8 @@ struct kc_merge {
 void kc_merge_run(struct kc_merge *merge);
 void kc_merge_free(struct kc_merge *merge);
 
-/* Right after kc_merge_run(): what a stack, thread or set of @from is in @to.
+/*
+ * Right after kc_merge_run(): what a stack, thread or set of @from is in @to.
  */
 u32 kc_merge_stack(struct kc_merge *merge, u32 id);
 u32 kc_merge_thread(struct kc_merge *merge, u32 id);
@@ -63,6 +65,10 @@ static inline u32 kc_merge_attributes(const struct kc_merge *merge, u32 set)
 /* For @name_frame: @frame with its function and binary as ids of @to. */
 struct kc_frame kc_merge_translate(struct kc_merge *merge,
 				   const struct kc_frame *frame);
+
+/* Overwrites the frame @id of @to, and what has become of it further on. */
+void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
+			    struct kc_frame frame);
 
 /* Moves all of @from into @to, whose time span grows to cover it. */
 void kc_profile_absorb(struct kc_profile *to, struct kc_profile *from);

@@ -99,7 +99,8 @@ struct kc_task_record {
 
 #define KC_ROOT_CGROUP 1
 
-/* Where a sample has no telling id, as under version 1, its process stands in.
+/*
+ * Where a sample has no telling id, as under version 1, its process stands in.
  */
 static inline u64 kc_cgroup_key(u64 id, u32 pid)
 {

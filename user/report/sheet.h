@@ -12,8 +12,8 @@
 
 struct kc_layout {
 	bool json;
-	size_t rows;  /* of each table; 0 for the default, which in JSON is all
-		       */
+	/* Of each table; 0 for the default, which in JSON is all. */
+	size_t rows;
 	size_t width; /* of a line of text; 0 for any */
 };
 

@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 
+#include "base/text.h"
 #include "runtime/dump_file.h"
 #include "runtime/perf_map.h"
 #include "runtime/runtime.h"
@@ -13,7 +14,8 @@
 #define MAX_TRAMPOLINE_BYTES 32
 #define MAX_UNNAMED 65536
 
-/* A JIT that buffers its dump runs its newest code before the record is there.
+/*
+ * A JIT that buffers its dump runs its newest code before the record is there.
  */
 struct unnamed {
 	u64 address;
@@ -42,6 +44,8 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 	jit->env = *env;
 	jit->file.process = env->process;
 	jit->map.process = env->process;
+	jit->file.dump.table.spent = &env->process->host->jit_bytes;
+	jit->map.table.spent = &env->process->host->jit_bytes;
 	return &jit->runtime;
 }
 
@@ -85,8 +89,18 @@ static const struct kc_layout *trampoline_layout(struct jit *jit,
 	return &symbol->call_layout;
 }
 
-static void await_name(struct jit *jit, const struct kc_mapping *mapping,
-		       u64 address)
+/* It is spelled as before, but no other process has the frames to be renamed.
+ */
+static void claim(const struct kc_process *process, struct kc_mapping *mapping)
+{
+	char *path = kc_format("/proc/%u/%s", process->pid,
+			       kc_base_name(mapping->path));
+
+	free(mapping->path);
+	mapping->path = path;
+}
+
+static void await_name(struct jit *jit, struct kc_mapping *mapping, u64 address)
 {
 	struct kc_frame_sink *frames = jit->env.frames;
 	struct unnamed *code;
@@ -94,6 +108,7 @@ static void await_name(struct jit *jit, const struct kc_mapping *mapping,
 	if (jit->unnamed.count == MAX_UNNAMED ||
 	    kc_map_get(&jit->unnamed, address))
 		return;
+	claim(jit->env.process, mapping);
 	code = kc_new(struct unnamed);
 	*code = (struct unnamed){ address, jit->env.process->time,
 				  frames->native(frames, mapping, address) };
@@ -128,7 +143,7 @@ static void give_late_names(struct jit *jit)
 static enum kc_step step_unnamed(struct jit *jit, struct kc_walk *walk,
 				 u64 address)
 {
-	const struct kc_mapping *mapping =
+	struct kc_mapping *mapping =
 		kc_process_mapping(jit->env.process, address);
 
 	if (mapping && !mapping->inode) {
@@ -263,6 +278,12 @@ static void detach(struct kc_runtime *runtime)
 	give_late_names(jit);
 	report_dump(jit);
 	report_map(jit);
+	if (jit->map.table.was_full || jit->file.dump.table.was_full)
+		note(jit,
+		     kc_format(
+			     "some generated code in %s has no names, as those of all processes are over the limit of 1 GiB",
+			     jit->env.process->name),
+		     "profile fewer processes at once, or with fewer --workers");
 	kc_map_free(&jit->unnamed, free);
 	kc_dump_file_free(&jit->file);
 	kc_jit_table_free(&jit->map.table);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define NODE_BYTES 48 /* of the tree, and malloc's own */
 #define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -53,23 +54,47 @@ static void free_symbol(void *node)
 	free(symbol);
 }
 
-static void insert(struct kc_jit_table *table, struct kc_jit_symbol *symbol)
+static void charge(struct kc_jit_table *table, s64 bytes)
+{
+	table->bytes += bytes;
+	if (table->spent)
+		*table->spent += bytes;
+}
+
+static void clear(struct kc_jit_table *table, const struct kc_jit_symbol *range)
 {
 	struct kc_jit_symbol *old;
 
-	while ((old = find_overlap(table, symbol))) {
+	while ((old = find_overlap(table, range))) {
 		tdelete(old, &table->tree, compare_ranges);
+		charge(table, -old->bytes);
 		free_symbol(old);
 	}
+}
+
+static void insert(struct kc_jit_table *table, struct kc_jit_symbol *symbol)
+{
+	clear(table, symbol);
 	if (!tsearch(symbol, &table->tree, compare_ranges))
 		kc_out_of_memory();
 }
 
 struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
-				       u64 end, const char *name)
+				       u64 end, const char *name,
+				       size_t line_bytes)
 {
 	size_t size = strlen(name) + 1;
-	struct kc_jit_symbol *symbol = kc_calloc(1, sizeof(*symbol) + size);
+	struct kc_jit_symbol *symbol;
+
+	if (table->spent && *table->spent >= KC_MAX_JIT_BYTES) {
+		clear(table,
+		      &(struct kc_jit_symbol){ .start = start, .end = end });
+		table->was_full = true;
+		return NULL;
+	}
+	symbol = kc_calloc(1, sizeof(*symbol) + size);
+	symbol->bytes = NODE_BYTES + sizeof(*symbol) + size + line_bytes;
+	charge(table, symbol->bytes);
 
 	symbol->start = start;
 	symbol->end = end;
@@ -126,7 +151,7 @@ static bool parse_line(struct kc_jit_table *table)
 	    start + size < start)
 		return false;
 	if (size)
-		kc_jit_table_add(table, start, start + size, text);
+		kc_jit_table_add(table, start, start + size, text, 0);
 	return true;
 }
 
@@ -153,5 +178,6 @@ void kc_jit_table_free(struct kc_jit_table *table)
 {
 	tdestroy(table->tree, free_symbol);
 	kc_buffer_free(&table->line);
-	*table = (struct kc_jit_table){};
+	charge(table, -table->bytes);
+	*table = (struct kc_jit_table){ .spent = table->spent };
 }

@@ -8,6 +8,7 @@
 #define LOAD_FIELDS_BYTES 40
 #define MOVE_FIELDS_BYTES 48
 #define SMALLEST_LINE_BYTES 17
+#define LINES_GROWTH 3 /* from the file to memory, at most */
 #define SAME_FILE "\xff"
 
 /* V8 signs the header so, and adds the size of an ELF header to each line. */
@@ -98,9 +99,9 @@ static bool attach_lines(struct kc_jitdump *dump, struct kc_jit_symbol *symbol)
 	u64 code = kc_read_u64(&in), count = kc_read_u64(&in);
 	struct kc_jit_line *lines;
 
+	dump->lines.size = 0;
 	if (code != symbol->start || !count)
 		return true;
-	dump->lines.size = 0;
 	if (count > in.left / SMALLEST_LINE_BYTES)
 		return false;
 	lines = kc_calloc(1, count * sizeof(*lines) + in.left);
@@ -135,7 +136,10 @@ static bool take_load(struct kc_jitdump *dump, struct kc_reader *in)
 		return false;
 	if (!size)
 		return true;
-	symbol = kc_jit_table_add(&dump->table, start, start + size, name);
+	symbol = kc_jit_table_add(&dump->table, start, start + size, name,
+				  LINES_GROWTH * dump->lines.size);
+	if (!symbol)
+		return true;
 	symbol->since = dump->time;
 	return attach_lines(dump, symbol);
 }

@@ -8,7 +8,8 @@
 #define RAX 0
 #define MAX_PADDING_WORDS 32
 
-/* Where the kernel's signal frame has the registers, from the trampoline's sp.
+/*
+ * Where the kernel's signal frame has the registers, from the trampoline's sp.
  */
 #define X86_SAVED_REGS 40
 #define ARM_SAVED_REGS 312

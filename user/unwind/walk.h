@@ -28,11 +28,11 @@ struct kc_cursor {
 	u64 fp;
 	u32 depth;	  /* frames pushed so far */
 	bool interrupted; /* pc is the next instruction, not a return address */
-	bool sp_guessed;  /* arm64: a frame record does not give the frame's end
-			   */
+	/* On arm64 a frame record does not give the frame's end. */
+	bool sp_guessed;
 
-	bool off_the_copy; /* a signal interrupted a stack that was not copied
-			    */
+	/* A signal interrupted a stack that was not copied. */
+	bool off_the_copy;
 
 	u32 record_depth; /* @depth after the last step by a frame record */
 
@@ -54,8 +54,8 @@ struct kc_walk {
 	const struct kc_arch *arch;
 	struct kc_sites *sites;
 	u64 pointer_auth_mask;
-	u64 address_mask; /* the bits of a return address that are the address
-			   */
+	/* The bits of a return address that are the address. */
+	u64 address_mask;
 	u64 first_sp;
 	/*
 	 * For a runtime to set, if it notices skipped frames: a function that
@@ -64,8 +64,8 @@ struct kc_walk {
 	bool may_skip;
 	bool stops_at_gaps; /* a copy ends at its first absent page */
 	u64 beyond_gap; /* what the walk wanted from behind such a page, or 0 */
-	int fuel; /* for general CFI, which can loop without reading the stack
-		   */
+	/* For general CFI, which can loop without reading the stack. */
+	int fuel;
 
 	/*
 	 * The range that was read last; a word starts at @window_words places.

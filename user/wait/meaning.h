@@ -18,8 +18,8 @@ enum kc_meaning {
 	KC_MEANS_MUTEX,
 	KC_MEANS_RWLOCK,
 	KC_MEANS_LIBC_LOCK,
-	KC_MEANS_CONDITION, /* of pthreads, on which runtimes build their locks
-			     */
+	/* Of pthreads, on which runtimes build their locks. */
+	KC_MEANS_CONDITION,
 	KC_MEANS_SAFEPOINT,
 	KC_MEANS_MONITOR,
 	KC_MEANS_JAVA_LOCK,

@@ -253,7 +253,8 @@ void whole_machine(struct round *round)
 		move_to_cgroup(i & 2 ? CGROUPS : path, round->crowd[i % 2].pid);
 		round_read(round, &sessions[i % 2], 100 * MSEC);
 	}
-	/* The last steps of a CPU are sampled too, and the stop is without it.
+	/*
+	 * The last steps of a CPU are sampled too, and the stop is without it.
 	 */
 	CHECK(set_cpu_online(1, false));
 	round_disperse(round);

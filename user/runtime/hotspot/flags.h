@@ -18,8 +18,8 @@ enum kc_jvm_flag_id {
 struct kc_jvm_flag {
 	u64 address; /* of its byte; 0 if this JVM has no such flag */
 	bool value;
-	bool chosen; /* by the user or the JVM, rather than left at its default
-		      */
+	/* By the user or the JVM, rather than left at its default. */
+	bool chosen;
 };
 
 void kc_jvm_flags_read(const struct kc_jvm *vm,

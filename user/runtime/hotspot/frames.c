@@ -4,9 +4,8 @@
 #include "runtime/hotspot/machine.h"
 
 #define WORD 8
-#define RECORD_BYTES                                            \
-	(2 * WORD) /* a saved fp, and a return address above it \
-		    */
+/* A saved fp, and a return address above it. */
+#define RECORD_BYTES (2 * WORD)
 /* Slots of an interpreter frame, from its fp. */
 #define SENDER_SP (-1 * WORD)
 #define METHOD (-3 * WORD)

@@ -163,8 +163,8 @@ enum kc_jvm_field {
 /* What the tables do not tell. */
 struct kc_jvm_habits {
 	int bytecode_slot; /* of an interpreter frame, in words from fp */
-	u8 sender_sp; /* holds the caller's sp on the way into the interpreter
-		       */
+	/* Holds the caller's sp on the way into the interpreter. */
+	u8 sender_sp;
 	u8 stub_span_word; /* where a StubCodeDesc has its begin and end */
 	u8 stream_bias;	   /* added to each byte of a compressed number */
 	bool has_sweeper;  /* else only a collection frees code */

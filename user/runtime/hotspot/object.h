@@ -11,8 +11,8 @@
 struct kc_jvm_objects {
 	const struct kc_jvm *vm;
 	bool narrow_oops, narrow_classes, compact_headers;
-	bool shifted_pointers; /* generational ZGC keeps colours in the low bits
-				*/
+	/* Generational ZGC keeps colours in the low bits. */
+	bool shifted_pointers;
 
 	u64 string_class;
 	u32 string_value, string_coder;

@@ -67,7 +67,8 @@ const struct kc_jvm_scopes *kc_jvm_scopes_of(struct kc_jvm_code *code,
 	if (!read_part(vm, header->pcs, &pcs) ||
 	    !read_part(vm, header->scopes, &stream) ||
 	    !read_part(vm, header->metadata, &metadata)) {
-		/* Reading in vain counts too, so that it cannot go on for ever.
+		/*
+		 * Reading in vain counts too, so that it cannot go on for ever.
 		 */
 		code->bytes += pcs.size + stream.size;
 		return NULL;

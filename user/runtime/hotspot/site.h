@@ -20,10 +20,10 @@ enum kc_jvm_site_kind {
 	KC_JVM_SITE_CALL,	 /* a call in a compiled method */
 	KC_JVM_SITE_INTERPRETER, /* the frame tells which method */
 	KC_JVM_SITE_BYTECODE,
-	KC_JVM_SITE_DEOPTIMIZED,  /* the frame holds the true return address */
-	KC_JVM_SITE_ENTRY,	  /* where the VM calls Java */
-	KC_JVM_SITE_CONTINUATION, /* a virtual thread's frames are thawed here
-				   */
+	KC_JVM_SITE_DEOPTIMIZED, /* the frame holds the true return address */
+	KC_JVM_SITE_ENTRY,	 /* where the VM calls Java */
+	/* A virtual thread's frames are thawed here. */
+	KC_JVM_SITE_CONTINUATION,
 	/* The frame may be in any state at these, so they have a recipe. */
 	KC_JVM_SITE_IN_COMPILED,
 	KC_JVM_SITE_IN_WRAPPER,

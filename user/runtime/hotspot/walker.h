@@ -19,8 +19,8 @@ struct kc_jvm_walker {
 
 	u32 validated; /* physical Java frames so far */
 	u32 nesting, retries;
-	bool rebuilding; /* the next interpreter frames may have no method yet
-			  */
+	/* The next interpreter frames may have no method yet. */
+	bool rebuilding;
 };
 
 /* Give the first three members, and zero the rest. */
