@@ -206,3 +206,11 @@ TEST(another_file_at_a_mapped_path_is_refused)
 	write_map(jail.map_path);
 	CHECK(kc_access_mapped_file(&jail.access, &mapping) < 0);
 }
+
+TEST(the_kernels_own_files_are_not_opened)
+{
+	int program __autoclose = kc_access_own_file("/proc/self/exe");
+
+	CHECK(program >= 0);
+	CHECK_EQ(kc_access_own_file("/proc/self/status"), -EINVAL);
+}

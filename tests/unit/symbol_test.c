@@ -215,3 +215,20 @@ TEST(new_code_ends_the_code_that_it_overlaps)
 				 owner[at]);
 	}
 }
+
+TEST(full_tables_refuse_new_code_and_drop_what_it_replaces)
+{
+	atomic_ullong spent = KC_MAX_JIT_BYTES - 1;
+	struct kc_jit_table table = { .spent = &spent };
+
+	feed_in_pieces(&table, "1000 10 old\n2000 10 refused\n");
+	CHECK(table.was_full);
+	CHECK_TEXT(jit_name(&table, 0x1000), "old");
+	CHECK_TEXT(jit_name(&table, 0x2000), "none");
+	feed_in_pieces(&table, "1008 10 new\n");
+	CHECK_TEXT(jit_name(&table, 0x1000), "none");
+	feed_in_pieces(&table, "2000 10 fits\n");
+	CHECK_TEXT(jit_name(&table, 0x2000), "fits");
+	kc_jit_table_free(&table);
+	CHECK_EQ(spent, KC_MAX_JIT_BYTES - 1);
+}
