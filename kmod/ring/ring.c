@@ -146,6 +146,11 @@ bool kc_ring_wants_reader(const struct kc_ring *ring)
 	return used >= ring->wakeup_bytes || used > since_overflow;
 }
 
+bool kc_ring_is_crowded(const struct kc_ring *ring)
+{
+	return kc_ring_used(ring) >= max(ring->size / 2, ring->wakeup_bytes);
+}
+
 static u8 *kc_ring_front(const struct kc_ring *ring)
 {
 	return ring->data + (ring->head & (ring->size - 1));

@@ -77,7 +77,9 @@ static int kc_write_look(struct kc_waits *waits,
 	stream = READ_ONCE(kc_wait_cpu(waits)->stream);
 	kc_describe_ongoing(&wait, waits, view->clock);
 	trigger = kc_wait_trigger(waits, &wait);
-	if (stream)
+	if (stream && !last && kc_ring_is_crowded(&stream->ring))
+		err = -ENOSPC;
+	else if (stream)
 		err = kc_capture_absent(waits->event->scope, stream, &trigger,
 					view, &waits->snapshot);
 	if (err == -ENOSPC && last) {
@@ -156,7 +158,7 @@ static int kc_look(struct kc_waits *waits, struct kc_thread *thread, bool last)
 	return 0;
 }
 
-/* False: the ring is full, and the rest must wait for the collector. */
+/* False: the ring is crowded, and the rest must wait for the collector. */
 static bool kc_scan(struct kc_waits *waits, bool last)
 {
 	struct kc_threads *threads = &waits->event->scope->threads;

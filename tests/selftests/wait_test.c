@@ -321,6 +321,10 @@ TEST(looks_wait_for_room_in_the_ring)
 	config.stack_bytes = KIB;
 	session_run(&session, config, wait_event(MSEC, MSEC), target.pid, 0);
 	pause_for(200 * MSEC);
+	/* Half and one more look: the rest is for samples that cannot wait. */
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (session.rings[cpu].head)
+			EXPECT_GT(11 * KIB, session.rings[cpu].head->head);
 	for (int looks = 0; looks < SLEEPERS; looks += !!sample.wait)
 		session_wait(&session, &sample);
 	session_finish(&session);

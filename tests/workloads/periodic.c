@@ -9,8 +9,7 @@
 
 #include "workload.h"
 
-static NO_FRAME void spin_during(int64_t period, int64_t from,
-					int64_t to)
+static NO_FRAME void spin_during(int64_t period, int64_t from, int64_t to)
 {
 	int64_t phase;
 
