@@ -42,7 +42,7 @@ static FRAME void run(int fd)
 	while (now(CLOCK_THREAD_CPUTIME_ID) < end) {
 		if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &request,
 			    sizeof(request)))
-			err(1, "cannot run a BPF program");
+			err(1, "cannot execute a BPF program");
 	}
 }
 

@@ -204,15 +204,19 @@ static void body_many_threads(struct mailbox *box)
 	body_sleep(box);
 }
 
-/* As many as there is time for. The last ones are made during the attach. */
+/*
+ * As many as ten seconds make, so that their queue for a CPU when they all die
+ * stays under RCU's stall timeout. The last ones are made during the attach.
+ */
 void many_threads(struct round *round)
 {
 	struct target target = round_spawn(round, body_many_threads);
+	uint64_t enough = now() + 10000 * MSEC;
 	struct kc_config config = DEFAULT_CONFIG;
 	struct session session;
 
 	while (target.box->tid < 500 ||
-	       (now() < round->deadline && !target.box->done))
+	       (now() < round->deadline && now() < enough && !target.box->done))
 		pause_for(10 * MSEC);
 	config.max_threads = MOST_THREADS;
 	round_start(round, &session, config);
