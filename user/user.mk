@@ -34,10 +34,10 @@ $(1)/%.o: %.c
 # The names of system calls come from the headers of the architecture that is built for.
 $(1)/user/kernel/syscalls.o: $(1)/syscall_names.h
 $(1)/user/kernel/syscalls.o: USER_CPPFLAGS += -I$(1)
-$(1)/syscall_names.h:
+$(1)/syscall_names.h: user/user.mk
 	@mkdir -p $$(@D)
 	$$(Q)$$(CC) $$(USER_CPPFLAGS) $(2) -dM -E -include asm/unistd.h -x c /dev/null | \
-		sed -nE '/_(syscalls|arch_specific_syscall) /d; s/.* __NR_([a-z0-9_]+) [0-9_].*/SYSCALL(\1)/p' | \
+		sed -nE '/_(syscalls|arch_specific_syscall) /d; s/.* __NR_([a-z0-9_]+) [0-9_].*/[__NR_\1] = "\1",/p' | \
 		sort >$$@
 
 # The assembler reads these, so the compiler does not list them.

@@ -42,7 +42,7 @@ static void print_found_events(void)
 	kc_pmu_list(KC_PMU_FOLDER, &names);
 	print_lines(&names, "a counter");
 	if (kc_tracepoint_list(&names))
-		kc_say("tracepoints are left out, since tracefs is out of reach; run kcollect as root");
+		kc_say("tracefs is out of reach, so tracepoints are left out; run as root");
 	print_lines(&names, "a tracepoint");
 }
 

@@ -298,7 +298,7 @@ static int add_group(struct resolver *resolver, const char *folder)
 		return kc_fail(resolver->error, -ESRCH,
 			       "start its service first",
 			       "%s is empty, and of cgroup version 1", folder);
-	kc_say("%s is of cgroup version 1, so only its present processes and their children are followed",
+	kc_say("%s is of cgroup v1: only its present processes and their children are followed",
 	       folder);
 	kc_vec_for_each(pid, &resolver->members)
 		take_process(resolver, *pid);

@@ -10,8 +10,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-#define SYSCALL(name) [__NR_##name] = #name,
-
 static const char *const names[KC_SYSCALL_ROWS] = {
 #include "syscall_names.h"
 	[KC_SYSCALL_OTHER] = "32_bit_or_invalid",
