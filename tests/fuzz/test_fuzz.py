@@ -5,6 +5,8 @@ Files in seeds/NAME/ start its corpus. An input that fails is left in build/fuzz
 """
 
 import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,10 +17,26 @@ HERE = Path(__file__).parent
 MINUTES = float(os.environ.get("KC_FUZZ_MINUTES", 0))
 
 
-@pytest.mark.parametrize("name", sorted(p.name[:-len("_fuzz.c")] for p in HERE.glob("*_fuzz.c")))
-def test_fuzz(name, host):
-    program = built(f"build/fuzz/{name}")
+def fuzz(program, corpus):
     length = [f"-max_total_time={MINUTES * 60:.0f}"] if MINUTES else ["-seed=1", "-runs=20000"]
-    job = host.run(program, *length, "-timeout=60", f"-artifact_prefix={program}-", host.work,
-                   *HERE.glob(f"seeds/{name}"), timeout=MINUTES * 60 + 600)
-    assert "DONE" in job.stderr, job
+    return subprocess.run(
+        [program, *length, "-timeout=60", f"-artifact_prefix={program}-", corpus,
+         *HERE.glob(f"seeds/{program.name}")],
+        cwd=corpus, capture_output=True, text=True, errors="replace", timeout=MINUTES * 60 + 600)
+
+
+@pytest.fixture(scope="module")
+def runs(request, tmp_path_factory):
+    """The chosen fuzzers, one at a time on each CPU."""
+    names = [item.callspec.params["name"] for item in request.session.items
+             if item.path == request.path]
+    programs = [Path(built(f"build/fuzz/{name}")) for name in names]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield {program.name: pool.submit(fuzz, program, tmp_path_factory.mktemp(program.name))
+               for program in programs}
+
+
+@pytest.mark.parametrize("name", sorted(p.name[:-len("_fuzz.c")] for p in HERE.glob("*_fuzz.c")))
+def test_fuzz(name, runs):
+    run = runs[name].result()
+    assert run.returncode == 0 and "DONE" in run.stderr, run.stderr[-20000:]

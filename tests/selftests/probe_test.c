@@ -42,6 +42,7 @@ static uint64_t count_hits(struct kc_event_spec spec, struct sample *last)
 	session_run(&session, config, spec, target.pid, 0);
 	run_once(bystander);
 	run_once(target);
+	CHECK(session_next(&session, last));
 	while (session_next(&session, &sample))
 		*last = sample;
 	session_finish(&session);
