@@ -173,7 +173,8 @@ static void move_counts(struct kc_merge *merge)
 	if (merge->filter && kc_filter_splits_events(merge->filter))
 		return;
 	kc_vec_for_each(count, &from->counts)
-		if (merge->events.items[count->event] != DROPPED)
+		if (count->event < merge->events.count &&
+		    merge->events.items[count->event] != DROPPED)
 			kc_profile_count(merge->to,
 					 merge->events.items[count->event],
 					 kc_string(from, count->subject),
