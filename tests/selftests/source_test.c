@@ -224,8 +224,10 @@ TEST(cycles_sample_where_perf_has_them)
 /* Each of so many must still add up to what a counter of its own counts. */
 TEST(counters_that_take_turns_are_scaled)
 {
+	/* Weights are capped at four periods, which a busy host must not
+	 * exceed. */
 	struct kc_event_spec cycles = pmu_event(
-		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 5000000);
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 25000000);
 	struct kc_config config = DEFAULT_CONFIG;
 	int own = perf_open(pinned_cycles, -1, 0);
 	struct target target = start_lone_spinner();
@@ -239,7 +241,7 @@ TEST(counters_that_take_turns_are_scaled)
 	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
 	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
 	ASSERT_EQ(sizeof(before), read(own, &before, sizeof(before)));
-	AWAIT(session_stats(&session)->events[0].taken > 200);
+	AWAIT(session_stats(&session)->events[0].taken > 50);
 	ASSERT_EQ(sizeof(after), read(own, &after, sizeof(after)));
 	session_finish(&session);
 
