@@ -224,8 +224,7 @@ TEST(cycles_sample_where_perf_has_them)
 /* Each of so many must still add up to what a counter of its own counts. */
 TEST(counters_that_take_turns_are_scaled)
 {
-	/* Weights are capped at four periods, which a busy host must not
-	 * exceed. */
+	/* Weights stop at four periods, which must outlast a host's pauses. */
 	struct kc_event_spec cycles = pmu_event(
 		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 25000000);
 	struct kc_config config = DEFAULT_CONFIG;

@@ -99,7 +99,7 @@ static void follow_task(struct kc_tracker *tracker,
 			  task->header.type == KC_RECORD_EXEC && task->pid))
 		return;
 	tracker->next->put(tracker->next, &task->header);
-	if (task->header.type == KC_RECORD_EXIT) {
+	if (threads && task->header.type == KC_RECORD_EXIT) {
 		kc_map_remove(threads, task->tid);
 		if (threads->count == !!kc_map_get(threads, FOUND_GONE))
 			end_process(tracker, task->pid, task->header.time);
