@@ -38,7 +38,7 @@ $(1)/syscall_names.h: user/user.mk
 	@mkdir -p $$(@D)
 	$$(Q)$$(CC) $$(USER_CPPFLAGS) $(2) -dM -E -include asm/unistd.h -x c /dev/null | \
 		sed -nE '/_(syscalls|arch_specific_syscall) /d; s/.* __NR_([a-z0-9_]+) [0-9_].*/[__NR_\1] = "\1",/p' | \
-		sort >$$@
+		sort >$$@.$$$$$$$$ && mv $$@.$$$$$$$$ $$@
 
 # The assembler reads these, so the compiler does not list them.
 $(1)/user/format/html_assets.o: $$(wildcard user/format/viewer/*)
