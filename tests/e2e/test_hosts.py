@@ -125,7 +125,8 @@ def test_container_by_its_outer_and_its_inner_pid(guest, cgroup):
 def test_brief_children_in_a_container(guest, cgroup):
     job = contain(guest, cgroup, "split", "sh -c \"echo ready; while /run/app 50; do :; done\"")
     job.expect("^ready$")
-    profile = guest.profile("--cgroup", cgroup, "-F", 299, "-d", "2s")
+    # The child that runs at the start may be gone before its root can be opened.
+    profile = guest.profile("--cgroup", cgroup, "-F", 299, "-d", "5s")
     # What an exec waits for the shared file system depends on the host's load.
     local = profile.where(lambda stack: "p9_client_rpc_[k]" not in stack)
     assert local.share("_start", "main", "sixty") > 20 and "deep" not in profile.stderr, profile

@@ -80,7 +80,7 @@ def test_signal_handler(host, kind):
     assert_handler_is_crossed(profile_of(host, f"awkward{kind}", "on_own_stack"), "on_own_stack")
 
 
-@thorough("x86_64")
+@thorough
 def test_signal_handler_on_its_own_stack_with_the_module(guest):
     profile = profile_of(guest, "awkward", "on_signal_stack")
     assert_handler_is_crossed(profile, "on_signal_stack")

@@ -7,6 +7,17 @@
 
 #include "capture/arch.h"
 
+/*
+ * Another task may start to run on the stack that holds @entry. Its snapshot is
+ * then dropped, but KASAN would report the read. Safe in any context.
+ */
+static bool kc_is_user_entry(const struct pt_regs *entry)
+{
+	const unsigned long *cs = (const unsigned long *)&entry->cs;
+
+	return READ_ONCE_NOCHECK(*cs) & SEGMENT_RPL_MASK;
+}
+
 /* Adds frames up to the entry from user mode or, with @any_entry, the next. */
 static bool kc_unwind_rest(struct unwind_state *state, struct kc_frames *frames,
 			   bool any_entry)
@@ -16,7 +27,7 @@ static bool kc_unwind_rest(struct unwind_state *state, struct kc_frames *frames,
 
 	for (; !unwind_done(state); unwind_next_frame(state)) {
 		entry = unwind_get_entry_regs(state, NULL);
-		if (entry && (any_entry || user_mode(entry)))
+		if (entry && (any_entry || kc_is_user_entry(entry)))
 			return true;
 		pc = unwind_get_return_address(state);
 		if (!pc || frames->count == KC_MAX_KERNEL_FRAMES)
