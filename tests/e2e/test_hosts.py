@@ -51,7 +51,8 @@ def test_all_has_kernel_threads_and_the_interrupts_of_idle_cpus(guest):
 
 
 @pytest.mark.arch("x86_64")
-@pytest.mark.parametrize("files", [2, pytest.param(16, marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("files", [2, 16])
 def test_all_during_a_parallel_build(guest, files):
     names = [f"part{number}" for number in range(files)]
     for name in names:
