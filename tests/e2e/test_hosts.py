@@ -186,9 +186,10 @@ def test_hidden_kernel_addresses_are_explained(guest):
 
 def test_time_with_interrupts_off_is_pointed_out(guest):
     # Each word is a switch, which the scheduler makes with interrupts off.
-    profile = guest.profile("-F", 499, "-d", "2s", "--", "taskset", "-c", 0, "sh", "-c",
-                            "mkfifo /tmp/echo$$; cat </tmp/echo$$ | "
-                            "while echo word; do read word; done >/tmp/echo$$")
+    # timeout ends the whole pipeline, which would outlive its shell and disturb later tests.
+    echo = "mkfifo /tmp/echo$$; cat </tmp/echo$$ | while echo word; do read word; done >/tmp/echo$$"
+    profile = guest.profile("-F", 499, "--", "sh", "-c",
+                            f"timeout 2 taskset -c 0 sh -c '{echo}' || true")
     assert re.search(r"turns interrupts back on.*-e cycles", profile.stderr), profile
 
 

@@ -12,12 +12,6 @@ from harness.lab import built, load_lock_holder
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(scope="module", autouse=True)
-def fresh_guest(running_guests):
-    """Tests of a lone spinner need a CPU that nothing from earlier tests runs on."""
-    running_guests.retire()
-
-
 def may_skip(kernel, test):
     rows = [line.split("#")[0].split() for line in (HERE / "skips").read_text().splitlines()]
     return any(fnmatchcase(kernel, row[0]) and fnmatchcase(test, row[1]) for row in rows if row)
