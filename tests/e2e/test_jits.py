@@ -3,7 +3,6 @@
 
 import re
 import shutil
-import signal
 
 import pytest
 
@@ -106,12 +105,7 @@ def test_node_with_a_jitdump(host):
 def test_python_through_its_trampolines_as_its_map_grows(host):
     target = host.start(conda.program("python", "3.12"), "-X", "perf", WORKLOADS / "layers.py")
     target.expect("^ready$")
-    job = host.record("--pid", target.pid, "-F", 1999, "-o", "out.collapsed", terminal=True)
-    seen = summary.await_samples(job, 500)
-    target.send("\n")
-    summary.await_samples(job, seen + 1000)
-    job.signal(signal.SIGINT)
-    job.wait()
+    profile = host.profile_around_a_line(target, 1999, before=500, after=1000)
     target.stop()
     host.run("rm", f"/tmp/perf-{target.pid}.map")
 
@@ -119,7 +113,6 @@ def test_python_through_its_trampolines_as_its_map_grows(host):
         return profile.through("Py_RunMain", *(re.compile(rf"py::{name}:.*layers\.py_\[j\]")
                                                for name in ("<module>", *names)))
 
-    profile = Profile.read(host.work / "out.collapsed")
     assert profile.complete_share >= 99.5, profile.incomplete
     assert through().total >= 0.995 * profile.total, profile
     for caller in ("outer", "newcomer"):

@@ -2,6 +2,7 @@
 """A machine together with the collector and the workloads that are built for it."""
 
 import functools
+import signal
 
 from deps.cache import CHECKOUT, JOBS, call
 from harness import summary
@@ -76,6 +77,16 @@ class Lab:
         profile = Profile.read(output)
         profile.stderr = job.stderr
         return profile
+
+    def profile_around_a_line(self, target, hertz, before, after):
+        """Record so many samples before `target` is sent an empty line, and so many after."""
+        job = self.record("--pid", target.pid, "-F", hertz, "-o", "out.collapsed", terminal=True)
+        seen = summary.await_samples(job, before)
+        target.send("\n")
+        summary.await_samples(job, seen + after)
+        job.signal(signal.SIGINT)
+        job.wait()
+        return Profile.read(self.work / "out.collapsed")
 
     def profile_at_least(self, samples, *args):
         """Add up as many runs as it takes to get so many samples, which a busy host makes few."""
