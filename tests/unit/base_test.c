@@ -55,6 +55,17 @@ TEST(reader_stops_at_the_end)
 	CHECK_EQ(kc_read_u8(&reader), 0);
 }
 
+TEST(string_must_end_within_its_room_and_the_input)
+{
+	struct kc_reader reader = kc_reader_over("ab\0\0cd", 6), copy = reader;
+
+	CHECK(!kc_read_string(&copy, 2) && copy.failed);
+	CHECK_TEXT(kc_read_string(&reader, 3), "ab");
+	CHECK_TEXT(kc_read_string(&reader, SIZE_MAX), "");
+	CHECK(!reader.failed);
+	CHECK(!kc_read_string(&reader, SIZE_MAX) && reader.failed);
+}
+
 static void check_printable(const char *text, const char *expected)
 {
 	KC_BUFFER(out);

@@ -28,6 +28,15 @@ s64 kc_read_signed_varint(struct kc_reader *reader)
 	return value;
 }
 
+const char *kc_read_string(struct kc_reader *reader, size_t room)
+{
+	size_t size = room < reader->left ? room : reader->left;
+	const u8 *end = reader->next ? memchr(reader->next, 0, size) : NULL;
+
+	return (const char *)kc_read_bytes(
+		reader, end ? (size_t)(end - reader->next) + 1 : SIZE_MAX);
+}
+
 struct kc_reader kc_read_block(struct kc_reader *reader)
 {
 	u64 length = kc_read_varint(reader);

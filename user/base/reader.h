@@ -71,6 +71,8 @@ static inline u64 kc_read_u64(struct kc_reader *reader)
 u64 kc_read_varint(struct kc_reader *reader);
 /* The same with a sign, as in DWARF. */
 s64 kc_read_signed_varint(struct kc_reader *reader);
+/* A string that takes at most @room bytes with its NUL, or NULL. */
+const char *kc_read_string(struct kc_reader *reader, size_t room);
 /* A varint length, and so many bytes. */
 struct kc_reader kc_read_block(struct kc_reader *reader);
 

@@ -4,65 +4,46 @@
 #include <endian.h>
 #include <zlib.h>
 
-#define MAX_NAMES_BYTES BIT(24)
+#include "elf/image.h"
+
 /* Of the runtime's moduledata, which begins with the pclntab's address. */
 #define MODULE_TEXT_FIELD 176
 
-struct file {
-	Elf *elf;
-	u64 *budget;
-	bool too_large;
-	struct kc_reader names;
-};
-
-static bool afford(struct file *file, u64 size)
+static const struct kc_section *find(const struct kc_loader *loader,
+				     enum kc_section_id id)
 {
-	file->too_large |= size > *file->budget;
-	if (!file->too_large)
-		*file->budget -= size;
-	return !file->too_large;
+	const struct kc_section *section = &loader->binary->sections[id];
+
+	return section->size ? section : NULL;
 }
 
-static struct kc_reader contents(struct file *file, const GElf_Shdr *section)
+static struct kc_reader contents(struct kc_loader *loader,
+				 const struct kc_section *section)
 {
-	const Elf_Data *data = NULL;
+	const Elf_Data *data = kc_loader_read(loader, section->offset,
+					      section->size, ELF_T_BYTE);
 
-	if (section->sh_type != SHT_NOBITS && section->sh_size &&
-	    afford(file, section->sh_size))
-		data = elf_getdata_rawchunk(file->elf, section->sh_offset,
-					    section->sh_size, ELF_T_BYTE);
 	return data ? kc_reader_over(data->d_buf, data->d_size) :
 		      (struct kc_reader){};
-}
-
-static bool find(const struct file *file, const char *name, GElf_Shdr *header)
-{
-	size_t size = strlen(name) + 1;
-	Elf_Scn *section = NULL;
-
-	while (gelf_getshdr(section = elf_nextscn(file->elf, section), header))
-		if (header->sh_name + size <= file->names.left &&
-		    !memcmp(file->names.next + header->sh_name, name, size))
-			return true;
-	return false;
 }
 
 /*
  * The pointer at @in, which lies at @address. Some linkers leave a PIE's
  * pointers 0, and have the value only in their relocations.
  */
-static u64 read_pointer(struct file *file, struct kc_reader in, u64 offset,
-			u64 address)
+static u64 read_pointer(struct kc_loader *loader, struct kc_reader in,
+			u64 offset, u64 address)
 {
-	GElf_Shdr section;
+	const struct kc_section *section =
+		find(loader, KC_SECTION_RELA_DYN) ?:
+						    find(loader, KC_SECTION_RELA);
 	u64 value;
 
 	kc_read_bytes(&in, offset);
 	value = kc_read_u64(&in);
-	if (value || !(find(file, ".rela.dyn", &section) ||
-		       find(file, ".rela", &section)))
+	if (value || !section)
 		return value;
-	for (in = contents(file, &section); in.left;) {
+	for (in = contents(loader, section); in.left;) {
 		u64 place = kc_read_u64(&in), info = kc_read_u64(&in);
 
 		value = kc_read_u64(&in);
@@ -74,39 +55,33 @@ static u64 read_pointer(struct file *file, struct kc_reader in, u64 offset,
 }
 
 /* Go 1.26 has moved the text's address from the table to its module. */
-static u64 find_go_text(struct file *file, struct kc_reader table, u64 address)
+static u64 find_go_text(struct kc_loader *loader, struct kc_reader table,
+			u64 address)
 {
-	struct kc_reader module;
-	GElf_Shdr section;
+	const struct kc_section *module = find(loader, KC_SECTION_GO_MODULE);
 
-	if (!find(file, ".go.module", &section))
-		return read_pointer(file, table, KC_GO_TEXT_FIELD, address);
-	module = contents(file, &section);
-	return read_pointer(file, module, MODULE_TEXT_FIELD, section.sh_addr);
+	if (!module)
+		return read_pointer(loader, table, KC_GO_TEXT_FIELD, address);
+	return read_pointer(loader, contents(loader, module), MODULE_TEXT_FIELD,
+			    module->address);
 }
 
-/* A C linker folds a PIE's table into the rest of its relocated data. */
-static bool find_go_section(const struct file *file, GElf_Shdr *section)
+static void load_go(struct kc_loader *loader, struct kc_go_table *go)
 {
-	return find(file, ".gopclntab", section) ||
-	       find(file, ".data.rel.ro.gopclntab", section) ||
-	       (find(file, ".go.buildinfo", section) &&
-		find(file, ".data.rel.ro", section));
-}
-
-static void load_go(struct file *file, struct kc_go_table *go)
-{
+	const struct kc_section *section = find(loader, KC_SECTION_GO_TABLE);
 	struct kc_reader in;
-	GElf_Shdr section;
 
-	if (!find_go_section(file, &section))
+	/* A C linker folds a PIE's table in with its other relocated data. */
+	if (!section && find(loader, KC_SECTION_GO_BUILD_INFO))
+		section = find(loader, KC_SECTION_RELRO);
+	if (!section)
 		return;
-	in = contents(file, &section);
+	in = contents(loader, section);
 	while (in.left && !kc_go_parse(go, in.next, in.left))
 		kc_read_bytes(&in, sizeof(u64));
 	if (go->count)
 		go->text = find_go_text(
-			file, in, section.sh_addr + section.sh_size - in.left);
+			loader, in, section->address + section->size - in.left);
 	/* A guess would put every name on other code. */
 	if (!go->text)
 		go->count = 0;
@@ -126,21 +101,24 @@ static u64 read_inflated_size(struct kc_reader *in, bool old_style, size_t word)
 	return type == ELFCOMPRESS_ZLIB ? size : 0;
 }
 
-static void load_debug_frame(struct file *file, struct kc_cfi_tables *tables)
+static void load_debug_frame(struct kc_loader *loader,
+			     struct kc_cfi_tables *tables)
 {
-	bool narrow = gelf_getclass(file->elf) == ELFCLASS32;
-	GElf_Shdr section;
-	bool old_style = find(file, ".zdebug_frame", &section);
+	const struct kc_section *old_style =
+		find(loader, KC_SECTION_ZDEBUG_FRAME);
+	const struct kc_section *section =
+		old_style ?: find(loader, KC_SECTION_DEBUG_FRAME);
+	bool narrow = loader->binary->frames.narrow;
 	struct kc_reader in;
 
-	if (!old_style && !find(file, ".debug_frame", &section))
+	if (!section)
 		return;
-	in = contents(file, &section);
-	if (old_style || section.sh_flags & SHF_COMPRESSED) {
+	in = contents(loader, section);
+	if (old_style || section->compressed) {
 		uLongf size = read_inflated_size(
 			&in, old_style, narrow ? sizeof(u32) : sizeof(u64));
 
-		if (!size || !afford(file, size))
+		if (!size || !kc_loader_afford(loader, size))
 			return;
 		tables->inflated = kc_calloc(size, 1);
 		if (uncompress(tables->inflated, &size, in.next, in.left) !=
@@ -155,22 +133,12 @@ static void load_debug_frame(struct file *file, struct kc_cfi_tables *tables)
 	kc_eh_frame_index(&tables->debug_frame);
 }
 
-bool kc_cfi_tables_load(struct kc_cfi_tables *tables, Elf *elf, u64 *budget)
+void kc_cfi_tables_load(struct kc_cfi_tables *tables, struct kc_loader *loader)
 {
-	struct file file = { .elf = elf, .budget = budget };
-	GElf_Shdr names;
-	size_t index;
-
-	if (elf_getshdrstrndx(elf, &index) ||
-	    !gelf_getshdr(elf_getscn(elf, index), &names) ||
-	    names.sh_size > MAX_NAMES_BYTES)
-		return true;
-	file.names = contents(&file, &names);
-	load_go(&file, &tables->go);
+	load_go(loader, &tables->go);
 	/* Go's own says the same, but for where stacks end. */
 	if (!tables->go.count)
-		load_debug_frame(&file, tables);
-	return !file.too_large;
+		load_debug_frame(loader, tables);
 }
 
 void kc_cfi_tables_free(struct kc_cfi_tables *tables)

@@ -3,10 +3,9 @@
 #ifndef KC_ELF_CFI_TABLES_H
 #define KC_ELF_CFI_TABLES_H
 
-#include <gelf.h>
-
 #include "elf/eh_frame.h"
 #include "elf/go.h"
+#include "elf/sections.h"
 
 struct kc_cfi_tables {
 	struct kc_go_table go;
@@ -14,11 +13,8 @@ struct kc_cfi_tables {
 	u8 *inflated;
 };
 
-/*
- * Fills in zeroed @tables, which then point into @elf. False if they need more
- * than @budget, from which they are taken.
- */
-bool kc_cfi_tables_load(struct kc_cfi_tables *tables, Elf *elf, u64 *budget);
+/* Fills in zeroed @tables, once the binary's sections have been noted. */
+void kc_cfi_tables_load(struct kc_cfi_tables *tables, struct kc_loader *loader);
 void kc_cfi_tables_free(struct kc_cfi_tables *tables);
 
 #endif

@@ -29,13 +29,12 @@ bool kc_binary_has_dwarf(const struct kc_binary *binary)
 static struct kc_reader read_link(const struct kc_binary *binary,
 				  enum kc_section_id id, struct kc_buffer *link)
 {
-	const u8 *end = kc_section_read(binary, id, MAX_LINK_BYTES, link) ?
-				memchr(link->bytes, 0, link->size) :
-				NULL;
+	struct kc_reader in = { .failed = true };
 
-	if (!end || end == link->bytes)
-		return (struct kc_reader){ .failed = true };
-	return kc_reader_over(end + 1, link->bytes + link->size - end - 1);
+	if (kc_section_read(binary, id, MAX_LINK_BYTES, link) && link->bytes[0])
+		in = kc_reader_over(link->bytes, link->size);
+	kc_read_string(&in, in.left);
+	return in;
 }
 
 char *kc_binary_debug_link(const struct kc_binary *binary)

@@ -99,7 +99,7 @@ static bool read_function(const struct kc_go_table *table, u64 index,
 				       from(table->steps, steps) };
 	/* C code that Go's linker has taken in is listed without steps. */
 	return steps && !record.failed && name.left && name.next[0] &&
-	       memchr(name.next, 0, min(name.left, (size_t)MAX_NAME_BYTES));
+	       kc_read_string(&name, MAX_NAME_BYTES);
 }
 
 /*

@@ -172,14 +172,6 @@ static int ask(struct kc_lines *lines, const struct question *question)
 		       size, deadline);
 }
 
-static const char *read_text(struct kc_reader *in)
-{
-	size_t length = in->left ? strnlen((const char *)in->next, in->left) :
-				   0;
-
-	return (const char *)kc_read_bytes(in, length + 1);
-}
-
 static int parse_answer(struct kc_lines *lines)
 {
 	struct kc_reader in =
@@ -188,8 +180,8 @@ static int parse_answer(struct kc_lines *lines)
 
 	for (; in.left && count < KC_MAX_SCOPES; count++) {
 		lines->scopes[count].line = kc_read_u32(&in);
-		lines->scopes[count].name = read_text(&in);
-		lines->scopes[count].file = read_text(&in);
+		lines->scopes[count].name = kc_read_string(&in, in.left);
+		lines->scopes[count].file = kc_read_string(&in, in.left);
 	}
 	return in.failed ? -EBADMSG : count;
 }

@@ -14,24 +14,7 @@
 #define MAX_SEGMENTS 256
 #define EH_FRAME_HEADER_BYTES 12
 
-struct loader {
-	struct kc_binary *binary;
-	u64 budget;
-	bool too_large;
-};
-
-/* Sizes are the file's own claim, and a sparse file can claim anything. */
-static Elf_Data *read_bytes(struct loader *loader, u64 offset, u64 size,
-			    Elf_Type type)
-{
-	loader->too_large |= size > loader->budget;
-	if (loader->too_large)
-		return NULL;
-	loader->budget -= size;
-	return elf_getdata_rawchunk(loader->binary->elf, offset, size, type);
-}
-
-static Elf_Data *read_section(struct loader *loader, Elf_Scn *section,
+static Elf_Data *read_section(struct kc_loader *loader, Elf_Scn *section,
 			      Elf_Type type)
 {
 	GElf_Shdr header;
@@ -39,11 +22,11 @@ static Elf_Data *read_section(struct loader *loader, Elf_Scn *section,
 	if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS ||
 	    !header.sh_size)
 		return NULL;
-	return read_bytes(loader, header.sh_offset, header.sh_size, type);
+	return kc_loader_read(loader, header.sh_offset, header.sh_size, type);
 }
 
 /* With a NUL at the very end, every string has one. */
-static Elf_Data *read_strings(struct loader *loader, size_t index)
+static Elf_Data *read_strings(struct kc_loader *loader, size_t index)
 {
 	Elf_Data *data = read_section(
 		loader, elf_getscn(loader->binary->elf, index), ELF_T_BYTE);
@@ -52,8 +35,8 @@ static Elf_Data *read_strings(struct loader *loader, size_t index)
 									NULL;
 }
 
-static void read_symbols(struct loader *loader, Elf_Scn *section, size_t names,
-			 struct kc_symbol_table *table)
+static void read_symbols(struct kc_loader *loader, Elf_Scn *section,
+			 size_t names, struct kc_symbol_table *table)
 {
 	if (table->names)
 		return;
@@ -71,15 +54,15 @@ static void set_frames(struct kc_binary *binary, const Elf_Data *data,
 						       .address = address };
 }
 
-static void read_build_id(struct loader *loader, u64 offset, u64 size)
+static void read_build_id(struct kc_loader *loader, u64 offset, u64 size)
 {
 	const Elf_Data *notes;
 	KC_BUFFER(hex);
 
 	if (loader->binary->build_id)
 		return;
-	notes = read_bytes(loader, offset, min(size, (u64)MAX_NOTE_BYTES),
-			   ELF_T_BYTE);
+	notes = kc_loader_read(loader, offset, min(size, (u64)MAX_NOTE_BYTES),
+			       ELF_T_BYTE);
 	if (!notes || !kc_build_id_in_notes(notes->d_buf, notes->d_size, &hex))
 		return;
 	loader->binary->build_id = kc_strdup(kc_buffer_text(&hex));
@@ -87,7 +70,7 @@ static void read_build_id(struct loader *loader, u64 offset, u64 size)
 		(struct kc_section){ .offset = offset, .size = notes->d_size };
 }
 
-static void read_sections(struct loader *loader)
+static void read_sections(struct kc_loader *loader)
 {
 	struct kc_binary *binary = loader->binary;
 	const Elf_Data *names = NULL;
@@ -122,11 +105,11 @@ static void read_sections(struct loader *loader)
 }
 
 /* A file without sections: .eh_frame runs at most to the end of its segment. */
-static void read_frames_by_header(struct loader *loader,
+static void read_frames_by_header(struct kc_loader *loader,
 				  const GElf_Phdr *eh_header)
 {
-	const Elf_Data *data = read_bytes(loader, eh_header->p_offset,
-					  EH_FRAME_HEADER_BYTES, ELF_T_BYTE);
+	const Elf_Data *data = kc_loader_read(
+		loader, eh_header->p_offset, EH_FRAME_HEADER_BYTES, ELF_T_BYTE);
 	struct kc_reader in = kc_reader_over(data ? data->d_buf : NULL,
 					     EH_FRAME_HEADER_BYTES);
 	u8 encoding = kc_read_u32(&in) >> 8;
@@ -141,14 +124,14 @@ static void read_frames_by_header(struct loader *loader,
 
 		if (segment.p_type == PT_LOAD && skip < segment.p_filesz)
 			set_frames(loader->binary,
-				   read_bytes(loader, segment.p_offset + skip,
-					      segment.p_filesz - skip,
-					      ELF_T_BYTE),
+				   kc_loader_read(
+					   loader, segment.p_offset + skip,
+					   segment.p_filesz - skip, ELF_T_BYTE),
 				   address);
 	}
 }
 
-static void read_segments(struct loader *loader)
+static void read_segments(struct kc_loader *loader)
 {
 	struct kc_binary *binary = loader->binary;
 	struct kc_segment in_memory;
@@ -179,7 +162,7 @@ static void read_segments(struct loader *loader)
 static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 {
 	struct kc_binary *binary = kc_new(struct kc_binary);
-	struct loader loader = { binary, *budget, false };
+	struct kc_loader loader = { binary, *budget, false };
 	GElf_Ehdr header;
 	bool is_elf = gelf_getehdr(elf, &header);
 
@@ -194,8 +177,7 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 		read_sections(&loader);
 		read_segments(&loader);
 		binary->frames.narrow = gelf_getclass(elf) == ELFCLASS32;
-		if (!kc_cfi_tables_load(&binary->tables, elf, &loader.budget))
-			loader.too_large = true;
+		kc_cfi_tables_load(&binary->tables, &loader);
 		elf_cntl(elf, ELF_C_FDDONE);
 	}
 	if (!is_elf || loader.too_large) {

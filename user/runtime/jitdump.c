@@ -77,11 +77,7 @@ static bool take_header(struct kc_jitdump *dump)
 
 static const char *read_name(struct kc_reader *in)
 {
-	size_t room = min(in->left, (size_t)KC_MAX_JIT_LINE_BYTES);
-	const u8 *end = room ? memchr(in->next, 0, room) : NULL;
-
-	return (const char *)kc_read_bytes(
-		in, end ? (size_t)(end - in->next) + 1 : SIZE_MAX);
+	return kc_read_string(in, KC_MAX_JIT_LINE_BYTES);
 }
 
 static int compare_lines(const void *left, const void *right)
