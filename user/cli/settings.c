@@ -114,7 +114,7 @@ const struct kc_option kc_run_options[] = {
 	  set_duration },
 	{ "source", 0, "NAME", "auto, module or perf", set_source },
 	{ "stack-size", 0, "SIZE",
-	  "the most user stack that a sample copies (128k)", set_stack_size },
+	  "the most user stack that a sample copies (256k)", set_stack_size },
 	{ "ring-size", 0, "SIZE",
 	  "the buffer on each CPU (by the rate, 1M to 16M)", set_ring_size },
 	{ "workers", 0, "N", "threads that unwind (1)", set_workers },

@@ -7,7 +7,8 @@
 #include "kernel/event.h"
 #include "record/rawfile.h"
 
-#define KC_DEFAULT_STACK_BYTES BIT(17)
+/* Single frames of common libraries are over half of this: libdw has 149 KB. */
+#define KC_DEFAULT_STACK_BYTES BIT(18)
 
 /* It must outlive the source. */
 struct kc_request {
