@@ -147,8 +147,10 @@ static void take_task(struct kc_worker *worker,
 		    has_missed_exec(target, task->header.time))
 			renew_target(worker, task->pid);
 		take_name(worker, task);
-		kc_worker_target(worker, task->pid)->in_exec =
-			task->header.type == KC_RECORD_EXEC;
+		target = kc_worker_target(worker, task->pid);
+		target->in_exec = task->header.type == KC_RECORD_EXEC;
+		if (!target->in_exec)
+			target->process.access.parent = task->parent_pid;
 		break;
 	case KC_RECORD_EXIT:
 		kc_worker_sight_exit(worker, task);

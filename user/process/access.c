@@ -99,6 +99,8 @@ void kc_access_open(struct kc_access *access)
 	access->memory = open_proc(thread, "mem", O_RDONLY);
 	spare(&access->memory);
 	open_root(access, thread);
+	if (access->root == -EBADF && !access->has_our_root && access->parent)
+		open_root(access, access->parent);
 	access->started = kc_proc_start_time(access->pid);
 	kc_proc_status(access->pid, &access->status);
 }

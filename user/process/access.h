@@ -34,6 +34,7 @@ struct kc_mapping {
 /* Each descriptor is a negative errno if it could not be opened. */
 struct kc_access {
 	u32 pid;
+	u32 parent; /* or 0; lends its root if this one is gone when opened */
 	struct kc_source *reader; /* or NULL; see struct kc_host */
 	bool opened;
 	int memory; /* bound to one address space: an exec ends it */

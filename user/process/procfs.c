@@ -39,6 +39,8 @@ int kc_proc_status(u32 id, struct kc_proc_status *status)
 	while ((line = strsep(&rest, "\n"))) {
 		if (kc_starts_with(line, "Tgid:"))
 			status->pid = last_number(line);
+		else if (kc_starts_with(line, "PPid:"))
+			status->parent = last_number(line);
 		else if (kc_starts_with(line, "NStgid:"))
 			status->inner_pid = last_number(line);
 		else if (kc_starts_with(line, "NSpid:"))
@@ -128,14 +130,15 @@ static void scan_threads(u32 pid, u64 time, struct kc_record_sink *sink)
 		.header = { .type = KC_RECORD_PROCESS, .time = time },
 		.pid = pid,
 		.tid = pid,
-		.parent_pid = pid,
 	};
-	char name[KC_NAME_LEN];
+	struct kc_proc_status status;
 
-	kc_task_name(pid, name, sizeof(name));
-	kc_put_task(sink, &task, name);
+	kc_proc_status(pid, &status);
+	task.parent_pid = status.parent;
+	kc_put_task(sink, &task, status.name);
 	kc_task_list(pid, &threads);
 	task.header.type = KC_RECORD_FORK;
+	task.parent_pid = pid;
 	kc_vec_for_each(tid, &threads) {
 		task.tid = *tid;
 		if (*tid != pid)

@@ -13,6 +13,7 @@ struct kc_proc_status {
 	u32 pid; /* differs from the id asked for, if that is a thread's */
 	u32 inner_pid; /* as the process itself knows it */
 	u32 inner_tid;
+	u32 parent;
 	uid_t owner;	 /* of the files that it creates */
 	bool has_memory; /* false for a kernel thread or a zombie */
 	bool has_exited;
