@@ -5,6 +5,7 @@
  */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 #include "base/file.h"
@@ -22,6 +23,8 @@
 #define WITH_CFI(body) ".cfi_startproc\n" body "\n.cfi_endproc"
 
 typeof(void(void)) stepped, like_init, like_clone, like_frame_dummy;
+typeof(void(void)) x86_sigreturn, i386_sigreturn, arm_sigreturn, arm_handler,
+	outermost;
 
 /* Each calls the one above it. */
 FUNCTION(leaf, "nop; ret"); /* neither CFI nor a frame */
@@ -55,6 +58,12 @@ FUNCTION(like_init, "sub $8, %rsp; mov 0(%rip), %rax; add $8, %rsp; ret");
 FUNCTION(like_clone, "test %rax, %rax; jl 2f; je 1f; ret\n"
 		     "1: xor %ebp, %ebp; 2: hlt");
 FUNCTION(like_frame_dummy, "endbr64; jmp like_init");
+FUNCTION(x86_sigreturn, "mov $15, %rax; syscall; hlt");
+FUNCTION(i386_sigreturn,
+	 WITH_CFI(".cfi_undefined %rip; mov $173, %eax; int $0x80") "; hlt");
+FUNCTION(arm_sigreturn, ".long 0xd2801168, 0xd4000001, 0");
+FUNCTION(arm_handler, ".long 0xd65f03c0"); /* ret */
+FUNCTION(outermost, WITH_CFI(".cfi_undefined %rip; .long 0"));
 
 static const char *const chain[] = {
 	"stepped",	"return_address_in_register", "without_cfi",
@@ -149,6 +158,89 @@ static noinline void call_startup_code(void)
 		pretend_call(like_clone, offset, 0);
 	}
 	asm volatile("");
+}
+
+/* A stack with a signal frame at its start, as the kernel's headers have it. */
+struct signalled {
+	enum kc_regs_abi abi;
+	u64 pc, regs[KC_MAX_REGS];
+	u64 stack[800];
+};
+
+enum {
+	STACK = 0x10000,
+	OLD_SP = STACK + 640 * sizeof(u64),
+	X86_SP = 7,
+	X86_CONTEXT = 5, /* this and the next three index the stack */
+	ARM_CONTEXT = 39,
+	ARM_FPSIMD = 74,
+	ARM_RECORD = 586,
+	ARM_FP = 29,
+	ARM_LR,
+	ARM_SP,
+	ARM_PC,
+};
+
+static void sample_in_kernel(const struct signalled *thread)
+{
+	struct kc_sample *head;
+
+	sample_begin(&rig.sample, 0);
+	head = (struct kc_sample *)rig.sample.bytes;
+	head->pid = getpid();
+	head->context = KC_CONTEXT_KERNEL;
+	sample_add_regs(&rig.sample, thread->abi, thread->pc, thread->regs);
+	sample_add_memory(&rig.sample, STACK, thread->stack,
+			  sizeof(thread->stack));
+	feed(&rig.sink, kc_record_seal(&rig.sample));
+}
+
+static void return_from_x86_signal(void)
+{
+	struct signalled thread = { KC_REGS_X86_64, (u64)x86_sigreturn + 9,
+				    .regs[X86_SP] = STACK };
+	u64 *saved = &thread.stack[X86_CONTEXT];
+
+	saved[REG_RSP] = OLD_SP;
+	saved[REG_RIP] = (u64)outermost;
+	saved[REG_CSGSFS] = 0x2b000000000033;
+	sample_in_kernel(&thread);
+	thread.regs[X86_SP] = OLD_SP;
+	sample_in_kernel(&thread);
+}
+
+static void return_from_i386_signal(void)
+{
+	sample_in_kernel(&(struct signalled){ KC_REGS_I386,
+					      .pc = (u64)i386_sigreturn + 7 });
+}
+
+/* Samples after each write of a register, in the kernel's order. */
+static void enter_and_leave_arm_handler(void)
+{
+	struct signalled thread = { KC_REGS_ARM64, .pc = (u64)outermost };
+	u64 *saved = &thread.stack[ARM_CONTEXT], *regs = thread.regs;
+
+	saved[ARM_FP] = OLD_SP;
+	saved[ARM_LR] = (u64)like_init;
+	saved[ARM_SP] = OLD_SP;
+	saved[ARM_PC] = thread.pc;
+	memcpy(&thread.stack[ARM_RECORD], &saved[ARM_FP], 2 * sizeof(u64));
+	thread.stack[ARM_FPSIMD] = 0x21046508001;
+	regs[ARM_LR] = saved[ARM_LR];
+	regs[ARM_SP] = STACK;
+	regs[ARM_FP] = STACK + ARM_RECORD * sizeof(u64);
+	sample_in_kernel(&thread);
+	thread.pc = (u64)arm_handler;
+	sample_in_kernel(&thread);
+	regs[ARM_LR] = (u64)arm_sigreturn;
+	sample_in_kernel(&thread);
+
+	thread.pc = (u64)arm_sigreturn + 8;
+	for (int reg = ARM_FP; reg <= ARM_SP; reg++) {
+		regs[reg] = saved[reg];
+		sample_in_kernel(&thread);
+	}
 }
 
 static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
@@ -279,4 +371,61 @@ TEST(the_first_instructions_of_libraries_and_threads_unwind)
 			    ""),
 		 5);
 	CHECK_EQ(samples_of(profile, ";like_clone", "", ";like_clone"), 3);
+}
+
+static u64 samples_with(const struct kc_profile *profile, const char *stack)
+{
+	return samples_of(profile, stack, "", stack);
+}
+
+TEST(sigreturn_has_no_user_stack_between_its_sp_and_its_pc)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(return_from_x86_signal, 0, 0);
+
+	CHECK_EQ(samples_with(profile, ";outermost;x86_sigreturn"), 1);
+	CHECK_EQ(samples_with(profile, ";[no user stack]"), 1);
+}
+
+TEST(sigreturn_of_i386_has_the_cfi_of_its_system_call)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(return_from_i386_signal, 0, 0);
+
+	CHECK_EQ(samples_with(profile, ";i386_sigreturn"), 1);
+}
+
+TEST(half_written_registers_of_arm64_break_no_stack)
+{
+	struct kc_profile *profile __autoprofile =
+		profile_of(enter_and_leave_arm_handler, 0, 0);
+
+	CHECK_EQ(samples_with(profile, ";outermost"), 2);
+	CHECK_EQ(samples_with(profile, ";outermost;arm_sigreturn;arm_handler"),
+		 1);
+	CHECK_EQ(samples_with(profile, ";outermost;arm_sigreturn"), 2);
+	CHECK_EQ(samples_with(profile, ";[no user stack]"), 1);
+}
+
+static void scan_a_child_that_then_dies(void)
+{
+	pid_t child = fork();
+	struct record_log log;
+
+	if (!child)
+		_exit(pause());
+	record_log_init(&log);
+	CHECK_EQ(kc_proc_scan(child, kc_now(), &log.sink), 0);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	for (size_t i = 0; i < log.count; i++)
+		feed(&rig.sink, record_log_at(&log, i));
+	kc_buffer_free(&log.records);
+	CHECK(kc_worker_target(&rig.worker, child)
+		      ->process.access.has_our_root);
+}
+
+TEST(process_that_dies_after_its_scan_has_the_root_of_its_parent)
+{
+	kc_profile_destroy(profile_of(scan_a_child_that_then_dies, 0, 0));
 }

@@ -210,6 +210,10 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	drop_old_registers(worker, target);
 	if (worker->view.regs)
 		end = walk_user_stack(worker, target);
+	if (worker->view.regs && worker->walk->torn) {
+		worker->view.regs = NULL;
+		end = KC_STEP_ROOT;
+	}
 	if (end == KC_STEP_CUT)
 		follow_up_cut(worker, thread);
 	sample.origin = (struct kc_origin){

@@ -45,21 +45,23 @@ static const struct trampoline {
 	{ &kc_i386, "b8ad000000cd80" },
 };
 
-bool kc_is_signal_trampoline(struct kc_code *code, u64 address)
+/* Whether a trampoline starts at @address, or else @ends there. */
+static bool has_trampoline(struct kc_code *code, u64 address, bool ends)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++) {
+		const char *pattern = trampolines[i].code;
+		u64 start = address - (ends ? strlen(pattern) / 2 : 0);
+
 		if (trampolines[i].arch == code->arch &&
-		    kc_code_matches(code, address, trampolines[i].code))
+		    kc_code_matches(code, start, pattern))
 			return true;
+	}
 	return false;
 }
 
-static bool follows_sigreturn(struct kc_code *code, u64 pc)
+bool kc_is_signal_trampoline(struct kc_code *code, u64 address)
 {
-	const char *sigreturn = code->arch->lr ? ARM_SIGRETURN : X86_SIGRETURN;
-
-	return code->arch->word == sizeof(u64) &&
-	       kc_code_matches(code, pc - strlen(sigreturn) / 2, sigreturn);
+	return has_trampoline(code, address, false);
 }
 
 static enum kc_layout_kind landmark_at(struct kc_code *code, u64 pc)
@@ -207,7 +209,7 @@ struct kc_layout kc_layout_of(struct kc_code *code, struct kc_place place)
 	layout.starts_program =
 		starts_program(code, place.pc - !place.interrupted);
 	layout.after_sigreturn = place.interrupted &&
-				 follows_sigreturn(code, place.pc);
+				 has_trampoline(code, place.pc, true);
 	return layout;
 }
 

@@ -5,14 +5,10 @@
  */
 #include "unwind/no_cfi.h"
 
+#include "unwind/signal_frame.h"
+
 #define RAX 0
 #define MAX_PADDING_WORDS 32
-
-/*
- * Where the kernel's signal frame has the registers, from the trampoline's sp.
- */
-#define X86_SAVED_REGS 40
-#define ARM_SAVED_REGS 312
 
 bool kc_is_return_address(struct kc_walk *walk, u64 address)
 {
@@ -44,43 +40,6 @@ enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 	if (!kc_is_return_address(walk, kc_walk_strip(walk, return_address)))
 		return KC_STEP_BROKEN;
 	kc_walk_jump(walk, return_address, sp, fp);
-	return KC_STEP_MORE;
-}
-
-void kc_step_to_interrupted(struct kc_walk *walk,
-			    const struct kc_cursor *interrupted)
-{
-	walk->at = *interrupted;
-	walk->at.off_the_copy =
-		!kc_sample_find(walk->sample, interrupted->sp, 1);
-}
-
-static enum kc_step step_over_signal(struct kc_walk *walk)
-{
-	/* For each DWARF number, and then for pc. */
-	static const u8 x86_places[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
-					 1,  2,	 3,  4,	 5, 6, 7,  16 };
-	const struct kc_arch *arch = walk->arch;
-	u64 saved = walk->at.sp + (arch->lr ? ARM_SAVED_REGS : X86_SAVED_REGS);
-	struct kc_cursor caller = { .depth = walk->at.depth,
-				    .interrupted = true,
-				    .regs_depth = walk->at.depth,
-				    .regs_known = BIT(arch->reg_count) - 1 };
-
-	if (!kc_walk_spend(walk))
-		return KC_STEP_CUT;
-	for (unsigned int reg = 0; reg <= arch->reg_count; reg++) {
-		u64 slot = saved +
-			   sizeof(u64) * (arch->lr ? reg : x86_places[reg]);
-
-		if (!kc_walk_read(walk, slot,
-				  reg == arch->pc ? &caller.pc :
-						    &caller.regs[reg]))
-			return kc_walk_unreadable(walk, slot);
-	}
-	caller.sp = caller.regs[arch->sp];
-	caller.fp = caller.regs[arch->fp];
-	kc_step_to_interrupted(walk, &caller);
 	return KC_STEP_MORE;
 }
 
@@ -146,17 +105,6 @@ static const struct kc_layout *layout_at(struct kc_walk *walk,
 	return site->layout;
 }
 
-/* In a system call, pc is past the trampoline, and perhaps in a neighbour. */
-static enum kc_step step_from_sigreturn(struct kc_walk *walk)
-{
-	const struct kc_site *site =
-		kc_sites_find(walk->sites, walk->arch, walk->at.pc - 1);
-
-	if (site->kind != KC_SITE_FOREIGN)
-		walk->frames[walk->at.depth - 1] = site->frame;
-	return step_over_signal(walk);
-}
-
 enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
 {
 	static const struct kc_layout empty_frame = { .kind = KC_LAYOUT_FROM_SP,
@@ -170,8 +118,8 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
 	if (layout->starts_program && !walk->at.fp)
 		return KC_STEP_ROOT;
 	if (layout->after_sigreturn &&
-	    (walk->at.depth > 1 || walk->sample->kernel_depth))
-		return step_from_sigreturn(walk);
+	    (walk->at.depth > 1 || kc_is_in_kernel(walk)))
+		return kc_step_from_sigreturn(walk);
 	switch (layout->kind) {
 	case KC_LAYOUT_UNKNOWN:
 		return kc_step_by_record(walk);
@@ -180,7 +128,7 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
 	case KC_LAYOUT_ROOT:
 		return KC_STEP_ROOT;
 	case KC_LAYOUT_SIGNAL:
-		return step_over_signal(walk);
+		return kc_step_over_signal(walk);
 	case KC_LAYOUT_AFTER_CLONE:
 		return walk->at.regs[RAX] ? step_by_layout(walk, &empty_frame) :
 					    KC_STEP_ROOT;

@@ -17,8 +17,4 @@ enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 
 bool kc_is_return_address(struct kc_walk *walk, u64 address);
 
-/* At a signal frame: moves to the @interrupted code, on whichever stack. */
-void kc_step_to_interrupted(struct kc_walk *walk,
-			    const struct kc_cursor *interrupted);
-
 #endif

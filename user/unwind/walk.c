@@ -3,6 +3,7 @@
 
 #include "unwind/expression.h"
 #include "unwind/no_cfi.h"
+#include "unwind/signal_frame.h"
 
 /*
  * An operation of an expression costs 1, so this is for 1,000 frames at most.
@@ -51,6 +52,7 @@ bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 	walk->sites = sites;
 	walk->window_words = 0;
 	walk->beyond_gap = 0;
+	walk->torn = false;
 	walk->fuel = FUEL_PER_WALK;
 	at->depth = 0;
 	at->record_depth = 0;
@@ -65,6 +67,8 @@ bool kc_walk_start(struct kc_walk *walk, struct kc_sites *sites,
 	walk->address_mask = ~walk->pointer_auth_mask &
 			     (word_mask(arch) - (arch == &kc_arm32));
 	load_registers(walk, regs);
+	if (arch == &kc_arm64)
+		kc_undo_partial_delivery(walk);
 	return true;
 }
 

@@ -64,6 +64,8 @@ struct kc_walk {
 	bool may_skip;
 	bool stops_at_gaps; /* a copy ends at its first absent page */
 	u64 beyond_gap; /* what the walk wanted from behind such a page, or 0 */
+	/* The kernel was replacing the registers: the frames mean nothing. */
+	bool torn;
 	/* For general CFI, which can loop without reading the stack. */
 	int fuel;
 

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The kernel enters and leaves a handler by rewriting the user's registers one
+ * by one, with interrupts on. A sample can have some old ones and some new.
+ */
+#include "unwind/signal_frame.h"
+
+#define INT_80_BYTES 2
+
+/* Offsets are from the sp that a handler returns with. */
+struct frame_format {
+	u32 regs_offset;
+	const u8 *places; /* by DWARF number; NULL if that is their order */
+	u32 mark_offset;
+	u32 mark; /* which every signal frame has */
+};
+
+static const struct frame_format *format_of(const struct kc_walk *walk)
+{
+	static const u8 x86_places[] = { 13, 12, 14, 11, 9, 8, 10, 15, 0,
+					 1,  2,	 3,  4,	 5, 6, 7,  16 };
+	/* The marks are the code segment, and FPSIMD_MAGIC. */
+	static const struct frame_format x86 = { 40, x86_places, 184, 0x33 };
+	static const struct frame_format arm = { 312, NULL, 592, 0x46508001 };
+
+	return walk->arch == &kc_arm64 ? &arm : &x86;
+}
+
+static u64 slot_of(const struct kc_walk *walk, unsigned int reg)
+{
+	const struct frame_format *format = format_of(walk);
+
+	return walk->at.sp + format->regs_offset +
+	       sizeof(u64) * (format->places ? format->places[reg] : reg);
+}
+
+static u64 place_of_mark(const struct kc_walk *walk)
+{
+	return walk->at.sp + format_of(walk)->mark_offset;
+}
+
+static bool is_at_signal_frame(struct kc_walk *walk)
+{
+	u64 word;
+
+	return kc_walk_read(walk, place_of_mark(walk), &word) &&
+	       (u32)word == format_of(walk)->mark;
+}
+
+void kc_step_to_interrupted(struct kc_walk *walk,
+			    const struct kc_cursor *interrupted)
+{
+	walk->at = *interrupted;
+	walk->at.off_the_copy =
+		!kc_sample_find(walk->sample, interrupted->sp, 1);
+}
+
+enum kc_step kc_step_over_signal(struct kc_walk *walk)
+{
+	const struct kc_arch *arch = walk->arch;
+	struct kc_cursor caller = { .depth = walk->at.depth,
+				    .interrupted = true,
+				    .regs_depth = walk->at.depth,
+				    .regs_known = BIT(arch->reg_count) - 1 };
+
+	if (!kc_walk_spend(walk))
+		return KC_STEP_CUT;
+	for (unsigned int reg = 0; reg <= arch->reg_count; reg++) {
+		u64 slot = slot_of(walk, reg);
+
+		if (!kc_walk_read(walk, slot,
+				  reg == arch->pc ? &caller.pc :
+						    &caller.regs[reg]))
+			return kc_walk_unreadable(walk, slot);
+	}
+	caller.sp = caller.regs[arch->sp];
+	caller.fp = caller.regs[arch->fp];
+	kc_step_to_interrupted(walk, &caller);
+	return KC_STEP_MORE;
+}
+
+/* The vdso has CFI for i386's frames, but only up to the system call. */
+static enum kc_step back_up_into_cfi(struct kc_walk *walk)
+{
+	walk->at.depth--;
+	walk->at.pc -= INT_80_BYTES;
+	return KC_STEP_MORE;
+}
+
+/* In a system call, pc is past the trampoline, and perhaps in a neighbour. */
+enum kc_step kc_step_from_sigreturn(struct kc_walk *walk)
+{
+	const struct kc_site *site =
+		kc_sites_find(walk->sites, walk->arch, walk->at.pc - 1);
+	u64 mark = place_of_mark(walk);
+
+	if (walk->arch == &kc_i386)
+		return back_up_into_cfi(walk);
+	if (site->kind != KC_SITE_FOREIGN)
+		walk->frames[walk->at.depth - 1] = site->frame;
+	if (walk->at.depth > 1 || is_at_signal_frame(walk))
+		return kc_step_over_signal(walk);
+	if (!kc_sample_find(walk->sample, mark, sizeof(u64)) &&
+	    kc_walk_unreadable(walk, mark) == KC_STEP_CUT)
+		return KC_STEP_CUT;
+	/* sp is restored before pc, whose only copy is then out of reach. */
+	walk->torn = true;
+	return KC_STEP_BROKEN;
+}
+
+static bool is_saved_at(struct kc_walk *walk, unsigned int reg, u64 address)
+{
+	u64 saved, word;
+
+	return kc_walk_read(walk, slot_of(walk, reg), &saved) &&
+	       kc_walk_read(walk, address, &word) && word == saved;
+}
+
+/*
+ * The link register is set last. By then fp points at a record above the frame,
+ * which tells this frame from one that an earlier signal has left behind.
+ */
+void kc_undo_partial_delivery(struct kc_walk *walk)
+{
+	const struct kc_arch *arch = walk->arch;
+	u64 link = kc_walk_strip(walk, walk->at.regs[arch->lr]);
+	u64 record = walk->at.fp;
+	struct kc_code code;
+
+	if (likely(!is_at_signal_frame(walk)) || !kc_is_in_kernel(walk) ||
+	    record < place_of_mark(walk) ||
+	    !is_saved_at(walk, arch->fp, record) ||
+	    !is_saved_at(walk, arch->lr, record + sizeof(u64)))
+		return;
+	kc_code_open(&code, walk->sites->process, arch, link);
+	if (!kc_is_signal_trampoline(&code, link))
+		kc_step_over_signal(walk);
+}
