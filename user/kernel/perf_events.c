@@ -146,6 +146,13 @@ static int open_event(const struct opener *opener, u32 index, int tid,
 
 	if (event.fd == -ESRCH) /* the thread has ended */
 		return 0;
+	if (event.fd == -ENOENT && opener->request->cgroup &&
+	    !kc_perf_lacks(wanted))
+		return kc_fail(
+			opener->error, event.fd,
+			"load the module, or enable any controller in the root's cgroup.subtree_control, and mount none as perf_event",
+			"perf has no controller in %s",
+			opener->request->cgroup);
 	if (!kc_event_is_timed(wanted) && means_no_counter(event.fd))
 		return kc_event_unsupported(wanted, opener->error);
 	if (event.fd < 0)
