@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from harness import summary
+from harness.binaries import started
 from harness.collapsed import Profile
 from harness.lab import load_lock_holder
 from harness.waits import Recording
@@ -67,18 +68,22 @@ def test_all_during_a_parallel_build(guest, files):
     job.wait()
     profile = Profile.read(guest.work / "all.collapsed")
 
-    print(summary.after_progress(job.stdout))
+    print(summary.after_progress(job.stdout), profile.incomplete)
     assert profile.share("_start", "main", re.compile(r"toplev::main.*")) > 10, profile
     assert profile.complete_share >= 99, profile.incomplete
 
 
 @pytest.mark.parametrize("source", ["module", pytest.param("perf", marks=pytest.mark.thorough)])
 def test_cgroup_has_whoever_enters_it(guest, cgroup, source):
+    if source == "perf":
+        # perf's controller comes with the first use of any other, which systemd sees to.
+        guest.sh("f=/sys/fs/cgroup/cgroup.subtree_control; "
+                 "grep -qw cpu $f || { echo +cpu >$f; echo -cpu >$f; }")
     guest.start_workload("deep", 1)
     job = guest.record("--cgroup", CGROUP, "--source", source, "-F", 299, "-o", "out.collapsed",
                        terminal=True)
     job.expect("samples")
-    guest.sh(f"echo $$ >{cgroup}/cgroup.procs; exec {guest.workload('split')} 500")
+    guest.sh(f"echo $$ >{cgroup}/cgroup.procs; exec {guest.workload('split')} 1000")
     job.signal(signal.SIGINT)
     job.wait()
     profile = Profile.read(guest.work / "out.collapsed")
@@ -104,9 +109,10 @@ def contain(guest, cgroup, inside, command):
         echo $$ >{cgroup}/cgroup.procs
         exec unshare --mount --pid --fork --kill-child sh -ec '
             mount -t tmpfs layers /var/tmp; cd /var/tmp; mkdir -p low/run upper work root
-            touch low/run/app
+            touch low/run/app low/run/kcollect
             mount -t overlay -o lowerdir=low:/,upperdir=upper,workdir=work overlay root
             cat {guest.workload(inside)} >root/run/app; chmod +x root/run/app
+            mount --bind {guest.collector} root/run/kcollect
             mount -t proc proc root/proc; mount --rbind /dev root/dev; mount --rbind /sys root/sys
             sleep 1; exec chroot root {command}'""")
     return job
@@ -126,7 +132,7 @@ def test_container_by_its_outer_and_its_inner_pid(guest, cgroup):
 def test_brief_children_in_a_container(guest, cgroup):
     job = contain(guest, cgroup, "split", "sh -c \"echo ready; while /run/app 50; do :; done\"")
     job.expect("^ready$")
-    # The child that runs at the start may be gone before its root can be opened.
+    # A child that starts along with the collector may be gone before its mappings are read.
     profile = guest.profile("--cgroup", cgroup, "-F", 299, "-d", "5s")
     # What an exec waits for the shared file system depends on the host's load.
     local = profile.where(lambda stack: "p9_client_rpc_[k]" not in stack)
@@ -136,7 +142,7 @@ def test_brief_children_in_a_container(guest, cgroup):
 
 def test_from_inside_a_container(guest, cgroup):
     guest.start_workload("deep", 1)
-    job = contain(guest, cgroup, "split", f"sh -c \"/run/app >/dev/null & {guest.collector} --all "
+    job = contain(guest, cgroup, "split", "sh -c \"/run/app >/dev/null & /run/kcollect --all "
                   "--source module -F 299 -d 1s --format collapsed -o -\"")
     profile = Profile.parse(job.wait().stdout)
     own = profile.where(lambda stack: {"sixty", "thirty", "ten"} & set(stack))
@@ -147,7 +153,9 @@ def test_from_inside_a_container(guest, cgroup):
     ("threads", 1200), pytest.param("threads", 10_000, marks=pytest.mark.thorough),
     pytest.param("processes", 1200, marks=pytest.mark.thorough)])
 def test_crowd_with_few_descriptors(guest, kind, count):
-    target = guest.start_workload("crowd", kind, count)
+    # Each process has its files opened, which is slow on the shared file system.
+    guest.run("cp", guest.workload("crowd-static"), "/run/crowd")
+    target = started(guest, "/run/crowd", kind, count)
     whom = ["--pid", target.pid] if kind == "threads" else ["--all"]
     job = guest.start("prlimit", "--nofile=1024", guest.collector, *whom, "--source", "module",
                       "-e", "wall@200ms", "--threads", "-o", "out.collapsed", terminal=True)
@@ -176,7 +184,7 @@ def test_module_and_bpf_programs_that_come_and_go(guest):
 def test_hidden_kernel_addresses_are_explained(guest):
     guest.sh("echo 2 >/proc/sys/kernel/kptr_restrict")
     try:
-        profile = guest.profile("-F", 299, "--", guest.workload("split"), 300)
+        profile = guest.profile("-F", 299, "--", guest.workload("split"), 1000)
     finally:
         guest.sh("echo 0 >/proc/sys/kernel/kptr_restrict")
     assert profile.share("_start", "main", "sixty") > 25, profile

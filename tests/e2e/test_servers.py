@@ -11,6 +11,8 @@ import pytest
 from demo.subjects import free_port, redis
 from deps import servers
 from deps.cache import CHECKOUT
+from harness.binaries import started
+from harness.lab import built
 
 # What a sample would begin with if the profiler saw its own handler.
 OWN_FRAME = re.compile(r"(kc_\w+|stack_trace_save\w*|arch_stack_walk|perf_event_overflow)\S*_\[k\]")
@@ -104,3 +106,10 @@ def test_server_is_whole(host, check):
 @pytest.mark.parametrize("check", [check_postgres, check_nginx])
 def test_server_is_whole_with_the_module(guest, check):
     check(guest)
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("x86_64")
+def test_rust_is_whole_with_the_module(guest):
+    target = started(guest, built("build/workloads/rust/rusty-v0"))
+    assert_server_is_whole(guest, target.pid, "rusty::serve")

@@ -106,9 +106,15 @@ def test_events_tells_what_this_machine_lacks(guest):
 def test_top_redraws_a_terminal_until_q(machine):
     target = machine.start_workload("split")
     job = machine.start(machine.collector, "top", "--pid", target.pid, "-F", 499, terminal=True)
-    job.until(lambda: job.stdout.count("\x1b[H") >= 3, "three screens")
+
+    def screens():
+        """The first ones are empty for as long as the binaries take to load."""
+        return [screen for screen in job.stdout.split("\x1b[H") if "thirty" in screen]
+
+    job.until(lambda: len(screens()) >= 3, "three screens")
     job.send("q")
-    screen = job.wait().stdout.split("\x1b[H")[2]
+    job.wait()
+    screen = screens()[1]
     assert screen.index("sixty") < screen.index("thirty"), screen
     assert "% complete" in job.stdout
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from deps import conda
-from harness.collapsed import Profile
+from harness.collapsed import Profile, matches
 from harness.lab import built
 
 thorough = pytest.mark.thorough
@@ -26,6 +26,9 @@ def user_part(profile):
     """Without kernel and inlined frames, and without the samples that have no others."""
     part = Profile({})
     for stack, n in profile.stacks.items():
+        # This handler has not begun, and for an instruction x86 has its pc but not yet its sp.
+        if matches(stack, ("handler", "arch_do_signal_or_restart_[k]")):
+            stack = stack[:stack.index("handler")]
         if stack[0] != "[no user stack]":
             part.stacks[tuple(f for f in stack if not f.endswith(("_[k]", "_[i]")))] += n
     part.stderr = profile.stderr
@@ -80,7 +83,7 @@ def test_signal_handler(host, kind):
     assert_handler_is_crossed(profile_of(host, f"awkward{kind}", "on_own_stack"), "on_own_stack")
 
 
-@thorough
+@thorough("aarch64")
 def test_signal_handler_on_its_own_stack_with_the_module(guest):
     profile = profile_of(guest, "awkward", "on_signal_stack")
     assert_handler_is_crossed(profile, "on_signal_stack")
@@ -236,7 +239,8 @@ def assert_go_is_right(profile):
     for frames in [("main.grow", "main.grow", "runtime.mallocgc"), ("main.(*node).count",),
                    ("main.ask", re.compile(r".*[sS]yscall.*"))]:
         assert profile.through("runtime.goexit", "main.handle", *frames).total, profile
-    assert callers(profile, "main.grow") <= {"main.handle", "main.grow"}, profile
+    # Go preempts with a signal on a stack of its own, which is all that perf then copies.
+    assert callers(profile, "main.grow") - {"[truncated]"} <= {"main.handle", "main.grow"}, profile
     assert profile.through("[go system stack]", "runtime.systemstack").total, profile
     assert profile.through("[go system stack]",
                            re.compile(r"time\.now|runtime\.(wall|nano)time1?")).total, profile

@@ -6,6 +6,7 @@ MUSL := -specs /usr/lib/x86_64-linux-musl/musl-gcc.specs -D'__always_inline=inli
 
 $(foreach arch,$(TEST_ARCHES), \
 	$(eval $(call workload_rule,$(arch),-blind,c,gcc,-g0 $$(NO_EH_FRAME))) \
+	$(eval $(call workload_rule,$(arch),-static,c,gcc,-static)) \
 	$(eval $(call workload_rule,$(arch),-debug-frame,c,gcc,$$(NO_EH_FRAME))) \
 	$(eval $(call workload_rule,$(arch),-debug-frame-zlib,c,gcc,$$(NO_EH_FRAME) -gz=zlib)) \
 	$(eval $(call workload_rule,$(arch),-debug-frame-gnu,c,gcc,$$(NO_EH_FRAME) -gz=zlib-gnu)))
