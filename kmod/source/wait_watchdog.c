@@ -34,7 +34,8 @@ static bool kc_is_overdue(const struct kc_clock *clock, u64 patience, u64 now)
 		return true;
 	if (clock->looked != start && kc_elapsed(start, now) >= patience)
 		return true;
-	return place == KC_ASLEEP && clock->looked_first_try != first_try &&
+	return place == KC_ASLEEP && !kc_clock_was_woken(clock) &&
+	       clock->looked_first_try != first_try &&
 	       kc_elapsed(first_try, now) >= patience;
 }
 
@@ -151,10 +152,14 @@ static int kc_look(struct kc_waits *waits, struct kc_thread *thread, bool last)
 		return err;
 	}
 
-	clock->looked_first_try = first_try;
 	WRITE_ONCE(clock->look_asked, false);
-	if (blocked)
-		kc_watchdog_rest(thread, start);
+	if (!blocked)
+		return 0;
+
+	/* A look between two tries does not show that they go on. */
+	if (kc_part_start(clock) == start)
+		clock->looked_first_try = first_try;
+	kc_watchdog_rest(thread, start);
 	return 0;
 }
 

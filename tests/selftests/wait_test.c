@@ -242,6 +242,37 @@ TEST(tries_on_one_futex_belong_together)
 	EXPECT_TRUE(run_has_pattern(side));
 }
 
+static void body_tries_behind_hog(struct mailbox *box)
+{
+	pin_to_cpu(0);
+	box->tid = getpid();
+	body_tries(box);
+}
+
+/* It has timed out, but cannot run, when its tries come to be overdue. */
+TEST(tries_are_seen_blocked_even_after_a_look_between_two)
+{
+	struct target target =
+		target_start(body_tries_behind_hog, pattern_map(page_size()));
+	struct sched_param priority = { .sched_priority = 1 };
+	uint64_t deadline = now() + PATIENCE;
+	struct session session;
+	struct sample sample;
+
+	target_tid(target);
+	pin_to_cpu(0);
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 300 * MSEC),
+		    target.pid, 0);
+	pause_for(50 * MSEC);
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &priority));
+	spin_for(500 * MSEC);
+	do {
+		ASSERT_GT(deadline, now());
+		await_wait(&session, &sample, target.pid, true, "futex");
+	} while (sample.wait->woken != sample.wait->end);
+	EXPECT_LE(300 * MSEC, sample.wait->end - sample.wait->first_try);
+}
+
 static void body_limited(struct mailbox *box)
 {
 	CHECK(write_file(GROUP "/cgroup.procs", "0"));
