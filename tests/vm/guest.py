@@ -6,6 +6,7 @@ import shlex
 import shutil
 import socket
 import subprocess
+import time
 from pathlib import Path
 from typing import Self
 
@@ -45,7 +46,9 @@ class Guest(Machine):
     def __enter__(self) -> Self:
         super().__enter__()
         try:
-            self.start("true", timeout=900).wait()
+            self.start("date", timeout=900).wait()
+            # The RTC has whole seconds, so a program just built would look newer than its start.
+            self.run("date", "-s", f"@{time.time()}")
         except BaseException:
             self.__exit__()
             raise
