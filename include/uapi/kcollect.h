@@ -10,6 +10,7 @@
  *	KC_IOC_CONFIGURE	once; allocates a ring for each online CPU
  *	KC_IOC_ADD_EVENT	once for each event, before the start
  *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
+ *	KC_IOC_ADD_PROBE	for memory events, at any time after that
  *	mmap			each ring, and its tail
  *	KC_IOC_START
  *	poll, read the rings, and make the other requests
@@ -20,9 +21,9 @@
  * opener's pid namespace, and times are CLOCK_MONOTONIC in nanoseconds.
  *
  * Without those capabilities, or under a lockdown for confidentiality, open
- * fails with EPERM, and so does every request but INFO, STATS, SYSCALLS and
- * STOP: passing a descriptor on passes the right to read its session, not to
- * widen it. Kprobes and uprobes take CAP_SYS_ADMIN.
+ * fails with EPERM, and so does every request but INFO, STATS, SYSCALLS, TRAPS
+ * and STOP: passing a descriptor on passes the right to read its session, not
+ * to widen it. Kprobes, uprobes and KC_IOC_ADD_PROBE take CAP_SYS_ADMIN.
  * With max_sessions open, open fails with EUSERS. Kernel stacks are left out
  * unless the opener has CAP_SYSLOG and kptr_restrict is below 2.
  *
@@ -77,6 +78,8 @@
 #define KC_MAX_SIDE_BYTES 256
 #define KC_MAX_READ_BYTES 65536
 #define KC_MIN_LOOK_NS 1000000
+#define KC_MAX_PROBES 1024
+#define KC_MAX_CALLERS 4
 
 /* Requests */
 
@@ -88,6 +91,7 @@
 #define KC_FEATURE_KPROBES (1U << 5)
 #define KC_FEATURE_UPROBES (1U << 6)
 #define KC_FEATURE_SYSCALLS (1U << 7)
+#define KC_FEATURE_MEMORY (1U << 8) /* "alloc" and "nativemem" */
 
 /* The layout of this one request is the same in every ABI version. */
 struct kc_info {
@@ -123,6 +127,8 @@ struct kc_config {
 /* For "pmu", as the fields of struct perf_event_attr. */
 #define KC_EVENT_EXCLUDE_USER (1U << 0)
 #define KC_EVENT_EXCLUDE_KERNEL (1U << 1)
+/* For "nativemem": write struct kc_block records. It takes return probes. */
+#define KC_EVENT_BLOCKS (1U << 2)
 
 /*
  * Sources:
@@ -135,6 +141,7 @@ struct kc_config {
  *	nanoseconds, and config[0] is the length, of KC_MIN_LOOK_NS or more, at
  *	which a wait is looked at while it lasts.
  * "syscall": time in system calls, in nanoseconds; see struct kc_call.
+ * "alloc", "nativemem": bytes that are allocated; see struct kc_probe_spec.
  * "tracepoint": the trace event whose id in tracefs is config[0].
  * "kprobe": the entry of the kernel function @name, or "module:function".
  * "uprobe": the instruction at offset config[1] of the file that is open for
@@ -146,9 +153,10 @@ struct kc_config {
  *
  * ENOENT means that there is no such source, ESRCH that there is no such
  * function, and EOPNOTSUPP that this machine cannot sample on that. A second
- * "wait" or "syscall" fails with EEXIST. KC_IOC_START fails with EOPNOTSUPP if
- * a uprobe cannot be set, and with EBUSY if an event can start on no CPU, as
- * when all breakpoints are taken; if on some, cpus_missed counts the others.
+ * "wait", "syscall" or "nativemem" fails with EEXIST. KC_IOC_START fails with
+ * EOPNOTSUPP if a uprobe cannot be set, and with EBUSY if an event can start on
+ * no CPU, as when all breakpoints are taken; if on some, cpus_missed counts the
+ * others.
  *
  * The weight of "cpu" and "pmu" is what passed on that CPU since the event last
  * fired there, but at most four periods: more than that means that the machine
@@ -276,6 +284,55 @@ struct kc_syscalls_spec {
 	__u64 reserved[3];
 };
 
+enum kc_probe_kind {
+	KC_PROBE_ALLOCATE = 1, /* by the arguments that the spec names */
+	KC_PROBE_FREE = 2,     /* by block_arg */
+	KC_PROBE_MMAP = 3,     /* allocates if anonymous, and not PROT_NONE */
+	KC_PROBE_MUNMAP = 4,
+	KC_PROBE_MREMAP = 5,
+	/*
+	 * It throws or switches stacks, which a pending return probe would make
+	 * fatal. So this event's are undone, and their results go untold.
+	 */
+	KC_PROBE_LEAVE = 6,
+};
+
+/*
+ * Puts a uprobe on a function's entry, in the targets that there are and in any
+ * that maps the file later. Calls of 32-bit code are ignored.
+ *
+ * A call for a period or more is sampled, and weighs its bytes. A smaller one
+ * is sampled with its share of the period as its chance, and weighs the period.
+ * So weights are unbiased, whatever the order of sizes. A call for more than
+ * max_period bytes is taken to fail.
+ *
+ * "alloc" takes only KC_PROBE_ALLOCATE. "nativemem" also follows how the calls
+ * nest: see struct kc_callers. ERANGE: over KC_MAX_PROBES for the event, or
+ * beyond the file. EEXIST: the event has a probe there. EOPNOTSUPP: the kernel
+ * cannot probe that instruction.
+ */
+struct kc_probe_spec {
+	__u32 event;
+	__u32 fd; /* open for reading */
+	__u64 offset;
+	__u64 tag; /* becomes the detail of its samples */
+	__u32 kind;
+	/* The numbers of arguments, from 1 to 6, or 0 for none. */
+	__u8 size_arg;
+	__u8 count_arg;	 /* multiplies the size */
+	__u8 block_arg;	 /* what it frees, or replaces */
+	__u8 result_arg; /* where it stores the block, if it then returns 0 */
+	__u64 reserved[4];
+};
+
+/* Of all the session's memory events, since the start. */
+struct kc_traps {
+	__u64 traps; /* at entries and at returns */
+	__u64 lost_frees;
+	__u64 lost_results; /* of the other struct kc_block records */
+	__u64 reserved[5];
+};
+
 /* Once the session has stopped, taken == delivered + lost. */
 struct kc_event_stats {
 	__u64 taken;
@@ -315,6 +372,8 @@ struct kc_stats {
 #define KC_IOC_READ _IOW(KC_IOC_MAGIC, 8, struct kc_read_spec)
 #define KC_IOC_SYMBOL _IOWR(KC_IOC_MAGIC, 9, struct kc_symbol_spec)
 #define KC_IOC_SYSCALLS _IOW(KC_IOC_MAGIC, 10, struct kc_syscalls_spec)
+#define KC_IOC_ADD_PROBE _IOW(KC_IOC_MAGIC, 11, struct kc_probe_spec)
+#define KC_IOC_TRAPS _IOR(KC_IOC_MAGIC, 12, struct kc_traps)
 
 /* Rings */
 
@@ -334,6 +393,7 @@ struct kc_ring_tail {
 enum kc_record_type {
 	KC_RECORD_SAMPLE = 1,
 	KC_RECORD_LOST = 2,
+	KC_RECORD_BLOCK = 3,
 	/* The module never writes a type from here on: they are for readers. */
 	KC_RECORD_PRIVATE = 0x8000,
 };
@@ -356,6 +416,29 @@ struct kc_lost {
 	__u32 event;
 	__u64 samples;
 	__u64 weight;
+};
+
+enum kc_block_news {
+	KC_BLOCK_RETURNED = 1, /* by a call that was sampled */
+	KC_BLOCK_FREED = 2,
+	KC_BLOCK_RESIZING =
+		3, /* freed, unless the next follows for this call */
+	KC_BLOCK_KEPT = 4,
+	KC_BLOCK_UNMAPPED = 5,
+};
+
+/*
+ * Every free is told before it is done, and a new block after. So the order of
+ * times is that of the events, whichever threads share an address. To leave
+ * room for these records, samples of the event fill only half a ring.
+ */
+struct kc_block {
+	struct kc_record header; /* flags are enum kc_block_news */
+	__u32 pid;
+	__u32 tid;
+	__u64 call; /* the sp at its entry */
+	__u64 address;
+	__u64 length; /* of what is unmapped */
 };
 
 /* What the CPU was doing when it was interrupted. */
@@ -388,7 +471,7 @@ struct kc_sample {
 	__u8 event;
 	__u8 context;
 	__u64 weight; /* how much of the event this sample stands for */
-	__u64 detail; /* the source's own; 0 for all of today's */
+	__u64 detail; /* a probe's tag, or 0 */
 	char comm[KC_NAME_LEN];
 	__u64 cgroup; /* the id, or inode, of the task's in version 2; or 0 */
 };
@@ -401,6 +484,8 @@ enum kc_section_kind {
 	KC_SECTION_WAIT = 5,
 	KC_SECTION_WAKEUP = 6,
 	KC_SECTION_CALL = 7,
+	KC_SECTION_ALLOCATION = 8,
+	KC_SECTION_CALLERS = 9,
 };
 
 struct kc_section {
@@ -459,6 +544,34 @@ struct kc_call {
 	__u32 calls;
 	__s64 result;
 	__u64 length; /* in nanoseconds */
+};
+
+#define KC_ALLOCATION_MAPS (1U << 0) /* by KC_PROBE_MMAP or _MREMAP */
+
+/* The sample is at the function's entry, so its registers are the arguments. */
+struct kc_allocation {
+	struct kc_section header; /* flags are KC_ALLOCATION_* */
+	__u64 size;
+};
+
+#define KC_CALLER_PROBED (1U << 0) /* its return address is a trampoline's */
+
+struct kc_caller {
+	__u64 sp; /* at the entry */
+	__u64 return_address;
+	__u64 function;
+	__u64 flags; /* KC_CALLER_* */
+};
+
+/*
+ * With "nativemem", in samples of any event: the allocating calls that the
+ * thread may be in, outermost first. Only a probed return is seen, so any of
+ * them may have ended; the stack tells. A call that one of them jumps on to is
+ * neither listed nor sampled.
+ */
+struct kc_callers {
+	struct kc_section header;
+	struct kc_caller caller[];
 };
 
 /*

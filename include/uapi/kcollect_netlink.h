@@ -89,6 +89,7 @@ enum kc_attribute {
 enum kc_unit {
 	KC_UNIT_NANOSECONDS = 1,
 	KC_UNIT_COUNT = 2,
+	KC_UNIT_BYTES = 3,
 };
 
 enum kc_state {

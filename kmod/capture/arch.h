@@ -8,6 +8,7 @@
 #define KC_ARCH_H
 
 #include <linux/ptrace.h>
+#include <linux/uprobes.h>
 #include <uapi/kcollect.h>
 
 #include "ring/ring.h"
@@ -18,10 +19,12 @@
 #define KC_RED_ZONE 128
 #define KC_USER_LIMIT TASK_SIZE_MAX
 #define KC_KERNEL_STEPS_BREAKPOINTS true
+#define KC_CALL_PUSHES 8
 #define kc_untagged(address) (address)
 #else
 #define KC_RED_ZONE 0
 #define KC_USER_LIMIT TASK_SIZE_64
+#define KC_CALL_PUSHES 0
 /* arm64 steps over a breakpoint only for perf's own handler. */
 #define KC_KERNEL_STEPS_BREAKPOINTS false
 #define kc_untagged(address) untagged_addr(address)
@@ -65,6 +68,24 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size);
 /* The bits of a user return address that may hold a signature. */
 u64 kc_arch_pointer_auth_mask(void);
 
+/* At a native function's entry: its argument @number, from 1 to 6, or 0. */
+u64 kc_arch_argument(const struct pt_regs *user_regs, unsigned int number);
+/* Also there. Process context, with interrupts on: it may fault. */
+u64 kc_arch_return_address(const struct pt_regs *user_regs);
+
+/* An instruction under a uprobe runs from a copy, which no binary knows. */
+static inline u64 kc_unprobed_pc(u64 pc)
+{
+#ifdef CONFIG_UPROBES
+	const struct uprobe_task *probed = current->utask;
+
+	if (unlikely(probed) && probed->active_uprobe &&
+	    pc - probed->xol_vaddr < UPROBE_XOL_SLOT_BYTES)
+		return pc - probed->xol_vaddr + probed->vaddr;
+#endif
+	return pc;
+}
+
 /* Takes a section for @count registers, and sets all but those. */
 static inline struct kc_user_regs *kc_take_user_regs(struct kc_writer *writer,
 						     enum kc_regs_abi abi,
@@ -81,7 +102,7 @@ static inline struct kc_user_regs *kc_take_user_regs(struct kc_writer *writer,
 		};
 		out->abi = abi;
 		out->count = count;
-		out->pc = pc;
+		out->pc = kc_unprobed_pc(pc);
 	}
 	return out;
 }

@@ -99,6 +99,27 @@ static void kc_write_times(struct kc_writer *writer,
 		};
 }
 
+static void kc_write_callers(struct kc_writer *writer,
+			     const struct kc_calls *calls)
+{
+	u32 count = READ_ONCE(calls->count), i;
+	struct kc_callers *callers;
+
+	if (!count)
+		return;
+
+	callers = kc_writer_take(writer, struct_size(callers, caller, count));
+	if (!callers)
+		return;
+
+	callers->header = (struct kc_section){
+		.size = kc_writer_since(writer, callers),
+		.kind = KC_SECTION_CALLERS,
+	};
+	for (i = 0; i < count; i++)
+		callers->caller[i] = calls->open[i].caller;
+}
+
 static void kc_write_sample(struct kc_writer *writer,
 			    const struct kc_scope *scope,
 			    const struct kc_stream *stream,
@@ -134,6 +155,8 @@ static void kc_write_sample(struct kc_writer *writer,
 	if (thread->clock)
 		kc_write_times(writer, thread->clock,
 			       subject->snapshot ? 0 : trigger->time);
+	if (thread->calls)
+		kc_write_callers(writer, thread->calls);
 	if (!scope->hide_kernel)
 		flags |= kc_write_kernel_stack(writer, subject);
 	if (subject->user_regs)
@@ -214,6 +237,28 @@ static int kc_deliver(const struct kc_scope *scope, struct kc_stream *stream,
 	barrier();
 	__this_cpu_write(kc_capturing, false);
 	return err;
+}
+
+bool kc_stream_tell(struct kc_stream *stream, struct kc_record *record)
+{
+	struct kc_writer writer;
+	bool told;
+	u8 *to;
+
+	__this_cpu_write(kc_capturing, true);
+	barrier();
+
+	stream->last_time = max(stream->last_time, ktime_get_mono_fast_ns());
+	record->time = stream->last_time;
+	kc_ring_begin(&stream->ring, &writer);
+	to = kc_writer_take(&writer, record->size);
+	if (to)
+		memcpy(to, record, record->size);
+	told = kc_ring_commit(&stream->ring, &writer);
+
+	barrier();
+	__this_cpu_write(kc_capturing, false);
+	return told;
 }
 
 static void kc_stream_count(struct kc_stream *stream,

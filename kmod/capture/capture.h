@@ -86,6 +86,11 @@ int kc_capture_absent(const struct kc_scope *scope, struct kc_stream *stream,
 /* Whether this CPU is taking a sample. Any context; preemption must be off. */
 bool kc_is_capturing(void);
 
+/*
+ * Dates and writes a record that is no sample. False if there is no room.
+ * Process context, with interrupts off.
+ */
+bool kc_stream_tell(struct kc_stream *stream, struct kc_record *record);
 /* Counts a sample that was due and cannot be taken. Safe in any context. */
 void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger);
 

@@ -10,8 +10,10 @@
 /* What a consumer's handler and filter take after the consumer. */
 #ifdef KC_HAVE_UPROBE_DATA /* since 6.13 */
 #define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs, __u64 *data
+#define KC_UPROBE_SKIP_RETURN UPROBE_HANDLER_IGNORE
 #else
 #define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs
+#define KC_UPROBE_SKIP_RETURN 0 /* every return is probed */
 #endif
 
 #ifdef KC_HAVE_UPROBE_HANDLE /* since 6.12 */
@@ -39,14 +41,21 @@ static inline int kc_uprobe_register(struct kc_uprobe_site *site)
 #endif
 }
 
-/* Afterwards no handler is running, and the code is as it was. */
+/* Afterwards the code is as it was. */
 static inline void kc_uprobe_unregister(struct kc_uprobe_site *site)
 {
 #ifdef KC_HAVE_UPROBE_HANDLE
 	uprobe_unregister_nosync(site->handle, &site->consumer);
-	uprobe_unregister_sync();
 #else
 	uprobe_unregister(site->inode, site->offset, &site->consumer);
+#endif
+}
+
+/* Afterwards no handler of an unregistered site is running. */
+static inline void kc_uprobe_sync(void)
+{
+#ifdef KC_HAVE_UPROBE_HANDLE
+	uprobe_unregister_sync();
 #endif
 }
 

@@ -24,6 +24,8 @@ union kc_argument {
 	struct kc_read_spec read;
 	struct kc_symbol_spec symbol;
 	struct kc_syscalls_spec syscalls;
+	struct kc_probe_spec probe;
+	struct kc_traps traps;
 };
 
 static int kc_device_open(struct inode *inode, struct file *file)
@@ -55,11 +57,13 @@ static int kc_device_permit(unsigned int request)
 	case KC_IOC_INFO:
 	case KC_IOC_STATS:
 	case KC_IOC_SYSCALLS:
+	case KC_IOC_TRAPS:
 	case KC_IOC_STOP:
 		return 0;
 	case KC_IOC_CONFIGURE:
 	case KC_IOC_ADD_EVENT:
 	case KC_IOC_ADD_TARGET:
+	case KC_IOC_ADD_PROBE:
 	case KC_IOC_SET_THREAD:
 	case KC_IOC_START:
 	case KC_IOC_READ:
@@ -84,6 +88,11 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 		return kc_session_add_event(session, &argument->event);
 	case KC_IOC_ADD_TARGET:
 		return kc_session_add_target(session, &argument->target);
+	case KC_IOC_ADD_PROBE:
+		return kc_session_add_probe(session, &argument->probe);
+	case KC_IOC_TRAPS:
+		kc_session_traps(session, &argument->traps);
+		return 0;
 	case KC_IOC_SET_THREAD:
 		return kc_session_set_thread(session, &argument->thread);
 	case KC_IOC_START:

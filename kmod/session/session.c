@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/log2.h>
+#include <linux/nospec.h>
 #include <linux/slab.h>
 
 #include "ring/quota.h"
@@ -217,6 +218,23 @@ int kc_session_add_target(struct kc_session *session,
 	return err;
 }
 
+int kc_session_add_probe(struct kc_session *session,
+			 const struct kc_probe_spec *spec)
+{
+	struct kc_event *event;
+
+	if (!kc_session_is_active(session))
+		return -EBADFD;
+	if (spec->event >= session->nr_events)
+		return -EINVAL;
+
+	event = &session->events[array_index_nospec(spec->event,
+						    KC_MAX_EVENTS)];
+	if (!event->source->add_probe)
+		return -EINVAL;
+	return event->source->add_probe(event, spec);
+}
+
 int kc_session_set_thread(struct kc_session *session,
 			  const struct kc_thread_spec *spec)
 {
@@ -293,6 +311,16 @@ void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
 		stream = kc_cpus_stream(session, cpu);
 		if (stream)
 			kc_stream_add_stats(stream, stats);
+	}
+}
+
+void kc_session_traps(struct kc_session *session, struct kc_traps *traps)
+{
+	const struct kc_event *event = session->events;
+
+	for (; event < session->events + session->nr_events; event++) {
+		if (event->source->count_traps)
+			event->source->count_traps(event, traps);
 	}
 }
 

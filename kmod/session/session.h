@@ -63,6 +63,8 @@ int kc_session_add_event(struct kc_session *session,
 			 struct kc_event_spec *spec);
 int kc_session_add_target(struct kc_session *session,
 			  const struct kc_target_spec *spec);
+int kc_session_add_probe(struct kc_session *session,
+			 const struct kc_probe_spec *spec);
 int kc_session_set_thread(struct kc_session *session,
 			  const struct kc_thread_spec *spec);
 struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid);
@@ -71,6 +73,8 @@ int kc_session_stop(struct kc_session *session);
 void kc_session_force_stop(struct kc_session *session);
 void kc_session_stats(struct kc_session *session, struct kc_stats *stats);
 
+/* @traps must be zero. */
+void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
 /* For the session's own collector, who thereby hears of new CPUs. */
 void kc_session_read_stats(struct kc_session *session, struct kc_stats *stats);
 

@@ -13,7 +13,7 @@ static const struct kc_source *const kc_sources[] = {
 	&kc_source_kprobe,
 #endif
 #ifdef CONFIG_UPROBES
-	&kc_source_uprobe,
+	&kc_source_uprobe,  &kc_source_alloc,	   &kc_source_nativemem,
 #endif
 };
 

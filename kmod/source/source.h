@@ -30,6 +30,7 @@ struct kc_event {
 		struct kc_waits *waits;
 		struct kc_kprobe *kprobe;
 		struct kc_uprobe *uprobe;
+		struct kc_probes *probes;
 	};
 };
 
@@ -48,6 +49,11 @@ struct kc_source {
 
 	/* Checks the spec, and sets up what all CPUs share. */
 	int (*attach)(struct kc_event *event);
+	/* Optional: KC_IOC_ADD_PROBE, and KC_IOC_TRAPS, which adds to @sums. */
+	int (*add_probe)(struct kc_event *event,
+			 const struct kc_probe_spec *spec);
+	void (*count_traps)(const struct kc_event *event,
+			    struct kc_traps *sums);
 	/* Optional. Called at each attempt to start, before the CPUs are. */
 	int (*arm)(struct kc_event *event);
 	/* Optional. Called once, after the first start() on every CPU. */
@@ -72,6 +78,8 @@ extern const struct kc_source kc_source_syscall;
 extern const struct kc_source kc_source_tracepoint;
 extern const struct kc_source kc_source_kprobe;
 extern const struct kc_source kc_source_uprobe;
+extern const struct kc_source kc_source_alloc;
+extern const struct kc_source kc_source_nativemem;
 
 /* NULL beyond the last source. */
 const struct kc_source *kc_source_at(unsigned int index);

@@ -99,6 +99,13 @@ static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 	return READ_ONCE(thread->task) == task ? waits : NULL;
 }
 
+static inline struct kc_calls *kc_thread_calls(const struct kc_thread *thread)
+{
+	const struct kc_threads *threads = thread->owner;
+
+	return threads->calls ? &threads->calls[thread - threads->pool] : NULL;
+}
+
 /* For an entry of current. */
 static inline bool kc_thread_is_sampled(const struct kc_thread *thread)
 {

@@ -79,6 +79,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 	if ((version & 1) || READ_ONCE(thread->version) != version)
 		memset(&view->memory, 0, sizeof(view->memory));
 	view->clock = kc_thread_waits(thread, current) ? &thread->clock : NULL;
+	view->calls = kc_thread_calls(thread);
 	return READ_ONCE(thread->task) == current;
 }
 
@@ -182,6 +183,7 @@ static void kc_thread_publish(struct kc_thread *thread,
 	WRITE_ONCE(thread->flags, flags);
 	memset(&thread->view.memory, 0, sizeof(thread->view.memory));
 	thread->call.start = 0;
+	kc_calls_forget(kc_thread_calls(thread));
 	kc_thread_set_ids(thread, task);
 	/* A reader may be on this entry already, from its previous use. */
 	smp_store_release(&thread->task, task);
@@ -246,6 +248,7 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 	static const struct kc_thread_memory unknown;
 
 	kc_thread_set_memory(thread, &unknown);
+	kc_calls_forget(kc_thread_calls(thread));
 	/* A thread that execs takes over its leader's id. */
 	kc_thread_set_ids(thread, current);
 	WRITE_ONCE(thread->flags, thread->flags & ~KC_TARGET_FROM_EXEC);
@@ -396,6 +399,7 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 		task = get_task_struct(thread->task);
 		*view = thread->view;
 		view->clock = &thread->clock;
+		view->calls = kc_thread_calls(thread);
 	}
 	raw_spin_unlock_irq(&kc_table_lock);
 	return task;
@@ -513,6 +517,27 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 	return 0;
 }
 
+int kc_threads_track_calls(struct kc_threads *threads)
+{
+	size_t bytes = threads->capacity * sizeof(*threads->calls);
+	int err = threads->calls ? -EEXIST : kc_quota_charge(bytes);
+	struct kc_calls *calls;
+
+	if (err)
+		return err;
+
+	calls = kvzalloc(bytes,
+			 GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	if (!calls) {
+		kc_quota_uncharge(bytes);
+		return -ENOMEM;
+	}
+	raw_spin_lock_irq(&kc_table_lock);
+	threads->calls = calls;
+	raw_spin_unlock_irq(&kc_table_lock);
+	return 0;
+}
+
 void kc_threads_close(struct kc_threads *threads)
 {
 	raw_spin_lock_irq(&kc_table_lock);
@@ -528,6 +553,9 @@ void kc_threads_destroy(struct kc_threads *threads)
 {
 	if (threads->cgroup)
 		kc_cgroup_put(threads->cgroup);
+	if (threads->calls)
+		kc_quota_uncharge(threads->capacity * sizeof(*threads->calls));
+	kvfree(threads->calls);
 	kvfree(threads->pool);
 	kc_quota_uncharge(kc_pool_bytes(threads->capacity));
 }

@@ -19,6 +19,7 @@
 #include <linux/sched.h>
 #include <uapi/kcollect.h>
 
+#include "target/calls.h"
 #include "target/cgroup.h"
 #include "target/clock.h"
 
@@ -43,6 +44,7 @@ struct kc_thread_view {
 	u32 tid;
 	struct kc_thread_memory memory;
 	const struct kc_clock *clock; /* NULL unless it runs */
+	const struct kc_calls *calls; /* or NULL */
 };
 
 struct kc_event;
@@ -62,6 +64,7 @@ struct kc_threads {
 	struct kc_waits *waits;	 /* set while the threads' clocks run */
 	unsigned long *restless; /* a bit for each entry that may need a look */
 	const struct kc_event *syscalls; /* set while it counts their calls */
+	struct kc_calls *calls; /* with "nativemem", one for each entry */
 	bool catches_all;
 	struct list_head catchall; /* among those that do, until it is closed */
 	struct cgroup *cgroup;	   /* if set, only those in it are sampled */
@@ -100,6 +103,8 @@ void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits);
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup);
 /* Whether a thread runs in @mm that is sampled, or will be after its exec. */
 bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm);
+/* Gives each thread a struct kc_calls, before any is sampled. Only once. */
+int kc_threads_track_calls(struct kc_threads *threads);
 /* Follows no thread from now on. */
 void kc_threads_close(struct kc_threads *threads);
 /* An RCU grace period must have passed since kc_threads_close(). */

@@ -124,6 +124,7 @@ static bool sees_kernel(void)
 TEST(probes_take_cap_sys_admin)
 {
 	struct kc_event_spec uprobe = uprobe_event((uintptr_t)store_at, 1);
+	struct kc_probe_spec leave = { .kind = KC_PROBE_LEAVE };
 	struct session session;
 
 	keep_capabilities(CAP(PERFMON) | CAP(SYS_PTRACE));
@@ -131,6 +132,9 @@ TEST(probes_take_cap_sys_admin)
 	EXPECT_EQ(EPERM, session_add_event(&session, uprobe));
 	EXPECT_EQ(EPERM,
 		  session_add_event(&session, kprobe_event("vfs_read", 1)));
+	ASSERT_EQ(0, session_add_event(&session, nativemem_event(1, 0)));
+	EXPECT_EQ(EPERM,
+		  session_add_probe(&session, (uintptr_t)store_at, leave));
 }
 
 TEST(kernel_addresses_take_cap_syslog)

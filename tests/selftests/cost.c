@@ -10,6 +10,8 @@
  *                                        sessions with waits, of which so many
  *                                        follow the two threads
  *   cost syscall SESSIONS FOLLOWING      of one system call, in the same way
+ *   cost malloc none|calls|blocks        of one malloc and free, with probes on
+ *                                        nothing, on malloc, or for --leaks
  *   cost sleepers THREADS                of a second's computing, while a
  *                                        session follows so many sleepers
  */
@@ -174,6 +176,32 @@ static void measure_syscall(unsigned long sessions, unsigned long following)
 	printf("%" PRIu64 "\n", least_time_of(ten_calls) / 10);
 }
 
+static void ten_blocks(void)
+{
+	for (int i = 0; i < 10; i++) {
+		void *volatile block = malloc(64);
+
+		free(block);
+	}
+}
+
+static void measure_malloc(const char *mode)
+{
+	struct kc_probe_spec takes = { .kind = KC_PROBE_ALLOCATE,
+				       .size_arg = 1 };
+	struct kc_probe_spec frees = { .kind = KC_PROBE_FREE, .block_arg = 1 };
+	bool blocks = !strcmp(mode, "blocks");
+	struct session session;
+
+	session_run(&session, DEFAULT_CONFIG,
+		    nativemem_event(1ULL << 40, blocks ? KC_EVENT_BLOCKS : 0),
+		    getpid(), 0);
+	CHECK(!strcmp(mode, "none") ||
+	      !session_add_probe(&session, (uintptr_t)malloc, takes));
+	CHECK(!blocks || !session_add_probe(&session, (uintptr_t)free, frees));
+	printf("%" PRIu64 "\n", least_time_of(ten_blocks) / 10);
+}
+
 /* A round trip has two switches, each with a wake-up. */
 static void measure_switch(unsigned long sessions, unsigned long following)
 {
@@ -232,6 +260,8 @@ int main(int argc, char **argv)
 	else if (argc == 4 && !strcmp(argv[1], "syscall"))
 		measure_syscall(strtoul(argv[2], NULL, 10),
 				strtoul(argv[3], NULL, 10));
+	else if (argc == 3 && !strcmp(argv[1], "malloc"))
+		measure_malloc(argv[2]);
 	else if (argc == 3 && !strcmp(argv[1], "sleepers"))
 		measure_sleepers(strtoul(argv[2], NULL, 10));
 	else

@@ -53,7 +53,7 @@ TEST(info_states_version_features_and_limits)
 	EXPECT_EQ(KC_FEATURE_TIMER | KC_FEATURE_PMU | KC_FEATURE_SIDE_READS |
 			  KC_FEATURE_WAITS | KC_FEATURE_TRACEPOINTS |
 			  KC_FEATURE_KPROBES | KC_FEATURE_UPROBES |
-			  KC_FEATURE_SYSCALLS,
+			  KC_FEATURE_SYSCALLS | KC_FEATURE_MEMORY,
 		  info->features);
 	EXPECT_EQ(info->session_id + 1, second.info.session_id);
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_CONF), info->nr_cpus);

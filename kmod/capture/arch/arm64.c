@@ -251,6 +251,16 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 	return size - left;
 }
 
+u64 kc_arch_argument(const struct pt_regs *regs, unsigned int number)
+{
+	return number ? regs->regs[number - 1] : 0;
+}
+
+u64 kc_arch_return_address(const struct pt_regs *regs)
+{
+	return regs->regs[30];
+}
+
 u64 kc_arch_pointer_auth_mask(void)
 {
 	return system_supports_address_auth() ? GENMASK_ULL(54, vabits_actual) :

@@ -149,6 +149,21 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 	return size - copy_from_user_nmi(to, (const void __user *)from, size);
 }
 
+u64 kc_arch_argument(const struct pt_regs *regs, unsigned int number)
+{
+	const u64 arguments[] = { 0,	    regs->di, regs->si, regs->dx,
+				  regs->cx, regs->r8, regs->r9 };
+
+	return arguments[number];
+}
+
+u64 kc_arch_return_address(const struct pt_regs *regs)
+{
+	u64 address;
+
+	return get_user(address, (u64 __user *)regs->sp) ? 0 : address;
+}
+
 u64 kc_arch_pointer_auth_mask(void)
 {
 	return 0;

@@ -81,6 +81,20 @@ static void parse_wait(struct sample *sample, const struct kc_wait *wait)
 	sample->wait = wait;
 }
 
+static void parse_callers(struct sample *sample,
+			  const struct kc_callers *callers)
+{
+	size_t bytes = callers->header.size - sizeof(*callers);
+
+	sample->callers = callers->caller;
+	sample->nr_callers = bytes / sizeof(*sample->callers);
+	CHECK(!(bytes % sizeof(*sample->callers)));
+	CHECK(sample->nr_callers && sample->nr_callers <= KC_MAX_CALLERS);
+	for (size_t i = 0; i < sample->nr_callers; i++)
+		CHECK(!is_kernel_address(sample->callers[i].function) &&
+		      sample->callers[i].flags <= KC_CALLER_PROBED);
+}
+
 static void parse_section(struct sample *sample, const void *section)
 {
 	const struct kc_section *header = section;
@@ -97,6 +111,13 @@ static void parse_section(struct sample *sample, const void *section)
 		CHECK(sample->call->row < KC_SYSCALL_ROWS);
 		CHECK(sample->fixed->weight ==
 		      sample->call->calls * sample->call->length);
+	} else if (header->kind == KC_SECTION_ALLOCATION) {
+		sample->allocation = section;
+		CHECK(header->size == sizeof(*sample->allocation));
+		CHECK(sample->allocation->size &&
+		      sample->allocation->size <= sample->fixed->weight);
+	} else if (header->kind == KC_SECTION_CALLERS) {
+		parse_callers(sample, section);
 	} else if (header->kind == KC_SECTION_TIMES) {
 		sample->times = section;
 		CHECK(header->size == sizeof(*sample->times));
@@ -119,7 +140,7 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 	*sample = (struct sample){ .fixed = fixed, .flags = record->flags };
 	CHECK(record->size >= sizeof(*fixed) &&
 	      !(record->flags & ~KNOWN_FLAGS));
-	CHECK(fixed->fixed_size == sizeof(*fixed) && !fixed->detail);
+	CHECK(fixed->fixed_size == sizeof(*fixed));
 	CHECK(fixed->event < KC_MAX_EVENTS && fixed->context <= KC_CONTEXT_NMI);
 	CHECK(name < KC_NAME_LEN);
 	CHECK(is_zero(fixed->comm + name, KC_NAME_LEN - name));
@@ -135,6 +156,7 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 	CHECK((fixed->pid && fixed->tid) || sample->wakeup ||
 	      !strncmp(fixed->comm, "swapper/", strlen("swapper/")));
 	CHECK(fixed->weight || sample->wait || sample->wakeup);
+	CHECK(!fixed->detail || sample->allocation);
 	CHECK(!sample->regs == !!(record->flags & KC_SAMPLE_NO_USER));
 }
 

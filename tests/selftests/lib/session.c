@@ -75,15 +75,26 @@ struct kc_event_spec kprobe_event(const char *function, uint64_t period)
 }
 
 /* A static program's code lies as far into its file as into its image. */
+static uint64_t file_offset(uintptr_t address)
+{
+	return address - (getauxval(AT_PHDR) - sizeof(Elf64_Ehdr));
+}
+
 struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period)
 {
-	uintptr_t image = getauxval(AT_PHDR) - sizeof(Elf64_Ehdr);
-
 	return (struct kc_event_spec){
 		.source = "uprobe",
 		.period = period,
-		.config = { open("/proc/self/exe", O_RDONLY), address - image },
+		.config = { open("/proc/self/exe", O_RDONLY),
+			    file_offset(address) },
 	};
+}
+
+struct kc_event_spec nativemem_event(uint64_t period, uint32_t flags)
+{
+	return (struct kc_event_spec){ .source = "nativemem",
+				       .period = period,
+				       .flags = flags };
 }
 
 int session_request(struct session *session, unsigned long request, void *data)
@@ -94,6 +105,21 @@ int session_request(struct session *session, unsigned long request, void *data)
 int session_add_event(struct session *session, struct kc_event_spec spec)
 {
 	return session_request(session, KC_IOC_ADD_EVENT, &spec);
+}
+
+int session_add_probe(struct session *session, uintptr_t function,
+		      struct kc_probe_spec spec)
+{
+	int fd = open("/proc/self/exe", O_RDONLY), err;
+
+	if (fd < 0)
+		return errno;
+
+	spec.fd = fd;
+	spec.offset = file_offset(function);
+	err = session_request(session, KC_IOC_ADD_PROBE, &spec);
+	close(fd);
+	return err;
 }
 
 int session_add_target(struct session *session, uint64_t pid, uint32_t flags)
@@ -236,6 +262,30 @@ static void count_loss(struct session *session, unsigned int cpu,
 	session->seen[lost->event].lost_weight += lost->weight;
 }
 
+static void keep_block(struct session *session, const struct kc_block *block)
+{
+	uint16_t news = block->header.flags;
+
+	CHECK(block->header.size == sizeof(*block) && block->pid && block->tid);
+	CHECK(news >= KC_BLOCK_RETURNED && news <= KC_BLOCK_UNMAPPED);
+	CHECK(block->address);
+	CHECK(!block->length || news == KC_BLOCK_UNMAPPED);
+	if (session->nr_blocks < KEPT_BLOCKS)
+		session->blocks[session->nr_blocks] = *block;
+	session->nr_blocks++;
+}
+
+static void take_other(struct session *session, unsigned int cpu,
+		       const struct kc_record *record)
+{
+	if (record->type == KC_RECORD_LOST) {
+		count_loss(session, cpu, (const struct kc_lost *)record);
+	} else {
+		CHECK(record->type == KC_RECORD_BLOCK);
+		keep_block(session, (const struct kc_block *)record);
+	}
+}
+
 static const struct kc_record *ring_next(struct ring *ring, size_t size)
 {
 	uint64_t head = __atomic_load_n(&ring->head->head, __ATOMIC_ACQUIRE);
@@ -269,13 +319,11 @@ static bool next_of_cpu(struct session *session, unsigned int cpu,
 
 	while (ring->head &&
 	       (record = ring_next(ring, session->config.ring_bytes))) {
-		if (record->type == KC_RECORD_LOST) {
-			count_loss(session, cpu,
-				   (const struct kc_lost *)record);
+		if (record->type != KC_RECORD_SAMPLE) {
+			take_other(session, cpu, record);
 			ring_release(ring);
 			continue;
 		}
-		CHECK(record->type == KC_RECORD_SAMPLE);
 		sample_parse(sample, record);
 		CHECK(sample->fixed->cpu == cpu);
 		CHECK(sample->stack_bytes <= session->config.stack_bytes);

@@ -12,6 +12,7 @@
 
 #define DEVICE "/dev/" KC_DEVICE_NAME
 #define MAX_CPUS 256
+#define KEPT_BLOCKS 16
 #define CGROUPS "/sys/fs/cgroup"
 
 #ifdef __x86_64__
@@ -50,6 +51,8 @@ struct session {
 	unsigned int turn;
 	struct seen seen[KC_MAX_EVENTS];
 	struct kc_stats stats; /* as of the last session_stats() */
+	uint64_t nr_blocks;
+	struct kc_block blocks[KEPT_BLOCKS]; /* the first ones */
 };
 
 struct kc_event_spec timer_event(uint64_t period);
@@ -64,7 +67,12 @@ struct kc_event_spec kprobe_event(const char *function, uint64_t period);
 /* On this program's own code. It keeps a descriptor open. */
 struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period);
 
+struct kc_event_spec nativemem_event(uint64_t period, uint32_t flags);
+
 int session_request(struct session *session, unsigned long request, void *data);
+/* On a function of this program. It fills in the file and the offset. */
+int session_add_probe(struct session *session, uintptr_t function,
+		      struct kc_probe_spec spec);
 int session_add_event(struct session *session, struct kc_event_spec spec);
 int session_add_target(struct session *session, uint64_t pid, uint32_t flags);
 int session_add_kind(struct session *session, enum kc_target_kind kind,

@@ -17,6 +17,7 @@ union argument {
 	struct kc_thread_spec thread;
 	struct kc_read_spec read;
 	struct kc_syscalls_spec syscalls;
+	struct kc_probe_spec probe;
 	struct kc_stats stats;
 	uint32_t words[sizeof(struct kc_stats) / sizeof(uint32_t)];
 };
@@ -26,7 +27,8 @@ static const unsigned long requests[] = {
 	KC_IOC_INFO,	  KC_IOC_CONFIGURE,  KC_IOC_ADD_EVENT,
 	KC_IOC_ADD_EVENT, KC_IOC_ADD_TARGET, KC_IOC_SET_THREAD,
 	KC_IOC_STATS,	  KC_IOC_START,	     KC_IOC_READ,
-	KC_IOC_SYMBOL,	  KC_IOC_SYSCALLS,
+	KC_IOC_SYMBOL,	  KC_IOC_SYSCALLS,   KC_IOC_ADD_PROBE,
+	KC_IOC_TRAPS,
 };
 
 static char scratch[KC_MAX_READ_BYTES];
@@ -75,6 +77,11 @@ static void fill_in(struct round *round, unsigned long request,
 			return;
 		argument->target.flags = round_random(round, 4);
 		argument->target.id = pid;
+	} else if (request == KC_IOC_ADD_PROBE) {
+		argument->probe.event = round_random(round, 4);
+		argument->probe.kind = KC_PROBE_ALLOCATE;
+		argument->probe.size_arg = round_random(round, 8);
+		argument->probe.result_arg = round_random(round, 8);
 	} else if (request == KC_IOC_READ) {
 		argument->read.tid = pid;
 		argument->read.length = round_random(round, 2 * AREA_BYTES);
@@ -89,6 +96,15 @@ static void fill_in(struct round *round, unsigned long request,
 				(uintptr_t)round->area, round_random(round, 300)
 			};
 	}
+}
+
+static void send_roughly(struct round *round, struct session *session,
+			 unsigned long request, union argument *argument)
+{
+	if (!round_random(round, 20))
+		request ^= 1U << round_random(round, 32);
+	session_request(session, request,
+			round_random(round, 20) ? argument : NULL);
 }
 
 static void fuzz_request(struct round *round, struct session *session)
@@ -113,10 +129,10 @@ static void fuzz_request(struct round *round, struct session *session)
 	    !strcmp(sound.event.source, "uprobe"))
 		memcpy(argument.event.config, sound.event.config,
 		       2 * sizeof(uint64_t));
-	if (!round_random(round, 20))
-		request ^= 1U << round_random(round, 32);
-	session_request(session, request,
-			round_random(round, 20) ? &argument : NULL);
+	if (request == KC_IOC_ADD_PROBE)
+		session_add_probe(session, (uintptr_t)mmap, argument.probe);
+	else
+		send_roughly(round, session, request, &argument);
 }
 
 static void fuzz_mapping(struct round *round, struct session *session)

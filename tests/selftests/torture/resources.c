@@ -270,7 +270,8 @@ static bool fail_in_event(struct round *round, struct kc_event_spec spec,
 	CHECK(!session_add_target(&session, round->crowd[0].pid, 0));
 	fail_nth(control, nth);
 	err = session_add_event(&session, spec) ?:
-		      session_request(&session, KC_IOC_START, NULL);
+						  add_probes(&session, &spec, 0);
+	err = err ?: session_request(&session, KC_IOC_START, NULL);
 	failed = stop_failing(control);
 	session_close(&session);
 	CHECK(!err || (failed && (err == ENOMEM || err == EFAULT)));

@@ -104,6 +104,8 @@ void round_start(struct round *round, struct session *session,
 	for (size_t i = 0; i < round->crowd_size; i++)
 		CHECK(!session_add_target(session, round->crowd[i].pid,
 					  KC_TARGET_CHILDREN));
+	for (size_t i = 0; i < round->nr_events; i++)
+		CHECK(!add_probes(session, &round->events[i], i));
 	CHECK(!session_request(session, KC_IOC_START, NULL));
 }
 

@@ -2,7 +2,9 @@
 /* The events of all scenarios. A new source joins them by a row here. */
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../lib/netlink.h"
@@ -34,6 +36,10 @@ static const struct row {
 	{ .spec.period = 5, .tracepoint = "sched/sched_waking" },
 	{ .spec = { .source = "kprobe", .period = 2, .name = "kernel_clone" } },
 	{ .spec.period = 20, .function = store_at },
+	{ .spec = { .source = "alloc", .period = 2 * MIB } },
+	{ .spec = { .source = "nativemem",
+		    .period = 2 * MIB,
+		    .flags = KC_EVENT_BLOCKS } },
 };
 
 static struct kc_event_spec usable[LENGTH(rows)];
@@ -61,6 +67,39 @@ void find_usable_sources(void)
 			usable[nr_usable++] = spec;
 	}
 	session_close(&session);
+}
+
+int add_probes(struct session *session, const struct kc_event_spec *event,
+	       uint32_t id)
+{
+	const struct {
+		const char *source;
+		uintptr_t function;
+		struct kc_probe_spec spec;
+	} probes[] = {
+		{ "alloc",
+		  (uintptr_t)munmap,
+		  { .kind = KC_PROBE_ALLOCATE, .size_arg = 2 } },
+		{ "nativemem", (uintptr_t)fork, { .kind = KC_PROBE_LEAVE } },
+		{ "nativemem", (uintptr_t)munmap, { .kind = KC_PROBE_MUNMAP } },
+		{ "nativemem", (uintptr_t)mmap, { .kind = KC_PROBE_MMAP } },
+		{ "nativemem",
+		  (uintptr_t)calloc,
+		  { .kind = KC_PROBE_ALLOCATE,
+		    .size_arg = 1,
+		    .count_arg = 2 } },
+	};
+	int err = 0;
+
+	for (size_t i = 0; i < LENGTH(probes) && !err; i++) {
+		struct kc_probe_spec spec = probes[i].spec;
+
+		spec.event = id;
+		if (!strcmp(event->source, probes[i].source))
+			err = session_add_probe(session, probes[i].function,
+						spec);
+	}
+	return err;
 }
 
 void round_choose_events(struct round *round, unsigned int number)

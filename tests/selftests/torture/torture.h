@@ -24,6 +24,9 @@ struct round {
 /* sources.c */
 
 void find_usable_sources(void);
+/* Those that @event needs, if any, once the session has its targets. */
+int add_probes(struct session *session, const struct kc_event_spec *event,
+	       uint32_t id);
 /* Gives @round all usable sources or, in each odd round, one of them. */
 void round_choose_events(struct round *round, unsigned int number);
 /* An event that is hit while a sample copies the stack of body_pattern(). */

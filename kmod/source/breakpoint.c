@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/file.h>
+#include <linux/fs.h>
+
+#ifdef CONFIG_UPROBES
+#include "target/remote.h"
+#include "source/breakpoint.h"
+
+struct kc_breakpoint_work {
+	struct work_struct work;
+	struct kc_uprobe_site *site;
+	bool set;
+	int err;
+};
+
+/* Process context, with the mmap_lock of @mm held. */
+static bool kc_breakpoint_filter(struct uprobe_consumer *consumer,
+				 KC_UPROBE_FILTER_PROTO)
+{
+	const struct kc_event *event = kc_breakpoint_of(consumer)->event;
+
+	return kc_threads_use_mm(&event->scope->threads, mm);
+}
+
+/* Process context. A child that is no target has inherited the breakpoint. */
+int kc_breakpoint_dismiss(const struct kc_breakpoint *point)
+{
+	if (kc_threads_use_mm(&point->event->scope->threads, current->mm))
+		return KC_UPROBE_SKIP_RETURN;
+	return UPROBE_HANDLER_REMOVE;
+}
+
+static int kc_breakpoint_locate(struct kc_breakpoint *point, struct file *file,
+				u64 offset)
+{
+	struct inode *inode = d_real_inode(file->f_path.dentry);
+
+	if (!S_ISREG(inode->i_mode) || !(file->f_mode & FMODE_READ))
+		return -EBADF;
+	if (offset >= i_size_read(inode))
+		return -ERANGE;
+
+	point->path = file->f_path;
+	path_get(&point->path);
+	point->site.inode = inode;
+	point->site.offset = offset;
+	return 0;
+}
+
+int kc_breakpoint_init(struct kc_breakpoint *point,
+		       const struct kc_event *event, u64 fd, u64 offset)
+{
+	struct file *file;
+	int err;
+
+	/* A breakpoint inside an instruction changes what the program does. */
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+
+	file = fd <= INT_MAX ? fget(fd) : NULL;
+	if (!file)
+		return -EBADF;
+
+	point->event = event;
+	point->site.consumer.filter = kc_breakpoint_filter;
+	err = kc_breakpoint_locate(point, file, offset);
+	fput(file);
+	return err;
+}
+
+static void kc_breakpoint_work(struct work_struct *work)
+{
+	struct kc_breakpoint_work *job = container_of(work, typeof(*job), work);
+
+	if (job->set)
+		job->err = kc_uprobe_register(job->site);
+	else
+		kc_uprobe_unregister(job->site);
+}
+
+/*
+ * The kernel reaches no target's page for a task that is being killed, and
+ * would then leave the breakpoint there for good. A worker gets no signals.
+ */
+static int kc_breakpoint_change(struct kc_breakpoint *point, bool set)
+{
+	struct kc_breakpoint_work job = { .site = &point->site, .set = set };
+
+	INIT_WORK_ONSTACK(&job.work, kc_breakpoint_work);
+	queue_work(kc_remote_queue, &job.work);
+	flush_work(&job.work);
+	destroy_work_on_stack(&job.work);
+	return job.err;
+}
+
+int kc_breakpoint_set(struct kc_breakpoint *point)
+{
+	int err = kc_breakpoint_change(point, true);
+
+	if (!err)
+		return 0;
+
+	/* One that has failed halfway may have been hit. */
+	kc_uprobe_sync();
+	return err == -ENOMEM ? err : -EOPNOTSUPP;
+}
+
+void kc_breakpoint_clear(struct kc_breakpoint *point)
+{
+	kc_breakpoint_change(point, false);
+}
+#endif

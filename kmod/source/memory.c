@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The "alloc" and "nativemem" sources: their life, and that of their probes. */
+#include <linux/delay.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#ifdef CONFIG_UPROBES
+#include "source/memory.h"
+
+#define KC_MAX_ARGUMENT 6
+#define KC_GUARDS_LINGER_MS 100
+
+static bool kc_probe_allocates(const struct kc_probe_spec *spec)
+{
+	return spec->kind == KC_PROBE_ALLOCATE || spec->kind == KC_PROBE_MMAP ||
+	       spec->kind == KC_PROBE_MREMAP;
+}
+
+static bool kc_probe_is_valid(const struct kc_probes *probes,
+			      const struct kc_probe_spec *spec)
+{
+	u8 others = max3(spec->size_arg, spec->count_arg, spec->result_arg);
+
+	if (max(others, spec->block_arg) > KC_MAX_ARGUMENT ||
+	    memchr_inv(spec->reserved, 0, sizeof(spec->reserved)))
+		return false;
+	if (spec->kind == KC_PROBE_ALLOCATE)
+		return spec->size_arg;
+	return probes->nests && !others && spec->kind &&
+	       spec->kind <= KC_PROBE_LEAVE &&
+	       !!spec->block_arg == (spec->kind == KC_PROBE_FREE);
+}
+
+/* One file can be reached through several overlays. */
+static bool kc_is_probed(const struct kc_probes *probes,
+			 const struct kc_uprobe_site *site)
+{
+	const struct kc_probe *other;
+
+	list_for_each_entry(other, &probes->list, node) {
+		if (other->point.site.inode == site->inode &&
+		    other->point.site.offset == site->offset)
+			return true;
+	}
+	return false;
+}
+
+static int kc_probe_set(struct kc_probe *probe, const struct kc_event *event)
+{
+	struct uprobe_consumer *consumer = &probe->point.site.consumer;
+	int err = kc_breakpoint_init(&probe->point, event, probe->spec.fd,
+				     probe->spec.offset);
+
+	if (err)
+		return err;
+
+	consumer->handler = kc_memory_enter;
+	if ((event->spec.flags & KC_EVENT_BLOCKS) &&
+	    kc_probe_allocates(&probe->spec))
+		consumer->ret_handler = kc_memory_return;
+	if (kc_is_probed(event->probes, &probe->point.site))
+		err = -EEXIST;
+	err = err ?: kc_breakpoint_set(&probe->point);
+	if (err)
+		path_put(&probe->point.path);
+	return err;
+}
+
+static int kc_memory_add_probe(struct kc_event *event,
+			       const struct kc_probe_spec *spec)
+{
+	struct kc_probes *probes = event->probes;
+	struct kc_probe *probe;
+	int err;
+
+	if (!kc_probe_is_valid(probes, spec))
+		return -EINVAL;
+	if (probes->count == KC_MAX_PROBES)
+		return -ERANGE;
+
+	probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	if (!probe)
+		return -ENOMEM;
+
+	probe->spec = *spec;
+	err = kc_probe_set(probe, event);
+	if (err) {
+		kfree(probe);
+		return err;
+	}
+	list_add(&probe->node, &probes->list);
+	probes->count++;
+	return 0;
+}
+
+static void kc_memory_count_traps(const struct kc_event *event,
+				  struct kc_traps *sums)
+{
+	const struct kc_memory_cpu *cpu;
+	unsigned int number;
+
+	for_each_possible_cpu(number) {
+		cpu = per_cpu_ptr(event->state, number);
+		sums->traps += READ_ONCE(cpu->traps);
+		sums->lost_frees += READ_ONCE(cpu->lost_frees);
+		sums->lost_results += READ_ONCE(cpu->lost_results);
+	}
+}
+
+static int kc_memory_attach(struct kc_event *event)
+{
+	int err = kc_spec_uses(&event->spec, 0);
+	struct kc_probes *probes;
+
+	if (err)
+		return err;
+
+	probes = kzalloc(sizeof(*probes), GFP_KERNEL);
+	if (!probes)
+		return -ENOMEM;
+
+	INIT_LIST_HEAD(&probes->list);
+	probes->nests = event->source == &kc_source_nativemem;
+	if (probes->nests)
+		err = kc_threads_track_calls(&event->scope->threads);
+	if (err)
+		kfree(probes);
+	else
+		event->probes = probes;
+	return err;
+}
+
+static int kc_memory_start(struct kc_event *event, struct kc_stream *stream)
+{
+	struct kc_memory_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
+
+	if (cpu->stream)
+		return 0;
+
+	cpu->period = event->spec.period;
+	prandom_seed_state(&cpu->random, get_random_u64());
+	/* The probes are not bound to a CPU, and may be running there. */
+	smp_store_release(&cpu->stream, stream);
+	return 0;
+}
+
+static void kc_memory_begin(struct kc_event *event)
+{
+	WRITE_ONCE(event->probes->running, true);
+}
+
+/* Gives how many there were. */
+static unsigned int kc_probes_clear(struct kc_probes *probes, bool guards)
+{
+	struct kc_probe *probe;
+	unsigned int count = 0;
+
+	list_for_each_entry(probe, &probes->list, node) {
+		if ((probe->spec.kind == KC_PROBE_LEAVE) != guards)
+			continue;
+		kc_breakpoint_clear(&probe->point);
+		count++;
+	}
+	if (count)
+		kc_uprobe_sync();
+	return count;
+}
+
+static void kc_memory_detach(struct kc_event *event)
+{
+	struct kc_probes *probes = event->probes;
+	struct kc_probe *probe, *next;
+	unsigned int others;
+
+	WRITE_ONCE(probes->running, false);
+	others = kc_probes_clear(probes, false);
+	/* A call that is under way still returns through the trampoline. */
+	if (others && others < probes->count)
+		msleep(KC_GUARDS_LINGER_MS);
+	kc_probes_clear(probes, true);
+
+	list_for_each_entry_safe(probe, next, &probes->list, node) {
+		path_put(&probe->point.path);
+		kfree(probe);
+	}
+	kfree(probes);
+}
+
+#define KC_MEMORY_SOURCE(source_name, period, known_flags)                    \
+	{                                                                     \
+		.name = source_name, .unit = KC_UNIT_BYTES,                   \
+		.feature = KC_FEATURE_MEMORY, .default_period = period,       \
+		.flags = known_flags,                                         \
+		.state_size = sizeof(struct kc_memory_cpu),                   \
+		.attach = kc_memory_attach, .add_probe = kc_memory_add_probe, \
+		.count_traps = kc_memory_count_traps,                         \
+		.begin = kc_memory_begin, .detach = kc_memory_detach,         \
+		.start = kc_memory_start,                                     \
+	}
+
+const struct kc_source kc_source_alloc = KC_MEMORY_SOURCE("alloc", SZ_512K, 0);
+const struct kc_source kc_source_nativemem =
+	KC_MEMORY_SOURCE("nativemem", SZ_64K, KC_EVENT_BLOCKS);
+#endif

@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Follows a thread into and out of an allocator. All of this runs in its
+ * process context, from a uprobe, and may sleep unless interrupts are off.
+ */
+#include <linux/math64.h>
+#include <linux/mman.h>
+#include <linux/uaccess.h>
+
+#ifdef CONFIG_UPROBES
+#include "target/table.h"
+#include "capture/arch.h"
+#include "source/memory.h"
+#include "source/throttle.h"
+
+/* One trap of a sampled thread. */
+struct kc_trap {
+	const struct kc_event *event;
+	const struct kc_probe_spec *spec;
+	struct pt_regs *regs;
+	u64 call; /* the sp at the function's entry */
+	u32 pid;
+	u32 tid;
+	struct kc_calls *calls; /* NULL unless the event follows nesting */
+};
+
+/* What a call asks for. */
+struct kc_demand {
+	u64 size;
+	u64 block;
+	u64 length;
+	enum kc_block_news fate; /* of @block */
+};
+
+/* The thread keeps its entry for as long as it runs in a handler. */
+static bool kc_trap_begin(struct kc_trap *trap,
+			  struct uprobe_consumer *consumer,
+			  struct pt_regs *regs)
+{
+	struct kc_probe *probe = container_of(kc_breakpoint_of(consumer),
+					      struct kc_probe, point);
+	const struct kc_event *event = probe->point.event;
+	struct kc_memory_cpu *cpu;
+	struct kc_thread *thread;
+	bool found = false;
+
+	*trap = (struct kc_trap){ event, &probe->spec, regs,
+				  user_stack_pointer(regs) };
+	local_irq_disable();
+	cpu = this_cpu_ptr(event->state);
+	WRITE_ONCE(cpu->traps, cpu->traps + 1);
+	kc_for_each_entry(thread, current) {
+		if (thread->owner != &event->scope->threads)
+			continue;
+		found = kc_thread_is_sampled(thread);
+		trap->pid = thread->view.pid;
+		trap->tid = thread->view.tid;
+		if (event->probes->nests)
+			trap->calls = kc_thread_calls(thread);
+	}
+	local_irq_enable();
+	return found && !kc_arch_is_compat(regs);
+}
+
+/* Interrupts are off. NULL if the CPU has only just come online. */
+static struct kc_stream *kc_memory_stream(const struct kc_memory_cpu *cpu)
+{
+	/* Pairs with the release in kc_memory_start(). */
+	return smp_load_acquire(&cpu->stream);
+}
+
+static void kc_tell(const struct kc_trap *trap, enum kc_block_news news,
+		    u64 address, u64 length)
+{
+	struct kc_block block = {
+		.header = { sizeof(block), KC_RECORD_BLOCK, news },
+		.pid = trap->pid,
+		.tid = trap->tid,
+		.call = trap->call,
+		.address = address,
+		.length = length,
+	};
+	struct kc_memory_cpu *cpu;
+	struct kc_stream *stream;
+	u64 *lost;
+
+	if (!(trap->event->spec.flags & KC_EVENT_BLOCKS) ||
+	    !READ_ONCE(trap->event->probes->running))
+		return;
+
+	local_irq_disable();
+	cpu = this_cpu_ptr(trap->event->state);
+	stream = kc_memory_stream(cpu);
+	lost = news == KC_BLOCK_RETURNED || news == KC_BLOCK_KEPT ?
+		       &cpu->lost_results :
+		       &cpu->lost_frees;
+	if (!stream || !kc_stream_tell(stream, &block.header))
+		WRITE_ONCE(*lost, *lost + 1);
+	local_irq_enable();
+}
+
+static u64 kc_argument(const struct kc_trap *trap, unsigned int number)
+{
+	return kc_arch_argument(trap->regs, number);
+}
+
+static struct kc_demand kc_block_demand(const struct kc_trap *trap)
+{
+	const struct kc_probe_spec *spec = trap->spec;
+	u64 count = spec->count_arg ? kc_argument(trap, spec->count_arg) : 1;
+	struct kc_demand demand = { .block = kc_argument(trap,
+							 spec->block_arg) };
+
+	if (check_mul_overflow(kc_argument(trap, spec->size_arg), count,
+			       &demand.size))
+		demand.size = U64_MAX;
+	demand.fate = demand.size ? KC_BLOCK_RESIZING : KC_BLOCK_FREED;
+	return demand;
+}
+
+static struct kc_demand kc_demand_of(const struct kc_trap *trap)
+{
+	struct kc_demand demand = { .block = kc_argument(trap, 1),
+				    .length = kc_argument(trap, 2),
+				    .fate = KC_BLOCK_UNMAPPED };
+	u32 flags = kc_argument(trap, 4);
+
+	switch (trap->spec->kind) {
+	case KC_PROBE_MMAP:
+		if ((flags & MAP_ANONYMOUS) && (u32)kc_argument(trap, 3))
+			demand.size = demand.length;
+		if (!(flags & MAP_FIXED))
+			demand.block = 0;
+		return demand;
+	case KC_PROBE_MREMAP:
+		demand.size = kc_argument(trap, 3);
+		return demand;
+	case KC_PROBE_MUNMAP:
+		return demand;
+	default:
+		return kc_block_demand(trap);
+	}
+}
+
+static bool kc_maps(const struct kc_trap *trap)
+{
+	return trap->spec->kind != KC_PROBE_ALLOCATE;
+}
+
+/* Interrupts are off. */
+static void kc_take_sample(const struct kc_trap *trap,
+			   struct kc_memory_cpu *cpu, u64 size)
+{
+	const struct kc_event *event = trap->event;
+	struct kc_allocation allocation = {
+		.header = { sizeof(allocation), KC_SECTION_ALLOCATION,
+			    kc_maps(trap) ? KC_ALLOCATION_MAPS : 0 },
+		.size = size,
+	};
+	struct kc_trigger trigger = {
+		.regs = trap->regs,
+		.time = ktime_get_mono_fast_ns(),
+		.weight = max(size, cpu->period),
+		.detail = trap->spec->tag,
+		.section = &allocation.header,
+		.event = event->spec.id,
+		.throttled = cpu->period > event->spec.period,
+		.synchronous = true,
+	};
+
+	if ((event->spec.flags & KC_EVENT_BLOCKS) &&
+	    kc_ring_is_crowded(&cpu->stream->ring))
+		kc_stream_lose(cpu->stream, &trigger);
+	else
+		kc_event_fire(event, cpu->stream, &trigger, false);
+
+	if (event->spec.period > 1)
+		cpu->period = kc_throttle_pace(cpu->period, event->spec.period,
+					       kc_elapsed(cpu->last_sample,
+							  trigger.time),
+					       kc_throttle_floor());
+	cpu->last_sample = trigger.time;
+}
+
+static bool kc_consider(const struct kc_trap *trap, u64 size)
+{
+	struct kc_memory_cpu *cpu;
+	bool chosen;
+
+	if (!size || size > KC_MAX_PERIOD ||
+	    !READ_ONCE(trap->event->probes->running))
+		return false;
+
+	local_irq_disable();
+	cpu = this_cpu_ptr(trap->event->state);
+	chosen = kc_memory_stream(cpu) &&
+		 mul_u64_u32_shr(cpu->period, prandom_u32_state(&cpu->random),
+				 32) < size;
+	if (chosen)
+		kc_take_sample(trap, cpu, size);
+	local_irq_enable();
+	return chosen;
+}
+
+/*
+ * Forgets the calls that were deeper than this one, and gives any at its level.
+ * One of them may live on in another stack, as under a signal handler's.
+ */
+static struct kc_allocator_call *kc_call_at(const struct kc_trap *trap)
+{
+	struct kc_calls *calls = trap->calls;
+	struct kc_allocator_call *top;
+
+	while (calls->count) {
+		top = &calls->open[calls->count - 1];
+		if (top->caller.sp >= trap->call)
+			return top->caller.sp == trap->call ? top : NULL;
+		kc_return_undo(&top->caller);
+		WRITE_ONCE(calls->count, calls->count - 1);
+	}
+	return NULL;
+}
+
+/*
+ * Whether @outer has jumped on to @call, as realloc() does to malloc(). With no
+ * return probe, it may just as well have returned to a site that calls both.
+ */
+static bool kc_is_tail_call(const struct kc_allocator_call *outer,
+			    const struct kc_allocator_call *call)
+{
+	if (outer->caller.flags & KC_CALLER_PROBED)
+		return kc_is_trampoline(call->caller.return_address);
+	return call->caller.return_address == outer->caller.return_address &&
+	       call->caller.function != outer->caller.function &&
+	       call->caller.function != outer->jumped_to &&
+	       call->size == outer->size && call->resized == outer->resized &&
+	       call->counted == outer->counted;
+}
+
+/* NULL if the call is just the rest of one that is open. */
+static struct kc_allocator_call *kc_call_open(const struct kc_trap *trap,
+					      const struct kc_demand *demand)
+{
+	struct kc_allocator_call *slot = kc_call_at(trap);
+	struct kc_allocator_call call = {
+		.caller = { trap->call, kc_arch_return_address(trap->regs),
+			    instruction_pointer(trap->regs) },
+		.size = demand->size,
+		.result_at = kc_argument(trap, trap->spec->result_arg),
+		.resized = demand->fate == KC_BLOCK_RESIZING ? demand->block :
+							       0,
+		.counted = trap->spec->count_arg,
+	};
+	struct kc_calls *calls = trap->calls;
+
+	if (slot && kc_is_tail_call(slot, &call)) {
+		slot->jumped_to = call.caller.function;
+		return NULL;
+	}
+	if (!slot && calls->count == KC_MAX_CALLERS)
+		memmove(calls->open, calls->open + 1,
+			sizeof(calls->open) - sizeof(call));
+	else if (!slot)
+		WRITE_ONCE(calls->count, calls->count + 1);
+	slot = &calls->open[calls->count - 1];
+	*slot = call;
+	return slot;
+}
+
+/* Gives the handler's verdict on a return probe. */
+static int kc_enter_allocator(const struct kc_trap *trap, bool has_return_probe)
+{
+	struct kc_demand demand = kc_demand_of(trap);
+	struct kc_allocator_call *call = NULL;
+
+	if (trap->spec->kind != KC_PROBE_FREE &&
+	    trap->spec->kind != KC_PROBE_MUNMAP) {
+		call = kc_call_open(trap, &demand);
+		if (!call)
+			return KC_UPROBE_SKIP_RETURN;
+	}
+	if (demand.block)
+		kc_tell(trap, demand.fate, demand.block, demand.length);
+	if (!call)
+		return 0;
+
+	call->sampled = kc_consider(trap, demand.size);
+	if (!has_return_probe ||
+	    (KC_UPROBE_SKIP_RETURN && !call->sampled && !call->resized))
+		return KC_UPROBE_SKIP_RETURN;
+	call->caller.flags = KC_CALLER_PROBED;
+	return 0;
+}
+
+static void kc_leave_calls(struct kc_calls *calls)
+{
+	u32 i;
+
+	for (i = 0; i < calls->count; i++)
+		kc_return_undo(&calls->open[i].caller);
+}
+
+int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO)
+{
+	struct kc_trap trap;
+
+	if (!kc_trap_begin(&trap, consumer, regs))
+		return kc_breakpoint_dismiss(kc_breakpoint_of(consumer));
+
+	if (!trap.calls)
+		kc_consider(&trap, kc_block_demand(&trap).size);
+	else if (trap.spec->kind == KC_PROBE_LEAVE)
+		kc_leave_calls(trap.calls);
+	else
+		return kc_enter_allocator(&trap, consumer->ret_handler);
+	return 0;
+}
+
+/* The block that @call has made, or 0. */
+static u64 kc_result_of(const struct kc_trap *trap,
+			const struct kc_allocator_call *call)
+{
+	u64 result = regs_return_value(trap->regs);
+
+	if (kc_maps(trap))
+		return result == U64_MAX ? 0 : result;
+	if (!trap->spec->result_arg)
+		return result;
+	if ((u32)result || get_user(result, (u64 __user *)call->result_at))
+		return 0;
+	return result;
+}
+
+int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,
+		     KC_UPROBE_HANDLER_PROTO)
+{
+	struct kc_allocator_call *call;
+	struct kc_trap trap;
+	u64 result;
+
+	if (!kc_trap_begin(&trap, consumer, regs))
+		return 0;
+
+	trap.call -= KC_CALL_PUSHES;
+	call = kc_call_at(&trap);
+	if (!call || call->caller.function != function)
+		return 0;
+
+	result = kc_result_of(&trap, call);
+	if (result && call->sampled)
+		kc_tell(&trap, KC_BLOCK_RETURNED, result, 0);
+	if (!result && call->resized)
+		kc_tell(&trap, KC_BLOCK_KEPT, call->resized, 0);
+	WRITE_ONCE(trap.calls->count, trap.calls->count - 1);
+	return 0;
+}
+#endif
