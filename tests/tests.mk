@@ -57,6 +57,7 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 
 include tests/browser/browser.mk
 include tests/workloads/workloads.mk
+include tests/workloads/memory.mk
 include tests/workloads/names.mk
 include tests/workloads/unwinding.mk
 include tests/fuzz/fuzz.mk

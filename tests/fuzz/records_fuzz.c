@@ -9,7 +9,9 @@
 #include "wait/analysis.h"
 #include "../unit/records.h"
 
-#define WAIT_EVENT 4
+#define ALLOC_EVENT 4
+#define LEAKS_EVENT 5
+#define WAIT_EVENT 6
 
 /* Its times are in order, since few other waits would be let in. */
 static void add_wait(struct kc_buffer *out, struct kc_reader *in)
@@ -32,15 +34,40 @@ static void add_wait(struct kc_buffer *out, struct kc_reader *in)
 	kc_buffer_add(out, &times, sizeof(times));
 }
 
+static void add_allocation(struct kc_buffer *out, struct kc_reader *in,
+			   u8 event)
+{
+	struct kc_allocation allocation = {
+		{ sizeof(allocation), KC_SECTION_ALLOCATION, kc_read_u8(in) },
+		kc_read_u16(in)
+	};
+	struct kc_section callers = { sizeof(callers) +
+					      sizeof(struct kc_caller),
+				      KC_SECTION_CALLERS, 0 };
+	struct kc_caller caller = { kc_read_u8(in), kc_read_u16(in),
+				    kc_read_u16(in), kc_read_u8(in) };
+	struct kc_sample *sample = (struct kc_sample *)out->bytes;
+
+	sample->event = event;
+	sample->detail = kc_read_u8(in);
+	kc_buffer_add(out, &allocation, sizeof(allocation));
+	kc_buffer_add(out, &callers, sizeof(callers));
+	kc_buffer_add(out, &caller, sizeof(caller));
+}
+
 static void add_sections(struct kc_buffer *out, struct kc_reader *in)
 {
 	u64 regs[KC_MAX_REGS] = {}, pc = kc_read_u16(in), sp = kc_read_u8(in);
+	u8 kind;
 
 	for (size_t i = 0; i < KC_MAX_REGS; i++)
 		regs[i] = sp;
 	sample_add_regs(out, 1 + kc_read_u8(in) % 4, pc, regs);
-	if (kc_read_u8(in) % 2)
+	kind = kc_read_u8(in) % 8;
+	if (kind % 2)
 		add_wait(out, in);
+	else if (kind > 2)
+		add_allocation(out, in, kind == 4 ? ALLOC_EVENT : LEAKS_EVENT);
 	sample_add_memory(out, sp, in->next, in->left);
 }
 
@@ -49,6 +76,7 @@ static void add_record(struct kc_buffer *file, u8 type, struct kc_reader body)
 {
 	struct kc_record header = {
 		.type = type & 0x80 ? KC_RECORD_PRIVATE + type % 16 : type % 4,
+		.flags = type / 4 % 8,
 		.time = file->size << 20
 	};
 	KC_BUFFER(record);
@@ -91,7 +119,9 @@ static void replay(const struct kc_raw_file *file)
 		.events = { { "cpu", 1, 1, KC_ROLE_PLAIN },
 			    { "cycles", 7, 0, KC_ROLE_PLAIN },
 			    { "wall", 9, 1, KC_ROLE_WALL },
-			    { "lock", 9, 1, KC_ROLE_LOCK } }
+			    { "lock", 9, 1, KC_ROLE_LOCK },
+			    { "alloc", 9, 0, KC_ROLE_ALLOC },
+			    { "nativemem", 9, 0, KC_ROLE_LEAKS } }
 	};
 	struct kc_facts facts __cleanup(kc_facts_free) = {};
 	struct kc_profile *result __autoprofile = kc_profile_create(1000);
@@ -105,7 +135,7 @@ static void replay(const struct kc_raw_file *file)
 	const struct kc_record *record;
 	struct kc_worker worker;
 	size_t position = 0;
-	u64 counted = 0;
+	u64 counted;
 
 	kc_facts_load(&facts, file);
 	kc_host_init(&host, NULL, &facts);
@@ -114,11 +144,15 @@ static void replay(const struct kc_raw_file *file)
 		u64 before = accounted(&worker);
 
 		kc_worker_take(&worker, record);
+		/* A native allocation counts only if it is never freed. */
 		require(record->type != KC_RECORD_SAMPLE ||
+			kc_record_as(record, struct kc_sample)->event ==
+				LEAKS_EVENT ||
 			accounted(&worker) == before + 1);
-		counted = worker.profile->samples;
 	}
 	kc_worker_finish(&worker);
+	require(!worker.leaks.live);
+	counted = worker.profile->samples;
 	kc_merge_run(&worker.merge);
 	require(position == file->size && result->samples == counted);
 	analyse(&worker);

@@ -332,6 +332,25 @@ TEST(class_names_are_the_same_from_run_to_run)
 	}
 }
 
+TEST(array_classes_are_spelled_as_in_java)
+{
+	static const char *const cases[][2] = {
+		{ "[B", "byte[]" },
+		{ "[[J", "long[][]" },
+		{ "B", "B" },
+		{ "[", "[]" },
+		{ "[Ljava/lang/String;", "java.lang.String[]" },
+		{ "Last/Item", "Last.Item" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		KC_BUFFER(name);
+
+		kc_jvm_add_type_name(&name, cases[i][0]);
+		CHECK_TEXT(kc_buffer_text(&name), cases[i][1]);
+	}
+}
+
 /* The assembler lays these out, each after a byte that gives its length. */
 #define SIZED(text) ".byte 2f - 1f\n1: " text "\n2:\n"
 extern const u8 x86_64_samples[];

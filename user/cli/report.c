@@ -60,7 +60,7 @@ static enum kc_exit answer(const struct kc_view *view, struct kc_query *query,
 	query->event = kc_main_event(query->profile);
 	if (view->fill != kc_view_quality) {
 		kc_say_notes(query->profile);
-		if (!kc_view_is_about_waits(view))
+		if (!kc_view_chooses_event(view))
 			kc_say_other_events(query->profile, "this report");
 	}
 	if (kc_report(&text, view, query, layout, &error))
@@ -104,7 +104,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	if (view->needs_function)
 		query.function = take_function(&line);
 	inputs.naming.debug.lines = spelling.lines;
-	inputs.needs_timeline = kc_view_is_about_waits(view);
+	inputs.needs_timeline = kc_view_chooses_event(view);
 	status = kc_inputs_load(&inputs, line.operands, line.operand_count,
 				&profile);
 	if (status)

@@ -106,6 +106,22 @@ static int open_source(struct kc_run *run, struct kc_error *error)
 	return err;
 }
 
+static int start_prober(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_settings *settings = run->settings;
+
+	if (!kc_request_memory(&settings->request))
+		return 0;
+
+	run->prober = kc_prober_create(run->source, &settings->request,
+				       &settings->naming.debug);
+	kc_trap_cost_begin(&run->trap_cost, run->source,
+			   &settings->request.processes);
+	return kc_prober_start(run->prober,
+			       settings->command ? settings->command[0] : NULL,
+			       error);
+}
+
 static int start_collector(struct kc_run *run, struct kc_error *error)
 {
 	const struct kc_settings *settings = run->settings;
@@ -118,6 +134,7 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.workers = settings->workers,
 		.filter = &settings->filter,
 		.raw = run->raw,
+		.prober = run->prober,
 		.watcher = run->watcher,
 		.jvm_precise = settings->jvm_precise,
 		.naming = settings->naming,
@@ -159,7 +176,8 @@ enum kc_exit kc_run_start(struct kc_run *run)
 	raise_descriptor_limit();
 	if (watch_targets(run, &error) ||
 	    kc_place_uprobes(&settings->request, run->profile, &error) ||
-	    open_source(run, &error) || start_collector(run, &error))
+	    open_source(run, &error) || start_prober(run, &error) ||
+	    start_collector(run, &error))
 		return kc_complain(&error);
 	run->watched.items[WATCH_COLLECTOR].fd =
 		kc_collector_ended_fd(run->collector);
@@ -170,6 +188,7 @@ bool kc_run_goes_on(struct kc_run *run, int ms)
 {
 	struct pollfd *watched = run->watched.items;
 
+	kc_trap_cost_check(&run->trap_cost, run->profile);
 	if (poll(watched, run->watched.count, ms) <= 0)
 		return has_targets_left(run);
 	for (size_t i = WATCH_TARGETS; i < run->watched.count; i++) {
@@ -186,11 +205,17 @@ static void stop(struct kc_run *run)
 {
 	if (run->collector) {
 		run->taken = kc_collector_progress(run->collector).samples;
-		if (!kc_collector_finish(run->collector))
+		if (!kc_collector_finish(run->collector)) {
 			run->source = NULL;
+			run->prober = NULL;
+		}
+		if (run->prober)
+			kc_prober_finish(run->prober, run->profile);
 		run->watched.items[WATCH_COLLECTOR].fd = -1;
 	}
+	kc_prober_destroy(run->prober);
 	kc_source_close(run->source);
+	run->prober = NULL;
 	run->collector = NULL;
 	run->source = NULL;
 }

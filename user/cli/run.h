@@ -7,6 +7,7 @@
 
 #include "cli/child.h"
 #include "cli/settings.h"
+#include "cli/trap_cost.h"
 #include "collect/collector.h"
 
 /* Zero it, set the first group of fields, and free it on every path. */
@@ -18,6 +19,8 @@ struct kc_run {
 
 	struct kc_child child;
 	struct kc_source *source;
+	struct kc_prober *prober; /* or NULL */
+	struct kc_trap_cost trap_cost;
 	struct kc_collector *collector;
 	KC_VEC(struct pollfd) watched; /* signals, the collector, each target */
 	size_t live_targets;

@@ -109,6 +109,14 @@ static enum kc_exit set_jvm_precise(void *data, const char *value)
 	return KC_EXIT_DONE;
 }
 
+static enum kc_exit set_leaks(void *data, const char *value)
+{
+	struct kc_settings *settings = data;
+
+	settings->leaks = true;
+	return KC_EXIT_DONE;
+}
+
 const struct kc_option kc_run_options[] = {
 	{ "duration", 'd', "TIME", "stop after this long, such as 30s",
 	  set_duration },
@@ -126,6 +134,8 @@ const struct kc_option kc_sampling_options[] = {
 	  "what to sample on (cpu); see 'kcollect events'", set_event },
 	{ "frequency", 'F', "HZ",
 	  "samples a second, for time-based events (99)", set_rate },
+	{ "leaks", 0, NULL, "of nativemem, keep only what was not freed",
+	  set_leaks },
 	{ "jvm-precise", 0, NULL,
 	  "turn on a JVM's DebugNonSafepoints for the run", set_jvm_precise },
 	{ "replay", 0, "FILE", "take the samples from a file of --save-raw",
@@ -153,6 +163,10 @@ static enum kc_exit add_event(struct kc_settings *settings, const char *text)
 	if (request->event_count == KC_MAX_EVENTS)
 		return kc_misuse("record the rest in another run",
 				 "the limit is %d events", KC_MAX_EVENTS);
+	if (settings->leaks && event.role == KC_ROLE_NATIVEMEM) {
+		event.role = KC_ROLE_LEAKS;
+		event.flags = KC_EVENT_BLOCKS;
+	}
 	request->events[request->event_count++] = event;
 	return KC_EXIT_DONE;
 }
@@ -178,7 +192,7 @@ static enum kc_exit add_events(struct kc_settings *settings)
 		return add_stall_event(&settings->request);
 
 	if (!settings->event_names.count)
-		set_event(settings, "cpu");
+		set_event(settings, settings->leaks ? "nativemem" : "cpu");
 	for (size_t i = 0; i < settings->event_names.count; i++) {
 		enum kc_exit status =
 			add_event(settings, settings->event_names.items[i]);
@@ -193,6 +207,10 @@ static enum kc_exit add_events(struct kc_settings *settings)
 			"record the rest in another run",
 			"the limit is %d events, and waits count as one more",
 			KC_MAX_EVENTS);
+	if (settings->leaks &&
+	    !kc_request_event(&settings->request, KC_ROLE_LEAKS))
+		return kc_misuse("add -e nativemem",
+				 "--leaks is for native memory");
 	if (settings->hz && !any_timed)
 		kc_say("-F is for time-based events; a counter takes a period: cycles@1000000");
 	return KC_EXIT_DONE;
@@ -204,10 +222,10 @@ static enum kc_exit check_replay(const struct kc_settings *settings)
 
 	if (settings->event_names.count || settings->hz ||
 	    settings->duration_ns || settings->source ||
-	    settings->jvm_precise || request->ring_bytes ||
+	    settings->jvm_precise || settings->leaks || request->ring_bytes ||
 	    request->stack_bytes)
 		return kc_misuse(
-			"leave out -e, -F, -d, --source, --jvm-precise and the sizes",
+			"leave out -e, -F, -d, --source, --leaks, --jvm-precise and the sizes",
 			"a replay cannot sample differently");
 	return KC_EXIT_DONE;
 }
@@ -226,7 +244,8 @@ static enum kc_exit find_targets(struct kc_settings *settings)
 	if (settings->command)
 		add_words(&settings->target, settings->command);
 	if (kc_targets_resolve(&settings->targets, request, &settings->target,
-			       &error))
+			       &error) ||
+	    kc_prober_check_targets(request, &error))
 		return kc_complain(&error);
 	request->target = kc_buffer_text(&settings->target);
 	request->command_line = kc_buffer_text(&settings->command_line);

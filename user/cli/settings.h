@@ -22,7 +22,7 @@ struct kc_settings {
 	enum kc_source_choice source;
 	u64 duration_ns;
 	unsigned int workers;
-	bool jvm_precise;
+	bool jvm_precise, leaks;
 	struct kc_naming naming;
 	struct kc_filter filter;
 

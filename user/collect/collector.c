@@ -41,6 +41,7 @@ struct kc_collector {
 	pthread_t drainer;
 	struct kc_cost dropped[KC_MAX_EVENTS]; /* for want of room in a queue */
 
+	struct kc_lost_blocks dropped_blocks;
 	int wake_fd, ended_fd;
 	atomic_bool stopping;
 	atomic_ullong samples, lost;
@@ -64,11 +65,38 @@ static bool await_room(const struct kc_collector *collector,
 					   ROOM_PATIENCE_NS);
 }
 
+/* Any thread may free a block, so one worker has all of a process's. */
+static u32 shard_of(const struct kc_collector *collector,
+		    const struct kc_sample *sample)
+{
+	const struct kc_setup_event *event =
+		&collector->config.setup->events[sample->event % KC_MAX_EVENTS];
+
+	return event->role == KC_ROLE_LEAKS ? sample->pid : sample->tid;
+}
+
+static void deal_block(struct kc_collector *collector,
+		       const struct kc_block *block)
+{
+	struct kc_lane *lane =
+		&collector->lanes[block->pid % collector->lane_count];
+
+	if (await_room(collector, lane)) {
+		save(collector, &block->header);
+		kc_queue_add(&lane->queue, &block->header);
+	} else if (block->header.flags == KC_BLOCK_RETURNED ||
+		   block->header.flags == KC_BLOCK_KEPT) {
+		collector->dropped_blocks.results++;
+	} else {
+		collector->dropped_blocks.frees++;
+	}
+}
+
 static void deal_sample(struct kc_collector *collector,
 			const struct kc_sample *sample)
 {
-	struct kc_lane *lane =
-		&collector->lanes[sample->tid % collector->lane_count];
+	struct kc_lane *lane = &collector->lanes[shard_of(collector, sample) %
+						 collector->lane_count];
 
 	if (!await_room(collector, lane)) {
 		kc_cost_add(&collector->dropped[sample->event % KC_MAX_EVENTS],
@@ -92,6 +120,12 @@ static void deal(struct kc_record_sink *sink, const struct kc_record *record)
 	case KC_RECORD_SAMPLE:
 		deal_sample(collector, kc_record_as(record, struct kc_sample));
 		return;
+	case KC_RECORD_BLOCK:
+		deal_block(collector, kc_record_as(record, struct kc_block));
+		return;
+	case KC_RECORD_LOST_BLOCKS:
+		lanes = 1;
+		break;
 	case KC_RECORD_END:
 		collector->latest = record->time;
 		break;
@@ -116,6 +150,10 @@ static void hand_over(struct kc_collector *collector)
 				    event, dropped->samples, dropped->weight);
 		*dropped = (struct kc_cost){};
 	}
+	kc_put_lost_blocks(&collector->dealer, collector->latest,
+			   collector->dropped_blocks.frees,
+			   collector->dropped_blocks.results);
+	collector->dropped_blocks = (struct kc_lost_blocks){};
 	for (unsigned int i = 0; i < collector->lane_count; i++)
 		kc_queue_flush(&collector->lanes[i].queue);
 }
@@ -288,6 +326,7 @@ static void set_up(struct kc_collector *collector)
 		.host = &collector->host,
 		.namer = &collector->namer,
 		.source = options->source,
+		.prober = options->prober,
 		.result = options->result,
 		.filter = options->filter,
 		.timeline_limit = needs_time ? KC_TIMELINE_LIMIT :

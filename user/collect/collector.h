@@ -7,6 +7,7 @@
 #define KC_COLLECT_COLLECTOR_H
 
 #include "collect/namer.h"
+#include "collect/prober.h"
 #include "kernel/source.h"
 #include "profile/filter.h"
 #include "wait/stall.h"
@@ -23,6 +24,7 @@ struct kc_collect_options {
 	unsigned int workers;
 	const struct kc_filter *filter;
 	struct kc_raw_writer *raw;  /* or NULL */
+	struct kc_prober *prober;   /* or NULL; it has been started */
 	struct kc_watcher *watcher; /* or NULL; it is called in a gather */
 	bool jvm_precise;
 	struct kc_naming naming;

@@ -216,6 +216,9 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	}
 	if (end == KC_STEP_CUT)
 		follow_up_cut(worker, thread);
+	if (worker->view.allocation && !kc_worker_admit_allocation(worker, end))
+		return;
+
 	sample.origin = (struct kc_origin){
 		.thread = intern_thread(worker, target, thread),
 		.stack = intern_stack(worker, thread, end),
@@ -226,7 +229,10 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 		return;
 	}
 	sample.origin.event = worker->events[head->event];
-	kc_profile_add(worker->profile, &sample);
+	if (worker->view.allocation)
+		kc_worker_add_allocation(worker, target, &sample);
+	else
+		kc_profile_add(worker->profile, &sample);
 }
 
 static bool has_known_event(const struct kc_worker *worker)
@@ -235,9 +241,11 @@ static bool has_known_event(const struct kc_worker *worker)
 	const struct kc_sample_view *view = &worker->view;
 
 	if (view->wait || view->wakeup)
-		return kc_setup_wait_period(setup) &&
+		return kc_setup_wait_period(setup) && !view->allocation &&
 		       view->head->event == kc_setup_wait_event(setup);
-	return view->head->event < setup->event_count;
+	return view->head->event < setup->event_count &&
+	       kc_role_is_memory(setup->events[view->head->event].role) ==
+		       !!view->allocation;
 }
 
 void kc_worker_take_sample(struct kc_worker *worker,

@@ -29,6 +29,9 @@ static u32 intern_event(struct kc_profile *profile,
 {
 	char *name __autofree = kc_strndup(event->name, sizeof(event->name));
 
+	if (kc_role_is_memory(event->role))
+		return kc_intern_event(profile, name, KC_WEIGHT_BYTES,
+				       KC_TALLY_WEIGHT, event->period ?: 1);
 	return kc_intern_event(
 		profile, name,
 		event->timed ? KC_WEIGHT_NANOSECONDS : KC_WEIGHT_COUNT,
@@ -59,9 +62,13 @@ void kc_worker_init(struct kc_worker *worker,
 		.name_frame = kc_frames_name,
 		.context = &worker->frames,
 	};
-	for (u32 i = 0; i < config->setup->event_count; i++)
+	for (u32 i = 0; i < config->setup->event_count; i++) {
 		worker->events[i] = intern_event(worker->profile,
 						 &config->setup->events[i]);
+		if (config->setup->events[i].role == KC_ROLE_LEAKS)
+			kc_leaks_init(&worker->leaks, worker->profile,
+				      worker->events[i]);
+	}
 }
 
 struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid)
@@ -79,6 +86,7 @@ struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid)
 
 static void forget_target(struct kc_worker *worker, u32 pid)
 {
+	kc_leaks_end_process(&worker->leaks, pid);
 	kc_target_destroy(kc_map_remove(&worker->targets, pid));
 }
 
@@ -113,6 +121,7 @@ static void renew_target(struct kc_worker *worker, u32 pid)
 {
 	struct kc_target *old = kc_map_remove(&worker->targets, pid);
 
+	kc_leaks_forget_process(&worker->leaks, pid);
 	if (old)
 		kc_access_inherit(
 			&kc_worker_target(worker, pid)->process.access,
@@ -154,6 +163,7 @@ static void take_task(struct kc_worker *worker,
 		break;
 	case KC_RECORD_EXIT:
 		kc_worker_sight_exit(worker, task);
+		kc_leaks_end_thread(&worker->leaks, task->tid);
 		if (target)
 			kc_target_forget_thread(target, task->tid);
 		break;
@@ -187,7 +197,13 @@ static void take_lost(struct kc_worker *worker, const struct kc_lost *lost)
 
 static void take_map(struct kc_worker *worker, const struct kc_map_record *map)
 {
-	kc_process_map(&kc_worker_target(worker, map->pid)->process, map);
+	struct kc_process *process =
+		&kc_worker_target(worker, map->pid)->process;
+
+	kc_process_map(process, map);
+	if (worker->config->prober && !worker->runtime_host.worker)
+		kc_prober_follow(worker->config->prober, process, map,
+				 worker->profile);
 }
 
 static void take_note(struct kc_worker *worker,
@@ -216,6 +232,14 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 		break;
 	case KC_RECORD_LOST:
 		take_lost(worker, kc_record_as(record, struct kc_lost));
+		break;
+	case KC_RECORD_BLOCK:
+		kc_leaks_take(&worker->leaks,
+			      kc_record_as(record, struct kc_block));
+		break;
+	case KC_RECORD_LOST_BLOCKS:
+		kc_leaks_take_loss(&worker->leaks,
+				   kc_record_as(record, struct kc_lost_blocks));
 		break;
 	case KC_RECORD_TICK:
 		worker->reached = record->time;
@@ -248,6 +272,7 @@ static void destroy_target(void *target)
 
 void kc_worker_finish(struct kc_worker *worker)
 {
+	kc_leaks_finish(&worker->leaks);
 	kc_map_free(&worker->targets, destroy_target);
 }
 

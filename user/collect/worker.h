@@ -9,6 +9,8 @@
 
 #include "collect/frames.h"
 #include "collect/labels.h"
+#include "collect/leaks.h"
+#include "collect/prober.h"
 #include "collect/target.h"
 #include "kernel/source.h"
 #include "wait/sighting.h"
@@ -18,6 +20,7 @@ struct kc_worker_config {
 	struct kc_host *host;
 	struct kc_namer *namer;
 	struct kc_source *source; /* or NULL; only for its set_thread() */
+	struct kc_prober *prober; /* or NULL; it is the first worker's */
 	struct kc_profile *result;
 	struct kc_merge *onward;	/* or NULL; it takes @result further */
 	const struct kc_filter *filter; /* or NULL */
@@ -38,6 +41,7 @@ struct kc_worker {
 	u32 events[KC_MAX_EVENTS]; /* their ids in @profile */
 	struct kc_sample_view view;
 	struct kc_walk *walk;
+	struct kc_leaks leaks;
 	struct kc_sightings sightings;
 	u64 reached; /* in a run with waits, it has seen all up to this time */
 };
@@ -61,6 +65,11 @@ void kc_worker_sight(struct kc_worker *worker, struct kc_target *target,
 		     const struct kc_origin *origin);
 void kc_worker_sight_exit(struct kc_worker *worker,
 			  const struct kc_task_record *task);
+/* After the walk of an allocation. False if it is part of another. */
+bool kc_worker_admit_allocation(struct kc_worker *worker, enum kc_step end);
+void kc_worker_add_allocation(struct kc_worker *worker,
+			      struct kc_target *target,
+			      struct kc_profile_sample *sample);
 struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid);
 void kc_worker_take_sample(struct kc_worker *worker,
 			   const struct kc_record *record);

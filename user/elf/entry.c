@@ -2,11 +2,18 @@
 #include "elf/entry.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <unistd.h>
 
 #include "elf/image.h"
 
 #define MAX_TABLE_BYTES BIT(29)
 #define OLD_VERSION 0x8000
+#ifdef __aarch64__
+#define NATIVE_MACHINE EM_AARCH64
+#else
+#define NATIVE_MACHINE EM_X86_64
+#endif
 
 struct search {
 	Elf *elf;
@@ -104,4 +111,77 @@ int kc_function_entry(int fd, const char *wanted,
 	err = search_file(&search, offset);
 	elf_end(search.elf);
 	return err;
+}
+
+char *kc_elf_interpreter(int fd)
+{
+	char path[PATH_MAX] = "";
+	GElf_Phdr segment;
+	Elf *elf;
+
+	if (kc_has_extended_sections(fd))
+		return NULL;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP &&
+		    pread(fd, path, sizeof(path) - 1, (off_t)segment.p_offset) >
+			    0)
+			break;
+	elf_end(elf);
+	return path[0] ? kc_strdup(path) : NULL;
+}
+
+static bool locate_entry(const struct kc_binary *binary, const GElf_Sym *symbol,
+			 u64 *offset)
+{
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC ||
+	    symbol->st_shndx == SHN_UNDEF)
+		return false;
+
+	kc_vec_for_each(segment, &binary->code) {
+		if (symbol->st_value - segment->address < segment->size) {
+			*offset = symbol->st_value - segment->address +
+				  segment->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool kc_binary_next_entry(const struct kc_binary *binary,
+			  struct kc_entry_cursor *cursor)
+{
+	GElf_Sym symbol;
+
+	for (;;) {
+		cursor->name = kc_symbol_at(cursor->in_full_table ?
+						    &binary->full :
+						    &binary->dynamic,
+					    cursor->index++, &symbol);
+		if (cursor->name &&
+		    locate_entry(binary, &symbol, &cursor->offset))
+			return true;
+		if (!cursor->name && cursor->in_full_table)
+			return false;
+		if (!cursor->name)
+			*cursor = (struct kc_entry_cursor){ .in_full_table =
+								    true };
+	}
+}
+
+bool kc_binary_is_native(const struct kc_binary *binary)
+{
+	return binary->machine == NATIVE_MACHINE &&
+	       gelf_getclass(binary->elf) == ELFCLASS64;
+}
+
+bool kc_binary_is_go(const struct kc_binary *binary)
+{
+	u64 address;
+
+	/* The table of a release before 1.18 is not understood. */
+	return binary->tables.go.count ||
+	       kc_binary_lookup(binary, "_cgo_topofstack", &address);
 }

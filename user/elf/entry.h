@@ -3,7 +3,7 @@
 #ifndef KC_ELF_ENTRY_H
 #define KC_ELF_ENTRY_H
 
-#include "base/types.h"
+#include "elf/binary.h"
 
 /*
  * Gives the file offset of the one function whose symbol @matches @wanted.
@@ -13,5 +13,25 @@
 int kc_function_entry(int fd, const char *wanted,
 		      bool (*matches)(const char *symbol, const char *wanted),
 		      u64 *offset);
+
+/* The path of the program's dynamic loader, to free; or NULL. */
+char *kc_elf_interpreter(int fd);
+
+struct kc_entry_cursor {
+	int index;
+	bool in_full_table;
+	const char *name; /* mangled, and perhaps with a version */
+	u64 offset;	  /* in the file */
+};
+
+/*
+ * Steps a zeroed cursor through the functions that @binary or its debug file
+ * defines, aliases and repeats included. False after the last.
+ */
+bool kc_binary_next_entry(const struct kc_binary *binary,
+			  struct kc_entry_cursor *cursor);
+/* Whether its code is of the kind that this program's is. */
+bool kc_binary_is_native(const struct kc_binary *binary);
+bool kc_binary_is_go(const struct kc_binary *binary);
 
 #endif

@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "format/jfr_pools.h"
 #include "profile/attributes.h"
+#include "profile/memory.h"
 #include "profile/quality.h"
 #include "profile/spell.h"
 
@@ -82,6 +83,27 @@ static void add_java_lock(struct writer *writer, const struct kc_origin *origin,
 			  owner);
 }
 
+/* A class is a field of the JDK's event, and so no frame. */
+static void add_allocation(struct writer *writer, const struct kc_total *total,
+			   u64 tick)
+{
+	const struct kc_profile *profile = writer->profile;
+	const struct kc_origin *origin = &total->origin;
+	const char *class =
+		kc_attribute_text(profile, origin->attributes, KC_CLASS);
+	u32 stack = *class ? profile->stacks.items[origin->stack].parent :
+			     origin->stack;
+
+	kc_jfr_add_fields(&writer->fields, tick, kc_jfr_thread(origin->thread),
+			  kc_jfr_stack_trace(&writer->pools, stack));
+	if (*class)
+		add_event(writer, JFR_ALLOCATION_SAMPLE,
+			  kc_jfr_class(&writer->pools, class),
+			  total->cost.weight);
+	else
+		add_event(writer, JFR_MALLOC, 0, total->cost.weight);
+}
+
 static void add_sample(struct writer *writer, const struct kc_total *total,
 		       u64 tick, u64 duration)
 {
@@ -96,6 +118,10 @@ static void add_sample(struct writer *writer, const struct kc_total *total,
 	writer->last_tick = max(writer->last_tick, tick + duration);
 	if (duration)
 		add_java_lock(writer, origin, tick, duration);
+	if (unit == KC_WEIGHT_BYTES &&
+	    kc_attribute_value(writer->profile, origin->attributes, KC_SIZE,
+			       KC_VALUE_NUMBER))
+		add_allocation(writer, total, tick);
 	if (origin->event != writer->execution_event) {
 		add_event(writer, JFR_WEIGHTED_SAMPLE, tick, duration, thread,
 			  stack, event_name(writer, origin->event),

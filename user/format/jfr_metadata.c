@@ -154,6 +154,21 @@ static const struct type types[JFR_TYPES] = {
 		{ "address", JFR_LONG, ADDRESS },
 		{ "previousOwner", JFR_THREAD, POOLED },
 	} },
+	[JFR_ALLOCATION_SAMPLE] = { "jdk.ObjectAllocationSample", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "eventThread", JFR_THREAD, POOLED },
+		{ "stackTrace", JFR_STACK_TRACE, POOLED },
+		{ "objectClass", JFR_CLASS, POOLED },
+		{ "weight", JFR_LONG, PLAIN },
+	} },
+	/* async-profiler's, since the JDK has none for native memory. */
+	[JFR_MALLOC] = { "profiler.Malloc", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "eventThread", JFR_THREAD, POOLED },
+		{ "stackTrace", JFR_STACK_TRACE, POOLED },
+		{ "address", JFR_LONG, ADDRESS },
+		{ "size", JFR_LONG, PLAIN },
+	} },
 	[JFR_DATA_LOSS] = { "jdk.DataLoss", EVENT, .fields = {
 		{ "startTime", JFR_LONG, TIME },
 		{ "amount", JFR_LONG, PLAIN },

@@ -8,6 +8,8 @@
 #include "format/protobuf.h"
 #include "format/string_table.h"
 #include "format/varint.h"
+#include "profile/attributes.h"
+#include "profile/memory.h"
 #include "profile/quality.h"
 #include "profile/spell.h"
 
@@ -38,27 +40,82 @@ static void add_type(struct writer *writer, u32 field, u32 name,
 	end_message(writer, field);
 }
 
+static bool is_called(const struct kc_profile *profile, u32 event,
+		      const char *name)
+{
+	return !strcmp(kc_string(profile, profile->events.items[event].name),
+		       name);
+}
+
+/* What pprof calls a heap's types, less "_objects" and "_space"; or NULL. */
+static const char *heap_type_of(const struct kc_profile *profile, u32 event)
+{
+	if (profile->events.items[event].unit != KC_WEIGHT_BYTES)
+		return NULL;
+	if (!is_called(profile, event, KC_NATIVEMEM))
+		return is_called(profile, event, KC_ALLOC) ? "alloc" : NULL;
+	if (kc_event_has_leaks(profile, event))
+		return "inuse";
+
+	for (u32 other = 0; other < profile->events.count; other++)
+		if (is_called(profile, other, KC_ALLOC))
+			return "native_alloc";
+	return "alloc";
+}
+
+static u32 weight_type(struct writer *writer, u32 event)
+{
+	const struct kc_profile *profile = writer->profile;
+	const char *heap = heap_type_of(profile, event);
+
+	if (!heap)
+		return kc_table_copy(&writer->names, profile,
+				     profile->events.items[event].name);
+
+	kc_buffer_printf(&writer->names.text, "%s_space", heap);
+	return kc_table_take(&writer->names);
+}
+
+static u32 count_type(struct writer *writer, u32 event)
+{
+	const struct kc_profile *profile = writer->profile;
+	const char *heap = heap_type_of(profile, event);
+
+	if (heap || profile->events.count > 1)
+		kc_buffer_printf(
+			&writer->names.text, "%s_",
+			heap  ?:
+				kc_string(profile,
+					  profile->events.items[event].name));
+	kc_buffer_add_text(&writer->names.text, heap ? "objects" : "samples");
+	return kc_table_take(&writer->names);
+}
+
+/* For a heap, the objects that the samples stand for. */
+static u64 count_of(const struct kc_profile *profile,
+		    const struct kc_total *total)
+{
+	u64 size = kc_attribute_value(profile, total->origin.attributes,
+				      KC_SIZE, KC_VALUE_NUMBER);
+
+	if (!size ||
+	    profile->events.items[total->origin.event].unit != KC_WEIGHT_BYTES)
+		return total->cost.samples;
+	return max(kc_add_capped(total->cost.weight, size / 2) / size,
+		   total->cost.samples);
+}
+
 static void add_types(struct writer *writer)
 {
 	const struct kc_profile *profile = writer->profile;
 
 	for (u32 id = 0; id < profile->events.count; id++) {
-		const struct kc_profile_event *event =
-			&profile->events.items[id];
-		const char *name = kc_string(profile, event->name);
-
-		writer->has_counts[id] = strcmp(name, "samples") != 0;
-		if (writer->has_counts[id]) {
-			if (profile->events.count > 1)
-				kc_buffer_printf(&writer->names.text, "%s_",
-						 name);
-			kc_buffer_add_text(&writer->names.text, "samples");
+		writer->has_counts[id] = !is_called(profile, id, "samples");
+		if (writer->has_counts[id])
 			add_type(writer, PPROF_SAMPLE_TYPE,
-				 kc_table_take(&writer->names),
-				 KC_WEIGHT_COUNT);
-		}
-		add_type(writer, PPROF_SAMPLE_TYPE,
-			 kc_table_add(&writer->names, name), event->unit);
+				 count_type(writer, id), KC_WEIGHT_COUNT);
+		add_type(writer, PPROF_SAMPLE_TYPE, weight_type(writer, id),
+			 profile->events.items[id].unit);
 	}
 }
 
@@ -74,25 +131,25 @@ static void add_meta(struct writer *writer)
 	if (profile->events.count) {
 		const struct kc_profile_event *event =
 			&profile->events.items[kc_main_event(profile)];
+		u32 type = weight_type(writer, kc_main_event(profile));
 
-		add_type(writer, PPROF_PERIOD_TYPE,
-			 kc_table_copy(&writer->names, profile, event->name),
-			 event->unit);
+		add_type(writer, PPROF_PERIOD_TYPE, type, event->unit);
 		kc_pb_add_number(out, PPROF_PERIOD, event->period);
-		kc_pb_add_number(out, PPROF_DEFAULT_TYPE,
-				 kc_table_copy(&writer->names, profile,
-					       event->name));
+		kc_pb_add_number(out, PPROF_DEFAULT_TYPE, type);
 	}
 	kc_pb_add_number(out, PPROF_COMMENT,
 			 kc_table_add(&writer->names,
 				      writer->options->title ?: ""));
 	kc_quality_summary(&summary, profile);
 	kc_vec_for_each(event, &profile->events)
-		kc_buffer_printf(&summary,
-				 PPROF_EVENT_COMMENT "%llu %d %llu %llu %s\n",
-				 event->period, event->tally, event->lost,
-				 event->lost_weight,
-				 kc_string(profile, event->name));
+		kc_buffer_printf(
+			&summary, PPROF_EVENT_COMMENT "%llu %d %llu %llu %s\n",
+			event->period, event->tally, event->lost,
+			event->lost_weight,
+			kc_strings_get(
+				&writer->names.strings,
+				weight_type(writer,
+					    event - profile->events.items)));
 	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
 		kc_pb_add_number(out, PPROF_COMMENT,
@@ -170,7 +227,7 @@ static void add_sample(struct writer *writer, const struct kc_total *total)
 
 		if (writer->has_counts[event])
 			kc_add_varint(&writer->part,
-				      is_mine ? total->cost.samples : 0);
+				      is_mine ? count_of(profile, total) : 0);
 		kc_add_varint(&writer->part, is_mine ? total->cost.weight : 0);
 	}
 	kc_pb_add_body(&writer->message, PPROF_SAMPLE_VALUE, &writer->part);

@@ -214,6 +214,7 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		[KC_BY_TIMER] = "cpu",	   [KC_BY_SYSCALL] = "syscall",
 		[KC_BY_COUNTER] = "pmu",   [KC_BY_TRACEPOINT] = "tracepoint",
 		[KC_BY_KPROBE] = "kprobe", [KC_BY_UPROBE] = "uprobe",
+		[KC_BY_ALLOCATOR] = NULL,
 	};
 	struct kc_event_spec spec = { .period = event->period,
 				      .flags = event->flags,
@@ -223,7 +224,7 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 	if (event->role == KC_ROLE_OFFCPU)
 		return add_waits(device, event, setup, error);
 	snprintf(spec.source, sizeof(spec.source), "%s",
-		 sources[event->mechanism]);
+		 sources[event->mechanism] ?: event->name);
 	if (!kc_event_is_timed(event))
 		memcpy(spec.config, event->counter.config, sizeof(spec.config));
 	if (event->mechanism == KC_BY_COUNTER)

@@ -42,6 +42,11 @@ const struct kc_event_kind kc_event_kinds[] = {
 	     LOCK),
 	{ "syscall", NULL, "time in system calls, with exact counts",
 	  KC_BY_SYSCALL, 0, 0, 0, KC_ROLE_SYSCALL },
+	{ "alloc", NULL, "bytes allocated on the Java heap, by class",
+	  KC_BY_ALLOCATOR, 0, 0, BIT(19), KC_ROLE_ALLOC },
+	{ "nativemem", NULL,
+	  "bytes from malloc and mmap, or with --leaks those not freed",
+	  KC_BY_ALLOCATOR, 0, 0, BIT(16), KC_ROLE_NATIVEMEM },
 	SOFTWARE("page-faults", "faults", "page faults", PAGE_FAULTS),
 	SOFTWARE("minor-faults", NULL, "those that needed no I/O",
 		 PAGE_FAULTS_MIN),
@@ -278,6 +283,14 @@ static int parse_period(struct kc_event *event, const char *text,
 	u64 least = event->mechanism == KC_BY_TIMER ? NSEC_PER_SEC / KC_MAX_HZ :
 						      1;
 
+	if (event->mechanism == KC_BY_ALLOCATOR) {
+		if (kc_parse_size(text, &event->period) && event->period)
+			return 0;
+		return kc_fail(
+			error, -EINVAL,
+			"give bytes after the @, such as 64k, or 1 for every call",
+			"'%s' is no period for %s", text, event->name);
+	}
 	if (!kc_event_is_timed(event)) {
 		if (kc_parse_count(text, &event->period) && event->period)
 			return 0;

@@ -18,6 +18,7 @@ enum kc_mechanism {
 	KC_BY_TRACEPOINT,
 	KC_BY_KPROBE,
 	KC_BY_UPROBE,
+	KC_BY_ALLOCATOR, /* with periods in bytes */
 };
 
 struct kc_event_kind {

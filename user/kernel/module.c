@@ -220,11 +220,20 @@ static void report_lowered_limit(const struct module *module,
 			module->max_sample_rate, rate);
 }
 
+static struct kc_traps count_traps(struct kc_source *source)
+{
+	struct kc_traps traps = {};
+
+	ioctl(module_of(source)->device.fd, KC_IOC_TRAPS, &traps);
+	return traps;
+}
+
 static void finish(struct kc_source *source, struct kc_record_sink *sink)
 {
 	struct module *module = module_of(source);
 	struct kc_error error;
 	struct kc_stats stats;
+	struct kc_traps traps;
 	u64 end = kc_now();
 
 	ioctl(module->device.fd, KC_IOC_STOP);
@@ -234,6 +243,8 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 	put_syscalls(module, sink);
 	if (!ioctl(module->device.fd, KC_IOC_STATS, &stats))
 		report_stats(module, &stats, sink);
+	traps = count_traps(source);
+	kc_put_lost_blocks(sink, end, traps.lost_frees, traps.lost_results);
 	report_lowered_limit(module, sink);
 	kc_put_bare(sink, KC_RECORD_END, end);
 }
@@ -269,6 +280,13 @@ static int kernel_symbol(struct kc_source *source, struct kc_symbol_spec *spec)
 	return 0;
 }
 
+static int add_probe(struct kc_source *source, const struct kc_probe_spec *spec)
+{
+	return ioctl(module_of(source)->device.fd, KC_IOC_ADD_PROBE, spec) ?
+		       -errno :
+		       0;
+}
+
 static void close_module(struct kc_source *source)
 {
 	struct module *module = module_of(source);
@@ -292,6 +310,8 @@ static const struct kc_source_ops module_ops = {
 	.set_thread = set_thread,
 	.read = read_memory,
 	.kernel_symbol = kernel_symbol,
+	.add_probe = add_probe,
+	.traps = count_traps,
 	.close = close_module,
 };
 

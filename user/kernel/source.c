@@ -42,6 +42,26 @@ const struct kc_event *kc_request_needs_module(const struct kc_request *request)
 	return NULL;
 }
 
+const struct kc_event *kc_request_event(const struct kc_request *request,
+					enum kc_role role)
+{
+	for (u32 i = 0; i < request->event_count; i++) {
+		if (request->events[i].role == role)
+			return &request->events[i];
+	}
+	return NULL;
+}
+
+const struct kc_event *kc_request_memory(const struct kc_request *request)
+{
+	const struct kc_event *event = NULL;
+
+	for (enum kc_role role = KC_ROLE_ALLOC;
+	     !event && kc_role_is_memory(role); role++)
+		event = kc_request_event(request, role);
+	return event;
+}
+
 const struct kc_event *kc_request_waits(const struct kc_request *request)
 {
 	for (u32 i = 0; i < request->event_count; i++) {

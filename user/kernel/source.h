@@ -52,6 +52,11 @@ struct kc_source_ops {
 	/* Optional, and for any thread too. It is KC_IOC_SYMBOL. */
 	int (*kernel_symbol)(struct kc_source *source,
 			     struct kc_symbol_spec *spec);
+	/* Optional, and for any thread too: KC_IOC_ADD_PROBE and KC_IOC_TRAPS.
+	 */
+	int (*add_probe)(struct kc_source *source,
+			 const struct kc_probe_spec *spec);
+	struct kc_traps (*traps)(struct kc_source *source);
 	void (*close)(struct kc_source *source);
 };
 
@@ -90,6 +95,11 @@ static inline bool kc_request_is_wide(const struct kc_request *request)
 const struct kc_event *
 kc_request_needs_module(const struct kc_request *request);
 
+/* The first event of @role, or NULL. */
+const struct kc_event *kc_request_event(const struct kc_request *request,
+					enum kc_role role);
+/* The first event that is about memory, or NULL. */
+const struct kc_event *kc_request_memory(const struct kc_request *request);
 /* The first event that needs the waits, or NULL. */
 const struct kc_event *kc_request_waits(const struct kc_request *request);
 

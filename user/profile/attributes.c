@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "profile/memory.h"
 #include "profile/spell.h"
 #include "profile/syscalls.h"
 
@@ -31,6 +32,20 @@ bool kc_has_waits(const struct kc_profile *profile)
 		if (!strcmp(key, KC_STATE) || !strcmp(key, KC_LOCK_KIND))
 			return true;
 	}
+	return false;
+}
+
+bool kc_event_has_leaks(const struct kc_profile *profile, u32 event)
+{
+	kc_vec_for_each(count, &profile->counts)
+		if (count->event == event &&
+		    !strcmp(kc_string(profile, count->subject), KC_BLOCKS))
+			return true;
+	kc_vec_for_each(total, &profile->totals)
+		if (total->origin.event == event)
+			return kc_attribute_value(profile,
+						  total->origin.attributes,
+						  KC_UNFREED, KC_VALUE_NUMBER);
 	return false;
 }
 

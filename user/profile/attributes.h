@@ -28,6 +28,9 @@ const char *kc_attribute_text(const struct kc_profile *profile, u32 set,
 /* Whether a sample of the profile has a state or a lock. */
 bool kc_has_waits(const struct kc_profile *profile);
 
+/* Whether the samples of @event are blocks that were not freed. */
+bool kc_event_has_leaks(const struct kc_profile *profile, u32 event);
+
 /*
  * Each appends nothing if there is nobody to name. Without @by_thread, a thread
  * goes by its pool.

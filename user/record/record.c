@@ -17,6 +17,10 @@ static struct shape shape_of(u16 type)
 		return (struct shape){ sizeof(struct kc_sample), 0 };
 	case KC_RECORD_LOST:
 		return (struct shape){ sizeof(struct kc_lost), 0 };
+	case KC_RECORD_BLOCK:
+		return (struct shape){ sizeof(struct kc_block), 0 };
+	case KC_RECORD_LOST_BLOCKS:
+		return (struct shape){ sizeof(struct kc_lost_blocks), 0 };
 	case KC_RECORD_SETUP:
 		return (struct shape){ sizeof(struct kc_setup_record), 2 };
 	case KC_RECORD_NOTE:
@@ -114,6 +118,19 @@ void kc_put_lost(struct kc_record_sink *sink, u64 time, u32 event, u64 samples,
 	};
 
 	sink->put(sink, &lost.header);
+}
+
+void kc_put_lost_blocks(struct kc_record_sink *sink, u64 time, u64 frees,
+			u64 results)
+{
+	struct kc_lost_blocks lost = {
+		.header = { sizeof(lost), KC_RECORD_LOST_BLOCKS, 0, time },
+		.frees = frees,
+		.results = results,
+	};
+
+	if (frees || results)
+		sink->put(sink, &lost.header);
 }
 
 void kc_put_note(struct kc_record_sink *sink, const char *remedy,

@@ -25,6 +25,7 @@ enum kc_private_record_type {
 	KC_RECORD_TICK, /* bare, in a run with waits: all up to then has come */
 	KC_RECORD_CGROUP,
 	KC_RECORD_SYSCALL,
+	KC_RECORD_LOST_BLOCKS,
 };
 
 /* What becomes of an event's samples. */
@@ -35,7 +36,15 @@ enum kc_role {
 	KC_ROLE_LOCK,
 	KC_ROLE_STALL,
 	KC_ROLE_SYSCALL,
+	KC_ROLE_ALLOC,
+	KC_ROLE_NATIVEMEM,
+	KC_ROLE_LEAKS, /* the same, less what is freed */
 };
+
+static inline bool kc_role_is_memory(enum kc_role role)
+{
+	return role >= KC_ROLE_ALLOC && role <= KC_ROLE_LEAKS;
+}
 
 static inline bool kc_role_needs_waits(enum kc_role role)
 {
@@ -123,6 +132,13 @@ struct kc_syscall_record {
 	char name[32]; /* empty if it is not known */
 };
 
+/* How many of struct kc_block went missing, as in struct kc_traps. */
+struct kc_lost_blocks {
+	struct kc_record header;
+	u64 frees;
+	u64 results;
+};
+
 /* The record of @type that starts with the header @record. */
 #define kc_record_as(record, type) container_of(record, const type, header)
 
@@ -147,6 +163,9 @@ const struct kc_record *kc_record_seal(struct kc_buffer *buffer);
 void kc_put_bare(struct kc_record_sink *sink, u16 type, u64 time);
 void kc_put_lost(struct kc_record_sink *sink, u64 time, u32 event, u64 samples,
 		 u64 weight);
+/* Does nothing if both are 0. */
+void kc_put_lost_blocks(struct kc_record_sink *sink, u64 time, u64 frees,
+			u64 results);
 void kc_put_note(struct kc_record_sink *sink, const char *remedy,
 		 const char *format, ...) __printf(3, 4);
 void kc_put_cgroup(struct kc_record_sink *sink, u64 time, u64 key,

@@ -65,6 +65,15 @@ static bool parse_section(struct kc_sample_view *view,
 	case KC_SECTION_CALL:
 		view->call = section_as(section, struct kc_call);
 		return section->size >= sizeof(*view->call);
+	case KC_SECTION_ALLOCATION:
+		view->allocation = section_as(section, struct kc_allocation);
+		return section->size >= sizeof(*view->allocation) &&
+		       view->allocation->size;
+	case KC_SECTION_CALLERS:
+		view->callers = section_as(section, struct kc_callers)->caller;
+		view->caller_count = (section->size - sizeof(*section)) /
+				     sizeof(*view->callers);
+		return view->caller_count <= KC_MAX_CALLERS;
 	case KC_SECTION_WAKEUP:
 		view->wakeup = section_as(section, struct kc_wakeup);
 		return section->size >= sizeof(*view->wakeup);
@@ -86,6 +95,8 @@ bool kc_sample_parse(struct kc_sample_view *view,
 	view->wait = NULL;
 	view->wakeup = NULL;
 	view->call = NULL;
+	view->allocation = NULL;
+	view->caller_count = 0;
 	view->memory.count = 0;
 	if (at < sizeof(*head) || at > record->size || at % 8)
 		return false;

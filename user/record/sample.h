@@ -25,6 +25,9 @@ struct kc_sample_view {
 	const struct kc_wait *wait;
 	const struct kc_wakeup *wakeup;
 	const struct kc_call *call;
+	const struct kc_allocation *allocation;
+	const struct kc_caller *callers;
+	u32 caller_count;
 	KC_VEC(struct kc_range) memory; /* the stack, then the side reads */
 };
 

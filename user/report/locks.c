@@ -104,23 +104,6 @@ static void name_source(struct kc_buffer *out, const struct kc_survey *survey,
 	kc_buffer_add_text(out, kc_text_of(survey, total, KC_HOLDER_SOURCE));
 }
 
-static void add_json_stack(struct kc_buffer *out,
-			   const struct kc_profile *profile, u32 stack)
-{
-	kc_json_open(out, "stack", '[');
-	for (; stack; stack = profile->stacks.items[stack].parent) {
-		const struct kc_frame *frame =
-			&profile->frames
-				 .items[profile->stacks.items[stack].frame];
-		KC_BUFFER(name);
-
-		kc_spell_frame(&name, profile, frame, true);
-		kc_buffer_add_text(&name, kc_kind_suffix(frame->kind));
-		kc_json_text(out, NULL, kc_buffer_text(&name));
-	}
-	kc_json_close(out, ']');
-}
-
 /*
  * Says what @part of the lock's time had in common, or that it is unknown.
  * Gives true if it has opened a JSON object, for the caller to fill and close.
@@ -167,8 +150,8 @@ static void add_place(const struct entry *entry, const char *key,
 	spell_place(&site, survey, place->heaviest, stack_key);
 	kc_cell_text(entry->sheet, "site",
 		     site.size ? kc_buffer_text(&site) : NULL, 0);
-	add_json_stack(out, survey->profile,
-		       stack_at(survey, place->heaviest, stack_key));
+	kc_json_stack(out, survey->profile,
+		      stack_at(survey, place->heaviest, stack_key));
 	kc_json_close(out, '}');
 }
 

@@ -38,9 +38,9 @@ static const struct wait_view *as_wait_view(const struct kc_view *view)
 	return NULL;
 }
 
-bool kc_view_is_about_waits(const struct kc_view *view)
+bool kc_view_chooses_event(const struct kc_view *view)
 {
-	return as_wait_view(view);
+	return as_wait_view(view) || view->fill == kc_view_memory;
 }
 
 bool kc_view_shows_frames(const struct kc_view *view)
@@ -139,8 +139,36 @@ static int write_view(struct kc_buffer *out, const struct kc_view *view,
 	kc_sheet_begin(&sheet, view->name);
 	/* That view is about all events. */
 	if (view->fill != kc_view_quality)
-		introduce_event(&sheet, query, !as_wait_view(view));
+		introduce_event(&sheet, query, !kc_view_chooses_event(view));
 	return view->fill(&sheet, query, error);
+}
+
+static bool is_in_bytes(const struct kc_profile *profile, u32 event)
+{
+	return profile->events.items[event].unit == KC_WEIGHT_BYTES;
+}
+
+/* Text has every such event, and JSON the first. Other tools' suit too. */
+static int report_memory(struct kc_buffer *out, struct kc_query query,
+			 struct kc_layout layout, struct kc_error *error)
+{
+	size_t start = out->size;
+
+	for (query.event = 0; query.event < query.profile->events.count;
+	     query.event++) {
+		if (!is_in_bytes(query.profile, query.event) ||
+		    (layout.json && out->size > start))
+			continue;
+		if (out->size)
+			kc_buffer_add_byte(out, '\n');
+		write_view(out, kc_find_view("memory"), &query, layout, error);
+	}
+	if (out->size > start)
+		return 0;
+	return kc_fail(
+		error, -ENODATA,
+		"record with '-e alloc' or '-e nativemem', which need the module",
+		"--view memory needs an event in bytes, which this profile lacks");
 }
 
 int kc_report(struct kc_buffer *out, const struct kc_view *view,
@@ -150,6 +178,8 @@ int kc_report(struct kc_buffer *out, const struct kc_view *view,
 	const struct wait_view *wait_view = as_wait_view(view);
 	struct kc_query own = *query;
 
+	if (view->fill == kc_view_memory)
+		return report_memory(out, own, layout, error);
 	if (wait_view && !choose_event(wait_view, &own))
 		return explain_lack(wait_view, error);
 	return write_view(out, view, &own, layout, error);
@@ -189,4 +219,5 @@ void kc_report_everything(struct kc_buffer *out,
 		write_view(out, kc_find_view(wait_views[i].name), &query, whole,
 			   NULL);
 	}
+	report_memory(out, query, whole, &(struct kc_error){});
 }

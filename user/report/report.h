@@ -20,6 +20,7 @@
 	X(states, false, "each thread pool's time by state")                   \
 	X(wakeups, false, "who wakes whom, how often, and with what delay")    \
 	X(locks, false, "contended locks, their waiters and their holders")    \
+	X(memory, false, "allocations by line and class, and leaks by age")    \
 	X(quality, false, "how far the profile can be trusted")
 
 /* The rows of a table in text, unless a layout says otherwise. */
@@ -50,14 +51,14 @@ extern const struct kc_view kc_views[];
 
 const struct kc_view *kc_find_view(const char *name);
 
-/* Such a view chooses its own event, and wants a timeline. */
-bool kc_view_is_about_waits(const struct kc_view *view);
+/* Such a view also wants a timeline. */
+bool kc_view_chooses_event(const struct kc_view *view);
 /* Whether it shows a tree's frames, so that more of them would show. */
 bool kc_view_shows_frames(const struct kc_view *view);
 
 /*
- * Appends a whole report to @out. Only a view that needs a function, or is
- * about waits, can fail.
+ * Appends a whole report to @out. Only a view that needs a function, or chooses
+ * its event, can fail.
  */
 int kc_report(struct kc_buffer *out, const struct kc_view *view,
 	      const struct kc_query *query, struct kc_layout layout,

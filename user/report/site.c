@@ -2,6 +2,7 @@
 #include "report/site.h"
 
 #include "profile/spell.h"
+#include "report/json.h"
 #include "report/names.h"
 
 /* Code that makes system calls on behalf of others. */
@@ -117,6 +118,21 @@ static int rank_as_site(const struct kc_profile *profile,
 	return kc_standing_of(profile, frame);
 }
 
+/* Most programs wrap their allocator, and the wrapper is in every stack. */
+static int rank_as_allocation_site(const struct kc_profile *profile,
+				   const struct kc_frame *frame)
+{
+	const char *name = kc_function_name(profile, frame);
+	char *bare __autofree = kc_strndup(name, strcspn(name, "(<"));
+
+	if (!rank_as_call(profile, frame))
+		return KC_NOBODY;
+	if (!kc_kind_is_managed(frame->kind) &&
+	    (strcasestr(bare, "alloc") || kc_starts_with(bare, "operator new")))
+		return KC_SYSTEM_LIBRARY;
+	return kc_standing_of(profile, frame);
+}
+
 /* The innermost frame of the highest rank, if that is above 0. */
 static u32 best_frame(const struct kc_profile *profile, u32 stack,
 		      int (*rank)(const struct kc_profile *profile,
@@ -143,6 +159,11 @@ u32 kc_site_of(const struct kc_profile *profile, u32 stack)
 		       kc_kernel_site_of(profile, stack);
 }
 
+u32 kc_allocation_site_of(const struct kc_profile *profile, u32 stack)
+{
+	return best_frame(profile, stack, rank_as_allocation_site);
+}
+
 u32 kc_kernel_site_of(const struct kc_profile *profile, u32 stack)
 {
 	return best_frame(profile, stack, rank_in_kernel);
@@ -163,4 +184,21 @@ void kc_spell_site(struct kc_buffer *out, const struct kc_profile *profile,
 	kc_spell_frame(out, profile, row, true);
 	if (kc_kind_is_kernel(row->kind))
 		kc_buffer_add_text(out, kc_kind_suffix(row->kind));
+}
+
+void kc_json_stack(struct kc_buffer *out, const struct kc_profile *profile,
+		   u32 stack)
+{
+	kc_json_open(out, "stack", '[');
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		const struct kc_frame *frame =
+			&profile->frames
+				 .items[profile->stacks.items[stack].frame];
+		KC_BUFFER(name);
+
+		kc_spell_frame(&name, profile, frame, true);
+		kc_buffer_add_text(&name, kc_kind_suffix(frame->kind));
+		kc_json_text(out, NULL, kc_buffer_text(&name));
+	}
+	kc_json_close(out, ']');
 }

@@ -28,6 +28,12 @@ u32 kc_site_of(const struct kc_profile *profile, u32 stack);
 u32 kc_kernel_site_of(const struct kc_profile *profile, u32 stack);
 u32 kc_last_call_of(const struct kc_profile *profile, u32 stack);
 
+/* The same as the site, but outside the code of allocators. */
+u32 kc_allocation_site_of(const struct kc_profile *profile, u32 stack);
+
+/* Adds the field "stack": frames as in collapsed text, innermost first. */
+void kc_json_stack(struct kc_buffer *out, const struct kc_profile *profile,
+		   u32 stack);
 /* Appends NAME:LINE, or nothing for frame 0. */
 void kc_spell_site(struct kc_buffer *out, const struct kc_profile *profile,
 		   u32 frame);

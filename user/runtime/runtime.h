@@ -63,6 +63,10 @@ struct kc_runtime_ops {
 	bool (*lock)(struct kc_runtime *runtime,
 		     const struct kc_sample_view *sample,
 		     struct kc_runtime_lock *lock);
+	/* Optional: appends the name of the class at @address, if there is one.
+	 */
+	bool (*class_name)(struct kc_runtime *runtime, u64 address,
+			   struct kc_buffer *out);
 	/* At the process's exec or exit, or at the end of the run. */
 	void (*detach)(struct kc_runtime *runtime);
 };

@@ -11,6 +11,7 @@
 #define FUEL_PER_WALK 65536
 #define FUEL_PER_FULL_STEP 64
 #define SMALLEST_PAGE_BYTES 4096
+#define TRAMPOLINE_BYTES 16 /* at the start of a page */
 #define MAX_GAP_BYTES BIT(16)
 #define GO_SYSTEM_STACK "[go system stack]"
 
@@ -351,14 +352,37 @@ static void step_over_plain_callers(struct kc_walk *walk)
 	at->depth = depth;
 }
 
+/* A return probe has replaced the address, and the sample knows the true one.
+ */
+static noinline void leave_trampoline(struct kc_walk *walk)
+{
+	const struct kc_caller *caller = walk->sample->callers;
+	u64 pushed = walk->arch->lr ? 0 : sizeof(u64);
+	struct kc_cursor *at = &walk->at;
+
+	if (at->pc % SMALLEST_PAGE_BYTES >= TRAMPOLINE_BYTES)
+		return;
+
+	for (u32 i = 0; i < walk->sample->caller_count; i++, caller++) {
+		if (caller->flags & KC_CALLER_PROBED &&
+		    caller->sp + pushed == at->sp) {
+			at->pc = caller->return_address;
+			at->interrupted = false;
+		}
+	}
+}
+
 enum kc_step kc_walk_native(struct kc_walk *walk)
 {
 	enum kc_step result;
 
 	do {
-		struct kc_site *site = kc_sites_find(walk->sites, walk->arch,
-						     kc_walk_address(walk));
+		struct kc_site *site;
 
+		if (unlikely(walk->sample->caller_count))
+			leave_trampoline(walk);
+		site = kc_sites_find(walk->sites, walk->arch,
+				     kc_walk_address(walk));
 		if (unlikely(site->kind == KC_SITE_FOREIGN))
 			return KC_STEP_FOREIGN;
 		if (!kc_walk_push(walk, site->frame))

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
 #include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/names.h"
 #include "runtime/hotspot/precision.h"
 #include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/walker.h"
@@ -18,6 +19,8 @@
 #define MAX_EAGER_TRIES 16
 #define MANY_FALLBACKS_PERCENT 2
 #define MANY_FALLBACKS 20
+#define MAX_KEPT_CLASSES 16384
+#define MAX_KEPT_NAME 1024
 
 struct hotspot {
 	struct kc_runtime runtime;
@@ -39,6 +42,7 @@ struct hotspot {
 	struct kc_jvm_locks locks;
 	struct kc_jvm_precision precision;
 
+	struct kc_map class_names; /* for the samples that outlive the JVM */
 	u64 walks, fallbacks;
 	u64 read_late, read_after_exit; /* stacks that lack names for that */
 	bool saw_compiled_top, saw_waits;
@@ -228,6 +232,31 @@ static bool find_lock(struct kc_runtime *runtime,
 	return jvm->started && kc_jvm_lock_of(&jvm->locks, sample, lock);
 }
 
+static bool class_name(struct kc_runtime *runtime, u64 address,
+		       struct kc_buffer *out)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+	const char *known;
+	KC_BUFFER(symbol);
+
+	if (jvm->started &&
+	    kc_jvm_symbol(&jvm->vm,
+			  kc_jvm_get(&jvm->vm, address, JVM_CLASS_NAME),
+			  &symbol) &&
+	    symbol.size) {
+		kc_jvm_add_type_name(out, kc_buffer_text(&symbol));
+		if (jvm->class_names.count < MAX_KEPT_CLASSES)
+			free(kc_map_put(&jvm->class_names, address,
+					kc_strndup(kc_buffer_text(out),
+						   MAX_KEPT_NAME)));
+		return true;
+	}
+	known = kc_map_get(&jvm->class_names, address);
+	if (known)
+		kc_buffer_add_text(out, known);
+	return known;
+}
+
 static void note(const struct hotspot *jvm, const char *text,
 		 const char *remedy)
 {
@@ -318,6 +347,7 @@ static void detach(struct kc_runtime *runtime)
 	kc_jvm_precision_end(&jvm->precision, &jvm->env);
 	kc_jvm_sites_clear(&jvm->sites);
 	kc_vec_free(&jvm->sites.stubs.known);
+	kc_map_free(&jvm->class_names, free);
 	kc_jvm_locks_free(&jvm->locks);
 	kc_jvm_threads_free(&jvm->threads);
 	free(jvm);
@@ -328,5 +358,6 @@ const struct kc_runtime_ops kc_hotspot_runtime = {
 	.walk = walk_sample,
 	.thread_name = thread_name,
 	.lock = find_lock,
+	.class_name = class_name,
 	.detach = detach,
 };

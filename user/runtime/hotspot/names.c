@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runtime/hotspot/names.h"
 
+#include "base/memory.h"
 #include "base/reader.h"
 
 #define REPLACEMENT 0xfffd
@@ -97,4 +98,24 @@ void kc_jvm_add_class_name(struct kc_buffer *out, const char *symbol)
 	for (size_t i = start; i < out->size; i++)
 		if (out->bytes[i] == '/')
 			out->bytes[i] = '.';
+}
+
+void kc_jvm_add_type_name(struct kc_buffer *out, const char *symbol)
+{
+	static const char *const primitives[] = { "Zboolean", "Bbyte",	"Cchar",
+						  "Sshort",   "Iint",	"Jlong",
+						  "Ffloat",   "Ddouble" };
+	size_t dimensions = strspn(symbol, "[");
+	const char *element = symbol + dimensions;
+	char *name __autofree = NULL;
+
+	if (dimensions && *element == 'L')
+		name = kc_strndup(element + 1, strcspn(element + 1, ";"));
+	for (size_t i = 0; dimensions && i < ARRAY_SIZE(primitives); i++)
+		if (*element == *primitives[i])
+			element = primitives[i] + 1;
+
+	kc_jvm_add_class_name(out, name ?: element);
+	while (dimensions--)
+		kc_buffer_add_text(out, "[]");
 }

@@ -12,5 +12,7 @@ void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,
 			      size_t size);
 /* With dots, and without the parts that differ from run to run. */
 void kc_jvm_add_class_name(struct kc_buffer *out, const char *symbol);
+/* The same for any class: "[[I" is int[][]. */
+void kc_jvm_add_type_name(struct kc_buffer *out, const char *symbol);
 
 #endif

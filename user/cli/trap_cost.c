@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/trap_cost.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+
+#define CHECK_INTERVAL_NS (NSEC_PER_SEC / 2)
+#define WARNING_PERCENT 3
+/* A target that is all but idle is not slowed, whatever the share. */
+#define LEAST_CPU_PERCENT 1
+/* Both enter the kernel, so this follows the processor and its mitigations. */
+#define CALLS_PER_TRAP 10
+#define TIMED_CALLS 32
+
+static u64 estimate_trap_ns(void)
+{
+	u64 best = UINT64_MAX;
+
+	for (int round = 0; round < 4; round++) {
+		u64 start = kc_now();
+
+		for (int i = 0; i < TIMED_CALLS; i++)
+			syscall(SYS_getppid);
+		best = min(best, kc_now() - start);
+	}
+	return best * CALLS_PER_TRAP / TIMED_CALLS;
+}
+
+static u64 cpu_time_of(const struct kc_ids *pids)
+{
+	clockid_t clock;
+	u64 sum = 0;
+
+	kc_vec_for_each(pid, pids)
+		if (!clock_getcpuclockid(*pid, &clock))
+			sum += kc_clock_ns(clock);
+	return sum;
+}
+
+void kc_trap_cost_begin(struct kc_trap_cost *cost, struct kc_source *source,
+			const struct kc_ids *pids)
+{
+	*cost = (struct kc_trap_cost){ .source = source,
+				       .pids = pids,
+				       .trap_ns = estimate_trap_ns() };
+}
+
+static void warn(struct kc_profile *profile, u64 rate, u64 percent)
+{
+	static const char remedy[] =
+		"keep the run short; a longer period does not make the traps fewer";
+	char *text __autofree = kc_format(
+		"the probes trap %llu times a second, which takes roughly %llu%% of a CPU",
+		rate, percent);
+
+	kc_say("%s; %s", text, remedy);
+	kc_profile_note(profile, remedy, "%s", text);
+}
+
+void kc_trap_cost_check(struct kc_trap_cost *cost, struct kc_profile *profile)
+{
+	struct kc_trap_cost last = *cost;
+	u64 elapsed = kc_now() - last.checked_at;
+	u64 traps, spent, used;
+
+	if (!cost->source || elapsed < CHECK_INTERVAL_NS)
+		return;
+
+	cost->checked_at += elapsed;
+	cost->traps = cost->source->ops->traps(cost->source).traps;
+	cost->cpu_ns = cpu_time_of(cost->pids);
+	traps = cost->traps - last.traps;
+	spent = traps * cost->trap_ns;
+	used = cost->cpu_ns - min(last.cpu_ns, cost->cpu_ns);
+	if (!last.checked_at || 100 * spent <= LEAST_CPU_PERCENT * elapsed ||
+	    100 * spent <= WARNING_PERCENT * used)
+		return;
+
+	warn(profile, traps * NSEC_PER_MSEC / (elapsed / 1000),
+	     100 * spent / elapsed);
+	cost->source = NULL;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Warns when the probes of memory events take much of the targets' time. */
+#ifndef KC_CLI_TRAP_COST_H
+#define KC_CLI_TRAP_COST_H
+
+#include "kernel/source.h"
+#include "profile/profile.h"
+
+/* A zeroed one does nothing. */
+struct kc_trap_cost {
+	struct kc_source *source;
+	const struct kc_ids *pids;
+	u64 trap_ns;
+	u64 checked_at, traps, cpu_ns; /* as of the last check */
+};
+
+void kc_trap_cost_begin(struct kc_trap_cost *cost, struct kc_source *source,
+			const struct kc_ids *pids);
+/* Call it often, while the source is open. It warns once, and leaves a note. */
+void kc_trap_cost_check(struct kc_trap_cost *cost, struct kc_profile *profile);
+
+#endif

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "collect/hazards.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/tasks.h"
+
+#define MAX_STATUS_BYTES BIT(20)
+
+bool kc_returns_meet_seccomp(const char *release)
+{
+	unsigned long numbers[3] = {};
+	char *rest;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers);
+	     i++, release = rest + (*rest == '.'))
+		numbers[i] = strtoul(release, &rest, 10);
+
+	/* 6.11 made it a system call, and 6.14 exempted that. */
+	return numbers[0] == 6 &&
+	       (numbers[1] == 11 || (numbers[1] == 12 && numbers[2] < 14) ||
+		(numbers[1] == 13 && numbers[2] < 3));
+}
+
+int kc_refuse_leaks(struct kc_error *error, const char *subject,
+		    const char *reason)
+{
+	return kc_fail(
+		error, -EPERM,
+		"leave out --leaks: -e nativemem alone sets no return probe",
+		"--leaks could crash the target, since %s %s", subject, reason);
+}
+
+static bool has_shadow_stack(const char *status)
+{
+	const char *line = strstr(status, "\nx86_Thread_features:");
+
+	return line && memmem(line, strcspn(line + 1, "\n") + 1, "shstk",
+			      strlen("shstk"));
+}
+
+static int check_thread(u32 pid, u32 tid, bool fears_seccomp,
+			struct kc_error *error)
+{
+	char *path __autofree = kc_format("/proc/%u/task/%u/status", pid, tid);
+	char *who __autofree = kc_format("process %u", pid);
+	const char *status;
+	KC_BUFFER(text);
+
+	kc_read_file(path, MAX_STATUS_BYTES, &text);
+	status = kc_buffer_text(&text);
+	if (has_shadow_stack(status))
+		return kc_refuse_leaks(
+			error, who,
+			"has a shadow stack, on which a return probe cannot be undone");
+	if (fears_seccomp && strstr(status, "\nSeccomp:\t") &&
+	    !strstr(status, "\nSeccomp:\t0"))
+		return kc_refuse_leaks(
+			error, who,
+			"has a seccomp filter, which sees return probes on Linux 6.11 to 6.12.13 and 6.13.2");
+	return 0;
+}
+
+static int check_process(u32 pid, bool fears_seccomp, struct kc_error *error)
+{
+	struct kc_ids threads = {};
+	int err = 0;
+
+	kc_task_list(pid, &threads);
+	for (size_t i = 0; i < threads.count && !err; i++)
+		err = check_thread(pid, threads.items[i], fears_seccomp, error);
+	kc_ids_free(&threads);
+	return err;
+}
+
+int kc_check_returns_are_safe(const struct kc_ids *pids, struct kc_error *error)
+{
+	struct utsname system = {};
+	bool fears_seccomp;
+	int err = 0;
+
+	uname(&system);
+	fears_seccomp = !strcmp(system.machine, "x86_64") &&
+			kc_returns_meet_seccomp(system.release);
+	for (size_t i = 0; i < pids->count && !err; i++)
+		err = check_process(pids->items[i], fears_seccomp, error);
+	return err;
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "process/libraries.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "elf/entry.h"
+
+#define MAX_LISTING_BYTES BIT(20)
+#define MAX_SCRIPT_DEPTH 4
+#define SCRIPT_LINE_BYTES 256
+
+static char *find_in_path(const char *command)
+{
+	char *folders __autofree = kc_strdup(getenv("PATH") ?: "/bin:/usr/bin");
+
+	for (char *rest = folders; rest && !strchr(command, '/');) {
+		const char *folder = strsep(&rest, ":");
+		char *path =
+			kc_format("%s/%s", *folder ? folder : ".", command);
+		int fd __autoclose = kc_access_own_file(path);
+
+		if (fd >= 0 && !access(path, X_OK))
+			return path;
+		free(path);
+	}
+	return kc_strdup(command);
+}
+
+static char *interpreter_of_script(int fd)
+{
+	char line[SCRIPT_LINE_BYTES] = "";
+	const char *start;
+
+	if (pread(fd, line, sizeof(line) - 1, 0) < 0 ||
+	    !kc_starts_with(line, "#!"))
+		return NULL;
+	start = line + 2 + strspn(line + 2, " \t");
+	return kc_strndup(start, strcspn(start, " \t\n"));
+}
+
+/* The loaders of glibc and of musl both know --list. */
+static void ask_loader(char *loader, char *program, struct kc_buffer *listing)
+{
+	char option[] = "--list";
+	char *argv[] = { loader, option, program, NULL };
+	posix_spawn_file_actions_t actions;
+	int ends[2], err;
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
+					 O_WRONLY, 0);
+	err = posix_spawn(&pid, loader, &actions, NULL, argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	kc_read_all(ends[0], MAX_LISTING_BYTES, listing);
+	close(ends[0]);
+	if (!err)
+		waitpid(pid, NULL, 0);
+}
+
+/* A line is "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)". */
+static void add_listed(struct kc_paths *paths, char *listing)
+{
+	while (listing) {
+		const char *line = strsep(&listing, "\n");
+		const char *arrow = strstr(line, " => ");
+		const char *path = arrow ? arrow + strlen(" => ") :
+					   line + strspn(line, " \t");
+		const char *end = strstr(path, " (0x");
+
+		if (end && memchr(path, '/', end - path))
+			*kc_vec_add(paths) = kc_strndup(path, end - path);
+	}
+}
+
+static void add_program(struct kc_paths *paths, char *path, int scripts_left)
+{
+	int fd __autoclose = kc_access_own_file(path);
+	char *script_runner __autofree = interpreter_of_script(fd);
+	char *loader __autofree = NULL, *real __autofree = NULL;
+	KC_BUFFER(listing);
+
+	if (script_runner && scripts_left)
+		add_program(paths, script_runner, scripts_left - 1);
+	if (script_runner || fd < 0)
+		return;
+
+	*kc_vec_add(paths) = kc_strdup(path);
+	loader = kc_elf_interpreter(fd);
+	/* An exec follows links to find $ORIGIN, which --list does not. */
+	real = realpath(path, NULL);
+	if (loader && real)
+		ask_loader(loader, real, &listing);
+	add_listed(paths, kc_buffer_text(&listing));
+}
+
+void kc_paths_add_command(struct kc_paths *paths, const char *command)
+{
+	char *path __autofree = find_in_path(command);
+
+	add_program(paths, path, MAX_SCRIPT_DEPTH);
+}
