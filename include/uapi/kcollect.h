@@ -129,6 +129,11 @@ struct kc_config {
 #define KC_EVENT_EXCLUDE_KERNEL (1U << 1)
 /* For "nativemem": write struct kc_block records. It takes return probes. */
 #define KC_EVENT_BLOCKS (1U << 2)
+/*
+ * For "cpu": while a CPU's ring is half full, each sample doubles the period
+ * there, up to 16 times the asked one. Those samples count as throttled.
+ */
+#define KC_EVENT_YIELD (1U << 3)
 
 /*
  * Sources:
@@ -349,6 +354,7 @@ struct kc_event_stats {
 
 #define KC_STATS_FORCED_STOP (1U << 0)	 /* stopped through netlink */
 #define KC_STATS_KERNEL_HIDDEN (1U << 1) /* may not see kernel addresses */
+#define KC_STATS_YIELDED (1U << 2)	 /* KC_EVENT_YIELD has taken effect */
 
 struct kc_stats {
 	__u32 flags;

@@ -403,6 +403,8 @@ void kc_stream_add_stats(struct kc_stream *stream, struct kc_stats *stats)
 	struct kc_event_stats *sum = stats->events;
 	struct kc_tally *tally = stream->tallies;
 
+	if (READ_ONCE(stream->yielded))
+		stats->flags |= KC_STATS_YIELDED;
 	stats->busy_ns += local64_read(&stream->busy_ns);
 	for (; sum < stats->events + KC_MAX_EVENTS; sum++, tally++) {
 		sum->delivered += local64_read(&tally->delivered);

@@ -27,6 +27,7 @@ struct kc_tally {
 struct kc_stream {
 	struct kc_ring ring;
 	unsigned int cpu;
+	bool yielded; /* a source has slowed down for the reader */
 	u64 last_time;
 	local64_t busy_ns;
 	struct kc_tally tallies[KC_MAX_EVENTS];

@@ -12,6 +12,7 @@
 
 /* Without HARD, PREEMPT_RT would run the handler in a thread. */
 #define KC_TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
+#define KC_MAX_BACKOFF 4
 
 struct kc_timer {
 	struct hrtimer hrtimer;
@@ -20,6 +21,7 @@ struct kc_timer {
 	struct rnd_state random;
 	u64 period; /* the mean of the interval that is running */
 	u64 last_time;
+	u8 backoff; /* for a slow reader, the period is doubled so many times */
 };
 
 /*
@@ -30,8 +32,19 @@ static u64 kc_timer_next_interval(struct kc_timer *timer, u64 floor)
 {
 	u32 fraction = prandom_u32_state(&timer->random);
 
-	timer->period = max(timer->event->spec.period, floor);
+	timer->period = max(timer->event->spec.period << timer->backoff, floor);
 	return timer->period / 2 + mul_u64_u32_shr(timer->period, fraction, 32);
+}
+
+/* Fewer samples that weigh more are better than a gap. Safe in any context. */
+static void kc_timer_yield(struct kc_timer *timer)
+{
+	if (!kc_ring_is_crowded(&timer->stream->ring)) {
+		timer->backoff -= !!timer->backoff;
+	} else if (timer->backoff < KC_MAX_BACKOFF) {
+		timer->backoff++;
+		WRITE_ONCE(timer->stream->yielded, true);
+	}
 }
 
 /* Hard interrupt context. */
@@ -59,6 +72,8 @@ static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 	end = kc_event_fire(timer->event, timer->stream, &trigger,
 			    late > timer->period / 2);
 	timer->last_time = now;
+	if (timer->event->spec.flags & KC_EVENT_YIELD)
+		kc_timer_yield(timer);
 
 	/* Keep the rate despite the usual latency, but never catch up. */
 	if (late > timer->period / 4)
@@ -123,6 +138,7 @@ const struct kc_source kc_source_timer = {
 	.unit = KC_UNIT_NANOSECONDS,
 	.feature = KC_FEATURE_TIMER,
 	.default_period = NSEC_PER_SEC / 99,
+	.flags = KC_EVENT_YIELD,
 	.state_size = sizeof(struct kc_timer),
 	.attach = kc_timer_attach,
 	.start = kc_timer_start,

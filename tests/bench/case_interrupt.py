@@ -10,7 +10,7 @@ SHAPES = (
     ("a 14 KB stack", 0, 0, "user"),
     ("a 20 KB stack", 6 * KIB, 0, "user"),
     ("the same, in a system call", 6 * KIB, 0, "kernel"),
-    ("about the default limit", 127 * KIB, 0, "user"),
+    ("about the default limit", 241 * KIB, 0, "user"),
     ("the worst: the highest limit, 63 absent pages, in a system call", 1023 * KIB, 63, "kernel"),
 )
 

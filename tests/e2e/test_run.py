@@ -88,18 +88,31 @@ def test_without_options_there_is_a_page_and_the_hottest_functions(guest):
 
 def test_ring_that_is_too_small_counts_its_losses_and_corrupts_nothing(guest):
     target = guest.start_workload("deep", 20)
-    job = start_recording(guest, target, "--ring-size", "256k")
+    job = start_recording(guest, target, "--ring-size", "256k", "-F", 999)
     for _ in range(3):
-        guest.sh(f"kill -STOP {job.pid}; sleep 0.5; kill -CONT {job.pid}; sleep 0.3")
+        guest.sh(f"kill -STOP {job.pid}; sleep 1.2; kill -CONT {job.pid}; sleep 0.3")
     job.signal(signal.SIGINT)
     report = summary.after_progress(job.wait().stdout)
 
-    # A ring holds 12 of these samples, and 750 fall due while nobody reads.
+    # A ring holds 12 of these samples, and 225 fall due at the lowest rate while nobody reads.
     assert summary.lost(report) >= 100 and "--ring-size" in report, report
     profile = Profile.read(guest.work / "out.collapsed")
     whole = profile.through("_start", "main", *["descend"] * 20, "bottom")
     assert whole.total == profile.total, profile
     assert {stack.count("descend") for stack in profile.stacks} == {20}
+
+
+@pytest.mark.arch("x86_64")
+def test_collector_that_falls_behind_lowers_the_rate_and_keeps_the_weights(guest):
+    target = guest.start_workload("deep", 20)
+    job = start_recording(guest, target, "--ring-size", "16M")
+    guest.sh(f"kill -STOP {job.pid}; sleep 4; kill -CONT {job.pid}")
+    job.signal(signal.SIGINT)
+    report = summary.after_progress(job.wait().stdout)
+
+    assert "the collector fell behind" in report and summary.lost(report) == 0, report
+    periods = Profile.read(guest.work / "out.collapsed").total
+    assert summary.samples(report) < 0.6 * periods and periods > 0.75 * 4 * 499, report
 
 
 @pytest.mark.parametrize("workload", ["family", "clock"])

@@ -364,6 +364,37 @@ TEST(greedy_event_is_slowed_and_keeps_its_weights)
 	EXPECT_EQ(0, modest.stats.events[0].throttled);
 }
 
+TEST(timer_yields_to_a_slow_reader_and_recovers)
+{
+	unsigned char *sp = pattern_map(MIB) + 4 * KIB;
+	struct target target = target_start(body_spin_on_cpu_0, sp);
+	struct kc_event_spec event = timer_event(2 * MSEC);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+	struct sample sample;
+
+	pin_to_cpu(1);
+	target_tid(target);
+	event.flags = KC_EVENT_YIELD;
+	config.ring_bytes = 64 * KIB;
+	config.wakeup_bytes = 1;
+	config.stack_bytes = 256;
+	session_run(&session, config, event, target.pid, 0);
+	AWAIT(session_stats(&session)->flags & KC_STATS_YIELDED);
+	AWAIT(session_stats(&session)->events[0].throttled > 8);
+
+	/* No sample at the asked period could weigh this much. */
+	do
+		session_wait(&session, &sample);
+	while (sample.fixed->weight <= 4 * event.period);
+	check_weights(&session, 50);
+	do
+		session_wait(&session, &sample);
+	while (sample.fixed->weight > event.period);
+	session_finish(&session);
+	EXPECT_EQ(0, session.stats.events[0].lost);
+}
+
 static void body_fault_storm(struct mailbox *box)
 {
 	box->step = INT32_MAX;

@@ -227,6 +227,9 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		 sources[event->mechanism] ?: event->name);
 	if (!kc_event_is_timed(event))
 		memcpy(spec.config, event->counter.config, sizeof(spec.config));
+	/* With waits, a long gap between samples would look like a stall. */
+	if (event->mechanism == KC_BY_TIMER && !kc_setup_wait_period(setup))
+		spec.flags |= KC_EVENT_YIELD;
 	if (event->mechanism == KC_BY_COUNTER)
 		spec.type = event->counter.type;
 	if (event->mechanism == KC_BY_KPROBE)

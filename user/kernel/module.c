@@ -146,9 +146,10 @@ static bool drain(struct kc_source *source, struct kc_record_sink *sink)
 }
 
 static void report_event(const struct module *module, u32 id,
-			 const struct kc_event_stats *stats,
+			 const struct kc_stats *all,
 			 struct kc_record_sink *sink)
 {
+	const struct kc_event_stats *stats = &all->events[id];
 	const struct kc_ring_ledger *seen = &module->ledger;
 	const char *name = id < module->request->event_count ?
 				   module->request->events[id].name :
@@ -157,7 +158,12 @@ static void report_event(const struct module *module, u32 id,
 	if (stats->lost > seen->lost[id])
 		kc_put_lost(sink, kc_now(), id, stats->lost - seen->lost[id],
 			    stats->lost_weight - seen->lost_weight[id]);
-	if (stats->throttled)
+	if (stats->throttled && all->flags & KC_STATS_YIELDED)
+		kc_put_note(
+			sink, "raise --workers or --ring-size, or lower -F",
+			"the collector fell behind, and %llu of %llu samples of %s came at a lower rate, and weigh more",
+			stats->throttled, stats->taken, name);
+	else if (stats->throttled)
 		kc_put_note(
 			sink, "lower the rate, or --stack-size",
 			"%llu of %llu samples of %s came at a lower rate, and weigh more, to keep the cost under %u%% of a CPU",
@@ -177,7 +183,7 @@ static void report_stats(const struct module *module,
 			 struct kc_record_sink *sink)
 {
 	for (u32 id = 0; id < KC_MAX_EVENTS; id++)
-		report_event(module, id, &stats->events[id], sink);
+		report_event(module, id, stats, sink);
 	if (stats->flags & KC_STATS_FORCED_STOP)
 		kc_put_note(
 			sink, "ask whoever administers this host",

@@ -23,7 +23,9 @@ static const struct row {
 	const char *tracepoint;
 	void (*function)(const void *sp, void *address); /* for a uprobe */
 } rows[] = {
-	{ .spec = { .source = "cpu", .period = 100 * USEC } },
+	{ .spec = { .source = "cpu",
+		    .period = 100 * USEC,
+		    .flags = KC_EVENT_YIELD } },
 	{ .spec = { .source = "wait",
 		    .period = 500 * USEC,
 		    .config = { 2 * MSEC } } },
