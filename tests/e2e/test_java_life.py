@@ -5,8 +5,6 @@ import random
 import re
 import shutil
 import signal
-import struct
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +12,7 @@ import pytest
 from deps import jdk
 from harness import jvms
 from harness.cases import cases
-from harness.jvms import java_only
+from harness.jvms import Tables, java_only
 
 NAMES = {"a thread with a name of many more than 15 characters", "café in Latin-1, at length",
          "日本語 😀 in UTF-16"}
@@ -143,37 +141,6 @@ def test_jvm_with_debug_non_safepoints_gets_no_warning(host):
     target = jvms.start(host, 17, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
                         "Known", "shares")
     assert "DebugNonSafepoints" not in jvms.record(host, target, 500).stderr
-
-
-class Tables:
-    """Rewrites the rows of a test JVM's VMStructs, which the JVM itself never reads."""
-
-    ROW = struct.Struct("<QQQiiQQ")  # type, field, its type, static, padding, offset, address
-
-    def __init__(self, lab, job):
-        self.path = Path(f"/proc/{job.pid}/mem")
-        start, library = re.search(r"^(\w+)-.* (\S+/libjvm\.so)$",
-                                   lab.read(f"/proc/{job.pid}/maps"), re.M).groups()
-        symbol = re.search(r"(\w+) \w gHotSpotVMStructs\b", lab.run("nm", "-D", library).stdout)[1]
-        at, = struct.unpack("<Q", self.read(int(start, 16) + int(symbol, 16), 8))
-        self.rows = {}
-        while (row := self.ROW.unpack(self.read(at, self.ROW.size)))[0]:
-            name = b"::".join(self.read(text, 100).split(b"\0")[0] for text in row[:2])
-            self.rows[name.decode()] = at, row
-            at += self.ROW.size
-
-    def read(self, address, size):
-        with self.path.open("rb", buffering=0) as memory:
-            memory.seek(address)
-            return memory.read(size)
-
-    def write(self, name, column=0, change=0):
-        """Put a row back as it was, but for an amount added to one column."""
-        at, row = self.rows[name]
-        row = [value + change * (i == column) for i, value in enumerate(row)]
-        with self.path.open("r+b", buffering=0) as memory:
-            memory.seek(at)
-            memory.write(self.ROW.pack(*row))
 
 
 def test_jvm_that_is_not_understood_gets_native_frames_and_a_message(host):

@@ -3,6 +3,8 @@
 
 import re
 import signal
+import struct
+from pathlib import Path
 
 from deps import jdk
 from deps.cache import CHECKOUT
@@ -66,6 +68,37 @@ class Recording:
 
 def record(lab, job, samples, *options):
     return Recording(lab, job, *options).more(samples).finish()
+
+
+class Tables:
+    """Rewrites the rows of a test JVM's VMStructs, which the JVM itself never reads."""
+
+    ROW = struct.Struct("<QQQiiQQ")  # type, field, its type, static, padding, offset, address
+
+    def __init__(self, lab, job):
+        self.path = Path(f"/proc/{job.pid}/mem")
+        start, library = re.search(r"^(\w+)-.* (\S+/libjvm\.so)$",
+                                   lab.read(f"/proc/{job.pid}/maps"), re.M).groups()
+        symbol = re.search(r"(\w+) \w gHotSpotVMStructs\b", lab.run("nm", "-D", library).stdout)[1]
+        at, = struct.unpack("<Q", self.read(int(start, 16) + int(symbol, 16), 8))
+        self.rows = {}
+        while (row := self.ROW.unpack(self.read(at, self.ROW.size)))[0]:
+            name = b"::".join(self.read(text, 100).split(b"\0")[0] for text in row[:2])
+            self.rows[name.decode()] = at, row
+            at += self.ROW.size
+
+    def read(self, address, size):
+        with self.path.open("rb", buffering=0) as memory:
+            memory.seek(address)
+            return memory.read(size)
+
+    def write(self, name, column=0, change=0):
+        """Put a row back as it was, but for an amount added to one column."""
+        at, row = self.rows[name]
+        row = [value + change * (i == column) for i, value in enumerate(row)]
+        with self.path.open("r+b", buffering=0) as memory:
+            memory.seek(at)
+            memory.write(self.ROW.pack(*row))
 
 
 def java_frames(stack):

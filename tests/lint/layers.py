@@ -11,7 +11,7 @@ from pathlib import Path
 ORDER = {
     "kmod": "compat ring target capture source session control".split(),
     "user": ("base record kernel elf process unwind symbol runtime profile format report wait "
-             "collect service cli").split(),
+             "collect service doctor cli").split(),
 }
 # These are stricter: profiles must stay readable without the means of recording them.
 ONLY = {

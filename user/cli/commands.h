@@ -14,6 +14,7 @@
 	X(diff, "compare two profiles")                                \
 	X(top, "show the hottest functions, live")                     \
 	X(events, "list what can be sampled on")                       \
+	X(doctor, "check this host, and say what to mend")             \
 	X(status, "show the module and its sessions")                  \
 	X(stop, "end a session from outside")
 

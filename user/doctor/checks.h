@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A new check is a file, a row here, and its findings in kcollect-doctor(1). */
+#ifndef KC_DOCTOR_CHECKS_H
+#define KC_DOCTOR_CHECKS_H
+
+#include "doctor/exam.h"
+#include "doctor/module_file.h"
+
+/* In the order of the output. One that does not apply finds nothing. */
+#define KC_CHECKS(X)   \
+	X(container)   \
+	X(headers)     \
+	X(module)      \
+	X(signing)     \
+	X(lockdown)    \
+	X(permissions) \
+	X(paranoia)    \
+	X(pointers)    \
+	X(pmu)         \
+	X(process)     \
+	X(symbols)     \
+	X(jvm)
+
+#define KC_DECLARE_CHECK(name) void kc_check_##name(struct kc_exam *exam);
+KC_CHECKS(KC_DECLARE_CHECK)
+
+#endif

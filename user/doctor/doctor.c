@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "doctor/doctor.h"
+
+#include <errno.h>
+
+#include "doctor/checks.h"
+
+#define CHECK_ROW(name) { #name, kc_check_##name },
+static const struct {
+	const char *name;
+	void (*run)(struct kc_exam *exam);
+} checks[] = { KC_CHECKS(CHECK_ROW) };
+
+int kc_doctor_examine(const char *root, u32 pid, struct kc_findings *findings,
+		      struct kc_error *error)
+{
+	struct kc_proc_status status = {};
+	struct kc_exam exam;
+
+	if (pid && (kc_proc_status(pid, &status) || status.has_exited))
+		return kc_fail(error, -ESRCH, "check the id with ps or pgrep",
+			       "no process %u is running", pid);
+
+	kc_exam_init(&exam, root, findings);
+	kc_module_file_find(&exam);
+	if (pid)
+		kc_exam_attach(&exam, &status);
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		exam.check = checks[i].name;
+		checks[i].run(&exam);
+	}
+	kc_exam_free(&exam);
+	return 0;
+}
+
+void kc_findings_free(struct kc_findings *findings)
+{
+	kc_vec_for_each(finding, findings) {
+		free(finding->text);
+		free(finding->command);
+	}
+	kc_vec_free(findings);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds what stands between a host and a good profile, and changes nothing. */
+#ifndef KC_DOCTOR_DOCTOR_H
+#define KC_DOCTOR_DOCTOR_H
+
+#include "base/error.h"
+#include "base/vec.h"
+
+enum kc_verdict {
+	KC_VERDICT_OK,
+	KC_VERDICT_NOTE,    /* worth knowing */
+	KC_VERDICT_WARNING, /* profiles will be worse */
+	KC_VERDICT_PROBLEM, /* the module, or the process, is out of reach */
+};
+
+struct kc_finding {
+	const char *check;
+	const char *id; /* scripts rely on it; kcollect-doctor(1) lists all */
+	enum kc_verdict verdict;
+	char *text;
+	char *command; /* for a shell; NULL if none would help */
+};
+
+/* Works with the macros of base/vec.h, and owns the texts. */
+struct kc_findings {
+	struct kc_finding *items;
+	size_t count, capacity;
+};
+
+/*
+ * Examines the host whose files are under @root, which is empty for this one,
+ * and the process @pid unless that is 0. Fails only if there is no such
+ * process.
+ */
+int kc_doctor_examine(const char *root, u32 pid, struct kc_findings *findings,
+		      struct kc_error *error);
+void kc_findings_free(struct kc_findings *findings);
+
+#endif

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the checks share. All that they learn of the host comes from files under
+ * one root, so a copy of those files gives the same findings. Every text that
+ * is handed out here lasts as long as the exam.
+ */
+#ifndef KC_DOCTOR_EXAM_H
+#define KC_DOCTOR_EXAM_H
+
+#include <linux/capability.h>
+#include <string.h>
+
+#include "doctor/doctor.h"
+#include "process/process.h"
+
+#define KC_MODULE_FOLDER "/sys/module/" KC_DEVICE_NAME
+
+/* Distributions that install packages alike. */
+enum kc_family {
+	KC_FAMILY_UNKNOWN,
+	KC_FAMILY_DEBIAN,
+	KC_FAMILY_REDHAT,
+	KC_FAMILY_SUSE,
+};
+
+/* The texts are NULL where the file has none, or modinfo(8) cannot tell. */
+struct kc_module_file {
+	const char *path;  /* NULL if none was found */
+	bool is_installed; /* for the running kernel, so modprobe finds it */
+	const char *version, *kernel, *signer;
+};
+
+struct kc_exam {
+	const char *root;
+	const char *check; /* the one that is running */
+	struct kc_findings *findings;
+	KC_VEC(char *) texts;
+
+	const char *release; /* of the kernel */
+	enum kc_family family;
+	u64 capabilities; /* ours, in the initial user namespace */
+	bool in_user_namespace, in_container;
+	bool is_loaded;
+	const char *checkout; /* that this program was built in, or NULL */
+	struct kc_module_file file;
+
+	u32 pid; /* 0 without a process */
+	struct kc_host host;
+	struct kc_process process;
+	bool is_readable; /* its mappings and its memory */
+};
+
+void kc_exam_init(struct kc_exam *exam, const char *root,
+		  struct kc_findings *findings);
+void kc_exam_attach(struct kc_exam *exam, const struct kc_proc_status *status);
+void kc_exam_free(struct kc_exam *exam);
+
+/* Adds a finding, whose text is a lower-case clause. @command may be NULL. */
+void kc_find(struct kc_exam *exam, enum kc_verdict verdict, const char *id,
+	     const char *command, const char *format, ...) __printf(5, 6);
+
+/* Takes over @text, which is from malloc() or is NULL. */
+char *kc_exam_keep(struct kc_exam *exam, char *text);
+#define kc_exam_text(exam, ...) kc_exam_keep(exam, kc_format(__VA_ARGS__))
+/* As one word for a shell. Whatever a command takes from outside needs it. */
+const char *kc_exam_quote(struct kc_exam *exam, const char *word);
+/* What follows @key and any blanks on the first line that starts with it. */
+char *kc_exam_field(struct kc_exam *exam, const char *text, const char *key);
+
+/* These take the host's own paths, and give NULL for what cannot be read. */
+const char *kc_exam_path(struct kc_exam *exam, const char *path);
+bool kc_exam_has(struct kc_exam *exam, const char *path);
+char *kc_exam_read(struct kc_exam *exam, const char *path);
+bool kc_exam_says(struct kc_exam *exam, const char *path, const char *text);
+long kc_exam_number(struct kc_exam *exam, const char *path, long fallback);
+/* The last match in the order of names. */
+const char *kc_exam_glob(struct kc_exam *exam, const char *pattern);
+
+static inline bool kc_exam_capable(const struct kc_exam *exam, int capability)
+{
+	return exam->capabilities & BIT(capability);
+}
+
+/* This examination again, as root. */
+const char *kc_exam_with_sudo(struct kc_exam *exam);
+/* How to run this program, with sudo unless we need none. */
+const char *kc_exam_program(struct kc_exam *exam);
+
+#endif

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "doctor/checks.h"
+
+#define MODES "/sys/kernel/security/lockdown"
+
+static const char *relax_command(const struct kc_exam *exam)
+{
+	if (exam->family == KC_FAMILY_REDHAT)
+		return "sudo grubby --update-kernel=ALL --args=lockdown=integrity";
+	if (exam->family == KC_FAMILY_DEBIAN)
+		return "sudo sed -i s/lockdown=confidentiality/lockdown=integrity/ /etc/default/grub && sudo update-grub";
+	return NULL;
+}
+
+void kc_check_lockdown(struct kc_exam *exam)
+{
+	if (kc_exam_says(exam, MODES, "[confidentiality]"))
+		kc_find(exam, KC_VERDICT_PROBLEM, "lockdown-confidentiality",
+			relax_command(exam),
+			"the kernel is locked down for confidentiality, which forbids sessions; reboot with lockdown=integrity");
+	else if (kc_exam_says(exam, MODES, "[integrity]"))
+		kc_find(exam, KC_VERDICT_OK, "lockdown-integrity", NULL,
+			"the kernel is locked down for integrity, which allows profiling");
+	else
+		kc_find(exam, KC_VERDICT_OK, "no-lockdown", NULL,
+			"no lockdown shows");
+}

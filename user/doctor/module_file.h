@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The file that the module would be loaded from, and how to get a good one. */
+#ifndef KC_DOCTOR_MODULE_FILE_H
+#define KC_DOCTOR_MODULE_FILE_H
+
+#include "doctor/exam.h"
+
+/* Fills @exam->file with the best that there is. */
+void kc_module_file_find(struct kc_exam *exam);
+/* Whether it is for this kernel and this program, as far as can be told. */
+bool kc_module_file_fits(const struct kc_exam *exam);
+/* Whether a module can be built and loaded from here at all. */
+bool kc_module_is_possible(struct kc_exam *exam);
+bool kc_module_has_dkms_source(struct kc_exam *exam);
+
+/* Commands. The first makes a file that fits, and the second loads that. */
+const char *kc_module_build_command(struct kc_exam *exam);
+const char *kc_module_load_command(struct kc_exam *exam);
+
+#endif

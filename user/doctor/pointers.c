@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whether kernel addresses are shown, without which its frames have no names.
+ */
+#include "doctor/checks.h"
+
+#define NAME "kernel.kptr_restrict"
+
+void kc_check_pointers(struct kc_exam *exam)
+{
+	long level = kc_exam_number(exam, "/proc/sys/kernel/kptr_restrict", 0);
+	/* This is /proc/kallsyms's rule. The module always asks for CAP_SYSLOG.
+	 */
+	bool are_public = !level && !kc_exam_capable(exam, CAP_PERFMON) &&
+			  kc_exam_number(exam,
+					 "/proc/sys/kernel/perf_event_paranoid",
+					 2) <= 1;
+
+	if (level >= 2)
+		kc_find(exam, KC_VERDICT_WARNING, "pointers-hidden",
+			"sudo sysctl " NAME "=1",
+			NAME
+			" is %ld, which hides kernel stacks even from root",
+			level);
+	else if (are_public || kc_exam_capable(exam, CAP_SYSLOG))
+		kc_find(exam, KC_VERDICT_OK, "pointers-shown", NULL,
+			NAME " is %ld, and you may see kernel stacks", level);
+	else
+		kc_find(exam, KC_VERDICT_WARNING, "pointers-privileged",
+			exam->in_container ?
+				"docker run --cap-add SYSLOG IMAGE" :
+				kc_exam_with_sudo(exam),
+			NAME " is %ld, and kernel stacks take CAP_SYSLOG",
+			level);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Secure Boot, and whatever else makes a kernel insist on signed modules. */
+
+#include "base/file.h"
+#include "base/text.h"
+#include "doctor/checks.h"
+
+#define EFI_FOLDER "/sys/firmware/efi"
+#define SECURE_BOOT \
+	EFI_FOLDER "/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define EFI_ATTRIBUTE_BYTES 4
+#define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK"
+#define MAX_CERTIFICATE_BYTES 65536
+#define MIN_KEY_ID_DIGITS 16
+
+struct key {
+	const char *secret, *certificate;
+	bool can_enrol;
+};
+
+static bool is_enforced(struct kc_exam *exam)
+{
+	const char *lockdown =
+		kc_exam_read(exam, "/sys/kernel/security/lockdown");
+
+	return kc_exam_says(exam, "/sys/module/module/parameters/sig_enforce",
+			    "Y") ||
+	       (lockdown && !strstr(lockdown, "[none]"));
+}
+
+/* Without efivarfs, it is the likely reason why a UEFI host enforces. */
+static bool has_secure_boot(struct kc_exam *exam)
+{
+	KC_BUFFER(variable);
+
+	if (kc_read_file(kc_exam_path(exam, SECURE_BOOT), 64, &variable) ||
+	    variable.size <= EFI_ATTRIBUTE_BYTES)
+		return kc_exam_has(exam, EFI_FOLDER);
+	return variable.bytes[EFI_ATTRIBUTE_BYTES];
+}
+
+/* DKMS's; or, where the firmware brings no keys, that of the kernel's build. */
+static struct key usual_key(struct kc_exam *exam)
+{
+	const char *built =
+		kc_exam_text(exam, "/lib/modules/%s/build/certs/signing_key",
+			     kc_exam_quote(exam, exam->release));
+
+	if (!has_secure_boot(exam))
+		return (struct key){ kc_exam_text(exam, "%s.pem", built),
+				     kc_exam_text(exam, "%s.x509", built),
+				     false };
+	if (kc_exam_has(exam, UBUNTU_KEY ".der"))
+		return (struct key){ UBUNTU_KEY ".priv", UBUNTU_KEY ".der",
+				     true };
+	return (struct key){ "/var/lib/dkms/mok.key", "/var/lib/dkms/mok.pub",
+			     true };
+}
+
+/* A signature goes inside any compression, so those files are made anew. */
+static const char *sign_command(struct kc_exam *exam, const struct key *key)
+{
+	if (key->can_enrol && exam->checkout &&
+	    !kc_exam_has(exam, key->certificate))
+		return kc_exam_text(exam, "sudo make -C %s dkms-install",
+				    kc_exam_quote(exam, exam->checkout));
+	if (!kc_ends_with(exam->file.path, ".ko") ||
+	    (key->can_enrol && !kc_exam_has(exam, key->certificate)))
+		return kc_module_build_command(exam);
+	return kc_exam_text(
+		exam,
+		"sudo /lib/modules/%s/build/scripts/sign-file sha256 %s %s %s",
+		kc_exam_quote(exam, exam->release), key->secret,
+		key->certificate, kc_exam_quote(exam, exam->file.path));
+}
+
+/* The certificate in hex if it has the signer's name, or else NULL. */
+static const char *signers_certificate(struct kc_exam *exam,
+				       const struct key *key)
+{
+	const char *signer = exam->file.signer;
+	KC_BUFFER(der);
+	KC_BUFFER(hex);
+
+	if (kc_read_file(kc_exam_path(exam, key->certificate),
+			 MAX_CERTIFICATE_BYTES, &der) ||
+	    !memmem(der.bytes, der.size, signer, strlen(signer)))
+		return NULL;
+	for (size_t i = 0; i < der.size; i++)
+		kc_buffer_printf(&hex, "%02x", der.bytes[i]);
+	return kc_exam_text(exam, "%s", kc_buffer_text(&hex));
+}
+
+/*
+ * /proc/keys describes a key as "NAME: ID: X509...". Each key that DKMS makes
+ * has the same name, so the id must match too where the certificate is known.
+ */
+static bool is_listed(struct kc_exam *exam, const char *keys,
+		      const char *certificate)
+{
+	const char *name = kc_exam_text(exam, " %s: ", exam->file.signer);
+
+	while ((keys = strstr(keys, name))) {
+		char *id __autofree = NULL;
+
+		keys += strlen(name);
+		id = kc_strndup(keys, strspn(keys, "0123456789abcdef"));
+		if (strlen(id) >= MIN_KEY_ID_DIGITS &&
+		    (!certificate || strstr(certificate, id)))
+			return true;
+	}
+	return false;
+}
+
+static void check_signer(struct kc_exam *exam, const char *rule,
+			 const struct key *key)
+{
+	const char *keys = kc_exam_read(exam, "/proc/keys") ?: "";
+	const char *certificate = signers_certificate(exam, key);
+	const char *signer = exam->file.signer;
+
+	if (!strstr(keys, ".builtin_trusted_keys"))
+		kc_find(exam, KC_VERDICT_NOTE, "keys-hidden",
+			kc_exam_with_sudo(exam),
+			"%s; only root can see whether the key '%s' is trusted",
+			rule, signer);
+	else if (is_listed(exam, keys, certificate))
+		kc_find(exam, KC_VERDICT_OK, "key-enrolled", NULL,
+			"%s, and the kernel has the key '%s'", rule, signer);
+	else if (certificate && key->can_enrol)
+		kc_find(exam, KC_VERDICT_PROBLEM, "key-not-enrolled",
+			kc_exam_text(exam, "sudo mokutil --import %s",
+				     key->certificate),
+			"%s, and the kernel rejects the key '%s'; enrol it, reboot, and confirm at the console",
+			rule, signer);
+	else
+		kc_find(exam, KC_VERDICT_PROBLEM, "key-unknown",
+			sign_command(exam, key),
+			"%s, and the kernel rejects the key '%s'; sign with this host's",
+			rule, signer);
+}
+
+static void check_file(struct kc_exam *exam)
+{
+	struct key key = usual_key(exam);
+	const char *rule = key.can_enrol ?
+				   "Secure Boot admits only signed modules" :
+				   "this kernel admits only signed modules";
+
+	if (exam->is_loaded)
+		kc_find(exam, KC_VERDICT_OK, "signature-accepted", NULL,
+			"%s, and has taken this one", rule);
+	else if (!kc_module_file_fits(exam) || !exam->file.kernel)
+		kc_find(exam, KC_VERDICT_NOTE, "signature-needed",
+			kc_exam_with_sudo(exam),
+			"%s; look again once there is a module that modinfo can read",
+			rule);
+	else if (!exam->file.signer)
+		kc_find(exam, KC_VERDICT_PROBLEM, "module-unsigned",
+			sign_command(exam, &key), "%s, and %s has no signature",
+			rule, exam->file.path);
+	else
+		check_signer(exam, rule, &key);
+}
+
+void kc_check_signing(struct kc_exam *exam)
+{
+	if (!kc_module_is_possible(exam))
+		return;
+	if (is_enforced(exam))
+		check_file(exam);
+	else
+		kc_find(exam, KC_VERDICT_OK, "signature-optional", NULL,
+			"modules need no signature");
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Loads the process's binaries as a run would, and looks at what they lack. */
+#include <errno.h>
+
+#include "base/text.h"
+#include "doctor/checks.h"
+#include "elf/debug.h"
+
+/* It passes questions on to the servers of the distributions. */
+#define DEBUGINFOD "https://debuginfod.elfutils.org/"
+
+/* Files of which the same is to be said. */
+struct group {
+	struct kc_buffer names;
+	size_t count;
+};
+
+static void add_file(struct group *group, const char *name)
+{
+	kc_buffer_printf(&group->names, "%s%s", group->count++ ? ", " : "",
+			 name);
+}
+
+static void free_group(struct group *group)
+{
+	kc_buffer_free(&group->names);
+}
+
+static bool is_packaged(const struct kc_mapping *mapping)
+{
+	const char *path = mapping->path;
+
+	return *kc_binary_build_id(mapping->binary) &&
+	       !kc_starts_with(path, "/usr/local/") &&
+	       (kc_starts_with(path, "/usr/") || kc_starts_with(path, "/lib") ||
+		kc_starts_with(path, "/bin/") ||
+		kc_starts_with(path, "/sbin/"));
+}
+
+/* A file's mappings of code lie together. */
+static bool is_new_file(const struct kc_process *process,
+			const struct kc_mapping *mapping)
+{
+	return mapping->inode && (mapping == process->mappings.items ||
+				  mapping[-1].inode != mapping->inode);
+}
+
+static void report_unreadable(struct kc_exam *exam,
+			      const struct kc_mapping *mapping)
+{
+	/* Only CAP_SYS_ADMIN opens a file through the process's own mapping. */
+	bool root_helps = mapping->error != -EFBIG &&
+			  !kc_exam_capable(exam, CAP_SYS_ADMIN);
+
+	kc_find(exam, KC_VERDICT_WARNING, "binary-unreadable",
+		root_helps ? kc_exam_with_sudo(exam) : NULL,
+		"stacks will break at %s, which cannot be loaded: %s",
+		mapping->path,
+		mapping->error == -ESTALE ? "it has been replaced" :
+					    strerror(-mapping->error));
+}
+
+static void report_stripped(struct kc_exam *exam, struct group *group,
+			    const char *id, const char *option,
+			    const char *where)
+{
+	if (group->count)
+		kc_find(exam, KC_VERDICT_WARNING, id, option,
+			"only exported functions have names in %s; %s",
+			kc_buffer_text(&group->names), where);
+}
+
+static void report_groups(struct kc_exam *exam, struct group *packaged,
+			  struct group *own)
+{
+	const char *run = kc_exam_text(exam, "%s --pid %u",
+				       kc_exam_program(exam), exam->pid);
+	const char *sudo = kc_starts_with(run, "sudo ") ? "sudo " : "";
+
+	report_stripped(
+		exam, packaged, "symbols-downloadable",
+		kc_exam_text(exam,
+			     "%sDEBUGINFOD_URLS=" DEBUGINFOD " %s --debuginfod",
+			     sudo, run + strlen(sudo)),
+		"install the packages' debug symbols, or download them");
+	report_stripped(
+		exam, own, "symbols-stripped",
+		kc_exam_text(exam, "%s --debug-dir .", run),
+		"run this where the build's debug files or unstripped copies are");
+}
+
+void kc_check_symbols(struct kc_exam *exam)
+{
+	struct group packaged __cleanup(free_group) = {};
+	struct group own __cleanup(free_group) = {};
+	size_t named = 0, before = exam->findings->count;
+
+	if (!exam->is_readable)
+		return;
+	kc_vec_for_each(mapping, &exam->process.mappings) {
+		if (!is_new_file(&exam->process, mapping))
+			continue;
+		if (!kc_process_binary(&exam->process, mapping)) {
+			if (mapping->error)
+				report_unreadable(exam, mapping);
+		} else if (kc_binary_has_symbols(mapping->binary)) {
+			named++;
+		} else {
+			add_file(is_packaged(mapping) ? &packaged : &own,
+				 kc_base_name(mapping->path));
+		}
+	}
+	report_groups(exam, &packaged, &own);
+	if (exam->findings->count == before)
+		kc_find(exam, KC_VERDICT_OK, "symbols-present", NULL,
+			"each of its binaries has symbols (%zu)", named);
+}
