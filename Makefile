@@ -4,7 +4,7 @@
 #   make user       the collector alone
 #   make module     the module alone, for the kernel at KDIR
 #   make static     a static collector; takes CROSS_COMPILE
-#   make dkms-install   the module through DKMS, which rebuilds it for each new kernel
+#   make install, dkms-install, deb, rpm: see user/man/kcollect-install.7
 #   make demo, test, test-kernels, lint, bench: see tests/README.md
 
 KVER ?= $(shell uname -r)

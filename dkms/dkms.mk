@@ -1,18 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
-#   make dkms-source    put the module's source where DKMS looks for it; takes DESTDIR
-#   make dkms-install   do that, and have DKMS build and install it for the kernel KVER
+#   make dkms-source      put the module's source where DKMS looks for it; takes DESTDIR
+#   make dkms-install     do that, and have DKMS build and install it for the kernel KVER
+#   make dkms-uninstall   take it from every kernel, and remove the source
 
-DKMS_VERSION := $(shell sed -n 's/^.define KC_VERSION "\(.*\)"/\1/p' include/version.h)
-DKMS_SOURCE = $(DESTDIR)/usr/src/kcollect-$(DKMS_VERSION)
+RELEASE := $(shell sed -n 's/^.define KC_VERSION "\(.*\)"/\1/p' include/version.h)
+DKMS_SOURCE = $(DESTDIR)/usr/src/kcollect-$(RELEASE)
+# Without what kbuild leaves among them.
+MODULE_FILES = $(shell find Kbuild kmod include -type f ! -name answers.h \
+	\( -name '*.[ch]' -o -name Kbuild \))
 
-.PHONY: dkms-source dkms-install
+.PHONY: dkms-source dkms-install dkms-uninstall
 
 dkms-source:
 	rm -rf '$(DKMS_SOURCE)'
-	find Kbuild COPYING kmod include -type f ! -name answers.h \
-		\( -name '*.[ch]' -o -name '[A-Z]*' \) -exec install -D -m 644 {} '$(DKMS_SOURCE)/{}' \;
-	sed 's/#MODULE_VERSION#/$(DKMS_VERSION)/' dkms/dkms.conf >'$(DKMS_SOURCE)/dkms.conf'
+	$(Q)for file in $(MODULE_FILES); do \
+		install -D -m 644 $$file '$(DKMS_SOURCE)'/$$file || exit; done
+	sed 's/#MODULE_VERSION#/$(RELEASE)/' dkms/dkms.conf | \
+		install -m 644 /dev/stdin '$(DKMS_SOURCE)/dkms.conf'
 
 dkms-install: dkms-source
-	dkms install kcollect/$(DKMS_VERSION) -k $(KVER)
+	dkms install kcollect/$(RELEASE) -k $(KVER)
+
+dkms-uninstall:
+	[ -z "$$(dkms status kcollect/$(RELEASE))" ] || dkms remove kcollect/$(RELEASE) --all
+	rm -rf '$(DKMS_SOURCE)'
+
+include dkms/install.mk
+include dkms/packages.mk

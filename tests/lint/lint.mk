@@ -13,7 +13,7 @@ scripts_of = $(sort $(filter %.$(1),$(LINT_FILES)) $(shell find $(FILES) -type f
 LINT_C := $(filter %.c %.h,$(LINT_FILES))
 LINT_USER_C := $(filter-out tests/selftests/holder/%,$(filter user/%.c tests/%.c,$(LINT_C)))
 LINT_JS := $(filter %.js %.mjs %.cjs,$(LINT_FILES))
-LINT_SHELL := $(call scripts_of,sh,sh)
+LINT_SHELL := $(call scripts_of,sh,sh) $(filter %.bash,$(LINT_FILES))
 LINT_PYTHON := $(call scripts_of,py,python)
 
 stamps = $(patsubst %,$(LINT)/%.$(1),$(2))

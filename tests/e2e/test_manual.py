@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""--help, the man pages and the completion agree, for whichever commands the program has."""
+
+import functools
+import re
+
+from deps.cache import CHECKOUT, call
+from harness.lab import built
+
+MANUAL = CHECKOUT / "user/man"
+OPTION = r"(?<![\w-])(--[a-z][a-z-]*|-[a-zA-Z])(?![\w-])"
+
+
+def kcollect():
+    return built("build/kcollect")
+
+
+@functools.cache
+def helps():
+    """Each command's options: the long name, and the letter or None."""
+    listed = call(kcollect(), "--help").split("\nCommands,")[1].split("\n\n")[0]
+    return {command: {name: letter or None for letter, name in re.findall(
+                r"^  (?:(-\w),|   ) (--\S+)", call(kcollect(), command, "--help"), re.M)}
+            for command in re.findall(r"^  (\w+) ", listed, re.M)}
+
+
+def spellings(command):
+    return {*helps()[command], *helps()[command].values()} - {None, "-h", "--help"}
+
+
+def plain(page):
+    return re.sub(r"\\f[BIRP]", "", page.read_text()).replace("\\-", "-")
+
+
+def page_of(command):
+    """The one that has kcollect-COMMAND in its NAME, or else the main page."""
+    for page in MANUAL.glob("*.[18]"):
+        if f"kcollect-{command}" in re.search(r"\.SH NAME\n(.*?) - ", plain(page), re.S)[1].replace(
+                ",", " ").split():
+            return page
+    return MANUAL / "kcollect.1"
+
+
+def test_each_command_is_in_the_main_page():
+    assert {"record", "doctor"} <= helps().keys() and "--pid" in helps()["record"]
+    synopsis = plain(MANUAL / "kcollect.1").split(".SH SYNOPSIS")[1].split(".SH")[0]
+    assert [command for command in helps() if not re.search(rf"\b{command}\b", synopsis)] == []
+
+
+def test_each_option_is_in_its_commands_page():
+    missing = {}
+    for command in helps():
+        known = set(re.findall(OPTION, plain(page_of(command))))
+        if "--cgroup" in helps()[command]:  # What it shares with record stands there once.
+            known |= spellings("record") & set(re.findall(OPTION, plain(page_of("record"))))
+        missing[command] = spellings(command) - known
+    assert {command: options for command, options in missing.items() if options} == {}
+
+
+def test_pages_describe_no_option_that_their_commands_lack():
+    for page in {page_of(command) for command in helps()}:
+        commands = [command for command in helps() if page_of(command) == page]
+        real = {"--version", "--help", "-h"}.union(*map(spellings, commands))
+        for tag in re.findall(r"^\.T[PQ]\n\.[BIR]+ \"?(-.*)", plain(page), re.M):
+            assert set(re.findall(OPTION, tag)) <= real, f"{page.name}: {tag}"
+            if pair := re.match(r'(-\w)\W*,[" ]+(--[a-z-]+)', tag):
+                assert pair[1] in [helps()[command].get(pair[2]) for command in commands], tag
+
+
+def test_pages_refer_only_to_pages_that_exist():
+    for page in MANUAL.glob("*.[1-8]"):
+        for name, section in re.findall(r"^\.BR (kcollect\S*) \((\d)\)", plain(page), re.M):
+            assert (MANUAL / f"{name}.{section}").exists(), f"{page.name}: {name}({section})"
+
+
+def test_page_of_the_device_has_each_request_and_command():
+    headers = "".join(path.read_text() for path in (CHECKOUT / "include/uapi").glob("*.h"))
+    names = r"\bKC_(?:IOC|CMD|RECORD|SECTION|TARGET)_[A-Z_]+"
+    assert (set(re.findall(names, plain(MANUAL / "kcollect.4"))) ==
+            set(re.findall(names, headers)) - {"KC_IOC_MAGIC"})
+
+
+def complete(line):
+    """What bash offers at the end of `kcollect LINE`."""
+    return call("bash", "-c", '. "$0"; COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDBREAKS=" =:"; '
+                '$(complete -p kcollect | cut -d" " -f3); echo "${COMPREPLY[@]}"',
+                CHECKOUT / "dkms/kcollect.bash", f"{kcollect()} {line}").split()
+
+
+def test_completion_offers_each_command_and_its_options():
+    assert complete("") == list(helps())
+    for command, options in helps().items():
+        assert complete(f"{command} -") == list(options)
+    assert complete("-") == [*helps()["record"], "--version"]
+
+
+def test_completion_offers_the_values_that_the_program_takes(host):
+    for command, option in ("record", "--source"), ("convert", "--format"):
+        remedy = host.kcollect(command, option, "none", status=2).stderr.split("; choose")[1]
+        assert set(complete(f"{command} {option} ")) == set(re.findall(r"\w+", remedy)) - {"or"}
+    views = complete("report --view ")
+    assert {"threads", "locks"} <= set(views)
+    for view in views:
+        assert "needs a file" in host.kcollect("report", "--view", view, status=2).stderr
+
+
+def test_completion_knows_where_it_is():
+    assert complete("doc") == ["doctor"]
+    assert complete("--pid 1 --jvm") == ["--jvm-precise"]
+    assert complete("--pid 1 -e offc") == complete("top --event=offc") == ["offcpu"]
+    assert "1" in complete("doctor -p ")
+    assert complete("--threads --sou") == ["--source"]
+    assert complete("-d ") == complete("nonsense -") == complete("-- ls --p") == []
+    assert "readelf" in complete("-F 99 -- readel")
