@@ -9,7 +9,7 @@ RIG := tests/rig
 PYTEST = /usr/bin/python3 -m pytest -c tests/pytest.ini $(if $(K),-k '$(K)') \
 	$(if $(filter 1,$(V)),-v) $(PYTEST_FLAGS) $(or $(T),tests)
 
-.PHONY: test test-all test-kernels torture bench demo
+.PHONY: test test-all test-kernels test-packages torture bench demo
 
 test:
 	@$(INSTALL_GROUPS) test
@@ -27,6 +27,11 @@ test-kernels: T = tests/selftests \
 test-kernels:
 	@$(INSTALL_GROUPS) test kernels
 	@$(PYTEST) --on '$(or $(ON),kernels)' --torture 0
+
+test-packages: T = tests/packages
+test-packages:
+	@$(INSTALL_GROUPS) packages
+	@$(if $(COLD),COLD=1) $(PYTEST)
 
 torture: T = tests/selftests/test_torture.py::test_torture tests/e2e/test_unload.py
 torture:

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from deps.cache import CHECKOUT, call
+from vm import throwaway
 from vm.kernels import KERNELS
 
 HERE = Path(__file__).parent
@@ -20,8 +21,7 @@ def test_imports_are_on_the_list(guest):
 
 
 def test_dkms_builds_the_module(host):
-    headers = (KERNELS["6.1"].fetch() / "build").resolve()
-    release = headers.name.removeprefix("linux-headers-")
+    headers, release = throwaway.headers(KERNELS["6.1"]), throwaway.release(KERNELS["6.1"])
     call("make", "-s", "dkms-source", f"DESTDIR={host.work}", cwd=CHECKOUT)
     [source] = (host.work / "usr/src").iterdir()
     name, version = source.name.split("-")

@@ -94,6 +94,10 @@ class Guest(Machine):
              stdin="".join(f"{path.relative_to(tree)}\n" for path in sorted(tree.rglob("*"))))
         return archive
 
+    def _firmware(self) -> list[str]:
+        """QEMU's arguments for other firmware than its own."""
+        return []
+
     def _launch(self, channel: socket.socket) -> "subprocess.Popen[bytes]":
         if self.count:
             engine = ["-icount", "shift=0,sleep=off", "-cpu", self.arch.counting_cpu]
@@ -104,7 +108,7 @@ class Guest(Machine):
         argv = [
             f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
             "-L", f"{qemu}/share/qemu", "-L", f"{qemu}/share/seabios",
-            "-smp", str(self.cpus), "-m", "4G",
+            "-smp", str(self.cpus), "-m", "4G", *self._firmware(),
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", str(self.kernel.fetch() / "vmlinuz"),
             "-initrd", str(self._initramfs()), "-append", cmdline,
