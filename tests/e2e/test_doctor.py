@@ -122,7 +122,8 @@ HOSTS = [
      f"sudo apt install ./kcollect-dkms_{VERSION}_all.deb && {MODPROBE}"),
     (BARE | ROCKY, "module-missing", "problem",
      f"sudo dnf install ./kcollect-dkms-{VERSION}-*.noarch.rpm && {MODPROBE}"),
-    (BARE | SUSE, "module-missing", "problem", f"sudo make dkms-install && {MODPROBE}"),
+    (BARE | SUSE | {"usr/sbin/dkms": ""}, "module-missing", "problem",
+     f"sudo make dkms-install && {MODPROBE}"),
     ({"sys/module/kcollect/version": "0.0.1\n"}, "module-other-version", "problem",
      f"sudo rmmod kcollect && {MODPROBE}"),
     (UNLOADED | {KO: module("0.0.1", xz=True)}, "module-other-version", "problem",
@@ -144,7 +145,7 @@ HOSTS = [
     (SECURE | {"var/lib/shim-signed/mok/MOK.der": ""}, "module-unsigned", "problem",
      f"{SIGN} /var/lib/shim-signed/mok/MOK.priv /var/lib/shim-signed/mok/MOK.der /{KO}"),
     (SECURE | BUILT | {"my kc/kcollect.ko": module(), CERTIFICATE: None}, "module-unsigned",
-     "problem", "sudo make -C '/my kc' dkms-install"),
+     "problem", "sudo apt install dkms && sudo make -C '/my kc' dkms-install"),
     (ENFORCING | {EFI: "\6\0\0\0\0"}, "module-unsigned", "problem",
      f"{SIGN} {KERNEL_KEY}.pem {KERNEL_KEY}.x509 /{KO}"),
     (SIGNED | keyring(KEY_ID), "key-enrolled", "ok", None),
@@ -193,9 +194,10 @@ HOSTS = [
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
-    call("openssl", "req", "-new", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=Test key",
-         "-addext", f"subjectKeyIdentifier={KEY_ID}", "-addext", "authorityKeyIdentifier=none",
-         "-keyout", "key.pem", "-out", "key.pem", cwd=folder)
+    call("openssl", "req", "-new", "-x509", "-nodes", "-newkey", "rsa:2048",
+         "-subj", "/CN=Test key", "-addext", f"subjectKeyIdentifier={KEY_ID}",
+         "-addext", "authorityKeyIdentifier=none", "-keyout", "key.pem", "-out", "key.pem",
+         cwd=folder)
     return folder
 
 
@@ -361,7 +363,8 @@ def test_real_device(guest):
 
 def test_each_finding_has_a_test_and_is_in_the_manual():
     source = "".join(path.read_text() for path in (CHECKOUT / "user/doctor").glob("*.c"))
-    names = set(re.findall(r'(?:KC_VERDICT_\w+|report_stripped\(\s*exam,\s*\w+),\s*"([a-z-]+)"', source))
+    names = set(re.findall(r'(?:KC_VERDICT_\w+|report_stripped\(\s*exam,\s*\w+),\s*"([a-z-]+)"',
+                           source))
     manual = (CHECKOUT / "user/man/kcollect-doctor.1").read_text().replace("\\-", "-")
     tags = " ".join(re.findall(r"^\.T[PQ]\n(.*)", manual.split("\n.SH FINDINGS")[1], re.M))
     assert names == set(re.findall(r"[a-z][a-z-]+", tags))

@@ -29,6 +29,7 @@ def test_rpmbuild_builds_both_packages(tmp_path):
 
     version = call(tmp_path / "usr/bin/kcollect", "--version").split()[1]
     assert call("rpm", "-qp", "--queryformat", "%{VERSION}", program) == version
-    assert f'VERSION="{version}"' in (tmp_path / f"usr/src/kcollect-{version}/dkms.conf").read_text()
+    conf = tmp_path / f"usr/src/kcollect-{version}/dkms.conf"
+    assert f'VERSION="{version}"' in conf.read_text()
     assert re.search(f"dkms install kcollect/{version}", call("rpm", "-qp", "--scripts", source))
     assert (tmp_path / "usr/share/man/man4/kcollect.4.gz").exists()

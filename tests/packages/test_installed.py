@@ -31,8 +31,8 @@ CCACHE = {"DEBIAN_KERNEL_USE_CCACHE": "1", "CCACHE_DIR": str(BUILD / "ccache"),
           "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime,file_stat_matches,locale"}
 READ_ONLY = {"CCACHE_READONLY": "1", "CCACHE_NOSTATS": "1", "CCACHE_TEMPDIR": "/tmp"}
 # What dpkg, debconf and the tools for groups keep of their own accord; and rpm, when DKMS asks it.
-BOOKKEEPING = re.compile(r"/var/(lib/dpkg|cache/debconf|log)/.*|/etc/(group-?|gshadow-?|\.pwd\.lock)"
-                         r"|.*/\.rpmdb(/.*)?|/var/lib/rpm(/.*)?")
+BOOKKEEPING = re.compile(r"/var/(lib/dpkg|cache/debconf|log)/.*|/etc/(group|gshadow)-?"
+                         r"|/etc/\.pwd\.lock|.*/\.rpmdb(/.*)?|/var/lib/rpm(/.*)?")
 
 
 def fill_ccache(deb):

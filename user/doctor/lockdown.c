@@ -2,13 +2,15 @@
 #include "doctor/checks.h"
 
 #define MODES "/sys/kernel/security/lockdown"
+#define EDIT_GRUB \
+	"sudo sed -i s/lockdown=confidentiality/lockdown=integrity/ /etc/default/grub"
 
 static const char *relax_command(const struct kc_exam *exam)
 {
 	if (exam->family == KC_FAMILY_REDHAT)
 		return "sudo grubby --update-kernel=ALL --args=lockdown=integrity";
 	if (exam->family == KC_FAMILY_DEBIAN)
-		return "sudo sed -i s/lockdown=confidentiality/lockdown=integrity/ /etc/default/grub && sudo update-grub";
+		return EDIT_GRUB " && sudo update-grub";
 	return NULL;
 }
 

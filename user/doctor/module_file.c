@@ -11,13 +11,14 @@
 #define INSTALLED \
 	"/lib/modules/%s/{weak-updates,extra,updates,updates/dkms}/kcollect.ko*"
 #define DKMS_NAME "kcollect/" KC_VERSION
+#define MODINFO "/sbin/modinfo"
 #define MAX_MODINFO_BYTES BIT(20)
 
 /* Never by PATH, since we may be root. */
 static int spawn_modinfo(const char *path, int output, pid_t *pid)
 {
-	char *argv[] = { "modinfo", "--", (char *)path, NULL },
-	     *env[] = { NULL };
+	char *const argv[] = { MODINFO, "--", (char *)path, NULL };
+	char *const env[] = { NULL };
 	posix_spawn_file_actions_t actions;
 	int err;
 
@@ -25,7 +26,7 @@ static int spawn_modinfo(const char *path, int output, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
 					 O_WRONLY, 0);
-	err = posix_spawn(pid, "/sbin/modinfo", &actions, NULL, argv, env);
+	err = posix_spawn(pid, MODINFO, &actions, NULL, argv, env);
 	posix_spawn_file_actions_destroy(&actions);
 	return -err;
 }
@@ -110,9 +111,22 @@ bool kc_module_is_possible(struct kc_exam *exam)
 	       strverscmp(exam->release, "5.10") >= 0;
 }
 
-bool kc_module_has_dkms_source(struct kc_exam *exam)
+const char *kc_module_dkms_install_command(struct kc_exam *exam)
 {
-	return kc_exam_has(exam, "/usr/src/kcollect-" KC_VERSION "/dkms.conf");
+	static const char *const installers[] = {
+		[KC_FAMILY_DEBIAN] = "apt",
+		[KC_FAMILY_REDHAT] = "dnf",
+		[KC_FAMILY_SUSE] = "zypper",
+	};
+	const char *first = "";
+
+	if (!kc_exam_has(exam, "/usr/sbin/dkms") && installers[exam->family])
+		first = kc_exam_text(exam, "sudo %s install dkms && ",
+				     installers[exam->family]);
+	if (!exam->checkout)
+		return kc_exam_text(exam, "%ssudo make dkms-install", first);
+	return kc_exam_text(exam, "%ssudo make -C %s dkms-install", first,
+			    kc_exam_quote(exam, exam->checkout));
 }
 
 static const char *dkms_command(struct kc_exam *exam)
@@ -133,7 +147,7 @@ const char *kc_module_build_command(struct kc_exam *exam)
 	if (exam->checkout)
 		return kc_exam_text(exam, "make -C %s module",
 				    kc_exam_quote(exam, exam->checkout));
-	if (kc_module_has_dkms_source(exam))
+	if (kc_exam_has(exam, "/usr/src/kcollect-" KC_VERSION "/dkms.conf"))
 		return dkms_command(exam);
 	switch (exam->family) {
 	case KC_FAMILY_DEBIAN:
@@ -143,7 +157,7 @@ const char *kc_module_build_command(struct kc_exam *exam)
 		return "sudo dnf install ./kcollect-dkms-" KC_VERSION
 		       "-*.noarch.rpm";
 	default:
-		return "sudo make dkms-install";
+		return kc_module_dkms_install_command(exam);
 	}
 }
 

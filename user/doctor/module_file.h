@@ -11,10 +11,11 @@ void kc_module_file_find(struct kc_exam *exam);
 bool kc_module_file_fits(const struct kc_exam *exam);
 /* Whether a module can be built and loaded from here at all. */
 bool kc_module_is_possible(struct kc_exam *exam);
-bool kc_module_has_dkms_source(struct kc_exam *exam);
 
 /* Commands. The first makes a file that fits, and the second loads that. */
 const char *kc_module_build_command(struct kc_exam *exam);
 const char *kc_module_load_command(struct kc_exam *exam);
+/* Hands the source to DKMS, which makes a key and signs. */
+const char *kc_module_dkms_install_command(struct kc_exam *exam);
 
 #endif

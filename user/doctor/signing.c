@@ -62,8 +62,7 @@ static const char *sign_command(struct kc_exam *exam, const struct key *key)
 {
 	if (key->can_enrol && exam->checkout &&
 	    !kc_exam_has(exam, key->certificate))
-		return kc_exam_text(exam, "sudo make -C %s dkms-install",
-				    kc_exam_quote(exam, exam->checkout));
+		return kc_module_dkms_install_command(exam);
 	if (!kc_ends_with(exam->file.path, ".ko") ||
 	    (key->can_enrol && !kc_exam_has(exam, key->certificate)))
 		return kc_module_build_command(exam);
