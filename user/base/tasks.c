@@ -41,6 +41,11 @@ int kc_task_list(u32 pid, struct kc_ids *threads)
 	return list_ids(path, threads);
 }
 
+int kc_descriptor_list(struct kc_ids *fds)
+{
+	return list_ids("/proc/self/fd", fds);
+}
+
 /* The list looks like "0-3,8,10-11". */
 int kc_online_cpus(struct kc_ids *cpus)
 {

@@ -13,10 +13,11 @@ struct kc_ids {
 
 void kc_ids_free(struct kc_ids *ids);
 
-/* All three append. */
+/* All four append. */
 int kc_process_list(struct kc_ids *pids);
 int kc_task_list(u32 pid, struct kc_ids *threads);
 int kc_online_cpus(struct kc_ids *cpus);
+int kc_descriptor_list(struct kc_ids *fds);
 
 /* The kernel's name for a thread; empty if it is gone. */
 void kc_task_name(u32 tid, char *name, size_t size);

@@ -188,7 +188,9 @@ static void scan_targets(struct kc_collector *collector)
 	kc_tracker_init(tracker, &collector->keeper);
 	tracker->wide = options->wide;
 	/* One stuck process must not hang the profile of all the others. */
-	if ((options->watcher || options->wide) && options->source->ops->read)
+	if (((options->watcher || options->wide) &&
+	     options->source->ops->read) ||
+	    options->source->ops->open_memory)
 		tracker->reader = options->source;
 	if (options->source->saved)
 		return;
@@ -332,7 +334,8 @@ static void set_up(struct kc_collector *collector)
 		.timeline_limit = needs_time ? KC_TIMELINE_LIMIT :
 					       options->result->timeline_limit,
 		.jvm_precise = options->jvm_precise,
-		.watching = options->watcher,
+		.watching = options->watcher &&
+			    !options->watcher->beside_profile,
 	};
 	if (kc_setup_wait_period(collector->config.setup))
 		insert_analysis(collector);
@@ -442,6 +445,7 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector)
 
 	for (unsigned int i = 0; i < collector->lane_count; i++) {
 		progress.samples += collector->lanes[i].done_samples;
+		progress.rows += collector->lanes[i].merged_rows;
 		progress.gathered_until = min(progress.gathered_until,
 					      collector->lanes[i].merged_until);
 	}
@@ -503,6 +507,9 @@ bool kc_collector_finish(struct kc_collector *collector)
 	collector->stopping = true;
 	eventfd_write(collector->wake_fd, 1);
 	pthread_join(collector->drainer, NULL);
+	if (collector->options.survivors)
+		kc_tracker_list(&collector->tracker,
+				collector->options.survivors);
 	joined = join_lanes(collector);
 	gather(collector, true);
 	if (joined)

@@ -26,6 +26,7 @@ struct kc_collect_options {
 	struct kc_raw_writer *raw;  /* or NULL */
 	struct kc_prober *prober;   /* or NULL; it has been started */
 	struct kc_watcher *watcher; /* or NULL; it is called in a gather */
+	struct kc_ids *survivors;   /* or NULL; gets the targets at the end */
 	bool jvm_precise;
 	struct kc_naming naming;
 	struct kc_profile
@@ -35,6 +36,7 @@ struct kc_collect_options {
 struct kc_progress {
 	u64 samples;
 	u64 lost;
+	u64 rows; /* in the workers' tables, which never shrink */
 	/* With waits: the time that all workers had reached. */
 	u64 gathered_until;
 };

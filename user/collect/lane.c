@@ -78,6 +78,7 @@ bool kc_lane_merge(struct kc_lane *lane, struct kc_sightings *sightings)
 	kc_merge_run(&lane->worker.merge);
 	kc_frames_rename(&lane->worker.merge);
 	lane->merged_samples += kc_worker_hand_over(&lane->worker, sightings);
+	lane->merged_rows = kc_profile_rows(lane->worker.profile);
 	lane->merged_until = lane->worker.reached;
 	pthread_mutex_unlock(&lane->worker_lock);
 	return true;

@@ -12,7 +12,7 @@ struct kc_lane {
 	struct kc_queue queue;
 	struct kc_worker worker;
 	pthread_t thread;
-	u64 merged_samples;
+	u64 merged_samples, merged_rows;
 	u64 merged_until; /* the time that the worker had reached then */
 	atomic_ullong done_samples; /* merged or not; any thread may read it */
 	pthread_mutex_t worker_lock;

@@ -63,16 +63,21 @@ int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time)
 	return scan(tracker, pid, time);
 }
 
+void kc_tracker_list(const struct kc_tracker *tracker, struct kc_ids *pids)
+{
+	for (size_t i = 0;
+	     tracker->processes.slots && i <= tracker->processes.mask; i++)
+		if (tracker->processes.slots[i].value)
+			*kc_vec_add(pids) = tracker->processes.slots[i].key;
+}
+
 static void rescan(struct kc_tracker *tracker, u64 time)
 {
 	struct kc_ids pids __cleanup(kc_ids_free) = {};
 
 	tracker->rescan_due = false;
 	tracker->rescanned_at = time;
-	for (size_t i = 0;
-	     tracker->processes.slots && i <= tracker->processes.mask; i++)
-		if (tracker->processes.slots[i].value)
-			*kc_vec_add(&pids) = tracker->processes.slots[i].key;
+	kc_tracker_list(tracker, &pids);
 	kc_vec_for_each(pid, &pids) {
 		struct kc_map *threads = kc_map_get(&tracker->processes, *pid);
 

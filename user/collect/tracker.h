@@ -25,6 +25,8 @@ void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next);
  * Makes @pid a target. Gives a negative errno if its mappings are unreadable.
  */
 int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time);
+/* Appends the processes that are targets just now. */
+void kc_tracker_list(const struct kc_tracker *tracker, struct kc_ids *pids);
 void kc_tracker_free(struct kc_tracker *tracker);
 
 #endif

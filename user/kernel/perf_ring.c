@@ -9,6 +9,8 @@
 
 /* With our sample_type: from the start of a sample, and the end of the rest. */
 #define TIME_DISTANCE 24
+/* More than any record of a task or a mapping. */
+#define TASK_RECORD_BYTES 8192
 
 void kc_perf_attr_init(struct perf_event_attr *attr)
 {
@@ -71,6 +73,15 @@ static bool peek(struct kc_stream *stream, u64 *time)
 	return true;
 }
 
+/* perf itself tells of a loss only with the next record, which may not come. */
+static bool may_have_lost(const struct kc_perf_ring *ring, u64 old_tail)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) -
+		       old_tail >
+	       ring->size - TASK_RECORD_BYTES;
+}
+
 static void take(struct kc_stream *stream, struct kc_record_sink *sink)
 {
 	struct kc_perf_ring *ring =
@@ -79,7 +90,7 @@ static void take(struct kc_stream *stream, struct kc_record_sink *sink)
 		(const struct perf_event_header *)byte_at(ring, 0);
 	size_t before_wrap = ring->data + ring->size - byte_at(ring, 0);
 	struct kc_buffer *unwrapped = &ring->reader->unwrapped;
-	u64 time = time_of(ring, record);
+	u64 time = time_of(ring, record), old_tail = ring->tail;
 
 	if (record->size > before_wrap) {
 		unwrapped->size = 0;
@@ -92,6 +103,8 @@ static void take(struct kc_stream *stream, struct kc_record_sink *sink)
 	ring->tail += record->size;
 	__atomic_store_n(&ring->control->data_tail, ring->tail,
 			 __ATOMIC_RELEASE);
+	if (ring->whole_machine && may_have_lost(ring, old_tail))
+		kc_put_bare(sink, KC_RECORD_RESCAN, time);
 }
 
 int kc_perf_ring_open(struct kc_perf_ring **ring, struct kc_perf_reader *reader,
@@ -125,6 +138,7 @@ int kc_perf_ring_open(struct kc_perf_ring **ring, struct kc_perf_reader *reader,
 		.control = control,
 		.data = (const u8 *)control + getpagesize(),
 		.size = size,
+		.whole_machine = whole_machine,
 	};
 	return 0;
 }

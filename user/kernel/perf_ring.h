@@ -25,6 +25,7 @@ struct kc_perf_ring {
 	const u8 *data;
 	u64 size;
 	u64 tail;
+	bool whole_machine;
 };
 
 /* The clock and the leading fields that all events of a ring must share. */

@@ -57,6 +57,8 @@ struct kc_source_ops {
 	int (*add_probe)(struct kc_source *source,
 			 const struct kc_probe_spec *spec);
 	struct kc_traps (*traps)(struct kc_source *source);
+	/* Optional, likewise: /proc/PID/mem, for one who may not open that. */
+	int (*open_memory)(struct kc_source *source, u32 pid);
 	void (*close)(struct kc_source *source);
 };
 

@@ -128,7 +128,7 @@ static int read_memory(struct kc_access *access, u64 address, void *buffer,
 
 	if (access->memory < 0)
 		return access->memory;
-	if (reader) {
+	if (reader && reader->ops->read) {
 		int err = reader->ops->read(reader, access->pid, address,
 					    buffer, size);
 
@@ -143,9 +143,12 @@ static int read_memory(struct kc_access *access, u64 address, void *buffer,
 int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		   size_t size)
 {
+	struct kc_source *reader = access->reader;
 	int err;
 
 	kc_access_open(access);
+	if (access->memory == -EACCES && reader && reader->ops->open_memory)
+		access->memory = reader->ops->open_memory(reader, access->pid);
 	if (access->memory != -EMFILE)
 		return read_memory(access, address, buffer, size);
 	access->memory = open_proc(access->pid, "mem", O_RDONLY);

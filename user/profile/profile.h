@@ -308,6 +308,14 @@ u64 kc_event_divisor(const struct kc_profile_event *event);
  */
 u32 kc_main_event(const struct kc_profile *profile);
 
+/* A measure of its memory, without its samples. */
+static inline size_t kc_profile_rows(const struct kc_profile *profile)
+{
+	return kc_strings_count(&profile->strings) + profile->frames.count +
+	       profile->threads.count + profile->stacks.count +
+	       profile->attributes.count;
+}
+
 /* Stops at the largest number, so that an overflow can be seen. */
 static inline u64 kc_add_capped(u64 a, u64 b)
 {

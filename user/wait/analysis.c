@@ -318,7 +318,7 @@ void kc_analysis_advance(struct kc_analysis *analysis, u64 horizon)
 
 	work_off(analysis, horizon, hold);
 	pass_time(analysis, horizon - min(horizon, hold));
-	if (analysis->watcher &&
+	if (analysis->watcher && !analysis->watcher->beside_profile &&
 	    analysis->profile->stacks.count >
 		    analysis->stacks_kept + KC_WATCHED_STACKS)
 		kc_prune_stacks(analysis);

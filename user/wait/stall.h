@@ -42,6 +42,7 @@ struct kc_stall {
 struct kc_watcher {
 	u64 threshold;
 	bool idle_too;
+	bool beside_profile; /* samples are kept too, and need their stacks */
 	void (*report)(struct kc_watcher *watcher,
 		       const struct kc_profile *profile,
 		       const struct kc_stall *stall);
