@@ -15,8 +15,12 @@
 	X(top, "show the hottest functions, live")                     \
 	X(events, "list what can be sampled on")                       \
 	X(doctor, "check this host, and say what to mend")             \
-	X(status, "show the module and its sessions")                  \
-	X(stop, "end a session from outside")
+	X(start, "profile in the background")                          \
+	X(status, "show the module and all sessions")                  \
+	X(dump, "write what a background session has so far")          \
+	X(stop, "end a session, and write its profile")                \
+	X(ask, "get a profile from the root service")                  \
+	X(serve, "be that service")
 
 /* argv[0] is the command's name. */
 #define KC_DECLARE_COMMAND(name, summary) \

@@ -104,7 +104,7 @@ static void do_nothing(int number)
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to a command that we start. */
-static void survive_failed_writes(void)
+void kc_survive_failed_writes(void)
 {
 	struct sigaction action = { .sa_handler = do_nothing,
 				    .sa_flags = SA_RESTART };
@@ -131,16 +131,26 @@ static const struct kc_format *format_of(const struct kc_outputs *outputs,
 	return outputs->format ?: by_suffix;
 }
 
-static enum kc_exit open_one(struct kc_outputs *outputs, const char *path)
+const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
+					  const char *path)
 {
 	const struct kc_format *format = format_of(outputs, path);
+
+	if (!format)
+		kc_misuse(
+			"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
+			"cannot tell the format of '%s'", path);
+	return format;
+}
+
+static enum kc_exit open_one(struct kc_outputs *outputs, const char *path)
+{
+	const struct kc_format *format = kc_outputs_format(outputs, path);
 	struct kc_output *output;
 	struct kc_error error;
 
 	if (!format)
-		return kc_misuse(
-			"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
-			"cannot tell the format of '%s'", path);
+		return KC_EXIT_USAGE;
 	output = kc_vec_add(&outputs->files);
 	if (kc_output_open(output, path, format, &outputs->options, &error))
 		return kc_complain(&error);
@@ -172,7 +182,7 @@ static enum kc_exit open_default(struct kc_outputs *outputs)
 
 enum kc_exit kc_outputs_open(struct kc_outputs *outputs)
 {
-	survive_failed_writes();
+	kc_survive_failed_writes();
 	kc_vec_for_each(path, &outputs->paths) {
 		enum kc_exit status = open_one(outputs, *path);
 

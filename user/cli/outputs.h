@@ -30,6 +30,11 @@ extern const struct kc_option kc_spelling_options[];
 /* --frames, for a struct kc_framing. */
 extern const struct kc_option kc_framing_options[];
 
+/* For those who write files by themselves. The second complains, if NULL. */
+void kc_survive_failed_writes(void);
+const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
+					  const char *path);
+
 /* Call it before recording. With no -o, it chooses kcollect-DATE-TIME.html. */
 enum kc_exit kc_outputs_open(struct kc_outputs *outputs);
 /* Which of KC_NEEDS_TIMELINE and KC_NEEDS_LINES the open outputs want. */

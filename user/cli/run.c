@@ -24,7 +24,7 @@ static void watch(struct kc_run *run, int fd)
 		(struct pollfd){ .fd = fd, .events = POLLIN };
 }
 
-static void watch_signals(struct kc_run *run, sigset_t *old_mask)
+int kc_catch_endings(sigset_t *old_mask)
 {
 	struct sigaction hangup;
 	sigset_t ending;
@@ -36,7 +36,7 @@ static void watch_signals(struct kc_run *run, sigset_t *old_mask)
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaddset(&ending, SIGHUP);
 	sigprocmask(SIG_BLOCK, &ending, old_mask);
-	watch(run, signalfd(-1, &ending, SFD_CLOEXEC));
+	return signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
 static int watch_targets(struct kc_run *run, struct kc_error *error)
@@ -58,7 +58,7 @@ static int watch_targets(struct kc_run *run, struct kc_error *error)
 }
 
 /* Older kernels give no descriptor for a thread. */
-static bool has_targets_left(const struct kc_run *run)
+bool kc_run_has_targets(const struct kc_run *run)
 {
 	const struct kc_request *request = &run->settings->request;
 	struct kc_proc_status status;
@@ -136,18 +136,24 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.raw = run->raw,
 		.prober = run->prober,
 		.watcher = run->watcher,
+		.survivors = &run->survivors,
 		.jvm_precise = settings->jvm_precise,
 		.naming = settings->naming,
 		.result = run->profile,
 	};
+	int err;
 
 	/* The source tells of each process that starts from here on. */
 	kc_targets_refresh(&run->settings->request);
 	run->started_at = kc_now();
-	return kc_collector_start(&run->collector, &options, error);
+	err = kc_collector_start(&run->collector, &options, error);
+	if (!err)
+		run->watched.items[WATCH_COLLECTOR].fd =
+			kc_collector_ended_fd(run->collector);
+	return err;
 }
 
-static void raise_descriptor_limit(void)
+void kc_raise_descriptor_limit(void)
 {
 	struct rlimit limit;
 
@@ -163,7 +169,7 @@ enum kc_exit kc_run_start(struct kc_run *run)
 	struct kc_error error;
 	sigset_t old_mask;
 
-	watch_signals(run, &old_mask);
+	watch(run, kc_catch_endings(&old_mask));
 	watch(run, -1);
 	if (settings->command) {
 		if (kc_child_prepare(&run->child, settings->command, &old_mask))
@@ -173,14 +179,12 @@ enum kc_exit kc_run_start(struct kc_run *run)
 		settings->request.from_exec = true;
 	}
 	/* After the fork, so that the command keeps its own limit. */
-	raise_descriptor_limit();
+	kc_raise_descriptor_limit();
 	if (watch_targets(run, &error) ||
 	    kc_place_uprobes(&settings->request, run->profile, &error) ||
 	    open_source(run, &error) || start_prober(run, &error) ||
 	    start_collector(run, &error))
 		return kc_complain(&error);
-	run->watched.items[WATCH_COLLECTOR].fd =
-		kc_collector_ended_fd(run->collector);
 	return settings->command ? kc_child_release(&run->child) : KC_EXIT_DONE;
 }
 
@@ -190,14 +194,14 @@ bool kc_run_goes_on(struct kc_run *run, int ms)
 
 	kc_trap_cost_check(&run->trap_cost, run->profile);
 	if (poll(watched, run->watched.count, ms) <= 0)
-		return has_targets_left(run);
+		return kc_run_has_targets(run);
 	for (size_t i = WATCH_TARGETS; i < run->watched.count; i++) {
 		if (!watched[i].revents)
 			continue;
 		kc_close(&watched[i].fd);
 		run->live_targets--;
 	}
-	return has_targets_left(run) && !watched[WATCH_SIGNALS].revents &&
+	return kc_run_has_targets(run) && !watched[WATCH_SIGNALS].revents &&
 	       !watched[WATCH_COLLECTOR].revents;
 }
 
@@ -225,8 +229,31 @@ void kc_run_finish(struct kc_run *run)
 	const struct kc_settings *settings = run->settings;
 
 	stop(run);
-	if (!has_targets_left(run) && !settings->command)
+	if (!kc_run_has_targets(run) && !settings->command)
 		kc_say("the target has exited; its profile runs up to then");
+}
+
+static void copy_ids(struct kc_ids *to, const struct kc_ids *from)
+{
+	to->count = 0;
+	kc_vec_for_each(id, from)
+		*kc_vec_add(to) = *id;
+}
+
+enum kc_exit kc_run_resume(struct kc_run *run)
+{
+	struct kc_request *request = &run->settings->request;
+	struct kc_error error;
+
+	if (request->pids.count && !request->tids.count) {
+		copy_ids(&request->pids, &run->survivors);
+		copy_ids(&request->processes, &run->survivors);
+	}
+	run->survivors.count = 0;
+	request->from_exec = false;
+	if (open_source(run, &error) || start_collector(run, &error))
+		return kc_complain(&error);
+	return KC_EXIT_DONE;
 }
 
 void kc_run_free(struct kc_run *run)
@@ -236,4 +263,5 @@ void kc_run_free(struct kc_run *run)
 	kc_vec_for_each(entry, &run->watched)
 		kc_close(&entry->fd);
 	kc_vec_free(&run->watched);
+	kc_ids_free(&run->survivors);
 }

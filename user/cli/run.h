@@ -24,16 +24,26 @@ struct kc_run {
 	struct kc_collector *collector;
 	KC_VEC(struct pollfd) watched; /* signals, the collector, each target */
 	size_t live_targets;
+	struct kc_ids
+		survivors; /* the targets and their children, at the end */
 	u64 started_at;
 	u64 taken; /* samples, as of just before the end */
 };
+
+/* Blocks Ctrl-C and its like, and gives a descriptor that they make readable.
+ */
+int kc_catch_endings(sigset_t *old_mask);
+void kc_raise_descriptor_limit(void);
 
 /* From here on, Ctrl-C and SIGTERM only end the run. */
 enum kc_exit kc_run_start(struct kc_run *run);
 /* Waits for up to @ms. False once the run is over. */
 bool kc_run_goes_on(struct kc_run *run, int ms);
+bool kc_run_has_targets(const struct kc_run *run);
 /* Stops sampling, and completes the profile. */
 void kc_run_finish(struct kc_run *run);
+/* After that: samples the same targets again, into a new @profile. */
+enum kc_exit kc_run_resume(struct kc_run *run);
 /* Also ends a command that is still running. */
 void kc_run_free(struct kc_run *run);
 

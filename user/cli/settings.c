@@ -184,6 +184,17 @@ static enum kc_exit add_stall_event(struct kc_request *request)
 	return KC_EXIT_DONE;
 }
 
+enum kc_exit kc_settings_also_watch(struct kc_settings *settings, u64 stall_ns)
+{
+	if (settings->request.event_count > KC_MAX_EVENTS - 2)
+		return kc_misuse(
+			"record the rest in another session",
+			"the limit is %d events, and stalls count as two",
+			KC_MAX_EVENTS);
+	settings->request.stall_ns = stall_ns;
+	return add_stall_event(&settings->request);
+}
+
 static enum kc_exit add_events(struct kc_settings *settings)
 {
 	bool any_timed = false;
@@ -280,6 +291,20 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 	status = settings->replay ? check_replay(settings) :
 				    add_events(settings);
 	return status ?: find_targets(settings);
+}
+
+bool kc_settings_find_again(struct kc_settings *settings)
+{
+	struct kc_error error;
+
+	kc_request_free(&settings->request);
+	settings->request.cgroup = NULL;
+	settings->target.size = 0;
+	if (kc_targets_resolve(&settings->targets, &settings->request,
+			       &settings->target, &error))
+		return false;
+	settings->request.target = kc_buffer_text(&settings->target);
+	return true;
 }
 
 void kc_settings_free(struct kc_settings *settings)

@@ -38,6 +38,10 @@ extern const struct kc_option kc_sampling_options[];
 enum kc_exit kc_settings_parse(struct kc_settings *settings,
 			       struct kc_command_line *line, int argc,
 			       char **argv);
+/* Both are for after that. The second looks for the targets anew, in silence.
+ */
+enum kc_exit kc_settings_also_watch(struct kc_settings *settings, u64 stall_ns);
+bool kc_settings_find_again(struct kc_settings *settings);
 void kc_settings_free(struct kc_settings *settings);
 
 #endif

@@ -1,76 +1,221 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kcollect status: the loaded module, and every session on the host. */
-#include <stdio.h>
+#include <errno.h>
 
-#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/remote.h"
+#include "cli/status_background.h"
+#include "cli/text.h"
+#include "cli/values.h"
 #include "kernel/netlink.h"
+#include "process/procfs.h"
+#include "report/json.h"
 
-static const char *state_name(enum kc_state state)
-{
-	switch (state) {
-	case KC_STATE_RUNNING:
-		return "running";
-	case KC_STATE_STOPPED:
-		return "stopped";
-	default:
-		return "starting";
-	}
-}
+#define JSON_VERSION 1
 
-static void print_session(const struct kc_session_status *session)
+struct survey {
+	bool json;
+	struct kc_module_status module;
+	int info_error, sessions_error; /* of netlink */
+	struct kc_error error;
+	struct kc_background background;
+};
+
+static struct kc_event_status sum_of(const struct kc_session_status *session)
 {
-	u64 taken = 0, lost = 0;
+	struct kc_event_status sum = {};
 
 	for (u32 i = 0; i < session->event_count; i++) {
-		taken += session->events[i].taken;
-		lost += session->events[i].lost;
+		sum.taken += session->events[i].taken;
+		sum.lost += session->events[i].lost;
 	}
-	printf("%6llu %8u %-8s %8u %10llu %8llu %8llu ", session->id,
-	       session->owner_pid, state_name(session->state), session->threads,
-	       taken, lost, session->busy_ns / NSEC_PER_MSEC);
-	for (u32 i = 0; i < session->event_count; i++)
-		printf(" %s@%llu", session->events[i].source,
-		       session->events[i].period);
-	putchar('\n');
+	return sum;
 }
 
-static int print_status(struct kc_module_status *status, struct kc_error *error)
+static void add_row(struct kc_buffer *out,
+		    const struct kc_session_status *session)
 {
-	int err = kc_netlink_read_info(status, error);
+	struct kc_event_status sum = sum_of(session);
 
-	if (err)
-		return err;
-	printf("module %s, device ABI %u.%u, features %#x\n", status->release,
-	       status->abi_major, status->abi_minor, status->features);
-	err = kc_netlink_read_sessions(status, error);
-	if (err)
-		return err;
-	puts(status->sessions.count ?
-		     "    ID    OWNER STATE     THREADS    SAMPLES     LOST  COST_MS  EVENTS" :
-		     "no sessions");
-	kc_vec_for_each(session, &status->sessions)
-		print_session(session);
-	return 0;
+	kc_buffer_printf(out, "%6llu %8u %-8s %8u %10llu %8llu %8llu ",
+			 session->id, session->owner_pid, session->state ?: "",
+			 session->threads, sum.taken, sum.lost,
+			 session->busy_ns / NSEC_PER_MSEC);
+	for (u32 i = 0; i < session->event_count; i++)
+		kc_buffer_printf(out, " %s@%llu", session->events[i].source,
+				 session->events[i].period);
+	kc_buffer_add_byte(out, '\n');
 }
+
+/* Its arguments name its target. One that serves a caller has that one's ids.
+ */
+static bool find_collector(u32 pid, uid_t *user, struct kc_buffer *command)
+{
+	char *path __autofree = kc_format("/proc/%u/cmdline", pid);
+	struct kc_proc_status status;
+
+	if (kc_proc_status(pid, &status) ||
+	    kc_read_file(path, BIT(22), command))
+		return false;
+	*user = status.owner;
+	command->size -= !!command->size;
+	for (size_t i = 0; i < command->size; i++)
+		command->bytes[i] = command->bytes[i] ?: ' ';
+	return true;
+}
+
+static void add_collector(struct kc_buffer *out,
+			  const struct kc_session_status *session, bool json)
+{
+	char *owner __autofree = NULL;
+	KC_BUFFER(command);
+	uid_t user;
+
+	if (!find_collector(session->owner_pid, &user, &command))
+		return;
+	owner = kc_user_name(user);
+	if (json) {
+		kc_json_text(out, "owner", owner);
+		kc_json_number(out, "uid", user);
+		kc_json_text(out, "command", kc_buffer_text(&command));
+		return;
+	}
+	kc_buffer_printf(out, "%6llu is for %s: ", session->id, owner);
+	kc_text_add_printable(out, kc_buffer_text(&command), command.size);
+	kc_buffer_add_byte(out, '\n');
+}
+
+static void as_text(struct kc_buffer *out, const struct survey *survey)
+{
+	const struct kc_module_status *module = &survey->module;
+
+	if (!survey->info_error)
+		kc_buffer_printf(out,
+				 "module %s, device ABI %u.%u, features %#x\n",
+				 module->release, module->abi_major,
+				 module->abi_minor, module->features);
+	if (module->sessions.count)
+		kc_buffer_add_text(
+			out,
+			"    ID    OWNER STATE     THREADS    SAMPLES     LOST  COST_MS  EVENTS\n");
+	else if (!survey->background.contacts.count && !survey->sessions_error)
+		kc_buffer_add_text(out, "no sessions\n");
+	kc_vec_for_each(session, &module->sessions)
+		add_row(out, session);
+	kc_vec_for_each(session, &module->sessions)
+		add_collector(out, session, false);
+	kc_background_as_text(out, &survey->background);
+}
+
+static void add_object(struct kc_buffer *out,
+		       const struct kc_session_status *session)
+{
+	struct kc_event_status sum = sum_of(session);
+
+	kc_json_open(out, NULL, '{');
+	kc_json_number(out, "id", session->id);
+	kc_json_number(out, "pid", session->owner_pid);
+	add_collector(out, session, true);
+	kc_json_text(out, "state", session->state ?: "");
+	kc_json_number(out, "threads", session->threads);
+	kc_json_number(out, "samples", sum.taken);
+	kc_json_number(out, "lost", sum.lost);
+	kc_json_number(out, "cpu_ms", session->busy_ns / NSEC_PER_MSEC);
+	kc_json_open(out, "events", '[');
+	for (u32 i = 0; i < session->event_count; i++) {
+		char *event __autofree = kc_format("%s@%llu",
+						   session->events[i].source,
+						   session->events[i].period);
+
+		kc_json_text(out, NULL, event);
+	}
+	kc_json_close(out, ']');
+	kc_json_close(out, '}');
+}
+
+static void add_module(struct kc_buffer *out, const struct survey *survey)
+{
+	const struct kc_module_status *module = &survey->module;
+
+	kc_json_open(out, "module", '{');
+	kc_json_text(out, "release", module->release);
+	kc_json_number(out, "abi_major", module->abi_major);
+	kc_json_number(out, "abi_minor", module->abi_minor);
+	kc_json_number(out, "features", module->features);
+	if (survey->sessions_error) {
+		kc_json_null(out, "sessions");
+	} else {
+		kc_json_open(out, "sessions", '[');
+		kc_vec_for_each(session, &module->sessions)
+			add_object(out, session);
+		kc_json_close(out, ']');
+	}
+	kc_json_close(out, '}');
+}
+
+static void as_json(struct kc_buffer *out, const struct survey *survey)
+{
+	kc_json_open(out, NULL, '{');
+	kc_json_number(out, "version", JSON_VERSION);
+	if (survey->info_error)
+		kc_json_null(out, "module");
+	else
+		add_module(out, survey);
+	kc_background_as_json(out, &survey->background);
+	kc_json_close(out, '}');
+	kc_buffer_add_byte(out, '\n');
+}
+
+static enum kc_exit show(struct survey *survey)
+{
+	enum kc_exit status;
+	KC_BUFFER(out);
+
+	kc_background_ask(&survey->background);
+	survey->info_error =
+		kc_netlink_read_info(&survey->module, &survey->error);
+	if (!survey->info_error)
+		survey->sessions_error = kc_netlink_read_sessions(
+			&survey->module, &survey->error);
+	if (survey->json)
+		as_json(&out, survey);
+	else
+		as_text(&out, survey);
+	status = kc_print(&out);
+	if (survey->json || (!survey->info_error && !survey->sessions_error))
+		return status;
+	kc_complain(&survey->error);
+	/* Without the module there are none of its sessions to miss. */
+	if (survey->info_error != -ENODEV && !survey->background.contacts.count)
+		return KC_EXIT_FAILED;
+	return status;
+}
+
+KC_SETTER(set_json, struct survey, kc_turn_on(&self->json))
+
+static const struct kc_option status_options[] = {
+	{ "json", 0, NULL, "print JSON", set_json },
+	{},
+};
 
 enum kc_exit kc_command_status(int argc, char **argv)
 {
-	const struct kc_option_group groups[] = { {} };
+	struct survey survey = {};
+	const struct kc_option_group groups[] = { { status_options, &survey },
+						  {} };
 	struct kc_command_line line = {
 		.name = "status",
 		.usage =
-			"Usage: kcollect status\n\n"
-			"Shows the loaded module, and each session with the pid of its collector.",
+			"Usage: kcollect status [--json]\n\n"
+			"Shows the loaded module with its sessions, and those in the background.",
 		.groups = groups,
 	};
-	enum kc_exit result = kc_parse_options_only(&line, argc, argv);
-	struct kc_module_status status = {};
-	struct kc_error error;
+	enum kc_exit status = kc_parse_options_only(&line, argc, argv) ?:
+				      show(&survey);
 
-	if (!result && print_status(&status, &error))
-		result = kc_complain(&error);
-	kc_vec_free(&status.sessions);
-	return result;
+	kc_background_free(&survey.background);
+	kc_vec_free(&survey.module.sessions);
+	return status;
 }

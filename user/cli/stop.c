@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kcollect stop: end a session from outside. */
+/* kcollect stop: end a background session, or any session by force. */
 #include "base/quantity.h"
+#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/remote.h"
 #include "kernel/netlink.h"
 
-#define ID_REMEDY "give --force ID, with an id from 'kcollect status'"
+#define ID_REMEDY "give --force ID alone, with an id from 'kcollect status'"
+#define MESSAGE_START "kcollect: "
+#define FAREWELL_NS (30 * NSEC_PER_SEC)
 
 static enum kc_exit set_session(void *data, const char *value)
 {
@@ -17,29 +20,82 @@ static enum kc_exit set_session(void *data, const char *value)
 }
 
 static const struct kc_option stop_options[] = {
-	{ "force", 0, "ID", "stop this session, whoever owns it", set_session },
+	{ "force", 0, "ID", "stop this session of the module, whoever owns it",
+	  set_session },
 	{},
 };
 
+static void repeat_messages(const char *said)
+{
+	char *lines __autofree = kc_strdup(said);
+	char *rest;
+
+	for (char *line = strtok_r(lines, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		kc_say("%s", line + (kc_starts_with(line, MESSAGE_START) ?
+					     strlen(MESSAGE_START) :
+					     0));
+}
+
+/* It hangs up once its name is free again. */
+static void dismiss(struct kc_remote *remote)
+{
+	u64 deadline = kc_now() + FAREWELL_NS;
+
+	if (!kc_wire_send_bare(remote->contact.fd, KC_MSG_DONE, deadline))
+		kc_wire_receive(remote->contact.fd, &remote->answer, 0,
+				deadline);
+}
+
+static enum kc_exit stop(struct kc_remote *remote)
+{
+	KC_MESSAGE(request, KC_MSG_STOP);
+	enum kc_exit status = kc_remote_request(
+		remote, &(struct kc_message){ .type = KC_MSG_STATUS });
+	bool writes = remote->outputs.paths.count ||
+		      !kc_message_number(&remote->answer, KC_TAG_HAS_OUTPUTS);
+	bool has_failed;
+
+	/* Before the stop, so that a bad path costs nothing. */
+	if (!status && writes)
+		status = kc_outputs_open(&remote->outputs);
+	kc_message_add_number(&request, KC_TAG_WANTS_PROFILE, writes);
+	status = status ?: kc_remote_request(remote, &request);
+	if (status)
+		return status;
+	repeat_messages(kc_message_text(&remote->answer, KC_TAG_SAID));
+	has_failed = kc_message_number(&remote->answer, KC_TAG_FAILED);
+	remote->outputs.is_repeatable = true;
+	if (writes && kc_outputs_finish(&remote->outputs, remote->profile)) {
+		kc_say("sampling has ended, and the session keeps its profile; stop it again with another -o");
+		return KC_EXIT_FAILED;
+	}
+	dismiss(remote);
+	return has_failed ? KC_EXIT_FAILED : KC_EXIT_DONE;
+}
+
 enum kc_exit kc_command_stop(int argc, char **argv)
 {
-	u64 id = 0;
-	const struct kc_option_group groups[] = { { stop_options, &id }, {} };
+	struct kc_remote remote __cleanup(kc_remote_free) = {};
 	struct kc_command_line line = {
 		.name = "stop",
 		.usage =
-			"Usage: kcollect stop --force ID\n\n"
-			"Stops a session's sampling at once, even if its collector hangs. A collector\n"
-			"that still runs then writes what it has.",
-		.groups = groups,
+			"Usage: kcollect stop [--session NAME] [-o FILE]...\n"
+			"       kcollect stop --force ID\n\n"
+			"Ends a background session, and writes its profile. With --force, it stops the\n"
+			"sampling of any of the module's sessions at once, even if its collector hangs.",
 	};
-	enum kc_exit status = kc_parse_options_only(&line, argc, argv);
+	u64 id = 0;
+	enum kc_exit status = kc_remote_parse(
+		&remote, &line, (struct kc_option_group){ stop_options, &id },
+		argc, argv);
 	struct kc_error error;
 
-	if (status)
-		return status;
-	if (!id)
-		return kc_misuse(ID_REMEDY, "no session is named");
+	if (status || !id)
+		return status ?: stop(&remote);
+	if (remote.name || remote.outputs.paths.count)
+		return kc_misuse(ID_REMEDY,
+				 "--force writes nothing, and takes no name");
 	return kc_netlink_stop_session(id, &error) ? kc_complain(&error) :
 						     KC_EXIT_DONE;
 }

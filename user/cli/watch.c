@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kcollect watch: report stalls while they last. */
-#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/filters.h"
 #include "cli/outputs.h"
 #include "cli/run.h"
 #include "cli/stalls.h"
 #include "cli/text.h"
+#include "cli/values.h"
 
 #define DEFAULT_STALL_NS (100 * NSEC_PER_MSEC)
-#define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
-#define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
 #define GATHER_MS 50
 #define BEHIND_NS (10 * NSEC_PER_SEC)
 #define UNFOLD_NS (5 * NSEC_PER_SEC)
@@ -26,13 +24,8 @@ struct watch {
 static enum kc_exit set_stall(void *data, const char *value)
 {
 	struct watch *watch = data;
-	u64 *stall = &watch->settings.request.stall_ns;
 
-	if (!kc_parse_duration(value, NSEC_PER_MSEC, stall) ||
-	    *stall < LEAST_STALL_NS || *stall > LONGEST_STALL_NS)
-		return kc_misuse("give a time from 10ms to 10m",
-				 "'%s' is no length for a stall", value);
-	return KC_EXIT_DONE;
+	return kc_take_stall(value, &watch->settings.request.stall_ns);
 }
 
 static enum kc_exit set_idle(void *data, const char *value)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
+#include <uapi/kcollect_netlink.h>
 
 #include "kernel/device.h"
 
@@ -69,6 +70,18 @@ static void parse_event(struct kc_event_status *event,
 	}
 }
 
+static const char *state_name(enum kc_state state)
+{
+	switch (state) {
+	case KC_STATE_RUNNING:
+		return "running";
+	case KC_STATE_STOPPED:
+		return "stopped";
+	default:
+		return "starting";
+	}
+}
+
 static void parse_session(struct kc_module_status *status,
 			  const struct nlattr *attribute)
 {
@@ -83,7 +96,7 @@ static void parse_session(struct kc_module_status *status,
 		session->owner_pid = number(attribute);
 		break;
 	case KC_ATTR_STATE:
-		session->state = number(attribute);
+		session->state = state_name(number(attribute));
 		break;
 	case KC_ATTR_THREADS:
 		session->threads = number(attribute);

@@ -4,7 +4,6 @@
 #define KC_KERNEL_NETLINK_H
 
 #include <uapi/kcollect.h>
-#include <uapi/kcollect_netlink.h>
 
 #include "base/error.h"
 #include "base/vec.h"
@@ -17,7 +16,7 @@ struct kc_event_status {
 struct kc_session_status {
 	u64 id;
 	u32 owner_pid;
-	enum kc_state state;
+	const char *state; /* starting, running or stopped */
 	u32 threads;
 	u64 busy_ns;
 	u32 event_count;

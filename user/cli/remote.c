@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/remote.h"
+
+#include <errno.h>
+#include <pwd.h>
+
+#include "base/file.h"
+#include "base/quantity.h"
+#include "cli/values.h"
+#include "service/slice.h"
+
+/* The most that a session may take to write its files, or a hung worker. */
+#define PATIENCE_NS (300 * NSEC_PER_SEC)
+#define SEE_STATUS "see 'kcollect status'"
+
+char *kc_user_name(uid_t user)
+{
+#ifndef KC_STATIC
+	const struct passwd *entry = getpwuid(user);
+
+	if (entry)
+		return kc_strdup(entry->pw_name);
+#endif
+	return kc_format("%u", user);
+}
+
+KC_SETTER(set_name, struct kc_remote, kc_take_text(value, &self->name))
+
+static const struct kc_option remote_options[] = {
+	{ "session", 0, "NAME", "which of several; for root, also USER/NAME",
+	  set_name },
+	{},
+};
+
+enum kc_exit kc_remote_parse(struct kc_remote *remote,
+			     struct kc_command_line *line,
+			     struct kc_option_group more, int argc, char **argv)
+{
+	const struct kc_option_group groups[] = {
+		{ remote_options, remote },
+		{ kc_output_options, &remote->outputs },
+		{ kc_spelling_options, &remote->outputs.options },
+		{ kc_framing_options, &remote->outputs.framing },
+		more,
+		{},
+	};
+	struct kc_command_line whole = *line;
+
+	whole.groups = groups;
+	return kc_parse_options_only(&whole, argc, argv);
+}
+
+static bool is_named(const struct kc_contact *contact, const char *name)
+{
+	char *owner __autofree = kc_user_name(contact->owner);
+	char *by_name __autofree = kc_format("%s/%s", owner, contact->name);
+	char *by_number __autofree =
+		kc_format("%u/%s", contact->owner, contact->name);
+
+	return !strcmp(name, contact->name) || !strcmp(name, by_name) ||
+	       !strcmp(name, by_number);
+}
+
+static enum kc_exit choose(struct kc_remote *remote,
+			   struct kc_contacts *contacts)
+{
+	kc_vec_for_each(contact, contacts) {
+		if (remote->name ? is_named(contact, remote->name) :
+				   contacts->count == 1) {
+			remote->contact = *contact;
+			contact->fd = -1;
+			return KC_EXIT_DONE;
+		}
+	}
+	if (remote->name)
+		kc_say("there is no session '%s'; " SEE_STATUS, remote->name);
+	else if (!contacts->count)
+		kc_say("you have no session in the background; begin one with 'kcollect start'");
+	else
+		return kc_misuse("choose one with --session; " SEE_STATUS,
+				 "you have %zu sessions", contacts->count);
+	return KC_EXIT_FAILED;
+}
+
+static void hang_up(struct kc_remote *remote)
+{
+	if (remote->contact.name[0])
+		kc_close(&remote->contact.fd);
+}
+
+static enum kc_exit explain(const struct kc_remote *remote, int err)
+{
+	kc_say("no answer came from '%s': %s; see its log, and process %d",
+	       remote->contact.name,
+	       err == -EPIPE ? "it has gone" : strerror(-err),
+	       remote->contact.pid);
+	return KC_EXIT_FAILED;
+}
+
+enum kc_exit kc_remote_request(struct kc_remote *remote,
+			       const struct kc_message *request)
+{
+	struct kc_contacts contacts = {};
+	enum kc_exit status;
+
+	hang_up(remote);
+	if (remote->name && strchr(remote->name, '/'))
+		kc_registry_connect_all(&contacts);
+	else
+		kc_registry_connect(&contacts, geteuid());
+	status = choose(remote, &contacts);
+	kc_contacts_free(&contacts);
+	if (status)
+		return status;
+	/* If this fails, so does the next, and an error may be there to read.
+	 */
+	kc_wire_send(remote->contact.fd, request, kc_now() + PATIENCE_NS);
+	return kc_remote_receive(remote);
+}
+
+struct slices {
+	struct kc_buffer *items;
+	size_t count, capacity;
+};
+
+static void free_slices(struct slices *slices)
+{
+	kc_vec_for_each(slice, slices)
+		kc_buffer_free(slice);
+	kc_vec_free(slices);
+}
+
+static enum kc_exit join(struct kc_remote *remote, const struct slices *slices)
+{
+	struct kc_error error;
+
+	kc_profile_destroy(remote->profile);
+	remote->profile = kc_profile_create(KC_TIMELINE_LIMIT);
+	kc_vec_for_each(slice, slices)
+		if (kc_slice_add_to(remote->profile, slice, NULL, false,
+				    &error))
+			return kc_complain(&error);
+	kc_slices_finish(remote->profile);
+	return KC_EXIT_DONE;
+}
+
+/* All is read before any is decoded, so that the peer need not wait. */
+enum kc_exit kc_remote_receive(struct kc_remote *remote)
+{
+	struct slices slices __cleanup(free_slices) = {};
+	struct kc_message *answer = &remote->answer;
+	u64 deadline = kc_now() + PATIENCE_NS;
+	size_t room = 4 * KC_MAX_INPUT;
+
+	for (;;) {
+		int err = kc_wire_receive(remote->contact.fd, answer,
+					  min(room, KC_MAX_INPUT), deadline);
+
+		if (err || !room)
+			return explain(remote, err ?: -EMSGSIZE);
+		if (answer->type != KC_MSG_PROFILE)
+			break;
+		room -= min(room, answer->body.capacity + sizeof(answer->body));
+		*kc_vec_add(&slices) = answer->body;
+		answer->body = (struct kc_buffer){};
+	}
+	if (answer->type != KC_MSG_ERROR)
+		return join(remote, &slices);
+	kc_say("%s; %s", kc_message_text(answer, KC_TAG_CAUSE),
+	       kc_message_text(answer, KC_TAG_REMEDY));
+	return KC_EXIT_FAILED;
+}
+
+void kc_remote_free(struct kc_remote *remote)
+{
+	hang_up(remote);
+	kc_message_free(&remote->answer);
+	kc_profile_destroy(remote->profile);
+	kc_outputs_free(&remote->outputs);
+}

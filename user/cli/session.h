@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The process that "kcollect start" leaves behind. */
+#ifndef KC_CLI_SESSION_H
+#define KC_CLI_SESSION_H
+
+#include "cli/daemon.h"
+#include "cli/outputs.h"
+#include "cli/run.h"
+#include "service/archive.h"
+#include "service/push.h"
+#include "service/recorder.h"
+#include "service/registry.h"
+#include "service/trigger.h"
+
+enum kc_session_state {
+	KC_SESSION_RUNNING,
+	KC_SESSION_WAITING, /* for a target to come back */
+	KC_SESSION_ENDED,   /* it holds its profile until a stop */
+	KC_SESSION_OVER,
+};
+
+/* Something that is done again and again, if it has an interval. */
+struct kc_round {
+	u64 interval, due;
+};
+
+/* Zero it. The command line fills the first group of fields. */
+struct kc_session {
+	struct kc_settings settings;
+	struct kc_outputs outputs;
+	struct kc_daemon daemon;
+	struct kc_recorder recorder;
+	struct kc_trigger trigger;
+	struct kc_archive archive;
+	struct kc_endpoint endpoint;
+	struct kc_round rotating, pushing;
+	const char *dump_pattern;
+	u64 memory_bytes, spool_bytes;
+	bool follow;
+
+	enum kc_session_state state;
+	enum kc_exit status;
+	struct kc_claim claim;
+	int signals;
+	u64 started_at, ends_at;
+
+	struct kc_run run;
+	struct kc_round slicing, seeking;
+	u64 sliced_at;
+	size_t scanned; /* moments of the run's profile, by the trigger */
+	u64 first_rows; /* of the run, once it had samples */
+	ino_t cgroup;	/* of the run */
+
+	struct kc_push *push;
+	struct kc_profile *unpushed; /* or NULL */
+
+	/* For "kcollect status". */
+	char *target, *source;
+	u64 samples, lost, restarts, renewals, told_dropped;
+	struct kc_error disk_problem, push_problem;
+};
+
+/* Does all from opening its files until it is over. */
+enum kc_exit kc_session_run(struct kc_session *session);
+void kc_session_free(struct kc_session *session);
+
+/* Between the session's own files. */
+
+/* Whether its samples go somewhere even if nobody asks for them. */
+static inline bool kc_session_has_outputs(const struct kc_session *session)
+{
+	return session->outputs.paths.count || session->push;
+}
+
+/* True once in each interval. */
+bool kc_round_is_due(struct kc_round *round);
+/* Stops sampling, and writes its own outputs. Does nothing the second time. */
+void kc_session_end(struct kc_session *session);
+/* Serves one connection to its socket. */
+void kc_session_answer(struct kc_session *session);
+
+enum kc_exit kc_session_open_outputs(struct kc_session *session);
+/* Hands what the run has so far to all that want it. */
+void kc_session_slice(struct kc_session *session);
+/* Rotates, dumps and pushes: what is due, or at the end all. */
+void kc_session_deliver(struct kc_session *session, bool is_last);
+/* Writes what the recorder has to the outputs that are open. */
+void kc_session_write(struct kc_session *session);
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kcollect start: a session in the background. */
+#include "cli/commands.h"
+#include "cli/filters.h"
+#include "cli/session.h"
+#include "cli/values.h"
+
+#define DEFAULT_KEEP_NS (300 * NSEC_PER_SEC)
+#define DEFAULT_AFTER_NS (2 * NSEC_PER_SEC)
+#define DEFAULT_GAP_NS (60 * NSEC_PER_SEC)
+#define DEFAULT_PUSH_NS (10 * NSEC_PER_SEC)
+#define LONGEST_PUSH_NS (600 * NSEC_PER_SEC)
+#define DEFAULT_MEMORY_BYTES BIT(26)
+#define DEFAULT_SPOOL_BYTES BIT(25)
+#define DEFAULT_DUMP_PATTERN "kcollect-%n-%t.html"
+#define MAX_CPU_PERCENT 1000000
+/* About what a row takes, with its slots in indexes and its named twin. */
+#define BYTES_PER_ROW 64
+
+#define SETTER(name, result) KC_SETTER(name, struct kc_session, result)
+
+SETTER(set_name, kc_take_text(value, &self->daemon.name))
+SETTER(set_log, kc_take_text(value, &self->daemon.log_path))
+SETTER(set_foreground, kc_turn_on(&self->daemon.foreground))
+SETTER(set_follow, kc_turn_on(&self->follow))
+SETTER(set_keep, kc_take_time(value, NSEC_PER_SEC, &self->recorder.keep_ns))
+SETTER(set_memory, kc_take_size(value, &self->memory_bytes))
+SETTER(set_stall, kc_take_stall(value, &self->trigger.stall_ns))
+SETTER(set_cpu, kc_take_count(value, "percentage", MAX_CPU_PERCENT,
+			      &self->trigger.cpu_percent))
+SETTER(set_dump_to, kc_take_text(value, &self->dump_pattern))
+SETTER(set_after, kc_take_time(value, 0, &self->trigger.after_ns))
+SETTER(set_gap, kc_take_time(value, 0, &self->trigger.gap_ns))
+SETTER(set_rotate, kc_take_time(value, NSEC_PER_SEC, &self->rotating.interval))
+SETTER(set_max_disk, kc_take_size(value, &self->archive.max_disk_bytes))
+SETTER(set_push, kc_take_text(value, &self->endpoint.url))
+SETTER(add_label, kc_take_text(value, kc_vec_add(&self->endpoint.labels)))
+SETTER(set_every, kc_take_time(value, NSEC_PER_SEC, &self->pushing.interval))
+SETTER(set_auth, kc_take_text(value, &self->endpoint.secret_file))
+SETTER(set_tenant, kc_take_text(value, &self->endpoint.tenant))
+SETTER(set_ca, kc_take_text(value, &self->endpoint.ca_file))
+SETTER(set_spool, kc_take_size(value, &self->spool_bytes))
+
+static const struct kc_option start_options[] = {
+	{ "session", 0, "NAME", "its name (default)", set_name },
+	{ "log", 0, "FILE", "append its messages here, and not to syslog",
+	  set_log },
+	{ "foreground", 0, NULL, "stay, as under a service manager",
+	  set_foreground },
+	{ "follow", 0, NULL, "wait for a --name or --cgroup that restarts",
+	  set_follow },
+	{ "keep", 0, "TIME", "be a flight recorder of the last so long",
+	  set_keep },
+	{ "memory", 0, "SIZE", "the most that it keeps (64M)", set_memory },
+	{ "dump-on-stall", 0, "TIME", "dump when a thread is stuck this long",
+	  set_stall },
+	{ "dump-on-cpu", 0, "PERCENT", "dump when the use of CPU rises to this",
+	  set_cpu },
+	{ "dump-to", 0, "PATTERN", "where those go (" DEFAULT_DUMP_PATTERN ")",
+	  set_dump_to },
+	{ "dump-after", 0, "TIME", "from the cause to the dump (2s)",
+	  set_after },
+	{ "dump-gap", 0, "TIME", "the least between dumps (1m)", set_gap },
+	{ "rotate", 0, "TIME", "write each -o this often; %t is the time",
+	  set_rotate },
+	{ "max-disk", 0, "SIZE", "remove the oldest such files beyond this",
+	  set_max_disk },
+	{ "push", 0, "URL", "send profiles to this Pyroscope server",
+	  set_push },
+	{ "label", 0, "KEY=VALUE", "label them, as with service_name=kafka",
+	  add_label },
+	{ "push-every", 0, "TIME", "how often (10s)", set_every },
+	{ "push-auth", 0, "FILE", "it holds USER:PASSWORD, or a token",
+	  set_auth },
+	{ "push-tenant", 0, "ID", "for a server with several tenants",
+	  set_tenant },
+	{ "push-ca", 0, "FILE", "the certificates to trust", set_ca },
+	{ "push-spool", 0, "SIZE", "the most that waits for the server (32M)",
+	  set_spool },
+	{},
+};
+
+static enum kc_exit parse(struct kc_session *session, int argc, char **argv)
+{
+	const struct kc_option_group groups[] = {
+		{ start_options, session },
+		{ kc_target_options, &session->settings.targets },
+		{ kc_run_options, &session->settings },
+		{ kc_sampling_options, &session->settings },
+		{ kc_output_options, &session->outputs },
+		{ kc_spelling_options, &session->outputs.options },
+		{ kc_offset_options, &session->settings.naming },
+		{ kc_debug_file_options, &session->settings.naming },
+		{ kc_framing_options, &session->outputs.framing },
+		{ kc_filter_options, &session->settings.filter },
+		{},
+	};
+	struct kc_command_line line = {
+		.name = "start",
+		.usage =
+			"Usage: kcollect start --pid N [OPTION]...\n\n"
+			"Samples in the background, and returns once that runs. See status, dump and\n"
+			"stop. It can be a flight recorder, rotate files, and push to a server.",
+		.groups = groups,
+	};
+
+	return kc_settings_parse(&session->settings, &line, argc, argv);
+}
+
+static bool samples_cpu(const struct kc_request *request)
+{
+	for (u32 i = 0; i < request->event_count; i++)
+		if (!strcmp(request->events[i].name, "cpu"))
+			return true;
+	return false;
+}
+
+static bool writes_to_stdout(const struct kc_outputs *outputs)
+{
+	kc_vec_for_each(path, &outputs->paths)
+		if (!strcmp(*path, "-") || !strcmp(*path, "/dev/stdout"))
+			return true;
+	return false;
+}
+
+static enum kc_exit check(const struct kc_session *session)
+{
+	const struct kc_settings *settings = &session->settings;
+	const struct kc_targets *targets = &settings->targets;
+	const struct kc_endpoint *endpoint = &session->endpoint;
+	const struct kc_trigger *trigger = &session->trigger;
+	bool dumps = kc_trigger_is_set(trigger),
+	     rotates = session->rotating.interval;
+	const struct {
+		bool is_broken;
+		const char *cause, *remedy;
+	} rules[] = {
+		{ !kc_is_session_name(session->daemon.name),
+		  "that is no name for a session",
+		  "give up to 32 letters, digits and ._-" },
+		{ settings->replay, "a replay is no session",
+		  "use 'kcollect record'" },
+		{ kc_filter_needs_time(&settings->filter),
+		  "a session takes no --from or --to",
+		  "give them to 'kcollect convert'" },
+		{ writes_to_stdout(&session->outputs),
+		  "a session has no standard output",
+		  "give -o - to dump or stop" },
+		{ session->follow &&
+			  (targets->pids.count || targets->tids.count ||
+			   !(targets->names.count || targets->cgroup)),
+		  "--follow needs what outlasts a restart",
+		  "give --name or --cgroup" },
+		{ rotates && !session->outputs.paths.count,
+		  "--rotate has nowhere to write",
+		  "give -o, with %t for the time" },
+		{ session->archive.max_disk_bytes && !rotates && !dumps,
+		  "--max-disk has no files to cap",
+		  "give --rotate, --dump-on-stall or --dump-on-cpu" },
+		{ !dumps && (session->dump_pattern || trigger->after_ns ||
+			     trigger->gap_ns),
+		  "nothing would cause a dump",
+		  "give --dump-on-stall or --dump-on-cpu" },
+		{ trigger->cpu_percent && !samples_cpu(&settings->request),
+		  "--dump-on-cpu goes by the event cpu", "add -e cpu" },
+		{ session->memory_bytes && !session->recorder.keep_ns &&
+			  !rotates && !dumps && !endpoint->url,
+		  "this session keeps everything, whatever --memory says",
+		  "give --keep" },
+		{ !endpoint->url &&
+			  (endpoint->labels.count || endpoint->secret_file ||
+			   endpoint->tenant || endpoint->ca_file ||
+			   session->pushing.interval || session->spool_bytes),
+		  "there is no server to push to", "give --push URL" },
+		{ session->pushing.interval > LONGEST_PUSH_NS,
+		  "the server would refuse samples so old",
+		  "give --push-every 10m or less" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].is_broken)
+			return kc_misuse(rules[i].remedy, "%s", rules[i].cause);
+	return KC_EXIT_DONE;
+}
+
+static void fill_in_defaults(struct kc_session *session)
+{
+	struct kc_trigger *trigger = &session->trigger;
+	u64 memory = session->memory_bytes ?: DEFAULT_MEMORY_BYTES;
+
+	if (kc_trigger_is_set(trigger))
+		session->dump_pattern = session->dump_pattern ?:
+						DEFAULT_DUMP_PATTERN;
+	if (session->endpoint.url)
+		session->pushing.interval = session->pushing.interval ?:
+						    DEFAULT_PUSH_NS;
+	/* These are meant to run for ever. */
+	if (session->dump_pattern || session->endpoint.url ||
+	    session->rotating.interval)
+		session->recorder.keep_ns = session->recorder.keep_ns ?:
+						    DEFAULT_KEEP_NS;
+	trigger->after_ns = trigger->after_ns ?: DEFAULT_AFTER_NS;
+	trigger->gap_ns = trigger->gap_ns ?: DEFAULT_GAP_NS;
+	kc_trigger_init(trigger);
+	session->spool_bytes = session->spool_bytes ?: DEFAULT_SPOOL_BYTES;
+	session->recorder.max_bytes = memory;
+	session->archive.max_pending_rows = memory / BYTES_PER_ROW;
+	session->archive.session = session->daemon.name;
+	session->archive.options = &session->outputs.options;
+	session->archive.framing = &session->outputs.framing;
+	session->settings.naming.debug.lines = session->outputs.options.lines;
+}
+
+static enum kc_exit prepare(struct kc_session *session)
+{
+	struct kc_error error;
+
+	fill_in_defaults(session);
+	if (session->endpoint.url &&
+	    kc_endpoint_prepare(&session->endpoint, session->daemon.name,
+				&error))
+		return kc_complain(&error);
+	if (session->trigger.stall_ns)
+		return kc_settings_also_watch(&session->settings,
+					      session->trigger.stall_ns);
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_command_start(int argc, char **argv)
+{
+	struct kc_session session = { .daemon.name = "default" };
+	enum kc_exit status = parse(&session, argc, argv);
+
+	status = status ?: check(&session);
+	status = status ?: prepare(&session);
+	status = status ?: kc_daemon_begin(&session.daemon);
+	status = status ?: kc_session_run(&session);
+	kc_session_free(&session);
+	return status;
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/status_background.h"
+
+#include "base/text.h"
+#include "cli/remote.h"
+#include "report/json.h"
+
+#define PATIENCE_NS (10 * NSEC_PER_SEC)
+#define SILENT "silent"
+
+static const struct fact {
+	const char *key;
+	enum kc_tag tag;
+	bool is_text;
+} facts[] = {
+	{ "target", KC_TAG_TARGET, true },
+	{ "source", KC_TAG_SOURCE, true },
+	{ "elapsed_ms", KC_TAG_ELAPSED_MS, false },
+	{ "samples", KC_TAG_SAMPLES, false },
+	{ "lost", KC_TAG_LOST, false },
+	{ "cpu_ms", KC_TAG_CPU_MS, false },
+	{ "kept_ms", KC_TAG_KEPT_MS, false },
+	{ "kept_bytes", KC_TAG_KEPT_BYTES, false },
+	{ "restarts", KC_TAG_RESTARTS, false },
+	{ "renewals", KC_TAG_RENEWALS, false },
+	{ "files", KC_TAG_FILES, false },
+	{ "disk_problem", KC_TAG_DISK_PROBLEM, true },
+	{ "pushed", KC_TAG_PUSHED, false },
+	{ "push_waiting", KC_TAG_PUSH_WAITING, false },
+	{ "push_dropped", KC_TAG_PUSH_DROPPED, false },
+	{ "push_problem", KC_TAG_PUSH_PROBLEM, true },
+};
+
+/* All are asked at once, so that those that hang cost one wait together. */
+void kc_background_ask(struct kc_background *background)
+{
+	struct kc_contacts *contacts = &background->contacts;
+	u64 deadline = kc_now() + PATIENCE_NS;
+
+	kc_registry_connect_all(contacts);
+	background->answers =
+		kc_calloc(contacts->count + 1, sizeof(*background->answers));
+	kc_vec_for_each(contact, contacts)
+		kc_wire_send_bare(contact->fd, KC_MSG_STATUS, 0);
+	for (size_t i = 0; i < contacts->count; i++)
+		if (kc_wire_receive(contacts->items[i].fd,
+				    &background->answers[i], KC_MAX_MESSAGE,
+				    deadline))
+			kc_message_free(&background->answers[i]);
+}
+
+static const char *state_of(const struct kc_message *answer)
+{
+	const char *state = kc_message_text(answer, KC_TAG_STATE);
+
+	return *state ? state : SILENT;
+}
+
+static void add_line(struct kc_buffer *out, const char *label, const char *text)
+{
+	if (!*text)
+		return;
+	kc_buffer_printf(out, "  %-9s", label);
+	kc_text_add_printable(out, text, strlen(text));
+	kc_buffer_add_byte(out, '\n');
+}
+
+static void add_figures(struct kc_buffer *out, const struct kc_message *answer)
+{
+	u64 elapsed = kc_message_number(answer, KC_TAG_ELAPSED_MS);
+	u64 cpu = kc_message_number(answer, KC_TAG_CPU_MS);
+
+	kc_buffer_printf(out, "  samples  %llu in %.1f s, and %llu lost\n",
+			 kc_message_number(answer, KC_TAG_SAMPLES),
+			 elapsed / 1e3, kc_message_number(answer, KC_TAG_LOST));
+	kc_buffer_printf(
+		out, "  cost     %llu ms in the collector, %.2f%% of a CPU\n",
+		cpu, 100.0 * cpu / (elapsed ?: 1));
+	if (kc_message_has(answer, KC_TAG_KEPT_MS))
+		kc_buffer_printf(
+			out, "  keeps    the last %.1f s, in %llu KiB\n",
+			kc_message_number(answer, KC_TAG_KEPT_MS) / 1e3,
+			kc_message_number(answer, KC_TAG_KEPT_BYTES) >> 10);
+	if (kc_message_number(answer, KC_TAG_RESTARTS))
+		kc_buffer_printf(out, "  restarts %llu\n",
+				 kc_message_number(answer, KC_TAG_RESTARTS));
+	if (kc_message_number(answer, KC_TAG_FILES))
+		kc_buffer_printf(out, "  files    %llu written\n",
+				 kc_message_number(answer, KC_TAG_FILES));
+	if (kc_message_has(answer, KC_TAG_PUSHED))
+		kc_buffer_printf(
+			out,
+			"  pushes   %llu done, %llu waiting, %llu dropped\n",
+			kc_message_number(answer, KC_TAG_PUSHED),
+			kc_message_number(answer, KC_TAG_PUSH_WAITING),
+			kc_message_number(answer, KC_TAG_PUSH_DROPPED));
+}
+
+void kc_background_as_text(struct kc_buffer *out,
+			   const struct kc_background *background)
+{
+	for (size_t i = 0; i < background->contacts.count; i++) {
+		const struct kc_contact *contact =
+			&background->contacts.items[i];
+		const struct kc_message *answer = &background->answers[i];
+		char *owner __autofree = kc_user_name(contact->owner);
+
+		kc_buffer_printf(out, "\nsession %s of %s, in process %d\n",
+				 contact->name, owner, contact->pid);
+		add_line(out, "state", state_of(answer));
+		add_line(out, "target", kc_message_text(answer, KC_TAG_TARGET));
+		add_line(out, "events",
+			 kc_message_text(answer, KC_TAG_EVENT_NAMES));
+		add_line(out, "source", kc_message_text(answer, KC_TAG_SOURCE));
+		if (kc_message_has(answer, KC_TAG_SAMPLES))
+			add_figures(out, answer);
+		add_line(out, "problem",
+			 kc_message_text(answer, KC_TAG_DISK_PROBLEM));
+		add_line(out, "problem",
+			 kc_message_text(answer, KC_TAG_PUSH_PROBLEM));
+	}
+}
+
+static void add_members(struct kc_buffer *out, const struct kc_message *answer)
+{
+	char *events __autofree =
+		kc_strdup(kc_message_text(answer, KC_TAG_EVENT_NAMES));
+	char *rest;
+
+	kc_json_text(out, "state", state_of(answer));
+	kc_json_open(out, "events", '[');
+	for (char *event = strtok_r(events, " ", &rest); event;
+	     event = strtok_r(NULL, " ", &rest))
+		kc_json_text(out, NULL, event);
+	kc_json_close(out, ']');
+	for (const struct fact *fact = facts; fact < facts + ARRAY_SIZE(facts);
+	     fact++) {
+		if (!kc_message_has(answer, fact->tag))
+			continue;
+		if (fact->is_text)
+			kc_json_text(out, fact->key,
+				     kc_message_text(answer, fact->tag));
+		else
+			kc_json_number(out, fact->key,
+				       kc_message_number(answer, fact->tag));
+	}
+}
+
+void kc_background_as_json(struct kc_buffer *out,
+			   const struct kc_background *background)
+{
+	kc_json_open(out, "sessions", '[');
+	for (size_t i = 0; i < background->contacts.count; i++) {
+		const struct kc_contact *contact =
+			&background->contacts.items[i];
+		char *owner __autofree = kc_user_name(contact->owner);
+
+		kc_json_open(out, NULL, '{');
+		kc_json_text(out, "name", contact->name);
+		kc_json_text(out, "owner", owner);
+		kc_json_number(out, "uid", contact->owner);
+		kc_json_number(out, "pid", contact->pid);
+		add_members(out, &background->answers[i]);
+		kc_json_close(out, '}');
+	}
+	kc_json_close(out, ']');
+}
+
+void kc_background_free(struct kc_background *background)
+{
+	for (size_t i = 0; i < background->contacts.count; i++)
+		kc_message_free(&background->answers[i]);
+	free(background->answers);
+	kc_contacts_free(&background->contacts);
+}

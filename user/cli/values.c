@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/values.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/quantity.h"
+
+#define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
+#define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
+#define LONGEST_NS (3650 * NSEC_PER_SEC * 86400)
+
+enum kc_exit kc_take_time(const char *text, u64 least_ns, u64 *ns)
+{
+	if (!kc_parse_duration(text, NSEC_PER_SEC, ns) || !*ns ||
+	    *ns > LONGEST_NS)
+		return kc_misuse("give a time such as 30s, 5m or 1h",
+				 "'%s' is no duration", text);
+	if (*ns < least_ns)
+		return kc_misuse("give a longer time",
+				 "%s is under the limit of %g s", text,
+				 (double)least_ns / NSEC_PER_SEC);
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_stall(const char *text, u64 *ns)
+{
+	if (!kc_parse_duration(text, NSEC_PER_MSEC, ns) ||
+	    *ns < LEAST_STALL_NS || *ns > LONGEST_STALL_NS)
+		return kc_misuse("give a time from 10ms to 10m",
+				 "'%s' is no length for a stall", text);
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_size(const char *text, u64 *bytes)
+{
+	if (!kc_parse_size(text, bytes) || !*bytes)
+		return kc_misuse("give bytes, such as 64M or 2G",
+				 "'%s' is no size", text);
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_count(const char *text, const char *what, u64 most,
+			   u64 *count)
+{
+	char *remedy __autofree =
+		kc_format("give a number from 1 to %llu", most);
+
+	if (!kc_parse_count(text, count) || !*count || *count > most)
+		return kc_misuse(remedy, "'%s' is no %s", text, what);
+	return KC_EXIT_DONE;
+}

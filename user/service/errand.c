@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "service/errand.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "service/gate.h"
+#include "service/slice.h"
+
+#define REQUEST_PATIENCE_NS (5 * NSEC_PER_SEC)
+#define PATIENCE_NS (30 * NSEC_PER_SEC)
+#define GATHER_MS 2000
+#define TIMELINE_LIMIT (KC_TIMELINE_LIMIT / 4)
+#define MAX_ROWS BIT(22)
+
+static int describe(struct kc_errand *errand, struct kc_error *error)
+{
+	struct kc_request *request = &errand->request;
+	const struct kc_ask *ask = &errand->ask;
+	int err = 0;
+
+	for (u32 i = 0; i < KC_ASK_EVENTS && !err; i++)
+		if (ask->events & BIT(i))
+			err = kc_event_parse(
+				&request->events[request->event_count++],
+				kc_ask_events[i], NSEC_PER_SEC / ask->hz,
+				error);
+	*kc_vec_add(&request->pids) = ask->pid;
+	*kc_vec_add(&request->processes) = ask->pid;
+	request->target = "";
+	request->command_line = "kcollect ask";
+	return err;
+}
+
+/* The same for a process that does not exist, which hidepid may be hiding. */
+static int refuse_target(const struct kc_errand *errand, struct kc_error *error)
+{
+	return kc_fail(
+		error, -EACCES,
+		"ask for a running process with your uid and gid that is dumpable, not setuid, and has no capabilities",
+		"you may not trace process %llu", errand->ask.pid);
+}
+
+static int check_target(const struct kc_errand *errand, struct kc_error *error)
+{
+	/* If it still lives afterwards, the check was of this very process. */
+	if (errand->pidfd < 0 || kc_may_trace(errand->ask.pid) ||
+	    poll(&(struct pollfd){ errand->pidfd, POLLIN, 0 }, 1, 0))
+		return refuse_target(errand, error);
+	return 0;
+}
+
+/*
+ * The device must be opened as root, and nothing may be armed for a caller who
+ * is refused. So a child becomes the caller, and tries first.
+ */
+static int try_as_caller(const struct kc_errand *errand, struct kc_error *error)
+{
+	int status = -1;
+	pid_t child = fork();
+
+	if (!child)
+		_exit(kc_caller_become(errand->caller, error) ?
+			      0 :
+			      !!check_target(errand, error));
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return kc_fail(error, -errno, "try again later",
+			       "the service cannot start a process: %m");
+	return status ? refuse_target(errand, error) : 0;
+}
+
+static int open_source(struct kc_errand *errand, struct kc_error *error)
+{
+	u32 pid = errand->ask.pid;
+	char name[KC_NAME_LEN];
+	int err;
+
+	errand->pidfd = syscall(SYS_pidfd_open, pid, 0);
+	err = try_as_caller(errand, error);
+	if (!err && !errand->ignores_yama)
+		err = kc_caller_check_yama(errand->caller, pid, error);
+	if (err)
+		return err;
+	kc_task_name(pid, name, sizeof(name));
+	errand->target = kc_format("%s (pid %u)", name, pid);
+	errand->request.target = errand->target;
+	err = kc_module_open(&errand->source, &errand->request, error);
+	if (err)
+		return err;
+	errand->source = kc_gate_open(errand->source);
+	return kc_caller_become(errand->caller, error) ?:
+		       check_target(errand, error);
+}
+
+static int start_collector(struct kc_errand *errand, struct kc_error *error)
+{
+	struct kc_collect_options options = {
+		.source = errand->source,
+		.pids = &errand->request.processes,
+		.duration_ns = errand->ask.duration_ns,
+		.patience_ns = PATIENCE_NS,
+		.workers = 1,
+		.naming.debug.lines = errand->ask.lines,
+		.result = errand->profile,
+	};
+
+	return kc_collector_start(&errand->collector, &options, error);
+}
+
+int kc_errand_start(struct kc_errand *errand, struct kc_error *error)
+{
+	int err = kc_caller_check(errand->caller, errand->fd, error);
+
+	errand->pidfd = -1;
+	errand->profile = kc_profile_create(TIMELINE_LIMIT);
+	err = err   ?:
+		      kc_ask_receive(&errand->ask, errand->fd, &errand->limits,
+				     kc_now() + REQUEST_PATIENCE_NS, error);
+	err = err ?: describe(errand, error);
+	err = err ?: open_source(errand, error);
+	return err ?: start_collector(errand, error);
+}
+
+static void follow(struct kc_errand *errand, int signals)
+{
+	struct pollfd endings[] = {
+		{ kc_collector_ended_fd(errand->collector), POLLIN, 0 },
+		{ signals, POLLIN, 0 },
+		{ errand->pidfd, POLLIN, 0 },
+		{ errand->fd, POLLIN, 0 },
+	};
+	const char *why = NULL;
+
+	while (!why && poll(endings, ARRAY_SIZE(endings), GATHER_MS) <= 0) {
+		kc_collector_gather(errand->collector);
+		if (kc_collector_progress(errand->collector).rows > MAX_ROWS)
+			why = "it had reached its limit on stacks and names";
+	}
+	if (endings[0].revents &&
+	    errand->ask.duration_ns == errand->limits.duration_ns)
+		why = "it had reached its limit on length";
+	if (endings[1].revents)
+		why = "it was itself stopped";
+	if (why)
+		kc_profile_note(errand->profile, "ask again for more",
+				"the service ended the run, as %s", why);
+}
+
+static void stop(struct kc_errand *errand)
+{
+	if (!errand->collector || kc_collector_finish(errand->collector))
+		kc_source_close(errand->source);
+	errand->collector = NULL;
+	errand->source = NULL;
+}
+
+int kc_errand_finish(struct kc_errand *errand, int signals,
+		     struct kc_error *error)
+{
+	KC_MESSAGE(reply, KC_MSG_PROFILE);
+	int err = kc_wire_send_bare(errand->fd, KC_MSG_STARTED, 0);
+	u64 deadline;
+
+	if (!err)
+		follow(errand, signals);
+	stop(errand);
+	kc_slice_pack(&reply.body, errand->profile);
+	deadline = kc_now() + PATIENCE_NS;
+	err = err ?: kc_wire_send(errand->fd, &reply, deadline);
+	err = err ?: kc_wire_send_bare(errand->fd, KC_MSG_DONE, deadline);
+	if (err)
+		return kc_fail(error, err, "",
+			       "the caller did not take its profile: %s",
+			       strerror(-err));
+	return 0;
+}
+
+void kc_errand_free(struct kc_errand *errand)
+{
+	stop(errand);
+	kc_profile_destroy(errand->profile);
+	kc_request_free(&errand->request);
+	kc_close(&errand->pidfd);
+	free(errand->target);
+}

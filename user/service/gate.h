@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A source that passes on, of the module's samples, only those of processes
+ * that the caller may trace. It runs after kc_caller_become().
+ *
+ * The kernel tells of an exec, and of no other change of credentials. So each
+ * sample is held until its process has passed a check *after* it, and the rings
+ * have been read once more to show that no exec came between the two. Without
+ * an exec, a process that passes cannot have had more privileges. Whatever
+ * cannot be proven so is withheld, and counted.
+ */
+#ifndef KC_SERVICE_GATE_H
+#define KC_SERVICE_GATE_H
+
+#include "kernel/source.h"
+
+/* Takes over @module, which is not started yet. */
+struct kc_source *kc_gate_open(struct kc_source *module);
+
+#endif
