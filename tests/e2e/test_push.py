@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""start --push, against a stand-in for Pyroscope."""
+
+import base64
+import os
+
+import pytest
+
+from harness.pyroscope import HANG, Pyroscope
+from harness.sessions import eventually, sessions_on
+
+SECRET = "s3cret-w0rd"
+OFTEN = ("-F", 499, "--push-every", "1s")
+thorough = pytest.mark.thorough
+
+
+@pytest.fixture
+def sessions(host):
+    with sessions_on(host) as made:
+        yield made
+
+
+@pytest.fixture
+def server():
+    with Pyroscope() as made:
+        yield made
+
+
+@pytest.fixture
+def certificate(host):
+    host.run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+             "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
+             "-keyout", "key.pem", "-out", "cert.pem")
+    return host.work / "cert.pem", host.work / "key.pem"
+
+
+def start(host, sessions, server, *options, phase="e"):
+    target = host.start_workload("phases")
+    target.send(phase)
+    sessions.start("--pid", target.pid, "--push", server.url, *OFTEN, *options)
+    return target
+
+
+def settle(target, sessions):
+    """Let the target rest, and give the status once nothing waits."""
+    target.send("r")
+    return sessions.until(lambda status: status["pushed"] and not status["push_waiting"])
+
+
+def test_every_sample_arrives_once_over_tls_after_an_outage(host, sessions, certificate):
+    (host.work / "auth").write_text(f"me:{SECRET}\n")
+    with Pyroscope(certificate) as server:
+        server.answer = 503
+        target = start(host, sessions, server, "--push-ca", "cert.pem", "--push-auth", "auth",
+                       "--push-tenant", "team", "--label", "service_name=kafka",
+                       "--label", "env=a b&ü")
+        status = sessions.until(lambda status: "push_problem" in status)
+        assert "503" in status["push_problem"] and status["push_waiting"]
+        shown = str(status) + host.read(f"/proc/{status['pid']}/cmdline")
+
+        server.answer = 200
+        target.send("r")
+        eventually(lambda: server.samples == sessions.samples(1)["samples"], "got every sample")
+        stopped = sessions.profile("stop")
+    assert server.samples == stopped.total and not server.refusals
+    assert "dropped" not in stopped.stderr and "succeed again" in sessions.log
+
+    push = server.pushes[0]
+    basic = base64.b64encode(f"me:{SECRET}".encode()).decode()
+    assert (push.service, push.labels) == ("kafka", {"host": os.uname().nodename, "env": "a b&ü"})
+    assert push.types == ["samples/count", "cpu/nanoseconds"]
+    assert " early " in push.text and "process:[phases]" in push.text and "tid" not in push.text
+    assert (push.headers["Authorization"], push.headers["X-Scope-OrgID"]) == (f"Basic {basic}", "team")
+    assert not any(secret in shown + sessions.log + stopped.stderr for secret in (SECRET, basic))
+
+
+@thorough
+def test_refused_profile_is_dropped_and_counted(host, sessions, server):
+    (host.work / "auth").write_text(SECRET)
+    server.answer = 401
+    target = start(host, sessions, server, "--push-auth", "auth")
+    status = sessions.until(lambda status: status["push_dropped"] and "push_problem" in status)
+    assert "--push-auth" in status["push_problem"] and SECRET not in str(status)
+    server.answer = 200
+    sessions.samples(sessions.samples(0)["samples"] + 10)
+    assert settle(target, sessions)["push_dropped"] and "dropped" in sessions.run("stop").stderr
+    assert server.pushes[0].headers["Authorization"] == f"Bearer {SECRET}"
+
+
+@thorough
+def test_hung_server_holds_up_nothing(host, sessions, server):
+    server.answer = HANG
+    start(host, sessions, server, "--push-spool", "1")
+    status = sessions.until(lambda status: status["push_dropped"] >= 2)
+    assert server.tries == 1 and status["push_waiting"] <= 2 and status["lost"] == 0
+    profile = sessions.profile("stop")
+    assert profile.total >= status["samples"] > 0
+    assert "0 profiles were pushed" in profile.stderr
+
+
+@thorough
+def test_unknown_certificate_gets_nothing(host, sessions, certificate):
+    with Pyroscope(certificate) as server:
+        start(host, sessions, server)
+        status = sessions.until(lambda status: "push_problem" in status)
+        assert "certificate" in status["push_problem"] and server.tries == 0
+
+
+@thorough
+def test_large_profile_is_split_under_the_limits(host, sessions, server):
+    start(host, sessions, server, "-F", 10000, "--stack-size", "2k", "--push-every", "10m",
+          "--ring-size", "512k", phase="w")
+    sessions.samples(20000)
+    profile = sessions.profile("stop")
+    eventually(lambda: server.samples == profile.total or server.refusals, "got every sample")
+    assert len(profile.stacks) > 16000 and len(server.pushes) >= 2 and not server.refusals
+
+
+def test_bad_options_are_refused_at_once(host, sessions, server):
+    target = host.start_workload("phases")
+    (host.work / "two-lines").write_text(f"{SECRET}\nX-Injected: yes\n")
+    for status, reason, *arguments in [
+        (2, "would show in ps", "--push", server.url.replace("//", f"//me:{SECRET}@")),
+        (2, "no URL", "--push", f"{server.url}/?token={SECRET}"),
+        (2, "no URL", "--push", server.url.replace("http", "ftp")),
+        (2, "no server", "--label", "a=b"),
+        (2, "malformed", "--push", server.url, "--label", "a=b,c=d"),
+        (2, "malformed", "--push", server.url, "--label", "1=b"),
+        (2, "malformed", "--push", server.url, "--push-tenant", "a\nb"),
+        (2, "twice", "--push", server.url, "--label", "a=b", "--label", "a=c"),
+        (2, "limit is 20", "--push", server.url, *(f"--label=k{n}=v" for n in range(21))),
+        (1, "not one line", "--push", server.url, "--push-auth", "two-lines"),
+        (1, "No such file", "--push", server.url, "--push-auth", SECRET),
+    ]:
+        job = sessions.start("--pid", target.pid, *arguments, status=status)
+        assert reason in job.stderr and SECRET not in job.stderr, job
+    assert server.tries == 0

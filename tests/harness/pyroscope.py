@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A stand-in for Pyroscope's /ingest on loopback: its default limits, and Go's pprof to read."""
+
+import collections
+import gzip
+import re
+import ssl
+import subprocess
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+RATE, BURST, LARGEST = 4_000_000, 2_000_000, 4 << 20
+HANG = "hang"
+
+Push = collections.namedtuple("Push", "service labels headers types stacks samples text")
+
+
+class Refusal(Exception):
+    pass
+
+
+def require(holds, status, why):
+    if not holds:
+        raise Refusal(status, why)
+
+
+def read_pprof(body):
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(body)
+        file.flush()
+        run = subprocess.run(["go", "tool", "pprof", "-raw", "-symbolize=none", file.name],
+                             capture_output=True, text=True)
+    require(run.returncode == 0, 422, run.stderr)
+    return run.stdout
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        server.tries += 1
+        if server.answer == HANG:
+            server.closing.wait()
+            return
+        # A careless server quotes the request.
+        status, why = server.answer, str(self.headers["Authorization"])
+        try:
+            if status == 200:
+                server.pushes.append(self.ingest(body))
+        except Refusal as refusal:
+            server.refusals.append(refusal.args)
+            status, why = refusal.args
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(why.encode())))
+        self.end_headers()
+        self.wfile.write(why.encode())
+
+    def ingest(self, body):
+        url = urlsplit(self.path)
+        query = {key: values[0] for key, values in parse_qs(url.query).items()}
+        name = re.fullmatch(r"([\w.-]+)\{(.*)\}", query.get("name", ""))
+        require(url.path == "/ingest" and query.get("format") == "pprof" and name, 400, self.path)
+        labels = dict(label.split("=") for label in name[2].split(","))
+        require(len(labels) <= 30 and all(re.fullmatch(r"[a-zA-Z_]\w{,1023}", key) and
+                                          len(labels[key]) <= 2048 for key in labels), 400, "labels")
+        require(-3600 < int(query["from"]) - time.time() < 600 and
+                int(query["from"]) <= int(query["until"]), 422, "time")
+        size = len(gzip.decompress(body))
+        require(size <= LARGEST, 413, "size")
+        require(self.server.spend(size), 429, "rate")
+
+        text = read_pprof(body)
+        types = re.search(r"^Samples:\n(.*)", text, re.M)[1].replace("[dflt]", "").split()
+        rows = re.findall(r"^ +(\d+) +\d+: ([\d ]+)$", text, re.M)
+        require(not any("-" in kind for kind in types), 422, "sample type")
+        require(len(rows) <= 16000, 422, "samples")
+        require(all(len(stack.split()) <= 1000 for _, stack in rows), 422, "depth")
+        return Push(name[1], labels, self.headers, types, len(rows),
+                    sum(int(count) for count, _ in rows), text)
+
+    def log_message(self, *args):
+        pass
+
+
+class Pyroscope(ThreadingHTTPServer):
+    """Use it in a `with` statement. `answer` is a status to give without looking, or HANG."""
+
+    def __init__(self, certificate=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.answer = 200
+        self.tries = 0
+        self.pushes = []
+        self.refusals = []
+        self.closing = threading.Event()
+        self._allowance, self._spent_at = BURST, time.monotonic()
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+
+    def spend(self, size):
+        now = time.monotonic()
+        self._allowance = min(BURST, self._allowance + RATE * (now - self._spent_at))
+        self._spent_at = now
+        if size > self._allowance:
+            return False
+        self._allowance -= size
+        return True
+
+    @property
+    def samples(self):
+        return sum(push.samples for push in self.pushes)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()

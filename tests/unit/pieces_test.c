@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Profiles are cut to the limits of Pyroscope, and lose no sample by it. */
+#include "base/clock.h"
+#include "format/gzip.h"
+#include "format/load.h"
+#include "service/pieces.h"
+#include "test.h"
+
+static struct kc_profile *with_event(const char *name)
+{
+	struct kc_profile *profile = kc_profile_create(0);
+
+	kc_intern_event(profile, name, KC_WEIGHT_NANOSECONDS, KC_TALLY_PERIODS,
+			10);
+	profile->meta.start_epoch = 1700000000 * NSEC_PER_SEC;
+	return profile;
+}
+
+static u32 call(struct kc_profile *profile, u32 stack, int digits, int number)
+{
+	char *name __autofree = kc_format("f%0*d", digits, number);
+	struct kc_frame frame = { .function = kc_intern_function(profile, name,
+								 NULL) };
+
+	return kc_intern_stack(profile, stack,
+			       kc_intern_frame(profile, &frame));
+}
+
+static void add(struct kc_profile *profile, u32 event, u32 stack)
+{
+	kc_profile_add_total(
+		profile, &(struct kc_origin){ .event = event, .stack = stack },
+		(struct kc_cost){ 3, 30 });
+}
+
+static struct kc_profile *read_back(const struct kc_piece *piece)
+{
+	struct kc_loaded loaded = {};
+	struct kc_error error;
+	KC_BUFFER(plain);
+
+	CHECK_EQ(kc_gunzip(&piece->body, 1500000, &plain), 0);
+	CHECK_EQ(plain.size, piece->plain_bytes);
+	CHECK_EQ(kc_load_bytes(&loaded,
+			       &(struct kc_input){ "piece", plain.bytes,
+						   plain.size },
+			       0, &error),
+		 0);
+	return loaded.profile;
+}
+
+static void check_split(int stacks, int digits, size_t expected_pieces)
+{
+	struct kc_profile *profile __autoprofile = with_event("cpu");
+	struct kc_pieces pieces __cleanup(kc_pieces_free) = {};
+	u64 samples = 0, last_time = 0;
+
+	for (int i = 0; i < stacks; i++)
+		add(profile, 0, call(profile, 0, digits, i));
+	kc_pieces_cut(&pieces, profile, false);
+	CHECK_EQ(pieces.count, expected_pieces);
+	kc_vec_for_each(piece, &pieces) {
+		struct kc_profile *part __autoprofile = read_back(piece);
+
+		CHECK(part->totals.count <= 16000);
+		CHECK(part->meta.start_epoch > last_time);
+		last_time = part->meta.start_epoch;
+		samples += part->samples;
+	}
+	CHECK_EQ(samples, 3L * stacks);
+}
+
+TEST(many_stacks_are_split)
+{
+	check_split(16001, 1, 2);
+}
+
+TEST(long_names_are_split)
+{
+	check_split(400, 10000, 4);
+}
+
+static const char *leaf_name(const struct kc_profile *profile, u32 stack)
+{
+	const struct kc_frame *frame =
+		&profile->frames.items[profile->stacks.items[stack].frame];
+
+	return kc_string(profile,
+			 profile->functions.items[frame->function].name);
+}
+
+TEST(deep_stack_keeps_its_leaf_and_is_marked)
+{
+	struct kc_profile *profile __autoprofile = with_event("cpu");
+	struct kc_pieces pieces __cleanup(kc_pieces_free) = {};
+	struct kc_profile *part __autoprofile = NULL;
+	u32 stack = 0, depth = 1;
+
+	for (int i = 1; i <= 1001; i++)
+		stack = call(profile, stack, 1, i);
+	add(profile, 0, stack);
+	kc_pieces_cut(&pieces, profile, false);
+	part = read_back(pieces.items);
+	stack = part->totals.items[0].origin.stack;
+	CHECK_TEXT(leaf_name(part, stack), "f1001");
+	for (; part->stacks.items[stack].parent; depth++)
+		stack = part->stacks.items[stack].parent;
+	CHECK_EQ(depth, 1000);
+	CHECK_TEXT(leaf_name(part, stack), KC_TRUNCATED);
+}
+
+TEST(each_event_has_a_piece_and_a_name_that_the_server_takes)
+{
+	static const char *const names[][2] = {
+		{ "cpu", "cpu" },
+		{ "offcpu", "waiting" },
+		{ "cpu-migrations", "cpx_migrations" },
+		{ "sched:sched_wakeup", "sched_sched_wakeup" },
+	};
+	struct kc_profile *profile __autoprofile =
+		with_event("without-samples");
+	struct kc_pieces pieces __cleanup(kc_pieces_free) = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		add(profile,
+		    kc_intern_event(profile, names[i][0], KC_WEIGHT_COUNT,
+				    KC_TALLY_PERIODS, 10),
+		    call(profile, 0, 1, 1));
+	kc_pieces_cut(&pieces, profile, false);
+	CHECK_EQ(pieces.count, ARRAY_SIZE(names));
+	for (size_t i = 0; i < pieces.count; i++) {
+		struct kc_profile *part __autoprofile =
+			read_back(&pieces.items[i]);
+
+		CHECK_EQ(part->events.count, 1);
+		CHECK_TEXT(kc_string(part, part->events.items[0].name),
+			   names[i][1]);
+	}
+}
