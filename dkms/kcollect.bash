@@ -13,7 +13,7 @@ _kcollect_options() {
 		-e 's/^      (--[^ ]+) ([A-Z][^ ]*)?.*/\1 \1 \2/p'
 }
 
-# These two serve _kcollect_complete(), and use its $word, $program and $help.
+# These two serve _kcollect_complete(), and use its $word, $program, $command and $help.
 _kcollect_offer() {
 	local choice
 
@@ -25,10 +25,16 @@ _kcollect_offer() {
 # shellcheck disable=SC2046 # each word of these outputs is a choice
 _kcollect_value() {
 	case "$1 $2" in
-	*' FILE' | *' PATH') compopt -o default 2>/dev/null ;;
+	*' FILE' | *' PATH' | *' PATTERN') compopt -o default 2>/dev/null ;;
 	*' DIR') compopt -o dirnames 2>/dev/null ;;
 	'--pid '* | '--tid '*) _kcollect_offer $(command ls /proc | grep '^[0-9]') ;;
-	'--event '*) _kcollect_offer $("$program" events 2>/dev/null | awk '$1 !~ /[A-Z]{3}/ { print $1 }') ;;
+	'--event '*)
+		if [[ $command == ask ]]; then
+			_kcollect_offer cpu wall offcpu lock
+		else
+			_kcollect_offer $("$program" events 2>/dev/null | awk '$1 !~ /[A-Z]{3}/ { print $1 }')
+		fi
+		;;
 	'--view '*) _kcollect_offer $(_kcollect_list Views: <<<"$help") ;;
 	'--source '*) _kcollect_offer auto module perf ;;
 	'--format '*) _kcollect_offer html collapsed pprof jfr txt kcr ;;

@@ -98,6 +98,8 @@ def test_completion_offers_the_values_that_the_program_takes(host):
     for command, option in ("record", "--source"), ("convert", "--format"):
         remedy = host.kcollect(command, option, "none", status=2).stderr.split("; choose")[1]
         assert set(complete(f"{command} {option} ")) == set(re.findall(r"\w+", remedy)) - {"or"}
+    remedy = host.kcollect("ask", "-e", "none", status=2).stderr.split("choose among")[1]
+    assert set(complete("ask -e ")) == set(re.findall(r"\w+", remedy)) - {"and"}
     views = complete("report --view ")
     assert {"threads", "locks"} <= set(views)
     for view in views:

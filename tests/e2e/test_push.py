@@ -74,6 +74,29 @@ def test_every_sample_arrives_once_over_tls_after_an_outage(host, sessions, cert
     assert not any(secret in shown + sessions.log + stopped.stderr for secret in (SECRET, basic))
 
 
+def test_dead_server_gets_what_has_waited(host, sessions):
+    server = Pyroscope()
+    target = start(host, sessions, server)
+    status = sessions.until(lambda status: "push_problem" in status)
+    assert "cannot push" in status["push_problem"] and status["push_waiting"]
+    assert sessions.samples(status["samples"] + 50)["lost"] == 0
+    with server:
+        settle(target, sessions)
+        stopped = sessions.profile("stop")
+    assert server.samples == stopped.total and not server.refusals
+
+
+@thorough
+def test_tries_come_ever_more_rarely(host, sessions, server):
+    server.answer = 429
+    start(host, sessions, server)
+    eventually(lambda: len(server.tries) >= 4, "four tries")
+    # A busy host only makes a pause longer.
+    for least, before, after in zip((0.5, 1, 2), server.tries, server.tries[1:]):
+        assert after - before >= least
+    assert sessions.samples(1)["push_dropped"] == 0
+
+
 @thorough
 def test_refused_profile_is_dropped_and_counted(host, sessions, server):
     (host.work / "auth").write_text(SECRET)
@@ -92,18 +115,17 @@ def test_hung_server_holds_up_nothing(host, sessions, server):
     server.answer = HANG
     start(host, sessions, server, "--push-spool", "1")
     status = sessions.until(lambda status: status["push_dropped"] >= 2)
-    assert server.tries == 1 and status["push_waiting"] <= 2 and status["lost"] == 0
+    assert len(server.tries) == 1 and status["push_waiting"] <= 2 and status["lost"] == 0
     profile = sessions.profile("stop")
     assert profile.total >= status["samples"] > 0
     assert "0 profiles were pushed" in profile.stderr
 
 
-@thorough
 def test_unknown_certificate_gets_nothing(host, sessions, certificate):
     with Pyroscope(certificate) as server:
         start(host, sessions, server)
         status = sessions.until(lambda status: "push_problem" in status)
-        assert "certificate" in status["push_problem"] and server.tries == 0
+        assert "certificate" in status["push_problem"] and not server.tries
 
 
 @thorough
@@ -134,4 +156,4 @@ def test_bad_options_are_refused_at_once(host, sessions, server):
     ]:
         job = sessions.start("--pid", target.pid, *arguments, status=status)
         assert reason in job.stderr and SECRET not in job.stderr, job
-    assert server.tries == 0
+    assert not server.tries

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The root service: what a member of its group gets, and each thing that is refused."""
 
+import json
 import re
 import signal
 import struct
@@ -12,7 +13,7 @@ from harness.collapsed import Profile
 from harness.lab import java_classes
 from harness.sessions import eventually
 
-pytestmark = pytest.mark.only("6.1")
+pytestmark = pytest.mark.arch("x86_64")
 thorough = pytest.mark.thorough
 
 GROUP = 4000
@@ -87,6 +88,8 @@ def test_no_sample_follows_a_change_of_credentials(guest, service):
     by_root = guest.record("--pid", target.pid, "-F", 499, "--format", "collapsed", "-o", "-")
     asking = service.ask(target.pid, "-F", 499)
     service.job.expect(rf"uid 1000, pid {asking.pid}, kcollect\) profiles turncoat \(pid {target.pid}\)")
+    sessions = json.loads(guest.kcollect("status", "--json").stdout)["module"]["sessions"]
+    assert (1000, f"kcollect ask --pid {target.pid}") in [(s["uid"], s["command"]) for s in sessions]
     target.send("dxsb")
     target.expect("done b")
 
@@ -116,7 +119,6 @@ def test_targets_that_are_refused(service):
     assert "profiles" not in service.job.stderr
 
 
-@thorough
 def test_requests_and_callers_that_are_refused(guest, service):
     service.start("--max-frequency", 200, "--max-duration", "5m")
     own = service.target().pid
@@ -201,6 +203,36 @@ for call in calls:
 """
 
 
+# Connects, and leaves the connection to a child.
+HEIR = """
+import os, socket, sys
+call = socket.socket(socket.AF_UNIX)
+call.connect(sys.argv[1])
+call.sendall(bytes.fromhex(sys.argv[2]))
+if not os.fork():
+    print(call.recv(1024))
+"""
+
+
+@thorough
+def test_caller_that_is_gone_and_a_service_that_cannot_work(guest, service):
+    assert "there is no group" in guest.kcollect("serve", "--socket", SOCKET, "--group", "absent",
+                                                 status=1).stderr
+    service.start()
+    target = service.target()
+    service.job.signal(signal.SIGSTOP)
+    heir = guest.start(*MEMBER, "sh", "-c", '"$@"; echo left; read -r _', "sh", "/usr/bin/python3",
+                       "-IS", "-c", HEIR, SOCKET, message((1, target.pid)).hex())
+    heir.expect("left")
+    service.job.signal(signal.SIGCONT)
+    service.job.expect("refused .* the process that connected is gone")
+    heir.expect("KCOL")
+
+    guest.run("rmmod", "kcollect")
+    assert "not loaded" in service.refusal(target.pid)
+    assert "profiles" not in service.job.stderr
+
+
 @thorough
 def test_malformed_and_slow_requests(guest, service):
     service.start("--max-per-user", 20, "--max-sessions", 20)
@@ -226,7 +258,6 @@ def test_malformed_and_slow_requests(guest, service):
     assert [why in answer for (why, _), answer in zip(cases, answers)] == [True] * len(cases), answers
 
 
-@thorough
 def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
     service.start()
     guest.sh("mkfifo -m 666 /tmp/served/pipe; cp /bin/dash /tmp/served/stranger")
@@ -244,6 +275,20 @@ def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
     raw = call("go", "tool", "pprof", "-raw", guest.work / "all.pprof")
     assert "pipe_read" in raw and "stranger" not in raw
     assert set(re.findall(r"^ +\d+: (0x\w+) M=\d+ \S+ .*_\[k\]", raw, re.M)) == {"0x0"}
+    assert set(re.findall(r"ffff[0-9a-f]{12}", raw)) == {"f" * 16}  # where each mapping ends
+
+
+@thorough
+def test_all_events_at_once(guest, service):
+    service.start()
+    asking = service.ask(service.target().pid, "-e", "cpu", "-e", "wall", "-e", "offcpu", "-e", "lock",
+                         "--lines", "-o", "all.pprof")
+    service.await_samples(60)
+    finish(asking)
+    guest.run("cp", "/tmp/served/all.pprof", "all.pprof")
+    for event, leaf in ("cpu", "open_work"), ("wall", "open_work"), ("offcpu", "do_sys_poll"):
+        assert leaf in call("go", "tool", "pprof", "-top", f"-sample_index={event}",
+                            guest.work / "all.pprof"), event
 
 
 @thorough

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import stat
 
 import pytest
 
@@ -79,6 +80,8 @@ def test_sessions_side_by_side_and_after_a_crash(host, sessions):
     frames = Profile.read(host.work / "two.folded").frames
     assert "late" in frames and "early" not in frames
 
+    # That keeps systemd-tmpfiles from it.
+    assert os.stat(f"{sessions.folder}/kcollect-{os.geteuid()}/one").st_mode & stat.S_ISVTX
     os.kill(sessions.pids[0], signal.SIGKILL)
     eventually(lambda: sessions.all() == [], "forgot the crashed session")
     assert os.listdir(f"{sessions.folder}/kcollect-{os.geteuid()}") == []
@@ -208,15 +211,28 @@ def test_foreground_ends_at_its_duration(host, sessions):
         host.work / "out.folded").total > 0
 
 
+@pytest.mark.arch("x86_64")
+def test_module_is_armed_from_start_to_stop(guest, in_guest):
+    def of_module():
+        return json.loads(in_guest.run("status", "--json").stdout)["module"]["sessions"]
+
+    target = in_phase(guest, "e")
+    in_guest.start("--pid", target.pid, *FAST)
+    [session] = of_module()
+    assert (session["pid"], session["state"], session["owner"], session["events"]) == (
+        in_guest.pids[0], "running", "root", ["cpu@2004008"])
+    assert f"--pid {target.pid}" in session["command"]
+    assert in_guest.samples(20)["source"] == "module"
+    assert in_guest.profile("stop").through("main", "early").total > 10
+    assert of_module() == []
+
+
 @in_one_guest
 def test_stall_is_dumped_and_a_crash_leaves_nothing_armed(guest, in_guest):
     target = guest.start(local(guest, "stalls"))
     target.expect("^ready$")
     in_guest.start("--pid", target.pid, "-e", "wall", "--dump-on-stall", "100ms",
                    "--dump-after", "500ms", "--dump-to", "%t.folded")
-    module = json.loads(in_guest.run("status", "--json").stdout)["module"]
-    assert [(s["pid"], s["state"], s["owner"]) for s in module["sessions"]] == [
-        (in_guest.pids[0], "running", "root")]
     target.send("stuck\n")
     in_guest.until(lambda status: status["files"])
     assert "stalled" in in_guest.log
@@ -227,7 +243,6 @@ def test_stall_is_dumped_and_a_crash_leaves_nothing_armed(guest, in_guest):
     eventually(lambda: "no sessions" in in_guest.run("status").stdout, "disarmed")
 
 
-@thorough
 @in_one_guest
 def test_full_disk_is_reported_and_survived(guest, in_guest):
     guest.sh("mkdir /tmp/small; mount -t tmpfs -o size=256k small /tmp/small")

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whatever a caller sends, what the root service accepts is within its limits.
- */
+/* Whatever a caller sends, the root service accepts nothing over a limit. */
 #include <sys/socket.h>
 
 #include "base/file.h"

@@ -2,7 +2,9 @@
 """A stand-in for Pyroscope's /ingest on loopback: its default limits, and Go's pprof to read."""
 
 import collections
+import datetime
 import gzip
+import os
 import re
 import ssl
 import subprocess
@@ -32,16 +34,22 @@ def read_pprof(body):
         file.write(body)
         file.flush()
         run = subprocess.run(["go", "tool", "pprof", "-raw", "-symbolize=none", file.name],
-                             capture_output=True, text=True)
-    require(run.returncode == 0, 422, run.stderr)
-    return run.stdout
+                             capture_output=True, env={**os.environ, "TZ": "UTC"})
+    require(run.returncode == 0, 422, repr(run.stderr))
+    text = run.stdout.decode(errors="ignore")
+    require(text.encode() == run.stdout, 422, "UTF-8")
+    return text
+
+
+def is_timely(seconds):
+    return -3600 < seconds - time.time() < 600
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        server.tries += 1
+        server.tries.append(time.monotonic())
         if server.answer == HANG:
             server.closing.wait()
             return
@@ -66,8 +74,8 @@ class Handler(BaseHTTPRequestHandler):
         labels = dict(label.split("=") for label in name[2].split(","))
         require(len(labels) <= 30 and all(re.fullmatch(r"[a-zA-Z_]\w{,1023}", key) and
                                           len(labels[key]) <= 2048 for key in labels), 400, "labels")
-        require(-3600 < int(query["from"]) - time.time() < 600 and
-                int(query["from"]) <= int(query["until"]), 422, "time")
+        require(is_timely(int(query["from"])) and int(query["from"]) <= int(query["until"]),
+                422, "time")
         size = len(gzip.decompress(body))
         require(size <= LARGEST, 413, "size")
         require(self.server.spend(size), 429, "rate")
@@ -75,6 +83,11 @@ class Handler(BaseHTTPRequestHandler):
         text = read_pprof(body)
         types = re.search(r"^Samples:\n(.*)", text, re.M)[1].replace("[dflt]", "").split()
         rows = re.findall(r"^ +(\d+) +\d+: ([\d ]+)$", text, re.M)
+        began = re.search(r"^Time: (\S+ [\d:]+)", text, re.M)[1]
+        require(is_timely(datetime.datetime.fromisoformat(f"{began}Z").timestamp()), 422, "time")
+        for line in re.findall(r"^ {8,}\w+:\[.*", text, re.M):
+            values = re.findall(r"\w+:\[(.*?)\](?: |$)", line)
+            require(len(values) <= 100 and max(map(len, values)) <= 2048, 422, "sample labels")
         require(not any("-" in kind for kind in types), 422, "sample type")
         require(len(rows) <= 16000, 422, "samples")
         require(all(len(stack.split()) <= 1000 for _, stack in rows), 422, "depth")
@@ -86,17 +99,21 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Pyroscope(ThreadingHTTPServer):
-    """Use it in a `with` statement. `answer` is a status to give without looking, or HANG."""
+    """Use it in a `with` statement. `answer` is a status to give without looking, or HANG.
+
+    Until that statement it holds its port, and refuses connections.
+    """
 
     def __init__(self, certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        self.socket.bind(self.server_address)
         self.answer = 200
-        self.tries = 0
+        self.tries = []  # when each came
         self.pushes = []
         self.refusals = []
         self.closing = threading.Event()
         self._allowance, self._spent_at = BURST, time.monotonic()
-        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.socket.getsockname()[1]}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate)
@@ -116,6 +133,7 @@ class Pyroscope(ThreadingHTTPServer):
         return sum(push.samples for push in self.pushes)
 
     def __enter__(self):
+        self.server_activate()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
         return self
 

@@ -109,6 +109,29 @@ TEST(deep_stack_keeps_its_leaf_and_is_marked)
 	CHECK_TEXT(leaf_name(part, stack), KC_TRUNCATED);
 }
 
+TEST(stack_that_alone_is_too_large_loses_its_root)
+{
+	struct kc_profile *profile __autoprofile = with_event("cpu");
+	struct kc_pieces pieces __cleanup(kc_pieces_free) = {};
+	struct kc_profile *part __autoprofile = NULL;
+	u32 stack = 0;
+
+	for (int i = 0; i < 35; i++)
+		stack = call(profile, stack, 60000, i);
+	add(profile, 0, call(profile, stack, 1, 99));
+	for (int i = 0; i < 20; i++)
+		add(profile, 0, call(profile, 0, 1, i));
+	kc_pieces_cut(&pieces, profile, false);
+	/* The small ones that follow do not go one by one. */
+	CHECK(pieces.count <= 3);
+	part = read_back(pieces.items);
+	stack = part->totals.items[0].origin.stack;
+	CHECK_TEXT(leaf_name(part, stack), "f99");
+	while (part->stacks.items[stack].parent)
+		stack = part->stacks.items[stack].parent;
+	CHECK_TEXT(leaf_name(part, stack), KC_TRUNCATED);
+}
+
 TEST(each_event_has_a_piece_and_a_name_that_the_server_takes)
 {
 	static const char *const names[][2] = {

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * turncoat [WAY]: spins in open_work(). Each letter of input starts a child
- *that does the same, and then goes on to secret_work(), which its user may not
- *see:
+ * that does the same, and goes on to secret_work(), which its user may not see:
  *
- *	d	it stops being dumpable
- *	x	it executes ./turncoat-setuid
- *	s	the same, but that soon sheds its privileges, and is dumpable
- *again b	the same, but that soon executes ./turncoat again; 8 times over
+ *   d  it stops being dumpable
+ *   x  it executes ./turncoat-setuid
+ *   s  the same, but that soon sheds its privileges and is dumpable again
+ *   b  the same, but that soon executes ./turncoat again; 8 times over
  *
  * It says "done" after each. With "guarded" it is not dumpable from the start.
  */

@@ -12,13 +12,11 @@ enum kc_exit kc_command_dump(int argc, char **argv)
 			"Usage: kcollect dump [--session NAME] [-o FILE]...\n\n"
 			"Writes what a background session has so far. Its sampling goes on.",
 	};
+	const struct kc_message request = { .type = KC_MSG_DUMP };
 	enum kc_exit status = kc_remote_parse(
 		&remote, &line, (struct kc_option_group){}, argc, argv);
 
 	status = status ?: kc_outputs_open(&remote.outputs);
-	status = status ?:
-			  kc_remote_request(
-				  &remote,
-				  &(struct kc_message){ .type = KC_MSG_DUMP });
+	status = status ?: kc_remote_request(&remote, &request);
 	return status ?: kc_outputs_finish(&remote.outputs, remote.profile);
 }

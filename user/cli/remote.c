@@ -112,8 +112,7 @@ enum kc_exit kc_remote_request(struct kc_remote *remote,
 	kc_contacts_free(&contacts);
 	if (status)
 		return status;
-	/* If this fails, so does the next, and an error may be there to read.
-	 */
+	/* If this fails, an error may be there to read. */
 	kc_wire_send(remote->contact.fd, request, kc_now() + PATIENCE_NS);
 	return kc_remote_receive(remote);
 }

@@ -20,18 +20,15 @@ struct kc_remote {
 	struct kc_profile *profile;
 };
 
-/* Parses the options of dump and stop, and those of @more, which may be NULL.
- */
+/* Parses the options of dump and stop, and those of @more, if it has any. */
 enum kc_exit kc_remote_parse(struct kc_remote *remote,
 			     struct kc_command_line *line,
 			     struct kc_option_group more, int argc,
 			     char **argv);
-/* Connects, each time anew, to the session that is named, or is the only one.
- */
+/* Connects, each time anew, to the session that is named, or the only one. */
 enum kc_exit kc_remote_request(struct kc_remote *remote,
 			       const struct kc_message *request);
-/* Reads up to a message that is no profile. That is KC_MSG_ERROR, or success.
- */
+/* Reads up to a message that is no profile: KC_MSG_ERROR, or a success. */
 enum kc_exit kc_remote_receive(struct kc_remote *remote);
 void kc_remote_free(struct kc_remote *remote);
 

@@ -24,14 +24,12 @@ struct kc_run {
 	struct kc_collector *collector;
 	KC_VEC(struct pollfd) watched; /* signals, the collector, each target */
 	size_t live_targets;
-	struct kc_ids
-		survivors; /* the targets and their children, at the end */
+	struct kc_ids survivors; /* targets and their children, at the end */
 	u64 started_at;
 	u64 taken; /* samples, as of just before the end */
 };
 
-/* Blocks Ctrl-C and its like, and gives a descriptor that they make readable.
- */
+/* Blocks Ctrl-C and its like, and gives a descriptor that tells of them. */
 int kc_catch_endings(sigset_t *old_mask);
 void kc_raise_descriptor_limit(void);
 

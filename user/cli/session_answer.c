@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A session's side of status, dump and stop. Only its owner and root connect.
- */
+/* A session's side of status, dump and stop, for its owner and for root. */
 #include <sys/socket.h>
 
 #include "base/file.h"
@@ -122,9 +121,8 @@ static void stop(struct kc_session *session, int fd, bool wants_profile)
 	if (wants_profile)
 		err = kc_recorder_send(&session->recorder, fd, deadline);
 	err = err ?: kc_wire_send(fd, &reply, deadline);
-	err = err   ?:
-		      kc_wire_receive(fd, &reply, KC_MAX_REQUEST,
-				      kc_now() + WRITE_PATIENCE_NS);
+	deadline = kc_now() + WRITE_PATIENCE_NS;
+	err = err ?: kc_wire_receive(fd, &reply, KC_MAX_REQUEST, deadline);
 	if (err && wants_profile)
 		return;
 	kc_registry_release(&session->claim);

@@ -31,10 +31,8 @@ enum kc_exit kc_session_open_outputs(struct kc_session *session)
 		return kc_complain(&error);
 	if (session->dump_pattern)
 		status = add_series(session, session->dump_pattern, false);
-	if (!session->rotating.interval)
-		return status			    ?:
-			       outputs->paths.count ? kc_outputs_open(outputs) :
-						      KC_EXIT_DONE;
+	if (outputs->paths.count && !session->rotating.interval)
+		return status ?: kc_outputs_open(outputs);
 	kc_vec_for_each(pattern, &outputs->paths)
 		status = status ?: add_series(session, *pattern, true);
 	return status;

@@ -12,6 +12,7 @@
 #include "kernel/netlink.h"
 #include "process/procfs.h"
 #include "report/json.h"
+#include "service/errand.h"
 
 #define JSON_VERSION 1
 
@@ -49,8 +50,7 @@ static void add_row(struct kc_buffer *out,
 	kc_buffer_add_byte(out, '\n');
 }
 
-/* Its arguments name its target. One that serves a caller has that one's ids.
- */
+/* Its arguments name its target. One that serves a caller has those ids. */
 static bool find_collector(u32 pid, uid_t *user, struct kc_buffer *command)
 {
 	char *path __autofree = kc_format("/proc/%u/cmdline", pid);
@@ -60,6 +60,12 @@ static bool find_collector(u32 pid, uid_t *user, struct kc_buffer *command)
 	    kc_read_file(path, BIT(22), command))
 		return false;
 	*user = status.owner;
+	if (kc_starts_with(status.name, KC_ERRAND_NAME)) {
+		command->size = 0;
+		kc_buffer_printf(command, "kcollect ask --pid %s",
+				 status.name + strlen(KC_ERRAND_NAME));
+		return true;
+	}
 	command->size -= !!command->size;
 	for (size_t i = 0; i < command->size; i++)
 		command->bytes[i] = command->bytes[i] ?: ' ';

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The values of options. Each gives KC_EXIT_DONE, or complains. None takes 0.
- */
+/* Values of options. Each gives KC_EXIT_DONE, or complains. None takes 0. */
 #ifndef KC_CLI_VALUES_H
 #define KC_CLI_VALUES_H
 

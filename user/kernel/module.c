@@ -24,6 +24,7 @@ struct module {
 	struct kc_perf_reader sideband;
 	struct kc_syscall_ledger syscalls;
 	short device_events;
+	bool lacks_news;      /* perf could not be opened again */
 	long max_sample_rate; /* of perf, before the run */
 };
 
@@ -112,7 +113,8 @@ static void handle_new_cpu(struct module *module, struct kc_record_sink *sink)
 	struct kc_stats stats;
 
 	ioctl(module->device.fd, KC_IOC_STATS, &stats); /* clears POLLPRI */
-	if (follow_online_cpus(module, &error))
+	module->lacks_news = follow_online_cpus(module, &error);
+	if (module->lacks_news)
 		kc_put_note(sink, error.remedy, "after a CPU came online: %s",
 			    error.cause);
 	kc_put_bare(sink, KC_RECORD_RESCAN, kc_now());
@@ -141,6 +143,8 @@ static bool drain(struct kc_source *source, struct kc_record_sink *sink)
 	kc_order_drain(&module->rings.order, kc_now(), sink);
 	if (module->device_events & POLLPRI)
 		handle_new_cpu(module, sink);
+	else if (module->lacks_news)
+		kc_put_bare(sink, KC_RECORD_RESCAN, kc_now());
 	module->device_events &= ~POLLPRI;
 	return !(module->device_events & (POLLHUP | POLLERR));
 }

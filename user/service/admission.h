@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Who gets a process of the root service. It reads nothing that a caller sends.
- */
+/* Who gets a process of the root service. It reads nothing from a caller. */
 #ifndef KC_SERVICE_ADMISSION_H
 #define KC_SERVICE_ADMISSION_H
 
@@ -27,8 +26,7 @@ struct kc_admission {
 	KC_VEC(struct kc_allowance) allowances;
 };
 
-/* -EALREADY is a refusal like the last, which is not worth a line in the log.
- */
+/* -EALREADY is a refusal like the last, and not worth a line in the log. */
 int kc_admit(struct kc_admission *admission, const struct kc_peer *caller,
 	     struct kc_error *error);
 void kc_admission_forget(struct kc_admission *admission, pid_t process);

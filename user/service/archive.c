@@ -173,10 +173,10 @@ static int write_file(struct kc_archive *archive, struct kc_output *output,
 		      const struct kc_profile *profile, struct kc_error *error)
 {
 	char *path __autofree = expand(archive, series->pattern, epoch);
-	int err =
-		kc_output_open(output, path, series->format, archive->options, error) ?:
-			kc_output_finish(output, profile, error);
+	int err = kc_output_open(output, path, series->format, archive->options,
+				 error);
 
+	err = err ?: kc_output_finish(output, profile, error);
 	archive->files += !err;
 	return err;
 }
@@ -253,17 +253,19 @@ int kc_archive_rotate(struct kc_archive *archive, bool is_last,
 		      struct kc_error *error)
 {
 	u64 before = archive->files;
-	struct kc_error of_cap;
+	struct kc_error of_cap = {};
 	int err = 0;
 
 	kc_vec_for_each(series, &archive->series)
-		if (series->pending)
-			err = rotate_one(archive, series, is_last, error) ?:
-									    err;
-	if (archive->files == before)
-		return err;
-	return keep_to_cap(archive, archive->files - before, err ? &of_cap : error) ?:
-		       err;
+		if (series->pending &&
+		    rotate_one(archive, series, is_last, error))
+			err = -EIO;
+	if (archive->files != before &&
+	    keep_to_cap(archive, archive->files - before, &of_cap) && !err) {
+		*error = of_cap;
+		err = -EIO;
+	}
+	return err;
 }
 
 int kc_archive_dump(struct kc_archive *archive, struct kc_profile *profile,

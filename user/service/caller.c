@@ -147,23 +147,26 @@ int kc_caller_check_yama(const struct kc_peer *caller, u32 target,
 	return 0;
 }
 
-static int set_capabilities(u64 effective)
+/* @call is SYS_capget or SYS_capset. */
+static int capabilities(long call, struct __user_cap_data_struct sets[2])
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3,
-						   0 };
-	struct __user_cap_data_struct sets[] = {
-		{ (u32)effective, (u32)KEPT_CAPABILITIES, 0 },
-		{ effective >> 32, KEPT_CAPABILITIES >> 32, 0 },
+	struct __user_cap_header_struct header = {
+		.version = _LINUX_CAPABILITY_VERSION_3,
 	};
 
-	return syscall(SYS_capset, &header, sets);
+	return syscall(call, &header, sets);
 }
 
 int kc_caller_become(const struct kc_peer *caller, struct kc_error *error)
 {
+	struct __user_cap_data_struct kept[] = {
+		{ .permitted = (u32)KEPT_CAPABILITIES },
+		{ .permitted = KEPT_CAPABILITIES >> 32 },
+	};
+
 	if (setgroups(caller->groups.count, caller->groups.items) ||
 	    setegid(caller->ids.gid) || seteuid(caller->ids.uid) ||
-	    set_capabilities(0) || prctl(PR_SET_DUMPABLE, 0) ||
+	    capabilities(SYS_capset, kept) || prctl(PR_SET_DUMPABLE, 0) ||
 	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 		return kc_fail(
 			error, -errno,
@@ -174,8 +177,13 @@ int kc_caller_become(const struct kc_peer *caller, struct kc_error *error)
 
 void kc_set_privileged(bool on)
 {
+	struct __user_cap_data_struct sets[2] = {};
+	int err = capabilities(SYS_capget, sets);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++)
+		sets[i].effective = on ? sets[i].permitted : 0;
 	/* To go on would leave the kernel's checks off. */
-	if (set_capabilities(on ? KEPT_CAPABILITIES : 0) && !on)
+	if ((err || capabilities(SYS_capset, sets)) && !on)
 		abort();
 }
 

@@ -147,8 +147,7 @@ static int read_secret(struct kc_endpoint *endpoint, struct kc_error *error)
 
 	while (secret->size && isspace(secret->bytes[secret->size - 1]))
 		secret->size--;
-	/* Not even its name is told: that may be the secret, given by mistake.
-	 */
+	/* Its name is not told: that may be the secret, given by mistake. */
 	if (err || !is_one_line(kc_buffer_text(secret)))
 		return kc_fail(
 			error, err ?: -EINVAL,

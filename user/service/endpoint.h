@@ -14,8 +14,7 @@ struct kc_endpoint {
 	const char *ca_file;
 	KC_VEC(const char *) labels; /* KEY=VALUE */
 
-	struct kc_buffer
-		address; /* the URL with its query, but for the times */
+	struct kc_buffer address; /* with its query, but for the times */
 	struct kc_buffer secret;
 	bool is_loopback;
 };

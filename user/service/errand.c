@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -72,6 +73,14 @@ static int try_as_caller(const struct kc_errand *errand, struct kc_error *error)
 	return status ? refuse_target(errand, error) : 0;
 }
 
+/* The module knows no caller, so this is where "status" finds the target. */
+static void name_process(u32 target)
+{
+	char *name __autofree = kc_format(KC_ERRAND_NAME "%u", target);
+
+	prctl(PR_SET_NAME, name);
+}
+
 static int open_source(struct kc_errand *errand, struct kc_error *error)
 {
 	u32 pid = errand->ask.pid;
@@ -87,6 +96,7 @@ static int open_source(struct kc_errand *errand, struct kc_error *error)
 	kc_task_name(pid, name, sizeof(name));
 	errand->target = kc_format("%s (pid %u)", name, pid);
 	errand->request.target = errand->target;
+	name_process(pid);
 	err = kc_module_open(&errand->source, &errand->request, error);
 	if (err)
 		return err;
@@ -112,13 +122,15 @@ static int start_collector(struct kc_errand *errand, struct kc_error *error)
 
 int kc_errand_start(struct kc_errand *errand, struct kc_error *error)
 {
-	int err = kc_caller_check(errand->caller, errand->fd, error);
+	int err;
 
 	errand->pidfd = -1;
 	errand->profile = kc_profile_create(TIMELINE_LIMIT);
-	err = err   ?:
-		      kc_ask_receive(&errand->ask, errand->fd, &errand->limits,
-				     kc_now() + REQUEST_PATIENCE_NS, error);
+	err = kc_caller_check(errand->caller, errand->fd, error);
+	if (err)
+		return err;
+	err = kc_ask_receive(&errand->ask, errand->fd, &errand->limits,
+			     kc_now() + REQUEST_PATIENCE_NS, error);
 	err = err ?: describe(errand, error);
 	err = err ?: open_source(errand, error);
 	return err ?: start_collector(errand, error);
@@ -139,8 +151,8 @@ static void follow(struct kc_errand *errand, int signals)
 		if (kc_collector_progress(errand->collector).rows > MAX_ROWS)
 			why = "it had reached its limit on stacks and names";
 	}
-	if (endings[0].revents &&
-	    errand->ask.duration_ns == errand->limits.duration_ns)
+	if (kc_now() - errand->profile->meta.start_clock >=
+	    errand->limits.duration_ns)
 		why = "it had reached its limit on length";
 	if (endings[1].revents)
 		why = "it was itself stopped";

@@ -10,6 +10,9 @@
 #include "service/ask.h"
 #include "service/caller.h"
 
+/* With the target's pid, the name that its process takes. */
+#define KC_ERRAND_NAME "kc-ask "
+
 /* Zero it, set the first group of fields, and free it on every path. */
 struct kc_errand {
 	int fd; /* the connection; borrowed */

@@ -176,10 +176,10 @@ static bool admits(struct gate *gate, const struct kc_record *record)
 	verdict = verdict_on(gate, view->head->pid, record->time);
 	if (verdict && !view->wakeup)
 		++*(verdict == -EACCES ? &gate->refused : &gate->unproven);
-	/* The view is of our own copy. */
-	if (view->wait && view->wait->waker_tid &&
+	/* One outside our pid namespace has a name, though its ids are 0. */
+	if (view->wait && view->wait->waker_context == KC_CONTEXT_KERNEL &&
 	    verdict_on(gate, view->wait->waker_pid, view->wait->woken))
-		hide_waker((struct kc_wait *)view->wait);
+		hide_waker((struct kc_wait *)view->wait); /* our own copy */
 	return !verdict;
 }
 
@@ -255,7 +255,7 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 	if (gate->unproven)
 		kc_put_note(
 			sink, "root can profile brief processes whole",
-			"samples from just before an exec or an exit were withheld, as the right to them could not be proven");
+			"samples from just before an exec, an exit or a gap in the news of those were withheld, as the right to them could not be proven");
 }
 
 static bool set_thread(struct kc_source *source,

@@ -5,9 +5,9 @@
  *
  * The kernel tells of an exec, and of no other change of credentials. So each
  * sample is held until its process has passed a check *after* it, and the rings
- * have been read once more to show that no exec came between the two. Without
- * an exec, a process that passes cannot have had more privileges. Whatever
- * cannot be proven so is withheld, and counted.
+ * have been read once more to show that no exec came between the two. So the
+ * sample is of the memory that the caller could read at the check. Whatever
+ * cannot be proven so is withheld, and the profile says that.
  */
 #ifndef KC_SERVICE_GATE_H
 #define KC_SERVICE_GATE_H

@@ -30,6 +30,7 @@ enum {
 	CURLOPT_HTTPHEADER = 10023,
 	CURLOPT_XFERINFODATA = 10057,
 	CURLOPT_CAINFO = 10065,
+	CURLOPT_CAPATH = 10097,
 	CURLOPT_NOPROXY = 10177,
 	CURLOPT_WRITEFUNCTION = 20011,
 	CURLOPT_XFERINFOFUNCTION = 20219,
@@ -124,8 +125,11 @@ static void configure(struct kc_http *http,
 		http->set(http->curl, CURLOPT_USERPWD, options->secret);
 	else if (options->secret)
 		add_header(http, "Authorization: Bearer ", options->secret);
-	if (options->ca_file)
+	if (options->ca_file) {
 		http->set(http->curl, CURLOPT_CAINFO, options->ca_file);
+		/* The system's folder would be trusted beside it. */
+		http->set(http->curl, CURLOPT_CAPATH, NULL);
+	}
 	if (options->is_loopback)
 		http->set(http->curl, CURLOPT_NOPROXY, "*");
 	http->set(http->curl, CURLOPT_HTTPHEADER, http->headers);

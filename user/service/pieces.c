@@ -25,6 +25,7 @@ struct cutter {
 	bool threads;
 	u32 event;
 	KC_VEC(const struct kc_total *) totals; /* of that event */
+	size_t first, count, depth; /* of those that the next piece takes */
 };
 
 /* The server refuses punctuation, and files any name with "cpu" under CPU. */
@@ -42,13 +43,13 @@ static char *type_name(const char *event)
 }
 
 /* @frames has, for each frame of the source, its id in the piece or 0. */
-static u32 copy_stack(struct kc_merge *merge, u32 *frames, u32 id)
+static u32 copy_stack(struct kc_merge *merge, u32 *frames, u32 id, size_t most)
 {
 	const struct kc_profile *from = merge->from;
 	u32 path[MAX_DEPTH], stack = 0;
 	size_t depth = 0;
 
-	for (; id && depth < MAX_DEPTH; id = from->stacks.items[id].parent) {
+	for (; id && depth < most; id = from->stacks.items[id].parent) {
 		u32 frame = from->stacks.items[id].frame;
 
 		if (!frames[frame]) {
@@ -59,7 +60,7 @@ static u32 copy_stack(struct kc_merge *merge, u32 *frames, u32 id)
 		}
 		path[depth++] = frames[frame];
 	}
-	if (id)
+	if (id && depth)
 		path[depth - 1] = kc_intern_marker(merge->to, KC_TRUNCATED);
 	while (depth)
 		stack = kc_intern_stack(merge->to, stack, path[--depth]);
@@ -96,8 +97,7 @@ static void copy_labels(const struct cutter *cutter, struct kc_profile *to,
 	}
 }
 
-static struct kc_profile *copy_part(const struct cutter *cutter, size_t first,
-				    size_t count)
+static struct kc_profile *copy_part(const struct cutter *cutter)
 {
 	struct kc_profile *from = cutter->from, *to = kc_profile_create(0);
 	const struct kc_profile_event *event =
@@ -111,10 +111,12 @@ static struct kc_profile *copy_part(const struct cutter *cutter, size_t first,
 	to->meta.start_epoch =
 		from->meta.start_epoch + cutter->pieces->count * NSEC_PER_MSEC;
 	to->meta.duration = from->meta.duration;
-	for (size_t i = first; i < first + count; i++) {
-		const struct kc_total *total = cutter->totals.items[i];
+	for (size_t i = 0; i < cutter->count; i++) {
+		const struct kc_total *total =
+			cutter->totals.items[cutter->first + i];
 		struct kc_origin origin = {
-			.stack = copy_stack(&merge, frames, total->origin.stack)
+			.stack = copy_stack(&merge, frames, total->origin.stack,
+					    cutter->depth),
 		};
 
 		copy_labels(cutter, to, &total->origin, &origin);
@@ -123,10 +125,9 @@ static struct kc_profile *copy_part(const struct cutter *cutter, size_t first,
 	return to;
 }
 
-static struct kc_piece pack(const struct cutter *cutter, size_t first,
-			    size_t count)
+static struct kc_piece pack(const struct cutter *cutter)
 {
-	struct kc_profile *part __autoprofile = copy_part(cutter, first, count);
+	struct kc_profile *part __autoprofile = copy_part(cutter);
 	struct kc_sink sink = { .fd = -1 };
 	struct kc_reader trailer;
 
@@ -139,22 +140,38 @@ static struct kc_piece pack(const struct cutter *cutter, size_t first,
 				  part->meta.start_epoch, part->meta.duration };
 }
 
-static void cut_event(const struct cutter *cutter)
+/* One that is too large would get 429 for ever, and hold up all the others. */
+static struct kc_piece pack_what_fits(struct cutter *cutter)
 {
-	size_t count = MAX_SAMPLES;
+	cutter->depth = MAX_DEPTH;
+	for (;;) {
+		struct kc_piece piece = pack(cutter);
 
-	for (size_t first = 0; first < cutter->totals.count;) {
+		if (piece.plain_bytes <= MAX_PLAIN_BYTES || cutter->depth == 1)
+			return piece;
+		kc_buffer_free(&piece.body);
+		if (cutter->count > 1)
+			cutter->count /= 2;
+		else
+			cutter->depth /= 2;
+	}
+}
+
+static void cut_event(struct cutter *cutter)
+{
+	size_t wanted = MAX_SAMPLES;
+
+	for (cutter->first = 0; cutter->first < cutter->totals.count;
+	     cutter->first += cutter->count) {
 		struct kc_piece piece;
 
-		count = min(count, cutter->totals.count - first);
-		piece = pack(cutter, first, count);
-		if (piece.plain_bytes > MAX_PLAIN_BYTES && count > 1) {
-			kc_buffer_free(&piece.body);
-			count /= 2;
-			continue;
-		}
+		cutter->count =
+			min(wanted, cutter->totals.count - cutter->first);
+		piece = pack_what_fits(cutter);
 		*kc_vec_add(cutter->pieces) = piece;
-		first += count;
+		wanted = piece.plain_bytes > MAX_PLAIN_BYTES / 2 ?
+				 cutter->count :
+				 MAX_SAMPLES;
 	}
 }
 

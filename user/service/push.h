@@ -11,8 +11,7 @@
 
 struct kc_push_status {
 	u64 sent, waiting, dropped; /* pieces */
-	struct kc_error
-		problem; /* of the last try; no cause if that went well */
+	struct kc_error problem;    /* of the last try, if that failed */
 };
 
 struct kc_push;

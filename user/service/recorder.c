@@ -45,8 +45,7 @@ void kc_recorder_add(struct kc_recorder *recorder,
 	}
 }
 
-/* A slice without samples that tells of that, if it has had to drop too much.
- */
+/* If it has had to drop too much: a slice without samples that says so. */
 static void add_excuse(struct kc_buffer *out,
 		       const struct kc_recorder *recorder)
 {

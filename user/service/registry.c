@@ -168,6 +168,8 @@ static int listen_in(int folder, const char *name, struct kc_error *error)
 			error, fd,
 			"set KCOLLECT_TMPDIR to a local folder with room",
 			"cannot make the session's socket: %s", strerror(-fd));
+	/* Or systemd-tmpfiles would take it for litter after ten days. */
+	chmod(path, S_ISVTX | 0600);
 	return fd;
 }
 
