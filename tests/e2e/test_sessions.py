@@ -16,6 +16,7 @@ from harness.sessions import eventually, sessions_on
 from harness.waits import local
 
 AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+LOCKING = re.compile(".*futex_wait.*")
 FAST = ("-F", 499)
 in_one_guest = pytest.mark.only("6.1")
 thorough = pytest.mark.thorough
@@ -187,7 +188,8 @@ def test_rotation_loses_nothing_across_a_restart(host, sessions):
     files = sorted(host.work.glob("*.kcr"))
     assert len(files) >= 2 and all(re.fullmatch(
         rf"default-{os.uname().nodename}-%-\d{{8}}T\d{{6}}\.\d{{3}}Z\.kcr", f.name) for f in files)
-    merged = Profile.parse(host.kcollect("convert", *files, "--format", "collapsed", "-o", "-").stdout)
+    host.kcollect("convert", *files, "-o", "merged.folded")
+    merged = Profile.read(host.work / "merged.folded")
     assert merged.total == total and {"early", "late"} <= merged.frames
 
 
@@ -228,16 +230,17 @@ def test_module_is_armed_from_start_to_stop(guest, in_guest):
 
 
 @in_one_guest
-def test_stall_is_dumped_and_a_crash_leaves_nothing_armed(guest, in_guest):
+def test_deadlock_is_dumped_and_a_crash_leaves_nothing_armed(guest, in_guest):
     target = guest.start(local(guest, "stalls"))
     target.expect("^ready$")
     in_guest.start("--pid", target.pid, "-e", "wall", "--dump-on-stall", "100ms",
-                   "--dump-after", "500ms", "--dump-to", "%t.folded")
-    target.send("stuck\n")
-    in_guest.until(lambda status: status["files"])
-    assert "stalled" in in_guest.log
-    in_guest.until(lambda status: "write_block" in in_guest.profile("dump").frames)
-    assert "write_block" in Profile.read(next(guest.work.glob("*.folded"))).frames
+                   "--dump-after", "500ms", "--dump-gap", "1ms", "--dump-to", "%t.folded")
+    target.send("deadlock\n")
+    # A busy host can starve a thread, and so cause a dump of its own.
+    eventually(lambda: any(
+        Profile.read(guest.work / dump).through("deadlock", LOCKING).total >= 100_000
+        for dump in re.findall("stalled.*; wrote (.*)", in_guest.log)), "dumped the wait")
+    eventually(lambda: in_guest.profile("dump").through("audit", LOCKING).total, "both threads")
 
     guest.run("kill", "-KILL", in_guest.pids[0])
     eventually(lambda: "no sessions" in in_guest.run("status").stdout, "disarmed")

@@ -38,7 +38,8 @@ static void begin(struct scene *scene, enum kc_role role)
 	struct kc_profile *profile = kc_profile_create(1000);
 
 	*scene = (struct scene){ .setup = kc_new(struct kc_setup_record),
-				 .watcher = { 100 * MS, false, keep } };
+				 .watcher = { .threshold = 100 * MS,
+					      .report = keep } };
 	scene->setup->event_count = 1;
 	scene->setup->look_ns = 100 * MS;
 	scene->setup->events[0] =
@@ -388,5 +389,44 @@ TEST(wall_time_is_the_whole_window)
 			total += row->cost.weight;
 		CHECK_EQ(total, last);
 		end(&scene);
+	}
+}
+
+static u64 billed(const struct scene *scene)
+{
+	u64 weight = 0;
+
+	kc_vec_for_each(total, &scene->analysis.profile->totals)
+		weight += total->cost.weight;
+	return weight;
+}
+
+static void check_billed_in_parts(enum kc_role role, bool ends)
+{
+	struct scene scene;
+
+	begin(&scene, role);
+	look_at_mutex(&scene, 1, 1000 * MS, 1100 * MS, 2);
+	for (u64 horizon = 2000 * MS; horizon < 5000 * MS;
+	     horizon += 1000 * MS) {
+		kc_analysis_advance(&scene.analysis, horizon);
+		kc_analysis_bill_ongoing(&scene.analysis);
+		CHECK(scene.analysis.now > horizon - 200 * MS);
+		CHECK_EQ(billed(&scene), scene.analysis.now - 1000 * MS);
+	}
+	if (ends)
+		see_wait(&scene, 1, 1000 * MS, 4500 * MS,
+			 "n:main l:pthread_mutex_lock");
+	kc_analysis_finish(&scene.analysis, 6000 * MS);
+	CHECK_EQ(billed(&scene), ends ? 3500 * MS : 5000 * MS);
+	end(&scene);
+}
+
+TEST(wait_that_is_billed_while_it_lasts_counts_once)
+{
+	for (int ends = 0; ends < 2; ends++) {
+		check_billed_in_parts(KC_ROLE_OFFCPU, ends);
+		check_billed_in_parts(KC_ROLE_WALL, ends);
+		check_billed_in_parts(KC_ROLE_LOCK, ends);
 	}
 }

@@ -70,7 +70,7 @@ static void finish_run(struct kc_session *session)
 	if (session->state != KC_SESSION_RUNNING)
 		return;
 	kc_run_finish(&session->run);
-	kc_session_slice(session);
+	kc_session_slice(session, false);
 	session->state = KC_SESSION_WAITING;
 }
 
@@ -165,7 +165,7 @@ static void tend_run(struct kc_session *session)
 		/* systemd makes a service's cgroup anew at each start. */
 		lose_target(session);
 	} else if (kc_round_is_due(&session->slicing)) {
-		kc_session_slice(session);
+		kc_session_slice(session, false);
 		keep_tables_small(session);
 	} else if (kc_trigger_is_set(&session->trigger)) {
 		kc_collector_gather(run->collector);

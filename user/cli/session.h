@@ -80,8 +80,12 @@ void kc_session_end(struct kc_session *session);
 void kc_session_answer(struct kc_session *session);
 
 enum kc_exit kc_session_open_outputs(struct kc_session *session);
-/* Hands what the run has so far to all that want it. */
-void kc_session_slice(struct kc_session *session);
+/*
+ * Hands what the run has so far to all that want it. A wait that goes on is cut
+ * in two, and its first part has no waker. So that is done only if the slice
+ * @is_shown now, or may be shown without the later ones.
+ */
+void kc_session_slice(struct kc_session *session, bool is_shown);
 /* Rotates, dumps and pushes: what is due, or at the end all. */
 void kc_session_deliver(struct kc_session *session, bool is_last);
 /* Writes what the recorder has to the outputs that are open. */

@@ -98,7 +98,7 @@ static void dump(struct kc_session *session, int fd)
 {
 	u64 deadline = kc_now() + SEND_PATIENCE_NS;
 
-	kc_session_slice(session);
+	kc_session_slice(session, true);
 	if (!kc_recorder_send(&session->recorder, fd, deadline))
 		kc_wire_send_bare(fd, KC_MSG_DONE, deadline);
 }

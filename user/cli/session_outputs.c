@@ -49,7 +49,7 @@ static void keep_for_push(struct kc_session *session,
 		kc_complain(&error);
 }
 
-void kc_session_slice(struct kc_session *session)
+void kc_session_slice(struct kc_session *session, bool is_shown)
 {
 	struct kc_profile *live = session->run.profile;
 	u64 since = session->sliced_at;
@@ -63,6 +63,8 @@ void kc_session_slice(struct kc_session *session)
 	else
 		session->sliced_at = max(since, live->meta.start_clock +
 							live->meta.duration);
+	if (session->run.collector && (is_shown || session->recorder.keep_ns))
+		kc_collector_bill_ongoing(session->run.collector);
 	kc_trigger_scan(&session->trigger, live, session->scanned);
 	session->scanned = 0;
 	session->samples += live->samples;
@@ -137,8 +139,9 @@ static void track_push(struct kc_session *session, bool is_last)
 	track(&session->push_problem, &status.problem, "pushes succeed again");
 	/* Ever more rarely, while it goes on. */
 	if (status.dropped > (is_last ? 0 : 2 * session->told_dropped)) {
-		kc_say("%llu profiles were pushed, and %llu dropped: refused, or not delivered in time or within --push-spool",
-		       status.sent, status.dropped);
+		kc_say("%llu profiles were pushed, and %llu dropped: %s",
+		       status.sent, status.dropped,
+		       "refused, or not delivered in time or within --push-spool");
 		session->told_dropped = status.dropped;
 	}
 }
@@ -150,7 +153,7 @@ void kc_session_deliver(struct kc_session *session, bool is_last)
 	bool pushes = kc_round_is_due(&session->pushing);
 
 	if (dumps || rotates || pushes)
-		kc_session_slice(session);
+		kc_session_slice(session, true);
 	if (dumps || (is_last && session->trigger.due))
 		dump(session);
 	if (rotates || is_last)

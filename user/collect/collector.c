@@ -484,6 +484,14 @@ void kc_collector_gather(struct kc_collector *collector)
 	gather(collector, false);
 }
 
+void kc_collector_bill_ongoing(struct kc_collector *collector)
+{
+	if (!collector->analysis.profile)
+		return;
+	kc_analysis_bill_ongoing(&collector->analysis);
+	kc_merge_run(&collector->analysed);
+}
+
 static void count_abandoned(struct kc_collector *collector)
 {
 	struct kc_profile *result = collector->options.result;

@@ -54,6 +54,8 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector);
 
 /* Names what the workers have so far, and moves it into the result. */
 void kc_collector_gather(struct kc_collector *collector);
+/* After that: adds the waits that still go on, as far as they have come. */
+void kc_collector_bill_ongoing(struct kc_collector *collector);
 
 /*
  * Stops sampling, gathers every sample that was taken, and frees @collector.

@@ -262,7 +262,7 @@ static void conclude(struct kc_analysis *analysis,
 	if (sighting->kind != KC_SAW_WAIT)
 		return;
 	if (!kc_wait_is_ongoing(&sighting->wait))
-		kc_bill_wait(analysis, sighting);
+		kc_bill_wait(analysis, followed, sighting);
 	if (analysis->timer != KC_NO_EVENT)
 		kc_episode_take(analysis, followed, sighting);
 }
@@ -324,6 +324,19 @@ void kc_analysis_advance(struct kc_analysis *analysis, u64 horizon)
 		kc_prune_stacks(analysis);
 }
 
+void kc_analysis_bill_ongoing(struct kc_analysis *analysis)
+{
+	struct kc_followed *followed;
+	size_t position = 0;
+
+	while ((followed = kc_map_next(&analysis->threads, &position))) {
+		if (!followed->waiting || followed->look.time > analysis->now)
+			continue;
+		kc_bill_unfinished(analysis, followed, analysis->now);
+		kc_episode_bill(analysis, followed);
+	}
+}
+
 void kc_analysis_finish(struct kc_analysis *analysis, u64 end)
 {
 	struct kc_followed *followed;
@@ -333,7 +346,7 @@ void kc_analysis_finish(struct kc_analysis *analysis, u64 end)
 	work_off(analysis, UINT64_MAX, hold_of(analysis));
 	while ((followed = kc_map_next(&analysis->threads, &position))) {
 		if (followed->waiting)
-			kc_bill_unfinished(analysis, &followed->look);
+			kc_bill_unfinished(analysis, followed, end);
 		wind_up(analysis, followed);
 	}
 	if (analysis->unclear >= NSEC_PER_MSEC && analysis->lock != KC_NO_EVENT)

@@ -44,6 +44,8 @@ struct kc_analysis {
 void kc_analysis_init(struct kc_analysis *analysis);
 /* Every sighting up to @horizon is in the queue. */
 void kc_analysis_advance(struct kc_analysis *analysis, u64 horizon);
+/* Bills the waits that go on, so far. Their ends then bill only the rest. */
+void kc_analysis_bill_ongoing(struct kc_analysis *analysis);
 /* No more will come. Waits that go on count up to @end. */
 void kc_analysis_finish(struct kc_analysis *analysis, u64 end);
 void kc_analysis_free(struct kc_analysis *analysis);

@@ -47,6 +47,16 @@ static void add(struct kc_analysis *analysis, u32 event,
 		kc_profile_add(analysis->profile, &sample);
 }
 
+/* What lies before @from was billed while the wait went on. */
+static void clip(struct kc_profile_sample *sample, u64 from)
+{
+	u64 before = min(from - min(from, sample->time), sample->duration);
+
+	sample->weight -= scale(sample->weight, before, sample->duration);
+	sample->time += before;
+	sample->duration -= before;
+}
+
 struct part {
 	const char *state;
 	u64 time, duration, weight;
@@ -54,6 +64,7 @@ struct part {
 };
 
 static void add_part(struct kc_analysis *analysis,
+		     const struct kc_followed *followed,
 		     const struct kc_sighting *sighting, struct part part)
 {
 	struct kc_profile_sample sample = {
@@ -66,7 +77,8 @@ static void add_part(struct kc_analysis *analysis,
 	};
 	u32 set;
 
-	if (!part.weight)
+	clip(&sample, followed->billed_until);
+	if (!sample.weight)
 		return;
 	set = kc_with_text(analysis->profile, sighting->place, KC_STATE,
 			   part.state);
@@ -78,6 +90,7 @@ static void add_part(struct kc_analysis *analysis,
 }
 
 void kc_bill_wait(struct kc_analysis *analysis,
+		  const struct kc_followed *followed,
 		  const struct kc_sighting *sighting)
 {
 	const struct kc_wait *wait = &sighting->wait;
@@ -86,14 +99,14 @@ void kc_bill_wait(struct kc_analysis *analysis,
 
 	if (analysis->offcpu == KC_NO_EVENT && analysis->wall == KC_NO_EVENT)
 		return;
-	add_part(analysis, sighting,
+	add_part(analysis, followed, sighting,
 		 (struct part){ kc_blocked_state(wait), wait->start,
 				wait->woken - wait->start, wait->blocked_weight,
 				kc_waker_stack(analysis, wait) });
-	add_part(analysis, sighting,
+	add_part(analysis, followed, sighting,
 		 (struct part){ KC_STATE_THROTTLED, wait->woken,
 				wait->throttled, throttled, 0 });
-	add_part(analysis, sighting,
+	add_part(analysis, followed, sighting,
 		 (struct part){ KC_STATE_RUNNABLE,
 				wait->woken + wait->throttled,
 				ready - wait->throttled,
@@ -101,11 +114,11 @@ void kc_bill_wait(struct kc_analysis *analysis,
 }
 
 void kc_bill_unfinished(struct kc_analysis *analysis,
-			const struct kc_sighting *look)
+			struct kc_followed *followed, u64 until)
 {
-	struct kc_sighting whole = *look;
+	struct kc_sighting whole = followed->look;
 	struct kc_wait *wait = &whole.wait;
-	u64 more = analysis->end - min(wait->end, analysis->end);
+	u64 more = until - min(wait->end, until);
 
 	if (wait->woken == wait->end)
 		wait->woken += more;
@@ -115,7 +128,8 @@ void kc_bill_unfinished(struct kc_analysis *analysis,
 	wait->blocked_weight = wait->woken - wait->start;
 	wait->ready_weight = wait->end - wait->woken;
 	whole.cpu = KC_NO_CPU;
-	kc_bill_wait(analysis, &whole);
+	kc_bill_wait(analysis, followed, &whole);
+	followed->billed_until = until;
 }
 
 /*
@@ -160,9 +174,10 @@ static u32 with_holder(struct kc_profile *profile, u32 set,
 		    holder->meanwhile.stack);
 }
 
-void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
-		  u64 weight, const struct kc_sighting *last)
+void kc_bill_lock(struct kc_analysis *analysis, struct kc_followed *followed,
+		  const struct kc_stall *wait, u64 weight)
 {
+	const struct kc_sighting *last = &followed->episode.last;
 	const struct kc_purpose *lock = &wait->purpose;
 	struct kc_profile *profile = analysis->profile;
 	struct kc_profile_sample sample = {
@@ -178,5 +193,8 @@ void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
 	set = with(profile, set, KC_LOCK_CLASS, KC_VALUE_STRING, lock->class);
 	set = with(profile, set, KC_LOCK, KC_VALUE_NUMBER, lock->address);
 	sample.origin.attributes = with_holder(profile, set, &wait->holder);
+	clip(&sample, followed->lock_billed_until);
+	followed->lock_billed_until =
+		max(followed->lock_billed_until, wait->start + wait->length);
 	add(analysis, analysis->lock, sample);
 }

@@ -86,7 +86,7 @@ static void close_at(struct kc_analysis *analysis, struct kc_followed *followed,
 		announce(analysis, followed, true);
 	if (stall.purpose.kind == KC_WAITS_FOR_LOCK &&
 	    analysis->lock != KC_NO_EVENT)
-		kc_bill_lock(analysis, &stall, weight, &episode->last);
+		kc_bill_lock(analysis, followed, &stall, weight);
 	if (stall.purpose.kind == KC_WAITS_ON_FUTEX)
 		analysis->unclear += weight;
 	if (tell && is_worth_telling(analysis->watcher, &stall))
@@ -208,6 +208,19 @@ void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed)
 	if (analysis->now >
 	    max(episode->alive_at, episode->last.time) + silence)
 		close_episode(analysis, followed);
+}
+
+void kc_episode_bill(struct kc_analysis *analysis, struct kc_followed *followed)
+{
+	const struct kc_episode *episode = &followed->episode;
+	struct kc_stall stall;
+
+	if (analysis->lock == KC_NO_EVENT || !episode->open ||
+	    episode->purpose.kind != KC_WAITS_FOR_LOCK ||
+	    !is_still_waiting(followed))
+		return;
+	stall = describe(analysis, followed, analysis->now);
+	kc_bill_lock(analysis, followed, &stall, stall.length);
 }
 
 void kc_episode_end(struct kc_analysis *analysis, struct kc_followed *followed)

@@ -49,6 +49,7 @@ struct kc_followed {
 
 	/* The conclusions. */
 	u64 running, billed_running;
+	u64 billed_until, lock_billed_until; /* no time is billed twice */
 	u32 running_stack;
 	struct kc_episode episode; /* kept once it has closed, with its end: */
 	u64 episode_end;
@@ -74,15 +75,16 @@ u64 kc_first_try(const struct kc_followed *followed,
 /* bill.c: samples of "offcpu" and "wall". */
 
 void kc_bill_wait(struct kc_analysis *analysis,
+		  const struct kc_followed *followed,
 		  const struct kc_sighting *sighting);
-/* Bills the wait of a look as if it lasted until the end of the run. */
+/* Bills the wait that was last looked at as if it lasted @until then. */
 void kc_bill_unfinished(struct kc_analysis *analysis,
-			const struct kc_sighting *look);
+			struct kc_followed *followed, u64 until);
 /* Bills the time on a CPU that no sample has been given yet. */
 void kc_bill_running(struct kc_analysis *analysis, struct kc_followed *followed,
 		     u64 time, u32 cpu);
-void kc_bill_lock(struct kc_analysis *analysis, const struct kc_stall *wait,
-		  u64 weight, const struct kc_sighting *last);
+void kc_bill_lock(struct kc_analysis *analysis, struct kc_followed *followed,
+		  const struct kc_stall *wait, u64 weight);
 
 /* holder.c */
 
@@ -98,6 +100,9 @@ void kc_episode_take(struct kc_analysis *analysis, struct kc_followed *followed,
 		     const struct kc_sighting *sighting);
 /* Acts on what the passing of time alone shows. */
 void kc_episode_age(struct kc_analysis *analysis, struct kc_followed *followed);
+/* Bills a wait for a lock that goes on, so far. */
+void kc_episode_bill(struct kc_analysis *analysis,
+		     struct kc_followed *followed);
 /* The thread has exited, or the run has ended. */
 void kc_episode_end(struct kc_analysis *analysis, struct kc_followed *followed);
 
