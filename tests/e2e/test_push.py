@@ -70,7 +70,8 @@ def test_every_sample_arrives_once_over_tls_after_an_outage(host, sessions, cert
     assert (push.service, push.labels) == ("kafka", {"host": os.uname().nodename, "env": "a b&ü"})
     assert push.types == ["samples/count", "cpu/nanoseconds"]
     assert " early " in push.text and "process:[phases]" in push.text and "tid" not in push.text
-    assert (push.headers["Authorization"], push.headers["X-Scope-OrgID"]) == (f"Basic {basic}", "team")
+    assert push.headers["Authorization"] == f"Basic {basic}"
+    assert push.headers["X-Scope-OrgID"] == "team"
     assert not any(secret in shown + sessions.log + stopped.stderr for secret in (SECRET, basic))
 
 

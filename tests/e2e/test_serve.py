@@ -87,9 +87,11 @@ def test_no_sample_follows_a_change_of_credentials(guest, service):
     target = service.target()
     by_root = guest.record("--pid", target.pid, "-F", 499, "--format", "collapsed", "-o", "-")
     asking = service.ask(target.pid, "-F", 499)
-    service.job.expect(rf"uid 1000, pid {asking.pid}, kcollect\) profiles turncoat \(pid {target.pid}\)")
+    service.job.expect(rf"uid 1000, pid {asking.pid}, kcollect\) "
+                       rf"profiles turncoat \(pid {target.pid}\)")
     sessions = json.loads(guest.kcollect("status", "--json").stdout)["module"]["sessions"]
-    assert (1000, f"kcollect ask --pid {target.pid}") in [(s["uid"], s["command"]) for s in sessions]
+    assert [s["command"] for s in sessions if s["uid"] == 1000] == [
+        f"kcollect ask --pid {target.pid}"]
     target.send("dxsb")
     target.expect("done b")
 
@@ -255,7 +257,8 @@ def test_malformed_and_slow_requests(guest, service):
     service.job.expect("no such event")
     service.ask(target.pid, "-d", "500ms").wait()
     answers = hostile.wait().stdout.splitlines()
-    assert [why in answer for (why, _), answer in zip(cases, answers)] == [True] * len(cases), answers
+    for (why, _), answer in zip(cases, answers, strict=True):
+        assert why in answer
 
 
 def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
@@ -268,7 +271,8 @@ def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
     service.await_samples(20)
     profile = finish(asking)
 
-    assert "stranger" in guest.record("--pid", target.pid, "-d", "2s", *options, "-o", "-").wait().stdout
+    by_root = guest.record("--pid", target.pid, "-d", "2s", *options, "-o", "-")
+    assert "stranger" in by_root.wait().stdout
     assert profile.through("pipe_read_[k]").total and "stranger" not in asking.stdout
     guest.run("cp", "/tmp/served/all.pprof", "all.pprof")
     assert guest.run("stat", "-c%u", "/tmp/served/all.kcr").stdout == "1000\n"
@@ -281,8 +285,8 @@ def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
 @thorough
 def test_all_events_at_once(guest, service):
     service.start()
-    asking = service.ask(service.target().pid, "-e", "cpu", "-e", "wall", "-e", "offcpu", "-e", "lock",
-                         "--lines", "-o", "all.pprof")
+    asking = service.ask(service.target().pid, "-e", "cpu", "-e", "wall", "-e", "offcpu",
+                         "-e", "lock", "--lines", "-o", "all.pprof")
     service.await_samples(60)
     finish(asking)
     guest.run("cp", "/tmp/served/all.pprof", "all.pprof")
@@ -314,13 +318,16 @@ def test_file_that_the_caller_cannot_read_stays_unread(guest, service):
 def test_yama_lets_a_parent_ask_or_is_set_aside(guest, service):
     guest.sh(f"echo 1 >{YAMA}; cp -r {java_classes()} /tmp/served/classes")
     service.start()
-    parent = guest.start(*MEMBER, "sh", "-c", 'sleep 1000 >&- 2>&- & p=$!; sleep 1; exec "$@" --pid $p',
+    script = './turncoat <pipe >out 2>&1 & exec 3>pipe; until [ -s out ]; do sleep 0.1; done; '
+    guest.run("mkfifo", "-m", "666", "/tmp/served/pipe")
+    parent = guest.start(*MEMBER, "sh", "-c", script + 'exec "$@" --pid $!',
                          "sh", *service.words(1, "-d", "200ms"))
     assert "is sampling" in parent.wait().stderr
     service.job.stop()
 
     service.start("--ignore-yama")
-    jvm = service.target("java", "-Xshare:auto", "-XX:TieredStopAtLevel=1", "-cp", "classes", "Rounds")
+    jvm = service.target("java", "-Xshare:auto", "-XX:TieredStopAtLevel=1", "-cp", "classes",
+                         "Rounds")
     jvm.send("1000000000\n")
     asking = service.ask(jvm.pid)
     service.await_samples(100)

@@ -72,8 +72,9 @@ class Handler(BaseHTTPRequestHandler):
         name = re.fullmatch(r"([\w.-]+)\{(.*)\}", query.get("name", ""))
         require(url.path == "/ingest" and query.get("format") == "pprof" and name, 400, self.path)
         labels = dict(label.split("=") for label in name[2].split(","))
-        require(len(labels) <= 30 and all(re.fullmatch(r"[a-zA-Z_]\w{,1023}", key) and
-                                          len(labels[key]) <= 2048 for key in labels), 400, "labels")
+        require(len(labels) <= 30, 400, "labels")
+        for key, value in labels.items():
+            require(re.fullmatch(r"[a-zA-Z_]\w{,1023}", key) and len(value) <= 2048, 400, key)
         require(is_timely(int(query["from"])) and int(query["from"]) <= int(query["until"]),
                 422, "time")
         size = len(gzip.decompress(body))

@@ -10,6 +10,10 @@
 #include "cli/values.h"
 #include "service/ask.h"
 
+#define JOIN \
+	"join its group with 'sudo usermod -aG kcollect USER', and log in again"
+#define START "start it with 'sudo systemctl start kcollect'"
+
 struct asking {
 	struct kc_ask ask;
 	const char *socket;
@@ -32,10 +36,10 @@ static enum kc_exit add_event(void *data, const char *value)
 
 #define SETTER(name, result) KC_SETTER(name, struct asking, result)
 
-SETTER(set_pid, kc_take_count(value, "process id", INT32_MAX, &self->ask.pid))
-SETTER(set_rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->ask.hz))
-SETTER(set_duration, kc_take_time(value, 0, &self->ask.duration_ns))
-SETTER(set_socket, kc_take_text(value, &self->socket))
+SETTER(pid, kc_take_count(value, "process id", INT32_MAX, &self->ask.pid))
+SETTER(rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->ask.hz))
+SETTER(duration, kc_take_time(value, 0, &self->ask.duration_ns))
+SETTER(socket, kc_take_text(value, &self->socket))
 
 static const struct kc_option ask_options[] = {
 	{ "pid", 'p', "N", "the process to profile, with its new children",
@@ -58,10 +62,7 @@ static enum kc_exit send_request(struct asking *asking)
 
 	if (fd < 0) {
 		kc_say("cannot reach the service at %s: %s; %s", asking->socket,
-		       strerror(-fd),
-		       fd == -EACCES ?
-			       "join its group with 'sudo usermod -aG kcollect USER', and log in again" :
-			       "start it with 'sudo systemctl start kcollect'");
+		       strerror(-fd), fd == -EACCES ? JOIN : START);
 		return KC_EXIT_FAILED;
 	}
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer,

@@ -24,7 +24,7 @@ char *kc_user_name(uid_t user)
 	return kc_format("%u", user);
 }
 
-KC_SETTER(set_name, struct kc_remote, kc_take_text(value, &self->name))
+KC_SETTER(name, struct kc_remote, kc_take_text(value, &self->name))
 
 static const struct kc_option remote_options[] = {
 	{ "session", 0, "NAME", "which of several; for root, also USER/NAME",
@@ -61,8 +61,8 @@ static bool is_named(const struct kc_contact *contact, const char *name)
 	       !strcmp(name, by_number);
 }
 
-static enum kc_exit choose(struct kc_remote *remote,
-			   struct kc_contacts *contacts)
+static enum kc_exit pick_contact(struct kc_remote *remote,
+				 struct kc_contacts *contacts)
 {
 	kc_vec_for_each(contact, contacts) {
 		if (remote->name ? is_named(contact, remote->name) :
@@ -108,7 +108,7 @@ enum kc_exit kc_remote_request(struct kc_remote *remote,
 		kc_registry_connect_all(&contacts);
 	else
 		kc_registry_connect(&contacts, geteuid());
-	status = choose(remote, &contacts);
+	status = pick_contact(remote, &contacts);
 	kc_contacts_free(&contacts);
 	if (status)
 		return status;

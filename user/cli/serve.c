@@ -33,17 +33,17 @@ struct service {
 
 #define SETTER(name, result) KC_SETTER(name, struct service, result)
 
-SETTER(set_socket, kc_take_text(value, &self->socket))
-SETTER(set_group, kc_take_text(value, &self->admission.group_name))
-SETTER(set_rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->limits.hz))
-SETTER(set_duration, kc_take_time(value, 0, &self->limits.duration_ns))
-SETTER(set_sessions, kc_take_count(value, "limit", MAX_SESSIONS,
-				   &self->admission.max_sessions))
-SETTER(set_per_user, kc_take_count(value, "limit", MAX_SESSIONS,
-				   &self->admission.max_per_user))
-SETTER(set_requests, kc_take_count(value, "limit", UINT32_MAX,
-				   &self->admission.max_per_minute))
-SETTER(set_yama, kc_turn_on(&self->ignores_yama))
+SETTER(socket, kc_take_text(value, &self->socket))
+SETTER(group, kc_take_text(value, &self->admission.group_name))
+SETTER(rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->limits.hz))
+SETTER(duration, kc_take_time(value, 0, &self->limits.duration_ns))
+SETTER(sessions, kc_take_count(value, "limit", MAX_SESSIONS,
+			       &self->admission.max_sessions))
+SETTER(per_user, kc_take_count(value, "limit", MAX_SESSIONS,
+			       &self->admission.max_per_user))
+SETTER(requests, kc_take_count(value, "limit", UINT32_MAX,
+			       &self->admission.max_per_minute))
+SETTER(yama, kc_turn_on(&self->ignores_yama))
 
 static const struct kc_option serve_options[] = {
 	{ "socket", 0, "PATH", "where to listen (" KC_SERVICE_SOCKET ")",

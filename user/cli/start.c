@@ -19,27 +19,27 @@
 
 #define SETTER(name, result) KC_SETTER(name, struct kc_session, result)
 
-SETTER(set_name, kc_take_text(value, &self->daemon.name))
-SETTER(set_log, kc_take_text(value, &self->daemon.log_path))
-SETTER(set_foreground, kc_turn_on(&self->daemon.foreground))
-SETTER(set_follow, kc_turn_on(&self->follow))
-SETTER(set_keep, kc_take_time(value, NSEC_PER_SEC, &self->recorder.keep_ns))
-SETTER(set_memory, kc_take_size(value, &self->memory_bytes))
-SETTER(set_stall, kc_take_stall(value, &self->trigger.stall_ns))
-SETTER(set_cpu, kc_take_count(value, "percentage", MAX_CPU_PERCENT,
-			      &self->trigger.cpu_percent))
-SETTER(set_dump_to, kc_take_text(value, &self->dump_pattern))
-SETTER(set_after, kc_take_time(value, 0, &self->trigger.after_ns))
-SETTER(set_gap, kc_take_time(value, 0, &self->trigger.gap_ns))
-SETTER(set_rotate, kc_take_time(value, NSEC_PER_SEC, &self->rotating.interval))
-SETTER(set_max_disk, kc_take_size(value, &self->archive.max_disk_bytes))
-SETTER(set_push, kc_take_text(value, &self->endpoint.url))
-SETTER(add_label, kc_take_text(value, kc_vec_add(&self->endpoint.labels)))
-SETTER(set_every, kc_take_time(value, NSEC_PER_SEC, &self->pushing.interval))
-SETTER(set_auth, kc_take_text(value, &self->endpoint.secret_file))
-SETTER(set_tenant, kc_take_text(value, &self->endpoint.tenant))
-SETTER(set_ca, kc_take_text(value, &self->endpoint.ca_file))
-SETTER(set_spool, kc_take_size(value, &self->spool_bytes))
+SETTER(name, kc_take_text(value, &self->daemon.name))
+SETTER(log, kc_take_text(value, &self->daemon.log_path))
+SETTER(foreground, kc_turn_on(&self->daemon.foreground))
+SETTER(follow, kc_turn_on(&self->follow))
+SETTER(keep, kc_take_time(value, NSEC_PER_SEC, &self->recorder.keep_ns))
+SETTER(memory, kc_take_size(value, &self->memory_bytes))
+SETTER(stall, kc_take_stall(value, &self->trigger.stall_ns))
+SETTER(cpu, kc_take_count(value, "percentage", MAX_CPU_PERCENT,
+			  &self->trigger.cpu_percent))
+SETTER(dump_to, kc_take_text(value, &self->dump_pattern))
+SETTER(after, kc_take_time(value, 0, &self->trigger.after_ns))
+SETTER(gap, kc_take_time(value, 0, &self->trigger.gap_ns))
+SETTER(rotate, kc_take_time(value, NSEC_PER_SEC, &self->rotating.interval))
+SETTER(max_disk, kc_take_size(value, &self->archive.max_disk_bytes))
+SETTER(push, kc_take_text(value, &self->endpoint.url))
+SETTER(label, kc_take_text(value, kc_vec_add(&self->endpoint.labels)))
+SETTER(every, kc_take_time(value, NSEC_PER_SEC, &self->pushing.interval))
+SETTER(auth, kc_take_text(value, &self->endpoint.secret_file))
+SETTER(tenant, kc_take_text(value, &self->endpoint.tenant))
+SETTER(ca, kc_take_text(value, &self->endpoint.ca_file))
+SETTER(spool, kc_take_size(value, &self->spool_bytes))
 
 static const struct kc_option start_options[] = {
 	{ "session", 0, "NAME", "its name (default)", set_name },
@@ -68,7 +68,7 @@ static const struct kc_option start_options[] = {
 	{ "push", 0, "URL", "send profiles to this Pyroscope server",
 	  set_push },
 	{ "label", 0, "KEY=VALUE", "label them, as with service_name=kafka",
-	  add_label },
+	  set_label },
 	{ "push-every", 0, "TIME", "how often (10s)", set_every },
 	{ "push-auth", 0, "FILE", "it holds USER:PASSWORD, or a token",
 	  set_auth },

@@ -199,7 +199,7 @@ static enum kc_exit show(struct survey *survey)
 	return status;
 }
 
-KC_SETTER(set_json, struct survey, kc_turn_on(&self->json))
+KC_SETTER(json, struct survey, kc_turn_on(&self->json))
 
 static const struct kc_option status_options[] = {
 	{ "json", 0, NULL, "print JSON", set_json },

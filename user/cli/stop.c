@@ -47,7 +47,7 @@ static void dismiss(struct kc_remote *remote)
 				deadline);
 }
 
-static enum kc_exit stop(struct kc_remote *remote)
+static enum kc_exit end_session(struct kc_remote *remote)
 {
 	KC_MESSAGE(request, KC_MSG_STOP);
 	enum kc_exit status = kc_remote_request(
@@ -67,7 +67,7 @@ static enum kc_exit stop(struct kc_remote *remote)
 	has_failed = kc_message_number(&remote->answer, KC_TAG_FAILED);
 	remote->outputs.is_repeatable = true;
 	if (writes && kc_outputs_finish(&remote->outputs, remote->profile)) {
-		kc_say("sampling has ended, and the session keeps its profile; stop it again with another -o");
+		kc_say("the session has ended, and keeps its profile; stop it with another -o");
 		return KC_EXIT_FAILED;
 	}
 	dismiss(remote);
@@ -92,7 +92,7 @@ enum kc_exit kc_command_stop(int argc, char **argv)
 	struct kc_error error;
 
 	if (status || !id)
-		return status ?: stop(&remote);
+		return status ?: end_session(&remote);
 	if (remote.name || remote.outputs.paths.count)
 		return kc_misuse(ID_REMEDY,
 				 "--force writes nothing, and takes no name");

@@ -13,15 +13,15 @@ enum kc_exit kc_take_count(const char *text, const char *what, u64 most,
 			   u64 *count);
 
 /*
- * Defines the set() of an option whose settings are a @type: the expression
+ * Defines set_@name() for an option whose settings are a @type. The expression
  * @result may use @self and @value.
  */
-#define KC_SETTER(name, type, result)                           \
-	static enum kc_exit name(void *data, const char *value) \
-	{                                                       \
-		typeof(type) *self = data;                      \
-                                                                \
-		return result;                                  \
+#define KC_SETTER(name, type, result)                                 \
+	static enum kc_exit set_##name(void *data, const char *value) \
+	{                                                             \
+		typeof(type) *self = data;                            \
+                                                                      \
+		return result;                                        \
 	}
 
 static inline enum kc_exit kc_take_text(const char *text, const char **place)

@@ -55,14 +55,14 @@ struct kc_http {
 };
 
 #ifdef KC_STATIC
-static int load(struct kc_http *http, struct kc_error *error)
+static int open_library(struct kc_http *http, struct kc_error *error)
 {
 	return kc_fail(error, -EOPNOTSUPP,
 		       "use the build of 'make user' to push",
 		       "a static kcollect cannot load libcurl");
 }
 #else
-static int load(struct kc_http *http, struct kc_error *error)
+static int open_library(struct kc_http *http, struct kc_error *error)
 {
 	void *library = dlopen("libcurl-gnutls.so.4", RTLD_NOW) ?:
 				dlopen("libcurl.so.4", RTLD_NOW);
@@ -144,18 +144,16 @@ static void configure(struct kc_http *http,
 	http->set(http->curl, CURLOPT_NOPROGRESS, 0L);
 }
 
-int kc_http_open(struct kc_http **opened, const struct kc_http_options *options,
+int kc_http_open(struct kc_http **http, const struct kc_http_options *options,
 		 struct kc_error *error)
 {
-	struct kc_http *http = kc_new(struct kc_http);
-	int err = load(http, error);
+	struct kc_http loaded = {};
+	int err = open_library(&loaded, error);
 
-	if (err) {
-		free(http);
+	if (err)
 		return err;
-	}
-	configure(http, options);
-	*opened = http;
+	*http = kc_memdup(&loaded, sizeof(loaded));
+	configure(*http, options);
 	return 0;
 }
 

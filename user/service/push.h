@@ -17,7 +17,7 @@ struct kc_push_status {
 struct kc_push;
 
 /* @endpoint is prepared, and must outlive it. This starts no thread yet. */
-int kc_push_open(struct kc_push **push, struct kc_endpoint *endpoint,
+int kc_push_open(struct kc_push **opened, struct kc_endpoint *endpoint,
 		 u64 spool_bytes, struct kc_error *error);
 /* Takes over the pieces. The oldest are dropped to make room. */
 void kc_push_add(struct kc_push *push, struct kc_pieces *pieces);

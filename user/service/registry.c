@@ -50,7 +50,7 @@ static int open_folder(uid_t owner)
 	if (fd < 0)
 		return -errno;
 	if (fstat(fd, &status) || status.st_uid != owner ||
-	    status.st_mode & (S_IRWXG | S_IRWXO)) {
+	    status.st_mode & 0077) {
 		close(fd);
 		return -EPERM;
 	}
