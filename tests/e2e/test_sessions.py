@@ -115,6 +115,7 @@ def test_start_fails_with_the_reason(host, sessions):
         (2, "under the limit", "--rotate", "10ms"),
         (2, "no files to cap", "--max-disk", "1G"),
         (2, "nothing would cause", "--dump-to", "%t.kcr"),
+        (2, "leaks are known only", "--leaks", "--keep", "1m"),
         (2, "add -e cpu", "--dump-on-cpu", 50, "-e", "page-faults"),
     ]:
         assert reason in sessions.start("--pid", target.pid, *arguments, status=status).stderr
@@ -244,6 +245,29 @@ def test_deadlock_is_dumped_and_a_crash_leaves_nothing_armed(guest, in_guest):
 
     guest.run("kill", "-KILL", in_guest.pids[0])
     eventually(lambda: "no sessions" in in_guest.run("status").stdout, "disarmed")
+
+
+@thorough
+@in_one_guest
+def test_leaks_come_at_the_stop(guest, in_guest):
+    target = guest.start("sh", "-c", 'read go; "$0" leaks; echo done; read end',
+                         guest.workload("heap"))
+    in_guest.start("--pid", target.pid, "--leaks", "-e", "nativemem@1")
+    target.send("\n")
+    target.expect("done")
+    assert "kcollect stop" in in_guest.run("dump", "-o", "/dev/null", status=1).stderr
+    assert in_guest.profile("stop").through("leak_large").total == 40 << 20
+
+
+@thorough
+@in_one_guest
+def test_probes_are_put_back_when_the_tables_are_renewed(guest, in_guest):
+    target = in_phase(guest, "t")
+    in_guest.start("--pid", target.pid, "-e", "nativemem@1", "-e", "cpu", *FAST,
+                   "--keep", "2s", "--memory", "2k")
+    in_guest.until(lambda status: status["renewals"])
+    target.send("a")
+    eventually(lambda: in_guest.profile("dump").through("allocate", "malloc").total, "a hit")
 
 
 @in_one_guest

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "format/gzip.h"
 #include "format/load.h"
+#include "profile/attributes.h"
+#include "profile/memory.h"
 #include "service/pieces.h"
 #include "test.h"
 
@@ -130,6 +132,35 @@ TEST(stack_that_alone_is_too_large_loses_its_root)
 	while (part->stacks.items[stack].parent)
 		stack = part->stacks.items[stack].parent;
 	CHECK_TEXT(leaf_name(part, stack), KC_TRUNCATED);
+}
+
+TEST(allocations_count_objects_and_keep_their_heaps_apart)
+{
+	struct kc_profile *profile __autoprofile = kc_profile_create(0);
+	struct kc_pieces pieces __cleanup(kc_pieces_free) = {};
+	struct kc_profile *java __autoprofile = NULL;
+	struct kc_profile *native __autoprofile = NULL;
+	struct kc_origin origin = {
+		.stack = call(profile, 0, 1, 1),
+		.attributes = kc_intern_attribute(profile, 0, KC_SIZE,
+						  KC_VALUE_NUMBER, 16),
+	};
+
+	for (int i = 0; i < 2; i++) {
+		origin.event =
+			kc_intern_event(profile, i ? KC_NATIVEMEM : KC_ALLOC,
+					KC_WEIGHT_BYTES, KC_TALLY_WEIGHT, 1600);
+		kc_profile_add_total(profile, &origin,
+				     (struct kc_cost){ 1, 1600 });
+	}
+	kc_pieces_cut(&pieces, profile, false);
+	CHECK_EQ(pieces.count, 2);
+	java = read_back(&pieces.items[0]);
+	native = read_back(&pieces.items[1]);
+	CHECK_TEXT(kc_string(java, java->events.items[0].name), "alloc_space");
+	CHECK_TEXT(kc_string(native, native->events.items[0].name),
+		   "native_alloc");
+	CHECK_EQ(native->samples, 100);
 }
 
 TEST(each_event_has_a_piece_and_a_name_that_the_server_takes)

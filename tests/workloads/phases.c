@@ -2,11 +2,12 @@
 /*
  * phases: each letter of input says what to do until the next: spin in early()
  * or late(), start thread after thread (t), wander through a million stacks
- * (w), or rest (anything else).
+ * (w), allocate (a), or rest (anything else).
  */
 #include <poll.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -40,6 +41,17 @@ static void start_threads(void)
 
 	while (!has_input() && !pthread_create(&thread, NULL, brief, NULL))
 		pthread_join(thread, NULL);
+}
+
+static FRAME void allocate(void)
+{
+	static void *volatile block;
+
+	while (!has_input()) {
+		block = malloc(100);
+		free(block);
+		usleep(1000);
+	}
 }
 
 static void step_right(unsigned int path);
@@ -80,6 +92,8 @@ int main(void)
 			start_threads();
 		else if (phase == 'w')
 			wander();
+		else if (phase == 'a')
+			allocate();
 	}
 	return 0;
 }

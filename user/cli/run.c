@@ -117,9 +117,10 @@ static int start_prober(struct kc_run *run, struct kc_error *error)
 				       &settings->naming.debug);
 	kc_trap_cost_begin(&run->trap_cost, run->source,
 			   &settings->request.processes);
-	return kc_prober_start(run->prober,
-			       settings->command ? settings->command[0] : NULL,
-			       error);
+	return kc_prober_start(
+		run->prober,
+		settings->request.from_exec ? settings->command[0] : NULL,
+		error);
 }
 
 static int start_collector(struct kc_run *run, struct kc_error *error)
@@ -219,6 +220,7 @@ static void stop(struct kc_run *run)
 	}
 	kc_prober_destroy(run->prober);
 	kc_source_close(run->source);
+	run->trap_cost = (struct kc_trap_cost){};
 	run->prober = NULL;
 	run->collector = NULL;
 	run->source = NULL;
@@ -251,7 +253,8 @@ enum kc_exit kc_run_resume(struct kc_run *run)
 	}
 	run->survivors.count = 0;
 	request->from_exec = false;
-	if (open_source(run, &error) || start_collector(run, &error))
+	if (open_source(run, &error) || start_prober(run, &error) ||
+	    start_collector(run, &error))
 		return kc_complain(&error);
 	return KC_EXIT_DONE;
 }

@@ -94,10 +94,24 @@ static void tell_status(struct kc_session *session, int fd)
 	kc_wire_send(fd, &reply, kc_now() + REQUEST_PATIENCE_NS);
 }
 
+static void refuse(int fd, const char *remedy, const char *cause)
+{
+	struct kc_error error;
+
+	kc_error_set(&error, "%s", cause);
+	kc_error_remedy(&error, "%s", remedy);
+	kc_wire_send_error(fd, &error);
+}
+
 static void dump(struct kc_session *session, int fd)
 {
 	u64 deadline = kc_now() + SEND_PATIENCE_NS;
 
+	if (session->settings.leaks && session->state == KC_SESSION_RUNNING) {
+		refuse(fd, "use 'kcollect stop'",
+		       "leaks are known only once sampling has ended");
+		return;
+	}
 	kc_session_slice(session, true);
 	if (!kc_recorder_send(&session->recorder, fd, deadline))
 		kc_wire_send_bare(fd, KC_MSG_DONE, deadline);
@@ -134,22 +148,17 @@ void kc_session_answer(struct kc_session *session)
 	int fd __autoclose =
 		accept4(session->claim.listener, NULL, NULL, SOCK_CLOEXEC);
 	KC_MESSAGE(request, 0);
-	struct kc_error error;
 	int err = kc_wire_receive(fd, &request, KC_MAX_REQUEST,
 				  kc_now() + REQUEST_PATIENCE_NS);
 
-	if (!err && request.type == KC_MSG_STATUS) {
+	if (!err && request.type == KC_MSG_STATUS)
 		tell_status(session, fd);
-	} else if (!err && request.type == KC_MSG_DUMP) {
+	else if (!err && request.type == KC_MSG_DUMP)
 		dump(session, fd);
-	} else if (!err && request.type == KC_MSG_STOP) {
+	else if (!err && request.type == KC_MSG_STOP)
 		stop(session, fd,
 		     kc_message_number(&request, KC_TAG_WANTS_PROFILE));
-	} else {
-		kc_error_set(&error,
-			     "the session got no request that it knows");
-		kc_error_remedy(&error,
-				"try again, with the kcollect that started it");
-		kc_wire_send_error(fd, &error);
-	}
+	else
+		refuse(fd, "try again, with the kcollect that started it",
+		       "the session got no request that it knows");
 }

@@ -131,6 +131,8 @@ static enum kc_exit check(const struct kc_session *session)
 	const struct kc_trigger *trigger = &session->trigger;
 	bool dumps = kc_trigger_is_set(trigger),
 	     rotates = session->rotating.interval;
+	bool forgets = session->recorder.keep_ns || rotates || dumps ||
+		       endpoint->url;
 	const struct {
 		bool is_broken;
 		const char *cause, *remedy;
@@ -163,10 +165,12 @@ static enum kc_exit check(const struct kc_session *session)
 		  "give --dump-on-stall or --dump-on-cpu" },
 		{ trigger->cpu_percent && !samples_cpu(&settings->request),
 		  "--dump-on-cpu goes by the event cpu", "add -e cpu" },
-		{ session->memory_bytes && !session->recorder.keep_ns &&
-			  !rotates && !dumps && !endpoint->url,
+		{ session->memory_bytes && !forgets,
 		  "this session keeps everything, whatever --memory says",
 		  "give --keep" },
+		{ settings->leaks && forgets,
+		  "leaks are known only at the end of the whole run",
+		  "leave out --keep, --rotate, --push and the triggers" },
 		{ !endpoint->url &&
 			  (endpoint->labels.count || endpoint->secret_file ||
 			   endpoint->tenant || endpoint->ca_file ||

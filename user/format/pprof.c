@@ -91,9 +91,8 @@ static u32 count_type(struct writer *writer, u32 event)
 	return kc_table_take(&writer->names);
 }
 
-/* For a heap, the objects that the samples stand for. */
-static u64 count_of(const struct kc_profile *profile,
-		    const struct kc_total *total)
+u64 kc_pprof_count(const struct kc_profile *profile,
+		   const struct kc_total *total)
 {
 	u64 size = kc_attribute_value(profile, total->origin.attributes,
 				      KC_SIZE, KC_VALUE_NUMBER);
@@ -227,7 +226,8 @@ static void add_sample(struct writer *writer, const struct kc_total *total)
 
 		if (writer->has_counts[event])
 			kc_add_varint(&writer->part,
-				      is_mine ? count_of(profile, total) : 0);
+				      is_mine ? kc_pprof_count(profile, total) :
+						0);
 		kc_add_varint(&writer->part, is_mine ? total->cost.weight : 0);
 	}
 	kc_pb_add_body(&writer->message, PPROF_SAMPLE_VALUE, &writer->part);

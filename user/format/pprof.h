@@ -81,4 +81,8 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
  */
 #define PPROF_EVENT_COMMENT "kcollect event "
 
+/* A sample's first value: for a heap, the objects that it stands for. */
+u64 kc_pprof_count(const struct kc_profile *profile,
+		   const struct kc_total *total);
+
 #endif

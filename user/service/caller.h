@@ -18,8 +18,7 @@ struct kc_peer {
 	struct kc_ids groups;
 };
 
-int kc_caller_identify(struct kc_peer *caller, int fd,
-		       struct kc_error *error);
+int kc_caller_identify(struct kc_peer *caller, int fd, struct kc_error *error);
 bool kc_caller_is_in(const struct kc_peer *caller, gid_t group);
 /* Refuses a caller whose ids or pids do not mean to us what they do to it. */
 int kc_caller_check(const struct kc_peer *caller, int fd,

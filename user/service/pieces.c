@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/reader.h"
 #include "format/format.h"
+#include "format/pprof.h"
 #include "profile/attributes.h"
+#include "profile/memory.h"
 #include "profile/merge.h"
 #include "profile/waits.h"
 
@@ -31,8 +33,14 @@ struct cutter {
 /* The server refuses punctuation, and files any name with "cpu" under CPU. */
 static char *type_name(const char *event)
 {
-	char *name = kc_strdup(strcmp(event, "offcpu") ? event : "waiting");
+	char *name;
 
+	if (!strcmp(event, "offcpu"))
+		return kc_strdup("waiting");
+	/* Alone in its file, it would get the types of the Java heap. */
+	if (!strcmp(event, KC_NATIVEMEM))
+		return kc_strdup("native_alloc");
+	name = kc_strdup(event);
 	for (char *at = name; *at; at++) {
 		if (!strncmp(at, "cpu", 3) && strcmp(name, "cpu") != 0)
 			at[2] = 'x';
@@ -120,7 +128,11 @@ static struct kc_profile *copy_part(const struct cutter *cutter)
 		};
 
 		copy_labels(cutter, to, &total->origin, &origin);
-		kc_profile_add_total(to, &origin, total->cost);
+		/* Objects are counted now, since sizes do not go along. */
+		kc_profile_add_total(
+			to, &origin,
+			(struct kc_cost){ kc_pprof_count(from, total),
+					  total->cost.weight });
 	}
 	return to;
 }
