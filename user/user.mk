@@ -61,6 +61,10 @@ SYSROOT_FLAGS = $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include \
 	/lib/$(STATIC_ARCH)-linux-gnu))
 STATIC_FLAGS = -static -DKC_STATIC -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
 
+# These do little for each sample, and the stripped program must stay under 1 MB.
+$(foreach folder,cli doctor report service,build/user/$(folder)/%.o): \
+	USER_CFLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
+
 $(eval $(call flavour,build))
 $(eval $(call flavour,build/asan,$$(SANITIZE)))
 $(eval $(call flavour,$(STATIC),$$(STATIC_FLAGS)))
