@@ -75,6 +75,7 @@ def test_every_sample_arrives_once_over_tls_after_an_outage(host, sessions, cert
     assert not any(secret in shown + sessions.log + stopped.stderr for secret in (SECRET, basic))
 
 
+@thorough
 def test_dead_server_gets_what_has_waited(host, sessions):
     server = Pyroscope()
     target = start(host, sessions, server)

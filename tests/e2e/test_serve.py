@@ -261,6 +261,7 @@ def test_malformed_and_slow_requests(guest, service):
         assert why in answer
 
 
+@thorough
 def test_profile_has_no_stranger_and_no_kernel_address(guest, service):
     service.start()
     guest.sh("mkfifo -m 666 /tmp/served/pipe; cp /bin/dash /tmp/served/stranger")

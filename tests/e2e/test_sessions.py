@@ -270,6 +270,7 @@ def test_probes_are_put_back_when_the_tables_are_renewed(guest, in_guest):
     eventually(lambda: in_guest.profile("dump").through("allocate", "malloc").total, "a hit")
 
 
+@thorough
 @in_one_guest
 def test_full_disk_is_reported_and_survived(guest, in_guest):
     guest.sh("mkdir /tmp/small; mount -t tmpfs -o size=256k small /tmp/small")
