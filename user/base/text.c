@@ -40,9 +40,11 @@ void kc_text_add_printable(struct kc_buffer *out, const char *text,
 	size_t start = 0, at = 0;
 
 	while (at < length) {
+		size_t step = 1;
 		u32 code;
-		size_t step = kc_text_decode(bytes + at, length - at, &code);
 
+		if (unlikely(bytes[at] < ' ' || bytes[at] > '~'))
+			step = kc_text_decode(bytes + at, length - at, &code);
 		at += step;
 		if (step)
 			continue;

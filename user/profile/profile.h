@@ -260,10 +260,17 @@ u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
 static inline u32 kc_intern_stack(struct kc_profile *profile, u32 parent,
 				  u32 frame)
 {
-	u32 hash = kc_hash_u64((u64)parent << 32 | frame);
+	const struct kc_stack *stacks = profile->stacks.items;
+	u32 hash = kc_hash_u64((u64)parent << 32 | frame), next = parent + 1;
+
+	/* A new path's rows are neighbours, so this often saves a cache miss.
+	 */
+	if (next < profile->stacks.count && stacks[next].parent == parent &&
+	    stacks[next].frame == frame)
+		return next;
 
 	kc_index_for_each(match, &profile->stacks.index, hash) {
-		const struct kc_stack *stack = &profile->stacks.items[match.id];
+		const struct kc_stack *stack = &stacks[match.id];
 
 		if (likely(stack->parent == parent && stack->frame == frame))
 			return match.id;

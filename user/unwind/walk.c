@@ -352,8 +352,7 @@ static void step_over_plain_callers(struct kc_walk *walk)
 	at->depth = depth;
 }
 
-/* A return probe has replaced the address, and the sample knows the true one.
- */
+/* A return probe has replaced the address. The sample has the true one. */
 static noinline void leave_trampoline(struct kc_walk *walk)
 {
 	const struct kc_caller *caller = walk->sample->callers;
