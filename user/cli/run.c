@@ -132,7 +132,8 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.wide = kc_request_is_wide(&settings->request),
 		.duration_ns = settings->duration_ns,
 		.patience_ns = WORKER_PATIENCE_NS,
-		.workers = settings->workers,
+		.workers = settings->workers ?:
+				   kc_request_workers(&settings->request),
 		.filter = &settings->filter,
 		.raw = run->raw,
 		.prober = run->prober,

@@ -125,7 +125,8 @@ const struct kc_option kc_run_options[] = {
 	  "the most user stack that a sample copies (256k)", set_stack_size },
 	{ "ring-size", 0, "SIZE",
 	  "the buffer on each CPU (by the rate, 1M to 16M)", set_ring_size },
-	{ "workers", 0, "N", "threads that unwind (1)", set_workers },
+	{ "workers", 0, "N", "threads that unwind (to suit the rate)",
+	  set_workers },
 	{},
 };
 
@@ -272,7 +273,6 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 
 	kc_buffer_printf(&settings->command_line, "kcollect %s", line->name);
 	add_words(&settings->command_line, argv + 1);
-	settings->workers = 1;
 	status = kc_parse_command_line(line, argc, argv);
 	if (status)
 		return status;

@@ -8,6 +8,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define SAMPLES_PER_WORKER 20000 /* a second */
+#define MOST_DEFAULT_WORKERS 16
 #define SMALLEST_DEFAULT_RING BIT(20)
 #define LARGEST_DEFAULT_RING BIT(24)
 /* What is assumed of a counter: that it counts the cycles of a fast CPU. */
@@ -124,6 +126,18 @@ void kc_note_turns(struct kc_record_sink *sink, const char *name, u64 enabled,
 			    "%s had a counter for %.0f%% of the time, so %s",
 			    name, 100.0 * counted / enabled,
 			    counted ? consequence : "it has no samples");
+}
+
+unsigned int kc_request_workers(const struct kc_request *request)
+{
+	u64 cpus = max(sysconf(_SC_NPROCESSORS_ONLN), 1L), rate = 0;
+	/* Each has its own caches, and takes a CPU from the target. */
+	u64 most = min((cpus + 3) / 4, (u64)MOST_DEFAULT_WORKERS);
+
+	for (u32 i = 0; i < request->event_count; i++)
+		if (request->events[i].mechanism == KC_BY_TIMER)
+			rate += cpus * NSEC_PER_SEC / request->events[i].period;
+	return min(1 + rate / SAMPLES_PER_WORKER, most);
 }
 
 u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes)

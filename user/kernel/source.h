@@ -114,6 +114,9 @@ void kc_source_describe(struct kc_source *source,
 void kc_note_turns(struct kc_record_sink *sink, const char *name, u64 enabled,
 		   u64 counted, const char *consequence);
 
+/* How many workers keep up with its timers, even if every CPU is busy. */
+unsigned int kc_request_workers(const struct kc_request *request);
+
 /* For the live sources: a ring that holds a quarter second of such samples. */
 u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes);
 
