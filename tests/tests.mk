@@ -60,6 +60,7 @@ $(TEST_ARCHES:%=selftests-%): selftests-%: | build/deps/kselftest
 	$(MAKE) -C tests/selftests CC=$*-linux-gnu-gcc O=$(CURDIR)/build/selftests/$* \
 		KSELFTEST_DIR=$(CURDIR)/build/deps/kselftest
 
+include tests/bench/bench.mk
 include tests/browser/browser.mk
 include tests/workloads/workloads.mk
 include tests/workloads/memory.mk

@@ -1,21 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Complete Java stacks, natively, with the perf source"""
 
+from bench.native import Native
 from demo.subjects import activemq
 from deps.jdk import VERSIONS
 from harness import jvms
-from harness.lab import Lab, built
-from vm.machine import Host
 
+NEEDS_GUEST = False
 SAMPLES = 10_000
-
-
-class Native(Lab):
-    """The host, with the collector as users build it."""
-
-    @property
-    def collector(self):
-        return built("build/kcollect")
 
 
 def row(lab, program, release, job):
@@ -24,11 +16,10 @@ def row(lab, program, release, job):
     return program, str(release), f"{profile.total:,}", f"{profile.complete_share:.2f}%"
 
 
-def run(_guest):
+def run(host):
     yield "program", "JDK", "samples", "complete"
-    with Host() as host:
-        lab = Native(host)
-        for mode in jvms.JAVAC_MODES:
-            for release in VERSIONS:
-                yield row(lab, f"javac, {mode}", release, jvms.start_javac(lab, release, mode))
-        yield row(lab, "ActiveMQ under load", 17, activemq(lab))
+    lab = Native(host.machine)
+    for mode in jvms.JAVAC_MODES:
+        for release in VERSIONS:
+            yield row(lab, f"javac, {mode}", release, jvms.start_javac(lab, release, mode))
+    yield row(lab, "ActiveMQ under load", 17, activemq(lab))

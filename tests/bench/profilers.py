@@ -50,6 +50,7 @@ class Session:
     def __init__(self, lab, profiler, pid, hz):
         self._lab, self._profiler = lab, profiler
         self._job = profiler.start(lab, pid, hz)
+        self.pid = self._job.pid
         self.profile = None
 
     def __enter__(self):

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real servers. Each function starts one under load, and returns the server's job."""
 
+import contextlib
+import os
+import signal
 import socket
 from pathlib import Path
 
-from deps import jdk
+from deps import jdk, servers
 
 HERE = Path(__file__).parent
 ACTIVEMQ = "/usr/share/activemq"
@@ -32,6 +35,34 @@ def redis(lab):
                      "-c", 10, "-q", "-l")
     load.expect("LPOP: .* requests per second")
     return server
+
+
+@contextlib.contextmanager
+def postgres(lab):
+    """It refuses to run as root, and another user may be unable to reach the cache."""
+    home = lab.run("mktemp", "-d", "-p", "/tmp").stdout.strip()
+    programs = f"{home}/{servers.POSTGRES_BIN}"
+    user = ["env", "-C", home, "LC_ALL=C", f"PGHOST={home}", "PGUSER=test", "PGDATABASE=postgres"]
+    try:
+        lab.sh(f"tar c -C {servers.postgres_root()} --exclude bitcode --exclude 'llvmjit*' "
+               f"usr/lib/postgresql usr/share/postgresql | tar x -C {home}")
+        if not lab.is_host or os.geteuid() == 0:
+            lab.run("chown", "nobody", home)
+            user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+        lab.run(*user, f"{programs}/initdb", "--no-sync", "--auth=trust", "-U", "test", "data")
+        server = lab.start(*user, f"{programs}/postgres", "-D", "data", "-F", "-k", home, "-h", "",
+                           "-c", "jit=off", "-c", "autovacuum=off")
+        server.expect("ready to accept connections")
+        lab.run(*user, f"{programs}/pgbench", "--initialize")
+        load = lab.start(*user, f"{programs}/pgbench", "-c", 2, "-T", 600, "-P", 1)
+        load.expect("^progress: ")
+        yield server
+        load.stop()
+        server.signal(signal.SIGINT)
+        server.wait()
+    finally:
+        lab.stop_jobs()
+        lab.run("rm", "-rf", home)
 
 
 def free_port():

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Real programs, as their distributions ship them."""
 
-import os
 import re
 import shutil
-import signal
 
 import pytest
 
-from demo.subjects import free_port, redis
+from demo.subjects import free_port, postgres, redis
 from deps import servers
 from deps.cache import CHECKOUT
 from harness.binaries import started
@@ -57,30 +55,8 @@ def assert_server_is_whole(lab, pid, *frames):
 
 
 def check_postgres(lab):
-    """It refuses to run as root, and another user may be unable to reach the cache."""
-    home = lab.run("mktemp", "-d", "-p", "/tmp").stdout.strip()
-    programs = f"{home}/{servers.POSTGRES_BIN}"
-    user = ["env", "-C", home, "LC_ALL=C", f"PGHOST={home}", "PGUSER=test", "PGDATABASE=postgres"]
-    try:
-        lab.sh(f"tar c -C {servers.postgres_root()} --exclude bitcode --exclude 'llvmjit*' "
-               f"usr/lib/postgresql usr/share/postgresql | tar x -C {home}")
-        if not lab.is_host or os.geteuid() == 0:
-            lab.run("chown", "nobody", home)
-            user += ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-        lab.run(*user, f"{programs}/initdb", "--no-sync", "--auth=trust", "-U", "test", "data")
-        server = lab.start(*user, f"{programs}/postgres", "-D", "data", "-F", "-k", home, "-h", "",
-                           "-c", "jit=off", "-c", "autovacuum=off")
-        server.expect("ready to accept connections")
-        lab.run(*user, f"{programs}/pgbench", "--initialize")
-        load = lab.start(*user, f"{programs}/pgbench", "-c", 2, "-T", 600, "-P", 1)
-        load.expect("^progress: ")
+    with postgres(lab) as server:
         assert_server_is_whole(lab, server.pid, "PostmasterMain", "PostgresMain", "PortalRun")
-        load.stop()
-        server.signal(signal.SIGINT)
-        server.wait()
-    finally:
-        lab.stop_jobs()
-        lab.run("rm", "-rf", home)
 
 
 def check_nginx(lab):

@@ -55,14 +55,21 @@ static void take(struct kc_stream *stream, struct kc_record_sink *sink)
 	advance(ring, record->size);
 }
 
+void kc_module_ring_init(struct kc_module_ring *ring, u64 size,
+			 struct kc_ring_ledger *ledger)
+{
+	*ring = (struct kc_module_ring){ .stream = { peek, take },
+					 .ledger = ledger,
+					 .size = size };
+}
+
 struct kc_module_ring *kc_module_ring_map(int device, u32 cpu, u64 size,
 					  struct kc_ring_ledger *ledger)
 {
 	size_t page = getpagesize();
-	struct kc_module_ring ring = { .stream = { peek, take },
-				       .ledger = ledger,
-				       .size = size };
+	struct kc_module_ring ring;
 
+	kc_module_ring_init(&ring, size, ledger);
 	ring.head = mmap(NULL, page + 2 * size, PROT_READ, MAP_SHARED, device,
 			 KC_MAP_RING(cpu) * page);
 	if (ring.head == MAP_FAILED)

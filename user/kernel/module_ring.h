@@ -22,6 +22,9 @@ struct kc_module_ring {
 	u64 tail;
 };
 
+/* Leaves @head, @shared_tail and @data to the caller. */
+void kc_module_ring_init(struct kc_module_ring *ring, u64 size,
+			 struct kc_ring_ledger *ledger);
 /* NULL, with errno set, if it cannot be mapped. */
 struct kc_module_ring *kc_module_ring_map(int device, u32 cpu, u64 size,
 					  struct kc_ring_ledger *ledger);
