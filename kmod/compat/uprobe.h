@@ -9,10 +9,10 @@
 
 /* What a consumer's handler and filter take after the consumer. */
 #ifdef KC_HAVE_UPROBE_DATA /* since 6.13 */
-#define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs, __u64 *data
+#define KC_UPROBE_HANDLER_PROTO() struct pt_regs *regs, __u64 *data
 #define KC_UPROBE_SKIP_RETURN UPROBE_HANDLER_IGNORE
 #else
-#define KC_UPROBE_HANDLER_PROTO struct pt_regs *regs
+#define KC_UPROBE_HANDLER_PROTO() struct pt_regs *regs
 #define KC_UPROBE_SKIP_RETURN 0 /* every return is probed */
 #endif
 

@@ -156,7 +156,9 @@ static unsigned int kc_probes_clear(struct kc_probes *probes, bool guards)
 	unsigned int count = 0;
 
 	list_for_each_entry(probe, &probes->list, node) {
-		if ((probe->spec.kind == KC_PROBE_LEAVE) != guards)
+		bool is_guard = probe->spec.kind == KC_PROBE_LEAVE;
+
+		if (is_guard != guards)
 			continue;
 		kc_breakpoint_clear(&probe->point);
 		count++;

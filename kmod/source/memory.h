@@ -41,9 +41,10 @@ struct kc_memory_cpu {
 /* All of these run in a target's process context, and may sleep. */
 
 /* memory_calls.c: the handlers of a probe. */
-int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO);
+int kc_memory_enter(struct uprobe_consumer *consumer,
+		    KC_UPROBE_HANDLER_PROTO());
 int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,
-		     KC_UPROBE_HANDLER_PROTO);
+		     KC_UPROBE_HANDLER_PROTO());
 
 /* memory_returns.c */
 bool kc_is_trampoline(unsigned long address);

@@ -300,7 +300,7 @@ static void kc_leave_calls(struct kc_calls *calls)
 		kc_return_undo(&calls->open[i].caller);
 }
 
-int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO)
+int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO())
 {
 	struct kc_trap trap;
 
@@ -332,7 +332,7 @@ static u64 kc_result_of(const struct kc_trap *trap,
 }
 
 int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,
-		     KC_UPROBE_HANDLER_PROTO)
+		     KC_UPROBE_HANDLER_PROTO())
 {
 	struct kc_allocator_call *call;
 	struct kc_trap trap;

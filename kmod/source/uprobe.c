@@ -14,7 +14,7 @@ struct kc_uprobe {
 
 /* Process context. */
 static int kc_uprobe_hit(struct uprobe_consumer *consumer,
-			 KC_UPROBE_HANDLER_PROTO)
+			 KC_UPROBE_HANDLER_PROTO())
 {
 	const struct kc_breakpoint *point = kc_breakpoint_of(consumer);
 

@@ -18,6 +18,10 @@
 	{                                             \
 		.kind = KC_PROBE_FREE, .block_arg = 1 \
 	}
+#define LEAVES                         \
+	{                              \
+		.kind = KC_PROBE_LEAVE \
+	}
 
 /* Names have spaces around them. reallocarray() is seen in realloc(). */
 static const struct function {
@@ -34,10 +38,9 @@ static const struct function {
 	{ " mmap mmap64 ", { .kind = KC_PROBE_MMAP } },
 	{ " mremap ", { .kind = KC_PROBE_MREMAP } },
 	{ " munmap ", { .kind = KC_PROBE_MUNMAP } },
-	{ " " UNWINDER
-	  " _Unwind_ForcedUnwind swapcontext setcontext jump_fcontext"
-	  " ontop_fcontext bthread_jump_fcontext ",
-	  { .kind = KC_PROBE_LEAVE } },
+	{ " _Unwind_RaiseException _Unwind_ForcedUnwind ", LEAVES },
+	{ " swapcontext setcontext ", LEAVES },
+	{ " jump_fcontext ontop_fcontext bthread_jump_fcontext ", LEAVES },
 };
 
 static const struct kc_probe_spec operator_new = TAKES(.size_arg = 1);

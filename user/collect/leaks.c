@@ -63,8 +63,8 @@ static struct block part_of(const struct block *whole, u64 start, u64 end)
 {
 	struct block part = { start, end, whole->sample };
 
-	part.sample.weight = (unsigned __int128)whole->sample.weight *
-			     (end - start) / (whole->end - whole->start);
+	part.sample.weight = (__uint128_t)whole->sample.weight * (end - start) /
+			     (whole->end - whole->start);
 	return part;
 }
 

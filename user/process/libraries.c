@@ -46,7 +46,7 @@ static char *interpreter_of_script(int fd)
 static void ask_loader(char *loader, char *program, struct kc_buffer *listing)
 {
 	char option[] = "--list";
-	char *argv[] = { loader, option, program, NULL };
+	char *const argv[] = { loader, option, program, NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2], err;
 	pid_t pid;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The words of "alloc" and "nativemem". Recordings hold them: they never
- * change. */
+/* Words of "alloc" and "nativemem". Recordings hold them, so they stay. */
 #ifndef KC_PROFILE_MEMORY_H
 #define KC_PROFILE_MEMORY_H
 
