@@ -221,17 +221,22 @@ TEST(cycles_sample_where_perf_has_them)
 }
 
 #ifdef __aarch64__
-/* Each of so many must still add up to what a counter of its own counts. */
+/*
+ * Each of so many must still count as fast as a counter of its own. Samples are
+ * judged one by one, since weights stop at four periods and a host pauses.
+ */
 TEST(counters_that_take_turns_are_scaled)
 {
-	/* Weights stop at four periods, which must outlast a host's pauses. */
 	struct kc_event_spec cycles = pmu_event(
 		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 25000000);
+	uint64_t before, after, start, last[KC_MAX_EVENTS] = {};
+	unsigned int count = 0, light = 0, heavy = 0;
 	struct kc_config config = DEFAULT_CONFIG;
 	int own = perf_open(pinned_cycles, -1, 0);
 	struct target target = start_lone_spinner();
-	uint64_t before, after, sum = 0;
 	struct session session;
+	struct sample sample;
+	double rate;
 
 	config.stack_bytes = 0;
 	session_prepare(&session, config);
@@ -239,21 +244,28 @@ TEST(counters_that_take_turns_are_scaled)
 		ASSERT_EQ(0, session_add_event(&session, cycles));
 	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
 	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	start = now();
 	ASSERT_EQ(sizeof(before), read(own, &before, sizeof(before)));
 	AWAIT(session_stats(&session)->events[0].taken > 50);
 	ASSERT_EQ(sizeof(after), read(own, &after, sizeof(after)));
+	rate = (double)(after - before) / (now() - start);
+
+	for (; session_next(&session, &sample); count++) {
+		const struct kc_sample *head = sample.fixed;
+		double due = rate * (head->header.time - last[head->event]);
+
+		light += head->weight < 0.75 * due;
+		heavy += head->weight > 1.25 * due;
+		last[head->event] = head->header.time;
+	}
 	session_finish(&session);
 
-	for (int i = 0; i < KC_MAX_EVENTS; i++) {
-		const struct kc_event_stats *stats = &session.stats.events[i];
-
-		EXPECT_GT(stats->enabled_ns * 2 / 3, stats->counted_ns);
-		sum += session.seen[i].weight;
-	}
-	TH_LOG("scaled to %.1f%%",
-	       100.0 * sum / KC_MAX_EVENTS / (after - before));
-	EXPECT_LT((after - before) * 3 / 4, sum / KC_MAX_EVENTS);
-	EXPECT_GT((after - before) * 5 / 4, sum / KC_MAX_EVENTS);
+	for (int i = 0; i < KC_MAX_EVENTS; i++)
+		EXPECT_GT(session.stats.events[i].enabled_ns * 2 / 3,
+			  session.stats.events[i].counted_ns);
+	TH_LOG("of %u, %u are light and %u heavy", count, light, heavy);
+	EXPECT_GT(count / 2, light);
+	EXPECT_GT(count / 2, heavy);
 }
 
 TEST(breakpoints_are_refused)
