@@ -48,7 +48,7 @@ int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,
 
 /* memory_returns.c */
 bool kc_is_trampoline(unsigned long address);
-/* Gives @caller its own return address back, if that is probed. */
-void kc_return_undo(struct kc_caller *caller);
+/* Gives @caller its return address back, if probed. The thread is at @sp. */
+void kc_return_undo(struct kc_caller *caller, u64 sp);
 
 #endif

@@ -215,7 +215,7 @@ static struct kc_allocator_call *kc_call_at(const struct kc_trap *trap)
 		top = &calls->open[calls->count - 1];
 		if (top->caller.sp >= trap->call)
 			return top->caller.sp == trap->call ? top : NULL;
-		kc_return_undo(&top->caller);
+		kc_return_undo(&top->caller, trap->call);
 		WRITE_ONCE(calls->count, calls->count - 1);
 	}
 	return NULL;
@@ -292,12 +292,12 @@ static int kc_enter_allocator(const struct kc_trap *trap, bool has_return_probe)
 	return 0;
 }
 
-static void kc_leave_calls(struct kc_calls *calls)
+static void kc_leave_calls(const struct kc_trap *trap)
 {
 	u32 i;
 
-	for (i = 0; i < calls->count; i++)
-		kc_return_undo(&calls->open[i].caller);
+	for (i = 0; i < trap->calls->count; i++)
+		kc_return_undo(&trap->calls->open[i].caller, trap->call);
 }
 
 int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO())
@@ -310,7 +310,7 @@ int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO())
 	if (!trap.calls)
 		kc_consider(&trap, kc_block_demand(&trap).size);
 	else if (trap.spec->kind == KC_PROBE_LEAVE)
-		kc_leave_calls(trap.calls);
+		kc_leave_calls(&trap);
 	else
 		return kc_enter_allocator(&trap, consumer->ret_handler);
 	return 0;

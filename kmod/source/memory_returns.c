@@ -40,11 +40,11 @@ bool kc_is_trampoline(unsigned long address)
  * How many bytes below its sp belong to @caller and to no other probed call.
  * Negative unless the kernel's own list proves that its return is pending.
  */
-static long kc_pending_frame(const struct kc_caller *caller)
+static long kc_pending_frame(const struct kc_caller *caller, u64 sp)
 {
 	const struct return_instance *pending =
 		current->utask ? current->utask->return_instances : NULL;
-	u64 bytes = KC_LARGEST_FRAME;
+	u64 bytes = min_t(u64, KC_LARGEST_FRAME, caller->sp - sp);
 
 	for (; pending && pending->stack != caller->sp; pending = pending->next)
 		bytes = min(bytes, caller->sp - pending->stack);
@@ -54,7 +54,7 @@ static long kc_pending_frame(const struct kc_caller *caller)
 }
 
 /* Stale copies lie about in a frame too, and to replace those does no harm. */
-void kc_return_undo(struct kc_caller *caller)
+void kc_return_undo(struct kc_caller *caller, u64 sp)
 {
 	u64 __user *slot = (u64 __user *)(caller->sp + KC_CALL_PUSHES);
 	long bytes;
@@ -63,7 +63,7 @@ void kc_return_undo(struct kc_caller *caller)
 	if (!(caller->flags & KC_CALLER_PROBED))
 		return;
 
-	bytes = kc_pending_frame(caller);
+	bytes = kc_pending_frame(caller, sp);
 	if (KC_CALL_PUSHES && bytes >= 0)
 		bytes = KC_CALL_PUSHES;
 	for (; bytes > 0; bytes -= sizeof(word)) {
