@@ -80,6 +80,15 @@ static uint64_t file_offset(uintptr_t address)
 	return address - (getauxval(AT_PHDR) - sizeof(Elf64_Ehdr));
 }
 
+int own_program(void)
+{
+	static int fd = -1;
+
+	if (fd < 0)
+		fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	return fd;
+}
+
 struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period)
 {
 	return (struct kc_event_spec){
@@ -110,16 +119,9 @@ int session_add_event(struct session *session, struct kc_event_spec spec)
 int session_add_probe(struct session *session, uintptr_t function,
 		      struct kc_probe_spec spec)
 {
-	int fd = open("/proc/self/exe", O_RDONLY), err;
-
-	if (fd < 0)
-		return errno;
-
-	spec.fd = fd;
+	spec.fd = own_program();
 	spec.offset = file_offset(function);
-	err = session_request(session, KC_IOC_ADD_PROBE, &spec);
-	close(fd);
-	return err;
+	return session_request(session, KC_IOC_ADD_PROBE, &spec);
 }
 
 int session_add_target(struct session *session, uint64_t pid, uint32_t flags)

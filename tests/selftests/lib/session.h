@@ -67,6 +67,8 @@ struct kc_event_spec kprobe_event(const char *function, uint64_t period);
 /* On this program's own code. It keeps a descriptor open. */
 struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period);
 
+/* A descriptor of this program's file, which is opened once. */
+int own_program(void);
 struct kc_event_spec nativemem_event(uint64_t period, uint32_t flags);
 
 int session_request(struct session *session, unsigned long request, void *data);

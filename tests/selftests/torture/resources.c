@@ -269,8 +269,8 @@ static bool fail_in_event(struct round *round, struct kc_event_spec spec,
 	session_prepare(&session, config);
 	CHECK(!session_add_target(&session, round->crowd[0].pid, 0));
 	fail_nth(control, nth);
-	err = session_add_event(&session, spec) ?:
-						  add_probes(&session, &spec, 0);
+	err = session_add_event(&session, spec);
+	err = err ?: add_probes(&session, &spec, 0);
 	err = err ?: session_request(&session, KC_IOC_START, NULL);
 	failed = stop_failing(control);
 	session_close(&session);
@@ -295,6 +295,8 @@ void failing_allocations(struct round *round)
 		snprintf(path, sizeof(path), "/sys/kernel/debug/%s", limits[i]);
 		CHECK(write_file(path, "0"));
 	}
+	/* A failure within 9p can leave the guest without its files. */
+	CHECK(own_program() >= 0);
 	/* Hundreds of sessions would take too long if each were busy. */
 	round_spawn(round, body_sleep);
 	for (size_t i = 0; i < round->nr_events; i++) {
