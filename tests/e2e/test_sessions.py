@@ -194,6 +194,18 @@ def test_rotation_loses_nothing_across_a_restart(host, sessions):
     assert merged.total == total and {"early", "late"} <= merged.frames
 
 
+def test_profile_is_saved_elsewhere_if_the_folder_is_gone(host, sessions):
+    target = in_phase(host, "e")
+    (host.work / "doomed").mkdir()
+    job = host.start("env", "-C", "doomed", f"TMPDIR={host.work}", *sessions.words(
+        "start", "--foreground", "--source", "perf", "--pid", target.pid))
+    job.expect("samples phases")
+    (host.work / "doomed").rmdir()
+    job.signal(signal.SIGTERM)
+    assert "the profile was saved as" in job.wait(status=1).stderr
+    assert len(list(host.work.glob("kcollect-saved-*.html"))) == 1
+
+
 def test_cap_removes_only_the_oldest_of_its_own(host, sessions):
     old = [host.work / f"p[1]-2020010{day}T000000.000Z.folded" for day in (1, 2, 3)]
     others = [host.work / "p[1]-notes.folded", host.work / "p1-20200101T000000.000Z.folded"]

@@ -71,13 +71,17 @@ static int use_descriptor(struct kc_output *output, int fd)
 	return output->sink.fd < 0 ? -errno : 0;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* As /dev/stdout is, when the shell has sent it to a file. */
 static bool is_standard_output(const struct stat *file)
 {
 	struct stat out;
 
-	return !fstat(STDOUT_FILENO, &out) && out.st_dev == file->st_dev &&
-	       out.st_ino == file->st_ino;
+	return !fstat(STDOUT_FILENO, &out) && is_same_file(&out, file);
 }
 
 /* The kernel follows the links, so that its rules about them hold. */
@@ -85,7 +89,7 @@ static int examine(struct kc_output *output)
 {
 	int fd __autoclose = open(output->path, WRITE_FLAGS);
 	bool is_new = fd < 0 && errno == ENOENT;
-	struct stat file;
+	struct stat file, found;
 
 	if (is_new)
 		fd = open(output->path, WRITE_FLAGS | O_CREAT, 0666);
@@ -97,17 +101,20 @@ static int examine(struct kc_output *output)
 		return use_descriptor(output, fd);
 	output->mode = file.st_mode & ACCESSPERMS;
 	output->real_path = realpath(output->path, NULL);
-	if (!output->real_path)
+	if (!output->real_path || lstat(output->real_path, &found))
 		return -errno;
+	/* Someone has put a link there since, which realpath() follows blindly.
+	 */
+	if (!is_same_file(&found, &file))
+		return -ESTALE;
 	if (is_new)
 		unlink(output->real_path);
 	return probe_folder(output->real_path);
 }
 
-int kc_output_open(struct kc_output *output, const char *path,
-		   const struct kc_format *format,
-		   const struct kc_write_options *options,
-		   struct kc_error *error)
+static void init(struct kc_output *output, const char *path,
+		 const struct kc_format *format,
+		 const struct kc_write_options *options)
 {
 	*output = (struct kc_output){
 		.path = kc_strdup(path),
@@ -115,11 +122,33 @@ int kc_output_open(struct kc_output *output, const char *path,
 		.options = options,
 		.sink.fd = -1,
 	};
-	return explain(output,
-		       strcmp(path, "-") ?
-			       examine(output) :
-			       use_descriptor(output, STDOUT_FILENO),
-		       error);
+}
+
+int kc_output_open(struct kc_output *output, const char *path,
+		   const struct kc_format *format,
+		   const struct kc_write_options *options,
+		   struct kc_error *error)
+{
+	init(output, path, format, options);
+	output->sink.error = strcmp(path, "-") ?
+				     examine(output) :
+				     use_descriptor(output, STDOUT_FILENO);
+	return explain(output, output->sink.error, error);
+}
+
+int kc_output_open_new(struct kc_output *output, const char *path,
+		       const struct kc_format *format,
+		       const struct kc_write_options *options,
+		       struct kc_error *error)
+{
+	mode_t mask = umask(S_IRWXG | S_IRWXO);
+
+	umask(mask);
+	init(output, path, format, options);
+	output->real_path = kc_strdup(path);
+	output->mode = DEFFILEMODE & ~mask;
+	output->sink.error = probe_folder(path);
+	return explain(output, output->sink.error, error);
 }
 
 /* Makes the sink ready. @temporary is set if a file was created for it. */

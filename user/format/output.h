@@ -29,6 +29,11 @@ int kc_output_open(struct kc_output *output, const char *path,
 		   const struct kc_format *format,
 		   const struct kc_write_options *options,
 		   struct kc_error *error);
+/* For a name that others can foresee: a link or FIFO there is just replaced. */
+int kc_output_open_new(struct kc_output *output, const char *path,
+		       const struct kc_format *format,
+		       const struct kc_write_options *options,
+		       struct kc_error *error);
 /*
  * Adds what is new in @profile, if the format can grow; the file then has its
  * final name already. A failure is final, and each later call repeats it.

@@ -103,8 +103,8 @@ int kc_archive_add_series(struct kc_archive *archive, struct kc_series series,
 	}
 	*kc_vec_add(&archive->series) = series;
 	path = expand(archive, series.pattern, kc_clock_ns(CLOCK_REALTIME));
-	return kc_output_open(&output, path, series.format, archive->options,
-			      error);
+	return kc_output_open_new(&output, path, series.format,
+				  archive->options, error);
 }
 
 static void find_files(const struct kc_archive *archive, const char *pattern,
@@ -173,8 +173,8 @@ static int write_file(struct kc_archive *archive, struct kc_output *output,
 		      const struct kc_profile *profile, struct kc_error *error)
 {
 	char *path __autofree = expand(archive, series->pattern, epoch);
-	int err = kc_output_open(output, path, series->format, archive->options,
-				 error);
+	int err = kc_output_open_new(output, path, series->format,
+				     archive->options, error);
 
 	err = err ?: kc_output_finish(output, profile, error);
 	archive->files += !err;
