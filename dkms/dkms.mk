@@ -12,8 +12,15 @@ MODULE_FILES = $(shell find Kbuild kmod include -type f ! -name answers.h \
 
 .PHONY: dkms-source dkms-install dkms-uninstall
 
-dkms-source:
+# A release that is unpacked in /usr/src has that very name.
+define remove_dkms_source
+	@[ ! . -ef '$(DKMS_SOURCE)' ] || { \
+		echo "DKMS needs $(DKMS_SOURCE) for its own copy: move this folder elsewhere." >&2; exit 1; }
 	rm -rf '$(DKMS_SOURCE)'
+endef
+
+dkms-source:
+	$(remove_dkms_source)
 	$(Q)for file in $(MODULE_FILES); do \
 		install -D -m 644 $$file '$(DKMS_SOURCE)'/$$file || exit; done
 	sed 's/#MODULE_VERSION#/$(RELEASE)/' dkms/dkms.conf | \
@@ -24,7 +31,7 @@ dkms-install: dkms-source
 
 dkms-uninstall:
 	[ -z "$$(dkms status kcollect/$(RELEASE))" ] || dkms remove kcollect/$(RELEASE) --all
-	rm -rf '$(DKMS_SOURCE)'
+	$(remove_dkms_source)
 
 include dkms/install.mk
 include dkms/packages.mk

@@ -2,8 +2,12 @@
 """`make install`, and the size of what it installs. The packages are in tests/packages."""
 
 import os
+import re
+import shutil
 
-from deps.cache import CHECKOUT, call
+import pytest
+
+from deps.cache import CHECKOUT, RigError, call
 from harness.lab import built
 
 
@@ -38,3 +42,13 @@ def test_stripped_collector_is_under_a_megabyte(host):
     call("strip", "-o", stripped, built("build/kcollect"))
     assert "libdw.so" in call("readelf", "--dynamic", stripped)
     assert stripped.stat().st_size < 1_000_000
+
+
+def test_dkms_spares_a_checkout_that_lies_in_its_place(tmp_path):
+    release = re.search(r'KC_VERSION "(.*)"', (CHECKOUT / "include/version.h").read_text())[1]
+    tree = tmp_path / f"usr/src/kcollect-{release}"
+    for folder in "dkms", "include":
+        shutil.copytree(CHECKOUT / folder, tree / folder)
+    with pytest.raises(RigError, match="move this folder elsewhere"):
+        call("make", "-f", "dkms/dkms.mk", "dkms-source", f"DESTDIR={tmp_path}", cwd=tree)
+    assert (tree / "dkms/dkms.mk").exists()
