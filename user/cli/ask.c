@@ -54,6 +54,13 @@ static const struct kc_option ask_options[] = {
 	{},
 };
 
+static const char *remedy_for(int err)
+{
+	if (err == -EAGAIN)
+		return "it has too many callers, so try again, or see its log";
+	return err == -EACCES ? JOIN : START;
+}
+
 static enum kc_exit send_request(struct asking *asking)
 {
 	int fd = kc_wire_connect(asking->socket);
@@ -62,7 +69,7 @@ static enum kc_exit send_request(struct asking *asking)
 
 	if (fd < 0) {
 		kc_say("cannot reach the service at %s: %s; %s", asking->socket,
-		       strerror(-fd), fd == -EACCES ? JOIN : START);
+		       strerror(-fd), remedy_for(fd));
 		return KC_EXIT_FAILED;
 	}
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer,

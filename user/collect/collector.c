@@ -445,6 +445,8 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector)
 
 	for (unsigned int i = 0; i < collector->lane_count; i++) {
 		progress.samples += collector->lanes[i].done_samples;
+		progress.queued_bytes +=
+			collector->lanes[i].queue.waiting_bytes;
 		progress.rows += collector->lanes[i].merged_rows;
 		progress.gathered_until = min(progress.gathered_until,
 					      collector->lanes[i].merged_until);

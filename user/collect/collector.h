@@ -36,6 +36,7 @@ struct kc_collect_options {
 struct kc_progress {
 	u64 samples;
 	u64 lost;
+	u64 queued_bytes;
 	u64 rows; /* in the workers' tables, which never shrink */
 	/* With waits: the time that all workers had reached. */
 	u64 gathered_until;

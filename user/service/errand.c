@@ -16,6 +16,8 @@
 #define GATHER_MS 2000
 #define TIMELINE_LIMIT (KC_TIMELINE_LIMIT / 4)
 #define MAX_ROWS BIT(22)
+/* News of mappings and tasks is queued even while samples are dropped. */
+#define MAX_QUEUED_BYTES BIT(27)
 
 static int describe(struct kc_errand *errand, struct kc_error *error)
 {
@@ -45,11 +47,15 @@ static int refuse_target(const struct kc_errand *errand, struct kc_error *error)
 		"you may not trace process %llu", errand->ask.pid);
 }
 
+static bool is_gone(int pidfd)
+{
+	return pidfd < 0 || poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, 0);
+}
+
 static int check_target(const struct kc_errand *errand, struct kc_error *error)
 {
 	/* If it still lives afterwards, the check was of this very process. */
-	if (errand->pidfd < 0 || kc_may_trace(errand->ask.pid) ||
-	    poll(&(struct pollfd){ errand->pidfd, POLLIN, 0 }, 1, 0))
+	if (kc_may_trace(errand->ask.pid) || is_gone(errand->pidfd))
 		return refuse_target(errand, error);
 	return 0;
 }
@@ -81,7 +87,8 @@ static void name_process(u32 target)
 	prctl(PR_SET_NAME, name);
 }
 
-static int open_source(struct kc_errand *errand, struct kc_error *error)
+static int open_source(struct kc_errand *errand, int caller_pidfd,
+		       struct kc_error *error)
 {
 	u32 pid = errand->ask.pid;
 	char name[KC_NAME_LEN];
@@ -91,6 +98,9 @@ static int open_source(struct kc_errand *errand, struct kc_error *error)
 	err = try_as_caller(errand, error);
 	if (!err && !errand->ignores_yama)
 		err = kc_caller_check_yama(errand->caller, pid, error);
+	/* Yama went by the caller's pid, which must have stayed its own. */
+	if (!err && is_gone(caller_pidfd))
+		err = refuse_target(errand, error);
 	if (err)
 		return err;
 	kc_task_name(pid, name, sizeof(name));
@@ -122,6 +132,8 @@ static int start_collector(struct kc_errand *errand, struct kc_error *error)
 
 int kc_errand_start(struct kc_errand *errand, struct kc_error *error)
 {
+	int caller_pidfd __autoclose =
+		syscall(SYS_pidfd_open, errand->caller->ids.pid, 0);
 	int err;
 
 	errand->pidfd = -1;
@@ -132,7 +144,7 @@ int kc_errand_start(struct kc_errand *errand, struct kc_error *error)
 	err = kc_ask_receive(&errand->ask, errand->fd, &errand->limits,
 			     kc_now() + REQUEST_PATIENCE_NS, error);
 	err = err ?: describe(errand, error);
-	err = err ?: open_source(errand, error);
+	err = err ?: open_source(errand, caller_pidfd, error);
 	return err ?: start_collector(errand, error);
 }
 
@@ -147,9 +159,14 @@ static void follow(struct kc_errand *errand, int signals)
 	const char *why = NULL;
 
 	while (!why && poll(endings, ARRAY_SIZE(endings), GATHER_MS) <= 0) {
+		struct kc_progress progress;
+
 		kc_collector_gather(errand->collector);
-		if (kc_collector_progress(errand->collector).rows > MAX_ROWS)
+		progress = kc_collector_progress(errand->collector);
+		if (progress.rows > MAX_ROWS)
 			why = "it had reached its limit on stacks and names";
+		if (progress.queued_bytes > MAX_QUEUED_BYTES)
+			why = "it could not keep up with the target";
 	}
 	if (kc_now() - errand->profile->meta.start_clock >=
 	    errand->limits.duration_ns)
