@@ -141,7 +141,7 @@ int kc_output_open_new(struct kc_output *output, const char *path,
 		       const struct kc_write_options *options,
 		       struct kc_error *error)
 {
-	mode_t mask = umask(S_IRWXG | S_IRWXO);
+	mode_t mask = umask(077);
 
 	umask(mask);
 	init(output, path, format, options);
