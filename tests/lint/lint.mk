@@ -72,10 +72,14 @@ $(LINT)/%.compile: % tests/lint/lint.mk | build/deps/kselftest
 		-S -o /dev/null $<)
 -include $(wildcard $(call stamps,compile.d,$(LINT_USER_C)))
 
+# How far clang's analyzer explores a function. Its default, 225000, takes three times as long.
+ANALYZER_NODES ?= 75000
+
 # The other stamp stands for the file and its headers.
 linted-tidy: $(call stamps,tidy,$(LINT_USER_C))
 $(LINT)/%.tidy: $(LINT)/%.compile .clang-tidy $(wildcard tests/.clang-tidy)
-	$(call check,clang-tidy --quiet $* -- -std=gnu11 $(LINT_CFLAGS))
+	$(call check,clang-tidy --quiet $* -- -std=gnu11 $(LINT_CFLAGS) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES))
 
 linted-module: | $(if $(filter kmod/%,$(LINT_C)),$(LINT)/module.stamp)
 $(LINT)/module.stamp: $(wildcard Kbuild) $(filter kmod/% include/%,$(LINT_FILES))
