@@ -115,8 +115,13 @@ TEST(pprof_keeps_every_events_costs)
 	struct kc_profile *copy __autoprofile =
 		round_trip(&kc_format_pprof, profile);
 
-	CHECK_EQ(copy->events.count, 3);
-	for (u32 id = 0; id < 3; id++) {
+	/* A heap has two types in pprof, and each is read as an event. */
+	CHECK_EQ(copy->events.count, 4);
+	CHECK_EQ(cost_of_event(copy, "alloc_objects").weight,
+		 cost_of_event(profile, "alloc").samples);
+	CHECK_EQ(cost_of_event(copy, "alloc_space").weight,
+		 cost_of_event(profile, "alloc").weight);
+	for (u32 id = 0; id < 2; id++) {
 		const char *name =
 			kc_string(profile, profile->events.items[id].name);
 

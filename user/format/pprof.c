@@ -47,22 +47,10 @@ static bool is_called(const struct kc_profile *profile, u32 event,
 		       name);
 }
 
-/* Its samples then tell nothing about objects. */
-static bool lacks_sizes(const struct kc_profile *profile, u32 event)
-{
-	kc_vec_for_each(total, &profile->totals)
-		if (total->origin.event == event)
-			return !kc_attribute_value(profile,
-						   total->origin.attributes,
-						   KC_SIZE, KC_VALUE_NUMBER);
-	return false;
-}
-
 /* What pprof calls a heap's types, less "_objects" and "_space"; or NULL. */
 static const char *heap_type_of(const struct kc_profile *profile, u32 event)
 {
-	if (profile->events.items[event].unit != KC_WEIGHT_BYTES ||
-	    lacks_sizes(profile, event))
+	if (profile->events.items[event].unit != KC_WEIGHT_BYTES)
 		return NULL;
 	if (!is_called(profile, event, KC_NATIVEMEM))
 		return is_called(profile, event, KC_ALLOC) ? "alloc" : NULL;
