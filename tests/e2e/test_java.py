@@ -261,8 +261,9 @@ def test_deoptimized_frame_keeps_its_line(host, release):
 
 def test_stubs_have_their_names(host):
     profile = jvms.record(host, jvms.start(host, 21, "Mixed"), 6000)
-    assert profile.through(re.compile(r"Mixed\.intrinsics_.*"),
-                           re.compile(r"jbyte_(disjoint_)?arraycopy\w*")).total, profile
+    # Which of them a JVM makes depends on the CPU, and the copy alone gets only a few samples.
+    stubs = re.compile(r"jbyte_(disjoint_)?arraycopy\w*|updateBytesCRC32|sha\d+_implCompress\w*")
+    assert profile.through(re.compile(r"Mixed\.intrinsics_.*"), stubs).total >= 10, profile
 
 
 def test_two_runs_have_the_same_lambdas(host):
