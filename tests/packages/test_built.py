@@ -32,4 +32,5 @@ def test_rpmbuild_builds_both_packages(tmp_path):
     conf = tmp_path / f"usr/src/kcollect-{version}/dkms.conf"
     assert f'VERSION="{version}"' in conf.read_text()
     assert re.search(f"dkms install kcollect/{version}", call("rpm", "-qp", "--scripts", source))
-    assert (tmp_path / "usr/share/man/man4/kcollect.4.gz").exists()
+    # Whether pages are compressed is up to rpm: Debian's leaves them, where sh is dash.
+    assert "/dev/kcollect" in call("man", "--manpath", tmp_path / "usr/share/man", "4", "kcollect")
