@@ -85,17 +85,15 @@ static void kc_write_section(struct kc_writer *writer,
 }
 
 static void kc_write_times(struct kc_writer *writer,
-			   const struct kc_clock *clock, u64 running_until)
+			   const struct kc_meter *meter, u64 running_until)
 {
 	struct kc_times *times = kc_writer_take(writer, sizeof(*times));
 
 	if (times)
 		*times = (struct kc_times){
 			.header = { sizeof(*times), KC_SECTION_TIMES },
-			.running = READ_ONCE(clock->running) +
-				   kc_elapsed(READ_ONCE(clock->since),
-					      running_until),
-			.blocked = READ_ONCE(clock->blocked),
+			.running = kc_meter_running(meter, running_until),
+			.blocked = kc_meter_blocked(meter),
 		};
 }
 
@@ -152,8 +150,8 @@ static void kc_write_sample(struct kc_writer *writer,
 
 	if (trigger->section)
 		kc_write_section(writer, trigger->section);
-	if (thread->clock)
-		kc_write_times(writer, thread->clock,
+	if (thread->meter)
+		kc_write_times(writer, thread->meter,
 			       subject->snapshot ? 0 : trigger->time);
 	if (thread->calls)
 		kc_write_callers(writer, thread->calls);

@@ -10,31 +10,50 @@
 /* A wake-up's id is its CPU, and a count below that. */
 #define KC_WAKEUP_CPU_SHIFT 48
 
-static void kc_describe_waker(struct kc_wait *wait,
-			      const struct kc_clock *clock)
+/* 0 if it is not in @ns, or is gone. */
+static u32 kc_translate_pid(u32 number, struct pid_namespace *ns)
 {
+	if (ns == &init_pid_ns)
+		return number;
+
+	rcu_read_lock();
+	number = pid_nr_ns(find_pid_ns(number, &init_pid_ns), ns);
+	rcu_read_unlock();
+	return number;
+}
+
+static void kc_describe_waker(struct kc_wait *wait,
+			      const struct kc_meter *meter,
+			      struct pid_namespace *ns)
+{
+	const struct kc_clock *clock = kc_meter_clock(meter);
+	bool heard = meter->woken == clock->woken;
+
 	wait->header.flags |= KC_WAIT_WOKEN;
 	if (kc_state_is_uninterruptible(clock->woken_from))
 		wait->header.flags |= KC_WAIT_UNINTERRUPTIBLE;
 	wait->woken = min(clock->woken, wait->end);
-	wait->wakeup = clock->wakeup;
+	wait->wakeup = heard ? meter->wakeup : 0;
 	wait->waker_context = clock->waker_context;
 	if (wait->waker_context != KC_CONTEXT_KERNEL)
 		return;
 
-	wait->waker_pid = clock->waker_pid;
-	wait->waker_tid = clock->waker_tid;
+	wait->waker_pid = heard ? meter->waker_pid :
+				  kc_translate_pid(clock->waker_pid, ns);
+	wait->waker_tid = heard ? meter->waker_tid :
+				  kc_translate_pid(clock->waker_tid, ns);
 	memcpy(wait->waker_comm, clock->waker_comm,
 	       strnlen(clock->waker_comm, KC_NAME_LEN - 1));
 }
 
 void kc_wait_describe(struct kc_wait *wait, const struct kc_waits *waits,
-		      const struct kc_clock *clock,
+		      const struct kc_meter *meter,
 		      const struct task_struct *task, u64 now)
 {
+	const struct kc_clock *clock = kc_meter_clock(meter);
 	const void *lock = READ_ONCE(clock->kernel_lock);
 	struct mm_struct *mm = READ_ONCE(task->mm);
-	u64 start = min(READ_ONCE(clock->since), now);
+	u64 start = min(kc_meter_since(meter), now);
 
 	*wait = (struct kc_wait){
 		.header = { sizeof(*wait), KC_SECTION_WAIT },
@@ -42,11 +61,11 @@ void kc_wait_describe(struct kc_wait *wait, const struct kc_waits *waits,
 		.woken = start,
 		.end = now,
 		.first_try = clock->place == KC_ASLEEP ?
-				     min(clock->first_try, start) :
+				     min(kc_meter_first_try(meter), start) :
 				     start,
 	};
-	if (kc_clock_was_woken(clock))
-		kc_describe_waker(wait, clock);
+	if (kc_meter_was_woken(meter))
+		kc_describe_waker(wait, meter, waits->event->scope->threads.ns);
 	if (lock)
 		wait->kernel_lock =
 			siphash_1u64((unsigned long)lock, &waits->secret);
@@ -209,13 +228,25 @@ static void kc_wait_init_cpu(struct kc_waits *waits, unsigned int number)
 	struct kc_wait_cpu *cpu = per_cpu_ptr(waits->event->state, number);
 
 	cpu->waits = waits;
-	cpu->pause.to = 1;
 	cpu->wakeup = (struct kc_wakeup){
 		.header = { sizeof(cpu->wakeup), KC_SECTION_WAKEUP },
 		.id = (u64)number << KC_WAKEUP_CPU_SHIFT,
 	};
 	prandom_seed_state(&cpu->random, get_random_u64());
 	kc_init_hard_irq_work(&cpu->work, kc_wait_work);
+}
+
+/* The clocks of the event's threads, and the probes that keep them. */
+static int kc_wait_get_clocks(const struct kc_event *event)
+{
+	int err = kc_clocks_reserve(event->scope->threads.capacity);
+
+	if (err)
+		return err;
+	err = kc_wait_probes_get();
+	if (err)
+		kc_clocks_release(event->scope->threads.capacity);
+	return err;
 }
 
 static int kc_wait_attach(struct kc_event *event)
@@ -229,7 +260,7 @@ static int kc_wait_attach(struct kc_event *event)
 	waits = kzalloc(sizeof(*waits), GFP_KERNEL);
 	if (!waits)
 		return -ENOMEM;
-	err = kc_wait_probes_get();
+	err = kc_wait_get_clocks(event);
 	if (err) {
 		kfree(waits);
 		return err;
@@ -259,7 +290,7 @@ static int kc_wait_start(struct kc_event *event, struct kc_stream *stream)
 
 static void kc_wait_begin(struct kc_event *event)
 {
-	kc_threads_set_clocks(&event->scope->threads, event->waits);
+	kc_threads_start_clocks(&event->scope->threads, event->waits);
 	kc_watchdog_start(event->waits);
 }
 
@@ -271,15 +302,14 @@ static void kc_wait_detach(struct kc_event *event)
 
 	if (threads->waits) {
 		kc_watchdog_stop(event->waits);
-		kc_threads_set_clocks(threads, NULL);
-		/* The probes run with preemption off. */
-		synchronize_rcu();
+		kc_threads_stop_clocks(threads);
 		for_each_possible_cpu(number) {
 			cpu = per_cpu_ptr(event->state, number);
 			irq_work_sync(&cpu->work);
 		}
 	}
 	kc_wait_probes_put();
+	kc_clocks_release(threads->capacity);
 	kfree(event->waits);
 }
 

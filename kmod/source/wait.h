@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The "wait" source, in three parts:
+ * The "wait" source, in four parts:
  *
- *	wait_probes.c	keeps each thread's clock, and takes notes
+ *	wait_probes.c	keeps each thread's clock
+ *	wait_weigh.c	takes notes of the waits that a session samples
  *	wait.c		turns notes into samples, once the scheduler has let go
  *	wait_watchdog.c	looks at the threads that are still waiting
  */
@@ -51,13 +52,6 @@ struct kc_wait_cpu {
 	struct rnd_state random;
 	u64 last_sample;
 
-	/* The last time that a cgroup ran out of its quota here. */
-	struct {
-		const void *group;
-		u64 from;
-		u64 to; /* 0 while it lasts */
-	} pause;
-
 	struct kc_due sleeper;
 	struct kc_wait wait;
 
@@ -73,10 +67,14 @@ static inline struct kc_wait_cpu *kc_wait_cpu(const struct kc_waits *waits)
 	return this_cpu_ptr(waits->cpus);
 }
 
-static inline bool kc_clock_was_woken(const struct kc_clock *clock)
-{
-	return READ_ONCE(clock->woken) > READ_ONCE(clock->since);
-}
+/* A time for which a cgroup had run out of its quota on a CPU. */
+struct kc_pause {
+	const void *group;
+	u64 from;
+	u64 to; /* 0 while it lasts */
+};
+
+DECLARE_PER_CPU(struct kc_pause, kc_last_pause);
 
 /* wait_probes.c. The first two may sleep. */
 
@@ -86,11 +84,20 @@ void kc_wait_probes_put(void);
 /* The futex that @syscall waits on, or 0. Safe in any context. */
 u64 kc_futex_of(const struct kc_syscall *syscall);
 
+/* wait_weigh.c. These run under the scheduler's locks, and not in an NMI. */
+
+/* Tells the meters of @clock that @task is coming onto this CPU. */
+void kc_tell_wait(struct kc_clock *clock, const struct task_struct *task,
+		  u64 now);
+/* Tells them that current, or the interrupt that it is in, wakes @task. */
+void kc_tell_wakeup(const struct kc_clock *clock,
+		    const struct task_struct *task, u64 now);
+
 /* wait.c. These are safe under the scheduler's locks, but not in an NMI. */
 
-/* Describes the wait of @task, whose clock is @clock, as of @now. */
+/* Describes the wait of @task, whose meter is @meter, as of @now. */
 void kc_wait_describe(struct kc_wait *wait, const struct kc_waits *waits,
-		      const struct kc_clock *clock,
+		      const struct kc_meter *meter,
 		      const struct task_struct *task, u64 now);
 /* A trigger for @wait, whose system call has been filled in. */
 struct kc_trigger kc_wait_trigger(const struct kc_waits *waits,

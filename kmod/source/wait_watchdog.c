@@ -17,50 +17,58 @@
 #define KC_LONGEST_REST_NS (50 * NSEC_PER_MSEC)
 
 /* When the thread fell asleep or, if it has been woken, when that was. */
-static u64 kc_part_start(const struct kc_clock *clock)
+static u64 kc_part_start(const struct kc_meter *meter)
 {
-	return max(READ_ONCE(clock->since), READ_ONCE(clock->woken));
+	return max(kc_meter_since(meter),
+		   READ_ONCE(kc_meter_clock(meter)->woken));
 }
 
-static bool kc_is_overdue(const struct kc_clock *clock, u64 patience, u64 now)
+static enum kc_place kc_place_of(const struct kc_meter *meter)
 {
-	enum kc_place place = READ_ONCE(clock->place);
-	u64 first_try = READ_ONCE(clock->first_try);
-	u64 start = kc_part_start(clock);
+	return READ_ONCE(kc_meter_clock(meter)->place);
+}
+
+static bool kc_is_overdue(const struct kc_meter *meter, u64 patience, u64 now)
+{
+	u64 first_try = kc_meter_first_try(meter);
+	enum kc_place place = kc_place_of(meter);
+	u64 start = kc_part_start(meter);
 
 	if (place == KC_ON_CPU)
 		return false;
-	if (READ_ONCE(clock->look_asked))
+	if (READ_ONCE(meter->look_asked))
 		return true;
-	if (clock->looked != start && kc_elapsed(start, now) >= patience)
+	if (meter->looked != start && kc_elapsed(start, now) >= patience)
 		return true;
-	return place == KC_ASLEEP && !kc_clock_was_woken(clock) &&
-	       clock->looked_first_try != first_try &&
+	return place == KC_ASLEEP && !kc_meter_was_woken(meter) &&
+	       meter->looked_first_try != first_try &&
 	       kc_elapsed(first_try, now) >= patience;
 }
 
-static bool kc_is_blocked(const struct kc_clock *clock,
+static bool kc_is_blocked(const struct kc_meter *meter,
 			  const struct kc_snapshot *snapshot)
 {
-	return snapshot->state != TASK_RUNNING && !kc_clock_was_woken(clock) &&
-	       (clock->place == KC_ASLEEP || clock->place == KC_UNSEEN);
+	enum kc_place place = kc_place_of(meter);
+
+	return snapshot->state != TASK_RUNNING && !kc_meter_was_woken(meter) &&
+	       (place == KC_ASLEEP || place == KC_UNSEEN);
 }
 
 static void kc_describe_ongoing(struct kc_wait *wait,
 				const struct kc_waits *waits,
-				const struct kc_clock *clock)
+				const struct kc_meter *meter)
 {
 	const struct kc_snapshot *snapshot = &waits->snapshot;
 
-	kc_wait_describe(wait, waits, clock, snapshot->task,
+	kc_wait_describe(wait, waits, meter, snapshot->task,
 			 ktime_get_mono_fast_ns());
 	wait->header.flags |= KC_WAIT_ONGOING;
 	wait->syscall = snapshot->syscall;
-	if (kc_is_blocked(clock, snapshot)) {
+	if (kc_is_blocked(meter, snapshot)) {
 		wait->woken = wait->end;
 		if (kc_state_is_uninterruptible(snapshot->state))
 			wait->header.flags |= KC_WAIT_UNINTERRUPTIBLE;
-	} else if (clock->place == KC_THROTTLED) {
+	} else if (kc_place_of(meter) == KC_THROTTLED) {
 		wait->throttled = wait->end - wait->woken;
 	}
 }
@@ -76,7 +84,7 @@ static int kc_write_look(struct kc_waits *waits,
 
 	preempt_disable();
 	stream = READ_ONCE(kc_wait_cpu(waits)->stream);
-	kc_describe_ongoing(&wait, waits, view->clock);
+	kc_describe_ongoing(&wait, waits, view->meter);
 	trigger = kc_wait_trigger(waits, &wait);
 	if (stream && !last && kc_ring_is_crowded(&stream->ring))
 		err = -ENOSPC;
@@ -101,7 +109,7 @@ static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
 	int err;
 
 	if (!kc_snapshot_take(&waits->snapshot, task) ||
-	    kc_part_start(view->clock) != view->clock->looked)
+	    kc_part_start(view->meter) != view->meter->looked)
 		return -EAGAIN;
 	if (!kc_threads_admit_rcu(&waits->event->scope->threads, task))
 		return 0;
@@ -122,18 +130,18 @@ static int kc_look_at_task(struct kc_waits *waits, struct task_struct *task,
 static void kc_watchdog_rest(struct kc_thread *thread, u64 start)
 {
 	clear_bit(thread - thread->owner->pool, thread->owner->restless);
-	/* The bit before the times; pairs with kc_wake(). */
+	/* The bit before the times; pairs with kc_hear_wakeup(). */
 	smp_mb__after_atomic();
-	if (kc_part_start(&thread->clock) != start ||
-	    READ_ONCE(thread->clock.look_asked))
+	if (kc_part_start(&thread->meter) != start ||
+	    READ_ONCE(thread->meter.look_asked))
 		kc_thread_stir(thread);
 }
 
 static int kc_look(struct kc_waits *waits, struct kc_thread *thread, bool last)
 {
-	struct kc_clock *clock = &thread->clock;
-	u64 start = kc_part_start(clock), before = clock->looked;
-	u64 first_try = READ_ONCE(clock->first_try);
+	struct kc_meter *meter = &thread->meter;
+	u64 start = kc_part_start(meter), before = meter->looked;
+	u64 first_try = kc_meter_first_try(meter);
 	struct kc_thread_view view;
 	struct task_struct *task = kc_thread_get_task(thread, &view);
 	bool blocked;
@@ -143,22 +151,23 @@ static int kc_look(struct kc_waits *waits, struct kc_thread *thread, bool last)
 		return -ESRCH;
 
 	/* First, so that whatever is looked at has its end sampled too. */
-	WRITE_ONCE(clock->looked, start);
+	WRITE_ONCE(meter->looked, start);
+	kc_clock_ask_attention(kc_meter_clock(meter));
 	err = kc_look_at_task(waits, task, &view, last);
-	blocked = kc_is_blocked(clock, &waits->snapshot);
+	blocked = kc_is_blocked(meter, &waits->snapshot);
 	put_task_struct(task);
 	if (err) {
-		WRITE_ONCE(clock->looked, before);
+		WRITE_ONCE(meter->looked, before);
 		return err;
 	}
 
-	WRITE_ONCE(clock->look_asked, false);
+	WRITE_ONCE(meter->look_asked, false);
 	if (!blocked)
 		return 0;
 
 	/* A look between two tries does not show that they go on. */
-	if (kc_part_start(clock) == start)
-		clock->looked_first_try = first_try;
+	if (kc_part_start(meter) == start)
+		meter->looked_first_try = first_try;
 	kc_watchdog_rest(thread, start);
 	return 0;
 }
@@ -176,16 +185,16 @@ static bool kc_scan(struct kc_waits *waits, bool last)
 	for_each_set_bit_from(index, threads->restless,
 			      READ_ONCE(threads->touched)) {
 		thread = &threads->pool[index];
-		/* Pairs with the release in kc_thread_sync_clock(). */
+		/* Pairs with the release in kc_thread_start_meter(). */
 		if (!smp_load_acquire(&thread->waits))
 			continue;
-		if (kc_is_overdue(&thread->clock, patience, now) &&
+		if (kc_is_overdue(&thread->meter, patience, now) &&
 		    kc_look(waits, thread, last) == -ENOSPC && !last) {
 			waits->next_entry = index + 1;
 			return false;
 		}
-		if (READ_ONCE(thread->clock.place) == KC_ON_CPU)
-			WRITE_ONCE(thread->clock.look_asked, false);
+		if (kc_place_of(&thread->meter) == KC_ON_CPU)
+			WRITE_ONCE(thread->meter.look_asked, false);
 		cond_resched();
 	}
 	return true;

@@ -1,15 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Where a thread's time has gone, in a session with waits. Each group of fields
- * has one writer at a time, and the scheduler's own locks order the first two.
- * The watchdog reads them as they change, and then checks that the thread has
- * not run meanwhile.
+ * Where a thread's time has gone. A thread has one clock however many sessions
+ * sample its waits, so that a switch costs the same with one as with many. Each
+ * of them reads it through a meter of its own.
+ *
+ * Each group of fields has one writer at a time, and the scheduler's own locks
+ * order the thread's and its waker's. A watchdog reads them as they change, and
+ * then checks that the thread has not run meanwhile. Clocks are reused without
+ * a grace period when threads exit, but stay clocks while any are reserved.
  */
 #ifndef KC_CLOCK_H
 #define KC_CLOCK_H
 
+#include <linux/hash.h>
+#include <linux/rculist_nulls.h>
 #include <linux/sched.h>
 #include <uapi/kcollect.h>
+
+#define KC_CLOCK_BITS 14
 
 enum kc_place {
 	KC_UNSEEN, /* it has not switched since the clock was started */
@@ -20,33 +28,95 @@ enum kc_place {
 };
 
 struct kc_clock {
+	/* The table's. */
+	struct hlist_nulls_node node;
+	struct task_struct *task; /* NULL while not in the table */
+	struct list_head spare;
+	unsigned int meters;
+
+	/* Anyone may set it: the meters must hear how the next wait ends. */
+	unsigned int attention;
+
 	/* The thread's own, as it switches. */
 	enum kc_place place;
 	bool retrying; /* @first_try is that of an earlier wait */
 	u64 since;
 	u64 running; /* before @since */
 	u64 blocked;
-	u64 to_point;	 /* short waits left until the next one is sampled */
-	u64 after_point; /* and from there to the end of that period */
-	u64 futex;	 /* that it waits on, or has just timed out on */
+	u64 allowance; /* waits shorter than this concern no meter */
+	u64 granted;   /* what that was when the meters last heard */
+	u64 turn;      /* how often they have heard */
+	u64 futex;     /* that it waits on, or has just timed out on */
 	u64 first_try;
 	u64 running_at_timeout;
 	const void *kernel_lock;
 
 	/* Its waker's. They are stale if @woken is before @since. */
 	u64 woken;
-	u64 wakeup;
-	u32 waker_pid;
+	u32 waker_pid; /* in the initial namespace */
 	u32 waker_tid;
 	char waker_comm[KC_NAME_LEN];
 	enum kc_context waker_context;
 	unsigned int woken_from; /* the task's state */
+} ____cacheline_aligned;
 
-	/* The watchdog's. */
-	bool look_asked;
-	u64 looked; /* the start of the part of a wait that it looked at last */
-	u64 looked_first_try;
-};
+/* Each chain ends in its own number, as in the thread table. */
+extern struct hlist_nulls_head kc_clocks[1 << KC_CLOCK_BITS];
+
+static inline unsigned int kc_clock_bucket(const struct task_struct *task)
+{
+	return hash_ptr(task, KC_CLOCK_BITS);
+}
+
+/* False is certain. Safe in any context. */
+static inline bool kc_may_have_clock(const struct task_struct *task)
+{
+	return !is_a_nulls(READ_ONCE(kc_clocks[kc_clock_bucket(task)].first));
+}
+
+/* Safe in any context. Preemption must be off. */
+static __always_inline struct kc_clock *
+kc_clock_find(const struct task_struct *task)
+{
+	unsigned int bucket = kc_clock_bucket(task);
+	struct hlist_nulls_node *pos;
+	struct kc_clock *clock;
+
+	do {
+		for (pos = READ_ONCE(kc_clocks[bucket].first); !is_a_nulls(pos);
+		     pos = READ_ONCE(pos->next)) {
+			clock = hlist_nulls_entry(pos, struct kc_clock, node);
+			/* Pairs with the release in kc_clock_start(). */
+			if (smp_load_acquire(&clock->task) == task)
+				return clock;
+		}
+	} while (unlikely(get_nulls_value(pos) != bucket));
+	return NULL;
+}
+
+/* Safe in any context. */
+static inline void kc_clock_ask_attention(struct kc_clock *clock)
+{
+	/* The probe that clears it sees the reason. */
+	smp_store_release(&clock->attention, true);
+}
+
+void kc_clocks_init(void);
+
+/* These may sleep. -ERANGE: @count more would exceed the quota. */
+int kc_clocks_reserve(u32 count);
+/* A grace period must have passed since the last of them was put. */
+void kc_clocks_release(u32 count);
+
+/* Interrupts must be off. Takes one that the caller has reserved. */
+struct kc_clock *kc_clock_get(struct task_struct *task);
+/*
+ * Interrupts must be off. A probe may be writing to the clock of another task
+ * than current, so that one goes to @stopped, if it has no meter left.
+ */
+void kc_clock_put(struct kc_clock *clock, struct list_head *stopped);
+/* Process context, a grace period after the last was put on @stopped. */
+void kc_clocks_recycle(struct list_head *stopped);
 
 /* The fast clock can step back a little when it is being adjusted. */
 static inline u64 kc_elapsed(u64 from, u64 to)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The entries of the thread table, for the scheduler's probes, which cannot
+ * The entries of the thread table, for the probes, which cannot
  * afford a call to find that a task has none. Unless they say otherwise, these
  * functions are safe in any context, and need preemption off.
  */
@@ -32,14 +32,14 @@ struct kc_open_call {
 struct kc_thread {
 	struct hlist_nulls_node node;
 	struct task_struct *task; /* NULL while not in the table */
-	struct kc_waits *waits;	  /* set while it lives, and its clock runs */
+	struct kc_waits *waits;	  /* set while it lives, and its meter runs */
 	struct kc_threads *owner;
 	u32 flags;		    /* KC_TARGET_* */
 	u32 version;		    /* odd while view.memory changes */
 	struct list_head spare;	    /* empty while the thread lives */
 	const struct mm_struct *mm; /* only to compare */
 	struct kc_open_call call;
-	struct kc_clock clock;
+	struct kc_meter meter;
 	struct kc_thread_view view;
 };
 
@@ -88,11 +88,12 @@ kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 	for (thread = kc_next_entry(NULL, task); thread; \
 	     thread = kc_next_entry(thread, task))
 
-/* The "wait" event that keeps the clock of @task in this entry, or NULL. */
+/* The "wait" event that reads the clock of @task through this entry, or NULL.
+ */
 static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 					       const struct task_struct *task)
 {
-	/* Pairs with the release in kc_thread_sync_clock(). */
+	/* Pairs with the release in kc_thread_start_meter(). */
 	struct kc_waits *waits = smp_load_acquire(&thread->waits);
 
 	/* A task that has exited can lose its entry at any moment. */
@@ -119,7 +120,7 @@ static inline void kc_thread_stir(struct kc_thread *thread)
 	set_bit(thread - thread->owner->pool, thread->owner->restless);
 }
 
-/* Process context. A reference to its task, or NULL if that has exited. */
+/* Process context. A reference to its task, or NULL if its meter stopped. */
 struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 				       struct kc_thread_view *view);
 

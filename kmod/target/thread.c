@@ -26,6 +26,7 @@ void kc_threads_init_table(void)
 
 	for (i = 0; i < ARRAY_SIZE(kc_table); i++)
 		INIT_HLIST_NULLS_HEAD(&kc_table[i], i);
+	kc_clocks_init();
 }
 
 /* Safe in any context. Takes the table's lock, or preemption off. */
@@ -78,7 +79,7 @@ bool kc_threads_view_current(const struct kc_threads *threads,
 	/* An NMI cannot wait for the writer: it may have interrupted it. */
 	if ((version & 1) || READ_ONCE(thread->version) != version)
 		memset(&view->memory, 0, sizeof(view->memory));
-	view->clock = kc_thread_waits(thread, current) ? &thread->clock : NULL;
+	view->meter = kc_thread_waits(thread, current) ? &thread->meter : NULL;
 	view->calls = kc_thread_calls(thread);
 	return READ_ONCE(thread->task) == current;
 }
@@ -110,23 +111,38 @@ static void kc_thread_set_ids(struct kc_thread *thread,
 	WRITE_ONCE(thread->mm, READ_ONCE(task->mm));
 }
 
-/* Starts or stops the thread's clock, as its state now calls for. */
-static void kc_thread_sync_clock(struct kc_thread *thread)
+static void kc_thread_start_meter(struct kc_thread *thread)
+{
+	struct kc_clock *clock = kc_clock_get(thread->task);
+
+	if (!clock)
+		return;
+	kc_meter_start(&thread->meter, clock);
+	/* The probes see the new meter, and the entry's new task. */
+	smp_store_release(&thread->waits, thread->owner->waits);
+	kc_clock_ask_attention(clock);
+	kc_thread_stir(thread);
+}
+
+static void kc_thread_stop_meter(struct kc_thread *thread)
 {
 	struct kc_threads *threads = thread->owner;
-	struct kc_waits *waits = threads->waits;
 
-	if (!kc_thread_is_live(thread) || (thread->flags & KC_TARGET_FROM_EXEC))
-		waits = NULL;
-	if (waits == thread->waits)
-		return;
+	WRITE_ONCE(thread->waits, NULL);
+	clear_bit(thread - threads->pool, threads->restless);
+	kc_clock_put(thread->meter.clock, &threads->stopped_clocks);
+}
 
-	if (waits)
-		thread->clock =
-			(struct kc_clock){ .since = ktime_get_mono_fast_ns() };
-	/* The probes see the new clock, and the entry's new task. */
-	smp_store_release(&thread->waits, waits);
-	assign_bit(thread - threads->pool, threads->restless, waits);
+/* Starts or stops the thread's meter, as its state now calls for. */
+static void kc_thread_sync_clock(struct kc_thread *thread)
+{
+	bool wanted = thread->owner->waits && kc_thread_is_live(thread) &&
+		      !(thread->flags & KC_TARGET_FROM_EXEC);
+
+	if (wanted && !thread->waits)
+		kc_thread_start_meter(thread);
+	else if (!wanted && thread->waits)
+		kc_thread_stop_meter(thread);
 }
 
 static void kc_thread_retire(struct kc_thread *thread)
@@ -365,7 +381,7 @@ static void kc_thread_describe(struct kc_thread *thread,
 		memcpy(memory.side, spec->side, sizeof(memory.side));
 	kc_thread_set_memory(thread, &memory);
 	if (spec->flags & KC_THREAD_LOOK) {
-		WRITE_ONCE(thread->clock.look_asked, true);
+		WRITE_ONCE(thread->meter.look_asked, true);
 		kc_thread_stir(thread);
 	}
 }
@@ -395,10 +411,10 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 	/*
 	 * While the entry lives, the task has yet to pass its exit tracepoint.
 	 */
-	if (kc_thread_is_live(thread)) {
+	if (kc_thread_is_live(thread) && thread->waits) {
 		task = get_task_struct(thread->task);
 		*view = thread->view;
-		view->clock = &thread->clock;
+		view->meter = &thread->meter;
 		view->calls = kc_thread_calls(thread);
 	}
 	raw_spin_unlock_irq(&kc_table_lock);
@@ -479,13 +495,27 @@ static void kc_threads_visit_all(struct kc_threads *threads,
 	}
 }
 
-void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits)
+static void kc_threads_set_clocks(struct kc_threads *threads,
+				  struct kc_waits *waits)
 {
 	raw_spin_lock_irq(&kc_table_lock);
 	threads->waits = waits;
 	raw_spin_unlock_irq(&kc_table_lock);
 
 	kc_threads_visit_all(threads, kc_thread_sync_clock);
+}
+
+void kc_threads_start_clocks(struct kc_threads *threads, struct kc_waits *waits)
+{
+	kc_threads_set_clocks(threads, waits);
+}
+
+void kc_threads_stop_clocks(struct kc_threads *threads)
+{
+	kc_threads_set_clocks(threads, NULL);
+	/* The probes and samplers run with preemption off. */
+	synchronize_rcu();
+	kc_clocks_recycle(&threads->stopped_clocks);
 }
 
 static size_t kc_pool_bytes(u32 capacity)
@@ -514,6 +544,7 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 	threads->restless = (unsigned long *)(threads->pool + capacity);
 	INIT_LIST_HEAD(&threads->spare);
 	INIT_LIST_HEAD(&threads->catchall);
+	INIT_LIST_HEAD(&threads->stopped_clocks);
 	return 0;
 }
 

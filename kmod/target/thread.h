@@ -21,7 +21,7 @@
 
 #include "target/calls.h"
 #include "target/cgroup.h"
-#include "target/clock.h"
+#include "target/meter.h"
 
 #define KC_MAX_THREADS 262144
 
@@ -43,7 +43,7 @@ struct kc_thread_view {
 	u32 pid;
 	u32 tid;
 	struct kc_thread_memory memory;
-	const struct kc_clock *clock; /* NULL unless it runs */
+	const struct kc_meter *meter; /* NULL unless it runs */
 	const struct kc_calls *calls; /* or NULL */
 };
 
@@ -61,7 +61,8 @@ struct kc_threads {
 	u64 missed;
 	struct list_head spare; /* free entries, then those of exited threads */
 	bool closed;
-	struct kc_waits *waits;	 /* set while the threads' clocks run */
+	struct kc_waits *waits;		 /* set while the threads' clocks run */
+	struct list_head stopped_clocks; /* until the probes have left them */
 	unsigned long *restless; /* a bit for each entry that may need a look */
 	const struct kc_event *syscalls; /* set while it counts their calls */
 	struct kc_calls *calls; /* with "nativemem", one for each entry */
@@ -97,8 +98,11 @@ void kc_threads_init_table(void);
 /* These may sleep. The caller keeps @ns alive. */
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    u32 capacity);
-/* Starts the clocks of all threads, present and future; NULL stops them. */
-void kc_threads_set_clocks(struct kc_threads *threads, struct kc_waits *waits);
+/* Of all threads, present and future. The caller has reserved the clocks. */
+void kc_threads_start_clocks(struct kc_threads *threads,
+			     struct kc_waits *waits);
+/* Returns once no probe or sampler is using them for this session. */
+void kc_threads_stop_clocks(struct kc_threads *threads);
 /* Follows each new task in its namespace. Takes over @cgroup, if not NULL. */
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup);
 /* Whether a thread runs in @mm that is sampled, or will be after its exec. */

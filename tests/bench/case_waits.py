@@ -8,6 +8,7 @@ SWITCHES = (
     ("a target of 1 session", 1, 1),
     ("a target of 1 among 32 sessions", 32, 1),
     ("a target of 2 sessions", 2, 2),
+    ("a target of 32 sessions", 32, 32),
     ("another task, 1 session", 1, 0),
     ("another task, 32 sessions", 32, 0),
 )
