@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-pytest_plugins = ["harness.machines", "harness.tap", "harness.verdict"]
+pytest_plugins = ["harness.machines", "harness.sessions", "harness.tap", "harness.verdict"]

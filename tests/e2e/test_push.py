@@ -7,17 +7,11 @@ import os
 import pytest
 
 from harness.pyroscope import HANG, Pyroscope
-from harness.sessions import eventually, sessions_on
+from harness.sessions import eventually
 
 SECRET = "s3cret-w0rd"
 OFTEN = ("-F", 499, "--push-every", "1s")
 thorough = pytest.mark.thorough
-
-
-@pytest.fixture
-def sessions(host):
-    with sessions_on(host) as made:
-        yield made
 
 
 @pytest.fixture

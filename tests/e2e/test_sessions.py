@@ -12,7 +12,7 @@ import pytest
 
 from harness import summary
 from harness.collapsed import Profile
-from harness.sessions import eventually, sessions_on
+from harness.sessions import eventually
 from harness.waits import local
 
 AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
@@ -20,18 +20,6 @@ LOCKING = re.compile(".*futex_wait.*")
 FAST = ("-F", 499)
 in_one_guest = pytest.mark.only("6.1")
 thorough = pytest.mark.thorough
-
-
-@pytest.fixture
-def sessions(host):
-    with sessions_on(host) as made:
-        yield made
-
-
-@pytest.fixture
-def in_guest(guest):
-    with sessions_on(guest) as made:
-        yield made
 
 
 def in_phase(lab, phase):

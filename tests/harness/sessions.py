@@ -6,8 +6,12 @@ import json
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
+
+import pytest
 
 from harness.collapsed import Profile
+from harness.lab import Lab
 from vm.machine import TIMEOUT
 
 
@@ -89,3 +93,15 @@ def sessions_on(lab):
             shutil.rmtree(folder)
     assert "Sanitizer" not in (log := lab.sh("cat log || :").stdout), log
     assert "runtime error" not in log, log
+
+
+@pytest.fixture
+def sessions(host: Lab) -> Iterator[Sessions]:
+    with sessions_on(host) as made:
+        yield made
+
+
+@pytest.fixture
+def in_guest(guest: Lab) -> Iterator[Sessions]:
+    with sessions_on(guest) as made:
+        yield made
