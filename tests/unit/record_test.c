@@ -125,9 +125,10 @@ TEST(streams_merge_in_order_and_wait_at_the_watermark)
 
 	record_log_init(&log);
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
-		streams[i] = (struct clock_stream){ { peek, take },
-						    test_below(100),
-						    test_below(100) };
+		streams[i] =
+			(struct clock_stream){ { .peek = peek, .take = take },
+					       test_below(100),
+					       test_below(100) };
 		total += streams[i].left;
 		kc_order_add(&order, &streams[i].stream);
 	}

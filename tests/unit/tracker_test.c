@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/queue.h"
 #include "collect/tracker.h"
 #include "records.h"
 #include "test.h"
@@ -93,49 +92,4 @@ TEST(sample_of_an_unknown_process_is_preceded_by_its_mappings)
 	CHECK_EQ(record_log_at(&f.log, f.log.count - 2)->type, KC_RECORD_MAP);
 	CHECK_EQ(record_log_at(&f.log, f.log.count - 1)->type,
 		 KC_RECORD_SAMPLE);
-}
-
-#define QUEUED_RECORDS 20000
-
-static void *produce(void *queue)
-{
-	KC_BUFFER(record);
-
-	for (u64 time = 0; time < QUEUED_RECORDS; time++) {
-		record.size = 0;
-		kc_buffer_add(&record, &(struct kc_record){ .time = time },
-			      sizeof(struct kc_record));
-		kc_buffer_extend(&record, test_below(8192));
-		CHECK(kc_queue_await_room(queue, 600 * NSEC_PER_SEC));
-		kc_queue_add(queue, kc_record_seal(&record));
-		if (!test_below(300))
-			kc_queue_flush(queue);
-	}
-	kc_queue_close(queue);
-	return NULL;
-}
-
-TEST(queue_delivers_each_record_once_and_in_order)
-{
-	struct kc_batch *batch = NULL;
-	struct kc_queue queue;
-	pthread_t producer;
-	u64 expected = 0;
-
-	kc_queue_init(&queue);
-	CHECK_EQ(pthread_create(&producer, NULL, produce, &queue), 0);
-	usleep(100000); /* lets it fill up */
-	while ((batch = kc_queue_next(&queue, batch))) {
-		for (size_t at = 0; at < batch->records.size;) {
-			const struct kc_record *record =
-				(const struct kc_record
-					 *)(batch->records.bytes + at);
-
-			CHECK_EQ(record->time, expected++);
-			at += record->size;
-		}
-	}
-	pthread_join(producer, NULL);
-	CHECK_EQ(expected, QUEUED_RECORDS);
-	kc_queue_free(&queue);
 }

@@ -92,8 +92,10 @@ static void deal_block(struct kc_collector *collector,
 	}
 }
 
-static void deal_sample(struct kc_collector *collector,
-			const struct kc_sample *sample)
+/* Counts @sample, and gives the queue that is to have it: NULL if that is full.
+ */
+static struct kc_queue *admit(struct kc_collector *collector,
+			      const struct kc_sample *sample)
 {
 	struct kc_lane *lane = &collector->lanes[shard_of(collector, sample) %
 						 collector->lane_count];
@@ -101,13 +103,41 @@ static void deal_sample(struct kc_collector *collector,
 	if (!await_room(collector, lane)) {
 		kc_cost_add(&collector->dropped[sample->event % KC_MAX_EVENTS],
 			    (struct kc_cost){ 1, sample->weight });
-		return;
+		return NULL;
 	}
 	atomic_fetch_add_explicit(&collector->samples, 1, memory_order_relaxed);
 	atomic_store_explicit(&collector->latest, sample->header.time,
 			      memory_order_relaxed);
 	save(collector, &sample->header);
-	kc_queue_add(&lane->queue, &sample->header);
+	return &lane->queue;
+}
+
+static void deal_sample(struct kc_collector *collector,
+			const struct kc_sample *sample)
+{
+	struct kc_queue *queue = admit(collector, sample);
+
+	if (queue)
+		kc_queue_add(queue, &sample->header);
+}
+
+static void deal_loan(struct kc_record_sink *sink,
+		      const struct kc_sample *sample)
+{
+	struct kc_queue *queue =
+		admit(container_of(sink, struct kc_collector, dealer), sample);
+
+	if (queue)
+		kc_queue_lend(queue, &sample->header);
+}
+
+static void settle(struct kc_record_sink *sink)
+{
+	struct kc_collector *collector =
+		container_of(sink, struct kc_collector, dealer);
+
+	for (unsigned int i = 0; i < collector->lane_count; i++)
+		kc_queue_settle(&collector->lanes[i].queue);
 }
 
 static void deal(struct kc_record_sink *sink, const struct kc_record *record)
@@ -341,7 +371,7 @@ static void set_up(struct kc_collector *collector)
 		insert_analysis(collector);
 	collector->lanes =
 		kc_calloc(options->workers, sizeof(*collector->lanes));
-	collector->dealer.put = deal;
+	collector->dealer = (struct kc_record_sink){ deal, deal_loan, settle };
 	collector->host.reader = collector->tracker.reader;
 	collector->wake_fd = eventfd(0, EFD_CLOEXEC);
 	collector->ended_fd = eventfd(0, EFD_CLOEXEC);

@@ -1,16 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "collect/queue.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 
 #define BATCH_BYTES BIT(19)
 #define MAX_WAITING_BYTES BIT(25)
 
+static struct kc_batch *new_batch(void)
+{
+	struct kc_batch *batch = kc_new(struct kc_batch);
+
+	pthread_mutex_init(&batch->settling, NULL);
+	return batch;
+}
+
 void kc_queue_init(struct kc_queue *queue)
 {
 	*queue = (struct kc_queue){
-		.filling = kc_new(struct kc_batch),
+		.filling = new_batch(),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
 	};
@@ -22,6 +32,7 @@ static void free_list(struct kc_batch *batch)
 		struct kc_batch *next = batch->next;
 
 		kc_buffer_free(&batch->records);
+		kc_vec_free(&batch->loans);
 		free(batch);
 		batch = next;
 	}
@@ -32,6 +43,24 @@ void kc_queue_free(struct kc_queue *queue)
 	free_list(queue->filling);
 	free_list(queue->first);
 	free_list(queue->spare);
+	kc_vec_free(&queue->indebted);
+}
+
+static void settle(struct kc_batch *batch)
+{
+	pthread_mutex_lock(&batch->settling);
+	kc_vec_for_each(loan, &batch->loans)
+		memcpy(batch->records.bytes + loan->place, loan->record,
+		       loan->record->size);
+	batch->loans.count = 0;
+	pthread_mutex_unlock(&batch->settling);
+}
+
+/* From the newest, since the consumer comes from the oldest. */
+void kc_queue_settle(struct kc_queue *queue)
+{
+	while (queue->indebted.count)
+		settle(queue->indebted.items[--queue->indebted.count]);
 }
 
 static bool has_room(const struct kc_queue *queue)
@@ -45,6 +74,7 @@ bool kc_queue_await_room(struct kc_queue *queue, u64 patience_ns)
 
 	if (likely(has_room(queue)))
 		return true;
+	kc_queue_settle(queue); /* the consumer has enough to do */
 	deadline = kc_deadline(patience_ns);
 	pthread_mutex_lock(&queue->lock);
 	while (!has_room(queue) && !queue->stalled)
@@ -58,6 +88,19 @@ void kc_queue_add(struct kc_queue *queue, const struct kc_record *record)
 {
 	kc_buffer_add(&queue->filling->records, record, record->size);
 	if (queue->filling->records.size >= BATCH_BYTES)
+		kc_queue_flush(queue);
+}
+
+void kc_queue_lend(struct kc_queue *queue, const struct kc_record *record)
+{
+	struct kc_batch *batch = queue->filling;
+
+	if (!batch->loans.count)
+		*kc_vec_add(&queue->indebted) = batch;
+	*kc_vec_add(&batch->loans) =
+		(struct kc_loan){ record, batch->records.size };
+	kc_buffer_extend(&batch->records, record->size);
+	if (batch->records.size >= BATCH_BYTES)
 		kc_queue_flush(queue);
 }
 
@@ -82,7 +125,7 @@ void kc_queue_flush(struct kc_queue *queue)
 	*(queue->first ? &queue->last->next : &queue->first) = batch;
 	queue->last = batch;
 	queue->waiting_bytes += batch->records.capacity;
-	queue->filling = take_first(&queue->spare) ?: kc_new(struct kc_batch);
+	queue->filling = take_first(&queue->spare) ?: new_batch();
 	pthread_mutex_unlock(&queue->lock);
 	pthread_cond_broadcast(&queue->changed);
 }
@@ -114,5 +157,7 @@ struct kc_batch *kc_queue_next(struct kc_queue *queue, struct kc_batch *done)
 		pthread_cond_wait(&queue->changed, &queue->lock);
 	batch = take_first(&queue->first);
 	pthread_mutex_unlock(&queue->lock);
+	if (batch)
+		settle(batch);
 	return batch;
 }

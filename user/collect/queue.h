@@ -2,6 +2,11 @@
 /*
  * Records on their way from the drain thread to one worker. They travel in
  * batches, whose memory is used again.
+ *
+ * Copying samples out of the rings is most of the work of draining them, so
+ * the two threads share it: a batch's loans are copied by whichever comes
+ * first. The drain thread thus never waits for more than a copy, even if the
+ * worker hangs.
  */
 #ifndef KC_COLLECT_QUEUE_H
 #define KC_COLLECT_QUEUE_H
@@ -9,15 +14,25 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/vec.h"
 #include "record/record.h"
+
+struct kc_loan {
+	const struct kc_record *record;
+	size_t place; /* among the batch's records */
+};
 
 struct kc_batch {
 	struct kc_buffer records;
+	KC_VEC(struct kc_loan) loans;
+	pthread_mutex_t settling;
 	struct kc_batch *next;
 };
 
 struct kc_queue {
-	struct kc_batch *filling; /* the producer's own */
+	/* The producer's own. */
+	struct kc_batch *filling;
+	KC_VEC(struct kc_batch *) indebted; /* these may still have loans */
 
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -39,8 +54,11 @@ void kc_queue_free(struct kc_queue *queue);
 bool kc_queue_await_room(struct kc_queue *queue, u64 patience_ns);
 /* These never wait. */
 void kc_queue_add(struct kc_queue *queue, const struct kc_record *record);
+void kc_queue_lend(struct kc_queue *queue, const struct kc_record *record);
 void kc_queue_flush(struct kc_queue *queue);
 void kc_queue_close(struct kc_queue *queue);
+/* After this, no record that was lent is read any more. */
+void kc_queue_settle(struct kc_queue *queue);
 
 /* Gives back @done (or NULL), and waits for the next. NULL after the last. */
 struct kc_batch *kc_queue_next(struct kc_queue *queue, struct kc_batch *done);

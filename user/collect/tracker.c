@@ -173,9 +173,27 @@ static void put(struct kc_record_sink *sink, const struct kc_record *record)
 	tracker->next->put(tracker->next, record);
 }
 
+static void lend(struct kc_record_sink *sink, const struct kc_sample *sample)
+{
+	struct kc_tracker *tracker =
+		container_of(sink, struct kc_tracker, sink);
+
+	follow_sample(tracker, sample);
+	tracker->next->lend(tracker->next, sample);
+}
+
+static void settle(struct kc_record_sink *sink)
+{
+	struct kc_record_sink *next =
+		container_of(sink, struct kc_tracker, sink)->next;
+
+	next->settle(next);
+}
+
 void kc_tracker_init(struct kc_tracker *tracker, struct kc_record_sink *next)
 {
-	*tracker = (struct kc_tracker){ .sink.put = put, .next = next };
+	*tracker = (struct kc_tracker){ .sink = { put, lend, settle },
+					.next = next };
 }
 
 void kc_tracker_free(struct kc_tracker *tracker)

@@ -10,12 +10,12 @@
 #include "kernel/source.h"
 
 struct kc_tracker {
-	struct kc_record_sink sink; /* put live records here */
-	struct kc_record_sink *next;
-	struct kc_source *reader; /* or NULL; see struct kc_host */
-	struct kc_map processes;  /* by pid: a map of its live threads */
-	struct kc_map cgroups;	  /* the keys that have been looked up */
-	bool wide;		  /* any process may come to be sampled */
+	struct kc_record_sink sink;  /* put live records here */
+	struct kc_record_sink *next; /* takes loans, if @sink gets any */
+	struct kc_source *reader;    /* or NULL; see struct kc_host */
+	struct kc_map processes;     /* by pid: a map of its live threads */
+	struct kc_map cgroups;	     /* the keys that have been looked up */
+	bool wide;		     /* any process may come to be sampled */
 	bool rescan_due;
 	u64 rescanned_at;
 };

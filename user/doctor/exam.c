@@ -225,7 +225,7 @@ static void add_mapping(struct kc_record_sink *sink,
 
 void kc_exam_attach(struct kc_exam *exam, const struct kc_proc_status *status)
 {
-	struct mapper mapper = { { add_mapping }, &exam->process };
+	struct mapper mapper = { { .put = add_mapping }, &exam->process };
 
 	exam->pid = status->pid;
 	kc_host_init(&exam->host, NULL, NULL);

@@ -10,13 +10,6 @@ static const struct kc_record *next_record(const struct kc_module_ring *ring)
 					  (ring->tail & (ring->size - 1)));
 }
 
-static void advance(struct kc_module_ring *ring, u64 bytes)
-{
-	ring->tail += bytes;
-	__atomic_store_n(&ring->shared_tail->tail, ring->tail,
-			 __ATOMIC_RELEASE);
-}
-
 static bool peek(struct kc_stream *stream, u64 *time)
 {
 	struct kc_module_ring *ring =
@@ -29,7 +22,7 @@ static bool peek(struct kc_stream *stream, u64 *time)
 	if (unlikely(!kc_record_valid(next_record(ring),
 				      min(available, ring->size)))) {
 		ring->ledger->damaged_bytes += available;
-		advance(ring, available);
+		ring->tail += available;
 		return false;
 	}
 	*time = next_record(ring)->time;
@@ -51,14 +44,26 @@ static void take(struct kc_stream *stream, struct kc_record_sink *sink)
 		ring->ledger->lost_weight[lost->event % KC_MAX_EVENTS] +=
 			lost->weight;
 	}
-	sink->put(sink, record);
-	advance(ring, record->size);
+	if (record->type == KC_RECORD_SAMPLE && sink->lend)
+		sink->lend(sink, kc_record_as(record, struct kc_sample));
+	else
+		sink->put(sink, record);
+	ring->tail += record->size;
+}
+
+static void release(struct kc_stream *stream)
+{
+	struct kc_module_ring *ring =
+		container_of(stream, struct kc_module_ring, stream);
+
+	__atomic_store_n(&ring->shared_tail->tail, ring->tail,
+			 __ATOMIC_RELEASE);
 }
 
 void kc_module_ring_init(struct kc_module_ring *ring, u64 size,
 			 struct kc_ring_ledger *ledger)
 {
-	*ring = (struct kc_module_ring){ .stream = { peek, take },
+	*ring = (struct kc_module_ring){ .stream = { peek, take, release },
 					 .ledger = ledger,
 					 .size = size };
 }

@@ -131,7 +131,7 @@ int kc_perf_ring_open(struct kc_perf_ring **ring, struct kc_perf_reader *reader,
 	}
 	*ring = kc_new(struct kc_perf_ring);
 	**ring = (struct kc_perf_ring){
-		.stream = { peek, take },
+		.stream = { .peek = peek, .take = take },
 		.reader = reader,
 		.fd = fd,
 		.cpu = cpu,

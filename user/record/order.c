@@ -35,6 +35,15 @@ static bool is_due(struct kc_order_entry *entry, u64 watermark)
 	       entry->time <= watermark;
 }
 
+static void end_loans(struct kc_order *order, struct kc_record_sink *sink)
+{
+	if (sink->settle)
+		sink->settle(sink);
+	kc_vec_for_each(stream, &order->streams)
+		if ((*stream)->release)
+			(*stream)->release(*stream);
+}
+
 void kc_order_drain(struct kc_order *order, u64 watermark,
 		    struct kc_record_sink *sink)
 {
@@ -55,6 +64,7 @@ void kc_order_drain(struct kc_order *order, u64 watermark,
 			heap[0] = heap[--count];
 		sift_down(heap, count, 0);
 	}
+	end_loans(order, sink);
 }
 
 void kc_order_free(struct kc_order *order)

@@ -11,6 +11,8 @@ struct kc_stream {
 	bool (*peek)(struct kc_stream *stream, u64 *time);
 	/* Moves the record last peeked at into @sink. */
 	void (*take)(struct kc_stream *stream, struct kc_record_sink *sink);
+	/* For a stream that lends: all that was taken may be overwritten. */
+	void (*release)(struct kc_stream *stream);
 };
 
 struct kc_order_entry {

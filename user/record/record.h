@@ -142,10 +142,18 @@ struct kc_lost_blocks {
 /* The record of @type that starts with the header @record. */
 #define kc_record_as(record, type) container_of(record, const type, header)
 
-/* Takes records in order of time. They are only lent for the call. */
+/* Takes records in order of time. */
 struct kc_record_sink {
+	/* @record is good only during the call. */
 	void (*put)(struct kc_record_sink *sink,
 		    const struct kc_record *record);
+	/*
+	 * An optional pair. A sample that is lent stays in place until @settle
+	 * has returned, so that any thread may do the copying.
+	 */
+	void (*lend)(struct kc_record_sink *sink,
+		     const struct kc_sample *sample);
+	void (*settle)(struct kc_record_sink *sink);
 };
 
 /*
