@@ -104,7 +104,7 @@ struct kc_info {
 	__u32 min_timer_period_ns;
 	__u32 min_ring_bytes;
 	__u32 max_ring_bytes;
-	__u64 max_total_bytes; /* all sessions' rings and thread tables */
+	__u64 max_total_bytes; /* all sessions' rings, threads and clocks */
 	__u32 max_stack_bytes;
 	__u32 max_threads;
 	__u32 max_targets;
@@ -638,7 +638,7 @@ struct kc_wait {
 	/* Stands for the last kernel lock that it contended for, or 0. */
 	__u64 kernel_lock;
 	__u64 wakeup;	 /* the id of the waker's sample, or 0 */
-	__u32 waker_pid; /* both are 0 for an interrupt */
+	__u32 waker_pid; /* both are 0 for an interrupt, or if unknown */
 	__u32 waker_tid;
 	char waker_comm[KC_NAME_LEN];
 	__u32 waker_context; /* KC_CONTEXT_KERNEL for a thread */

@@ -67,15 +67,6 @@ static inline struct kc_wait_cpu *kc_wait_cpu(const struct kc_waits *waits)
 	return this_cpu_ptr(waits->cpus);
 }
 
-/* A time for which a cgroup had run out of its quota on a CPU. */
-struct kc_pause {
-	const void *group;
-	u64 from;
-	u64 to; /* 0 while it lasts */
-};
-
-DECLARE_PER_CPU(struct kc_pause, kc_last_pause);
-
 /* wait_probes.c. The first two may sleep. */
 
 int kc_wait_probes_get(void);

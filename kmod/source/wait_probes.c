@@ -11,12 +11,13 @@
 
 #include "compat/sched.h"
 #include "target/hooks.h"
+#include "source/pause.h"
 #include "source/wait.h"
 
 /* A thread that works longer between two tries has got on with something. */
 #define KC_RETRY_NS (10 * NSEC_PER_MSEC)
 
-DEFINE_PER_CPU(struct kc_pause, kc_last_pause);
+DEFINE_PER_CPU(struct kc_pauses, kc_pauses);
 
 /* After a stop and a continue, a timed wait goes on as restart_syscall. */
 static bool kc_is_futex_call(long number)
@@ -72,10 +73,7 @@ static noinline void kc_get_preempted(struct kc_clock *clock, u64 now)
 		return;
 
 	clock->place = KC_THROTTLED;
-	*this_cpu_ptr(&kc_last_pause) = (struct kc_pause){
-		.group = kc_throttle_group(current),
-		.from = now,
-	};
+	kc_pause_begin(current, now);
 }
 
 static void kc_switch_out(struct kc_clock *clock, bool preempted, u64 now)
@@ -91,12 +89,9 @@ static void kc_switch_out(struct kc_clock *clock, bool preempted, u64 now)
 static void kc_switch_in(struct kc_clock *clock, const struct task_struct *task,
 			 u64 now)
 {
-	struct kc_pause *pause = this_cpu_ptr(&kc_last_pause);
 	u64 length = now - clock->since;
 
-	if (unlikely(!pause->to) && pause->group == kc_throttle_group(task))
-		pause->to = now;
-
+	kc_pause_end(task, now);
 	if (likely(kc_is_trifling(clock, length)))
 		clock->allowance -= length;
 	else

@@ -6,13 +6,13 @@
  */
 #include <linux/math64.h>
 
-#include "compat/sched.h"
+#include "source/pause.h"
 #include "source/wait.h"
 
 /* The period in force. A part of a wait that is this long weighs its length. */
-static u64 kc_period_now(const struct kc_waits *waits, unsigned int slowdown)
+static u64 kc_period_now(const struct kc_waits *waits)
 {
-	return waits->period << slowdown;
+	return waits->period << READ_ONCE(waits->slowdown);
 }
 
 /* What is left after the waits that the meter has not heard of. */
@@ -22,41 +22,37 @@ static u64 kc_to_point(const struct kc_meter *meter)
 
 	if (!meter->is_set)
 		return 0;
-	return kc_elapsed((clock->granted - clock->allowance) >>
-				  meter->slowdown,
-			  meter->to_point);
+	return kc_elapsed(clock->granted - clock->allowance, meter->to_point);
 }
 
 static bool kc_will_weigh(const struct kc_waits *waits,
 			  const struct kc_meter *meter, u64 length)
 {
-	unsigned int slowdown = READ_ONCE(waits->slowdown);
-
-	return length >= kc_period_now(waits, slowdown) ||
-	       length >> slowdown >= kc_to_point(meter);
+	return length >= kc_period_now(waits) || length >= kc_to_point(meter);
 }
 
+/* A point weighs the period that it was drawn from, whatever is in force later.
+ */
 static void kc_draw_point(struct kc_waits *waits, struct kc_meter *meter)
 {
 	u32 fraction = prandom_u32_state(&kc_wait_cpu(waits)->random);
-	u64 offset = mul_u64_u32_shr(waits->period, fraction, 32);
+	u64 period = kc_period_now(waits);
+	u64 offset = mul_u64_u32_shr(period, fraction, 32);
 
 	meter->to_point += meter->after_point + offset + 1;
-	meter->after_point = waits->period - offset - 1;
+	meter->after_point = period - offset - 1;
+	meter->point_weight = period;
 }
 
-/* Points are drawn at the asked period, so a slowdown shortens the waits. */
 static u64 kc_weigh(struct kc_waits *waits, struct kc_meter *meter, u64 length)
 {
-	u64 period = kc_period_now(waits, meter->slowdown);
 	u64 weight = 0;
 
-	if (length >= period)
+	if (length >= kc_period_now(waits))
 		return length;
-	length >>= meter->slowdown;
 	while (length >= meter->to_point) {
+		weight += meter->point_weight;
 		kc_draw_point(waits, meter);
-		weight += period;
 	}
 	meter->to_point -= length;
 	return weight;
@@ -67,11 +63,10 @@ static u64 kc_throttled_part(const struct kc_meter *meter,
 			     const struct task_struct *task,
 			     const struct kc_wait *wait)
 {
-	const struct kc_pause *pause = this_cpu_ptr(&kc_last_pause);
+	const struct kc_pause *pause = kc_last_pause(task);
 	bool throttled = meter->clock->place == KC_THROTTLED;
 	/* One from before the meter may have ended with nobody watching. */
-	bool same_group = pause->group == kc_throttle_group(task) &&
-			  pause->from >= meter->start;
+	bool same_group = pause && pause->from >= meter->start;
 	u64 from = wait->woken, to = wait->end;
 
 	if (!throttled) {
@@ -93,7 +88,7 @@ static bool kc_ends_long_tries(const struct kc_waits *waits,
 	return meter->clock->retrying && kc_meter_was_woken(meter) &&
 	       meter->clock->waker_context == KC_CONTEXT_KERNEL &&
 	       kc_elapsed(kc_meter_first_try(meter), now) >=
-		       kc_period_now(waits, READ_ONCE(waits->slowdown));
+		       kc_period_now(waits);
 }
 
 static void kc_weigh_wait(struct kc_waits *waits, struct kc_thread *thread,
@@ -156,9 +151,8 @@ static u64 kc_hear_wait(struct kc_waits *waits, struct kc_thread *thread,
 		return U64_MAX; /* its entry has come twice */
 
 	meter->turn = meter->clock->turn;
-	meter->slowdown = READ_ONCE(waits->slowdown);
 	kc_weigh_wait(waits, thread, task, now);
-	return min(meter->to_point << meter->slowdown, waits->period);
+	return min(meter->to_point, waits->period);
 }
 
 /* The "wait" event that reads @clock through @thread, or NULL. */

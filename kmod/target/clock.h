@@ -108,11 +108,16 @@ int kc_clocks_reserve(u32 count);
 /* A grace period must have passed since the last of them was put. */
 void kc_clocks_release(u32 count);
 
-/* Interrupts must be off. Takes one that the caller has reserved. */
+/*
+ * The next two take a lock with interrupts off: they are safe in the probes of
+ * fork, exec and exit, but not in the scheduler's or in an NMI.
+ */
+
+/* Takes one that the caller has reserved. */
 struct kc_clock *kc_clock_get(struct task_struct *task);
 /*
- * Interrupts must be off. A probe may be writing to the clock of another task
- * than current, so that one goes to @stopped, if it has no meter left.
+ * A probe may be writing to the clock of another task than current,
+ * so that one goes to @stopped, if it has no meter left.
  */
 void kc_clock_put(struct kc_clock *clock, struct list_head *stopped);
 /* Process context, a grace period after the last was put on @stopped. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One session's view of a thread's clock, which shows nothing from before the
+ * One session's view of a thread's clock, which shows no time from before the
  * session began to follow the thread. Its fields have the same writers as the
  * clock's. These functions are safe in any context.
  */
@@ -17,12 +17,12 @@ struct kc_meter {
 
 	/* The thread's own, from when it first comes onto a CPU. */
 	bool is_set;
-	unsigned int slowdown; /* when the clock got its allowance */
-	u64 turn;	       /* the clock's, when it was last heard */
-	u64 running_before;    /* what the clock had at @start */
+	u64 turn;	    /* the clock's, when it was last heard */
+	u64 running_before; /* what the clock had at @start */
 	u64 blocked_before;
 	u64 to_point;	 /* short waits left until the next one is sampled */
 	u64 after_point; /* and from there to the end of that period */
+	u64 point_weight;
 
 	/* Its waker's. They are stale unless @woken is the clock's. */
 	u64 woken;
@@ -92,8 +92,9 @@ static inline u64 kc_meter_blocked(const struct kc_meter *meter)
 {
 	if (!meter->is_set)
 		return 0;
-	return READ_ONCE(kc_meter_clock(meter)->blocked) -
-	       meter->blocked_before;
+	/* As the meter is set, it is ahead of the clock for a moment. */
+	return kc_elapsed(meter->blocked_before,
+			  READ_ONCE(kc_meter_clock(meter)->blocked));
 }
 
 #endif

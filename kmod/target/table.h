@@ -88,8 +88,7 @@ kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 	for (thread = kc_next_entry(NULL, task); thread; \
 	     thread = kc_next_entry(thread, task))
 
-/* The "wait" event that reads the clock of @task through this entry, or NULL.
- */
+/* The "wait" event that reads the clock of @task through @thread, or NULL. */
 static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 					       const struct task_struct *task)
 {

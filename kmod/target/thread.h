@@ -10,7 +10,8 @@
  *
  * Entries come from a pool that is allocated beforehand. Changes take one raw
  * spinlock, for one task at a time, and so does every fork, exec and exit on
- * the host while there is a session. Samplers take no lock.
+ * the host while there is a session. The lock of the clocks nests inside it.
+ * Samplers take no lock.
  */
 #ifndef KC_THREAD_H
 #define KC_THREAD_H
@@ -61,7 +62,7 @@ struct kc_threads {
 	u64 missed;
 	struct list_head spare; /* free entries, then those of exited threads */
 	bool closed;
-	struct kc_waits *waits;		 /* set while the threads' clocks run */
+	struct kc_waits *waits;		 /* set while the threads' meters run */
 	struct list_head stopped_clocks; /* until the probes have left them */
 	unsigned long *restless; /* a bit for each entry that may need a look */
 	const struct kc_event *syscalls; /* set while it counts their calls */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sessions that sample one thread's waits share its clock, and cannot tell. */
+#include <sys/param.h>
+
 #include "lib/selftest.h"
 
 #define NEVER (1000 * SEC)
@@ -78,6 +80,61 @@ TEST(each_session_keeps_its_period_and_outlives_the_other)
 	session_close(&first.session);
 	ASSERT_TRUE(account_adds_up(&second, 45));
 	session_finish(&second.session);
+}
+
+static void body_sleeps_and_then_naps(struct mailbox *box)
+{
+	pin_to_cpu(0);
+	box->tid = getpid();
+	while (!box->step)
+		pause_for(100 * MSEC);
+	body_naps(box);
+}
+
+/* Whether a short wait has reached a point: all periods before it are over. */
+static bool is_at_a_point(const struct kc_wait *wait)
+{
+	return wait->blocked_weight > wait->woken - wait->start;
+}
+
+/* By how much the weights got ahead of the waits, as the period grew. */
+static int64_t lead_of_slowed_weights(void)
+{
+	struct target target = target_start(body_sleeps_and_then_naps, NULL);
+	uint64_t weight = 0, deadline = now() + PATIENCE, began = 0;
+	int64_t lead = INT64_MIN;
+	struct session session;
+	struct sample sample;
+
+	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 16 * MSEC),
+		    target_tid(target), 0);
+	for (int slowed = 0; slowed < 20; weight += sample.fixed->weight) {
+		CHECK(now() < deadline);
+		await_end_of_wait(&session, &sample);
+		if (!began)
+			began = sample.wait->end - sample.times->running -
+				sample.fixed->weight;
+		target.box->step = 1;
+		if (!is_at_a_point(sample.wait))
+			continue;
+		slowed += sample.wait->blocked_weight >= 4 * MSEC;
+		lead = MAX(lead,
+			   (int64_t)(began + weight + sample.times->running -
+				     sample.wait->end));
+	}
+	session_close(&session);
+	target_kill(target);
+	return lead;
+}
+
+/* The waits before the first sample, which are unknown, are under two periods.
+ */
+TEST(slowing_down_adds_no_weight)
+{
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "1"));
+	for (int round = 0; round < 3; round++)
+		EXPECT_GE((int64_t)(2 * MSEC), lead_of_slowed_weights());
+	ASSERT_TRUE(write_file(SHARE_PARAMETER, "25"));
 }
 
 static int there[2], back[2];

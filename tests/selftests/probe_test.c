@@ -6,7 +6,6 @@
 #include "lib/selftest.h"
 
 #define CALLS 200
-#define SHARE_PARAMETER "/sys/module/kcollect/parameters/max_cpu_percent"
 
 static void body_calls(struct mailbox *box)
 {

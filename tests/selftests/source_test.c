@@ -5,8 +5,6 @@
 
 #include "lib/selftest.h"
 
-#define SHARE_PARAMETER "/sys/module/kcollect/parameters/max_cpu_percent"
-
 static void body_spin_on_cpu_0(struct mailbox *box)
 {
 	pin_to_cpu(0);

@@ -273,35 +273,45 @@ TEST(tries_are_seen_blocked_even_after_a_look_between_two)
 	EXPECT_LE(300 * MSEC, sample.wait->end - sample.wait->first_try);
 }
 
-static void body_limited(struct mailbox *box)
+static void body_spin_on_cpu_0(struct mailbox *box)
 {
-	CHECK(write_file(GROUP "/cgroup.procs", "0"));
+	pin_to_cpu(0);
 	body_spin(box);
 }
 
+/* Of each group, one task runs as the quota ends, and the other is queued. */
 TEST(throttled_time_is_told_apart)
 {
+	static const char *const groups[] = { GROUP "0", GROUP "1" };
 	uint64_t throttled = 0, ready = 0;
+	struct target targets[4];
 	struct session session;
 	struct sample sample;
-	struct target target;
 
-	ASSERT_TRUE(
-		write_file("/sys/fs/cgroup/cgroup.subtree_control", "+cpu"));
-	ASSERT_TRUE(!mkdir(GROUP, 0755) || errno == EEXIST);
-	ASSERT_TRUE(write_file(GROUP "/cpu.max", "10000 100000"));
-	target = target_start(body_limited, NULL);
-	target_tid(target);
+	ASSERT_TRUE(write_file(CGROUPS "/cgroup.subtree_control", "+cpu"));
+	ASSERT_TRUE(!mkdir(groups[0], 0755) || errno == EEXIST);
+	ASSERT_TRUE(!mkdir(groups[1], 0755) || errno == EEXIST);
+	ASSERT_TRUE(write_file(GROUP "0/cpu.max", "10000 200000"));
+	ASSERT_TRUE(write_file(GROUP "1/cpu.max", "10000 200000"));
+	for (size_t i = 0; i < LENGTH(targets); i++) {
+		targets[i] = target_start(body_spin_on_cpu_0, NULL);
+		move_to_cgroup(groups[i % 2], target_tid(targets[i]));
+	}
 	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, NEVER),
-		    target.pid, 0);
-	while (ready < 2 * SEC) {
+		    targets[0].pid, 0);
+	for (size_t i = 1; i < LENGTH(targets); i++)
+		ASSERT_EQ(0, session_add_target(&session, targets[i].pid, 0));
+	while (ready < 8 * SEC) {
 		session_wait(&session, &sample);
 		throttled += sample.wait ? sample.wait->throttled : 0;
 		ready += sample.wait ? sample.wait->ready_weight : 0;
 	}
-	target_kill(target);
-	EXPECT_LT(ready / 2, throttled);
-	AWAIT(!rmdir(GROUP));
+	for (size_t i = 0; i < LENGTH(targets); i++)
+		target_kill(targets[i]);
+	TH_LOG("%.1f%% was throttled", 100.0 * throttled / ready);
+	EXPECT_LT(ready / 3 * 2, throttled);
+	AWAIT(!rmdir(groups[0]));
+	AWAIT(!rmdir(groups[1]));
 }
 
 TEST(look_comes_on_request_and_at_the_stop)

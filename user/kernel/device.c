@@ -191,6 +191,14 @@ static int add_spec(struct kc_device *device, struct kc_event_spec spec,
 	if (errno == EPERM)
 		return kc_fail(error, -EPERM, "run kcollect as root, with sudo",
 			       "no permission for %s", event->name);
+	/* The times of waits are within limits, which leaves the clocks' quota.
+	 */
+	if (errno == ENOMEM ||
+	    (errno == ERANGE && !strcmp(spec.source, "wait")))
+		return kc_fail(
+			error, -errno,
+			"end another session ('kcollect status' lists them), or give a smaller --ring-size",
+			"the module has no memory left for %s", event->name);
 	return kc_fail(error, -errno, SEE_LOG,
 		       "the module refused the event %s: %m", event->name);
 }

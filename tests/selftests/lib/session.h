@@ -14,6 +14,7 @@
 #define MAX_CPUS 256
 #define KEPT_BLOCKS 16
 #define CGROUPS "/sys/fs/cgroup"
+#define SHARE_PARAMETER "/sys/module/kcollect/parameters/max_cpu_percent"
 
 #ifdef __x86_64__
 #define SYSCALL_FUNCTION(name) "__x64_sys_" #name
