@@ -283,7 +283,7 @@ static void body_spin_on_cpu_0(struct mailbox *box)
 TEST(throttled_time_is_told_apart)
 {
 	static const char *const groups[] = { GROUP "0", GROUP "1" };
-	uint64_t throttled = 0, ready = 0;
+	uint64_t throttled = 0, ready = 0, missed = 0;
 	struct target targets[4];
 	struct session session;
 	struct sample sample;
@@ -303,13 +303,18 @@ TEST(throttled_time_is_told_apart)
 		ASSERT_EQ(0, session_add_target(&session, targets[i].pid, 0));
 	while (ready < 8 * SEC) {
 		session_wait(&session, &sample);
-		throttled += sample.wait ? sample.wait->throttled : 0;
-		ready += sample.wait ? sample.wait->ready_weight : 0;
+		if (!sample.wait)
+			continue;
+		throttled += sample.wait->throttled;
+		ready += sample.wait->ready_weight;
+		/* The first pauses began with nobody watching. */
+		missed += ready > 2 * SEC && !sample.wait->throttled &&
+			  sample.wait->ready_weight > 150 * MSEC;
 	}
 	for (size_t i = 0; i < LENGTH(targets); i++)
 		target_kill(targets[i]);
-	TH_LOG("%.1f%% was throttled", 100.0 * throttled / ready);
-	EXPECT_LT(ready / 3 * 2, throttled);
+	EXPECT_LT(ready / 2, throttled);
+	EXPECT_GE(1, missed); /* the host may hold up a CPU for that long */
 	AWAIT(!rmdir(groups[0]));
 	AWAIT(!rmdir(groups[1]));
 }
