@@ -116,6 +116,7 @@ static void *lend_all(void *argument)
 		kc_order_drain(&lender->order, UINT64_MAX, &lender->sink);
 		CHECK_EQ(lender->tail.tail, lender->head.head);
 		memset(lender->bytes, 0xff, lender->tail.tail);
+		kc_queue_trim(&lender->queue);
 	}
 	kc_queue_close(&lender->queue);
 	return NULL;
@@ -185,4 +186,34 @@ TEST(worker_that_hangs_holds_no_ring)
 	set_up(&lender, 6);
 	lend_all(&lender);
 	check_and_free(&lender, count_whole_samples(&lender.queue));
+}
+
+static size_t spare_batches(const struct kc_queue *queue)
+{
+	size_t count = 0;
+
+	for (struct kc_batch *batch = queue->spare; batch; batch = batch->next)
+		count++;
+	return count;
+}
+
+TEST(memory_of_a_burst_is_given_back)
+{
+	const struct kc_record record = { .size = sizeof(record) };
+	struct kc_batch *batch = NULL;
+	struct kc_queue queue;
+
+	kc_queue_init(&queue);
+	for (int i = 0; i < 20; i++) {
+		kc_queue_add(&queue, &record);
+		kc_queue_flush(&queue);
+	}
+	kc_queue_close(&queue);
+	while ((batch = kc_queue_next(&queue, batch)))
+		;
+	CHECK_EQ(spare_batches(&queue), 20);
+	for (int idle = 0; idle < 20; idle++)
+		kc_queue_trim(&queue);
+	CHECK_EQ(spare_batches(&queue), 2);
+	kc_queue_free(&queue);
 }

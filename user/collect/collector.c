@@ -184,8 +184,10 @@ static void hand_over(struct kc_collector *collector)
 			   collector->dropped_blocks.frees,
 			   collector->dropped_blocks.results);
 	collector->dropped_blocks = (struct kc_lost_blocks){};
-	for (unsigned int i = 0; i < collector->lane_count; i++)
+	for (unsigned int i = 0; i < collector->lane_count; i++) {
+		kc_queue_trim(&collector->lanes[i].queue);
 		kc_queue_flush(&collector->lanes[i].queue);
+	}
 }
 
 /* How long to wait for records; 0 once the run's time is up. */

@@ -130,6 +130,18 @@ void kc_queue_flush(struct kc_queue *queue)
 	pthread_cond_broadcast(&queue->changed);
 }
 
+void kc_queue_trim(struct kc_queue *queue)
+{
+	struct kc_batch *surplus = NULL;
+
+	kc_queue_settle(queue); /* which may still know a spare batch */
+	pthread_mutex_lock(&queue->lock);
+	if (!queue->first && queue->spare && queue->spare->next)
+		surplus = take_first(&queue->spare->next->next);
+	pthread_mutex_unlock(&queue->lock);
+	free_list(surplus);
+}
+
 void kc_queue_close(struct kc_queue *queue)
 {
 	kc_queue_flush(queue);

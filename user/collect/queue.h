@@ -59,6 +59,8 @@ void kc_queue_flush(struct kc_queue *queue);
 void kc_queue_close(struct kc_queue *queue);
 /* After this, no record that was lent is read any more. */
 void kc_queue_settle(struct kc_queue *queue);
+/* Frees one of the batches that a burst has left, as the next may be near. */
+void kc_queue_trim(struct kc_queue *queue);
 
 /* Gives back @done (or NULL), and waits for the next. NULL after the last. */
 struct kc_batch *kc_queue_next(struct kc_queue *queue, struct kc_batch *done);
