@@ -81,6 +81,22 @@ def test_damaged_dwarf_costs_the_lines_alone(host):
     assert "inlined lacks lines and inlined frames, as its DWARF is damaged" in profile.stderr
 
 
+@pytest.mark.parametrize("compiler", [
+    "gcc -gdwarf-5", *(pytest.param(other, marks=pytest.mark.thorough) for other in
+                       ("gcc -gdwarf-4", "clang -gdwarf-4", "clang -gdwarf-5"))])
+def test_split_dwarf_costs_the_lines_of_its_own_unit_and_says_so(host, compiler):
+    """Its table of lines alone would give `outer` a line of the header that is inlined there."""
+    unit = compile_to(host.work / "unit.o", "inlined.c", "-c", "-gsplit-dwarf", compiler=compiler)
+    program = compile_to(host.work / "mixed", "plugin.c", "-DNAME=whole", unit)
+    starts = {label: offset for _, offset, label in reversed([*instructions(program)])}
+    named = name_offsets(host, program, [starts["outer"], starts["whole"]], "--lines")
+    assert named[starts["outer"]] == ("outer",)
+    assert re.fullmatch(r"whole:\d+", named[starts["whole"]][0])
+    profile = profile_of(host, started(host, program), "--lines")
+    assert profile.share("main", "outer") > 95, profile
+    assert "mixed lacks lines and inlined frames, as split DWARF" in profile.stderr
+
+
 ARM64_LLD = "clang --target=aarch64-linux-gnu -fuse-ld=lld"
 
 

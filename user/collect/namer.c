@@ -62,6 +62,9 @@ static void note_no_lines(const struct kc_spot *spot, int error)
 		cause = "it was rewritten during the run";
 	} else if (error == -ETIMEDOUT) {
 		cause = "reading DWARF took too long";
+	} else if (error == -ENODATA) {
+		remedy = "build it without -gsplit-dwarf";
+		cause = "split DWARF (.dwo) is not read";
 	} else if (error != -EBADMSG) {
 		remedy = "raise ulimit -u and -n, and allow seccomp";
 		cause = "no confined process could be started to read its DWARF";

@@ -7,6 +7,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <string.h>
 
 #include "base/map.h"
@@ -306,8 +307,14 @@ static void add_scope(struct kc_buffer *out, const char *name,
 	add_text(out, place.file);
 }
 
-void kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
-		       struct kc_buffer *out)
+static bool is_skeleton(Dwarf_Die *root)
+{
+	return dwarf_hasattr(root, DW_AT_dwo_name) ||
+	       dwarf_hasattr(root, DW_AT_GNU_dwo_name);
+}
+
+int kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
+		      struct kc_buffer *out)
 {
 	Dwarf_Die *root = find_span(&dwarf->units, address), *scope, call;
 	bool in_wrapper = false;
@@ -315,8 +322,12 @@ void kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
 	const char *name;
 
 	if (!root)
-		return;
+		return 0;
 	scope = find_function(dwarf, root, address);
+	/* Its line may be that of an inlined call, which only the .dwo tells.
+	 */
+	if (!scope && is_skeleton(root))
+		return -ENODATA;
 	name = scope ? name_of(dwarf, root, scope) : NULL;
 	for (int count = 1; scope && find_inlined(scope, address, 0, &call);
 	     scope = &call) {
@@ -333,4 +344,5 @@ void kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
 		count++;
 	}
 	add_scope(out, name, in_wrapper ? place : place_of_code(root, address));
+	return 0;
 }

@@ -17,10 +17,11 @@ struct kc_dwarf;
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt);
 /*
  * Appends a record for each scope at @address, from the outermost: a u32 line,
- * then the function and the file, each with its NUL.
+ * then the function and the file, each with its NUL. Gives -ENODATA if they are
+ * in a .dwo file.
  */
-void kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
-		       struct kc_buffer *out);
+int kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
+		      struct kc_buffer *out);
 
 /* Hides the sections that are not needed, and relocates an object's others. */
 void kc_dwarf_prepare(Elf *elf);

@@ -68,8 +68,7 @@ static int look_up(struct kc_map *files, const struct question *question,
 			return -EBADMSG;
 		kc_map_put(files, (uintptr_t)file, dwarf);
 	}
-	kc_dwarf_describe(dwarf, question->address, out);
-	return 0;
+	return kc_dwarf_describe(dwarf, question->address, out);
 }
 
 /* An answer is an s32, which is an errno or a size, and then so many bytes. */
@@ -165,8 +164,10 @@ static int ask(struct kc_lines *lines, const struct question *question)
 	err = receive(lines->socket, &size, sizeof(size), deadline);
 	if (err)
 		return err;
+	if (size == -ESTALE || size == -EPERM || size == -ENODATA)
+		return size;
 	if (size < 0 || size > MAX_ANSWER_BYTES)
-		return size == -ESTALE || size == -EPERM ? size : -EBADMSG;
+		return -EBADMSG;
 	lines->answer.size = 0;
 	return receive(lines->socket, kc_buffer_extend(&lines->answer, size),
 		       size, deadline);
@@ -202,7 +203,7 @@ int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
 	file->dwarf_ns += kc_now() - began;
 	if (file->dwarf_ns > KC_LINES_TOTAL_NS)
 		result = -ETIMEDOUT;
-	if (result < 0) {
+	if (result < 0 && result != -ENODATA) {
 		file->dwarf_failed = true;
 		kc_lines_stop(lines);
 	}

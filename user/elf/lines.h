@@ -51,6 +51,7 @@ bool kc_binary_lacks_alt_file(const struct kc_binary *file);
  * inlined there, and gives their number. A failure is reported once, and then
  * @file has no DWARF any more. -EBADMSG: it is unreadable, or crashed the
  * helper. -ETIMEDOUT. -ESTALE: it was rewritten. Others: no helper could start.
+ * Only -ENODATA is about @address alone: its unit is in a .dwo file.
  */
 int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address);
 /* Ends the helper, and so frees what it holds. A question starts another. */
