@@ -48,7 +48,8 @@ def family(lab, pid):
 
 def assert_server_is_whole(lab, pid, *frames):
     rate = ("-F", 1999, "-d", "1500ms") if lab.is_host else ("-F", 499, "-d", "5s")
-    profile = lab.profile_at_least(1500, "--pid", family(lab, pid), *rate)
+    samples = 1500 if lab.is_host else 2000
+    profile = lab.profile_at_least(samples, "--pid", family(lab, pid), *rate)
     print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert profile.complete_share >= 99.5, profile.incomplete
     assert profile.share("__libc_start_main", *frames) > 10, profile

@@ -235,6 +235,7 @@ def test_arm32_by_frame_pointer(guest):
 
 
 def assert_go_is_right(profile):
+    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert profile.complete_share >= 99.5, profile.incomplete
     for frames in [("main.grow", "main.grow", "runtime.mallocgc"), ("main.(*node).count",),
                    ("main.ask", re.compile(r".*[sS]yscall.*"))]:
@@ -249,7 +250,6 @@ def assert_go_is_right(profile):
 @kinds(["cgo-stripped"], ["plain", "stripped", "cgo", "pie-stripped", "cgo-pie-stripped"])
 def test_go(host, kind):
     profile = profile_of(host, f"go-{kind}", samples=2000, hertz=3999)
-    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert_go_is_right(profile)
     if "cgo" in kind:
         in_c = "spin_in_c" if kind == "cgo" else re.compile(rf"go-{kind}\+0x.*|spin_in_c")
