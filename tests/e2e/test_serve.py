@@ -2,8 +2,10 @@
 """The root service: what a member of its group gets, and each thing that is refused."""
 
 import json
+import os
 import re
 import signal
+import socket
 import struct
 
 import pytest
@@ -20,6 +22,7 @@ GROUP = 4000
 SOCKET = "/tmp/served/socket"
 YAMA = "/proc/sys/kernel/yama/ptrace_scope"
 NO_TRACE = "you may not trace"
+STARTED, ERROR = 3, 6  # types of messages
 
 
 def user(uid=1000, gid=1000, groups=f"--groups={GROUP}"):
@@ -233,6 +236,51 @@ def test_caller_that_is_gone_and_a_service_that_cannot_work(guest, service):
     guest.run("rmmod", "kcollect")
     assert "not loaded" in service.refusal(target.pid)
     assert "profiles" not in service.job.stderr
+
+
+# Leaves the last byte to a child. That the rest has been read shows that the caller has passed.
+LEAVER = """
+import fcntl, os, select, socket, sys, termios, time
+request = bytes.fromhex(sys.argv[2])
+call = socket.socket(socket.AF_UNIX)
+call.connect(sys.argv[1])
+call.sendall(request[:-1])
+while any(fcntl.ioctl(call, termios.TIOCOUTQ, bytes(4))):
+    time.sleep(0.01)
+caller = os.pidfd_open(os.getpid())
+if not os.fork():
+    if sys.argv[3] == "leaves":
+        select.select([caller], [], [])
+    call.sendall(request[-1:])
+    print("type", call.recv(12)[6], flush=True)
+elif sys.argv[3] == "stays":
+    os.wait()
+"""
+
+
+@thorough
+def test_caller_that_leaves_during_its_request_is_refused(guest, service):
+    """Yama goes by its pid, which could by then be another's."""
+    def answer_if(way):
+        job = guest.start(*MEMBER, "sh", "-c", '"$@"; read -r _', "sh", "/usr/bin/python3",
+                          "-IS", "-c", LEAVER, SOCKET, message((1, target.pid)).hex(), way)
+        return int(job.expect(r"^type (\d)")[1])
+
+    service.start()
+    target = service.target()
+    assert answer_if("leaves") == ERROR
+    service.job.expect(f"refused .*{NO_TRACE}")
+    assert answer_if("stays") == STARTED
+
+
+def test_service_with_a_full_backlog_is_not_taken_for_absent(host, tmp_path):
+    path = str(tmp_path / "socket")
+    with socket.socket(socket.AF_UNIX) as busy, socket.socket(socket.AF_UNIX) as waiting:
+        busy.bind(path)
+        busy.listen(0)
+        waiting.connect(path)
+        said = host.kcollect("ask", "--socket", path, "--pid", os.getpid(), status=1).stderr
+    assert "too many callers" in said and "start it with" not in said
 
 
 @thorough

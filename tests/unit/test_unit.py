@@ -8,8 +8,12 @@ import pytest
 from deps.cache import CHECKOUT
 from harness.lab import built
 
+SLOW = {"errand_test"}
+NAMES = [pytest.param(path.stem, marks=[pytest.mark.thorough] if path.stem in SLOW else [])
+         for path in sorted(Path(__file__).parent.glob("*_test.c"))]
 
-@pytest.mark.parametrize("name", sorted(p.stem for p in Path(__file__).parent.glob("*_test.c")))
+
+@pytest.mark.parametrize("name", NAMES)
 def test_unit(name, host, tap):
     program = built(f"build/asan/tests/unit/{name}")
     tap(host.run("env", f"--chdir={CHECKOUT}", f"TMPDIR={host.work}",
