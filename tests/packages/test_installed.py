@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from deps.cache import BUILD, cached, call
+from deps.cache import BUILD, CHECKOUT, cached, call
 from deps.debian import bookworm
 from harness.collapsed import Profile
 from harness.doctor import as_root, findings, troubles
@@ -168,3 +168,12 @@ def test_purge_leaves_nothing(root):
     assert [path for path in root.changes() - root.before if is_new(path)] == []
     assert [path for path in root.changes() if "kcollect" in path] == []
     root.sh("! grep -rs kcollect /etc/group /etc/gshadow /var/lib/dpkg/status /lib/modules")
+
+
+def test_make_has_dkms_install_the_module_and_remove_it(root):
+    make = ("make", "-C", CHECKOUT)
+    root.run(*make, "dkms-install")
+    assert f"{release(FIRST)}, x86_64: installed" in root.run("dkms", "status").stdout
+    assert root.run("modinfo", "-n", "kcollect").stdout.strip() == module_of(FIRST)
+    root.run(*make, "dkms-uninstall")
+    assert [path for path in root.changes() if "kcollect" in path] == []

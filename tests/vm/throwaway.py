@@ -5,7 +5,7 @@ from pathlib import Path
 
 from deps.cache import BUILD, CACHE, CHECKOUT
 from vm.guest import Guest
-from vm.kernels import Kernel
+from vm.kernels import Custom, Kernel
 from vm.machine import Job
 
 # Emulation makes a build of the module take many minutes.
@@ -17,6 +17,8 @@ def headers(kernel: Kernel) -> Path:
 
 
 def release(kernel: Kernel) -> str:
+    if isinstance(kernel, Custom):
+        return (headers(kernel) / "include/config/kernel.release").read_text().strip()
     return headers(kernel).name.removeprefix("linux-headers-")
 
 
@@ -30,7 +32,8 @@ class Throwaway:
         self.guest = guest
         self.work = guest.work
         self._environment = [f"{name}={value}" for name, value in (environment or {}).items()]
-        guest.run("insmod", next(guest.kernel.fetch().rglob("overlay.ko")))
+        if "overlay" not in guest.read("/proc/filesystems"):
+            guest.run("insmod", next(guest.kernel.fetch().rglob("overlay.ko")))
         guest.run(Path(__file__).with_suffix(""), self.TOP,
                   *sorted({CHECKOUT, BUILD.resolve(), CACHE}))
 

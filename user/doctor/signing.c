@@ -57,6 +57,20 @@ static struct key usual_key(struct kc_exam *exam)
 			     true };
 }
 
+/* A kernel need know no hash but the one that its own modules are signed by. */
+static const char *known_hash(struct kc_exam *exam)
+{
+	const char *path = kc_exam_text(exam, "/lib/modules/%s/build/.config",
+					exam->release);
+	char *hash = kc_exam_field(exam, kc_exam_read(exam, path),
+				   "CONFIG_MODULE_SIG_HASH=\"");
+
+	if (!hash)
+		return "sha256";
+	*strchrnul(hash, '"') = '\0';
+	return kc_exam_quote(exam, hash);
+}
+
 /* A signature goes inside any compression, so those files are made anew. */
 static const char *sign_command(struct kc_exam *exam, const struct key *key)
 {
@@ -68,9 +82,10 @@ static const char *sign_command(struct kc_exam *exam, const struct key *key)
 		return kc_module_build_command(exam);
 	return kc_exam_text(
 		exam,
-		"sudo /lib/modules/%s/build/scripts/sign-file sha256 %s %s %s",
-		kc_exam_quote(exam, exam->release), key->secret,
-		key->certificate, kc_exam_quote(exam, exam->file.path));
+		"sudo /lib/modules/%s/build/scripts/sign-file %s %s %s %s",
+		kc_exam_quote(exam, exam->release), known_hash(exam),
+		key->secret, key->certificate,
+		kc_exam_quote(exam, exam->file.path));
 }
 
 /* The certificate in hex if it has the signer's name, or else NULL. */
