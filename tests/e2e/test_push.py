@@ -2,11 +2,15 @@
 """start --push, against a stand-in for Pyroscope."""
 
 import base64
+import json
 import os
+import shutil
 
 import pytest
 
-from harness.pyroscope import HANG, Pyroscope
+from deps.cache import CHECKOUT
+from harness.collapsed import Profile
+from harness.pyroscope import HANG, Push, Pyroscope
 from harness.sessions import eventually
 
 SECRET = "s3cret-w0rd"
@@ -132,6 +136,57 @@ def test_large_profile_is_split_under_the_limits(host, sessions, server):
     profile = sessions.profile("stop")
     eventually(lambda: server.samples == profile.total or server.refusals, "got every sample")
     assert len(profile.stacks) > 16000 and len(server.pushes) >= 2 and not server.refusals
+
+
+# A guest has no network but its own loopback. This prints the URL, and a line for each push.
+STAND_IN = """
+import json, subprocess, sys, time
+sys.path.append(sys.argv[1])
+from harness.pyroscope import Pyroscope
+# Its first run in a guest may take longer than a push waits.
+subprocess.run(["go", "tool", "pprof", "-h"], capture_output=True)
+with Pyroscope(sys.argv[2:]) as server:
+    print(server.url, flush=True)
+    while not server.refusals:
+        while server.pushes:
+            print(json.dumps(server.pushes.pop(0)._replace(headers=None)), flush=True)
+        time.sleep(0.1)
+sys.exit(str(server.refusals))
+"""
+
+
+@thorough
+@pytest.mark.only("6.1")
+def test_each_event_of_the_module_arrives_as_a_profile_of_its_own(guest, in_guest, certificate):
+    def arrived(kind):
+        assert server.status is None, server
+        pushes = [Push(*json.loads(line)) for line in server.stdout.split("\n")[1:-1]]
+        return [push for push in pushes if kind in push.types[1]]
+
+    def totals_pushed():
+        return [sum(push.samples for push in arrived(kind)) for kind in ("cpu/", "native_alloc")]
+
+    def totals(command):
+        """Samples of the CPU, and blocks, which have 100 bytes each."""
+        in_guest.run(command, "-o", "all.kcr")
+        cpu, memory = (Profile.parse(guest.kcollect(
+            "convert", "all.kcr", "-e", event, "--format", "collapsed", "-o", "-").stdout).total
+            for event in ("cpu", "nativemem"))
+        return [cpu, memory / 100]
+
+    for path in certificate:
+        shutil.copy(path, guest.work)
+    server = guest.start("/usr/bin/python3", "-IBS", "-c", STAND_IN, CHECKOUT / "tests",
+                         "cert.pem", "key.pem")
+    target = guest.start_workload("phases")
+    in_guest.start("--pid", target.pid, "-e", "cpu", "-e", "offcpu", "-e", "nativemem@1", "-F", 199,
+                   "--push", server.expect("^(https://.*)\n")[1], "--push-ca", "cert.pem")
+    for phase, kind, function in (("e", "cpu/", "early"), ("a", "native_alloc", "allocate"),
+                                  ("r", "waiting/", "pipe_read")):
+        target.send(phase)
+        server.until(lambda: any(f" {function} " in push.text for push in arrived(kind)), function)
+    eventually(lambda: totals_pushed() == totals("dump"), "got every sample")
+    assert totals("stop") == totals_pushed()
 
 
 def test_bad_options_are_refused_at_once(host, sessions, server):
