@@ -210,6 +210,30 @@ def test_modules_have_lines_and_inlined_frames(guest):
     assert "there are no lines for the kernel" in profile.stderr
 
 
+def frames_by_addr2line(vmlinux, caller):
+    """Of the call that returns to `caller`, which is NAME+OFFSET. The outermost comes first."""
+    name, offset = caller.split("+")
+    start = re.search(rf"^(\w+) [Tt] {name}$", call("nm", vmlinux), re.M)[1]
+    told = call("addr2line", "-fie", vmlinux, hex(int(start, 16) + int(offset, 16) - 1))
+    return [f"{function}:{line}_[k]"
+            for function, line in reversed(re.findall(r"^(\w+)\n.*:(\d+)", told, re.M))]
+
+
+@pytest.mark.thorough
+@pytest.mark.only("6.1")
+def test_kernel_has_the_lines_and_inlined_frames_that_addr2line_finds(guest):
+    [vmlinux] = (guest.kernel.debug_package() / "usr/lib/debug/boot").glob("vmlinux-*")
+    (guest.work / "vmlinux").symlink_to(vmlinux)
+    run = ("--pid", spin_in_module(guest).pid, "-F", 499, "-d", "1s")
+    stacks = guest.profile(*run, "--offsets").stacks
+    hottest = ";".join(max(stacks, key=stacks.get))
+    callers = re.search(r"(do_syscall_64\+\w+)_\[k\];(ksys_write\+\w+)_\[k\]", hottest).groups()
+    expected = [frame for caller in callers for frame in frames_by_addr2line(vmlinux, caller)]
+    assert len(expected) > len(callers)
+    profile = guest.profile(*run, "--lines", "--debug-dir", guest.work)
+    assert profile.share(*expected) > 50, (expected, profile)
+
+
 @pytest.mark.arch("x86_64")
 def test_kernel_offsets_name_the_module_and_are_replayed(guest):
     profile = guest.profile("--pid", spin_in_module(guest).pid, "-F", 499, "-d", "1s", "--offsets",

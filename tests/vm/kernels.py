@@ -51,6 +51,13 @@ class Stock(Kernel):
     def fetch(self) -> Path:
         return cached(f"kernel-{self.name}", (self.suites, self.release), self._unpack)
 
+    def debug_package(self) -> Path:
+        """Its linux-image-RELEASE-dbg, unpacked as a root."""
+        release = (self.fetch() / "build").resolve().name.removeprefix("linux-headers-")
+        packages = [f"linux-image-{release}-dbg"]
+        return cached(f"kernel-{self.name}-dbg", packages, lambda folder: Archive(
+            self.suites, self.arch.debian).unpack(packages, folder))
+
     def compiler(self) -> list[str]:
         if "trixie" not in self.suites:
             return super().compiler()
