@@ -4,12 +4,12 @@
 import base64
 import json
 import os
+import re
 import shutil
 
 import pytest
 
 from deps.cache import CHECKOUT
-from harness.collapsed import Profile
 from harness.pyroscope import HANG, Push, Pyroscope
 from harness.sessions import eventually
 
@@ -167,12 +167,10 @@ def test_each_event_of_the_module_arrives_as_a_profile_of_its_own(guest, in_gues
         return [sum(push.samples for push in arrived(kind)) for kind in ("cpu/", "native_alloc")]
 
     def totals(command):
-        """Samples of the CPU, and blocks, which have 100 bytes each."""
         in_guest.run(command, "-o", "all.kcr")
-        cpu, memory = (Profile.parse(guest.kcollect(
-            "convert", "all.kcr", "-e", event, "--format", "collapsed", "-o", "-").stdout).total
-            for event in ("cpu", "nativemem"))
-        return [cpu, memory / 100]
+        reports = (guest.kcollect("report", "all.kcr", "-e", event).stdout
+                   for event in ("cpu", "nativemem"))
+        return [int(re.search(r" in (\d+) samples", report)[1]) for report in reports]
 
     for path in certificate:
         shutil.copy(path, guest.work)
