@@ -11,7 +11,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define THREAD_BYTES 336
+#define THREAD_BYTES 312 /* as kmod/README.md says */
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
