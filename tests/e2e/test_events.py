@@ -12,13 +12,13 @@ from harness.waits import Recording
 COUNT = 200
 
 
-def record_counted(lab, events):
+def record_counted(lab, events, *options):
     """`events` may have {address}, that of the program's variable."""
     target = lab.start_workload("counted")
     address = target.expect(r"watch (\w+)")[1]
     names = [event.format(address=address) for event in events]
     recording = Recording(lab.work / "counted.kcr")
-    job = lab.record("--pid", target.pid, "-o", recording.path,
+    job = lab.record("--pid", target.pid, "-o", recording.path, *options,
                      *(f"--event={name}" for name in names), terminal=True)
     job.expect("samples")
     target.send("\n")
@@ -58,6 +58,29 @@ def test_breakpoint_counts_exactly(guest):
     """Apart from uprobes, since QEMU takes their single steps for further hits."""
     profile = record_counted(guest, ["mem:{address}/8:w"])[0].profile()
     assert profile.through("_start", "main", "tick").total == profile.total == COUNT
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+def test_breakpoint_is_left_to_perf_on_arm64(guest):
+    recording, _, _ = record_counted(guest, ["mem:{address}/8:w"], "--source", "auto")
+    assert re.search(r"sampled with perf, as mem:\S+ needs perf on arm64", recording.stderr)
+    profile = recording.profile()
+    assert profile.through("_start", "main", "tick").total == profile.total == COUNT
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+@pytest.mark.parametrize("options, words", [
+    ("--source module", "needs perf on arm64.*leave out --source module"),
+    ("-e syscall", "syscall needs the module, but mem:.* needs perf.*separate runs"),
+    ("-e syscall --source module", "syscall needs the module, but mem:.*separate runs"),
+    ("--stack-size 128k", "131072 needs the module, but mem:.* needs perf.*65528 or less"),
+])
+def test_breakpoint_cannot_go_with_the_module_on_arm64(guest, options, words):
+    job = guest.kcollect("-e", "mem:0x1000/8:w", *options.split(), "--", "touch", "ran", status=1)
+    assert re.search(words, job.stderr) and job.stderr.count("\n") == 1, job
+    assert not list(guest.work.iterdir())
 
 
 def test_perf_counts_software_events_too(host):

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "collect/uprobe.h"
+#include "kernel/perf_sample.h"
 #include "process/procfs.h"
 
 #define WORKER_PATIENCE_NS (30 * NSEC_PER_SEC)
@@ -70,6 +71,7 @@ bool kc_run_has_targets(const struct kc_run *run)
 	       (!request->pids.count && !request->tids.count);
 }
 
+/* @error comes with the reason why the module will not do. */
 static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 {
 	const struct kc_event *needy =
@@ -91,6 +93,27 @@ static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 	return err;
 }
 
+/* The module is there, but a run has one source for all of its events. */
+static int leave_event_to_perf(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_settings *settings = run->settings;
+	const struct kc_error why = *error;
+
+	if (kc_request_needs_module(&settings->request)) {
+		kc_error_remedy(error, "record them in separate runs");
+		return fall_back_on_perf(run, error);
+	}
+	if (settings->request.stack_bytes > KC_PERF_MAX_STACK_BYTES)
+		return kc_fail(
+			error, -ERANGE, "give --stack-size 65528 or less",
+			"a --stack-size of %llu needs the module, but %.600s",
+			settings->request.stack_bytes, why.cause);
+	if (settings->source == KC_SOURCE_MODULE)
+		return -EXDEV;
+	kc_error_remedy(error, "record any other events in a run of their own");
+	return fall_back_on_perf(run, error);
+}
+
 static int open_source(struct kc_run *run, struct kc_error *error)
 {
 	const struct kc_settings *settings = run->settings;
@@ -103,7 +126,7 @@ static int open_source(struct kc_run *run, struct kc_error *error)
 	err = kc_module_open(&run->source, &settings->request, error);
 	if (err == -ENODEV && settings->source == KC_SOURCE_AUTO)
 		return fall_back_on_perf(run, error);
-	return err;
+	return err == -EXDEV ? leave_event_to_perf(run, error) : err;
 }
 
 static int start_prober(struct kc_run *run, struct kc_error *error)

@@ -14,6 +14,11 @@
 #define TYPICAL_SAMPLE_BYTES 32768
 #define SPARE_THREADS 16384
 #define SEE_LOG "see the kernel's log (dmesg)"
+#ifdef __aarch64__
+#define ONLY_PERF_HAS_BREAKPOINTS true
+#else
+#define ONLY_PERF_HAS_BREAKPOINTS false
+#endif
 
 static bool is_locked_down(void)
 {
@@ -180,6 +185,12 @@ static int add_spec(struct kc_device *device, struct kc_event_spec spec,
 {
 	if (!ioctl(device->fd, KC_IOC_ADD_EVENT, &spec))
 		return 0;
+	if (errno == EOPNOTSUPP && spec.breakpoint_type &&
+	    ONLY_PERF_HAS_BREAKPOINTS)
+		return kc_fail(
+			error, -EXDEV, "leave out --source module",
+			"%s needs perf on arm64, where the kernel steps over no breakpoint of the module's",
+			event->name);
 	if (errno == EOPNOTSUPP || errno == ENOENT)
 		return kc_event_unsupported(event, error);
 	if (errno == ESRCH)

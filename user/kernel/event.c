@@ -355,7 +355,7 @@ int kc_event_unsupported(const struct kc_event *event, struct kc_error *error)
 			"choose a function from available_filter_functions in /sys/kernel/tracing";
 	else if (event->breakpoint_type)
 		remedy =
-			"align the address to its length; x86 needs rw, arm64 --source perf";
+			"align the address to its length; x86 needs rw for reads";
 	return kc_fail(error, -EOPNOTSUPP, remedy,
 		       "this kernel cannot sample on %s", event->name);
 }

@@ -64,7 +64,8 @@ struct kc_source_ops {
 
 /*
  * Each sets everything up, short of sampling. -ENODEV from the first says that
- * the module is out of reach, so that perf is worth a try.
+ * the module is out of reach, so that perf is worth a try, and -EXDEV that an
+ * event is to be had from perf alone.
  */
 int kc_module_open(struct kc_source **source, const struct kc_request *request,
 		   struct kc_error *error);
