@@ -50,6 +50,7 @@ struct kc_symbol {
 	u64 start;
 	u64 end;
 	const char *name; /* mangled, and perhaps with a version */
+	bool thumb;	  /* 32-bit arm: it is not ARM code */
 };
 
 /* The function that contains @address, or NULL: never a neighbour. */

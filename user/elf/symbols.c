@@ -58,6 +58,17 @@ static bool is_function(const GElf_Sym *symbol)
 	       (type == STT_NOTYPE && symbol->st_size);
 }
 
+/* On 32-bit arm, the lowest bit of a function's value says Thumb. */
+static struct kc_symbol function_of(const struct kc_binary *binary,
+				    const GElf_Sym *symbol, const char *name)
+{
+	bool thumb = binary->machine == EM_ARM && symbol->st_value & 1;
+	u64 start = symbol->st_value - thumb;
+
+	return (struct kc_symbol){ start, start + symbol->st_size, name,
+				   thumb };
+}
+
 static void add_functions(struct kc_binary *binary,
 			  const struct kc_symbol_table *table)
 {
@@ -66,10 +77,8 @@ static void add_functions(struct kc_binary *binary,
 
 	for (int i = 0; (name = read_symbol(table, i, &symbol)); i++)
 		if (name[0] && is_function(&symbol))
-			*kc_vec_add(&binary->functions) = (struct kc_symbol){
-				symbol.st_value,
-				symbol.st_value + symbol.st_size, name
-			};
+			*kc_vec_add(&binary->functions) =
+				function_of(binary, &symbol, name);
 }
 
 static void add_go_functions(struct kc_binary *binary)
