@@ -19,29 +19,33 @@ static enum kc_step follow_record(struct kc_walk *walk, u64 record)
 {
 	struct kc_cursor *at = &walk->at;
 	size_t word = walk->arch->word;
-	u64 fp, pc;
+	u64 fp, link, pc;
 
 	if (record < at->sp || record % word)
 		return KC_STEP_BROKEN;
 	if (!kc_walk_read_word(walk, record, &fp) ||
-	    !kc_walk_read_word(walk, record + word, &pc))
+	    !kc_walk_read_word(walk, record + word, &link))
 		return kc_walk_unreadable(walk, record);
-	pc = kc_walk_strip(walk, pc);
+	pc = kc_walk_strip(walk, link);
 	/* A JIT may patch return addresses, or its code. */
 	if (!is_generated(walk, pc) && !kc_is_return_address(walk, pc))
 		return KC_STEP_BROKEN;
 	kc_walk_jump(walk, pc, record + 2 * word, fp);
 	at->sp_guessed = walk->arch->lr;
 	at->record_depth = at->depth;
+	if (walk->arch == &kc_arm32)
+		kc_keep_register(walk, walk->arch->lr, link);
 	return KC_STEP_MORE;
 }
 
 static enum kc_step return_by_link(struct kc_walk *walk, u64 fp)
 {
-	enum kc_step step = kc_step_to_caller(
-		walk, walk->at.regs[walk->arch->lr], walk->at.sp, fp);
+	u64 link = walk->at.regs[walk->arch->lr];
+	enum kc_step step = kc_step_to_caller(walk, link, walk->at.sp, fp);
 
 	walk->at.sp_guessed = true;
+	if (walk->arch == &kc_arm32)
+		kc_keep_register(walk, walk->arch->lr, link);
 	return step;
 }
 
@@ -98,8 +102,6 @@ static enum kc_step leave_arm32(struct kc_walk *walk, struct kc_code *code)
 		return return_by_link(walk, fp);
 	if (!kc_code_function(code, pc, &function))
 		return follow_arm32_record(walk);
-	if (function.start % 2) /* Thumb code has no chain of records */
-		return KC_STEP_BROKEN;
 	end = min(pc, function.start + MAX_PROLOGUE_BYTES);
 	for (u64 at = function.start; at < end; at += sizeof(u32)) {
 		saved_lr |= kc_code_matches(code, at, "..4.2de9") || /* push */
@@ -124,6 +126,9 @@ enum kc_step kc_step_by_record(struct kc_walk *walk)
 	const struct kc_arch *arch = walk->arch;
 	struct kc_code code;
 
+	/* Thumb code is not in fp's chain, which would skip its callers. */
+	if (arch == &kc_arm32 && kc_may_be_thumb(walk))
+		return KC_STEP_BROKEN;
 	if (!walk->at.interrupted || !arch->lr)
 		return arch == &kc_arm32 ? follow_arm32_record(walk) :
 					   follow_record(walk, walk->at.fp);

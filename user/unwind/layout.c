@@ -2,6 +2,7 @@
 #include "unwind/layout.h"
 
 #include "unwind/follow.h"
+#include "unwind/follow_arm32.h"
 
 #define MAX_INSNS 4096
 #define MAX_GUESSED_INSNS 256
@@ -16,6 +17,8 @@
 #define GLIBC_CLONE "4885c07c..7401c331ed"
 /* test, jne, and the child's xor, pop and call. */
 #define MUSL_CLONE "85c075..31ed5f41ffd1"
+/* glibc's child, which is past the symbol: ldr, ldr, blx, and then exit. */
+#define THUMB_CLONE "01985df808cbe0474ff0010700df"
 /* gcc's main: lea 4(%esp),%ecx; and $-N,%esp; push -4(%ecx) */
 #define I386_REALIGNMENT "8d4c240483e4..ff71fc"
 
@@ -32,6 +35,8 @@ static const struct landmark {
 	  KC_LAYOUT_AFTER_CLONE },
 	{ &kc_x86_64, MUSL_CLONE, BIT(0) | BIT(2), KC_LAYOUT_AFTER_CLONE },
 	{ &kc_x86_64, MUSL_CLONE, BIT(4) | BIT(6) | BIT(7) | BIT(10),
+	  KC_LAYOUT_ROOT },
+	{ &kc_arm32, THUMB_CLONE, BIT(0) | BIT(2) | BIT(6) | BIT(8),
 	  KC_LAYOUT_ROOT },
 };
 
@@ -89,16 +94,39 @@ static bool is_near_entry(const struct kc_code *code, u64 pc)
 	       kc_binary_near_entry(mapping->binary, in_file);
 }
 
+/* Thumb code leaves fp null, so that is no proof of a root by itself. */
+static bool starts_arm32_program(struct kc_code *code, u64 entry, u64 address)
+{
+	struct kc_symbol function;
+	u64 pc = entry & ~1ULL;
+
+	if (kc_code_function(code, address, &function))
+		return function.start <= pc;
+	while (pc <= address) {
+		struct kc_arm32_insn insn =
+			kc_code_decode_arm32(code, pc, entry & 1);
+
+		pc += insn.length;
+		if (pc <= address && insn.flow != KC_ARM32_NEXT &&
+		    insn.flow != KC_ARM32_CALL && insn.flow != KC_ARM32_BRANCH)
+			return false;
+	}
+	return true;
+}
+
 /* Whether the program's first instructions run straight on to @address. */
 static bool starts_program(struct kc_code *code, u64 address)
 {
-	u64 pc = address;
+	/* An entry point in Thumb code is odd. */
+	u64 pc = address | (code->arch == &kc_arm32);
 
 	if (!is_near_entry(code, pc))
 		return false;
 	while (is_near_entry(code, pc - 1))
 		pc--;
-	for (int i = 0; code->arch->isa && i < MAX_ENTRY_INSNS; i++) {
+	if (code->arch == &kc_arm32)
+		return starts_arm32_program(code, pc, address);
+	for (int i = 0; i < MAX_ENTRY_INSNS; i++) {
 		struct kc_insn insn = kc_code_decode(code, pc);
 
 		pc += insn.length;
@@ -204,8 +232,9 @@ struct kc_layout kc_layout_of(struct kc_code *code, struct kc_place place)
 {
 	struct kc_layout layout = { .kind = landmark_at(code, place.pc) };
 
-	if (!layout.kind && code->arch->isa)
-		layout = follow_either_way(code, place);
+	if (!layout.kind)
+		layout = code->arch->isa ? follow_either_way(code, place) :
+					   kc_follow_arm32(code, place);
 	layout.starts_program =
 		starts_program(code, place.pc - !place.interrupted);
 	layout.after_sigreturn = place.interrupted &&

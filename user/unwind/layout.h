@@ -14,6 +14,30 @@ enum kc_layout_kind {
 	KC_LAYOUT_ROOT,
 	KC_LAYOUT_AFTER_CLONE, /* a root in the child, else an empty frame */
 	KC_LAYOUT_SIGNAL,      /* the trampoline that a handler returns to */
+	KC_LAYOUT_ARM32,       /* @arm32 says it all */
+};
+
+enum {
+	KC_ARM32_THUMB_FP,
+	KC_ARM32_ARM_FP,
+	KC_ARM32_RETURN,
+	KC_ARM32_SAVES
+};
+
+/* 32-bit arm has two frame pointers, and a caller may need either. */
+struct kc_arm32_frame {
+	struct kc_arm32_base {
+		u8 reg;
+		bool known;
+		u32 to_cfa;
+	} bases[3]; /* sp, and the two */
+	struct kc_arm32_save {
+		u8 reg;
+		bool unchanged;
+		s32 slot; /* from the CFA; 0 if it has none */
+	} saves[KC_ARM32_SAVES];
+	/* Without a symbol: the caller must be seen to have called this. */
+	u32 unproven_start;
 };
 
 struct kc_layout {
@@ -25,6 +49,7 @@ struct kc_layout {
 	/* From the CFA. 0: the value is still in its register. */
 	s32 return_offset;
 	s32 fp_offset;
+	struct kc_arm32_frame arm32;
 };
 
 /* A place in the code: the next instruction, or else a return address. */

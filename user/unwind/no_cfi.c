@@ -120,6 +120,8 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
 	if (layout->after_sigreturn &&
 	    (walk->at.depth > 1 || kc_is_in_kernel(walk)))
 		return kc_step_from_sigreturn(walk);
+	if (walk->arch == &kc_arm32 && layout->kind != KC_LAYOUT_ROOT)
+		return kc_step_arm32(walk, layout);
 	switch (layout->kind) {
 	case KC_LAYOUT_UNKNOWN:
 		return kc_step_by_record(walk);

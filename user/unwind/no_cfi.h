@@ -17,4 +17,14 @@ enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 
 bool kc_is_return_address(struct kc_walk *walk, u64 address);
 
+/* kc_step_without_cfi() for 32-bit arm. */
+enum kc_step kc_step_arm32(struct kc_walk *walk,
+			   const struct kc_layout *layout);
+
+/* 32-bit arm: false if the cursor is known to be in ARM code. */
+bool kc_may_be_thumb(struct kc_walk *walk);
+
+/* After kc_walk_jump(): the caller's @reg is known all the same. */
+void kc_keep_register(struct kc_walk *walk, unsigned int reg, u64 value);
+
 #endif
