@@ -12,7 +12,7 @@ PYTEST = /usr/bin/python3 -m pytest -c tests/pytest.ini $(if $(K),-k '$(K)') \
 .PHONY: test test-all test-kernels test-packages torture bench demo
 
 test:
-	@$(INSTALL_GROUPS) test
+	@$(INSTALL_GROUPS) test $(if $(filter --thorough,$(PYTEST_FLAGS)),thorough)
 	@$(PYTEST) $(if $(ON),--on '$(ON)')
 
 test-all: override PYTEST_FLAGS += --thorough

@@ -234,6 +234,44 @@ def test_arm32_by_frame_pointer(guest):
     assert profile.share(*chain) > 20, profile
 
 
+THUMB_CHAIN = ("work", "arm_with_array", "uses_fp", "with_array", "arm_uses_r7", "with_doubles",
+               "returns_early", "with_cases")
+BELOW_MAIN = re.compile(r"(_start|thumb-[\w-]+\+0x\w+);__libc_start_main\w*;"
+                        r"(__libc_start_call_main|libc\.so\.6\+0x\w+);main")
+
+
+def assert_thumb_chain_is_right(profile):
+    """Returns what the stacks have below the chain."""
+    working = profile.through("work")
+    whole = {(*THUMB_CHAIN, leaf) for leaf in ("leaf", "arm_leaf")}
+    parts = {chain[:length] for chain in whole for length in range(1, len(chain) + 1)}
+    assert working.total == profile.total, profile
+    assert {stack[stack.index("work"):] for stack in working.stacks} <= parts, profile
+    assert all(profile.through(*chain).total for chain in whole), profile
+    return {";".join(stack[:stack.index("work")]) for stack in working.stacks}
+
+
+@thorough
+@pytest.mark.arch("aarch64")
+@pytest.mark.parametrize("kind", ["gcc-O2-static", "gcc-O0-static", "clang-O2-static",
+                                  "gcc-O2-shared", "clang-O2-shared"])
+def test_thumb_reaches_its_root(guest, kind):
+    [below] = assert_thumb_chain_is_right(profile_of(guest, f"thumb-{kind}"))
+    assert BELOW_MAIN.fullmatch(below)
+
+
+@thorough
+@pytest.mark.arch("aarch64")
+@pytest.mark.parametrize("source", ["module", "perf"])
+def test_thumb_thread_reaches_clone(guest, source):
+    target = guest.start_workload("thumb-gcc-O2-static", "in a thread")
+    profile = guest.profile_at_least(250, "--pid", target.pid, "-F", 499, "-d", "1s",
+                                     "--source", source)
+    [below] = assert_thumb_chain_is_right(user_part(profile))
+    # The symbol of clone ends before the part that the new thread runs.
+    assert re.fullmatch(r"thumb-[\w-]+\+0x\w+;start_thread", below)
+
+
 def assert_go_is_right(profile):
     print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert profile.complete_share >= 99.5, profile.incomplete

@@ -15,6 +15,9 @@ from harness.lab import built
 
 HERE = Path(__file__).parent
 MINUTES = float(os.environ.get("KC_FUZZ_MINUTES", 0))
+SLOW = set() if MINUTES else {"arm32"}
+NAMES = [pytest.param(name, marks=[pytest.mark.thorough] if name in SLOW else [])
+         for name in sorted(path.name[:-len("_fuzz.c")] for path in HERE.glob("*_fuzz.c"))]
 
 
 def fuzz(program, corpus):
@@ -36,7 +39,7 @@ def runs(request, tmp_path_factory):
                for program in programs}
 
 
-@pytest.mark.parametrize("name", sorted(p.name[:-len("_fuzz.c")] for p in HERE.glob("*_fuzz.c")))
+@pytest.mark.parametrize("name", NAMES)
 def test_fuzz(name, runs):
     run = runs[name].result()
     assert run.returncode == 0 and "DONE" in run.stderr, run.stderr[-20000:]

@@ -8,7 +8,7 @@ import pytest
 from deps.cache import CHECKOUT
 from harness.lab import built
 
-SLOW = {"errand_test"}
+SLOW = {"arm32_compiled_test", "errand_test"}
 NAMES = [pytest.param(path.stem, marks=[pytest.mark.thorough] if path.stem in SLOW else [])
          for path in sorted(Path(__file__).parent.glob("*_test.c"))]
 

@@ -31,6 +31,39 @@ build/workloads/aarch64/bare-arm32: tests/workloads/bare.c tests/workloads/unwin
 		-fno-optimize-sibling-calls -ffreestanding -nostdlib -static -fuse-ld=lld -o $@ $<
 	@$(backdate)
 
+ARMHF_gcc := arm-linux-gnueabihf-gcc
+ARMHF_clang := clang --target=armv7a-linux-gnueabihf -fuse-ld=lld
+ARMHF_LIBS := /usr/arm-linux-gnueabihf/lib
+word_of_stem = $(word $(1),$(subst -, ,$*))
+
+# thumb-COMPILER-LEVEL-static, or -shared with Debian's own libraries, which are stripped.
+ARMHF_static := -static
+ARMHF_shared = -Wl,-rpath,$(CURDIR)/$(@D)/armhf \
+	-Wl,-dynamic-linker,$(CURDIR)/$(@D)/armhf/ld-linux-armhf.so.3
+build/workloads/aarch64/thumb-%: tests/workloads/thumb.c tests/workloads/unwinding.mk
+	@mkdir -p $(@D)/armhf
+	cp -pu $(ARMHF_LIBS)/ld-linux-armhf.so.3 $(ARMHF_LIBS)/libc.so.6 $(@D)/armhf
+	$(ARMHF_$(call word_of_stem,1)) $(WORKLOAD_FLAGS) -mthumb -$(call word_of_stem,2) $(NO_CFI) \
+		$(ARMHF_$(call word_of_stem,3)) -o $@ $<
+	@$(backdate)
+
+# corpus-COMPILER-MODE-LEVEL is never run: it is just a lot of code, with CFI.
+NO_INT128 := -D__int128=long -D__uint128_t=long
+build/workloads/aarch64/corpus-%: $(wildcard user/base/*.c user/profile/*.c user/unwind/isa_*.c)
+	@mkdir -p $(@D)
+	$(ARMHF_$(call word_of_stem,1)) -m$(call word_of_stem,2) -$(call word_of_stem,3) -g -w \
+		-fno-omit-frame-pointer -D_GNU_SOURCE $(NO_INT128) -Iuser -Iinclude -fPIC -shared -o $@ $^
+
+FRAMES_ARM32 := $(addprefix build/workloads/aarch64/frames-,arm32 arm32-symbols arm32-stripped)
+$(FRAMES_ARM32): tests/workloads/frames_arm32.S
+	@mkdir -p $(@D)
+	$(ARMHF_clang) -nostdlib -static $(if $(filter %-symbols,$@),-Xlinker -S) \
+		$(if $(filter %-stripped,$@),-s) -o $@ $<
+
+build/asan/tests/unit/arm32_test: | $(FRAMES_ARM32)
+build/asan/tests/unit/arm32_compiled_test: | $(addprefix build/workloads/aarch64/corpus-, \
+	gcc-thumb-O2 gcc-thumb-O0 gcc-arm-O2 clang-thumb-O2 clang-arm-O2)
+
 # go-KIND, where KIND may have any of the words stripped, cgo and pie.
 GO ?= go
 GOARCH_x86_64 := amd64
