@@ -37,10 +37,10 @@ static FRAME void with_cases(int which)
 {
 	switch (which) {
 	case 0:
-		leaf(one + 30);
+		leaf(one + 300);
 		break;
 	case 1:
-		arm_leaf(one + 30);
+		arm_leaf(one + 300);
 		break;
 	case 2:
 		leaf(one);
