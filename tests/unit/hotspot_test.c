@@ -237,6 +237,25 @@ TEST(a_list_of_stubs_that_loops_comes_to_an_end)
 	fake_jvm_destroy(jvm);
 }
 
+/* The safepoint handler gets its return address only after it has a frame. */
+TEST(a_stub_without_its_frame_skips_no_callers)
+{
+	static const u8 push_junk_and_return[] = { 0x53, 0xc3 };
+
+	for (u32 words = 2; words < FAKE_ENTRY_FP; words++) {
+		struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+		struct fake_block *stub = &jvm->memory.compiled;
+
+		stub->blob = jvm->memory.call_stub.blob;
+		stub->blob.frame_words = words;
+		memcpy(stub->code, push_junk_and_return,
+		       sizeof(push_junk_and_return));
+		CHECK_TEXT(fake_jvm_sample(jvm, 0, MS),
+			   "[broken] StubRoutines:0");
+		fake_jvm_destroy(jvm);
+	}
+}
+
 TEST(a_bytecode_outside_its_method_breaks_the_walk)
 {
 	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);

@@ -67,8 +67,8 @@ static const u8 *ways_out(const struct kc_jvm_site *site, bool interrupted)
 	static const u8 of_method[] = { KC_JVM_BY_RECIPE, KC_JVM_BY_FRAME, 0 };
 	static const u8 of_adapter[] = { KC_JVM_BY_SENDER, KC_JVM_BY_RECIPE,
 					 KC_JVM_BY_POINTER, 0 };
-	static const u8 of_stub[] = { KC_JVM_BY_RECIPE, KC_JVM_BY_FRAME,
-				      KC_JVM_BY_POINTER, 0 };
+	/* While a frame is half built, its size leads to any frame above. */
+	static const u8 of_stub[] = { KC_JVM_BY_RECIPE, KC_JVM_BY_POINTER, 0 };
 	static const u8 of_calling_stub[] = { KC_JVM_BY_FRAME, KC_JVM_BY_RECIPE,
 					      KC_JVM_BY_POINTER, 0 };
 	bool untraced = site->recipe_end == KC_RECIPE_NONE;
