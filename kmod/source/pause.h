@@ -20,6 +20,7 @@ struct kc_pause {
 
 struct kc_pauses {
 	u64 groups; /* that have taken a slot, each from the oldest */
+	unsigned int lasting; /* how many of the slots */
 	struct kc_pause slots[KC_PAUSES];
 };
 
@@ -44,16 +45,24 @@ static inline void kc_pause_begin(const struct task_struct *task, u64 now)
 
 	if (!pause)
 		pause = &pauses->slots[pauses->groups++ % KC_PAUSES];
+	if (!pause->from || pause->to)
+		pauses->lasting++;
 	*pause = (struct kc_pause){ .group = kc_throttle_group(task),
 				    .from = now };
 }
 
 static inline void kc_pause_end(const struct task_struct *task, u64 now)
 {
-	struct kc_pause *pause = kc_last_pause(task);
+	struct kc_pause *pause;
 
-	if (pause && !pause->to)
+	if (likely(!__this_cpu_read(kc_pauses.lasting)))
+		return;
+
+	pause = kc_last_pause(task);
+	if (pause && !pause->to) {
 		pause->to = now;
+		__this_cpu_dec(kc_pauses.lasting);
+	}
 }
 
 #endif
