@@ -5,12 +5,6 @@
 
 #include "lib/selftest.h"
 
-static void body_spin_on_cpu_0(struct mailbox *box)
-{
-	pin_to_cpu(0);
-	body_spin(box);
-}
-
 /* A spinner that has CPU 0 to itself, as far as we can see to that. */
 static struct target start_lone_spinner(void)
 {

@@ -273,12 +273,6 @@ TEST(tries_are_seen_blocked_even_after_a_look_between_two)
 	EXPECT_LE(300 * MSEC, sample.wait->end - sample.wait->first_try);
 }
 
-static void body_spin_on_cpu_0(struct mailbox *box)
-{
-	pin_to_cpu(0);
-	body_spin(box);
-}
-
 /* Of each group, one task runs as the quota ends, and the other is queued. */
 TEST(throttled_time_is_told_apart)
 {

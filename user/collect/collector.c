@@ -92,8 +92,7 @@ static void deal_block(struct kc_collector *collector,
 	}
 }
 
-/* Counts @sample, and gives the queue that is to have it: NULL if that is full.
- */
+/* Counts @sample, and gives the queue for it: NULL if that is full. */
 static struct kc_queue *admit(struct kc_collector *collector,
 			      const struct kc_sample *sample)
 {

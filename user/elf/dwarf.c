@@ -324,8 +324,7 @@ int kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
 	if (!root)
 		return 0;
 	scope = find_function(dwarf, root, address);
-	/* Its line may be that of an inlined call, which only the .dwo tells.
-	 */
+	/* Only the .dwo tells whether its line is that of an inlined call. */
 	if (!scope && is_skeleton(root))
 		return -ENODATA;
 	name = scope ? name_of(dwarf, root, scope) : NULL;

@@ -202,8 +202,7 @@ static int add_spec(struct kc_device *device, struct kc_event_spec spec,
 	if (errno == EPERM)
 		return kc_fail(error, -EPERM, "run kcollect as root, with sudo",
 			       "no permission for %s", event->name);
-	/* The times of waits are within limits, which leaves the clocks' quota.
-	 */
+	/* The times of waits are within limits, so it is the clocks' quota. */
 	if (errno == ENOMEM ||
 	    (errno == ERANGE && !strcmp(spec.source, "wait")))
 		return kc_fail(

@@ -182,6 +182,12 @@ void body_spin(struct mailbox *box)
 	spin_at(box->address ?: __builtin_frame_address(0));
 }
 
+void body_spin_on_cpu_0(struct mailbox *box)
+{
+	pin_to_cpu(0);
+	body_spin(box);
+}
+
 void body_sleep(struct mailbox *box)
 {
 	for (;;)

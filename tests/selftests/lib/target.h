@@ -64,6 +64,7 @@ _Noreturn void exec_compat_spinner(void);
 
 /* Bodies. The first spins with the mailbox's address, or else its own sp. */
 _Noreturn void body_spin(struct mailbox *box);
+_Noreturn void body_spin_on_cpu_0(struct mailbox *box);
 _Noreturn void body_sleep(struct mailbox *box);
 /* Starts one short-lived program after another. */
 _Noreturn void body_exec_storm(struct mailbox *box);
