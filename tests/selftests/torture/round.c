@@ -53,15 +53,20 @@ void body_thread_storm(struct mailbox *box)
 	}
 }
 
-/* Runs on a stack whose pages come and go, and keeps mmap_lock busy. */
+/*
+ * Runs on a stack whose pages come and go, and keeps mmap_lock busy. Most
+ * blocks stay untouched: under all probes at once, a debug kernel takes seconds
+ * to fill one, and the sources that sample by bytes would hardly fire.
+ */
 void body_memory_storm(struct mailbox *box)
 {
-	for (;;) {
+	for (size_t turn = 0;; turn++) {
+		size_t used = turn % 8 ? 0 : MIB;
 		char *memory = mmap(NULL, MIB, PROT_READ | PROT_WRITE,
 				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 		CHECK(memory != MAP_FAILED);
-		for (size_t at = 0; at < MIB; at += 3 * page_size())
+		for (size_t at = 0; at < used; at += 3 * page_size())
 			store_at(memory + at, memory + at);
 		CHECK(!munmap(memory, MIB));
 	}
