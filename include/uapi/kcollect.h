@@ -224,8 +224,9 @@ struct kc_user_range {
  * a main thread's stack and of any thread whose creation it saw. For the others
  * KC_IOC_ADD_TARGET takes the mapping that holds sp, up to the thread pointer
  * if that lies there too, as it does with glibc and musl. While sp lies between
- * bottom and top, the copy runs from sp to the top. A bottom of 0 is unknown,
- * and the module assumes one. ESRCH: that thread is not followed.
+ * bottom and top, the copy runs from sp to the top. A bottom of 0 keeps that of
+ * a known stack in which the new top lies; else the module assumes one. ESRCH:
+ * that thread is not followed.
  */
 struct kc_thread_spec {
 	__u32 tid;

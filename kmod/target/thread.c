@@ -374,7 +374,11 @@ static void kc_thread_describe(struct kc_thread *thread,
 	struct kc_thread_memory memory = thread->view.memory;
 
 	if (spec->flags & KC_THREAD_STACK) {
-		memory.stack_bottom = spec->stack_bottom;
+		bool trims = spec->stack_top > memory.stack_bottom &&
+			     spec->stack_top <= memory.stack_top;
+
+		if (spec->stack_bottom || !trims)
+			memory.stack_bottom = spec->stack_bottom;
 		memory.stack_top = spec->stack_top;
 	}
 	if (spec->flags & KC_THREAD_SIDE_READS)

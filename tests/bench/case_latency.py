@@ -3,36 +3,25 @@
 
 import signal
 import statistics
-import struct
 import time
 from pathlib import Path
 
 from bench.native import Native, status_field
 from demo.subjects import activemq
-from harness import summary
+from harness import raw, summary
 
 NEEDS_GUEST = False
 HZ = 999
 SAMPLES = 10_000
 REPEATS = 3
 IDLE_SECONDS = 5
-MAGIC_BYTES, SAMPLE = 16, 1
-
-
-def first_sample_time(raw):
-    at = MAGIC_BYTES
-    while True:
-        size, kind, _, when = struct.unpack_from("=IHHQ", raw, at)
-        if kind == SAMPLE:
-            return when
-        at += size
 
 
 def begin(lab, pid):
     """Samples have the host's monotonic clock."""
     start = time.monotonic_ns()
     lab.record("--pid", pid, "-F", HZ, "-d", "1s", "--save-raw", "raw", "-o", "/dev/null").wait()
-    return (first_sample_time((lab.work / "raw").read_bytes()) - start) / 1e9
+    return (next(raw.sample_headers(lab.work / "raw")).time - start) / 1e9
 
 
 def end(lab, pid):

@@ -2,8 +2,13 @@
 """How stacks are unwound and named."""
 
 import re
+import signal
 
 import pytest
+
+from harness import raw, summary
+from harness.collapsed import Profile
+from vm.arch import X86_64
 
 
 def profile_of(machine, name, *args, options=()):
@@ -41,6 +46,25 @@ def test_stack_beyond_the_limit_says_that_it_is_truncated(machine):
     assert {stack[0] for stack in profile.stacks} == {"[truncated]"}, profile
     assert_all_end_with(profile, (*["descend"] * 14, "bottom"))
     assert "--stack-size" in profile.stderr
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("args", [(), ("nested",)])
+def test_copy_of_an_older_thread_ends_at_its_root(guest, args):
+    target = guest.start_workload("burdened", *args)
+    job = guest.record("--pid", target.pid, "-F", 199, "--save-raw", "raw", "-o", "out.collapsed",
+                       terminal=True)
+    early = summary.await_samples(job, 100)
+    target.send("\n")
+    summary.await_samples(job, early + 400)
+    job.signal(signal.SIGINT)
+    job.wait()
+    later = Profile.read(guest.work / "out.collapsed").through("afterwards")
+    assert later.total > 100 and later.complete_share == later.share("bearer") == 100, later
+    # On arm64 the storage lies above the thread pointer, where no copy reaches.
+    if guest.arch == X86_64 and not args:
+        first, *_, last = raw.sample_headers(guest.work / "raw")
+        assert first.size > 128 << 10 and last.size < 24 << 10
 
 
 def test_perf_gets_past_untouched_pages_once_it_has_met_them(host):

@@ -6,7 +6,6 @@
 
 #define NO_USER_STACK "[no user stack]"
 #define KERNEL_GAP "[missing kernel frames]"
-#define STACK_SEARCH_INTERVAL_NS NSEC_PER_SEC
 
 static enum kc_step walk_user_stack(struct kc_worker *worker,
 				    struct kc_target *target)
@@ -19,25 +18,6 @@ static enum kc_step walk_user_stack(struct kc_worker *worker,
 	kc_profile_note(worker->profile, "use a newer kcollect",
 			"some samples have registers of an unknown kind");
 	return KC_STEP_BROKEN;
-}
-
-/* The module copies little of a stack whose top it does not know. Tell it. */
-static void find_stack_top(struct kc_worker *worker, struct kc_thread *thread)
-{
-	const struct kc_sample *sample = worker->view.head;
-	struct kc_thread_spec spec = { .tid = sample->tid,
-				       .flags = KC_THREAD_STACK };
-	u64 sp = worker->walk->first_sp;
-
-	if (worker->config->host->facts ||
-	    sample->header.time <
-		    thread->stack_sought_at + STACK_SEARCH_INTERVAL_NS)
-		return;
-	thread->stack_sought_at = sample->header.time;
-	if (!kc_source_would_hang(worker->config->host->reader, sample->pid) &&
-	    !kc_proc_mapping_around(sample->tid, sp, &spec.stack_bottom,
-				    &spec.stack_top))
-		worker->runtime_host.set_thread(&worker->runtime_host, &spec);
 }
 
 static void note_short_copy(struct kc_worker *worker)
@@ -61,7 +41,7 @@ static void follow_up_cut(struct kc_worker *worker, struct kc_thread *thread)
 			"the module copies both stacks of a 64-bit thread",
 			"some signal handlers ran on a stack of their own, and only that was copied");
 	} else if (flags & KC_SAMPLE_FOREIGN_STACK) {
-		find_stack_top(worker, thread);
+		kc_worker_find_stack_top(worker, thread);
 	} else if (flags & KC_SAMPLE_STACK_CUT) {
 		note_short_copy(worker);
 	} else if (worker->walk->beyond_gap) {
@@ -216,6 +196,8 @@ static void add_sample(struct kc_worker *worker, struct kc_target *target)
 	}
 	if (end == KC_STEP_CUT)
 		follow_up_cut(worker, thread);
+	if (unlikely(!thread->stack_trimmed) && end == KC_STEP_ROOT)
+		kc_worker_trim_stack(worker, thread);
 	if (worker->view.allocation && !kc_worker_admit_allocation(worker, end))
 		return;
 

@@ -18,7 +18,8 @@ struct kc_thread {
 	KC_VEC(struct kc_level) last_stack; /* root first */
 	u32 stack_epoch;		    /* of @last_stack */
 	u64 stack_sought_at;
-	u32 inner_tid; /* 0 until it is asked for */
+	u32 inner_tid;	    /* 0 until it is asked for */
+	bool stack_trimmed; /* or that was tried */
 };
 
 struct kc_target {

@@ -70,6 +70,11 @@ bool kc_worker_admit_allocation(struct kc_worker *worker, enum kc_step end);
 void kc_worker_add_allocation(struct kc_worker *worker,
 			      struct kc_target *target,
 			      struct kc_profile_sample *sample);
+/* After a walk on a stack that the module does not know. */
+void kc_worker_find_stack_top(struct kc_worker *worker,
+			      struct kc_thread *thread);
+/* After a sample that is complete. */
+void kc_worker_trim_stack(struct kc_worker *worker, struct kc_thread *thread);
 struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid);
 void kc_worker_take_sample(struct kc_worker *worker,
 			   const struct kc_record *record);
