@@ -20,8 +20,17 @@ void kc_sites_init(struct kc_sites *sites, struct kc_process *process,
 	allocate(sites, FIRST_SLOTS);
 }
 
+static void free_trail(void *value)
+{
+	struct kc_trail *trail = value;
+
+	kc_vec_free(&trail->marks);
+	free(trail);
+}
+
 void kc_sites_free(struct kc_sites *sites)
 {
+	kc_map_free(&sites->trails, free_trail);
 	for (size_t i = 0; i <= sites->mask; i++)
 		free(sites->slots[i].row);
 	free(sites->slots);
@@ -73,7 +82,8 @@ static enum kc_site_kind simplify(struct kc_site *site,
 		const struct kc_cfi_rule *rule = &row->rules[i];
 
 		if (rule->how != KC_CFI_OFFSET || rule->reg == arch->sp ||
-		    !rule->offset || rule->offset != (s16)rule->offset)
+		    rule->offset > -(s32)sizeof(u64) ||
+		    rule->offset < INT16_MIN)
 			return KC_SITE_GENERAL;
 		if (rule->reg == row->return_reg)
 			return_offset = rule->offset;

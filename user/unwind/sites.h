@@ -6,6 +6,7 @@
 #ifndef KC_UNWIND_SITES_H
 #define KC_UNWIND_SITES_H
 
+#include "base/map.h"
 #include "elf/cfi.h"
 #include "unwind/frames.h"
 #include "unwind/layout.h"
@@ -31,13 +32,31 @@ struct kc_site {
 	u32 frame;
 	s32 cfa_offset;
 	/*
-	 * From the CFA. 0: the value is still in its register, or the kind is
-	 * not FROM_*.
+	 * From the CFA, and a word or more below it. 0: the value is still in
+	 * its register, or the kind is not FROM_*.
 	 */
 	s16 return_offset;
 	s16 fp_offset;
 	u8 kind;
 	bool ends_call; /* it is known to be the last byte of one */
+};
+
+#define KC_MAX_MARKS 256
+
+/* A frame as an earlier walk found it, with its site's rule. */
+struct kc_mark {
+	u64 pc;
+	u64 sp;
+	u64 fp; /* 0 unless the CFA follows it */
+	const struct kc_cfi_row *row;
+	u32 frame;
+	s16 return_offset;
+	s16 fp_offset;
+};
+
+/* From the root inwards: each mark's CFA is the sp of the one before it. */
+struct kc_trail {
+	KC_VEC(struct kc_mark) marks;
 };
 
 struct kc_sites {
@@ -46,6 +65,7 @@ struct kc_sites {
 	struct kc_site *slots;
 	size_t mask;
 	size_t count;
+	struct kc_map trails; /* they go with the rows that they point to */
 	unsigned int shift; /* leaves as many top bits of a hash as @mask has */
 	u32 generation;
 };

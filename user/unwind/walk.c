@@ -3,6 +3,7 @@
 
 #include "unwind/expression.h"
 #include "unwind/no_cfi.h"
+#include "unwind/plain.h"
 #include "unwind/signal_frame.h"
 
 /*
@@ -313,45 +314,6 @@ static inline enum kc_step step(struct kc_walk *walk, struct kc_site *site)
 	return site->kind == KC_SITE_ROOT ? KC_STEP_ROOT : end_at_switch(walk);
 }
 
-/*
- * What step_by_offsets() does, for a run of cached callers that lie in the
- * window. Nearly all frames are such, and here the cursor stays in registers.
- */
-static void step_over_plain_callers(struct kc_walk *walk)
-{
-	const struct kc_sites sites = *walk->sites;
-	const u64 base = walk->window_address, words = walk->window_words;
-	const u64 address_bits = walk->address_mask;
-	const u8 *window = walk->window;
-	struct kc_cursor *at = &walk->at;
-	u64 pc = at->pc, sp = at->sp, fp = at->fp;
-	size_t depth = at->depth;
-
-	for (; depth < KC_MAX_DEPTH; depth++) {
-		const struct kc_site *site =
-			&sites.slots[kc_sites_home(&sites, pc - 1)];
-		u64 cfa = (site->kind == KC_SITE_FROM_SP ? sp : fp) +
-			  site->cfa_offset;
-		u64 pc_at = cfa - base + site->return_offset;
-		u64 fp_at = cfa - base + site->fp_offset;
-
-		if (site->address != pc - 1 || !site->return_offset ||
-		    cfa <= sp || pc_at >= words || fp_at >= words)
-			break;
-		walk->frames[depth] = site->frame;
-		walk->saves[depth] = (struct kc_saves){ site->row, cfa };
-		if (site->fp_offset)
-			memcpy(&fp, window + fp_at, sizeof(fp));
-		memcpy(&pc, window + pc_at, sizeof(pc));
-		pc &= address_bits;
-		sp = cfa;
-	}
-	at->pc = pc;
-	at->sp = sp;
-	at->fp = fp;
-	at->depth = depth;
-}
-
 /* A return probe has replaced the address. The sample has the true one. */
 static noinline void leave_trampoline(struct kc_walk *walk)
 {
@@ -389,7 +351,7 @@ enum kc_step kc_walk_native(struct kc_walk *walk)
 		result = step(walk, site);
 		if (result == KC_STEP_MORE && !walk->at.interrupted &&
 		    !walk->at.sp_guessed)
-			step_over_plain_callers(walk);
+			kc_step_over_plain_callers(walk);
 	} while (result == KC_STEP_MORE);
 	return result;
 }

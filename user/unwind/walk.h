@@ -76,6 +76,7 @@ struct kc_walk {
 	u64 window_words;
 	const u8 *window;
 
+	struct kc_mark marks[KC_MAX_MARKS]; /* for a trail, innermost first */
 	u32 frames[KC_MAX_DEPTH];
 	struct kc_saves saves[KC_MAX_DEPTH];
 };

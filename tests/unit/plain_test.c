@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Made-up stacks that grow and shrink, under a rule cache that is made up too.
+ */
+#include "test.h"
+#include "unwind/plain.h"
+
+#define WORD 8
+#define STACK 0x100000
+#define DEEPEST (2 * KC_MAX_MARKS + 50)
+#define WORDS (8 * DEEPEST)
+#define FUNCTIONS 6 /* the first is the root */
+
+static struct {
+	struct kc_process process;
+	struct kc_sites sites;
+	struct kc_site *functions[FUNCTIONS];
+	u64 stack[WORDS];
+	struct call {
+		u32 function;
+		u64 sp, fp;
+	} calls[DEEPEST];
+	size_t depth;
+} rig;
+
+static u64 *slot(u64 address)
+{
+	return &rig.stack[(address - STACK) / WORD];
+}
+
+/* Of each kind there are two alike, so that only their addresses differ. */
+static void make_functions(void)
+{
+	u64 address = 0x1000;
+
+	kc_sites_init(&rig.sites, &rig.process, NULL);
+	for (u32 i = 0; i < FUNCTIONS; i++) {
+		struct kc_site *site;
+
+		do
+			site = &rig.sites.slots[kc_sites_home(&rig.sites,
+							      ++address)];
+		while (site->kind);
+		*site = (struct kc_site){
+			.address = address,
+			.frame = i,
+			.kind = i % 2 ? KC_SITE_FROM_SP : KC_SITE_FROM_FP,
+			.cfa_offset = (i % 2 ? 4 : 2) * WORD,
+			.return_offset = i ? -WORD : 0,
+			.fp_offset = i == 1 ? 0 : -2 * WORD,
+		};
+		rig.functions[i] = site;
+	}
+	rig.functions[0]->kind = KC_SITE_ROOT;
+	rig.calls[0].sp = STACK + sizeof(rig.stack);
+	rig.depth = 1;
+}
+
+static void call(u32 function)
+{
+	const struct kc_site *site = rig.functions[function];
+	const struct call *caller = &rig.calls[rig.depth - 1];
+	struct call *callee = &rig.calls[rig.depth++];
+
+	*slot(caller->sp - WORD) = rig.functions[caller->function]->address + 1;
+	*slot(caller->sp - 2 * WORD) = site->fp_offset ? caller->fp : 0;
+	*callee = (struct call){ function, caller->sp - 4 * WORD, caller->fp };
+	if (site->kind == KC_SITE_FROM_FP) {
+		callee->fp = caller->sp - 2 * WORD;
+		callee->sp = callee->fp - 2 * test_below(3) * WORD;
+	} else if (site->fp_offset) {
+		callee->fp = test_random();
+	}
+}
+
+static void move_on(void)
+{
+	size_t depth = 1 + test_below(test_below(20) ? 12 : DEEPEST);
+
+	rig.depth -= test_below(test_below(2) ? min(rig.depth, (size_t)3) :
+						rig.depth);
+	while (rig.depth < depth)
+		call(1 + test_below(FUNCTIONS - 1));
+}
+
+/* The copy is a block of its own, so the sanitizer sees a read beyond it. */
+static void walk_copy(struct kc_walk *walk, size_t size)
+{
+	static const struct kc_sample head;
+	static const struct kc_sample_view view = { .head = &head };
+	const struct call *top = &rig.calls[rig.depth - 1];
+	u8 *copy __autofree = kc_memdup(slot(top->sp), size);
+	u32 before;
+
+	walk->sample = &view;
+	walk->sites = &rig.sites;
+	walk->address_mask = UINT64_MAX;
+	walk->window = copy;
+	walk->window_address = top->sp;
+	walk->window_words = size ? size - (WORD - 1) : 0;
+	walk->at.depth = 0;
+	kc_walk_jump(walk, rig.functions[top->function]->address + 1, top->sp,
+		     top->fp);
+	do {
+		before = walk->at.depth;
+		kc_step_over_plain_callers(walk);
+	} while (walk->at.depth > before);
+}
+
+static size_t stack_bytes(void)
+{
+	return rig.calls[0].sp - rig.calls[rig.depth - 1].sp;
+}
+
+TEST(a_changing_stack_is_followed_as_far_as_its_copy)
+{
+	static struct kc_walk walk;
+
+	make_functions();
+	for (int turn = 0; turn < 20000; turn++) {
+		const struct call *top;
+		size_t size;
+
+		move_on();
+		top = &rig.calls[rig.depth - 1];
+		size = stack_bytes();
+		if (size && !test_below(8))
+			size = test_below(size / WORD) * WORD;
+		walk_copy(&walk, size);
+		for (u32 i = 0; i < walk.at.depth; i++, top--) {
+			CHECK_EQ(walk.frames[i], top->function);
+			CHECK_EQ(walk.saves[i].cfa, top[-1].sp);
+		}
+		CHECK_EQ(walk.at.sp, top->sp);
+		CHECK_EQ(walk.at.fp, top->fp);
+		CHECK(top == rig.calls ||
+		      top[-1].sp > walk.window_address + size);
+	}
+	kc_sites_free(&rig.sites);
+}
+
+TEST(a_trail_changes_nothing_on_a_damaged_stack)
+{
+	static struct kc_walk with, without;
+
+	make_functions();
+	for (int turn = 0; turn < 20000; turn++) {
+		struct kc_trail *trail;
+		u64 *word, old;
+
+		move_on();
+		if (!stack_bytes())
+			continue;
+		walk_copy(&with, stack_bytes());
+		word = &rig.stack[WORDS - 1 - test_below(stack_bytes() / WORD)];
+		old = *word;
+		*word += test_below(2) ? test_below(64) - 32 : test_random();
+		walk_copy(&with, stack_bytes());
+		trail = kc_map_get(&rig.sites.trails, 0);
+		trail->marks.count = 0;
+		walk_copy(&without, stack_bytes());
+		*word = old;
+
+		CHECK_EQ(with.at.pc, without.at.pc);
+		CHECK_EQ(with.at.sp, without.at.sp);
+		CHECK_EQ(with.at.fp, without.at.fp);
+		CHECK_EQ(with.at.depth, without.at.depth);
+		CHECK(!memcmp(with.frames, without.frames,
+			      with.at.depth * sizeof(*with.frames)));
+	}
+	kc_sites_free(&rig.sites);
+}
