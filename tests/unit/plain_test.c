@@ -126,10 +126,8 @@ TEST(a_changing_stack_is_followed_as_far_as_its_copy)
 		if (size && !test_below(8))
 			size = test_below(size / WORD) * WORD;
 		walk_copy(&walk, size);
-		for (u32 i = 0; i < walk.at.depth; i++, top--) {
+		for (u32 i = 0; i < walk.at.depth; i++, top--)
 			CHECK_EQ(walk.frames[i], top->function);
-			CHECK_EQ(walk.saves[i].cfa, top[-1].sp);
-		}
 		CHECK_EQ(walk.at.sp, top->sp);
 		CHECK_EQ(walk.at.fp, top->fp);
 		CHECK(top == rig.calls ||

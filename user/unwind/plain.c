@@ -32,32 +32,34 @@ static u64 word_at(const struct copy *copy, u64 address)
 	return word;
 }
 
-/* Pushes the frame of @mark, and moves to its caller. */
-static inline void leave(struct kc_walk *walk, const struct copy *copy,
-			 struct spot *at, const struct kc_mark *mark, u64 cfa)
+/* Moves from the frame of @mark to its caller. */
+static inline void leave(const struct copy *copy, struct spot *at,
+			 const struct kc_mark *mark, u64 cfa)
 {
-	walk->frames[at->depth] = mark->frame;
-	walk->saves[at->depth++] = (struct kc_saves){ mark->row, cfa };
 	if (mark->fp_offset)
 		at->fp = word_at(copy, cfa + mark->fp_offset);
 	at->pc = word_at(copy, cfa + mark->return_offset) & copy->address_mask;
 	at->sp = cfa;
+	at->depth++;
 }
 
 static bool is_at(const struct kc_mark *mark, const struct spot *at)
 {
-	return mark->pc == at->pc && (!mark->fp || mark->fp == at->fp);
+	return mark->pc == at->pc && (mark->fp == at->fp || !mark->fp);
 }
 
 /* Follows a trail from @mark, and gives the first that the stack is not at. */
-static noinline const struct kc_mark *
-retrace(struct kc_walk *walk, struct copy copy, struct spot *spot,
-	const struct kc_mark *mark, const struct kc_mark *root)
+static noinline const struct kc_mark *retrace(u32 *frames, struct copy copy,
+					      struct spot *spot,
+					      const struct kc_mark *mark,
+					      const struct kc_mark *root)
 {
 	struct spot at = *spot;
 
-	for (; mark > root && is_at(mark, &at); mark--)
-		leave(walk, &copy, &at, mark, mark[-1].sp);
+	for (; mark > root && is_at(mark, &at); mark--) {
+		frames[at.depth] = mark->frame;
+		leave(&copy, &at, mark, mark[-1].sp);
+	}
 	*spot = at;
 	return mark;
 }
@@ -81,12 +83,13 @@ static inline bool step(struct kc_walk *walk, const struct copy *copy,
 		.pc = at->pc,
 		.sp = at->sp,
 		.fp = from_sp ? 0 : at->fp,
-		.row = site->row,
 		.frame = site->frame,
 		.return_offset = site->return_offset,
 		.fp_offset = site->fp_offset,
 	};
-	leave(walk, copy, at, mark, cfa);
+	walk->frames[at->depth] = site->frame;
+	walk->saves[at->depth] = (struct kc_saves){ site->row, cfa };
+	leave(copy, at, mark, cfa);
 	return true;
 }
 
@@ -128,10 +131,13 @@ static inline bool join(struct kc_walk *walk, const struct copy *copy,
 {
 	struct spot ahead = *at;
 	const struct kc_mark *last =
-		retrace(walk, *copy, &ahead, &marks[*left - 1], marks);
+		retrace(walk->frames, *copy, &ahead, &marks[*left - 1], marks);
 
 	if (last == marks && is_at(last, &ahead)) {
 		*at = ahead;
+		/* A root needs no registers, so a trail keeps no saves. */
+		walk->at.regs_depth = ahead.depth;
+		walk->at.regs_known = 0;
 		return true;
 	}
 	*left = last - marks;

@@ -48,7 +48,6 @@ struct kc_mark {
 	u64 pc;
 	u64 sp;
 	u64 fp; /* 0 unless the CFA follows it */
-	const struct kc_cfi_row *row;
 	u32 frame;
 	s16 return_offset;
 	s16 fp_offset;
@@ -65,7 +64,7 @@ struct kc_sites {
 	struct kc_site *slots;
 	size_t mask;
 	size_t count;
-	struct kc_map trails; /* they go with the rows that they point to */
+	struct kc_map trails; /* they are as good as the sites */
 	unsigned int shift; /* leaves as many top bits of a hash as @mask has */
 	u32 generation;
 };
