@@ -111,9 +111,13 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk, struct kc_site *site)
 						      .cfa_offset = sizeof(u64),
 						      .return_offset = -(
 							      s32)sizeof(u64) };
-	const struct kc_layout *layout = layout_at(walk, site);
+	const struct kc_layout *layout;
 	enum kc_step step;
 
+	/* Each new address of 32-bit arm has its whole function followed. */
+	if (walk->arch == &kc_arm32 && !site->layout && !kc_walk_spend(walk))
+		return KC_STEP_CUT;
+	layout = layout_at(walk, site);
 	/* The kernel starts a program with a null frame pointer. */
 	if (layout->starts_program && !walk->at.fp)
 		return KC_STEP_ROOT;
