@@ -140,6 +140,11 @@ TEST(collector_sets_the_stack)
 	session_wait_at(&session, &sample, target.pid, spin_loop);
 	EXPECT_EQ(KC_SAMPLE_FOREIGN_STACK, sample.flags);
 
+	/* A top within the known stack keeps its bottom. */
+	ASSERT_EQ(0, session_set_stack(&session, target.pid, NULL, sp + 50));
+	session_wait_at(&session, &sample, target.pid, spin_loop);
+	EXPECT_EQ(KC_SAMPLE_FOREIGN_STACK, sample.flags);
+
 	ASSERT_EQ(0, session_set_stack(&session, target.pid, NULL, sp - 1));
 	session_wait_at(&session, &sample, target.pid, spin_loop);
 	EXPECT_EQ(KC_SAMPLE_FOREIGN_STACK, sample.flags);

@@ -7,6 +7,7 @@
 #define STACK_SEARCH_INTERVAL_NS NSEC_PER_SEC
 /* The root frame may keep its thread's arguments above its sp. */
 #define ROOT_FRAME_BYTES 32
+#define ARM64_ASKS_FOR_EXIT "a80b80d2" /* mov x8, #93 */
 
 /* The module copies little of a stack whose top it does not know. */
 void kc_worker_find_stack_top(struct kc_worker *worker,
@@ -39,7 +40,8 @@ static bool is_c_library(const struct kc_mapping *mapping)
 
 /*
  * A coroutine has a root too, and its stack may lie within its thread's. But
- * that root is either not the C library's, or was made up without a call.
+ * that root is not the C library's, or was made up without a call, or does not
+ * go on to exit.
  */
 static bool ended_in_clone(const struct kc_walk *walk)
 {
@@ -50,7 +52,9 @@ static bool ended_in_clone(const struct kc_walk *walk)
 	kc_code_open(&code, walk->sites->process, walk->arch,
 		     kc_walk_address(walk));
 	return code.mapping && is_c_library(code.mapping) &&
-	       kc_code_follows_call(&code, walk->at.pc) > 0;
+	       kc_code_follows_call(&code, walk->at.pc) > 0 &&
+	       (walk->arch != &kc_arm64 ||
+		kc_code_matches(&code, walk->at.pc, ARM64_ASKS_FOR_EXIT));
 }
 
 /*
