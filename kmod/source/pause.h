@@ -19,7 +19,7 @@ struct kc_pause {
 };
 
 struct kc_pauses {
-	u64 groups; /* that have taken a slot, each from the oldest */
+	u64 groups;	      /* that have taken a slot, each from the oldest */
 	unsigned int lasting; /* how many of the slots */
 	struct kc_pause slots[KC_PAUSES];
 };
