@@ -24,6 +24,12 @@ USER_LIBS := -ldw -lelf -lnl-genl-3 -lnl-3 -liberty -llzma -lz -lm
 SANITIZE := -Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 
+# $(call list_syscalls,COMPILER FLAGS) is the recipe of a syscall_names.h.
+list_syscalls = $(Q)mkdir -p $(@D) && \
+	$(CC) $(USER_CPPFLAGS) $(1) -dM -E -include asm/unistd.h -x c /dev/null | \
+	sed -nE '/_(syscalls|arch_specific_syscall) /d; s/.* __NR_([a-z0-9_]+) [0-9_].*/[__NR_\1] = "\1",/p' | \
+	sort >$@
+
 # $(call flavour,FOLDER,COMPILER FLAGS) gives FOLDER/kcollect.
 define flavour
 $(1)/%.o: %.c
@@ -35,10 +41,7 @@ $(1)/%.o: %.c
 $(1)/user/kernel/syscalls.o: $(1)/syscall_names.h
 $(1)/user/kernel/syscalls.o: USER_CPPFLAGS += -I$(1)
 $(1)/syscall_names.h: user/user.mk
-	@mkdir -p $$(@D)
-	$$(Q)$$(CC) $$(USER_CPPFLAGS) $(2) -dM -E -include asm/unistd.h -x c /dev/null | \
-		sed -nE '/_(syscalls|arch_specific_syscall) /d; s/.* __NR_([a-z0-9_]+) [0-9_].*/[__NR_\1] = "\1",/p' | \
-		sort >$$@.$$$$$$$$ && mv $$@.$$$$$$$$ $$@
+	$$(call list_syscalls,$(2))
 
 # The assembler reads these, so the compiler does not list them.
 $(1)/user/format/html_assets.o: $$(wildcard user/format/viewer/*)

@@ -20,7 +20,8 @@ def test_install_honours_destdir_and_prefix_and_uninstall_undoes_it(host):
     built("build/kcollect")
     stage = host.work / "a stage"
     make = ("sh", "-c", 'umask 077; exec make -s "$@"', "sh", f"DESTDIR={stage}", "PREFIX=/opt/kc")
-    call(*make, "install", cwd=CHECKOUT)
+    # Built again under this umask, the collector would be closed to other tests' users.
+    call(*make, "--old-file=build/kcollect", "install", cwd=CHECKOUT)
 
     assert os.listdir(stage) == ["opt"]
     assert files_under(stage / "opt/kc") == {"bin/kcollect": 0o755} | dict.fromkeys([

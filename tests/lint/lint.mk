@@ -63,8 +63,11 @@ $(LINT)/%.checkpatch: % tests/lint/lint.mk | build/deps/checkpatch
 	$(call check,cd $(LINT) && ../deps/checkpatch --no-tree --strict --quiet --show-types \
 		--no-summary --emacs $(CHECKPATCH_IGNORE:%=--ignore %) --file $(abspath $<))
 
-$(LINT)/user/kernel/syscalls.c.compile: build/syscall_names.h
-LINT_CFLAGS = $(USER_CPPFLAGS) -Ibuild -isystem build/deps/kselftest
+# A copy of its own: lint runs beside the tests, and must not outdate what they have built.
+$(LINT)/user/kernel/syscalls.c.compile: $(LINT)/syscall_names.h
+$(LINT)/syscall_names.h: user/user.mk
+	$(call list_syscalls)
+LINT_CFLAGS = $(USER_CPPFLAGS) -I$(LINT) -isystem build/deps/kselftest
 
 linted-compile: $(call stamps,compile,$(LINT_USER_C))
 $(LINT)/%.compile: % tests/lint/lint.mk | build/deps/kselftest
