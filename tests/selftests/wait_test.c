@@ -261,11 +261,13 @@ TEST(tries_are_seen_blocked_even_after_a_look_between_two)
 
 	target_tid(target);
 	pin_to_cpu(0);
-	session_run(&session, DEFAULT_CONFIG, wait_event(MSEC, 300 * MSEC),
+	/* On a debug kernel, samples take long enough to end a run of tries. */
+	session_run(&session, DEFAULT_CONFIG, wait_event(NEVER, 300 * MSEC),
 		    target.pid, 0);
 	pause_for(50 * MSEC);
 	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &priority));
 	spin_for(500 * MSEC);
+	pause_for(400 * MSEC); /* Polling would go on preempting it. */
 	do {
 		ASSERT_GT(deadline, now());
 		await_wait(&session, &sample, target.pid, true, "futex");
