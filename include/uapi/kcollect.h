@@ -315,7 +315,9 @@ enum kc_probe_kind {
  * "alloc" takes only KC_PROBE_ALLOCATE. "nativemem" also follows how the calls
  * nest: see struct kc_callers. ERANGE: over KC_MAX_PROBES for the event, or
  * beyond the file. EEXIST: the event has a probe there. EOPNOTSUPP: the kernel
- * cannot probe that instruction.
+ * cannot probe that instruction. EADDRINUSE, before Linux 6.13 and from
+ * KC_IOC_START for a "uprobe" too: another session probes that instruction, and
+ * just one of the two its return, which the kernel would then probe for both.
  */
 struct kc_probe_spec {
 	__u32 event;
@@ -610,7 +612,7 @@ struct kc_times {
 };
 
 struct kc_syscall {
-	__s64 number; /* in the ABI of the user registers; negative for none */
+	__s64 number; /* negative unless in the ABI of the user registers */
 	__u64 args[3];
 };
 

@@ -44,7 +44,8 @@
  * KC_ATTR_SESSION_ID, and fails with ESRCH if there is no such session. Once it
  * is acknowledged, the session has stopped as by KC_IOC_STOP, whatever state it
  * was in. Its collector gets POLLHUP and KC_STATS_FORCED_STOP, and can still
- * read the rings.
+ * read the rings. EBUSY means that the stop has taken over a second, and goes
+ * on: ask again, until it is acknowledged or the session is gone.
  */
 #ifndef _UAPI_KCOLLECT_NETLINK_H
 #define _UAPI_KCOLLECT_NETLINK_H

@@ -49,6 +49,12 @@ void kc_arch_unwind_interrupt(struct kc_frames *frames);
  */
 void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames);
 
+/*
+ * Completes those frames. It may read at each, so they must be known to be
+ * right: a stray word of a stack can point at a device.
+ */
+void kc_arch_mark_interrupted(struct kc_frames *frames);
+
 /* In an irq_work's hard interrupt: what that has interrupted, or NULL. */
 struct pt_regs *kc_arch_interrupted_regs(void);
 

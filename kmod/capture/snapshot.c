@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/task_stack.h>
+#include <uapi/linux/audit.h>
 #include <asm/syscall.h>
 
 #include "compat/sched.h"
@@ -11,13 +12,21 @@ static unsigned long kc_switches(const struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
+/* On x86, 64-bit code can make the calls of i386, which have other numbers. */
+static bool kc_is_foreign_call(struct task_struct *task)
+{
+	return !(syscall_get_arch(task) & __AUDIT_ARCH_64BIT) &&
+	       !kc_arch_is_compat(task_pt_regs(task));
+}
+
 void kc_read_syscall(struct task_struct *task, struct kc_syscall *syscall)
 {
 	struct pt_regs *regs = task_pt_regs(task);
 	unsigned long args[6];
 
 	*syscall = (struct kc_syscall){ .number = -1 };
-	if (!kc_task_has_user(task) || syscall_get_nr(task, regs) < 0)
+	if (!kc_task_has_user(task) || syscall_get_nr(task, regs) < 0 ||
+	    kc_is_foreign_call(task))
 		return;
 
 	syscall_get_arguments(task, regs, args);
@@ -59,5 +68,7 @@ bool kc_snapshot_take(struct kc_snapshot *snapshot, struct task_struct *task)
 		taken = kc_snapshot_holds(snapshot);
 	}
 	raw_spin_unlock_irq(&task->pi_lock);
+	if (taken)
+		kc_arch_mark_interrupted(&snapshot->frames);
 	return taken;
 }

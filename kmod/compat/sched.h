@@ -96,6 +96,7 @@ static inline void kc_init_hard_irq_work(struct irq_work *work,
 	*work = IRQ_WORK_INIT_HARD(function);
 #else
 	init_irq_work(work, function);
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
 #endif
 }
 

@@ -13,8 +13,11 @@
 #define KC_UPROBE_SKIP_RETURN UPROBE_HANDLER_IGNORE
 #else
 #define KC_UPROBE_HANDLER_PROTO() struct pt_regs *regs
-#define KC_UPROBE_SKIP_RETURN 0 /* every return is probed */
+#define KC_UPROBE_SKIP_RETURN 0
 #endif
+
+/* If one consumer has a return handler, each hit by anyone is then probed. */
+#define KC_UPROBE_FORCES_RETURNS (KC_UPROBE_SKIP_RETURN == 0)
 
 #ifdef KC_HAVE_UPROBE_HANDLE /* since 6.12 */
 #define KC_UPROBE_FILTER_PROTO struct mm_struct *mm

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The host-wide view; uapi/kcollect_netlink.h describes the protocol. */
+/*
+ * The host-wide view; uapi/kcollect_netlink.h describes the protocol.
+ *
+ * No handler takes a session's lock, whose holder can be stuck behind a target.
+ * While a handler waits, so does a module that brings a family, and behind that
+ * every request of generic netlink on the host.
+ */
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <net/genetlink.h>
@@ -8,6 +14,8 @@
 #include "session/registry.h"
 #include "control/access.h"
 #include "control/control.h"
+
+#define KC_STOP_PATIENCE HZ
 
 static struct genl_family kc_family;
 
@@ -109,15 +117,16 @@ static bool kc_put_session(struct sk_buff *skb, struct kc_session *session,
 
 	if (kc_put_u64(skb, KC_ATTR_SESSION_ID, session->id) ||
 	    nla_put_u32(skb, KC_ATTR_OWNER_PID, pid_vnr(session->owner)) ||
-	    nla_put_u32(skb, KC_ATTR_STATE, session->state) ||
+	    nla_put_u32(skb, KC_ATTR_STATE, READ_ONCE(session->state)) ||
 	    nla_put_u32(skb, KC_ATTR_FLAGS, stats->flags) ||
-	    nla_put_u32(skb, KC_ATTR_RING_BYTES, session->config.ring_bytes) ||
-	    nla_put_u32(skb, KC_ATTR_TARGETS, session->nr_targets) ||
+	    nla_put_u32(skb, KC_ATTR_RING_BYTES,
+			READ_ONCE(session->config.ring_bytes)) ||
+	    nla_put_u32(skb, KC_ATTR_TARGETS, READ_ONCE(session->nr_targets)) ||
 	    nla_put_u32(skb, KC_ATTR_THREADS, stats->threads) ||
 	    kc_put_u64(skb, KC_ATTR_BUSY_NS, stats->busy_ns))
 		return true;
 
-	for (i = 0; i < session->nr_events; i++) {
+	for (i = 0; i < kc_session_count_events(session); i++) {
 		if (kc_put_event(skb, &session->events[i], &stats->events[i]))
 			return true;
 	}
@@ -128,18 +137,13 @@ static int kc_dump_session(struct sk_buff *skb,
 			   struct netlink_callback *callback,
 			   struct kc_session *session, struct kc_stats *stats)
 {
-	int err = -EMSGSIZE;
-	void *header;
+	void *header = kc_dump_begin(skb, callback, KC_CMD_GET_SESSIONS);
 
-	if (mutex_lock_killable(&session->lock))
-		return -EINTR;
+	if (!header)
+		return -EMSGSIZE;
+
 	kc_session_stats(session, stats);
-	header = kc_dump_begin(skb, callback, KC_CMD_GET_SESSIONS);
-	if (header)
-		err = kc_message_end(skb, header,
-				     kc_put_session(skb, session, stats));
-	mutex_unlock(&session->lock);
-	return err;
+	return kc_message_end(skb, header, kc_put_session(skb, session, stats));
 }
 
 static int kc_dump_sessions(struct sk_buff *skb,
@@ -175,16 +179,13 @@ static int kc_start_sessions(struct netlink_callback *callback)
 static int kc_force_stop(u64 id)
 {
 	struct kc_session *session = kc_registry_get_from(id);
-	int err;
+	int err = -ESRCH;
 
 	if (!session)
 		return -ESRCH;
 
-	err = session->id == id ? mutex_lock_killable(&session->lock) : -ESRCH;
-	if (!err) {
-		kc_session_force_stop(session);
-		mutex_unlock(&session->lock);
-	}
+	if (session->id == id)
+		err = kc_session_force_stop(session, KC_STOP_PATIENCE);
 	kc_session_put(session);
 	return err;
 }

@@ -5,6 +5,7 @@
 
 #include "ring/quota.h"
 #include "target/lifecycle.h"
+#include "target/remote.h"
 #include "target/target.h"
 #include "capture/arch.h"
 #include "capture/user.h"
@@ -57,29 +58,6 @@ void kc_session_put(struct kc_session *session)
 	kref_put(&session->references, kc_session_free);
 }
 
-struct kc_session *kc_session_open(bool hide_kernel)
-{
-	struct kc_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
-	int err;
-
-	if (!session)
-		return ERR_PTR(-ENOMEM);
-
-	mutex_init(&session->lock);
-	kref_init(&session->references);
-	session->state = KC_STATE_OPEN;
-	session->owner = get_pid(task_tgid(current));
-	session->ns = get_pid_ns(task_active_pid_ns(current));
-	session->scope.hide_kernel = hide_kernel;
-
-	err = kc_cpus_init(session) ?: kc_registry_add(session);
-	if (err) {
-		kc_session_put(session);
-		return ERR_PTR(err);
-	}
-	return session;
-}
-
 static bool kc_session_is_active(const struct kc_session *session)
 {
 	return session->state == KC_STATE_CONFIGURED ||
@@ -120,6 +98,45 @@ static void kc_session_end(struct kc_session *session)
 	/* Whoever polls and sees this also sees the last records. */
 	smp_store_release(&session->state, KC_STATE_STOPPED);
 	kc_waker_wake(session->waker);
+	complete_all(&session->stopped);
+}
+
+static void kc_session_stop_work(struct work_struct *work)
+{
+	struct kc_session *session =
+		container_of(work, struct kc_session, forced_stop);
+
+	mutex_lock(&session->lock);
+	if (session->state != KC_STATE_STOPPED)
+		WRITE_ONCE(session->forced, true);
+	kc_session_end(session);
+	mutex_unlock(&session->lock);
+	kc_session_put(session);
+}
+
+struct kc_session *kc_session_open(bool hide_kernel)
+{
+	struct kc_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
+	int err;
+
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_init(&session->lock);
+	kref_init(&session->references);
+	INIT_WORK(&session->forced_stop, kc_session_stop_work);
+	init_completion(&session->stopped);
+	session->state = KC_STATE_OPEN;
+	session->owner = get_pid(task_tgid(current));
+	session->ns = get_pid_ns(task_active_pid_ns(current));
+	session->scope.hide_kernel = hide_kernel;
+
+	err = kc_cpus_init(session) ?: kc_registry_add(session);
+	if (err) {
+		kc_session_put(session);
+		return ERR_PTR(err);
+	}
+	return session;
 }
 
 void kc_session_close(struct kc_session *session)
@@ -197,9 +214,12 @@ int kc_session_add_event(struct kc_session *session, struct kc_event_spec *spec)
 	spec->id = session->nr_events;
 	err = kc_event_attach(&session->events[spec->id], &session->scope,
 			      spec);
-	if (!err)
-		session->nr_events++;
-	return err;
+	if (err)
+		return err;
+
+	/* Whoever counts it without the lock sees all of it. */
+	smp_store_release(&session->nr_events, spec->id + 1);
+	return 0;
 }
 
 int kc_session_add_target(struct kc_session *session,
@@ -284,11 +304,23 @@ int kc_session_stop(struct kc_session *session)
 	return 0;
 }
 
-void kc_session_force_stop(struct kc_session *session)
+int kc_session_force_stop(struct kc_session *session, unsigned long timeout)
 {
-	if (session->state != KC_STATE_STOPPED)
-		session->forced = true;
-	kc_session_end(session);
+	long left;
+
+	kref_get(&session->references);
+	if (!queue_work(kc_remote_queue, &session->forced_stop))
+		kc_session_put(session);
+	left = wait_for_completion_killable_timeout(&session->stopped, timeout);
+	if (left < 0)
+		return -EINTR;
+	return left ? 0 : -EBUSY;
+}
+
+unsigned int kc_session_count_events(struct kc_session *session)
+{
+	/* Pairs with the release in kc_session_add_event(). */
+	return smp_load_acquire(&session->nr_events);
 }
 
 void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
@@ -297,15 +329,16 @@ void kc_session_stats(struct kc_session *session, struct kc_stats *stats)
 	unsigned int cpu, i;
 
 	memset(stats, 0, sizeof(*stats));
-	if (session->forced)
+	if (READ_ONCE(session->forced))
 		stats->flags |= KC_STATS_FORCED_STOP;
 	if (session->scope.hide_kernel)
 		stats->flags |= KC_STATS_KERNEL_HIDDEN;
 	stats->threads = READ_ONCE(session->scope.threads.live);
 	stats->threads_missed = READ_ONCE(session->scope.threads.missed);
-	stats->cpus_missed = session->cpus.missed;
-	for (i = 0; i < session->nr_events; i++)
-		stats->events[i].skipped = session->events[i].skipped;
+	stats->cpus_missed = READ_ONCE(session->cpus.missed);
+	for (i = 0; i < kc_session_count_events(session); i++)
+		stats->events[i].skipped =
+			READ_ONCE(session->events[i].skipped);
 
 	for_each_possible_cpu(cpu) {
 		stream = kc_cpus_stream(session, cpu);

@@ -9,6 +9,7 @@
 #ifndef KC_SESSION_H
 #define KC_SESSION_H
 
+#include <linux/completion.h>
 #include <linux/cpumask.h>
 #include <linux/fs.h>
 #include <linux/kref.h>
@@ -35,6 +36,9 @@ struct kc_session {
 	struct pid *owner;
 	struct pid_namespace *ns;
 	struct kc_waker *waker;
+	struct work_struct
+		forced_stop; /* holds a reference while it is queued */
+	struct completion stopped;
 
 	struct mutex lock; /* serialises all changes to what follows */
 	enum kc_state state;
@@ -70,8 +74,6 @@ int kc_session_set_thread(struct kc_session *session,
 struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid);
 int kc_session_start(struct kc_session *session);
 int kc_session_stop(struct kc_session *session);
-void kc_session_force_stop(struct kc_session *session);
-void kc_session_stats(struct kc_session *session, struct kc_stats *stats);
 
 /* @traps must be zero. */
 void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
@@ -79,6 +81,12 @@ void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
 void kc_session_read_stats(struct kc_session *session, struct kc_stats *stats);
 
 /* These take no lock. */
+
+/* -EBUSY: the stop is not over after @timeout jiffies, and goes on. */
+int kc_session_force_stop(struct kc_session *session, unsigned long timeout);
+/* How many of its events may be looked at. */
+unsigned int kc_session_count_events(struct kc_session *session);
+void kc_session_stats(struct kc_session *session, struct kc_stats *stats);
 int kc_session_mmap(struct kc_session *session, struct vm_area_struct *vma);
 __poll_t kc_session_poll(struct kc_session *session, struct file *file,
 			 poll_table *wait);

@@ -8,18 +8,41 @@
 
 struct kc_breakpoint_work {
 	struct work_struct work;
-	struct kc_uprobe_site *site;
+	struct kc_breakpoint *point;
 	bool set;
 	int err;
+	bool sifted;
+	struct kc_sieve sieve;
 };
+
+static LIST_HEAD(kc_breakpoints);
+static DEFINE_MUTEX(kc_breakpoints_lock);
+
+/*
+ * The kernel asks about each process that maps the file, and holds up all forks
+ * meanwhile. So most must be answered without a search through all threads.
+ */
+static bool kc_job_rules_out(struct kc_breakpoint_work *job,
+			     const struct mm_struct *mm)
+{
+	/* Not before the first question, or a new child would be missed. */
+	if (!job->sifted)
+		kc_threads_fill_sieve(&job->point->event->scope->threads,
+				      &job->sieve);
+	job->sifted = true;
+	return !kc_sieve_may_hold(&job->sieve, mm);
+}
 
 /* Process context, with the mmap_lock of @mm held. */
 static bool kc_breakpoint_filter(struct uprobe_consumer *consumer,
 				 KC_UPROBE_FILTER_PROTO)
 {
-	const struct kc_event *event = kc_breakpoint_of(consumer)->event;
+	const struct kc_breakpoint *point = kc_breakpoint_of(consumer);
 
-	return kc_threads_use_mm(&event->scope->threads, mm);
+	if (READ_ONCE(point->worker) == current &&
+	    kc_job_rules_out(point->job, mm))
+		return false;
+	return kc_threads_use_mm(&point->event->scope->threads, mm);
 }
 
 /* Process context. A child that is no target has inherited the breakpoint. */
@@ -71,11 +94,16 @@ int kc_breakpoint_init(struct kc_breakpoint *point,
 static void kc_breakpoint_work(struct work_struct *work)
 {
 	struct kc_breakpoint_work *job = container_of(work, typeof(*job), work);
+	struct kc_breakpoint *point = job->point;
 
-	if (job->set)
-		job->err = kc_uprobe_register(job->site);
-	else
-		kc_uprobe_unregister(job->site);
+	if (!job->set) {
+		kc_uprobe_unregister(&point->site);
+		return;
+	}
+	point->job = job;
+	WRITE_ONCE(point->worker, current);
+	job->err = kc_uprobe_register(&point->site);
+	WRITE_ONCE(point->worker, NULL);
 }
 
 /*
@@ -84,7 +112,7 @@ static void kc_breakpoint_work(struct work_struct *work)
  */
 static int kc_breakpoint_change(struct kc_breakpoint *point, bool set)
 {
-	struct kc_breakpoint_work job = { .site = &point->site, .set = set };
+	struct kc_breakpoint_work job = { .point = point, .set = set };
 
 	INIT_WORK_ONSTACK(&job.work, kc_breakpoint_work);
 	queue_work(kc_remote_queue, &job.work);
@@ -93,20 +121,59 @@ static int kc_breakpoint_change(struct kc_breakpoint *point, bool set)
 	return job.err;
 }
 
+/* One session's return handler would be forced on the other's targets. */
+static bool kc_breakpoints_clash(const struct kc_breakpoint *a,
+				 const struct kc_breakpoint *b)
+{
+	return KC_UPROBE_FORCES_RETURNS && a->event->scope != b->event->scope &&
+	       a->site.inode == b->site.inode &&
+	       a->site.offset == b->site.offset &&
+	       a->site.consumer.ret_handler != b->site.consumer.ret_handler;
+}
+
+static int kc_breakpoint_claim(struct kc_breakpoint *point)
+{
+	const struct kc_breakpoint *other;
+	int err = 0;
+
+	mutex_lock(&kc_breakpoints_lock);
+	list_for_each_entry(other, &kc_breakpoints, node) {
+		if (kc_breakpoints_clash(point, other))
+			err = -EADDRINUSE;
+	}
+	if (!err)
+		list_add(&point->node, &kc_breakpoints);
+	mutex_unlock(&kc_breakpoints_lock);
+	return err;
+}
+
+static void kc_breakpoint_unclaim(struct kc_breakpoint *point)
+{
+	mutex_lock(&kc_breakpoints_lock);
+	list_del(&point->node);
+	mutex_unlock(&kc_breakpoints_lock);
+}
+
 int kc_breakpoint_set(struct kc_breakpoint *point)
 {
-	int err = kc_breakpoint_change(point, true);
+	int err = kc_breakpoint_claim(point);
 
+	if (err)
+		return err;
+
+	err = kc_breakpoint_change(point, true);
 	if (!err)
 		return 0;
 
 	/* One that has failed halfway may have been hit. */
 	kc_uprobe_sync();
+	kc_breakpoint_unclaim(point);
 	return err == -ENOMEM ? err : -EOPNOTSUPP;
 }
 
 void kc_breakpoint_clear(struct kc_breakpoint *point)
 {
 	kc_breakpoint_change(point, false);
+	kc_breakpoint_unclaim(point);
 }
 #endif

@@ -12,6 +12,9 @@ struct kc_breakpoint {
 	struct kc_uprobe_site site; /* its handlers are the user's to set */
 	const struct kc_event *event;
 	struct path path; /* the kernel holds neither inode nor mount for us */
+	struct list_head node;		/* among all that are set */
+	struct kc_breakpoint_work *job; /* while it is being set */
+	struct task_struct *worker;	/* who does that */
 };
 
 static inline struct kc_breakpoint *
@@ -23,7 +26,10 @@ kc_breakpoint_of(struct uprobe_consumer *consumer)
 /* @point is zeroed. On success, path_put() its path in the end. */
 int kc_breakpoint_init(struct kc_breakpoint *point,
 		       const struct kc_event *event, u64 fd, u64 offset);
-/* The filter is asked just once about what is mapped by now. */
+/*
+ * The filter is asked just once about what is mapped by now. -EADDRINUSE: it
+ * would cause return probes where no guard takes them back.
+ */
 int kc_breakpoint_set(struct kc_breakpoint *point);
 /* Its handlers may run on until kc_uprobe_sync(). */
 void kc_breakpoint_clear(struct kc_breakpoint *point);

@@ -50,5 +50,7 @@ int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,
 bool kc_is_trampoline(unsigned long address);
 /* Gives @caller its return address back, if probed. The thread is at @sp. */
 void kc_return_undo(struct kc_caller *caller, u64 sp);
+/* The same for each call that the kernel knows of, whose sp is below @limit. */
+void kc_returns_undo_below(u64 limit, u64 sp);
 
 #endif

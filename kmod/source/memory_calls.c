@@ -257,11 +257,13 @@ static struct kc_allocator_call *kc_call_open(const struct kc_trap *trap,
 		slot->jumped_to = call.caller.function;
 		return NULL;
 	}
-	if (!slot && calls->count == KC_MAX_CALLERS)
+	if (!slot && calls->count == KC_MAX_CALLERS) {
+		kc_return_undo(&calls->open[0].caller, trap->call);
 		memmove(calls->open, calls->open + 1,
 			sizeof(calls->open) - sizeof(call));
-	else if (!slot)
+	} else if (!slot) {
 		WRITE_ONCE(calls->count, calls->count + 1);
+	}
 	slot = &calls->open[calls->count - 1];
 	*slot = call;
 	return slot;
@@ -286,7 +288,7 @@ static int kc_enter_allocator(const struct kc_trap *trap, bool has_return_probe)
 
 	call->sampled = kc_consider(trap, demand.size);
 	if (!has_return_probe ||
-	    (KC_UPROBE_SKIP_RETURN && !call->sampled && !call->resized))
+	    (!KC_UPROBE_FORCES_RETURNS && !call->sampled && !call->resized))
 		return KC_UPROBE_SKIP_RETURN;
 	call->caller.flags = KC_CALLER_PROBED;
 	return 0;
@@ -300,12 +302,25 @@ static void kc_leave_calls(const struct kc_trap *trap)
 		kc_return_undo(&trap->calls->open[i].caller, trap->call);
 }
 
+/* A thread that is not sampled may have had its returns probed all the same. */
+static int kc_dismiss(const struct kc_trap *trap,
+		      const struct kc_breakpoint *point)
+{
+	bool leaves = trap->spec->kind == KC_PROBE_LEAVE;
+
+	if (KC_UPROBE_FORCES_RETURNS &&
+	    (trap->event->spec.flags & KC_EVENT_BLOCKS))
+		kc_returns_undo_below(leaves ? U64_MAX : trap->call,
+				      trap->call);
+	return kc_breakpoint_dismiss(point);
+}
+
 int kc_memory_enter(struct uprobe_consumer *consumer, KC_UPROBE_HANDLER_PROTO())
 {
 	struct kc_trap trap;
 
 	if (!kc_trap_begin(&trap, consumer, regs))
-		return kc_breakpoint_dismiss(kc_breakpoint_of(consumer));
+		return kc_dismiss(&trap, kc_breakpoint_of(consumer));
 
 	if (!trap.calls)
 		kc_consider(&trap, kc_block_demand(&trap).size);

@@ -17,6 +17,11 @@
 
 /* Where a call pushes nothing, the callee or a signal saves it within this. */
 #define KC_LARGEST_FRAME SZ_16K
+/*
+ * From another stack, the end of the call's own is unknown, and beyond it lie
+ * another thread's calls. One that has less room than this takes no signal.
+ */
+#define KC_DISTANT_FRAME SZ_2K
 
 bool kc_is_trampoline(unsigned long address)
 {
@@ -36,16 +41,23 @@ bool kc_is_trampoline(unsigned long address)
 	return found;
 }
 
+/* Innermost first. Only the thread itself changes the list. */
+static const struct return_instance *kc_pending_returns(void)
+{
+	return current->utask ? current->utask->return_instances : NULL;
+}
+
 /*
  * How many bytes below its sp belong to @caller and to no other probed call.
  * Negative unless the kernel's own list proves that its return is pending.
  */
 static long kc_pending_frame(const struct kc_caller *caller, u64 sp)
 {
-	const struct return_instance *pending =
-		current->utask ? current->utask->return_instances : NULL;
+	const struct return_instance *pending = kc_pending_returns();
 	u64 bytes = min_t(u64, KC_LARGEST_FRAME, caller->sp - sp);
 
+	if (sp > caller->sp)
+		bytes = KC_DISTANT_FRAME;
 	for (; pending && pending->stack != caller->sp; pending = pending->next)
 		bytes = min(bytes, caller->sp - pending->stack);
 	if (!pending || pending->orig_ret_vaddr != caller->return_address)
@@ -73,6 +85,22 @@ void kc_return_undo(struct kc_caller *caller, u64 sp)
 		if (kc_is_trampoline(word) &&
 		    !put_user(caller->return_address, slot))
 			caller->flags = 0;
+	}
+}
+
+void kc_returns_undo_below(u64 limit, u64 sp)
+{
+	const struct return_instance *pending;
+	struct kc_caller caller;
+
+	for (pending = kc_pending_returns(); pending; pending = pending->next) {
+		caller = (struct kc_caller){
+			.sp = pending->stack,
+			.return_address = pending->orig_ret_vaddr,
+			.flags = KC_CALLER_PROBED,
+		};
+		if (caller.sp < limit)
+			kc_return_undo(&caller, sp);
 	}
 }
 #endif

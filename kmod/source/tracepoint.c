@@ -4,6 +4,7 @@
  * prototype for every trace event, and keeps a module that has one loaded.
  */
 #include <linux/perf_event.h>
+#include <linux/trace_events.h>
 
 #include "source/hit.h"
 
@@ -20,8 +21,9 @@ static void kc_tracepoint_hit(struct perf_event *perf,
 	kc_hit(perf->overflow_handler_context, regs, true);
 }
 
-static struct perf_event *kc_tracepoint_open(struct kc_event *event,
-					     unsigned int cpu)
+/* For a CPU, or else for a task, and then it is never enabled. */
+static struct perf_event *kc_tracepoint_open(struct kc_event *event, int cpu,
+					     struct task_struct *task)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT,
@@ -30,35 +32,46 @@ static struct perf_event *kc_tracepoint_open(struct kc_event *event,
 		.sample_period = 1,
 		/* One call for each hit, though some count as thousands. */
 		.sample_type = PERF_SAMPLE_PERIOD,
+		.disabled = !!task,
 	};
 
-	return perf_event_create_kernel_counter(&attr, cpu, NULL,
+	return perf_event_create_kernel_counter(&attr, cpu, task,
 						kc_tracepoint_hit, event);
+}
+
+/* Tracefs gives ids to probes too. A CPU's uprobe goes into every process. */
+static int kc_tracepoint_check(const struct perf_event *perf)
+{
+#ifdef CONFIG_EVENT_TRACING
+	if (perf->tp_event->flags & TRACE_EVENT_FL_UPROBE)
+		return -EOPNOTSUPP;
+	if ((perf->tp_event->flags & TRACE_EVENT_FL_KPROBE) &&
+	    !capable(CAP_SYS_ADMIN))
+		return -EPERM;
+#endif
+	return 0;
 }
 
 static int kc_tracepoint_attach(struct kc_event *event)
 {
 	int err = kc_spec_uses(&event->spec, 1);
-	struct perf_event *perf = ERR_PTR(-ENODEV);
-	unsigned int cpu;
+	struct perf_event *perf;
 
 	if (err)
 		return err;
-	for_each_online_cpu(cpu) {
-		perf = kc_tracepoint_open(event, cpu);
-		if (perf != ERR_PTR(-ENODEV))
-			break;
-	}
+
+	perf = kc_tracepoint_open(event, -1, current);
 	if (IS_ERR(perf))
 		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EOPNOTSUPP;
+	err = kc_tracepoint_check(perf);
 	perf_event_release_kernel(perf);
-	return 0;
+	return err;
 }
 
 static int kc_tracepoint_start(struct kc_event *event, struct kc_stream *stream)
 {
 	struct kc_tracepoint_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
-	struct perf_event *perf = kc_tracepoint_open(event, stream->cpu);
+	struct perf_event *perf = kc_tracepoint_open(event, stream->cpu, NULL);
 
 	if (IS_ERR(perf))
 		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EBUSY;

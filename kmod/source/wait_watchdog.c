@@ -16,6 +16,8 @@
 /* Also the time for which a slowdown lasts, so scans must not be rare. */
 #define KC_LONGEST_REST_NS (50 * NSEC_PER_MSEC)
 
+static atomic_t kc_nr_watchdogs;
+
 /* When the thread fell asleep or, if it has been woken, when that was. */
 static u64 kc_part_start(const struct kc_meter *meter)
 {
@@ -209,15 +211,22 @@ static void kc_watchdog_relax(struct kc_waits *waits)
 	WRITE_ONCE(waits->pressed, false);
 }
 
+/* Like sampling, all watchdogs together keep under a share of one CPU. */
+static u64 kc_rest_after(u64 spent)
+{
+	u64 sharers = atomic_read(&kc_nr_watchdogs);
+	u64 turn = spent * sharers * 100 / kc_throttle_percent();
+
+	return min_t(u64, turn - spent, sharers * NSEC_PER_SEC);
+}
+
 static void kc_watchdog_work(struct work_struct *work)
 {
 	struct kc_waits *waits =
 		container_of(to_delayed_work(work), struct kc_waits, watchdog);
 	u64 rest = min_t(u64, waits->look_after / KC_SCANS_PER_LOOK,
 			 KC_LONGEST_REST_NS);
-	unsigned int percent = kc_throttle_percent();
 	u64 start = ktime_get_mono_fast_ns();
-	u64 spent;
 
 	if (READ_ONCE(waits->stopping)) {
 		kc_scan(waits, true);
@@ -227,10 +236,8 @@ static void kc_watchdog_work(struct work_struct *work)
 	if (!kc_scan(waits, false))
 		rest = 0;
 
-	/* Like sampling, it keeps under its share of a CPU. */
-	spent = kc_elapsed(start, ktime_get_mono_fast_ns());
 	rest = max(rest,
-		   min_t(u64, spent * (100 - percent) / percent, NSEC_PER_SEC));
+		   kc_rest_after(kc_elapsed(start, ktime_get_mono_fast_ns())));
 	/* A timer of so many jiffies takes up to one more. */
 	queue_delayed_work(kc_remote_queue, &waits->watchdog,
 			   max(nsecs_to_jiffies(rest), 2UL) - 1);
@@ -243,6 +250,7 @@ void kc_watchdog_init(struct kc_waits *waits)
 
 void kc_watchdog_start(struct kc_waits *waits)
 {
+	atomic_inc(&kc_nr_watchdogs);
 	queue_delayed_work(kc_remote_queue, &waits->watchdog, 1);
 }
 
@@ -252,4 +260,5 @@ void kc_watchdog_stop(struct kc_waits *waits)
 	WRITE_ONCE(waits->stopping, true);
 	queue_delayed_work(kc_remote_queue, &waits->watchdog, 0);
 	flush_delayed_work(&waits->watchdog);
+	atomic_dec(&kc_nr_watchdogs);
 }

@@ -474,6 +474,23 @@ bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm)
 	return false;
 }
 
+void kc_threads_fill_sieve(struct kc_threads *threads, struct kc_sieve *sieve)
+{
+	const struct mm_struct *mm;
+	u32 i;
+
+	if (READ_ONCE(threads->has_everyone)) {
+		bitmap_fill(sieve->bits, 1 << KC_SIEVE_ORDER);
+		return;
+	}
+	for (i = 0; i < READ_ONCE(threads->touched); i++) {
+		mm = READ_ONCE(threads->pool[i].mm);
+		if (!kc_sieve_may_hold(sieve, mm) &&
+		    kc_thread_uses_mm(&threads->pool[i], mm))
+			kc_sieve_add(sieve, mm);
+	}
+}
+
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup)
 {
 	raw_spin_lock_irq(&kc_table_lock);

@@ -23,6 +23,7 @@
 #include "target/calls.h"
 #include "target/cgroup.h"
 #include "target/meter.h"
+#include "target/sieve.h"
 
 #define KC_MAX_THREADS 262144
 
@@ -108,6 +109,8 @@ void kc_threads_stop_clocks(struct kc_threads *threads);
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup);
 /* Whether a thread runs in @mm that is sampled, or will be after its exec. */
 bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm);
+/* Adds every address space for which that holds just now. */
+void kc_threads_fill_sieve(struct kc_threads *threads, struct kc_sieve *sieve);
 /* Gives each thread a struct kc_calls, before any is sampled. Only once. */
 int kc_threads_track_calls(struct kc_threads *threads);
 /* Follows no thread from now on. */

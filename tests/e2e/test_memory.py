@@ -180,6 +180,18 @@ def test_collector_killed_in_the_middle_of_a_call(guest):
     target.expect("^t$")
 
 
+@pytest.mark.only("6.1")
+def test_leaks_share_no_allocator_with_a_session_that_has_no_guards(guest):
+    leaky, other = start_leaver(guest), start_leaver(guest)
+    job = started(guest, "--leaks", "--pid", leaky.pid, "-o", "out.collapsed")
+    refusal = guest.kcollect("-e", "nativemem", "--pid", other.pid, "-d", 1, status=1).stderr
+    assert "another session probes the same allocator" in refusal and "kcollect status" in refusal
+    other.send("t")
+    other.expect("^t$")
+    job.signal(signal.SIGINT)
+    job.wait()
+
+
 @X86_64
 def test_go_is_refused_only_for_leaks(guest):
     target = guest.start(built("build/workloads/x86_64/go-cgo"))

@@ -67,14 +67,9 @@ static void body_calls(struct mailbox *box)
 	target_pause(box);
 }
 
-static struct target prepare(struct session *session, void (*calls)(void),
-			     struct kc_event_spec event, size_t ring_bytes)
+static void attach(struct session *session, struct target target,
+		   struct kc_event_spec event, struct kc_config config)
 {
-	struct target target = target_start(body_calls, calls);
-	struct kc_config config = DEFAULT_CONFIG;
-
-	config.stack_bytes = 256;
-	config.ring_bytes = ring_bytes;
 	target_settle(target);
 	session_prepare(session, config);
 	CHECK(!session_add_event(session, event));
@@ -88,6 +83,17 @@ static struct target prepare(struct session *session, void (*calls)(void),
 	PROBE(session, retake, .block_arg = 1, .size_arg = 2);
 	PROBE(session, take_into, .result_arg = 1, .count_arg = 2,
 	      .size_arg = 3);
+}
+
+static struct target prepare(struct session *session, void (*calls)(void),
+			     struct kc_event_spec event, size_t ring_bytes)
+{
+	struct target target = target_start(body_calls, calls);
+	struct kc_config config = DEFAULT_CONFIG;
+
+	config.stack_bytes = 256;
+	config.ring_bytes = ring_bytes;
+	attach(session, target, event, config);
 	return target;
 }
 
@@ -279,16 +285,21 @@ static void coroutine(void)
 	CHECK(take_by_call(1) == BLOCK + 9);
 }
 
-/* The call on the higher stack makes the kernel forget the pending returns. */
-static void leave_in_the_middle(void)
+static void run_until_it_yields(void (*body)(void))
 {
 	static char stack[64 * KIB];
 
 	CHECK(!getcontext(&away));
 	away.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
 	away.uc_link = &home;
-	makecontext(&away, coroutine, 0);
+	makecontext(&away, body, 0);
 	CHECK(!swapcontext(&home, &away));
+}
+
+/* The call on the higher stack makes the kernel forget the pending returns. */
+static void leave_in_the_middle(void)
+{
+	run_until_it_yields(coroutine);
 	CHECK(take(2) == BLOCK + 2);
 	CHECK(!swapcontext(&home, &away));
 
@@ -341,6 +352,83 @@ TEST(handler_on_a_higher_stack_may_allocate)
 	session_finish(&session);
 	ASSERT_EQ(1, session.nr_blocks);
 	EXPECT_EQ(BLOCK + 2, session.blocks[0].address);
+}
+
+static void *thread_takes_all_risks(void *unused)
+{
+	leave_in_the_middle();
+	signal_in_the_middle();
+	return NULL;
+}
+
+static void in_another_thread(void)
+{
+	CHECK(!pthread_join(start_thread(thread_takes_all_risks, NULL), NULL));
+}
+
+/* A breakpoint is the whole process's, and so may its return probe be. */
+TEST(thread_that_is_not_sampled_may_do_the_same)
+{
+	struct kc_event_spec event = nativemem_event(1, KC_EVENT_BLOCKS);
+	struct target target = target_start(body_calls, in_another_thread);
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+
+	config.max_threads = 1;
+	attach(&session, target, event, config);
+	target_resume(target);
+	target_settle(target);
+	session_finish(&session);
+	EXPECT_EQ(0, session.nr_blocks);
+	EXPECT_LT(0, traps_of(&session).traps);
+}
+
+static void take_deeper(void)
+{
+	static int depth;
+
+	meanwhile = ++depth <= KC_MAX_CALLERS ? take_deeper : yield;
+	CHECK(take(1) == BLOCK + 1);
+}
+
+static void leave_from_the_depths(void)
+{
+	run_until_it_yields(take_deeper);
+	CHECK(take(2) == BLOCK + 2);
+	CHECK(!swapcontext(&home, &away));
+}
+
+TEST(calls_may_nest_deeper_than_they_are_followed)
+{
+	struct session session;
+
+	run(&session, leave_from_the_depths, 1, KC_EVENT_BLOCKS);
+	session_finish(&session);
+	ASSERT_EQ(1, session.nr_blocks);
+	EXPECT_EQ(BLOCK + 2, session.blocks[0].address);
+}
+
+/* It has no guards, so either it is refused or its target gets no probe. */
+TEST(no_return_probe_spreads_to_another_session)
+{
+	struct target target = target_start(body_calls, leave_in_the_middle);
+	struct kc_probe_spec spec = { .kind = KC_PROBE_ALLOCATE,
+				      .size_arg = 1 };
+	struct session leaks, plain;
+	int err;
+
+	prepare(&leaks, each_kind, nativemem_event(1, KC_EVENT_BLOCKS), MIB);
+	target_settle(target);
+	session_run(&plain, DEFAULT_CONFIG, nativemem_event(1, 0), target.pid,
+		    0);
+	err = session_add_probe(&plain, (uintptr_t)take, spec);
+	EXPECT_TRUE(!err || err == EADDRINUSE);
+	target_resume(target);
+	target_settle(target);
+
+	session_finish(&leaks);
+	EXPECT_EQ(err ? 0 : EEXIST,
+		  session_add_probe(&plain, (uintptr_t)take, spec));
 }
 
 static uint8_t first_byte_of(pid_t pid, void *function)

@@ -134,6 +134,30 @@ TEST(uprobe_changes_only_targets_and_only_meanwhile)
 	EXPECT_EQ(code, code_of(target));
 }
 
+static void define_uprobe(const char *line)
+{
+	int fd = open("/sys/kernel/tracing/uprobe_events", O_WRONLY | O_APPEND);
+
+	CHECK(write(fd, line, strlen(line)) > 0 && !close(fd));
+}
+
+TEST(uprobe_is_not_taken_for_a_tracepoint)
+{
+	struct kc_event_spec spec = uprobe_event((uintptr_t)store_at, 1);
+	struct session session;
+	char line[64];
+
+	snprintf(line, sizeof(line), "r:selftest/store /proc/self/exe:%#llx",
+		 spec.config[1]);
+	define_uprobe(line);
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(EOPNOTSUPP,
+		  session_add_event(&session,
+				    tracepoint_event("selftest/store", 1)));
+	session_close(&session);
+	define_uprobe("-:selftest/store");
+}
+
 TEST(probes_are_checked)
 {
 	struct kc_event_spec spec = uprobe_event((uintptr_t)store_at, 1);
@@ -213,6 +237,43 @@ TEST(system_calls_at_period_one)
 	EXPECT_EQ(1, totals[SYS_ppoll].slept);
 	EXPECT_LE(20 * MSEC, totals[SYS_ppoll].slept_ns);
 }
+
+#ifdef __x86_64__
+#define I386_GETPID 20 /* writev, to x86-64 */
+#define I386_PAUSE 29  /* shmget */
+
+static void body_int_0x80(struct mailbox *box)
+{
+	target_pause(box);
+	for (int i = 0; i < CALLS; i++)
+		CHECK(int_0x80(I386_GETPID) == getpid());
+	int_0x80(I386_PAUSE);
+}
+
+TEST(calls_through_int_0x80_are_not_taken_for_native_ones)
+{
+	struct target target = target_start(body_int_0x80, NULL);
+	struct session session;
+	struct sample sample;
+
+	session_prepare(&session, DEFAULT_CONFIG);
+	ASSERT_EQ(0, session_add_event(&session, syscall_event(SEC)));
+	ASSERT_EQ(0, session_add_event(&session, wait_event(SEC, 50 * MSEC)));
+	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
+	target_resume(target);
+	do
+		session_wait(&session, &sample);
+	while (!sample.wait || sample_find_frame(&sample, "sys_pause") < 0);
+	EXPECT_EQ(NATIVE_ABI, sample.regs->abi);
+	EXPECT_EQ(-1, sample.wait->syscall.number);
+
+	session_finish(&session);
+	ASSERT_EQ(0, session_syscalls(&session, totals));
+	EXPECT_EQ(0, totals[SYS_writev].calls);
+	EXPECT_EQ(CALLS + 1, totals[KC_SYSCALL_OTHER].calls);
+}
+#endif
 
 TEST(sampled_and_slowed_system_calls_stand_for_the_rest)
 {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "lib/netlink.h"
 #include "lib/selftest.h"
 
 #define NEVER (1000 * SEC)
@@ -448,6 +449,33 @@ TEST(held_mmap_lock_stops_nothing)
 	session_finish(&late);
 	session_finish(&session);
 	target_kill(target);
+}
+
+/* The kernel needs that lock to take a uprobe out. */
+TEST(stop_that_is_stuck_does_not_hold_up_netlink)
+{
+	struct target target = target_start(body_holds_mmap_lock, NULL);
+	static struct netlink netlink;
+	struct session session, watch;
+	struct sample sample;
+
+	target_tid(target);
+	session_run(&session, DEFAULT_CONFIG,
+		    uprobe_event((uintptr_t)store_at, 1), target.pid, 0);
+	session_run(&watch, DEFAULT_CONFIG, wait_event(MSEC, 50 * MSEC),
+		    target.pid, 0);
+	target_resume(target);
+	await_wait(&watch, &sample, target.pid, true, "holder_lock");
+
+	netlink_open(&netlink);
+	EXPECT_EQ(EBUSY, netlink_try_stop(&netlink, session.info.session_id));
+	EXPECT_EQ(0, netlink_dump(&netlink, KC_CMD_GET_SESSIONS));
+	EXPECT_EQ(2, netlink.nr_messages);
+
+	target_kill(target);
+	AWAIT(session_poll(&session, 0, 10) & POLLHUP);
+	EXPECT_TRUE(session_stats(&session)->flags & KC_STATS_FORCED_STOP);
+	session_finish(&session);
 }
 
 TEST_HARNESS_MAIN

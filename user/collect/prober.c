@@ -9,6 +9,7 @@
 #include "collect/allocators.h"
 #include "collect/hazards.h"
 #include "elf/entry.h"
+#include "kernel/device.h"
 #include "process/libraries.h"
 
 #define JVM_FOLDER "/usr/lib/jvm/java-"
@@ -289,6 +290,8 @@ static int explain_refusal(int err, const struct file *file, u64 offset,
 	if (err == -EPERM)
 		return kc_fail(error, err, "run kcollect as root, with sudo",
 			       "no permission to probe %s", file->path);
+	if (err == -EADDRINUSE)
+		return kc_fail_shared_probe(error);
 	if (err == -ERANGE)
 		return kc_fail(error, err, "profile fewer programs at once",
 			       "%s is over the limit of %d probes", file->path,

@@ -343,6 +343,14 @@ int kc_device_add_targets(struct kc_device *device,
 	return err ?: add_tasks(device, spec, &request->tids, error);
 }
 
+int kc_fail_shared_probe(struct kc_error *error)
+{
+	return kc_fail(
+		error, -EADDRINUSE,
+		"wait for that session, which 'kcollect status' shows",
+		"another session probes the same allocator, and before Linux 6.13 --leaks cannot safely share one with a session that lacks it");
+}
+
 int kc_device_start(struct kc_device *device, struct kc_error *error)
 {
 	if (!ioctl(device->fd, KC_IOC_START))
@@ -352,6 +360,8 @@ int kc_device_start(struct kc_device *device, struct kc_error *error)
 			error, -EBUSY,
 			"record fewer of them at once, or end whatever else uses them",
 			"the processor has no free breakpoint or counter");
+	if (errno == EADDRINUSE)
+		return kc_fail_shared_probe(error);
 	if (errno == EOPNOTSUPP)
 		return kc_fail(
 			error, -EOPNOTSUPP,

@@ -25,5 +25,7 @@ int kc_device_start(struct kc_device *device, struct kc_error *error);
 
 /* The complaint that there is no module. */
 int kc_fail_not_loaded(struct kc_error *error);
+/* The one for EADDRINUSE. */
+int kc_fail_shared_probe(struct kc_error *error);
 
 #endif

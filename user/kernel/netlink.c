@@ -8,6 +8,9 @@
 
 #include "kernel/device.h"
 
+/* The module waits a second in each. */
+#define STOP_TRIES 30
+
 struct query {
 	enum kc_command command;
 	int flags;
@@ -172,6 +175,11 @@ static int ask(struct query *query, struct kc_error *error)
 		return kc_fail(error, -ESRCH,
 			       "see 'kcollect status' for the ids",
 			       "there is no session %llu", query->session_id);
+	if (result == -NLE_BUSY)
+		return kc_fail(
+			error, -EBUSY,
+			"it will end by itself; to hasten that, end any process that is stuck with a probed file mapped",
+			"session %llu is still stopping", query->session_id);
 	if (result < 0)
 		return kc_fail(error, -EIO,
 			       "check that netlink sockets are allowed here",
@@ -205,6 +213,13 @@ int kc_netlink_stop_session(u64 id, struct kc_error *error)
 {
 	struct query query = { .command = KC_CMD_STOP_SESSION,
 			       .session_id = id };
+	int err = ask(&query, error);
 
-	return ask(&query, error);
+	for (int tries = 1; err == -EBUSY && tries < STOP_TRIES; tries++) {
+		err = ask(&query, error);
+		/* Its collector has heard of the stop, and has left. */
+		if (err == -ESRCH)
+			return 0;
+	}
+	return err;
 }

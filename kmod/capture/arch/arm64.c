@@ -107,7 +107,7 @@ static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
 }
 
 /* An address that follows no call is where an exception came. */
-static void kc_mark_interrupted(struct kc_frames *frames)
+void kc_arch_mark_interrupted(struct kc_frames *frames)
 {
 	unsigned int i;
 	u32 insn;
@@ -144,7 +144,7 @@ void kc_arch_unwind(struct pt_regs *regs, struct kc_frames *frames)
 		pc[frames->count++] = caller;
 	memmove(&pc[frames->count], &pc[first + 1], rest * sizeof(*pc));
 	frames->count += rest;
-	kc_mark_interrupted(frames);
+	kc_arch_mark_interrupted(frames);
 }
 
 void kc_arch_unwind_interrupt(struct kc_frames *frames)
@@ -195,7 +195,6 @@ void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
 		low = (unsigned long)&record[2];
 	}
 	frames->whole = pc && (fp == root || !fp);
-	kc_mark_interrupted(frames);
 }
 
 struct pt_regs *kc_arch_interrupted_regs(void)

@@ -76,6 +76,11 @@ void kc_arch_unwind_task(struct task_struct *task, struct kc_frames *frames)
 	frames->whole = kc_unwind_rest(&state, frames, false);
 }
 
+/* The unwinder knows where exceptions came, and has marked those frames. */
+void kc_arch_mark_interrupted(struct kc_frames *frames)
+{
+}
+
 /* Of x86's interrupts, only those of devices and timers set get_irq_regs(). */
 struct pt_regs *kc_arch_interrupted_regs(void)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -60,7 +61,7 @@ int netlink_dump(struct netlink *netlink, int command)
 	return netlink_request(netlink, command, NLM_F_DUMP, NULL, 0);
 }
 
-int netlink_stop(struct netlink *netlink, uint64_t session_id)
+int netlink_try_stop(struct netlink *netlink, uint64_t session_id)
 {
 	struct {
 		struct nlattr header;
@@ -70,6 +71,14 @@ int netlink_stop(struct netlink *netlink, uint64_t session_id)
 	memcpy(payload.id, &session_id, sizeof(session_id));
 	return netlink_request(netlink, KC_CMD_STOP_SESSION, 0, &payload,
 			       sizeof(payload));
+}
+
+int netlink_stop(struct netlink *netlink, uint64_t session_id)
+{
+	int err;
+
+	AWAIT((err = netlink_try_stop(netlink, session_id)) != EBUSY);
+	return err;
 }
 
 void netlink_open(struct netlink *netlink)

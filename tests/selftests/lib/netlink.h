@@ -25,6 +25,8 @@ void netlink_open(struct netlink *netlink);
 int netlink_request(struct netlink *netlink, int command, int flags,
 		    const void *payload, size_t size);
 int netlink_dump(struct netlink *netlink, int command);
+int netlink_try_stop(struct netlink *netlink, uint64_t session_id);
+/* Asks again for as long as the stop goes on. */
 int netlink_stop(struct netlink *netlink, uint64_t session_id);
 
 /* The attribute of a type that comes after @skip others of it, or NULL. */

@@ -35,6 +35,15 @@ nap_at:
 	syscall
 	jmp	1b
 
+	.globl	int_0x80
+int_0x80:
+	push	%rbx
+	mov	%edi, %eax
+	xor	%ebx, %ebx
+	int	$0x80
+	pop	%rbx
+	ret
+
 #else
 
 spin_at:
@@ -61,6 +70,12 @@ nap_at:
 	mov	x8, #SYS_nanosleep
 	svc	#0
 	b	1b
+
+	.arch	armv8.5-a+memtag
+	.globl	set_tag
+set_tag:
+	stg	x0, [x0]
+	ret
 
 #endif
 

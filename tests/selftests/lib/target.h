@@ -22,6 +22,14 @@ extern const char store_instruction[];
 /* Sleeps again and again, with this sp. */
 _Noreturn void nap_at(const void *sp, const struct timespec *length);
 
+#ifdef __x86_64__
+/* Makes a system call of i386, whose first argument is 0. */
+int int_0x80(int number);
+#else
+/* Gives the 16 bytes at @address the memory tag of that pointer. */
+void set_tag(const void *address);
+#endif
+
 /* A page that a target shares with its test. */
 struct mailbox {
 	volatile int step; /* how far the test lets the target go */
