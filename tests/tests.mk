@@ -40,7 +40,7 @@ torture:
 
 bench:
 	@$(INSTALL_GROUPS) bench
-	@$(RIG) bench $(CASES)
+	@$(RIG) bench $(if $(ON),-k $(ON)) $(CASES)
 
 demo:
 	@$(INSTALL_GROUPS) demo

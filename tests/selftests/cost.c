@@ -14,6 +14,10 @@
  *                                        nothing, on malloc, or for --leaks
  *   cost sleepers THREADS                of a second's computing, while a
  *                                        session follows so many sleepers
+ *   cost probe PROCESSES THREADS         of setting a uprobe on so many
+ * threads, whose file so many others map cost lateness THREADS the latest
+ * wake-up of a real-time thread: alone, and then during a whole session on so
+ * many sleepers
  */
 #include <alloca.h>
 #include <err.h>
@@ -224,26 +228,91 @@ static void body_sleepers(struct mailbox *box)
 	body_sleep(box);
 }
 
-static void measure_sleepers(size_t count)
+static pid_t start_sleepers(size_t count)
+{
+	nr_sleepers = count;
+	return target_tid(target_start(body_sleepers, NULL));
+}
+
+/* Returns once the watchdog has looked at each of them. */
+static void follow_sleepers(struct session *session, pid_t pid)
 {
 	struct kc_config config = DEFAULT_CONFIG;
+
+	config.max_threads = nr_sleepers;
+	session_run(session, config, wait_event(10 * MSEC, 100 * MSEC), pid, 0);
+	AWAIT((session_drain(session),
+	       session->seen[0].samples >= nr_sleepers));
+}
+
+static void measure_sleepers(size_t count)
+{
+	pid_t pid = start_sleepers(count);
 	struct session session;
-	struct target target;
 	uint64_t rounds, alone;
 
-	nr_sleepers = count;
-	target = target_start(body_sleepers, NULL);
-	target_tid(target);
 	rounds = SEC * 10 / time_of(compute, 10);
 	alone = time_of(compute, rounds);
 
-	config.max_threads = count;
-	session_run(&session, config, wait_event(10 * MSEC, 100 * MSEC),
-		    target.pid, 0);
-	AWAIT((session_drain(&session), session.seen[0].samples >= count));
+	follow_sleepers(&session, pid);
 	printf("%" PRId64 " ", (int64_t)(time_of(compute, rounds) - alone));
 	printf("%" PRIu64 "\n",
 	       (uint64_t)session_stats(&session)->events[0].taken);
+}
+
+static void measure_probe(unsigned long processes, size_t threads)
+{
+	struct kc_probe_spec spec = { .kind = KC_PROBE_MUNMAP };
+	struct kc_config config = DEFAULT_CONFIG;
+	pid_t pid = start_sleepers(threads);
+	struct session session;
+	uint64_t start;
+
+	while (processes--)
+		target_start(body_sleep, NULL);
+	config.max_threads = threads;
+	session_run(&session, config, nativemem_event(MIB, 0), pid, 0);
+	start = now();
+	CHECK(!session_add_probe(&session, (uintptr_t)munmap, spec));
+	printf("%" PRIu64 "\n", now() - start);
+}
+
+static _Atomic uint64_t latest;
+
+/* As cyclictest does. */
+static void *thread_keep_time(void *unused)
+{
+	struct sched_param priority = { .sched_priority = 90 };
+	const uint64_t nap = 20 * USEC;
+
+	CHECK(!sched_setscheduler(0, SCHED_FIFO, &priority));
+	for (;;) {
+		uint64_t due = now() + nap, late;
+
+		pause_for(nap);
+		late = now() - due;
+		if (late > latest)
+			latest = late;
+	}
+}
+
+static void measure_lateness(size_t count)
+{
+	pid_t pid = start_sleepers(count);
+	struct session session;
+
+	CHECK(!mlockall(MCL_CURRENT));
+	start_thread(thread_keep_time, NULL);
+	pause_for(100 * MSEC);
+	latest = 0;
+	spin_for(200 * MSEC);
+	printf("%" PRIu64 " ", (uint64_t)latest);
+
+	latest = 0;
+	follow_sleepers(&session, pid);
+	session_finish(&session);
+	session_close(&session);
+	printf("%" PRIu64 "\n", (uint64_t)latest);
 }
 
 int main(int argc, char **argv)
@@ -264,6 +333,11 @@ int main(int argc, char **argv)
 		measure_malloc(argv[2]);
 	else if (argc == 3 && !strcmp(argv[1], "sleepers"))
 		measure_sleepers(strtoul(argv[2], NULL, 10));
+	else if (argc == 4 && !strcmp(argv[1], "probe"))
+		measure_probe(strtoul(argv[2], NULL, 10),
+			      strtoul(argv[3], NULL, 10));
+	else if (argc == 3 && !strcmp(argv[1], "lateness"))
+		measure_lateness(strtoul(argv[2], NULL, 10));
 	else
 		errx(2, "usage: see the top of cost.c");
 	return 0;
