@@ -100,9 +100,7 @@ def test_waits_carry_their_container(guest, cgroup):
 
 def contain(guest, cgroup, inside, command):
     """Runs `command` as pid 1 under an overlay root, where /run/app is the workload `inside`."""
-    overlay = next(guest.kernel.fetch().rglob("overlay.ko*"), None)
-    if overlay:
-        guest.sh(f"[ -d /sys/module/overlay ] || insmod {overlay}")
+    guest.load_stock_modules("overlay")
     guest.sh(f"cp {guest.workload('deep')} /run/app")
     # The file is copied up, which gives it one inode in stat and another in its mappings.
     job = guest.start("sh", "-ec", f"""

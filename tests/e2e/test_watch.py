@@ -136,6 +136,18 @@ def test_stopped_process_is_not_stuck(guest):
     assert "blocked" not in guest.kcollect("watch", "--pid", target.pid, "-d", 1).stdout
 
 
+def test_frozen_process_is_not_stuck(guest):
+    target = guest.start_workload("stalls")
+    group = "/sys/fs/cgroup/frozen"
+    guest.sh(f"""mkdir {group}; cd {group}; echo {target.pid} >cgroup.procs; echo 1 >cgroup.freeze
+                 until grep -q 'frozen 1' cgroup.events; do sleep 0.1; done""")
+    try:
+        assert "blocked" not in guest.kcollect("watch", "--pid", target.pid, "-d", 1).stdout
+    finally:
+        target.stop()
+        guest.run("rmdir", group)
+
+
 @pytest.mark.parametrize("command", [("watch",), ("-e", "offcpu"), ("-e", "wall"), ("-e", "lock")])
 def test_perf_says_that_waits_need_the_module(host, command):
     job = host.kcollect(*command, "--source", "perf", "--", "touch", "ran", status=1)

@@ -26,6 +26,7 @@ def program(guest, name):
 
 def test_torture(guest, tap, request):
     seconds = round(request.config.option.torture * 60)
+    guest.load_stock_modules("brd", "fuse", "overlay")
     job = guest.start("env", f"KO={guest.ko}", program(guest, "torture/torture"), seconds,
                       request.config.option.seed)
     log = BUILD / f"torture-{guest.name}.log"
@@ -37,12 +38,18 @@ def test_torture(guest, tap, request):
     tap(job, may_skip=lambda scenario: may_skip(guest.name, scenario))
 
 
+@contextlib.contextmanager
+def own_guest(name, **options):
+    with Guest(KERNELS[name], **options) as guest:
+        guest.run("insmod", module.build(guest.kernel))
+        yield guest
+        assert guest.new_complaints() == ""
+
+
 @pytest.mark.only("6.1", "7.3-arm64")
 def test_small_machine_then_lockdown(guest):
     """Neither can be undone in a running kernel."""
-    kernel = KERNELS[guest.name]
-    with Guest(kernel, cmdline="maxcpus=1 mem=256M") as small:
-        small.run("insmod", module.build(kernel))
+    with own_guest(guest.name, cmdline="maxcpus=1 mem=256M") as small:
         small.run(program(small, "ring_test"), "-t", "cpu_gets_its_ring_when_it_comes_online")
         assert "pass:1 " in small.run(program(small, "torture/torture"), 0, 1,
                                       "largest_rings").stdout
@@ -51,7 +58,23 @@ def test_small_machine_then_lockdown(guest):
         small.sh("echo confidentiality >/sys/kernel/security/lockdown")
         assert "not permitted" in small.run("cat", "/dev/kcollect", status=1).stderr
         small.run("rmmod", "kcollect")
-        assert small.new_complaints() == ""
+
+
+@pytest.mark.only("6.1", "6.12-rt", "debug")
+def test_suspend_and_resume(guest):
+    """The guest's 9p does not survive it, so all that runs afterwards is in memory."""
+    with own_guest(guest.name, cmdline="no_console_suspend") as sleeper:
+        sleeper.run("cp", program(sleeper, "torture/torture"), "/tmp")
+        job = sleeper.run("env", "--chdir=/tmp", "PM_TEST=core", "./torture", 10, 1,
+                          "suspended_machine", timeout=SLOWEST_ROUND)
+        assert "pass:1 " in job.stdout
+
+
+@pytest.mark.only("6.1-arm64", "7.3-arm64")
+def test_memory_tags(guest):
+    with own_guest(guest.name, machine_options="mte=on") as tagging:
+        assert "pass:1 " in tagging.run(program(tagging, "torture/torture"), 0, 1,
+                                        "tagged_stacks").stdout
 
 
 @contextlib.contextmanager

@@ -34,11 +34,12 @@ class Guest(Machine):
     """
 
     def __init__(self, kernel: Kernel, cpus: int = 2, cmdline: str = "",
-                 count: bool = False) -> None:
+                 count: bool = False, machine_options: str = "") -> None:
         super().__init__(kernel.name, kernel.arch)
         self.kernel = kernel
         self.cpus = 1 if count else cpus
         self._cmdline = cmdline
+        self._machine_type = ",".join(filter(None, (kernel.arch.machine, machine_options)))
         self.count = count
         self._console = self.scratch / "console"
         self._log_checked = 0
@@ -57,6 +58,12 @@ class Guest(Machine):
     def _halt(self) -> None:
         self._process.kill()
         self._process.wait()
+
+    def load_stock_modules(self, *names: str) -> None:
+        """Those of the kernel's own that are neither built in nor loaded."""
+        for name in names:
+            if path := self.kernel.stock_module(name):
+                self.run("sh", "-c", f'[ -d /sys/module/{name} ] || insmod "$0"', path)
 
     def signal_emulator(self, number: int) -> None:
         """SIGSTOP makes the machine stand still while its clocks run on."""
@@ -106,7 +113,7 @@ class Guest(Machine):
         cmdline = f"console={self.arch.console} {CMDLINE} {self._cmdline}"
         qemu = trixie.emulators() / "usr"
         argv = [
-            f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self.arch.machine, *engine,
+            f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self._machine_type, *engine,
             "-L", f"{qemu}/share/qemu", "-L", f"{qemu}/share/seabios",
             "-smp", str(self.cpus), "-m", "4G", *self._firmware(),
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",

@@ -33,6 +33,10 @@ class Kernel(abc.ABC):
         prefix = self.arch.cross_compile
         return [f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc"]
 
+    def stock_module(self, name: str) -> Path | None:
+        """The file of one of its own modules, unless that is built in."""
+        return None
+
     def kbuild(self, *args: str) -> str:
         """Run make in the kernel's build tree."""
         # BTF for a module would need the vmlinux, which the headers lack.
@@ -63,6 +67,9 @@ class Stock(Kernel):
             return super().compiler()
         prefix = trixie.toolchain() / "usr/bin" / self.arch.cross_compile
         return [f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc-14"]
+
+    def stock_module(self, name: str) -> Path | None:
+        return next(self.fetch().glob(f"**/modules/*/kernel/**/{name}.ko*"), None)
 
     def _unpack(self, folder: Path) -> None:
         archive = Archive(self.suites, self.arch.debian)

@@ -32,8 +32,7 @@ class Throwaway:
         self.guest = guest
         self.work = guest.work
         self._environment = [f"{name}={value}" for name, value in (environment or {}).items()]
-        if "overlay" not in guest.read("/proc/filesystems"):
-            guest.run("insmod", next(guest.kernel.fetch().rglob("overlay.ko")))
+        guest.load_stock_modules("overlay")
         guest.run(Path(__file__).with_suffix(""), self.TOP,
                   *sorted({CHECKOUT, BUILD.resolve(), CACHE}))
 

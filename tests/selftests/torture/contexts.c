@@ -6,6 +6,9 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -103,6 +106,45 @@ void wild_stack_pointers(struct round *round)
 	round_read(round, &session, SEC);
 	round_end(&session);
 }
+
+#ifdef __aarch64__
+/* The module reads without a tag, so each of its reads here is a mismatch. */
+static void body_tagged(struct mailbox *box)
+{
+	char *area = box->address, *tagged = area + (5ULL << 56);
+	unsigned long mode;
+
+	target_pause(box);
+	mode = box->tid & 1 ? PR_MTE_TCF_SYNC : PR_MTE_TCF_ASYNC;
+	CHECK(!mprotect(area, AREA_BYTES, PROT_READ | PROT_WRITE | PROT_MTE));
+	for (size_t at = 0; at < AREA_BYTES; at += 16)
+		set_tag(tagged + at);
+	CHECK(!prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE | mode, 0,
+		     0, 0));
+	if (box->tid & 2)
+		nap_at(tagged + AREA_BYTES / 2, &short_nap);
+	spin_at(tagged + AREA_BYTES / 2);
+}
+
+/* A tag fault that was charged to a target would end it with SIGSEGV. */
+void tagged_stacks(struct round *round)
+{
+	if (!(getauxval(AT_HWCAP2) & HWCAP2_MTE))
+		round_skip();
+	for (int kind = 0; kind < 4; kind++) {
+		struct target target = round_spawn(round, body_tagged);
+
+		target.box->tid = kind;
+		target_resume(target);
+	}
+	round_profile(round, 2 * SEC);
+}
+#else
+void tagged_stacks(struct round *round)
+{
+	round_skip();
+}
+#endif
 
 static void body_own_mark(struct mailbox *box)
 {

@@ -143,6 +143,29 @@ void flapping_cpus(struct round *round)
 	round_end(&lasting);
 }
 
+/*
+ * $PM_TEST says how far the kernel goes before it turns back. Beyond "freezer",
+ * a guest loses the host's files; "core" stops CPUs and timekeeping too.
+ */
+void suspended_machine(struct round *round)
+{
+	struct session session;
+
+	CHECK(write_file("/sys/power/pm_test", getenv("PM_TEST") ?: "freezer"));
+	CHECK(write_file("/sys/module/suspend/parameters/pm_test_delay", "1"));
+	round_spawn_load(round);
+	round->events[round->nr_events++] = timer_event(2 * MSEC);
+	round_start(round, &session, DEFAULT_CONFIG);
+	round_read(round, &session, round_random(round, 200 * MSEC));
+	CHECK(write_file("/sys/power/state", "mem"));
+	round_read(round, &session, 200 * MSEC);
+
+	round_disperse(round);
+	for (unsigned int cpu = 0; cpu < 2; cpu++)
+		check_timer(&session, round->nr_events - 1, cpu);
+	round_end(&session);
+}
+
 /* Whether the stop is the collector's, forced, or both at once. */
 void forks_across_a_stop(struct round *round)
 {

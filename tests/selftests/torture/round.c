@@ -72,11 +72,17 @@ void body_memory_storm(struct mailbox *box)
 	}
 }
 
-struct target round_spawn(struct round *round, target_body *body)
+struct target round_spawn_with(struct round *round, target_body *body,
+			       void *address)
 {
 	CHECK(round->crowd_size < MAX_CROWD);
-	round->crowd[round->crowd_size] = target_start(body, round->area);
+	round->crowd[round->crowd_size] = target_start(body, address);
 	return round->crowd[round->crowd_size++];
+}
+
+struct target round_spawn(struct round *round, target_body *body)
+{
+	return round_spawn_with(round, body, round->area);
 }
 
 void round_spawn_load(struct round *round)

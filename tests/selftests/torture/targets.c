@@ -2,10 +2,14 @@
 /* Targets that come and go. */
 #include <errno.h>
 #include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -244,28 +248,102 @@ static uint64_t all_taken(struct session *session)
 	return taken;
 }
 
-/* With its target stopped, a session must fall quiet: nothing feeds itself. */
+/* With its targets at rest, a session must fall quiet: nothing feeds itself. */
+static void check_quiet(struct round *round, struct session *session)
+{
+	for (int tries = 0;; tries++) {
+		uint64_t taken = all_taken(session);
+
+		round_read(round, session, 300 * MSEC);
+		if (taken == all_taken(session))
+			return;
+		CHECK(tries < 5); /* They may not have left their CPUs yet. */
+	}
+}
+
 void stopped_and_32_bit_targets(struct round *round)
 {
 	pid_t pid = round_spawn(round, body_compat).pid;
 	struct session session;
-	uint64_t taken;
 
 	round_start(round, &session, DEFAULT_CONFIG);
 	round_read(round, &session, 500 * MSEC);
 	CHECK(!kill(pid, SIGSTOP) && waitpid(pid, NULL, WUNTRACED) == pid);
-	for (int tries = 0;; tries++) {
-		taken = all_taken(&session);
-		round_read(round, &session, 300 * MSEC);
-		if (taken == all_taken(&session))
-			break;
-		CHECK(tries < 5); /* It may not have left its CPU yet. */
-	}
+	check_quiet(round, &session);
 	CHECK(!kill(pid, SIGCONT));
 	/* Kernel threads are targets too, and the second process makes them. */
 	CHECK(!session_add_target(&session, 2, KC_TARGET_CHILDREN));
 	round_read(round, &session, 200 * MSEC);
 	round_end(&session);
+}
+
+#define FREEZER CGROUPS "/freezer"
+
+static void set_frozen(bool frozen)
+{
+	CHECK(write_file(FREEZER "/cgroup.freeze", frozen ? "1" : "0"));
+	AWAIT(read_number(FREEZER "/cgroup.events", "frozen") == frozen);
+}
+
+static void body_in_freezer(struct mailbox *box)
+{
+	move_to_cgroup(FREEZER, getpid());
+	box->tid = getpid();
+	body_restless(box);
+}
+
+/* One session sees them freeze, and one begins and ends while they are so. */
+void frozen_targets(struct round *round)
+{
+	struct session session;
+
+	CHECK(!mkdir(FREEZER, 0700));
+	target_tid(round_spawn(round, body_in_freezer));
+	move_to_cgroup(FREEZER, round_spawn(round, body_pattern).pid);
+	round_start(round, &session, DEFAULT_CONFIG);
+	round_read(round, &session, 200 * MSEC);
+	set_frozen(true);
+	check_quiet(round, &session);
+	round_profile(round, 100 * MSEC);
+	set_frozen(false);
+	round_read(round, &session, 200 * MSEC);
+	set_frozen(true);
+	round_disperse(round);
+	round_end(&session);
+	AWAIT(!rmdir(FREEZER));
+}
+
+/* Any system call but read, write and exit would kill it. */
+static void body_sandboxed(struct mailbox *box)
+{
+	CHECK(mallopt(M_TRIM_THRESHOLD, MIB));
+	for (bool sealed = false;; sealed = true, box->done++) {
+		void *volatile block = calloc(1, 32 * KIB);
+
+		free(block);
+		CHECK(sealed || !prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	}
+}
+
+/* Since Linux 6.11, a probed return makes a system call on x86-64. */
+void sandboxed_targets(struct round *round)
+{
+	struct target target = round_spawn(round, body_sandboxed);
+	uint64_t deadline = now() + PATIENCE;
+	struct session session;
+	int calls;
+
+	AWAIT(target.box->done);
+	round->events[0] = nativemem_event(64 * KIB, KC_EVENT_BLOCKS);
+	round->nr_events = 1;
+	round_start(round, &session, DEFAULT_CONFIG);
+	while (session.nr_blocks < 20) {
+		CHECK(now() < deadline);
+		round_read(round, &session, 50 * MSEC);
+	}
+	round_end(&session);
+	calls = target.box->done;
+	AWAIT(target.box->done > calls + 1);
 }
 
 static long long kept_kib(void)

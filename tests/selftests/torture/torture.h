@@ -39,6 +39,9 @@ _Noreturn void round_skip(void);
 
 /* Adds a target to the crowd, which the end of the round kills. */
 struct target round_spawn(struct round *round, target_body *body);
+/* The same, with another address than the area's in its mailbox. */
+struct target round_spawn_with(struct round *round, target_body *body,
+			       void *address);
 /* Adds system calls, switches, faults, threads and execs. */
 void round_spawn_load(struct round *round);
 void round_disperse(struct round *round);
@@ -62,11 +65,17 @@ void body_ping_pong(struct mailbox *box);
 void body_thread_storm(struct mailbox *box);
 void body_memory_storm(struct mailbox *box);
 
+/* fuse.c */
+
+/* Mounts this program on the file that the mailbox names, and sets its tid. */
+void body_fuse_server(struct mailbox *box);
+
 /* Each scenario is a function for one round. */
 #define SCENARIOS(X)                   \
 	X(every_source_fires)          \
 	X(wakeups_from_the_scheduler)  \
 	X(wild_stack_pointers)         \
+	X(tagged_stacks)               \
 	X(same_address_two_processes)  \
 	X(nested_writers)              \
 	X(breakpoints_in_the_module)   \
@@ -78,10 +87,16 @@ void body_memory_storm(struct mailbox *box);
 	X(reused_ids)                  \
 	X(many_threads)                \
 	X(stopped_and_32_bit_targets)  \
+	X(frozen_targets)              \
+	X(sandboxed_targets)           \
+	X(swapped_out_stacks)          \
+	X(programs_on_an_overlay)      \
+	X(programs_on_fuse)            \
 	X(short_targets_leave_nothing) \
 	X(killed_collectors)           \
 	X(load_and_unload)             \
 	X(flapping_cpus)               \
+	X(suspended_machine)           \
 	X(forks_across_a_stop)         \
 	X(scribbled_mappings)          \
 	X(faulting_requests)           \
