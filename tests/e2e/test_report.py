@@ -49,6 +49,12 @@ def test_tree_keeps_the_heaviest_calls(host, broker):
     assert answer["calls_omitted"] == len(report(host, broker, "--view", "tree")["calls"]) - 3
 
 
+def test_candidates_with_long_names_are_cut_between_characters(host):
+    (host.work / "long.collapsed").write_text(f"main;{'€' * 40}a 1\nmain;{'€' * 40}b 1\n", "utf-8")
+    said = host.kcollect("report", "long.collapsed", "--view", "callers", "€", status=1).stderr
+    assert f"such as '{'€' * 26}'," in said
+
+
 def test_callers_and_callees(host, broker):
     answer = report(host, broker, "--view", "callers", "Codec.parse")
     assert samples(answer["callers"]) == {

@@ -55,6 +55,15 @@ void kc_text_add_printable(struct kc_buffer *out, const char *text,
 	kc_buffer_add(out, bytes + start, at - start);
 }
 
+int kc_text_fit(const char *text, int room)
+{
+	int length = strnlen(text, room);
+
+	while (length && (text[length] & 0xc0) == 0x80)
+		length--;
+	return length;
+}
+
 bool kc_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), wanted = strlen(suffix);

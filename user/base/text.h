@@ -16,6 +16,9 @@ size_t kc_text_decode(const u8 *bytes, size_t left, u32 *code);
 void kc_text_add_printable(struct kc_buffer *out, const char *text,
 			   size_t length);
 
+/* The length of the most whole characters of @text that fit in @room bytes. */
+int kc_text_fit(const char *text, int room);
+
 static inline bool kc_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/stalls.h"
 #include "profile/waits.h"
 
@@ -140,12 +141,23 @@ static void forget_old_folds(struct kc_stall_log *log,
 	log->folds_since = now;
 }
 
+static void keep_thread(struct fold *fold, const struct kc_profile *profile,
+			u32 id)
+{
+	const char *text;
+	KC_BUFFER(thread);
+
+	add_thread(&thread, profile, id);
+	text = kc_buffer_text(&thread);
+	snprintf(fold->last_thread, sizeof(fold->last_thread), "%.*s",
+		 kc_text_fit(text, sizeof(fold->last_thread) - 1), text);
+}
+
 void kc_stall_as_text(struct kc_stall_log *log,
 		      const struct kc_profile *profile,
 		      const struct kc_stall *stall)
 {
 	struct fold *fold;
-	KC_BUFFER(thread);
 
 	forget_old_folds(log, profile, stall->start + stall->length);
 	fold = kc_map_get(&log->folds, likeness(stall));
@@ -156,9 +168,7 @@ void kc_stall_as_text(struct kc_stall_log *log,
 				       .ongoing = stall->ongoing };
 		kc_map_put(&log->folds, likeness(stall), fold);
 	} else if (!stall->cycle_length) {
-		add_thread(&thread, profile, stall->thread);
-		snprintf(fold->last_thread, sizeof(fold->last_thread), "%.127s",
-			 kc_buffer_text(&thread));
+		keep_thread(fold, profile, stall->thread);
 		fold->untold++;
 		fold->longest = max(fold->longest, stall->length);
 		fold->last_start = stall->start;

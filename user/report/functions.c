@@ -216,13 +216,16 @@ static int refuse_ambiguous(const struct kc_tree *tree, const bool *chosen,
 	size_t count = 0;
 	KC_BUFFER(names);
 
-	for (u32 id = 1; id < tree->labels.count; id++)
+	for (u32 id = 1; id < tree->labels.count; id++) {
+		const char *name = kc_label_name(tree, &tree->labels.items[id]);
+
 		if (chosen[id] && count++ < CANDIDATES_NAMED)
-			kc_buffer_printf(
-				&names, "%s '%.80s'",
-				count > 1 ? "," :
-					    "give more of a name, such as",
-				kc_label_name(tree, &tree->labels.items[id]));
+			kc_buffer_printf(&names, "%s '%.*s'",
+					 count > 1 ?
+						 "," :
+						 "give more of a name, such as",
+					 kc_text_fit(name, 80), name);
+	}
 	return kc_fail(error, -EINVAL, kc_buffer_text(&names),
 		       "%zu functions have '%s' in their names", count, wanted);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 /* False if the cause starts no dump, so that its text must not be set. */
 static bool pull(struct kc_trigger *trigger)
@@ -26,11 +27,12 @@ static void take_stall(struct kc_watcher *watcher,
 		container_of(watcher, struct kc_trigger, watcher);
 	const struct kc_profile_thread *thread =
 		&profile->threads.items[stall->thread];
+	const char *name = kc_string(profile, thread->name);
 
 	if (pull(trigger))
 		snprintf(trigger->cause, sizeof(trigger->cause),
-			 "thread %u (%.100s) stalled, %s, for %llu ms%s",
-			 thread->tid, kc_string(profile, thread->name),
+			 "thread %u (%.*s) stalled, %s, for %llu ms%s",
+			 thread->tid, kc_text_fit(name, 100), name,
 			 stall->state, stall->length / NSEC_PER_MSEC,
 			 stall->ongoing ? " or more" : "");
 }
