@@ -226,6 +226,12 @@ static void report_map(const struct jit *jit)
 			     name, map->table.bad_lines,
 			     map->table.first_bad_line),
 		     "a line is START SIZE NAME, in hex, of at most 64 KiB");
+	if (map->was_paused)
+		note(jit,
+		     kc_format(
+			     "generated code in %s had no names at times, as its perf map was rewritten at over 4 MB a second",
+			     name),
+		     "have the process append to it, or write a jitdump");
 }
 
 static void report_dump(const struct jit *jit)

@@ -9,6 +9,27 @@
 /* At one time; the file may be rewritten as fast as it is read. */
 #define MAX_READS 256
 
+/* Reading anew gets 4 MB a second, and may save up for 64 MB. */
+#define REREAD_NS_PER_BYTE 250
+#define MAX_CREDIT_NS (16 * NSEC_PER_SEC)
+
+/*
+ * The worker has other processes too. A rewrite is paid for afterwards, so a
+ * rare one is followed at once, whatever its size. False if this one must wait.
+ */
+static bool start_over(struct kc_perf_map *map)
+{
+	u64 now = map->process->time;
+
+	map->paused_until = map->paid_at;
+	map->paid_at = max(map->paid_at, now - min(now, MAX_CREDIT_NS)) +
+		       map->offset * REREAD_NS_PER_BYTE;
+	kc_jit_table_free(&map->table);
+	map->offset = 0;
+	map->was_paused |= now < map->paused_until;
+	return now >= map->paused_until;
+}
+
 /* False at the end. The last bytes are read again, to notice a new file. */
 static bool read_more(struct kc_perf_map *map)
 {
@@ -20,11 +41,8 @@ static bool read_more(struct kc_perf_map *map)
 	if (map->error)
 		return false;
 	if (part.size < known ||
-	    (known && memcmp(part.bytes, map->tail, known) != 0)) {
-		kc_jit_table_free(&map->table);
-		map->offset = 0;
-		return true;
-	}
+	    (known && memcmp(part.bytes, map->tail, known) != 0))
+		return start_over(map);
 	if (part.size == known)
 		return false;
 	kc_jit_table_feed(&map->table, part.bytes + known, part.size - known);
@@ -38,7 +56,8 @@ static void read_if_older(struct kc_perf_map *map, u64 age)
 {
 	u64 now = map->process->time;
 
-	if (map->read_at && now < map->read_at + age)
+	if (now < map->paused_until ||
+	    (map->read_at && now < map->read_at + age))
 		return;
 	map->read_at = now;
 	for (int i = 0; i < MAX_READS && read_more(map); i++)

@@ -12,7 +12,10 @@ struct kc_perf_map {
 	u64 offset;
 	u8 tail[256]; /* the bytes before @offset */
 	u64 read_at;
-	int error; /* of the last read; see kc_access_perf_map() */
+	u64 paid_at; /* when its rewrites so far are within the budget */
+	u64 paused_until;
+	bool was_paused; /* so some code had no names */
+	int error;	 /* of the last read; see kc_access_perf_map() */
 };
 
 /* The symbol is good until the next call. */
