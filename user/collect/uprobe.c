@@ -48,6 +48,7 @@ static void try_mapping(struct kc_record_sink *sink,
 	mapping = (struct kc_mapping){ .start = map->start,
 				       .end = map->end,
 				       .inode = map->inode,
+				       .device = map->device,
 				       .time = record->time,
 				       .path = path };
 	seeker->fd = kc_access_mapped_file(&seeker->access, &mapping);

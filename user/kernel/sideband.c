@@ -17,6 +17,7 @@ static void convert_map(const struct perf_mmap2 *in, u64 time,
 	struct kc_map_record map = {
 		.header = { .type = KC_RECORD_MAP, .time = time },
 		.pid = in->pid,
+		.device = kc_device_number(in->major, in->minor),
 		.start = in->start,
 		.end = in->start + in->length,
 		.offset = in->offset,

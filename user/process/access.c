@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -82,6 +83,7 @@ static void open_root(struct kc_access *access, u32 thread)
 		return;
 	kc_close(&access->root);
 	access->root = root;
+	access->saw_root = thread != access->parent;
 	access->has_our_root = is_our_root(root);
 	if (access->has_our_root)
 		kc_close(&access->root);
@@ -179,22 +181,12 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 }
 
 /* Finds a file without opening it: a FIFO would block, and a device act. */
-static int locate(const struct kc_access *access, const char *path, int flags)
+static int resolve(int root, const char *path, int flags, u64 rules)
 {
-	int spared __autoclose =
-		access->root == -EMFILE ?
-			open_proc(access->pid, "root", O_PATH | O_DIRECTORY) :
-			-1;
-	int root = access->has_our_root ? AT_FDCWD : max(access->root, spared);
-	struct open_how how = {
-		.flags = O_PATH | O_CLOEXEC | flags,
-		.resolve = (access->has_our_root ? 0 : RESOLVE_IN_ROOT) |
-			   RESOLVE_NO_MAGICLINKS,
-	};
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC | flags,
+				.resolve = RESOLVE_NO_MAGICLINKS | rules };
 	int fd;
 
-	if (root < 0 && !access->has_our_root)
-		return -ENOENT;
 	/* EAGAIN: some rename on the machine raced with the walk. */
 	for (int tries = 0; tries < 16; tries++) {
 		fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
@@ -202,6 +194,19 @@ static int locate(const struct kc_access *access, const char *path, int flags)
 			break;
 	}
 	return fd < 0 ? -errno : fd;
+}
+
+static int locate(const struct kc_access *access, const char *path, int flags)
+{
+	int spared __autoclose =
+		access->root == -EMFILE ?
+			open_proc(access->pid, "root", O_PATH | O_DIRECTORY) :
+			-1;
+	int root = max(access->root, spared);
+
+	if (access->has_our_root)
+		return resolve(AT_FDCWD, path, flags, 0);
+	return root < 0 ? -ENOENT : resolve(root, path, flags, RESOLVE_IN_ROOT);
 }
 
 static int locate_here(const char *path)
@@ -258,13 +263,60 @@ static int open_if_same(int located, const struct kc_mapping *mapping,
 {
 	struct stat status = {};
 	int fd = open_regular(located, &status);
+	u32 device;
 
 	if (fd < 0 ||
 	    ((status.st_ino == mapping->inode ||
-	      kc_proc_mapped_inode(fd) == mapping->inode) &&
+	      kc_proc_mapped_inode(fd, &device) == mapping->inode) &&
 	     !is_since_mapping(by_name ? status.st_ctim : status.st_mtim,
 			       mapping)))
 		return fd;
+	close(fd);
+	return -ESTALE;
+}
+
+static bool is_on_overlay(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* On btrfs and overlays, stat has another device than mappings do. */
+static bool is_on_device(int fd, dev_t by_stat, u32 wanted)
+{
+	u32 device = kc_device_number(major(by_stat), minor(by_stat));
+
+	if (device != wanted)
+		kc_proc_mapped_inode(fd, &device);
+	return device == wanted;
+}
+
+/*
+ * A path is of our root if /proc gave it for a chroot, if it was mapped before
+ * the chroot, and mostly if the process was gone before we looked. But a target
+ * can choose both a path and an inode number, so the device must agree too. And
+ * the kernel's paths have no links.
+ */
+static int open_in_our_root(const struct kc_access *access,
+			    const struct kc_mapping *mapping)
+{
+	bool is_foreign = access->root >= 0 || access->root == -EMFILE;
+	int fd = resolve(AT_FDCWD, mapping->path, 0, RESOLVE_NO_SYMLINKS);
+	struct stat file;
+	bool is_layered;
+
+	if (fd < 0)
+		return fd == -ELOOP ? -ESTALE : fd;
+	is_layered = is_on_overlay(fd);
+	if (!fstat(fd, &file) &&
+	    (file.st_ino == mapping->inode || is_layered)) {
+		fd = open_if_same(fd, mapping, true);
+		/* perf may give the device of a layer, which we cannot see. */
+		if (fd < 0 || (is_layered && !is_foreign) ||
+		    is_on_device(fd, file.st_dev, mapping->device))
+			return fd;
+	}
 	close(fd);
 	return -ESTALE;
 }
@@ -281,18 +333,13 @@ int kc_access_mapped_file(struct kc_access *access,
 	if (!kc_source_would_hang(access->reader, access->pid))
 		fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping,
 				  false);
-	if (fd < 0)
+	if (fd < 0 && (access->saw_root || !access->has_our_root))
 		fd = open_if_same(locate(access, mapping->path, 0), mapping,
 				  true);
 	if (fd < 0)
 		fd = open_if_same(open_proc(access->pid, "exe", O_PATH),
 				  mapping, false);
-	/*
-	 * A process that was gone before we looked most often shared our root.
-	 */
-	if (fd < 0)
-		fd = open_if_same(locate_here(mapping->path), mapping, true);
-	return fd;
+	return fd < 0 ? open_in_our_root(access, mapping) : fd;
 }
 
 int kc_access_file(struct kc_access *access, const char *path)

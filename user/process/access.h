@@ -23,7 +23,8 @@ struct kc_mapping {
 	u64 time;  /* when it was made, or found */
 	char *path;
 	struct kc_binary *binary; /* through kc_process_binary() */
-	u64 identity;  /* of @binary, of which this mapping is a use */
+	u64 identity; /* of @binary, of which this mapping is a use */
+	u32 device;
 	u32 mapped_by; /* this process, or the ancestor that passed it on */
 	bool binary_sought;
 	bool may_grow; /* a change of its file does not make that another */
@@ -41,6 +42,7 @@ struct kc_access {
 	int writable_memory;
 	int root; /* not held if it is ours */
 	bool has_our_root;
+	bool saw_root; /* or else those two are a relative's, and a guess */
 	int perf_map;
 	int jitdump;
 	struct kc_proc_status status;

@@ -109,6 +109,7 @@ void kc_process_map(struct kc_process *process, const struct kc_map_record *map)
 				      .end = map->end,
 				      .offset = map->offset,
 				      .inode = map->inode,
+				      .device = map->device,
 				      .time = map->header.time,
 				      .mapped_by = process->pid };
 	bool vdso = !map->inode && !strcmp(map->path, KC_VDSO_PATH);

@@ -108,6 +108,7 @@ struct maps_line {
 static bool next_mapping(char **rest, struct maps_line *out)
 {
 	char *field[5], *line = strsep(rest, "\n");
+	u32 major;
 
 	for (size_t i = 0; i < ARRAY_SIZE(field); i++) {
 		field[i] = strsep(&line, " ");
@@ -118,6 +119,9 @@ static bool next_mapping(char **rest, struct maps_line *out)
 	out->map.end = strtoull(field[0] + 1, NULL, 16);
 	out->executable = strchr(field[1], 'x');
 	out->map.offset = strtoull(field[2], NULL, 16);
+	major = strtoul(field[3], &field[3], 16);
+	out->map.device =
+		kc_device_number(major, strtoul(field[3] + 1, NULL, 16));
 	out->map.inode = strtoull(field[4], NULL, 10);
 	out->path = line + strspn(line, " ");
 	return true;
@@ -197,14 +201,15 @@ int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end)
 }
 
 /* On an overlay, it can be that of a layer's file, and differ from stat's. */
-u64 kc_proc_mapped_inode(int fd)
+u64 kc_proc_mapped_inode(int fd, u32 *device)
 {
 	u8 *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
 	struct kc_map_record map = {};
 
-	if (page == MAP_FAILED)
-		return 0;
-	find_mapping(getpid(), (uintptr_t)page, &map);
-	munmap(page, 1);
+	if (page != MAP_FAILED) {
+		find_mapping(getpid(), (uintptr_t)page, &map);
+		munmap(page, 1);
+	}
+	*device = map.device;
 	return map.inode;
 }

@@ -39,8 +39,8 @@ int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
 /* The length of a path from /proc, without any " (deleted)". */
 size_t kc_path_length(const char *path);
 
-/* The inode by which this kernel tells of the file's mappings, or 0. */
-u64 kc_proc_mapped_inode(int fd);
+/* The inode and device by which the kernel tells of its mappings, or 0. */
+u64 kc_proc_mapped_inode(int fd, u32 *device);
 
 /* The bounds of the mapping that holds @address, of any kind. */
 int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end);

@@ -89,13 +89,19 @@ struct kc_note_record {
 struct kc_map_record {
 	struct kc_record header;
 	u32 pid;
-	u32 reserved;
+	u32 device; /* of its file, by kc_device_number(); a replay needs none
+		     */
 	u64 start;
 	u64 end;
 	u64 offset;
 	u64 inode; /* 0 if it has no file */
 	char path[];
 };
+
+static inline u32 kc_device_number(u32 major, u32 minor)
+{
+	return major << 20 | minor;
+}
 
 struct kc_task_record {
 	struct kc_record header;
