@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define READ_STEP 65536
+#define SMALL_FILE_BYTES BIT(26)
 
 int kc_read_all(int fd, size_t limit, struct kc_buffer *out)
 {
@@ -29,6 +30,28 @@ int kc_read_file(const char *path, size_t limit, struct kc_buffer *out)
 	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -errno : kc_read_all(fd, limit, out);
+}
+
+/* Not by st_blocks, which is small too where a file system compresses. */
+bool kc_is_mostly_holes(int fd, u64 size)
+{
+	u64 data = 0, at = 0;
+
+	if (size <= SMALL_FILE_BYTES)
+		return false;
+	while (at < size && data < size / 2) {
+		off_t start = lseek(fd, at, SEEK_DATA), end;
+
+		if (start < 0)
+			return errno == ENXIO;
+		end = lseek(fd, start, SEEK_HOLE);
+		/* A file system in user space may answer anything. */
+		if ((u64)start < at || end <= start || (u64)start >= size)
+			break;
+		at = min(ALIGN((u64)end, 512), size);
+		data += at - start;
+	}
+	return data < size / 2;
 }
 
 long kc_read_number(const char *path, long fallback)

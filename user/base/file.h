@@ -21,6 +21,12 @@ static inline void kc_close(int *fd)
 int kc_read_all(int fd, size_t limit, struct kc_buffer *out);
 int kc_read_file(const char *path, size_t limit, struct kc_buffer *out);
 
+/*
+ * Whether the first @size bytes are over 64 MiB, and under half of them data.
+ * It moves the file's position.
+ */
+bool kc_is_mostly_holes(int fd, u64 size);
+
 /* The number in a file such as a sysctl, or @fallback. */
 long kc_read_number(const char *path, long fallback);
 

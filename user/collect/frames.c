@@ -52,6 +52,7 @@ static u32 intern_binary(struct kc_frames *frames,
 	path = kc_strndup(mapping->path, kc_path_length(mapping->path));
 	explain_unread(frames->profile, kc_base_name(path), mapping->error);
 	kc_note_debug_error(frames->profile, path, mapping->debug_error);
+	kc_note_refusals(frames->profile, path, mapping->refusals);
 	/*
 	 * Two files may share a path and have no build id to tell them apart.
 	 */

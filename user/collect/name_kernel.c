@@ -61,6 +61,7 @@ static void find_dwarf(struct kc_namer *namer, struct kc_profile *profile,
 					       "the kernel";
 
 	kc_note_debug_error(profile, what, found.debug_error);
+	kc_note_refusals(profile, what, found.refusals);
 	if (!dwarf)
 		kc_profile_note(
 			profile,

@@ -44,6 +44,43 @@ void kc_note_debug_error(struct kc_profile *profile, const char *path,
 						    strerror(-error));
 }
 
+void kc_note_refusals(struct kc_profile *profile, const char *path, u8 refusals)
+{
+	static const struct {
+		const char *cause, *remedy;
+	} notes[KC_REFUSALS] = {
+		[KC_REFUSED_SECTIONS] = {
+			"or its debug file has too many sections, and is not read",
+			"link it into at most 65,279",
+		},
+		[KC_REFUSED_MAPPING] = {
+			"lacks lines, as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
+			"profile fewer or smaller programs, or raise ulimit -v",
+		},
+		[KC_REFUSED_CHECKSUM] = {
+			"has no build id, and a debug file was refused that is over 4 GiB or mostly holes",
+			"link it with --build-id",
+		},
+		[KC_REFUSED_IRREGULAR] = {
+			"has a debug file that was refused, as it is not a regular file",
+			"put the real one there, or give --debug-dir",
+		},
+		[KC_REFUSED_MINI_DEBUG] = {
+			"has symbols in .gnu_debugdata that are damaged or too large",
+			"install its debug file, or give --debug-dir",
+		},
+		[KC_REFUSED_SAVING] = {
+			"or its debug file is over 2 GiB or mostly holes, and is left out of the raw file",
+			"keep a .kcr recording, which has the names",
+		},
+	};
+
+	for (int i = 0; i < KC_REFUSALS; i++)
+		if (refusals & BIT(i))
+			kc_profile_note(profile, notes[i].remedy, "%s %s",
+					kc_base_name(path), notes[i].cause);
+}
+
 static const char *file_name(const struct kc_spot *spot)
 {
 	const struct kc_profile *profile = spot->profile;

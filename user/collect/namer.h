@@ -59,6 +59,9 @@ size_t kc_name_by_kallsyms(struct kc_namer *namer, struct kc_spot *spot,
 void kc_note_hidden_kernel(struct kc_profile *profile);
 void kc_note_debug_error(struct kc_profile *profile, const char *path,
 			 int error);
+/* @refusals has bits of enum kc_refusal. */
+void kc_note_refusals(struct kc_profile *profile, const char *path,
+		      u8 refusals);
 
 /* Names what a recording has as file and offset, with this machine's files. */
 void kc_name_recording(struct kc_profile **profile,

@@ -1,12 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "elf/image.h"
 
 #define ENTRY_CODE_BYTES 128
 #define LARGEST_PAGE_BYTES 65536
+
+/*
+ * Sparse files could use up our addresses. Small ones reach vm.max_map_count
+ * first, so only large ones are counted, and cannot crowd out the rest.
+ */
+#define MAX_MAPPED_BYTES BIT(36)
+#define LARGE_FILE_BYTES BIT(30)
+#define MAX_LARGE_FILES_BYTES BIT(40)
+
+static atomic_ullong large_files_bytes;
+
+static u64 large_bytes(const struct kc_binary *binary)
+{
+	return binary->size > LARGE_FILE_BYTES ? binary->size : 0;
+}
+
+/* Unlike a descriptor, a mapping counts against no ulimit -n. */
+void kc_binary_map(struct kc_binary *binary, int fd)
+{
+	u8 *contents = MAP_FAILED;
+	struct stat file;
+	u64 large, total;
+
+	if (fstat(fd, &file))
+		return;
+	binary->size = min(binary->size, (size_t)file.st_size);
+	if (binary->size > MAX_MAPPED_BYTES)
+		return;
+	large = large_bytes(binary);
+	total = atomic_fetch_add(&large_files_bytes, large) + large;
+	if (!large || total <= MAX_LARGE_FILES_BYTES)
+		contents =
+			mmap(NULL, binary->size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (contents == MAP_FAILED) {
+		large_files_bytes -= large;
+		return;
+	}
+	binary->contents = contents;
+	binary->loaded_at = kc_now();
+}
+
+u64 kc_binary_size(const struct kc_binary *binary)
+{
+	return binary->size;
+}
+
+bool kc_binary_is_mapped(const struct kc_binary *binary)
+{
+	return binary->contents;
+}
 
 void kc_binary_free(struct kc_binary *binary)
 {
@@ -24,8 +77,10 @@ void kc_binary_free(struct kc_binary *binary)
 	kc_vec_free(&binary->data);
 	kc_vec_free(&binary->functions);
 	free(binary->build_id);
-	if (binary->contents && !binary->image)
+	if (binary->contents && !binary->image) {
 		munmap(binary->contents, binary->size);
+		large_files_bytes -= large_bytes(binary);
+	}
 	free(binary->image);
 	free(binary);
 }

@@ -13,11 +13,16 @@ struct kc_binary;
 /*
  * Both give NULL for what is not ELF. The caller keeps @fd, and @bytes. What
  * the first keeps in memory is taken off @budget; it gives -EFBIG if that is
- * short.
+ * short, and -E2BIG for more sections than an ELF header can count.
  */
 int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget);
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size);
 void kc_binary_free(struct kc_binary *binary);
+
+/* How much of the file its headers refer to. */
+u64 kc_binary_size(const struct kc_binary *binary);
+/* If not, it is too large: it has no lines, and kc_binary_read() fails. */
+bool kc_binary_is_mapped(const struct kc_binary *binary);
 
 /* In hex; empty if it has none. */
 const char *kc_binary_build_id(const struct kc_binary *binary);

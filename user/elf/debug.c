@@ -4,12 +4,13 @@
 #include <errno.h>
 #include <limits.h>
 #include <lzma.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "elf/image.h"
 
 #define MAX_LINK_BYTES (PATH_MAX + KC_MAX_BUILD_ID_BYTES)
-/* A sparse file can be of any size. */
 #define MAX_CHECKSUMMED_BYTES BIT(32)
 #define MAX_PACKED_BYTES BIT(26)
 #define MAX_XZ_MEMORY BIT(27)
@@ -47,50 +48,62 @@ char *kc_binary_debug_link(const struct kc_binary *binary)
 	return kc_strdup(kc_buffer_text(&link));
 }
 
-static bool has_checksum(const struct kc_binary *file, u32 wanted)
+/* Not through the mapping, which would keep pages and fill a tmpfs's holes. */
+static int check_sum(int fd, u32 wanted)
 {
 	u8 *piece __autofree = kc_calloc(STEP_BYTES, 1);
+	struct stat file;
 	uLong sum = 0;
+	ssize_t got;
 
-	if (file->size > MAX_CHECKSUMMED_BYTES)
-		return false;
-	for (size_t at = 0; at < file->size; at += STEP_BYTES) {
-		size_t size = min(file->size - at, STEP_BYTES);
-
-		if (!kc_binary_read(file, at, piece, size))
-			return false;
-		sum = crc32(sum, piece, size);
+	if (fstat(fd, &file))
+		return -ESTALE;
+	if ((u64)file.st_size > MAX_CHECKSUMMED_BYTES ||
+	    kc_is_mostly_holes(fd, file.st_size))
+		return -EFBIG;
+	for (off_t at = 0; at < file.st_size; at += got) {
+		got = pread(fd, piece, STEP_BYTES, at);
+		if (got <= 0)
+			return -ESTALE;
+		sum = crc32(sum, piece, got);
 	}
-	return sum == wanted;
+	return sum == wanted ? 0 : -ESTALE;
 }
 
-static bool is_debug_file_of(const struct kc_binary *binary,
-			     const struct kc_binary *debug)
+static int check_match(const struct kc_binary *binary,
+		       const struct kc_binary *debug, int fd)
 {
 	struct kc_reader rest;
 	KC_BUFFER(link);
 	u32 checksum;
 
 	if (binary->build_id)
-		return !strcmp(kc_binary_build_id(debug), binary->build_id);
+		return strcmp(kc_binary_build_id(debug), binary->build_id) ?
+			       -ESTALE :
+			       0;
 	rest = read_link(binary, KC_SECTION_DEBUG_LINK, &link);
 	kc_read_bytes(&rest, rest.left % sizeof(checksum));
 	checksum = kc_read_u32(&rest);
-	return !rest.failed && has_checksum(debug, checksum);
+	if (rest.failed)
+		return -ESTALE;
+	return fd < 0 ? 0 : check_sum(fd, checksum);
 }
 
-bool kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug)
+int kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug,
+			     int fd)
 {
 	bool adds_symbols = debug->full.symbols && !binary->full.symbols;
 	bool adds_dwarf = kc_binary_has_dwarf(debug) &&
 			  !kc_binary_has_dwarf(binary);
+	int err = adds_symbols || adds_dwarf ? check_match(binary, debug, fd) :
+					       -ESTALE;
 
-	if (!(adds_symbols || adds_dwarf) || !is_debug_file_of(binary, debug))
-		return false;
+	if (err)
+		return err;
 	binary->debug = debug;
 	if (debug->full.symbols)
 		binary->full = debug->full;
-	return true;
+	return 0;
 }
 
 static bool add_hex(struct kc_buffer *out, const u8 *bytes, size_t size)
@@ -149,6 +162,7 @@ int kc_binary_unpack_symbols(struct kc_binary *binary, u64 *budget)
 {
 	KC_BUFFER(packed);
 	KC_BUFFER(image);
+	u64 left;
 	int err;
 
 	if (binary->full.symbols ||
@@ -161,11 +175,13 @@ int kc_binary_unpack_symbols(struct kc_binary *binary, u64 *budget)
 	err = unpack(&packed, *budget / 2, &image);
 	if (err)
 		return err;
-	binary->mini = kc_binary_from_bytes(image.bytes, image.size);
+	left = *budget - image.size;
+	err = kc_binary_from_image(&binary->mini, image.bytes, image.size,
+				   &left);
 	if (!binary->mini)
-		return -EBADMSG;
+		return err ?: -EBADMSG;
 	binary->full = binary->mini->full;
-	*budget -= image.size;
+	*budget = left;
 	return 0;
 }
 

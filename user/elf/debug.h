@@ -18,10 +18,12 @@ bool kc_binary_has_dwarf(const struct kc_binary *binary);
 char *kc_binary_debug_link(const struct kc_binary *binary);
 /*
  * Takes over @debug, if it matches by build id or else by checksum, and has
- * something that @binary lacks.
+ * something that @binary lacks; or else gives -ESTALE. -EFBIG: it is too large
+ * or sparse to be summed. @fd is its file, or -1 if a replay's run has summed
+ * it.
  */
-bool kc_binary_add_debug_file(struct kc_binary *binary,
-			      struct kc_binary *debug);
+int kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug,
+			     int fd);
 
 /* Appends the path and build id of the DWARF that dwz has moved elsewhere. */
 bool kc_binary_alt_link(const struct kc_binary *binary, struct kc_buffer *path,
@@ -31,7 +33,7 @@ bool kc_binary_add_alt_file(struct kc_binary *binary, struct kc_binary *alt);
 
 /*
  * Unpacks the symbols in .gnu_debugdata, if it has no others, and takes them
- * off @budget. -EFBIG if that is short.
+ * off @budget. -EFBIG if that is short; -EBADMSG or -E2BIG if they are unfit.
  */
 int kc_binary_unpack_symbols(struct kc_binary *binary, u64 *budget);
 

@@ -25,9 +25,9 @@ struct kc_symbol_table {
 struct kc_binary {
 	Elf *elf;
 	u8 *image; /* the copy that @elf reads, if it is not from a file */
-	/* The whole file: @image, or a mapping that may fault if touched. */
+	/* The file: @image, or a mapping that may fault if touched; or NULL. */
 	u8 *contents;
-	size_t size;
+	size_t size; /* less any padding that no header refers to */
 	char *build_id;
 	u64 loaded_at; /* once @contents was there */
 	u64 section_headers;
@@ -71,5 +71,9 @@ static inline u64 kc_object_address(const GElf_Sym *symbol)
 
 /* libelf makes room for all sections, and over 65,279 are no program's. */
 bool kc_has_extended_sections(int fd);
+/* As kc_binary_from_fd(). The copy of @bytes is not taken off @budget. */
+int kc_binary_from_image(struct kc_binary **binary, const void *bytes,
+			 size_t size, u64 *budget);
+void kc_binary_map(struct kc_binary *binary, int fd);
 
 #endif

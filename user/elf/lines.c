@@ -189,7 +189,10 @@ static int parse_answer(struct kc_lines *lines)
 
 int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
 {
-	struct question question = { file, file->alt, address };
+	struct question question = {
+		file, file->alt && file->alt->contents ? file->alt : NULL,
+		address
+	};
 	u64 began = kc_now();
 	int result = 0;
 

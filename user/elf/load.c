@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads all that will ever be needed of an ELF file, so that it can go away. */
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +11,13 @@
 #define MAX_NOTE_BYTES 65536
 #define MAX_SEGMENTS 256
 #define EH_FRAME_HEADER_BYTES 12
+/* What libelf allocates for each section, about. */
+#define SECTION_BYTES 320
+
+static void cover(struct kc_binary *binary, u64 offset, u64 size)
+{
+	binary->size = max(binary->size, (size_t)(offset + size));
+}
 
 static Elf_Data *read_section(struct kc_loader *loader, Elf_Scn *section,
 			      Elf_Type type)
@@ -82,6 +87,8 @@ static void read_sections(struct kc_loader *loader)
 		names = read_strings(loader, index);
 	while (gelf_getshdr(section = elf_nextscn(binary->elf, section),
 			    &header)) {
+		if (header.sh_type != SHT_NOBITS)
+			cover(binary, header.sh_offset, header.sh_size);
 		if (names && header.sh_name < names->d_size)
 			kc_section_note(binary,
 					(const char *)names->d_buf +
@@ -139,6 +146,7 @@ static void read_segments(struct kc_loader *loader)
 
 	for (int i = 0;
 	     i < MAX_SEGMENTS && gelf_getphdr(binary->elf, i, &segment); i++) {
+		cover(binary, segment.p_offset, segment.p_filesz);
 		if (segment.p_type == PT_NOTE)
 			read_build_id(loader, segment.p_offset,
 				      segment.p_filesz);
@@ -159,6 +167,22 @@ static void read_segments(struct kc_loader *loader)
 	}
 }
 
+static void read_header(struct kc_loader *loader, const GElf_Ehdr *header)
+{
+	struct kc_binary *binary = loader->binary;
+	size_t sections = 0;
+
+	binary->entry = header->e_entry;
+	binary->section_headers = header->e_shoff;
+	binary->machine = header->e_machine;
+	binary->type = header->e_type;
+	elf_getshdrnum(binary->elf, &sections);
+	kc_loader_afford(loader, sections * SECTION_BYTES);
+	cover(binary, 0, sizeof(*header));
+	cover(binary, header->e_phoff, header->e_phnum * sizeof(GElf_Phdr));
+	cover(binary, header->e_shoff, sections * sizeof(GElf_Shdr));
+}
+
 static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 {
 	struct kc_binary *binary = kc_new(struct kc_binary);
@@ -170,10 +194,7 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 	binary->image = image;
 	pthread_mutex_init(&binary->lock, NULL);
 	if (is_elf) {
-		binary->entry = header.e_entry;
-		binary->section_headers = header.e_shoff;
-		binary->machine = header.e_machine;
-		binary->type = header.e_type;
+		read_header(&loader, &header);
 		read_sections(&loader);
 		read_segments(&loader);
 		binary->frames.narrow = gelf_getclass(elf) == ELFCLASS32;
@@ -189,12 +210,13 @@ static int load(struct kc_binary **loaded, Elf *elf, u8 *image, u64 *budget)
 	return 0;
 }
 
-bool kc_has_extended_sections(int fd)
+static bool is_extended(const void *bytes, size_t size)
 {
 	Elf64_Ehdr header = {};
 	const Elf32_Ehdr *narrow = (const Elf32_Ehdr *)&header;
 
-	if (pread(fd, &header, sizeof(header), 0) < 0)
+	memcpy(&header, bytes, min(size, sizeof(header)));
+	if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
 		return false;
 	if (header.e_ident[EI_CLASS] == ELFCLASS32)
 		return narrow->e_shoff &&
@@ -202,20 +224,12 @@ bool kc_has_extended_sections(int fd)
 	return header.e_shoff && (!header.e_shnum || header.e_phnum == PN_XNUM);
 }
 
-/* Unlike a descriptor, a mapping counts against no ulimit -n. */
-static void map_contents(struct kc_binary *binary, int fd)
+bool kc_has_extended_sections(int fd)
 {
-	struct stat file;
-	u8 *contents;
+	Elf64_Ehdr header;
+	ssize_t got = pread(fd, &header, sizeof(header), 0);
 
-	if (fstat(fd, &file))
-		return;
-	contents = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (contents == MAP_FAILED)
-		return;
-	binary->contents = contents;
-	binary->size = file.st_size;
-	binary->loaded_at = kc_now();
+	return got > 0 && is_extended(&header, got);
 }
 
 int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
@@ -224,27 +238,42 @@ int kc_binary_from_fd(struct kc_binary **binary, int fd, u64 *budget)
 
 	*binary = NULL;
 	if (kc_has_extended_sections(fd))
-		return 0;
+		return -E2BIG;
 	elf_version(EV_CURRENT);
 	/* Not mapped: a target that truncated the file would kill us. */
 	err = load(binary, elf_begin(fd, ELF_C_READ, NULL), NULL, budget);
 	if (*binary)
-		map_contents(*binary, fd);
+		kc_binary_map(*binary, fd);
+	return err;
+}
+
+int kc_binary_from_image(struct kc_binary **binary, const void *bytes,
+			 size_t size, u64 *budget)
+{
+	u8 *image;
+	int err;
+
+	*binary = NULL;
+	if (!size)
+		return 0;
+	if (is_extended(bytes, size))
+		return -E2BIG;
+	image = kc_memdup(bytes, size);
+	elf_version(EV_CURRENT);
+	err = load(binary, elf_memory((char *)image, size), image, budget);
+	if (*binary) {
+		(*binary)->contents = image;
+		(*binary)->size = size;
+		(*binary)->loaded_at = kc_now();
+	}
 	return err;
 }
 
 struct kc_binary *kc_binary_from_bytes(const void *bytes, size_t size)
 {
-	struct kc_binary *binary = NULL;
-	u8 *image = kc_memdup(bytes, size);
-	u64 budget = 4 * size;
+	u64 budget = (4 + SECTION_BYTES / sizeof(Elf32_Shdr)) * size;
+	struct kc_binary *binary;
 
-	elf_version(EV_CURRENT);
-	load(&binary, elf_memory((char *)image, size), image, &budget);
-	if (binary) {
-		binary->contents = image;
-		binary->size = size;
-		binary->loaded_at = kc_now();
-	}
+	kc_binary_from_image(&binary, bytes, size, &budget);
 	return binary;
 }

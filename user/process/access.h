@@ -28,6 +28,7 @@ struct kc_mapping {
 	u32 mapped_by; /* this process, or the ancestor that passed it on */
 	bool binary_sought;
 	bool may_grow; /* a change of its file does not make that another */
+	u8 refusals;   /* bits of enum kc_refusal */
 	int error;     /* why there is no @binary, unless it is just not ELF */
 	int debug_error; /* why its debug file could not be downloaded */
 };

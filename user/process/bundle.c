@@ -35,30 +35,60 @@ static struct kc_fact_key key_of(const struct kc_bundle *bundle,
 	return (struct kc_fact_key){ .kind = part, .id = bundle->identity };
 }
 
-static void save(struct kc_bundle *bundle, enum kc_fact_kind part, int fd)
+static void refuse_if(struct kc_bundle *bundle, bool condition,
+		      enum kc_refusal refusal)
+{
+	bundle->refusals |= condition << refusal;
+}
+
+static int read_start(int fd, u64 size, struct kc_buffer *out)
+{
+	if (size > MAX_SAVED_BINARY_BYTES || kc_is_mostly_holes(fd, size))
+		return -EFBIG;
+	kc_buffer_extend(out, size);
+	for (u64 at = 0; at < size;) {
+		ssize_t got = pread(fd, out->bytes + at, size - at, at);
+
+		if (got <= 0)
+			return -EIO;
+		at += got;
+	}
+	return 0;
+}
+
+static void save(struct kc_bundle *bundle, enum kc_fact_kind part, int fd,
+		 u64 size)
 {
 	KC_BUFFER(image);
 	int err;
 
 	if (!bundle->host->journal || !bundle->identity)
 		return;
-	/* A download leaves its file at the end. */
-	lseek(fd, 0, SEEK_SET);
-	err = kc_read_all(fd, MAX_SAVED_BINARY_BYTES, &image);
+	err = read_start(fd, size, &image);
+	refuse_if(bundle, err == -EFBIG, KC_REFUSED_SAVING);
 	kc_journal_add(bundle->host->journal, key_of(bundle, part), 0, err,
 		       image.bytes, image.size);
 }
 
+static bool add_debug_file(struct kc_bundle *bundle, struct kc_binary *file,
+			   int fd)
+{
+	int err = kc_binary_add_debug_file(bundle->binary, file, fd);
+
+	refuse_if(bundle, err == -EFBIG, KC_REFUSED_CHECKSUM);
+	return !err;
+}
+
 /* Takes over @file, which may be NULL, and keeps it if it is that part. */
 static bool adopt(struct kc_bundle *bundle, enum kc_fact_kind part,
-		  struct kc_binary *file, const char *build_id)
+		  struct kc_binary *file, int fd, const char *build_id)
 {
 	bool fits;
 
 	if (!file)
 		return false;
 	if (part == KC_FACT_DEBUG_FILE)
-		fits = kc_binary_add_debug_file(bundle->binary, file);
+		fits = add_debug_file(bundle, file, fd);
 	else if (part == KC_FACT_ALT_FILE)
 		fits = kc_binary_add_alt_file(bundle->binary, file);
 	else
@@ -75,13 +105,16 @@ static bool load_part(struct kc_bundle *bundle, enum kc_fact_kind part, int fd,
 {
 	u64 allowed = allowance(bundle->host), left = allowed;
 	struct kc_binary *file;
+	int err = kc_binary_from_fd(&file, fd, &left);
 
-	if (kc_binary_from_fd(&file, fd, &left))
-		bundle->error = -EFBIG;
-	if (!adopt(bundle, part, file, build_id))
+	if (err == -EFBIG)
+		bundle->error = err;
+	refuse_if(bundle, err == -E2BIG, KC_REFUSED_SECTIONS);
+	if (!adopt(bundle, part, file, fd, build_id))
 		return false;
+	refuse_if(bundle, !kc_binary_is_mapped(file), KC_REFUSED_MAPPING);
 	charge(bundle, allowed - left);
-	save(bundle, part, fd);
+	save(bundle, part, fd, kc_binary_size(file));
 	return true;
 }
 
@@ -111,6 +144,8 @@ static void seek(struct kc_bundle *bundle, enum kc_fact_kind part,
 	};
 	int err = kc_debug_search_run(&quest.search);
 
+	refuse_if(bundle, err && quest.search.met_irregular,
+		  KC_REFUSED_IRREGULAR);
 	if (err && err != -ENOENT)
 		bundle->debug_error = err;
 }
@@ -147,9 +182,11 @@ static void seek_alt_file(struct kc_bundle *bundle)
 static void unpack_symbols(struct kc_bundle *bundle)
 {
 	u64 allowed = allowance(bundle->host), left = allowed;
+	int err = kc_binary_unpack_symbols(bundle->binary, &left);
 
-	if (kc_binary_unpack_symbols(bundle->binary, &left) == -EFBIG)
-		bundle->error = -EFBIG;
+	if (err == -EFBIG)
+		bundle->error = err;
+	refuse_if(bundle, err && err != -EFBIG, KC_REFUSED_MINI_DEBUG);
 	charge(bundle, allowed - left);
 }
 
@@ -185,7 +222,7 @@ static bool load_saved_part(struct kc_bundle *bundle, enum kc_fact_kind part)
 
 	return fact &&
 	       adopt(bundle, part,
-		     kc_binary_from_bytes(fact->bytes, fact->length), NULL);
+		     kc_binary_from_bytes(fact->bytes, fact->length), -1, NULL);
 }
 
 void kc_bundle_load_saved(struct kc_bundle *bundle)

@@ -16,6 +16,7 @@ struct kc_bundle {
 	u64 bytes; /* taken from the host's budget */
 	int error;
 	int debug_error;
+	u8 refusals;
 };
 
 void kc_bundle_load_file(struct kc_bundle *bundle, int fd);

@@ -83,6 +83,7 @@ struct kc_binary *kc_process_binary(struct kc_process *process,
 	mapping->identity = found.binary ? found.identity : 0;
 	mapping->error = found.error;
 	mapping->debug_error = found.debug_error;
+	mapping->refusals = found.refusals;
 	mapping->binary_sought = true;
 	return mapping->binary;
 }

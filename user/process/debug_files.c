@@ -99,6 +99,7 @@ static bool offer(struct kc_debug_search *search, int fd)
 {
 	int owned __autoclose = fd;
 
+	search->met_irregular |= fd == -EINVAL;
 	return owned >= 0 && search->offer(search, owned);
 }
 
@@ -170,6 +171,8 @@ static bool search_dir(struct kc_debug_search *search, const char *dir)
 	for (size_t i = 0; i < paths.count; i++)
 		if (offer(search, kc_access_own_file(paths.items[i])))
 			return true;
+	/* A build tree may well have a folder with the binary's name. */
+	search->met_irregular = false;
 	return false;
 }
 

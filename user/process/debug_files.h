@@ -39,6 +39,7 @@ struct kc_debug_search {
 	const char *build_id;	  /* may be empty */
 	struct kc_paths paths;	  /* further ones, all absolute */
 	bool may_download;
+	bool met_irregular; /* a result: a FIFO or the like was in a place */
 	/* Sees each candidate until it gives true. It must check the file. */
 	bool (*offer)(struct kc_debug_search *search, int fd);
 };

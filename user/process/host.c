@@ -75,7 +75,7 @@ struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity)
 static struct kc_found share(struct kc_bundle *bundle, u64 identity)
 {
 	struct kc_found found = { bundle->binary, identity, bundle->error,
-				  bundle->debug_error };
+				  bundle->debug_error, bundle->refusals };
 	struct kc_host *host = bundle->host;
 	struct loaded *loaded;
 

@@ -17,6 +17,17 @@
 /* How long an unused binary is kept, in case it runs again. */
 #define KC_UNUSED_BINARY_NS (30 * NSEC_PER_SEC)
 
+/* What was left out of a binary and its debug files, as bits. */
+enum kc_refusal {
+	KC_REFUSED_SECTIONS,
+	KC_REFUSED_MAPPING,
+	KC_REFUSED_CHECKSUM,
+	KC_REFUSED_IRREGULAR,
+	KC_REFUSED_MINI_DEBUG,
+	KC_REFUSED_SAVING,
+	KC_REFUSALS
+};
+
 struct kc_host {
 	struct kc_journal *journal;   /* set while saving */
 	const struct kc_facts *facts; /* set while replaying */
@@ -43,6 +54,7 @@ struct kc_found {
 	u64 identity;
 	int error; /* -EFBIG: over a limit. 0 without a binary: it is not ELF */
 	int debug_error; /* of a download */
+	u8 refusals;
 };
 
 struct kc_found kc_host_binary_in_file(struct kc_host *host, int fd,
