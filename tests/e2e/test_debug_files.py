@@ -4,6 +4,8 @@
 import functools
 import http.server
 import lzma
+import os
+import re
 import shutil
 import threading
 
@@ -69,6 +71,43 @@ def test_debug_file_must_match_by_build_id_or_else_by_checksum(host, check):
     assert_has_lines(profile_of(host, target, "--lines"))
     split(host.work, f"-Wl,--build-id={check}", source="split.c", name="other")[1].rename(debug)
     assert_is_unnamed(profile_of(host, target, "--lines"))
+
+
+def test_refused_debug_file_gets_a_note(host):
+    program, debug = split(host.work, "-Wl,--build-id=none")
+    target = started(host, program)
+    os.truncate(debug, 3 << 30)
+    profile = profile_of(host, target)
+    assert_is_unnamed(profile)
+    assert "mostly holes" in profile.stderr and "--build-id" in profile.stderr
+    debug.unlink()
+    os.mkfifo(debug)
+    profile = profile_of(host, target)
+    assert_is_unnamed(profile)
+    assert "app has a debug file that was refused, as it is not a regular file" in profile.stderr
+
+
+def test_padded_program_keeps_its_lines_and_is_replayed(host):
+    program, _ = split(host.work, "-Wl,--build-id=none")
+    os.truncate(program, 1 << 40)
+    assert_has_lines(profile_of(host, started(host, program), "--lines", "--save-raw", "raw"))
+    program.unlink()
+    host.kcollect("--replay", "raw", "--lines", "-o", "again.collapsed")
+    assert_has_lines(Profile.read(host.work / "again.collapsed"))
+
+
+def test_program_in_a_chroot_keeps_its_names(host):
+    """Without map_files there is only its path, which /proc gives as seen from outside."""
+    program = compile_to(host.work / "app", "inlined.c")
+    libc, loader = re.findall(r"/\S+", call("ldd", program))
+    shutil.copy(loader, host.work / "loader")
+    shutil.copy(libc, host.work)
+    target = started(host, "unshare", "--user", "--map-root-user", f"--root={host.work}",
+                     "/loader", "--library-path", "/", "/app")
+    humble = [] if os.getuid() else ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
+    host.run(*humble, host.collector, "--source", "perf", "--pid", target.pid, "-F", 997,
+             "-d", "500ms", "-o", "out.collapsed")
+    assert Profile.read(host.work / "out.collapsed").share(*INLINED) > 95
 
 
 def test_mini_debug_info(host):
