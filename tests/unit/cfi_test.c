@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "elf/cfi.h"
+#include "fake_elf.h"
 #include "test.h"
 
 #define CODE_BYTES 2000000
@@ -95,4 +96,30 @@ TEST(x86_64_libstdcxx_without_section_headers)
 TEST(arm64_libc)
 {
 	compare_library("/usr/aarch64-linux-gnu/lib/libc.so.6", false);
+}
+
+/* As compilers write the personality routine of 32-bit C++ that is not PIC. */
+TEST(an_absolute_pointer_has_the_size_of_an_address)
+{
+	for (u8 i = 0; i < 4; i++) {
+		struct fake_elf elf __cleanup(
+			fake_elf_free) = { .abi = fake_abi(i) };
+		struct fake_section frames = { .name = ".eh_frame",
+					       .type = SHT_PROGBITS };
+		struct kc_cfi_row *row __autofree = NULL;
+		struct kc_binary *binary;
+
+		fake_cfi_write(&(struct fake_cfi){ .abi = elf.abi,
+						   .version = 1,
+						   .augmentation = "zPLR",
+						   .encoding = DW_EH_PE_absptr,
+						   .start = 0x100,
+						   .length = 0x10 },
+			       &frames.contents);
+		fake_elf_add(&elf, frames);
+		binary = fake_elf_load(&elf);
+		row = kc_binary_cfi_row(binary, 0x10f);
+		CHECK(row && !kc_binary_cfi_row(binary, 0x110));
+		kc_binary_free(binary);
+	}
 }

@@ -54,14 +54,25 @@ static struct kc_reader entry_at(const struct kc_eh_frame *frames, u64 offset)
 	return kc_reader_over(body, body ? length : 0);
 }
 
-static bool read_augmentation(struct kc_cie *cie, const char *letters,
+/* An absolute pointer has the size of the file's addresses. */
+static u8 read_encoding(const struct kc_eh_frame *frames, struct kc_reader *in)
+{
+	u8 encoding = kc_read_u8(in);
+
+	if (frames->narrow && (encoding & 0x0f) == DW_EH_PE_absptr)
+		return encoding | DW_EH_PE_udata4;
+	return encoding;
+}
+
+static bool read_augmentation(const struct kc_eh_frame *frames,
+			      struct kc_cie *cie, const char *letters,
 			      struct kc_reader data)
 {
 	for (; *letters; letters++) {
 		if (*letters == 'R')
-			cie->address_encoding = kc_read_u8(&data);
+			cie->address_encoding = read_encoding(frames, &data);
 		else if (*letters == 'P') /* the personality routine */
-			read_number(&data, kc_read_u8(&data) & 0x0f);
+			read_number(&data, read_encoding(frames, &data) & 0x0f);
 		else if (*letters == 'L')
 			kc_read_u8(&data);
 		else if (*letters == 'S')
@@ -94,7 +105,7 @@ static bool read_cie(const struct kc_eh_frame *frames, u64 offset,
 	cie->return_reg = version == 1 ? kc_read_u8(&in) : kc_read_varint(&in);
 	if (letters[0] &&
 	    !(cie->has_augmentation &&
-	      read_augmentation(cie, letters + 1, kc_read_block(&in))))
+	      read_augmentation(frames, cie, letters + 1, kc_read_block(&in))))
 		return false;
 	cie->instructions = in;
 	return id == (frames->for_debuggers ? DEBUG_CIE_ID : 0) &&
