@@ -73,11 +73,17 @@ static void publish_facts(struct fake_jvm *jvm)
 
 struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi)
 {
+	return fake_jvm_create_with(abi, 0);
+}
+
+struct fake_jvm *fake_jvm_create_with(enum kc_regs_abi abi, u32 traits)
+{
 	struct fake_jvm *jvm = kc_new(struct fake_jvm);
 	struct kc_runtime_env env = { &jvm->process, &jvm->sink,
 				      &jvm->runtime_host };
 
 	jvm->abi = abi;
+	jvm->traits = traits;
 	fake_jvm_build(jvm);
 	jvm->host.facts = &jvm->facts;
 	jvm->libjvm = (struct kc_mapping){ .start = FAKE_LIBJVM,
@@ -144,6 +150,24 @@ static void make_sample(const struct fake_jvm *jvm,
 			  sizeof(stack) - top * sizeof(u64));
 }
 
+static void add_extras(const struct fake_jvm *jvm, struct kc_buffer *out)
+{
+	struct kc_wait wait = {
+		.header = { sizeof(wait), KC_SECTION_WAIT,
+			    jvm->extras & FAKE_ONGOING ? KC_WAIT_ONGOING : 0 }
+	};
+
+	if (jvm->extras & FAKE_WAIT)
+		kc_buffer_add(out, &wait, sizeof(wait));
+	if (!(jvm->extras & FAKE_SIDE_READS))
+		return;
+	sample_add_memory(out, FAKE_ADDRESS(thread), &jvm->memory.thread,
+			  sizeof(jvm->memory.thread));
+	sample_add_memory(out, FAKE_ADDRESS(thread_object),
+			  &jvm->memory.thread_object,
+			  sizeof(jvm->memory.thread_object));
+}
+
 const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 {
 	struct kc_sample_view view __cleanup(kc_sample_view_free) = {};
@@ -155,6 +179,7 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 	jvm->process.time = time;
 	publish_facts(jvm);
 	make_sample(jvm, &jvm->states[state], &record);
+	add_extras(jvm, &record);
 	((struct kc_record *)record.bytes)->time = time;
 	if (!kc_sample_parse(&view, kc_record_seal(&record)) ||
 	    !kc_walk_start(&walk, &jvm->sites, &view))
@@ -165,6 +190,9 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 	free(jvm->thread_name);
 	jvm->thread_name =
 		kc_strdup(runtime->ops->thread_name(runtime, &view) ?: "");
+	jvm->lock = (struct kc_runtime_lock){};
+	if (view.wait)
+		runtime->ops->lock(runtime, &view, &jvm->lock);
 
 	jvm->stack.size = 0;
 	kc_buffer_add_text(&jvm->stack,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A small JVM that exists only as memory, for the HotSpot runtime to read. Its
- * one thread is in the compiled App.outer(), which has a lambda inlined and was
- * called by the interpreted App.main(). Change any of it between samples.
+ * first thread is in the compiled App.outer(), which has a lambda inlined and
+ * was called by the interpreted App.main(). It is after a lock that the second
+ * holds. Change any of it between samples.
  */
 #ifndef KC_UNIT_FAKE_JVM_H
 #define KC_UNIT_FAKE_JVM_H
@@ -12,18 +13,51 @@
 #define FAKE_BASE 0x100000
 #define FAKE_ADDRESS(member) (FAKE_BASE + offsetof(struct fake_memory, member))
 
+/* How a JVM differs from a plain JDK 21. */
+enum fake_trait {
+	FAKE_JDK_8 = BIT(0),
+	FAKE_JDK_25 = BIT(1),
+	FAKE_NARROW_OOPS = BIT(2),
+	FAKE_NARROW_CLASSES = BIT(3),
+	FAKE_COMPACT_HEADERS = BIT(4),
+	FAKE_ZGC = BIT(5),
+	FAKE_PARKED = BIT(6),	/* rather than at a monitor */
+	FAKE_IN_STUB = BIT(7),	/* App.outer() is a listed stub instead */
+	FAKE_COUNTERS = BIT(8), /* those of jstat */
+	FAKE_LOADERS = BIT(9),	/* App is of the application's loader */
+};
+
+/* What a sample has besides its stack. */
+enum fake_extra {
+	FAKE_WAIT = BIT(0),
+	FAKE_ONGOING = BIT(1),
+	FAKE_SIDE_READS = BIT(2),
+};
+
+enum fake_class_id {
+	FAKE_APP,
+	FAKE_LAMBDA,
+	FAKE_THREAD,
+	FAKE_STRING,
+	FAKE_OWNABLE,
+	FAKE_BYTES, /* from here on they have no pool */
+	FAKE_OBJECT,
+	FAKE_LOADER,
+	FAKE_CLASSES
+};
+
 struct fake_row {
 	u64 owner, name, type, is_static, value;
 };
 
 struct fake_symbol {
 	u16 length;
-	char body[46];
+	char body[62];
 };
 
 struct fake_class {
 	u64 name, super, pool, fields, loader_data;
-	u32 shape;
+	u32 shape, field_count;
 };
 
 struct fake_pool {
@@ -45,7 +79,7 @@ struct fake_block {
 	u64 length;
 	u8 used, padding[7];
 	struct fake_blob {
-		u64 name, method;
+		u64 name, method, side_data;
 		u32 size, code, data, frame_words, frame_complete, id, stubs;
 		u32 original_pc, deopt, pcs, pcs_end, scopes, metadata;
 		u8 tier;
@@ -55,16 +89,21 @@ struct fake_block {
 	u8 scopes[16];
 	struct fake_pc {
 		u32 offset, scope;
-	} pcs[5];
+	} pcs[4];
 };
 
 struct fake_thread {
 	u64 os, object, anchor[3], stack_top, stack_length;
+	u64 next, handle, monitor, owner_id;
 	u32 id;
+	struct fake_lock_stack {
+		u32 top;
+		u64 base[2];
+	} locks;
 };
 
 struct fake_object {
-	u64 mark, class, first, second;
+	u64 mark, class, first, second, third;
 };
 
 struct fake_memory {
@@ -72,15 +111,31 @@ struct fake_memory {
 	struct fake_block call_stub, interpreter, compiled;
 	u8 segment_map[16];
 	struct fake_method main, outer, lambda;
-	struct fake_symbol symbols[13];
-	struct fake_class classes[6];
-	struct fake_pool pools[4];
+	struct fake_symbol symbols[19];
+	struct fake_class classes[FAKE_CLASSES];
+	struct fake_pool pools[FAKE_BYTES];
 	struct fake_fields {
 		u32 length;
-		u8 stream[12];
-	} fields[2];
-	struct fake_thread thread;
-	struct fake_object thread_object, string, characters;
+		u8 stream[36];
+	} fields;
+	struct fake_thread thread, holder;
+	struct fake_object thread_object, holder_object;
+	struct fake_object string, characters, lock, loader;
+	struct fake_monitor {
+		u64 object, owner, handle;
+	} monitor;
+	struct fake_stub {
+		u64 next, group, name, span[3];
+	} stub;
+	u64 stub_list, loader_data;
+	struct fake_counters {
+		u32 used, first;
+		struct fake_counter {
+			u32 length, name, data;
+			char text[28];
+			u64 value;
+		} entries[2];
+	} counters;
 	u64 stack[64];
 
 	struct fake_heap {
@@ -88,23 +143,23 @@ struct fake_memory {
 		u32 shift;
 	} heap;
 	struct fake_list {
-		u64 data, only_item;
+		u64 data, items[2];
 		u32 length;
 	} heaps, threads;
 	struct fake_flag {
 		u64 name, value;
 		u32 origin;
-	} flags[2];
-	u8 flag_values[2];
+	} flags[5];
+	u8 flag_values[5];
 	u32 collections, markings;
 	struct fake_statics {
 		u64 version, call_stub_return, heaps, threads, java_heap;
-		u64 flags, flag_count, zero;
+		u64 flags, flag_count, zero, counters;
 	} statics;
 
 	u64 exports[12];
-	struct fake_row types[16], rows[80];
-	char strings[4096];
+	struct fake_row types[16], rows[100];
+	char strings[5120];
 };
 
 /* An instruction of App.outer(), and the state of its frame before that. */
@@ -119,6 +174,8 @@ struct fake_jvm {
 	struct fake_memory memory;
 	size_t strings_used;
 	enum kc_regs_abi abi;
+	u32 traits;
+	u32 extras; /* of the next samples */
 	const struct fake_state *states;
 	size_t state_count;
 	u64 lag; /* from a sample to its reading; 0 for a few milliseconds */
@@ -135,12 +192,14 @@ struct fake_jvm {
 
 	struct kc_buffer names, stack, notes;
 	char *thread_name;
+	struct kc_runtime_lock lock; /* that the last sample waited for */
 };
 
 /* The state at which App.outer() calls from inside the lambda. */
 #define FAKE_AT_CALL 3
 
 struct fake_jvm *fake_jvm_create(enum kc_regs_abi abi);
+struct fake_jvm *fake_jvm_create_with(enum kc_regs_abi abi, u32 traits);
 void fake_jvm_destroy(struct fake_jvm *jvm);
 
 /* Gives "[end] outer ... inner", each frame as name:line. */

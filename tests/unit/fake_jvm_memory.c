@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The contents of the fake JVM, laid out much as in JDK 21. */
+/* The contents of the fake JVM, laid out much as in its release. */
 #include <elf.h>
 #include <stdio.h>
 
 #include "fake_jvm.h"
 #include "runtime/hotspot/layout.h"
+#include "runtime/hotspot/stubs.h"
 
 #define AT FAKE_ADDRESS
 #define IN_BLOB(member)                        \
@@ -20,6 +21,7 @@
 	{                                         \
 		name, AT(statics.member), 8, true \
 	}
+#define CLASS_SHIFT 42
 #define ROW(member) offsetof(struct fake_row, member)
 
 static const struct {
@@ -50,21 +52,24 @@ static const struct {
 	{ "ConstMethod", sizeof(struct fake_constant) },
 	{ "ConstantPool", offsetof(struct fake_pool, slots) },
 	{ "JVMFlag", sizeof(struct fake_flag) },
+	/* A constant, but those are read into the same table. */
+	{ "markWord::klass_shift", CLASS_SHIFT },
 };
 
-static const struct {
+struct field {
 	const char *name;
 	u64 value;
 	size_t width;
 	bool is_static;
-} fields[] = {
+};
+
+static const struct field fields[] = {
 	STATIC("Abstract_VM_Version::_vm_major_version", version),
 	STATIC("StubRoutines::_call_stub_return_address", call_stub_return),
 	STATIC("CodeCache::_heaps", heaps),
 	STATIC("Universe::_collectedHeap", java_heap),
 	STATIC("JVMFlag::flags", flags),
 	STATIC("JVMFlag::numFlags", flag_count),
-	STATIC("ThreadsSMRSupport::_java_thread_list", threads),
 	STATIC("CompressedOops::_base", zero),
 	STATIC("CompressedOops::_shift", zero),
 	STATIC("CompressedKlassPointers::_base", zero),
@@ -76,8 +81,6 @@ static const struct {
 	{ "CollectedHeap::_total_collections", 0, 4, false },
 	FIELD("GrowableArrayBase::_len", list, length),
 	FIELD("GrowableArray<int>::_data", list, data),
-	FIELD("ThreadsList::_length", list, length),
-	FIELD("ThreadsList::_threads", list, data),
 	FIELD("CodeHeap::_memory", heap, low),
 	FIELD("CodeHeap::_segmap", heap, map_low),
 	FIELD("CodeHeap::_log2_segment_size", heap, shift),
@@ -115,7 +118,6 @@ static const struct {
 	FIELD("Klass::_super", class, super),
 	FIELD("Klass::_layout_helper", class, shape),
 	FIELD("InstanceKlass::_constants", class, pool),
-	FIELD("InstanceKlass::_fieldinfo_stream", class, fields),
 	FIELD("Symbol::_length", symbol, length),
 	FIELD("Symbol::_body", symbol, body[0]),
 	FIELD("Array<int>::_length", fields, length),
@@ -129,6 +131,55 @@ static const struct {
 	FIELD("JavaThread::_stack_base", thread, stack_top),
 	FIELD("JavaThread::_stack_size", thread, stack_length),
 	FIELD("OSThread::_thread_id", thread, id),
+	FIELD("JavaThread::_current_pending_monitor", thread, monitor),
+	FIELD("ObjectMonitor::_object", monitor, object),
+	FIELD("ObjectMonitor::_owner", monitor, owner),
+	{}
+};
+
+static const struct field fields_of_8[] = {
+	STATIC("CodeCache::_heap", heaps),
+	STATIC("Threads::_thread_list", threads),
+	FIELD("JavaThread::_next", thread, next),
+	FIELD("InstanceKlass::_fields", class, fields),
+	FIELD("InstanceKlass::_java_fields_count", class, field_count),
+	{}
+};
+
+static const struct field fields_since_21[] = {
+	STATIC("ThreadsSMRSupport::_java_thread_list", threads),
+	FIELD("ThreadsList::_length", list, length),
+	FIELD("ThreadsList::_threads", list, data),
+	FIELD("InstanceKlass::_fieldinfo_stream", class, fields),
+	FIELD("JavaThread::_lock_stack", thread, locks),
+	FIELD("LockStack::_top", lock_stack, top),
+	FIELD("LockStack::_base[0]", lock_stack, base[0]),
+	STATIC("ZGlobalsForVMStructs::_ZPointerLoadShift", zero),
+	{}
+};
+
+/* What 25 keeps outside a blob stays inside here, so the offsets still hold. */
+static const struct field fields_of_25[] = {
+	FIELD("JavaThread::_monitor_owner_id", thread, owner_id),
+	FIELD("nmethod::_immutable_data", blob, side_data),
+	FIELD("nmethod::_immutable_data_size", blob, pcs),
+	FIELD("CodeBlob::_mutable_data", blob, side_data),
+	FIELD("CodeBlob::_mutable_data_size", blob, scopes),
+	{}
+};
+
+static const struct field fields_of_counters[] = {
+	STATIC("PerfMemory::_prologue", counters),
+	FIELD("PerfDataPrologue::used", counters, used),
+	FIELD("PerfDataPrologue::entry_offset", counters, first),
+	FIELD("PerfDataEntry::entry_length", counter, length),
+	FIELD("PerfDataEntry::name_offset", counter, name),
+	FIELD("PerfDataEntry::data_offset", counter, data),
+	{}
+};
+
+static const struct field fields_of_loaders[] = {
+	{ "ClassLoaderData::_class_loader", 0, 8, false }, {}
 };
 
 static const u8 x86_64_code[] = {
@@ -180,6 +231,17 @@ static u64 address_of(const struct fake_jvm *jvm, const void *member)
 	return FAKE_BASE + ((const char *)member - (const char *)&jvm->memory);
 }
 
+static bool is_old(const struct fake_jvm *jvm)
+{
+	return jvm->traits & FAKE_JDK_8;
+}
+
+/* A small number in a compressed stream. */
+static u8 packed(const struct fake_jvm *jvm, u8 number)
+{
+	return number + !is_old(jvm);
+}
+
 static u64 add_text(struct fake_jvm *jvm, const char *text, size_t length)
 {
 	char *copy = jvm->memory.strings + jvm->strings_used;
@@ -203,9 +265,27 @@ u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text)
 	return address_of(jvm, symbol);
 }
 
+static struct fake_row *add_rows(struct fake_jvm *jvm, struct fake_row *row,
+				 const struct field *field)
+{
+	for (; field->name; field++) {
+		const char *own = strrchr(field->name, ':') + 1;
+		size_t width = field->width;
+
+		*row++ = (struct fake_row){
+			add_text(jvm, field->name, own - 2 - field->name),
+			add_string(jvm, own),
+			width < 8 ? jvm->memory.types[width / 2].owner : 0,
+			field->is_static, field->value
+		};
+	}
+	return row;
+}
+
 static void build_tables(struct fake_jvm *jvm)
 {
 	struct fake_memory *m = &jvm->memory;
+	struct fake_row *row;
 
 	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
 		m->exports[i] = exports[i].value;
@@ -213,31 +293,59 @@ static void build_tables(struct fake_jvm *jvm)
 		m->types[i] = (struct fake_row){ .owner = add_string(
 							 jvm, types[i].name),
 						 .value = types[i].value };
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		const char *name = fields[i].name;
-		const char *own = strrchr(name, ':') + 1;
-		size_t width = fields[i].width;
+	row = add_rows(jvm, m->rows, fields);
+	row = add_rows(jvm, row, is_old(jvm) ? fields_of_8 : fields_since_21);
+	if (jvm->traits & FAKE_JDK_25)
+		row = add_rows(jvm, row, fields_of_25);
+	if (jvm->traits & FAKE_COUNTERS)
+		row = add_rows(jvm, row, fields_of_counters);
+	if (jvm->traits & FAKE_LOADERS)
+		add_rows(jvm, row, fields_of_loaders);
+	m->statics = (struct fake_statics){
+		.version = jvm->traits & FAKE_JDK_25 ? 25 : 21,
+		.call_stub_return = AT(call_stub.code[8]),
+		.heaps = is_old(jvm) ? AT(heap) : AT(heaps),
+		.threads = is_old(jvm) ? AT(thread) : AT(threads),
+		.java_heap = AT(collections),
+		.flags = AT(flags),
+		.flag_count = ARRAY_SIZE(m->flags),
+		.counters = AT(counters),
+	};
+}
 
-		m->rows[i] = (struct fake_row){
-			add_text(jvm, name, own - 2 - name),
-			add_string(jvm, own),
-			width < 8 ? m->types[width / 2].owner : 0,
-			fields[i].is_static, fields[i].value
-		};
+static void build_flags(struct fake_jvm *jvm)
+{
+	static const struct {
+		const char *name;
+		u32 trait;
+	} flags[] = {
+		{ "DebugNonSafepoints", 0 },
+		{ "UseCompressedClassPointers", FAKE_NARROW_CLASSES },
+		{ "UseCompressedOops", FAKE_NARROW_OOPS },
+		{ "UseCompactObjectHeaders", FAKE_COMPACT_HEADERS },
+		{ "UseZGC", FAKE_ZGC },
+	};
+	struct fake_memory *m = &jvm->memory;
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		m->flags[i].name = add_string(jvm, flags[i].name);
+		m->flags[i].value = AT(flag_values) + i;
+		m->flag_values[i] = !!(jvm->traits & flags[i].trait);
 	}
-	m->statics = (struct fake_statics){ 21,
-					    AT(call_stub.code[8]),
-					    AT(heaps),
-					    AT(threads),
-					    AT(collections),
-					    AT(flags),
-					    2,
-					    0 };
-	m->flags[0] = (struct fake_flag){ add_string(jvm, "DebugNonSafepoints"),
-					  AT(flag_values[0]), 0 };
-	m->flags[1] = (struct fake_flag){
-		add_string(jvm, "UseCompressedClassPointers"),
-		AT(flag_values[1]), 0
+}
+
+static void build_counters(struct fake_counters *counters)
+{
+	const struct fake_counter unloads = {
+		sizeof(unloads), offsetof(struct fake_counter, text),
+		offsetof(struct fake_counter, value),
+		"java.cls.unloadedClasses", 0
+	};
+
+	*counters = (struct fake_counters){
+		sizeof(*counters),
+		offsetof(struct fake_counters, entries),
+		{ { .length = sizeof(unloads) }, unloads }
 	};
 }
 
@@ -249,6 +357,8 @@ static void build_class(struct fake_jvm *jvm, size_t index, const char *name,
 
 	class->name = fake_jvm_symbol(jvm, 3 * index, name);
 	class->pool = address_of(jvm, pool);
+	class->fields = AT(fields);
+	class->field_count = 3;
 	*pool = (struct fake_pool){
 		address_of(jvm, class),
 		3,
@@ -264,7 +374,8 @@ static void build_method(struct fake_jvm *jvm, struct fake_method *method,
 	*method = (struct fake_method){
 		.constant = address_of(jvm, &method->header),
 		.header = { pool, sizeof(*method) / 8 - 1, 1, 8, name, {} },
-		.lines = { 0xff, 0 + 1, 2 * line + 1, 4 << 3 | 1 },
+		.lines = { 0xff, packed(jvm, 0), packed(jvm, 2 * line),
+			   4 << 3 | 1 },
 	};
 }
 
@@ -274,6 +385,7 @@ static void build_block(struct fake_jvm *jvm, struct fake_block *block,
 	block->used = true;
 	block->blob = (struct fake_blob){
 		.name = add_string(jvm, name),
+		.side_data = address_of(jvm, &block->blob),
 		.code = IN_BLOB(code),
 		.data = IN_BLOB(metadata),
 		.stubs = IN_BLOB(metadata),
@@ -286,14 +398,14 @@ static void build_block(struct fake_jvm *jvm, struct fake_block *block,
 
 static void build_code(struct fake_jvm *jvm)
 {
-	/* Caller, method and bytecode + 1, each biased by 1; at 1 and at 4. */
-	static const u8 scopes[] = { 0, 1, 2, 6, 2, 3, 2 };
+	/* Caller, method and bytecode + 1; at 1 and at 4. */
+	static const u8 scopes[] = { 0, 1, 5, 1, 2, 1 };
 	struct fake_memory *m = &jvm->memory;
 	struct fake_block *block = &m->compiled;
 	bool arm64 = jvm->abi == KC_REGS_ARM64;
 
 	_Static_assert(sizeof(*block) == 4 << 6, "a block is four segments");
-	m->heaps = (struct fake_list){ AT(heaps.only_item), AT(heap), 1 };
+	m->heaps = (struct fake_list){ AT(heaps.items), { AT(heap) }, 1 };
 	m->heap = (struct fake_heap){ AT(call_stub), AT(segment_map),
 				      AT(segment_map), 0, 6 };
 	for (size_t i = 0; i < sizeof(m->segment_map); i++)
@@ -315,39 +427,166 @@ static void build_code(struct fake_jvm *jvm)
 	block->blob.frame_complete = jvm->states[FAKE_AT_CALL].offset;
 	block->metadata[0] = AT(outer);
 	block->metadata[1] = AT(lambda);
-	memcpy(block->scopes, scopes, sizeof(scopes));
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++)
+		block->scopes[i + 1] = packed(jvm, scopes[i]);
 	block->pcs[0].offset = -1;
 	block->pcs[1] =
 		(struct fake_pc){ jvm->states[FAKE_AT_CALL + 1].offset, 4 };
 }
 
-static void build_thread(struct fake_jvm *jvm)
+static void build_stub(struct fake_jvm *jvm)
 {
-	/* Two fields, at 16 and 24; biased by 1. */
-	static const struct fake_fields two = {
-		12, { 3, 1, 2, 1, 17, 1, 1, 3, 1, 25, 1, 1 }
-	};
+	struct fake_memory *m = &jvm->memory;
+	u64 *span = m->stub.span + is_old(jvm);
+
+	m->compiled.blob.name = m->call_stub.blob.name;
+	m->stub_list = AT(stub);
+	m->stub.name = add_string(jvm, "jbyte_arraycopy");
+	span[0] = AT(compiled.code);
+	span[1] = AT(compiled.metadata);
+}
+
+/* All classes share these: slots 1 to 3 of the pool name 16, 24 and 32. */
+static void build_fields(struct fake_jvm *jvm)
+{
+	static const u16 old[][6] = { { 0, 1, 0, 0, 16 << 2 },
+				      { 0, 2, 0, 0, 24 << 2 },
+				      { 0, 3, 0, 0, 32 << 2 } };
+	static const u8 stream[] = { 3,	 0, 1, 0, 16, 0,  0, 2, 0,
+				     24, 0, 0, 3, 0,  32, 0, 0 };
+	struct fake_fields *table = &jvm->memory.fields;
+
+	table->length = is_old(jvm) ? sizeof(old) / 2 : sizeof(stream);
+	if (is_old(jvm))
+		memcpy(table->stream, old, sizeof(old));
+	else
+		for (size_t i = 0; i < sizeof(stream); i++)
+			table->stream[i] = packed(jvm, stream[i]);
+}
+
+static void build_library(struct fake_jvm *jvm)
+{
 	struct fake_memory *m = &jvm->memory;
 
-	build_class(jvm, 2, "java/lang/Thread", "name", "eetop");
-	build_class(jvm, 3, "java/lang/String", "value", "coder");
-	m->fields[0] = two;
-	m->fields[1] = two;
-	m->classes[2].fields = AT(fields[0]);
-	m->classes[3].fields = AT(fields[1]);
-	m->classes[4].shape = 0xc0180800; /* bytes, after a header of 24 */
-	m->threads = (struct fake_list){ AT(threads.only_item), AT(thread), 1 };
-	m->thread =
-		(struct fake_thread){ .os = AT(thread),
-				      .object = AT(thread_object),
-				      .stack_top = AT(stack) + sizeof(m->stack),
-				      .stack_length = sizeof(m->stack) };
-	m->thread_object = (struct fake_object){ 0, AT(classes[2]), AT(string),
-						 AT(thread) };
-	m->string =
-		(struct fake_object){ 0, AT(classes[3]), AT(characters), 0 };
-	m->characters = (struct fake_object){ 0, AT(classes[4]), 4, 0 };
-	memcpy(&m->characters.second, "caf\xe9", 4);
+	build_fields(jvm);
+	build_class(jvm, FAKE_THREAD, "java/lang/Thread", "name", "eetop");
+	build_class(jvm, FAKE_STRING, "java/lang/String", "value", "coder");
+	build_class(jvm, FAKE_OWNABLE,
+		    "java/util/concurrent/locks/AbstractOwnableSynchronizer",
+		    "exclusiveOwnerThread", "");
+	m->pools[FAKE_THREAD].slots[3] =
+		fake_jvm_symbol(jvm, 15, "parkBlocker");
+	m->classes[FAKE_BYTES].name = fake_jvm_symbol(jvm, 16, "[B");
+	m->classes[FAKE_BYTES].shape = 0xc0180800; /* after a header of 24 */
+}
+
+/* ZGC's colour is one that both architectures shift out. */
+static u64 root_to(const struct fake_jvm *jvm, u64 object)
+{
+	return jvm->traits & FAKE_ZGC ? object << 16 | BIT(15) : object;
+}
+
+static u64 reference_to(const struct fake_jvm *jvm, u64 object)
+{
+	return jvm->traits & FAKE_NARROW_OOPS ? object : root_to(jvm, object);
+}
+
+static struct fake_object new_object(const struct fake_jvm *jvm,
+				     enum fake_class_id id, u64 first)
+{
+	struct fake_object object = { .first = reference_to(jvm, first) };
+	u64 class = address_of(jvm, &jvm->memory.classes[id]);
+
+	if (jvm->traits & FAKE_COMPACT_HEADERS)
+		object.mark = class << CLASS_SHIFT;
+	else
+		object.class = class;
+	return object;
+}
+
+static void build_name(struct fake_jvm *jvm)
+{
+	struct fake_object *array = &jvm->memory.characters;
+
+	jvm->memory.string = new_object(jvm, FAKE_STRING, AT(characters));
+	*array = new_object(jvm, FAKE_BYTES, 0);
+	/* The length comes right after the class. */
+	if (jvm->traits & FAKE_COMPACT_HEADERS)
+		array->class = 4;
+	else if (jvm->traits & FAKE_NARROW_CLASSES)
+		array->class |= 4ULL << 32;
+	else
+		array->first = 4;
+	memcpy(&array->second, "caf\xe9", 4);
+}
+
+/* The stack of thread 2 is above that of thread 1. */
+static void build_thread(struct fake_jvm *jvm, struct fake_thread *thread,
+			 struct fake_object *object, u32 id)
+{
+	const size_t length = sizeof(jvm->memory.stack);
+
+	*thread = (struct fake_thread){
+		.os = address_of(jvm, thread),
+		.object = is_old(jvm) ? address_of(jvm, object) :
+					address_of(jvm, &thread->handle),
+		.stack_top = AT(stack) + id * length,
+		.stack_length = length,
+		.handle = root_to(jvm, address_of(jvm, object)),
+		.owner_id = 100 + id,
+		.id = id,
+	};
+	*object = new_object(jvm, FAKE_THREAD, AT(string));
+	object->second = address_of(jvm, thread);
+}
+
+static void build_threads(struct fake_jvm *jvm)
+{
+	struct fake_memory *m = &jvm->memory;
+
+	build_name(jvm);
+	build_thread(jvm, &m->thread, &m->thread_object, 1);
+	build_thread(jvm, &m->holder, &m->holder_object, 2);
+	m->thread.next = AT(holder);
+	m->threads = (struct fake_list){ AT(threads.items),
+					 { AT(thread), AT(holder) },
+					 2 };
+}
+
+/* Each release here tells a monitor's owner in another way. */
+static void build_lock(struct fake_jvm *jvm)
+{
+	struct fake_memory *m = &jvm->memory;
+
+	m->lock = new_object(jvm, FAKE_OWNABLE, AT(holder_object));
+	m->monitor = (struct fake_monitor){ AT(monitor.handle), 1,
+					    root_to(jvm, AT(lock)) };
+	m->holder.locks = (struct fake_lock_stack){ offsetof(struct fake_thread,
+							     locks.base[2]),
+						    { AT(string), AT(lock) } };
+	if (is_old(jvm))
+		m->monitor = (struct fake_monitor){ AT(lock),
+						    m->holder.stack_top - 8,
+						    0 };
+	if (jvm->traits & FAKE_JDK_25)
+		m->monitor.owner = m->holder.owner_id;
+	if (jvm->traits & FAKE_PARKED)
+		m->thread_object.third = reference_to(jvm, AT(lock));
+	else
+		m->thread.monitor = AT(monitor);
+}
+
+static void build_loader(struct fake_jvm *jvm)
+{
+	struct fake_memory *m = &jvm->memory;
+
+	fake_jvm_make_permanent(jvm);
+	m->classes[FAKE_APP].loader_data = AT(loader_data);
+	m->classes[FAKE_LOADER].name = fake_jvm_symbol(
+		jvm, 18, "jdk/internal/loader/ClassLoaders$AppClassLoader");
+	m->loader_data = AT(loader);
+	m->loader = new_object(jvm, FAKE_LOADER, 0);
+	m->loader.second = AT(loader_data);
 }
 
 static void build_stack(struct fake_jvm *jvm)
@@ -356,7 +595,7 @@ static void build_stack(struct fake_jvm *jvm)
 	u64 *main = &jvm->memory.stack[FAKE_MAIN_FP];
 	u64 *entry = &jvm->memory.stack[FAKE_ENTRY_FP];
 
-	main[arm64 ? -9 : -8] = AT(main.bytecodes[5]);
+	main[is_old(jvm) ? -7 : -8 - arm64] = AT(main.bytecodes[5]);
 	main[-3] = AT(main);
 	main[-1] = address_of(jvm, main + 4);
 	main[0] = address_of(jvm, entry);
@@ -370,32 +609,42 @@ void fake_jvm_build(struct fake_jvm *jvm)
 	struct fake_memory *m = &jvm->memory;
 
 	build_tables(jvm);
-	build_class(jvm, 0, "pkg/App", "main", "outer");
-	build_class(jvm, 1, "pkg/App$$Lambda$7+0x0000000800c01234", "run", "");
+	build_flags(jvm);
+	build_counters(&m->counters);
+	build_class(jvm, FAKE_APP, "pkg/App", "main", "outer");
+	build_class(jvm, FAKE_LAMBDA, "pkg/App$$Lambda$7+0x0000000800c01234",
+		    "run", "");
 	build_method(jvm, &m->main, AT(pools[0]), 1, 10);
 	build_method(jvm, &m->outer, AT(pools[0]), 2, 20);
 	build_method(jvm, &m->lambda, AT(pools[1]), 1, 30);
 	build_code(jvm);
-	build_thread(jvm);
+	build_library(jvm);
+	build_threads(jvm);
+	build_lock(jvm);
 	build_stack(jvm);
+	if (jvm->traits & FAKE_IN_STUB)
+		build_stub(jvm);
+	if (jvm->traits & FAKE_LOADERS)
+		build_loader(jvm);
 }
 
 void fake_jvm_make_permanent(struct fake_jvm *jvm)
 {
 	struct fake_class *classes = jvm->memory.classes;
 
-	classes[5].name = fake_jvm_symbol(jvm, 12, "java/lang/Object");
-	classes[5].loader_data = FAKE_BASE;
-	classes[0].loader_data = FAKE_BASE;
-	classes[0].super = AT(classes[5]);
+	classes[FAKE_OBJECT].name =
+		fake_jvm_symbol(jvm, 17, "java/lang/Object");
+	classes[FAKE_OBJECT].loader_data = FAKE_BASE;
+	classes[FAKE_APP].loader_data = FAKE_BASE;
+	classes[FAKE_APP].super = AT(classes[FAKE_OBJECT]);
 }
 
 struct image {
 	Elf64_Ehdr header;
 	Elf64_Phdr code, data;
 	Elf64_Shdr sections[3];
-	Elf64_Sym symbols[2 + ARRAY_SIZE(exports)];
-	char names[2 + ARRAY_SIZE(exports)][48];
+	Elf64_Sym symbols[4 + ARRAY_SIZE(exports)];
+	char names[4 + ARRAY_SIZE(exports)][48];
 };
 
 static void set_symbol(struct image *image, size_t index, const char *prefix,
@@ -446,8 +695,14 @@ struct kc_binary *fake_libjvm(void)
 			      .sh_link = 1,
 			      .sh_entsize = sizeof(Elf64_Sym) };
 	set_symbol(&image, 1, "", KC_JVM_MARKINGS_SYMBOL, AT(markings));
+	set_symbol(&image, 2, "", KC_JVM_STUB_LIST_SYMBOL, AT(stub_list));
+	/* Without it, a fuzzer spends a third of its time guessing the start.
+	 */
+	set_symbol(&image, 3, "", "_start", FAKE_LIBJVM + FAKE_ENTRY);
+	image.symbols[3].st_info = STT_FUNC;
+	image.symbols[3].st_size = 4;
 	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
-		set_symbol(&image, i + 2, "gHotSpotVM", exports[i].name,
+		set_symbol(&image, i + 4, "gHotSpotVM", exports[i].name,
 			   AT(exports) + 8 * i);
 	return kc_binary_from_bytes(&image, sizeof(image));
 }

@@ -187,6 +187,54 @@ TEST(after_the_exit_only_permanent_classes_have_names)
 	fake_jvm_destroy(jvm);
 }
 
+static void check_layout(enum kc_regs_abi abi, u32 traits)
+{
+	struct fake_jvm *jvm = fake_jvm_create_with(abi, traits);
+	bool parked = traits & FAKE_PARKED;
+
+	jvm->extras = FAKE_WAIT | FAKE_ONGOING;
+	CHECK_TEXT(fake_jvm_sample(jvm, FAKE_AT_CALL, MS), CALLERS IN_LAMBDA);
+	CHECK_TEXT(jvm->thread_name, "caf\xc3\xa9");
+	CHECK(jvm->lock.is_monitor == !parked && jvm->lock.holder_tid == 2);
+	CHECK_TEXT(jvm->lock.class ?: "",
+		   "java.util.concurrent.locks.AbstractOwnableSynchronizer");
+
+	/* Who holds it now says nothing about a wait that has ended. */
+	jvm->extras = FAKE_WAIT | FAKE_SIDE_READS;
+	fake_jvm_sample(jvm, FAKE_AT_CALL, 2 * MS);
+	CHECK(jvm->lock.address ==
+	      (parked ? FAKE_ADDRESS(lock) : FAKE_ADDRESS(monitor)));
+	CHECK(!jvm->lock.holder_tid);
+	fake_jvm_destroy(jvm);
+}
+
+/* This also proves that the fuzzer starts from sound JVMs. */
+TEST(each_layout_gives_the_stack_the_name_and_the_lock)
+{
+	static const u32 layouts[] = {
+		0,
+		FAKE_ZGC,
+		FAKE_JDK_8,
+		FAKE_JDK_8 | FAKE_NARROW_OOPS | FAKE_NARROW_CLASSES,
+		FAKE_JDK_25 | FAKE_NARROW_OOPS | FAKE_COMPACT_HEADERS,
+		FAKE_JDK_25 | FAKE_COUNTERS | FAKE_LOADERS,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+		check_layout(KC_REGS_X86_64, layouts[i]);
+		check_layout(KC_REGS_ARM64, layouts[i] | FAKE_PARKED);
+	}
+}
+
+TEST(a_listed_stub_has_its_own_name)
+{
+	struct fake_jvm *jvm =
+		fake_jvm_create_with(KC_REGS_X86_64, FAKE_IN_STUB);
+
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " jbyte_arraycopy:0");
+	fake_jvm_destroy(jvm);
+}
+
 static bool refuses_precision(u64 address, u8 value)
 {
 	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
