@@ -1,123 +1,133 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Walks a stack by CFI that the input supplies, instructions and expressions
- * alike, inside an otherwise sound binary.
+ * Walks a stack by CFI inside an otherwise sound binary. The input chooses the
+ * form of the CIE, changes bytes of it and of the FDE, and is the instructions.
  */
-#include <elf.h>
+#include <dwarf.h>
 
-#include "../unit/records.h"
-#include "fuzz.h"
-#include "unwind/walk.h"
+#include "base/memory.h"
+#include "elf/cfi.h"
+#include "walk.h"
 
 #define CODE_BYTES 4096
-#define STACK_ADDRESS 0x400
+#define CODE_START 4 /* .debug_frame has nothing at 0 */
+#define FRAMES_ADDRESS 0x2000
+#define MAX_CHANGES 8
 
-struct image {
-	Elf64_Ehdr header;
-	Elf64_Phdr code;
-	Elf64_Shdr sections[3];
-	char names[16];
-	/*
-	 * One CIE and one FDE for all the code; its instructions are the input.
-	 */
-	u32 cie_length, cie_id;
-	u8 cie[8];
-	u32 fde_length, cie_distance;
-	u64 start, length;
-	u8 instructions[256];
+/* Above the ABI. */
+enum {
+	FOR_DEBUGGERS = BIT(2),
+	HAS_CHANGES = BIT(3),
+	IS_EXPRESSION = BIT(4), /* which bare instructions seldom reach */
+	IS_OF_CFA = BIT(5),	/* else of the return address */
+	VERSION_SHIFT = 6,
 };
 
-static struct kc_binary *make_binary(bool arm64, const u8 *instructions,
-				     size_t size)
+static struct fake_cfi choose_form(u8 kind, u8 form)
 {
-	const size_t frames = offsetof(struct image, cie_length);
-	struct image image = {
-		.header = {
-			.e_ident = { ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
-			.e_machine = arm64 ? EM_AARCH64 : EM_X86_64,
-			.e_version = EV_CURRENT,
-			.e_phoff = offsetof(struct image, code),
-			.e_shoff = offsetof(struct image, sections),
-			.e_phentsize = sizeof(Elf64_Phdr),
-			.e_phnum = 1,
-			.e_shentsize = sizeof(Elf64_Shdr),
-			.e_shnum = 3,
-			.e_shstrndx = 1,
-		},
-		.code = { .p_type = PT_LOAD, .p_flags = PF_X, .p_filesz = CODE_BYTES },
-		.sections[1] = { .sh_type = SHT_STRTAB,
-				 .sh_offset = offsetof(struct image, names),
-				 .sh_size = 16 },
-		.sections[2] = { .sh_name = 1, .sh_type = SHT_PROGBITS,
-				 .sh_offset = frames,
-				 .sh_size = sizeof(image) - frames },
-		.names = "\0.eh_frame",
-		.cie_length = 12,
-		.cie = { 1, 0, 1, 0x78, arm64 ? 30 : 16, 0x0c, arm64 ? 31 : 7, 8 },
-		.fde_length = sizeof(image) - offsetof(struct image, cie_distance),
-		.cie_distance = 20,
-		.length = CODE_BYTES / 2,
+	static const char *const augmentations[] = { "",    "zR",  "zPLR",
+						     "zRS", "zPL", "zRB",
+						     "zRG", "z" };
+	static const u8 versions[] = { 1, 3, 4 };
+	static const u8 encodings[] = {
+		DW_EH_PE_absptr,
+		DW_EH_PE_uleb128,
+		DW_EH_PE_udata2,
+		DW_EH_PE_udata4,
+		DW_EH_PE_udata8,
+		DW_EH_PE_pcrel | DW_EH_PE_sleb128,
+		DW_EH_PE_pcrel | DW_EH_PE_sdata2,
+		DW_EH_PE_pcrel | DW_EH_PE_sdata4,
+		DW_EH_PE_pcrel | DW_EH_PE_sdata8,
 	};
 
-	memcpy(image.instructions, instructions,
-	       min(size, sizeof(image.instructions)));
-	return kc_binary_from_bytes(&image, sizeof(image));
+	return (struct fake_cfi){
+		.abi = fake_abi(kind),
+		.for_debuggers = kind & FOR_DEBUGGERS,
+		.version = versions[(kind >> VERSION_SHIFT) % sizeof(versions)],
+		.augmentation = augmentations[form % 8],
+		.encoding = encodings[form / 8 % sizeof(encodings)],
+		.address = kind & FOR_DEBUGGERS ? 0 : FRAMES_ADDRESS,
+		.start = CODE_START,
+		.length = CODE_BYTES / 2,
+	};
 }
 
-static u32 any_frame(struct kc_frame_sink *sink,
-		     const struct kc_mapping *mapping, u64 address)
+static void add_instructions(struct kc_buffer *out, u8 kind,
+			     struct kc_reader in)
 {
-	return address;
+	const struct kc_arch *arch = kc_arch_of(fake_abi(kind));
+	const u8 rule[] = { DW_CFA_val_expression, arch->lr ?: arch->pc };
+
+	if (kind & IS_EXPRESSION) {
+		if (kind & IS_OF_CFA)
+			kc_buffer_add_byte(out, DW_CFA_def_cfa_expression);
+		else
+			kc_buffer_add(out, rule, sizeof(rule));
+		kc_buffer_add_byte(out, min(in.left, (size_t)INT8_MAX));
+	}
+	kc_buffer_add(out, in.next, in.left);
 }
 
-/* Small numbers, so that most of them are both code and stack addresses. */
-static const struct kc_record *make_sample(struct kc_buffer *out, u8 seed)
+/* A change is a position and a byte. */
+static void add_frames(struct fake_elf *elf, const struct fake_cfi *cfi,
+		       struct kc_reader changes)
 {
-	u64 words[64];
+	struct fake_section frames = {
+		.name = cfi->for_debuggers ? ".debug_frame" : ".eh_frame",
+		.type = SHT_PROGBITS,
+		.address = cfi->address,
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = STACK_ADDRESS + kc_hash_mix(seed, i) % 200 * 8;
-	words[7] = STACK_ADDRESS;
-	words[31] = STACK_ADDRESS;
-	sample_begin(out, 0);
-	sample_add_regs(out, seed & 1 ? KC_REGS_ARM64 : KC_REGS_X86_64, seed,
-			words);
-	sample_add_memory(out, STACK_ADDRESS, words, sizeof(words));
-	return kc_record_seal(out);
+	fake_cfi_write(cfi, &frames.contents);
+	while (changes.left) {
+		size_t at = kc_read_u8(&changes) % frames.contents.size;
+
+		frames.contents.bytes[at] = kc_read_u8(&changes);
+	}
+	fake_elf_add(elf, frames);
 }
 
-static void walk_through(struct kc_binary *binary,
-			 const struct kc_sample_view *view)
+/* Each form is valid, so only a change or an instruction can spoil the row. */
+static void check_sound(struct kc_binary *binary, const struct fake_cfi *cfi)
 {
-	struct kc_mapping mapping = { .end = CODE_BYTES,
-				      .inode = 1,
-				      .binary = binary,
-				      .binary_sought = true };
-	struct kc_host host = { .facts = &(struct kc_facts){} };
-	struct kc_process process = { .host = &host,
-				      .mappings = { &mapping, 1, 1 } };
-	struct kc_frame_sink sink = { .native = any_frame };
-	static struct kc_walk walk;
-	struct kc_sites sites;
+	struct kc_cfi_row *row __autofree = NULL;
 
-	kc_sites_init(&sites, &process, &sink);
-	require(kc_walk_start(&walk, &sites, view));
-	require(kc_walk_native(&walk) != KC_STEP_MORE && walk.at.depth >= 1);
-	kc_sites_free(&sites);
+	if (cfi->instructions.left)
+		return;
+	row = kc_binary_cfi_row(binary, CODE_START);
+	require(row && row->cfa.offset == kc_arch_of(cfi->abi)->word);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct kc_sample_view view __cleanup(kc_sample_view_free) = {};
+	struct kc_reader in = kc_reader_over(data, size);
+	u8 kind = kc_read_u8(&in), form = kc_read_u8(&in), pc = kc_read_u8(&in);
+	size_t wanted = kind & HAS_CHANGES ? kc_read_u8(&in) % MAX_CHANGES : 0;
+	size_t changed = min(2 * wanted, in.left);
+	const u8 *changes = kc_read_bytes(&in, changed);
+	struct fake_elf elf __cleanup(
+		fake_elf_free) = { .abi = fake_abi(kind) };
+	struct fake_cfi cfi = choose_form(kind, form);
 	struct kc_binary *binary;
-	KC_BUFFER(sample);
+	KC_BUFFER(instructions);
 
-	if (!size)
-		return 0;
-	binary = make_binary(data[0] & 1, data + 1, size - 1);
-	require(binary &&
-		kc_sample_parse(&view, make_sample(&sample, data[0])));
-	walk_through(binary, &view);
+	add_instructions(&instructions, kind, in);
+	cfi.instructions =
+		kc_reader_over(instructions.bytes, instructions.size);
+	fake_elf_add(&elf, fake_text(0, CODE_BYTES));
+	add_frames(&elf, &cfi, kc_reader_over(changes, changed));
+	binary = fake_elf_load(&elf);
+	require(binary);
+	if (!changed)
+		check_sound(binary, &cfi);
+	/* Most values are addresses of both code and stack. */
+	walk_through(binary, &elf.sections[0],
+		     &(struct scene){ .abi = elf.abi,
+				      .pc = CODE_START + pc,
+				      .seed = pc,
+				      .values = 200,
+				      .step = 8 });
 	kc_binary_free(binary);
 	return 0;
 }
