@@ -173,7 +173,7 @@ static int ask(struct kc_lines *lines, const struct question *question)
 		       size, deadline);
 }
 
-static int parse_answer(struct kc_lines *lines)
+int kc_lines_parse_answer(struct kc_lines *lines)
 {
 	struct kc_reader in =
 		kc_reader_over(lines->answer.bytes, lines->answer.size);
@@ -199,7 +199,7 @@ int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address)
 	    (file->alt && file->alt->loaded_at >= lines->forked_at))
 		result = start(lines);
 	result = result ?: ask(lines, &question);
-	result = result ?: parse_answer(lines);
+	result = result ?: kc_lines_parse_answer(lines);
 	file->dwarf_ns += kc_now() - began;
 	if (file->dwarf_ns > KC_LINES_TOTAL_NS)
 		result = -ETIMEDOUT;

@@ -54,6 +54,8 @@ bool kc_binary_lacks_alt_file(const struct kc_binary *file);
  * Only -ENODATA is about @address alone: its unit is in a .dwo file.
  */
 int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address);
+/* Its last step, from @lines->answer to the scopes; public for the fuzzer. */
+int kc_lines_parse_answer(struct kc_lines *lines);
 /* Ends the helper, and so frees what it holds. A question starts another. */
 void kc_lines_stop(struct kc_lines *lines);
 
