@@ -15,15 +15,24 @@ from harness.lab import built
 
 HERE = Path(__file__).parent
 MINUTES = float(os.environ.get("KC_FUZZ_MINUTES", 0))
-SLOW = set() if MINUTES else {"arm32"}
-NAMES = [pytest.param(name, marks=[pytest.mark.thorough] if name in SLOW else [])
-         for name in sorted(path.name[:-len("_fuzz.c")] for path in HERE.glob("*_fuzz.c"))]
+NAMES = sorted(path.name[:-len("_fuzz.c")] for path in HERE.glob("*_fuzz.c"))
+# Compared values include addresses, and reloading goes by the clock: with either, runs differ.
+REPEATABLE = ["-seed=1", "-use_cmp=0", "-reload=0"]
+# These build a whole target for each input. Fewer and longer inputs reach more in the same time.
+BUILDERS = {"cfi", "code", "elf", "hotspot"}
+
+
+def limits(name):
+    if MINUTES:
+        return [f"-max_total_time={MINUTES * 60:.0f}"]
+    if name in BUILDERS:
+        return [*REPEATABLE, "-runs=10000", "-len_control=0", "-max_len=64"]
+    return [*REPEATABLE, "-runs=20000"]
 
 
 def fuzz(program, corpus):
-    length = [f"-max_total_time={MINUTES * 60:.0f}"] if MINUTES else ["-seed=1", "-runs=20000"]
     return subprocess.run(
-        [program, *length, "-timeout=60", f"-artifact_prefix={program}-", corpus,
+        [program, *limits(program.name), "-timeout=60", f"-artifact_prefix={program}-", corpus,
          *HERE.glob(f"seeds/{program.name}")],
         cwd=corpus, capture_output=True, text=True, errors="replace", timeout=MINUTES * 60 + 600)
 
