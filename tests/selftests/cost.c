@@ -14,10 +14,10 @@
  *                                        nothing, on malloc, or for --leaks
  *   cost sleepers THREADS                of a second's computing, while a
  *                                        session follows so many sleepers
- *   cost probe PROCESSES THREADS         of setting a uprobe on so many
- * threads, whose file so many others map cost lateness THREADS the latest
- * wake-up of a real-time thread: alone, and then during a whole session on so
- * many sleepers
+ *   cost probe PROCESSES THREADS         of a uprobe on so many threads, whose
+ *                                        file so many other processes map
+ *   cost lateness THREADS                a real-time thread's latest wake-up:
+ *                                        alone, then in a session on sleepers
  */
 #include <alloca.h>
 #include <err.h>
