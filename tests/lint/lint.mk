@@ -56,6 +56,8 @@ CHECKPATCH_IGNORE += MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON COMPLEX
 $(foreach folder,include tests user,$(LINT)/$(folder)/%.checkpatch): CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
 	MINMAX VOLATILE CAMELCASE LINE_SPACING
+# ENOSYS is how a FUSE server declines a request.
+$(LINT)/tests/selftests/torture/fuse.c.checkpatch: CHECKPATCH_IGNORE += ENOSYS
 
 # checkpatch leaves a cache in its current directory.
 linted-checkpatch: $(call stamps,checkpatch,$(LINT_C))

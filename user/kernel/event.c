@@ -355,7 +355,7 @@ int kc_event_unsupported(const struct kc_event *event, struct kc_error *error)
 			"choose a function from available_filter_functions in /sys/kernel/tracing";
 	else if (event->mechanism == KC_BY_TRACEPOINT)
 		remedy =
-			"choose another from 'kcollect events'; for one from uprobe_events, use -e uprobe:";
+			"see 'kcollect events'; for one from uprobe_events, use -e uprobe:";
 	else if (event->breakpoint_type)
 		remedy =
 			"align the address to its length; x86 needs rw for reads";

@@ -155,7 +155,7 @@ static void leave_scratch(void)
 
 void programs_on_an_overlay(struct round *round)
 {
-	static char program[] = "merged/program";
+	char program[] = "merged/program";
 	off_t offset = 0;
 	int copy;
 
@@ -175,7 +175,7 @@ void programs_on_an_overlay(struct round *round)
 /* The server is a target too, and is dead when the uprobe is taken out. */
 void programs_on_fuse(struct round *round)
 {
-	static char program[] = "program";
+	char program[] = "program";
 
 	enter_scratch();
 	CHECK(!close(creat(program, 0700)));
