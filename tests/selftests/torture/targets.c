@@ -310,6 +310,8 @@ void frozen_targets(struct round *round)
 	set_frozen(true);
 	round_disperse(round);
 	round_end(&session);
+	/* A child that froze as it was born has yet to find its parent dead. */
+	set_frozen(false);
 	AWAIT(!rmdir(FREEZER));
 }
 
