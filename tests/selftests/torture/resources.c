@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Collectors that misuse their mappings, or ask for too much. */
+#include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,6 +15,16 @@
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define THREAD_BYTES 312 /* as kmod/README.md says */
 #define FAIL_NTH "/proc/thread-self/fail-nth"
+#define SCRIBBLED_BYTES (16 * page_size())
+
+/* A module that believed a wild tail would write this past both mappings. */
+static void body_deeper_than_ring(struct mailbox *box)
+{
+	char *volatile frame = alloca(3 * SCRIBBLED_BYTES);
+
+	memset(frame, 1, 3 * SCRIBBLED_BYTES);
+	body_spin(box);
+}
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
 {
@@ -52,9 +64,11 @@ void scribbled_mappings(struct round *round)
 	size_t size;
 	char *place;
 
-	config.ring_bytes = 16 * page_size();
+	config.ring_bytes = SCRIBBLED_BYTES;
+	config.stack_bytes = MIB;
 	size = page_size() + 2 * (size_t)config.ring_bytes;
 	round_spawn_load(round);
+	round_spawn(round, body_deeper_than_ring);
 	round_start(round, &session, config);
 	for (uint64_t end = now() + SEC; now() < end;) {
 		scribble(round, &session.rings[0], config.ring_bytes);
