@@ -20,10 +20,9 @@
 /* A module that believed a wild tail would write this past both mappings. */
 static void body_deeper_than_ring(struct mailbox *box)
 {
-	char *volatile frame = alloca(3 * SCRIBBLED_BYTES);
+	size_t depth = 3 * SCRIBBLED_BYTES;
 
-	memset(frame, 1, 3 * SCRIBBLED_BYTES);
-	body_spin(box);
+	spin_at(memset(alloca(depth), 1, depth));
 }
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
