@@ -36,8 +36,7 @@ struct kc_session {
 	struct pid *owner;
 	struct pid_namespace *ns;
 	struct kc_waker *waker;
-	struct work_struct
-		forced_stop; /* holds a reference while it is queued */
+	struct work_struct forced_stop; /* holds a reference while queued */
 	struct completion stopped;
 
 	struct mutex lock; /* serialises all changes to what follows */

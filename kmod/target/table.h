@@ -8,6 +8,7 @@
 #define KC_TABLE_H
 
 #include <linux/hash.h>
+#include <linux/rculist.h>
 #include <linux/rculist_nulls.h>
 
 #include "target/thread.h"
@@ -88,6 +89,19 @@ kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 	for (thread = kc_next_entry(NULL, task); thread; \
 	     thread = kc_next_entry(thread, task))
 
+/* The entry that one session has for @task, or NULL. */
+static inline struct kc_thread *kc_thread_find(const struct kc_threads *threads,
+					       const struct task_struct *task)
+{
+	struct kc_thread *thread;
+
+	kc_for_each_entry(thread, task) {
+		if (thread->owner == threads)
+			return thread;
+	}
+	return NULL;
+}
+
 /* The "wait" event that reads the clock of @task through @thread, or NULL. */
 static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 					       const struct task_struct *task)
@@ -122,5 +136,7 @@ static inline void kc_thread_stir(struct kc_thread *thread)
 /* Process context. A reference to its task, or NULL if its meter stopped. */
 struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 				       struct kc_thread_view *view);
+/* Process context. Whether it lives, runs in @mm, and passes the cgroup. */
+bool kc_thread_uses_mm(struct kc_thread *thread, const struct mm_struct *mm);
 
 #endif

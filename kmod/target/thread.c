@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/bitmap.h>
+/* All that changes the thread table, and so takes its lock. */
+#include <linux/bitops.h>
 #include <linux/mm.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
@@ -27,61 +28,6 @@ void kc_threads_init_table(void)
 	for (i = 0; i < ARRAY_SIZE(kc_table); i++)
 		INIT_HLIST_NULLS_HEAD(&kc_table[i], i);
 	kc_clocks_init();
-}
-
-/* Safe in any context. Takes the table's lock, or preemption off. */
-static struct kc_thread *kc_thread_find(const struct kc_threads *threads,
-					const struct task_struct *task)
-{
-	struct kc_thread *thread;
-
-	kc_for_each_entry(thread, task) {
-		if (thread->owner == threads)
-			return thread;
-	}
-	return NULL;
-}
-
-/* is_idle_task() would include the threads that only inject idle time. */
-static bool kc_threads_have_idle(const struct kc_threads *threads)
-{
-	return !current->pid && READ_ONCE(threads->has_everyone);
-}
-
-bool kc_threads_have_current(const struct kc_threads *threads)
-{
-	struct kc_thread *thread = kc_thread_find(threads, current);
-
-	return thread ? kc_thread_is_sampled(thread) :
-			kc_threads_have_idle(threads);
-}
-
-bool kc_threads_view_current(const struct kc_threads *threads,
-			     struct kc_thread_view *view)
-{
-	struct kc_thread *thread = kc_thread_find(threads, current);
-	u32 version;
-
-	if (!thread && kc_threads_have_idle(threads)) {
-		memset(view, 0, sizeof(*view));
-		return true;
-	}
-	if (!thread || !kc_thread_is_sampled(thread))
-		return false;
-
-	/* Pairs with the release in kc_thread_set_memory(). */
-	version = smp_load_acquire(&thread->version);
-	/* A torn copy is noticed below. */
-	*view = data_race(thread->view);
-	/* Pairs with the write barrier before each change of the view. */
-	smp_rmb();
-
-	/* An NMI cannot wait for the writer: it may have interrupted it. */
-	if ((version & 1) || READ_ONCE(thread->version) != version)
-		memset(&view->memory, 0, sizeof(view->memory));
-	view->meter = kc_thread_waits(thread, current) ? &thread->meter : NULL;
-	view->calls = kc_thread_calls(thread);
-	return READ_ONCE(thread->task) == current;
 }
 
 /* The static functions from here on need the table's lock. */
@@ -425,27 +371,7 @@ struct task_struct *kc_thread_get_task(struct kc_thread *thread,
 	return task;
 }
 
-/* A thread of current's process may map a file for the one that is followed. */
-static bool kc_threads_have_process(const struct kc_threads *threads)
-{
-	struct task_struct *task;
-	bool found = false;
-
-	rcu_read_lock();
-	for_each_thread(current, task) {
-		preempt_disable();
-		found = kc_thread_find(threads, task) &&
-			kc_threads_admit(threads, task);
-		preempt_enable();
-		if (found)
-			break;
-	}
-	rcu_read_unlock();
-	return found;
-}
-
-static bool kc_thread_uses_mm(struct kc_thread *thread,
-			      const struct mm_struct *mm)
+bool kc_thread_uses_mm(struct kc_thread *thread, const struct mm_struct *mm)
 {
 	bool uses;
 
@@ -456,39 +382,6 @@ static bool kc_thread_uses_mm(struct kc_thread *thread,
 	       kc_threads_admit(thread->owner, thread->task);
 	raw_spin_unlock_irq(&kc_table_lock);
 	return uses;
-}
-
-/* Only setting and removing a uprobe ask about another's address space. */
-bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm)
-{
-	u32 i;
-
-	if (READ_ONCE(threads->has_everyone))
-		return true;
-	if (mm == current->mm)
-		return kc_threads_have_process(threads);
-	for (i = 0; i < READ_ONCE(threads->touched); i++) {
-		if (kc_thread_uses_mm(&threads->pool[i], mm))
-			return true;
-	}
-	return false;
-}
-
-void kc_threads_fill_sieve(struct kc_threads *threads, struct kc_sieve *sieve)
-{
-	const struct mm_struct *mm;
-	u32 i;
-
-	if (READ_ONCE(threads->has_everyone)) {
-		bitmap_fill(sieve->bits, 1 << KC_SIEVE_ORDER);
-		return;
-	}
-	for (i = 0; i < READ_ONCE(threads->touched); i++) {
-		mm = READ_ONCE(threads->pool[i].mm);
-		if (!kc_sieve_may_hold(sieve, mm) &&
-		    kc_thread_uses_mm(&threads->pool[i], mm))
-			kc_sieve_add(sieve, mm);
-	}
 }
 
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup)

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which address spaces a session's threads run in, and so get its uprobes. */
+#include <linux/bitmap.h>
+#include <linux/sched/signal.h>
+
+#include "target/table.h"
+
+/* A thread of current's process may map a file for the one that is followed. */
+static bool kc_threads_have_process(const struct kc_threads *threads)
+{
+	struct task_struct *task;
+	bool found = false;
+
+	rcu_read_lock();
+	for_each_thread(current, task) {
+		preempt_disable();
+		found = kc_thread_find(threads, task) &&
+			kc_threads_admit(threads, task);
+		preempt_enable();
+		if (found)
+			break;
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+/* Only setting and removing a uprobe ask about another's address space. */
+bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm)
+{
+	u32 i;
+
+	if (READ_ONCE(threads->has_everyone))
+		return true;
+	if (mm == current->mm)
+		return kc_threads_have_process(threads);
+	for (i = 0; i < READ_ONCE(threads->touched); i++) {
+		if (kc_thread_uses_mm(&threads->pool[i], mm))
+			return true;
+	}
+	return false;
+}
+
+void kc_threads_fill_sieve(struct kc_threads *threads, struct kc_sieve *sieve)
+{
+	const struct mm_struct *mm;
+	u32 i;
+
+	if (READ_ONCE(threads->has_everyone)) {
+		bitmap_fill(sieve->bits, 1 << KC_SIEVE_ORDER);
+		return;
+	}
+	for (i = 0; i < READ_ONCE(threads->touched); i++) {
+		mm = READ_ONCE(threads->pool[i].mm);
+		if (!kc_sieve_may_hold(sieve, mm) &&
+		    kc_thread_uses_mm(&threads->pool[i], mm))
+			kc_sieve_add(sieve, mm);
+	}
+}

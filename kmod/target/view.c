@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a sampler reads of the thread table, without its lock. */
+#include <linux/string.h>
+
+#include "target/table.h"
+
+/* is_idle_task() would include the threads that only inject idle time. */
+static bool kc_threads_have_idle(const struct kc_threads *threads)
+{
+	return !current->pid && READ_ONCE(threads->has_everyone);
+}
+
+bool kc_threads_have_current(const struct kc_threads *threads)
+{
+	struct kc_thread *thread = kc_thread_find(threads, current);
+
+	return thread ? kc_thread_is_sampled(thread) :
+			kc_threads_have_idle(threads);
+}
+
+bool kc_threads_view_current(const struct kc_threads *threads,
+			     struct kc_thread_view *view)
+{
+	struct kc_thread *thread = kc_thread_find(threads, current);
+	u32 version;
+
+	if (!thread && kc_threads_have_idle(threads)) {
+		memset(view, 0, sizeof(*view));
+		return true;
+	}
+	if (!thread || !kc_thread_is_sampled(thread))
+		return false;
+
+	/* Pairs with the release in kc_thread_set_memory(). */
+	version = smp_load_acquire(&thread->version);
+	/* A torn copy is noticed below. */
+	*view = data_race(thread->view);
+	/* Pairs with the write barrier before each change of the view. */
+	smp_rmb();
+
+	/* An NMI cannot wait for the writer: it may have interrupted it. */
+	if ((version & 1) || READ_ONCE(thread->version) != version)
+		memset(&view->memory, 0, sizeof(view->memory));
+	view->meter = kc_thread_waits(thread, current) ? &thread->meter : NULL;
+	view->calls = kc_thread_calls(thread);
+	return READ_ONCE(thread->task) == current;
+}
