@@ -214,8 +214,23 @@ void fake_jvm_make_permanent(struct fake_jvm *jvm);
 
 /* Fills a new JVM's memory; the rest is fake_jvm.c's. */
 void fake_jvm_build(struct fake_jvm *jvm);
+void fake_libjvm_build_tables(struct fake_jvm *jvm);
 struct kc_binary *fake_libjvm(void);
+/* Copies @text into the JVM's memory, and gives its address. */
+u64 fake_jvm_string(struct fake_jvm *jvm, const char *text);
 
+static inline u64 fake_address_of(const struct fake_jvm *jvm,
+				  const void *member)
+{
+	return FAKE_BASE + ((const char *)member - (const char *)&jvm->memory);
+}
+
+static inline bool fake_is_old(const struct fake_jvm *jvm)
+{
+	return jvm->traits & FAKE_JDK_8;
+}
+
+#define FAKE_CLASS_SHIFT 42
 #define FAKE_LIBJVM 0x10000
 #define FAKE_ENTRY 0x100
 /* Positions in the stack. */

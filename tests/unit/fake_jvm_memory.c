@@ -1,186 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The contents of the fake JVM, laid out much as in its release. */
-#include <elf.h>
 #include <stdio.h>
 
 #include "fake_jvm.h"
-#include "runtime/hotspot/layout.h"
-#include "runtime/hotspot/stubs.h"
 
 #define AT FAKE_ADDRESS
 #define IN_BLOB(member)                        \
 	(offsetof(struct fake_block, member) - \
 	 offsetof(struct fake_block, blob))
-#define SIZE_OF(type, member) sizeof((struct fake_##type){}.member)
-#define FIELD(name, type, member)                           \
-	{                                                   \
-		name, offsetof(struct fake_##type, member), \
-			SIZE_OF(type, member), false        \
-	}
-#define STATIC(name, member)                      \
-	{                                         \
-		name, AT(statics.member), 8, true \
-	}
-#define CLASS_SHIFT 42
-#define ROW(member) offsetof(struct fake_row, member)
-
-static const struct {
-	const char *name;
-	u64 value;
-} exports[] = {
-	{ "Structs", AT(rows) },
-	{ "StructEntryArrayStride", sizeof(struct fake_row) },
-	{ "StructEntryTypeNameOffset", ROW(owner) },
-	{ "StructEntryFieldNameOffset", ROW(name) },
-	{ "StructEntryTypeStringOffset", ROW(type) },
-	{ "StructEntryIsStaticOffset", ROW(is_static) },
-	{ "StructEntryOffsetOffset", ROW(value) },
-	{ "StructEntryAddressOffset", ROW(value) },
-	{ "Types", AT(types) },
-	{ "TypeEntryArrayStride", sizeof(struct fake_row) },
-	{ "TypeEntryTypeNameOffset", ROW(owner) },
-	{ "TypeEntrySizeOffset", ROW(value) },
-}, types[] = {
-	{ "u1", 1 },
-	{ "u2", 2 },
-	{ "u4", 4 },
-	{ "JavaFrameAnchor", 24 },
-	{ "HeapBlock", offsetof(struct fake_block, blob) },
-	{ "CodeBlob", sizeof(struct fake_blob) },
-	{ "nmethod", sizeof(struct fake_blob) },
-	{ "PcDesc", sizeof(struct fake_pc) },
-	{ "ConstMethod", sizeof(struct fake_constant) },
-	{ "ConstantPool", offsetof(struct fake_pool, slots) },
-	{ "JVMFlag", sizeof(struct fake_flag) },
-	/* A constant, but those are read into the same table. */
-	{ "markWord::klass_shift", CLASS_SHIFT },
-};
-
-struct field {
-	const char *name;
-	u64 value;
-	size_t width;
-	bool is_static;
-};
-
-static const struct field fields[] = {
-	STATIC("Abstract_VM_Version::_vm_major_version", version),
-	STATIC("StubRoutines::_call_stub_return_address", call_stub_return),
-	STATIC("CodeCache::_heaps", heaps),
-	STATIC("Universe::_collectedHeap", java_heap),
-	STATIC("JVMFlag::flags", flags),
-	STATIC("JVMFlag::numFlags", flag_count),
-	STATIC("CompressedOops::_base", zero),
-	STATIC("CompressedOops::_shift", zero),
-	STATIC("CompressedKlassPointers::_base", zero),
-	STATIC("CompressedKlassPointers::_shift", zero),
-	{ "JavaCallWrapper::_anchor", 0, 8, false },
-	{ "JavaFrameAnchor::_last_Java_sp", 0, 8, false },
-	{ "JavaFrameAnchor::_last_Java_pc", 8, 8, false },
-	{ "JavaFrameAnchor::_last_Java_fp", 16, 8, false },
-	{ "CollectedHeap::_total_collections", 0, 4, false },
-	FIELD("GrowableArrayBase::_len", list, length),
-	FIELD("GrowableArray<int>::_data", list, data),
-	FIELD("CodeHeap::_memory", heap, low),
-	FIELD("CodeHeap::_segmap", heap, map_low),
-	FIELD("CodeHeap::_log2_segment_size", heap, shift),
-	FIELD("VirtualSpace::_low_boundary", heap, low),
-	FIELD("VirtualSpace::_high_boundary", heap, high),
-	FIELD("HeapBlock::Header::_used", block, used),
-	FIELD("CodeBlob::_name", blob, name),
-	FIELD("CodeBlob::_size", blob, size),
-	FIELD("CodeBlob::_code_offset", blob, code),
-	FIELD("CodeBlob::_data_offset", blob, data),
-	FIELD("CodeBlob::_frame_size", blob, frame_words),
-	FIELD("CodeBlob::_frame_complete_offset", blob, frame_complete),
-	FIELD("nmethod::_method", blob, method),
-	FIELD("nmethod::_compile_id", blob, id),
-	FIELD("nmethod::_comp_level", blob, tier),
-	FIELD("nmethod::_stub_offset", blob, stubs),
-	FIELD("nmethod::_orig_pc_offset", blob, original_pc),
-	FIELD("nmethod::_deopt_handler_offset", blob, deopt),
-	FIELD("nmethod::_scopes_pcs_offset", blob, pcs),
-	FIELD("nmethod::_dependencies_offset", blob, pcs_end),
-	FIELD("nmethod::_scopes_data_offset", blob, scopes),
-	FIELD("nmethod::_metadata_offset", blob, metadata),
-	FIELD("PcDesc::_pc_offset", pc, offset),
-	FIELD("PcDesc::_scope_decode_offset", pc, scope),
-	FIELD("Method::_constMethod", method, constant),
-	FIELD("ConstMethod::_constMethod_size", constant, words),
-	FIELD("ConstMethod::_constants", constant, pool),
-	FIELD("ConstMethod::_flags", constant, flags),
-	FIELD("ConstMethod::_code_size", constant, code_length),
-	FIELD("ConstMethod::_name_index", constant, name),
-	FIELD("ConstantPool::_length", pool, length),
-	FIELD("ConstantPool::_pool_holder", pool, holder),
-	FIELD("Klass::_name", class, name),
-	FIELD("Klass::_class_loader_data", class, loader_data),
-	FIELD("Klass::_super", class, super),
-	FIELD("Klass::_layout_helper", class, shape),
-	FIELD("InstanceKlass::_constants", class, pool),
-	FIELD("Symbol::_length", symbol, length),
-	FIELD("Symbol::_body", symbol, body[0]),
-	FIELD("Array<int>::_length", fields, length),
-	FIELD("Array<u1>::_data", fields, stream[0]),
-	FIELD("JVMFlag::_name", flag, name),
-	FIELD("JVMFlag::_addr", flag, value),
-	FIELD("JVMFlag::_flags", flag, origin),
-	FIELD("JavaThread::_osthread", thread, os),
-	FIELD("JavaThread::_threadObj", thread, object),
-	FIELD("JavaThread::_anchor", thread, anchor[0]),
-	FIELD("JavaThread::_stack_base", thread, stack_top),
-	FIELD("JavaThread::_stack_size", thread, stack_length),
-	FIELD("OSThread::_thread_id", thread, id),
-	FIELD("JavaThread::_current_pending_monitor", thread, monitor),
-	FIELD("ObjectMonitor::_object", monitor, object),
-	FIELD("ObjectMonitor::_owner", monitor, owner),
-	{}
-};
-
-static const struct field fields_of_8[] = {
-	STATIC("CodeCache::_heap", heaps),
-	STATIC("Threads::_thread_list", threads),
-	FIELD("JavaThread::_next", thread, next),
-	FIELD("InstanceKlass::_fields", class, fields),
-	FIELD("InstanceKlass::_java_fields_count", class, field_count),
-	{}
-};
-
-static const struct field fields_since_21[] = {
-	STATIC("ThreadsSMRSupport::_java_thread_list", threads),
-	FIELD("ThreadsList::_length", list, length),
-	FIELD("ThreadsList::_threads", list, data),
-	FIELD("InstanceKlass::_fieldinfo_stream", class, fields),
-	FIELD("JavaThread::_lock_stack", thread, locks),
-	FIELD("LockStack::_top", lock_stack, top),
-	FIELD("LockStack::_base[0]", lock_stack, base[0]),
-	STATIC("ZGlobalsForVMStructs::_ZPointerLoadShift", zero),
-	{}
-};
-
-/* What 25 keeps outside a blob stays inside here, so the offsets still hold. */
-static const struct field fields_of_25[] = {
-	FIELD("JavaThread::_monitor_owner_id", thread, owner_id),
-	FIELD("nmethod::_immutable_data", blob, side_data),
-	FIELD("nmethod::_immutable_data_size", blob, pcs),
-	FIELD("CodeBlob::_mutable_data", blob, side_data),
-	FIELD("CodeBlob::_mutable_data_size", blob, scopes),
-	{}
-};
-
-static const struct field fields_of_counters[] = {
-	STATIC("PerfMemory::_prologue", counters),
-	FIELD("PerfDataPrologue::used", counters, used),
-	FIELD("PerfDataPrologue::entry_offset", counters, first),
-	FIELD("PerfDataEntry::entry_length", counter, length),
-	FIELD("PerfDataEntry::name_offset", counter, name),
-	FIELD("PerfDataEntry::data_offset", counter, data),
-	{}
-};
-
-static const struct field fields_of_loaders[] = {
-	{ "ClassLoaderData::_class_loader", 0, 8, false }, {}
-};
 
 static const u8 x86_64_code[] = {
 	0x89, 0x84, 0x24, 0x00, 0xc0, 0xfe, 0xff, /* mov %eax,-0x14000(%rsp) */
@@ -226,34 +53,10 @@ static const struct fake_state arm64_states[] = {
 	{ 40, 0, false, false },
 };
 
-static u64 address_of(const struct fake_jvm *jvm, const void *member)
-{
-	return FAKE_BASE + ((const char *)member - (const char *)&jvm->memory);
-}
-
-static bool is_old(const struct fake_jvm *jvm)
-{
-	return jvm->traits & FAKE_JDK_8;
-}
-
 /* A small number in a compressed stream. */
 static u8 packed(const struct fake_jvm *jvm, u8 number)
 {
-	return number + !is_old(jvm);
-}
-
-static u64 add_text(struct fake_jvm *jvm, const char *text, size_t length)
-{
-	char *copy = jvm->memory.strings + jvm->strings_used;
-
-	memcpy(copy, text, length);
-	jvm->strings_used += length + 1;
-	return address_of(jvm, copy);
-}
-
-static u64 add_string(struct fake_jvm *jvm, const char *text)
-{
-	return add_text(jvm, text, strlen(text));
+	return number + !fake_is_old(jvm);
 }
 
 u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text)
@@ -262,55 +65,7 @@ u64 fake_jvm_symbol(struct fake_jvm *jvm, size_t index, const char *text)
 
 	symbol->length =
 		snprintf(symbol->body, sizeof(symbol->body), "%s", text);
-	return address_of(jvm, symbol);
-}
-
-static struct fake_row *add_rows(struct fake_jvm *jvm, struct fake_row *row,
-				 const struct field *field)
-{
-	for (; field->name; field++) {
-		const char *own = strrchr(field->name, ':') + 1;
-		size_t width = field->width;
-
-		*row++ = (struct fake_row){
-			add_text(jvm, field->name, own - 2 - field->name),
-			add_string(jvm, own),
-			width < 8 ? jvm->memory.types[width / 2].owner : 0,
-			field->is_static, field->value
-		};
-	}
-	return row;
-}
-
-static void build_tables(struct fake_jvm *jvm)
-{
-	struct fake_memory *m = &jvm->memory;
-	struct fake_row *row;
-
-	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
-		m->exports[i] = exports[i].value;
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		m->types[i] = (struct fake_row){ .owner = add_string(
-							 jvm, types[i].name),
-						 .value = types[i].value };
-	row = add_rows(jvm, m->rows, fields);
-	row = add_rows(jvm, row, is_old(jvm) ? fields_of_8 : fields_since_21);
-	if (jvm->traits & FAKE_JDK_25)
-		row = add_rows(jvm, row, fields_of_25);
-	if (jvm->traits & FAKE_COUNTERS)
-		row = add_rows(jvm, row, fields_of_counters);
-	if (jvm->traits & FAKE_LOADERS)
-		add_rows(jvm, row, fields_of_loaders);
-	m->statics = (struct fake_statics){
-		.version = jvm->traits & FAKE_JDK_25 ? 25 : 21,
-		.call_stub_return = AT(call_stub.code[8]),
-		.heaps = is_old(jvm) ? AT(heap) : AT(heaps),
-		.threads = is_old(jvm) ? AT(thread) : AT(threads),
-		.java_heap = AT(collections),
-		.flags = AT(flags),
-		.flag_count = ARRAY_SIZE(m->flags),
-		.counters = AT(counters),
-	};
+	return fake_address_of(jvm, symbol);
 }
 
 static void build_flags(struct fake_jvm *jvm)
@@ -328,7 +83,7 @@ static void build_flags(struct fake_jvm *jvm)
 	struct fake_memory *m = &jvm->memory;
 
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		m->flags[i].name = add_string(jvm, flags[i].name);
+		m->flags[i].name = fake_jvm_string(jvm, flags[i].name);
 		m->flags[i].value = AT(flag_values) + i;
 		m->flag_values[i] = !!(jvm->traits & flags[i].trait);
 	}
@@ -356,11 +111,11 @@ static void build_class(struct fake_jvm *jvm, size_t index, const char *name,
 	struct fake_pool *pool = &jvm->memory.pools[index];
 
 	class->name = fake_jvm_symbol(jvm, 3 * index, name);
-	class->pool = address_of(jvm, pool);
+	class->pool = fake_address_of(jvm, pool);
 	class->fields = AT(fields);
 	class->field_count = 3;
 	*pool = (struct fake_pool){
-		address_of(jvm, class),
+		fake_address_of(jvm, class),
 		3,
 		{ 0, fake_jvm_symbol(jvm, 3 * index + 1, first),
 		  fake_jvm_symbol(jvm, 3 * index + 2, second) }
@@ -372,7 +127,7 @@ static void build_method(struct fake_jvm *jvm, struct fake_method *method,
 			 u64 pool, u16 name, u8 line)
 {
 	*method = (struct fake_method){
-		.constant = address_of(jvm, &method->header),
+		.constant = fake_address_of(jvm, &method->header),
 		.header = { pool, sizeof(*method) / 8 - 1, 1, 8, name, {} },
 		.lines = { 0xff, packed(jvm, 0), packed(jvm, 2 * line),
 			   4 << 3 | 1 },
@@ -384,8 +139,8 @@ static void build_block(struct fake_jvm *jvm, struct fake_block *block,
 {
 	block->used = true;
 	block->blob = (struct fake_blob){
-		.name = add_string(jvm, name),
-		.side_data = address_of(jvm, &block->blob),
+		.name = fake_jvm_string(jvm, name),
+		.side_data = fake_address_of(jvm, &block->blob),
 		.code = IN_BLOB(code),
 		.data = IN_BLOB(metadata),
 		.stubs = IN_BLOB(metadata),
@@ -437,11 +192,11 @@ static void build_code(struct fake_jvm *jvm)
 static void build_stub(struct fake_jvm *jvm)
 {
 	struct fake_memory *m = &jvm->memory;
-	u64 *span = m->stub.span + is_old(jvm);
+	u64 *span = m->stub.span + fake_is_old(jvm);
 
 	m->compiled.blob.name = m->call_stub.blob.name;
 	m->stub_list = AT(stub);
-	m->stub.name = add_string(jvm, "jbyte_arraycopy");
+	m->stub.name = fake_jvm_string(jvm, "jbyte_arraycopy");
 	span[0] = AT(compiled.code);
 	span[1] = AT(compiled.metadata);
 }
@@ -456,8 +211,8 @@ static void build_fields(struct fake_jvm *jvm)
 				     24, 0, 0, 3, 0,  32, 0, 0 };
 	struct fake_fields *table = &jvm->memory.fields;
 
-	table->length = is_old(jvm) ? sizeof(old) / 2 : sizeof(stream);
-	if (is_old(jvm))
+	table->length = fake_is_old(jvm) ? sizeof(old) / 2 : sizeof(stream);
+	if (fake_is_old(jvm))
 		memcpy(table->stream, old, sizeof(old));
 	else
 		for (size_t i = 0; i < sizeof(stream); i++)
@@ -495,10 +250,10 @@ static struct fake_object new_object(const struct fake_jvm *jvm,
 				     enum fake_class_id id, u64 first)
 {
 	struct fake_object object = { .first = reference_to(jvm, first) };
-	u64 class = address_of(jvm, &jvm->memory.classes[id]);
+	u64 class = fake_address_of(jvm, &jvm->memory.classes[id]);
 
 	if (jvm->traits & FAKE_COMPACT_HEADERS)
-		object.mark = class << CLASS_SHIFT;
+		object.mark = class << FAKE_CLASS_SHIFT;
 	else
 		object.class = class;
 	return object;
@@ -527,17 +282,18 @@ static void build_thread(struct fake_jvm *jvm, struct fake_thread *thread,
 	const size_t length = sizeof(jvm->memory.stack);
 
 	*thread = (struct fake_thread){
-		.os = address_of(jvm, thread),
-		.object = is_old(jvm) ? address_of(jvm, object) :
-					address_of(jvm, &thread->handle),
+		.os = fake_address_of(jvm, thread),
+		.object = fake_is_old(jvm) ?
+				  fake_address_of(jvm, object) :
+				  fake_address_of(jvm, &thread->handle),
 		.stack_top = AT(stack) + id * length,
 		.stack_length = length,
-		.handle = root_to(jvm, address_of(jvm, object)),
+		.handle = root_to(jvm, fake_address_of(jvm, object)),
 		.owner_id = 100 + id,
 		.id = id,
 	};
 	*object = new_object(jvm, FAKE_THREAD, AT(string));
-	object->second = address_of(jvm, thread);
+	object->second = fake_address_of(jvm, thread);
 }
 
 static void build_threads(struct fake_jvm *jvm)
@@ -564,7 +320,7 @@ static void build_lock(struct fake_jvm *jvm)
 	m->holder.locks = (struct fake_lock_stack){ offsetof(struct fake_thread,
 							     locks.base[2]),
 						    { AT(string), AT(lock) } };
-	if (is_old(jvm))
+	if (fake_is_old(jvm))
 		m->monitor = (struct fake_monitor){ AT(lock),
 						    m->holder.stack_top - 8,
 						    0 };
@@ -595,12 +351,12 @@ static void build_stack(struct fake_jvm *jvm)
 	u64 *main = &jvm->memory.stack[FAKE_MAIN_FP];
 	u64 *entry = &jvm->memory.stack[FAKE_ENTRY_FP];
 
-	main[is_old(jvm) ? -7 : -8 - arm64] = AT(main.bytecodes[5]);
+	main[fake_is_old(jvm) ? -7 : -8 - arm64] = AT(main.bytecodes[5]);
 	main[-3] = AT(main);
-	main[-1] = address_of(jvm, main + 4);
-	main[0] = address_of(jvm, entry);
+	main[-1] = fake_address_of(jvm, main + 4);
+	main[0] = fake_address_of(jvm, entry);
 	main[1] = jvm->memory.statics.call_stub_return;
-	entry[arm64 ? -8 : -6] = address_of(jvm, entry + 4);
+	entry[arm64 ? -8 : -6] = fake_address_of(jvm, entry + 4);
 	entry[1] = FAKE_LIBJVM + FAKE_ENTRY + 4;
 }
 
@@ -608,7 +364,7 @@ void fake_jvm_build(struct fake_jvm *jvm)
 {
 	struct fake_memory *m = &jvm->memory;
 
-	build_tables(jvm);
+	fake_libjvm_build_tables(jvm);
 	build_flags(jvm);
 	build_counters(&m->counters);
 	build_class(jvm, FAKE_APP, "pkg/App", "main", "outer");
@@ -637,72 +393,4 @@ void fake_jvm_make_permanent(struct fake_jvm *jvm)
 	classes[FAKE_OBJECT].loader_data = FAKE_BASE;
 	classes[FAKE_APP].loader_data = FAKE_BASE;
 	classes[FAKE_APP].super = AT(classes[FAKE_OBJECT]);
-}
-
-struct image {
-	Elf64_Ehdr header;
-	Elf64_Phdr code, data;
-	Elf64_Shdr sections[3];
-	Elf64_Sym symbols[4 + ARRAY_SIZE(exports)];
-	char names[4 + ARRAY_SIZE(exports)][48];
-};
-
-static void set_symbol(struct image *image, size_t index, const char *prefix,
-		       const char *name, u64 address)
-{
-	snprintf(image->names[index], sizeof(*image->names), "%s%s", prefix,
-		 name);
-	image->symbols[index] = (Elf64_Sym){
-		.st_name = index * sizeof(*image->names),
-		.st_info = STT_OBJECT,
-		.st_shndx = 1,
-		.st_value = address - FAKE_LIBJVM,
-	};
-}
-
-struct kc_binary *fake_libjvm(void)
-{
-	struct image image = {
-		.header = { .e_type = ET_DYN,
-			    .e_machine = EM_X86_64,
-			    .e_version = EV_CURRENT,
-			    .e_entry = FAKE_ENTRY,
-			    .e_phoff = offsetof(struct image, code),
-			    .e_shoff = offsetof(struct image, sections),
-			    .e_phentsize = sizeof(Elf64_Phdr),
-			    .e_phnum = 2,
-			    .e_shentsize = sizeof(Elf64_Shdr),
-			    .e_shnum = 3,
-			    .e_shstrndx = 1 },
-		.code = { .p_type = PT_LOAD,
-			  .p_flags = PF_X,
-			  .p_filesz = sizeof(image) },
-		.data = { .p_type = PT_LOAD,
-			  .p_flags = PF_W,
-			  .p_vaddr = AT(flag_values) - FAKE_LIBJVM,
-			  .p_memsz = SIZE_OF(memory, flag_values) },
-	};
-
-	memcpy(image.header.e_ident, ELFMAG "\2\1\1", SELFMAG + 3);
-	image.sections[1] =
-		(Elf64_Shdr){ .sh_type = SHT_STRTAB,
-			      .sh_offset = offsetof(struct image, names),
-			      .sh_size = sizeof(image.names) };
-	image.sections[2] =
-		(Elf64_Shdr){ .sh_type = SHT_DYNSYM,
-			      .sh_offset = offsetof(struct image, symbols),
-			      .sh_size = sizeof(image.symbols),
-			      .sh_link = 1,
-			      .sh_entsize = sizeof(Elf64_Sym) };
-	set_symbol(&image, 1, "", KC_JVM_MARKINGS_SYMBOL, AT(markings));
-	set_symbol(&image, 2, "", KC_JVM_STUB_LIST_SYMBOL, AT(stub_list));
-	/* Without it, a fuzzer spends a third of its time guessing the start.
-	 */
-	set_symbol(&image, 3, "", "_start", FAKE_LIBJVM + FAKE_ENTRY);
-	image.symbols[3].st_info = STT_FUNC;
-	image.symbols[3].st_size = 4;
-	for (size_t i = 0; i < ARRAY_SIZE(exports); i++)
-		set_symbol(&image, i + 4, "gHotSpotVM", exports[i].name,
-			   AT(exports) + 8 * i);
-	return kc_binary_from_bytes(&image, sizeof(image));
 }
