@@ -374,6 +374,54 @@ TEST(looks_wait_for_room_in_the_ring)
 	EXPECT_EQ(0, session.stats.events[0].lost);
 }
 
+static uint64_t await_look(struct session *session)
+{
+	struct sample sample;
+
+	do
+		session_wait(session, &sample);
+	while (!sample.wait || !(sample.wait->header.flags & KC_WAIT_ONGOING));
+	return sample.wait->end;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+	const uint64_t *a = first, *b = second;
+
+	return (*a > *b) - (*a < *b);
+}
+
+/* At 25%, a lone watchdog rests for 3 times its work, and one of 16 for 63. */
+TEST(watchdogs_share_one_budget)
+{
+	struct kc_thread_spec again = { .flags = KC_THREAD_LOOK };
+	pid_t other = target_start(body_sleep, NULL).pid;
+	struct kc_config config = DEFAULT_CONFIG;
+	uint64_t times[SLEEPERS + 1], work = 0;
+	struct session session;
+
+	again.tid = target_tid(target_start(body_sleepers, NULL));
+	pause_for(300 * MSEC);
+	config.ring_bytes = 512 * KIB;
+	config.stack_bytes = KIB;
+	for (int i = 1; i <= 16; i++)
+		session_run(&session, config, wait_event(NEVER, MSEC),
+			    i < 16 ? other : (pid_t)again.tid, 0);
+	for (int i = 0; i < SLEEPERS; i++)
+		times[i] = await_look(&session);
+	ASSERT_EQ(0, session_request(&session, KC_IOC_SET_THREAD, &again));
+	times[SLEEPERS] = await_look(&session);
+
+	qsort(times, LENGTH(times), sizeof(*times), compare_times);
+	for (int i = 0; i < SLEEPERS; i++)
+		times[i] = times[i + 1] - times[i];
+	/* Two may be rests: the first scan can come before all are overdue. */
+	qsort(times, SLEEPERS, sizeof(*times), compare_times);
+	for (int i = 0; i < SLEEPERS - 2; i++)
+		work += times[i];
+	EXPECT_LT(30 * work, times[SLEEPERS - 2] + times[SLEEPERS - 1]);
+}
+
 TEST(reads_are_checked)
 {
 	unsigned char *area = pattern_map(2 * page_size());
