@@ -11,11 +11,13 @@
 #define TAG 77
 
 static void (*volatile meanwhile)(void);
+static volatile uintptr_t take_returns_to;
 static volatile int opaque_count = 5; /* so that no loop is unrolled */
 
 /* A block's address tells its size. */
 static REAL uintptr_t take(size_t size)
 {
+	take_returns_to = (uintptr_t)__builtin_return_address(0);
 	if (meanwhile)
 		meanwhile();
 	return size > MIB ? 0 : BLOCK + size;
@@ -332,7 +334,7 @@ static void get_signal(void)
 }
 
 /* The handler's stack lies in this frame, and so above the interrupted call. */
-static void signal_in_the_middle(void)
+static void take_with_higher_handler(void (*interruption)(void))
 {
 	struct sigaction action = { .sa_handler = take_in_handler,
 				    .sa_flags = SA_ONSTACK };
@@ -340,8 +342,13 @@ static void signal_in_the_middle(void)
 
 	CHECK(!sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, NULL));
 	CHECK(!sigaction(SIGUSR1, &action, NULL));
-	meanwhile = get_signal;
+	meanwhile = interruption;
 	CHECK(take(1) == BLOCK + 1);
+}
+
+static void signal_in_the_middle(void)
+{
+	take_with_higher_handler(get_signal);
 }
 
 TEST(handler_on_a_higher_stack_may_allocate)
@@ -352,6 +359,31 @@ TEST(handler_on_a_higher_stack_may_allocate)
 	session_finish(&session);
 	ASSERT_EQ(1, session.nr_blocks);
 	EXPECT_EQ(BLOCK + 2, session.blocks[0].address);
+}
+
+/* That far below a call, a trampoline's address may be another thread's. */
+static void get_signal_above_a_decoy(void)
+{
+	volatile uintptr_t below[KIB];
+
+	below[0] = take_returns_to;
+	get_signal();
+	/* The trampoline starts a page, and the true address does not. */
+	CHECK(below[0] % page_size() == 0);
+}
+
+static void signal_above_a_decoy(void)
+{
+	take_with_higher_handler(get_signal_above_a_decoy);
+}
+
+TEST(undo_from_another_stack_stays_near_its_call)
+{
+	struct session session;
+
+	run(&session, signal_above_a_decoy, 1, KC_EVENT_BLOCKS);
+	session_finish(&session);
+	EXPECT_EQ(1, session.nr_blocks);
 }
 
 static void *thread_takes_all_risks(void *unused)

@@ -354,12 +354,16 @@ static long long kept_kib(void)
 	       read_number("/proc/meminfo", "PageTables:");
 }
 
-/* A leaked task or address space would keep 16 KiB or more of those. */
+/*
+ * A leaked task or address space would keep 16 KiB or more of those. All rounds
+ * compare with the first, so that even a rare leak adds up.
+ */
 void short_targets_leave_nothing(struct round *round)
 {
-	long long before = kept_kib();
+	static long long before;
 	struct session session;
 
+	before = before ?: kept_kib();
 	round_start(round, &session, DEFAULT_CONFIG);
 	for (int i = 0; i < 80; i++) {
 		struct target target = target_start(body_sleep, NULL);
