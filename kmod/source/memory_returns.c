@@ -18,10 +18,16 @@
 /* Where a call pushes nothing, the callee or a signal saves it within this. */
 #define KC_LARGEST_FRAME SZ_16K
 /*
- * From another stack, the end of the call's own is unknown, and beyond it lie
- * another thread's calls. One that has less room than this takes no signal.
+ * From farther away, which may be another stack, the end of the call's own is
+ * unknown, and beyond it lie another thread's calls. A stack that has less room
+ * than this takes no signal.
  */
 #define KC_DISTANT_FRAME SZ_2K
+/*
+ * An entry stays in the kernel's list after an undo, while its stack may pass
+ * to another thread. So it is marked, in a field that only a return would read.
+ */
+#define KC_UNDONE 0
 
 bool kc_is_trampoline(unsigned long address)
 {
@@ -42,49 +48,56 @@ bool kc_is_trampoline(unsigned long address)
 }
 
 /* Innermost first. Only the thread itself changes the list. */
-static const struct return_instance *kc_pending_returns(void)
+static struct return_instance *kc_pending_returns(void)
 {
 	return current->utask ? current->utask->return_instances : NULL;
 }
 
 /*
- * How many bytes below its sp belong to @caller and to no other probed call.
- * Negative unless the kernel's own list proves that its return is pending.
+ * The entry of the kernel's own list that proves @caller's return to be
+ * pending, or NULL. Cuts @bytes to what belongs to no other probed call.
  */
-static long kc_pending_frame(const struct kc_caller *caller, u64 sp)
+static struct return_instance *kc_find_pending(const struct kc_caller *caller,
+					       u64 *bytes)
 {
-	const struct return_instance *pending = kc_pending_returns();
-	u64 bytes = min_t(u64, KC_LARGEST_FRAME, caller->sp - sp);
+	struct return_instance *pending = kc_pending_returns();
 
-	if (sp > caller->sp)
-		bytes = KC_DISTANT_FRAME;
 	for (; pending && pending->stack != caller->sp; pending = pending->next)
-		bytes = min(bytes, caller->sp - pending->stack);
-	if (!pending || pending->orig_ret_vaddr != caller->return_address)
-		return -ENOENT;
-	return bytes;
+		*bytes = min(*bytes, caller->sp - pending->stack);
+	if (!pending || pending->func == KC_UNDONE ||
+	    pending->orig_ret_vaddr != caller->return_address)
+		return NULL;
+	return pending;
 }
 
 /* Stale copies lie about in a frame too, and to replace those does no harm. */
 void kc_return_undo(struct kc_caller *caller, u64 sp)
 {
 	u64 __user *slot = (u64 __user *)(caller->sp + KC_CALL_PUSHES);
-	long bytes;
+	struct return_instance *pending;
+	u64 bytes = caller->sp - sp;
 	u64 word;
 
 	if (!(caller->flags & KC_CALLER_PROBED))
 		return;
 
-	bytes = kc_pending_frame(caller, sp);
-	if (KC_CALL_PUSHES && bytes >= 0)
+	if (bytes > KC_LARGEST_FRAME)
+		bytes = KC_DISTANT_FRAME;
+	pending = kc_find_pending(caller, &bytes);
+	if (!pending)
+		return;
+
+	if (KC_CALL_PUSHES)
 		bytes = KC_CALL_PUSHES;
-	for (; bytes > 0; bytes -= sizeof(word)) {
+	for (; bytes >= sizeof(word); bytes -= sizeof(word)) {
 		slot--;
 		if (get_user(word, slot))
 			return;
 		if (kc_is_trampoline(word) &&
-		    !put_user(caller->return_address, slot))
+		    !put_user(caller->return_address, slot)) {
 			caller->flags = 0;
+			pending->func = KC_UNDONE;
+		}
 	}
 }
 

@@ -2,6 +2,7 @@
 /* The "alloc" and "nativemem" sources, on an allocator of our own. */
 #include <setjmp.h>
 #include <sys/uio.h>
+#include <sys/utsname.h>
 #include <ucontext.h>
 
 #include "lib/selftest.h"
@@ -49,6 +50,12 @@ static REAL void give(uintptr_t block)
 	CHECK(block);
 }
 
+/* Stands for a throw. */
+static REAL void leave(int signal)
+{
+	CHECK(signal);
+}
+
 static void probe(struct session *session, uintptr_t function,
 		  struct kc_probe_spec spec)
 {
@@ -78,6 +85,7 @@ static void attach(struct session *session, struct target target,
 	CHECK(!session_add_target(session, target.pid, 0));
 	CHECK(!session_request(session, KC_IOC_START, NULL));
 	PROBE(session, swapcontext, .kind = KC_PROBE_LEAVE);
+	PROBE(session, leave, .kind = KC_PROBE_LEAVE);
 	PROBE(session, give, .kind = KC_PROBE_FREE, .block_arg = 1);
 	PROBE(session, take, .size_arg = 1);
 	PROBE(session, take_by_jump, .size_arg = 1);
@@ -333,15 +341,21 @@ static void get_signal(void)
 	CHECK(!raise(SIGUSR1));
 }
 
+static void handle_on(stack_t stack, void (*handler)(int))
+{
+	struct sigaction action = { .sa_handler = handler,
+				    .sa_flags = SA_ONSTACK };
+
+	CHECK(!sigaltstack(&stack, NULL));
+	CHECK(!sigaction(SIGUSR1, &action, NULL));
+}
+
 /* The handler's stack lies in this frame, and so above the interrupted call. */
 static void take_with_higher_handler(void (*interruption)(void))
 {
-	struct sigaction action = { .sa_handler = take_in_handler,
-				    .sa_flags = SA_ONSTACK };
 	char stack[64 * KIB];
 
-	CHECK(!sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, NULL));
-	CHECK(!sigaction(SIGUSR1, &action, NULL));
+	handle_on((stack_t){ stack, 0, sizeof(stack) }, take_in_handler);
 	meanwhile = interruption;
 	CHECK(take(1) == BLOCK + 1);
 }
@@ -374,6 +388,12 @@ static void get_signal_above_a_decoy(void)
 
 static void signal_above_a_decoy(void)
 {
+	static char lower[64 * KIB];
+
+	handle_on((stack_t){ lower, 0, sizeof(lower) }, leave);
+	meanwhile = get_signal_above_a_decoy;
+	CHECK(take(1) == BLOCK + 1);
+
 	take_with_higher_handler(get_signal_above_a_decoy);
 }
 
@@ -398,20 +418,77 @@ static void in_another_thread(void)
 	CHECK(!pthread_join(start_thread(thread_takes_all_risks, NULL), NULL));
 }
 
+static void run_with_room_for_one_thread(struct session *session,
+					 void (*calls)(void))
+{
+	struct kc_event_spec event = nativemem_event(1, KC_EVENT_BLOCKS);
+	struct target target = target_start(body_calls, calls);
+	struct kc_config config = DEFAULT_CONFIG;
+
+	config.max_threads = 1;
+	attach(session, target, event, config);
+	target_resume(target);
+	target_settle(target);
+	session_finish(session);
+}
+
 /* A breakpoint is the whole process's, and so may its return probe be. */
 TEST(thread_that_is_not_sampled_may_do_the_same)
 {
-	struct kc_event_spec event = nativemem_event(1, KC_EVENT_BLOCKS);
-	struct target target = target_start(body_calls, in_another_thread);
-	struct kc_config config = DEFAULT_CONFIG;
 	struct session session;
 
-	config.max_threads = 1;
-	attach(&session, target, event, config);
-	target_resume(target);
-	target_settle(target);
-	session_finish(&session);
+	run_with_room_for_one_thread(&session, in_another_thread);
 	EXPECT_EQ(0, session.nr_blocks);
+	EXPECT_LT(0, traps_of(&session).traps);
+}
+
+static _Atomic int turn;
+
+static void let_first_thread_take(void)
+{
+	meanwhile = NULL;
+	turn = 1;
+	AWAIT(turn == 2);
+}
+
+/* Both calls keep their return addresses in the same place. */
+static void take_at_two_sites(void)
+{
+	meanwhile = yield;
+	CHECK(take(1) == BLOCK + 1);
+	meanwhile = let_first_thread_take;
+	CHECK(take(2) == BLOCK + 2);
+}
+
+static void *thread_resumes(void *unused)
+{
+	CHECK(!swapcontext(&home, &away));
+	return NULL;
+}
+
+static void *thread_hands_over(void *unused)
+{
+	pthread_t heir;
+
+	run_until_it_yields(take_at_two_sites);
+	heir = start_thread(thread_resumes, NULL);
+	AWAIT(turn == 1);
+	CHECK(take(3) == BLOCK + 3);
+	turn = 2;
+	CHECK(!pthread_join(heir, NULL));
+	return NULL;
+}
+
+static void move_a_coroutine(void)
+{
+	CHECK(!pthread_join(start_thread(thread_hands_over, NULL), NULL));
+}
+
+TEST(return_is_not_undone_again_after_its_stack_has_moved)
+{
+	struct session session;
+
+	run_with_room_for_one_thread(&session, move_a_coroutine);
 	EXPECT_LT(0, traps_of(&session).traps);
 }
 
@@ -440,6 +517,14 @@ TEST(calls_may_nest_deeper_than_they_are_followed)
 	EXPECT_EQ(BLOCK + 2, session.blocks[0].address);
 }
 
+static bool kernel_forces_return_probes(void)
+{
+	struct utsname system;
+
+	CHECK(!uname(&system));
+	return strverscmp(system.release, "6.13") < 0;
+}
+
 /* It has no guards, so either it is refused or its target gets no probe. */
 TEST(no_return_probe_spreads_to_another_session)
 {
@@ -454,7 +539,7 @@ TEST(no_return_probe_spreads_to_another_session)
 	session_run(&plain, DEFAULT_CONFIG, nativemem_event(1, 0), target.pid,
 		    0);
 	err = session_add_probe(&plain, (uintptr_t)take, spec);
-	EXPECT_TRUE(!err || err == EADDRINUSE);
+	EXPECT_EQ(kernel_forces_return_probes() ? EADDRINUSE : 0, err);
 	target_resume(target);
 	target_settle(target);
 
