@@ -31,6 +31,7 @@ struct kc_event {
 		struct kc_kprobe *kprobe;
 		struct kc_uprobe *uprobe;
 		struct kc_probes *probes;
+		struct perf_event *pin;
 	};
 };
 

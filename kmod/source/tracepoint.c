@@ -64,8 +64,18 @@ static int kc_tracepoint_attach(struct kc_event *event)
 	if (IS_ERR(perf))
 		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EOPNOTSUPP;
 	err = kc_tracepoint_check(perf);
-	perf_event_release_kernel(perf);
-	return err;
+	if (err) {
+		perf_event_release_kernel(perf);
+		return err;
+	}
+	/* Otherwise its id could pass to a uprobe before a CPU is started. */
+	event->pin = perf;
+	return 0;
+}
+
+static void kc_tracepoint_detach(struct kc_event *event)
+{
+	perf_event_release_kernel(event->pin);
 }
 
 static int kc_tracepoint_start(struct kc_event *event, struct kc_stream *stream)
@@ -96,6 +106,7 @@ const struct kc_source kc_source_tracepoint = {
 	.default_period = 1,
 	.state_size = sizeof(struct kc_tracepoint_cpu),
 	.attach = kc_tracepoint_attach,
+	.detach = kc_tracepoint_detach,
 	.start = kc_tracepoint_start,
 	.stop = kc_tracepoint_stop,
 };

@@ -134,11 +134,14 @@ TEST(uprobe_changes_only_targets_and_only_meanwhile)
 	EXPECT_EQ(code, code_of(target));
 }
 
-static void define_uprobe(const char *line)
+static int change_probes(const char *line)
 {
-	int fd = open("/sys/kernel/tracing/uprobe_events", O_WRONLY | O_APPEND);
+	int fd =
+		open("/sys/kernel/tracing/dynamic_events", O_WRONLY | O_APPEND);
+	int err = write(fd, line, strlen(line)) < 0 ? errno : 0;
 
-	CHECK(write(fd, line, strlen(line)) > 0 && !close(fd));
+	CHECK(!close(fd));
+	return err;
 }
 
 TEST(uprobe_is_not_taken_for_a_tracepoint)
@@ -149,13 +152,27 @@ TEST(uprobe_is_not_taken_for_a_tracepoint)
 
 	snprintf(line, sizeof(line), "r:selftest/store /proc/self/exe:%#llx",
 		 spec.config[1]);
-	define_uprobe(line);
+	ASSERT_EQ(0, change_probes(line));
 	session_prepare(&session, DEFAULT_CONFIG);
 	EXPECT_EQ(EOPNOTSUPP,
 		  session_add_event(&session,
 				    tracepoint_event("selftest/store", 1)));
 	session_close(&session);
-	define_uprobe("-:selftest/store");
+	EXPECT_EQ(0, change_probes("-:selftest/store"));
+}
+
+/* Once it is deleted, its id may be given to a uprobe. */
+TEST(tracepoint_is_held_from_its_check_to_the_stop)
+{
+	struct session session;
+
+	ASSERT_EQ(0, change_probes("p:selftest/held vfs_read"));
+	session_prepare(&session, DEFAULT_CONFIG);
+	EXPECT_EQ(0, session_add_event(&session,
+				       tracepoint_event("selftest/held", 1)));
+	EXPECT_EQ(EBUSY, change_probes("-:selftest/held"));
+	session_close(&session);
+	EXPECT_EQ(0, change_probes("-:selftest/held"));
 }
 
 TEST(probes_are_checked)
