@@ -5,7 +5,7 @@
 #include "target/hooks.h"
 #include "target/remote.h"
 #include "session/cpus.h"
-#include "session/registry.h"
+#include "session/session.h"
 #include "control/control.h"
 
 static int __init kc_init(void)
@@ -13,14 +13,17 @@ static int __init kc_init(void)
 	int err;
 
 	kc_threads_init_table();
-	kc_registry_init();
 	err = kc_remote_init();
 	if (err)
 		return err;
 
-	err = kc_cpus_register();
+	err = kc_sessions_init();
 	if (err)
 		goto exit_remote;
+
+	err = kc_cpus_register();
+	if (err)
+		goto exit_sessions;
 
 	err = kc_netlink_register();
 	if (err)
@@ -36,6 +39,8 @@ unregister_netlink:
 	kc_netlink_unregister();
 unregister_cpus:
 	kc_cpus_unregister();
+exit_sessions:
+	kc_sessions_exit();
 exit_remote:
 	kc_remote_exit();
 	return err;
@@ -47,6 +52,7 @@ static void __exit kc_exit(void)
 	kc_device_unregister();
 	kc_netlink_unregister();
 	kc_cpus_unregister();
+	kc_sessions_exit();
 	kc_remote_exit();
 	kc_hooks_exit();
 }

@@ -5,7 +5,6 @@
 
 #include "ring/quota.h"
 #include "target/lifecycle.h"
-#include "target/remote.h"
 #include "target/target.h"
 #include "capture/arch.h"
 #include "capture/user.h"
@@ -13,6 +12,21 @@
 #include "session/cpus.h"
 #include "session/registry.h"
 #include "session/session.h"
+
+/* A stop waits for work in kc_remote_queue, and must not take its slot. */
+static struct workqueue_struct *kc_stop_queue;
+
+int kc_sessions_init(void)
+{
+	kc_registry_init();
+	kc_stop_queue = alloc_workqueue("kcollect_stop", WQ_UNBOUND, 0);
+	return kc_stop_queue ? 0 : -ENOMEM;
+}
+
+void kc_sessions_exit(void)
+{
+	destroy_workqueue(kc_stop_queue);
+}
 
 void kc_module_info(struct kc_info *info)
 {
@@ -309,7 +323,7 @@ int kc_session_force_stop(struct kc_session *session, unsigned long timeout)
 	long left;
 
 	kref_get(&session->references);
-	if (!queue_work(kc_remote_queue, &session->forced_stop))
+	if (!queue_work(kc_stop_queue, &session->forced_stop))
 		kc_session_put(session);
 	left = wait_for_completion_killable_timeout(&session->stopped, timeout);
 	if (left < 0)

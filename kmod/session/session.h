@@ -51,6 +51,10 @@ struct kc_session {
 };
 
 /* Version, features and limits: all of @info but the session's id. */
+int kc_sessions_init(void);
+/* Waits for the forced stops, which may outlast their sessions' files. */
+void kc_sessions_exit(void);
+
 void kc_module_info(struct kc_info *info);
 
 void kc_session_put(struct kc_session *session);
