@@ -110,7 +110,7 @@ class Guest(Machine):
             engine = ["-icount", "shift=0,sleep=off", "-cpu", self.arch.counting_cpu]
         else:
             engine = ["-accel", "tcg,thread=multi", "-cpu", self.arch.cpu]
-        cmdline = f"console={self.arch.console} {CMDLINE} {self._cmdline}"
+        cmdline = f"console={self.arch.console} {CMDLINE} {self.kernel.cmdline()} {self._cmdline}"
         qemu = trixie.emulators() / "usr"
         argv = [
             f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self._machine_type, *engine,

@@ -33,6 +33,10 @@ class Kernel(abc.ABC):
         prefix = self.arch.cross_compile
         return [f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc"]
 
+    def cmdline(self) -> str:
+        """What it needs on its command line."""
+        return ""
+
     def stock_module(self, name: str) -> Path | None:
         """The file of one of its own modules, unless that is built in."""
         return None
@@ -120,6 +124,11 @@ class Custom(Kernel):
         options = [line for line in lines if re.match(r"(# )?CONFIG_", line)]
         return cached(f"kernel-{self.name}", (linux.PACKAGE, options),
                       lambda folder: self._build(folder, options))
+
+    def cmdline(self) -> str:
+        # Linux forgets five-level paging while it identifies the boot CPU. An interrupt just
+        # then makes KASAN report a sound address, and turns it and lockdep off.
+        return "no5lvl"
 
     def _build(self, folder: Path, options: list[str]) -> None:
         install("kernels")
