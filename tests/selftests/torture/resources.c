@@ -21,8 +21,27 @@
 static void body_deeper_than_ring(struct mailbox *box)
 {
 	size_t depth = 3 * SCRIBBLED_BYTES;
+	void *bottom = memset(alloca(depth), 1, depth);
 
-	spin_at(memset(alloca(depth), 1, depth));
+	box->tid = getpid();
+	spin_at(bottom);
+}
+
+/* Scribbling at random meets that stack only by chance. */
+static void sample_under_wild_tails(pid_t deep, struct kc_config config)
+{
+	struct session session;
+
+	session_prepare(&session, config);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+		if (session.rings[cpu].tail)
+			session.rings[cpu].tail->tail = -2 * SCRIBBLED_BYTES;
+	CHECK(!session_add_event(&session, timer_event(MSEC)));
+	CHECK(!session_add_target(&session, deep, 0));
+	CHECK(!session_request(&session, KC_IOC_START, NULL));
+	AWAIT(session_stats(&session)->events[0].taken >= 10);
+	CHECK(!session.stats.events[0].delivered);
+	session_close(&session);
 }
 
 static void scribble(struct round *round, const struct ring *ring, size_t size)
@@ -66,8 +85,9 @@ void scribbled_mappings(struct round *round)
 	config.ring_bytes = SCRIBBLED_BYTES;
 	config.stack_bytes = MIB;
 	size = page_size() + 2 * (size_t)config.ring_bytes;
+	sample_under_wild_tails(
+		target_tid(round_spawn(round, body_deeper_than_ring)), config);
 	round_spawn_load(round);
-	round_spawn(round, body_deeper_than_ring);
 	round_start(round, &session, config);
 	for (uint64_t end = now() + SEC; now() < end;) {
 		scribble(round, &session.rings[0], config.ring_bytes);
