@@ -214,6 +214,22 @@ TEST(cycles_sample_where_perf_has_them)
 
 #ifdef __aarch64__
 /*
+ * Cycles of CPU 0 in a nanosecond. Ask before any counters take turns: under
+ * QEMU, a pinned one can jump ahead while they do.
+ */
+static double cycle_rate(void)
+{
+	int fd = perf_open(pinned_cycles, -1, 0);
+	uint64_t before, after, start = now();
+
+	CHECK(read(fd, &before, sizeof(before)) == sizeof(before));
+	pause_for(SEC);
+	CHECK(read(fd, &after, sizeof(after)) == sizeof(after));
+	close(fd);
+	return (double)(after - before) / (now() - start);
+}
+
+/*
  * Each of so many must still count as fast as a counter of its own. Samples are
  * judged one by one, since weights stop at four periods and a host pauses.
  */
@@ -221,14 +237,13 @@ TEST(counters_that_take_turns_are_scaled)
 {
 	struct kc_event_spec cycles = pmu_event(
 		PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 25000000);
-	uint64_t before, after, start, last[KC_MAX_EVENTS] = {};
+	uint64_t last[KC_MAX_EVENTS] = {};
 	unsigned int count = 0, light = 0, heavy = 0;
 	struct kc_config config = DEFAULT_CONFIG;
-	int own = perf_open(pinned_cycles, -1, 0);
 	struct target target = start_lone_spinner();
+	double rate = cycle_rate();
 	struct session session;
 	struct sample sample;
-	double rate;
 
 	config.stack_bytes = 0;
 	session_prepare(&session, config);
@@ -236,11 +251,7 @@ TEST(counters_that_take_turns_are_scaled)
 		ASSERT_EQ(0, session_add_event(&session, cycles));
 	ASSERT_EQ(0, session_add_target(&session, target.pid, 0));
 	ASSERT_EQ(0, session_request(&session, KC_IOC_START, NULL));
-	start = now();
-	ASSERT_EQ(sizeof(before), read(own, &before, sizeof(before)));
 	AWAIT(session_stats(&session)->events[0].taken > 50);
-	ASSERT_EQ(sizeof(after), read(own, &after, sizeof(after)));
-	rate = (double)(after - before) / (now() - start);
 
 	for (; session_next(&session, &sample); count++) {
 		const struct kc_sample *head = sample.fixed;
