@@ -17,6 +17,8 @@ all: $(TEST_GEN_PROGS) $(O)/cost $(O)/torture/torture
 $(TEST_GEN_PROGS) $(O)/cost: %: %.o $(LIBRARY)
 	$(CC) -static -pthread -o $@ $^
 
+$(O)/memory_test $(O)/return_test: $(O)/allocator.o
+
 $(O)/torture/torture: $(TORTURE) $(LIBRARY)
 	$(CC) -static -pthread -o $@ $^
 
