@@ -24,8 +24,9 @@
  *	KC_ATTR_UNIT		u32, enum kc_unit: of its periods and weights
  *	KC_ATTR_PERIOD		u64, a sensible default
  *
- * KC_CMD_GET_SESSIONS, a dump, takes the capabilities that open the device, or
- * fails with EPERM. It has one message for each session, oldest first:
+ * KC_CMD_GET_SESSIONS, a dump, requires the same capabilities as opening
+ * /dev/kcollect, or fails with EPERM. It has one message for each session,
+ * oldest first:
  *
  *	KC_ATTR_SESSION_ID	u64, as in struct kc_info
  *	KC_ATTR_OWNER_PID	u32, the opener's pid in the reader's pid
@@ -33,8 +34,8 @@
  *	KC_ATTR_STATE		u32, enum kc_state
  *	KC_ATTR_FLAGS		u32, KC_STATS_*
  *	KC_ATTR_RING_BYTES	u32, for each CPU
- *	KC_ATTR_TARGETS		u32, how many were added
- *	KC_ATTR_THREADS		u32, how many are followed now
+ *	KC_ATTR_TARGETS		u32, how many KC_IOC_ADD_TARGET has added
+ *	KC_ATTR_THREADS		u32, how many are in the session's thread table
  *	KC_ATTR_BUSY_NS		u64, as in struct kc_stats
  *	KC_ATTR_EVENT		nested, for each event in the order of ids:
  *		KC_ATTR_SOURCE		string

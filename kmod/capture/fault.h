@@ -5,7 +5,7 @@
 
 #include <linux/mm_types.h>
 
-/* What a struct vm_fault said. The mapping may have been freed since. */
+/* Fields copied from a struct vm_fault. @vma may have been freed since. */
 struct kc_fault {
 	const struct vm_area_struct *vma; /* NULL if there is no fault */
 	unsigned long address;

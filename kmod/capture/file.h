@@ -20,7 +20,8 @@ struct kc_file_use {
 	struct kc_fault fault;
 	/*
 	 * kc_file_id() of the call's first argument, as of the call's start or
-	 * its first sleep; or 0.
+	 * its first sleep; or 0 if unknown. Shows whether that descriptor has
+	 * been closed or replaced since.
 	 */
 	u32 id;
 	bool uninterruptible;

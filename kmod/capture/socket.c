@@ -55,7 +55,10 @@ static bool kc_describe_inet(struct kc_file *out, const struct sock *sk,
 	if (!peer_port)
 		return kc_read_address(out, sk, false);
 
-	/* An accepted socket is a copy of its listener, backlog included. */
+	/*
+	 * An accepted socket is a copy of its listener, so it has a backlog. A
+	 * client's socket has none.
+	 */
 	out->role = backlog ? KC_SOCKET_ACCEPTED : KC_SOCKET_CONNECTED;
 	out->port = ntohs(peer_port);
 	if (type == SOCK_STREAM && kc_protocol_in(protocol) == IPPROTO_TCP)

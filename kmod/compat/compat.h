@@ -52,7 +52,8 @@
 /*
  * RHEL 8 on x86 takes any debug exception during a kprobe's handler for that
  * kprobe's single step, and crashes. So no hardware breakpoint may fire there.
- * The rework of debug exceptions in Linux 5.10 also renamed thread.debugreg6.
+ * Such a kernel is recognized by its field thread.debugreg6, which Linux 5.10
+ * renamed when it reworked debug exceptions.
  */
 #ifdef KC_HAVE_DEBUGREG6
 #define KC_BREAKPOINTS_CRASH_KPROBES true

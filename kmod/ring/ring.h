@@ -30,7 +30,11 @@ struct kc_ring {
 	struct kc_ring_head *shared_head;
 	const struct kc_ring_tail *shared_tail;
 	struct kc_waker *waker;
-	struct page **pages; /* the head's page, the data's twice, the tail's */
+	/*
+	 * In order: the page of @shared_head, the pages of @data, the pages of
+	 * @data again, and the page of @shared_tail.
+	 */
+	struct page **pages;
 };
 
 /* The free part of a ring, which a writer fills from the front. */

@@ -28,7 +28,11 @@ struct kc_cpus {
 	 */
 	const struct kc_config *config;
 	struct kc_waker *waker;
-	struct kc_stream **streams; /* by CPU; each is set once, and stays */
+	/*
+	 * The streams, indexed by CPU. Each element is set once, and stays
+	 * valid until kc_cpus_destroy().
+	 */
+	struct kc_stream **streams;
 	struct kc_event *events;
 	unsigned int nr_events; /* 0 unless the events are running */
 	u64 missed;

@@ -32,8 +32,9 @@ struct kc_pmu_cpu {
 	 */
 	u64 missed;
 	/*
-	 * Recent time, in nanoseconds. Halved, along with @recent_missed, once
-	 * it exceeds KC_SCALE_WINDOW_NS.
+	 * The sum of the recent intervals between samples, in nanoseconds.
+	 * Halved, along with @recent_missed, once it exceeds
+	 * KC_SCALE_WINDOW_NS.
 	 */
 	u64 recent;
 	u64 recent_missed; /* the part of @recent spent off the PMU */
@@ -318,8 +319,9 @@ static int kc_pmu_add_counter(struct kc_event *event,
 	spec->type = counter->type;
 	memcpy(spec->config, counter->config, sizeof(spec->config));
 	/*
-	 * Both counters must run freely, since the overflow handler consults
-	 * only the first counter's spec, event->spec.
+	 * The new counter and the event's first counter must both run freely,
+	 * since the overflow handler consults only the first counter's spec,
+	 * event->spec.
 	 */
 	if (!kc_pmu_runs_freely(&event->spec) || !kc_pmu_runs_freely(spec) ||
 	    memchr_inv(counter->reserved, 0, sizeof(counter->reserved)))

@@ -17,7 +17,10 @@ struct kc_uprobe {
 	struct kc_consumer base;
 	const struct kc_event *event;
 	struct path path; /* pins the inode and its mount */
-	/* In the list of all uprobes that are set, or else empty. */
+	/*
+	 * Links this uprobe into the list of all uprobes that are set. The node
+	 * is empty while this uprobe is not set.
+	 */
 	struct list_head node;
 	/*
 	 * The work item that sets the uprobe. Valid only while @worker is set.

@@ -34,7 +34,7 @@ enum kc_sched_state {
 };
 
 struct kc_account {
-	/* Changed under the lock of the accounts' table. */
+	/* The next four fields change under kc_accounts_lock (account.c). */
 	struct hlist_nulls_node node;
 	/*
 	 * The account's thread, or NULL while the account is not in
@@ -65,7 +65,8 @@ struct kc_account {
 	u64 futex;
 	u64 first_try; /* when the thread first waited on @futex */
 	u64 running_at_timeout;
-	const void *kernel_lock; /* the last lock that was contended for */
+	/* The last sleeping lock that the thread contended for, or NULL. */
+	const void *kernel_lock;
 	/*
 	 * When the thread first slept in its present system call or page fault,
 	 * or 0. @call_key and @file_id are as of that sleep.
@@ -151,8 +152,8 @@ void kc_accounts_init(void);
  */
 int kc_accounts_reserve(u32 count);
 /*
- * An RCU grace period must have passed since the last kc_account_put() of these
- * accounts.
+ * Cancels the reservation of @count accounts. An RCU grace period must have
+ * passed since the last kc_account_put() of those accounts.
  */
 void kc_accounts_release(u32 count);
 

@@ -32,7 +32,8 @@ struct kc_account_view {
 	bool has_baseline;
 	/* A copy of account->generation, from the last kc_report_wait(). */
 	u64 generation;
-	u64 running_before; /* the account's total times at @start */
+	/* account->running and account->blocked, as of @start. */
+	u64 running_before;
 	u64 blocked_before;
 	/*
 	 * The lengths of short waits are summed. Each time the sum advances by
@@ -40,7 +41,8 @@ struct kc_account_view {
 	 * sampled. @to_point is the waiting time left until the next point.
 	 */
 	u64 to_point;
-	u64 after_point; /* from that point to the end of its period */
+	/* The waiting time from the next point to the end of its period. */
+	u64 after_point;
 	u64 point_weight;
 
 	/*

@@ -66,9 +66,9 @@ const char *kc_objects_syscall(struct kc_objects *objects, u32 number)
 
 /*
  * The name of the sample's system call, or NULL. A wait in 32-bit code gets
- * none, since such code numbers its calls differently. An older file of
- * --save-raw stores no names, so this program's own table is used if the
- * architecture matches.
+ * none, since such code numbers its calls differently. A recording that an
+ * older kcollect saved with --save-raw has no names of calls, so this program's
+ * own table is used if the architecture matches.
  */
 static const char *syscall_of(struct kc_objects *objects,
 			      const struct kc_sample_view *view)

@@ -18,8 +18,8 @@ static inline void kc_close(int *fd)
 #define __autoclose __cleanup(kc_close)
 
 /*
- * Both append the rest of the file to @out; -EFBIG if that is over @limit
- * bytes.
+ * These two functions append the rest of the file to @out. They return -EFBIG
+ * if the rest is longer than @limit bytes.
  */
 int kc_read_all(int fd, size_t limit, struct kc_buffer *out);
 int kc_read_file(const char *path, size_t limit, struct kc_buffer *out);

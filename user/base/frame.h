@@ -12,7 +12,7 @@ enum kc_frame_kind {
 	KC_FRAME_JIT, /* compiled by an optimising JIT */
 	KC_FRAME_C1,  /* compiled by HotSpot's C1 */
 	KC_FRAME_INTERPRETED,
-	KC_FRAME_INLINED, /* by a JIT */
+	KC_FRAME_INLINED, /* inlined by a JIT */
 	KC_FRAME_INLINED_NATIVE,
 	KC_FRAME_STUB,	 /* generated code that is not a method */
 	KC_FRAME_MARKER, /* not code, but a label such as "[truncated]" */
@@ -26,7 +26,7 @@ static inline bool kc_kind_is_kernel(enum kc_frame_kind kind)
 }
 
 enum kc_language {
-	KC_LANGUAGE_OTHER, /* or unknown */
+	KC_LANGUAGE_OTHER, /* none of those below, or unknown */
 	KC_LANGUAGE_JAVA,  /* all that a JVM runs, and its stubs */
 	KC_LANGUAGE_PYTHON,
 	KC_LANGUAGE_JAVASCRIPT,

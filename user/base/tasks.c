@@ -215,6 +215,6 @@ void kc_task_name(u32 tid, char *name, size_t size)
 	KC_BUFFER(text);
 
 	if (!kc_read_file(path, BIT(12), &text) && text.size)
-		text.size--; /* the newline */
+		text.size--; /* drop the trailing newline */
 	snprintf(name, size, "%s", kc_buffer_text(&text));
 }

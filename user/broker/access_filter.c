@@ -259,7 +259,10 @@ static int add_process(struct kc_source *source, u32 pid,
 	struct kc_source *module = filter_of(source)->module;
 	int verdict = kc_may_trace(pid);
 
-	/* A process in the middle of an exec is checked later. */
+	/*
+	 * -EAGAIN can mean that the process is in the middle of an exec. Accept
+	 * it, since it is checked again before any sample is passed on.
+	 */
 	if (verdict && verdict != -EAGAIN)
 		return verdict;
 	return privileged(module->ops->add_process(module, pid, error));

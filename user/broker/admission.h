@@ -12,7 +12,7 @@
 
 /* A child process of the service, which handles one request of @user. */
 struct kc_handler_process {
-	pid_t process; /* the handler's process */
+	pid_t process; /* the child's pid */
 	uid_t user;
 };
 

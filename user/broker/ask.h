@@ -21,7 +21,7 @@ extern const char *const kc_ask_events[KC_ASK_EVENTS];
 
 struct kc_ask {
 	u64 pid;
-	u64 events;	 /* 0 for cpu */
+	u64 events;	 /* a mask of kc_ask_events; 0 means "cpu" */
 	u64 hz;		 /* 0 for the default */
 	u64 duration_ns; /* 0 for the longest allowed */
 	u64 lines;	 /* 1 to add source lines to frames, or 0 */

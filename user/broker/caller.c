@@ -20,7 +20,7 @@
 #include "process/procfs.h"
 
 #ifndef SO_PEERPIDFD
-#define SO_PEERPIDFD 77 /* Linux 6.5 */
+#define SO_PEERPIDFD 77 /* new in Linux 6.5 */
 #endif
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"

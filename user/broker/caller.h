@@ -16,7 +16,8 @@
 
 /* The caller's credentials. Free @groups with kc_ids_free(). */
 struct kc_peer {
-	struct ucred ids; /* as of the caller's connect() */
+	/* The caller's pid, uid and gid at the time of its connect(). */
+	struct ucred ids;
 	struct kc_ids groups;
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The options that choose which samples to keep, and which waits are idle. */
+/*
+ * The options that choose which samples to keep, and which of a thread's waits
+ * count as idle, meaning that they held up no work.
+ */
 #include "base/clock.h"
 #include "base/quantity.h"
 #include "cli/options.h"

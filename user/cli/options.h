@@ -33,7 +33,8 @@ struct kc_option_group {
 struct kc_command_line {
 	const char *name;
 	const char *usage; /* the lines above the options in --help */
-	struct kc_option_group groups[14]; /* --help keeps this order */
+	/* The command's options, in the order in which --help lists them. */
+	struct kc_option_group groups[14];
 	void (*more_help)(void); /* optional: prints below the options */
 
 	/*

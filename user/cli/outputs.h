@@ -27,7 +27,8 @@ struct kc_outputs {
 	bool is_repeatable;
 
 	KC_VEC(struct kc_output) files;
-	bool is_default; /* there was no -o */
+	/* There was no -o, so @files holds one file with a default name. */
+	bool is_default;
 };
 
 /* -o, --format and --title, for a struct kc_outputs. */
@@ -84,9 +85,9 @@ void kc_log_summary(const struct kc_profile *profile);
 void kc_log_notes(const struct kc_profile *profile);
 
 /*
- * If @profile has samples of several events, logs that only the first of those
- * events is shown. @what names the output for that message, such as "this
- * report".
+ * If @profile has samples of several events that the user asked to record, logs
+ * that only the first of those events is shown. @what names the output for that
+ * message, such as "this report".
  */
 void kc_log_other_events(const struct kc_profile *profile, const char *what);
 

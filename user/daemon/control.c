@@ -146,9 +146,9 @@ bool kc_control_run(struct kc_control *control)
 	}
 	succeeded = kc_session_end(control->session);
 	/*
-	 * Write the profile under a default name if no client has taken it.
-	 * When a client takes it, stop() releases the claim, which empties
-	 * claim.name.
+	 * If the session has no outputs and no client has taken the profile,
+	 * write the profile under a default name. When a client takes it,
+	 * stop() releases the claim, which empties claim.name.
 	 */
 	if (!kc_has_outputs(control->daemon.options) && control->claim.name[0])
 		return kc_session_write(control->session);

@@ -16,7 +16,8 @@
  * (the session's listening socket).
  */
 struct kc_control {
-	struct kc_session *session; /* already started */
+	/* The session to run. Call kc_session_start() on it first. */
+	struct kc_session *session;
 	struct kc_daemon daemon;
 	struct kc_claim claim;
 

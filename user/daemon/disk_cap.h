@@ -35,7 +35,7 @@ struct kc_disk_cap {
 	KC_VEC(struct kc_used_times) patterns;
 	/* The age of each known file, keyed by the hash of its path. */
 	struct kc_map files;
-	u64 serial;	 /* counts the files that were added */
+	u64 serial;	 /* counts the calls of kc_disk_cap_add_file() */
 	u64 enforced_at; /* @serial when the cap was last enforced */
 };
 

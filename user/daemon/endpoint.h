@@ -20,7 +20,7 @@ struct kc_endpoint {
 	const char *secret_file;
 	const char *tenant;
 	const char *ca_file;
-	KC_VEC(const char *) labels; /* KEY=VALUE */
+	KC_VEC(const char *) labels; /* the KEY=VALUE of each --label */
 
 	/*
 	 * The URL to post to, lacking only the parameters "from" and "until".

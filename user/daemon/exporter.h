@@ -49,8 +49,8 @@ struct kc_problem {
 /*
  * Records @now, the result of the latest attempt; @now->cause is empty on
  * success. An error is logged only if its remedy (the advice to the user)
- * differs from that of the previous attempt. The first success after an error
- * logs @problem->when_gone.
+ * differs from that of the previous attempt, so that a lasting failure is
+ * logged once. The first success after an error logs @problem->when_gone.
  */
 static inline void kc_problem_update(struct kc_problem *problem,
 				     const struct kc_error *now)

@@ -17,7 +17,10 @@
  */
 #define KC_BYTES_PER_ROW 64
 
-/* A field of nanoseconds or bytes that is 0 turns its feature off. */
+/*
+ * A session's options. If @keep_ns, @rotate_ns, @max_disk_bytes or @push_ns is
+ * 0, that field's feature is off.
+ */
 struct kc_session_options {
 	struct kc_settings settings;
 	const char *name;

@@ -61,7 +61,7 @@ struct kc_push {
 
 	pthread_mutex_t lock; /* protects the fields below */
 	pthread_cond_t changed;
-	/* Oldest first. The upload that is being sent is not in it. */
+	/* The queued uploads, oldest first, without the one now being sent. */
 	struct kc_uploads spool;
 	u64 bytes, added;
 	u64 next_try, delay, finished_at;

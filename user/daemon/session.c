@@ -51,7 +51,7 @@ struct kc_session {
 	u64 samples_at_renewal;
 	bool has_hung_worker;
 
-	/* For "kcollect status". */
+	/* The fields below are reported to "kcollect status". */
 	char *target, *source;
 	/* The samples that were lost in the runs that have ended. */
 	struct kc_loss loss;
@@ -105,10 +105,10 @@ static void scan_for_trigger(struct kc_session *session)
  *
  * A thread that is still blocked normally gets its off-CPU sample only when it
  * wakes. kc_collector_account_ongoing() counts the wait so far, but that splits
- * the wait in two, and the first part cannot name the waking thread. It is
- * therefore called in only two cases: if the interval is about to be written
- * (@is_written), and with --keep, where the interval may later be dumped
- * without those that follow.
+ * the wait in two, and the first part cannot name the waking thread. That
+ * function is therefore called in only two cases: if the interval is about to
+ * be written (@is_written), and with --keep, where the interval may later be
+ * dumped without those that follow.
  */
 static void export_interval(struct kc_session *session, bool is_written)
 {

@@ -30,8 +30,9 @@ enum kc_family {
  * them.
  */
 struct kc_module_file {
-	const char *path;  /* NULL if none was found */
-	bool is_installed; /* for the running kernel, so modprobe finds it */
+	const char *path; /* NULL if no kcollect.ko was found */
+	/* @path is in the running kernel's folder under /lib/modules. */
+	bool is_installed;
 	const char *version, *kernel, *signer;
 };
 

@@ -10,7 +10,10 @@ enum kc_check_verdict {
 	KC_VERDICT_OK,
 	KC_VERDICT_NOTE,    /* worth knowing */
 	KC_VERDICT_WARNING, /* profiles will be worse */
-	/* kcollect's kernel module is unusable, or a process unreadable. */
+	/*
+	 * Something does not work at all, such as kcollect's kernel module, or
+	 * reading a process's memory or Java stacks.
+	 */
 	KC_VERDICT_PROBLEM,
 };
 

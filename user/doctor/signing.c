@@ -32,8 +32,8 @@ static bool is_enforced(struct kc_doctor *ctx)
 }
 
 /*
- * If the EFI variable is unreadable, assume Secure Boot on any UEFI host: it is
- * the likeliest reason why signatures are enforced.
+ * If the EFI variable is unreadable, assume that any UEFI host has Secure Boot,
+ * since Secure Boot is the likeliest reason why signatures are enforced.
  */
 static bool has_secure_boot(struct kc_doctor *ctx)
 {

@@ -17,8 +17,9 @@
 #define LARGEST_PAGE_BYTES 65536
 
 /*
- * Huge sparse files could exhaust our address space, so the total size of the
- * large files that are mapped is limited. Small files are not counted: their
+ * Huge sparse files could exhaust our address space. So no file over
+ * MAX_MAPPED_BYTES is mapped, and the mapped files over LARGE_FILE_BYTES may
+ * total at most MAX_LARGE_FILES_BYTES. Smaller files are not counted: their
  * number would reach vm.max_map_count before they filled the address space, and
  * they must still be mapped when large files have used up the limit.
  */

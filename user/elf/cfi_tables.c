@@ -32,9 +32,9 @@ static struct kc_reader contents(struct kc_loader *loader,
 }
 
 /*
- * Reads the pointer at @offset in @in, whose first byte is at @address. Some
- * linkers leave the pointers of a PIE as 0, and store the value only in the
- * relocation's addend.
+ * Reads the pointer at @offset in @in. @address is the virtual address of the
+ * start of @in. Some linkers leave the pointers of a PIE as 0, and store the
+ * value only in the relocation's addend.
  */
 static u64 read_pointer(struct kc_loader *loader, struct kc_reader in,
 			u64 offset, u64 address)

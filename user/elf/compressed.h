@@ -9,7 +9,7 @@
 
 #include "base/reader.h"
 
-/* ELFCOMPRESS_ZSTD, which glibc has from 2.37 on. */
+/* The value of ELFCOMPRESS_ZSTD, which <elf.h> lacks before glibc 2.37. */
 #define KC_COMPRESS_ZSTD 2
 
 struct kc_compressed {
@@ -26,8 +26,8 @@ struct kc_compressed {
 struct kc_compressed kc_compressed_in(struct kc_reader section, bool narrow);
 
 /*
- * Fills @out, which has room for @from->size bytes. False if the compressed
- * data is damaged.
+ * Decompresses @from into @out, which has room for @from->size bytes. False if
+ * the data is damaged, or is neither zlib nor zstd.
  */
 bool kc_decompress(const struct kc_compressed *from, void *out);
 

@@ -279,7 +279,10 @@ static bool has_no_ranges(Dwarf_Die *die)
 	return !dwarf_ranges(die, 0, &base, &start, &end);
 }
 
-/* The outermost call inside @scope that was inlined at @address. */
+/*
+ * Finds the outermost inlined call in @scope that covers @address, and stores
+ * its DIE in @found.
+ */
 static bool find_inlined(Dwarf_Die *scope, u64 address, int depth,
 			 Dwarf_Die *found)
 {

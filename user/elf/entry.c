@@ -27,7 +27,7 @@ struct search {
 /*
  * Returns the data of the first section of @type, and stores its header in
  * @header. A section is skipped if it, or the section that its sh_link names,
- * has MAX_TABLE_BYTES or more.
+ * has MAX_TABLE_BYTES or more, since libelf would read all of it into memory.
  */
 static Elf_Data *table_of(Elf *elf, u32 type, GElf_Shdr *header)
 {

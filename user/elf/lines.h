@@ -24,7 +24,7 @@
 
 /* A function and a source line in it. Any field may be empty or 0. */
 struct kc_scope {
-	const char *name; /* perhaps mangled */
+	const char *name; /* the function's name, perhaps mangled */
 	const char *file;
 	u32 line;
 };

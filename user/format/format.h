@@ -55,7 +55,7 @@ struct kc_write_options {
 	 * instead of "samples", even if there is only one event.
 	 */
 	bool named_counts;
-	const char *title; /* or NULL */
+	const char *title; /* the user's title for the output, or NULL */
 };
 
 static inline unsigned int
@@ -67,7 +67,7 @@ kc_tree_flags_for(const struct kc_write_options *options)
 
 /* A whole file, uncompressed and untrusted. */
 struct kc_input {
-	const char *name; /* for messages */
+	const char *name; /* the file's name, for errors and warnings */
 	const u8 *bytes;
 	size_t size;
 };
@@ -85,7 +85,8 @@ struct kc_bookmark;
 
 struct kc_format {
 	const char *name;
-	const char *suffixes[3]; /* the usual one first; ends with NULL */
+	/* File name suffixes, the usual one first. The list ends with NULL. */
+	const char *suffixes[3];
 	unsigned int flags;
 	/*
 	 * The enum kc_detail bits that the format cannot store. Threads and
@@ -100,7 +101,8 @@ struct kc_format {
 			   const struct kc_write_options *options);
 	/*
 	 * Writes what is new in @profile since *@bookmark, and updates the
-	 * bookmark, which starts as NULL. @is_last ends the file.
+	 * bookmark, which starts as NULL. If @is_last is set, also finishes the
+	 * file.
 	 */
 	void (*append)(struct kc_sink *out, const struct kc_profile *profile,
 		       struct kc_bookmark **bookmark, bool is_last);
@@ -117,7 +119,7 @@ struct kc_format {
 #define KC_DECLARE_FORMAT(name) extern const struct kc_format kc_format_##name;
 KC_FORMATS(KC_DECLARE_FORMAT)
 
-/* Ends with NULL. */
+/* The formats in KC_FORMATS, in that order, followed by NULL. */
 extern const struct kc_format *const kc_formats[];
 
 /*

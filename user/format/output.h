@@ -17,7 +17,11 @@ struct kc_output {
 	const struct kc_format *format;
 	const struct kc_write_options *options; /* borrowed */
 
-	char *real_path; /* symlinks resolved; NULL if written directly */
+	/*
+	 * The path that the temporary file is renamed to. NULL for a device, a
+	 * pipe or standard output, which are written directly.
+	 */
+	char *real_path;
 	bool is_stdout;
 	mode_t mode;
 	struct kc_sink sink;

@@ -26,7 +26,7 @@ struct kc_collect_options {
 	const struct kc_request *request;
 	bool is_ongoing;	   /* outputs are written before the run ends */
 	const struct kc_ids *pids; /* the targets of a live source */
-	u64 duration_ns;	   /* 0 for no end */
+	u64 duration_ns;	   /* how long to run; 0 for no limit */
 	/* A worker that makes no progress for this long counts as hung. */
 	u64 timeout_ns;
 	unsigned int workers;

@@ -129,7 +129,11 @@ static void hold(struct kc_poller *poller, const struct thread *thread,
 	kc_buffer_add(&poller->held, record.bytes, record.size);
 }
 
-/* Returns NULL for a socket, since /proc/TID/fd does not show its peer. */
+/*
+ * Returns the kind of object that @sleep waits for, or NULL if the object is
+ * unknown. A socket counts as unknown: a wait on a socket is described by the
+ * peer, which /proc/TID/fd does not show.
+ */
 static const char *object_kind(const struct kc_sleep *sleep)
 {
 	if (!sleep->path || kc_starts_with(sleep->path, "socket:"))

@@ -332,7 +332,8 @@ int kc_run_start_on_source(struct kc_run *run, int pidfd, int stop_fd,
 /*
  * Once the named targets have exited, the run lasts as long as their
  * descendants do. Only the collector tracks those, so it is asked to end the
- * run. A polled cgroup can get new targets for as long as it exists.
+ * run. The collector is not asked while the request's @polled_cgroup exists,
+ * since processes that join that cgroup become new targets.
  */
 static void follow_orphans(struct kc_run *run)
 {

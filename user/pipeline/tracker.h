@@ -35,7 +35,10 @@ struct kc_tracker {
 	bool no_children;
 	/* Compares the samples with the targets' CPU time. */
 	struct kc_coverage coverage;
-	/* Finds waits in /proc, or NULL. The tracker destroys it. */
+	/*
+	 * Finds the targets' waits by polling /proc; NULL if waits are not
+	 * polled. kc_tracker_free() destroys the poller.
+	 */
 	struct kc_poller *poller;
 	/* Counts new targets, and execs of targets. */
 	u64 births;

@@ -49,9 +49,9 @@ struct kc_worker {
 	struct kc_analysis_env env;
 	KC_VEC(struct kc_analysis *) analyses;
 	/*
-	 * By event index. There is one extra entry, since the samples of
-	 * off-CPU waits may have an index of their own: see
-	 * kc_setup_wait_event().
+	 * The analysis that gets each event's samples, by event index. There is
+	 * one extra entry, since the samples of off-CPU waits may have an index
+	 * of their own: see kc_setup_wait_event().
 	 */
 	struct kc_analysis *by_event[KC_MAX_EVENTS + 1];
 

@@ -69,7 +69,10 @@ void kc_access_inherit(struct kc_access *access, const struct kc_access *parent)
 	close_if_scarce(&access->root);
 }
 
-/* The id of the mount that @fd is on, or -1. statx() has it only from 5.8. */
+/*
+ * The id of the mount that @fd is on, or -1. The id is read from /proc, since
+ * statx() gives it only from Linux 5.8 on.
+ */
 static long mount_id(int fd)
 {
 	char *path __autofree = kc_asprintf("/proc/self/fdinfo/%d", fd);

@@ -57,7 +57,11 @@ struct kc_mapping {
 	 * not ELF.
 	 */
 	int error;
-	int debug_error; /* why its debug file could not be downloaded */
+	/*
+	 * Why @binary's debug file could not be downloaded, as a negative
+	 * errno; or 0.
+	 */
+	int debug_error;
 };
 
 /*

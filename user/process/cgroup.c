@@ -259,7 +259,11 @@ char *kc_container_id(const char *path)
 	return id;
 }
 
-/* A process may name the cgroups below its container or service as it likes. */
+/*
+ * Whether @folder is below the cgroup of a container or a systemd service.
+ * Their processes may name such a folder as they like, even after another
+ * container.
+ */
 static bool is_delegated(const char *folder)
 {
 	char *parent __autofree =

@@ -12,8 +12,9 @@
 int kc_cgroup_version(const char *folder);
 
 /*
- * The root folder of a hierarchy in which every container has a cgroup: that of
- * the memory controller under cgroup v1, or else the only one. Do not free it.
+ * The root folder of a hierarchy in which every container has a cgroup. That is
+ * the memory controller's hierarchy under cgroup v1, and otherwise
+ * /sys/fs/cgroup. Do not free the result.
  */
 const char *kc_cgroup_root(void);
 

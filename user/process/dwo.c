@@ -18,9 +18,9 @@ struct file_search {
 
 /*
  * Reads the file only if it is split DWARF. The path comes from the profiled
- * binary, which is untrusted. Without this check, the binary could have any
- * file copied into the --save-raw file, or to kcollect's helper process that
- * parses DWARF (elf/lines.h).
+ * binary, which is untrusted. Without this check, the binary could make
+ * kcollect copy any file into the --save-raw file, or to the helper process
+ * that parses DWARF (elf/lines.h).
  */
 static bool read_dwo(int fd, struct kc_buffer *out)
 {

@@ -19,7 +19,8 @@ struct loaded {
 	u64 bytes;
 	u64 uses;
 	u64 unused_since;
-	struct kc_binary_home home; /* valid only if home.path is set */
+	/* Where the binary was found. Valid only if @home.path is set. */
+	struct kc_binary_home home;
 };
 
 void kc_host_init(struct kc_host *host, struct kc_replay_writer *replay_writer,

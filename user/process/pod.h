@@ -45,8 +45,8 @@ bool kc_pod_identify(struct kc_kubelet_logs *logs, const char *path,
 void kc_kubelet_logs_free(struct kc_kubelet_logs *logs);
 
 /*
- * Stores in @folder the cgroup folder of @pod, which is NAMESPACE/NAME. The
- * caller frees it.
+ * Stores in @folder the path of a pod's cgroup folder. @pod names the pod, as
+ * NAMESPACE/NAME. The caller frees *@folder.
  */
 int kc_pod_folder(const char *pod, char **folder, struct kc_error *error);
 

@@ -20,7 +20,8 @@ struct kc_process {
 	char name[KC_NAME_LEN];
 	/* The time of the record being handled; the caller keeps it current. */
 	u64 time;
-	u64 exec_time; /* when it called exec; 0 if that was not recorded */
+	/* When the process called exec; 0 if that was not recorded. */
+	u64 exec_time;
 	/* The executable mappings, sorted by address. */
 	KC_VEC(struct kc_mapping) mappings;
 	u32 generation; /* rises when the mappings of files change */

@@ -58,7 +58,8 @@ void kc_quotas_read(struct kc_quotas *quotas);
 /*
  * Makes kc_quotas_find() look again, since processes move and limits change.
  * Stops watching the cgroups that kc_quotas_find() has not found since the last
- * expiry, and frees those of them that were never throttled.
+ * expiry. Such a cgroup is also freed if it was never throttled, or if @quotas
+ * holds too many cgroups.
  */
 void kc_quotas_expire(struct kc_quotas *quotas);
 void kc_quotas_free(struct kc_quotas *quotas);

@@ -19,7 +19,10 @@
 
 #define MAX_DEPTH 128
 #define MAX_LINKS 40 /* as in the kernel */
-/* Links can spell out 80,000 names, and the target chooses the links. */
+/*
+ * The most path components that one walk looks up. A profiled process could
+ * otherwise make symbolic links that expand to 80,000 components.
+ */
 #define MAX_NAMES 512
 #define LOOK_ONLY (O_PATH | O_NOFOLLOW | O_CLOEXEC)
 #define PROTECTED_SYMLINKS "/proc/sys/fs/protected_symlinks"

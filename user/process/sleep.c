@@ -143,8 +143,9 @@ static char *descriptor_link(u32 tid, int fd)
 }
 
 /*
- * Sets the kind and device of the file @sleep->path. That is slow, so they are
- * taken from the thread's @last sleep if it was on the same file.
+ * Sets @sleep->is_file and @sleep->device for the file @sleep->path. Looking
+ * them up is slow, so they are taken from the thread's @last sleep if that was
+ * on the same file.
  */
 static void find_device(u32 tid, int fd, const struct kc_sleep *last,
 			struct kc_sleep *sleep)
@@ -212,9 +213,10 @@ static bool is_lock_function(const char *wchan)
 }
 
 /*
- * Reading /proc/TID/syscall can block for a tick, until the thread has left its
- * run queue. Interruptible sleeps are many, so that file is read only if @wchan
- * is unknown or suggests a file lock.
+ * Whether a sleep in the kernel function @wchan may be a wait for a file lock,
+ * as it may if @wchan is unknown. Other interruptible sleeps are too many to
+ * examine: reading /proc/TID/syscall can block for a tick, until the thread has
+ * left its run queue.
  */
 static bool may_be_lock(const char *wchan)
 {

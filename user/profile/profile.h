@@ -134,8 +134,12 @@ struct kc_profile_thread {
 	u32 pid, tid;
 	u32 name, process; /* strings */
 	/* The remaining fields are ignored when a row is interned. */
-	u32 older;   /* an older row of this thread; 0 in the oldest */
-	u32 current; /* in the oldest row: the latest row, if renamed */
+	u32 older; /* an older row of this thread; 0 in the oldest */
+	/*
+	 * Set in the oldest row of a renamed thread: the id of the row that has
+	 * the thread's latest name.
+	 */
+	u32 current;
 	/*
 	 * Set in the oldest row if the thread has gone back to an earlier name,
 	 * as Cassandra's workers do. Reports group threads into pools by name,
@@ -204,7 +208,8 @@ struct kc_profile_sample {
  */
 struct kc_timeline_sample {
 	u64 time, duration, weight;
-	u32 total; /* the row of @totals that has its key */
+	/* The row of kc_profile.totals that has this sample's key. */
+	u32 total;
 	u32 cpu;
 };
 

@@ -54,7 +54,8 @@
 #define KC_SAME_CALL "same_call"
 /*
  * On a wait for a lock in "offcpu" and "wall": the lock's class and address.
- * That is also KC_OBJECT, unless the wait is in a call on a file or a socket.
+ * KC_OBJECT has the same text, unless the wait is in a call on a file or a
+ * socket. In that case KC_OBJECT describes the file or socket.
  */
 #define KC_ON_LOCK "on_lock"
 /* Set if --idle-at or --busy-at matched the wait when it was recorded. */

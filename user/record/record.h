@@ -46,8 +46,9 @@ enum kc_role {
 	KC_ROLE_PLAIN,
 	/*
 	 * Wait samples, which measure time off the CPU, carry the id of the
-	 * event with this role. Events with the next three roles need wait
-	 * samples too, but their own samples come from a timer.
+	 * event with KC_ROLE_OFFCPU. Events with KC_ROLE_WALL, KC_ROLE_LOCK or
+	 * KC_ROLE_STALL need wait samples too, but their own samples come from
+	 * a timer.
 	 */
 	KC_ROLE_OFFCPU,
 	KC_ROLE_WALL,

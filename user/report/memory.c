@@ -27,7 +27,11 @@ struct account {
 	struct kc_printer *printer;
 	const struct kc_query *query;
 	struct kc_grouping grouping;
-	struct ages *ages; /* by total id; NULL unless the event is of leaks */
+	/*
+	 * The ages of each total's blocks, indexed by the total's id. NULL
+	 * unless the event's samples are leaks.
+	 */
+	struct ages *ages;
 };
 
 static u64 counted(const struct kc_query *query, const char *measure)

@@ -19,7 +19,8 @@ struct kc_table_style {
 	 * and JSON has all rows.
 	 */
 	size_t rows;
-	size_t width; /* the most columns in a line of text; 0 for no limit */
+	/* The most characters in a line of text; 0 for no limit. */
+	size_t width;
 };
 
 /*

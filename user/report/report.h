@@ -114,8 +114,8 @@ int kc_report(struct kc_buffer *out, const struct kc_view *view,
 	      const struct kc_query *query, struct kc_table_style style,
 	      struct kc_error *error);
 /*
- * Appends the default view of the first event that has samples, as text of
- * at most @rows + 4 lines and @width columns.
+ * Appends the default view of the event that kc_main_event() chooses, as text
+ * of at most @rows + 4 lines, each of at most @width characters.
  */
 void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 		       size_t rows, size_t width);

@@ -16,7 +16,7 @@ enum kc_safepoint_role {
 	KC_SAFEPOINT_VM_THREAD,
 	/*
 	 * A Java thread that a safepoint would have to wait for, since it is
-	 * running Java code, or the JVM's own.
+	 * running Java code (IN_JAVA) or the JVM's own code (IN_VM).
 	 */
 	KC_SAFEPOINT_IN_JAVA,
 	KC_SAFEPOINT_IN_VM,
@@ -28,7 +28,7 @@ enum kc_safepoint_role {
 struct kc_safepoints {
 	enum kc_safepoint_role role;
 	bool in_gc; /* a GC's pause is going on */
-	/* @total_ns includes @sync_ns, as it does before JDK 13. */
+	/* Whether @total_ns includes @sync_ns, as it does before JDK 13. */
 	bool includes_sync;
 	/* The time of the JVM's execve(), or 0 if that was not recorded. */
 	u64 exec_time;

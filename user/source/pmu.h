@@ -10,7 +10,7 @@
 
 #define KC_PMU_FOLDER "/sys/bus/event_source/devices"
 
-/* As in struct perf_event_attr. */
+/* The type, config, config1 and config2 of a struct perf_event_attr. */
 struct kc_counter {
 	u32 type;
 	u64 config[3];

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
-#ifdef SYS_fsopen /* Linux 5.2 */
+#ifdef SYS_fsopen /* fsopen() was added in Linux 5.2 */
 #include <linux/mount.h>
 #endif
 

@@ -32,7 +32,7 @@ enum kc_raw_kind {
  */
 struct kc_raw_frame {
 	u64 offset;
-	u64 identity; /* of the file: see kc_host_binary() */
+	u64 identity; /* the key by which kc_host_binary() finds the file */
 	const char *path, *symbol;
 	u32 symbol_size;
 	enum kc_raw_kind kind : 16;
@@ -56,14 +56,18 @@ struct kc_frame_table {
 	struct kc_frame_sink sink;
 	struct kc_profile *profile;
 	struct kc_symbolizer *symbolizer;
-	/* By frame id. The profile has a blank row for each raw frame. */
+	/*
+	 * The raw frames, indexed by frame id. Each has a blank placeholder
+	 * with the same id in the frames of @profile.
+	 */
 	KC_VEC(struct kc_raw_frame) raw;
 	struct kc_index raw_index;
 	struct kc_index named_index;
 	/* The frame ids of kernel code, by address. */
 	struct kc_map kernel_cache;
 	size_t name_bytes;
-	KC_VEC(struct kc_late_name) late_names; /* since the last merge */
+	/* The late names that have been found since the last merge. */
+	KC_VEC(struct kc_late_name) late_names;
 
 	/* For the main thread: a copy of @raw from the id @first_new on. */
 	KC_VEC(struct kc_raw_frame) new;

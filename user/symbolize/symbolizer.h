@@ -25,7 +25,11 @@ struct kc_symbolize_options {
  */
 struct kc_symbolizer {
 	struct kc_host *host;
-	char *release; /* of the kernel, to find its debug files; owned */
+	/*
+	 * The kernel's release (uname -r), used to find its debug files.
+	 * kc_symbolizer_free() frees the string.
+	 */
+	char *release;
 	bool offsets;
 	atomic_bool needs_kallsyms;
 
@@ -58,7 +62,10 @@ void kc_symbolizer_free(struct kc_symbolizer *symbolizer);
 /* An instruction to symbolize. */
 struct kc_instruction {
 	struct kc_profile *profile;
-	/* The frame to use if no name is found, with ids of @profile. */
+	/*
+	 * The frame to use if no name is found. The ids in it refer to the
+	 * tables of @profile.
+	 */
 	struct kc_frame frame;
 	/*
 	 * The address being symbolized is a return address minus 1, so
@@ -105,7 +112,7 @@ struct kc_symbol_match {
 	struct kc_binary *binary; /* NULL for the kernel */
 	/* The file with the function's DWARF, or NULL. */
 	struct kc_binary *dwarf;
-	u64 address; /* in @dwarf */
+	u64 address; /* the instruction's ELF virtual address in @dwarf */
 };
 
 size_t kc_symbolize_function(struct kc_symbolizer *symbolizer,

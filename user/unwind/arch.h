@@ -12,7 +12,7 @@ struct kc_arch {
 	u8 lr; /* 0 on x86, which has no link register */
 	u8 pc;
 
-	u8 word; /* in bytes */
+	u8 word; /* the word size in bytes */
 	u8 reg_count;
 	/*
 	 * For each DWARF number, the register's index in a sample. NULL if the

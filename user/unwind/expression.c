@@ -44,7 +44,7 @@ static u64 pop(struct machine *m)
 	return value;
 }
 
-/* Moves the top word below the next @count - 1. */
+/* Moves the stack's top word below the @count - 1 words under it. */
 static void rotate(struct machine *m, size_t count)
 {
 	u64 top = pick(m, 0);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Unwinds code without CFI, by the frame layout that prologue analysis infers
- * or by the frame pointer. A return address that is found this way is checked:
- * with few exceptions, it must follow a call instruction.
+ * or by the frame pointer. A return address that is found this way must follow
+ * a call instruction, except as kc_is_return_address() here and
+ * step_by_record() in frame_pointer.c explain.
  */
 #include "unwind/no_cfi.h"
 

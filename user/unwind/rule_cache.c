@@ -71,7 +71,8 @@ static void grow(struct kc_rule_cache *rules)
 }
 
 /*
- * Reduces a CFI row to three offsets if it can. Nearly every row only saves
+ * Returns the kind of @rule. If possible, reduces its CFI row to the offsets of
+ * the CFA, the return address and the saved fp. Nearly every row only saves
  * registers near a CFA that is sp or fp plus a constant.
  */
 static enum kc_unwind_rule_kind simplify(struct kc_unwind_rule *rule,

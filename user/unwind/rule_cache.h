@@ -34,9 +34,17 @@ enum kc_unwind_rule_kind {
  * unwind it itself (see unwinder.h).
  */
 enum kc_rule_path {
-	KC_PATH_ASK, /* new or claimed: ask the language runtimes */
+	/*
+	 * The rule is new, or its address was claimed, so the language runtimes
+	 * must be asked whether they claim the frame.
+	 */
+	KC_PATH_ASK,
 	KC_PATH_GENERAL,
-	KC_PATH_FAST, /* unclaimed, and the return address is on the stack */
+	/*
+	 * fast_path.c may unwind the frame: no runtime claims it, and its
+	 * return address is on the stack.
+	 */
+	KC_PATH_FAST,
 };
 
 /*
@@ -50,8 +58,8 @@ struct kc_unwind_rule {
 	union {
 		struct kc_cfi_row *row;
 		/*
-		 * For KC_RULE_NO_CFI and KC_RULE_GENERATED. NULL until it is
-		 * needed.
+		 * The inferred frame layout, for KC_RULE_NO_CFI and
+		 * KC_RULE_GENERATED. NULL until it is needed.
 		 */
 		struct kc_frame_layout *layout;
 	};

@@ -20,7 +20,7 @@ struct frame_format {
 	 */
 	const u8 *slots;
 	u32 magic_offset;
-	u32 magic; /* a value that every signal frame has */
+	u32 magic; /* the value at @magic_offset in every signal frame */
 };
 
 static const struct frame_format *format_of(const struct kc_walk *walk)
@@ -100,8 +100,8 @@ static enum kc_step back_up_into_cfi(struct kc_walk *walk)
 }
 
 /*
- * During the system call, pc is past the end of the trampoline and may be in
- * the next function, so the frame is named by pc - 1.
+ * During the sigreturn system call, pc is past the end of the signal trampoline
+ * and may be in the next function, so the frame is named by pc - 1.
  */
 enum kc_step kc_step_from_sigreturn(struct kc_walk *walk)
 {

@@ -85,7 +85,8 @@ struct kc_walk {
 	const struct kc_sample_view *sample;
 	const struct kc_arch *arch;
 	struct kc_rule_cache *rules;
-	struct kc_unwinder *unwinders; /* valid during kc_unwind() */
+	/* The process's list of unwinders. Valid only during kc_unwind(). */
+	struct kc_unwinder *unwinders;
 	u64 pointer_auth_mask;
 	/* The bits of a return address that are the address. */
 	u64 address_mask;
@@ -102,7 +103,10 @@ struct kc_walk {
 	 * not present, as perf's copies do.
 	 */
 	bool stops_at_gaps;
-	/* An address beyond such a page that the walk needed, or 0. */
+	/*
+	 * An address that the walk could not read because the copy seems to
+	 * have ended at a page that was not present, or 0.
+	 */
 	u64 beyond_gap;
 	/*
 	 * The sample caught the kernel rewriting the user registers, so the

@@ -328,8 +328,8 @@ static struct kc_allocator_call *kc_call_open(const struct kc_trap *trap,
 }
 
 /*
- * Returns the handler's result, which tells the kernel whether to probe the
- * return.
+ * Returns the result for kc_memory_enter(), which tells the kernel whether to
+ * probe the call's return.
  */
 static int kc_enter_allocator(const struct kc_trap *trap, bool has_return_probe)
 {

@@ -16,7 +16,8 @@ struct block {
 
 /* The sampled blocks of one process. */
 struct heap {
-	struct kc_map blocks; /* by address */
+	/* The blocks that are not from mmap(), keyed by address. */
+	struct kc_map blocks;
 	/*
 	 * The blocks from mmap(). They are sorted by address, since munmap()
 	 * can free any range, including part of a block.

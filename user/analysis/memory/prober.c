@@ -41,7 +41,8 @@ struct kc_prober {
 	/* The events "alloc" and "nativemem"; each is NULL if not recorded. */
 	const struct kc_event *java, *native;
 	bool leaks;
-	struct kc_map seen; /* files, by device and inode */
+	/* The files that were examined already, keyed by device and inode. */
+	struct kc_map seen;
 	/*
 	 * Files that were mapped after sampling began, and whose probes must
 	 * wait: see awaits_unwinder().

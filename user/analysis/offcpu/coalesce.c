@@ -267,7 +267,10 @@ static void take_blocked(struct kc_coalescer *coalescer,
 	}
 }
 
-/* A JIT compiler works in the background: no request waits for it. */
+/*
+ * A JIT compiler's waits for a CPU are not stalls: the compiler works in the
+ * background, so it does not hold up the program's own work.
+ */
 static bool is_jit_compiler(const struct kc_profile *profile, u32 thread)
 {
 	return kc_is_jit_thread(

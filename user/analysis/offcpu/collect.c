@@ -9,7 +9,10 @@
 #include "analysis/object.h"
 #include "analysis/offcpu/offcpu.h"
 
-/* Samples pile up only while no merge happens, as when the output blocks. */
+/*
+ * The most samples that a worker keeps between two merges. This many pile up
+ * only if merging stops, as when the output blocks.
+ */
 #define MAX_SCHED_SAMPLES BIT(20)
 
 struct collection {

@@ -32,7 +32,9 @@ static const struct rule kernel_rules[] = {
 	{ "*_sys_flock", KC_CLASS_FILE_LOCK },
 	{ "fcntl_setlk*", KC_CLASS_FILE_LOCK },
 
-	/* Stopped by a signal, a debugger or the freezer. */
+	/*
+	 * A thread in these was stopped by a signal, a debugger or the freezer.
+	 */
 	{ "get_signal", KC_CLASS_NO_LOCK },
 	{ "ptrace_stop*", KC_CLASS_NO_LOCK },
 	{ "__refrigerator", KC_CLASS_NO_LOCK },
@@ -53,8 +55,8 @@ static const struct rule native_rules[] = {
 	{ "ObjectMonitor::*[eE]nter*", KC_CLASS_MONITOR },
 	{ "ObjectMonitor::wait*", KC_CLASS_NO_LOCK },
 	/*
-	 * These may not be waits for a lock, since CPython also builds its
-	 * conditions, queues and events on its locks.
+	 * A wait in these is not always for a lock, since CPython also builds
+	 * its conditions, queues and events on its locks.
 	 */
 	{ "PyThread_acquire_lock*", KC_CLASS_INTERPRETER },
 	{ "_PyMutex_Lock*", KC_CLASS_INTERPRETER },

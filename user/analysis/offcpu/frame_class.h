@@ -14,14 +14,17 @@ enum kc_frame_class {
 
 	KC_CLASS_KERNEL_RWSEM,
 	KC_CLASS_KERNEL_MUTEX,
-	KC_CLASS_KERNEL_SPINLOCK, /* which sleeps, on PREEMPT_RT */
+	KC_CLASS_KERNEL_SPINLOCK, /* a spinlock_t sleeps on PREEMPT_RT */
 	KC_CLASS_KERNEL_SEMAPHORE,
 	KC_CLASS_FILE_LOCK,
 
 	KC_CLASS_MUTEX,
 	KC_CLASS_RWLOCK,
 	KC_CLASS_LIBC_LOCK,
-	/* A pthread condition: no lock, unless a JVM has built a lock on it. */
+	/*
+	 * A wait on a pthread condition. The thread is not waiting for a lock,
+	 * unless a JVM has built a lock on that condition.
+	 */
 	KC_CLASS_CONDITION,
 	/*
 	 * CPython's lock, which also implements its conditions and queues.
@@ -40,9 +43,10 @@ enum kc_frame_class {
 	KC_CLASS_JAVA_SYNCHRONIZER, /* the rest of AbstractQueuedSynchronizer */
 	KC_CLASS_JAVA_PARKING,
 
-	/* The rest is guessed from words in the name. */
+	/* The classes below are guessed from words in the function's name. */
 	KC_CLASS_LOCK_FUNCTION, /* takes a lock: "WaitOnLock", "lock_slow" */
-	KC_CLASS_LOCK_METHOD,	/* of a lock's class: "SpinLock::Delay" */
+	/* A method of a C++ or Java class that is a lock: "SpinLock::Delay". */
+	KC_CLASS_LOCK_METHOD,
 	KC_CLASS_GUESSED_NO_LOCK,
 };
 

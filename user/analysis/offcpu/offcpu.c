@@ -13,7 +13,10 @@
 /* The least time by which the second pass trails the first. */
 #define DELAY_NS (50 * NSEC_PER_MSEC)
 #define SWEEP_NS (100 * NSEC_PER_MSEC)
-/* A thread that has exited may still be sampled, or be named as a holder. */
+/*
+ * A thread stays in the table this long after its exit, since it may still be
+ * sampled, or be named as a lock's holder.
+ */
 #define KEEP_EXITED_NS NSEC_PER_SEC
 
 /*

@@ -95,7 +95,10 @@ static u64 halfway_of(const struct kc_pause *pause)
 	return pause->start + sync_of(pause) / 2;
 }
 
-/* Offers a Java thread's sample as evidence of who kept @pause waiting. */
+/*
+ * Saves @sched, a Java thread's sample, in @pause if it may show the last
+ * thread to reach the safepoint. last_to_arrive() uses the saved samples.
+ */
 static void offer(struct kc_pause *pause, const struct kc_sched_sample *sched)
 {
 	struct kc_thread_sample seen = { sched->time, sched->thread,
@@ -324,10 +327,10 @@ u64 kc_pauses_overlap(const struct kc_pauses *pauses, u32 pid, u64 from, u64 to)
 	if (!jvm)
 		return 0;
 	/*
-	 * At the end of a pause of a sampling period or more, the VM thread is
-	 * sampled as it wakes the thread that asked for the pause. So such a
-	 * pause is going on until its end is seen. A shorter one may have ended
-	 * unseen.
+	 * If a pause lasts at least one sampling period, the VM thread is
+	 * sampled at its end, while waking the thread that asked for the pause.
+	 * So an open pause of that length is taken to last until @to. A shorter
+	 * one may have ended unseen, so it counts only as far as it was seen.
 	 */
 	pause = &jvm->log.cursor.open;
 	if (kc_pause_is_open(&jvm->log))

@@ -116,7 +116,10 @@ static bool is_timed(const struct kc_pause_cursor *cursor,
 	       reading->counters.began_at <= reading->time;
 }
 
-/* The time to the latest safepoint by the JVM's timestamps, or 0. */
+/*
+ * How long the Java threads took to stop for the latest safepoint, according to
+ * the JVM's timestamps; 0 if unknown.
+ */
 static u64 latest_sync(const struct kc_safepoints *now)
 {
 	return minus(now->synced_at, now->began_at);

@@ -22,7 +22,8 @@ struct kc_pause {
 	/* The VM operation and the GC cause, as string ids; 0 if unknown. */
 	u32 operation, cause;
 	bool is_gc;
-	bool is_unfinished; /* the recording or the JVM ended first */
+	/* The recording or the JVM ended before the pause did. */
+	bool is_unfinished;
 	/* KC_PAUSE_MEAN or KC_PAUSE_AT_LEAST, or NULL if @length is exact. */
 	const char *inexact;
 
@@ -50,17 +51,20 @@ struct kc_pause_cursor {
 	u64 earliest; /* no unfinished pause began before this */
 	/* The pause that is going on, if kc_pause_is_open(). */
 	struct kc_pause open;
-	bool open_is_timed; /* its start is the JVM's own timestamp */
+	bool open_is_timed; /* @open.start is the JVM's own timestamp */
 	/*
-	 * The VM thread's waits while it logs @open. Before JDK 13, the JVM
-	 * counts them as part of the pause.
+	 * How long the VM thread has waited while writing the JVM's log about
+	 * @open. Before JDK 13, the JVM counts that time as part of the pause.
 	 */
 	u64 logging_ns;
 	/* The JVM's two GC counters, as they were before @open began. */
 	u32 collections, gc_phases;
 };
 
-/* Zero it, and set @profile and @began, the start of the recording. */
+/*
+ * One JVM's pauses. To initialize this struct, zero it, then set @profile and
+ * @began, the start of the recording.
+ */
 struct kc_pause_log {
 	struct kc_profile *profile;
 	u64 began;

@@ -405,8 +405,9 @@ static struct kc_wait_reason classify_user_frames(struct cursor *cursor)
 
 /*
  * Finds a lock that a program has built itself, on a condition, a semaphore, a
- * poll or a sleep. The lock's class is then the function that takes it. A JVM's
- * and an interpreter's locks cannot be told by their native frames.
+ * poll or a sleep. The function that takes the lock is given as its class. The
+ * search stops at a JVM's or an interpreter's code, whose native frames do not
+ * show whether a wait is for a lock.
  */
 static struct kc_wait_reason find_lock_function(struct cursor *cursor)
 {

@@ -25,8 +25,9 @@ struct kc_wait_reason {
 	const char *lock_kind; /* KC_LOCK_KIND_* */
 	/* The lock's type, as a string id in the profile. */
 	u32 class;
-	u64 address;	 /* the lock's address, or 0 if unknown */
-	u32 holder_tid;	 /* in the process's pid namespace, or 0 */
+	u64 address; /* the lock's address, or 0 if unknown */
+	/* The holder's tid in its process's pid namespace, or 0 if unknown. */
+	u32 holder_tid;
 	u64 holder_time; /* when @holder_tid was read from the lock */
 };
 
@@ -36,8 +37,8 @@ struct kc_wait_reason {
  */
 struct kc_wait_classifier {
 	struct kc_profile *profile;
-	struct kc_buffer
-		frame_classes; /* an enum kc_frame_class for each frame */
+	/* One byte per frame id: its enum kc_frame_class, or 0 if unknown. */
+	struct kc_buffer frame_classes;
 	/* The Java locks seen so far, by process and address. */
 	struct kc_map java_locks;
 };

@@ -50,8 +50,8 @@ struct kc_sched_sample {
 	bool is_stackless;
 	u64 weight;
 	/*
-	 * The thread's total time so far on a CPU, and blocked in waits that
-	 * have ended.
+	 * The thread's totals so far: its time on a CPU, and the time that it
+	 * was blocked in waits that have ended.
 	 */
 	u64 running, blocked;
 	/* How many calls to read and to write the thread has ever finished. */
@@ -64,8 +64,13 @@ struct kc_sched_sample {
 	u64 wakeup;
 
 	struct kc_wait wait;
-	struct kc_runtime_lock lock; /* its class is interned in the profile */
-	struct kc_safepoints safepoints; /* its strings are interned too */
+	/*
+	 * The lock waited for, as a language runtime such as HotSpot describes
+	 * it. The profile owns the string @lock.class.
+	 */
+	struct kc_runtime_lock lock;
+	/* A JVM's safepoint state. The profile owns the strings in it. */
+	struct kc_safepoints safepoints;
 	/* The memory at the futex waited on; zeros where it was not read. */
 	u32 futex[KC_FUTEX_BYTES / sizeof(u32)];
 };

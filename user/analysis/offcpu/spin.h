@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Finds threads that are stuck on a CPU. An event loop is stuck while it does
- * not poll. Any other thread is stuck, or spins, while it stays in one call of
- * one function.
+ * not poll. Any other thread is stuck, or spins, while it does not block and
+ * its samples stay in one function with the same callers.
  */
 #ifndef KC_ANALYSIS_OFFCPU_SPIN_H
 #define KC_ANALYSIS_OFFCPU_SPIN_H

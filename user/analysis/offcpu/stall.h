@@ -67,7 +67,8 @@ struct kc_stall {
 	u32 object;
 	u64 time_to_safepoint; /* for KC_STALL_PAUSED; 0 if unknown */
 
-	struct kc_wait_reason reason; /* for KC_STALL_BLOCKED */
+	/* For KC_STALL_BLOCKED: whether the wait was for a lock, and which. */
+	struct kc_wait_reason reason;
 	struct kc_holder holder;
 	/*
 	 * In a deadlock: this thread, and then threads that each hold the lock

@@ -7,7 +7,8 @@
 
 struct kc_stall_format {
 	struct kc_buffer *out;
-	const struct kc_profile *profile; /* which the stall's ids refer to */
+	/* The profile that a stall's thread, stack and string ids refer to. */
+	const struct kc_profile *profile;
 	const struct kc_meta *meta;
 	bool lines;
 };

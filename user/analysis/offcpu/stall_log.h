@@ -15,7 +15,7 @@
  * above @out.
  */
 struct kc_stall_log {
-	struct kc_watcher watcher; /* with kc_stall_log_add() as its report() */
+	struct kc_watcher watcher; /* set .report to kc_stall_log_add */
 	bool json, lines;
 	const struct kc_filter *filter;
 	const struct kc_meta *meta;

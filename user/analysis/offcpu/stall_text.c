@@ -82,7 +82,9 @@ static u32 outermost_own(const struct kc_profile *profile, u32 stack)
 	return own;
 }
 
-/* Leaves out the scheduler's frames, and those that start a thread. */
+/*
+ * Appends @stack, without the scheduler's frames and those that start a thread.
+ */
 static void add_stack(const struct kc_stall_format *format, u32 stack)
 {
 	const struct kc_stack *tree = format->profile->stacks.items;
@@ -198,9 +200,10 @@ static void add_cycle(struct kc_buffer *out, const struct kc_profile *profile,
 }
 
 /*
- * Hashes the names of the user frames, or those of the kernel's if there are no
- * others. One call can sleep in several kernel functions, and a stack's id
- * changes when a method is compiled or the profile is renewed.
+ * Hashes the names of @stack's user frames, or of its kernel frames if it has
+ * no user frames. Kernel frames are otherwise left out, since one system call
+ * can sleep in several kernel functions. The stack's id would not do as a key:
+ * it changes when a method is compiled, and in kc_profile_renew().
  */
 static u64 hash_callers(const struct kc_stall_format *format, u32 stack)
 {

@@ -9,7 +9,7 @@
 
 #include "analysis/offcpu/stall_format.h"
 
-/* Zeroed at first. */
+/* The groups so far, and what was printed of them. It starts out zeroed. */
 struct kc_stall_groups {
 	/* All groups, in the order of their numbers. */
 	KC_VEC(struct kc_stall_group *) list;

@@ -56,7 +56,10 @@ struct kc_task_state {
 	 */
 	bool timed_out;
 
-	/* The thread's state in coalesce.c, blocked.c, account.c and spin.c. */
+	/*
+	 * The fields below hold the thread's state for coalesce.c, blocked.c,
+	 * account.c and spin.c.
+	 */
 	struct kc_coalesced_wait coalesced;
 	/*
 	 * The end of the thread's latest wait for anything other than a lock
@@ -81,7 +84,8 @@ struct kc_tasks {
 	u64 stall_ns; /* the threshold of stalls; 0 if none are wanted */
 	const struct kc_pauses *pauses;
 	struct kc_wait_classifier classifier;
-	struct kc_histories histories; /* kept only if there is a @timer */
+	/* What each thread has done lately. Empty if @timer is KC_NO_EVENT. */
+	struct kc_histories histories;
 
 	struct kc_map by_tid;
 	/*

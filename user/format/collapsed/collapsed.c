@@ -74,9 +74,9 @@ static void add_path(struct kc_buffer *out, const struct kc_buffer *path)
 		      path->size);
 
 	/*
-	 * Readers would take the stack "worker 12" with the count 3 for a line
-	 * of a diff, which has two counts. So if a stack ends in a space and a
-	 * number, '_' replaces that space.
+	 * The stack "worker 12" with the count 3 gives "worker 12 3", which
+	 * looks like a line of a diff, with two counts. So if a stack ends in a
+	 * space and a number, '_' replaces that space.
 	 */
 	while (digits && (isdigit(copy[digits - 1]) || copy[digits - 1] == '.'))
 		digits--;

@@ -10,7 +10,7 @@
 
 /*
  * Like kc_format_html.write(). @findings is NULL, or the JSON of 'kcollect
- * report --view why'. The page then shows the findings when it is opened.
+ * report --view why'. A page that has findings shows them when it is opened.
  */
 void kc_html_write(struct kc_sink *out, const struct kc_profile *profile,
 		   const struct kc_write_options *options,

@@ -12,9 +12,9 @@
 void kc_html_add_string(struct kc_buffer *out, const char *text);
 /*
  * The next two functions append @text with non-ASCII characters escaped: the
- * first for HTML markup, the second for a script or JSON. A single such
- * character could make the browser store the entire page with 16 bits per
- * character.
+ * first for HTML markup, the second for a script or JSON. If even one such
+ * character were left unescaped, the browser might store the entire page with
+ * 16 bits per character.
  */
 void kc_html_add_markup(struct kc_buffer *out, const char *text, size_t size);
 void kc_html_add_script(struct kc_buffer *out, const char *text, size_t size);

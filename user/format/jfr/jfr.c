@@ -23,7 +23,7 @@
  */
 #define MAX_MADE_UP_SAMPLES 100000
 #define COMPRESSED_NUMBERS 1
-#define NO_TIME BIT(63) /* Long.MIN_VALUE */
+#define NO_TIME BIT(63) /* Long.MIN_VALUE, which JFR reads as "none" */
 
 /* The chunk header. It is big-endian, and offsets count from its start. */
 struct header {
@@ -142,7 +142,8 @@ static enum jfr_state state_of(const struct kc_profile *profile, u32 attributes)
 
 /*
  * If the sample is a lock wait or an allocation, writes it as the event that
- * JFR tools know for that. add_sample() writes its own events as well.
+ * JFR tools know for that. This event is in addition to the sample events that
+ * add_sample() writes for the same sample.
  */
 static void add_details(struct writer *writer, const struct kc_total *total,
 			u64 tick, u64 duration)
@@ -202,8 +203,9 @@ static void add_sample(struct writer *writer, const struct kc_total *total,
 }
 
 /*
- * Writes all samples except those of side events, such as a JVM's pauses.
- * Samples without a timestamp are put at the start of the recording.
+ * Writes the samples. add_sample() skips those of side events: events that are
+ * recorded without the user asking for them, such as a JVM's pauses. Samples
+ * without a timestamp are put at the start of the recording.
  */
 static void add_samples(struct writer *writer)
 {

@@ -35,7 +35,8 @@ struct extent {
 
 struct kc_bookmark {
 	struct kcr_chunk chunk;
-	struct extent extent; /* of @chunk */
+	/* The samples, bytes and time span of @chunk so far. */
+	struct extent extent;
 
 	/* What has been written so far. */
 	u32 parts;

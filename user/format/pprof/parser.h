@@ -86,8 +86,8 @@ static inline u64 kc_pprof_scaled(u64 value, u64 scale)
 }
 
 /*
- * Records @problem if @condition is false and it is the first problem. Returns
- * false once any problem has been recorded.
+ * Records @problem if @condition is false, unless an earlier problem has been
+ * recorded. Returns false once any problem has been recorded.
  */
 static inline bool kc_pprof_require(struct pprof_parser *parser, bool condition,
 				    const char *problem)

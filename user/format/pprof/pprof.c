@@ -28,7 +28,10 @@ struct writer {
 	 * written. A binary gets one mapping for each kind; see pprof.h.
 	 */
 	u16 *mapped_kinds;
-	/* For each event: whether it gets a sample type for its counts. */
+	/*
+	 * For each event: whether the file has a sample type for the values of
+	 * kc_pprof_count(), besides the one for the event's weight.
+	 */
 	bool *has_counts;
 	/*
 	 * Interns a key "NAME FILE" for each function written. The key's id is

@@ -48,7 +48,11 @@ static enum kc_cause last_cause(const struct kc_span *wait)
 						       KC_CAUSE_UNKNOWN;
 }
 
-/* A timed wait that ran out is as good as a sleep, unless it awaited input. */
+/*
+ * Whether @wait counts as sleeping for a set time. A timed wait that ran out
+ * counts too. A wait with a role below KC_WAIT_PLAIN never counts, since it is
+ * idle or waits for input.
+ */
 static bool is_sleep(const struct kc_span *wait)
 {
 	return wait->class.role >= KC_WAIT_PLAIN &&
@@ -59,9 +63,10 @@ static bool is_sleep(const struct kc_span *wait)
  * Ends the chain at a thread that is at its idle point (nesting.h). Threads
  * that wait for an idle thread are idle too, with two exceptions. If the idle
  * thread holds up an operation by sleeping for a set time, the cause is that
- * sleep. If a wait in the chain is certainly not idle, it is itself the cause.
- * That is so for a lock, whose holder is then unknown: the idle thread may have
- * held it, or may only have taken and released it after somebody else.
+ * sleep. If the chain has a wait that is certainly not idle, such as a wait for
+ * a lock, that wait is the cause. The lock's holder is then unknown: the idle
+ * thread may have held the lock, or may only have taken and released it after
+ * somebody else.
  */
 static void end_idle(struct kc_chain *chain, struct kc_overlap part,
 		     struct context context)

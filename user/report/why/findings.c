@@ -65,7 +65,10 @@ static struct kc_finding *finding_for(struct kc_findings *findings,
 	return finding;
 }
 
-/* Not every sample of a wait for a Java lock shows the lock's address. */
+/*
+ * Whether @span is a wait for a lock and shows the lock's address. Some samples
+ * of a wait for a Java lock lack the address.
+ */
 static bool has_lock_address(const struct kc_profile *profile,
 			     const struct kc_span *span)
 {
@@ -252,7 +255,8 @@ static void count_wait(struct kc_finding *finding, double count, u64 length)
 /*
  * Adds @wait, at which a chain ends, to the counts of @finding. A span may join
  * several sleeps, which normally are retries of one wait. At the top of a
- * thread's loop they are separate waits, so there each sleep counts.
+ * thread's work loop (KC_AT_IDLE_POINT) they are separate waits, so there each
+ * sleep counts.
  */
 static void count_span(const struct search *search, struct kc_finding *finding,
 		       const struct kc_span *wait)

@@ -2,7 +2,8 @@
 /*
  * Works out what holds a profile's threads back. Every span of every thread is
  * followed to its cause (chain.h), and the time is summed by cause and call
- * path. Each such sum that is large enough to matter is a finding.
+ * path. Each such sum is a finding. Those that are large enough to matter are
+ * ranked.
  */
 #ifndef KC_REPORT_WHY_FINDINGS_H
 #define KC_REPORT_WHY_FINDINGS_H
@@ -15,7 +16,11 @@ struct kc_waiters {
 	double weight;
 	struct kc_map tids;   /* the set of the threads' tids */
 	struct kc_map stacks; /* a tally (tally.h) of their time by stack */
-	const struct kc_span *span; /* the best example of their spans */
+	/*
+	 * An example of these threads' spans: the heaviest one, except that a
+	 * span that shows a lock's address is preferred.
+	 */
+	const struct kc_span *span;
 	/* The chain ends in another thread, which these threads wait for. */
 	bool are_behind;
 };
@@ -26,7 +31,10 @@ KC_NAMED_VEC(kc_waiters_list, struct kc_waiters *);
 struct kc_finding {
 	enum kc_cause cause;
 	double weight;
-	/* Tallies (tally.h) of the spans in which the chains end. */
+	/*
+	 * Tallies (tally.h) of this finding's time, by the stack, object,
+	 * device and system call of the span in which each chain ends.
+	 */
 	struct kc_map stacks, objects, devices, syscalls;
 	/* A tally of the stacks that asked a JVM for its pauses. */
 	struct kc_map requesters;

@@ -174,8 +174,8 @@ void kc_history_add(struct kc_histories *histories, struct kc_span span)
 		return;
 	}
 	/*
-	 * A thread whose idle wait has timed out has no work, so its wait for a
-	 * CPU holds nothing up.
+	 * Classify the wait that the timer ended. If that wait was idle, the
+	 * thread has no work, so its wait for a CPU holds nothing up.
 	 */
 	if (span.state == KC_SPAN_RUNNABLE &&
 	    span.woken_by == KC_WOKEN_BY_TIMER)

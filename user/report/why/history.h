@@ -51,7 +51,11 @@ struct kc_span {
 	u32 thread, stack, attributes;
 	enum kc_span_state state : 8;
 
-	/* The rest is for waits, in which the thread was blocked. */
+	/*
+	 * The remaining members describe a wait, in which the thread was
+	 * blocked. In a runnable span, @woken_by and @class may describe the
+	 * wait that came before.
+	 */
 	enum kc_wake_source woken_by : 8;
 	bool is_lock : 1;
 	/*
@@ -88,7 +92,11 @@ struct kc_history {
 	u64 complete_since;	/* no span after this time has been dropped */
 	/* Some recent values of kc_wait_class.call_path among @waits. */
 	KC_VEC(u64) call_paths;
-	bool is_being_followed; /* for chain.c, to notice cycles */
+	/*
+	 * True while this thread is in the chain of wakers that chain.c is
+	 * following. Reaching the thread again then shows a cycle.
+	 */
+	bool is_being_followed;
 };
 
 /* All threads. Zero this, and set the fields above @threads. */
@@ -144,9 +152,10 @@ enum kc_wake_source kc_interrupt_source(const struct kc_profile *profile,
 					u32 stack, const char *context);
 
 /*
- * Adds @span, whose @class and @longest_sleep are filled in here. A thread's
- * spans must come in the order of their ends. A span may come several times,
- * with a later end each time; it then has no weight until it has ended.
+ * Adds @span. For a wait, this fills in @class, @sleeps and, if it is 0,
+ * @longest_sleep. A thread's spans must come in the order of their ends. A span
+ * may come several times, with a later end each time; it then has no weight
+ * until it has ended.
  */
 void kc_history_add(struct kc_histories *histories, struct kc_span span);
 
@@ -156,7 +165,11 @@ kc_history_of(const struct kc_histories *histories, u32 tid)
 	return kc_map_get(&histories->threads, tid);
 }
 
-/* The key in @pools_with_idle_point for the pool of @wait's thread. */
+/*
+ * The key in @pools_with_idle_point for @wait's thread. Besides the pool, the
+ * key covers the outermost frames of @wait, which tell apart threads that have
+ * the same name but different jobs.
+ */
 static inline u64 kc_pool_key(const struct kc_history *history,
 			      const struct kc_span *wait)
 {

@@ -18,8 +18,8 @@ struct kc_weighted_id kc_tally_heaviest(const struct kc_map *tally);
 
 /*
  * Walks down the call tree of a tally of @stacks, always into the heaviest
- * callee, until a function itself outweighs that callee. Returns the last stack
- * on that path which has at least @least weight.
+ * callee. Stops at a function whose self weight exceeds the weight of that
+ * callee. Returns the last stack on that path which has at least @least weight.
  */
 struct kc_weighted_id kc_heaviest_path(const struct kc_profile *profile,
 				       const struct kc_map *stacks,

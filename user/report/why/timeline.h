@@ -46,7 +46,10 @@ int kc_timeline_read(struct kc_timeline *timeline,
 		     const struct kc_idle_hints *hints, struct kc_error *error);
 void kc_timeline_free(struct kc_timeline *timeline);
 
-/* The waker in the attributes @set of a wait, or else the holder, or 0. */
+/*
+ * Returns the profile's id of the thread that ended a wait, or else of the
+ * thread that held the awaited lock, or 0. @set is the wait's attributes.
+ */
 u32 kc_thread_waited_for(const struct kc_profile *profile, u32 set);
 
 #endif

@@ -10,7 +10,7 @@
 #include "base/map.h"
 #include "profile/filter.h"
 
-/* Where a chain of waits ends. kcollect-why(1) describes each. */
+/* What a wait was ultimately for. kcollect-why(1) describes each cause. */
 enum kc_cause {
 	KC_CAUSE_UNKNOWN,
 	KC_CAUSE_CPU,
@@ -66,9 +66,10 @@ struct kc_wait_class {
 	enum kc_cause cause : 8;
 	bool is_sleep : 1; /* waits only for a set time to pass */
 	/*
-	 * The wait is in epoll, so its thread may be an event loop. False for
-	 * Go's poller, which any of Go's threads may run and so marks none as a
-	 * loop.
+	 * The wait is in epoll, so its thread may be an event loop. False if
+	 * the stack has a known idle function, such as Go's poller: any of Go's
+	 * threads may run the poller, so running it does not make a thread an
+	 * event loop.
 	 */
 	bool is_epoll : 1;
 	bool is_stopped : 1;	 /* by a signal, a debugger or the freezer */

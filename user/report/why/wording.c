@@ -202,7 +202,10 @@ static void sprint_object(const struct sentence *sentence, const char *before)
 		kc_buffer_printf(sentence->out, " (%s)", device);
 }
 
-/* How a cause is worded. @before_object is NULL if it has no object. */
+/*
+ * How each cause is worded. @before_object is NULL if the cause has no object
+ * to name.
+ */
 static const struct {
 	const char *activity, *before_object, *counted;
 } phrases[] = {

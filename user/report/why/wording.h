@@ -13,8 +13,9 @@ void kc_sprint_finding(struct kc_buffer *out, const struct kc_profile *profile,
 void kc_sprint_waiters(struct kc_buffer *out, const struct kc_profile *profile,
 		       const struct kc_waiters *waiters);
 /*
- * Appends the call site of @stack and its next callers in the application, as
- * "inner < outer". Shows at most @count frames, and skips unnamed ones.
+ * Appends the innermost frame of the application in @stack, as found by
+ * kc_call_site_of(), and that frame's callers, as "inner < outer". Shows at
+ * most @count frames, and skips unnamed ones.
  */
 void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		       u32 stack, unsigned int count);

@@ -64,7 +64,10 @@ static void poll_epochs(struct kc_jvm_freshness *freshness,
 {
 	struct kc_process *process = cache->vm->process;
 
-	/* This poll covers all samples that have been taken so far. */
+	/*
+	 * This poll covers all samples that have been taken so far, so only a
+	 * later sample needs another poll.
+	 */
 	freshness->next_poll = kc_process_now(process);
 	kc_jvm_epoch_poll(&cache->methods.unloads, process);
 	kc_jvm_epoch_poll(&cache->flushes, process);

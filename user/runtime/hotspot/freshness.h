@@ -14,7 +14,11 @@
 
 #include "runtime/hotspot/pc_cache.h"
 
-/* All members except @replaced are times on the samples' clock. */
+/*
+ * @replaced is the last value seen of kc_jvm_code.replaced, the count of cached
+ * CodeBlobs that were found replaced or freed. The other members are times on
+ * the samples' clock.
+ */
 struct kc_jvm_freshness {
 	u64 replaced;
 	u64 next_poll, next_clear, last_tick, last_change;

@@ -52,7 +52,9 @@ struct kc_jvm_threads {
 	struct kc_jvm_objects objects;
 	const struct kc_runtime *runtime;
 	struct kc_map by_id;
-	/* Sorted by address, as of the last kc_jvm_threads_scan(). */
+	/*
+	 * The stack of each JavaThread as of the last scan, sorted by address.
+	 */
 	KC_VEC(struct kc_jvm_stack) stacks;
 	u64 next_scan, next_sweep;
 	/* The offsets of name, eetop and parkBlocker in a java.lang.Thread. */

@@ -226,7 +226,11 @@ static bool is_asleep(const struct kc_wait *wait)
 	       !(wait->header.flags & KC_WAIT_UNINTERRUPTIBLE);
 }
 
-/* A thread in native code runs on during a pause, so it has no role. */
+/*
+ * Says how @thread relates to a safepoint at the time of @sample. A thread in
+ * native code keeps running during a safepoint, so its role is
+ * KC_SAFEPOINT_UNRELATED.
+ */
 static enum kc_safepoint_role role_of(const struct kc_jvm *vm,
 				      const struct kc_jvm_thread *thread,
 				      const struct kc_sample_view *sample)

@@ -11,7 +11,10 @@
 
 #define KC_JVM_MAX_OPERATIONS 128
 
-/* The variables that the VM thread's samples copy, the most important first. */
+/*
+ * The JVM's variables that the VM thread's samples copy. The most important
+ * come first, since a sample may not have room for all.
+ */
 enum kc_jvm_variable {
 	KC_JVM_BEGUN,
 	KC_JVM_SYNC_TICKS,
@@ -35,12 +38,14 @@ struct kc_jvm_vm_thread {
 	struct kc_jvm_threads *threads;
 	u64 libjvm;
 
-	u32 tid; /* 0 until it is found, and in a replay */
+	/* The VM thread's id, or 0 until kc_jvm_vm_thread_search() finds it. */
+	u32 tid;
 	u32 searches;
 	u64 next_search;
 
 	bool is_located;
-	u64 addresses[KC_JVM_VARIABLES]; /* 0 for those that the JVM lacks */
+	/* Each variable's address in the JVM, or 0 if it was not found. */
+	u64 addresses[KC_JVM_VARIABLES];
 	u64 tick_ns;
 	bool includes_sync;
 	/* The names of the VM operations, by VMOp_Type. */
@@ -51,7 +56,8 @@ struct kc_jvm_vm_thread {
 /*
  * Looks for the VM thread in /proc, and tells the kernel module what that
  * thread's samples must copy. If the thread were found only by its first
- * sample, a pause could be missed. Does nothing in a replay.
+ * sample, a pause could be missed. Does nothing when a saved recording is
+ * replayed, since there is no live process then.
  */
 void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now);
 /* These implement safepoints() and side_reads() of struct kc_runtime_ops. */

@@ -139,7 +139,7 @@ static bool take_load(struct kc_jitdump *dump, struct kc_reader *in)
 	kc_read_bytes(in, 2 * sizeof(u64)); /* pid, tid and vma */
 	start = kc_read_u64(in);
 	size = kc_read_u64(in);
-	kc_read_u64(in); /* an index */
+	kc_read_u64(in); /* skip code_index, the JIT's id for the code */
 	name = read_name(in);
 	if (in->failed || start + size < start)
 		return false;

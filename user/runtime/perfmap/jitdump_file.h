@@ -23,7 +23,8 @@ struct kc_dump_file {
 	 */
 	u64 read_at;
 	bool lacks_bytes;
-	int error; /* from the last read; see kc_access_jitdump() */
+	/* The result of the last kc_process_read_jit_file(): 0, or -errno. */
+	int error;
 };
 
 /*

@@ -23,7 +23,8 @@ struct kc_perf_map {
 	u64 paid_at;
 	u64 paused_until;
 	bool was_paused; /* a reread had to wait, so some code had no names */
-	int error;	 /* of the last read; see kc_access_perf_map() */
+	/* The result of the last kc_process_read_jit_file(): 0, or -errno. */
+	int error;
 };
 
 /* Returns the symbol at @address, valid until the next call, or NULL. */

@@ -32,8 +32,8 @@ struct kc_jit_symbol {
 	/* The memory that this symbol adds to its table's @bytes. */
 	size_t bytes;
 	/*
-	 * The caller's cache: the frame layout at the call that returns to
-	 * offset @call_end.
+	 * A cache for perfmap.c: @call_layout is the frame layout at the call
+	 * that returns to offset @call_end in this symbol.
 	 */
 	u32 call_end;
 	struct kc_frame_layout call_layout;
@@ -42,7 +42,7 @@ struct kc_jit_symbol {
 
 /* A zeroed table is empty. */
 struct kc_jit_table {
-	void *tree; /* of symbols that do not overlap, for tsearch() */
+	void *tree; /* a tsearch() tree of symbols, which never overlap */
 	struct kc_buffer line; /* a perf map's incomplete last line */
 	u64 lines;
 	u64 bad_lines;

@@ -14,7 +14,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-/* A switch, since a table of pointers needs a relocation for each name. */
+/*
+ * Returns the name of system call @row, or NULL. This uses a switch, since a
+ * table of pointers would need a relocation for each name.
+ */
 static const char *name_of(u32 row)
 {
 	switch (row) {

@@ -33,7 +33,10 @@ struct kc_perf_name {
 	char name[];
 };
 
-/* These two return the body of a FORK or EXIT record, and of a COMM record. */
+/*
+ * kc_perf_fork() returns the body of a FORK or EXIT record, and kc_perf_name()
+ * the body of a COMM record.
+ */
 static inline const struct kc_perf_fork *
 kc_perf_fork(const struct perf_event_header *record)
 {

@@ -41,7 +41,7 @@ enum kc_arm32_table {
 	 * only if its address is known: an adr instruction has computed it, or
 	 * the jump indexes it from pc.
 	 */
-	KC_ARM32_DISTANCES,
+	KC_ARM32_DISTANCES, /* byte offsets from the table's start */
 	KC_ARM32_ADDRESSES, /* absolute addresses */
 	KC_ARM32_JUMPS,	    /* branch instructions */
 };

@@ -33,7 +33,7 @@ enum kc_goal {
 	KC_GOAL_POINT, /* From the function's entry to the point. */
 	KC_GOAL_POINT_WITHOUT_CALL,
 	/*
-	 * Like KC_GOAL_POINT, where the caller has only guessed the entry. To
+	 * Like KC_GOAL_POINT, but the function's entry is only a guess. To
 	 * expose a wrong guess, a path is given up if it pops more than it has
 	 * pushed, or grows its frame after a call.
 	 */

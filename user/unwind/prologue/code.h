@@ -13,7 +13,8 @@
 struct kc_code {
 	struct kc_process *process;
 	const struct kc_arch *arch;
-	const struct kc_mapping *mapping; /* if NULL, nothing can be read */
+	/* The mapping that is read. If it is NULL, every read fails. */
+	const struct kc_mapping *mapping;
 	u64 window_start;
 	size_t window_size;
 	u8 window[256];

@@ -27,7 +27,8 @@ enum {
  *
  *	.  nothing	m  ModRM		1  ModRM and a byte
  *	b  a byte	z  two or four bytes	4  ModRM and z
- *	q  eight bytes	v  z, or q with REX.W	t  ModRM; test has an immediate
+ *	q  eight bytes	v  z, or q with REX.W
+ *	t  ModRM, and an immediate if the instruction is TEST
  *	p  it is a prefix		!  it traps, or is unknown
  */
 static const char one_byte_forms[16][17] = {
@@ -60,7 +61,7 @@ struct parsed {
 	bool narrow;  /* has the operand-size prefix */
 	bool memory;  /* the ModRM operand is not a register */
 	u8 extension; /* ModRM's middle field, as part of the opcode */
-	u8 reg;	      /* that field as a DWARF register number */
+	u8 reg;	      /* ModRM's middle field, as a DWARF register number */
 	/*
 	 * The register of the ModRM operand, or KC_ISA_UNKNOWN if its address
 	 * is not just a base plus a displacement.

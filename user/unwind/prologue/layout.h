@@ -50,15 +50,20 @@ enum {
  * unwinding the caller may need either.
  */
 struct kc_arm32_frame {
+	/*
+	 * For each of sp, r7 and r11: if @known, the CFA is the value of @reg
+	 * plus @to_cfa.
+	 */
 	struct kc_arm32_base {
 		u8 reg;
 		bool known;
 		u32 to_cfa;
-	} bases[3]; /* sp, r7 and r11 */
+	} bases[3];
 	struct kc_arm32_save {
 		u8 reg;
 		bool unchanged;
-		s32 slot; /* its offset from the CFA, or 0 if not saved */
+		/* The offset from the CFA at which @reg is saved, or 0. */
+		s32 slot;
 	} saves[KC_ARM32_SAVES];
 	/*
 	 * For code without a symbol, the guessed start of the function. The
@@ -95,9 +100,13 @@ struct kc_frame_layout {
 	 * this layout leads to no valid return address.
 	 */
 	bool starts_fiber;
-	bool cfa_is_saved; /* @cfa_offset counts from the word at @saved_at */
+	/*
+	 * For KC_LAYOUT_INDIRECT: whether @cfa_offset is added to the word
+	 * stored at register @base + @saved_at, and not to @base itself.
+	 */
+	bool cfa_is_saved;
 	u8 base;
-	s32 saved_at; /* an offset from register @base */
+	s32 saved_at;
 	s32 cfa_offset;
 	/*
 	 * Where the return address and fp are saved, as offsets from the CFA. 0

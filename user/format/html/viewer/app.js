@@ -19,7 +19,10 @@ import { hideTooltip } from "./tooltip.js";
 
 const PREFERS_DARK = matchMedia("(prefers-color-scheme: dark)");
 
-/** @param {string} theme "light", "dark", or else the system's */
+/**
+ * @param {string} theme "light" or "dark"; any other value follows the system's
+ *     setting
+ */
 export function applyTheme(theme) {
 	const dark = theme === "dark" || theme !== "light" && PREFERS_DARK.matches;
 	document.documentElement.dataset.theme = dark ? "dark" : "light";
@@ -49,7 +52,10 @@ export class App {
 		this.#watchPixelRatio();
 	}
 
-	/** Moving to another screen changes the ratio, and may leave the size as it is. */
+	/**
+	 * Redraws when devicePixelRatio changes. Moving the window to another
+	 * screen can change that ratio without a "resize" event.
+	 */
 	#watchPixelRatio() {
 		matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener("change", () => {
 			this.render();

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 // Drawing helpers for the canvases: the flame graph, the heatmap and the thread lanes.
 
-/** A canvas that is drawn in CSS pixels, with its edges on the screen's own pixels. */
+/**
+ * A canvas whose coordinates are CSS pixels. fill() rounds the edges of each
+ * rectangle to device pixels, to keep them sharp.
+ */
 export class Surface {
 	width = 0;
 	height = 0;
@@ -19,8 +22,9 @@ export class Surface {
 	}
 
 	/**
-	 * Clears the canvas, and adopts the current size, pixel ratio and theme. @param {number}
-	 * fontSize
+	 * Clears the canvas, and adopts the current size, pixel ratio and
+	 * theme.
+	 * @param {number} fontSize
 	 */
 	begin(fontSize) {
 		const { canvas, context } = this;
@@ -36,7 +40,9 @@ export class Surface {
 		this.#colours.clear();
 	}
 
-	/** @param {string} name one in theme.css */
+	/**
+	 * @param {string} name a CSS variable in theme.css, without the "--"
+	 */
 	colour(name) {
 		const colour = this.#colours.get(name) ??
 			getComputedStyle(this.canvas).getPropertyValue(`--${name}`);

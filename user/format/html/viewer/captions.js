@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The lines above and below the flame graph, and what stands in for it when it is empty.
+// The flame graph's caption and legend, and the message that is shown when
+// there are no samples.
 import { memoize } from "./analysis.js";
 import { Cost } from "./cost.js";
 import { byId, chip, fill, linkButton, make, muted, swatch } from "./dom.js";
@@ -44,7 +45,8 @@ export function renderCaption(store, { model, tree, zoom, scale, unit, sides }) 
 }
 
 /**
- * The self cost of each colour that the graph has.
+ * For each colour in the flame graph, the summed self cost of the frames with
+ * that colour.
  * @param {Model} model
  * @param {Shape} shape
  * @param {Costs} costs
@@ -104,10 +106,10 @@ export function legendRenderer() {
 }
 
 /**
- * Says why there is nothing to show, if so.
+ * If there are no samples to show, writes the reason into the page.
  * @param {Store} store
  * @param {Analysis} analysis
- * @returns {boolean} whether that is so
+ * @returns {boolean} true if there is nothing to show
  */
 export function explainNothing(store, { model, state, event, range, baseline, scale, tree, sides }) {
 	const { whole } = scale;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Below the graph of a lock event: a waiter's stack, beside those of the lock's holder.
+// The panel below the flame graph of a lock event. It shows a waiter's stack
+// beside the stacks of the lock's holder.
 import { memoize } from "./analysis.js";
 import { byId, fill, linkButton, make, muted, swatch } from "./dom.js";
 import { weighTotals } from "./samples.js";
@@ -17,12 +18,14 @@ const HOLDER_SOURCES = {
 };
 
 /**
- * A group of waits with the same lock, and the same waiter, holder and release stacks. @typedef
- * {{total: number, weight: number, waiters: Set<string>, holders: Set<string>}} Case
+ * A group of waits with the same lock, and the same waiter, holder and release
+ * stacks. `total` is the group's first row in the table of totals.
+ * @typedef {{total: number, weight: number, waiters: Set<string>,
+ *     holders: Set<string>}} Case
  */
 
 /**
- * Innermost first.
+ * The frames of a stack, innermost first.
  * @param {Model} model
  * @param {number} stack
  */
@@ -49,7 +52,8 @@ function stacksInZoom({ shape, tree, costs, zoom }) {
 }
 
 /**
- * Longest first.
+ * Groups the waits in the zoomed frame into cases, and sorts the cases by their
+ * total wait, longest first.
  * @param {Analysis} analysis
  */
 function listCases(analysis) {
@@ -85,7 +89,8 @@ function formatThreads(names) {
 }
 
 /**
- * The kernel's frames are folded, if there are others.
+ * Shows a stack in the element `id`. The kernel frames at its inner end are
+ * collapsed into one line, unless the stack has only kernel frames.
  * @param {Model} model
  * @param {string} id
  * @param {[string, string]} headings

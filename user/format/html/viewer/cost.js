@@ -91,7 +91,8 @@ const Z95 = 1.96;
  * agree.
  * @param {[number, number]} part weight and samples
  * @param {[number, number]} whole
- * @param {number} extra samples added to each side
+ * @param {number} extra imaginary samples added both to the part and to the
+ *     rest, so that a share of 0 or 1 still has a variance
  */
 function variance([weight, samples], [allWeight, allSamples], extra) {
 	if (!allSamples || !allWeight)
@@ -103,7 +104,8 @@ function variance([weight, samples], [allWeight, allSamples], extra) {
 
 /**
  * @typedef {object} Accuracy
- * @property {number} lost a share of the weight, all of which any one frame may lack
+ * @property {number} lost the share of the weight that was lost; all of it
+ *     could belong to any one frame
  * @property {boolean} uncounted
  */
 
@@ -121,7 +123,8 @@ export class Scale {
 	 * @param {Cost} whole
 	 * @param {Accuracy[]} accuracies the old side's, and the new one's
 	 * @param {boolean} comparing
-	 * @param {string} widths "old", "new", or else both sides alike
+	 * @param {string} widths which side's shares set the widths of frames:
+	 *     "old", "new", or any other value for the mean of both
 	 */
 	constructor(whole, [oldAccuracy, accuracy], comparing, widths) {
 		const oldPart = !comparing || widths === "new" ? 0 : widths === "old" ? 1 : 0.5;

@@ -13,8 +13,10 @@
  * @property {string} sampler
  * @property {number} started in milliseconds since 1970, or 0
  * @property {number} duration in microseconds
- * @property {EventType[]} events of a side of a difference, only the one that is compared
- * @property {string} quality a line of figures, then a line for each shortfall
+ * @property {EventType[]} events the profile's events; in a diff, only the
+ *     event that is compared
+ * @property {string} quality a line of statistics about the recording, then a
+ *     line for each problem found
  */
 
 /**
@@ -23,9 +25,10 @@
  * @property {Unit} unit
  * @property {number} samples
  * @property {number} weight
- * @property {number} lost samples
- * @property {number} lostShare of the weight
- * @property {number} unmarked the lost weight that no row of totals has
+ * @property {number} lost the number of samples that were lost
+ * @property {number} lostShare the fraction of the weight that was lost
+ * @property {number} unmarked the part of the lost weight that is not in the
+ *     table of totals
  * @property {boolean} uncounted whether its number of samples is unknown
  */
 
@@ -49,7 +52,8 @@
  * @property {number} mainEvent
  * @property {string[]} kinds
  * @property {string[]} strings
- * @property {number} end just after the last sample, in microseconds
+ * @property {number} end the time at which the timeline's last sample ends, in
+ *     microseconds
  * @property {Table<"name" | "kind" | "file" | "line" | "binary">} frames
  * @property {Table<"parent" | "frame">} stacks
  * @property {Table<"pid" | "tid" | "name" | "pool" | "process">} threads
@@ -115,7 +119,10 @@ function scatter(target, at, stride, bytes) {
 		target[at + i * stride] = bytes[i];
 }
 
-/** @param {Float64Array} values which hold 64-bit integers so far */
+/**
+ * @param {Float64Array} values its bytes hold 64-bit integers, which are
+ *     converted to floats in place
+ */
 function convertToFloats(values) {
 	const halves = new Uint32Array(values.buffer);
 	for (let i = 0; i < values.length; i++)
@@ -164,7 +171,7 @@ function sumSteps(steps) {
 
 /**
  * @param {Numbers} steps in zigzag form: 0, -1, 1, -2 and so on
- * @param {number} end no sum is larger
+ * @param {number} end an upper bound on the sums
  */
 function sumSignedSteps(steps, end) {
 	const sums = makeNumbers(steps.length, end);

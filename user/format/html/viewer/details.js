@@ -37,7 +37,7 @@ function describeSource(source, heading) {
 }
 
 /**
- * Fills in the heading and the view of details. Neither changes later.
+ * Fills in the page's heading and the Details view. Neither changes later.
  * @param {Model} model
  */
 export function renderDetails({ data, source, isDiff }) {

@@ -71,7 +71,7 @@ export function chip(what, value, onclick) {
 	]);
 }
 
-/** @param {string} colour the name of one in theme.css */
+/** @param {string} colour a CSS variable in theme.css, without the "--" */
 export function swatch(colour) {
 	const element = make("span", { className: "swatch" });
 	element.style.backgroundColor = `var(--${colour})`;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The search box: the matched share, and stepping from match to match.
+// The search box. It shows the share of the profile that matches, and steps
+// from match to match.
 import { memoize } from "./analysis.js";
 import { byId, typedById } from "./dom.js";
 import { MAX_STOPS } from "./search.js";

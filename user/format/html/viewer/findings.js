@@ -9,7 +9,8 @@ import { BLANK_STATE } from "./state.js";
 /** @import { State, Store } from "./state.js" */
 
 /**
- * The fields of that view's JSON that are shown; see kcollect-why(1).
+ * The fields that the page uses from the JSON of "kcollect report --view why";
+ * see kcollect-why(1).
  * @typedef {object} Report
  * @property {string[]} summary
  * @property {number} idle_ns
@@ -19,7 +20,10 @@ import { BLANK_STATE } from "./state.js";
 
 /** The events that a finding's stack may be in, in order of preference. */
 const FINDING_EVENTS = ["wall", "offcpu", "cpu"];
-/** What a report adds to a function's name: a line, and the kind of the frame. */
+/**
+ * What may follow a function's name in a Report's stack: ":LINE", and a suffix
+ * such as "_[k]" for the kind of frame.
+ */
 const FRAME_SUFFIX = /^(:\d+)?(_\[\w\])?$/;
 
 /**

@@ -25,11 +25,14 @@ export class Flame {
 	#describe = memoize(describeBox);
 	/** @type {Box[][]} */
 	#rows = [];
-	/** How far it is scrolled away from the root, in pixels. */
+	/** How far the graph is scrolled away from the root, in pixels. */
 	#offset = 0;
 	/** Where the last drawing left the scroll bar. */
 	#scrollTop = 0;
-	/** The frame under the pointer or the keyboard. @type {Box | undefined} */
+	/**
+	 * The frame under the pointer, or the one chosen with the arrow keys.
+	 * @type {Box | undefined}
+	 */
 	#cursor;
 	/** @type {{from: Lens, offset: number, start: number} | null} */
 	#glide = null;
@@ -44,8 +47,8 @@ export class Flame {
 		this.store = store;
 		this.analysis = analysis;
 		/**
-		 * The analysis for which the scroll position was last chosen. @type {Analysis |
-		 * null}
+		 * The analysis for which the scroll position was last chosen.
+		 * @type {Analysis | null}
 		 */
 		this.placed = null;
 		canvas.addEventListener("pointermove", (event) => this.#hover(event));
@@ -60,7 +63,7 @@ export class Flame {
 		});
 	}
 
-	/** The frame that a command applies to. */
+	/** The frame that a shortcut key, such as "c" for copy, acts on. */
 	get current() {
 		return this.#cursor?.node ?? this.analysis.zoom;
 	}
@@ -142,7 +145,9 @@ export class Flame {
 		};
 	}
 
-	/** @param {boolean} [scroll] whether the scroll bar has yet to follow */
+	/**
+	 * @param {boolean} [scroll] whether to move the scroll bar to #offset
+	 */
 	#draw(scroll = true) {
 		const surface = this.#surface;
 		const painter = new Painter(surface, this.analysis);
@@ -174,7 +179,10 @@ export class Flame {
 		byId("deeper").textContent = `${this.#hangs ? "↓" : "↑"} ${formatPlural(beyond, "more row")}`;
 	}
 
-	/** @param {1 | -1} direction away from the root, or towards it */
+	/**
+	 * @param {1 | -1} direction 1 scrolls away from the root, and -1
+	 *     towards it
+	 */
 	#page(direction) {
 		const distance = this.#scroller.clientHeight - CONTEXT_ROWS * ROW_HEIGHT;
 		this.#scroller.scrollBy(0, distance * (this.#hangs ? direction : -direction));

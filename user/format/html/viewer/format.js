@@ -4,7 +4,8 @@
 /** @typedef {"count" | "nanoseconds" | "bytes"} Unit */
 
 /**
- * Intl.NumberFormat would do, but loading it delays the first drawing.
+ * Formats a whole number with commas between the thousands. Intl.NumberFormat
+ * is not used, because loading it delays the first drawing.
  * @param {number} count
  */
 export function formatCount(count) {
@@ -81,9 +82,11 @@ export function formatTimeRange([from, to]) {
 }
 
 /**
- * Ever shorter forms of a name: in full, with only its class, and bare.
+ * Ever shorter forms of a function's name: the full name, the class and method,
+ * and the method alone.
  * @param {string} name
- * @param {boolean} dotted whether dots divide it, as in Java
+ * @param {boolean} dotted whether "." separates the name's parts, as in Java,
+ *     and not "::"
  */
 export function abbreviations(name, dotted) {
 	if (dotted ? /\s/.test(name) : !name.includes("::"))

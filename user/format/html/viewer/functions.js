@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// What each function costs, summed over the whole tree. Recursion counts once.
+// What each function costs, summed over all stacks. A function that recurs in a
+// stack is counted once for that stack.
 import { CostTable } from "./cost.js";
 
 /** @import { Analysis } from "./analysis.js" */
@@ -9,7 +10,10 @@ import { CostTable } from "./cost.js";
 /** @import { Shape } from "./shape.js" */
 
 /** @typedef {{func: number, name: string, self: Cost, total: Cost}} FunctionRow */
-/** @typedef {{func: number, name: string, cost: Cost}} Part func is 0 if it is no function */
+/**
+ * A caller, callee or source line of a function. `func` is 0 for a source line.
+ * @typedef {{func: number, name: string, cost: Cost}} Part
+ */
 
 /**
  * @param {Model} model
@@ -55,7 +59,8 @@ export function usualKinds({ frameKind, frameFunction }, shape, costs, scale) {
 }
 
 /**
- * The total cost under each key, largest first.
+ * Groups the stacks by `keyOf`, and returns the total cost of each group,
+ * largest first.
  * @param {Analysis} analysis
  * @param {string[]} names one for each key
  * @param {(stack: number) => number} keyOf

@@ -12,7 +12,10 @@ const MIN_COLUMN_WIDTH = 6;
 const WANTED_COLUMNS = 110;
 const WANTED_COLUMN_SAMPLES = 40;
 
-/** Column widths in microseconds: 1, 2 and 5 times a power of ten, then round clock times. */
+/**
+ * The times that a column may span, in microseconds: 1, 2 and 5 times a power
+ * of ten, then round numbers of seconds and minutes.
+ */
 const ROUND_TIMES = [
 	...[1e2, 1e3, 1e4, 1e5, 1e6].flatMap((power) => [power, 2 * power, 5 * power]),
 	...[10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600].map((seconds) => seconds * 1e6),
@@ -28,7 +31,8 @@ export class Heat {
 	 * @param {Model} model
 	 * @param {Shape} shape
 	 * @param {Uint8Array} chosen
-	 * @param {Search | null} search only its matches count
+	 * @param {Search | null} search if given, only the samples that match
+	 *     it are counted
 	 * @param {number} from
 	 * @param {number} to
 	 * @param {number} pixels
@@ -45,7 +49,10 @@ export class Heat {
 		this.start = from - from % this.columnTime;
 		this.columns = Math.ceil((to - this.start) / this.columnTime);
 		this.end = this.start + this.columns * this.columnTime;
-		/** The right edge, which may cut the last column. */
+		/**
+		 * The time at the heatmap's right edge, which may be partway
+		 * through the last column.
+		 */
 		this.edge = to;
 		this.weights = new Float64Array(this.columns * HEAT_ROWS);
 		this.samples = new Float64Array(this.weights.length);

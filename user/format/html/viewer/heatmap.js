@@ -203,7 +203,8 @@ export class Heatmap {
 	}
 
 	/**
-	 * An arrow key moves the selection by one column, or with Shift only its end.
+	 * The left and right arrow keys move the selection by one column. With
+	 * Shift, they move only the selection's end.
 	 *
 	 * @param {KeyboardEvent} event
 	 */

@@ -5,7 +5,10 @@ import { byId, typedById } from "./dom.js";
 /** @import { App } from "./app.js" */
 /** @import { State, Store } from "./state.js" */
 
-/** What Esc clears, one at a time. @type {(keyof State)[]} */
+/**
+ * Each press of Esc clears the first of these fields that is set.
+ * @type {(keyof State)[]}
+ */
 const ESCAPE_ORDER = ["zoom", "merge", "search", "baseline", "range", "window"];
 
 /** @param {Store} store */
@@ -44,7 +47,8 @@ export function bindKeys(app) {
 	addEventListener("keydown", (event) => {
 		const { target, key } = event;
 		const command = event.ctrlKey || event.metaKey;
-		// The browser's own search cannot see into a canvas.
+		// Ctrl+F goes to the page's search box, since the browser's own
+		// search cannot see into a canvas.
 		const action = command ? key === "f" && graphShows() && actions["/"] : actions[key];
 		const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
 		const clicks = key === "Enter" && target instanceof HTMLButtonElement;

@@ -20,20 +20,25 @@ const LANE_HEIGHT = 16;
 const LANE_BAR = 12;
 const SHOWN_LANES = 9;
 const SLICE_WIDTH = 2;
-/** States with a smaller share of a slice than this are rounded away. */
+/**
+ * A lane is drawn as slices of time, each about SLICE_WIDTH pixels wide. A
+ * state's share of a slice is rounded to a multiple of LEAST_SHARE.
+ */
 const LEAST_SHARE = 0.01;
 
 /** @typedef {{thread: number, name: string, busy: number, samples: number[]}} Lane */
 
 /**
- * The threads that sleep least come first.
+ * Makes a lane for each thread. The threads with the most time in states other
+ * than "sleeping" come first.
  * @param {Model} model
  * @param {number} event
  * @param {Facet} states
  */
 function listLanes(model, event, states) {
 	const { threads, totals, timeline } = model.data;
-	// A renamed thread has several rows.
+	// A renamed thread has several rows in `threads`, so lanes are keyed by
+	// threadName(), which is the same for all of those rows.
 	const names = Array.from(threads.tid, (_, thread) => model.threadName(thread));
 	/** @type {Map<string, Lane>} */
 	const lanes = new Map();
@@ -52,7 +57,8 @@ function listLanes(model, event, states) {
 }
 
 /**
- * For each of some equal slices of a span, the weight of each state.
+ * Divides a time span into `count` equal slices. Returns the weight of each
+ * thread state in each slice of the lane.
  * @param {Analysis} analysis
  * @param {Lane} lane
  * @param {Span} span
@@ -73,7 +79,7 @@ function sliceLane({ model: { data: { timeline } }, facets }, lane, [from, to], 
  * Turns the weights of the states into shares of a slice. Time that no sample covers stays
  * unassigned, so the shares may add up to less than 1.
  * @param {number[]} weights
- * @param {number} time in microseconds
+ * @param {number} time the slice's length, in microseconds
  */
 function sharesOf(weights, time) {
 	const whole = Math.max(weights.reduce((sum, weight) => sum + weight), time * 1000);
@@ -89,7 +95,7 @@ export class Lanes {
 	/**
 	 * @param {Store} store
 	 * @param {Analysis} analysis
-	 * @param {() => Heat} heat the heatmap's present cells
+	 * @param {() => Heat} heat returns the heatmap's current cells
 	 */
 	constructor(store, analysis, heat) {
 		const { canvas } = this.#surface;
@@ -121,8 +127,8 @@ export class Lanes {
 	}
 
 	/**
-	 * Sets the size of the lanes. This must precede drawing the heatmap, whose width depends on
-	 * it.
+	 * Sets the size of the lanes. Call this before drawing the heatmap,
+	 * whose width depends on whether there are lanes.
 	 *
 	 * @param {Analysis} analysis
 	 */
@@ -232,7 +238,8 @@ export class Lanes {
 	}
 
 	/**
-	 * The whole columns from one to another.
+	 * The time span of the heatmap's columns from cell `a` to cell `b`.
+	 * Each of the two is the bottom cell of its column.
 	 * @param {number} a
 	 * @param {number} b
 	 */
@@ -271,7 +278,8 @@ export class Lanes {
 	/**
 	 * @param {Lane} lane
 	 * @param {Span} span
-	 * @param {number} time that of the pointer
+	 * @param {number} time the time under the pointer, or -1 if the pointer
+	 *     is on the thread's name
 	 */
 	#describe(lane, span, time) {
 		const { model, facets } = this.analysis, { timeline, totals } = model.data;

@@ -11,10 +11,15 @@ const MIN_BOX_WIDTH = 1;
  * @property {CallNode} node
  * @property {number} left in pixels
  * @property {number} right
- * @property {CallNode[] | null} crowd siblings from node on, too narrow to tell apart
+ * @property {CallNode[] | null} crowd if `node` is too narrow to draw: `node`
+ *     and its later siblings, which all share this box
  */
 
-/** The part of the profile that fills the canvas. @typedef {{left: number, width: number}} Lens */
+/**
+ * The horizontal range of the graph that fills the canvas, in fractions of the
+ * entire profile.
+ * @typedef {{left: number, width: number}} Lens
+ */
 
 /**
  * Gives the boxes of each depth, from left to right.

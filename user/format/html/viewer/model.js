@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The profile as the viewer sees it. Frames with the same name and family are one function.
+// The profile as the viewer sees it. Frames are one function if they have the
+// same name and the same family of code, such as managed, native or kernel.
 
 /** @import { Data } from "./data.js" */
 
@@ -7,8 +8,10 @@
  * @typedef {object} Kind
  * @property {string} title
  * @property {string} colour
- * @property {string} family the same name in one family is the same function
- * @property {string} fold the switch that folds it
+ * @property {string} family a group of kinds; frames with the same name and
+ *     family are one function
+ * @property {string} fold the toolbar's fold button that hides or merges frames
+ *     of this kind, or "" if there is none
  */
 
 /** @type {Record<string, Kind>} */
@@ -30,7 +33,7 @@ const KEY_RADIX = 36;
 class Func {
 	/**
 	 * @param {string} name
-	 * @param {Kind} kind that of its first frame
+	 * @param {Kind} kind the kind of the function's first frame
 	 * @param {number} hash
 	 */
 	constructor(name, kind, hash) {
@@ -40,7 +43,8 @@ class Func {
 	}
 
 	/**
-	 * Identifies the function in the URL. It is a hash of the name, so it holds across pages.
+	 * Identifies the function in the URL. It is a hash of the name and
+	 * family, so it is also valid in the pages of other profiles.
 	 */
 	get key() {
 		return this.hash.toString(KEY_RADIX);
@@ -49,7 +53,7 @@ class Func {
 
 /**
  * @param {string} text
- * @param {number} hash that of what comes before it
+ * @param {number} hash the hash of any preceding text, to continue from
  */
 function hashText(text, hash = 0x811c9dc5) {
 	for (let i = 0; i < text.length; i++)
@@ -163,9 +167,9 @@ export class Model {
 	}
 
 	/**
-	 * The row of an attribute, or -1.
+	 * Returns the row of the attribute `key` in a set, or -1.
 	 *
-	 * @param {number} set of attributes
+	 * @param {number} set the first row of a list of attributes
 	 *
 	 * @param {string} key
 	 */

@@ -16,11 +16,12 @@ const ROOM_FOR_PACKAGE = 640;
 const SHORT_PACKAGE = 12;
 const MARK_HEIGHT = 4;
 const BASELINE = 12;
-/** No label has room for more characters. */
+/** Names are cut to this many characters, which is more than a box can show. */
 const MAX_LABEL = 600;
 
 /**
- * The stronger the colour, the more of the function's own cost has come or gone.
+ * A frame's colour in a comparison. The colour is stronger, the larger the
+ * change is relative to the frame's share.
  * @param {Scale} scale
  * @param {Cost} cost
  */

@@ -11,12 +11,14 @@ import { CostTable } from "./cost.js";
 /**
  * @typedef {object} Costs
  * @property {CostTable} self a row for each stack
- * @property {CostTable} total the same with all that it calls
+ * @property {CostTable} total a row for each stack, which includes the cost of
+ *     the stack's callees
  * @property {Float64Array} frameWeights for each frame, the weight of the samples that end in it
  */
 
 /**
- * For each row of totals, whether it passes.
+ * For each row of the table of totals, whether it has this event and a thread
+ * that passes the filter.
  * @param {Model} model
  * @param {number} event
  * @param {string} threadFilter
@@ -55,7 +57,7 @@ function partWithin({ time, length }, i, span) {
  * Shares a sample's weight out among the cells of time that it covers.
  * @param {Data["timeline"]} timeline
  * @param {number} i
- * @param {number} start of the first cell
+ * @param {number} start the time at which the first cell starts
  * @param {number} cellTime
  * @param {number} cells
  * @param {(cell: number, weight: number) => void} add
@@ -70,8 +72,9 @@ export function spread(timeline, i, start, cellTime, cells, add) {
 }
 
 /**
- * Visits the part of each sample that lies in the range, and the part that lies in the baseline,
- * with `old` set. A baseline without a range is compared with the rest of the timeline.
+ * Visits the part of each sample that lies in the range, with `old` false, and
+ * the part that lies in the baseline, with `old` true. A baseline without a
+ * range is compared with the rest of the timeline.
  * @param {Model} model
  * @param {Uint8Array} chosen
  * @param {Span | null} range
@@ -93,7 +96,8 @@ function forEachInTime({ data: { timeline } }, chosen, range, baseline, visit) {
 }
 
 /**
- * For each row of totals, the weight that passes.
+ * For each row of totals, its weight in the selected time, or 0 if the row is
+ * not in `chosen`.
  * @param {Model} model
  * @param {Uint8Array} chosen
  * @param {Span | null} range
@@ -148,7 +152,8 @@ function unplacedLosses({ data: { totals, threads, sources } }, event, chosen) {
 }
 
 /**
- * What the margins of error of the chosen samples depend on, the old side first.
+ * Finds the share of the chosen samples' weight that was lost, and whether the
+ * number of samples is unknown. Returns a comparison's old side, then its new.
  * @param {Model} model
  * @param {number} event
  * @param {Uint8Array} chosen
@@ -174,8 +179,8 @@ export function findAccuracy(model, event, chosen, range, baseline, whole) {
 }
 
 /**
- * Sums the chosen samples by stack. The first view needs no self costs, so those are summed again
- * on first use instead of being kept.
+ * Sums the chosen samples by stack. Drawing the flame graph normally needs no
+ * self costs, so those are summed again on first use instead of being kept.
  * @param {Parameters<typeof sumByStack>} given
  * @returns {Costs}
  */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The table of stacks that all views work on, with frames folded and groups added as roots.
+// The table of stacks that all views work on. It starts as the profile's
+// stacks. If the user folds a kind of frame, those frames are dropped or
+// merged. If the user groups the samples, as by thread, each group gets a root.
 import { makeNumbers } from "./data.js";
 import { KINDS } from "./model.js";
 
@@ -34,9 +36,11 @@ export class Shape {
 	}
 
 	/**
-	 * Visits each stack whose key none of its callers has, so that recursion counts once.
+	 * Visits each stack, unless one of its ancestors has the same key. So a
+	 * recursive function is counted only once.
 	 * @param {number} keyCount
-	 * @param {(stack: number) => number} keyOf negative to pass a stack over
+	 * @param {(stack: number) => number} keyOf gives a stack's key, or a
+	 *     negative number to skip that stack
 	 * @param {(stack: number, key: number) => void} visit
 	 */
 	forEachOutermost(keyCount, keyOf, visit) {
@@ -133,7 +137,8 @@ export function reshape(model, plain, grouping, folding) {
 	const folded = foldFrames(model, folding.split("."));
 	const parents = [0], frames = [0];
 	const stackOfTotal = new Int32Array(model.data.totals.count);
-	// Where each stack was last copied to, and under which root.
+	// For each stack of `plain`: the id of its latest copy in the new
+	// table, and the root of the group that has that copy.
 	const copies = new Int32Array(plain.count), copiedUnder = new Int32Array(plain.count).fill(-1);
 	/** @type {(parent: number, frame: number) => number} */
 	const add = (parent, frame) => {

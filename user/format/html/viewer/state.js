@@ -1,33 +1,45 @@
 // SPDX-License-Identifier: MIT
 // All that the user has chosen. It lives in the URL's fragment, so that Back and links work.
 
-/** Every value is text, and empty by default. Links rely on these names. */
+/**
+ * Every value is text, and empty by default. The keys appear in the URL, so
+ * renaming one breaks saved links.
+ */
 export const BLANK_STATE = {
-	view: "", // findings, functions, details
+	view: "", // findings, functions, details; "" is the flame graph
 	event: "",
-	threads: "", // pool:NAME, thread:NAME
+	threads: "", // the thread filter: pool:NAME or thread:NAME
 	threadState: "",
-	lock: "", // its class and address
-	group: "", // none, process, pool, thread, by:ATTRIBUTE
-	fold: "", // some of kernel, native and inlined, joined by dots
+	lock: "", // the lock filter: a lock's name, as the toolbar lists it
+	group: "", // the grouping: none, process, pool, thread or by:ATTRIBUTE
+	// The frames to fold: any of kernel, native and inlined, joined by
+	// dots.
+	fold: "",
 	reverse: "",
 	flip: "",
-	merge: "", // a function's key
-	zoom: "", // the keys of a path, joined by dots
+	merge: "", // the key of a function whose calls are merged into one root
+	// The zoomed frame: the function keys from the root to it, joined by
+	// dots.
+	zoom: "",
 	search: "",
-	range: "", // FROM-TO, in seconds
+	range: "", // the selected time: FROM-TO, in seconds
 	baseline: "",
 	window: "", // the part of the timeline that the heatmap shows
-	width: "", // in a comparison: old, new
-	sort: "", // a column, after a minus sign for the opposite order
+	width: "", // the side of a comparison that sets widths: old or new
+	// The column that the table of functions is sorted by. A leading "-"
+	// reverses the order.
+	sort: "",
 	function: "",
 	theme: "", // light, dark
 };
 
 /** @typedef {typeof BLANK_STATE} State */
-/** From and to, in microseconds. @typedef {[number, number]} Span */
+/**
+ * A time range: its start and end, in microseconds.
+ * @typedef {[number, number]} Span
+ */
 
-/** @param {string} firstView for a URL without a fragment */
+/** @param {string} firstView the view to show if the URL has no fragment */
 function stateFromUrl(firstView) {
 	const given = new URLSearchParams(location.hash.slice(1) || { view: firstView });
 	return /** @type {State} */ (Object.fromEntries(
@@ -51,7 +63,8 @@ export class Store {
 
 	/**
 	 * @param {Partial<State>} change
-	 * @param {boolean} [amend] whether it continues the last step of the history
+	 * @param {boolean} [amend] whether to replace the browser's latest
+	 *     history entry instead of adding one
 	 */
 	set(change, amend) {
 		const next = { ...this.state, ...change };
@@ -59,13 +72,15 @@ export class Store {
 			return;
 		this.state = next;
 		const fragment = new URLSearchParams(Object.entries(next).filter(([, value]) => value));
-		// An empty fragment would lead to the first view, and not to the flame graph.
+		// An empty fragment would be read back as `firstView`, so
+		// "view=" is needed to select the flame graph.
 		if (this.firstView && !String(fragment))
 			fragment.set("view", "");
 		try {
 			history[amend ? "replaceState" : "pushState"](null, "", `#${fragment}`);
 		} catch {
-			// A sandboxed frame has no history, and the view works without one.
+			// A sandboxed iframe may not change the history. The
+			// page works without it.
 		}
 		this.changed();
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The table of functions, and beside it the callers and callees of one.
+// The table of functions, and beside it the callers and callees of the selected
+// function.
 import { memoize } from "./analysis.js";
 import { byId, fieldList, fill, linkButton, make, muted, swatch } from "./dom.js";
 import { listFunctions, relatives, usualKinds } from "./functions.js";
@@ -17,7 +18,8 @@ const PART_ROWS = 12;
 
 /**
  * @typedef {object} Column
- * @property {string} id in the URL; empty if it does not sort
+ * @property {string} id the column's name in the URL; empty if the table cannot
+ *     be sorted by this column
  * @property {string} title
  * @property {(row: FunctionRow) => number} rank
  * @property {(row: FunctionRow) => HTMLElement} cell
@@ -42,7 +44,8 @@ function changeCell({ scale }, cost) {
 }
 
 /**
- * The second figure of a cost: its change in a comparison, or else its weight.
+ * The cell that follows a cost's share. It shows the change in a comparison, or
+ * else the weight.
  * @param {Analysis} analysis
  * @param {Cost} cost
  */
@@ -140,7 +143,8 @@ export class FunctionTable {
 	}
 
 	/**
-	 * @param {number} func or 0, for a row that leads nowhere
+	 * @param {number} func the function that a click selects, or 0 for a
+	 *     row that cannot be clicked
 	 * @param {string} name
 	 * @param {HTMLElement[]} cells
 	 */
@@ -148,7 +152,8 @@ export class FunctionTable {
 		const { model, shape, costs, scale, state } = this.analysis;
 		const { key, kind } = model.functions[func];
 		const short = kind.family === "managed" && abbreviations(name, true)[1] || name;
-		// The package goes last, where a narrow column cuts it and not the method.
+		// The package name goes last, so that a narrow column cuts off
+		// the package and not the method.
 		const label = func ? [
 			swatch((this.#kinds(model, shape, costs, scale).get(func) ?? kind).colour), short,
 			short !== name && muted(` ${name.slice(0, -short.length - 1)}`),

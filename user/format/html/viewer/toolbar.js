@@ -27,7 +27,8 @@ function hasSeveralThreads(model) {
 }
 
 /**
- * Pools and threads with their shares of an event, busiest first.
+ * Fills the thread menu with pools and threads and their shares of an event,
+ * busiest first. A pool is the threads whose names differ only in a number.
  * @param {Model} model
  * @param {number} event
  */
@@ -65,7 +66,8 @@ function listThreads(model, event) {
 }
 
 /**
- * The largest parts, with their shares.
+ * Fills the menu `id` with the thread states or locks in a facet that have the
+ * most weight, and their shares.
  * @param {string} id
  * @param {string} all
  * @param {Facet} facet
@@ -112,7 +114,7 @@ function buttonsIn(id) {
 }
 
 /**
- * Shows a choice, unless there is nothing to choose from.
+ * Selects `value` in the menu `id`. Hides a menu with fewer than two options.
  * @param {string} id
  * @param {string} value
  */
@@ -124,7 +126,8 @@ function showChoice(id, value) {
 }
 
 /**
- * Findings and details are always of the whole profile.
+ * Whether the filters apply to a view. The Findings and Details views always
+ * describe the whole profile.
  * @param {string} view
  */
 export function hasFilters(view) {

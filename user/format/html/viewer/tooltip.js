@@ -14,7 +14,7 @@ const TOOLTIP_LINES = 4;
 
 /**
  * @param {Content[]} content
- * @param {number} x in the window
+ * @param {number} x in pixels from the window's left edge
  * @param {number} y
  */
 export function showTooltip(content, x, y) {
@@ -64,7 +64,8 @@ export function costFields({ scale, unit, oldUnit, sides }, title, cost) {
 }
 
 /**
- * One line for each part of a node.
+ * A line for each of the first TOOLTIP_LINES named parts, and a count of the
+ * rest. A part is a name, such as a source line, and its share of a node.
  * @param {[string, number][]} parts
  * @param {(name: string) => Content} [mark]
  */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The call tree of the flame graph. A node merges all stacks with the same functions up to it.
-// Children are computed on first use, so the work is proportional to what is wide enough to see.
+// The call tree of the flame graph. A node merges all stacks that have the same
+// sequence of functions from the root to that node. Children are computed on
+// first use, so the work is proportional to what is wide enough to see.
 import { Cost } from "./cost.js";
 
 /** @import { Scale } from "./cost.js" */
@@ -9,7 +10,10 @@ import { Cost } from "./cost.js";
 /** @import { Shape } from "./shape.js" */
 
 export class CallNode {
-	/** The stacks whose innermost frames it stands for. @type {number[]} */
+	/**
+	 * The stacks whose innermost frames are merged into this node.
+	 * @type {number[]}
+	 */
 	stacks = [];
 	/**
 	 * For each of `stacks`, the stack whose cost it contributes. In a normal tree that is the
@@ -44,7 +48,8 @@ export class CallTree {
 	 * @param {Costs} costs
 	 * @param {Scale} scale
 	 * @param {boolean} reversed
-	 * @param {number} func the one whose calls are merged into the root, or 0
+	 * @param {number} func the function whose calls are merged into the
+	 *     root, or 0
 	 */
 	constructor(model, shape, costs, scale, reversed, func) {
 		const root = new CallNode(null, func);
@@ -87,7 +92,7 @@ export class CallTree {
 	}
 
 	/**
-	 * Widest first.
+	 * Returns a node's children, widest first.
 	 * @param {CallNode} node
 	 */
 	children(node) {
@@ -131,7 +136,8 @@ export class CallTree {
 	}
 
 	/**
-	 * Splits a node by some property of its frames, into parts of its width. Widest first.
+	 * Groups a node's frames by `keyOf`. Returns each key with its fraction
+	 * of the node's width, widest first.
 	 * @template Key
 	 * @param {CallNode} node
 	 * @param {(frame: number) => Key} keyOf

@@ -18,7 +18,10 @@ const JDK_METHOD = /^(javax?|jdk|sun|com\.sun)[./]/;
 const LOCK_CODE = /lock|mutex|futex|cond|^syscall$|^(ObjectMonitor|Parker|Platform\w+)::/i;
 
 /**
- * Where the application waited: its innermost frame outside the JDK and the code of locks.
+ * Names the place where the application waited. That is the innermost frame of
+ * the best sort that the stack has. From best to worst, the sorts are: managed
+ * code outside the JDK, the JDK, native code outside locks, and native lock
+ * code.
  * @param {Model} model
  * @param {number} stack
  */
@@ -60,15 +63,20 @@ function describeLock(model, total) {
 }
 
 /**
- * Gives each total of one lock the same name, by the rules of report/locks.c.
+ * Maps each row of totals to its lock's name, by the rules of report/locks.c.
+ * All rows of one lock get the same name.
  * @param {Model} model
- * @param {number[]} ids of totals
+ * @param {number[]} ids rows of the table of totals
  */
 function nameLocks(model, ids) {
 	const { weight } = model.data.totals;
 	const waits = ids.map((total) => describeLock(model, total)).sort((a, b) =>
 		Number(!a.identity) - Number(!b.identity) || weight[b.total] - weight[a.total]);
-	/** The one lock that has each clue, or nothing if several do. @type {Map<string, string>} */
+	/**
+	 * For each clue, the identity of the lock that has it, or "" if several
+	 * locks do.
+	 * @type {Map<string, string>}
+	 */
 	const matches = new Map();
 	/** @type {Map<string, string>} */
 	const names = new Map();
@@ -86,7 +94,7 @@ function nameLocks(model, ids) {
 
 /**
  * @param {Model} model
- * @param {number[]} ids of totals
+ * @param {number[]} ids rows of the table of totals
  */
 function nameStates(model, ids) {
 	const sets = model.data.totals.attributes;
@@ -101,7 +109,10 @@ function nameStates(model, ids) {
 	}));
 }
 
-/** One way to divide an event's samples, such as by state. */
+/**
+ * One way to divide an event's samples into named parts, such as by thread
+ * state or by lock.
+ */
 export class Facet {
 	/** The weight of each part that the event has. @type {Map<string, number>} */
 	weights = new Map();
@@ -111,8 +122,10 @@ export class Facet {
 	/**
 	 * @param {Model} model
 	 * @param {number} event
-	 * @param {string} key an attribute that its samples have
-	 * @param {(model: Model, ids: number[]) => Map<number, string>} name gives each total its part
+	 * @param {string} key the attribute that the division needs; if the
+	 *     profile lacks it, the facet has no parts
+	 * @param {(model: Model, ids: number[]) => Map<number, string>} name
+	 *     maps each row of totals to the name of its part
 	 */
 	constructor(model, event, key, name) {
 		const { totals, strings, attributes } = model.data, ids = [];
