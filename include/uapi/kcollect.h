@@ -30,10 +30,10 @@
  * Without those capabilities, or under a lockdown for confidentiality (on RHEL
  * 8, any lockdown), open fails with EPERM, and so does every request but INFO,
  * STATS, SYSCALLS, TRAPS and STOP: whoever is passed a descriptor may read its
- *session, but not add events or targets to it. Kprobes, uprobes and
- *KC_IOC_ADD_PROBE take CAP_SYS_ADMIN. Open fails with EUSERS if max_sessions
- *(see struct kc_info) sessions exist already. Kernel stacks are left out unless
- *the opener has CAP_SYSLOG and kptr_restrict is below 2.
+ * session, but not add events or targets to it. Kprobes, uprobes and
+ * KC_IOC_ADD_PROBE take CAP_SYS_ADMIN. Open fails with EUSERS if max_sessions
+ * (see struct kc_info) sessions exist already. Kernel stacks are left out
+ * unless the opener has CAP_SYSLOG and kptr_restrict is below 2.
  *
  * A request with an unknown flag or a nonzero reserved field fails with EINVAL,
  * one out of the order above with EBADFD, and one outside a limit in struct
@@ -107,6 +107,7 @@
 #define KC_FEATURE_UPROBES (1U << 6)
 #define KC_FEATURE_SYSCALLS (1U << 7)
 #define KC_FEATURE_MEMORY (1U << 8) /* "alloc" and "nativemem" */
+#define KC_FEATURE_CHAINS (1U << 9) /* KC_IOC_SET_CHAIN */
 
 /* The result of KC_IOC_INFO. Its layout is the same in every ABI version. */
 struct kc_info {
@@ -306,6 +307,11 @@ struct kc_user_range {
  * and while samples come too fast even at the longest period. Since ABI 1.1.
  */
 #define KC_THREAD_EVERY_WAIT (1U << 3)
+/*
+ * Set the thread's word for the pointer chain whose index is @chain: see struct
+ * kc_chain_spec. Since ABI 1.1.
+ */
+#define KC_THREAD_CHAIN_WORD (1U << 4)
 
 /*
  * KC_IOC_SET_THREAD sets what to copy from one thread, until its next exec.
@@ -326,7 +332,91 @@ struct kc_thread_spec {
 	__u64 stack_bottom;
 	__u64 stack_top;
 	struct kc_user_range side[KC_MAX_SIDE_READS];
-	__u64 reserved[4];
+	/* The next two must be 0 without KC_THREAD_CHAIN_WORD. */
+	__u64 chain;
+	__u64 word;
+	__u64 reserved[2];
+};
+
+#define KC_MAX_CHAINS 4 /* of one process */
+#define KC_MAX_CHAIN_STEPS 48
+#define KC_CHAIN_SLOTS 16
+#define KC_CHAIN_REGISTERS 32
+/* The limits on what all the chains of one sample do together. */
+#define KC_MAX_STEPS_TAKEN 4096
+#define KC_MAX_CHAIN_READS 1024
+#define KC_MAX_CHAIN_BYTES (96 * 1024)
+
+/* A chain's variables are its slots. Those not named here start as 0. */
+enum kc_chain_slot {
+	KC_SLOT_ZERO,		/* always 0: no step may have it as its @dst */
+	KC_SLOT_THREAD_POINTER, /* starts as in struct kc_thread_pointer */
+	KC_SLOT_THREAD_WORD,	/* starts as KC_THREAD_CHAIN_WORD has set it */
+	KC_SLOT_FIRST_FREE,
+};
+
+/*
+ * What a struct kc_chain_step does. Here dst, src and other stand for the slots
+ * that those fields name. A field that an operation does not use must be 0.
+ */
+enum kc_chain_op {
+	/*
+	 * dst = the unsigned number of @size bytes (1, 2, 4 or 8) at src +
+	 * @offset. If those bytes lie in the range that this chain recorded
+	 * last, they are taken from there. Otherwise they are recorded.
+	 */
+	KC_CHAIN_LOAD = 1,
+	/*
+	 * Records @size bytes at src + @offset. Unless @other is KC_SLOT_ZERO,
+	 * the range ends at the address in other at the latest.
+	 */
+	KC_CHAIN_COPY = 2,
+	KC_CHAIN_ADD = 3, /* dst = (src << @size) + other + @offset */
+	/* dst = reg[@offset] of struct kc_user_regs, or 0 if there is none. */
+	KC_CHAIN_REGISTER = 4,
+	/*
+	 * These two go to the step whose index is @offset, if src equals other
+	 * or if it does not. The index after the last step ends the chain.
+	 */
+	KC_CHAIN_JUMP_EQ = 5,
+	KC_CHAIN_JUMP_NE = 6,
+};
+
+struct kc_chain_step {
+	__u8 op; /* enum kc_chain_op */
+	__u8 dst;
+	__u8 src;
+	__u8 other;
+	__u32 size;
+	__s64 offset;
+};
+
+/*
+ * A pointer chain is a short list of loads and copies that each sample follows
+ * through its thread's user memory. It captures data that would have changed by
+ * the time the sample is read, such as an interpreter's list of frames. Each
+ * read is recorded as a struct kc_user_memory, in the order of the steps, so
+ * the reader can repeat the walk on the sample. Since ABI 1.1.
+ *
+ * KC_IOC_SET_CHAIN sets or replaces the chain with that @index for the followed
+ * threads of process @pid. With no steps, it removes that chain. New threads
+ * and followed children inherit the chains, but not the threads' words. An exec
+ * forgets both. Samples of 32-bit code follow no chain.
+ *
+ * A chain ends after its last step, or at a load or copy whose src slot holds
+ * 0. It also ends at an absent page, at an address outside user space, or when
+ * the sample reaches a limit: the sample then has KC_SAMPLE_CHAIN_CUT. Chains
+ * are followed in the order of their indexes.
+ *
+ * ESRCH: no thread of that process is followed. EINVAL: a step is malformed.
+ * ERANGE: @index or @nr_steps is too large, or max_total_bytes is used up.
+ */
+struct kc_chain_spec {
+	__u32 pid;
+	__u32 index;
+	__u32 nr_steps;
+	__u32 reserved[5];
+	struct kc_chain_step steps[KC_MAX_CHAIN_STEPS];
 };
 
 /*
@@ -527,6 +617,7 @@ struct kc_stats {
 #define KC_IOC_ADD_PROBE _IOW(KC_IOC_MAGIC, 11, struct kc_probe_spec)
 #define KC_IOC_TRAPS _IOR(KC_IOC_MAGIC, 12, struct kc_traps)
 #define KC_IOC_ADD_COUNTER _IOW(KC_IOC_MAGIC, 13, struct kc_counter_spec)
+#define KC_IOC_SET_CHAIN _IOW(KC_IOC_MAGIC, 14, struct kc_chain_spec)
 
 /* Rings */
 
@@ -624,6 +715,8 @@ enum kc_context {
  * of CPU time. It counts as delivered. Only with KC_CONFIG_STACKLESS.
  */
 #define KC_SAMPLE_STACKLESS (1U << 4)
+/* A pointer chain has ended early: see struct kc_chain_spec. */
+#define KC_SAMPLE_CHAIN_CUT (1U << 5)
 
 #define KC_FOREIGN_STACK_BYTES 16384
 
@@ -657,6 +750,7 @@ enum kc_section_kind {
 	KC_SECTION_CALLERS = 9,
 	KC_SECTION_FILE = 10,
 	KC_SECTION_PRECISE = 11,
+	KC_SECTION_THREAD_POINTER = 12,
 };
 
 struct kc_section {
@@ -691,7 +785,20 @@ struct kc_user_regs {
 	__u64 reg[];
 };
 
+/*
+ * The base of the thread's local storage: the FS base on x86-64, and TPIDR_EL0
+ * on arm64. Each sample with 64-bit user registers has this section. If a
+ * thread sets its FS base with wrfsbase, and not by a system call, the new
+ * value shows only after its next context switch. Since ABI 1.1.
+ */
+struct kc_thread_pointer {
+	struct kc_section header;
+	__u64 address;
+};
+
 #define KC_MEMORY_SIDE_READ (1U << 0) /* a side read, not part of a stack */
+/* A side read that a pointer chain made. These come last. Since ABI 1.1. */
+#define KC_MEMORY_CHAIN (1U << 1)
 
 /*
  * One contiguous range of user memory, padded with zeros to a multiple of 8.

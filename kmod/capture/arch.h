@@ -85,10 +85,10 @@ bool kc_arch_is_compat(struct pt_regs *user_regs);
 
 /*
  * Writes the section of user registers, with @pc in place of their own pc.
- * @user_regs may be another task's.
+ * @user_regs may be another task's. Returns NULL if the section does not fit.
  */
-void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs,
-			u64 pc);
+const struct kc_user_regs *
+kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs, u64 pc);
 
 /*
  * Copies user memory that lies below KC_USER_LIMIT, without handling faults.

@@ -149,7 +149,7 @@ static u16 kc_write_stacks(struct kc_writer *writer,
 	if (trigger->file.call && !kc_arch_is_compat(subject->user_regs))
 		kc_capture_file(writer, subject->task, &trigger->file);
 	return flags | kc_capture_user(writer, subject->task,
-				       subject->user_regs, &thread->memory,
+				       subject->user_regs, thread,
 				       scope->stack_bytes, &trigger->extra);
 }
 

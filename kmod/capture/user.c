@@ -12,6 +12,8 @@
 
 #include "compat/compat.h"
 #include "capture/arch.h"
+#include "capture/chain.h"
+#include "capture/run.h"
 #include "capture/user.h"
 
 /*
@@ -34,51 +36,6 @@ struct kc_copier {
 	u16 sample_flags;
 };
 
-/* Copies from @from up to the first absent page. Returns the length. */
-static size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
-{
-	size_t done = 0;
-	size_t copied;
-
-	/*
-	 * A short copy can stop before the byte that faults. So try again,
-	 * unless it has stopped at the start of a page.
-	 */
-	do {
-		copied = kc_arch_copy_user(to + done, from + done, size - done);
-		done += copied;
-	} while (copied && done < size && offset_in_page(from + done));
-	return done;
-}
-
-/*
- * Writes a section with the memory from @from up to the first absent page.
- * Returns how many bytes were copied. If none were, no section is written.
- */
-static size_t kc_write_run(struct kc_copier *copier, unsigned long from,
-			   size_t size, u16 flags)
-{
-	struct kc_writer *writer = copier->writer;
-	struct kc_user_memory *run = (struct kc_user_memory *)writer->next;
-	size_t length;
-
-	if (!kc_writer_fits(writer, sizeof(*run) + ALIGN(size, 8)))
-		return 0;
-	length = kc_copy_run(run->bytes, from, size);
-	if (!length)
-		return 0;
-
-	if (!IS_ALIGNED(length, 8))
-		memset(run->bytes + length, 0, ALIGN(length, 8) - length);
-	kc_writer_section(writer, KC_SECTION_USER_MEMORY,
-			  sizeof(*run) + ALIGN(length, 8));
-	run->header.flags = flags;
-	run->address = from;
-	run->length = length;
-	copier->last = run;
-	return length;
-}
-
 /*
  * Writes a section for each range of present pages. Returns false if there were
  * too many absent pages to get to the end.
@@ -86,6 +43,7 @@ static size_t kc_write_run(struct kc_copier *copier, unsigned long from,
 static bool kc_write_range(struct kc_copier *copier, unsigned long from,
 			   size_t size, u16 flags)
 {
+	struct kc_user_memory *run;
 	unsigned long end;
 
 	/*
@@ -99,7 +57,11 @@ static bool kc_write_range(struct kc_copier *copier, unsigned long from,
 	while (from < end && !copier->writer->overflow) {
 		if (!copier->gaps_left)
 			return false;
-		from += kc_write_run(copier, from, end - from, flags);
+		run = kc_write_run(copier->writer, from, end - from, flags);
+		if (run) {
+			copier->last = run;
+			from += run->length;
+		}
 		if (from < end) {
 			from = PAGE_ALIGN(from + 1);
 			copier->gaps_left--;
@@ -272,10 +234,33 @@ struct pt_regs *kc_current_user_regs(struct pt_regs *regs)
 	return user_mode(regs) ? regs : NULL;
 }
 
+/*
+ * Writes the thread pointer, and follows the thread's pointer chains. @regs is
+ * the sample's section of registers. Returns KC_SAMPLE_* flags.
+ */
+static u16 kc_write_thread_data(struct kc_writer *writer,
+				const struct task_struct *task,
+				const struct kc_user_regs *regs,
+				const struct kc_thread_chain *chains)
+{
+	struct kc_thread_pointer *pointer;
+
+	pointer = kc_writer_section(writer, KC_SECTION_THREAD_POINTER,
+				    sizeof(*pointer));
+	if (!pointer)
+		return 0;
+	pointer->address = kc_thread_pointer(task);
+	if (likely(!kc_has_chains(chains)))
+		return 0;
+	return kc_capture_chains(writer, chains, regs, pointer->address);
+}
+
 u16 kc_capture_user(struct kc_writer *writer, const struct task_struct *task,
-		    struct pt_regs *regs, const struct kc_thread_memory *memory,
+		    struct pt_regs *regs, const struct kc_thread_info *thread,
 		    u32 stack_bytes, const struct kc_user_range *extra)
 {
+	const struct kc_thread_memory *memory = &thread->memory;
+	const struct kc_user_regs *written;
 	struct kc_copier copier = {
 		.writer = writer,
 		.task = task,
@@ -284,13 +269,18 @@ u16 kc_capture_user(struct kc_writer *writer, const struct task_struct *task,
 	};
 	unsigned int i;
 
-	kc_arch_write_regs(writer, regs,
-			   kc_unprobed_pc(task, instruction_pointer(regs)));
+	written = kc_arch_write_regs(
+		writer, regs, kc_unprobed_pc(task, instruction_pointer(regs)));
+	if (!written)
+		return 0;
 	kc_write_user_stacks(&copier, regs, memory);
 
 	copier.gaps_left = KC_MAX_GAPS;
 	for (i = 0; i < KC_MAX_SIDE_READS; i++)
 		kc_write_extra_range(&copier, &memory->extra[i]);
 	kc_write_extra_range(&copier, extra);
-	return copier.sample_flags;
+	if (written->abi == KC_REGS_I386 || written->abi == KC_REGS_ARM32)
+		return copier.sample_flags;
+	return copier.sample_flags |
+	       kc_write_thread_data(writer, task, written, thread->chains);
 }

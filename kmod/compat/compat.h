@@ -86,12 +86,18 @@ static inline void kc_syscall_arguments(struct task_struct *task,
 #endif
 }
 
-/* The base of the thread-local storage of @task, as last saved. */
+/*
+ * The base of the thread-local storage of @task. For a task other than current,
+ * that is the value at its last context switch. Safe in any context.
+ */
 static inline unsigned long kc_thread_pointer(const struct task_struct *task)
 {
 #ifdef CONFIG_X86_64
 	return READ_ONCE(task->thread.fsbase);
 #else
+	/* User code sets the register itself, and only a switch saves it. */
+	if (task == current)
+		return read_sysreg(tpidr_el0);
 	return READ_ONCE(task->thread.uw.tp_value);
 #endif
 }

@@ -24,6 +24,7 @@ union kc_argument {
 	struct kc_counter_spec counter;
 	struct kc_target_spec target;
 	struct kc_thread_spec thread;
+	struct kc_chain_spec chain;
 	/*
 	 * For KC_IOC_STATS. Only the first member, which is that ioctl's
 	 * result, is copied to user space.
@@ -77,6 +78,7 @@ static int kc_device_permit(unsigned int request)
 	case KC_IOC_ADD_TARGET:
 	case KC_IOC_ADD_PROBE:
 	case KC_IOC_SET_THREAD:
+	case KC_IOC_SET_CHAIN:
 	case KC_IOC_START:
 	case KC_IOC_READ:
 	case KC_IOC_SYMBOL:
@@ -109,6 +111,8 @@ static int kc_device_serve(struct kc_session *session, unsigned int request,
 		return 0;
 	case KC_IOC_SET_THREAD:
 		return kc_session_set_thread(session, &argument->thread);
+	case KC_IOC_SET_CHAIN:
+		return kc_session_set_chain(session, &argument->chain);
 	case KC_IOC_START:
 		return kc_session_start(session);
 	case KC_IOC_STOP:

@@ -52,6 +52,7 @@ int kc_sessions_init(void)
 void kc_sessions_exit(void)
 {
 	destroy_workqueue(kc_stop_queue);
+	kc_chains_exit();
 }
 
 void kc_module_info(struct kc_info *info)
@@ -59,7 +60,8 @@ void kc_module_info(struct kc_info *info)
 	*info = (struct kc_info){
 		.abi_major = KC_ABI_MAJOR,
 		.abi_minor = KC_ABI_MINOR,
-		.features = kc_source_features() | KC_FEATURE_SIDE_READS,
+		.features = kc_source_features() | KC_FEATURE_SIDE_READS |
+			    KC_FEATURE_CHAINS,
 		.pointer_auth_mask = kc_arch_pointer_auth_mask(),
 		.nr_cpus = nr_cpu_ids,
 		.min_timer_period_ns = KC_MIN_TIMER_PERIOD_NS,
@@ -372,6 +374,14 @@ int kc_session_set_thread(struct kc_session *session,
 	if (!kc_session_is_active(session))
 		return -EBADFD;
 	return kc_target_set_thread(&session->scope.threads, spec);
+}
+
+int kc_session_set_chain(struct kc_session *session,
+			 const struct kc_chain_spec *spec)
+{
+	if (!kc_session_is_active(session))
+		return -EBADFD;
+	return kc_target_set_chain(&session->scope.threads, spec);
 }
 
 struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid)

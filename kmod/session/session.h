@@ -44,7 +44,8 @@ struct kc_session {
 int kc_sessions_init(void);
 /*
  * Waits for the stops that kc_session_force_stop() has queued. A stop may still
- * be running after its session's file is closed.
+ * be running after its session's file is closed. Then waits until the sessions'
+ * pointer chains are freed.
  */
 void kc_sessions_exit(void);
 
@@ -75,6 +76,8 @@ int kc_session_add_probe(struct kc_session *session,
 			 const struct kc_probe_spec *spec);
 int kc_session_set_thread(struct kc_session *session,
 			  const struct kc_thread_spec *spec);
+int kc_session_set_chain(struct kc_session *session,
+			 const struct kc_chain_spec *spec);
 struct mm_struct *kc_session_get_mm(struct kc_session *session, u32 tid);
 int kc_session_start(struct kc_session *session);
 int kc_session_stop(struct kc_session *session);

@@ -26,6 +26,7 @@
 #include "target/account_view.h"
 #include "target/calls.h"
 #include "target/cgroup.h"
+#include "target/chain.h"
 #include "target/pool.h"
 
 #define KC_TABLE_BITS 14
@@ -54,6 +55,11 @@ struct kc_thread_info {
 	const struct kc_account_view *view;
 	/* The allocator calls that the thread may be in; NULL if untracked. */
 	const struct kc_calls *calls;
+	/*
+	 * The pointer chains in the thread's entry. NULL if the thread has no
+	 * entry, and its samples then have no user registers or memory.
+	 */
+	const struct kc_thread_chain *chains;
 };
 
 struct kc_event;
@@ -140,6 +146,7 @@ struct kc_thread {
 	struct kc_open_call call;
 	struct kc_account_view view;
 	struct kc_thread_info info;
+	struct kc_thread_chain chains[KC_MAX_CHAINS];
 };
 
 /*

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Serves KC_IOC_ADD_TARGET and KC_IOC_SET_THREAD for a session, which is one
- * open file of /dev/kcollect. A target is a process, thread or cgroup to be
- * profiled, or the whole host. To attach to a target is to follow each of its
- * threads: to add the thread to the session's thread table (see table.h).
+ * Serves KC_IOC_ADD_TARGET, KC_IOC_SET_THREAD and KC_IOC_SET_CHAIN for a
+ * session, which is one open file of /dev/kcollect. A target is a process,
+ * thread or cgroup to be profiled, or the whole host. To attach to a target is
+ * to follow each of its threads: to add the thread to the session's thread
+ * table (see table.h).
  */
 #include <linux/delay.h>
 #include <linux/mm.h>
@@ -17,7 +18,7 @@
 #define KC_TARGET_FLAGS (KC_TARGET_CHILDREN | KC_TARGET_FROM_EXEC)
 #define KC_THREAD_FLAGS                                            \
 	(KC_THREAD_STACK | KC_THREAD_SIDE_READS | KC_THREAD_LOOK | \
-	 KC_THREAD_EVERY_WAIT)
+	 KC_THREAD_EVERY_WAIT | KC_THREAD_CHAIN_WORD)
 
 #define KC_MMAP_LOCK_WAIT (HZ / 4)
 
@@ -246,6 +247,11 @@ static int kc_thread_spec_check(const struct kc_thread_spec *spec)
 	if ((spec->flags & KC_THREAD_STACK) &&
 	    spec->stack_bottom > spec->stack_top)
 		return -EINVAL;
+	if (!(spec->flags & KC_THREAD_CHAIN_WORD) &&
+	    (spec->chain || spec->word))
+		return -EINVAL;
+	if (spec->chain >= KC_MAX_CHAINS)
+		return -ERANGE;
 	if (!(spec->flags & KC_THREAD_SIDE_READS))
 		return 0;
 
@@ -269,6 +275,34 @@ int kc_target_set_thread(struct kc_threads *threads,
 	task = pid_task(kc_pid_find(threads, spec->tid), PIDTYPE_PID);
 	err = task ? kc_threads_describe(threads, task, spec) : -ESRCH;
 	rcu_read_unlock();
+	return err;
+}
+
+/*
+ * A thread that is created during this walk gets the chain too, by the argument
+ * at kc_process_follow(): it either inherits the chain, or is reached later.
+ */
+int kc_target_set_chain(struct kc_threads *threads,
+			const struct kc_chain_spec *spec)
+{
+	struct kc_chain *chain = kc_chain_create(spec);
+	struct task_struct *leader, *task;
+	int err = -ESRCH;
+
+	if (IS_ERR(chain))
+		return PTR_ERR(chain);
+
+	rcu_read_lock();
+	leader = pid_task(kc_pid_find(threads, spec->pid), PIDTYPE_TGID);
+	if (leader) {
+		for_each_thread(leader, task) {
+			if (kc_threads_set_chain(threads, task, spec->index,
+						 chain))
+				err = 0;
+		}
+	}
+	rcu_read_unlock();
+	kc_chain_put(chain);
 	return err;
 }
 

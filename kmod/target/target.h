@@ -14,6 +14,8 @@ int kc_target_add(struct kc_threads *threads,
 		  const struct kc_target_spec *spec);
 int kc_target_set_thread(struct kc_threads *threads,
 			 const struct kc_thread_spec *spec);
+int kc_target_set_chain(struct kc_threads *threads,
+			const struct kc_chain_spec *spec);
 
 /*
  * Takes a reference to the address space of @tid. -ESRCH: that thread is not

@@ -8,6 +8,7 @@
  */
 #include <linux/bitops.h>
 #include <linux/mm.h>
+#include <linux/nospec.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -45,6 +46,24 @@ static void kc_thread_set_memory(struct kc_thread *thread,
 	thread->info.memory = *memory;
 	/* A sampler that sees the even version also sees all of the change. */
 	smp_store_release(&thread->version, thread->version + 1);
+}
+
+/*
+ * Gives @thread the pointer chains of @parent, or none if @parent is NULL. The
+ * thread's words for its chains become 0.
+ */
+static void kc_thread_reset_chains(struct kc_thread *thread,
+				   const struct kc_thread *parent)
+{
+	struct kc_chain *chain = NULL;
+	unsigned int i;
+
+	for (i = 0; i < KC_MAX_CHAINS; i++) {
+		if (parent)
+			chain = rcu_dereference_raw(parent->chains[i].chain);
+		kc_chain_assign(&thread->chains[i], chain);
+		WRITE_ONCE(thread->chains[i].word, 0);
+	}
 }
 
 static void kc_thread_set_ids(struct kc_thread *thread,
@@ -100,6 +119,7 @@ static void kc_thread_retire(struct kc_thread *thread)
 		return;
 	list_add_tail(&thread->free_node, &threads->free_list);
 	kc_thread_sync_view(thread);
+	kc_thread_reset_chains(thread, NULL);
 	WRITE_ONCE(threads->live, threads->live - 1);
 }
 
@@ -137,6 +157,7 @@ static struct kc_thread *kc_thread_alloc(struct kc_threads *threads)
 	thread = kc_thread_at(threads, threads->high_water);
 	thread->owner = threads;
 	thread->index = threads->high_water;
+	thread->info.chains = thread->chains;
 	INIT_LIST_HEAD(&thread->free_node);
 	/*
 	 * Pairs with kc_threads_high_water(). A reader that sees the new
@@ -221,8 +242,10 @@ static void kc_thread_inherit(struct kc_thread *parent,
 		memory.stack_top = sp + KC_STACK_SLACK;
 	}
 	child = kc_thread_add(parent->owner, task, parent->flags);
-	if (child)
-		kc_thread_set_memory(child, &memory);
+	if (!child)
+		return;
+	kc_thread_set_memory(child, &memory);
+	kc_thread_reset_chains(child, parent);
 }
 
 static void kc_thread_on_exec(struct kc_thread *thread)
@@ -230,6 +253,7 @@ static void kc_thread_on_exec(struct kc_thread *thread)
 	static const struct kc_thread_memory unknown;
 
 	kc_thread_set_memory(thread, &unknown);
+	kc_thread_reset_chains(thread, NULL);
 	kc_calls_forget(kc_thread_calls(thread));
 	/* A thread that execs takes over its leader's id. */
 	kc_thread_set_ids(thread, current);
@@ -360,6 +384,28 @@ bool kc_threads_has(struct kc_threads *threads, struct task_struct *task)
 	return live;
 }
 
+/* @index comes from user space, and is below KC_MAX_CHAINS. */
+static struct kc_thread_chain *kc_thread_chain(struct kc_thread *thread,
+					       u32 index)
+{
+	return &thread->chains[array_index_nospec(index, KC_MAX_CHAINS)];
+}
+
+bool kc_threads_set_chain(struct kc_threads *threads, struct task_struct *task,
+			  u32 index, struct kc_chain *chain)
+{
+	struct kc_thread *thread;
+	bool live;
+
+	raw_spin_lock_irq(&kc_table_lock);
+	thread = kc_thread_find(threads, task);
+	live = kc_thread_is_live(thread);
+	if (live)
+		kc_chain_assign(kc_thread_chain(thread, index), chain);
+	raw_spin_unlock_irq(&kc_table_lock);
+	return live;
+}
+
 static void kc_thread_describe(struct kc_thread *thread,
 			       const struct kc_thread_spec *spec)
 {
@@ -376,6 +422,9 @@ static void kc_thread_describe(struct kc_thread *thread,
 	if (spec->flags & KC_THREAD_SIDE_READS)
 		memcpy(memory.extra, spec->side, sizeof(memory.extra));
 	kc_thread_set_memory(thread, &memory);
+	if (spec->flags & KC_THREAD_CHAIN_WORD)
+		WRITE_ONCE(kc_thread_chain(thread, spec->chain)->word,
+			   spec->word);
 	if (spec->flags & KC_THREAD_LOOK) {
 		WRITE_ONCE(thread->view.snapshot_wanted, true);
 		kc_thread_mark_dirty(thread);

@@ -42,18 +42,22 @@ void kc_threads_close(struct kc_threads *threads);
 void kc_threads_destroy(struct kc_threads *threads);
 
 /*
- * The caller of the next three holds the RCU read lock, under which it found
+ * The caller of the next four holds the RCU read lock, under which it found
  * @task.
  *
  * kc_threads_follow() gives @task an entry, or returns -ESRCH if @task is NULL
  * or exiting. @flags are KC_TARGET_*. @mm, if not NULL, is read-locked, and is
  * searched for the task's stack. kc_threads_describe() applies @spec to the
  * task's entry, or returns -ESRCH if the task has no live entry.
+ * kc_threads_set_chain() sets the task's pointer chain with that @index to
+ * @chain, which may be NULL. It returns false if the task has no live entry.
  */
 int kc_threads_follow(struct kc_threads *threads, struct task_struct *task,
 		      u32 flags, struct mm_struct *mm);
 int kc_threads_describe(struct kc_threads *threads, struct task_struct *task,
 			const struct kc_thread_spec *spec);
+bool kc_threads_set_chain(struct kc_threads *threads, struct task_struct *task,
+			  u32 index, struct kc_chain *chain);
 bool kc_threads_has(struct kc_threads *threads, struct task_struct *task);
 
 /*

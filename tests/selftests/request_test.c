@@ -29,6 +29,7 @@ TEST(layouts_are_fixed)
 	EXPECT_EQ(16, sizeof(struct kc_precise));
 	EXPECT_EQ(48, sizeof(struct kc_target_spec));
 	EXPECT_EQ(120, sizeof(struct kc_thread_spec));
+	EXPECT_EQ(800, sizeof(struct kc_chain_spec));
 	EXPECT_EQ(1088, sizeof(struct kc_stats));
 	EXPECT_EQ(72, sizeof(struct kc_sample));
 	EXPECT_EQ(40, sizeof(struct kc_lost));
@@ -56,7 +57,8 @@ TEST(info_states_version_features_and_limits)
 	EXPECT_EQ(KC_FEATURE_TIMER | KC_FEATURE_PMU | KC_FEATURE_SIDE_READS |
 			  KC_FEATURE_WAITS | KC_FEATURE_TRACEPOINTS |
 			  KC_FEATURE_KPROBES | KC_FEATURE_UPROBES |
-			  KC_FEATURE_SYSCALLS | KC_FEATURE_MEMORY,
+			  KC_FEATURE_SYSCALLS | KC_FEATURE_MEMORY |
+			  KC_FEATURE_CHAINS,
 		  info->features);
 	EXPECT_EQ(info->session_id + 1, second.info.session_id);
 	EXPECT_EQ(read_number("/sys/devices/system/cpu/possible", "0-") + 1,
@@ -289,7 +291,7 @@ TEST(thread_descriptions_are_checked)
 	spec.flags = 1U << 31;
 	EXPECT_EQ(EINVAL, session_request(&session, KC_IOC_SET_THREAD, &spec));
 	spec.flags = 0;
-	spec.reserved[3] = 1;
+	spec.reserved[1] = 1;
 	EXPECT_EQ(EINVAL, session_request(&session, KC_IOC_SET_THREAD, &spec));
 }
 

@@ -230,7 +230,8 @@ bool kc_arch_is_compat(struct pt_regs *user_regs)
 	return compat_user_mode(user_regs);
 }
 
-void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs, u64 pc)
+const struct kc_user_regs *kc_arch_write_regs(struct kc_writer *writer,
+					      struct pt_regs *regs, u64 pc)
 {
 	struct kc_user_regs *out;
 
@@ -238,13 +239,14 @@ void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs, u64 pc)
 		out = kc_take_user_regs(writer, KC_REGS_ARM32, 15, pc);
 		if (out)
 			memcpy(out->reg, regs->regs, 15 * sizeof(u64));
-		return;
+		return out;
 	}
 	out = kc_take_user_regs(writer, KC_REGS_ARM64, 32, pc);
 	if (out) {
 		memcpy(out->reg, regs->regs, 31 * sizeof(u64));
 		out->reg[31] = regs->sp;
 	}
+	return out;
 }
 
 /*

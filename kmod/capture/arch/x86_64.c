@@ -145,7 +145,8 @@ bool kc_arch_is_compat(struct pt_regs *user_regs)
 	return !user_64bit_mode(user_regs);
 }
 
-void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs, u64 pc)
+const struct kc_user_regs *kc_arch_write_regs(struct kc_writer *writer,
+					      struct pt_regs *regs, u64 pc)
 {
 	bool compat = kc_arch_is_compat(regs);
 	struct kc_user_regs *out;
@@ -153,7 +154,7 @@ void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs, u64 pc)
 	out = kc_take_user_regs(writer, compat ? KC_REGS_I386 : KC_REGS_X86_64,
 				16, pc);
 	if (!out)
-		return;
+		return NULL;
 
 	out->reg[0] = regs->ax;
 	out->reg[1] = regs->dx;
@@ -171,6 +172,7 @@ void kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *regs, u64 pc)
 	out->reg[13] = regs->r13;
 	out->reg[14] = regs->r14;
 	out->reg[15] = regs->r15;
+	return out;
 }
 
 /*

@@ -5,7 +5,7 @@
 
 #define KNOWN_FLAGS                                                          \
 	(KC_SAMPLE_STACK_CUT | KC_SAMPLE_FOREIGN_STACK | KC_SAMPLE_NO_USER | \
-	 KC_SAMPLE_KERNEL_CUT | KC_SAMPLE_STACKLESS)
+	 KC_SAMPLE_KERNEL_CUT | KC_SAMPLE_STACKLESS | KC_SAMPLE_CHAIN_CUT)
 
 static bool is_kernel_address(uint64_t address)
 {
@@ -40,6 +40,17 @@ static void parse_regs(struct sample *sample, const struct kc_user_regs *regs)
 	sample->regs = regs;
 }
 
+static void count_chain_read(struct sample *sample,
+			     const struct kc_user_memory *run)
+{
+	if (!sample->nr_chain_reads++)
+		sample->first_chain_read = run;
+	sample->chain_bytes += run->length;
+	CHECK(sample->thread_pointer);
+	CHECK(sample->nr_chain_reads <= KC_MAX_CHAIN_READS);
+	CHECK(sample->chain_bytes <= KC_MAX_CHAIN_BYTES);
+}
+
 static void parse_memory(struct sample *sample,
 			 const struct kc_user_memory *run)
 {
@@ -50,6 +61,11 @@ static void parse_memory(struct sample *sample,
 	CHECK(run->length <= room && room - run->length < 8);
 	CHECK(is_zero(run->bytes + run->length, room - run->length));
 	CHECK(!(run_end(run) >> 56));
+	if (run->header.flags == (KC_MEMORY_SIDE_READ | KC_MEMORY_CHAIN)) {
+		count_chain_read(sample, run);
+		return;
+	}
+	CHECK(!sample->nr_chain_reads);
 	if (run->header.flags) {
 		CHECK(run->header.flags == KC_MEMORY_SIDE_READ);
 		CHECK(run->length <= KC_MAX_SIDE_BYTES);
@@ -159,6 +175,9 @@ static void parse_section(struct sample *sample, const void *section)
 	} else if (header->kind == KC_SECTION_TIMES) {
 		sample->times = section;
 		CHECK(header->size == sizeof(*sample->times));
+	} else if (header->kind == KC_SECTION_THREAD_POINTER) {
+		sample->thread_pointer = section;
+		CHECK(header->size == sizeof(*sample->thread_pointer));
 	} else if (header->kind == KC_SECTION_KERNEL_STACK) {
 		parse_kernel(sample, section);
 	} else if (header->kind == KC_SECTION_USER_REGS) {
@@ -195,6 +214,8 @@ void sample_parse(struct sample *sample, const struct kc_record *record)
 	      !strncmp(fixed->comm, "swapper/", strlen("swapper/")));
 	CHECK(fixed->weight || sample->wait || sample->wakeup);
 	CHECK(!sample->file || sample->regs);
+	CHECK(!sample->thread_pointer ==
+	      !(sample->regs && sample->regs->abi == NATIVE_ABI));
 	CHECK(!fixed->detail || sample->allocation);
 	if (record->flags & KC_SAMPLE_STACKLESS)
 		CHECK(record->flags == KC_SAMPLE_STACKLESS && !sample->regs &&
@@ -207,6 +228,17 @@ uint64_t sample_sp(const struct sample *sample)
 {
 	return sample->regs
 		->reg[sample->regs->abi == KC_REGS_ARM32 ? 13 : SP_REG];
+}
+
+const struct kc_user_memory *sample_chain_read(const struct sample *sample,
+					       size_t index)
+{
+	const struct kc_user_memory *run = sample->first_chain_read;
+
+	CHECK(index < sample->nr_chain_reads);
+	while (index--)
+		run = (const void *)((const char *)run + run->header.size);
+	return run;
 }
 
 uint64_t run_end(const struct kc_user_memory *run)

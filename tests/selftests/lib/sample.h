@@ -32,7 +32,12 @@ struct sample {
 	size_t nr_runs;
 	size_t nr_stack_runs;
 	size_t stack_bytes;
+	/* What pointer chains have read: see sample_chain_read(). */
+	const struct kc_user_memory *first_chain_read;
+	size_t nr_chain_reads;
+	size_t chain_bytes;
 	/* Each of these may be NULL. */
+	const struct kc_thread_pointer *thread_pointer;
 	const struct kc_times *times;
 	const struct kc_wait *wait;
 	const struct kc_wakeup *wakeup;
@@ -48,6 +53,8 @@ struct sample {
 void sample_parse(struct sample *sample, const struct kc_record *record);
 
 uint64_t sample_sp(const struct sample *sample);
+const struct kc_user_memory *sample_chain_read(const struct sample *sample,
+					       size_t index);
 uint64_t run_end(const struct kc_user_memory *run);
 
 /* The innermost kernel frame whose name contains @part, or -1. */

@@ -163,6 +163,14 @@ int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 	return session_request(session, KC_IOC_SET_THREAD, &spec);
 }
 
+int session_set_chain(struct session *session, pid_t pid, uint32_t index,
+		      struct kc_chain_spec spec)
+{
+	spec.pid = pid;
+	spec.index = index;
+	return session_request(session, KC_IOC_SET_CHAIN, &spec);
+}
+
 int session_read(struct session *session, pid_t tid, const void *address,
 		 void *buffer, size_t size)
 {

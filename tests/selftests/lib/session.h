@@ -8,6 +8,7 @@
 
 #include <linux/perf_event.h>
 
+#include "chain.h"
 #include "sample.h"
 
 #define DEVICE "/dev/" KC_DEVICE_NAME
@@ -83,6 +84,8 @@ int session_add_kind(struct session *session, enum kc_target_kind kind,
 int session_syscalls(struct session *session, struct kc_syscall_totals *rows);
 int session_set_stack(struct session *session, pid_t tid, const void *bottom,
 		      const void *top);
+int session_set_chain(struct session *session, pid_t pid, uint32_t index,
+		      struct kc_chain_spec spec);
 int session_read(struct session *session, pid_t tid, const void *address,
 		 void *buffer, size_t size);
 int session_map(struct session *session, unsigned int cpu);

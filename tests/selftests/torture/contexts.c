@@ -52,6 +52,11 @@ static uint64_t wild_address(struct round *round, size_t index)
 
 #define NR_WILD (LENGTH(wild_addresses) + 2)
 
+uint64_t random_wild_address(struct round *round)
+{
+	return wild_address(round, round_random(round, NR_WILD));
+}
+
 /* Half of the time that stack is also said to be its signal stack. */
 static void body_wild(struct mailbox *box)
 {
@@ -75,13 +80,11 @@ static void describe_wildly(struct round *round, struct session *session,
 		.tid = tid,
 		.flags = KC_THREAD_STACK | KC_THREAD_SIDE_READS,
 		.stack_bottom = round_random(round, 2),
-		.stack_top = wild_address(round, round_random(round, NR_WILD)) |
-			     1,
+		.stack_top = random_wild_address(round) | 1,
 	};
 
 	for (size_t i = 0; i < KC_MAX_SIDE_READS; i++) {
-		spec.side[i].address =
-			wild_address(round, round_random(round, NR_WILD));
+		spec.side[i].address = random_wild_address(round);
 		spec.side[i].length =
 			round_random(round, KC_MAX_SIDE_BYTES + 1);
 	}

@@ -16,6 +16,7 @@ union argument {
 	struct kc_counter_spec counter;
 	struct kc_target_spec target;
 	struct kc_thread_spec thread;
+	struct kc_chain_spec chain;
 	struct kc_read_spec read;
 	struct kc_syscalls_spec syscalls;
 	struct kc_probe_spec probe;
@@ -29,7 +30,7 @@ static const unsigned long requests[] = {
 	KC_IOC_ADD_EVENT, KC_IOC_ADD_TARGET,  KC_IOC_SET_THREAD,
 	KC_IOC_STATS,	  KC_IOC_START,	      KC_IOC_READ,
 	KC_IOC_SYMBOL,	  KC_IOC_SYSCALLS,    KC_IOC_ADD_PROBE,
-	KC_IOC_TRAPS,	  KC_IOC_ADD_COUNTER,
+	KC_IOC_TRAPS,	  KC_IOC_ADD_COUNTER, KC_IOC_SET_CHAIN,
 };
 
 static char scratch[KC_MAX_READ_BYTES];
@@ -102,9 +103,13 @@ static void fill_in(struct round *round, unsigned long request,
 		argument->read.tid = pid;
 		argument->read.length = round_random(round, 2 * AREA_BYTES);
 		argument->read.address = (uintptr_t)round->area;
+	} else if (request == KC_IOC_SET_CHAIN) {
+		argument->chain = random_chain(round);
+		argument->chain.pid = pid;
+		argument->chain.index = round_random(round, KC_MAX_CHAINS);
 	} else if (request == KC_IOC_SET_THREAD) {
 		argument->thread.tid = pid;
-		argument->thread.flags = round_random(round, 8);
+		argument->thread.flags = round_random(round, 32);
 		argument->thread.stack_top =
 			(uintptr_t)round->area + AREA_BYTES;
 		for (size_t i = 0; i < KC_MAX_SIDE_READS; i++)

@@ -263,6 +263,7 @@ static int try_session(struct round *round, struct session *session)
 	err = session_request(session, KC_IOC_CONFIGURE, &config);
 	err = err ?: session_add_event(session, syscall_event(SEC));
 	err = err ?: session_add_target(session, pid, 0);
+	err = err ?: session_set_chain(session, pid, 0, CHAIN(JUMP(1)));
 	err = err ?: session_request(session, KC_IOC_START, NULL);
 	err = err ?: session_read(session, pid, round->area, &config, 8);
 	err = err ?: session_syscalls(session, totals);

@@ -110,28 +110,49 @@ void round_prepare(struct round *round, struct session *session,
 		CHECK(!session_add_event(session, round->events[i]));
 }
 
+/* The chain copies some of the round's area, and the thread's own storage. */
+static void set_small_chain(struct round *round, struct session *session,
+			    pid_t pid)
+{
+	int err = session_set_chain(
+		session, pid, round_random(round, KC_MAX_CHAINS),
+		CHAIN(SET(KC_SLOT_FIRST_FREE, (uintptr_t)round->area),
+		      COPY(KC_SLOT_FIRST_FREE, AREA_BYTES / 2, 40),
+		      COPY(KC_SLOT_THREAD_POINTER, 0, 16)));
+
+	CHECK(!err || err == ESRCH);
+}
+
 void round_start(struct round *round, struct session *session,
 		 struct kc_config config)
 {
 	round_prepare(round, session, config);
-	for (size_t i = 0; i < round->crowd_size; i++)
+	for (size_t i = 0; i < round->crowd_size; i++) {
 		CHECK(!session_add_target(session, round->crowd[i].pid,
 					  KC_TARGET_CHILDREN));
+		if (round_random(round, 2))
+			set_small_chain(round, session, round->crowd[i].pid);
+	}
 	for (size_t i = 0; i < round->nr_events; i++)
 		CHECK(!add_probes(session, &round->events[i], i));
 	CHECK(!session_request(session, KC_IOC_START, NULL));
 }
 
+static void check_run(const struct round *round,
+		      const struct kc_user_memory *run)
+{
+	if (run->address >= (uintptr_t)round->area &&
+	    run_end(run) <= (uintptr_t)round->area + AREA_BYTES)
+		CHECK(run_has_pattern(run));
+}
+
 static void check_pattern(const struct round *round,
 			  const struct sample *sample)
 {
-	for (size_t i = 0; i < sample->nr_runs; i++) {
-		const struct kc_user_memory *run = sample->runs[i];
-
-		if (run->address >= (uintptr_t)round->area &&
-		    run_end(run) <= (uintptr_t)round->area + AREA_BYTES)
-			CHECK(run_has_pattern(run));
-	}
+	for (size_t i = 0; i < sample->nr_runs; i++)
+		check_run(round, sample->runs[i]);
+	for (size_t i = 0; i < sample->nr_chain_reads && i < 8; i++)
+		check_run(round, sample_chain_read(sample, i));
 }
 
 void round_read(struct round *round, struct session *session, uint64_t ns)

@@ -49,7 +49,7 @@ void round_disperse(struct round *round);
 /* Opens a session with the round's events; half allow stackless samples. */
 void round_prepare(struct round *round, struct session *session,
 		   struct kc_config config);
-/* The same, and starts it on the crowd. */
+/* The same, and starts it on the crowd, half of which gets a pointer chain. */
 void round_start(struct round *round, struct session *session,
 		 struct kc_config config);
 /* Reads and checks samples for that long, and at least once. */
@@ -65,6 +65,16 @@ void body_ping_pong(struct mailbox *box);
 void body_thread_storm(struct mailbox *box);
 void body_memory_storm(struct mailbox *box);
 
+/* contexts.c */
+
+/* An address that is mostly not in user space, or is at its very end. */
+uint64_t random_wild_address(struct round *round);
+
+/* chains.c */
+
+/* A well-formed pointer chain that may read anything, or never end. */
+struct kc_chain_spec random_chain(struct round *round);
+
 /* fuse.c */
 
 /* Mounts this program on the file that the mailbox names, and sets its tid. */
@@ -75,6 +85,7 @@ void body_fuse_server(struct mailbox *box);
 	X(every_source_fires)          \
 	X(wakeups_from_the_scheduler)  \
 	X(wild_stack_pointers)         \
+	X(random_chains)               \
 	X(tagged_stacks)               \
 	X(same_address_two_processes)  \
 	X(nested_writers)              \

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Follows pointer chains through user memory, and records each read in the
+ * sample. Every function here needs interrupts off, and is safe in any context,
+ * NMI included. target/chain.c has checked the steps, but the values in the
+ * slots come from the profiled process, and are not trusted.
+ */
+#include "capture/chain.h"
+#include "capture/run.h"
+
+/* The state of one sample's chains. */
+struct kc_follower {
+	struct kc_writer *writer;
+	const struct kc_user_regs *regs;
+	/* The memory that the running chain recorded last, or NULL. */
+	const struct kc_user_memory *last;
+	/* What is left of the limits, which all the sample's chains share. */
+	u32 steps_left;
+	u32 reads_left;
+	u32 bytes_left;
+	u16 sample_flags;
+	u64 slot[KC_CHAIN_SLOTS];
+};
+
+/* Flags the sample, and returns false, which ends the running chain. */
+static bool kc_chain_cut(struct kc_follower *follower)
+{
+	follower->sample_flags = KC_SAMPLE_CHAIN_CUT;
+	return false;
+}
+
+/* Records @size bytes at @from. Returns false if it got fewer. */
+static bool kc_chain_read(struct kc_follower *follower, u64 from, u32 size)
+{
+	u32 allowed = min(size, follower->bytes_left);
+
+	if (!allowed || !follower->reads_left || from > KC_USER_LIMIT - size)
+		return kc_chain_cut(follower);
+
+	follower->reads_left--;
+	follower->bytes_left -= allowed;
+	follower->last = kc_write_run(follower->writer, from, allowed,
+				      KC_MEMORY_SIDE_READ | KC_MEMORY_CHAIN);
+	if (!follower->last || follower->last->length < size)
+		return kc_chain_cut(follower);
+	return true;
+}
+
+static bool kc_run_holds(const struct kc_user_memory *run, u64 from, u32 size)
+{
+	return run && size <= run->length &&
+	       from - run->address <= run->length - size;
+}
+
+/*
+ * The value comes from the sample's own copy, and not from a second read. So
+ * the sample's reader finds the very pointer that the chain followed, even if
+ * another thread was changing it.
+ */
+static bool kc_chain_load(struct kc_follower *follower,
+			  const struct kc_chain_step *step, u64 from)
+{
+	const u8 *bytes;
+	u64 value = 0;
+
+	if (!kc_run_holds(follower->last, from, step->size) &&
+	    !kc_chain_read(follower, from, step->size))
+		return false;
+
+	bytes = follower->last->bytes + (from - follower->last->address);
+	/* Both architectures are little-endian, so this zero-extends. */
+	memcpy(&value, bytes, min_t(size_t, step->size, sizeof(value)));
+	follower->slot[step->dst] = value;
+	return true;
+}
+
+static bool kc_chain_copy(struct kc_follower *follower,
+			  const struct kc_chain_step *step, u64 from)
+{
+	u64 end = follower->slot[step->other];
+
+	if (!step->other)
+		return kc_chain_read(follower, from, step->size);
+	end = kc_untagged(end);
+	return end <= from || kc_chain_read(follower, from,
+					    min_t(u64, step->size, end - from));
+}
+
+/*
+ * Executes @step. A jump sets *@next to the index of the step that follows.
+ * Returns false if the chain ends here.
+ */
+static bool kc_chain_step(struct kc_follower *follower,
+			  const struct kc_chain_step *step, u32 *next)
+{
+	u64 *slot = follower->slot;
+	u64 src = slot[step->src];
+	u64 from = kc_untagged(src + step->offset);
+
+	switch (step->op) {
+	case KC_CHAIN_LOAD:
+		return src && kc_chain_load(follower, step, from);
+	case KC_CHAIN_COPY:
+		return src && kc_chain_copy(follower, step, from);
+	case KC_CHAIN_ADD:
+		slot[step->dst] =
+			(src << step->size) + slot[step->other] + step->offset;
+		break;
+	case KC_CHAIN_REGISTER:
+		slot[step->dst] = step->offset < follower->regs->count ?
+					  follower->regs->reg[step->offset] :
+					  0;
+		break;
+	case KC_CHAIN_JUMP_EQ:
+		if (src == slot[step->other])
+			*next = step->offset;
+		break;
+	case KC_CHAIN_JUMP_NE:
+		if (src != slot[step->other])
+			*next = step->offset;
+		break;
+	}
+	return true;
+}
+
+static void kc_chain_follow(struct kc_follower *follower,
+			    const struct kc_chain *chain, u64 thread_pointer,
+			    u64 word)
+{
+	const struct kc_chain_step *step;
+	u32 next = 0;
+
+	memset(follower->slot, 0, sizeof(follower->slot));
+	follower->slot[KC_SLOT_THREAD_POINTER] = thread_pointer;
+	follower->slot[KC_SLOT_THREAD_WORD] = word;
+	follower->last = NULL;
+
+	while (next < chain->nr_steps) {
+		if (!follower->steps_left) {
+			kc_chain_cut(follower);
+			return;
+		}
+		follower->steps_left--;
+		step = &chain->steps[next++];
+		if (!kc_chain_step(follower, step, &next))
+			return;
+	}
+}
+
+u16 kc_capture_chains(struct kc_writer *writer,
+		      const struct kc_thread_chain *chains,
+		      const struct kc_user_regs *regs, u64 thread_pointer)
+{
+	struct kc_follower follower = {
+		.writer = writer,
+		.regs = regs,
+		.steps_left = KC_MAX_STEPS_TAKEN,
+		.reads_left = KC_MAX_CHAIN_READS,
+		.bytes_left = KC_MAX_CHAIN_BYTES,
+	};
+	const struct kc_chain *chain;
+	unsigned int i;
+
+	for (i = 0; i < KC_MAX_CHAINS; i++) {
+		/* Interrupts are off, which holds off RCU's grace periods. */
+		chain = rcu_dereference_raw(chains[i].chain);
+		if (chain)
+			kc_chain_follow(&follower, chain, thread_pointer,
+					READ_ONCE(chains[i].word));
+	}
+	return follower.sample_flags;
+}

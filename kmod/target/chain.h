@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Checks and stores pointer chains: the short lists of loads and copies that a
+ * sample follows through user memory (struct kc_chain_spec in uapi/kcollect.h).
+ * capture/chain.c follows them.
+ */
+#ifndef KC_TARGET_CHAIN_H
+#define KC_TARGET_CHAIN_H
+
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
+#include <uapi/kcollect.h>
+
+/*
+ * A checked chain. It never changes, and each thread that has it holds a
+ * reference. It is freed by RCU, so code that runs with interrupts off may read
+ * it without a reference.
+ */
+struct kc_chain {
+	struct rcu_head rcu;
+	refcount_t references;
+	u32 nr_steps;
+	struct kc_chain_step steps[KC_MAX_CHAIN_STEPS];
+};
+
+/* One of a thread's KC_MAX_CHAINS chains. */
+struct kc_thread_chain {
+	struct kc_chain __rcu *chain; /* NULL if none is set */
+	u64 word; /* what the chain's KC_SLOT_THREAD_WORD starts as */
+};
+
+/* Whether any of a thread's @chains is set. Safe in any context. */
+static inline bool kc_has_chains(const struct kc_thread_chain *chains)
+{
+	unsigned int i;
+
+	for (i = 0; i < KC_MAX_CHAINS; i++) {
+		if (rcu_access_pointer(chains[i].chain))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns a chain with one reference, NULL if @spec has no steps, or an
+ * ERR_PTR(). May sleep.
+ */
+struct kc_chain *kc_chain_create(const struct kc_chain_spec *spec);
+
+/* The next two are safe in any context but an NMI. @chain may be NULL. */
+void kc_chain_put(struct kc_chain *chain);
+/*
+ * Makes @owner refer to @chain instead of its present chain. The caller holds
+ * the lock of the thread table, which keeps other writers away from @owner.
+ */
+void kc_chain_assign(struct kc_thread_chain *owner, struct kc_chain *chain);
+
+/* Waits until every chain that has lost its last reference is freed. */
+void kc_chains_exit(void);
+
+#endif
