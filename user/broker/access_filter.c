@@ -328,6 +328,14 @@ static bool set_thread(struct kc_source *source,
 	return privileged(module->ops->set_thread(module, spec));
 }
 
+static bool set_chain(struct kc_source *source,
+		      const struct kc_chain_spec *spec)
+{
+	struct kc_source *module = filter_of(source)->module;
+
+	return privileged(module->ops->set_chain(module, spec));
+}
+
 static int kernel_symbol(struct kc_source *source, struct kc_symbol_spec *spec)
 {
 	struct kc_source *module = filter_of(source)->module;
@@ -371,6 +379,7 @@ static const struct kc_source_ops filter_ops = {
 	.drain = drain,
 	.finish = finish,
 	.set_thread = set_thread,
+	.set_chain = set_chain,
 	.kernel_symbol = kernel_symbol,
 	.open_memory = open_memory,
 	.close = close_filter,

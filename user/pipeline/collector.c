@@ -354,10 +354,10 @@ static int start_source(struct kc_collector *collector, struct kc_error *error)
 	struct kc_thread_specs specs = {};
 	int err;
 
-	if (source->ops->set_thread && options->request &&
-	    kc_request_waits(options->request))
+	if (source->ops->set_thread && options->request)
 		specs = kc_prepare_targets(source, &collector->kept,
-					   options->symbolize.debug);
+					   options->symbolize.debug,
+					   kc_request_waits(options->request));
 	err = source->ops->start(source, error);
 	kc_prepare_finish(source, &specs);
 	return err;

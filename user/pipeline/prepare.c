@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Attaches kcollect's JVM support (runtime/runtime.h) to the target processes
- * for a moment, before sampling starts. Only its requests to the kernel module
- * are kept.
+ * Attaches kcollect's support for language runtimes (runtime/runtime.h) to the
+ * target processes for a moment, before sampling starts. Only the runtimes'
+ * requests to the kernel module are kept.
  */
 #include "pipeline/prepare.h"
 
@@ -10,7 +10,7 @@
 #include "runtime/runtime.h"
 
 /*
- * After this long the remaining JVMs are skipped, so that sampling can start.
+ * After this long the other processes are skipped, so that sampling starts.
  */
 #define BUDGET_NS NSEC_PER_SEC
 
@@ -35,6 +35,16 @@ static bool keep_spec(struct kc_runtime_host *host,
 	return true;
 }
 
+static bool set_chain(struct kc_runtime_host *host,
+		      const struct kc_chain_spec *spec)
+{
+	struct kc_source *source =
+		container_of(host, struct preparation, runtime_host)
+			->host.reader;
+
+	return source->ops->set_chain && source->ops->set_chain(source, spec);
+}
+
 static void prepare(struct preparation *preparation,
 		    const struct kc_map_record *map)
 {
@@ -52,11 +62,14 @@ static void prepare(struct preparation *preparation,
 
 struct kc_thread_specs kc_prepare_targets(struct kc_source *source,
 					  const struct kc_buffer *records,
-					  struct kc_debug_options debug)
+					  struct kc_debug_options debug,
+					  bool records_waits)
 {
-	struct preparation preparation = { .runtime_host = {
-						   ignore_note, keep_spec,
-						   .records_waits = true } };
+	struct preparation preparation = {
+		.runtime_host = { ignore_note, keep_spec,
+				  .records_waits = records_waits,
+				  .from_module = true, .set_chain = set_chain }
+	};
 	u64 deadline = kc_now() + BUDGET_NS;
 	const struct kc_record *record;
 
@@ -70,7 +83,9 @@ struct kc_thread_specs kc_prepare_targets(struct kc_source *source,
 		if (record->type != KC_RECORD_MAP)
 			continue;
 		map = kc_record_as(record, struct kc_map_record);
-		if (kc_runtime_pauses_with(map->path) && kc_now() < deadline)
+		if (kc_runtimes_prepare_for(&preparation.runtime_host,
+					    map->path) &&
+		    kc_now() < deadline)
 			prepare(&preparation, map);
 	}
 	kc_host_free(&preparation.host);

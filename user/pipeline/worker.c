@@ -38,6 +38,15 @@ static bool set_thread(struct kc_runtime_host *host,
 	       source->ops->set_thread(source, spec);
 }
 
+static bool set_chain(struct kc_runtime_host *host,
+		      const struct kc_chain_spec *spec)
+{
+	struct kc_source *source = worker_of(host)->config->source;
+
+	return source && source->ops->set_chain &&
+	       source->ops->set_chain(source, spec);
+}
+
 static u32 intern_event(struct kc_profile *profile,
 			const struct kc_setup_event *event)
 {
@@ -97,7 +106,8 @@ void kc_worker_init(struct kc_worker *worker,
 			   .context = &worker->frames },
 		.labels.profile = profile,
 		.runtime_host = { note, set_thread, config->jvm_precise, number,
-				  config->offcpu && !is_perf },
+				  config->offcpu && !is_perf, !is_perf,
+				  set_chain },
 		.env = { setup, profile, &worker->frames,
 			 .is_first_worker = !number, .offcpu = config->offcpu,
 			 .prober = config->prober },

@@ -18,7 +18,7 @@ struct kc_worker_config {
 	const struct kc_setup_record *setup;
 	struct kc_host *host;
 	struct kc_symbolizer *symbolizer;
-	/* Where samples come from, or NULL. Only its set_thread() is called. */
+	/* Where samples come from, or NULL. Only its set_*() are called. */
 	struct kc_source *source;
 	/*
 	 * The shared state of the off-CPU analysis; NULL if no event needs it.

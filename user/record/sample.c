@@ -24,6 +24,16 @@ static bool parse_memory(struct kc_sample_view *view,
 	*kc_vec_add(&view->memory) = (struct kc_range){ memory->address,
 							memory->length,
 							memory->bytes };
+	view->chain_reads += !!(memory->header.flags & KC_MEMORY_CHAIN);
+	return true;
+}
+
+static bool parse_thread_pointer(struct kc_sample_view *view,
+				 const struct kc_thread_pointer *pointer)
+{
+	if (pointer->header.size < sizeof(*pointer))
+		return false;
+	view->thread_pointer = pointer->address;
 	return true;
 }
 
@@ -78,6 +88,9 @@ static bool parse_section(struct kc_sample_view *view,
 	case KC_SECTION_USER_MEMORY:
 		return parse_memory(view,
 				    section_as(section, struct kc_user_memory));
+	case KC_SECTION_THREAD_POINTER:
+		return parse_thread_pointer(
+			view, section_as(section, struct kc_thread_pointer));
 	case KC_SECTION_TIMES:
 		return parse_times(view, section);
 	case KC_SECTION_FILE:

@@ -41,6 +41,13 @@ struct kc_sample_view {
 	const struct kc_precise *precise;
 	const struct kc_caller *callers;
 	u32 caller_count;
+	/* The base of the thread's local storage, or 0 if it is not known. */
+	u64 thread_pointer;
+	/*
+	 * How many ranges at the end of @memory the kernel module has read by
+	 * following pointer chains (struct kc_chain_spec).
+	 */
+	u32 chain_reads;
 	/* The copies of user memory: the stack first, then any others. */
 	KC_VEC(struct kc_range) memory;
 };

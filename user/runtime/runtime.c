@@ -74,10 +74,12 @@ void kc_runtimes_safepoints(struct kc_runtimes *runtimes,
 			runtime->ops->safepoints(runtime, sample, out);
 }
 
-bool kc_runtime_pauses_with(const char *path)
+bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
+			     const char *path)
 {
 	for (size_t i = 0; i < KC_RUNTIME_KINDS; i++)
-		if (kinds[i]->pauses_with && kinds[i]->pauses_with(path))
+		if (kinds[i]->prepares_for &&
+		    kinds[i]->prepares_for(host, path))
 			return true;
 	return false;
 }
@@ -101,7 +103,7 @@ void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path)
 	 * sample.
 	 */
 	if (host->records_waits && !host->worker &&
-	    kc_runtime_pauses_with(path))
+	    kc_runtimes_prepare_for(host, path))
 		host->set_thread(host, &spec);
 }
 

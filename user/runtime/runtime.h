@@ -33,6 +33,11 @@ struct kc_runtime_host {
 	unsigned int worker; /* the worker's index, from 0 */
 	/* Waits are being recorded, by the kernel module. */
 	bool records_waits;
+	/* The samples come from the kernel module, or did before a replay. */
+	bool from_module;
+	/* Optional: passes a pointer chain to the module. See chain.h. */
+	bool (*set_chain)(struct kc_runtime_host *host,
+			  const struct kc_chain_spec *spec);
 };
 
 struct kc_runtime_env {
@@ -111,12 +116,17 @@ struct kc_runtime_ops {
 	void (*safepoints)(struct kc_runtime *runtime,
 			   const struct kc_sample_view *sample,
 			   struct kc_safepoints *out);
-	/* Optional: whether a process that maps @path may have safepoints. */
-	bool (*pauses_with)(const char *path);
 	/*
-	 * Optional: asks for the side reads that safepoints() needs, before
-	 * there is any sample. The runtime is attached just for this call, with
-	 * @env->frames NULL, and is detached right afterwards.
+	 * Optional: whether prepare() is wanted for a process that maps @path.
+	 * The process is then prepared with that mapping alone.
+	 */
+	bool (*prepares_for)(const struct kc_runtime_host *host,
+			     const char *path);
+	/*
+	 * Optional: asks for the pointer chains and side reads that the first
+	 * samples need, before sampling starts. The runtime is attached just
+	 * for this call, with @env->frames NULL, and is detached right
+	 * afterwards.
 	 */
 	void (*prepare)(struct kc_runtime *runtime);
 	/*
@@ -182,13 +192,15 @@ bool kc_runtimes_class_name(struct kc_runtimes *runtimes, u64 address,
 struct kc_unwinder *kc_runtimes_with_jit_file(struct kc_runtimes *runtimes,
 					      u64 address);
 void kc_runtimes_forget_frames(struct kc_runtimes *runtimes);
-bool kc_runtime_pauses_with(const char *path);
+bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
+			     const char *path);
 /* Attaches the runtimes, and calls their prepare(). */
 void kc_runtimes_prepare(struct kc_runtimes *runtimes);
 /*
- * Call this for each new mapping. If @path is a JVM's library and waits are
- * recorded, this asks for a sample of the process. A runtime attaches only at a
- * sample, and an idle JVM might otherwise have none before its first pause.
+ * Call this for each new mapping. If waits are recorded, and a runtime's
+ * prepares_for() accepts @path, this asks for a sample of the process. A
+ * runtime attaches only at a sample, and an idle JVM might otherwise have none
+ * before its first pause.
  */
 void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path);
 /*

@@ -98,6 +98,12 @@ struct kc_source_ops {
 	bool (*set_thread)(struct kc_source *source,
 			   const struct kc_thread_spec *spec);
 	/*
+	 * Optional and thread-safe: sets a pointer chain that a process's
+	 * samples follow (KC_IOC_SET_CHAIN).
+	 */
+	bool (*set_chain)(struct kc_source *source,
+			  const struct kc_chain_spec *spec);
+	/*
 	 * Optional and thread-safe: reads target memory, as KC_IOC_READ does.
 	 */
 	int (*read)(struct kc_source *source, u32 tid, u64 address,

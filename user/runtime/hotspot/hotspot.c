@@ -347,6 +347,15 @@ static void safepoints(struct kc_runtime *runtime,
 		kc_jvm_safepoints_of(&jvm->vm_thread, sample, out);
 }
 
+/*
+ * A pause is seen only if the samples of the JVM's VM thread copy the safepoint
+ * counters, and the first pause may come before a worker has loaded libjvm.
+ */
+static bool prepares_for(const struct kc_runtime_host *host, const char *path)
+{
+	return host->records_waits && is_libjvm(path);
+}
+
 static void prepare(struct kc_runtime *runtime)
 {
 	struct hotspot *jvm = hotspot_of(runtime);
@@ -496,7 +505,7 @@ const struct kc_runtime_ops kc_hotspot_runtime = {
 	.thread_name = thread_name,
 	.lock = find_lock,
 	.safepoints = safepoints,
-	.pauses_with = is_libjvm,
+	.prepares_for = prepares_for,
 	.prepare = prepare,
 	.class_name = class_name,
 	.forget_frames = forget_frames,

@@ -318,6 +318,12 @@ static bool set_thread(struct kc_source *source,
 	return !ioctl(module_of(source)->device.fd, KC_IOC_SET_THREAD, spec);
 }
 
+static bool set_chain(struct kc_source *source,
+		      const struct kc_chain_spec *spec)
+{
+	return !ioctl(module_of(source)->device.fd, KC_IOC_SET_CHAIN, spec);
+}
+
 static int read_memory(struct kc_source *source, u32 tid, u64 address,
 		       void *buffer, size_t size)
 {
@@ -372,6 +378,7 @@ static const struct kc_source_ops module_ops = {
 	.drain = drain,
 	.finish = finish,
 	.set_thread = set_thread,
+	.set_chain = set_chain,
 	.read = read_memory,
 	.kernel_symbol = kernel_symbol,
 	.add_probe = add_probe,
