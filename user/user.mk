@@ -22,7 +22,7 @@ USER_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-fno-strict-aliasing -fstack-protector-strong $(CFLAGS)
 # clang warns of GNU C, of the variables of nested macros and cleanups, and of -falign-jumps.
 ifneq ($(findstring clang,$(shell $(CC) --version)),)
-USER_CFLAGS += -Wno-gnu -Wno-shadow -Wno-unused-variable -Wno-ignored-optimization-argument
+USER_CFLAGS += -Wno-gnu -Wno-shadow -Wno-unused-variable
 endif
 USER_LIBS := -ldw -lelf -lnl-genl-3 -lnl-3 -liberty -llzma -lmd -lzstd -lz -lm -ldl
 SANITIZE := -Werror -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
@@ -92,26 +92,6 @@ SYSROOT_FLAGS = $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include \
 	$(addprefix -L$(SYSROOT),/usr/lib/$(STATIC_ARCH)-linux-gnu \
 	/lib/$(STATIC_ARCH)-linux-gnu))
 STATIC_FLAGS = -static -DKC_STATIC -ffunction-sections -Wl,--gc-sections $(SYSROOT_FLAGS)
-
-# The stripped program must stay under 1 MB, so only the code that runs for each sample is
-# optimized for speed, and even that is not padded.
-HOT_SOURCES := base/% record/% unwind/% runtime/% source/perf/perf source/perf/ring% \
-	source/perf/sample source/perf/tasks source/module/module source/module/ring source/replay \
-	$(addprefix pipeline/,dispatch intern labels queue target tracker unwind worker%) \
-	$(addprefix analysis/,plain offcpu/collect memory/leaks memory/memory) \
-	$(addprefix elf/,binary cfi cfi_tables eh_frame symbols) process/process process/access \
-	$(addprefix profile/,merge profile strings tree) symbolize/frame_table
-COLD_AMONG_HOT := unwind/arm32/% runtime/perfmap/%file base/tasks base/quantity \
-	$(addprefix runtime/hotspot/,flags layout precision tables vm)
-HOT_OBJECTS := $(filter-out $(COLD_AMONG_HOT:%=build/user/%.o), \
-	$(filter $(HOT_SOURCES:%=build/user/%.o),$(USER_SOURCES:%.c=build/%.o)))
-$(HOT_OBJECTS): USER_CFLAGS += -falign-functions=1 -falign-jumps=1 -falign-loops=1
-$(filter-out $(HOT_OBJECTS),$(USER_SOURCES:%.c=build/%.o)): \
-	USER_CFLAGS += $(if $(filter -O2,$(CFLAGS)),-Os)
-
-# Nor does code that takes no part in sampling have unwind tables outside its debug information.
-$(foreach folder,broker cli daemon doctor format report,build/user/$(folder)/%.o): \
-	USER_CFLAGS += -fno-asynchronous-unwind-tables
 
 $(eval $(call flavour,build))
 $(eval $(call flavour,build/asan,$$(SANITIZE)))

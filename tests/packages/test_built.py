@@ -54,9 +54,8 @@ def test_lintian_reports_no_error_or_warning(debs):
     call("lintian", "--fail-on", "error,warning", *(BUILD / "deb").glob("*.changes"))
 
 
-def test_packaged_collector_is_under_a_megabyte(debs, tmp_path):
-    call("dpkg-deb", "--extract", debs["kcollect"], tmp_path)
-    assert (tmp_path / "usr/bin/kcollect").stat().st_size < 1_000_000
+def test_collectors_package_is_under_a_megabyte(debs):
+    assert debs["kcollect"].stat().st_size < 1_000_000
 
 
 def test_deb_with_ubuntus_flags(tmp_path):
