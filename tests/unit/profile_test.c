@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "profile/merge.h"
+#include "profile/rebuild.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
 #include "profiles.h"

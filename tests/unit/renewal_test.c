@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tests of merges whose profiles are renewed between two runs. */
-#include "profile/merge.h"
+#include "profile/rebuild.h"
 #include "test.h"
 
 TEST(late_name_after_a_renewal_leaves_other_frames_alone)

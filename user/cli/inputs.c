@@ -8,7 +8,7 @@
 
 #include "format/load.h"
 #include "profile/arguments.h"
-#include "profile/merge.h"
+#include "profile/rebuild.h"
 #include "profile/quality.h"
 
 KC_SETTER(keep_args, struct kc_inputs, kc_turn_on(&self->keep_args))

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "format/load.h"
-#include "profile/merge.h"
+#include "profile/rebuild.h"
 
 void kc_interval_pack(struct kc_buffer *out, const struct kc_profile *profile)
 {

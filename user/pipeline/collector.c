@@ -20,6 +20,7 @@
 #include "pipeline/prepare.h"
 #include "pipeline/tracker.h"
 #include "pipeline/worker_thread.h"
+#include "profile/rebuild.h"
 
 /*
  * JIT-compiled code must be symbolized before it is replaced, so samples should

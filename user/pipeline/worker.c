@@ -13,6 +13,7 @@
 #include "pipeline/intern.h"
 #include "pipeline/polled_wait.h"
 #include "pipeline/unwind.h"
+#include "profile/rebuild.h"
 
 #define ANALYSIS_ROW(name) &kc_##name##_analysis,
 static const struct kc_analysis_ops *const all_analyses[] = { KC_ANALYSES(

@@ -71,6 +71,8 @@ struct kc_merge {
  * thread may use either profile during the call.
  */
 void kc_merge_run(struct kc_merge *merge);
+/* The same, but leaves the samples in @from too. */
+void kc_merge_copy(struct kc_merge *merge);
 void kc_merge_free(struct kc_merge *merge);
 
 /*
@@ -104,31 +106,5 @@ struct kc_frame kc_merge_translate(struct kc_merge *merge,
 /* Overwrites the frame @id of @to, and its copies along the @onward merges. */
 void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
 			    struct kc_frame frame);
-
-/*
- * Frees memory by rebuilding @profile with only its samples, the rows that they
- * refer to, its events and its notes. Events keep their ids, but other ids
- * change. @carry, zeroed by the caller, becomes a merge from the old tables to
- * the new. Use @carry to translate any id that is still needed, with
- * kc_merge_stack() for example, and then call kc_renewal_end(). Other merges
- * and struct kc_matchers that use the profile notice the change by themselves.
- */
-void kc_profile_renew(struct kc_profile *profile, struct kc_merge *carry);
-void kc_renewal_end(struct kc_merge *carry);
-
-/*
- * Copies the samples and notes of @from into @to, whose time span grows to
- * cover them. Rows that no sample refers to are left behind.
- */
-void kc_profile_absorb(struct kc_profile *to, const struct kc_profile *from);
-/*
- * Like kc_profile_renew(), for a caller that keeps no ids. Pass a zeroed
- * @merge, or one with the optional fields to apply to the samples, such as
- * @filter or @name_frame.
- */
-void kc_profile_rebuild(struct kc_profile *profile, struct kc_merge merge);
-/* Removes from @profile all that does not pass @filter. */
-void kc_profile_narrow(struct kc_profile *profile,
-		       const struct kc_filter *filter);
 
 #endif

@@ -4,6 +4,7 @@
  * that has the debug files.
  */
 #include "symbolize/symbolizer.h"
+#include "profile/rebuild.h"
 
 struct renaming {
 	struct kc_symbolizer symbolizer;

@@ -9,6 +9,7 @@
 #include "analysis/offcpu/offcpu.h"
 
 #include "analysis/offcpu/label.h"
+#include "profile/rebuild.h"
 
 /* The least time by which the second pass trails the first. */
 #define DELAY_NS (50 * NSEC_PER_MSEC)

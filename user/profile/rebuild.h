@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Rebuilds a whole profile, to compact or filter it, or adds one to another. */
+#ifndef KC_PROFILE_REBUILD_H
+#define KC_PROFILE_REBUILD_H
+
+#include "profile/merge.h"
+
+/*
+ * Frees memory by rebuilding @profile with only its samples, the rows that they
+ * refer to, its events and its notes. Events keep their ids, but other ids
+ * change. @carry, zeroed by the caller, becomes a merge from the old tables to
+ * the new. Use @carry to translate any id that is still needed, with
+ * kc_merge_stack() for example, and then call kc_renewal_end(). Other merges
+ * and struct kc_matchers that use the profile notice the change by themselves.
+ */
+void kc_profile_renew(struct kc_profile *profile, struct kc_merge *carry);
+void kc_renewal_end(struct kc_merge *carry);
+
+/*
+ * Copies the samples and notes of @from into @to, whose time span grows to
+ * cover them. Rows that no sample refers to are left behind.
+ */
+void kc_profile_absorb(struct kc_profile *to, const struct kc_profile *from);
+/*
+ * Like kc_profile_renew(), for a caller that keeps no ids. Pass a zeroed
+ * @merge, or one with the optional fields to apply to the samples, such as
+ * @filter or @name_frame.
+ */
+void kc_profile_rebuild(struct kc_profile *profile, struct kc_merge merge);
+/* Removes from @profile all that does not pass @filter. */
+void kc_profile_narrow(struct kc_profile *profile,
+		       const struct kc_filter *filter);
+
+#endif
