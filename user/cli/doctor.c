@@ -56,7 +56,7 @@ static enum kc_exit set_root(void *data, const char *value)
 }
 
 static const struct kc_option doctor_options[] = {
-	{ "pid", 'p', "N", "also check this process's symbols and JVM",
+	{ "pid", 'p', "N", "also check this process's symbols and runtime",
 	  set_pid },
 	{ "json", 0, NULL, "print JSON", set_json },
 	{ "root", 0, "DIR", "check the host whose files are in this folder",

@@ -26,7 +26,8 @@
 	X(pmu)         \
 	X(process)     \
 	X(symbols)     \
-	X(jvm)
+	X(jvm)         \
+	X(runtime)
 
 #define KC_DECLARE_CHECK(name) void kc_check_##name(struct kc_doctor *ctx);
 KC_CHECKS(KC_DECLARE_CHECK)

@@ -14,7 +14,7 @@ static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
 	&kc_hotspot_runtime, &kc_perfmap_runtime
 };
 
-static void attach_missing(struct kc_runtimes *runtimes)
+void kc_runtimes_attach(struct kc_runtimes *runtimes)
 {
 	runtimes->generation = runtimes->env.process->generation;
 	runtimes->unwinders = NULL;
@@ -39,7 +39,7 @@ enum kc_step kc_runtimes_walk(struct kc_runtimes *runtimes,
 {
 	if (!runtimes->unwinders ||
 	    runtimes->generation != runtimes->env.process->generation)
-		attach_missing(runtimes);
+		kc_runtimes_attach(runtimes);
 	return kc_unwind(walk, runtimes->unwinders);
 }
 
@@ -86,7 +86,7 @@ bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
 
 void kc_runtimes_prepare(struct kc_runtimes *runtimes)
 {
-	attach_missing(runtimes);
+	kc_runtimes_attach(runtimes);
 	kc_for_each_runtime(runtime, runtimes)
 		if (runtime->ops->prepare)
 			runtime->ops->prepare(runtime);

@@ -77,6 +77,13 @@ struct kc_runtime_lock {
 	u64 requested_at;
 };
 
+/* How much of what a runtime is meant to give it can give in one process. */
+enum kc_runtime_support {
+	KC_SUPPORT_FULL,
+	KC_SUPPORT_PARTIAL,
+	KC_SUPPORT_NONE, /* the process gets native frames only */
+};
+
 struct kc_runtime_ops {
 	struct kc_unwinder_ops unwinder;
 	/*
@@ -130,6 +137,14 @@ struct kc_runtime_ops {
 	 */
 	void (*prepare)(struct kc_runtime *runtime);
 	/*
+	 * Optional, for "kcollect doctor --pid": appends to @text a lower-case
+	 * clause that says what was found, such as "it is CPython 3.12.1, whose
+	 * stacks can be read as it is". The runtime is attached just for this
+	 * call, as for prepare(), but the process has all of its mappings.
+	 */
+	enum kc_runtime_support (*describe)(struct kc_runtime *runtime,
+					    struct kc_buffer *text);
+	/*
 	 * Optional: appends the name of the class at @address, if there is one.
 	 */
 	bool (*class_name)(struct kc_runtime *runtime, u64 address,
@@ -171,6 +186,9 @@ struct kc_runtimes {
 #define kc_for_each_runtime(runtime, set)                                 \
 	for (__auto_type runtime = (struct kc_runtime *)(set)->unwinders; \
 	     runtime; runtime = (void *)(runtime)->unwinder.next)
+
+/* Attaches each runtime that the process has, unless it is attached already. */
+void kc_runtimes_attach(struct kc_runtimes *runtimes);
 
 /*
  * These call the operations of the attached runtimes. For a thread name, a lock

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Asks kcollect's support for each language runtime (runtime/runtime.h) what it
+ * finds in the --pid process.
+ */
+#include "runtime/runtime.h"
+
+#include "doctor/checks.h"
+
+static const struct {
+	const char *id;
+	enum kc_check_verdict verdict;
+} results[] = {
+	[KC_SUPPORT_FULL] = { "runtime-understood", KC_VERDICT_OK },
+	[KC_SUPPORT_PARTIAL] = { "runtime-partly-understood",
+				 KC_VERDICT_WARNING },
+	[KC_SUPPORT_NONE] = { "runtime-not-understood", KC_VERDICT_PROBLEM },
+};
+
+/* Notes belong to a profile's summary, and doctor takes no profile. */
+static void ignore_note(struct kc_runtime_host *host, const char *text,
+			const char *remedy)
+{
+}
+
+static bool refuse_thread(struct kc_runtime_host *host,
+			  const struct kc_thread_spec *spec)
+{
+	return false;
+}
+
+static void ask(struct kc_doctor *ctx, struct kc_runtime *runtime)
+{
+	KC_BUFFER(text);
+	enum kc_runtime_support support =
+		runtime->ops->describe(runtime, &text);
+
+	kc_find(ctx, results[support].verdict, results[support].id, NULL, "%s",
+		kc_buffer_text(&text));
+}
+
+void kc_check_runtime(struct kc_doctor *ctx)
+{
+	struct kc_runtime_host host = { ignore_note, refuse_thread,
+					.from_module = ctx->is_loaded };
+	struct kc_runtimes runtimes = { .env = { &ctx->process,
+						 .host = &host } };
+
+	if (!ctx->is_readable)
+		return;
+	kc_runtimes_attach(&runtimes);
+	kc_for_each_runtime(runtime, &runtimes)
+		if (runtime->ops->describe)
+			ask(ctx, runtime);
+	kc_runtimes_detach(&runtimes);
+}
