@@ -401,12 +401,14 @@ struct kc_chain_step {
  * KC_IOC_SET_CHAIN sets or replaces the chain with that @index for the followed
  * threads of process @pid. With no steps, it removes that chain. New threads
  * and followed children inherit the chains, but not the threads' words. An exec
- * forgets both. Samples of 32-bit code follow no chain.
+ * forgets both. A thread that KC_IOC_ADD_TARGET adds later has no chain. A word
+ * outlasts the replacement or removal of its chain. Samples of 32-bit code
+ * follow no chain.
  *
  * A chain ends after its last step, or at a load or copy whose src slot holds
  * 0. It also ends at an absent page, at an address outside user space, or when
- * the sample reaches a limit: the sample then has KC_SAMPLE_CHAIN_CUT. Chains
- * are followed in the order of their indexes.
+ * the sample reaches a limit or fills its ring: the sample then has
+ * KC_SAMPLE_CHAIN_CUT. Chains are followed in the order of their indexes.
  *
  * ESRCH: no thread of that process is followed. EINVAL: a step is malformed.
  * ERANGE: @index or @nr_steps is too large, or max_total_bytes is used up.

@@ -29,21 +29,37 @@ static bool kc_chain_cut(struct kc_follower *follower)
 	return false;
 }
 
+/*
+ * How many bytes the next read may record. A chain that finds no room in the
+ * ring is cut, so that the sample keeps its stacks.
+ */
+static u32 kc_chain_room(const struct kc_follower *follower)
+{
+	size_t room = follower->writer->end - follower->writer->next;
+
+	if (!follower->reads_left || room < sizeof(struct kc_user_memory))
+		return 0;
+	room = ALIGN_DOWN(room - sizeof(struct kc_user_memory), 8);
+	return min_t(size_t, room, follower->bytes_left);
+}
+
 /* Records @size bytes at @from. Returns false if it got fewer. */
 static bool kc_chain_read(struct kc_follower *follower, u64 from, u32 size)
 {
-	u32 allowed = min(size, follower->bytes_left);
+	u32 room = kc_chain_room(follower);
+	const struct kc_user_memory *run;
 
-	if (!allowed || !follower->reads_left || from > KC_USER_LIMIT - size)
+	if (!room || from > KC_USER_LIMIT - size)
 		return kc_chain_cut(follower);
 
 	follower->reads_left--;
-	follower->bytes_left -= allowed;
-	follower->last = kc_write_run(follower->writer, from, allowed,
-				      KC_MEMORY_SIDE_READ | KC_MEMORY_CHAIN);
-	if (!follower->last || follower->last->length < size)
+	run = kc_write_run(follower->writer, from, min(size, room),
+			   KC_MEMORY_SIDE_READ | KC_MEMORY_CHAIN);
+	if (!run)
 		return kc_chain_cut(follower);
-	return true;
+	follower->last = run;
+	follower->bytes_left -= run->length;
+	return run->length == size || kc_chain_cut(follower);
 }
 
 static bool kc_run_holds(const struct kc_user_memory *run, u64 from, u32 size)
@@ -60,6 +76,7 @@ static bool kc_run_holds(const struct kc_user_memory *run, u64 from, u32 size)
 static bool kc_chain_load(struct kc_follower *follower,
 			  const struct kc_chain_step *step, u64 from)
 {
+	const struct kc_user_memory *run;
 	const u8 *bytes;
 	u64 value = 0;
 
@@ -67,7 +84,9 @@ static bool kc_chain_load(struct kc_follower *follower,
 	    !kc_chain_read(follower, from, step->size))
 		return false;
 
-	bytes = follower->last->bytes + (from - follower->last->address);
+	run = follower->last;
+	bytes = run->bytes +
+		array_index_nospec(from - run->address, run->length);
 	/* Both architectures are little-endian, so this zero-extends. */
 	memcpy(&value, bytes, min_t(size_t, step->size, sizeof(value)));
 	follower->slot[step->dst] = value;
@@ -84,6 +103,13 @@ static bool kc_chain_copy(struct kc_follower *follower,
 	end = kc_untagged(end);
 	return end <= from || kc_chain_read(follower, from,
 					    min_t(u64, step->size, end - from));
+}
+
+static u64 kc_register(const struct kc_user_regs *regs, u64 number)
+{
+	if (number >= regs->count)
+		return 0;
+	return regs->reg[array_index_nospec(number, regs->count)];
 }
 
 /*
@@ -107,9 +133,7 @@ static bool kc_chain_step(struct kc_follower *follower,
 			(src << step->size) + slot[step->other] + step->offset;
 		break;
 	case KC_CHAIN_REGISTER:
-		slot[step->dst] = step->offset < follower->regs->count ?
-					  follower->regs->reg[step->offset] :
-					  0;
+		slot[step->dst] = kc_register(follower->regs, step->offset);
 		break;
 	case KC_CHAIN_JUMP_EQ:
 		if (src == slot[step->other])
@@ -141,7 +165,8 @@ static void kc_chain_follow(struct kc_follower *follower,
 			return;
 		}
 		follower->steps_left--;
-		step = &chain->steps[next++];
+		step = &chain->steps[array_index_nospec(next, chain->nr_steps)];
+		next++;
 		if (!kc_chain_step(follower, step, &next))
 			return;
 	}

@@ -8,6 +8,7 @@
 #define KC_RUN_H
 
 #include <linux/mm.h>
+#include <linux/nospec.h>
 
 #include "capture/arch.h"
 
@@ -42,6 +43,11 @@ static inline struct kc_user_memory *kc_write_run(struct kc_writer *writer,
 
 	if (!kc_writer_fits(writer, sizeof(*run) + ALIGN(size, 8)))
 		return NULL;
+	/*
+	 * The profiled process chooses @from. Do not let the CPU speculate past
+	 * the caller's check of that address, and read kernel memory.
+	 */
+	from = array_index_nospec(from, KC_USER_LIMIT);
 	length = kc_copy_run(run->bytes, from, size);
 	if (!length)
 		return NULL;

@@ -87,6 +87,19 @@ static inline void kc_syscall_arguments(struct task_struct *task,
 }
 
 /*
+ * Whether current is between KVM's vcpu_load() and vcpu_put(). KVM is the only
+ * user of preempt notifiers. Safe in any context.
+ */
+static inline bool kc_has_loaded_vcpu(void)
+{
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	return !hlist_empty(&current->preempt_notifiers);
+#else
+	return false;
+#endif
+}
+
+/*
  * The base of the thread-local storage of @task. For a task other than current,
  * that is the value at its last context switch. Safe in any context.
  */
@@ -95,8 +108,11 @@ static inline unsigned long kc_thread_pointer(const struct task_struct *task)
 #ifdef CONFIG_X86_64
 	return READ_ONCE(task->thread.fsbase);
 #else
-	/* User code sets the register itself, and only a switch saves it. */
-	if (task == current)
+	/*
+	 * User code sets the register itself, and only a context switch saves
+	 * it. But while a thread runs a KVM guest, the register is the guest's.
+	 */
+	if (task == current && !kc_has_loaded_vcpu())
 		return read_sysreg(tpidr_el0);
 	return READ_ONCE(task->thread.uw.tp_value);
 #endif

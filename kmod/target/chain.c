@@ -89,7 +89,8 @@ struct kc_chain *kc_chain_create(const struct kc_chain_spec *spec)
 	}
 	refcount_set(&chain->references, 1);
 	chain->nr_steps = spec->nr_steps;
-	memcpy(chain->steps, spec->steps, sizeof(chain->steps));
+	memcpy(chain->steps, spec->steps,
+	       spec->nr_steps * sizeof(*spec->steps));
 	return chain;
 }
 

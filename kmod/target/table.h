@@ -152,7 +152,7 @@ struct kc_thread {
 /*
  * Entries are reused without a grace period, so that a storm of short threads
  * cannot drain the pool. A reader may therefore be on an entry as it moves to
- * another chain. Each chain ends in its bucket's number, by which the reader
+ * another bucket. Each bucket's list ends in its number, by which the reader
  * notices the move, and starts again.
  */
 extern struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];

@@ -13,6 +13,11 @@ SHAPES = (
     ("about the default limit", 241 * KIB, 0, "user"),
     ("the worst: the highest limit, 63 absent pages, in a system call", 1023 * KIB, 63, "kernel"),
 )
+# A title, how many reads a pointer chain makes, and the bytes of each.
+CHAINS = (
+    ("a 14 KB stack, and a chain of 30 reads", 30, 80),
+    ("the same, with the longest chain", 1024, 96),
+)
 
 
 def cost(lab, *args):
@@ -26,4 +31,7 @@ def run(lab):
     yield "sample", "bytes copied", "instructions"
     for title, *shape in SHAPES:
         instructions, copied = cost(lab, "sample", *shape)
+        yield title, f"{copied:,}", f"{instructions:,}"
+    for title, *shape in CHAINS:
+        instructions, copied = cost(lab, "chain", *shape)
         yield title, f"{copied:,}", f"{instructions:,}"

@@ -153,6 +153,53 @@ TEST(limits_and_bad_addresses_cut_a_chain)
 	}
 }
 
+TEST(chains_share_the_limits_in_order)
+{
+	uintptr_t area = (uintptr_t)pattern_map(KC_MAX_CHAIN_BYTES);
+	struct session session;
+	struct sample sample;
+	/* Nothing is mapped at 4096, and what is not read costs nothing. */
+	pid_t pid = sample_with(&session, &sample,
+				CHAIN(SET(NODE, 4096),
+				      COPY(NODE, 0, KC_MAX_CHAIN_BYTES)));
+
+	ASSERT_EQ(0,
+		  session_set_chain(&session, pid, 3,
+				    CHAIN(SET(NODE, area),
+					  COPY(NODE, 0, KC_MAX_CHAIN_BYTES))));
+	/* The load straddles the end of the copy, so it is a read of its own.
+	 */
+	ASSERT_EQ(0, session_set_chain(&session, pid, 1,
+				       CHAIN(SET(NODE, area), COPY(NODE, 0, 12),
+					     LOAD(END, NODE, 8, 8))));
+	session_wait_at(&session, &sample, pid, spin_loop);
+	ASSERT_EQ(3, sample.nr_chain_reads);
+	EXPECT_EQ(12, sample_chain_read(&sample, 0)->length);
+	EXPECT_TRUE(
+		read_is(sample_chain_read(&sample, 1), (void *)(area + 8), 8));
+	EXPECT_EQ(KC_MAX_CHAIN_BYTES - 20,
+		  sample_chain_read(&sample, 2)->length);
+}
+
+TEST(chain_that_outgrows_the_ring_leaves_the_stack)
+{
+	uintptr_t area = (uintptr_t)pattern_map(KC_MAX_CHAIN_BYTES);
+	pid_t pid = target_start(body_spin, NULL).pid;
+	struct kc_config config = DEFAULT_CONFIG;
+	struct session session;
+	struct sample sample;
+
+	config.ring_bytes = 64 * KIB;
+	session_run(&session, config, timer_event(10 * MSEC), pid, 0);
+	ASSERT_EQ(0,
+		  session_set_chain(&session, pid, 0,
+				    CHAIN(SET(NODE, area),
+					  COPY(NODE, 0, KC_MAX_CHAIN_BYTES))));
+	session_wait_at(&session, &sample, pid, spin_loop);
+	EXPECT_TRUE(sample.stack_bytes && (sample.flags & KC_SAMPLE_CHAIN_CUT));
+	EXPECT_LT(sample.chain_bytes, config.ring_bytes);
+}
+
 TEST(each_chain_has_its_own_thread_word)
 {
 	struct kc_chain_spec spec = CHAIN(COPY(KC_SLOT_THREAD_WORD, 0, 4));
@@ -195,12 +242,19 @@ TEST(threads_and_children_inherit_chains_until_exec)
 {
 	struct kc_chain_spec spec = list_chain();
 	struct target target = target_start(body_descendants, NULL);
+	struct kc_thread_spec word = { .tid = target.pid,
+				       .flags = KC_THREAD_CHAIN_WORD,
+				       .word = (uintptr_t)nodes };
 	struct session session;
 	struct sample sample;
 	pid_t tid;
 
 	session_watch(&session, target.pid, KC_TARGET_CHILDREN);
 	ASSERT_EQ(0, session_set_chain(&session, target.pid, 1, spec));
+	/* Words are not inherited, so this chain reads nothing in the child. */
+	ASSERT_EQ(0, session_set_chain(&session, target.pid, 0,
+				       CHAIN(COPY(KC_SLOT_THREAD_WORD, 0, 4))));
+	ASSERT_EQ(0, session_request(&session, KC_IOC_SET_THREAD, &word));
 	target_resume(target);
 	tid = target_tid(target);
 	session_wait_at(&session, &sample, tid, spin_loop);

@@ -4,6 +4,8 @@
  *
  *   cost sample DEPTH GAPS user|kernel   per sample, with DEPTH bytes of stack
  *                                        that lack GAPS pages; then the bytes
+ *   cost chain READS BYTES               the same, with a pointer chain that
+ *                                        makes so many reads of so many bytes
  *   cost work SESSIONS                   of fixed work: computing, and then one
  *                                        thread's life, under idle sessions
  *   cost switch SESSIONS FOLLOWING       of one switch and wake-up, under
@@ -67,8 +69,12 @@ static uint64_t time_of(void (*work)(void), uint64_t rounds)
 	return now() - start;
 }
 
-/* Nobody reads the ring meanwhile, so all that is added is the interrupt's. */
-static void print_sample_cost(void (*work)(void), size_t depth)
+/*
+ * Nobody reads the ring meanwhile, so all that is added is the interrupt's. The
+ * larger @depth is, the fewer samples are taken, and the more rarely.
+ */
+static void print_sample_cost(void (*work)(void), size_t depth,
+			      struct kc_chain_spec chain)
 {
 	uint64_t samples = depth > 64 * KIB ? 100 : 500;
 	uint64_t period = depth > 200 * KIB ? 5 * MSEC : MSEC;
@@ -83,6 +89,7 @@ static void print_sample_cost(void (*work)(void), size_t depth)
 	config.stack_bytes = MIB;
 	alone = time_of(work, rounds);
 	session_run(&session, config, timer_event(period), getpid(), 0);
+	CHECK(!session_set_chain(&session, getpid(), 0, chain));
 	sampled = time_of(work, rounds);
 	samples = session_stats(&session)->events[0].taken;
 	CHECK(!session.stats.events[0].lost &&
@@ -91,7 +98,7 @@ static void print_sample_cost(void (*work)(void), size_t depth)
 	session_wait(&session, &sample);
 	session_wait(&session, &sample);
 	printf("%" PRIu64 " %zu\n", (sampled - alone) / samples,
-	       sample.stack_bytes);
+	       sample.stack_bytes + sample.chain_bytes);
 }
 
 static void measure_sample(size_t depth, size_t gaps, bool in_kernel)
@@ -104,8 +111,24 @@ static void measure_sample(size_t depth, size_t gaps, bool in_kernel)
 		CHECK(!madvise(page + 2 * i * page_size(), page_size(),
 			       MADV_DONTNEED));
 	work();
-	print_sample_cost(work, depth);
+	print_sample_cost(work, depth, (struct kc_chain_spec){ 0 });
 	__asm__ __volatile__("" : : "r"(filling) : "memory");
+}
+
+/* Each read takes four steps, so the most reads also take the most steps. */
+static void measure_chain(size_t reads, size_t bytes)
+{
+	uintptr_t area = (uintptr_t)pattern_map(reads * bytes);
+	enum {
+		AT = KC_SLOT_FIRST_FREE,
+		END,
+		WORD
+	};
+
+	print_sample_cost(compute, 4 * reads * bytes,
+			  CHAIN(SET(AT, area), SET(END, area + reads * bytes),
+				COPY(AT, 0, bytes), LOAD(WORD, AT, 0, 8),
+				ADD(AT, AT, 0, 0, bytes), JUMP_NE(AT, END, 2)));
 }
 
 /* The least is the one that no tick has interrupted. */
@@ -321,6 +344,9 @@ int main(int argc, char **argv)
 		measure_sample(strtoul(argv[2], NULL, 10),
 			       strtoul(argv[3], NULL, 10),
 			       !strcmp(argv[4], "kernel"));
+	else if (argc == 4 && !strcmp(argv[1], "chain"))
+		measure_chain(strtoul(argv[2], NULL, 10),
+			      strtoul(argv[3], NULL, 10));
 	else if (argc == 3 && !strcmp(argv[1], "work"))
 		measure_work(strtoul(argv[2], NULL, 10));
 	else if (argc == 4 && !strcmp(argv[1], "switch"))

@@ -13,7 +13,7 @@
 #include "torture.h"
 
 #define PERF_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define THREAD_BYTES 320 /* as kmod/README.md says */
+#define THREAD_BYTES 392 /* as kmod/README.md says */
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 #define SCRIBBLED_BYTES (16 * page_size())
 
