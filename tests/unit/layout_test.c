@@ -128,3 +128,26 @@ TEST(arm64_pair_overwrites_its_base_last)
 	CHECK(insn.ops[0].reg == 30 && insn.ops[0].operand == 8);
 	CHECK(insn.ops[1].reg == 29 && insn.ops[1].operand == 0);
 }
+
+TEST(arm64_branches_with_pointer_authentication)
+{
+	static const struct {
+		u32 word;
+		int flow;
+	} cases[] = {
+		{ 0xd65f0bff, KC_FLOW_RETURN },	  /* retaa */
+		{ 0xd65f0fff, KC_FLOW_RETURN },	  /* retab */
+		{ 0xd73f0822, KC_FLOW_CALL },	  /* blraa x1, x2 */
+		{ 0xd63f0c3f, KC_FLOW_CALL },	  /* blrabz x1 */
+		{ 0xd71f0822, KC_FLOW_INDIRECT }, /* braa x1, x2 */
+		{ 0xd61f083f, KC_FLOW_INDIRECT }, /* braaz x1 */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct kc_reader code = kc_reader_over(&cases[i].word, 4);
+		struct kc_insn insn = {};
+
+		kc_isa_arm64.decode(&code, &insn);
+		CHECK((int)insn.flow == cases[i].flow);
+	}
+}

@@ -23,7 +23,8 @@ static u8 data_register(u32 word, unsigned int lowest)
 static bool is_call(u32 word)
 {
 	return (word & 0xfc000000) == 0x94000000 || /* bl */
-	       (word & 0xfffffc1f) == 0xd63f0000;   /* blr */
+	       (word & 0xfffffc1f) == 0xd63f0000 || /* blr */
+	       (word & 0xfefff800) == 0xd63f0800;   /* blraa, blrab */
 }
 
 static bool decode_flow(u32 word, struct kc_insn *insn)
@@ -46,7 +47,11 @@ static bool decode_flow(u32 word, struct kc_insn *insn)
 		insn->flow = KC_FLOW_RETURN;
 		kc_insn_add(insn, KC_OP_ADD, KC_ISA_RETURN,
 			    kc_field(word, 5, 5), 0);
-	} else if ((word & 0xfffffc1f) == 0xd61f0000) { /* br */
+	} else if ((word & 0xfffffbff) == 0xd65f0bff) { /* retaa, retab */
+		insn->flow = KC_FLOW_RETURN;
+		kc_insn_add(insn, KC_OP_ADD, KC_ISA_RETURN, LR, 0);
+	} else if ((word & 0xfffffc1f) == 0xd61f0000 || /* br */
+		   (word & 0xfefff800) == 0xd61f0800) { /* braa, brab */
 		insn->flow = KC_FLOW_INDIRECT;
 	} else if ((word & 0xff000000) == 0xd4000000 || /* brk, hlt, dcps */
 		   !kc_field(word, 25, 4)) {		/* udf */
