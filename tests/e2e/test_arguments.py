@@ -44,7 +44,7 @@ def test_arguments_are_kept_only_on_request(host):
 def test_session_hides_arguments_and_where_it_pushes(host, sessions):
     server = Pyroscope()
     job = sessions.start("--push", f"{server.url}/{SECRET}", f"--push-tenant={SECRET}",
-                         "--label", f"key=a {SECRET}", "--", "sh", "-c",
+                         "--label", f"key=a -{SECRET} -- {SECRET}", "--", "sh", "-c",
                          "exec tail --pid $PPID -s 0.1 -f /dev/null", SECRET)
     said = job.stderr + sessions.run("status").stdout + sessions.run("status", "--json").stdout
     sessions.run("dump", *OUTPUTS)

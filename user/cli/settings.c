@@ -223,10 +223,7 @@ static void describe_command(struct kc_settings *settings, const char *options)
 {
 	char **command = settings->command;
 
-	if (settings->keep_args)
-		kc_buffer_add_text(&settings->command_line, options);
-	else
-		kc_redact_command_line(&settings->command_line, options);
+	kc_buffer_add_text(&settings->command_line, options);
 	if (!command)
 		return;
 	if (settings->keep_args)
@@ -260,8 +257,7 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 	int targets;
 
 	kc_buffer_printf(&options, "kcollect %s", line->name);
-	for (char **word = argv + 1; *word && strcmp(*word, "--") != 0; word++)
-		kc_buffer_printf(&options, " %s", *word);
+	kc_redact_words(&options, argv + 1);
 	status = kc_parse_command_line(line, argc, argv);
 	if (status)
 		return status;

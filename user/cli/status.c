@@ -88,10 +88,7 @@ static bool find_collector(u32 pid, uid_t *user, struct kc_buffer *command)
 				 status.name + strlen(KC_HANDLER_NAME));
 		return true;
 	}
-	line.size -= !!line.size;
-	for (size_t i = 0; i < line.size; i++)
-		line.bytes[i] = line.bytes[i] ?: ' ';
-	kc_redact_command_line(command, kc_buffer_text(&line));
+	kc_redact_cmdline(command, &line);
 	return true;
 }
 

@@ -48,17 +48,62 @@ static void add_options(struct kc_buffer *out, char *words)
 	}
 }
 
-void kc_redact_command_line(struct kc_buffer *out, const char *line)
+static bool has_keep_args(char *const *words)
+{
+	for (; *words && strcmp(*words, "--") != 0; words++)
+		if (!strcmp(*words, "--keep-args"))
+			return true;
+	return false;
+}
+
+void kc_redact_words(struct kc_buffer *out, char *const *words)
+{
+	bool keeps = has_keep_args(words);
+
+	for (; *words && strcmp(*words, "--") != 0; words++) {
+		size_t name = strcspn(*words, "=");
+
+		if (keeps || !has_private_value(*words)) {
+			kc_buffer_printf(out, " %s", *words);
+			continue;
+		}
+		kc_buffer_printf(out, " %.*s ...", (int)name, *words);
+		if (!(*words)[name] && words[1])
+			words++;
+	}
+}
+
+void kc_redact_cmdline(struct kc_buffer *out, struct kc_buffer *cmdline)
+{
+	char *text = (char *)kc_buffer_text(cmdline);
+	char **words __autofree = kc_calloc(cmdline->size + 2, sizeof(*words));
+	size_t count = 0, dashes = 1;
+
+	for (size_t at = 0; at < cmdline->size; at += strlen(text + at) + 1)
+		words[count++] = text + at;
+	kc_buffer_add_text(out, text);
+	kc_redact_words(out, words + 1);
+	while (dashes < count && strcmp(words[dashes], "--") != 0)
+		dashes++;
+	if (dashes + 1 >= count)
+		return;
+	if (!has_keep_args(words + 1))
+		count = dashes + 2;
+	while (dashes < count)
+		kc_buffer_printf(out, " %s", words[dashes++]);
+}
+
+/*
+ * For a command line that an older release stored, in which the words' bounds
+ * are lost.
+ */
+static void redact_stored_line(struct kc_buffer *out, const char *line)
 {
 	const char *dashes = strstr(line, DASHES);
 	const char *program = dashes ? dashes + strlen(DASHES) : NULL;
 	char *options __autofree = dashes ? kc_strndup(line, dashes - line) :
 					    kc_strdup(line);
 
-	if (keeps_arguments(line)) {
-		kc_buffer_add_text(out, line);
-		return;
-	}
 	add_options(out, options);
 	if (program)
 		kc_buffer_printf(out, DASHES "%.*s", (int)strcspn(program, " "),
@@ -100,7 +145,7 @@ void kc_redact_profile(struct kc_profile *profile)
 		return;
 	if (is_command(target, line))
 		target[strcspn(target, " ")] = '\0';
-	kc_redact_command_line(&redacted, line);
+	redact_stored_line(&redacted, line);
 	meta->command = kc_intern_string(profile, kc_buffer_text(&redacted));
 	meta->target = kc_intern_string(profile, target);
 }

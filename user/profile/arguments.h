@@ -10,11 +10,16 @@
 #include "profile/profile.h"
 
 /*
- * Appends kcollect's command @line without the arguments of the program after
- * "--", and with "..." for the values of --push* and --label. A line that has
- * the option --keep-args is appended unchanged.
+ * Appends kcollect's own options: the NULL-terminated @words up to any "--",
+ * each after a space. The values of --push* and --label become "...", unless
+ * there is a --keep-args.
  */
-void kc_redact_command_line(struct kc_buffer *out, const char *line);
+void kc_redact_words(struct kc_buffer *out, char *const *words);
+/*
+ * The same for @cmdline, the contents of a kcollect's /proc/PID/cmdline. Of the
+ * command after "--", only the program is kept.
+ */
+void kc_redact_cmdline(struct kc_buffer *out, struct kc_buffer *cmdline);
 /*
  * Redacts a loaded profile's meta.command, which is kcollect's command line, in
  * the same way. meta.target may repeat the profiled program and its arguments;
