@@ -45,7 +45,7 @@ struct kc_unwound_sample {
 	struct kc_profile_sample row;
 	/*
 	 * The id of an attribute set: the attributes of @row that name the
-	 * sample's cgroup.
+	 * sample's cgroup, and the program's own labels.
 	 */
 	u32 cgroup_labels;
 };

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Labels samples with their cgroup, container, pod and interrupt context. */
+/*
+ * Labels samples with their cgroup, container, pod and interrupt context, and
+ * with the program's own labels.
+ */
 #include "pipeline/labels.h"
 
+#include "base/reader.h"
 #include "process/pod.h"
 #include "profile/attributes.h"
 
@@ -47,6 +51,39 @@ void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent)
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid)
 {
 	free(kc_map_remove(&labels->cgroups, kc_cgroup_key(0, pid)));
+	free(kc_map_remove(&labels->cgroups, kc_process_cgroup_key(pid)));
+}
+
+u32 kc_labels_of_process(const struct kc_labels *labels, u32 pid)
+{
+	const u32 *set =
+		kc_map_get(&labels->cgroups, kc_process_cgroup_key(pid));
+
+	return set ? *set : 0;
+}
+
+u32 kc_labels_add(struct kc_frame_table *frames, u32 set,
+		  const struct kc_buffer *pairs)
+{
+	struct kc_profile *profile = frames->profile;
+	struct kc_reader in = kc_reader_over(pairs->bytes, pairs->size);
+	size_t known = profile->attributes.count;
+
+	/* A program may give each request a label of its own. */
+	while (in.left && kc_frame_table_has_room(frames)) {
+		const char *key = kc_read_string(&in, in.left);
+		const char *value = kc_read_string(&in, in.left);
+
+		if (!key || !value)
+			break;
+		set = kc_with_label(profile, set, key, value);
+	}
+	if (profile->attributes.count > known)
+		frames->name_bytes +=
+			pairs->size +
+			(profile->attributes.count - known) *
+				sizeof(*profile->attributes.items);
+	return set;
 }
 
 void kc_labels_apply(struct kc_labels *labels, struct kc_unwound_sample *sample)
@@ -61,6 +98,12 @@ void kc_labels_apply(struct kc_labels *labels, struct kc_unwound_sample *sample)
 				       kc_cgroup_key(head->cgroup, head->pid));
 	u32 set = cgroup ? *cgroup : 0;
 
+	labels->pairs.size = 0;
+	if (sample->view.regs)
+		kc_runtimes_labels(sample->runtimes, &sample->view,
+				   &labels->pairs);
+	if (labels->pairs.size)
+		set = kc_labels_add(labels->frames, set, &labels->pairs);
 	sample->cgroup_labels = set;
 	if (head->context < ARRAY_SIZE(contexts) && contexts[head->context])
 		set = kc_with_text(labels->profile, set, KC_CONTEXT,
@@ -79,4 +122,5 @@ void kc_labels_translate(struct kc_labels *labels, struct kc_merge *carry)
 void kc_labels_free(struct kc_labels *labels)
 {
 	kc_map_free(&labels->cgroups, free);
+	kc_buffer_free(&labels->pairs);
 }

@@ -59,6 +59,7 @@ static void begin_process(struct kc_tracker *tracker, u32 pid)
 	 * a container just before an exec.
 	 */
 	free(kc_map_remove(&tracker->cgroups, kc_cgroup_key(0, pid)));
+	free(kc_map_remove(&tracker->cgroups, kc_process_cgroup_key(pid)));
 	free_threads(kc_map_put(&tracker->processes, pid, threads));
 }
 
@@ -70,6 +71,7 @@ static void end_process(struct kc_tracker *tracker, u32 pid, u64 time)
 
 	free_threads(kc_map_remove(&tracker->processes, pid));
 	free(kc_map_remove(&tracker->cgroups, kc_cgroup_key(0, pid)));
+	free(kc_map_remove(&tracker->cgroups, kc_process_cgroup_key(pid)));
 	kc_put_task(tracker->next, &end, "");
 }
 
@@ -232,10 +234,9 @@ static bool describe_cgroup(struct kc_tracker *tracker, u64 key,
 	return is_final;
 }
 
-static void look_up_cgroup(struct kc_tracker *tracker,
+static void look_up_cgroup(struct kc_tracker *tracker, u64 key,
 			   const struct kc_sample *sample)
 {
-	u64 key = kc_cgroup_key(sample->cgroup, sample->pid);
 	struct cgroup_lookup *lookup = kc_map_get(&tracker->cgroups, key);
 	u64 now = sample->header.time;
 
@@ -268,7 +269,12 @@ static void follow_sample(struct kc_tracker *tracker,
 	if (!(sample->header.flags & KC_SAMPLE_NO_USER) &&
 	    !kc_map_get(&tracker->processes, sample->pid))
 		kc_tracker_add(tracker, sample->pid, sample->header.time);
-	look_up_cgroup(tracker, sample);
+	look_up_cgroup(tracker, kc_cgroup_key(sample->cgroup, sample->pid),
+		       sample);
+	if (tracker->coverage.request &&
+	    kc_request_waits(tracker->coverage.request))
+		look_up_cgroup(tracker, kc_process_cgroup_key(sample->pid),
+			       sample);
 }
 
 static void follow_polled_wait(struct kc_tracker *tracker,
@@ -276,9 +282,10 @@ static void follow_polled_wait(struct kc_tracker *tracker,
 {
 	if (!kc_map_get(&tracker->processes, wait->pid))
 		return;
-	look_up_cgroup(tracker, &(struct kc_sample){ .header = wait->header,
-						     .pid = wait->pid,
-						     .tid = wait->tid });
+	look_up_cgroup(tracker, kc_cgroup_key(0, wait->pid),
+		       &(struct kc_sample){ .header = wait->header,
+					    .pid = wait->pid,
+					    .tid = wait->tid });
 	tracker->next->put(tracker->next, &wait->header);
 }
 

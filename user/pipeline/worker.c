@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "pipeline/intern.h"
+#include "pipeline/parked.h"
 #include "pipeline/polled_wait.h"
 #include "pipeline/unwind.h"
 #include "profile/rebuild.h"
@@ -105,7 +106,7 @@ void kc_worker_init(struct kc_worker *worker,
 			   .onward = config->onward,
 			   .name_frame = kc_frame_table_symbolize,
 			   .context = &worker->frames },
-		.labels.profile = profile,
+		.labels = { profile, &worker->frames },
 		.runtime_host = { note, set_thread, config->jvm_precise, number,
 				  config->offcpu && !is_perf, !is_perf,
 				  set_chain },
@@ -389,6 +390,7 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 		break;
 	case KC_RECORD_TICK:
 		worker->reached = record->time;
+		kc_poll_parked(worker, record->time);
 		break;
 	case KC_RECORD_NOTE:
 		take_note(worker, kc_record_as(record, struct kc_note_record));

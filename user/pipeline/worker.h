@@ -63,6 +63,8 @@ struct kc_worker {
 	 * to this time.
 	 */
 	u64 reached;
+	/* When parked tasks were last polled, and when they next may be. */
+	u64 polled_at, next_poll;
 };
 
 void kc_worker_init(struct kc_worker *worker,

@@ -12,6 +12,48 @@
 #include "profile/sprint.h"
 #include "profile/syscalls.h"
 
+/* The keys that have a meaning to kcollect, or that its pprof files use. */
+static const char *const own_keys[] = {
+	"thread",	  "tid",
+	KC_PROCESS,	  KC_PID,
+	KC_CONTEXT,	  KC_CGROUP,
+	KC_CONTAINER,	  KC_NAMESPACE,
+	KC_POD,		  KC_CONTAINER_NAME,
+	KC_SIZE,	  KC_CLASS,
+	KC_TLAB,	  KC_UNFREED,
+	KC_SYSCALL,	  KC_ERRNO,
+	KC_ZERO,	  KC_TRANSFERRED,
+	KC_STATE,	  KC_WAIT_REASON,
+	KC_WAKER,	  KC_WAKER_CONTEXT,
+	KC_WAKER_STACK,	  KC_OBJECT,
+	KC_OBJECT_KIND,	  KC_DEVICE,
+	KC_AWAITS_REPLY,  KC_SAME_CALL,
+	KC_ON_LOCK,	  KC_HINT,
+	KC_PAUSE_KIND,	  KC_TIME_TO_SAFEPOINT,
+	KC_VM_OPERATION,  KC_PAUSE_LENGTH,
+	KC_LOCK,	  KC_LOCK_CLASS,
+	KC_LOCK_KIND,	  KC_HOLDER,
+	KC_HOLDER_SOURCE, KC_HOLDER_STACK,
+	KC_HOLDER_STATE,  KC_RELEASE_STACK,
+};
+
+static bool is_own_key(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(own_keys); i++)
+		if (*key == *own_keys[i] && !strcmp(key, own_keys[i]))
+			return true;
+	return false;
+}
+
+u32 kc_with_label(struct kc_profile *profile, u32 set, const char *key,
+		  const char *value)
+{
+	char *renamed __autofree =
+		is_own_key(key) ? kc_asprintf("label.%s", key) : NULL;
+
+	return kc_with_text(profile, set, renamed ?: key, value);
+}
+
 u64 kc_attribute_value(const struct kc_profile *profile, u32 set,
 		       const char *key, enum kc_value_type type)
 {
@@ -26,6 +68,12 @@ const char *kc_attribute_text(const struct kc_profile *profile, u32 set,
 {
 	return kc_string(profile, kc_attribute_value(profile, set, key,
 						     KC_VALUE_STRING));
+}
+
+bool kc_is_parked(const struct kc_profile *profile, u32 set)
+{
+	return !strcmp(kc_attribute_text(profile, set, KC_STATE),
+		       KC_STATE_PARKED);
 }
 
 bool kc_has_waits(const struct kc_profile *profile)
@@ -206,6 +254,22 @@ static void sprint_process(struct framer *framer, u32 set, const char *key)
 			  kc_thread_row(profile, framer->thread)->process));
 }
 
+static void sprint_labels(struct framer *framer, u32 set, const char *key)
+{
+	const struct kc_profile *profile = framer->profile;
+
+	for (; set; set = profile->attributes.items[set].rest) {
+		const struct kc_profile_attribute *label =
+			&profile->attributes.items[set];
+		const char *name = kc_string(profile, label->key);
+
+		if (label->type == KC_VALUE_STRING && !is_own_key(name))
+			kc_buffer_printf(&framer->value, "%s%s=%s",
+					 framer->value.size ? ", " : "", name,
+					 kc_string(profile, label->value));
+	}
+}
+
 /*
  * The attributes that --frames accepts. If @sprint is NULL, the attribute's
  * value is a stack, whose frames are all added. Frames are added at the leaf,
@@ -234,6 +298,7 @@ static const struct {
 	{ KC_NAMESPACE, sprint_text, true },
 	{ KC_POD, sprint_text, true },
 	{ KC_CONTAINER_NAME, sprint_text, true },
+	{ "labels", sprint_labels, true },
 };
 
 static int add_key(struct kc_framing *framing, const char *key,

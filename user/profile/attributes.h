@@ -11,7 +11,7 @@
 #include "profile/profile.h"
 #include "profile/waits.h"
 
-#define KC_FRAMING_KEYS 18
+#define KC_FRAMING_KEYS 19
 
 /* --where and --frames treat a thread's process as if it were an attribute. */
 #define KC_PROCESS "process"
@@ -24,11 +24,20 @@ static inline u32 kc_with_text(struct kc_profile *profile, u32 set,
 				   kc_intern_string(profile, text));
 }
 
+/*
+ * Adds a label that the profiled program has made. If @key is one of kcollect's
+ * own, it gets the prefix "label.", so that no report is misled.
+ */
+u32 kc_with_label(struct kc_profile *profile, u32 set, const char *key,
+		  const char *value);
+
 /* These return the value of @key in @set, or 0 or "" if it is absent. */
 u64 kc_attribute_value(const struct kc_profile *profile, u32 set,
 		       const char *key, enum kc_value_type type);
 const char *kc_attribute_text(const struct kc_profile *profile, u32 set,
 			      const char *key);
+/* Whether @set has the state KC_STATE_PARKED (waits.h). */
+bool kc_is_parked(const struct kc_profile *profile, u32 set);
 /*
  * Whether the profile has off-CPU, wall-clock or lock samples, which is judged
  * by the attributes KC_STATE and KC_LOCK_KIND (waits.h).

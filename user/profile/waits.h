@@ -18,6 +18,13 @@
 #define KC_STATE_UNINTERRUPTIBLE "uninterruptible"
 #define KC_STATE_RUNNABLE "runnable"
 #define KC_STATE_THROTTLED "throttled"
+/*
+ * In "wall" only: a goroutine or a virtual thread that is on no thread. These
+ * are found by polling, so the sample has no duration, and its thread's tid is
+ * 0. KC_WAIT_REASON has the runtime's own words for what is awaited.
+ */
+#define KC_STATE_PARKED "parked"
+#define KC_WAIT_REASON "wait_reason"
 
 /*
  * Who ended a wait: KC_WAKER is a thread, or else KC_WAKER_CONTEXT is "hardirq"

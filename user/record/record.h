@@ -154,6 +154,15 @@ static inline u64 kc_cgroup_key(u64 id, u32 pid)
 }
 
 /*
+ * The key of the cgroup that a process had at its first sample. It is described
+ * only if waits are recorded, for samples that are of no thread.
+ */
+static inline u64 kc_process_cgroup_key(u32 pid)
+{
+	return BIT(63) | BIT(62) | pid;
+}
+
+/*
  * The Kubernetes namespace, pod and container that a cgroup belongs to. Each
  * name is empty if it is not known.
  */

@@ -70,7 +70,8 @@ void kc_grouping_warn(const struct kc_grouping *grouping,
 	kc_vec_for_each(id, &grouping->all.totals) {
 		const char *state = kc_text_of(grouping, *id, KC_STATE);
 
-		if (strcmp(state, KC_STATE_ON_CPU) != 0)
+		if (strcmp(state, KC_STATE_ON_CPU) != 0 &&
+		    strcmp(state, KC_STATE_PARKED) != 0)
 			untimed += grouping->profile->totals.items[*id]
 					   .cost.samples -
 				   grouping->counts[*id].timed;

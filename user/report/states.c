@@ -6,10 +6,10 @@
  */
 #include "report/grouping.h"
 
-static const char *const states[] = { KC_STATE_ON_CPU, KC_STATE_RUNNABLE,
-				      KC_STATE_THROTTLED,
-				      KC_STATE_UNINTERRUPTIBLE,
-				      KC_STATE_SLEEPING };
+static const char *const states[] = {
+	KC_STATE_ON_CPU,	  KC_STATE_RUNNABLE, KC_STATE_THROTTLED,
+	KC_STATE_UNINTERRUPTIBLE, KC_STATE_SLEEPING, KC_STATE_PARKED
+};
 
 static void name_state(struct kc_buffer *out,
 		       const struct kc_grouping *grouping, u32 total)
@@ -28,25 +28,34 @@ static void name_tid(struct kc_buffer *out, const struct kc_grouping *grouping,
 }
 
 /*
- * Adds a cell for each of states[] from the index @first on. Each is a share of
- * the time of @pool, and not of the entire profile.
+ * Adds a cell for each of states[] from @first to before @end. Each is a share
+ * of the time of @pool, and not of the entire profile.
  */
 static void add_states(struct kc_printer *printer,
 		       const struct kc_grouping *grouping,
-		       const struct kc_group *pool, size_t first)
+		       const struct kc_group *pool, size_t first, size_t end)
 {
 	struct kc_groups parts __autogroups =
 		kc_split(grouping, pool, name_state);
 	struct kc_cost whole = printer->whole;
 
 	printer->whole = pool->cost;
-	for (size_t i = first; i < ARRAY_SIZE(states); i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct kc_group *part = kc_group_named(&parts, states[i]);
 
 		kc_cell_part(printer, states[i],
 			     part ? part->cost : (struct kc_cost){});
 	}
 	printer->whole = whole;
+}
+
+static bool has_parked(const struct kc_grouping *grouping)
+{
+	kc_vec_for_each(total, &grouping->all.totals)
+		if (!strcmp(kc_text_of(grouping, *total, KC_STATE),
+			    KC_STATE_PARKED))
+			return true;
+	return false;
 }
 
 int kc_view_states(struct kc_printer *printer, const struct kc_query *query,
@@ -57,6 +66,7 @@ int kc_view_states(struct kc_printer *printer, const struct kc_query *query,
 		kc_grouping_of(query);
 	struct kc_groups pools __autogroups = {};
 	bool off_cpu = !strcmp(kc_event_name(profile, query->event), "offcpu");
+	size_t columns = ARRAY_SIZE(states) - !has_parked(&grouping);
 
 	kc_grouping_add_lost(&grouping, query);
 	pools = kc_split(&grouping, &grouping.all, kc_name_pool_or_thread);
@@ -74,7 +84,7 @@ int kc_view_states(struct kc_printer *printer, const struct kc_query *query,
 		tids = kc_split(&grouping, pool, name_tid);
 		kc_cell_part(printer, "total", pool->cost);
 		kc_cell_weight(printer, pool->cost);
-		add_states(printer, &grouping, pool, off_cpu);
+		add_states(printer, &grouping, pool, off_cpu, columns);
 		kc_cell_number(printer, "threads", tids.rows.count, 7);
 		kc_cell_text(printer, "pool", pool->name, 0);
 	}

@@ -34,12 +34,17 @@ void kc_runtimes_attach(struct kc_runtimes *runtimes)
 	}
 }
 
-enum kc_step kc_runtimes_walk(struct kc_runtimes *runtimes,
-			      struct kc_walk *walk)
+static void attach_after_change(struct kc_runtimes *runtimes)
 {
 	if (!runtimes->unwinders ||
 	    runtimes->generation != runtimes->env.process->generation)
 		kc_runtimes_attach(runtimes);
+}
+
+enum kc_step kc_runtimes_walk(struct kc_runtimes *runtimes,
+			      struct kc_walk *walk)
+{
+	attach_after_change(runtimes);
 	return kc_unwind(walk, runtimes->unwinders);
 }
 
@@ -72,6 +77,27 @@ void kc_runtimes_safepoints(struct kc_runtimes *runtimes,
 	kc_for_each_runtime(runtime, runtimes)
 		if (runtime->ops->safepoints)
 			runtime->ops->safepoints(runtime, sample, out);
+}
+
+void kc_runtimes_labels(struct kc_runtimes *runtimes,
+			const struct kc_sample_view *sample,
+			struct kc_buffer *out)
+{
+	kc_for_each_runtime(runtime, runtimes)
+		if (runtime->ops->labels)
+			runtime->ops->labels(runtime, sample, out);
+}
+
+u32 kc_runtimes_poll_parked(struct kc_runtimes *runtimes,
+			    struct kc_parked_sink *sink)
+{
+	u32 tasks = 0;
+
+	attach_after_change(runtimes);
+	kc_for_each_runtime(runtime, runtimes)
+		if (runtime->ops->poll_parked)
+			tasks += runtime->ops->poll_parked(runtime, sink);
+	return tasks;
 }
 
 bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,

@@ -77,6 +77,26 @@ struct kc_runtime_lock {
 	u64 requested_at;
 };
 
+/* A task of a runtime's own, such as a goroutine, that is on no thread. */
+struct kc_parked_task {
+	/* The plural of its kind, which takes the place of a thread's name. */
+	const char *group;
+	const char *reason; /* what it waits for, or NULL */
+	/* NULL, or as labels() in struct kc_runtime_ops gives them. */
+	const struct kc_buffer *labels;
+	enum kc_step end; /* how the walk of its stack ended */
+	/* The number of tasks that it stands for, if only some are read. */
+	u32 count;
+};
+
+struct kc_parked_sink {
+	/* Adds @task, whose stack is the frames that @walk has pushed. */
+	void (*take)(struct kc_parked_sink *sink,
+		     const struct kc_parked_task *task);
+	struct kc_walk *walk;
+	struct kc_rule_cache *rules; /* the process's, for kc_walk_start() */
+};
+
 /* How much of what a runtime is meant to give it can give in one process. */
 enum kc_runtime_support {
 	KC_SUPPORT_FULL,
@@ -123,6 +143,22 @@ struct kc_runtime_ops {
 	void (*safepoints)(struct kc_runtime *runtime,
 			   const struct kc_sample_view *sample,
 			   struct kc_safepoints *out);
+	/*
+	 * Optional: appends the labels that the program has put on the sample's
+	 * work. Each is a key and a value, both ended by a NUL. Called after
+	 * each sample is unwound.
+	 */
+	void (*labels)(struct kc_runtime *runtime,
+		       const struct kc_sample_view *sample,
+		       struct kc_buffer *out);
+	/*
+	 * Optional: reads the tasks that are parked now, or a few hundred of
+	 * them, and gives each to @sink. Called in one worker, several times a
+	 * second, if "wall" is recorded. Returns how many tasks it has read,
+	 * parked or not, which determines the time until the next call.
+	 */
+	u32 (*poll_parked)(struct kc_runtime *runtime,
+			   struct kc_parked_sink *sink);
 	/*
 	 * Optional: whether prepare() is wanted for a process that maps @path.
 	 * The process is then prepared with that mapping alone.
@@ -204,6 +240,11 @@ bool kc_runtimes_lock(struct kc_runtimes *runtimes,
 void kc_runtimes_safepoints(struct kc_runtimes *runtimes,
 			    const struct kc_sample_view *sample,
 			    struct kc_safepoints *out);
+void kc_runtimes_labels(struct kc_runtimes *runtimes,
+			const struct kc_sample_view *sample,
+			struct kc_buffer *out);
+u32 kc_runtimes_poll_parked(struct kc_runtimes *runtimes,
+			    struct kc_parked_sink *sink);
 bool kc_runtimes_class_name(struct kc_runtimes *runtimes, u64 address,
 			    struct kc_buffer *out);
 /* The unwinder of the first runtime whose has_jit_file() is true, or NULL. */

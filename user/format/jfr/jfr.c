@@ -135,6 +135,7 @@ static enum jfr_state state_of(const struct kc_profile *profile, u32 attributes)
 	const char *state = kc_attribute_text(profile, attributes, KC_STATE);
 
 	return !strcmp(state, KC_STATE_SLEEPING) ||
+			       !strcmp(state, KC_STATE_PARKED) ||
 			       !strcmp(state, KC_STATE_UNINTERRUPTIBLE) ?
 		       JFR_STATE_SLEEPING :
 		       JFR_STATE_RUNNABLE;

@@ -109,9 +109,15 @@ static void take_samples(struct reader *reader)
 	bool *lost __autofree = kc_lost_totals(profile);
 	struct kc_span *by_total __autofree =
 		kc_calloc(profile->totals.count + 1, sizeof(*by_total));
+	bool *is_parked __autofree =
+		kc_calloc(profile->totals.count + 1, sizeof(*is_parked));
 
-	for (size_t i = 0; i < profile->totals.count; i++)
-		by_total[i] = span_for(profile, &profile->totals.items[i].key);
+	for (size_t i = 0; i < profile->totals.count; i++) {
+		const struct kc_sample_key *key = &profile->totals.items[i].key;
+
+		by_total[i] = span_for(profile, key);
+		is_parked[i] = kc_is_parked(profile, key->attributes);
+	}
 	kc_vec_for_each(sample, &profile->timeline) {
 		const struct kc_sample_key *key =
 			&profile->totals.items[sample->total].key;
@@ -126,9 +132,10 @@ static void take_samples(struct reader *reader)
 			reader->timeline->lost += sample->weight;
 		/*
 		 * A lost sample has no stack, but it is used too if its thread
-		 * is known, since it still shows that thread's state.
+		 * is known, since it still shows that thread's state. Nothing
+		 * tells a parked goroutine that is idle from one that is stuck.
 		 */
-		if (key->thread)
+		if (key->thread && !is_parked[sample->total])
 			take_span(reader, span, sample);
 	}
 }
