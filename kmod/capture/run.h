@@ -12,6 +12,19 @@
 
 #include "capture/arch.h"
 
+/*
+ * The profiled process chooses the addresses that are read. This keeps the CPU
+ * from reading kernel memory if it speculates past the check of @address.
+ */
+static inline unsigned long kc_user_address_nospec(unsigned long address)
+{
+	unsigned long limit = KC_USER_LIMIT;
+
+	/* Older x86 kernels' assembly cannot take a 64-bit constant here. */
+	OPTIMIZER_HIDE_VAR(limit);
+	return array_index_nospec(address, limit);
+}
+
 /* Copies from @from up to the first absent page. Returns the length. */
 static inline size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 {
@@ -43,11 +56,7 @@ static inline struct kc_user_memory *kc_write_run(struct kc_writer *writer,
 
 	if (!kc_writer_fits(writer, sizeof(*run) + ALIGN(size, 8)))
 		return NULL;
-	/*
-	 * The profiled process chooses @from. Do not let the CPU speculate past
-	 * the caller's check of that address, and read kernel memory.
-	 */
-	from = array_index_nospec(from, KC_USER_LIMIT);
+	from = kc_user_address_nospec(from);
 	length = kc_copy_run(run->bytes, from, size);
 	if (!length)
 		return NULL;

@@ -98,7 +98,8 @@ static size_t record_size(size_t depth)
 {
 	return sizeof(struct kc_sample) + sizeof(struct kc_user_regs) +
 	       NR_REGS * sizeof(__u64) + sizeof(struct kc_user_memory) +
-	       (RED_ZONE + depth + 7) / 8 * 8;
+	       (RED_ZONE + depth + 7) / 8 * 8 +
+	       sizeof(struct kc_thread_pointer);
 }
 
 static void puppet_start_with(struct puppet *puppet, size_t ring_bytes,
