@@ -206,6 +206,7 @@ class ActiveMqGc(Fault):
 
     server_type = real_servers.ActiveMq
     cause, object = "gc", "GenCollectFull|Diagnostic Command"
+    site = ("GenCollectedHeap::collect", "DCmd::parse_and_execute")  # who asks for the collection
 
     def inject(self):
         self.server.clients(2, *self.server.light_requests, pause=0.2).await_rounds(10)
