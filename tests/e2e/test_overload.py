@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from deps.cache import CHECKOUT
 from harness import summary
 from harness.sessions import sessions_on
 from harness.waits import Recording, local, measured
@@ -46,6 +47,27 @@ def test_waits_that_do_not_fit_keep_their_thread_state_and_weight(counting_guest
     assert share > 5 and stated == pytest.approx(share, abs=0.1), job
     lost = recording.profile("--threads", "--where", "state=runnable")
     assert len({stack[0] for stack in lost.stacks if stack[1] == "[lost]"}) > 20, lost
+
+
+@pytest.mark.thorough
+def test_whole_host_keeps_the_cpu_time_of_a_parallel_build(counting_guest):
+    """The shell's `times` says how much CPU time the compilers took."""
+    guest = counting_guest
+    job = guest.record("--all", "-F", 999, "-o", "all.kcr", terminal=True)
+    guest.sh("for i in $(seq 100000); do :; done")
+    summary.await_samples(job, 1)
+    times = guest.sh(f"for i in $(seq 24); do /usr/bin/gcc -O2 -S -o /dev/null -D_GNU_SOURCE "
+                     f"{CHECKOUT}/tests/workloads/overload.c & done; wait; times", timeout=900)
+    job.signal(signal.SIGINT)
+    job.wait()
+
+    children = re.findall(r"(\d+)m([\d.]+)s", times.stdout.splitlines()[-1])
+    used_ms = sum(60_000 * int(minutes) + 1000 * float(seconds) for minutes, seconds in children)
+    profile = Recording(guest.work / "all.kcr").profile("--threads")
+    sampled_ms = sum(count for stack, count in profile.stacks.items()
+                     if re.search(r"\b(cc1|gcc)\b", stack[0]))
+    print(f"{sampled_ms} samples for {used_ms:.0f} ms")
+    assert used_ms > 2000 and sampled_ms == pytest.approx(used_ms, rel=0.05)
 
 
 def stop_for(guest, pid, seconds):
