@@ -5,8 +5,9 @@
  * samples. So when unwinding reaches the outermost frame (the root), the outer
  * frames are cached as a stack suffix. A later sample that reaches the suffix
  * needs no more lookups of rules: it only checks that the stack still holds
- * each return address. Ordinary steps would read exactly those words, so the
- * result is the same as without the cache.
+ * each return address, and each saved fp that a frame is found by. Ordinary
+ * steps would depend on exactly those words, so the result is the same as
+ * without the cache.
  */
 #include "unwind/fast_path.h"
 
@@ -19,8 +20,9 @@
 
 /* The sample's copy of the stack: @size bytes from the address @start. */
 struct copy {
-	const u8 *bytes;
 	u64 start, size;
+	/* Added to an address in the stack, gives where its copy is. */
+	uintptr_t shift;
 	u64 address_mask;
 };
 
@@ -37,44 +39,32 @@ static u64 word_at(const struct copy *copy, u64 address)
 {
 	u64 word;
 
-	memcpy(&word, copy->bytes + (address - copy->start), sizeof(word));
+	memcpy(&word, (const void *)(address + copy->shift), sizeof(word));
 	return word;
-}
-
-/* Moves from the frame of @entry to its caller. */
-static inline void leave(const struct copy *copy, struct frame_regs *at,
-			 const struct kc_suffix_entry *entry, u64 cfa)
-{
-	if (entry->fp_offset)
-		at->fp = word_at(copy, cfa + entry->fp_offset);
-	at->pc = word_at(copy, cfa + entry->return_offset) & copy->address_mask;
-	at->sp = cfa;
-	at->depth++;
 }
 
 static bool is_at(const struct kc_suffix_entry *entry,
 		  const struct frame_regs *at)
 {
-	return entry->pc == at->pc && (entry->fp == at->fp || !entry->fp);
+	return entry->sp == at->sp && entry->pc == at->pc &&
+	       (entry->fp == at->fp || !entry->fp);
 }
 
 /*
- * Pushes the frames of a suffix from @entry towards @root for as long as the
- * stack matches. Returns the first entry that was not pushed.
+ * Compares the first @count of @words with the stack, from the innermost on.
+ * Returns how many are left at the first one that differs, which is among them.
  */
-static noinline const struct kc_suffix_entry *
-match_suffix(u32 *frames, struct copy copy, struct frame_regs *frame_regs,
-	     const struct kc_suffix_entry *entry,
-	     const struct kc_suffix_entry *root)
+static noinline size_t count_unmatched(struct copy copy,
+				       const struct kc_suffix_word *words,
+				       size_t count)
 {
-	struct frame_regs at = *frame_regs;
+	const struct kc_suffix_word *end = words + count;
 
-	for (; entry > root && is_at(entry, &at); entry--) {
-		frames[at.depth] = entry->frame;
-		leave(&copy, &at, entry, entry[-1].sp);
-	}
-	*frame_regs = at;
-	return entry;
+#pragma GCC unroll 4
+	for (; end != words; end--)
+		if (word_at(&copy, end[-1].address) != end[-1].value)
+			break;
+	return end - words;
 }
 
 /*
@@ -105,8 +95,11 @@ static inline bool step(struct kc_walk *walk, const struct copy *copy,
 		.fp_offset = rule->fp_offset,
 	};
 	walk->frames[at->depth] = rule->frame;
-	walk->saves[at->depth] = (struct kc_saves){ rule->row, cfa };
-	leave(copy, at, entry, cfa);
+	walk->saves[at->depth++] = (struct kc_saves){ rule->row, cfa };
+	if (rule->fp_offset)
+		at->fp = word_at(copy, cfa + rule->fp_offset);
+	at->pc = word_at(copy, cfa + rule->return_offset) & copy->address_mask;
+	at->sp = cfa;
 	return true;
 }
 
@@ -126,19 +119,63 @@ static struct kc_stack_suffix *suffix_for(struct kc_walk *walk,
 	return suffix;
 }
 
+static inline void add_word(struct kc_stack_suffix *suffix,
+			    const struct copy *copy, u64 address)
+{
+	suffix->words.items[suffix->words.count++] =
+		(struct kc_suffix_word){ address, word_at(copy, address) };
+}
+
 /*
- * Keeps the outermost @kept entries, and appends the @count @fresh ones, which
- * are innermost first.
+ * Lists the words that lead from @entry to its caller. Code without frame
+ * pointers keeps any value in fp, so fp counts only if an outer frame is found
+ * by it.
  */
-static void extend(struct kc_stack_suffix *suffix, size_t kept,
-		   const struct kc_suffix_entry *fresh, size_t count)
+static inline void link_to_caller(struct kc_stack_suffix *suffix,
+				  const struct copy *copy,
+				  struct kc_suffix_entry *entry)
+{
+	const struct kc_suffix_entry *caller = entry - 1;
+
+	add_word(suffix, copy, caller->sp + entry->return_offset);
+	if (caller->fp && entry->fp_offset)
+		add_word(suffix, copy, caller->sp + entry->fp_offset);
+	else if (caller->fp)
+		entry->fp = caller->fp;
+	entry->word_count = suffix->words.count;
+}
+
+/*
+ * Keeps the outermost @kept entries, which include the root, and appends the
+ * @count @fresh ones, which are innermost first.
+ */
+static void extend(struct kc_stack_suffix *suffix, struct copy copy,
+		   size_t kept, const struct kc_suffix_entry *fresh,
+		   size_t count)
 {
 	size_t length = min(kept + count, (size_t)KC_MAX_SUFFIX);
 
 	kc_vec_reserve(&suffix->entries, length);
-	while (kept < length)
-		suffix->entries.items[kept++] = fresh[--count];
+	kc_vec_reserve(&suffix->words, 2 * length);
+	suffix->words.count = suffix->entries.items[kept - 1].word_count;
+	for (; kept < length; kept++) {
+		suffix->entries.items[kept] = fresh[--count];
+		suffix->frames[KC_MAX_SUFFIX - kept] = fresh[count].frame;
+		link_to_caller(suffix, &copy, &suffix->entries.items[kept]);
+	}
 	suffix->entries.count = length;
+}
+
+/* The fp that the root has, if entry @inner has @fp. */
+static u64 fp_at_root(const struct copy *copy,
+		      const struct kc_suffix_entry *entries, size_t inner,
+		      u64 fp)
+{
+	for (size_t i = 1; i <= inner; i++)
+		if (entries[i].fp_offset)
+			return word_at(copy, entries[i - 1].sp +
+						     entries[i].fp_offset);
+	return fp;
 }
 
 /*
@@ -148,24 +185,30 @@ static void extend(struct kc_stack_suffix *suffix, size_t kept,
  */
 static inline bool join(struct kc_walk *walk, const struct copy *copy,
 			struct frame_regs *at,
-			const struct kc_suffix_entry *entries, size_t *left)
+			const struct kc_stack_suffix *suffix, size_t *left)
 {
-	struct frame_regs ahead = *at;
-	const struct kc_suffix_entry *last = match_suffix(
-		walk->frames, *copy, &ahead, &entries[*left - 1], entries);
+	const struct kc_suffix_entry *entries = suffix->entries.items;
+	size_t steps = *left - 1;
+	size_t unmatched = count_unmatched(*copy, suffix->words.items,
+					   entries[steps].word_count);
 
-	if (last == entries && is_at(last, &ahead)) {
-		*at = ahead;
-		/*
-		 * A suffix does not record where other registers were saved, so
-		 * mark them as unknown. The root does not need them.
-		 */
-		walk->at.regs_depth = ahead.depth;
-		walk->at.regs_known = 0;
-		return true;
+	if (unmatched) {
+		while (entries[*left - 1].word_count >= unmatched)
+			--*left;
+		return false;
 	}
-	*left = last - entries;
-	return false;
+	memcpy(walk->frames + at->depth, suffix->frames + KC_MAX_SUFFIX - steps,
+	       steps * sizeof(*walk->frames));
+	/*
+	 * A suffix does not record where other registers were saved, so mark
+	 * them as unknown. The root does not need them.
+	 */
+	walk->at.regs_depth = at->depth + steps;
+	walk->at.regs_known = 0;
+	*at = (struct frame_regs){ entries->pc, entries->sp,
+				   fp_at_root(copy, entries, steps, at->fp),
+				   at->depth + steps };
+	return true;
 }
 
 static struct frame_regs run(struct kc_walk *walk, struct copy copy,
@@ -181,10 +224,9 @@ static struct frame_regs run(struct kc_walk *walk, struct copy copy,
 
 		while (left && entries[left - 1].sp < at.sp)
 			left--;
-		if (left && entries[left - 1].sp == at.sp &&
-		    entries[left - 1].pc == at.pc &&
-		    join(walk, &copy, &at, entries, &left)) {
-			extend(suffix, left, walk->new_entries, count);
+		if (left && is_at(&entries[left - 1], &at) &&
+		    join(walk, &copy, &at, suffix, &left)) {
+			extend(suffix, copy, left, walk->new_entries, count);
 			break;
 		}
 		rule = &rules.slots[kc_rule_cache_slot(&rules, at.pc - 1)];
@@ -195,10 +237,11 @@ static struct frame_regs run(struct kc_walk *walk, struct copy copy,
 			continue;
 		}
 		if (rule->kind == KC_RULE_ROOT) {
-			walk->new_entries[count] =
+			suffix->entries.count = 0;
+			*kc_vec_add(&suffix->entries) =
 				(struct kc_suffix_entry){ .pc = at.pc,
 							  .sp = at.sp };
-			extend(suffix, 0, walk->new_entries, count + 1);
+			extend(suffix, copy, 1, walk->new_entries, count);
 		}
 		break;
 	}
@@ -208,8 +251,9 @@ static struct frame_regs run(struct kc_walk *walk, struct copy copy,
 void kc_walk_fast_path(struct kc_walk *walk)
 {
 	struct kc_cursor *cursor = &walk->at;
-	struct copy copy = { walk->window, walk->window_address,
+	struct copy copy = { walk->window_address,
 			     walk->window_words + WORD - 1,
+			     (uintptr_t)walk->window - walk->window_address,
 			     walk->address_mask };
 	struct frame_regs at = { cursor->pc, cursor->sp, cursor->fp,
 				 cursor->depth };

@@ -97,10 +97,18 @@ struct kc_unwind_rule {
 struct kc_suffix_entry {
 	u64 pc;
 	u64 sp;
-	u64 fp; /* 0 unless the CFA is computed from fp */
+	u64 fp; /* 0 unless this CFA or an outer one is computed from it */
 	u32 frame;
 	s16 return_offset;
 	s16 fp_offset;
+	/* How many of the suffix's words lead from this frame to the root. */
+	u32 word_count;
+};
+
+/* A word of the stack that unwinding depended on. */
+struct kc_suffix_word {
+	u64 address;
+	u64 value;
 };
 
 /*
@@ -109,6 +117,9 @@ struct kc_suffix_entry {
  */
 struct kc_stack_suffix {
 	KC_VEC(struct kc_suffix_entry) entries;
+	KC_VEC(struct kc_suffix_word) words; /* root first */
+	/* The entries' frames as a walk pushes them, ending before the root. */
+	u32 frames[KC_MAX_SUFFIX];
 };
 
 struct kc_rule_cache {
