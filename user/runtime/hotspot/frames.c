@@ -138,6 +138,28 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
 }
 
 /*
+ * The cached rule for @pc, the return address of a frame that has @rule, or
+ * NULL if it is missing or must be revalidated. Most methods are called from
+ * the same place as last time, so @rule remembers the answer.
+ */
+static inline const struct kc_jvm_rule *
+caller_of(const struct kc_jvm_cache *cache, const struct kc_jvm_rule *rule,
+	  u64 pc)
+{
+	struct kc_jvm_rule *callee = (struct kc_jvm_rule *)rule;
+	const struct kc_jvm_rule *caller;
+
+	if (likely(rule->caller_pc == pc))
+		return rule->caller;
+	caller = kc_map_probe(&cache->returns, pc)->value;
+	if (!caller || caller->tick != cache->code.tick)
+		return NULL;
+	callee->caller_pc = pc;
+	callee->caller = caller;
+	return caller;
+}
+
+/*
  * The fast path. Most frames are calls in compiled code whose rules are cached.
  * This loop unwinds such frames, and keeps its own state in registers. It
  * pushes a frame only if the caller's rule is cached too. Returns the rule of
@@ -147,8 +169,6 @@ static noinline const struct kc_jvm_rule *
 fast_path(struct kc_jvm_walker *walker, const struct kc_jvm_rule *rule)
 {
 	struct kc_walk *walk = walker->walk;
-	const struct kc_map returns = walker->cache->returns;
-	const u32 tick = walker->cache->code.tick;
 	const u64 keep = ~walk->pointer_auth_mask, words = walk->window_words;
 	const u8 *window = walk->window;
 	u32 *start = &walk->frames[walk->at.depth], *next = start;
@@ -167,12 +187,14 @@ fast_path(struct kc_jvm_walker *walker, const struct kc_jvm_rule *rule)
 		const struct kc_jvm_rule *caller;
 
 		memcpy(&pc, window + at + rule->frame_bytes, sizeof(pc));
-		caller = kc_map_probe(&returns, pc & keep)->value;
-		if (unlikely(!caller || caller->tick != tick))
+		caller = caller_of(walker->cache, rule, pc & keep);
+		if (unlikely(!caller))
 			break;
-		*next++ = rule->frames[0];
-		for (u32 i = 1; unlikely(i < rule->frame_count); i++)
-			*next++ = rule->frames[i];
+		memcpy(next, rule->frames, KC_JVM_LEAST_FRAMES * sizeof(*next));
+		for (u32 i = KC_JVM_LEAST_FRAMES;
+		     unlikely(i < rule->frame_count); i++)
+			next[i] = rule->frames[i];
+		next += rule->frame_count;
 		at += rule->frame_bytes;
 		rule = caller;
 		steps++;

@@ -77,7 +77,9 @@ static const struct kc_jvm_rule *publish(const struct draft *draft,
 {
 	size_t frames = draft->rule.frame_count * sizeof(u32);
 	size_t ops = draft->program.count * sizeof(struct kc_op);
-	struct kc_jvm_rule *rule = kc_calloc(1, sizeof(*rule) + frames + ops);
+	size_t size = sizeof(struct kc_jvm_rule) +
+		      max(frames + ops, KC_JVM_LEAST_FRAMES * sizeof(u32));
+	struct kc_jvm_rule *rule = kc_calloc(1, size);
 
 	*rule = draft->rule;
 	rule->program_end = draft->program.end;
@@ -85,7 +87,7 @@ static const struct kc_jvm_rule *publish(const struct draft *draft,
 	memcpy(rule->frames, draft->frames, frames);
 	memcpy(&rule->frames[rule->frame_count], draft->program.ops, ops);
 	retire(draft->cache, kc_map_put(map, key, rule));
-	draft->cache->bytes += sizeof(*rule) + frames + ops + RULE_OVERHEAD;
+	draft->cache->bytes += size + RULE_OVERHEAD;
 	return rule;
 }
 
@@ -436,6 +438,8 @@ const struct kc_jvm_rule *kc_jvm_cache_renew(struct kc_jvm_cache *cache,
 		return fail(cache);
 	if (old && still_holds(cache, old, blob)) {
 		old->tick = cache->code.tick;
+		old->caller_pc = 0;
+		old->caller = NULL;
 		return old;
 	}
 	start_draft(&draft, cache);

@@ -18,6 +18,8 @@
 #include "unwind/frames.h"
 
 #define KC_JVM_MAX_INLINED 256 /* frames at one address */
+/* Every rule has room for this many frames, so one move can copy them all. */
+#define KC_JVM_LEAST_FRAMES 4
 
 enum kc_jvm_rule_kind {
 	/*
@@ -74,6 +76,13 @@ struct kc_jvm_rule {
 	s32 original_pc_offset;
 	/* The address of the Method that the bytecode or nmethod belongs to. */
 	u64 method;
+	/*
+	 * The return address of the last frame that had this rule, and its
+	 * rule; or 0 and NULL. They are cleared when @tick changes, since a
+	 * rule of an earlier tick may be freed.
+	 */
+	u64 caller_pc;
+	const struct kc_jvm_rule *caller;
 	/*
 	 * The frame ids to push, innermost first. The unwind program's
 	 * operations come after them.

@@ -236,9 +236,9 @@ static void read_name(struct kc_jvm_threads *threads,
 	thread->name = kc_strdup(kc_buffer_text(&name));
 }
 
-static void refresh_thread(struct kc_jvm_threads *threads,
-			   struct kc_jvm_thread *thread,
-			   const struct kc_sample_view *sample)
+static noinline void refresh_thread(struct kc_jvm_threads *threads,
+				    struct kc_jvm_thread *thread,
+				    const struct kc_sample_view *sample)
 {
 	u64 now = sample->head->header.time, found;
 
@@ -292,7 +292,7 @@ static void free_thread(void *value)
  * Drops threads that have had no samples for a while. This code is not notified
  * when a thread exits, and the thread's id may be reused.
  */
-static void sweep(struct kc_jvm_threads *threads, u64 now)
+static noinline void sweep(struct kc_jvm_threads *threads, u64 now)
 {
 	struct kc_map old = threads->by_id;
 
