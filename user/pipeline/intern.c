@@ -16,21 +16,28 @@ struct builder {
 	u32 stack;
 };
 
-static void add_frame(struct builder *builder, u32 frame)
+/* Adds a frame that the thread's previous sample did not have at this depth. */
+static noinline void add_changed_frame(struct builder *builder, u32 frame)
 {
 	struct kc_thread *thread = builder->thread;
-	size_t depth = builder->depth++;
 
-	if (depth < thread->last_stack.count &&
-	    thread->last_stack.items[depth].frame == frame) {
-		builder->stack = thread->last_stack.items[depth].stack;
-		return;
-	}
 	builder->stack =
 		kc_intern_stack(builder->profile, builder->stack, frame);
-	thread->last_stack.count = depth;
+	thread->last_stack.count = builder->depth;
 	*kc_vec_add(&thread->last_stack) =
 		(struct kc_level){ frame, builder->stack };
+}
+
+static inline void add_frame(struct builder *builder, u32 frame)
+{
+	const struct kc_level *known = builder->thread->last_stack.items;
+
+	if (builder->depth < builder->thread->last_stack.count &&
+	    known[builder->depth].frame == frame)
+		builder->stack = known[builder->depth].stack;
+	else
+		add_changed_frame(builder, frame);
+	builder->depth++;
 }
 
 /*
@@ -45,8 +52,13 @@ static void add_walk(struct builder *builder, const struct kc_walk *walk)
 	size_t end =
 		min(builder->thread->last_stack.count, depth + walk->at.depth);
 
-	for (; depth < end && known[depth].frame == frame[-1]; depth++)
-		frame--;
+	/* Four frames at a time, which takes half the instructions. */
+	for (; depth + 4 <= end && known[depth].frame == frame[-1] &&
+	       known[depth + 1].frame == frame[-2] &&
+	       known[depth + 2].frame == frame[-3] &&
+	       known[depth + 3].frame == frame[-4];
+	     depth += 4)
+		frame -= 4;
 	builder->depth = depth;
 	builder->stack = depth ? known[depth - 1].stack : 0;
 	while (frame > walk->frames)

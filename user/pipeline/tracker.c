@@ -147,7 +147,7 @@ void kc_tracker_poll_waits(struct kc_tracker *tracker)
 	kc_poller_poll(tracker->poller);
 }
 
-static void rescan(struct kc_tracker *tracker, u64 time)
+static noinline void rescan(struct kc_tracker *tracker, u64 time)
 {
 	struct kc_ids pids __cleanup(kc_ids_free) = {};
 
@@ -209,8 +209,9 @@ static void follow_task(struct kc_tracker *tracker,
  * @sample's cgroup. If @is_repeat, it is sent only if the pod's name is known.
  * Returns false if a Kubernetes name is missing and may yet appear.
  */
-static bool describe_cgroup(struct kc_tracker *tracker, u64 key,
-			    const struct kc_sample *sample, bool is_repeat)
+static noinline bool describe_cgroup(struct kc_tracker *tracker, u64 key,
+				     const struct kc_sample *sample,
+				     bool is_repeat)
 {
 	char *path __autofree = kc_cgroup_path(sample->cgroup, sample->tid);
 	struct kc_pod_names names;

@@ -265,11 +265,26 @@ u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
 	return id;
 }
 
+/* As intern_by(), but without its calls, since every sample comes here. */
+static u32 intern_total(struct kc_profile *profile,
+			const struct kc_sample_key *key)
+{
+	u32 hash = kc_hash_mix(kc_hash_u64((u64)key->event << 32 | key->thread),
+			       (u64)key->attributes << 32 | key->stack);
+
+	kc_index_for_each(match, &profile->totals.index, hash)
+		if (!memcmp(&profile->totals.items[match.id].key, key,
+			    sizeof(*key)))
+			return match.id;
+	kc_index_add(&profile->totals.index, hash, profile->totals.count);
+	*kc_vec_add(&profile->totals) = (struct kc_total){ .key = *key };
+	return profile->totals.count - 1;
+}
+
 u32 kc_profile_add_total(struct kc_profile *profile,
 			 const struct kc_sample_key *key, struct kc_cost cost)
 {
-	struct kc_total empty = { .key = *key };
-	u32 id = intern_by(&profile->totals, empty, sizeof(*key));
+	u32 id = intern_total(profile, key);
 
 	kc_cost_add(&profile->totals.items[id].cost, cost);
 	profile->samples += cost.samples;

@@ -196,8 +196,9 @@ static u32 intern_kernel(struct kc_frame_table *frames,
  * Modules and BPF programs are unloaded, and others take their addresses. So
  * only a symbol of the kernel image is cached for good.
  */
-static void look_up_kernel(struct kc_frame_table *frames,
-			   struct cached_symbol *cached, u64 address, u64 time)
+static noinline void look_up_kernel(struct kc_frame_table *frames,
+				    struct cached_symbol *cached, u64 address,
+				    u64 time)
 {
 	struct kc_raw_frame unnamed = { .kind = KC_RAW_KERNEL_ADDRESS,
 					.offset = address };
@@ -222,7 +223,7 @@ static void look_up_kernel(struct kc_frame_table *frames,
 	cached->good_until = is_final ? UINT64_MAX : time + KERNEL_CACHE_NS;
 }
 
-static u32 as_call(struct kc_frame_table *frames, u32 id)
+static noinline u32 as_call(struct kc_frame_table *frames, u32 id)
 {
 	struct kc_raw_frame raw = kc_raw_frame_of(frames, id);
 
