@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/quantity.h"
 #include "base/reader.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "test.h"
 
@@ -44,6 +45,41 @@ TEST(index_gives_every_item_of_a_hash)
 		sum += match.id;
 	CHECK_EQ(sum, 4570);
 	kc_index_free(&index);
+}
+
+struct keyed {
+	u64 key, serial;
+};
+
+static int latest_first(const void *left, const void *right)
+{
+	return kc_compare(((const struct keyed *)right)->serial,
+			  ((const struct keyed *)left)->serial);
+}
+
+TEST(sort_by_key_orders_keys_and_then_ties)
+{
+	for (size_t count = 0; count < 400; count++) {
+		struct keyed before[400], after[400];
+		u64 spread = test_below(UINT32_MAX) << test_below(32);
+		bool reverses = test_below(2);
+
+		for (size_t i = 0; i < count; i++)
+			before[i] =
+				(struct keyed){ test_below(99) * spread, i };
+		memcpy(after, before, count * sizeof(*after));
+		kc_sort_by_key(after, count, sizeof(*after),
+			       reverses ? latest_first : NULL);
+		for (size_t i = 0; i < count; i++) {
+			const struct keyed *item = &after[i];
+
+			CHECK_EQ(item->key, before[item->serial].key);
+			CHECK(!i || item[-1].key < item->key ||
+			      (item[-1].key == item->key &&
+			       latest_first(item - 1, item) ==
+				       (reverses ? -1 : 1)));
+		}
+	}
 }
 
 TEST(reader_stops_at_the_end)

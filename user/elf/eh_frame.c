@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+#include "base/sort.h"
+
 /*
  * The size limit of a CIE or an FDE. It bounds the cost of a lookup, since each
  * lookup interprets the entry's instructions from their start.
@@ -161,7 +163,7 @@ void kc_eh_frame_index(struct kc_eh_frame *frames)
 		if (read_fde(frames, at, &fde))
 			*kc_vec_add(&frames->index) =
 				(struct kc_fde_entry){ fde.start, at };
-	kc_vec_sort(&frames->index, kc_compare_keys);
+	kc_vec_sort_by_key(&frames->index, NULL);
 }
 
 bool kc_eh_frame_find(const struct kc_eh_frame *frames, u64 address,

@@ -2,6 +2,7 @@
 /* Looks up the functions of a binary, by address and by name. */
 #include <string.h>
 
+#include "base/sort.h"
 #include "elf/image.h"
 
 /*
@@ -110,12 +111,11 @@ int kc_compare_aliases(const char *a, const char *b)
 		       strcmp(a, b);
 }
 
-static int compare_functions(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
 	const struct kc_symbol *a = left, *b = right;
 
-	return kc_compare(a->start, b->start) ?:
-		       kc_compare_aliases(a->name, b->name);
+	return kc_compare_aliases(a->name, b->name);
 }
 
 /*
@@ -147,7 +147,7 @@ static void prepare_functions(struct kc_binary *binary)
 		add_functions(binary, &binary->dynamic);
 		add_functions(binary, &binary->full);
 		add_go_functions(binary);
-		kc_vec_sort(&binary->functions, compare_functions);
+		kc_vec_sort_by_key(&binary->functions, compare_names);
 		fold_aliases(binary);
 		binary->functions_ready = true;
 	}

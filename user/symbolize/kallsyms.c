@@ -2,6 +2,7 @@
 /* Parses the text of /proc/kallsyms, and finds the function at an address. */
 #include "symbolize/kallsyms.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "elf/binary.h"
 
@@ -49,12 +50,10 @@ static void add_line(struct kc_kallsyms *table, char *line)
  * Among symbols at one address, the best name sorts last, since
  * kc_kallsyms_find() takes the last.
  */
-static int compare_symbols(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
 	const struct kc_kernel_symbol *a = left, *b = right;
 
-	if (a->address != b->address)
-		return kc_compare(a->address, b->address);
 	if (!a->name || !b->name)
 		return !b->name - !a->name;
 	return kc_compare_aliases(b->name, a->name);
@@ -70,7 +69,7 @@ void kc_kallsyms_load(struct kc_kallsyms *table, struct kc_buffer *text)
 	rest = kc_buffer_text(&table->text);
 	while ((line = strsep(&rest, "\n")))
 		add_line(table, line);
-	kc_vec_sort(&table->symbols, compare_symbols);
+	kc_vec_sort_by_key(&table->symbols, compare_names);
 }
 
 void kc_kallsyms_free(struct kc_kallsyms *table)

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sorts large arrays, such as a binary's symbols, faster than qsort() does. */
+#ifndef KC_BASE_SORT_H
+#define KC_BASE_SORT_H
+
+#include "base/types.h"
+
+/*
+ * Sorts items that each begin with a u64 key. Items with equal keys are ordered
+ * by @break_tie, or keep their order if that is NULL.
+ */
+void kc_sort_by_key(void *items, size_t count, size_t size,
+		    int (*break_tie)(const void *, const void *));
+
+#define kc_vec_sort_by_key(vec, break_tie)                                \
+	kc_sort_by_key((vec)->items, (vec)->count, sizeof(*(vec)->items), \
+		       break_tie)
+
+#endif
