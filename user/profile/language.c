@@ -137,6 +137,9 @@ static bool names_source(const char *name, const char *suffix)
 
 static enum kc_language infer_from_source(const char *name, const char *file)
 {
+	/* Most native frames end here, since every suffix has a dot. */
+	if (!*file && !strchr(name, '.'))
+		return KC_LANGUAGE_OTHER;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		if (kc_ends_with(file, sources[i].suffix) ||
 		    names_source(name, sources[i].suffix))

@@ -14,26 +14,42 @@ static void shorten(struct kc_buffer *text)
 	kc_buffer_add_text(text, ELLIPSIS);
 }
 
+static u32 find(const struct kc_strings *strings, const char *text,
+		size_t length)
+{
+	kc_index_for_each(match, &strings->index, kc_hash_bytes(text, length)) {
+		const char *known = kc_strings_get(strings, match.id);
+
+		if (strlen(known) == length && !memcmp(known, text, length))
+			return match.id;
+	}
+	return 0;
+}
+
 u32 kc_strings_intern(struct kc_strings *strings, const char *text,
 		      size_t length)
 {
 	struct kc_buffer *printable = &strings->scratch;
-	u32 hash;
+	u32 id;
 
 	if (!length)
 		return 0;
+	/* A text that is in the table as it stands must be printable. */
+	length = min(length, (size_t)KC_MAX_STRING + 1);
+	id = find(strings, text, length);
+	if (id)
+		return id;
 	printable->size = 0;
-	kc_text_add_printable(printable, text,
-			      min(length, (size_t)KC_MAX_STRING + 1));
+	kc_text_add_printable(printable, text, length);
 	if (printable->size > KC_MAX_STRING)
 		shorten(printable);
 	text = kc_buffer_text(printable);
-	hash = kc_hash_bytes(text, printable->size);
-	kc_index_for_each(match, &strings->index, hash)
-		if (!strcmp(kc_strings_get(strings, match.id), text))
-			return match.id;
+	id = find(strings, text, printable->size);
+	if (id)
+		return id;
 	*kc_vec_add(&strings->texts) = kc_strdup(text);
-	kc_index_add(&strings->index, hash, strings->texts.count);
+	kc_index_add(&strings->index, kc_hash_bytes(text, printable->size),
+		     strings->texts.count);
 	return strings->texts.count;
 }
 

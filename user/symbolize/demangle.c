@@ -84,8 +84,14 @@ static bool has_huge_binder(const char *mangled)
 
 static bool expand_rust(struct kc_buffer *out, const char *mangled)
 {
-	return !(kc_starts_with(mangled, "_R") && has_huge_binder(mangled)) &&
-	       expand(out, rust_demangle_callback, mangled);
+	/*
+	 * A legacy symbol ends in a hash, which begins with "17h". Testing for
+	 * that spares libiberty a slow scan of every C++ symbol.
+	 */
+	if (kc_starts_with(mangled, "_R") ? has_huge_binder(mangled) :
+					    !strstr(mangled, "17h"))
+		return false;
+	return expand(out, rust_demangle_callback, mangled);
 }
 #endif
 
