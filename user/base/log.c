@@ -2,7 +2,6 @@
 /* Writes messages for the user to standard error, or to a callback. */
 #include "base/log.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -28,14 +27,9 @@ void kc_log_line(const char *line)
 
 void kc_log(const char *format, ...)
 {
-	char *text __autofree = NULL;
+	char *text __autofree = kc_format_arguments(format);
 	KC_BUFFER(line);
-	va_list args;
 
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		kc_out_of_memory();
-	va_end(args);
 	kc_buffer_add_text(&line, KC_LOG_PREFIX);
 	kc_text_add_printable(&line, text, strlen(text));
 	kc_buffer_add_byte(&line, '\n');

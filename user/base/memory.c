@@ -2,12 +2,11 @@
 /* Wrappers of the C allocator that end the process when memory runs out. */
 #include "base/memory.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 void kc_out_of_memory(void)
 {
@@ -53,12 +52,5 @@ char *kc_strndup(const char *text, size_t max_length)
 
 char *kc_asprintf(const char *format, ...)
 {
-	va_list args;
-	char *text;
-	int length;
-
-	va_start(args, format);
-	length = vasprintf(&text, format, args);
-	va_end(args);
-	return checked(length < 0 ? NULL : text);
+	return kc_format_arguments(format);
 }

@@ -3,9 +3,28 @@
 #ifndef KC_BASE_TEXT_H
 #define KC_BASE_TEXT_H
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
+
+/*
+ * For a function like printf(), whose last named parameter is @format: gives
+ * the formatted text, which the caller must free.
+ */
+#define kc_format_arguments(format)                       \
+	({                                                \
+		va_list _args;                            \
+		char *_text;                              \
+                                                          \
+		va_start(_args, format);                  \
+		if (vasprintf(&_text, format, _args) < 0) \
+			kc_out_of_memory();               \
+		va_end(_args);                            \
+		_text;                                    \
+	})
 
 /*
  * Decodes the UTF-8 character at @bytes into @code. Returns its length in

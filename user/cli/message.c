@@ -2,10 +2,8 @@
 /* Logs a subcommand's errors, and chooses the exit status for them. */
 #include "cli/message.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/memory.h"
+#include "base/text.h"
 
 enum kc_exit kc_complain(const struct kc_error *error)
 {
@@ -15,13 +13,8 @@ enum kc_exit kc_complain(const struct kc_error *error)
 
 enum kc_exit kc_misuse(const char *remedy, const char *format, ...)
 {
-	char *cause __autofree = NULL;
-	va_list args;
+	char *cause __autofree = kc_format_arguments(format);
 
-	va_start(args, format);
-	if (vasprintf(&cause, format, args) < 0)
-		kc_out_of_memory();
-	va_end(args);
 	kc_log("%s; %s", cause, remedy);
 	return KC_EXIT_USAGE;
 }

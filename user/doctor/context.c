@@ -8,8 +8,6 @@
 
 #include <glob.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -33,13 +31,10 @@ void kc_find(struct kc_doctor *ctx, enum kc_check_verdict verdict,
 {
 	struct kc_doctor_finding finding = { .check = ctx->check,
 					     .id = id,
-					     .verdict = verdict };
-	va_list args;
+					     .verdict = verdict,
+					     .text = kc_format_arguments(
+						     format) };
 
-	va_start(args, format);
-	if (vasprintf(&finding.text, format, args) < 0)
-		kc_out_of_memory();
-	va_end(args);
 	finding.command = command ? kc_strdup(command) : NULL;
 	*kc_vec_add(ctx->findings) = finding;
 }

@@ -5,10 +5,8 @@
  */
 #include "profile/profile.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/clock.h"
+#include "base/text.h"
 #include "profile/language.h"
 #include "profile/waits.h"
 
@@ -242,14 +240,9 @@ u32 kc_intern_event(struct kc_profile *profile, const char *name,
 void kc_profile_note(struct kc_profile *profile, const char *remedy,
 		     const char *format, ...)
 {
-	char *text __autofree = NULL;
+	char *text __autofree = kc_format_arguments(format);
 	struct kc_note note;
-	va_list args;
 
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		kc_out_of_memory();
-	va_end(args);
 	note.text = kc_intern_string(profile, text);
 	note.remedy = kc_intern_string(profile, remedy);
 	intern(&profile->notes, note);

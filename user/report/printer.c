@@ -4,8 +4,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "base/text.h"
 #include "profile/loss.h"
@@ -91,19 +89,12 @@ void kc_printer_end(struct kc_printer *printer)
 
 void kc_printer_line(struct kc_printer *printer, const char *format, ...)
 {
-	char *text __autofree = NULL;
+	char *text __autofree = kc_format_arguments(format);
 	KC_BUFFER(line);
-	va_list args;
-	int length;
 
 	if (printer->style.json)
 		return;
-	va_start(args, format);
-	length = vasprintf(&text, format, args);
-	va_end(args);
-	if (length < 0)
-		kc_out_of_memory();
-	kc_text_add_printable(&line, text, length);
+	kc_text_add_printable(&line, text, strlen(text));
 	add_line(printer, &line);
 }
 
