@@ -36,10 +36,8 @@ static const char *const kind_names[KC_OBJECT_KINDS] = {
 
 /* The kernel's functions in which a page fault waits for a file, not swap. */
 static const char *const file_faults[] = {
-	"filemap_fault",
-	"__do_fault",
-	"do_page_mkwrite",
-	"fault_dirty_shared_page",
+	"filemap_fault",	   "__do_fault", "do_page_mkwrite",
+	"fault_dirty_shared_page", NULL,
 };
 
 void kc_objects_take_record(struct kc_objects *objects,
@@ -97,9 +95,8 @@ static bool shows_file_fault(const struct kc_analysis_env *env, u32 stack)
 		if (frame.kind != KC_RAW_KERNEL_SYMBOL)
 			break;
 		/* The compiler can add a suffix, as in ".isra.0". */
-		for (size_t i = 0; i < ARRAY_SIZE(file_faults); i++)
-			if (kc_starts_with(frame.symbol, file_faults[i]))
-				return true;
+		if (kc_after_prefix(frame.symbol, file_faults))
+			return true;
 	}
 	return false;
 }

@@ -67,6 +67,15 @@ int kc_text_fit(const char *text, int room)
 	return length;
 }
 
+bool kc_is_among(const char *word, size_t length, const char *words)
+{
+	for (; (words = strchr(words, ' ')); words++)
+		if (!strncmp(words + 1, word, length) &&
+		    words[length + 1] == ' ')
+			return true;
+	return false;
+}
+
 bool kc_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), wanted = strlen(suffix);

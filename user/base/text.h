@@ -49,6 +49,25 @@ static inline bool kc_starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+/*
+ * If @text starts with one of @prefixes, returns the text after the first such
+ * prefix; else NULL. @prefixes ends with NULL.
+ */
+static inline const char *kc_after_prefix(const char *text,
+					  const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (kc_starts_with(text, *prefixes))
+			return text + strlen(*prefixes);
+	return NULL;
+}
+
+/*
+ * Whether the @length bytes at @word are one of @words, which has a space
+ * before and after each word.
+ */
+bool kc_is_among(const char *word, size_t length, const char *words);
+
 bool kc_ends_with(const char *text, const char *suffix);
 
 /* What follows the last slash. */

@@ -55,15 +55,14 @@ struct splitter {
  */
 static void disguise_group_words(char *type)
 {
-	static const char *const words[] = { "alloc_", "inuse_", "mutex_",
-					     "block_", "goroutines" };
+	static const char *const words[] = { "alloc_", "inuse_",     "mutex_",
+					     "block_", "goroutines", NULL };
 
 	for (char *at = type; *at; at++) {
 		if (kc_starts_with(at, "cpu"))
 			at[2] = 'x';
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-			if (kc_starts_with(at, words[i]))
-				*at = toupper(*at);
+		if (kc_after_prefix(at, words))
+			*at = toupper(*at);
 	}
 }
 

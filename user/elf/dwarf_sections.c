@@ -12,7 +12,7 @@
  */
 static const char *const unneeded[] = {
 	".debug_loc",	  ".debug_mac",	  ".debug_pub",
-	".debug_aranges", ".debug_frame",
+	".debug_aranges", ".debug_frame", NULL,
 };
 
 static const char *name_of(Elf *elf, const GElf_Shdr *header)
@@ -26,11 +26,9 @@ static const char *name_of(Elf *elf, const GElf_Shdr *header)
 
 static void hide_if_unneeded(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++) {
-		if (kc_starts_with(name_of(elf, header), unneeded[i])) {
-			header->sh_type = SHT_NOBITS;
-			gelf_update_shdr(section, header);
-		}
+	if (kc_after_prefix(name_of(elf, header), unneeded)) {
+		header->sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, header);
 	}
 }
 

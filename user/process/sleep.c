@@ -32,7 +32,7 @@ static const char *const descriptor_calls[] = {
 static const char *const lock_functions[] = {
 	"locks_lock_inode_wait", "flock_lock_inode_wait",
 	"posix_lock_inode_wait", "do_lock_file_wait",
-	"fcntl_setlk",
+	"fcntl_setlk",		 NULL,
 };
 
 static int read_task(u32 tid, const char *name, struct kc_buffer *text)
@@ -204,14 +204,6 @@ static void read_stack(u32 tid, struct kc_buffer *out)
 		kc_buffer_printf(out, "%s\n", kc_buffer_text(&text));
 }
 
-static bool is_lock_function(const char *wchan)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(lock_functions); i++)
-		if (kc_starts_with(wchan, lock_functions[i]))
-			return true;
-	return false;
-}
-
 /*
  * Whether a sleep in the kernel function @wchan may be a wait for a file lock,
  * as it may if @wchan is unknown. Other interruptible sleeps are too many to
@@ -248,7 +240,7 @@ static void describe(u32 tid, const struct kc_schedstat *before,
 	if (!may_be_lock(wchan))
 		return;
 	fd = read_syscall(tid, sleep);
-	sleep->is_for_file_lock |= is_lock_function(wchan);
+	sleep->is_for_file_lock |= !!kc_after_prefix(wchan, lock_functions);
 	if (state == 'S' && !sleep->is_for_file_lock)
 		return;
 	link = descriptor_link(tid, fd);

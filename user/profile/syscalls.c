@@ -2,7 +2,7 @@
 /* Tells what the result of a system call means, by the call's name. */
 #include "profile/syscalls.h"
 
-#include <string.h>
+#include "base/text.h"
 
 #define TRANSFERS                                                          \
 	" read write pread64 pwrite64 readv writev preadv pwritev preadv2" \
@@ -13,28 +13,18 @@
 	" epoll_wait epoll_pwait epoll_pwait2 poll ppoll select pselect6" \
 	" io_getevents io_pgetevents "
 
-/* @list has a space before and after each name. */
-static bool is_among(const char *name, const char *list)
-{
-	size_t length = strlen(name);
-
-	for (; (list = strchr(list, ' ')); list++)
-		if (!strncmp(list + 1, name, length) && list[length + 1] == ' ')
-			return true;
-	return false;
-}
-
 bool kc_syscall_transfers(const char *name)
 {
-	return is_among(name, TRANSFERS);
+	return kc_is_among(name, strlen(name), TRANSFERS);
 }
 
 bool kc_syscall_polls(const char *name)
 {
-	return is_among(name, POLLS);
+	return kc_is_among(name, strlen(name), POLLS);
 }
 
 bool kc_syscall_may_time_out(const char *name)
 {
-	return is_among(name, " futex futex_wait futex_waitv restart_syscall ");
+	return kc_is_among(name, strlen(name),
+			   " futex futex_wait futex_waitv restart_syscall ");
 }

@@ -7,19 +7,6 @@
 #include "profile/profile.h"
 
 /*
- * If @text starts with one of @prefixes, returns the text after the first such
- * prefix; else NULL. @prefixes ends with NULL.
- */
-static inline const char *kc_after_prefix(const char *text,
-					  const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (kc_starts_with(text, *prefixes))
-			return text + strlen(*prefixes);
-	return NULL;
-}
-
-/*
  * Whether one of @words, a list that ends with NULL, is a word of a function's
  * @name, in any letter case. "LWLockAcquire" has the words LW, Lock and
  * Acquire. Only the last @components parts of a qualified name count: 1 for the

@@ -85,14 +85,10 @@ static const char *const mimalloc_endings[] = {
 static const struct kc_probe_spec operator_new = TAKES(.size_arg = 1);
 static const struct kc_probe_spec operator_delete = FREES;
 
+/* Ignores the version of the symbol @name, as in "malloc@GLIBC_2.2.5". */
 static bool is_among(const char *names, const char *name)
 {
-	size_t length = strcspn(name, "@");
-
-	for (const char *at = names; length && at[1]; at = strchr(at + 1, ' '))
-		if (!strncmp(at + 1, name, length) && at[1 + length] == ' ')
-			return true;
-	return false;
+	return kc_is_among(name, strcspn(name, "@"), names);
 }
 
 /*

@@ -29,21 +29,14 @@
  * whole GC cycle, or is left over from another pause.
  */
 static const char *const gc_phases[] = {
-	"G1Pause",   "G1Concurrent", "CGC_",  "CMS_",	   "ZMark",
-	"ZRelocate", "ZOperation",   "XMark", "XRelocate", "Shenandoah",
+	"G1Pause",   "G1Concurrent", "CGC_",	   "CMS_",
+	"ZMark",     "ZRelocate",    "ZOperation", "XMark",
+	"XRelocate", "Shenandoah",   NULL,
 };
 
 static u64 minus(u64 a, u64 b)
 {
 	return a - min(a, b);
-}
-
-static bool is_gc_phase(const char *operation)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(gc_phases); i++)
-		if (kc_starts_with(operation, gc_phases[i]))
-			return true;
-	return false;
 }
 
 /*
@@ -93,7 +86,8 @@ static void identify(struct kc_pause_log *log, struct kc_pause *pause,
 	if (now->operation)
 		pause->operation =
 			kc_intern_string(log->profile, now->operation);
-	if (is_gc_phase(kc_string(log->profile, pause->operation))) {
+	if (kc_after_prefix(kc_string(log->profile, pause->operation),
+			    gc_phases)) {
 		pause->is_gc = true;
 		pause->cause = 0;
 		return;
