@@ -60,10 +60,7 @@ static bool parse_unnamed(struct kc_profile *profile, struct kc_frame *frame,
 		return false;
 	file = kc_strndup(name, plus - name);
 	frame->address = strtoull(hex, NULL, 16);
-	if (strcmp(file,
-		   kc_base_name(kc_string(
-			   profile,
-			   profile->binaries.items[frame->binary].path))) != 0)
+	if (strcmp(file, kc_binary_name(profile, frame)) != 0)
 		frame->binary = strcmp(file, "[unknown]") ?
 					kc_intern_binary(profile, file, NULL) :
 					0;

@@ -42,6 +42,14 @@ const char *kc_unit_name(enum kc_weight_unit unit)
 	return names[unit];
 }
 
+const char *kc_binary_name(const struct kc_profile *profile,
+			   const struct kc_frame *frame)
+{
+	u32 path = profile->binaries.items[frame->binary].path;
+
+	return kc_base_name(kc_string(profile, path));
+}
+
 void kc_sprint_frame(struct kc_buffer *out, const struct kc_profile *profile,
 		     const struct kc_frame *frame, bool line)
 {

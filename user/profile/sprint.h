@@ -5,6 +5,9 @@
 
 #include "profile/profile.h"
 
+/* The name of @frame's binary, without its folder; empty if it has none. */
+const char *kc_binary_name(const struct kc_profile *profile,
+			   const struct kc_frame *frame);
 /*
  * Appends the name of @frame's function, or file+0xOFFSET if it has none. If
  * @line is set and the line number is known, also appends ":LINE".

@@ -165,8 +165,7 @@ static enum kc_code_rank go_rank(const char *name)
 enum kc_code_rank kc_code_rank_of(const struct kc_profile *profile,
 				  const struct kc_frame *frame)
 {
-	const char *binary = kc_base_name(kc_string(
-		profile, profile->binaries.items[frame->binary].path));
+	const char *binary = kc_binary_name(profile, frame);
 	const char *name = kc_function_name(profile, frame);
 
 	if (frame->kind == KC_FRAME_MARKER)

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "process/dwo.h"
+#include "profile/sprint.h"
 #include "symbolize/demangle.h"
 
 /*
@@ -95,14 +96,6 @@ void kc_note_refusals(struct kc_profile *profile, const char *path, u8 refusals)
 					kc_base_name(path), notes[i].cause);
 }
 
-static const char *file_name(const struct kc_instruction *insn)
-{
-	const struct kc_profile *profile = insn->profile;
-
-	return kc_base_name(kc_string(
-		profile, profile->binaries.items[insn->frame.binary].path));
-}
-
 static void note_no_lines(const struct kc_instruction *insn, int error)
 {
 	const char *remedy = "check it with readelf --debug-dump";
@@ -123,7 +116,7 @@ static void note_no_lines(const struct kc_instruction *insn, int error)
 	}
 	kc_profile_note(insn->profile, remedy,
 			"%s lacks lines and inlined frames, as %s",
-			file_name(insn), cause);
+			kc_binary_name(insn->profile, &insn->frame), cause);
 }
 
 struct unit_search {
@@ -177,7 +170,7 @@ static size_t find_scopes(struct kc_symbolizer *symbolizer,
 		kc_profile_note(
 			insn->profile, "install it, or give --debug-dir",
 			"%s lacks some inlined frames, as the file in its .gnu_debugaltlink was not found",
-			file_name(insn));
+			kc_binary_name(insn->profile, &insn->frame));
 	if (symbolizer->timeouts < MAX_TIMEOUTS)
 		count = kc_lines_find(&symbolizer->lines, function->dwarf,
 				      function->address);

@@ -94,13 +94,6 @@ static enum kc_frame_class frame_class_at(const struct cursor *cursor)
 	return known->bytes[id];
 }
 
-static const char *file_of(const struct kc_profile *profile,
-			   const struct kc_frame *frame)
-{
-	return kc_base_name(kc_string(
-		profile, profile->binaries.items[frame->binary].path));
-}
-
 static struct kc_wait_reason lock(const struct cursor *cursor, const char *kind,
 				  const char *class, u64 address)
 {
@@ -327,7 +320,7 @@ static struct kc_wait_reason classify_above_condition(struct cursor *cursor)
 
 	/* Inside a condition wait, glibc uses FUTEX_WAIT only for the mutex. */
 	if (futex_command(cursor) == FUTEX_WAIT &&
-	    !strcmp(file_of(profile, frame_at(cursor)), "libc.so.6"))
+	    !strcmp(kc_binary_name(profile, frame_at(cursor)), "libc.so.6"))
 		return mutex(cursor);
 
 	for (; cursor->stack && !kc_kind_is_managed(frame_at(cursor)->kind);
@@ -422,7 +415,7 @@ static struct kc_wait_reason find_lock_function(struct cursor *cursor)
 			continue;
 		if (kc_kind_is_managed(frame->kind) ||
 		    frame_class_at(cursor) == KC_CLASS_INTERPRETER ||
-		    !strcmp(file_of(profile, frame), "libjvm.so"))
+		    !strcmp(kc_binary_name(profile, frame), "libjvm.so"))
 			break;
 		if (frame_class_at(cursor) == KC_CLASS_LOCK_FUNCTION) {
 			char *bare __autofree =

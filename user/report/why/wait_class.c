@@ -87,13 +87,13 @@ const char *kc_cause_name(enum kc_cause cause)
 }
 
 static u32 user_frame_bits(const struct kc_profile *profile,
-			   const struct kc_frame *frame, const char *binary)
+			   const struct kc_frame *frame)
 {
 	const char *name = kc_function_name(profile, frame);
 	enum kc_code_rank rank = kc_code_rank_of(profile, frame);
 	u32 bits = 0;
 
-	if (!strcmp(kc_base_name(binary), "libjvm.so"))
+	if (!strcmp(kc_binary_name(profile, frame), "libjvm.so"))
 		return IN_LIBJVM;
 	if (frame->language == KC_LANGUAGE_JAVA &&
 	    kc_kind_is_managed(frame->kind))
@@ -123,10 +123,7 @@ static const struct frame_facts *frame_facts(struct kc_wait_classes *classes,
 	facts = kc_map_get_or_add(&classes->frames, id, sizeof(*facts));
 	facts->bits = BIT(kc_idiom_of(profile, frame));
 	if (!kc_kind_is_kernel(frame->kind))
-		facts->bits |= user_frame_bits(
-			profile, frame,
-			kc_string(profile,
-				  profile->binaries.items[frame->binary].path));
+		facts->bits |= user_frame_bits(profile, frame);
 	kc_sprint_frame(&name, profile, frame, false);
 	facts->name_hash = kc_hash_bytes(kc_buffer_text(&name), name.size);
 	return facts;
