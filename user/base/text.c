@@ -36,6 +36,16 @@ size_t kc_text_decode(const u8 *bytes, size_t left, u32 *code)
 	return *code >= smallest[length] && is_printable(*code) ? length : 0;
 }
 
+void kc_text_encode(struct kc_buffer *out, u32 code)
+{
+	static const u8 lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	kc_buffer_add_byte(out, lead[more] | code >> 6 * more);
+	while (more--)
+		kc_buffer_add_byte(out, 0x80 | (code >> 6 * more & 0x3f));
+}
+
 void kc_text_add_printable(struct kc_buffer *out, const char *text,
 			   size_t length)
 {

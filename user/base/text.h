@@ -31,6 +31,8 @@
  * bytes, or 0 if it is invalid or unprintable.
  */
 size_t kc_text_decode(const u8 *bytes, size_t left, u32 *code);
+/* Appends the character @code as UTF-8. */
+void kc_text_encode(struct kc_buffer *out, u32 code);
 /*
  * Appends @text as valid UTF-8 that is safe on a terminal: each control code,
  * and each byte that is not UTF-8, is escaped as \xNN.

@@ -2,6 +2,8 @@
 /* Detects UTF-16 text, and converts it to UTF-8. */
 #include "format/utf16.h"
 
+#include "base/text.h"
+
 #define BYTE_ORDER_MARK 0xfeff
 #define PROBED_UNITS 3
 
@@ -30,16 +32,6 @@ bool kc_is_utf16(const struct kc_input *input)
 	return has_order(input, false) || has_order(input, true);
 }
 
-static void add_utf8(struct kc_buffer *out, u32 code)
-{
-	static const u8 lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	kc_buffer_add_byte(out, lead[more] | code >> 6 * more);
-	while (more--)
-		kc_buffer_add_byte(out, 0x80 | (code >> 6 * more & 0x3f));
-}
-
 void kc_utf16_to_utf8(const struct kc_input *input, struct kc_buffer *out)
 {
 	bool big_endian = has_order(input, true);
@@ -55,6 +47,6 @@ void kc_utf16_to_utf8(const struct kc_input *input, struct kc_buffer *out)
 			       ((code & 0x3ff) << 10 | (next & 0x3ff));
 			i++;
 		}
-		add_utf8(out, code);
+		kc_text_encode(out, code);
 	}
 }

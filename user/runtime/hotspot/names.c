@@ -2,23 +2,17 @@
 /* Converts Java strings and class names to UTF-8. */
 #include "runtime/hotspot/names.h"
 
-#include "base/memory.h"
 #include "base/reader.h"
+#include "base/text.h"
 
 #define REPLACEMENT 0xfffd
 #define LAMBDA "$$Lambda"
 
 static void add_code_point(struct kc_buffer *out, u32 point)
 {
-	static const u8 leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	unsigned int more;
-
 	if (!point || point >> 11 == 0x1b) /* NUL, or an unpaired surrogate */
 		point = REPLACEMENT;
-	more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-	kc_buffer_add_byte(out, leads[more] | point >> 6 * more);
-	while (more--)
-		kc_buffer_add_byte(out, 0x80 | (point >> 6 * more & 0x3f));
+	kc_text_encode(out, point);
 }
 
 void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
