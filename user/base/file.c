@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "base/text.h"
+
 #define READ_STEP 65536
 #define SMALL_FILE_BYTES BIT(26)
 
@@ -33,6 +35,13 @@ int kc_read_file(const char *path, size_t limit, struct kc_buffer *out)
 	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -errno : kc_read_all(fd, limit, out);
+}
+
+int kc_read_path(struct kc_buffer *out, size_t limit, const char *format, ...)
+{
+	char *path __autofree = kc_format_arguments(format);
+
+	return kc_read_file(path, limit, out);
 }
 
 void kc_read_output(char *const argv[], char *const env[], size_t limit,

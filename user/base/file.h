@@ -23,6 +23,9 @@ static inline void kc_close(int *fd)
  */
 int kc_read_all(int fd, size_t limit, struct kc_buffer *out);
 int kc_read_file(const char *path, size_t limit, struct kc_buffer *out);
+/* As kc_read_file(), for the path that @format gives. */
+int kc_read_path(struct kc_buffer *out, size_t limit, const char *format, ...)
+	__printf(3, 4);
 /*
  * Runs the program at the path @argv[0], and appends its standard output to
  * @out until the output exceeds @limit bytes. Appends nothing if the program

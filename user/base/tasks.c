@@ -211,10 +211,9 @@ void kc_find_descendants(const struct kc_ids *roots, struct kc_ids *found)
 
 void kc_task_name(u32 tid, char *name, size_t size)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/comm", tid);
 	KC_BUFFER(text);
 
-	if (!kc_read_file(path, BIT(12), &text) && text.size)
+	if (!kc_read_path(&text, BIT(12), "/proc/%u/comm", tid) && text.size)
 		text.size--; /* drop the trailing newline */
 	snprintf(name, size, "%s", kc_buffer_text(&text));
 }

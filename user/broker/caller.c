@@ -48,13 +48,6 @@ bool kc_caller_is_in(const struct kc_peer *caller, gid_t group)
 	return caller->ids.gid == group || kc_ids_has(&caller->groups, group);
 }
 
-static int read_proc(u32 pid, const char *name, struct kc_buffer *out)
-{
-	char *path __autofree = kc_asprintf("/proc/%u/%s", pid, name);
-
-	return kc_read_file(path, BIT(20), out);
-}
-
 static bool shares_namespace(u32 pid, const char *kind)
 {
 	char *our_path __autofree = kc_asprintf("/proc/self/ns/%s", kind);
@@ -81,7 +74,7 @@ static bool has_plain_ids(const struct ucred *ids)
 			    ids->gid, ids->gid, ids->gid);
 	KC_BUFFER(status);
 
-	return !read_proc(ids->pid, "status", &status) &&
+	return !kc_read_path(&status, BIT(20), "/proc/%u/status", ids->pid) &&
 	       strstr(kc_buffer_text(&status), lines);
 }
 
@@ -221,7 +214,7 @@ static int secure_flag(const struct kc_buffer *auxv)
 static int check_thread(u32 tid)
 {
 	KC_BUFFER(auxv);
-	int err = read_proc(tid, "auxv", &auxv);
+	int err = kc_read_path(&auxv, BIT(20), "/proc/%u/auxv", tid);
 	int secure;
 
 	if (err)

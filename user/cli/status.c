@@ -76,11 +76,11 @@ static void add_row(struct kc_buffer *out,
  */
 static bool find_collector(u32 pid, uid_t *user, struct kc_buffer *command)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/cmdline", pid);
 	struct kc_proc_status status;
 	KC_BUFFER(line);
 
-	if (kc_proc_status(pid, &status) || kc_read_file(path, BIT(22), &line))
+	if (kc_proc_status(pid, &status) ||
+	    kc_read_path(&line, BIT(22), "/proc/%u/cmdline", pid))
 		return false;
 	*user = status.owner;
 	if (kc_starts_with(status.name, KC_HANDLER_NAME)) {

@@ -75,11 +75,10 @@ void kc_access_inherit(struct kc_access *access, const struct kc_access *parent)
  */
 static long mount_id(int fd)
 {
-	char *path __autofree = kc_asprintf("/proc/self/fdinfo/%d", fd);
 	const char *line;
 	KC_BUFFER(text);
 
-	kc_read_file(path, BIT(12), &text);
+	kc_read_path(&text, BIT(12), "/proc/self/fdinfo/%d", fd);
 	line = strstr(kc_buffer_text(&text), "mnt_id:");
 	return line ? strtol(line + strlen("mnt_id:"), NULL, 10) : -1;
 }

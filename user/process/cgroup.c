@@ -95,10 +95,9 @@ void kc_cgroup_members(const char *folder, struct kc_ids *pids)
 	struct kc_paths all __cleanup(kc_paths_free) = list_tree(folder);
 
 	kc_vec_for_each(each, &all) {
-		char *list __autofree = kc_asprintf("%s/cgroup.procs", *each);
 		KC_BUFFER(text);
 
-		kc_read_file(list, BIT(28), &text);
+		kc_read_path(&text, BIT(28), "%s/cgroup.procs", *each);
 		for (char *rest = kc_buffer_text(&text); rest;) {
 			u32 pid = strtoul(strsep(&rest, "\n"), NULL, 10);
 
@@ -158,11 +157,10 @@ static char *path_by_id(u64 id)
  */
 static char *path_by_thread(u32 tid, bool with_version_2)
 {
-	char *file __autofree = kc_asprintf("/proc/%u/cgroup", tid);
 	const char *best = "/";
 	KC_BUFFER(text);
 
-	if (kc_read_file(file, BIT(20), &text))
+	if (kc_read_path(&text, BIT(20), "/proc/%u/cgroup", tid))
 		return NULL;
 	for (char *rest = kc_buffer_text(&text); rest;) {
 		char *line = strsep(&rest, "\n");
@@ -185,11 +183,10 @@ char *kc_cgroup_path(u64 id, u32 tid)
 
 char *kc_cpu_cgroup(u32 pid, const char **root)
 {
-	char *file __autofree = kc_asprintf("/proc/%u/cgroup", pid);
 	const char *path = NULL;
 	KC_BUFFER(text);
 
-	kc_read_file(file, BIT(20), &text);
+	kc_read_path(&text, BIT(20), "/proc/%u/cgroup", pid);
 	/*
 	 * The line for cgroup v2 names no controller. It comes last, so it is
 	 * used only if no v1 hierarchy has the CPU controller.

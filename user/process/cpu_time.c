@@ -47,12 +47,11 @@ static void read_host(u64 times[HOST_TIMES])
 
 static u64 read_cgroup(const char *folder, bool user_only)
 {
-	char *path __autofree = kc_asprintf("%s/cpu.stat", folder);
 	const char *key = user_only ? "user_usec " : "usage_usec ";
 	KC_BUFFER(text);
 	const char *found;
 
-	kc_read_file(path, BIT(16), &text);
+	kc_read_path(&text, BIT(16), "%s/cpu.stat", folder);
 	found = strstr(kc_buffer_text(&text), key);
 	return found ? strtoull(found + strlen(key), NULL, 10) * NSEC_PER_USEC :
 		       0;

@@ -65,12 +65,11 @@ static bool is_file_of_module(const char *path, const char *module)
  */
 static char *module_stem(const char *release, const char *module)
 {
-	char *list __autofree =
-		kc_asprintf("/lib/modules/%s/modules.dep", release);
 	char *rest, *line;
 	KC_BUFFER(text);
 
-	kc_read_file(list, MAX_MODULE_LIST_BYTES, &text);
+	kc_read_path(&text, MAX_MODULE_LIST_BYTES,
+		     "/lib/modules/%s/modules.dep", release);
 	rest = kc_buffer_text(&text);
 	while ((line = strsep(&rest, "\n"))) {
 		const char *path = strsep(&line, ":");

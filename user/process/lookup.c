@@ -63,7 +63,6 @@ static bool has_program_named(u32 pid, const char *name)
  */
 static bool is_named(u32 pid, const char *name)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/cmdline", pid);
 	struct kc_proc_status status;
 	KC_BUFFER(arguments);
 
@@ -74,7 +73,8 @@ static bool is_named(u32 pid, const char *name)
 	if (!strcmp(status.name, name) || has_program_named(pid, name))
 		return true;
 	return !strcmp(status.name, "java") &&
-	       !kc_read_file(path, MAX_COMMAND_BYTES, &arguments) &&
+	       !kc_read_path(&arguments, MAX_COMMAND_BYTES, "/proc/%u/cmdline",
+			     pid) &&
 	       kc_java_runs(kc_buffer_text(&arguments), arguments.size, name);
 }
 

@@ -73,9 +73,8 @@ const char *kc_find_mount_point(char *mountinfo, u32 device, const char *root)
  */
 static int read_mountinfo(struct kc_access *access, struct kc_buffer *out)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/mountinfo",
-					    kc_proc_live_thread(access->pid));
-	int err = kc_read_file(path, MAX_MOUNTINFO_BYTES, out);
+	int err = kc_read_path(out, MAX_MOUNTINFO_BYTES, "/proc/%u/mountinfo",
+			       kc_proc_live_thread(access->pid));
 
 	kc_access_open(access);
 	if (!err || !access->has_our_root)

@@ -15,8 +15,8 @@
 
 static int read_proc(u32 id, const char *name, struct kc_buffer *text)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/%s", id, name);
-	int err = kc_read_file(path, MAX_PROC_FILE_BYTES, text);
+	int err = kc_read_path(text, MAX_PROC_FILE_BYTES, "/proc/%u/%s", id,
+			       name);
 
 	return err == -ENOENT ? -ESRCH : err;
 }

@@ -13,10 +13,8 @@
 static char *read_text(const struct kc_quota *quota, const char *name,
 		       struct kc_buffer *text)
 {
-	char *path __autofree = kc_asprintf("%s/%s", quota->folder, name);
-
 	text->size = 0;
-	kc_read_file(path, BIT(16), text);
+	kc_read_path(text, BIT(16), "%s/%s", quota->folder, name);
 	return kc_buffer_text(text);
 }
 

@@ -37,9 +37,7 @@ static const char *const lock_functions[] = {
 
 static int read_task(u32 tid, const char *name, struct kc_buffer *text)
 {
-	char *path __autofree = kc_asprintf("/proc/%u/%s", tid, name);
-
-	return kc_read_file(path, BIT(24), text);
+	return kc_read_path(text, BIT(24), "/proc/%u/%s", tid, name);
 }
 
 bool kc_read_schedstat(u32 tid, struct kc_schedstat *stat)

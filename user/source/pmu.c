@@ -23,10 +23,9 @@ struct pmu {
 static char *read_entry(const struct pmu *pmu, const char *kind,
 			const char *name, struct kc_buffer *text)
 {
-	char *path __autofree =
-		kc_asprintf("%s/%s/%s/%s", pmu->folder, pmu->name, kind, name);
-
-	if (kc_read_file(path, BIT(12), text) || !text->size)
+	if (kc_read_path(text, BIT(12), "%s/%s/%s/%s", pmu->folder, pmu->name,
+			 kind, name) ||
+	    !text->size)
 		return NULL;
 	text->size -= text->bytes[text->size - 1] == '\n';
 	return kc_buffer_text(text);

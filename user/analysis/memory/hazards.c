@@ -32,13 +32,12 @@ static bool has_shadow_stack(const char *status)
 static int check_thread(u32 pid, u32 tid, bool fears_seccomp,
 			struct kc_error *error)
 {
-	char *path __autofree =
-		kc_asprintf("/proc/%u/task/%u/status", pid, tid);
 	char *who __autofree = kc_asprintf("process %u", pid);
 	const char *status;
 	KC_BUFFER(text);
 
-	kc_read_file(path, MAX_STATUS_BYTES, &text);
+	kc_read_path(&text, MAX_STATUS_BYTES, "/proc/%u/task/%u/status", pid,
+		     tid);
 	status = kc_buffer_text(&text);
 	if (has_shadow_stack(status))
 		return kc_refuse_leaks(
