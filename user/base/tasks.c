@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/map.h"
 #include "base/quantity.h"
 #include "base/vec.h"
 
@@ -37,6 +36,16 @@ void kc_ids_add_once(struct kc_ids *ids, u32 id)
 {
 	if (!kc_ids_has(ids, id))
 		*kc_vec_add(ids) = id;
+}
+
+struct kc_ids kc_ids_of(const struct kc_map *map)
+{
+	struct kc_ids ids = {};
+
+	for (size_t i = 0; map->slots && i <= map->mask; i++)
+		if (map->slots[i].value)
+			*kc_vec_add(&ids) = map->slots[i].key;
+	return ids;
 }
 
 void kc_ids_free(struct kc_ids *ids)

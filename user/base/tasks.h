@@ -3,6 +3,7 @@
 #ifndef KC_BASE_TASKS_H
 #define KC_BASE_TASKS_H
 
+#include "base/map.h"
 #include "base/vec.h"
 
 /* A list of pids, tids, CPUs or descriptors, for the macros of base/vec.h. */
@@ -10,6 +11,8 @@ KC_NAMED_VEC(kc_ids, u32);
 
 bool kc_ids_has(const struct kc_ids *ids, u32 id);
 void kc_ids_add_once(struct kc_ids *ids, u32 id);
+/* The keys of @map, in a new list. */
+struct kc_ids kc_ids_of(const struct kc_map *map);
 void kc_ids_free(struct kc_ids *ids);
 
 /* Each of these appends to the list that it is given. */

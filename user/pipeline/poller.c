@@ -341,17 +341,15 @@ bool kc_poller_is_due(const struct kc_poller *poller)
 
 static void forget_exited(struct kc_poller *poller)
 {
-	struct kc_ids exited __cleanup(kc_ids_free) = {};
-	const struct kc_map *threads = &poller->threads;
+	struct kc_ids tids __cleanup(kc_ids_free) = kc_ids_of(&poller->threads);
 
-	for (size_t i = 0; threads->slots && i <= threads->mask; i++) {
-		const struct thread *thread = threads->slots[i].value;
+	kc_vec_for_each(tid, &tids) {
+		const struct thread *thread =
+			kc_map_get(&poller->threads, *tid);
 
-		if (thread && thread->round != poller->round)
-			*kc_vec_add(&exited) = threads->slots[i].key;
+		if (thread->round != poller->round)
+			free_thread(kc_map_remove(&poller->threads, *tid));
 	}
-	kc_vec_for_each(tid, &exited)
-		free_thread(kc_map_remove(&poller->threads, *tid));
 }
 
 void kc_poller_begin_round(struct kc_poller *poller, const struct kc_ids *pids)

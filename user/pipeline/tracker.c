@@ -94,20 +94,12 @@ int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time)
 	return scan(tracker, pid, time);
 }
 
-static void list_targets(const struct kc_tracker *tracker, struct kc_ids *pids)
-{
-	for (size_t i = 0;
-	     tracker->processes.slots && i <= tracker->processes.mask; i++)
-		if (tracker->processes.slots[i].value)
-			*kc_vec_add(pids) = tracker->processes.slots[i].key;
-}
-
 bool kc_tracker_has_live_process(const struct kc_tracker *tracker)
 {
 	struct kc_ids pids __cleanup(kc_ids_free) = {};
 	struct kc_task_stat stat;
 
-	list_targets(tracker, &pids);
+	pids = kc_ids_of(&tracker->processes);
 	kc_vec_for_each(pid, &pids)
 		if (!kc_process_stat(*pid, &stat) && !stat.has_exited)
 			return true;
@@ -118,7 +110,7 @@ void kc_tracker_begin_coverage(struct kc_tracker *tracker)
 {
 	struct kc_ids pids __cleanup(kc_ids_free) = {};
 
-	list_targets(tracker, &pids);
+	pids = kc_ids_of(&tracker->processes);
 	kc_coverage_begin(&tracker->coverage, &pids, tracker->next);
 }
 
@@ -128,7 +120,7 @@ void kc_tracker_check_coverage(struct kc_tracker *tracker, bool now)
 
 	if (!now && !kc_coverage_is_due(&tracker->coverage))
 		return;
-	list_targets(tracker, &pids);
+	pids = kc_ids_of(&tracker->processes);
 	kc_coverage_check(&tracker->coverage, &pids, tracker->next);
 }
 
@@ -141,7 +133,7 @@ void kc_tracker_poll_waits(struct kc_tracker *tracker)
 	kc_poller_release(tracker->poller, kc_now() - SOURCE_LAG_NS,
 			  &tracker->sink);
 	if (kc_poller_is_due(tracker->poller)) {
-		list_targets(tracker, &pids);
+		pids = kc_ids_of(&tracker->processes);
 		kc_poller_begin_round(tracker->poller, &pids);
 	}
 	kc_poller_poll(tracker->poller);
@@ -153,7 +145,7 @@ static noinline void rescan(struct kc_tracker *tracker, u64 time)
 
 	tracker->rescan_due = false;
 	tracker->rescanned_at = time;
-	list_targets(tracker, &pids);
+	pids = kc_ids_of(&tracker->processes);
 	kc_vec_for_each(pid, &pids) {
 		struct kc_map *threads = kc_map_get(&tracker->processes, *pid);
 

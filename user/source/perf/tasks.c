@@ -101,13 +101,9 @@ static void rescan(struct kc_perf_tasks *tasks)
 {
 	u64 now = kc_now(), boot_offset = kc_clock_ns(CLOCK_BOOTTIME) - now;
 	struct kc_ids processes __cleanup(kc_ids_free) = {};
-	struct kc_ids known __cleanup(kc_ids_free) = {};
+	struct kc_ids known __cleanup(kc_ids_free) = kc_ids_of(&tasks->by_tid);
 	struct kc_ids found __cleanup(kc_ids_free) = {};
-	const struct kc_map *by_tid = &tasks->by_tid;
 
-	for (size_t i = 0; by_tid->slots && i <= by_tid->mask; i++)
-		if (by_tid->slots[i].value)
-			*kc_vec_add(&known) = by_tid->slots[i].key;
 	kc_vec_for_each(id, &known)
 		if (is_still_there(tasks, *id, boot_offset) &&
 		    scope_of(tasks, *id) == KC_SCOPE_PROCESS)
