@@ -32,22 +32,13 @@ void kc_replay_writer_init(struct kc_replay_writer *replay_writer,
 static bool has_changed(struct kc_replay_writer *replay_writer,
 			struct kc_replay_key key, u64 content_hash)
 {
-	u32 hash = kc_hash_bytes(&key, sizeof(key));
+	struct kc_replay_content other = { key, ~content_hash };
+	u32 id = kc_intern_row_by(&replay_writer->entries, other, sizeof(key));
+	u64 *last = &replay_writer->entries.items[id].content_hash;
 
-	kc_index_for_each(match, &replay_writer->index, hash) {
-		struct kc_replay_content *entry =
-			&replay_writer->entries.items[match.id];
-
-		if (compare_keys(entry->key, key))
-			continue;
-		if (entry->content_hash == content_hash)
-			return false;
-		entry->content_hash = content_hash;
-		return true;
-	}
-	kc_index_add(&replay_writer->index, hash, replay_writer->entries.count);
-	*kc_vec_add(&replay_writer->entries) =
-		(struct kc_replay_content){ key, content_hash };
+	if (*last == content_hash)
+		return false;
+	*last = content_hash;
 	return true;
 }
 
@@ -79,8 +70,7 @@ void kc_replay_writer_add(struct kc_replay_writer *replay_writer,
 
 void kc_replay_writer_free(struct kc_replay_writer *replay_writer)
 {
-	kc_vec_free(&replay_writer->entries);
-	kc_index_free(&replay_writer->index);
+	kc_rows_free(&replay_writer->entries);
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -9,8 +9,7 @@
 #ifndef KC_PROCESS_REPLAY_LOG_H
 #define KC_PROCESS_REPLAY_LOG_H
 
-#include "base/index.h"
-#include "base/vec.h"
+#include "base/rows.h"
 #include "record/rawfile.h"
 
 /*
@@ -94,8 +93,7 @@ struct kc_replay_content {
 struct kc_replay_writer {
 	struct kc_raw_writer *writer;
 	pthread_mutex_t lock;
-	KC_VEC(struct kc_replay_content) entries;
-	struct kc_index index;
+	KC_TABLE(struct kc_replay_content) entries;
 };
 
 void kc_replay_writer_init(struct kc_replay_writer *replay_writer,

@@ -17,47 +17,6 @@
  */
 #define ROOT_LABELS 6
 
-/*
- * Returns the position of the row that starts with @key, among the @count
- * @rows. If there is none, enters @count in the hash @index as the position of
- * that row, and returns @count. The caller must then append the row.
- */
-static u32 find_or_index(struct kc_index *index, const void *rows, size_t count,
-			 size_t row_size, const void *key, size_t key_size)
-{
-	u32 hash = kc_hash_bytes(key, key_size);
-
-	kc_index_for_each(match, index, hash)
-		if (!memcmp((const u8 *)rows + match.id * row_size, key,
-			    key_size))
-			return match.id;
-	kc_index_add(index, hash, count);
-	return count;
-}
-
-#define intern_by(table, row, key_size)                                     \
-	({                                                                  \
-		__auto_type _table = (table);                               \
-		typeof(*_table->items) _row = (row);                        \
-		u32 _id = find_or_index(&_table->index, _table->items,      \
-					_table->count, sizeof(_row), &_row, \
-					key_size);                          \
-                                                                            \
-		if (_id == _table->count)                                   \
-			*kc_vec_add(_table) = _row;                         \
-		_id;                                                        \
-	})
-
-#define intern(table, row) intern_by(table, row, sizeof(_row))
-
-#define free_table(table)                      \
-	do {                                   \
-		__auto_type _table = (table);  \
-                                               \
-		kc_index_free(&_table->index); \
-		kc_vec_free(_table);           \
-	} while (0)
-
 struct kc_profile *kc_profile_create(size_t timeline_limit)
 {
 	struct kc_profile *profile = kc_new(struct kc_profile);
@@ -78,16 +37,16 @@ void kc_profile_destroy(struct kc_profile *profile)
 	if (!profile)
 		return;
 	kc_strings_free(&profile->strings);
-	free_table(&profile->binaries);
-	free_table(&profile->functions);
-	free_table(&profile->frames);
-	free_table(&profile->threads);
-	free_table(&profile->stacks);
-	free_table(&profile->attributes);
-	free_table(&profile->notes);
-	free_table(&profile->events);
-	free_table(&profile->totals);
-	free_table(&profile->counts);
+	kc_rows_free(&profile->binaries);
+	kc_rows_free(&profile->functions);
+	kc_rows_free(&profile->frames);
+	kc_rows_free(&profile->threads);
+	kc_rows_free(&profile->stacks);
+	kc_rows_free(&profile->attributes);
+	kc_rows_free(&profile->notes);
+	kc_rows_free(&profile->events);
+	kc_rows_free(&profile->totals);
+	kc_rows_free(&profile->counts);
 	kc_vec_free(&profile->timeline);
 	free(profile);
 }
@@ -112,7 +71,7 @@ u32 kc_intern_shifted(struct kc_profile *profile, const char *path,
 
 	binary.path = kc_intern_string(profile, path);
 	binary.build_id = kc_intern_string(profile, build_id);
-	return intern(&profile->binaries, binary);
+	return kc_intern_row(&profile->binaries, binary);
 }
 
 u32 kc_intern_function(struct kc_profile *profile, const char *name,
@@ -122,7 +81,7 @@ u32 kc_intern_function(struct kc_profile *profile, const char *name,
 
 	function.name = kc_intern_string(profile, name);
 	function.file = function.name ? kc_intern_string(profile, file) : 0;
-	return intern(&profile->functions, function);
+	return kc_intern_row(&profile->functions, function);
 }
 
 u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame)
@@ -135,7 +94,7 @@ u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame)
 		row.language = kc_infer_language(
 			row.kind, kc_string(profile, function->name),
 			kc_string(profile, function->file));
-	return intern(&profile->frames, row);
+	return kc_intern_row(&profile->frames, row);
 }
 
 u32 kc_intern_marker(struct kc_profile *profile, const char *name)
@@ -155,8 +114,8 @@ u32 kc_intern_thread(struct kc_profile *profile, u32 pid, u32 tid,
 
 	thread.name = kc_intern_string(profile, name);
 	thread.process = kc_intern_string(profile, process);
-	return intern_by(&profile->threads, thread,
-			 offsetof(struct kc_profile_thread, older));
+	return kc_intern_row_by(&profile->threads, thread,
+				offsetof(struct kc_profile_thread, older));
 }
 
 u32 kc_oldest_thread(const struct kc_profile *profile, u32 id)
@@ -220,7 +179,7 @@ u32 kc_intern_attribute(struct kc_profile *profile, u32 rest, const char *key,
 		.rest = rest,
 	};
 
-	return intern(&profile->attributes, attribute);
+	return kc_intern_row(&profile->attributes, attribute);
 }
 
 u32 kc_intern_event(struct kc_profile *profile, const char *name,
@@ -233,8 +192,8 @@ u32 kc_intern_event(struct kc_profile *profile, const char *name,
 		.period = period ?: 1,
 	};
 
-	return intern_by(&profile->events, event,
-			 offsetof(struct kc_profile_event, tally));
+	return kc_intern_row_by(&profile->events, event,
+				offsetof(struct kc_profile_event, tally));
 }
 
 void kc_profile_note(struct kc_profile *profile, const char *remedy,
@@ -245,7 +204,7 @@ void kc_profile_note(struct kc_profile *profile, const char *remedy,
 
 	note.text = kc_intern_string(profile, text);
 	note.remedy = kc_intern_string(profile, remedy);
-	intern(&profile->notes, note);
+	kc_intern_row(&profile->notes, note);
 }
 
 u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
@@ -258,7 +217,7 @@ u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
 	return id;
 }
 
-/* As intern_by(), but without its calls, since every sample comes here. */
+/* As kc_intern_row_by(), with an inline hash, since every sample comes here. */
 static u32 intern_total(struct kc_profile *profile,
 			const struct kc_sample_key *key)
 {
@@ -303,7 +262,7 @@ void kc_profile_count(struct kc_profile *profile, u32 event,
 		return;
 	key.subject = kc_intern_string(profile, subject);
 	key.measure = kc_intern_string(profile, measure);
-	id = intern_by(&profile->counts, key, 3 * sizeof(u32));
+	id = kc_intern_row_by(&profile->counts, key, 3 * sizeof(u32));
 	profile->counts.items[id].value =
 		kc_add_capped(profile->counts.items[id].value, value);
 }
@@ -348,8 +307,8 @@ struct kc_total *kc_untimed_totals(const struct kc_profile *profile)
 
 void kc_profile_clear_samples(struct kc_profile *profile)
 {
-	free_table(&profile->totals);
-	free_table(&profile->counts);
+	kc_rows_free(&profile->totals);
+	kc_rows_free(&profile->counts);
 	profile->samples = 0;
 	profile->timeline.count = 0;
 	profile->timeline_overflow = 0;

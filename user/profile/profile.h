@@ -20,6 +20,7 @@
 #include <string.h>
 
 #include "base/frame.h"
+#include "base/rows.h"
 #include "profile/strings.h"
 
 /* The usual limit on the samples in a timeline, which then takes 128 MiB. */
@@ -239,13 +240,6 @@ struct kc_meta {
 	u64 start_clock; /* the same instant, on the samples' clock */
 	u64 duration;	 /* ns */
 };
-
-#define KC_TABLE(type)                  \
-	struct {                        \
-		type *items;            \
-		size_t count, capacity; \
-		struct kc_index index;  \
-	}
 
 struct kc_profile {
 	struct kc_strings strings;

@@ -30,32 +30,20 @@ struct builder {
 static u32 intern_label(struct builder *builder, enum kc_frame_kind kind)
 {
 	struct kc_tree *tree = builder->tree;
-	u32 name = kc_strings_intern(&tree->names,
-				     kc_buffer_text(&builder->text),
-				     builder->text.size);
-	u32 hash = kc_hash_mix(name, (u64)kind << 32);
+	struct kc_label label = { .kind = kind };
 
+	label.name = kc_strings_intern(&tree->names,
+				       kc_buffer_text(&builder->text),
+				       builder->text.size);
 	builder->text.size = 0;
-	kc_index_for_each(match, &tree->labels.index, hash)
-		if (tree->labels.items[match.id].name == name &&
-		    tree->labels.items[match.id].kind == kind)
-			return match.id;
-	kc_index_add(&tree->labels.index, hash, tree->labels.count);
-	*kc_vec_add(&tree->labels) = (struct kc_label){ name, kind };
-	return tree->labels.count - 1;
+	return kc_intern_row(&tree->labels, label);
 }
 
 static u32 intern_node(struct kc_tree *tree, u32 parent, u32 label)
 {
-	u32 hash = kc_hash_u64((u64)parent << 32 | label);
+	struct kc_node node = { parent, label };
 
-	kc_index_for_each(match, &tree->nodes.index, hash)
-		if (tree->nodes.items[match.id].parent == parent &&
-		    tree->nodes.items[match.id].label == label)
-			return match.id;
-	kc_index_add(&tree->nodes.index, hash, tree->nodes.count);
-	*kc_vec_add(&tree->nodes) = (struct kc_node){ parent, label };
-	return tree->nodes.count - 1;
+	return kc_intern_row(&tree->nodes, node);
 }
 
 enum kc_frame_kind kc_kind_without_tier(enum kc_frame_kind kind)
@@ -182,10 +170,8 @@ void kc_shares_free(struct kc_shares *shares)
 void kc_tree_free(struct kc_tree *tree)
 {
 	kc_strings_free(&tree->names);
-	kc_index_free(&tree->labels.index);
-	kc_vec_free(&tree->labels);
-	kc_index_free(&tree->nodes.index);
-	kc_vec_free(&tree->nodes);
+	kc_rows_free(&tree->labels);
+	kc_rows_free(&tree->nodes);
 }
 
 int kc_order_by_name(const void *a, const void *b, void *context)

@@ -35,8 +35,7 @@ struct row {
 
 struct table {
 	const struct kc_query *query;
-	KC_VEC(struct row) rows;
-	struct kc_index index;
+	KC_TABLE(struct row) rows;
 	/* For each of the profile's totals: 1 + its row, or 0 for none. */
 	u32 *row_of_total;
 };
@@ -68,17 +67,11 @@ static u32 find_row(struct table *table, u32 set)
 			   .syscall = string_of(profile, set, KC_SYSCALL),
 			   .kind = string_of(profile, set, KC_OBJECT_KIND),
 			   .device = string_of(profile, set, KC_DEVICE) };
-	size_t key_size = offsetof(struct row, time);
-	u32 hash = kc_hash_bytes(&row, key_size);
 
 	if (!row.kind || !strcmp(kc_string(profile, row.kind), KC_OBJECT_LOCK))
 		return 0;
-	kc_index_for_each(match, &table->index, hash)
-		if (!memcmp(&table->rows.items[match.id - 1], &row, key_size))
-			return match.id;
-	*kc_vec_add(&table->rows) = row;
-	kc_index_add(&table->index, hash, table->rows.count);
-	return table->rows.count;
+	return kc_intern_row_by(&table->rows, row, offsetof(struct row, time)) +
+	       1;
 }
 
 static u64 rounded(double value)
@@ -278,7 +271,6 @@ int kc_view_io(struct kc_printer *printer, const struct kc_query *query,
 			list_row(printer, profile, row, of_calls);
 		kc_vec_free(&row->calls);
 	}
-	kc_vec_free(&table.rows);
-	kc_index_free(&table.index);
+	kc_rows_free(&table.rows);
 	return 0;
 }

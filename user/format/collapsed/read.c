@@ -400,8 +400,7 @@ int kc_collapsed_read(struct kc_profile *profile, const struct kc_input *input,
 			1);
 	parse_lines(&parser, (struct span){ text, text + size });
 	err = conclude(&parser, error);
-	kc_index_free(&parser.frames.index);
-	kc_vec_free(&parser.frames);
+	kc_rows_free(&parser.frames);
 	kc_vec_free(&parser.fractions);
 	return err;
 }

@@ -123,20 +123,10 @@ static void add_change(struct pprof_parser *parser,
 		       const struct pprof_column *column,
 		       const struct kc_sample_key *key, s64 value)
 {
-	__int128 scaled = (__int128)value * column->scale;
-	u32 hash = kc_hash_bytes(key, sizeof(*key));
+	struct pprof_change none = { *key, column->decrease };
+	u32 id = kc_intern_row_by(&parser->changes, none, sizeof(*key));
 
-	kc_index_for_each(match, &parser->changes.index, hash) {
-		struct pprof_change *change = &parser->changes.items[match.id];
-
-		if (!memcmp(&change->key, key, sizeof(*key))) {
-			change->sum += scaled;
-			return;
-		}
-	}
-	kc_index_add(&parser->changes.index, hash, parser->changes.count);
-	*kc_vec_add(&parser->changes) =
-		(struct pprof_change){ *key, column->decrease, scaled };
+	parser->changes.items[id].sum += (__int128)value * column->scale;
 }
 
 static void add_changes(struct pprof_parser *parser)
@@ -249,8 +239,7 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 	kc_pprof_free_locations(&parser);
 	kc_vec_free(&parser.strings);
 	kc_vec_free(&parser.columns);
-	kc_index_free(&parser.changes.index);
-	kc_vec_free(&parser.changes);
+	kc_rows_free(&parser.changes);
 	kc_vec_free(&parser.path);
 	kc_vec_free(&parser.values);
 	if (parser.problem)
