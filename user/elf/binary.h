@@ -85,6 +85,8 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 /* Finds a defined symbol of any type. This is a linear search. */
 bool kc_binary_lookup(const struct kc_binary *binary, const char *name,
 		      u64 *address);
+/* Whether @binary defines @name in .dynsym, which is quicker to search. */
+bool kc_binary_exports(const struct kc_binary *binary, const char *name);
 
 /*
  * These two are not thread-safe: only the thread that symbolizes frames may

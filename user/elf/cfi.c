@@ -228,6 +228,18 @@ struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address)
 	return make_row(&m.now, &fde.cie);
 }
 
+bool kc_binary_cfi_extent(struct kc_binary *binary, u64 address, u64 *start,
+			  u64 *length)
+{
+	struct kc_fde fde;
+
+	if (!find_fde(binary, address, &fde))
+		return false;
+	*start = fde.start;
+	*length = fde.length;
+	return true;
+}
+
 const struct kc_cfi_rule *kc_cfi_rule_for(const struct kc_cfi_row *row,
 					  unsigned int reg)
 {

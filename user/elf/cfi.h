@@ -57,6 +57,10 @@ struct kc_cfi_row {
 /* Returns a row to free(), or NULL if there is no valid CFI for @address. */
 struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address);
 
+/* The code that the FDE for @address covers: a function, or a part of one. */
+bool kc_binary_cfi_extent(struct kc_binary *binary, u64 address, u64 *start,
+			  u64 *length);
+
 /* The rule for @reg, or NULL. */
 const struct kc_cfi_rule *kc_cfi_rule_for(const struct kc_cfi_row *row,
 					  unsigned int reg);

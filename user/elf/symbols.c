@@ -58,6 +58,13 @@ bool kc_binary_lookup(const struct kc_binary *binary, const char *name,
 	       lookup_in(&binary->full, name, address);
 }
 
+bool kc_binary_exports(const struct kc_binary *binary, const char *name)
+{
+	u64 address;
+
+	return lookup_in(&binary->dynamic, name, &address);
+}
+
 static bool is_function(const GElf_Sym *symbol)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);

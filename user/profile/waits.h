@@ -107,7 +107,8 @@
 #define KC_LOCK_KIND_NATIVE "native"
 #define KC_LOCK_KIND_KERNEL "kernel"
 #define KC_LOCK_KIND_MONITOR "monitor"
-#define KC_LOCK_KIND_PARK "park" /* a lock of java.util.concurrent */
+#define KC_LOCK_KIND_PARK "park"     /* a lock of java.util.concurrent */
+#define KC_LOCK_KIND_PYTHON "python" /* the GIL, or a lock of "threading" */
 
 /* The thread that held the lock, and how that is known. */
 #define KC_HOLDER "holder"

@@ -115,6 +115,7 @@ static const char *const gc_frames[] = {
 	"v8::internal::ScavengerCollector::",
 	"v8::internal::Sweeper::",
 	"gc_collect_main",
+	"_PyGC_Collect",
 	NULL,
 };
 

@@ -11,7 +11,9 @@
  * than it can hold.
  */
 static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
-	&kc_hotspot_runtime, &kc_perfmap_runtime
+	&kc_hotspot_runtime,
+	&kc_python_runtime,
+	&kc_perfmap_runtime,
 };
 
 void kc_runtimes_attach(struct kc_runtimes *runtimes)

@@ -57,6 +57,7 @@ struct kc_runtime {
 /* The lock that a sample's thread waited for. Unknown members are 0 or NULL. */
 struct kc_runtime_lock {
 	bool is_monitor;
+	bool is_python; /* the GIL, or an object that is certainly a lock */
 	u64 address;
 	/*
 	 * If a GC has moved the lock: the address that it had when a thread
@@ -204,7 +205,8 @@ struct kc_runtime_ops {
 };
 
 extern const struct kc_runtime_ops kc_hotspot_runtime, kc_perfmap_runtime;
-#define KC_RUNTIME_KINDS 2
+extern const struct kc_runtime_ops kc_python_runtime;
+#define KC_RUNTIME_KINDS 3
 
 /* The runtimes of one process. Zero it, set @env, and do not move it. */
 struct kc_runtimes {

@@ -45,7 +45,9 @@ struct kc_sched_sample kc_label_wait(struct kc_tasks *tasks,
 
 	copy.object = with_lock(tasks->profile, copy.object, &reason);
 	holder = kc_find_by_inner_tid(tasks, task, reason.holder_tid);
-	if (holder && kc_wait_is_ongoing(&sched->wait))
+	/* A try for the GIL that has timed out has no waker, but a holder. */
+	if (holder &&
+	    (kc_wait_is_ongoing(&sched->wait) || sched->lock.is_python))
 		copy.object = kc_intern_attribute(tasks->profile, copy.object,
 						  KC_HOLDER, KC_VALUE_THREAD,
 						  holder->thread);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Decides whether a thread was blocked on a lock. The evidence is its system
- * call, the names of its frames, and in a JVM what kcollect's HotSpot support
- * has read about the lock (struct kc_runtime_lock).
+ * call, the names of its frames, and what kcollect's support for HotSpot or
+ * CPython has read about the lock (struct kc_runtime_lock).
  */
 #include "analysis/offcpu/reason.h"
 
@@ -10,6 +10,7 @@
 
 #include "analysis/offcpu/frame_class.h"
 #include "base/text.h"
+#include "base/waits.h"
 #include "profile/attributes.h"
 #include "profile/sprint.h"
 #include "report/call_site.h"
@@ -37,15 +38,6 @@
 #define RWLOCK_WRITER 6
 
 #define MAX_JAVA_LOCKS 65536
-
-/*
- * System call numbers. They cannot come from the headers, since a replayed
- * recording may be from another architecture.
- */
-#define X86_64_FUTEX 202
-#define X86_64_RESTART_SYSCALL 219
-#define ARM64_FUTEX 98
-#define ARM64_RESTART_SYSCALL 128
 
 /*
  * A Java lock is identified by the address at which it was first seen, even
@@ -253,6 +245,16 @@ static struct kc_wait_reason monitor(const struct cursor *cursor)
 			 remember_java_lock(cursor));
 }
 
+static struct kc_wait_reason python_lock(const struct cursor *cursor)
+{
+	const struct kc_runtime_lock *known = &cursor->sched->lock;
+	struct kc_wait_reason reason =
+		lock(cursor, KC_LOCK_KIND_PYTHON, known->class, known->address);
+
+	reason.holder_tid = known->holder_tid;
+	return reason;
+}
+
 /*
  * Describes a java.util.concurrent lock. If this sample could not read the
  * lock's class from the JVM, the class of the method at @cursor stands in:
@@ -453,9 +455,10 @@ static bool is_on_futex(const struct cursor *cursor)
 
 	if (!x86_64 && cursor->sched->abi != KC_REGS_ARM64)
 		return false;
-	if (number == (x86_64 ? X86_64_RESTART_SYSCALL : ARM64_RESTART_SYSCALL))
+	if (number ==
+	    (x86_64 ? KC_X86_64_RESTART_SYSCALL : KC_ARM64_RESTART_SYSCALL))
 		return is_restarted_futex(cursor);
-	return number == (x86_64 ? X86_64_FUTEX : ARM64_FUTEX);
+	return number == (x86_64 ? KC_X86_64_FUTEX : KC_ARM64_FUTEX);
 }
 
 struct kc_wait_reason kc_classify_wait(struct kc_wait_classifier *classifier,
@@ -473,7 +476,8 @@ struct kc_wait_reason kc_classify_wait(struct kc_wait_classifier *classifier,
 
 	user = cursor;
 	if (on_futex)
-		reason = classify_user_frames(&cursor);
+		reason = sched->lock.is_python ? python_lock(&cursor) :
+						 classify_user_frames(&cursor);
 	if (reason.kind == KC_WAITS_ON_FUTEX && sched->lock.is_monitor)
 		reason = monitor(&cursor);
 	reason.on_futex = on_futex;

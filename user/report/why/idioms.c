@@ -63,6 +63,14 @@ static const struct rule user_rules[] = {
 	{ "runtime.netpoll", KC_IDIOM_IDLE },
 	{ "runtime.usleep*", KC_IDIOM_IDLE },
 
+	/* Python's library, and its servers. */
+	{ "_shutdown (threading.py)", KC_IDIOM_IDLE },
+	{ "*sleep (arbiter.py)", KC_IDIOM_IDLE },
+	{ "*_run_once (base_events.py)", KC_IDIOM_EVENT_LOOP },
+	{ "*result (_base.py)", KC_IDIOM_RESULT },
+	{ "*put (queue.py)", KC_IDIOM_RESULT },
+	{ "*acquire (threading.py)", KC_IDIOM_RESULT },
+
 	{ "CheckpointWriteDelay", KC_IDIOM_PACING },
 	{ "vacuum_delay_point", KC_IDIOM_PACING },
 

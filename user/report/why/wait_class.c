@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 
+#include "base/waits.h"
 #include "profile/attributes.h"
 #include "profile/sprint.h"
 #include "profile/syscalls.h"
@@ -33,6 +34,7 @@
 #define IN_LIBJVM BIT(19)
 #define IN_JAVA BIT(20)
 #define IN_APPLICATION BIT(21)
+#define IN_MANAGED BIT(22) /* Java, Python or JavaScript */
 
 static const char *const input_words[] = {
 	"take", "poll", "pop", "dequeue", "idle", "select", NULL,
@@ -95,8 +97,10 @@ static u32 user_frame_bits(const struct kc_profile *profile,
 
 	if (!strcmp(kc_binary_name(profile, frame), "libjvm.so"))
 		return IN_LIBJVM;
-	if (frame->language == KC_LANGUAGE_JAVA &&
+	if (frame->language && frame->language != KC_LANGUAGE_GO &&
 	    kc_kind_is_managed(frame->kind))
+		bits |= IN_MANAGED;
+	if ((bits & IN_MANAGED) && frame->language == KC_LANGUAGE_JAVA)
 		bits |= IN_JAVA;
 	if (frame->kind != KC_FRAME_STUB &&
 	    (rank == KC_NATIVE_CODE || rank == KC_MANAGED_CODE))
@@ -131,16 +135,17 @@ static const struct frame_facts *frame_facts(struct kc_wait_classes *classes,
 
 /*
  * Call this for each of a stack's user frames, from the leaf outwards. In a
- * stack with Java frames only those count for the depth, since the native
- * frames that they call belong to libraries.
+ * stack with managed frames only those count for the depth, since the native
+ * frames that they call belong to libraries or to an interpreter.
  */
 static void add_user_frame(struct stack_facts *stack,
 			   const struct frame_facts *frame)
 {
 	u32 bits = frame->bits;
 
-	if ((bits & IN_JAVA) && !(stack->bits & IN_JAVA)) {
-		stack->ends_in_libjvm = stack->bits & IN_LIBJVM;
+	if ((bits & IN_MANAGED) && !(stack->bits & IN_MANAGED)) {
+		stack->ends_in_libjvm = (bits & IN_JAVA) &&
+					(stack->bits & IN_LIBJVM);
 		stack->depth = 0;
 		stack->sleep_wrappers = 0;
 	}
@@ -148,12 +153,12 @@ static void add_user_frame(struct stack_facts *stack,
 		stack->leaf_bits |= bits;
 	stack->has_user = true;
 	stack->call_path = kc_hash_mix(stack->call_path, frame->name_hash);
-	if (bits & (stack->bits & IN_JAVA ? IN_JAVA : IN_APPLICATION)) {
+	if (bits & (stack->bits & IN_MANAGED ? IN_MANAGED : IN_APPLICATION)) {
 		stack->outermost[1] = stack->outermost[0];
 		stack->outermost[0] = frame->name_hash;
 	}
 	if (!(bits & IN_APPLICATION) ||
-	    ((stack->bits & IN_JAVA) && !(bits & IN_JAVA)))
+	    ((stack->bits & IN_MANAGED) && !(bits & IN_MANAGED)))
 		return;
 	if ((bits & SAYS_SLEEP) && stack->depth < NAMED_FRAMES)
 		stack->sleep_wrappers = stack->depth + 1;
@@ -429,6 +434,9 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 		.is_stopped = has(&wait, KC_IDIOM_STOPPED),
 		.requests_pause = has(&wait, KC_IDIOM_VM_OPERATION),
 	};
+	/* A thread loses the GIL anywhere, so all such waits count as one. */
+	if (kc_starts_with(object, KC_GIL " "))
+		class.call_path = kc_hash_bytes(object, strlen(object));
 	class.role = role_of(&class, &wait,
 			     kc_hint_for(classes, stack) ?:
 				     kc_attribute_text(profile, attributes,

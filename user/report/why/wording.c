@@ -44,6 +44,9 @@ static void sprint_function(struct kc_buffer *out,
 			depth += (*end == ')') - (*end == '(');
 		} while (depth && end > name);
 	}
+	/* In "get (app.py)" the parentheses hold a file, which stays. */
+	if (end > name && end[-1] == ' ')
+		end = name;
 	kc_buffer_add(out, name, end > name ? (size_t)(end - name) : full.size);
 	if (row->line)
 		kc_buffer_printf(out, ":%u", row->line);
