@@ -1,17 +1,39 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The Pythons that the tests profile: Debian 12's 3.11, which is stripped, and conda-forge's."""
+"""The Pythons that the tests profile: Debian 12's 3.11, and conda-forge's others."""
 
 from pathlib import Path
 
 from deps import conda
+from deps.cache import cached, call, locked
+from deps.debian import bookworm
 
 # A "t" marks a free-threaded build.
 VERSIONS = ("3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t")
+WEB = ("gunicorn", "flask", "werkzeug", "jinja2", "markupsafe", "itsdangerous", "click", "blinker",
+       "pkg-resources")
 
 
 def program(version: str) -> Path:
+    """It is stripped, as distributions ship it."""
     if version == "3.11":
         return Path("/usr/bin/python3")
-    if version.endswith("t"):
-        return conda.program("python", version[:-1], "python-freethreading")
-    return conda.program("python", version)
+    whole = conda.program("python", version.rstrip("t"), "python-freethreading" * ("t" in version))
+    # It finds its library from its own folder.
+    stripped = whole.with_name("python-stripped")
+    with locked(stripped):
+        if not stripped.exists():
+            call("strip", "-o", stripped, whole)
+    return stripped
+
+
+def py_spy() -> Path:
+    return conda.program("py-spy", "0.4")
+
+
+def web_packages() -> Path:
+    """The PYTHONPATH that gives 3.11 gunicorn and Flask."""
+    def fill(folder: Path) -> None:
+        bookworm("amd64").unpack([f"python3-{name}" for name in WEB], folder)
+        call(program("3.11"), "-m", "compileall", "-q", folder / "usr/lib")
+
+    return cached("python-web", WEB, fill) / "usr/lib/python3/dist-packages"

@@ -352,6 +352,25 @@ def test_precise_jvm_has_nothing_to_fix(host):
     assert "HotSpot 8," in found["jvm-understood"].text
 
 
+@pytest.mark.only("host", "6.1")
+def test_python_needs_the_module(machine):
+    target = machine.start("/usr/bin/python3", "-ISuc", "input('ready\\n')")
+    target.expect("^ready$")
+    name = "runtime-partly-understood" if machine.is_host else "runtime-understood"
+    assert "it is CPython 3.11." in doctor(machine, "--pid", target.pid)[name].text
+
+
+def test_python_of_the_future_is_not_understood(host):
+    """A stand-in, which exports the same symbols."""
+    (host.work / "main.c").write_text(
+        "#include <unistd.h>\nlong Py_Version = 0x036300f0, _PyRuntime[99];\n"
+        "void _PyEval_EvalFrameDefault(void) { write(1, \"ready\\n\", 6); pause(); }\n"
+        "int main(void) { _PyEval_EvalFrameDefault(); }")
+    call("gcc", "-rdynamic", "-o", "future", "main.c", cwd=host.work)
+    found = doctor(host, "--pid", started(host, "./future").pid)
+    assert "CPython 3.99.0, and gets only native" in found["runtime-not-understood"].text
+
+
 def test_openj9_needs_a_perf_map(host):
     """A stand-in, which has a library of that name."""
     library = shutil.copy(call("gcc", "-print-file-name=libm.so.6").strip(),

@@ -140,6 +140,12 @@ def contend():
         threading.Thread(target=target, name=name, args=args).start()
 
 
+def hog():
+    threading.Thread(target=want, name="starves", args=(threading.Lock(),)).start()
+    while True:
+        sum(range(10**7))  # This one call keeps the GIL.
+
+
 def main():
     print("ready", flush=True)
     globals()[sys.argv[1]]()

@@ -8,13 +8,13 @@
 #include "doctor/checks.h"
 
 static const struct {
-	const char *id;
 	enum kc_check_verdict verdict;
+	const char *id;
 } results[] = {
-	[KC_SUPPORT_FULL] = { "runtime-understood", KC_VERDICT_OK },
-	[KC_SUPPORT_PARTIAL] = { "runtime-partly-understood",
-				 KC_VERDICT_WARNING },
-	[KC_SUPPORT_NONE] = { "runtime-not-understood", KC_VERDICT_PROBLEM },
+	[KC_SUPPORT_FULL] = { KC_VERDICT_OK, "runtime-understood" },
+	[KC_SUPPORT_PARTIAL] = { KC_VERDICT_WARNING,
+				 "runtime-partly-understood" },
+	[KC_SUPPORT_NONE] = { KC_VERDICT_PROBLEM, "runtime-not-understood" },
 };
 
 /* Notes belong to a profile's summary, and doctor takes no profile. */

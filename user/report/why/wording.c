@@ -89,6 +89,7 @@ void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 	u32 site = kc_call_site_of(profile, stack);
 	const struct kc_frame *frame = &profile->frames.items[site];
 	size_t start = out->size;
+	u32 last = 0;
 
 	if (!site) {
 		kc_buffer_add_text(out, "unknown code");
@@ -97,9 +98,18 @@ void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 	while (tree[stack].frame != site)
 		stack = tree[stack].parent;
 	for (; stack && count; stack = tree[stack].parent) {
+		const struct kc_frame *caller = kc_leaf_frame(profile, stack);
+
+		/*
+		 * Recursion would fill the list. In other languages, a repeated
+		 * name may be an overload.
+		 */
 		if (!is_named_caller(profile, stack,
-				     kc_code_rank_of(profile, frame)))
+				     kc_code_rank_of(profile, frame)) ||
+		    (caller->language == KC_LANGUAGE_PYTHON &&
+		     caller->function == last))
 			continue;
+		last = caller->function;
 		kc_buffer_add_text(out, out->size > start ? " < " : "");
 		sprint_function(out, profile, tree[stack].frame);
 		count--;
