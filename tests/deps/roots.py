@@ -10,7 +10,7 @@ from deps.debian import Archive, bookworm
 # Unpacked with all that they depend on.
 SYSROOT = ("libc6-dev", "libelf-dev", "libdw-dev", "libnl-genl-3-dev", "zlib1g-dev",
            "libiberty-dev", "liblzma-dev", "libmd-dev", "libzstd-dev")
-ROOT = ("bash", "dash", "coreutils", "util-linux", "libstdc++6", "redis-tools")
+ROOT = ("bash", "dash", "coreutils", "util-linux", "libstdc++6", "redis-tools", "python3")
 # Unpacked alone: they run without the rest.
 ROOT_ALONE = ("busybox-static", "redis-server", "openjdk-17-jre-headless")
 # What a build may expect of any Debian system.

@@ -103,9 +103,10 @@ def descend(depth):
 
 
 def deep():
+    sys.setrecursionlimit(2000)
     while True:
         descend(300)
-        descend(900)
+        descend(1100)
 
 
 def fibonacci(n):

@@ -49,6 +49,7 @@ struct python {
 	 */
 	u64 walks, uncaptured, unnamed;
 	bool lacks_chains; /* the samples' source cannot capture frames */
+	bool has_perf_map; /* it runs with -X perf, which names its frames */
 };
 
 #define python_of(base) container_of(base, struct python, runtime)
@@ -170,12 +171,17 @@ static enum kc_step step(struct kc_unwinder *self, struct kc_walk *walk)
 	return kc_py_step(&unwinder_to_python(self)->interleaver, walk);
 }
 
-static bool has_met_evaluator(const struct python *python)
+static void count_uncaptured(struct python *python)
 {
+	bool runs_python = false;
+
 	kc_vec_for_each(native, &python->interleaver.natives)
-		if (native->is_evaluator)
-			return true;
-	return false;
+		runs_python |= native->is_evaluator;
+	if (runs_python && python->lacks_chains && !python->walks)
+		python->has_perf_map =
+			kc_runtimes_with_jit_file(python->runtime.set, 0);
+	python->walks += runs_python;
+	python->uncaptured += runs_python;
 }
 
 static enum kc_step end(struct kc_unwinder *self, struct kc_walk *walk,
@@ -187,8 +193,7 @@ static enum kc_step end(struct kc_unwinder *self, struct kc_walk *walk,
 	    !kc_py_read_capture(&python->capture, &python->vm, &python->root,
 				python->env.host->records_waits,
 				walk->sample)) {
-		python->walks += has_met_evaluator(python);
-		python->uncaptured += has_met_evaluator(python);
+		count_uncaptured(python);
 		look_again(python, walk->sample);
 		return result;
 	}
@@ -296,7 +301,7 @@ static void detach(struct kc_runtime *runtime)
 {
 	struct python *python = python_of(runtime);
 
-	if (python->walks)
+	if (python->walks && !python->has_perf_map)
 		note_quality(python);
 	kc_vec_free(&python->capture.frames);
 	kc_py_interleaver_free(&python->interleaver);
