@@ -25,12 +25,12 @@ static const char *const clone_marks[] = {
 	".part.", ".isra.", ".constprop.", ".cold", ".lto_priv.", ".llvm.", NULL
 };
 
-/* The prefixes that V8 gives to names in its perf maps and jitdumps. */
+/* The prefixes of V8's names in perf maps and jitdumps, and of its builtins. */
 static const char *const v8_tags[] = {
-	"JS:",	   "LazyCompile:", "Function:",	       "InterpretedFunction:",
-	"Script:", "Eval:",	   "BytecodeHandler:", "Builtin:",
-	"RegExp:", "RegExp.",	   "Handler:",	       "Stub:",
-	NULL,
+	"JS:",	     "LazyCompile:", "Function:",	 "InterpretedFunction:",
+	"Script:",   "Eval:",	     "BytecodeHandler:", "Builtin:",
+	"RegExp:",   "RegExp.",	     "Handler:",	 "Stub:",
+	"Builtins_", NULL,
 };
 
 static const struct {

@@ -141,8 +141,9 @@ static bool is_script_library(const char *text)
 static enum kc_code_rank managed_rank(const struct kc_profile *profile,
 				      const struct kc_frame *frame)
 {
-	static const char *const v8_own[] = { "Builtin:", "BytecodeHandler:",
-					      "Handler:", "Stub:", NULL };
+	static const char *const v8_own[] = { "Builtin:",  "BytecodeHandler:",
+					      "Handler:",  "Stub:",
+					      "Builtins_", NULL };
 	const char *name = kc_function_name(profile, frame);
 	const char *file = kc_string(
 		profile, profile->functions.items[frame->function].file);

@@ -13,6 +13,7 @@
 static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
 	&kc_hotspot_runtime,
 	&kc_python_runtime,
+	&kc_v8_runtime,
 	&kc_perfmap_runtime,
 };
 

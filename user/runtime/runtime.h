@@ -205,8 +205,8 @@ struct kc_runtime_ops {
 };
 
 extern const struct kc_runtime_ops kc_hotspot_runtime, kc_perfmap_runtime;
-extern const struct kc_runtime_ops kc_python_runtime;
-#define KC_RUNTIME_KINDS 3
+extern const struct kc_runtime_ops kc_python_runtime, kc_v8_runtime;
+#define KC_RUNTIME_KINDS 4
 
 /* The runtimes of one process. Zero it, set @env, and do not move it. */
 struct kc_runtimes {

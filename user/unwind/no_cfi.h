@@ -22,8 +22,6 @@ enum kc_step kc_step_by_record(struct kc_walk *walk);
 enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 			       u64 fp);
 
-bool kc_is_return_address(struct kc_walk *walk, u64 address);
-
 /* The part of kc_step_without_cfi() that is specific to 32-bit arm. */
 enum kc_step kc_step_arm32(struct kc_walk *walk,
 			   const struct kc_frame_layout *layout);

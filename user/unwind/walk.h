@@ -302,6 +302,9 @@ enum kc_step kc_walk_native(struct kc_walk *walk);
  */
 enum kc_step kc_walk_leave_native(struct kc_walk *walk);
 
+/* Whether @address is in executable memory, and follows a call. */
+bool kc_is_return_address(struct kc_walk *walk, u64 address);
+
 /* Infers the layout of a JIT frame from the next few instructions. */
 struct kc_frame_layout kc_walk_generated_layout(struct kc_walk *walk);
 

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Maglev, V8's middle optimizing tier, records no source positions. But each
+ * call or check that may lead to a deoptimization has a translation: a recipe
+ * for the interpreted frames that would replace the optimized one. That gives
+ * the inlined functions and the lines at those points.
+ */
+#ifndef KC_RUNTIME_V8_MAGLEV_H
+#define KC_RUNTIME_V8_MAGLEV_H
+
+#include "runtime/v8/code.h"
+
+/*
+ * Adds the sites to @code, which must have its own function and first
+ * site. @data is its DeoptimizationData, and @exits the offset of its exits to
+ * the deoptimizer.
+ */
+void kc_v8_add_maglev_sites(const struct kc_v8_reader *reader, u64 data,
+			    u32 exits, struct kc_v8_code *code);
+
+#endif

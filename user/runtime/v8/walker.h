@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Unwinds and names the frames of V8's builtins and of its JIT code. */
+#ifndef KC_RUNTIME_V8_WALKER_H
+#define KC_RUNTIME_V8_WALKER_H
+
+#include "runtime/runtime.h"
+#include "runtime/v8/builtins.h"
+#include "runtime/v8/cache.h"
+
+struct kc_v8_walker {
+	struct kc_runtime runtime;
+	struct kc_frame_sink *sink;
+	struct kc_v8_builtins builtins;
+	struct kc_v8_cache cache;
+	/* @cache has a layout. Without one, only builtins are unwound. */
+	bool knows_layout;
+	/* What is known of each instruction that was met in the builtins. */
+	struct kc_map points;
+	/* How many JavaScript frames were met, and how many had no name. */
+	u64 frames, unnamed;
+};
+
+/*
+ * Unwinds from the cursor, which is in V8's code, to the next frame that is
+ * not. This is the step() of struct kc_unwinder_ops.
+ */
+enum kc_step kc_v8_walk(struct kc_v8_walker *walker, struct kc_walk *walk);
+
+void kc_v8_walker_forget_frames(struct kc_v8_walker *walker);
+void kc_v8_walker_free(struct kc_v8_walker *walker);
+
+#endif
