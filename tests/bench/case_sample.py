@@ -2,10 +2,10 @@
 """Instructions per sample, for the whole machine, at 1 kHz in steady state"""
 
 from bench.profilers import PROFILERS, Session
-from bench.programs import JAVA, SECOND, C, Worker
+from bench.programs import GO, JAVA, SECOND, C, Worker
 from deps.cache import RigError
 
-PROGRAMS = (C, JAVA)
+PROGRAMS = (C, JAVA, GO)
 HZ = 1000
 # Seconds of work. kcollect reads symbols once, after 5 s, which is not part of the steady state.
 WARM_UP, MEASURED = 6, 3

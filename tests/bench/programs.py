@@ -24,6 +24,8 @@ C = Program("C, 62 frames", lambda lab: [lab.workload("rounds-fp")], "main")
 JAVA = Program("Java 17, 62 frames",
                lambda lab: [jdk.home(17) / "bin/java", "-cp", java_classes(), "Rounds"],
                "jni_CallStaticVoidMethod", (("async-profiler 4.5 -e cpu", 26500),))
+GO = Program("Go 1.19, 62 frames", lambda lab: [lab.workload("go-stripped"), "rounds"],
+             "runtime.goexit")
 
 
 class Worker:

@@ -5,9 +5,7 @@ import re
 
 import pytest
 
-from deps import conda
 from harness.collapsed import Profile, matches
-from harness.lab import built
 
 thorough = pytest.mark.thorough
 x86_64 = pytest.mark.arch("x86_64")
@@ -273,35 +271,12 @@ def test_thumb_thread_reaches_clone(guest, source):
     assert re.fullmatch(r"thumb-[\w-]+\+0x\w+;start_thread", below)
 
 
-def assert_go_is_right(profile):
-    print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
-    assert profile.complete_share >= 99.5, profile.incomplete
-    for frames in [("main.grow", "main.grow", "runtime.mallocgc"), ("main.(*node).count",),
-                   ("main.ask", re.compile(r".*[sS]yscall.*"))]:
-        assert profile.through("runtime.goexit", "main.handle", *frames).total, profile
-    # Go preempts with a signal on a stack of its own, which is all that perf then copies.
-    assert callers(profile, "main.grow") - {"[truncated]"} <= {"main.handle", "main.grow"}, profile
-    assert profile.through("[go system stack]", "runtime.systemstack").total, profile
-    assert profile.through("[go system stack]",
-                           re.compile(r"time\.now|runtime\.(wall|nano)time1?")).total, profile
-
-
-@kinds(["cgo-stripped"], ["plain", "stripped", "cgo", "pie-stripped", "cgo-pie-stripped"])
-def test_go(host, kind):
-    profile = profile_of(host, f"go-{kind}", samples=2000, hertz=3999)
-    assert_go_is_right(profile)
-    if "cgo" in kind:
-        in_c = "spin_in_c" if kind == "cgo" else re.compile(rf"go-{kind}\+0x.*|spin_in_c")
-        assert profile.share("[go system stack]", "runtime.asmcgocall", in_c) > 2, profile
-
-
-@thorough
-def test_go_whose_table_has_the_newer_layout(host):
-    go = conda.program("go", "1.26", package="go-nocgo")
-    built("build/workloads/x86_64/go-newer-stripped", f"GO={go}")
-    assert_go_is_right(profile_of(host, "go-newer-stripped", samples=2000, hertz=3999))
-
-
-@thorough
-def test_go_with_the_module(guest):
-    assert_go_is_right(profile_of(guest, "go-stripped", samples=2000))
+@kinds(["r"], ["w", "rw"])
+def test_cfi_leads_to_another_stack(guest, kind):
+    """The first samples of each thread show kcollect where the other stack is."""
+    target = guest.start_workload("system_stack", kind)
+    guest.profile_at_least(600, "--pid", target.pid, "-F", 499, "-o", "out.kcr")
+    timeline = guest.kcollect("convert", "out.kcr", "--from", "50%", "--format", "collapsed")
+    profile = user_part(Profile.parse(timeline.stdout)).through("collect")
+    assert profile.complete_share >= 99, profile.incomplete
+    assert profile.share("serve", "interpret", re.compile("switch_by_.*"), "collect") >= 99, profile

@@ -12,7 +12,10 @@ static void check_rows(const struct kc_go_table *table,
 	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
 		struct kc_cfi_row *row __autofree =
 			kc_go_row(table, addresses[i]);
+		struct kc_go_position position;
 
+		require(!kc_go_position(table, addresses[i], &position) ||
+			strlen(position.file) < table->files.left + 1);
 		require(!row || (row->cfa.offset >= 0 && row->count <= 2));
 	}
 }

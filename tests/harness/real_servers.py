@@ -213,12 +213,13 @@ class DbBench(Server):
 class Etcd(Server):
     protocol = "http"
     light_requests = ('POST /v3/kv/put {"key": "a2V5", "value": "dmFsdWU="}',)
+    options: tuple = ()
 
     def start(self):
         url, peer = (f"http://127.0.0.1:{port}" for port in (self.port, subjects.free_port()))
         self.lab.run("cp", servers.etcd(), self.home)
         self.job = self.spawn(
-            "./etcd", "--data-dir=data", f"--wal-dir={self.log_folder}/wal",
+            "./etcd", *self.options, "--data-dir=data", f"--wal-dir={self.log_folder}/wal",
             f"--listen-client-urls={url}", f"--advertise-client-urls={url}",
             f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}")

@@ -119,6 +119,19 @@ bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,
 	return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)size;
 }
 
+bool kc_binary_read_at(const struct kc_binary *binary, u64 address, void *out,
+		       size_t size)
+{
+	kc_vec_for_each(segment, &binary->loaded) {
+		u64 offset = address - segment->address;
+
+		if (offset < segment->size && size <= segment->size - offset)
+			return kc_binary_read(binary, segment->offset + offset,
+					      out, size);
+	}
+	return false;
+}
+
 bool kc_binary_address(const struct kc_binary *binary, u64 offset, u64 *address)
 {
 	kc_vec_for_each(segment, &binary->code) {

@@ -10,8 +10,10 @@
 #include "elf/compressed.h"
 #include "elf/image.h"
 
-/* The offset of the field "text" in Go's runtime.moduledata. */
+/* The offsets of the fields "text" and "gofunc" in Go's runtime.moduledata. */
 #define MODULE_TEXT_FIELD 176
+#define MODULE_FUNCDATA_FIELD_1_18 304
+#define MODULE_FUNCDATA_FIELD_1_20 320
 
 static const struct kc_elf_section *find(const struct kc_loader *loader,
 					 enum kc_elf_section_id id)
@@ -73,10 +75,41 @@ static u64 find_go_text(struct kc_loader *loader, struct kc_reader table,
 			    module->address);
 }
 
+/*
+ * Finds the base of Go's funcdata in runtime.moduledata. Before Go 1.26 that
+ * struct has no section of its own, but it begins with @table_address.
+ */
+static u64 find_go_funcdata(struct kc_loader *loader,
+			    const struct kc_go_table *go, u64 table_address)
+{
+	const struct kc_elf_section *module = find(loader, KC_ELF_GO_MODULE);
+	const struct kc_elf_section *section =
+		module ?: find(loader, KC_ELF_GO_DATA);
+	struct kc_reader in;
+
+	if (!section)
+		return 0;
+	for (in = contents(loader, section); in.left; kc_read_u64(&in)) {
+		struct kc_reader fields = in;
+
+		if (!module &&
+		    (kc_read_u64(&fields) != table_address ||
+		     kc_u32_at(in, MODULE_TEXT_FIELD) != (u32)go->text))
+			continue;
+		return read_pointer(loader, in,
+				    go->before_1_20 ?
+					    MODULE_FUNCDATA_FIELD_1_18 :
+					    MODULE_FUNCDATA_FIELD_1_20,
+				    section->address + section->size - in.left);
+	}
+	return 0;
+}
+
 static void load_go(struct kc_loader *loader, struct kc_go_table *go)
 {
 	const struct kc_elf_section *section = find(loader, KC_ELF_GO_TABLE);
 	struct kc_reader in;
+	u64 address;
 
 	/* In a PIE, an external linker merges the pclntab into .data.rel.ro. */
 	if (!section && find(loader, KC_ELF_GO_BUILD_INFO))
@@ -86,9 +119,11 @@ static void load_go(struct kc_loader *loader, struct kc_go_table *go)
 	in = contents(loader, section);
 	while (in.left && !kc_go_parse(go, in.next, in.left))
 		kc_read_bytes(&in, sizeof(u64));
-	if (go->count)
-		go->text = find_go_text(
-			loader, in, section->address + section->size - in.left);
+	if (!go->count)
+		return;
+	address = section->address + section->size - in.left;
+	go->text = find_go_text(loader, in, address);
+	go->funcdata = find_go_funcdata(loader, go, address);
 	/* Without the text address, every symbol would be misplaced. */
 	if (!go->text)
 		go->count = 0;

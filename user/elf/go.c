@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads function names and frame sizes from Go's pclntab. */
+/* Reads function names, frame sizes and source lines from Go's pclntab. */
 #include "elf/go.h"
 
 #include "base/memory.h"
@@ -16,13 +16,25 @@
  */
 #define NAME_FIELD 4
 #define SP_STEPS_FIELD 16
+#define FILE_STEPS_FIELD 20
+#define LINE_STEPS_FIELD 24
+#define PCDATA_COUNT_FIELD 28
+#define UNIT_FIELD 32
 #define FLAGS_FIELD_1_18 37
 #define FLAGS_FIELD_1_20 41
 #define IS_TOP_FRAME BIT(0)
 #define WRITES_SP BIT(1)
+/*
+ * The record ends with the count of its funcdata. Then come two arrays of u32:
+ * the offsets of more tables of steps (pcdata), and of other data (funcdata).
+ */
+#define FLAGS_TO_FUNCDATA_COUNT 2
+#define PCDATA_INLINED_CALL 2
+#define FUNCDATA_INLINE_TREE 3
 
 enum {
-	X86_SP = 7,
+	X86_FP = 6,
+	X86_SP,
 	X86_PC = 16
 };
 enum {
@@ -35,7 +47,7 @@ struct function {
 	u64 start;
 	const char *name;
 	u8 flags;
-	struct kc_reader steps;
+	struct kc_reader record, steps;
 };
 
 static struct kc_reader from(struct kc_reader in, u64 offset)
@@ -55,6 +67,7 @@ bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size)
 	struct kc_go_table parsed = {
 		.count = count,
 		.code_unit = code_unit,
+		.before_1_20 = magic == MAGIC_1_18,
 		.flags_field = magic == MAGIC_1_18 ? FLAGS_FIELD_1_18 :
 						     FLAGS_FIELD_1_20,
 	};
@@ -64,8 +77,8 @@ bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size)
 		return false;
 	kc_read_bytes(&in, 2 * sizeof(u64)); /* skip nfiles and textStart */
 	parsed.names = from(all, kc_read_u64(&in));
-	/* skip cuOffset and filetabOffset */
-	kc_read_bytes(&in, 2 * sizeof(u64));
+	parsed.units = from(all, kc_read_u64(&in));
+	parsed.files = from(all, kc_read_u64(&in));
 	parsed.steps = from(all, kc_read_u64(&in));
 	parsed.functions = from(all, kc_read_u64(&in));
 	if (in.failed || !parsed.names.left || !parsed.steps.left || !count ||
@@ -94,25 +107,25 @@ static bool read_function(const struct kc_go_table *table, u64 index,
 	struct kc_reader name =
 		from(table->names, kc_u32_at(record, NAME_FIELD));
 	u32 steps = kc_u32_at(record, SP_STEPS_FIELD);
+	struct kc_reader flags = from(record, table->flags_field);
 
-	record = from(record, table->flags_field);
 	*function = (struct function){ start_of(table, index),
 				       (const char *)name.next,
-				       kc_read_u8(&record),
+				       kc_read_u8(&flags), record,
 				       from(table->steps, steps) };
 	/*
 	 * @steps is the offset of the function's pcsp table. It is 0 for a C
 	 * function that Go's linker has included, which has no such table.
 	 */
-	return steps && !record.failed && name.left && name.next[0] &&
+	return steps && !flags.failed && name.left && name.next[0] &&
 	       kc_read_string(&name, MAX_NAME_BYTES);
 }
 
 /*
- * Decodes the function's pcsp table up to @address. Each step in it holds a
- * change of the frame size, and the length of the code that has the new size.
- * Stores the frame size in @size, and returns the address at which the code of
- * the last decoded step ends.
+ * Decodes @function->steps up to @address. Each step holds a change of a value,
+ * and the length of the code that has the new value. For the pcsp table, the
+ * value is the frame size. Stores the value in @size, and returns the address
+ * at which the code of the last decoded step ends.
  */
 static u64 follow_steps(const struct kc_go_table *table,
 			struct function *function, u64 address, s32 *size)
@@ -170,15 +183,112 @@ static bool find_function(const struct kc_go_table *table, u64 address,
 	       read_function(table, low - 1, function);
 }
 
-/*
- * Whether a function that writes sp does so to switch stacks. Only the
- * functions named here do. Other assembly, such as a cipher's, writes sp just
- * to align its frame.
- */
-static bool switches_stacks(const char *name)
+/* The value at @address in the table of steps at @offset; negative if none. */
+static s32 value_at(const struct kc_go_table *table, struct function function,
+		    u32 offset, u64 address)
 {
-	return kc_starts_with(name, "runtime.") || !strcmp(name, "time.now") ||
-	       !strcmp(name, "gogo");
+	s32 value;
+
+	function.steps = from(table->steps, offset);
+	return offset && follow_steps(table, &function, address, &value) >
+				       address ?
+		       value :
+		       -1;
+}
+
+static const char *string_at(struct kc_reader strings, u32 offset)
+{
+	strings = from(strings, offset);
+	return kc_read_string(&strings, MAX_NAME_BYTES) ?: "";
+}
+
+const char *kc_go_name(const struct kc_go_table *table, u32 offset)
+{
+	return string_at(table->names, offset);
+}
+
+/* Sets the two fields of @position that refer to the inline tree. */
+static void find_inlined_call(const struct kc_go_table *table,
+			      const struct function *function, u64 address,
+			      struct kc_go_position *position)
+{
+	u64 pcdata = kc_u32_at(function->record, PCDATA_COUNT_FIELD);
+	struct kc_reader in = from(
+		function->record, table->flags_field + FLAGS_TO_FUNCDATA_COUNT);
+	u8 funcdata = kc_read_u8(&in);
+
+	position->inlined_call = -1;
+	if (pcdata <= PCDATA_INLINED_CALL || funcdata <= FUNCDATA_INLINE_TREE)
+		return;
+	position->inlined_call = value_at(
+		table, *function,
+		kc_u32_at(in, PCDATA_INLINED_CALL * sizeof(u32)), address);
+	position->inline_tree =
+		kc_u32_at(in, (pcdata + FUNCDATA_INLINE_TREE) * sizeof(u32));
+}
+
+bool kc_go_position(const struct kc_go_table *table, u64 address,
+		    struct kc_go_position *position)
+{
+	struct function function;
+	s32 file, line;
+	u64 index;
+
+	if (!find_function(table, address, &function))
+		return false;
+	file = value_at(table, function,
+			kc_u32_at(function.record, FILE_STEPS_FIELD), address);
+	line = value_at(table, function,
+			kc_u32_at(function.record, LINE_STEPS_FIELD), address);
+	index = (u64)kc_u32_at(function.record, UNIT_FIELD) + (u32)file;
+	if (file < 0 || line < 0 || index >= table->units.left / sizeof(u32))
+		return false;
+	*position = (struct kc_go_position){
+		.start = function.start,
+		.file = string_at(table->files,
+				  kc_u32_at(table->units, index * sizeof(u32))),
+		.line = line,
+	};
+	find_inlined_call(table, &function, address, position);
+	return true;
+}
+
+enum kc_go_switch kc_go_switch_of(const char *function)
+{
+	static const struct {
+		const char *name;
+		enum kc_go_switch kind;
+	} known[] = {
+		{ "runtime.systemstack", KC_GO_SYSTEMSTACK },
+		{ "runtime.morestack", KC_GO_MORESTACK },
+		{ "runtime.morestack_noctxt", KC_GO_MORESTACK },
+		{ "runtime.mcall", KC_GO_MCALL },
+		{ "gogo", KC_GO_GOGO },
+		{ "runtime.asmcgocall", KC_GO_CGO_CALL },
+		{ "runtime.cgocallback", KC_GO_CGO_CALLBACK },
+		{ "runtime.nanotime1", KC_GO_VDSO },
+		{ "runtime.walltime", KC_GO_VDSO },
+		{ "runtime.vgetrandom1", KC_GO_VDSO },
+		{ "time.now", KC_GO_VDSO },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (!strcmp(function, known[i].name))
+			return known[i].kind;
+	return KC_GO_NO_SWITCH;
+}
+
+/*
+ * Whether the pcsp table fails to lead to @function's caller, so that its
+ * instructions must be analyzed. Some assembly, such as a cipher's, writes sp
+ * to align its frame. And a signal handler returns to a trampoline.
+ */
+static bool needs_analysis(const struct function *function)
+{
+	return (function->flags & WRITES_SP &&
+		!(function->flags & IS_TOP_FRAME) &&
+		!kc_go_switch_of(function->name)) ||
+	       kc_starts_with(function->name, "runtime.sigreturn");
 }
 
 static void add_saved(struct kc_cfi_row *row, u8 reg, s32 offset)
@@ -223,12 +333,13 @@ struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address)
 
 	if (!find_function(table, address, &function) ||
 	    follow_steps(table, &function, address, &size) <= address ||
-	    size < 0 || size > INT32_MAX / 2 ||
-	    (function.flags & WRITES_SP && !switches_stacks(function.name)))
+	    size < 0 || size > INT32_MAX / 2 || needs_analysis(&function))
 		return NULL;
 	row = kc_calloc(1, sizeof(*row) + 2 * sizeof(*row->rules));
 	row->cfa.how = KC_CFI_REGISTER;
-	row->outermost = function.flags & (IS_TOP_FRAME | WRITES_SP);
+	/* Go's own tracebacks end at its signal handler, but ours go on. */
+	row->outermost = function.flags & (IS_TOP_FRAME | WRITES_SP) &&
+			 strcmp(function.name, "runtime.sigtramp") != 0;
 	row->switches_stacks = row->outermost &&
 			       !(function.flags & IS_TOP_FRAME);
 	/*
@@ -240,5 +351,9 @@ struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address)
 		describe_x86_64(row, size);
 	else
 		describe_arm64(row, size);
+	/* Go's frames need no rbp, but those of C that calls Go may. */
+	if (table->code_unit == 1 && size &&
+	    !strcmp(function.name, "crosscall2"))
+		add_saved(row, X86_FP, -16);
 	return row;
 }

@@ -8,6 +8,7 @@
 
 #include "base/reader.h"
 #include "elf/cfi.h"
+#include "elf/go_binary.h"
 
 /* The offset, in the pclntab's header, of the address of the first function. */
 #define KC_GO_TEXT_FIELD 24
@@ -22,10 +23,13 @@ struct kc_go_table {
 	 * caller to set.
 	 */
 	u64 text;
+	/* Likewise, the address that funcdata offsets count from, or 0. */
+	u64 funcdata;
 	u32 count;
+	bool before_1_20;
 	u8 code_unit; /* Go's pc quantum: 1 on x86-64, and 4 on arm64 */
 	u8 flags_field;
-	struct kc_reader names, steps, functions;
+	struct kc_reader names, units, files, steps, functions;
 };
 
 /* False unless @bytes begin with a valid pclntab header of a 64-bit program. */
@@ -44,6 +48,25 @@ bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size);
  */
 bool kc_go_symbol(const struct kc_go_table *table, u32 index,
 		  struct kc_symbol *symbol, s64 *fuel);
+
+/* Where an instruction is in the source. */
+struct kc_go_position {
+	u64 start; /* of the function that holds the instruction */
+	const char *file;
+	u32 line;
+	/*
+	 * If the instruction is from an inlined call, that call's index in the
+	 * function's inline tree; else negative. The tree is an array at the
+	 * funcdata offset @inline_tree, which is outside the pclntab.
+	 */
+	s32 inlined_call;
+	u32 inline_tree;
+};
+
+bool kc_go_position(const struct kc_go_table *table, u64 address,
+		    struct kc_go_position *position);
+/* The function name at @offset in the table of names, or "". */
+const char *kc_go_name(const struct kc_go_table *table, u32 offset);
 
 /*
  * Returns the unwind rules at @address, as a row that the caller frees; NULL if

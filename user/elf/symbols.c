@@ -100,15 +100,11 @@ static void add_functions(struct kc_binary *binary,
 				function_of(binary, &symbol, name);
 }
 
-static void add_go_functions(struct kc_binary *binary)
+static void add_go_function(void *context, const struct kc_symbol *function)
 {
-	const struct kc_go_table *table = &binary->tables.go;
-	s64 fuel = KC_GO_FUEL;
-	struct kc_symbol symbol;
+	struct kc_binary *binary = context;
 
-	for (u32 i = 0; i < table->count && fuel > 0; i++)
-		if (kc_go_symbol(table, i, &symbol, &fuel))
-			*kc_vec_add(&binary->functions) = symbol;
+	*kc_vec_add(&binary->functions) = *function;
 }
 
 int kc_compare_aliases(const char *a, const char *b)
@@ -153,7 +149,7 @@ static void prepare_functions(struct kc_binary *binary)
 	if (!binary->functions_ready) {
 		add_functions(binary, &binary->dynamic);
 		add_functions(binary, &binary->full);
-		add_go_functions(binary);
+		kc_binary_go_functions(binary, add_go_function, binary);
 		kc_vec_sort_by_key(&binary->functions, compare_names);
 		fold_aliases(binary);
 		binary->functions_ready = true;

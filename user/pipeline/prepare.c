@@ -45,6 +45,15 @@ static bool set_chain(struct kc_runtime_host *host,
 	return source->ops->set_chain && source->ops->set_chain(source, spec);
 }
 
+static bool is_wanted_program(struct kc_process *process)
+{
+	struct kc_proc_status status;
+
+	return kc_process_program(process) &&
+	       !kc_proc_status(process->pid, &status) &&
+	       kc_runtimes_prepare_for_program(&status);
+}
+
 static void prepare(struct preparation *preparation,
 		    const struct kc_map_record *map)
 {
@@ -55,7 +64,9 @@ static void prepare(struct preparation *preparation,
 
 	kc_process_init(&process, &preparation->host, map->pid);
 	kc_process_map(&process, map);
-	kc_runtimes_prepare(&runtimes);
+	if (kc_runtimes_prepare_for(&preparation->runtime_host, map->path) ||
+	    is_wanted_program(&process))
+		kc_runtimes_prepare(&runtimes);
 	kc_runtimes_detach(&runtimes);
 	kc_process_free(&process);
 }
@@ -83,9 +94,7 @@ struct kc_thread_specs kc_prepare_targets(struct kc_source *source,
 		if (record->type != KC_RECORD_MAP)
 			continue;
 		map = kc_record_as(record, struct kc_map_record);
-		if (kc_runtimes_prepare_for(&preparation.runtime_host,
-					    map->path) &&
-		    kc_now() < deadline)
+		if (kc_now() < deadline)
 			prepare(&preparation, map);
 	}
 	kc_host_free(&preparation.host);

@@ -7,7 +7,7 @@
 #define KC_PIPELINE_TARGET_H
 
 #include "profile/merge.h"
-#include "runtime/runtime.h"
+#include "runtime/other_stack.h"
 
 /*
  * One level of an interned stack: the id of the frame, and the id of the stack
@@ -31,6 +31,7 @@ struct kc_thread {
 	KC_VEC(struct kc_level) last_stack;
 	/* When the top of the thread's stack was last looked up in /proc. */
 	u64 stack_sought_at;
+	u64 stack_anchor; /* see kc_ask_for_other_stack() */
 	/*
 	 * kcollect has tried to give the kernel module the real top of this
 	 * stack: see trim_stack() in pipeline/unwind.c.
@@ -42,6 +43,7 @@ struct kc_target {
 	struct kc_process process;
 	struct kc_rule_cache rules;
 	struct kc_runtimes runtimes;
+	struct kc_other_stacks other_stacks;
 	/*
 	 * The process has called exec, and no sample has shown the new program
 	 * yet.

@@ -101,6 +101,19 @@ static void trim_stack(const struct kc_unwound_sample *sample,
 		set_stack(sample, 0, sample->walk->at.sp + ROOT_FRAME_BYTES);
 }
 
+/*
+ * The module's first samples of a new process precede the request for its
+ * goroutines' stacks. The user can do nothing about those.
+ */
+static void note_cut_off(const struct kc_unwound_sample *sample,
+			 struct kc_profile *notes)
+{
+	if (sample->walk->stops_at_gaps)
+		kc_profile_note(
+			notes, "the module copies both stacks",
+			"some Go stacks are cut off from their goroutine, as perf copies only the thread's system stack");
+}
+
 static void handle_truncation(struct kc_unwound_sample *sample,
 			      struct kc_thread *thread,
 			      struct kc_profile *notes)
@@ -108,7 +121,9 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 	u16 flags = sample->view.head->header.flags;
 	struct kc_walk *walk = sample->walk;
 
-	if (walk->at.off_the_copy) {
+	if (walk->cut_off) {
+		note_cut_off(sample, notes);
+	} else if (walk->at.off_the_copy) {
 		kc_profile_note(
 			notes,
 			"the module copies both stacks of a 64-bit thread",
@@ -162,10 +177,14 @@ void kc_unwind_sample(struct kc_unwound_sample *sample,
 	if (walk->torn) {
 		view->regs = NULL;
 		sample->end = KC_STEP_ROOT;
-	} else if (sample->end == KC_STEP_TRUNCATED) {
-		handle_truncation(sample, thread, notes);
-	} else if (unlikely(!thread->stack_trimmed) &&
-		   sample->end == KC_STEP_ROOT) {
+	} else if (sample->end != KC_STEP_ROOT) {
+		if (!(walk->at.other_stack &&
+		      kc_ask_for_other_stack(&target->other_stacks,
+					     &thread->stack_anchor,
+					     &target->runtimes.env, walk)) &&
+		    sample->end == KC_STEP_TRUNCATED)
+			handle_truncation(sample, thread, notes);
+	} else if (unlikely(!thread->stack_trimmed)) {
 		trim_stack(sample, thread);
 	}
 }

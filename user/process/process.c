@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 /*
  * How many comparisons of code bytes must fail before a mapping is taken not to
  * be a copy of its original. One failure proves nothing, since a uprobe or a
@@ -230,4 +232,16 @@ void kc_process_recognize_copy(struct kc_process *process,
 	free(copy.path);
 	free(original);
 	process->generation++;
+}
+
+struct kc_mapping *kc_process_program(const struct kc_process *process)
+{
+	kc_vec_for_each(mapping, &process->mappings) {
+		const char *name = kc_base_name(mapping->path);
+
+		if (mapping->inode && !kc_ends_with(name, ".so") &&
+		    !strstr(name, ".so."))
+			return mapping;
+	}
+	return NULL;
 }

@@ -42,6 +42,9 @@ void kc_process_map(struct kc_process *process,
 struct kc_mapping *kc_process_mapping(const struct kc_process *process,
 				      u64 address);
 
+/* The first mapping of a file that is not named as libraries are, or NULL. */
+struct kc_mapping *kc_process_program(const struct kc_process *process);
+
 /* The mapping's binary, loaded on first use; NULL unless it is readable ELF. */
 struct kc_binary *kc_process_binary(struct kc_process *process,
 				    struct kc_mapping *mapping);

@@ -46,6 +46,9 @@ int kc_proc_status(u32 id, struct kc_proc_status *status)
 			status->inner_tid = last_number(line);
 		else if (kc_starts_with(line, "Uid:"))
 			status->owner = last_number(line);
+		else if (kc_starts_with(line, "SigCgt:"))
+			status->caught_signals =
+				strtoull(line + strlen("SigCgt:"), NULL, 16);
 		else if (kc_starts_with(line, "VmSize:"))
 			status->has_memory = true;
 		else if (kc_starts_with(line, "State:\tZ") ||

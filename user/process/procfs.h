@@ -20,7 +20,8 @@ struct kc_proc_status {
 	u32 parent;
 	/* The fsuid: the owner of the files that the process creates. */
 	uid_t owner;
-	bool has_memory; /* false for a kernel thread or a zombie */
+	u64 caught_signals; /* bit N - 1 is set if signal N has a handler */
+	bool has_memory;    /* false for a kernel thread or a zombie */
 	bool has_exited;
 	bool is_contained; /* in a pid namespace below ours */
 };

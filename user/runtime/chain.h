@@ -16,6 +16,7 @@ enum kc_chain_index {
 	KC_CHAIN_PYTHON,
 	KC_CHAIN_GO,
 	KC_CHAIN_HOTSPOT,
+	KC_CHAIN_OTHER_STACK, /* for any runtime: see other_stack.h */
 };
 
 /*

@@ -11,10 +11,8 @@
  * than it can hold.
  */
 static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
-	&kc_hotspot_runtime,
-	&kc_python_runtime,
-	&kc_v8_runtime,
-	&kc_perfmap_runtime,
+	&kc_hotspot_runtime, &kc_python_runtime,  &kc_v8_runtime,
+	&kc_go_runtime,	     &kc_perfmap_runtime,
 };
 
 void kc_runtimes_attach(struct kc_runtimes *runtimes)
@@ -109,6 +107,15 @@ bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
 	for (size_t i = 0; i < KC_RUNTIME_KINDS; i++)
 		if (kinds[i]->prepares_for &&
 		    kinds[i]->prepares_for(host, path))
+			return true;
+	return false;
+}
+
+bool kc_runtimes_prepare_for_program(const struct kc_proc_status *status)
+{
+	for (size_t i = 0; i < KC_RUNTIME_KINDS; i++)
+		if (kinds[i]->prepares_for_program &&
+		    kinds[i]->prepares_for_program(status))
 			return true;
 	return false;
 }

@@ -167,6 +167,11 @@ struct kc_runtime_ops {
 	bool (*prepares_for)(const struct kc_runtime_host *host,
 			     const char *path);
 	/*
+	 * Optional: the same for a runtime that is linked into programs of any
+	 * name. The process is prepared with the mapping of its program.
+	 */
+	bool (*prepares_for_program)(const struct kc_proc_status *status);
+	/*
 	 * Optional: asks for the pointer chains and side reads that the first
 	 * samples need, before sampling starts. The runtime is attached just
 	 * for this call, with @env->frames NULL, and is detached right
@@ -204,9 +209,9 @@ struct kc_runtime_ops {
 	void (*detach)(struct kc_runtime *runtime);
 };
 
-extern const struct kc_runtime_ops kc_hotspot_runtime, kc_perfmap_runtime;
-extern const struct kc_runtime_ops kc_python_runtime, kc_v8_runtime;
-#define KC_RUNTIME_KINDS 4
+extern const struct kc_runtime_ops kc_hotspot_runtime, kc_python_runtime,
+	kc_v8_runtime, kc_go_runtime, kc_perfmap_runtime;
+#define KC_RUNTIME_KINDS 5
 
 /* The runtimes of one process. Zero it, set @env, and do not move it. */
 struct kc_runtimes {
@@ -255,6 +260,7 @@ struct kc_unwinder *kc_runtimes_with_jit_file(struct kc_runtimes *runtimes,
 void kc_runtimes_forget_frames(struct kc_runtimes *runtimes);
 bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
 			     const char *path);
+bool kc_runtimes_prepare_for_program(const struct kc_proc_status *status);
 /* Attaches the runtimes, and calls their prepare(). */
 void kc_runtimes_prepare(struct kc_runtimes *runtimes);
 /*

@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "elf/go_binary.h"
 #include "process/dwo.h"
 #include "profile/sprint.h"
 #include "symbolize/demangle.h"
@@ -165,7 +166,11 @@ static size_t find_scopes(struct kc_symbolizer *symbolizer,
 	int count = -ETIMEDOUT;
 
 	if (!function->dwarf)
-		return 0;
+		return function->binary ?
+			       kc_binary_go_scopes(function->binary,
+						   function->address,
+						   symbolizer->lines.scopes) :
+			       0;
 	if (kc_binary_lacks_alt_file(function->dwarf))
 		kc_profile_note(
 			insn->profile, "install it, or give --debug-dir",

@@ -25,6 +25,8 @@
 #define TRAMPOLINE_BYTES 16
 #define MAX_GAP_BYTES BIT(16)
 #define MAX_SLIDING_FRAME_BYTES 4096
+/* How often a walk may go down to another stack. This ends any cycle. */
+#define MAX_SWITCHES 16
 #define GO_SYSTEM_STACK "[go system stack]"
 
 static u64 word_mask(const struct kc_arch *arch)
@@ -65,6 +67,8 @@ bool kc_walk_start(struct kc_walk *walk, struct kc_rule_cache *rules,
 	walk->rules = rules;
 	walk->window_words = 0;
 	walk->beyond_gap = 0;
+	walk->cut_off = false;
+	walk->switches = 0;
 	walk->torn = false;
 	walk->fuel = FUEL_PER_WALK;
 	at->depth = 0;
@@ -212,6 +216,21 @@ static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
 }
 
 /*
+ * Whether CFI that does not go by sp has rightly led down to @caller_sp. That
+ * must be on another stack, of which the sample has a separate copy.
+ */
+static noinline bool leads_to_other_stack(struct kc_walk *walk, u64 caller_sp)
+{
+	const struct kc_range *there =
+		kc_sample_find(walk->sample, caller_sp, 1);
+
+	if (!there)
+		walk->at.other_stack = caller_sp;
+	return there && there != kc_sample_find(walk->sample, walk->at.sp, 1) &&
+	       walk->switches++ < MAX_SWITCHES;
+}
+
+/*
  * A huge frame consists mostly of untouched pages, and perf stops copying the
  * stack at the first such page. So an unreadable return address above such a
  * frame means that the stack is truncated, not broken.
@@ -223,6 +242,8 @@ static enum kc_step return_is_unreadable(struct kc_walk *walk,
 	if (walk->stops_at_gaps && rule->kind == KC_RULE_FROM_SP &&
 	    rule->cfa_offset > (s64)MAX_GAP_BYTES)
 		return KC_STEP_TRUNCATED;
+	if (rule->kind == KC_RULE_FROM_FP)
+		walk->at.other_stack = cfa;
 	return kc_walk_unreadable(walk, cfa + rule->return_offset);
 }
 
@@ -260,7 +281,8 @@ static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 	 */
 	if (unlikely(at->sp_guessed) && rule->fp_offset)
 		cfa = at->fp - rule->fp_offset;
-	if (unlikely(!makes_progress(at, cfa)))
+	if (unlikely(!makes_progress(at, cfa)) &&
+	    (rule->kind == KC_RULE_FROM_SP || !leads_to_other_stack(walk, cfa)))
 		return KC_STEP_BROKEN;
 	if (likely(rule->return_offset)) {
 		if (!kc_walk_read(walk, cfa + rule->return_offset, &pc))
@@ -369,10 +391,13 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	    !find_cfa_without_red_zone(walk, &row->cfa, &cfa))
 		return KC_STEP_BROKEN;
 	if (!recover(walk, row, cfa, row->return_reg, &caller.pc) ||
-	    !recover(walk, row, cfa, arch->sp, &caller.sp))
+	    !recover(walk, row, cfa, arch->sp, &caller.sp)) {
+		walk->at.other_stack = cfa;
 		return kc_walk_unreadable(walk, cfa);
+	}
 	/* A signal handler may have run on another stack. */
-	if (!row->signal_frame && !makes_progress(&walk->at, caller.sp))
+	if (!row->signal_frame && !makes_progress(&walk->at, caller.sp) &&
+	    !leads_to_other_stack(walk, caller.sp))
 		return KC_STEP_BROKEN;
 	for (unsigned int reg = 0; reg < arch->reg_count; reg++)
 		if (recover(walk, row, cfa, reg, &caller.regs[reg]))
@@ -386,6 +411,13 @@ static noinline enum kc_step step_in_full(struct kc_walk *walk,
 	return KC_STEP_MORE;
 }
 
+enum kc_step kc_walk_cut_off(struct kc_walk *walk)
+{
+	walk->cut_off = true;
+	kc_walk_push_marker(walk, GO_SYSTEM_STACK);
+	return KC_STEP_TRUNCATED;
+}
+
 static inline enum kc_step step(struct kc_walk *walk,
 				struct kc_unwind_rule *rule)
 {
@@ -395,10 +427,8 @@ static inline enum kc_step step(struct kc_walk *walk,
 		return step_in_full(walk, rule->row);
 	if (rule->kind == KC_RULE_NO_CFI)
 		return kc_step_without_cfi(walk, rule);
-	if (rule->kind == KC_RULE_SWITCH &&
-	    !kc_walk_push_marker(walk, GO_SYSTEM_STACK))
-		return KC_STEP_TRUNCATED;
-	return KC_STEP_ROOT;
+	return rule->kind == KC_RULE_SWITCH ? kc_walk_cut_off(walk) :
+					      KC_STEP_ROOT;
 }
 
 enum kc_step kc_walk_leave_native(struct kc_walk *walk)

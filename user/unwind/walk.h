@@ -54,6 +54,12 @@ struct kc_cursor {
 	 */
 	bool off_the_copy;
 
+	/*
+	 * A CFA that ended the walk because it is outside the sample's copies,
+	 * and that may be on another stack; or 0.
+	 */
+	u64 other_stack;
+
 	u32 record_depth; /* @depth after the last step by a frame record */
 
 	/*
@@ -108,6 +114,8 @@ struct kc_walk {
 	 * have ended at a page that was not present, or 0.
 	 */
 	u64 beyond_gap;
+	u32 switches; /* how often CFI has led down to another stack */
+	bool cut_off; /* see kc_walk_cut_off() */
 	/*
 	 * The sample caught the kernel rewriting the user registers, so the
 	 * frames are meaningless.
@@ -240,6 +248,12 @@ static inline bool kc_walk_push_virtual(struct kc_walk *walk, u32 frame)
 /* Pushes a frame that is not code, such as "[frozen frames]". */
 bool kc_walk_push_marker(struct kc_walk *walk, const char *name);
 
+/*
+ * Ends the walk at a frame of Go's runtime whose caller is on a goroutine's
+ * stack that cannot be reached.
+ */
+enum kc_step kc_walk_cut_off(struct kc_walk *walk);
+
 /* Pushes "[unknown frames]", unless that is the last frame already. */
 bool kc_walk_push_gap(struct kc_walk *walk);
 
@@ -262,6 +276,7 @@ static inline void kc_walk_jump(struct kc_walk *walk, u64 return_address,
 	at->sp_guessed = false;
 	at->regs_depth = at->depth;
 	at->regs_known = 0;
+	at->other_stack = 0;
 }
 
 /* An address inside the instruction that the cursor's frame is executing. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 // A busy service in small: goroutines, garbage, system calls and clocks.
+// With an argument, it runs known.go instead.
 package main
 
 import (
@@ -52,6 +53,9 @@ func handle(replies chan<- int) {
 
 func main() {
 	runtime.GOMAXPROCS(2)
+	if len(os.Args) > 1 {
+		runKnown(os.Args[1])
+	}
 	replies := make(chan int)
 	os.Stdout.WriteString("ready\n")
 	for {

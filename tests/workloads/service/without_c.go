@@ -5,3 +5,5 @@
 package main
 
 func callC() {}
+
+func callThroughC() {}

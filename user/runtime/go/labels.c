@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copies and reads pprof labels, which are a slice of pairs, or a map. */
+#include "runtime/go/labels.h"
+
+/* As many as one bucket of a map holds. */
+#define MAX_LABELS 8
+#define MAX_TEXT_BYTES 256
+#define STRING_BYTES 16 /* a pointer and a length */
+#define PAIR_SHIFT 5
+#define ALL_BYTES (MAX_LABELS << PAIR_SHIFT)
+/*
+ * A map points to its buckets. A bucket has a byte of each key's hash, then the
+ * keys, and then the values. An unused key is zeroed.
+ */
+#define MAP_BUCKETS 16
+#define BUCKET_KEYS 8
+
+void kc_go_chain_labels(const struct kc_go_layout *layout,
+			struct kc_chain_spec *chain, u8 set)
+{
+	const u8 next = set + 1, end = set + 2, text = set + 3, text_end = set;
+	u32 loop;
+
+	if (layout->release->labels_are_map) {
+		kc_chain_load(chain, next, set, 0, sizeof(u64));
+		kc_chain_load(chain, next, next, MAP_BUCKETS, sizeof(u64));
+		kc_chain_copy(chain, next, BUCKET_KEYS, ALL_BYTES,
+			      KC_SLOT_ZERO);
+		kc_chain_add(chain, next, next, 0, KC_SLOT_ZERO, BUCKET_KEYS);
+		kc_chain_add(chain, end, next, 0, KC_SLOT_ZERO, ALL_BYTES);
+	} else {
+		kc_chain_load(chain, next, set, 0, sizeof(u64));
+		kc_chain_load(chain, end, set, sizeof(u64), sizeof(u64));
+		kc_chain_add(chain, end, end, PAIR_SHIFT, next, 0);
+		kc_chain_copy(chain, next, 0, ALL_BYTES, end);
+	}
+	loop = kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, next, end, 0);
+	kc_chain_load(chain, text, next, 0, sizeof(u64));
+	kc_chain_add(chain, next, next, 0, KC_SLOT_ZERO, STRING_BYTES);
+	kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, text, KC_SLOT_ZERO, loop);
+	kc_chain_load(chain, text_end, next, -(s64)sizeof(u64), sizeof(u64));
+	kc_chain_add(chain, text_end, text_end, 0, text, 0);
+	kc_chain_copy(chain, text, 0, MAX_TEXT_BYTES, text_end);
+	kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, KC_SLOT_ZERO, KC_SLOT_ZERO,
+		      loop);
+	kc_chain_resolve_jump(chain, loop);
+}
+
+/* Returns how many keys there are among the @strings that it has read. */
+static size_t read_headers(const struct kc_go_layout *layout,
+			   struct kc_go_memory *memory, u64 set,
+			   u64 strings[2 * MAX_LABELS][2])
+{
+	u64 first = kc_go_word(memory, set), count = MAX_LABELS;
+
+	if (layout->release->labels_are_map)
+		first = kc_go_word(memory, first + MAP_BUCKETS) + BUCKET_KEYS;
+	else
+		count = min(count, kc_go_word(memory, set + sizeof(u64)));
+	return memory->read(memory, first, strings, count << PAIR_SHIFT) ?
+		       count :
+		       0;
+}
+
+/* Moves the last pair in @out, which is at @start, to its place by key. */
+static void sort_last(struct kc_buffer *out, size_t first, size_t start)
+{
+	char pair[2 * (MAX_TEXT_BYTES + 1)], *all = (char *)out->bytes;
+	size_t size = out->size - start, at = first;
+
+	memcpy(pair, all + start, size);
+	while (at < start && strcmp(all + at, pair) < 0) {
+		at += strlen(all + at) + 1;
+		at += strlen(all + at) + 1;
+	}
+	memmove(all + at + size, all + at, start - at);
+	memcpy(all + at, pair, size);
+}
+
+void kc_go_read_labels(const struct kc_go_layout *layout,
+		       struct kc_go_memory *memory, u64 set,
+		       struct kc_buffer *out)
+{
+	bool is_map = layout->release->labels_are_map;
+	u64 strings[2 * MAX_LABELS][2];
+	size_t count = set ? read_headers(layout, memory, set, strings) : 0;
+	size_t first = out->size;
+
+	for (size_t i = 0; i < count; i++) {
+		const u64 *key = strings[is_map ? i : 2 * i];
+		const u64 *value = strings[is_map ? MAX_LABELS + i : 2 * i + 1];
+		size_t start = out->size;
+
+		if (kc_go_add_string(memory, key, MAX_TEXT_BYTES, out) &&
+		    out->bytes[start] &&
+		    kc_go_add_string(memory, value, MAX_TEXT_BYTES, out))
+			sort_last(out, first, start);
+		else
+			out->size = start;
+	}
+}

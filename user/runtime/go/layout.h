@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The structs of Go's runtime. A "g" is a goroutine, and an "m" is a thread.
+ * Each m also has a g0, which stands for the thread's system stack, and a curg,
+ * the goroutine that it is running. The fields move between releases, but every
+ * program has the type descriptors of both structs, with names and offsets.
+ */
+#ifndef KC_RUNTIME_GO_LAYOUT_H
+#define KC_RUNTIME_GO_LAYOUT_H
+
+#include "base/buffer.h"
+
+#define KC_GO_MAX_G_BYTES 1024
+
+/* A program's memory: as it is now, or as one sample has copied it. */
+struct kc_go_memory {
+	bool (*read)(struct kc_go_memory *memory, u64 address, void *out,
+		     size_t size);
+};
+
+/* The word at @address, or 0 if it cannot be read. */
+u64 kc_go_word(struct kc_go_memory *memory, u64 address);
+/*
+ * Appends at most @limit bytes of the Go string whose pointer and length are in
+ * @header, and then a NUL. Appends nothing if the bytes cannot be read.
+ */
+bool kc_go_add_string(struct kc_go_memory *memory, const u64 header[2],
+		      size_t limit, struct kc_buffer *out);
+
+/* What differs between releases, and is not in the type descriptors. */
+struct kc_go_release {
+	u8 first, last; /* minor versions */
+	/* How far a descriptor has shifted each field's offset to the left. */
+	u8 offset_shift;
+	bool labels_are_map; /* otherwise they are a slice of pairs */
+};
+
+/* The row for a version such as "go1.22.3", or NULL if it is not known. */
+const struct kc_go_release *kc_go_release_of(const char *version);
+
+/* Byte offsets. */
+struct kc_go_layout {
+	const struct kc_go_release *release;
+	/* In a g. */
+	u32 stack_low, stack_high, m, saved_sp, saved_pc, saved_lr;
+	u32 status, id, wait_reason, labels;
+	u32 g_bytes; /* the size of the part that has the above */
+	/* In an m. */
+	u32 g0, curg, vdso_sp, vdso_pc;
+};
+
+/*
+ * Fills in the offsets of @layout, whose release must be set. False unless
+ * @type is the address of the descriptor of g.
+ */
+bool kc_go_read_layout(struct kc_go_layout *layout, struct kc_go_memory *memory,
+		       u64 type);
+
+/* The fields of one g. The saved registers are stale while it runs. */
+struct kc_go_g {
+	u64 stack_low, stack_high, m, saved_sp, saved_pc, saved_lr;
+	u64 id, labels;
+	u32 status, wait_reason;
+};
+
+bool kc_go_read_g(const struct kc_go_layout *layout,
+		  struct kc_go_memory *memory, u64 address, struct kc_go_g *g);
+
+static inline bool kc_go_is_on_stack(const struct kc_go_g *g, u64 sp)
+{
+	return sp >= g->stack_low && sp < g->stack_high;
+}
+
+#endif

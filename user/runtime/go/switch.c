@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Follows a Go stack across each switch of stacks; see switch.h. */
+#include "runtime/go/switch.h"
+
+#include "unwind/no_cfi.h"
+
+#define MAX_CALLBACKS 64
+#define CGO_FRAMES "[cgo frames]"
+/* A function that aligns sp for C code lowers it by less than this. */
+#define MAX_REALIGNMENT 96
+/* Where a call of the vDSO keeps the sp that it had before. */
+#define X86_VDSO_SP_REGISTER 12
+#define ARM_VDSO_SP_REGISTER 20
+/* Where morestack gets the lr of its caller, on arm64. */
+#define ARM_MORESTACK_LR_REGISTER 3
+
+/* A frame of a function that switches stacks, which has been pushed. */
+struct frame {
+	struct kc_go_walk *state;
+	struct kc_go_thread *thread;
+	struct kc_go_g *goroutine;
+	struct kc_walk *walk;
+	const struct kc_go_claim *function;
+	u32 size; /* from the sp on the caller's stack to the CFA */
+};
+
+static bool is_on_goroutine(const struct frame *frame)
+{
+	return kc_go_is_on_stack(frame->goroutine, frame->walk->at.sp);
+}
+
+static enum kc_step go_to_caller(const struct frame *frame, u64 pc, u64 sp)
+{
+	return kc_step_to_caller(frame->walk, pc, sp, frame->walk->at.fp);
+}
+
+/* Reads the return address, given the @sp that the frame had on entry. */
+static bool read_return(const struct frame *frame, u64 sp, u64 *pc)
+{
+	struct kc_walk *walk = frame->walk;
+
+	if (!walk->arch->lr)
+		return kc_walk_read(walk, sp + frame->size - sizeof(u64), pc);
+	*pc = walk->at.regs[walk->arch->lr];
+	return frame->size ? kc_walk_read(walk, sp, pc) : walk->at.interrupted;
+}
+
+static enum kc_step leave_at(const struct frame *frame, u64 sp)
+{
+	u64 pc;
+
+	if (!read_return(frame, sp, &pc))
+		return kc_walk_cut_off(frame->walk);
+	return go_to_caller(frame, pc, sp + frame->size);
+}
+
+static enum kc_step leave_unswitched(const struct frame *frame)
+{
+	return leave_at(frame, frame->walk->at.sp);
+}
+
+/* For a function that has saved its own sp in the goroutine. */
+static enum kc_step leave_switched(const struct frame *frame)
+{
+	u64 sp = frame->goroutine->saved_sp;
+
+	frame->goroutine->saved_sp = 0;
+	return kc_go_is_on_stack(frame->goroutine, sp) ?
+		       leave_at(frame, sp) :
+		       kc_walk_cut_off(frame->walk);
+}
+
+/*
+ * The saved pc is the entry of a goroutine that has not started, and otherwise
+ * a return address. A function without a frame also needs its lr.
+ */
+void kc_go_resume(struct kc_walk *walk, const struct kc_go_g *g)
+{
+	kc_walk_jump(walk, g->saved_pc, g->saved_sp, 0);
+	walk->at.interrupted = !kc_is_return_address(walk, g->saved_pc);
+	if (walk->arch->lr && g->saved_lr) {
+		walk->at.interrupted = true;
+		kc_keep_register(walk, walk->arch->lr, g->saved_lr);
+	}
+}
+
+/* For a function that has saved its caller's registers in the goroutine. */
+static enum kc_step resume(const struct frame *frame)
+{
+	struct kc_go_g *g = frame->goroutine;
+
+	if (!kc_go_is_on_stack(g, g->saved_sp) ||
+	    !kc_sample_find(frame->walk->sample, g->saved_sp, sizeof(u64)))
+		return kc_walk_cut_off(frame->walk);
+	kc_go_resume(frame->walk, g);
+	g->saved_sp = 0;
+	return KC_STEP_MORE;
+}
+
+/* If it is on the system stack already, systemstack jumps and has no frame. */
+static enum kc_step leave_systemstack(const struct frame *frame)
+{
+	const struct kc_cursor *at = &frame->walk->at;
+
+	if (!frame->thread->is_known)
+		return kc_walk_cut_off(frame->walk);
+	return is_on_goroutine(frame) || (at->interrupted &&
+					  at->sp != frame->thread->system_sp) ?
+		       leave_unswitched(frame) :
+		       leave_switched(frame);
+}
+
+/*
+ * On arm64, mcall and morestack have no frame. Their first call overwrites lr,
+ * but they have saved it in the goroutine by then.
+ */
+static bool has_lost_lr(const struct frame *frame)
+{
+	const struct kc_walk *walk = frame->walk;
+	u64 lr = walk->at.regs[walk->arch->lr];
+
+	return walk->arch->lr &&
+	       (!walk->at.interrupted ||
+		(lr > frame->function->start && lr <= frame->function->end));
+}
+
+static enum kc_step leave_mcall(const struct frame *frame)
+{
+	if (is_on_goroutine(frame))
+		return has_lost_lr(frame) ? resume(frame) :
+					    leave_unswitched(frame);
+	return frame->thread->is_known || !frame->walk->at.interrupted ?
+		       KC_STEP_ROOT :
+		       kc_walk_cut_off(frame->walk);
+}
+
+/*
+ * morestack may preempt its goroutine, and then the thread's goroutine is none,
+ * or the next one that the scheduler has chosen.
+ */
+static enum kc_step leave_morestack(const struct frame *frame)
+{
+	struct kc_walk *walk = frame->walk;
+	struct kc_go_g caller = { .saved_sp = walk->at.sp };
+
+	if (frame->state->in_scheduler ||
+	    (frame->thread->is_known && !frame->goroutine->m))
+		return KC_STEP_ROOT;
+	if (!is_on_goroutine(frame) || has_lost_lr(frame))
+		return resume(frame);
+	if (!walk->arch->lr)
+		return leave_unswitched(frame);
+	caller.saved_pc = walk->at.regs[walk->arch->lr];
+	caller.saved_lr = walk->at.regs[ARM_MORESTACK_LR_REGISTER];
+	kc_go_resume(walk, &caller);
+	return KC_STEP_MORE;
+}
+
+/* gogo clears each saved register but the pc, once it has restored it. */
+static enum kc_step leave_gogo(const struct frame *frame)
+{
+	struct kc_walk *walk = frame->walk;
+	struct kc_go_g *g = frame->goroutine;
+
+	if (!frame->thread->is_known)
+		return kc_walk_cut_off(walk);
+	if (!is_on_goroutine(frame))
+		return walk->arch->lr ? KC_STEP_ROOT : leave_unswitched(frame);
+	g->saved_sp = walk->at.sp;
+	if (walk->arch->lr && !g->saved_lr)
+		g->saved_lr = walk->at.regs[walk->arch->lr];
+	return resume(frame);
+}
+
+/*
+ * asmcgocall keeps two words on the system stack. After a switch they are the g
+ * and a depth. If it was called on that stack, they are 0 and its former sp.
+ */
+static enum kc_step leave_cgo_call(const struct frame *frame)
+{
+	struct kc_walk *walk = frame->walk;
+	u32 reserved = frame->thread->program->cgo_frame_bytes;
+	u64 sp = walk->at.sp, words = sp + (reserved > 16 ? 40 : 0), g, old_sp;
+	bool is_arm = walk->arch->lr;
+
+	if (is_on_goroutine(frame))
+		return leave_unswitched(frame);
+	if (frame->thread->system_sp - sp < reserved + 16)
+		return leave_switched(frame);
+	if (!kc_walk_read(walk, words + (is_arm ? 0 : 8), &g) ||
+	    !kc_walk_read(walk, words + (is_arm ? 8 : 0), &old_sp))
+		return kc_walk_cut_off(walk);
+	if (!g && old_sp - sp < MAX_REALIGNMENT)
+		return leave_at(frame, old_sp);
+	if (!walk->at.interrupted)
+		return leave_switched(frame);
+	return frame->thread->is_known ? leave_unswitched(frame) :
+					 kc_walk_cut_off(walk);
+}
+
+/*
+ * Unwinds to the root from cgocallback's second frame, which is on the system
+ * stack and holds the system_sp from before the callback.
+ */
+static enum kc_step walk_c_callers(const struct frame *frame)
+{
+	struct kc_go_thread *thread = frame->thread;
+	struct kc_walk *walk = frame->walk;
+	u64 sp = thread->system_sp;
+	enum kc_step step;
+
+	if (frame->state->callbacks++ >= MAX_CALLBACKS ||
+	    !kc_walk_read(walk, sp + (walk->arch->lr ? 16 : 0),
+			  &thread->system_sp))
+		return KC_STEP_BROKEN;
+	frame->goroutine->saved_sp = walk->at.sp + frame->size;
+	step = leave_at(frame, sp);
+	return step == KC_STEP_MORE ? kc_unwind_others(walk, NULL) : step;
+}
+
+/*
+ * On the goroutine's stack, cgocallback has a frame that returns to the Go code
+ * that called C. That serves if the C frames in between cannot be unwound.
+ */
+static enum kc_step leave_cgo_callback(const struct frame *frame)
+{
+	struct kc_walk *walk = frame->walk;
+	struct kc_cursor at = walk->at;
+	u64 pc;
+
+	if (frame->thread->is_known && !is_on_goroutine(frame))
+		return leave_unswitched(frame);
+	if (frame->thread->is_known && walk_c_callers(frame) == KC_STEP_ROOT)
+		return KC_STEP_ROOT;
+	walk->at = at;
+	walk->cut_off = false;
+	frame->state->callbacks = MAX_CALLBACKS;
+	if (!read_return(frame, at.sp, &pc))
+		return kc_walk_unreadable(walk, at.sp);
+	if (!frame->thread->is_known && at.interrupted)
+		return kc_walk_cut_off(walk);
+	if (!kc_walk_push_marker(walk, CGO_FRAMES))
+		return KC_STEP_TRUNCATED;
+	/* On x86-64 that pc may be a function's first byte, after no call. */
+	kc_walk_jump(walk, pc + !walk->arch->lr, at.sp + frame->size, at.fp);
+	return KC_STEP_MORE;
+}
+
+/* Without the m, only a call that has stayed on its stack can be followed. */
+static enum kc_step leave_vdso_call(const struct frame *frame)
+{
+	struct kc_go_thread *thread = frame->thread;
+	struct kc_walk *walk = frame->walk;
+	u64 sp = thread->vdso_sp;
+
+	thread->vdso_sp = 0;
+	if (sp && kc_sample_find(walk->sample, sp, sizeof(u64)))
+		return go_to_caller(frame, thread->vdso_pc, sp);
+	if (thread->is_known && !sp && walk->at.interrupted)
+		return leave_unswitched(frame);
+	if (kc_walk_register(walk,
+			     walk->arch->lr ? ARM_VDSO_SP_REGISTER :
+					      X86_VDSO_SP_REGISTER,
+			     &sp) &&
+	    sp - walk->at.sp < MAX_REALIGNMENT)
+		return leave_at(frame, sp);
+	return kc_walk_cut_off(walk);
+}
+
+enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk)
+{
+	static enum kc_step (*const leave[])(const struct frame *frame) = {
+		[KC_GO_SYSTEMSTACK] = leave_systemstack,
+		[KC_GO_MORESTACK] = leave_morestack,
+		[KC_GO_MCALL] = leave_mcall,
+		[KC_GO_GOGO] = leave_gogo,
+		[KC_GO_CGO_CALL] = leave_cgo_call,
+		[KC_GO_CGO_CALLBACK] = leave_cgo_callback,
+		[KC_GO_VDSO] = leave_vdso_call,
+	};
+	const struct kc_unwind_rule *rule = kc_walk_rule(walk);
+	struct frame frame = {
+		state,
+		&state->thread,
+		&state->thread.goroutine,
+		walk,
+		kc_go_claim_at(state->thread.program, kc_walk_address(walk)),
+	};
+
+	if (rule->kind == KC_RULE_GENERATED)
+		return kc_walk_unnamed(walk);
+	if (!kc_walk_spend(walk) || !kc_walk_push_virtual(walk, rule->frame))
+		return KC_STEP_TRUNCATED;
+	state->in_scheduler |= !frame.function->kind;
+	/* A wrapper has the name of the function that it calls. */
+	if (rule->kind != KC_RULE_SWITCH || !frame.function->kind)
+		return kc_walk_leave_native(walk);
+	frame.size = rule->row->cfa.offset;
+	return leave[frame.function->kind](&frame);
+}
