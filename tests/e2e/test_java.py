@@ -240,6 +240,7 @@ def test_virtual_threads_lead_on_to_their_carriers(host, release):
                                    re.compile(r"Known\.shares_.*"))
     assert never_frozen.total > 0.1 * profile.total, profile
     assert "[frozen frames]" not in never_frozen.frames
+    assert "frozen frames and waits, since perf samples only" in profile.stderr
 
 
 @cases("release, flags", [(8, ""), (17, ""), (21, "-Xint -XX:-UsePerfData")],

@@ -16,11 +16,6 @@ def test_class_unloading(guest):
 
 
 @pytest.mark.thorough
-def test_virtual_threads(guest):
-    test_java.test_virtual_threads_lead_on_to_their_carriers(guest, 21)
-
-
-@pytest.mark.thorough
 def test_stripped_libjvm(guest):
     test_java_life.test_stripped_libjvm(guest)
 

@@ -48,8 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct kc_reader input = kc_reader_over(data, size);
 	u16 kind = kc_read_u16(&input);
-	struct fake_jvm *jvm = fake_jvm_create_with(
-		kind & 1 ? KC_REGS_ARM64 : KC_REGS_X86_64, kind >> 1);
+	struct fake_jvm *jvm =
+		fake_jvm_create_with(kind & 1 ? KC_REGS_ARM64 : KC_REGS_X86_64,
+				     kind >> 1 & ~FAKE_VIRTUAL);
 	u8 *memory = (u8 *)&jvm->memory;
 	u64 samples = 0;
 

@@ -7,6 +7,8 @@
 #define PAGE_BYTES 4096
 #define JUNK 0xdead0008
 
+static struct kc_walk walk;
+
 static u32 native_frame(struct kc_frame_sink *sink,
 			const struct kc_mapping *mapping, u64 address)
 {
@@ -61,7 +63,10 @@ static u8 *add_log_entry(struct fake_jvm *jvm, enum kc_replay_kind kind, u64 id,
 
 static void publish_log(struct fake_jvm *jvm)
 {
-	size_t size = jvm->has_exited ? 0 : sizeof(jvm->memory);
+	size_t used = jvm->traits & FAKE_VIRTUAL ?
+			      sizeof(jvm->memory) :
+			      offsetof(struct fake_memory, virtual);
+	size_t size = jvm->has_exited ? 0 : used;
 	u64 present = jvm->process.time + jvm->lag;
 
 	drop_log(jvm);
@@ -98,6 +103,7 @@ struct fake_jvm *fake_jvm_create_with(enum kc_regs_abi abi, u32 traits)
 	};
 	jvm->sink = (struct kc_frame_sink){ .native = native_frame,
 					    .named = named_frame };
+	jvm->runtime_host.from_module = traits & FAKE_VIRTUAL;
 	jvm->runtime_host.note = take_note;
 	jvm->runtime_host.set_thread = refuse_thread;
 	kc_buffer_add(&jvm->names, "native", sizeof("native"));
@@ -123,6 +129,7 @@ void fake_jvm_destroy(struct fake_jvm *jvm)
 	kc_buffer_free(&jvm->names);
 	kc_buffer_free(&jvm->stack);
 	kc_buffer_free(&jvm->notes);
+	kc_buffer_free(&jvm->labels);
 	free(jvm->thread_name);
 	free(jvm);
 }
@@ -131,7 +138,9 @@ static void make_sample(const struct fake_jvm *jvm,
 			const struct fake_state *state, struct kc_buffer *out)
 {
 	const u64 fp = FAKE_ADDRESS(stack[FAKE_MAIN_FP]);
-	const u64 link = FAKE_ADDRESS(interpreter.code[16]);
+	const u64 link = jvm->traits & FAKE_VIRTUAL ?
+				 FAKE_ADDRESS(barrier.code[16]) :
+				 FAKE_ADDRESS(interpreter.code[16]);
 	size_t top = FAKE_CALLER_SP - state->used / sizeof(u64);
 	u64 sp = FAKE_ADDRESS(stack) + top * sizeof(u64);
 	u64 regs[KC_MAX_REGS] = {}, stack[ARRAY_SIZE(jvm->memory.stack)];
@@ -172,15 +181,56 @@ static void add_extras(const struct fake_jvm *jvm, struct kc_buffer *out)
 			  &then->thread_object, sizeof(then->thread_object));
 	sample_add_memory(out, FAKE_ADDRESS(collections), &then->collections,
 			  sizeof(then->collections));
+	if (!(jvm->traits & FAKE_VIRTUAL))
+		return;
+	sample_add_memory(out, FAKE_ADDRESS(virtual), &then->virtual,
+			  sizeof(then->virtual));
+	sample_add_memory(out, FAKE_ADDRESS(string), &then->string,
+			  2 * sizeof(then->string));
+}
+
+static void keep_labels(struct fake_jvm *jvm, const struct kc_buffer *labels)
+{
+	jvm->labels.size = 0;
+	for (size_t i = 0; i < labels->size; i++)
+		kc_buffer_add_byte(&jvm->labels, labels->bytes[i] ?: ' ');
+}
+
+static void add_frames(struct fake_jvm *jvm)
+{
+	while (walk.at.depth)
+		kc_buffer_printf(&jvm->stack, " %s",
+				 jvm->names.bytes +
+					 walk.frames[--walk.at.depth]);
+}
+
+static void take_parked(struct kc_parked_sink *sink,
+			const struct kc_parked_task *task)
+{
+	struct fake_jvm *jvm = container_of(sink, struct fake_jvm, parked_sink);
+
+	kc_buffer_printf(&jvm->stack, "[%u %s]", task->count, task->reason);
+	add_frames(jvm);
+	keep_labels(jvm, task->labels);
+}
+
+const char *fake_jvm_poll(struct fake_jvm *jvm)
+{
+	jvm->parked_sink =
+		(struct kc_parked_sink){ take_parked, &walk, &jvm->rules };
+	jvm->stack.size = 0;
+	publish_log(jvm);
+	kc_runtimes_poll_parked(&jvm->runtimes, &jvm->parked_sink);
+	return kc_buffer_text(&jvm->stack);
 }
 
 const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 {
 	struct kc_sample_view view __cleanup(kc_sample_view_free) = {};
 	struct kc_runtimes *runtimes = &jvm->runtimes;
-	static struct kc_walk walk;
 	enum kc_step end;
 	KC_BUFFER(record);
+	KC_BUFFER(labels);
 
 	jvm->process.time = time;
 	publish_log(jvm);
@@ -197,6 +247,8 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 	free(jvm->thread_name);
 	jvm->thread_name =
 		kc_strdup(kc_runtimes_thread_name(runtimes, &view) ?: "");
+	kc_runtimes_labels(runtimes, &view, &labels);
+	keep_labels(jvm, &labels);
 	jvm->lock = (struct kc_runtime_lock){};
 	if (view.wait)
 		kc_runtimes_lock(runtimes, &view, state, &jvm->lock);
@@ -204,9 +256,6 @@ const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time)
 	jvm->stack.size = 0;
 	kc_buffer_add_text(&jvm->stack,
 			   end == KC_STEP_ROOT ? "[root]" : "[broken]");
-	while (walk.at.depth)
-		kc_buffer_printf(&jvm->stack, " %s",
-				 jvm->names.bytes +
-					 walk.frames[--walk.at.depth]);
+	add_frames(jvm);
 	return kc_buffer_text(&jvm->stack);
 }

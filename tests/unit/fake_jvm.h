@@ -25,6 +25,7 @@ enum fake_trait {
 	FAKE_IN_STUB = BIT(7),	/* App.outer() is a listed stub instead */
 	FAKE_COUNTERS = BIT(8), /* those of jstat */
 	FAKE_LOADERS = BIT(9),	/* App is of the application's loader */
+	FAKE_VIRTUAL = BIT(10), /* App.outer() runs in a virtual thread */
 };
 
 /* What a sample has besides its stack. */
@@ -56,7 +57,7 @@ struct fake_symbol {
 };
 
 struct fake_class {
-	u64 name, super, pool, fields, loader_data;
+	u64 name, super, pool, fields, loader_data, next, mirror;
 	u32 shape, field_count;
 };
 
@@ -94,8 +95,8 @@ struct fake_block {
 
 struct fake_thread {
 	u64 os, object, anchor[3], stack_top, stack_length;
-	u64 next, handle, monitor, owner_id;
-	u32 id;
+	u64 next, handle, monitor, owner_id, current, waiting;
+	u32 id, state;
 	struct fake_lock_stack {
 		u32 top;
 		u64 base[2];
@@ -106,9 +107,35 @@ struct fake_object {
 	u64 mark, class, first, second, third;
 };
 
+#define FAKE_JDK_CLASSES 10
+#define FAKE_FIELDS 7
+
+struct fake_instance {
+	u64 mark, class, fields[FAKE_FIELDS];
+};
+
+struct fake_virtual {
+	struct fake_chunk {
+		u64 mark, class, parent, sp, bottom, stack[24];
+	} chunks[2];
+	struct fake_instance carrier, mounted, parked, continuation;
+	struct fake_instance mirror, set, map, nodes[2];
+	struct {
+		u64 mark, class, length, slots[4];
+	} table;
+	u64 current_handle, mirror_handle, boot_classes;
+	struct fake_jdk_class {
+		struct fake_class class;
+		u64 holder, length, slots[FAKE_FIELDS + 1]; /* a fake_pool */
+		u32 stream_length;			    /* fake_fields */
+		u8 stream[2 + 5 * FAKE_FIELDS];
+	} classes[FAKE_JDK_CLASSES];
+	struct fake_method run, enter, yield;
+};
+
 struct fake_memory {
 	/* What a running JVM changes comes first. */
-	struct fake_block call_stub, interpreter, compiled;
+	struct fake_block call_stub, interpreter, compiled, barrier;
 	u8 segment_map[16];
 	struct fake_method main, outer, lambda;
 	struct fake_symbol symbols[19];
@@ -155,12 +182,13 @@ struct fake_memory {
 	u8 in_pause;
 	struct fake_statics {
 		u64 version, call_stub_return, heaps, threads, java_heap;
-		u64 flags, flag_count, zero, counters;
+		u64 flags, flag_count, zero, counters, object_class;
 	} statics;
 
 	u64 exports[12];
-	struct fake_row types[16], rows[100];
-	char strings[5120];
+	struct fake_row types[16], rows[104];
+	char strings[6144];
+	struct fake_virtual virtual;
 };
 
 /* An instruction of App.outer(), and the state of its frame before that. */
@@ -196,6 +224,8 @@ struct fake_jvm {
 	struct kc_runtimes runtimes;
 
 	struct kc_buffer names, stack, notes;
+	struct kc_buffer labels; /* of the last sample or task, with spaces */
+	struct kc_parked_sink parked_sink;
 	char *thread_name;
 	struct kc_runtime_lock lock; /* that the last sample waited for */
 };
@@ -209,6 +239,8 @@ void fake_jvm_destroy(struct fake_jvm *jvm);
 
 /* Gives "[end] outer ... inner", each frame as name:line. */
 const char *fake_jvm_sample(struct fake_jvm *jvm, size_t state, u64 time);
+/* Gives "[count reason] outer ... inner" for each parked virtual thread. */
+const char *fake_jvm_poll(struct fake_jvm *jvm);
 /* Detaches, and gives the notes, one a line. */
 const char *fake_jvm_notes(struct fake_jvm *jvm);
 /* Sets the text of a symbol, and gives its address. */
@@ -219,6 +251,7 @@ void fake_jvm_make_permanent(struct fake_jvm *jvm);
 
 /* Fills a new JVM's memory; the rest is fake_jvm.c's. */
 void fake_jvm_build(struct fake_jvm *jvm);
+void fake_virtual_build(struct fake_jvm *jvm);
 void fake_libjvm_build_tables(struct fake_jvm *jvm);
 struct kc_binary *fake_libjvm(void);
 /* Copies @text into the JVM's memory, and gives its address. */

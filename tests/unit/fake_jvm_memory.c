@@ -385,6 +385,8 @@ void fake_jvm_build(struct fake_jvm *jvm)
 		build_stub(jvm);
 	if (jvm->traits & FAKE_LOADERS)
 		build_loader(jvm);
+	if (jvm->traits & FAKE_VIRTUAL)
+		fake_virtual_build(jvm);
 }
 
 void fake_jvm_make_permanent(struct fake_jvm *jvm)

@@ -180,6 +180,18 @@ static const struct field fields_of_loaders[] = {
 	{ "ClassLoaderData::_class_loader", 0, 8, false }, {}
 };
 
+static const struct field fields_of_virtual[] = {
+	FIELD("JavaThread::_vthread", thread, current),
+	FIELD("JavaThread::_current_waiting_monitor", thread, waiting),
+	FIELD("JavaThread::_thread_state", thread, state),
+	FIELD("Klass::_next_link", class, next),
+	FIELD("Klass::_java_mirror", class, mirror),
+	{ "ClassLoaderData::_klasses", 0, 8, false },
+	STATIC("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]",
+	       object_class),
+	{}
+};
+
 static u64 add_text(struct fake_jvm *jvm, const char *text, size_t length)
 {
 	char *copy = jvm->memory.strings + jvm->strings_used;
@@ -230,7 +242,9 @@ void fake_libjvm_build_tables(struct fake_jvm *jvm)
 	if (jvm->traits & FAKE_COUNTERS)
 		row = add_rows(jvm, row, fields_of_counters);
 	if (jvm->traits & FAKE_LOADERS)
-		add_rows(jvm, row, fields_of_loaders);
+		row = add_rows(jvm, row, fields_of_loaders);
+	if (jvm->traits & FAKE_VIRTUAL)
+		add_rows(jvm, row, fields_of_virtual);
 	m->statics = (struct fake_statics){
 		.version = jvm->traits & FAKE_JDK_25 ? 25 : 21,
 		.call_stub_return = AT(call_stub.code[8]),

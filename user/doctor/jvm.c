@@ -6,9 +6,10 @@
  */
 #include "base/text.h"
 #include "doctor/checks.h"
-#include "runtime/hotspot/flags.h"
+#include "runtime/hotspot/virtual_layout.h"
 
 #define SUPPORTED "kcollect understands HotSpot " KC_JVM_RELEASES
+#define FIRST_WITH_VIRTUAL_THREADS 21
 
 static struct kc_mapping *find_library(struct kc_doctor *ctx, const char *name)
 {
@@ -20,7 +21,7 @@ static struct kc_mapping *find_library(struct kc_doctor *ctx, const char *name)
 
 static void check_extras(struct kc_doctor *ctx, const struct kc_jvm *vm)
 {
-	static const char *const losses[KC_JVM_OPTIONAL] = {
+	static const char *const losses[] = {
 		[KC_JVM_FOR_FLAGS] = "thread names may be cut short",
 		[KC_JVM_FOR_THREADS] = "thread names are cut short",
 		[KC_JVM_FOR_LOCKS] = "locks have no address or class",
@@ -37,12 +38,9 @@ static void check_extras(struct kc_doctor *ctx, const struct kc_jvm *vm)
 	}
 }
 
-static void check_precision(struct kc_doctor *ctx, const struct kc_jvm *vm)
+static void check_precision(struct kc_doctor *ctx,
+			    const struct kc_jvm_flag *flag)
 {
-	struct kc_jvm_flag flags[KC_FLAG_COUNT];
-	const struct kc_jvm_flag *flag = &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS];
-
-	kc_jvm_flags_read(vm, flags);
 	if (flag->address && !flag->value)
 		kc_find(ctx, KC_VERDICT_NOTE, "jvm-coarse",
 			kc_doctor_text(ctx, "%s --pid %u --jvm-precise",
@@ -50,10 +48,24 @@ static void check_precision(struct kc_doctor *ctx, const struct kc_jvm *vm)
 			"the innermost inlined frames are coarse, since it runs without -XX:+DebugNonSafepoints");
 }
 
+static void check_virtual_threads(struct kc_doctor *ctx,
+				  const struct kc_jvm_objects *objects)
+{
+	const char *obstacle = kc_jvm_virtual_obstacle(objects);
+
+	if (kc_jvm_release(objects->vm) >= FIRST_WITH_VIRTUAL_THREADS &&
+	    obstacle)
+		kc_find(ctx, KC_VERDICT_NOTE, "jvm-virtual-threads", NULL,
+			"any virtual threads lack their names, frozen frames and waits, since %s",
+			obstacle);
+}
+
 static void check_hotspot(struct kc_doctor *ctx, struct kc_mapping *libjvm)
 {
 	struct kc_jvm vm = { .process = &ctx->process };
 	struct kc_jvm_tables tables = {};
+	struct kc_jvm_flag flags[KC_FLAG_COUNT];
+	struct kc_jvm_objects objects;
 	const char *missing;
 
 	kc_jvm_tables_read(&tables, vm.process, libjvm);
@@ -70,7 +82,10 @@ static void check_hotspot(struct kc_doctor *ctx, struct kc_mapping *libjvm)
 		"it is HotSpot %u, whose stacks can be read as it is",
 		kc_jvm_release(&vm));
 	check_extras(ctx, &vm);
-	check_precision(ctx, &vm);
+	kc_jvm_flags_read(&vm, flags);
+	check_precision(ctx, &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
+	kc_jvm_objects_init(&objects, &vm, libjvm, flags);
+	check_virtual_threads(ctx, &objects);
 }
 
 static void check_openj9(struct kc_doctor *ctx)

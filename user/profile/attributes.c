@@ -292,6 +292,7 @@ static const struct {
 	{ KC_SYSCALL, sprint_text, false },
 	{ KC_OBJECT, sprint_text, false },
 	{ KC_DEVICE, sprint_text, false },
+	{ KC_PINNED, sprint_text, false },
 	{ KC_PROCESS, sprint_process, true },
 	{ KC_CGROUP, sprint_text, true },
 	{ KC_CONTAINER, sprint_text, true },
@@ -299,6 +300,7 @@ static const struct {
 	{ KC_POD, sprint_text, true },
 	{ KC_CONTAINER_NAME, sprint_text, true },
 	{ "labels", sprint_labels, true },
+	{ KC_VIRTUAL_THREAD, sprint_text, true },
 };
 
 static int add_key(struct kc_framing *framing, const char *key,

@@ -8,10 +8,11 @@
 #define KC_PROFILE_ATTRIBUTES_H
 
 #include "base/error.h"
+#include "base/virtual_threads.h"
 #include "profile/profile.h"
 #include "profile/waits.h"
 
-#define KC_FRAMING_KEYS 19
+#define KC_FRAMING_KEYS 21
 
 /* --where and --frames treat a thread's process as if it were an attribute. */
 #define KC_PROCESS "process"

@@ -91,7 +91,9 @@ static void json_cycle(struct kc_buffer *out, const struct kc_profile *profile,
 static void json_object(struct kc_buffer *out, const struct kc_profile *profile,
 			const struct kc_stall *stall)
 {
-	static const char *const keys[] = { KC_DEVICE, KC_SYSCALL };
+	static const char *const keys[] = { KC_DEVICE, KC_SYSCALL, KC_PINNED,
+					    KC_VIRTUAL_THREAD,
+					    KC_VIRTUAL_THREAD_ID };
 	KC_BUFFER(object);
 
 	kc_buffer_add_text(&object, kc_stall_object(profile, stall));

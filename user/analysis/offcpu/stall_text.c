@@ -120,6 +120,18 @@ static void add_object(struct kc_buffer *out, const struct kc_profile *profile,
 		kc_buffer_printf(out, " (%s)", device);
 }
 
+static void add_pinning(struct kc_buffer *out, const struct kc_profile *profile,
+			u32 set)
+{
+	const char *name = kc_attribute_text(profile, set, KC_VIRTUAL_THREAD);
+	const char *id = kc_attribute_text(profile, set, KC_VIRTUAL_THREAD_ID);
+
+	if (*id && *kc_attribute_text(profile, set, KC_PINNED))
+		kc_buffer_printf(
+			out, ", with the virtual thread #%s%s%s pinned to it",
+			id, *name ? " " : "", name);
+}
+
 static void add_lock(struct kc_buffer *out, const struct kc_profile *profile,
 		     const struct kc_wait_reason *lock)
 {
@@ -155,6 +167,7 @@ static void add_what(struct kc_buffer *out, const struct kc_profile *profile,
 			kc_buffer_printf(out, " (%s)", stall->state);
 	}
 	add_object(out, profile, stall);
+	add_pinning(out, profile, stall->attributes);
 	if (stall->end_unseen)
 		kc_buffer_add_text(out, ", or longer: its end was lost");
 }

@@ -106,6 +106,8 @@ static void add_waiter(const struct search *search, struct kc_finding *finding,
 	if (is_better_example(search->profile, span, waiters->span))
 		waiters->span = span;
 	waiters->weight += end->weight;
+	if (*kc_attribute_text(search->profile, span->attributes, KC_PINNED))
+		waiters->pinned += end->weight;
 	kc_tally_add(&waiters->stacks, span->stack, end->weight);
 	kc_set_add(&waiters->tids, search->history->tid);
 }

@@ -14,6 +14,7 @@
 struct kc_waiters {
 	u64 pool_name; /* a hash of the pool's name */
 	double weight;
+	double pinned; /* the part of @weight with a virtual thread pinned */
 	struct kc_map tids;   /* the set of the threads' tids */
 	struct kc_map stacks; /* a tally (tally.h) of their time by stack */
 	/*

@@ -57,7 +57,8 @@ static void json_waiters(const struct view *view,
 			 const struct kc_waiters *waiters)
 {
 	static const char *const keys[][2] = { { "lock", KC_ON_LOCK },
-					       { "object", KC_OBJECT } };
+					       { "object", KC_OBJECT },
+					       { KC_PINNED, KC_PINNED } };
 	const struct kc_profile *profile = view->profile;
 	const struct kc_span *span = waiters->span;
 	struct kc_buffer *out = view->printer->out;

@@ -409,6 +409,20 @@ static void sprint_all_behind(const struct sentence *sentence)
 	kc_map_free(&weights, free);
 }
 
+static void sprint_pinning(const struct sentence *sentence)
+{
+	const struct kc_finding *finding = sentence->finding;
+	double pinned = 0;
+
+	kc_vec_for_each(waiters, &finding->chain)
+		pinned += (*waiters)->pinned;
+	if (pinned >= LEAST_PART * finding->weight)
+		kc_buffer_printf(
+			sentence->out,
+			"; for %.0f%% of that time a virtual thread is pinned, so its carrier can run no other",
+			100 * pinned / finding->weight);
+}
+
 void kc_sprint_finding(struct kc_buffer *out, const struct kc_profile *profile,
 		       const struct kc_findings *findings,
 		       const struct kc_finding *finding)
@@ -421,6 +435,7 @@ void kc_sprint_finding(struct kc_buffer *out, const struct kc_profile *profile,
 	sprint_code(&sentence);
 	sprint_last_thread(&sentence);
 	sprint_all_behind(&sentence);
+	sprint_pinning(&sentence);
 	kc_buffer_add_byte(out, '.');
 }
 

@@ -4,14 +4,17 @@
  * This file decides when to start reading the JVM, connects the Java unwinder
  * to the native one, and reports problems in the profile's quality summary.
  */
+#include <elf.h>
 #include <errno.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
 #include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/mounted.h"
 #include "runtime/hotspot/names.h"
 #include "runtime/hotspot/precision.h"
+#include "runtime/hotspot/unmounted.h"
 #include "runtime/hotspot/vm_thread.h"
 #include "runtime/hotspot/walker.h"
 
@@ -56,6 +59,10 @@ struct hotspot {
 	struct kc_jvm_locks locks;
 	struct kc_jvm_vm_thread vm_thread;
 	struct kc_jvm_precision precision;
+	struct kc_jvm_virtual_layout virtual_layout;
+	struct kc_jvm_mounted mounted;
+	struct kc_jvm_unmounted unmounted;
+	struct kc_jvm_labels labels;
 
 	/*
 	 * The initial state for unwinding the current sample. Its member @walk
@@ -75,7 +82,7 @@ struct hotspot {
 	 * (@read_late), or had exited (@read_after_exit).
 	 */
 	u64 read_late, read_after_exit;
-	bool saw_compiled_top, saw_waits;
+	bool saw_compiled_top, saw_waits, saw_frozen;
 };
 
 #define hotspot_of(base) container_of(base, struct hotspot, runtime)
@@ -85,6 +92,18 @@ struct hotspot {
 static bool is_libjvm(const char *path)
 {
 	return kc_starts_with(kc_base_name(path), "libjvm.so");
+}
+
+static void connect_virtual_threads(struct hotspot *jvm)
+{
+	jvm->virtual_layout.objects = &jvm->threads.objects;
+	jvm->mounted = (struct kc_jvm_mounted){ &jvm->threads,
+						&jvm->virtual_layout,
+						.labels = &jvm->labels };
+	jvm->unmounted =
+		(struct kc_jvm_unmounted){ &jvm->virtual_layout, &jvm->labels,
+					   &jvm->cache,
+					   .freshness = &jvm->freshness };
 }
 
 static struct kc_runtime *attach(const struct kc_runtime_env *env)
@@ -110,6 +129,7 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 		jvm->threads.runtime = &jvm->runtime;
 		jvm->vm_thread.threads = &jvm->threads;
 		jvm->vm_thread.libjvm = jvm->libjvm;
+		connect_virtual_threads(jvm);
 		return &jvm->runtime;
 	}
 	return NULL;
@@ -149,13 +169,11 @@ static void check_perf_data(const struct hotspot *jvm,
 			jvm->env.process->pid);
 }
 
-static void try_to_start(struct hotspot *jvm,
-			 const struct kc_sample_view *sample)
+static void try_to_start(struct hotspot *jvm, u64 now, bool is_arm64)
 {
 	struct kc_process *process = jvm->env.process;
 	struct kc_mapping *libjvm = kc_process_mapping(process, jvm->libjvm);
 	struct kc_jvm_flag flags[KC_FLAG_COUNT];
-	u64 now = sample->head->header.time;
 	struct kc_jvm *vm = &jvm->vm;
 
 	jvm->next_try = now + ++jvm->tries * RETRY_STEP_NS;
@@ -168,8 +186,7 @@ static void try_to_start(struct hotspot *jvm,
 			return;
 	if (!kc_jvm_code_open(&jvm->cache.code, vm))
 		return;
-	vm->isa = sample->regs->abi == KC_REGS_ARM64 ? &kc_isa_arm64 :
-						       &kc_isa_x86_64;
+	vm->isa = is_arm64 ? &kc_isa_arm64 : &kc_isa_x86_64;
 	vm->abi = vm->isa == &kc_isa_arm64 ? &kc_jvm_arm64 : &kc_jvm_x86_64;
 	vm->quirks = kc_jvm_quirks_of(kc_jvm_release(vm), vm->isa);
 	jvm->cache.stubs.list =
@@ -182,6 +199,25 @@ static void try_to_start(struct hotspot *jvm,
 			       &flags[KC_FLAG_DEBUG_NON_SAFEPOINTS]);
 	check_perf_data(jvm, &flags[KC_FLAG_PERF_DATA]);
 	jvm->started = true;
+}
+
+static void start_by_sample(struct hotspot *jvm,
+			    const struct kc_sample_view *sample)
+{
+	try_to_start(jvm, sample->head->header.time,
+		     sample->regs->abi == KC_REGS_ARM64);
+}
+
+static void start_by_binary(struct hotspot *jvm)
+{
+	struct kc_process *process = jvm->env.process;
+	struct kc_mapping *libjvm = kc_process_mapping(process, jvm->libjvm);
+	Elf64_Ehdr header;
+
+	if (libjvm && libjvm->binary &&
+	    kc_binary_read(libjvm->binary, 0, &header, sizeof(header)))
+		try_to_start(jvm, process->time,
+			     header.e_machine == EM_AARCH64);
 }
 
 static bool has_frame(const struct kc_walk *walk, u32 frame)
@@ -221,21 +257,35 @@ static bool claims(struct kc_unwinder *self, u64 address, bool leftover)
 static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 {
 	struct hotspot *jvm = unwinder_to_hotspot(self);
+	struct kc_jvm_thread *thread;
 
 	walk->may_skip = true;
 	if (!jvm->started && walk->sample->head->header.time >= jvm->next_try)
-		try_to_start(jvm, walk->sample);
+		start_by_sample(jvm, walk->sample);
 	if (!jvm->started)
 		return;
-	jvm->pending = (struct kc_jvm_walker){
-		&jvm->cache,
-		walk,
-		self,
-		walk->at.pc,
-		walk->at.sp,
-		.anchor = kc_jvm_thread_of(&jvm->threads, walk->sample)->anchor
-	};
+	thread = kc_jvm_thread_of(&jvm->threads, walk->sample);
+	jvm->pending = (struct kc_jvm_walker){ &jvm->cache,
+					       walk,
+					       self,
+					       walk->at.pc,
+					       walk->at.sp,
+					       thread->anchor,
+					       .mounted = &jvm->mounted };
+	jvm->mounted.carrier = 0;
+	if (unlikely(thread->is_carrier))
+		kc_jvm_mounted_begin(&jvm->mounted, thread, walk->sample);
 	kc_jvm_refresh(&jvm->freshness, &jvm->cache, walk->sample);
+}
+
+/* A scheduler other than the JDK's shows its carriers only by their stacks. */
+static void notice_carrier(struct hotspot *jvm,
+			   const struct kc_sample_view *sample)
+{
+	struct kc_jvm_thread *thread = kc_jvm_thread_of(&jvm->threads, sample);
+
+	jvm->saw_frozen = true;
+	thread->is_carrier = thread->address;
 }
 
 /*
@@ -267,6 +317,8 @@ static enum kc_step walk_java(struct kc_unwinder *self, struct kc_walk *walk,
 		kc_runtime_note(&jvm->runtime, jvm->precision.remedy, "%s",
 				jvm->precision.caveat);
 	jvm->saw_compiled_top |= walker.saw_compiled_top;
+	if (unlikely(walker.met_frozen && !jvm->mounted.carrier))
+		notice_carrier(jvm, walk->sample);
 	if (kc_jvm_is_late(&jvm->cache))
 		count_unknown(jvm, &walker);
 	jvm->fallbacks += walker.fell_back && step != KC_STEP_BROKEN;
@@ -301,7 +353,7 @@ static enum kc_step step(struct kc_unwinder *self, struct kc_walk *walk)
 	 */
 	if (jvm->eager_tries < MAX_EAGER_TRIES) {
 		jvm->eager_tries++;
-		try_to_start(jvm, walk->sample);
+		start_by_sample(jvm, walk->sample);
 	}
 	if (!jvm->started)
 		return step_unread(jvm, walk);
@@ -337,6 +389,25 @@ static bool find_lock(struct kc_runtime *runtime,
 	return jvm->started && kc_jvm_lock_of(&jvm->locks, sample, stack, lock);
 }
 
+static void labels(struct kc_runtime *runtime,
+		   const struct kc_sample_view *sample, struct kc_buffer *out)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	if (jvm->mounted.carrier)
+		kc_jvm_mounted_labels(&jvm->mounted, sample, out);
+}
+
+static u32 poll_parked(struct kc_runtime *runtime, struct kc_parked_sink *sink)
+{
+	struct hotspot *jvm = hotspot_of(runtime);
+
+	/* The worker that polls may get none of this JVM's samples. */
+	if (!jvm->started && jvm->env.process->time >= jvm->next_try)
+		start_by_binary(jvm);
+	return jvm->started ? kc_jvm_poll_unmounted(&jvm->unmounted, sink) : 0;
+}
+
 static void safepoints(struct kc_runtime *runtime,
 		       const struct kc_sample_view *sample,
 		       struct kc_safepoints *out)
@@ -350,10 +421,11 @@ static void safepoints(struct kc_runtime *runtime,
 /*
  * A pause is seen only if the samples of the JVM's VM thread copy the safepoint
  * counters, and the first pause may come before a worker has loaded libjvm.
+ * Likewise, a carrier's first samples need the chain for its virtual thread.
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {
-	return host->records_waits && is_libjvm(path);
+	return host->from_module && is_libjvm(path);
 }
 
 static void prepare(struct kc_runtime *runtime)
@@ -365,9 +437,14 @@ static void prepare(struct kc_runtime *runtime)
 
 	if (!libjvm || !read_layout(jvm, libjvm))
 		return;
+	/* No sample has shown the architecture yet, and nothing here needs it.
+	 */
+	jvm->vm.quirks = kc_jvm_quirks_of(kc_jvm_release(&jvm->vm), NULL);
 	kc_jvm_flags_read(&jvm->vm, flags);
 	kc_jvm_objects_init(&jvm->threads.objects, &jvm->vm, libjvm, flags);
-	kc_jvm_vm_thread_search(&jvm->vm_thread, 0);
+	if (jvm->env.host->records_waits)
+		kc_jvm_vm_thread_search(&jvm->vm_thread, 0);
+	kc_jvm_mounted_prepare(&jvm->mounted);
 }
 
 static bool class_name(struct kc_runtime *runtime, u64 address,
@@ -449,8 +526,36 @@ static void note_count(const struct hotspot *jvm, u64 count, const char *what,
 			count, jvm->walks, jvm->env.process->pid, what);
 }
 
+static void note_frozen(const struct hotspot *jvm)
+{
+	const char *cause = kc_jvm_virtual_obstacle(&jvm->threads.objects);
+	const char *remedy = TOO_NEW;
+
+	if (!jvm->env.host->from_module) {
+		cause = "perf samples only the stack";
+		remedy = "load the module";
+	} else if (jvm->threads.objects.moves_concurrently) {
+		remedy = "use G1, Parallel or Serial to see them";
+	} else if (!cause && !jvm->virtual_layout.is_ready) {
+		cause = "its classes for them could not be read";
+	}
+	if (cause)
+		kc_runtime_note(
+			&jvm->runtime, remedy,
+			"the virtual threads of the JVM in process %u lack their names, frozen frames and waits, since %s",
+			jvm->env.process->pid, cause);
+}
+
 static void note_quality(const struct hotspot *jvm)
 {
+	if (jvm->saw_frozen)
+		note_frozen(jvm);
+	if (jvm->labels.is_full)
+		kc_runtime_note(
+			&jvm->runtime,
+			"profile a shorter time if you need them all",
+			"only the first %u virtual threads of the JVM in process %u have their id, and as many names are kept",
+			KC_JVM_MAX_LABELS, jvm->env.process->pid);
 	note_missing(jvm, KC_JVM_FOR_FLAGS,
 		     "Java thread names may be cut short");
 	note_missing(jvm, KC_JVM_FOR_THREADS,
@@ -478,6 +583,8 @@ static void forget_frames(struct kc_runtime *runtime)
 {
 	kc_jvm_cache_forget_frames(&hotspot_of(runtime)->cache);
 	kc_map_free(&hotspot_of(runtime)->locks.moves, free);
+	kc_jvm_labels_clear(&hotspot_of(runtime)->labels);
+	hotspot_of(runtime)->mounted.entry_frame = 0;
 }
 
 static void detach(struct kc_runtime *runtime)
@@ -493,6 +600,7 @@ static void detach(struct kc_runtime *runtime)
 	kc_vec_free(&jvm->cache.stubs.known);
 	kc_map_free(&jvm->class_names, free);
 	kc_jvm_locks_free(&jvm->locks);
+	kc_jvm_labels_clear(&jvm->labels);
 	kc_jvm_vm_thread_free(&jvm->vm_thread);
 	kc_jvm_threads_free(&jvm->threads);
 	free(jvm);
@@ -505,6 +613,8 @@ const struct kc_runtime_ops kc_hotspot_runtime = {
 	.thread_name = thread_name,
 	.lock = find_lock,
 	.safepoints = safepoints,
+	.labels = labels,
+	.poll_parked = poll_parked,
 	.prepares_for = prepares_for,
 	.prepare = prepare,
 	.class_name = class_name,

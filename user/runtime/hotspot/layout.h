@@ -20,6 +20,7 @@ enum kc_jvm_need {
 	KC_JVM_FOR_FLAGS,
 	KC_JVM_FOR_THREADS,
 	KC_JVM_FOR_LOCKS,
+	KC_JVM_FOR_VIRTUAL, /* virtual threads */
 	/*
 	 * The field may be absent. Its presence selects between layouts, or
 	 * enables a minor feature.
@@ -146,6 +147,14 @@ enum kc_jvm_need {
 	X(LOCK_STACK_TOP, OPTIONAL, "LockStack::_top") \
 	X(LOCK_STACK_BASE, OPTIONAL, "LockStack::_base[0]") \
 	\
+	X(THREAD_CURRENT, VIRTUAL, "JavaThread::_vthread") \
+	X(THREAD_WAITING, VIRTUAL, "JavaThread::_current_waiting_monitor") \
+	X(OBJECT_CLASS, VIRTUAL, \
+	  "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]") \
+	X(DATA_CLASSES, VIRTUAL, "ClassLoaderData::_klasses") \
+	X(CLASS_NEXT, VIRTUAL, "Klass::_next_link") \
+	X(CLASS_MIRROR, VIRTUAL, "Klass::_java_mirror") \
+	\
 	X(OOP_BASE, THREADS, "CompressedOops::_base CompressedOops::_narrow_oop._base " \
 	  "Universe::_narrow_oop._base") \
 	X(OOP_SHIFT, THREADS, "CompressedOops::_shift CompressedOops::_narrow_oop._shift " \
@@ -200,6 +209,9 @@ enum kc_jvm_field {
 	"_ZN16SafepointTracing27_last_safepoint_end_time_nsE"
 #define KC_JVM_SAFEPOINT_TYPE_SYMBOL "_ZN16SafepointTracing13_current_typeE"
 #define KC_JVM_OPERATIONS_SYMBOL "_ZN12VM_Operation6_namesE"
+
+/* The class of the threads on which the JDK runs virtual threads. */
+#define KC_JVM_CARRIER_CLASS "jdk/internal/misc/CarrierThread"
 
 /* HotSpot's conventions on one architecture, in all releases. */
 struct kc_jvm_abi {

@@ -52,12 +52,6 @@ void kc_jvm_locks_init(struct kc_jvm_locks *locks,
 	kc_jvm_epoch_start(&locks->deflations, vm->process);
 }
 
-static u32 tid_of(const struct kc_jvm *vm, u64 thread)
-{
-	return kc_jvm_get(vm, kc_jvm_get(vm, thread, JVM_THREAD_OS),
-			  JVM_OS_THREAD_ID);
-}
-
 /*
  * Replaces the text in @out by the name of @class, and returns that text. NULL
  * if the name cannot be read.
@@ -139,7 +133,7 @@ static u32 holder_of_monitor(struct kc_jvm_threads *threads, u64 monitor,
 	kc_jvm_threads_scan(threads, now);
 	kc_vec_for_each(candidate, &threads->stacks) {
 		if (owns(threads, candidate, owner, object))
-			return tid_of(vm, candidate->thread);
+			return kc_jvm_tid_of(vm, candidate->thread);
 	}
 	return 0;
 }
@@ -188,8 +182,9 @@ static u32 holder_of_blocker(struct kc_jvm_locks *locks, u64 object, u64 class)
 		offset ? kc_jvm_reference(&threads->objects, object + offset) :
 			 0;
 
-	return owner ? tid_of(vm, kc_jvm_pointer(
-					  vm, owner + threads->self_offset)) :
+	return owner ? kc_jvm_tid_of(
+			       vm, kc_jvm_pointer(
+					   vm, owner + threads->self_offset)) :
 		       0;
 }
 
@@ -260,11 +255,6 @@ static void read_class_and_holder(struct kc_jvm_locks *locks,
 	}
 }
 
-static u32 gc_count(const struct kc_jvm_objects *objects)
-{
-	return kc_jvm_number(objects->vm, objects->gc_counter, sizeof(u32));
-}
-
 /*
  * Fills in @thread->lock_read from the live JVM. False if the thread waits for
  * no lock at present.
@@ -276,7 +266,7 @@ static bool read_live_lock(struct kc_jvm_locks *locks,
 	struct kc_jvm_lock_read *read = &thread->lock_read;
 	struct kc_process *process = objects->vm->process;
 	u64 began = kc_process_now(process);
-	u32 count = gc_count(objects);
+	u32 count = kc_jvm_gc_count(objects);
 	bool in_pause = kc_jvm_in_gc_pause(objects);
 	struct target target = live_target(locks->threads, thread);
 	const char *name;
@@ -289,10 +279,10 @@ static bool read_live_lock(struct kc_jvm_locks *locks,
 		read_class_and_holder(locks, read, now);
 	name = read->class ? name_class(objects->vm, read->class, &text) : NULL;
 	read->met_gc_pause = in_pause || kc_jvm_in_gc_pause(objects) ||
-			     gc_count(objects) != count;
+			     kc_jvm_gc_count(objects) != count;
 	if (!name && !target.is_monitor && !read->met_gc_pause)
 		return false;
-	if (read->holder_tid == tid_of(objects->vm, thread->address))
+	if (read->holder_tid == kc_jvm_tid_of(objects->vm, thread->address))
 		read->holder_tid = 0;
 	read->class_name = name ? kc_strdup(name) : NULL;
 	read->began = began;

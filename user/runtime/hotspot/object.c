@@ -63,6 +63,8 @@ void kc_jvm_objects_init(struct kc_jvm_objects *objects,
 			kc_jvm_has(vm, JVM_Z_SHIFTED_POINTERS) &&
 			(generational->value || !generational->address),
 		.has_monitor_table = flags[KC_FLAG_MONITOR_TABLE].value,
+		.moves_concurrently = flags[KC_FLAG_ZGC].value ||
+				      flags[KC_FLAG_SHENANDOAH].value,
 		.gc_counter = find_gc_counter(vm, libjvm,
 					      flags[KC_FLAG_SHENANDOAH].value),
 	};
@@ -254,6 +256,14 @@ static bool is_string(struct kc_jvm_objects *objects, u64 object)
 	return class && class == objects->string_class;
 }
 
+u32 kc_jvm_length_offset(const struct kc_jvm_objects *objects)
+{
+	if (objects->compact_headers)
+		return MARK_BYTES;
+	return MARK_BYTES +
+	       (objects->narrow_classes ? sizeof(u32) : sizeof(u64));
+}
+
 /*
  * Appends the elements of @array, which must be a char[] if @wide is true, and
  * a byte[] otherwise.
@@ -268,10 +278,7 @@ static bool read_array(const struct kc_jvm_objects *objects, u64 array,
 	 */
 	u32 shape = kc_jvm_get(vm, kc_jvm_class_of(objects, array),
 			       JVM_CLASS_SHAPE);
-	size_t class_bytes = objects->compact_headers ? 0 :
-			     objects->narrow_classes  ? sizeof(u32) :
-							sizeof(u64);
-	u64 length = kc_jvm_number(vm, array + MARK_BYTES + class_bytes,
+	u64 length = kc_jvm_number(vm, array + kc_jvm_length_offset(objects),
 				   sizeof(u32));
 
 	return shape >> 30 == 3 && (shape & 0xff) == wide &&

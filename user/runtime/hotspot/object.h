@@ -23,6 +23,7 @@ struct kc_jvm_objects {
 	 * does not point to its object's monitor.
 	 */
 	bool has_monitor_table;
+	bool moves_concurrently; /* the GC moves objects outside its pauses */
 	/* The address of a u32 that is incremented when a GC starts, or 0. */
 	u64 gc_counter;
 
@@ -33,6 +34,11 @@ struct kc_jvm_objects {
 void kc_jvm_objects_init(struct kc_jvm_objects *objects,
 			 const struct kc_jvm *vm, struct kc_mapping *libjvm,
 			 const struct kc_jvm_flag flags[KC_FLAG_COUNT]);
+
+static inline u32 kc_jvm_gc_count(const struct kc_jvm_objects *objects)
+{
+	return kc_jvm_number(objects->vm, objects->gc_counter, sizeof(u32));
+}
 
 /*
  * Whether it is certain that no GC has started since @sample: the sample has a
@@ -78,6 +84,9 @@ u64 kc_jvm_class_of(const struct kc_jvm_objects *objects, u64 object);
 u64 kc_jvm_ancestor(const struct kc_jvm *vm, u64 class, const char *name);
 /* The offset of a field that @class itself declares. */
 u32 kc_jvm_field_offset(const struct kc_jvm *vm, u64 class, const char *name);
+
+/* Where an array has its length. */
+u32 kc_jvm_length_offset(const struct kc_jvm_objects *objects);
 
 /* Appends a String as UTF-8, if that is what @object is. */
 bool kc_jvm_string(struct kc_jvm_objects *objects, u64 object,

@@ -14,6 +14,7 @@
 #define MAX_FRAMES_KEPT 64 /* frame ids cached for each method */
 #define MAX_FAILURES 128   /* failed lookups in one walk */
 #define FIRST_C2_TIER 4
+#define CONTINUATION "jdk.internal.vm.Continuation."
 
 struct draft {
 	struct kc_jvm_cache *cache;
@@ -184,9 +185,13 @@ static bool add_method(struct draft *draft, enum kc_frame_kind kind,
 		       add_unknown(draft);
 	if (!draft->rule.frame_count) {
 		draft->rule.is_native = !method->code_length;
-		draft->rule.runs_continuation = !strcmp(
-			method->name, "jdk.internal.vm.Continuation.run");
+		draft->rule.runs_continuation =
+			!strcmp(method->name, CONTINUATION "run");
+		draft->rule.yields_continuation =
+			!strcmp(method->name, CONTINUATION "yield0");
 	}
+	draft->rule.enters_continuation =
+		!strcmp(method->name, CONTINUATION "enter");
 	if (!is_proven(draft, method))
 		return add_unknown(draft);
 	if (bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length)

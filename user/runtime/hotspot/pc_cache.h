@@ -59,6 +59,10 @@ struct kc_jvm_rule {
 	u8 op_count;
 	/* The innermost method is Continuation.run(). */
 	bool runs_continuation : 1;
+	/* The innermost method is Continuation.yield0(). */
+	bool yields_continuation : 1;
+	/* The outermost method is Continuation.enter(). */
+	bool enters_continuation : 1;
 	bool is_adapter : 1; /* the code is an i2c or c2i adapter */
 	/* The address is in the stub section after a compiled method's body. */
 	bool is_trampoline : 1;

@@ -89,8 +89,7 @@ static bool is_sampled(const struct kc_jvm *vm, u64 thread,
 	const struct kc_process *process = vm->process;
 
 	if (process->access.status.inner_pid == process->pid)
-		return kc_jvm_get(vm, kc_jvm_get(vm, thread, JVM_THREAD_OS),
-				  JVM_OS_THREAD_ID) == sample->head->tid;
+		return kc_jvm_tid_of(vm, thread) == sample->head->tid;
 	return kc_span_has(stack_of(vm, thread), sp_of(vm, sample));
 }
 
@@ -159,6 +158,21 @@ bool kc_jvm_thread_is_alive(struct kc_jvm_threads *threads, u64 address)
 	return object_of(threads, address, &slot);
 }
 
+static bool is_carrier(const struct kc_jvm_objects *objects, u64 object)
+{
+	return object && kc_jvm_has(objects->vm, JVM_THREAD_CURRENT) &&
+	       kc_jvm_ancestor(objects->vm, kc_jvm_class_of(objects, object),
+			       KC_JVM_CARRIER_CLASS);
+}
+
+bool kc_jvm_thread_is_carrier(struct kc_jvm_threads *threads, u64 address)
+{
+	u64 slot;
+
+	return is_carrier(&threads->objects,
+			  object_of(threads, address, &slot));
+}
+
 /*
  * Lists the memory that samples of thread @tid should copy. A sample can copy
  * only four ranges (KC_MAX_SIDE_READS), and up to six are added here. They fit
@@ -205,6 +219,8 @@ static bool update_object(struct kc_jvm_threads *threads,
 
 	if (!object || object == thread->object)
 		return object;
+	if (!thread->object)
+		thread->is_carrier |= is_carrier(&threads->objects, object);
 	thread->object = object;
 	thread->object_slot = slot;
 	if (thread->has_waited)
@@ -267,6 +283,8 @@ static noinline void refresh_thread(struct kc_jvm_threads *threads,
 					 0;
 		thread->object = 0;
 		thread->has_waited = false;
+		thread->is_carrier = false;
+		thread->has_chain = false;
 		if (found)
 			kc_runtime_update_side_reads(threads->runtime,
 						     sample->head->tid);

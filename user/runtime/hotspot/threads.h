@@ -39,6 +39,8 @@ struct kc_jvm_thread {
 	 * that point to its lock.
 	 */
 	bool has_waited;
+	bool is_carrier; /* it runs virtual threads */
+	bool has_chain;	 /* its samples copy those: see mounted.h */
 	struct kc_jvm_lock_read lock_read;
 	u64 last_refresh, timeout;
 };
@@ -61,6 +63,13 @@ struct kc_jvm_threads {
 	u32 name_offset, self_offset, blocker_offset;
 };
 
+/* The id of the JavaThread at @thread, in the JVM's own PID namespace. */
+static inline u32 kc_jvm_tid_of(const struct kc_jvm *vm, u64 thread)
+{
+	return kc_jvm_get(vm, kc_jvm_get(vm, thread, JVM_THREAD_OS),
+			  JVM_OS_THREAD_ID);
+}
+
 /*
  * Returns the state of @sample's thread, which is never NULL and is valid until
  * the next call. @sample must have user registers.
@@ -78,6 +87,8 @@ void kc_jvm_thread_side_reads(struct kc_jvm_threads *threads, u32 tid,
 			      struct kc_thread_spec *spec);
 /* Whether a JavaThread is at @address, and has not exited. */
 bool kc_jvm_thread_is_alive(struct kc_jvm_threads *threads, u64 address);
+/* Whether that JavaThread belongs to the JDK's scheduler of virtual threads. */
+bool kc_jvm_thread_is_carrier(struct kc_jvm_threads *threads, u64 address);
 /* Brings @stacks up to date, unless that was done very recently. */
 void kc_jvm_threads_scan(struct kc_jvm_threads *threads, u64 now);
 void kc_jvm_threads_free(struct kc_jvm_threads *threads);

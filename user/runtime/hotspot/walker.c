@@ -11,6 +11,7 @@
  */
 #include "runtime/hotspot/frames.h"
 #include "runtime/hotspot/gaps.h"
+#include "runtime/hotspot/mounted.h"
 
 #define MAX_NESTING 1024 /* nested calls of walk_from() */
 #define MAX_RETRIES 32
@@ -145,17 +146,14 @@ static bool returns_to_carrier(struct kc_jvm_walker *walker, u64 pc, u64 fp)
 }
 
 /*
- * The outer frames of a virtual thread are frozen in the heap. The frames of
- * its carrier thread resume somewhere above, so scan the stack for a return
- * into Continuation.run().
+ * The frames of a virtual thread's carrier resume somewhere above the thawed
+ * frames, so scan the stack for a return into Continuation.run().
  */
 static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
 {
 	struct kc_walk *walk = walker->walk;
 	u64 start = walk->at.sp, fp = 0, word;
 
-	if (!kc_walk_push_marker(walk, "[frozen frames]"))
-		return KC_STEP_TRUNCATED;
 	for (u64 slot = start; slot - start < MAX_THAW_BYTES; slot += 8) {
 		u64 pc;
 
@@ -170,6 +168,26 @@ static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
 		fp = word;
 	}
 	return KC_STEP_BROKEN;
+}
+
+/*
+ * Continues from @stub, which thaws the frozen frames of a virtual thread. If
+ * Java code will return to the stub, it only stands in for the real caller, and
+ * is not shown. Otherwise it is running, and is taking frames out of the heap.
+ */
+static enum kc_step walk_frozen(struct kc_jvm_walker *walker,
+				const struct kc_jvm_rule *stub,
+				enum callee callee)
+{
+	bool is_thawing = callee != JAVA_METHOD && callee != HELPER;
+	struct kc_walk *walk = walker->walk;
+
+	walker->met_frozen = true;
+	if ((is_thawing && !kc_jvm_push_rule(walk, stub)) ||
+	    !kc_jvm_mounted_push(walker->mounted, walker->cache, walk,
+				 is_thawing))
+		return KC_STEP_TRUNCATED;
+	return walk_carrier(walker);
 }
 
 static bool read_anchor(struct kc_jvm_walker *walker, u64 anchor,
@@ -311,17 +329,8 @@ static enum kc_step walk_generated(struct kc_jvm_walker *walker,
 		return step == KC_STEP_MORE ? walk_native(walker, anchor) :
 					      step;
 	}
-	if (rule->kind == KC_JVM_RULE_CONTINUATION) {
-		/*
-		 * When a Java method returns to a continuation stub, the stub
-		 * only stands in for the real caller, which is frozen in the
-		 * heap. The stub is then not shown.
-		 */
-		if (callee != JAVA_METHOD &&
-		    !kc_jvm_push_rule(walker->walk, rule))
-			return KC_STEP_TRUNCATED;
-		return walk_carrier(walker);
-	}
+	if (rule->kind == KC_JVM_RULE_CONTINUATION)
+		return walk_frozen(walker, rule, callee);
 	/*
 	 * The compiler records every call of a Java method, but it has no
 	 * record of this return address, so the address must be wrong.

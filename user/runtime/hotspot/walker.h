@@ -6,6 +6,8 @@
 #include "runtime/hotspot/pc_cache.h"
 #include "unwind/unwinder.h"
 
+struct kc_jvm_mounted;
+
 struct kc_jvm_walker {
 	struct kc_jvm_cache *cache;
 	struct kc_walk *walk;
@@ -16,6 +18,7 @@ struct kc_jvm_walker {
 	 * fields are read from the memory that was copied with the sample.
 	 */
 	u64 anchor;
+	struct kc_jvm_mounted *mounted;
 
 	/* The remaining members are set during unwinding. */
 	/*
@@ -24,6 +27,8 @@ struct kc_jvm_walker {
 	bool fell_back;
 	bool saw_compiled_top;
 	bool met_lost_code; /* Some code was freed before it could be read. */
+	bool met_frozen; /* The thread runs a virtual thread with frozen frames.
+			  */
 
 	u32 validated; /* physical Java frames validated so far */
 	u32 nesting, retries;
@@ -37,7 +42,7 @@ struct kc_jvm_walker {
 /*
  * Unwinds the rest of a stack. @step is how native unwinding ended:
  * KC_STEP_CLAIMED if it reached the JVM's generated code, or another value if
- * it did not. Set the members of @walker from @cache through @anchor, and zero
+ * it did not. Set the members of @walker from @cache through @mounted, and zero
  * the rest.
  */
 enum kc_step kc_jvm_walk(struct kc_jvm_walker *walker, enum kc_step step);

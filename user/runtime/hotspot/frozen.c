@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Unwinds a list of StackChunks. Frames lie in a chunk as they did on the
+ * stack, and are validated by the same rules (pc_cache.h). But a chunk can
+ * move, so the pointers in an interpreter frame that lead into the stack have
+ * become offsets, counted in words.
+ */
+#include "runtime/hotspot/frozen.h"
+
+#include "runtime/hotspot/frames.h"
+
+#define WORD 8
+#define MAX_CHUNKS 512
+/* Two slots of an interpreter frame, in words from its fp. */
+#define SENDER_SP (-1)
+#define METHOD (-3)
+
+/*
+ * The position of the unwinding. All positions count words from the start of
+ * @copy, which has the used part of one chunk.
+ */
+struct cursor {
+	const struct kc_jvm_frozen *frozen;
+	struct kc_reader copy;
+	u64 end; /* where the chunk's frames end; beyond @copy if that is cut */
+	u64 sp;	 /* the frame's return address is just below this */
+	/* @sp, before an interpreted callee extended it for its locals. */
+	u64 unextended_sp;
+	const struct kc_jvm_rule *last; /* of the last frame pushed, or NULL */
+	bool is_cut;			/* a word was missing from @copy */
+};
+
+static u64 word_at(struct cursor *at, u64 position)
+{
+	struct kc_reader reader = at->copy;
+
+	if (position >= reader.left / WORD) {
+		at->is_cut |= position < at->end;
+		return 0;
+	}
+	kc_read_bytes(&reader, position * WORD);
+	return kc_read_u64(&reader);
+}
+
+static u64 pc_at(struct cursor *at, u64 position)
+{
+	return kc_walk_strip(at->frozen->walk, word_at(at, position));
+}
+
+/*
+ * Each of the two step functions moves @at to the caller, or to @at->end. It
+ * returns the rule with the frames that it has left, or NULL if they are not
+ * valid.
+ */
+static const struct kc_jvm_rule *step_interpreted(struct cursor *at)
+{
+	struct kc_jvm_cache *cache = at->frozen->cache;
+	u64 record = at->sp - KC_CHUNK_RECORD_WORDS;
+	u64 fp = record + word_at(at, record);
+	u64 bytecode = fp + cache->vm->quirks.bytecode_slot;
+	/* The slot for the address of the first local is next to the bcp's. */
+	u64 locals = fp + word_at(at, bytecode + 1);
+
+	if (fp <= at->sp || fp >= at->end || locals <= fp)
+		return NULL;
+	at->unextended_sp = fp + word_at(at, fp + SENDER_SP);
+	at->sp = locals + 1 >= at->end ? at->end : fp + KC_CHUNK_RECORD_WORDS;
+	return kc_jvm_bytecode_rule(cache, word_at(at, fp + METHOD),
+				    word_at(at, bytecode));
+}
+
+static const struct kc_jvm_rule *step_compiled(struct cursor *at,
+					       const struct kc_jvm_rule *rule)
+{
+	u64 sp = at->unextended_sp + rule->frame_bytes / WORD;
+	u32 serial = rule->serial;
+
+	if (rule->kind == KC_JVM_RULE_DEOPTIMIZED)
+		rule = kc_jvm_return_rule(
+			at->frozen->cache,
+			pc_at(at, at->unextended_sp +
+					  rule->original_pc_offset / WORD));
+	if (!rule || rule->serial != serial || !rule->frame_count ||
+	    sp <= at->sp || sp > at->end + KC_CHUNK_RECORD_WORDS)
+		return NULL;
+	at->sp = sp + KC_CHUNK_RECORD_WORDS >= at->end ? at->end : sp;
+	at->unextended_sp = at->sp;
+	return rule;
+}
+
+/*
+ * Whether @rule is of a frame at which a thread is unmounted: its call to
+ * yield, or the stub or native method in which it blocked on a monitor.
+ */
+static bool unmounts(const struct kc_jvm_rule *rule)
+{
+	return rule->yields_continuation || rule->is_native ||
+	       (rule->kind != KC_JVM_RULE_CALL &&
+		rule->kind != KC_JVM_RULE_BYTECODE);
+}
+
+static bool step(struct cursor *at)
+{
+	const struct kc_jvm_frozen *frozen = at->frozen;
+	bool may_unmount = !frozen->has_thawed && !at->last;
+	u64 pc = pc_at(at, at->sp - 1);
+	const struct kc_jvm_rule *rule = kc_jvm_return_rule(frozen->cache, pc);
+
+	/* The pc that a native method's wrapper leaves need not follow a call.
+	 */
+	if (!rule && may_unmount)
+		rule = kc_jvm_instruction_rule(frozen->cache, pc);
+	if (rule && rule->kind == KC_JVM_RULE_INTERPRETER)
+		rule = step_interpreted(at);
+	else if (rule)
+		rule = step_compiled(at, rule);
+	/*
+	 * If a mounted thread has such a frame frozen, the sample has caught it
+	 * being frozen, and its frames are both on the stack and in the chunk.
+	 */
+	if (!rule || at->is_cut || (unmounts(rule) && !may_unmount))
+		return false;
+	at->last = rule;
+	return kc_jvm_push_rule(frozen->walk, rule);
+}
+
+/* @budget is how many more bytes may be read, of this and later chunks. */
+static bool push_chunk(struct cursor *at, u64 chunk, u64 *budget)
+{
+	struct kc_jvm_heap *heap = at->frozen->heap;
+	u64 sp = kc_jvm_heap_field(heap, chunk, JAVA_CHUNK_SP, sizeof(u32));
+	u64 bottom =
+		kc_jvm_heap_field(heap, chunk, JAVA_CHUNK_BOTTOM, sizeof(u32));
+	u64 start = sp - KC_CHUNK_RECORD_WORDS, size;
+
+	if (heap->has_failed || sp >= bottom)
+		return !heap->has_failed;
+	at->end = bottom - start;
+	at->sp = KC_CHUNK_RECORD_WORDS;
+	at->unextended_sp = at->sp;
+	size = min(at->end * WORD, *budget);
+	*budget -= size;
+	at->copy = kc_jvm_heap_bytes(
+		heap,
+		chunk + heap->layout->offsets[JAVA_CHUNK_STACK] + start * WORD,
+		size);
+	while (at->sp < at->end)
+		if (!step(at))
+			return false;
+	return true;
+}
+
+bool kc_jvm_push_frozen(const struct kc_jvm_frozen *frozen, u64 continuation)
+{
+	struct kc_jvm_heap *heap = frozen->heap;
+	u64 chunk = kc_jvm_heap_reference(heap, continuation,
+					  JAVA_CONTINUATION_TAIL);
+	u32 depth = frozen->walk->at.depth, chunks = 0;
+	u64 budget = KC_MAX_CHAIN_BYTES;
+	struct cursor at = { .frozen = frozen };
+
+	while (chunk && chunks++ < MAX_CHUNKS &&
+	       push_chunk(&at, chunk, &budget))
+		chunk = kc_jvm_heap_reference(heap, chunk, JAVA_CHUNK_PARENT);
+	if (!chunk && at.last && at.last->enters_continuation)
+		return true;
+	/* Only a limit excuses a list that ends elsewhere. */
+	if (!at.is_cut && !heap->has_failed && chunks <= MAX_CHUNKS)
+		frozen->walk->at.depth = depth;
+	return false;
+}
