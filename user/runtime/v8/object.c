@@ -2,6 +2,8 @@
 /* Reads the fields, types, byte arrays and strings of V8's heap. */
 #include "runtime/v8/object.h"
 
+#include "base/text.h"
+
 #define MAP_INSTANCE_TYPE 12
 #define NO_TYPE UINT32_MAX
 #define MAX_ARRAY_BYTES BIT(22)
@@ -177,16 +179,6 @@ bool kc_v8_characters(struct kc_v8_memory *memory, u64 string, u32 limit,
 	return !count;
 }
 
-static void add_utf8(struct kc_buffer *out, u32 code)
-{
-	int more = (code >= BIT(7)) + (code >= BIT(11)) + (code >= BIT(16));
-
-	kc_buffer_add_byte(out,
-			   more ? 0xff80 >> more | code >> 6 * more : code);
-	while (more--)
-		kc_buffer_add_byte(out, 0x80 | (code >> 6 * more & 0x3f));
-}
-
 bool kc_v8_text(struct kc_v8_memory *memory, u64 string, struct kc_buffer *out)
 {
 	struct kc_v8_characters units = {};
@@ -200,7 +192,7 @@ bool kc_v8_text(struct kc_v8_memory *memory, u64 string, struct kc_buffer *out)
 		    (units.items[i + 1] & 0xfc00) == 0xdc00)
 			code = BIT(16) + ((code & 0x3ff) << 10) +
 			       (units.items[++i] & 0x3ff);
-		add_utf8(out, code ?: ' ');
+		kc_text_encode(out, code ?: ' ');
 	}
 	kc_vec_free(&units);
 	return ok;
