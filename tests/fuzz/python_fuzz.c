@@ -4,12 +4,12 @@
  * Thread._bootstrap(). The rest is a list of changes to its memory, and of
  * samples, each of which is read only after the changes that follow it.
  */
+#include "pages.h"
 #include "runtime/python/layout.h"
 #include "runtime/runtime.h"
 #include "walk.h"
 
 #define BASE 0x100000
-#define PAGE_BYTES 4096
 #define TEXT 0x1000
 #define TID 7
 #define MAX_SAMPLES 4
@@ -157,23 +157,6 @@ static void set_release(u8 minor, bool free_threaded)
 	set(RUNTIME + (minor == 13 ? 112 : 120), 16);
 }
 
-/* Serves the memory as a replay would. */
-static void publish(struct kc_replay_log *log)
-{
-	for (u64 i = 0; i < sizeof(memory) / PAGE_BYTES; i++) {
-		struct kc_replay_entry *entry;
-
-		if (i == log->sorted.count)
-			*kc_vec_add(&log->sorted) =
-				kc_calloc(1, sizeof(*entry) + PAGE_BYTES);
-		entry = (struct kc_replay_entry *)log->sorted.items[i];
-		entry->key = (struct kc_replay_key){ KC_REPLAY_PAGE, 0,
-						     BASE + i * PAGE_BYTES };
-		entry->length = PAGE_BYTES;
-		memcpy(entry->bytes, memory + i * PAGE_BYTES, PAGE_BYTES);
-	}
-}
-
 /* Follows the chain as the module does, but for fewer steps. */
 static void follow_chain(struct kc_buffer *out)
 {
@@ -287,7 +270,7 @@ static void mutate(struct kc_reader *input, struct kc_runtimes *runtimes,
 			else
 				memory[at] = kc_read_u8(input);
 		}
-		publish(log);
+		serve_pages(log, BASE, memory, sizeof(memory));
 		read_sample(runtimes, rules, &record);
 	}
 }
@@ -319,11 +302,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		mapping.offset++;
 	kc_rule_cache_init(&rules, &process, &sink);
 	set_release(minor, kind & 0x80);
-	publish(&log);
+	serve_pages(&log, BASE, memory, sizeof(memory));
 	vm = (struct kc_py_vm){ &process };
 	require(!kc_py_identify(&vm, &mapping));
 	build();
-	publish(&log);
+	serve_pages(&log, BASE, memory, sizeof(memory));
 	kc_runtimes_prepare(&runtimes);
 	/* Without this sample, the code is first read after the changes. */
 	if (kind & 0x40) {
@@ -335,8 +318,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	kc_runtimes_detach(&runtimes);
 	kc_rule_cache_free(&rules);
 	kc_binary_free(mapping.binary);
-	kc_vec_for_each(entry, &log.sorted)
-		free((struct kc_replay_entry *)*entry);
-	kc_replay_log_free(&log);
+	free_pages(&log);
 	return 0;
 }

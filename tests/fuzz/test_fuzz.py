@@ -19,7 +19,7 @@ NAMES = sorted(path.name[:-len("_fuzz.c")] for path in HERE.glob("*_fuzz.c"))
 # Compared values include addresses, and reloading goes by the clock: with either, runs differ.
 REPEATABLE = ["-seed=1", "-use_cmp=0", "-reload=0"]
 # These build a whole target for each input. Fewer and longer inputs reach more in the same time.
-BUILDERS = {"cfi", "code", "elf", "go", "hotspot", "python", "virtual"}
+BUILDERS = {"cfi", "code", "elf", "go", "hotspot", "python", "v8", "virtual"}
 
 
 def limits(name):
