@@ -34,8 +34,8 @@ def _from_sid(version: int) -> Path:
     return cached(f"jdk-{version}", packages, fill) / folder
 
 
-def home(version: int) -> Path:
-    """The JDK's home: the folder of bin/java."""
+def home(version: int, arm64: bool = False) -> Path:
+    """The JDK's home: the folder of bin/java. Only conda-forge's exist for arm64 too."""
     if version == 17:
         install("java")
         return DEBIAN_17
@@ -44,6 +44,7 @@ def home(version: int) -> Path:
 
     def fill(folder: Path) -> None:
         # A headless JVM needs none of the graphics libraries that the package depends on.
-        conda.create(folder / "jdk", f"openjdk={version}", "--no-deps")
+        conda.create(folder / "jdk", f"openjdk={version}", "--no-deps", arm64=arm64)
 
-    return (cached(f"jdk-{version}", version, fill) / "jdk/bin/java").resolve().parents[1]
+    folder = cached(f"jdk-{version}{'-arm64' * arm64}", version, fill)
+    return (folder / "jdk/bin/java").resolve().parents[1]

@@ -5,9 +5,13 @@ import re
 
 import pytest
 
+from deps import jdk
 from harness import jvms, waits
+from harness.lab import java_classes
+from vm.arch import AARCH64
 
-pytestmark = [pytest.mark.only("6.1"), pytest.mark.thorough]
+pytestmark = [pytest.mark.only("6.1", "6.1-arm64"), pytest.mark.thorough]
+x86_64 = pytest.mark.arch("x86_64")
 
 FROZEN = "[frozen frames]"
 UNKNOWN = re.compile(r"\[unknown (method|frames)]")
@@ -43,13 +47,15 @@ def assert_callers_are_right(profile, ids):
 
 
 @pytest.mark.parametrize("release, flags", [
-    (21, "-XX:+UseG1GC"),
     (25, "-XX:+UseG1GC"),
-    (21, "-XX:+UseParallelGC -XX:-UseCompressedOops -XX:TieredStopAtLevel=1"),
-    (27, "-XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=40g"),
-])
+    *(pytest.param(*row, marks=x86_64) for row in [
+        (21, "-XX:+UseG1GC"),
+        (21, "-XX:+UseParallelGC -XX:-UseCompressedOops -XX:TieredStopAtLevel=1"),
+        (27, "-XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=40g")])])
 def test_deep_stacks_are_whole(guest, release, flags):
-    job = jvms.start(guest, release, *flags.split(), "-Xmx100m", "-Xmn8m", "Virtual", "deep")
+    job = guest.start(jdk.home(release, guest.arch == AARCH64) / "bin/java", "-cp", java_classes(),
+                      *flags.split(), "-Xmx100m", "-Xmn8m", "Virtual", "deep")
+    job.expect("^ready$", timeout=300)
     ids = dict(zip(CALLERS, re.search(r"ids (\d+) (\d+)", job.stdout).groups()))
     # A sample that finds its ring nearly full does without the frozen frames.
     recording = jvms.Recording(guest, job, "--frames", "labels", "--ring-size", "32M").more(500)
@@ -70,6 +76,7 @@ def test_deep_stacks_are_whole(guest, release, flags):
     assert inside.share(UNKNOWN) < 50, inside
 
 
+@x86_64
 def test_concurrent_collector_keeps_the_marker(guest):
     job = jvms.start(guest, 25, "-XX:+UseZGC", "-Xmx100m", "Virtual", "deep")
     profile = jvms.record(guest, job, 300)
@@ -84,6 +91,7 @@ def record_wall(guest, job):
     return waits.Recording.make(guest, "--pid", job.pid, "-e", "wall", "-d", "4s")
 
 
+@x86_64
 @pytest.mark.parametrize("release", [21, 25])
 def test_waits_and_pinning(guest, release):
     job = jvms.start(guest, release, CARRIERS, "Virtual", "waits")
@@ -114,6 +122,7 @@ def test_waits_and_pinning(guest, release):
     watch.finish()
 
 
+@x86_64
 def test_a_crowd_is_sampled(guest):
     count = 20000
     recording = record_wall(guest, jvms.start(guest, 25, "Virtual", "crowd", count))

@@ -31,6 +31,10 @@ CALLEES = {"main": {"batch", "setImmediate", "log", "value"}, "batch": {"calls"}
 WRITES = {"writeGeneric", "writevGeneric"}
 
 
+def node_for(guest):
+    return node() if guest.arch.name == "x86_64" else node(22, arm64=True)
+
+
 def start_in_tier(lab, release, tier, kind):
     flags = ["--no-maglev"] if release == 24 and tier != "maglev" else []
     return nodes.start(lab, node(release), "known.js", kind, flags=flags + TIERS[tier][0])
@@ -77,6 +81,13 @@ def test_callers_lines_and_shares_also_in_a_replay(host):
 def test_callers_lines_and_shares_in_each_tier(host, release, tier):
     target = start_in_tier(host, release, tier, "shares")
     check_known_answers(record(host, target, 4000, "--lines"), TIERS[tier][1])
+
+
+@thorough
+@pytest.mark.only("6.1", "6.1-arm64")
+def test_callers_lines_and_shares_with_the_module(guest):
+    target = nodes.start(guest, node_for(guest), "known.js", "shares")
+    check_known_answers(record(guest, target, 4000, "--lines"))
 
 
 def check_callers(profile):
@@ -168,7 +179,7 @@ def test_server_is_complete_and_agrees_with_cpu_prof(host, release):
 @thorough
 @pytest.mark.only("6.1", "6.1-arm64")
 def test_server_has_one_stack_from_a_line_to_tcp_sendmsg(guest):
-    program = node() if guest.arch.name == "x86_64" else "node"
+    program = node_for(guest)
     profile = record(guest, nodes.start_server(guest, program, "/empty"), 3000, "--lines")
     print(f"{profile.complete_share:.2f}% complete, {named_share(profile):.2f}% named")
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile.incomplete
