@@ -2,10 +2,10 @@
 """Instructions per sample, for the whole machine, at 1 kHz in steady state"""
 
 from bench.profilers import PROFILERS, Session
-from bench.programs import GO, JAVA, SECOND, C, Worker
+from bench.programs import JAVA, SECOND, C, Worker
 from deps.cache import RigError
 
-PROGRAMS = (C, JAVA, GO)
+PROGRAMS = (C, JAVA)
 HZ = 1000
 # Seconds of work. kcollect reads symbols once, after 5 s, which is not part of the steady state.
 WARM_UP, MEASURED = 6, 3
@@ -30,16 +30,18 @@ def measure(lab, worker, profiler):
     raise RigError(f"the program is not steady: the same work took {before} and {after} ns")
 
 
+def row(program, profiler, cost, samples, profile):
+    rooted = profile.through(program.root)
+    complete = (rooted.total - rooted.incomplete.total) / profile.total
+    return program.title, profiler.title, f"{cost:,.0f}", f"{samples:,.0f}", f"{complete:.1%}"
+
+
 def run(lab):
     yield "program", "profiler", "instructions", "samples", "complete stacks"
     for program in PROGRAMS:
         worker = Worker(lab, program)
         for profiler in PROFILERS:
-            cost, samples, profile = measure(lab, worker, profiler)
-            rooted = profile.through(program.root)
-            complete = (rooted.total - rooted.incomplete.total) / profile.total
-            yield (program.title, profiler.title, f"{cost:,.0f}", f"{samples:,.0f}",
-                   f"{complete:.1%}")
+            yield row(program, profiler, *measure(lab, worker, profiler))
         for title, instructions in program.published:
             yield program.title, title, f"{instructions:,}", "", "(not run here)"
         worker.job.stop()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from deps import jdk
+from harness import nodes
 from harness.lab import Lab, java_classes
 
 SECOND = 10**9
@@ -26,6 +27,8 @@ JAVA = Program("Java 17, 62 frames",
                "jni_CallStaticVoidMethod", (("async-profiler 4.5 -e cpu", 26500),))
 GO = Program("Go 1.19, 62 frames", lambda lab: [lab.workload("go-stripped"), "rounds"],
              "runtime.goexit")
+NODE = Program("Node 24, 62 frames",
+               lambda lab: [nodes.node(24), nodes.WORKLOADS / "rounds.js"], "Builtins_JSEntry")
 
 
 class Worker:
