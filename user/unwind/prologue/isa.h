@@ -15,6 +15,7 @@
  */
 enum {
 	KC_ISA_RETURN = 32, /* gets the address that the code returns to */
+	KC_ISA_SCRATCH,	    /* holds what is copied from memory to memory */
 	KC_ISA_UNKNOWN,	    /* never has a value */
 	KC_ISA_REGS,
 };

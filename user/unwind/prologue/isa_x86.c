@@ -249,6 +249,11 @@ static void decode_indirect(const struct parsed *p, struct kc_insn *insn)
 		insn->flow = p->memory ? KC_FLOW_INDIRECT :
 					 KC_FLOW_THROUGH_REGISTER;
 		insn->through = p->base;
+	} else if (p->extension == 6 && p->memory && p->base == RSP) {
+		/* V8 moves a return address with such a push. */
+		kc_insn_add(insn, KC_OP_LOAD, KC_ISA_SCRATCH, RSP,
+			    p->displacement);
+		add_push(insn, p->word, KC_ISA_SCRATCH);
 	} else if (p->extension == 6) {
 		add_push(insn, p->word, KC_ISA_UNKNOWN);
 	}
