@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Builds the pointer chain that copies a thread's Python frames into each of
- * its samples, and repeats that walk on the sample. The two halves of this file
- * must read the same things in the same order.
+ * Copies a thread's Python frames into each of its samples, by a pointer chain:
+ * a short list of loads and copies that the kernel module runs when it takes a
+ * sample (runtime/chain.h).
+ *
+ * kc_py_build_chain() builds the chain, and kc_py_read_capture() follows the
+ * same pointers through the memory that the chain has copied. The two functions
+ * must read the same fields in the same order.
  */
 #include "runtime/python/capture.h"
 
@@ -10,14 +14,18 @@
 #include "runtime/python/object.h"
 
 #define WORD sizeof(u64)
-#define STRING_HASH 8 /* after the size of PyObject */
+/* The offset of a str's hash, counted from the end of its PyObject header. */
+#define STRING_HASH 8
 #define MAX_STATES_TRIED 8
 #define MAX_PTHREAD_BYTES 4096
 #define BLOCK_BYTES 512
 /* arm64's first thread-local variables lie this near the thread pointer. */
 #define MAX_TLS_DISTANCE 256
 
-/* Where the C libraries keep the values of pthread_setspecific(). */
+/*
+ * Offsets in each C library's struct pthread: of the thread's id, and of the
+ * pointers to the blocks that hold the values of pthread_setspecific().
+ */
 static const struct c_library {
 	u16 tid;
 	u16 blocks, block_count; /* an array of pointers to blocks */
@@ -27,6 +35,7 @@ static const struct c_library {
 	{ 208, 784, 32 },  /* glibc on arm64 */
 };
 
+/* The chain's variables. */
 enum slot {
 	STATE = KC_SLOT_FIRST_FREE,
 	FRAME,
@@ -38,10 +47,13 @@ enum slot {
 };
 
 /*
- * On x86-64 the thread pointer is the address of struct pthread, whose first
- * word says so. On arm64 it follows that struct, whose size varies. It points
- * at a pointer to the table of thread-local blocks, of which the first block
- * comes right after it.
+ * Sets @root->pthread to the offset of the struct pthread at @pthread from its
+ * thread's thread pointer. Returns false if the thread pointer is not found.
+ *
+ * On x86-64 the two addresses are equal, and the struct's first word points at
+ * the struct itself. On arm64 the thread pointer lies just past the struct,
+ * whose size varies. So search for the word that it points at: a pointer to the
+ * DTV, the table of TLS blocks, whose first block follows that word closely.
  */
 static bool find_thread_pointer(const struct kc_py_vm *vm, u64 pthread,
 				struct kc_py_root *root)
@@ -60,7 +72,12 @@ static bool find_thread_pointer(const struct kc_py_vm *vm, u64 pthread,
 	return false;
 }
 
-/* The first match wins, since CPython takes its key before any extension. */
+/*
+ * Searches the pthread_setspecific() values of @pthread for the PyThreadState
+ * @state, assuming the offsets of @library. If @state is found, returns true
+ * with @root->tid, @root->block and @root->state set. The first match wins,
+ * since CPython creates its key before any extension module can create one.
+ */
 static bool find_state(const struct kc_py_vm *vm, u64 pthread, u64 state,
 		       const struct c_library *library, struct kc_py_root *root)
 {
@@ -102,16 +119,21 @@ bool kc_py_find_root(const struct kc_py_vm *vm, struct kc_py_root *root)
 	return false;
 }
 
-/* A free-threaded build has one more word at the start of the GIL. */
+/*
+ * Adjusts @offset, of a field in the GIL's struct, for a free-threaded build,
+ * in which that struct begins with one more word.
+ */
 static u32 gil_field(const struct kc_py_layout *layout, u32 offset)
 {
 	return offset + layout->free_threaded * WORD;
 }
 
 /*
- * The bytes of a code object that identify it. A release without versions of
- * code has its first line and its pointers instead. The allocator often gives
- * those same addresses to the next code, so the hash of the name is added.
+ * Returns the offset and size of the fields that tell a code object from others
+ * that have had its address. From 3.12 on, that is co_version. Older releases
+ * have none, so the range reaches from the first line number to the pointer to
+ * the line table. The allocator often reuses the addresses in that range for
+ * the next code object, so the callers also mix in the hash of the code's name.
  */
 static struct kc_user_range identifying_range(const struct kc_py_layout *layout)
 {
@@ -152,7 +174,11 @@ static u32 skip_if_zero(struct kc_chain_spec *chain, u8 slot)
 	return kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, slot, KC_SLOT_ZERO, 0);
 }
 
-/* The GIL's last holder stays set after a release, so "locked" decides. */
+/*
+ * Appends the steps that read the thread id of the GIL's holder. The GIL's
+ * last_holder stays set after a release, so it is followed only if the field
+ * "locked" is set.
+ */
 static void chain_gil(struct kc_chain_spec *chain, const struct kc_py_vm *vm,
 		      const struct kc_py_root *root)
 {
@@ -182,7 +208,11 @@ static void chain_gil(struct kc_chain_spec *chain, const struct kc_py_vm *vm,
 		kc_chain_resolve_jump(chain, skips[i]);
 }
 
-/* Entry frames have no code, and a recursive call needs no second copy of it.
+/*
+ * Appends the loop that copies each frame, and the fields that identify its
+ * code object. The code object is skipped for an entry frame (see
+ * read_frames()), which runs no Python function, and if the frame before had
+ * the same code, as in a recursion.
  */
 static void chain_frames(struct kc_chain_spec *chain, const struct kc_py_vm *vm)
 {
@@ -203,7 +233,10 @@ static void chain_frames(struct kc_chain_spec *chain, const struct kc_py_vm *vm)
 			      loop);
 	kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, CODE, LAST_CODE, loop);
 	kc_chain_add(chain, LAST_CODE, CODE, 0, KC_SLOT_ZERO, 0);
-	/* A chain cannot clear a tag, so it copies one more byte instead. */
+	/*
+	 * The lowest bit of CODE may be set as a tag, and a chain cannot mask
+	 * bits. So copy one more byte, to cover the fields in either case.
+	 */
 	kc_chain_copy(chain, CODE, range.address - tag, range.length + tag,
 		      KC_SLOT_ZERO);
 	if (!layout->code.version) {
@@ -233,7 +266,10 @@ void kc_py_build_chain(struct kc_chain_spec *chain, const struct kc_py_vm *vm,
 	chain_frames(chain, vm);
 }
 
-/* Goes through the ranges that a sample's chains have read, in their order. */
+/*
+ * A position among the ranges of memory that pointer chains have copied into a
+ * sample. The ranges are in the order of the reads, so @at only moves forward.
+ */
 struct replay {
 	const struct kc_py_vm *vm;
 	const struct kc_range *at, *end;
@@ -251,7 +287,10 @@ static const u8 *next_bytes(struct replay *replay, u64 address, size_t size)
 	return NULL;
 }
 
-/* Gives 0 if the sample lacks the number, or if @base is null. */
+/*
+ * Returns the number of @size bytes that the chain read at @base + @offset, or
+ * 0 if the sample lacks those bytes or @base is null.
+ */
 static u64 next_number(struct replay *replay, u64 base, u64 offset, size_t size)
 {
 	const u8 *bytes = base ? next_bytes(replay, base + offset, size) : NULL;
@@ -306,7 +345,10 @@ static u64 read_identity(struct replay *replay, u64 code)
 	return hash ? identity_of(bytes, range.length, hash) : 0;
 }
 
-/* @bytes are the frame's, from layout.frame.start on. */
+/*
+ * Appends the frame at @address to @capture. @bytes is the sample's copy of
+ * that frame, from the offset layout->frame.start on.
+ */
 static void add_frame(struct kc_py_capture *capture, struct replay *replay,
 		      u64 address, const u8 *bytes)
 {
@@ -333,9 +375,13 @@ static void add_frame(struct kc_py_capture *capture, struct replay *replay,
 }
 
 /*
- * From 3.12 on, each call of the evaluator links an entry frame into the list.
- * That frame is one of the evaluator's local variables, so it is the anchor of
- * the frames that come before it.
+ * Reads the list of frames that begins at @address into @capture.
+ *
+ * From 3.12 on, each call of the evaluator, _PyEval_EvalFrameDefault(), links
+ * an entry frame into the list, just after the frames that the call runs. The
+ * entry frame is a local variable of the evaluator. So its address becomes the
+ * anchor of those frames: an address that locates their evaluator on the C
+ * stack.
  */
 static void read_frames(struct kc_py_capture *capture, struct replay *replay,
 			u64 address)
@@ -363,8 +409,10 @@ static void read_frames(struct kc_py_capture *capture, struct replay *replay,
 }
 
 /*
- * 3.11 has no entry frames. But each call of the evaluator has a _PyCFrame on
- * the C stack, which points at the innermost frame that this call runs.
+ * Sets the frames' anchors for 3.11, which has no entry frames. There each call
+ * of the evaluator has a _PyCFrame on the C stack, which points at the
+ * innermost frame that the call runs. @cframe is the thread's innermost
+ * _PyCFrame.
  */
 static void anchor_by_cframes(struct kc_py_capture *capture,
 			      const struct kc_py_layout *layout,
@@ -414,7 +462,9 @@ bool kc_py_read_capture(struct kc_py_capture *capture,
 		    layout->cframe.previous ?
 			    next_word(&replay, top, layout->cframe.frame) :
 			    top);
-	/* If the chain was cut before the first frame, no pointer shows that.
+	/*
+	 * If the chain ended before it had loaded the pointer to the first
+	 * frame, that pointer reads as 0, and the list only seems to be empty.
 	 */
 	if (state && !capture->frames.count &&
 	    sample->head->header.flags & KC_SAMPLE_CHAIN_CUT)

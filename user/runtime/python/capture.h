@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Python's frames are not on the C stack, and change within microseconds. So a
- * pointer chain (runtime/chain.h) copies them into each sample. This file
- * builds that chain, and reads back what it has copied.
+ * Python's frames are not on the C stack, and change within microseconds. So
+ * they are copied into each sample by a pointer chain: a short list of loads
+ * and copies that the kernel module runs when it takes the sample
+ * (runtime/chain.h). These functions build that chain, and read back what it
+ * has copied.
  */
 #ifndef KC_RUNTIME_PYTHON_CAPTURE_H
 #define KC_RUNTIME_PYTHON_CAPTURE_H
@@ -22,46 +24,68 @@ struct kc_py_root {
 };
 
 struct kc_py_frame {
+	/* The addresses of the frame and of its code object. */
 	u64 address, code;
 	/*
 	 * A hash of the fields that tell @code from other code objects that
 	 * have had its address. 0 if the sample lacks those fields.
 	 */
 	u64 identity;
+	/* The current instruction: see position_unit in layout.h. */
 	u64 position;
+	/* Which copy of the bytecode runs, if each thread may have its own. */
 	u32 bytecode_index;
 	/*
-	 * An address in the C frame of the evaluator that runs this frame, or 0
-	 * if there is no such evidence.
+	 * An address in the C stack frame of the _PyEval_EvalFrameDefault()
+	 * call that runs this frame. 0 if the sample shows none, as is always
+	 * so before 3.11.
 	 */
 	u64 anchor;
 };
 
-/* What one sample shows. Thread ids are in the process's pid namespace. */
+/*
+ * The Python state that the chain has copied into one sample. Thread ids are in
+ * the process's pid namespace.
+ */
 struct kc_py_capture {
 	KC_VEC(struct kc_py_frame) frames; /* innermost first */
 	bool is_whole; /* @frames reaches the thread's outermost frame */
 	u32 tid;
-	/* These two are set only if waits are recorded. */
+	/*
+	 * The GIL's address, and the id of the thread that holds the GIL or 0.
+	 * Both are set only if kc_py_read_capture() is given @with_gil.
+	 */
 	u64 gil;
 	u32 gil_holder;
 };
 
-/* False if no thread has a state yet, or if the C library is not known. */
+/*
+ * Fills in @root by examining a running thread of @vm. Returns false if no
+ * thread has a PyThreadState yet, or if the C library is not a known one.
+ */
 bool kc_py_find_root(const struct kc_py_vm *vm, struct kc_py_root *root);
 
+/*
+ * Fills in @chain with the steps that copy a thread's id and Python frames and,
+ * if @with_gil, the id of the thread that holds the GIL.
+ */
 void kc_py_build_chain(struct kc_chain_spec *chain, const struct kc_py_vm *vm,
 		       const struct kc_py_root *root, bool with_gil);
 
-/* Returns false, with @capture emptied, if the chain did not run in @sample. */
+/*
+ * Fills in @capture from what the chain has copied into @sample. @root and
+ * @with_gil must be those that the chain was built with. Returns false, with
+ * @capture emptied, if the chain did not run in @sample.
+ */
 bool kc_py_read_capture(struct kc_py_capture *capture,
 			const struct kc_py_vm *vm,
 			const struct kc_py_root *root, bool with_gil,
 			const struct kc_sample_view *sample);
 
 /*
- * Computes kc_py_frame.identity from the code object as it is now. @fields are
- * the object's first bytes, up to and including the pointer to its lines.
+ * Computes kc_py_frame.identity from a code object as it is now in the process.
+ * @fields is a copy of the object's first bytes, up to and including the
+ * pointer to its line table.
  */
 u64 kc_py_identity_now(const struct kc_py_vm *vm, const u8 *fields);
 

@@ -13,7 +13,10 @@
 /* A read can fail for a while, as when the process holds its mmap_lock. */
 #define RETRY_NS (100 * NSEC_PER_MSEC)
 #define POOL_BYTES 16384
-/* The reference counts of a free-threaded build. */
+/*
+ * The offsets of ob_ref_local and ob_ref_shared, an object's reference counts
+ * in a free-threaded build. The lowest bits of ob_ref_shared are flags.
+ */
 #define LOCAL_COUNT 12
 #define SHARED_COUNT 16
 #define SHARED_FLAG_BITS 2
@@ -27,9 +30,10 @@ static u64 field(const u8 *fields, u32 offset)
 }
 
 /*
- * A freed object keeps most of its fields, though the strings that they point
- * to may be other strings by now. Its reference count is 0, unless pymalloc has
- * put a link to another free block of the same pool there.
+ * Whether the object at @address, of which @fields is a copy, is still
+ * allocated. A freed object keeps most of its fields, but the strings that they
+ * point to may have been replaced. Its reference count is 0, unless pymalloc
+ * has overwritten the count with a link to another free block of the same pool.
  */
 static bool is_alive(const struct kc_py_vm *vm, u64 address, const u8 *fields)
 {
@@ -41,7 +45,10 @@ static bool is_alive(const struct kc_py_vm *vm, u64 address, const u8 *fields)
 	return count && count / POOL_BYTES != address / POOL_BYTES;
 }
 
-/* Returns false unless the object is still the one that @frame was running. */
+/*
+ * Copies the first bytes of @frame's code object to @fields. Returns false
+ * unless the object at that address is still the one that was sampled.
+ */
 static bool read_fields(const struct kc_py_vm *vm,
 			const struct kc_py_frame *frame, u8 *fields)
 {
@@ -81,7 +88,7 @@ static void read_code(struct kc_py_codes *codes, struct kc_py_code *code,
 	code->name = kc_asprintf("%s (%s)", kc_buffer_text(&name),
 				 kc_base_name(code->file));
 	code->first_line = field(fields, layout->code.first_line);
-	/* The shim that calls __init__() has that name as its file too. */
+	/* CPython's shim that calls __init__() has that name as its file. */
 	code->is_hidden = !strcmp(code->name, "__init__ (__init__)");
 	kc_py_decode_lines(&code->runs, kc_reader_over(table.bytes, table.size),
 			   layout->minor, code->first_line);
@@ -121,7 +128,10 @@ struct kc_py_code *kc_py_code_of(struct kc_py_codes *codes,
 	return code;
 }
 
-/* Where the bytecode is that @frame runs. Each thread may have its own copy. */
+/*
+ * Returns the address of the bytecode that @frame runs. In a free-threaded
+ * 3.14, each thread may have its own copy.
+ */
 static u64 bytecode_of(struct kc_py_codes *codes, struct kc_py_code *code,
 		       const struct kc_py_frame *frame)
 {
@@ -131,7 +141,10 @@ static u64 bytecode_of(struct kc_py_codes *codes, struct kc_py_code *code,
 	if (!vm->layout.code.bytecodes || !index)
 		return frame->code + vm->layout.code.bytecode;
 	copy = kc_map_get_or_add(&code->bytecodes, index, sizeof(*copy));
-	/* Read again if the position is not in the copy, which may be new. */
+	/*
+	 * If @frame's position is outside the cached copy, the copy's address
+	 * has not been read yet or has changed.
+	 */
 	if (frame->position - *copy >=
 	    code->runs.items[code->runs.count - 1].start) {
 		array = kc_py_word(vm, frame->code + vm->layout.code.bytecodes);
@@ -159,8 +172,7 @@ u32 kc_py_frame_id(struct kc_py_codes *codes, struct kc_py_code *code,
 		       (s64)(frame->position - bytecode_of(codes, code, frame));
 	struct kc_py_run *run = code->runs.items;
 
-	/* A frame that has not started yet is one instruction before its code.
-	 */
+	/* A frame that has not started is one instruction before offset 0. */
 	if (offset == -1 || offset == -2)
 		return intern(codes, code, code->first_line);
 	run += kc_count_up_to(run, code->runs.count, sizeof(*run), offset) - 1;

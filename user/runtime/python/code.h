@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Names Python's frames from their code objects. A code object is read once,
- * after its first sample, and only if it is still the object that was sampled.
+ * Names Python's frames from their code objects. A code object is read from the
+ * process some time after its first sample, and then cached. The read counts
+ * only if the object is still the one that was sampled.
  */
 #ifndef KC_RUNTIME_PYTHON_CODE_H
 #define KC_RUNTIME_PYTHON_CODE_H
@@ -10,34 +11,49 @@
 #include "runtime/python/lines.h"
 
 struct kc_py_code {
+	/* See kc_py_frame.identity. */
 	u64 identity;
 	/* As in "Cache.get (app.py)". NULL if the object could not be read. */
 	char *name;
 	char *file;
-	u64 read_at; /* the time of the sample for which it was read */
+	/* The time of the sample that caused the object to be read. */
+	u64 read_at;
 	u32 first_line;
-	/* CPython's own glue, which its tracebacks do not show either. */
+	/* The code is internal to CPython, whose tracebacks omit it too. */
 	bool is_hidden;
 	struct kc_py_runs runs;
-	/* By a frame's bytecode_index: that copy's address, as a u64. */
+	/*
+	 * The address of each per-thread copy of the bytecode, as a u64, by
+	 * kc_py_frame.bytecode_index.
+	 */
 	struct kc_map bytecodes;
 };
 
-/* Zero this, and set @vm and @sink. */
+/* A cache of one process's code objects. Zero it, and set @vm and @sink. */
 struct kc_py_codes {
 	const struct kc_py_vm *vm;
 	struct kc_frame_sink *sink;
 	struct kc_map by_address;
-	size_t bytes; /* roughly what the entries take */
+	size_t bytes; /* roughly the memory that the entries use */
 };
 
-/* Never NULL. The result is valid until the next call. */
+/*
+ * Returns the entry for @frame's code object, and reads the object unless it is
+ * cached. Never NULL: after a failed read, the entry has no name. The result is
+ * valid until the next call.
+ */
 struct kc_py_code *kc_py_code_of(struct kc_py_codes *codes,
 				 const struct kc_py_frame *frame);
-/* The frame id (unwind/frames.h) of @frame, whose @code has a name. */
+/*
+ * Returns the id under which the profile knows @frame's function and current
+ * line (a frame id: see unwind/frames.h). @code must have a name.
+ */
 u32 kc_py_frame_id(struct kc_py_codes *codes, struct kc_py_code *code,
 		   const struct kc_py_frame *frame);
-/* Forgets the frame ids, but no names: their objects may be gone by now. */
+/*
+ * Forgets the cached frame ids. The names stay, since their code objects may
+ * have been freed, and could not be read again.
+ */
 void kc_py_codes_forget_frames(struct kc_py_codes *codes);
 void kc_py_codes_free(struct kc_py_codes *codes);
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Merges Python's frames with the native ones. From 3.11 on, one call of the
- * evaluator runs many frames, and each frame has an anchor (capture.h) in that
- * call's part of the stack. Before that, each frame has a call of its own, so
- * the two lists are paired.
+ * Merges a sample's Python frames with its native ones. The Python frames
+ * replace the calls of the evaluator, _PyEval_EvalFrameDefault(), that ran
+ * them.
+ *
+ * From 3.11 on, one call runs many Python frames. Each frame then has an anchor
+ * (capture.h), an address in that call's stack frame, by which the call is
+ * found. Before 3.11, each Python frame has a call of its own, so frames and
+ * calls are paired in order.
  */
 #include "runtime/python/interleave.h"
 
@@ -19,9 +23,10 @@
 struct merge {
 	struct kc_py_interleaver *interleaver;
 	struct kc_walk *walk;
-	const struct kc_py_native *next, *end; /* those not yet replaced */
-	const struct kc_py_native *last;       /* that was replaced, or NULL */
-	u32 copied; /* how many of the walk's frames have been dealt with */
+	/* The interpreter's native frames that the merge has not reached. */
+	const struct kc_py_native *next, *end;
+	const struct kc_py_native *last; /* the last one replaced, or NULL */
+	u32 copied; /* how many of @walk->frames are copied or replaced */
 };
 
 static bool range_has(const struct kc_user_range *range, u64 address)
@@ -30,9 +35,11 @@ static bool range_has(const struct kc_user_range *range, u64 address)
 }
 
 /*
- * In a stripped binary the cold part has no name. It is the function that most
- * of the conditional jumps out of the evaluator lead to, and so has the median
- * of their targets. gcc does not split functions on arm64.
+ * Returns an address in the cold part that gcc has split off the evaluator,
+ * whose main part is @hot; or 0. In a stripped binary the cold part has no
+ * symbol. But most of the conditional jumps out of @hot lead there, so the
+ * median of their targets does too. Only x86's jumps are decoded, since gcc
+ * does not split functions on arm64.
  */
 static u64 find_cold_code(struct kc_process *process,
 			  const struct kc_mapping *mapping,
@@ -90,7 +97,11 @@ void kc_py_find_evaluator(struct kc_py_interleaver *interleaver,
 				   find_cold_code(process, mapping, &parts[0]));
 }
 
-/* Another runtime's unwinder may have moved the walk back to @depth. */
+/*
+ * Forgets the native frames at @depth and beyond. The unwinder of another
+ * runtime may have backtracked, and then those frames are no longer in the
+ * stack.
+ */
 static void rewind_to(struct kc_py_interleaver *interleaver, u32 depth)
 {
 	size_t *count = &interleaver->natives.count;
@@ -112,8 +123,7 @@ enum kc_step kc_py_step(struct kc_py_interleaver *interleaver,
 	enum kc_step result;
 
 	rewind_to(interleaver, native.depth);
-	/* The binary may have been unloaded, and its place taken by JIT code.
-	 */
+	/* JIT code may have taken the place of an unloaded interpreter. */
 	if (kc_walk_rule(walk)->kind == KC_RULE_GENERATED)
 		return kc_walk_unnamed(walk);
 	if (!kc_walk_push(walk, kc_walk_rule(walk)->frame))
@@ -144,7 +154,10 @@ static bool holds(const struct kc_py_native *native, u64 anchor)
 	return anchor >= native->start && anchor < native->end;
 }
 
-/* The next frame that holds @anchor or, if that is 0, the next evaluator. */
+/*
+ * Returns the next native frame whose stack space contains @anchor or, if
+ * @anchor is 0, the next call of the evaluator. NULL if there is none.
+ */
 static const struct kc_py_native *find_native(const struct merge *merge,
 					      u64 anchor)
 {
@@ -155,8 +168,9 @@ static const struct kc_py_native *find_native(const struct merge *merge,
 }
 
 /*
- * The innermost evaluator has no frame while it starts or returns. That shows
- * only if both lists are whole.
+ * Leaves the innermost call of the evaluator unpaired if there is one more call
+ * than there are Python frames: a call has no Python frame while it starts or
+ * returns. The counts show that only if both stacks are complete.
  */
 static void skip_idle_evaluator(struct merge *merge, size_t frame_count)
 {
@@ -169,9 +183,12 @@ static void skip_idle_evaluator(struct merge *merge, size_t frame_count)
 }
 
 /*
- * Copies the native frames that come before the Python frames that have
- * @anchor. If their evaluator is not found, they follow the frames before them;
- * or, if the native stack is incomplete, they continue it.
+ * Advances the merge to where the Python frames with @anchor belong: copies the
+ * native frames up to their call of the evaluator, and drops that call.
+ *
+ * If no call is left, the Python frames directly follow the previous Python
+ * frames. But if no call has been replaced yet, or if @result says that the
+ * native stack is incomplete, they follow all of the native frames.
  */
 static void move_to(struct merge *merge, u64 anchor, enum kc_step result)
 {
@@ -221,7 +238,10 @@ enum kc_step kc_py_interleave(struct kc_py_interleaver *interleaver,
 			move_to(&merge, frame->anchor, result);
 		add_python_frame(interleaver, codes, frame);
 	}
-	/* Native callers would hide that Python's outer frames are missing. */
+	/*
+	 * If the outer Python frames are missing, drop the remaining native
+	 * frames too. Those would make the stack look complete.
+	 */
 	if (capture->is_whole || !capture->frames.count)
 		copy_native_frames(&merge, walk->at.depth);
 	walk->at.depth = min(interleaver->merged.count, (size_t)KC_MAX_DEPTH);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Puts a sample's Python frames among its native frames. They take the place of
- * the evaluator, the C function that was running them.
+ * Puts a sample's Python frames among its native frames. The Python frames take
+ * the place of the evaluator, _PyEval_EvalFrameDefault(), which was running
+ * them.
  */
 #ifndef KC_RUNTIME_PYTHON_INTERLEAVE_H
 #define KC_RUNTIME_PYTHON_INTERLEAVE_H
@@ -11,33 +12,37 @@
 /* A native frame in the interpreter's binary. */
 struct kc_py_native {
 	u32 depth;	/* its index in kc_walk.frames */
-	u64 start, end; /* the part of the stack that it takes */
+	u64 start, end; /* the addresses of its stack space */
 	bool is_evaluator;
 };
 
-/* Zero this, and call kc_py_find_evaluator(). */
+/* Merges one process's stacks. Zero it, and call kc_py_find_evaluator(). */
 struct kc_py_interleaver {
-	/* The evaluator's code, and any cold part that the compiler split off.
-	 */
+	/* The evaluator's code, and any cold part split off by the compiler. */
 	struct kc_user_range evaluator[2];
 	KC_VEC(struct kc_py_native) natives; /* innermost first */
+	/* Scratch space for the merged stack. */
 	KC_VEC(u32) merged;
-	/* The last call of kc_py_interleave() met code that it could not name.
-	 */
+	/* The last kc_py_interleave() met code that it could not name. */
 	bool met_unknown;
 };
 
+/* Sets @interleaver->evaluator from @mapping, the interpreter's binary. */
 void kc_py_find_evaluator(struct kc_py_interleaver *interleaver,
 			  struct kc_process *process,
 			  struct kc_mapping *mapping);
 
-/* Unwinds a frame of the interpreter's binary, and lists it in @natives. */
+/*
+ * Unwinds the frame that @walk has reached, which is in the interpreter's
+ * binary, and appends it to @interleaver->natives.
+ */
 enum kc_step kc_py_step(struct kc_py_interleaver *interleaver,
 			struct kc_walk *walk);
 
 /*
- * Adds the frames of @capture to @walk, which has ended with @result. Returns
- * the result for the merged stack.
+ * Merges the Python frames of @capture into the stack in @walk, whose unwinding
+ * has ended with @result. Returns @result, or KC_STEP_TRUNCATED if Python
+ * frames are missing or the merged stack is too deep.
  */
 enum kc_step kc_py_interleave(struct kc_py_interleaver *interleaver,
 			      struct kc_py_codes *codes,

@@ -12,7 +12,10 @@
 #define DEBUG_INTERPRETERS 5
 #define DEBUG_THREADS 9
 #define DEBUG_WORDS 16
-/* The release levels in PY_VERSION_HEX from which the ABI is frozen. */
+/*
+ * The level of a release candidate in PY_VERSION_HEX. The ABI is frozen from
+ * that level on.
+ */
 #define LEVEL_CANDIDATE 0xc
 
 static const struct kc_py_layout layouts[] = {
@@ -71,7 +74,10 @@ static int choose(struct kc_py_vm *vm, u8 minor, bool free_threaded)
 	return -ENOTSUP;
 }
 
-/* Py_Version came with 3.11. Before that, new functions tell the release. */
+/*
+ * Identifies a release before 3.11, which lacks the symbol Py_Version, by the
+ * functions that were new in 3.10 and in 3.9.
+ */
 static int identify_by_functions(struct kc_py_vm *vm,
 				 struct kc_mapping *mapping)
 {
@@ -87,8 +93,10 @@ static int identify_by_functions(struct kc_py_vm *vm,
 }
 
 /*
- * The private structs may change in a bugfix release, so their offsets are
- * taken from the table for debuggers where there is one.
+ * Chooses the layout for a release that has _Py_DebugOffsets, of which @words
+ * are the first. A bugfix release may change the runtime's and the
+ * interpreter's private structs, so the offsets in those two are taken from
+ * @words.
  */
 static int choose_by_debug_offsets(struct kc_py_vm *vm, u8 minor,
 				   const u64 *words)

@@ -12,21 +12,30 @@
 #define KC_PY_RELEASES "3.9 to 3.14"
 #define KC_PY_EVALUATOR "_PyEval_EvalFrameDefault"
 
-/* These offsets are the same in every release. */
+/*
+ * Offsets in PyThreadState and in the GIL's struct, which are the same in every
+ * release. A free-threaded build moves the GIL's fields up by one word.
+ */
 #define KC_PY_STATE_NEXT 8
 #define KC_PY_STATE_INTERPRETER 16
 #define KC_PY_GIL_HOLDER 8
 #define KC_PY_GIL_LOCKED 16
-/* The least "owner" of the frame that stands for a call from C. */
+/*
+ * A frame whose "owner" is at least this is an entry frame, which runs no
+ * Python function and marks a call of the interpreter from C.
+ */
 #define KC_PY_ENTRY_OWNER 3
 
 /* Where an instance of a Python class keeps its attributes. */
 enum kc_py_attributes {
 	KC_PY_AT_DICT_OFFSET, /* in a dict, at its type's tp_dictoffset */
-	/* The others have a pointer to a dict before the object, and ... */
-	KC_PY_VALUES_BESIDE, /* ... before that, one to an array of values */
-	KC_PY_VALUES_TAGGED, /* ... if it is odd, it leads to values instead */
-	KC_PY_VALUES_INLINE, /* ... if it is null, values follow the object */
+	/*
+	 * In the other cases, a pointer to a dict precedes the object. But the
+	 * values may be in an array instead, with their keys in the type:
+	 */
+	KC_PY_VALUES_BESIDE, /* pointed to by the word before that pointer */
+	KC_PY_VALUES_TAGGED, /* at that pointer plus 1, if the pointer is odd */
+	KC_PY_VALUES_INLINE, /* after the object, if that pointer is null */
 };
 
 struct kc_py_layout {
@@ -42,38 +51,53 @@ struct kc_py_layout {
 	} interpreter;
 	struct { /* PyThreadState */
 		u16 thread_id;
-		u16 frame; /* points to a _PyCFrame if @cframe.previous is set
-			    */
+		/*
+		 * The pointer to the innermost frame or, if @cframe.previous is
+		 * set, to the innermost _PyCFrame.
+		 */
+		u16 frame;
 	} state;
-	struct { /* _PyCFrame; @frame may be 0 */
+	struct { /* _PyCFrame; 0 is a real offset for @frame */
 		u16 frame, previous;
 	} cframe;
-	struct { /* _PyInterpreterFrame or PyFrameObject; @code may be 0 */
+	/*
+	 * _PyInterpreterFrame or, before 3.11, PyFrameObject. 0 is a real
+	 * offset for @code and @start.
+	 */
+	struct {
 		u16 code, previous, position, owner, locals;
-		u16 bytecode_index; /* in @code.bytecodes */
-		/* The range that holds these fields, except @locals. */
+		/* The field that says which of @code.bytecodes runs. */
+		u16 bytecode_index;
+		/* The range that covers these fields, except @locals. */
 		u16 start, end;
 		/*
-		 * The size of the units that @position counts, or 0 if it is a
-		 * pointer into the bytecode.
+		 * The field at @position gives the current instruction. This is
+		 * the size of the units that the field counts, or 0 if the
+		 * field is a pointer into the bytecode.
 		 */
 		u8 position_unit;
 	} frame;
 	struct { /* PyCodeObject */
 		u16 first_line, file, name, qualified_name, lines, bytecode;
-		u16 bytecodes; /* each thread's copy of the bytecode */
+		u16 bytecodes; /* co_tlbc: per-thread copies of the bytecode */
 		u16 version;   /* a number that no other code object has */
 	} code;
 	/* The lowest bit of a reference in a frame may be set, as a tag. */
 	bool tags_references;
-	u8 ascii_data;	 /* after the size of PyObject, as are the next two */
-	u8 wide_data;	 /* of a compact string that is not ASCII */
-	u8 string_kind;	 /* the first bit of "kind" in a string's state */
-	u16 shared_keys; /* ht_cached_keys, after the size of PyObject */
+	/*
+	 * Where the characters of a compact str begin, if it is ASCII and if it
+	 * is not. Both count from the end of the PyObject header.
+	 */
+	u8 ascii_data;
+	u8 wide_data;
+	u8 string_kind; /* the lowest bit of "kind" in a str's state */
+	/* A type's ht_cached_keys, from the end of the PyObject header. */
+	u16 shared_keys;
 	enum kc_py_attributes attributes;
 	/*
-	 * From 3.13 on, _PyRuntime begins with a table of offsets for
-	 * debuggers. This is where that has the offset of @interpreter.gil.
+	 * From 3.13 on, _PyRuntime begins with _Py_DebugOffsets, a table of
+	 * 64-bit words for debuggers. This is the index of the word that gives
+	 * @interpreter.gil.
 	 */
 	u8 debug_gil;
 };
@@ -90,7 +114,7 @@ struct kc_py_vm {
 
 /*
  * Fills in @vm, whose @process must be set, for the interpreter in @mapping.
- * Returns -ENOTSUP for a release that is not known, or an error of
+ * Returns 0, -ENOTSUP for a release that is not known, or an error of
  * kc_process_read(). @vm->release is set in any case.
  */
 int kc_py_identify(struct kc_py_vm *vm, struct kc_mapping *mapping);

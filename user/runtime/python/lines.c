@@ -6,9 +6,12 @@
 #define STARTS_ENTRY 0x80
 #define VARINT_CONTINUES 0x40
 
-/* The kinds of entry in a location table. Lower kinds stay on the line. */
+/*
+ * The kinds of entry in a location table, the format of 3.11 and later. The
+ * kinds below SAME_LINE do not change the line either.
+ */
 enum location_kind {
-	SAME_LINE = 10, /* the next two kinds advance by 1 and 2 */
+	SAME_LINE = 10, /* the next two kinds add 1 and 2 to the line */
 	NO_COLUMNS = 13,
 	LONG_FORM,
 	NO_LOCATION,
@@ -22,7 +25,10 @@ static void add_run(struct kc_py_runs *runs, u64 start, u32 line)
 		*kc_vec_add(runs) = (struct kc_py_run){ start, line, 0 };
 }
 
-/* 3.9 has pairs of steps, in the offset and in the line, to the next run. */
+/*
+ * Decodes 3.9's co_lnotab. Each pair of bytes has the increments of the offset
+ * and of the line from one run of bytecode to the next.
+ */
 static void decode_lnotab(struct kc_py_runs *runs, struct kc_reader *in,
 			  u32 line)
 {
@@ -36,7 +42,10 @@ static void decode_lnotab(struct kc_py_runs *runs, struct kc_reader *in,
 	}
 }
 
-/* 3.10 has pairs of a run's length and the step to its line. */
+/*
+ * Decodes 3.10's co_linetable. Each pair of bytes has the length of a run of
+ * bytecode, and the increment that gives the run's line.
+ */
 static void decode_ranges(struct kc_py_runs *runs, struct kc_reader *in,
 			  u32 line)
 {
@@ -53,7 +62,10 @@ static void decode_ranges(struct kc_py_runs *runs, struct kc_reader *in,
 	add_run(runs, offset, 0);
 }
 
-/* Groups of six bits, the lowest first. Bit 0 of the result is the sign. */
+/*
+ * Reads a line increment, which is a signed varint: groups of six bits, the
+ * lowest first. Bit 0 of the joined groups is the sign.
+ */
 static u32 read_step(struct kc_reader *in)
 {
 	u8 byte = VARINT_CONTINUES;
@@ -66,7 +78,10 @@ static u32 read_step(struct kc_reader *in)
 	return value & 1 ? -(value >> 1) : value >> 1;
 }
 
-/* From 3.11 on, an entry covers up to eight instructions of two bytes. */
+/*
+ * Decodes the location table of 3.11 and later. An entry's first byte has its
+ * kind, and how many two-byte code units it covers: one to eight.
+ */
 static void decode_locations(struct kc_py_runs *runs, struct kc_reader *in,
 			     u32 line)
 {

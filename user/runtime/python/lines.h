@@ -6,10 +6,13 @@
 #include "base/reader.h"
 #include "base/vec.h"
 
-/* The bytecode from the offset @start, in bytes, up to the next run's. */
+/*
+ * A run of bytecode that belongs to one source line. It reaches from the byte
+ * offset @start to the start of the next run.
+ */
 struct kc_py_run {
 	u64 start;
-	u32 line;  /* 0 if it has none */
+	u32 line;  /* 0 if the bytecode has no line */
 	u32 frame; /* for the caller's use; starts as 0 */
 };
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Decides whether a Python thread waits for a lock. The names of native frames
- * cannot tell: they may be stripped, and CPython builds its queues and events
- * on the same functions. So the futex is traced to the GIL or to an object.
+ * Decides whether a blocked Python thread waits for a lock. The names of its
+ * native frames do not show that: the binary may be stripped, and CPython
+ * builds its queues and events on the same functions. So this file looks for
+ * the owner of the futex that the thread sleeps on: the GIL, or a Python
+ * object.
  */
 #include "runtime/python/locks.h"
 
@@ -10,9 +12,9 @@
 #include "base/waits.h"
 #include "runtime/python/object.h"
 
-/* All of the GIL's mutexes and conditions begin within this many bytes. */
+/* The GIL's mutexes and condition variables begin within this many bytes. */
 #define GIL_BYTES 200
-/* How far from sp the frames of the call that waits can reach. */
+/* How much of the stack above sp is searched for a lock object. */
 #define MAX_CALL_BYTES 2048
 #define MAX_SEARCHES 4
 #define MAX_SITES 16384
@@ -20,9 +22,9 @@
 #define OBJECT_ALIGNMENT 16
 #define OBJECT_MUTEX 10 /* ob_mutex, in a free-threaded build */
 
-/* What the waits with one stack are for. */
+/* What is known of the waits that have one call stack. */
 struct site {
-	const char *class; /* NULL if they are not known to be for a lock */
+	const char *class; /* of their lock, or NULL if no lock was found */
 	u32 searches;
 };
 
@@ -41,7 +43,10 @@ static const char *lock_class(const struct kc_py_vm *vm, u64 object)
 	return NULL;
 }
 
-/* The class of @object, if it is a lock whose first field points at @lock. */
+/*
+ * Returns the class of @object if it is a Lock or RLock whose first field
+ * points at the semaphore @lock, and otherwise NULL.
+ */
 static const char *class_if_owner(const struct kc_py_vm *vm, u64 object,
 				  u64 lock)
 {
@@ -52,8 +57,10 @@ static const char *class_if_owner(const struct kc_py_vm *vm, u64 object,
 }
 
 /*
- * The method acquire() needs its object again after the wait. So the object's
- * address is in a register, or on the stack below the innermost evaluator.
+ * Searches for the Lock or RLock that owns the semaphore @lock, and returns its
+ * class or NULL. The method acquire() needs its object again after the wait. So
+ * the object's address is in a register, or on the stack between sp and the
+ * innermost call of _PyEval_EvalFrameDefault().
  */
 static const char *search_call(const struct kc_py_vm *vm,
 			       const struct kc_py_wait *wait, u64 lock)
@@ -74,7 +81,11 @@ static const char *search_call(const struct kc_py_vm *vm,
 	return class;
 }
 
-/* @mutex is a PyMutex, which may be part of a lock or of any other object. */
+/*
+ * Returns the class of the lock that contains the PyMutex at @mutex, or NULL.
+ * In a free-threaded build every object has a PyMutex, whose class is given as
+ * "PyMutex".
+ */
 static const char *class_of_mutex(const struct kc_py_vm *vm, u64 mutex)
 {
 	char type[KC_PY_TYPE_NAME_BYTES];
@@ -88,8 +99,10 @@ static const char *class_of_mutex(const struct kc_py_vm *vm, u64 mutex)
 }
 
 /*
- * Condition.wait() and Thread.join() wait on a lock that nobody holds in the
- * usual sense: another thread releases it as a signal.
+ * Whether the innermost Python frame is one such as Condition.wait() or
+ * Thread.join(), or has no name and so might be. Those functions block on a
+ * lock that nobody holds in the usual sense: another thread releases the lock
+ * to wake them.
  */
 static bool awaits_signal(struct kc_py_codes *codes,
 			  const struct kc_py_capture *capture)
@@ -113,8 +126,9 @@ static bool is_for_gil(const struct kc_py_wait *wait,
 					  .address = capture->gil,
 					  .class = KC_GIL };
 	/*
-	 * If a thread has woken this one, the GIL was released since, and its
-	 * present holder is not the one that was waited for.
+	 * Name no holder if another thread has woken this one. The GIL has then
+	 * been released, and its holder in the sample is not the thread that
+	 * was waited for.
 	 */
 	if ((sleep->header.flags & KC_WAIT_WOKEN &&
 	     sleep->waker_context == KC_CONTEXT_KERNEL) ||
@@ -133,9 +147,10 @@ static bool is_on_futex(const struct kc_sample_view *sample)
 }
 
 /*
- * A lock is a semaphore or, from 3.13 on, may be a PyMutex. A thread that waits
- * for a PyMutex sleeps on a semaphore on its own stack, and keeps the address
- * of the PyMutex just before that.
+ * A Python lock is a semaphore or, from 3.13 on, may be a PyMutex. A thread
+ * that waits for a PyMutex sleeps on a semaphore on its own stack, and the word
+ * before that semaphore is the address of the PyMutex. So a futex in the
+ * sample's copy of the stack is taken to mean a PyMutex.
  */
 bool kc_py_lock_of(struct kc_map *sites, struct kc_py_codes *codes,
 		   const struct kc_py_wait *wait, struct kc_runtime_lock *lock)
@@ -155,8 +170,7 @@ bool kc_py_lock_of(struct kc_map *sites, struct kc_py_codes *codes,
 	if (sites->count >= MAX_SITES)
 		kc_map_free(sites, free);
 	site = kc_map_get_or_add(sites, wait->stack, sizeof(*site));
-	/* A search fails if the lock has been freed since, so try a few times.
-	 */
+	/* A search fails if the lock was freed after the sample, so retry. */
 	if (!site->class && site->searches < MAX_SEARCHES) {
 		site->searches++;
 		site->class = is_mutex ? class_of_mutex(codes->vm, address) :

@@ -11,12 +11,14 @@ struct kc_py_wait {
 	const struct kc_py_capture *capture;
 	const struct kc_py_interleaver *interleaver;
 	u64 sp;
-	u32 stack; /* the same for all samples with the same frames */
+	/* A number that is the same for all samples with the same frames. */
+	u32 stack;
 };
 
 /*
- * Fills in @lock and returns true if @wait is for a lock. @sites caches what is
- * known of each stack; free it with kc_map_free(sites, free).
+ * Fills in @lock and returns true if the thread of @wait is blocked on the GIL
+ * or on a lock. @sites caches the lock's class for each call stack; free it
+ * with kc_map_free(sites, free).
  */
 bool kc_py_lock_of(struct kc_map *sites, struct kc_py_codes *codes,
 		   const struct kc_py_wait *wait, struct kc_runtime_lock *lock);

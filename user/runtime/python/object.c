@@ -4,7 +4,7 @@
 
 #include "base/reader.h"
 
-/* Offsets after the size of PyObject. */
+/* Offsets from the end of an object's PyObject header. */
 #define TYPE_NAME 8
 #define TYPE_BASIC_SIZE 16
 #define TYPE_DICT_OFFSET 272
@@ -20,7 +20,10 @@
 #define MAX_CHARACTERS 1024
 #define MAX_ATTRIBUTES 256
 
-/* The keys of a dict: @count entries, each of which ends in key and value. */
+/*
+ * A dict's array of @count entries. The last two words of an entry are its key
+ * and its value.
+ */
 struct keys {
 	u64 entries, count;
 	u32 entry_size;
@@ -104,7 +107,10 @@ bool kc_py_bytes(const struct kc_py_vm *vm, u64 object, size_t limit,
 				 kc_buffer_extend(out, size), size));
 }
 
-/* In a PyDictKeysObject, a hash table of indexes comes before the entries. */
+/*
+ * Locates the entries of the PyDictKeysObject at @address, which follow its
+ * hash table of indexes. The count is 0 if the object cannot be read.
+ */
 static struct keys read_keys(const struct kc_py_vm *vm, u64 address)
 {
 	u64 words[5];
@@ -119,7 +125,7 @@ static struct keys read_keys(const struct kc_py_vm *vm, u64 address)
 		};
 	log2_index_bytes = words[1] >> 8;
 	kind = words[1] >> 16;
-	/* Only the kind 0, whose keys need not be strings, stores hashes. */
+	/* Only DICT_KEYS_GENERAL, kind 0, stores a hash in each entry. */
 	return (struct keys){ address + 32 + BIT(log2_index_bytes % 64),
 			      words[3], kind ? 16 : 24 };
 }
@@ -133,7 +139,11 @@ static bool string_is(const struct kc_py_vm *vm, u64 object, const char *text)
 	       !strcmp(kc_buffer_text(&actual), text);
 }
 
-/* @values is 0 if the entries hold their own values. */
+/*
+ * Returns the value for the key @name in the PyDictKeysObject at @address, or
+ * 0. @values is the array of values of a split dict, or 0 if the entries hold
+ * the values.
+ */
 static u64 look_up(const struct kc_py_vm *vm, u64 address, u64 values,
 		   const char *name)
 {

@@ -14,20 +14,30 @@
 /* The word at @address, or 0 if it cannot be read. */
 u64 kc_py_word(const struct kc_py_vm *vm, u64 address);
 
-/* Gets the start of the name of @object's type, or "". Returns @name. */
+/*
+ * Copies as much of the name of @object's type as fits to @name, or "" if that
+ * cannot be read. Returns @name.
+ */
 const char *kc_py_type_name(const struct kc_py_vm *vm, u64 object,
 			    char name[KC_PY_TYPE_NAME_BYTES]);
 
-/* Appends the str @object as UTF-8. A very long one is cut short. */
+/*
+ * Appends the str @object to @out as UTF-8, and cuts a very long one short.
+ * Returns false if @object cannot be read, or is not a compact str.
+ */
 bool kc_py_string(const struct kc_py_vm *vm, u64 object, struct kc_buffer *out);
 
-/* Appends the contents of the bytes @object, unless it is over @limit. */
+/*
+ * Appends the contents of the bytes object @object to @out. Returns false if
+ * they are longer than @limit, or if reading them fails.
+ */
 bool kc_py_bytes(const struct kc_py_vm *vm, u64 object, size_t limit,
 		 struct kc_buffer *out);
 
 /*
- * The attribute @name of @object, an instance of a Python class; or 0. The
- * attributes of its class are not searched.
+ * Returns the address of the value of the attribute @name of @object, an
+ * instance of a Python class; or 0. The attributes of the class are not
+ * searched.
  */
 u64 kc_py_attribute(const struct kc_py_vm *vm, u64 object, const char *name);
 

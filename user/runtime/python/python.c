@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * kcollect's support for CPython, as a struct kc_runtime (runtime.h). This file
- * finds the interpreter, has the kernel module capture its frames, and reports
- * problems in the profile's quality summary.
+ * finds the interpreter, and reports problems in the quality summary that
+ * follows a profile. It also installs the pointer chain that copies Python's
+ * frames: a short list of loads and copies that the kernel module runs in each
+ * sample (runtime/chain.h).
  */
 #include <errno.h>
 
@@ -29,13 +31,14 @@ struct python {
 	int error;	/* of kc_py_identify() */
 	u64 start, end; /* the code of the interpreter's binary */
 
+	/* @root leads from a thread pointer to the thread's PyThreadState. */
 	bool has_root;
 	struct kc_py_root root;
 	u32 tries;
 	u64 next_try;
 	bool has_installed_chain;
 
-	/* These two are of the current sample. */
+	/* The Python frames and the stack pointer of the current sample. */
 	struct kc_py_capture capture;
 	u64 sp;
 
@@ -44,12 +47,15 @@ struct python {
 	struct kc_map thread_names, lock_sites;
 
 	/*
-	 * The stacks that ran the evaluator, and those of them that had no
-	 * Python frames, or had frames without a name.
+	 * For the quality summary. @walks counts the stacks that ran Python
+	 * code. Of those, @uncaptured had no copy of their Python frames, and
+	 * @unnamed had a frame whose name could not be read.
 	 */
 	u64 walks, uncaptured, unnamed;
-	bool lacks_chains; /* the samples' source cannot capture frames */
-	bool has_perf_map; /* it runs with -X perf, which names its frames */
+	/* The samples come from a source that runs no chains, such as perf. */
+	bool lacks_chains;
+	/* The process has a perf map or jitdump, as with -X perf. */
+	bool has_perf_map;
 };
 
 #define python_of(base) container_of(base, struct python, runtime)
@@ -60,14 +66,14 @@ static bool is_named_python(const char *path)
 {
 	const char *name = kc_base_name(path);
 
-	/* Extension modules have ".cpython-" in their names. */
+	/* Leave out extension modules, whose names contain ".cpython-". */
 	return strstr(name, "python") && !strstr(name, ".cpython-");
 }
 
 /*
- * Loading every library of every process would be slow. So the interpreter is
- * sought only in files with "python" in their names, and in the first file,
- * which is the program.
+ * Returns a mapping of the binary that contains the interpreter, or NULL.
+ * Loading every library of every process would be slow. So only files with
+ * "python" in their names are tried, and the first file, which is the program.
  */
 static struct kc_mapping *find_interpreter(struct kc_process *process)
 {
@@ -135,8 +141,10 @@ static bool claims(struct kc_unwinder *self, u64 address, bool leftover)
 }
 
 /*
- * The module takes one snapshot of a long wait. If that came before the chain,
- * the wait would have no Python frames until it ends.
+ * Asks the kernel module for a new sample of a thread that is still blocked, if
+ * @sample was taken before the chain was installed. The module samples a long
+ * wait only once, so the wait would otherwise have no Python frames until it
+ * ends.
  */
 static void look_again(const struct python *python,
 		       const struct kc_sample_view *sample)
@@ -158,7 +166,7 @@ static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 
 	python->interleaver.natives.count = 0;
 	python->sp = walk->first_sp;
-	/* Every source that has chains gives the thread pointer too. */
+	/* Every source of samples that runs chains gives the thread pointer. */
 	python->lacks_chains = !sample->thread_pointer;
 	if (python->has_root || python->lacks_chains || now < python->next_try)
 		return;
@@ -257,7 +265,10 @@ static enum kc_runtime_support describe(struct kc_runtime *runtime,
 	return KC_SUPPORT_FULL;
 }
 
-/* The notes name no process, so that the workers of a server share one. */
+/*
+ * Adds this process's problems to the quality summary. The notes have no pid,
+ * so that the many processes of a server share one line.
+ */
 static void note_quality(const struct python *python)
 {
 	const struct kc_runtime *runtime = &python->runtime;

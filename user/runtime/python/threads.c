@@ -10,10 +10,11 @@
 #include "runtime/python/object.h"
 
 #define REFRESH_NS NSEC_PER_SEC
-/* A thread that has just started has not stored its id yet. */
+/* A new thread has not set _native_id yet, so the first failure is retried. */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
 #define MAX_THREADS 16384
-#define INT_DIGITS 8 /* after the size of PyObject */
+/* The offset of an int's digits, from the end of its PyObject header. */
+#define INT_DIGITS 8
 
 struct name {
 	struct kc_buffer text;
@@ -22,8 +23,10 @@ struct name {
 };
 
 /*
- * The thread may have exited, and left its frame and its Thread's memory to a
- * new thread. So the name counts only if the Thread then has the right id.
+ * Appends to @out the name of the Thread whose _bootstrap() frame is at @frame.
+ * The sampled thread may have exited, and a new thread may have reused the
+ * memory of the frame and of the Thread. So this returns true only if the
+ * Thread's _native_id is still @tid after the name has been read.
  */
 static bool read_name(const struct kc_py_vm *vm, u64 frame, u32 tid,
 		      struct kc_buffer *out)

@@ -6,8 +6,9 @@
 #include "runtime/python/code.h"
 
 /*
- * The name of the thread of @capture, or NULL if "threading" did not start that
- * thread. @names is a cache; the result is valid until the next call.
+ * Returns the name of the thread whose frames are in @capture. NULL if
+ * "threading" did not start that thread, or if the name could not be read.
+ * @names is a cache; the result is valid until the next call.
  */
 const char *kc_py_thread_name(struct kc_map *names, struct kc_py_codes *codes,
 			      const struct kc_py_capture *capture);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the block of V8's builtins as a long stretch of code without CFI. Its
- * symbols are not exported, and distributions strip them.
+ * Finds the block of V8's builtins in its binary, as a long stretch of code
+ * without CFI. Symbols are of no use for that: the builtins' are not exported,
+ * and distributions strip them.
  */
 #include "runtime/v8/builtins.h"
 
@@ -56,7 +57,12 @@ void kc_v8_builtins_find(struct kc_v8_builtins *builtins,
 		builtins->end += ALIGNMENT;
 }
 
-/* A block that can be copied begins at a page boundary of the file. */
+/*
+ * Returns the file offset of the code that the anonymous mapping at @copy
+ * begins with, or 0 if that mapping is no copy of the builtins. A block that V8
+ * can copy begins at a page boundary of the file, so only the first few page
+ * boundaries after @builtins->start are compared.
+ */
 static u64 find_original(const struct kc_v8_builtins *builtins, u64 copy)
 {
 	const struct kc_mapping *text =
@@ -75,7 +81,11 @@ static u64 find_original(const struct kc_v8_builtins *builtins, u64 copy)
 	return 0;
 }
 
-/* V8 copies the block if it cannot map its binary, as on some file systems. */
+/*
+ * Returns find_original() for the anonymous @mapping, and caches the result. V8
+ * copies the builtins to such a mapping if it cannot map them from its binary
+ * again, as on some file systems.
+ */
 static u64 original_of(struct kc_v8_builtins *builtins,
 		       const struct kc_mapping *mapping)
 {

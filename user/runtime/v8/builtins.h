@@ -13,21 +13,27 @@
 struct kc_v8_builtins {
 	struct kc_process *process;
 	u64 text;  /* an address in a mapping of V8's binary */
-	u64 inode; /* of that binary */
-	/* The block's offsets in the file. They are equal if none was found. */
+	u64 inode; /* of V8's binary */
+	/* The block's range of file offsets; empty if no block was found. */
 	u64 start, end;
-	/* For large anonymous mappings: the offset that each copies, or 0. */
+	/*
+	 * For each large anonymous mapping that was met: the file offset of the
+	 * builtins of which it is a copy, or 0 if it is no copy.
+	 */
 	struct kc_map copies;
 };
 
-/* @mapping must be one of V8's binary, which must have been loaded. */
+/*
+ * Initializes @builtins, and searches V8's binary for the block. @mapping is a
+ * mapping of that binary, and @mapping->binary must have been loaded.
+ */
 void kc_v8_builtins_find(struct kc_v8_builtins *builtins,
 			 struct kc_process *process,
 			 const struct kc_mapping *mapping);
 
 /*
- * If @address, which is in @mapping, is in a builtin: its offset in V8's
- * binary. Otherwise 0.
+ * Returns the offset in V8's binary of the builtin code at @address, or 0 if
+ * @address is not in a builtin. @mapping is the mapping that contains @address.
  */
 u64 kc_v8_builtin_offset(struct kc_v8_builtins *builtins,
 			 const struct kc_mapping *mapping, u64 address);

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Decides for which samples a read of V8's code is valid: for those since the
- * last full collection, and for older ones only if the same code had been read
- * at the same address before them.
+ * Caches the code that was read from V8's heap, and decides for which samples
+ * it is valid. Code is read some time after a sample, and a full garbage
+ * collection in between may have moved or freed it. So a read is valid for the
+ * samples since the last full collection. It is valid for an older sample only
+ * if the same code was known to be at the same address before that sample.
  */
 #include "runtime/v8/cache.h"
 
 #define MAX_BYTES BIT(26)
 #define MAX_ENTRIES BIT(17)
-/* Code that is larger than a page has a header only in the first one. */
+/*
+ * How many heap pages to search back for a page header. Code that is larger
+ * than a page has a header only in its first page.
+ */
 #define MAX_PAGES_OF_CODE 16
 
 static size_t slots_up_to(const struct kc_v8_cache *cache, u64 address)
@@ -17,7 +22,11 @@ static size_t slots_up_to(const struct kc_v8_cache *cache, u64 address)
 			      sizeof(struct kc_v8_slot), address);
 }
 
-/* A new isolate may reuse the addresses of an old one, on another thread. */
+/*
+ * Returns the entry whose code contains @query->address, or NULL. The entry
+ * must be of the same thread, since a new isolate on another thread may reuse
+ * the addresses of an old one.
+ */
 static struct kc_v8_entry *entry_at(const struct kc_v8_cache *cache,
 				    const struct kc_v8_query *query)
 {
@@ -33,9 +42,12 @@ static struct kc_v8_entry *entry_at(const struct kc_v8_cache *cache,
 }
 
 /*
- * Until when @heap is known to have had no further full collection. The last
- * samples of a process that has exited cannot be checked. They are accepted
- * for as long again as the heap had gone without a collection.
+ * Polls @heap unless that was done after the current sample, and returns the
+ * time up to which @heap->collected is known to be its last full collection.
+ *
+ * The heap of a process that has exited cannot be polled. So that its last
+ * samples get names, it is assumed to have gone on without a collection for as
+ * long again as it had at the last poll.
  */
 static u64 calm_until(struct kc_v8_heap *heap, struct kc_v8_memory *memory)
 {
@@ -81,7 +93,7 @@ static void free_entry(struct kc_v8_cache *cache, struct kc_v8_entry *entry)
 	free(entry);
 }
 
-/* Adds @entry, in place of those that it overlaps. */
+/* Adds @entry to @cache, and frees the entries whose code overlaps its own. */
 static void insert(struct kc_v8_cache *cache, struct kc_v8_entry *entry)
 {
 	u64 start = entry->code.start;
@@ -102,7 +114,10 @@ static void insert(struct kc_v8_cache *cache, struct kc_v8_entry *entry)
 	cache->bytes += size_of(entry);
 }
 
-/* Sets @page to the page in which the frame's code begins. */
+/*
+ * Returns the heap that holds the code of @query, or NULL. Sets @page to the
+ * heap page in which that code begins.
+ */
 static struct kc_v8_heap *find_heap(struct kc_v8_cache *cache,
 				    const struct kc_v8_query *query, u64 *page)
 {
@@ -118,8 +133,11 @@ static struct kc_v8_heap *find_heap(struct kc_v8_cache *cache,
 }
 
 /*
- * A worker may have ended since the sample, and its successor gets the same
- * addresses for code. But the pages for closures are placed at random.
+ * Whether @heap belongs to the isolate that was sampled. A Node worker thread
+ * may have ended since the sample, and the next worker gets the same addresses
+ * for its code. But the pages that hold closures are placed at random, so the
+ * sampled closure must be in @heap too. The main thread, and code without a
+ * JavaScript function, are not checked.
  */
 static bool is_of_sampled_isolate(struct kc_v8_cache *cache,
 				  const struct kc_v8_query *query,
@@ -132,7 +150,10 @@ static bool is_of_sampled_isolate(struct kc_v8_cache *cache,
 		       heap;
 }
 
-/* False also if a full collection has ended in the meantime. */
+/*
+ * Reads the code of @query from @heap into @code. Returns false if that fails,
+ * or if a full collection has ended since @heap was last polled.
+ */
 static bool read_code(struct kc_v8_cache *cache,
 		      const struct kc_v8_query *query, struct kc_v8_heap *heap,
 		      u64 page, struct kc_v8_code *code)
@@ -192,8 +213,9 @@ struct kc_v8_entry *kc_v8_cache_load(struct kc_v8_cache *cache,
 		insert(cache, entry);
 	}
 	/*
-	 * Dead code stays intact until its space is reused. So only a sample
-	 * from after the collection shows that the code has survived it.
+	 * Dead code stays intact until its space is reused, so a good read does
+	 * not show that the code has survived the last collection. Only a
+	 * sample from after that collection does.
 	 */
 	entry->epoch = is_recent ? heap->epoch : 0;
 	entry->until = is_recent ? heap->polled : heap->collected;

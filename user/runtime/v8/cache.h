@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Caches V8's decoded code by address, and gives it only for the samples of
- * which it is known to be true. heap.h explains how that is known.
+ * Caches V8's decoded code by address. A full garbage collection may move or
+ * free code, so an entry is returned only for samples at whose time the code is
+ * known to have been at that address. heap.h explains how that is known.
  */
 #ifndef KC_RUNTIME_V8_CACHE_H
 #define KC_RUNTIME_V8_CACHE_H
@@ -10,12 +11,18 @@
 
 struct kc_v8_entry {
 	struct kc_v8_code code;
-	/* Owned by the user of the cache, and freed with free(). */
+	/*
+	 * What the cache's user (walker.c) knows of single instructions in
+	 * @code. The cache only frees the values, with free().
+	 */
 	struct kc_map points;
 
 	struct kc_v8_heap *heap;
 	u32 tid;
-	/* The epoch of @heap in which the code was known to be alive, or 0. */
+	/*
+	 * The value of @heap->epoch, which counts full collections, when the
+	 * code was last known to be alive; or 0 if it may be dead.
+	 */
 	u32 epoch;
 	/* The code was at its address for samples in this range of time. */
 	u64 since, until;
@@ -26,36 +33,40 @@ struct kc_v8_slot {
 	struct kc_v8_entry *entry;
 };
 
-/* Zero it, and fill in the process, layout and isa of @memory. */
+/* One process's cache. Zero it, and set @memory's process, layout and isa. */
 struct kc_v8_cache {
 	struct kc_v8_memory memory;
 	struct kc_v8_scripts scripts;
 	struct kc_map heaps;
-	/* Sorted. The entries do not overlap. */
+	/* Sorted by address. The entries do not overlap. */
 	KC_VEC(struct kc_v8_slot) slots;
 	size_t bytes;
 };
 
-/* A frame of the sample that the process is at (kc_process.time). */
+/*
+ * A frame whose code is sought. Its sample is the one being unwound, which was
+ * taken at kc_process.time.
+ */
 struct kc_v8_query {
 	u32 tid;
-	/* An instruction of the frame, or the bytecode that it interprets. */
+	/* The address of the frame's current instruction or bytecode. */
 	u64 address;
 	u64 bytecode; /* its BytecodeArray if it is interpreted, else 0 */
-	u64 closure;  /* see kc_v8_owner_of() */
+	u64 closure;  /* its JSFunction; see kc_v8_owner_of() */
 };
 
 /*
- * The code of the frame, or NULL. kc_v8_cache_find() reads at most a heap's
- * time. If it fails, kc_v8_cache_load() may read the code. An entry is valid
- * until the next call of the latter.
+ * Both return the entry for the code of @query, or NULL. kc_v8_cache_find() is
+ * cheap: it only searches the cache, and at most checks the heap for a new
+ * collection. If it fails, call kc_v8_cache_load(), which reads the code from
+ * the process. An entry is valid until the next load or kc_v8_cache_clear().
  */
 struct kc_v8_entry *kc_v8_cache_find(struct kc_v8_cache *cache,
 				     const struct kc_v8_query *query);
 struct kc_v8_entry *kc_v8_cache_load(struct kc_v8_cache *cache,
 				     const struct kc_v8_query *query);
 
-/* Zeroes the frame id of each struct kc_v8_site. */
+/* Forgets the frame ids (unwind/frames.h) cached in each struct kc_v8_site. */
 void kc_v8_cache_forget_frames(struct kc_v8_cache *cache);
 /* Leaves the cache empty, and ready for reuse. */
 void kc_v8_cache_clear(struct kc_v8_cache *cache);

@@ -16,10 +16,14 @@
 #define HEADER_ALIGNMENT 16
 #define SCAN_BYTES 4096
 
-/* These fields of DeoptimizationData are relative to that of the function. */
+/*
+ * Offsets in a DeoptimizationData, relative to the field that leads to the
+ * function's SharedFunctionInfo (kc_v8_release.deopt_shared).
+ */
 #define DEOPT_OPTIMIZATION_ID (-8)
 #define DEOPT_INLININGS 8
 #define DEOPT_EXITS 16
+/* The offset of the SharedFunctionInfo in a SharedFunctionInfoWrapper. */
 #define WRAPPER_SHARED 8
 #define MAX_INLININGS 1024
 
@@ -27,8 +31,10 @@
 #define PREFIXES 2
 
 /*
- * The site of a SourcePosition. Above a flag, that has 30 bits for the position
- * in the script and 16 for the inlined function. Both are 0 for "none".
+ * Converts the SourcePosition @position to a site, that is a function and a
+ * line, for the code at @offset. Bit 0 of @position marks a position outside
+ * JavaScript. The next 30 bits are the offset in the script, and the next 16
+ * the index of the inlined function. Both count from 1, so that 0 is "none".
  */
 static struct kc_v8_site site_of(const struct kc_v8_code *code, u64 offset,
 				 u64 position)
@@ -65,8 +71,9 @@ static u64 read_zigzag(struct kc_reader *in)
 }
 
 /*
- * Each row of a SourcePositionTable has the increments of the code offset and
- * of the position. The sign of the former is just a flag.
+ * Adds a site to @code for each row of the SourcePositionTable @table. A row
+ * has the increments of the code offset and of the SourcePosition. The sign of
+ * the first increment is only a flag, and is ignored.
  */
 static void add_positions(struct kc_v8_memory *memory, u64 table,
 			  struct kc_v8_code *code)
@@ -126,7 +133,10 @@ bool kc_v8_read_bytecode(const struct kc_v8_reader *reader, u64 shared,
 	return true;
 }
 
-/* Consumes one bytecode with its operands. False if its size is not known. */
+/*
+ * Skips one bytecode and its operands in @in. Returns false if the bytecode's
+ * size is not known, or if @in ends too early.
+ */
 static bool skip_bytecode(const struct kc_v8_layout *layout,
 			  struct kc_reader *in)
 {
@@ -142,8 +152,10 @@ static bool skip_bytecode(const struct kc_v8_layout *layout,
 }
 
 /*
- * Baseline code has no positions of its own. Its table has the size of its
- * prologue, and then the size of the instructions for each bytecode.
+ * Adds the sites of the baseline code @code. Baseline code has no source
+ * positions, so the lines come from @source, the bytecode that it was compiled
+ * from. @table has the size of the code's prologue, and then the size of the
+ * instructions for each bytecode.
  */
 static void add_baseline_sites(struct kc_v8_memory *memory, u64 table,
 			       const struct kc_v8_code *source,
@@ -198,8 +210,10 @@ static bool read_baseline(const struct kc_v8_reader *reader, u64 object,
 }
 
 /*
- * Each inlining has the position of its call, and the index of its function
- * among the literals. An index of -1 stands for @shared, the code's own.
+ * Adds to @code the inlined functions that the DeoptimizationData @data lists.
+ * Each has the SourcePosition of its call, and the index of its
+ * SharedFunctionInfo among @data's literals. An index of -1 stands for @shared,
+ * the function that @code was compiled for.
  */
 static bool add_inlinings(const struct kc_v8_reader *reader, u64 data,
 			  u64 shared, struct kc_v8_code *code)
@@ -260,7 +274,11 @@ static bool read_optimized(const struct kc_v8_reader *reader, u64 object,
 	return true;
 }
 
-/* The Code whose instructions follow @header, a tagged address; or 0. */
+/*
+ * If the tagged address @header is that of an object that holds instructions,
+ * returns their Code; otherwise 0. That object is an InstructionStream or, in a
+ * release without those, the Code itself.
+ */
 static u64 code_of_header(struct kc_v8_memory *memory, u64 header)
 {
 	u64 object = kc_v8_field(memory, header, STREAM_CODE);
@@ -273,9 +291,10 @@ static u64 code_of_header(struct kc_v8_memory *memory, u64 header)
 }
 
 /*
- * Searches back from @address for the header of its code. The function's own
- * pointer to its code is of no use: it changes with each tier, while frames of
- * the older code remain. A header begins with two pointers.
+ * Returns the Code that the instruction at @address belongs to, or 0. This
+ * searches back, as far as @page, for an object header, which begins with two
+ * pointers. The JSFunction's pointer to its Code is of no use: that changes
+ * with each tier, while frames of the older code remain on the stack.
  */
 static u64 find_code(struct kc_v8_memory *memory, u64 page, u64 address)
 {

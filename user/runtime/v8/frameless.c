@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the return address of V8's frameless code. The general analysis of
- * unwind/prologue does not fit that code, which pops its return address into a
- * register, pushes any number of arguments, and leaves by an indirect jump.
+ * Finds the return address in code of V8 that has no frame, by simulating the
+ * instructions that follow. The general analysis in unwind/prologue does not
+ * fit V8's code, which may pop its return address into a register, push any
+ * number of arguments, and leave by an indirect jump.
  */
 #include "runtime/v8/frameless.h"
 
@@ -17,9 +18,10 @@
 #define X86_RET_AND_POP "c2"
 
 /*
- * One path through the code. Each value is described by where it was at the
- * start, which is KC_V8_IN_RECORD if that is not known. Offsets are from the
- * first sp.
+ * The simulated state on one path through the code. A value in a register or on
+ * the stack is described by where it was when the search began; the place
+ * KC_V8_IN_RECORD here means "not known". @sp and the offsets of @stores are
+ * relative to sp at that time.
  */
 struct path {
 	u64 pc;
@@ -103,7 +105,7 @@ static bool is_new_target(struct search *search, u64 target)
 	return true;
 }
 
-/* Executes one instruction. False if the path ends there. */
+/* Simulates one instruction. Returns false if the current path ends there. */
 static bool step(struct search *search)
 {
 	struct path *at = &search->at;
@@ -123,7 +125,10 @@ static bool step(struct search *search)
 	case KC_FLOW_NEXT:
 		return true;
 	case KC_FLOW_CALL:
-		/* Frameless builtins call the write barrier. */
+		/*
+		 * A call usually shows that the code has a frame. But builtins
+		 * call the write barrier without one, so their path goes on.
+		 */
 		at->has_called = true;
 		return search->is_builtin;
 	case KC_FLOW_BRANCH:
@@ -141,7 +146,11 @@ static bool step(struct search *search)
 		return false;
 	case KC_FLOW_INDIRECT:
 	case KC_FLOW_THROUGH_REGISTER:
-		/* A tail call or a switch: another path may show which. */
+		/*
+		 * This is a tail call or a switch. Assume a tail call, but keep
+		 * searching: a path that gives a sure answer overrides this
+		 * one.
+		 */
 		apply_all(search, &search->isa->ret);
 		if (search->is_builtin && !at->has_called &&
 		    !search->result.place)

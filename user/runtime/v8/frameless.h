@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * V8's generated code has no CFI, but links a frame record whenever it has a
- * frame. This finds out whether it has one at a given instruction. Many
- * builtins and bytecode handlers have none, and use their caller's.
+ * V8's generated code has no CFI. Whenever that code has a frame, fp points at
+ * its frame record: the saved fp and the return address. But many builtins and
+ * bytecode handlers have no frame, and leave fp at their caller's record. This
+ * file tells which is so at a given instruction.
  */
 #ifndef KC_RUNTIME_V8_FRAMELESS_H
 #define KC_RUNTIME_V8_FRAMELESS_H
@@ -12,18 +13,20 @@
 /* Where a return address is. */
 struct kc_v8_return {
 	enum kc_v8_place {
-		KC_V8_IN_RECORD,   /* in the frame record that fp points at */
-		KC_V8_ON_STACK,	   /* @at bytes above sp */
-		KC_V8_IN_REGISTER, /* in the register with the DWARF number @at
-				    */
+		KC_V8_IN_RECORD, /* in the frame record that fp points at */
+		KC_V8_ON_STACK,	 /* @at bytes above sp */
+		/* In the register whose DWARF number is @at. */
+		KC_V8_IN_REGISTER,
 	} place;
 	s32 at;
 };
 
 /*
- * Follows the instructions from @pc until they link a frame record, unlink one
- * or return. JavaScript functions have a frame except at their very ends, so
- * the search is short unless @is_builtin.
+ * Returns where the return address is when the code is at @pc, or
+ * KC_V8_IN_RECORD if that is not found. It follows the instructions from @pc
+ * until they link a frame record, unlink one or return. A JavaScript function
+ * has a frame except in its first and last few instructions, so the search is
+ * short unless @is_builtin.
  */
 struct kc_v8_return kc_v8_find_return(struct kc_code *code, u64 pc,
 				      bool is_builtin);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads a function's name and script, and finds the owner of bytecode. */
+/*
+ * Reads the name and script of a JavaScript function, and finds the function
+ * that a BytecodeArray belongs to. A variable named "shared" is the address of
+ * a SharedFunctionInfo.
+ */
 #include "runtime/v8/function.h"
 
 #include "base/clock.h"
@@ -17,7 +21,10 @@
 #define SOURCE_LENGTH 12
 
 #define SCOPE_LOCAL_COUNT 24
-/* With this many variables, a ScopeInfo has one table of their names. */
+/*
+ * With this many variables or more, a ScopeInfo keeps their names in a separate
+ * hash table, and has only a pointer to that.
+ */
 #define SCOPE_MANY_LOCALS 75
 #define SCOPE_HAS_NAME (BIT(12) | BIT(13))
 #define SCOPE_HAS_INFERRED_NAME BIT(14)
@@ -26,7 +33,7 @@
 #define MAX_TRIES 4
 #define MAX_LINES BIT(21)
 #define MAX_SEARCHED BIT(16)
-/* After a search, wait this long for each function that it has read. */
+/* The pause after a search(), for each function and script that it visited. */
 #define SEARCH_PAUSE_NS (100 * 1000ULL)
 
 static void find_lines(struct kc_v8_memory *memory, u64 source,
@@ -65,8 +72,10 @@ u32 kc_v8_line_at(const struct kc_v8_script *script, u32 position)
 }
 
 /*
- * A Script moves, so it is known by its id, which is unique in its heap. A new
- * heap may get the address of an old one, so the name and size count too.
+ * Returns the cache entry for the Script at @address, and adds one if needed.
+ * The garbage collector moves Scripts, so the key is the Script's heap and its
+ * id, which is unique in that heap. A new heap may get the address of an old
+ * one, so the key includes the script's name and length too.
  */
 static struct kc_v8_script *script_at(const struct kc_v8_reader *reader,
 				      u64 address)
@@ -95,7 +104,7 @@ static struct kc_v8_script *script_at(const struct kc_v8_reader *reader,
 			kc_v8_smi(memory, address, SCRIPT_LINE_OFFSET);
 		reader->scripts->bytes += sizeof(*script) + name.size;
 	}
-	/* The source text may just have been moving. */
+	/* Retry, since a read can fail while the GC moves the source text. */
 	if (!script->has_lines && script->tries < MAX_TRIES) {
 		script->tries++;
 		find_lines(memory, source, script);
@@ -111,9 +120,10 @@ static struct kc_v8_script *script_at(const struct kc_v8_reader *reader,
 }
 
 /*
- * Appends the name in a function's ScopeInfo, or else the name that V8 has
- * inferred from an assignment, and sets @start to the function's position.
- * Those follow the variables, each of which has a name and a word of flags.
+ * Appends to @name the function's name in the ScopeInfo @scope, or else the
+ * name that V8 has inferred from an assignment. Sets @start to the function's
+ * offset in its script. Returns false if a name cannot be read. The names
+ * follow the scope's variables, each of which has a name and a word of flags.
  */
 static bool read_scope(struct kc_v8_memory *memory, u64 scope,
 		       struct kc_buffer *name, u32 *start)
@@ -153,7 +163,10 @@ bool kc_v8_function_read(const struct kc_v8_reader *reader, u64 shared,
 	KC_BUFFER(name);
 	u32 start;
 
-	/* Under a debugger, older releases put a DebugInfo in between. */
+	/*
+	 * Under a debugger, older releases have a DebugInfo in the Script's
+	 * place, which points to the Script.
+	 */
 	if (!kc_v8_is(memory, script, KC_V8_SCRIPT))
 		script = kc_v8_field(memory, script, DEBUG_INFO_SCRIPT);
 	if (!kc_v8_is(memory, shared, KC_V8_SHARED_FUNCTION_INFO) ||
@@ -190,7 +203,9 @@ u64 kc_v8_bytecode_of(struct kc_v8_memory *memory, u64 shared)
 				 kc_v8_field(memory, shared, SHARED_DATA));
 }
 
-/* Lists up to @limit functions of a Script, and returns how many it has read.
+/*
+ * Adds up to @limit functions of the Script @script to the map from bytecode to
+ * function, @reader->scripts->owners. Returns how many it has examined.
  */
 static u32 list_functions(const struct kc_v8_reader *reader, u64 script,
 			  u32 limit)
@@ -214,9 +229,9 @@ static u32 list_functions(const struct kc_v8_reader *reader, u64 script,
 }
 
 /*
- * Lists the functions of the scripts that are known to have survived the last
- * collection. A dead Script may look intact, but what it points to has been
- * reused.
+ * Rebuilds the map from bytecode to function, from the scripts that are known
+ * to have survived the last full collection. Other scripts are left out: a dead
+ * Script may look intact, while the memory that it points to has been reused.
  */
 static void search(const struct kc_v8_reader *reader)
 {

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds a heap from the header of one of its pages, and reads the time of its
- * last full collection from its GCTracer, which keeps that for statistics.
+ * Finds a V8 Heap from the header of one of its pages, and reads the time of
+ * the heap's last full collection. The heap's GCTracer keeps that time for
+ * statistics.
  */
 #include "runtime/v8/heap.h"
 
 #include "base/clock.h"
 
 #define MAX_HEAPS 4096
-/* The pointer to the tracer is among these first words of a Heap. */
+/* The pointer to the GCTracer is among this many first words of a Heap. */
 #define HEAP_WORDS 512
 #define SEARCH_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
@@ -27,8 +28,10 @@ static double as_double(u64 word)
 }
 
 /*
- * Many of a Heap's parts begin with a pointer back to it. The tracer also has a
- * ratio just before the time: the share of recent time that was not GC.
+ * Whether @tracer is the GCTracer of @heap. A GCTracer begins with a pointer
+ * back to its Heap, but so do many other objects. So this also checks the field
+ * before the collection's time. That is the mutator utilization, the share of
+ * recent time not spent in GC, which lies between 0 and 1.
  */
 static bool is_tracer(struct kc_v8_memory *memory, u64 heap, u64 tracer)
 {
@@ -62,8 +65,10 @@ static u64 nanoseconds(const struct kc_v8_release *release, u64 stamp)
 }
 
 /*
- * V8 reads the samples' clock, unless the process has a time namespace. So if
- * @stamp is not between the last poll and now, assume the worst: now.
+ * Records a new full collection, which by V8's clock ended at @stamp. That is
+ * the samples' clock too, unless the process has a time namespace. So if @stamp
+ * is not between the last poll and now, assume the worst: that the collection
+ * has only just ended.
  */
 static void begin_epoch(struct kc_v8_heap *heap, struct kc_v8_memory *memory,
 			u64 stamp)
@@ -100,7 +105,7 @@ static u64 owner_of(struct kc_v8_memory *memory, u64 page)
 {
 	const struct kc_v8_release *release = memory->layout.release;
 
-	/* A header begins with a size or with flags. */
+	/* A page header begins with a size or with flags, which fit 32 bits. */
 	if (word_at(memory, page, 0) > UINT32_MAX)
 		return 0;
 	if (release->page_metadata)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The table of V8's releases, and the constants that each build exports for
- * debuggers. Those v8dbg_* symbols leave out many of the fields in the table.
+ * The offsets for each release of V8, and the code that reads the v8dbg_*
+ * constants, which a build exports for debuggers. The table is needed because
+ * those constants leave out many fields.
  */
 #include "runtime/v8/layout.h"
 

@@ -19,35 +19,45 @@ struct kc_v8_release {
 	u8 node, major, minor;
 
 	/*
-	 * The Heap, in the header of a page. If @page_metadata is not 0, the
-	 * header has a pointer there, and @page_heap is an offset from that.
+	 * @page_heap is the offset of the pointer to the Heap in a page's
+	 * header. But if @page_metadata is not 0, the header has a pointer to
+	 * the page's metadata at that offset, and @page_heap is in the
+	 * metadata.
 	 */
 	u8 page_metadata, page_heap;
 	/*
-	 * GCTracer::previous_mark_compact_end_time_, which is a double of
-	 * milliseconds or else an integer of microseconds.
+	 * The offset of GCTracer::previous_mark_compact_end_time_. That field
+	 * is a double of milliseconds if @time_is_double, and otherwise an
+	 * integer of microseconds.
 	 */
 	u16 tracer_time;
 	bool time_is_double;
 
-	u8 shared;	       /* in a JSFunction */
+	u8 shared;	       /* a JSFunction's SharedFunctionInfo */
 	u8 scope_info, script; /* in a SharedFunctionInfo */
 	u8 scope_flags;	       /* 32 bits in a ScopeInfo */
-	u8 scope_start;	       /* 0 if it follows the function's names */
+	/*
+	 * In a ScopeInfo, the function's position in its script; 0 if that
+	 * field follows the function's names, and so has no fixed offset.
+	 */
+	u8 scope_start;
 	u8 scope_locals;       /* the names of a ScopeInfo's variables */
-	u8 bytecode_positions; /* in a BytecodeArray */
-	u8 bytecodes;	       /* likewise */
+	u8 bytecode_positions; /* a BytecodeArray's source position table */
+	u8 bytecodes;	       /* a BytecodeArray's first bytecode */
 	u8 bytecode_kinds;     /* how many different bytecodes there are */
 	bool has_instruction_stream; /* else the instructions are in the Code */
 	u8 code_data, code_positions, code_flags, code_size;
-	u8 baseline_kind; /* followed by those of Maglev and TurboFan */
+	/* The CodeKind of baseline code. Maglev's and TurboFan's come next. */
+	u8 baseline_kind;
 	u8 deopt_literals, deopt_shared; /* in DeoptimizationData */
-	bool wraps_shared;		 /* @deopt_shared leads to a wrapper */
+	/* The field at @deopt_shared is a SharedFunctionInfoWrapper. */
+	bool wraps_shared;
 
 	/*
-	 * For Maglev (maglev.h): a digit for each TranslationOpcode, or NULL if
-	 * Node never uses that compiler; and which 32-bit word in the header of
-	 * its safepoints is their number.
+	 * For Maglev (maglev.h). @operand_counts has a digit for each
+	 * TranslationOpcode, its number of operands; it is NULL if this Node
+	 * never uses Maglev. @safepoint_count is the index of the 32-bit word
+	 * in a safepoint table's header that holds the number of rows.
 	 */
 	const char *operand_counts;
 	u8 safepoint_count;
@@ -67,20 +77,24 @@ enum kc_v8_type {
 struct kc_v8_layout {
 	u32 major, minor;
 	const struct kc_v8_release *release;
-	/* These depend on how V8 was built, so they come from its symbols. */
+	/*
+	 * The instance type of each enum kc_v8_type. These and @instructions
+	 * depend on how V8 was built, so they come from its symbols.
+	 */
 	u32 types[KC_V8_TYPES];
-	u32 instructions; /* in a Code, unless @has_instruction_stream */
-	/* For each scale, the size of each bytecode; zeros if not known. */
+	/* Where instructions begin in a Code that has no InstructionStream. */
+	u32 instructions;
+	/* For each operand scale, the size of each bytecode; 0 if not known. */
 	u8 bytecode_sizes[KC_V8_OPERAND_SCALES * 256];
 };
 
-/* The row for that version of V8, or NULL. */
+/* Returns the description of V8 @major.@minor, or NULL if it is not known. */
 const struct kc_v8_release *kc_v8_release_of(u32 major, u32 minor);
 
 /*
- * Fills in @layout for the V8 in @mapping. Returns an error of
- * kc_process_read(), -ENOTSUP for a release that has no row, or -ENOEXEC for a
- * build that compresses pointers or lacks metadata.
+ * Fills in @layout for the V8 in @mapping. Returns 0, an error of
+ * kc_process_read(), -ENOTSUP for a release that is not known, or -ENOEXEC for
+ * a build that compresses pointers or lacks the symbols for debuggers.
  */
 int kc_v8_layout_read(struct kc_v8_layout *layout, struct kc_process *process,
 		      struct kc_mapping *mapping);

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decodes Maglev's table of safepoints, and the translations of their frames.
+/*
+ * Recovers lines and inlined functions for code from Maglev, which records no
+ * source positions. Each deoptimization point has a translation, which lists
+ * the interpreted frames that would replace the optimized frame. So the site
+ * (the function and line; see code.h) is known exactly at the calls and checks
+ * that have such a point. Those instructions are called marks here, and the
+ * sites of the other instructions are inferred from them.
  */
 #include "runtime/v8/maglev.h"
 
@@ -11,7 +17,10 @@
 #define MAX_FUNCTIONS 1024
 #define MAX_CODE_BYTES BIT(20)
 
-/* In DeoptimizationData. The points follow a few fields after the function. */
+/*
+ * Offsets in a DeoptimizationData. DEOPT_FIRST_POINT, where the array of
+ * deoptimization points begins, is relative to kc_v8_release.deopt_shared.
+ */
 #define DEOPT_TRANSLATIONS 16
 #define DEOPT_FIRST_POINT 40
 #define POINT_BYTES 24
@@ -19,9 +28,9 @@
 #define POINT_EXIT 16
 #define EXIT_BYTES 4
 
-/* The opcodes 0 and 1 begin an interpreted frame. */
+/* In a translation, the opcodes 0 and 1 begin an interpreted frame. */
 #define INTERPRETED_OPCODES 2
-/* The next two begin a builtin's frame, which counts as JavaScript's too. */
+/* Opcodes 2 and 3 begin a builtin's frame that V8 counts as JavaScript too. */
 #define JAVASCRIPT_OPCODES 4
 
 struct operation {
@@ -30,8 +39,10 @@ struct operation {
 };
 
 /*
- * Reads one translation. To save space, it may say that its next few operations
- * are those at the same places in an earlier translation, the basis.
+ * The state of reading one translation. To save space, a translation may have a
+ * match: an opcode that says that the next few operations equal those at the
+ * same places in an earlier translation, the basis. @matches is how many of
+ * those operations are left.
  */
 struct translation {
 	const char *operand_counts;
@@ -76,7 +87,11 @@ static struct operation read_operation(const char *counts, struct kc_reader *in)
 	return operation;
 }
 
-/* The last opcode is a match, and higher ones are a match with its length. */
+/*
+ * Returns the next operation of @in, from the basis if a match covers it. The
+ * last opcode is a match whose length is its operand. A higher value is a match
+ * too, whose length is that value minus the number of opcodes.
+ */
 static struct operation next_operation(struct translation *in)
 {
 	const char *counts = in->operand_counts;
@@ -123,7 +138,10 @@ static const struct kc_v8_code *bytecode_of(struct decoder *decoder,
 	return source->bytecode.size ? &source->bytecode : NULL;
 }
 
-/* The index of @callee as inlined at @call, or 0 if there are too many. */
+/*
+ * Returns the index in @code->functions of @callee as inlined at @call, and
+ * adds it if it is new. Returns 0 if there are too many functions.
+ */
 static u32 inlined_index(struct kc_v8_code *code, struct kc_v8_site call,
 			 struct kc_v8_function callee)
 {
@@ -145,8 +163,12 @@ static u32 inlined_index(struct kc_v8_code *code, struct kc_v8_site call,
 }
 
 /*
- * A frame's first operands are its offset in its bytecode, and the index of its
- * function among the literals. Their lowest bit is a sign.
+ * Moves @site into the interpreted frame that the operation @frame begins.
+ * Unless @is_outermost, that frame's function is inlined at the old @site.
+ * Returns false if the function cannot be read or added.
+ *
+ * The first two operands are the frame's bytecode offset, and the index of its
+ * function among the literals. The lowest bit of each is its sign.
  */
 static bool enter_frame(struct decoder *decoder, const struct operation *frame,
 			bool is_outermost, struct kc_v8_site *site)
@@ -166,8 +188,10 @@ static bool enter_frame(struct decoder *decoder, const struct operation *frame,
 }
 
 /*
- * A translation begins with the distance back to its basis, its number of
- * frames, and how many of those are JavaScript's. The outermost comes first.
+ * Returns the site of the innermost frame in the translation at the byte offset
+ * @index, or a zeroed site on failure. A translation begins with the distance
+ * back to its basis, its number of frames, and how many of those are JavaScript
+ * frames. The frames follow, the outermost first.
  */
 static struct kc_v8_site site_of(struct decoder *decoder, u32 index)
 {
@@ -217,9 +241,10 @@ static void mark(struct decoder *decoder, u64 offset, u64 point)
 }
 
 /*
- * The table follows the instructions. Its header gives the widths of a row's
- * fields, of which the first two are a return address and its deoptimization
- * point. The latter counts from 1, so that 0 is "none".
+ * Marks each call that has a deoptimization point, from the safepoint table
+ * that follows the instructions. The table's header gives the widths of a row's
+ * fields. The first two fields are the offset of a return address, and the
+ * index of its deoptimization point plus 1, or 0 for none.
  */
 static void mark_calls(struct decoder *decoder)
 {
@@ -252,8 +277,10 @@ static void mark_calls(struct decoder *decoder)
 }
 
 /*
- * No table lists the checks, so search for branches to the exits, which are in
- * the order of their points. A return is always the outermost function's.
+ * Marks the checks, which no table lists, by searching the instructions for
+ * branches to the deoptimization exits. Those begin at the offset @exits, and
+ * are in the order of their points. Also marks each return, which always
+ * belongs to the outermost function, and records each backward jump as a loop.
  */
 static void mark_checks(struct decoder *decoder, u32 exits)
 {
@@ -287,7 +314,11 @@ static void mark_checks(struct decoder *decoder, u32 exits)
 	}
 }
 
-/* Where @first is in the innermost function that contains @second too. */
+/*
+ * Finds the innermost function that contains both @first and @second, counting
+ * what is inlined into it. Returns the site in that function that is @first, or
+ * is the call that leads to @first.
+ */
 static struct kc_v8_site common_site(const struct kc_v8_code *code,
 				     struct kc_v8_site first,
 				     struct kc_v8_site second)
@@ -301,7 +332,10 @@ static struct kc_v8_site common_site(const struct kc_v8_code *code,
 	return first;
 }
 
-/* Gives both ends of a loop to the function that has all of its marks. */
+/*
+ * If all marks in a loop lie within one inlined function, marks both ends of
+ * the loop as that function's too.
+ */
 static void mark_loops(struct decoder *decoder)
 {
 	size_t count = decoder->marks.count;
@@ -331,8 +365,9 @@ static void mark_loops(struct decoder *decoder)
 }
 
 /*
- * The instructions of an inlined function are contiguous. So those between two
- * marks belong to the innermost function that contains both.
+ * Turns the marks into the code's sites. The instructions of an inlined
+ * function are contiguous. So the instructions between two marks belong to the
+ * innermost function that contains both marks.
  */
 static void add_sites(struct decoder *decoder, u32 exits)
 {

@@ -19,11 +19,15 @@ enum {
 	THIN = 5,
 	REPRESENTATION = 7,
 	ONE_BYTE = 8,
-	UNCACHED = 16, /* only a C++ object knows where the characters are */
+	/* An external string whose data only its C++ resource can locate. */
+	UNCACHED = 16,
 	STRING_TYPES = 128,
 };
 
-/* What a string's two fields are depends on its representation. */
+/*
+ * Offsets in a string. The meaning of the two fields after the length depends
+ * on the string's representation.
+ */
 #define STRING_LENGTH 12
 #define STRING_FIRST 16
 #define STRING_SECOND 24
@@ -39,7 +43,11 @@ void kc_v8_refresh(struct kc_v8_memory *memory)
 	memset(memory->addresses, 0, sizeof(memory->addresses));
 }
 
-/* @size must divide the address, so that the number lies in one block. */
+/*
+ * Returns the number of @size bytes at @offset in @object, or 0. The number is
+ * read through a cache of blocks, and must be aligned to @size, so that it lies
+ * in one block.
+ */
 static u64 number_at(struct kc_v8_memory *memory, u64 object, u64 offset,
 		     size_t size)
 {
@@ -70,7 +78,11 @@ u32 kc_v8_u32(struct kc_v8_memory *memory, u64 object, u64 offset)
 	return number_at(memory, object, offset, sizeof(u32));
 }
 
-/* An object begins with its map. The map of all maps is its own map. */
+/*
+ * Returns the instance type of @object, or NO_TYPE if it is no valid object. An
+ * object begins with a pointer to its Map. The Map's own Map, the meta map,
+ * must point to itself, which random data is unlikely to do.
+ */
 static u32 type_of(struct kc_v8_memory *memory, u64 object)
 {
 	u64 map = kc_v8_field(memory, object, 0);
@@ -98,7 +110,10 @@ void kc_v8_bytes(struct kc_v8_memory *memory, u64 array, u64 offset,
 	size_t length = word >> 32;
 
 	out->size = 0;
-	/* "undefined" stands for a missing array, and has a NaN here. */
+	/*
+	 * V8 stores "undefined" for a missing array. That object has a NaN in
+	 * the place of the length, and so fails this test.
+	 */
 	if ((u32)word || !length || length > MAX_ARRAY_BYTES)
 		return;
 	if (kc_process_read(memory->process, array - KC_V8_TAG + offset,
@@ -128,8 +143,9 @@ static bool add_flat(struct kc_v8_memory *memory, const struct part *part,
 }
 
 /*
- * Narrows @part, which is in the concatenation of two strings, to the first of
- * those, and returns the part that is in the second.
+ * @part is in a ConsString, the concatenation of two strings. Narrows @part to
+ * its characters in the first string, and returns the part that is in the
+ * second.
  */
 static struct part split(struct kc_v8_memory *memory, struct part *part)
 {

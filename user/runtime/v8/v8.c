@@ -11,7 +11,10 @@
 #include "runtime/host.h"
 #include "runtime/v8/walker.h"
 
-/* A program of another name may have V8 in it if its code is this large. */
+/*
+ * A program that is not named node is searched for V8 if it has a mapping of
+ * code this large.
+ */
 #define MIN_PROGRAM_BYTES BIT(24)
 #define RETRY_NS (10 * NSEC_PER_MSEC)
 #define MAX_TRIES 16
@@ -19,7 +22,7 @@
 
 struct v8 {
 	struct kc_v8_walker walker;
-	int error; /* of kc_v8_layout_read() */
+	int error; /* of kc_v8_layout_read(); -EFAULT before the first try */
 	u32 tries;
 	u64 next_try;
 	bool saw_builtins;
@@ -50,7 +53,10 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 		    !kc_process_symbol(env->process, mapping, KC_V8_SYMBOL))
 			continue;
 		kc_v8_builtins_find(&builtins, env->process, mapping);
-		/* A second mapping of the builtins does not locate symbols. */
+		/*
+		 * V8 may map its builtins a second time. Skip that mapping,
+		 * since it would give wrong addresses for V8's symbols.
+		 */
 		if (kc_v8_builtin_offset(&builtins, mapping, mapping->start))
 			continue;
 		v8 = kc_new(struct v8);
@@ -78,7 +84,11 @@ static void read_layout(struct v8 *v8)
 	walker->knows_layout = !v8->error;
 }
 
-/* The data of a new process may not have been mapped at the first try. */
+/*
+ * Runs before each sample is unwound, and reads V8's layout if that is not
+ * known yet. The read is retried, since a new process may not have mapped V8's
+ * data at the first try.
+ */
 static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 {
 	struct v8 *v8 = unwinder_to_v8(self);
@@ -116,7 +126,7 @@ static enum kc_step step(struct kc_unwinder *self, struct kc_walk *walk)
 	return kc_v8_walk(&v8->walker, walk);
 }
 
-/* Appends why V8 cannot be read, and returns the remedy. */
+/* Appends to @text why V8 cannot be read, and returns the remedy. */
 static const char *explain(const struct v8 *v8, struct kc_buffer *text)
 {
 	const struct kc_v8_layout *layout = &v8->walker.cache.memory.layout;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Steps through V8's frames by their frame records. Below its record, a
- * JavaScript frame has its context and its closure, and an interpreted one also
- * its bytecode and its offset in that. Other frames have a type there.
+ * Unwinds V8's frames by their frame records: the saved fp and return address
+ * that fp points at. Below its record, a JavaScript frame has its context and
+ * its closure (the JSFunction). An interpreted frame also has its BytecodeArray
+ * and its offset in that array. Other frames have a frame type in the place of
+ * the context.
  */
 #include "runtime/v8/walker.h"
 
@@ -14,16 +16,21 @@
 #define FRAME_BYTECODE 32
 #define FRAME_BYTECODE_OFFSET 40
 #define WASM_FRAME_TYPE 8
-/* On x86-64, baseline code calls a builtin to make its frame, at this offset.
+/*
+ * On x86-64, baseline code calls a builtin to make its frame. The call is at
+ * this offset in the code, so up to there the return address is at sp.
  */
 #define BASELINE_PROLOGUE_CALL 15
 #define MAX_POINTS BIT(17)
 #define MAX_POINTS_IN_CODE 4096
 
 /*
- * The interpreter calls the handler of a function's first bytecode, which jumps
- * to the next handler. So an interpreted frame is always just after that call,
- * where the interpreter reloads two registers from the frame.
+ * How to recognize an interpreted frame. The interpreter calls the handler of a
+ * function's first bytecode, and each handler jumps to the next. So the frame's
+ * pc is always just after that one call, where the interpreter reloads the
+ * BytecodeArray and the bytecode offset from the frame. @reload has the
+ * possible first bytes of that code, in hex, and the two registers are given by
+ * their DWARF numbers.
  */
 static const struct interpreter {
 	const char *reload[2];
@@ -31,11 +38,12 @@ static const struct interpreter {
 } x86_64_interpreter = { { "4c8b65e0448b4ddc" }, 12, 9 },
   arm64_interpreter = { { "b4035ef8b3", "9f2403d5b4035ef8b3" }, 20, 19 };
 
-/* What is known of one instruction. */
+/* A point is the cached result of analyzing the code at one instruction. */
 struct point {
 	struct kc_v8_return returns_to;
 	bool interprets;
-	u32 frame; /* of a builtin, or 0 before its first use */
+	/* For a builtin, its id in the profile (unwind/frames.h), or 0. */
+	u32 frame;
 };
 
 static const struct interpreter *interpreter_of(const struct kc_walk *walk)
@@ -69,7 +77,11 @@ static struct point analyze(struct kc_walk *walk, bool is_builtin)
 							       is_builtin) };
 }
 
-/* The point of the cursor, which @offset identifies among @points. */
+/*
+ * Returns the point for the frame that @walk has reached, and analyzes the code
+ * unless the point is cached in @points. @offset is the instruction's offset in
+ * V8's binary if @is_builtin, and otherwise in its JIT code.
+ */
 static struct point *point_at(struct kc_map *points, struct kc_walk *walk,
 			      u64 offset, bool is_builtin)
 {
@@ -159,8 +171,9 @@ static bool push_site(struct kc_v8_walker *walker, struct kc_walk *walk,
 }
 
 /*
- * Pushes the functions that are inlined at @address, and returns the site in
- * the code's own function. NULL if the stack is full.
+ * Pushes a frame for each function that is inlined at @address, the innermost
+ * first. Returns the site (the line; see code.h) in @code's own function, or
+ * NULL if the walk has no room for more frames.
  */
 static struct kc_v8_site *push_inlined(struct kc_v8_walker *walker,
 				       struct kc_walk *walk,
@@ -205,8 +218,10 @@ static struct kc_v8_entry *find_code(struct kc_v8_walker *walker,
 }
 
 /*
- * Handlers save the bytecode offset in the frame only before a call. So if a
- * handler was interrupted, prefer the register, unless it holds something else.
+ * Returns the address of the bytecode that an interpreted frame is running.
+ * @saved is that address according to the frame, but handlers update the frame
+ * only before a call. So if the sample interrupted this frame's handler, use
+ * the offset register, provided that the registers still describe @bytecode.
  */
 static u64 latest_bytecode(struct kc_walk *walk, const struct kc_v8_code *code,
 			   u64 bytecode, u64 saved)
@@ -264,7 +279,11 @@ static enum kc_step step_builtin(struct kc_v8_walker *walker,
 	return leave(walk, point->returns_to);
 }
 
-/* Code that is not in V8's heap, or that may have been replaced there. */
+/*
+ * Unwinds a frame of JIT code that could not be read: code outside V8's heap,
+ * such as WebAssembly, or code that a collection may have replaced since the
+ * sample.
+ */
 static enum kc_step step_unknown(struct kc_v8_walker *walker,
 				 struct kc_walk *walk, bool is_mapped)
 {
@@ -312,7 +331,10 @@ static enum kc_step step_generated(struct kc_v8_walker *walker,
 	if (walk->at.interrupted ||
 	    frame_slot(walk, FRAME_CONTEXT_OR_TYPE) != WASM_FRAME_TYPE)
 		entry = find_code(walker, walk, address, 0);
-	/* A process that writes a perf map or a jitdump keeps those names. */
+	/*
+	 * If the process writes a perf map or a jitdump, that file names the
+	 * frame, and only the inlined functions are added here.
+	 */
 	if (jit_file) {
 		if (entry && !push_inlined(walker, walk, &entry->code, address))
 			return KC_STEP_TRUNCATED;

@@ -12,20 +12,25 @@ struct kc_v8_walker {
 	struct kc_frame_sink *sink;
 	struct kc_v8_builtins builtins;
 	struct kc_v8_cache cache;
-	/* @cache has a layout. Without one, only builtins are unwound. */
+	/*
+	 * V8's layout has been read into @cache.memory. Until then, only
+	 * builtins are unwound.
+	 */
 	bool knows_layout;
-	/* What is known of each instruction that was met in the builtins. */
+	/* The analysis of each builtin instruction that was met (walker.c). */
 	struct kc_map points;
 	/* How many JavaScript frames were met, and how many had no name. */
 	u64 frames, unnamed;
 };
 
 /*
- * Unwinds from the cursor, which is in V8's code, to the next frame that is
- * not. This is the step() of struct kc_unwinder_ops.
+ * Unwinds from the frame that @walk has reached, which is in V8's builtins or
+ * JIT code, to the next frame that is in neither. Returns KC_STEP_MORE, or the
+ * reason why the walk has ended. This is the step() of struct kc_unwinder_ops.
  */
 enum kc_step kc_v8_walk(struct kc_v8_walker *walker, struct kc_walk *walk);
 
+/* Forgets the cached frame ids (unwind/frames.h). */
 void kc_v8_walker_forget_frames(struct kc_v8_walker *walker);
 void kc_v8_walker_free(struct kc_v8_walker *walker);
 
