@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Follows pointer chains through user memory, and records each read in the
- * sample. Every function here needs interrupts off, and is safe in any context,
- * NMI included. target/chain.c has checked the steps, but the values in the
- * slots come from the profiled process, and are not trusted.
+ * Runs pointer chains, and records each of their reads in the sample. A chain
+ * is a short list of steps, such as loads and copies of user memory, and its
+ * variables are called slots (struct kc_chain_spec in uapi/kcollect.h).
+ *
+ * Every function here needs interrupts off, and is safe in any context, NMI
+ * included. target/chain.c has checked the steps, but the values in the slots
+ * come from the profiled process, and are not trusted.
  */
 #include "capture/chain.h"
 #include "capture/run.h"
@@ -22,7 +25,10 @@ struct kc_follower {
 	u64 slot[KC_CHAIN_SLOTS];
 };
 
-/* Flags the sample, and returns false, which ends the running chain. */
+/*
+ * Marks the sample as having a chain that ended early. Returns false, which
+ * callers pass on to end the running chain.
+ */
 static bool kc_chain_cut(struct kc_follower *follower)
 {
 	follower->sample_flags = KC_SAMPLE_CHAIN_CUT;
@@ -30,8 +36,9 @@ static bool kc_chain_cut(struct kc_follower *follower)
 }
 
 /*
- * How many bytes the next read may record. A chain that finds no room in the
- * ring is cut, so that the sample keeps its stacks.
+ * Returns how many bytes the next read may record. When the ring buffer has no
+ * more room, the chain ends early, so that the sample and its stacks are not
+ * lost.
  */
 static u32 kc_chain_room(const struct kc_follower *follower)
 {
@@ -43,7 +50,10 @@ static u32 kc_chain_room(const struct kc_follower *follower)
 	return min_t(size_t, room, follower->bytes_left);
 }
 
-/* Records @size bytes at @from. Returns false if it got fewer. */
+/*
+ * Copies @size bytes from the user address @from into the sample. Returns
+ * false, and marks the sample, if fewer bytes were copied.
+ */
 static bool kc_chain_read(struct kc_follower *follower, u64 from, u32 size)
 {
 	u32 room = kc_chain_room(follower);
@@ -69,9 +79,10 @@ static bool kc_run_holds(const struct kc_user_memory *run, u64 from, u32 size)
 }
 
 /*
- * The value comes from the sample's own copy, and not from a second read. So
- * the sample's reader finds the very pointer that the chain followed, even if
- * another thread was changing it.
+ * Executes a KC_CHAIN_LOAD from the address @from. Returns false if the chain
+ * ends here. The value comes from the sample's own copy, and not from a second
+ * read of user memory. So the sample's reader finds the same pointer that the
+ * chain followed, even if another thread was changing that pointer.
  */
 static bool kc_chain_load(struct kc_follower *follower,
 			  const struct kc_chain_step *step, u64 from)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Follows a thread's pointer chains (struct kc_chain_spec in uapi/kcollect.h)
- * while a sample is taken.
+ * Runs a thread's pointer chains while a sample is taken. A chain is a short
+ * list of loads and copies of user memory, which user space has supplied
+ * (struct kc_chain_spec in uapi/kcollect.h).
  */
 #ifndef KC_CAPTURE_CHAIN_H
 #define KC_CAPTURE_CHAIN_H
@@ -10,9 +11,10 @@
 #include "target/chain.h"
 
 /*
- * Follows each of a 64-bit thread's KC_MAX_CHAINS @chains through current's
- * address space, and writes a section for each read. @regs is the section of
- * registers that the sample already has. Returns KC_SAMPLE_CHAIN_CUT or 0.
+ * Runs each of a 64-bit thread's KC_MAX_CHAINS @chains in current's address
+ * space, and appends each range that they read to the sample in @writer. @regs
+ * is the sample's copy of the user registers. Returns the flag
+ * KC_SAMPLE_CHAIN_CUT if a failed read or a limit ended a chain, or else 0.
  * Needs interrupts off, and is safe in any context, NMI included.
  */
 u16 kc_capture_chains(struct kc_writer *writer,

@@ -13,8 +13,10 @@
 #include "capture/arch.h"
 
 /*
- * The profiled process chooses the addresses that are read. This keeps the CPU
- * from reading kernel memory if it speculates past the check of @address.
+ * Returns @address, which the caller has checked to be below KC_USER_LIMIT, or
+ * 0 if the CPU is speculating past that check. The profiled process chooses the
+ * addresses that are read, and could otherwise cause a speculative read of
+ * kernel memory.
  */
 static inline unsigned long kc_user_address_nospec(unsigned long address)
 {
@@ -25,7 +27,10 @@ static inline unsigned long kc_user_address_nospec(unsigned long address)
 	return array_index_nospec(address, limit);
 }
 
-/* Copies from @from up to the first absent page. Returns the length. */
+/*
+ * Copies up to @size bytes from the user address @from, and stops at the first
+ * absent page. Returns the number of bytes copied.
+ */
 static inline size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 {
 	size_t done = 0;
@@ -33,7 +38,7 @@ static inline size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 
 	/*
 	 * A short copy can stop before the byte that faults. So try again,
-	 * unless it has stopped at the start of a page.
+	 * unless the copy has stopped at the start of a page.
 	 */
 	do {
 		copied = kc_arch_copy_user(to + done, from + done, size - done);
@@ -43,7 +48,8 @@ static inline size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 }
 
 /*
- * Writes a section with the memory from @from up to the first absent page.
+ * Appends a KC_SECTION_USER_MEMORY to the sample in @writer, with up to @size
+ * bytes from @from, ending at the first absent page. Returns that section.
  * Returns NULL, and writes nothing, if no byte is readable or if @size bytes do
  * not fit in @writer. @flags are KC_MEMORY_*.
  */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Checks the pointer chains that user space gives to KC_IOC_SET_CHAIN, and
- * counts the references to them.
+ * counts the references to them. A chain is a short list of loads and copies of
+ * user memory, which capture/chain.c runs in each sample.
  */
 #include <linux/err.h>
 #include <linux/log2.h>

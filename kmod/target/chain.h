@@ -12,9 +12,9 @@
 #include <uapi/kcollect.h>
 
 /*
- * A checked chain. It never changes, and each thread that has it holds a
- * reference. It is freed by RCU, so code that runs with interrupts off may read
- * it without a reference.
+ * A chain whose steps have been checked. The steps never change, and each
+ * thread that has the chain holds a reference. A chain is freed by RCU, so code
+ * that runs with interrupts off may read one without a reference.
  */
 struct kc_chain {
 	struct rcu_head rcu;
@@ -26,7 +26,7 @@ struct kc_chain {
 /* One of a thread's KC_MAX_CHAINS chains. */
 struct kc_thread_chain {
 	struct kc_chain __rcu *chain; /* NULL if none is set */
-	u64 word; /* what the chain's KC_SLOT_THREAD_WORD starts as */
+	u64 word; /* the initial value of the variable KC_SLOT_THREAD_WORD */
 };
 
 /* Whether any of a thread's @chains is set. Safe in any context. */
@@ -42,16 +42,21 @@ static inline bool kc_has_chains(const struct kc_thread_chain *chains)
 }
 
 /*
- * Returns a chain with one reference, NULL if @spec has no steps, or an
- * ERR_PTR(). May sleep.
+ * Checks @spec, and copies its steps into a new chain. Returns the chain with
+ * one reference, NULL if @spec has no steps, or an ERR_PTR(). May sleep.
  */
 struct kc_chain *kc_chain_create(const struct kc_chain_spec *spec);
 
-/* The next two are safe in any context but an NMI. @chain may be NULL. */
+/*
+ * Drops a reference to @chain, which may be NULL. After the last reference, RCU
+ * frees the chain. Safe in any context but an NMI.
+ */
 void kc_chain_put(struct kc_chain *chain);
 /*
- * Makes @owner refer to @chain instead of its present chain. The caller holds
- * the lock of the thread table, which keeps other writers away from @owner.
+ * Makes @owner hold a reference to @chain, which may be NULL, and drops its
+ * reference to its previous chain. The caller holds the lock of the thread
+ * table, which keeps other writers away from @owner. Safe in any context but an
+ * NMI.
  */
 void kc_chain_assign(struct kc_thread_chain *owner, struct kc_chain *chain);
 

@@ -20,8 +20,8 @@
 
 /*
  * Returns the position of the row that starts with @key, among the @count
- * @rows. If there is none, enters @count in the hash @index as the position of
- * that row, and returns @count. The caller must then append the row.
+ * @rows. If there is no such row, adds @key to the hash @index with the
+ * position @count, and returns @count. The caller must then append the row.
  */
 static inline u32 kc_find_or_index(struct kc_index *index, const void *rows,
 				   size_t count, size_t row_size,
@@ -38,8 +38,9 @@ static inline u32 kc_find_or_index(struct kc_index *index, const void *rows,
 }
 
 /*
- * Gives the id of the row that has the same first @key_size bytes as @row. If
- * there is none, appends @row. Those bytes must include no padding.
+ * Gives the id of the row in @table that has the same first @key_size bytes as
+ * @row. If there is none, appends @row and gives its id. The first @key_size
+ * bytes must include no padding.
  */
 #define kc_intern_row_by(table, row, key_size)                                 \
 	({                                                                     \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A radix sort by u64 keys. It takes one pass for each byte in which the keys
- * differ, which for the addresses in one binary is three or four.
+ * A radix sort by u64 keys. The sort takes one pass for each byte in which the
+ * keys differ. The addresses in one binary differ in three or four bytes.
  */
 #include "base/sort.h"
 
@@ -14,7 +14,10 @@ static u64 key_at(const u8 *item)
 	return *(const u64 *)item;
 }
 
-/* Copies the items to @to, in order of their keys' byte at bit @shift. */
+/*
+ * Copies the items at @from to @to, stably sorted by the byte of their keys
+ * that starts at bit @shift. Each item has @size bytes, and all have @bytes.
+ */
 static void distribute(u8 *to, const u8 *from, size_t bytes, size_t size,
 		       unsigned int shift)
 {

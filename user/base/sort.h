@@ -6,8 +6,9 @@
 #include "base/types.h"
 
 /*
- * Sorts items that each begin with a u64 key. Items with equal keys are ordered
- * by @break_tie, or keep their order if that is NULL.
+ * Sorts @count @items of @size bytes each, in ascending order of the u64 key
+ * that each begins with. Items with equal keys are ordered by @break_tie, a
+ * comparison as for qsort(), or keep their order if @break_tie is NULL.
  */
 void kc_sort_by_key(void *items, size_t count, size_t size,
 		    int (*break_tie)(const void *, const void *));

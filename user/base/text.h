@@ -72,7 +72,7 @@ bool kc_is_among(const char *word, size_t length, const char *words);
 
 bool kc_ends_with(const char *text, const char *suffix);
 
-/* What follows the last slash. */
+/* The part of @path after its last slash, or all of @path if it has none. */
 const char *kc_base_name(const char *path);
 
 /*

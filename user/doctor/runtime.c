@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Asks kcollect's support for each language runtime (runtime/runtime.h) what it
- * finds in the --pid process.
+ * A check of "kcollect doctor --pid": asks kcollect's support for each language
+ * runtime (runtime/runtime.h) whether it can read that process.
  */
 #include "runtime/runtime.h"
 
@@ -17,7 +17,10 @@ static const struct {
 	[KC_SUPPORT_NONE] = { KC_VERDICT_PROBLEM, "runtime-not-understood" },
 };
 
-/* Notes belong to a profile's summary, and doctor takes no profile. */
+/*
+ * A runtime's notes are for the summary that follows a profile, and doctor
+ * records no profile.
+ */
 static void ignore_note(struct kc_runtime_host *host, const char *text,
 			const char *remedy)
 {

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads function names, frame sizes and source lines from Go's pclntab. */
+/*
+ * Reads function names, frame sizes and source lines from Go's pclntab. Frame
+ * sizes (pcsp), files and lines are each in a pc-value table, which is a list
+ * of steps: each step changes the value, and covers the next range of code.
+ */
 #include "elf/go.h"
 
 #include "base/memory.h"
@@ -25,10 +29,12 @@
 #define IS_TOP_FRAME BIT(0)
 #define WRITES_SP BIT(1)
 /*
- * The record ends with the count of its funcdata. Then come two arrays of u32:
- * the offsets of more tables of steps (pcdata), and of other data (funcdata).
+ * A runtime._func ends with the count of its funcdata, this many bytes after
+ * the flags. Then come two arrays of u32: the offsets of more pc-value tables
+ * (pcdata), and the offsets of other data (funcdata).
  */
 #define FLAGS_TO_FUNCDATA_COUNT 2
+/* Indexes into the arrays of pcdata and funcdata. */
 #define PCDATA_INLINED_CALL 2
 #define FUNCDATA_INLINE_TREE 3
 
@@ -183,7 +189,7 @@ static bool find_function(const struct kc_go_table *table, u64 address,
 	       read_function(table, low - 1, function);
 }
 
-/* The value at @address in the table of steps at @offset; negative if none. */
+/* The value at @address in the pc-value table at @offset; negative if none. */
 static s32 value_at(const struct kc_go_table *table, struct function function,
 		    u32 offset, u64 address)
 {
@@ -307,8 +313,9 @@ static void describe_x86_64(struct kc_cfi_row *row, s32 size)
 }
 
 /*
- * A Go frame saves lr in its lowest word. For an asynchronous preemption, the
- * signal handler first pushes the interrupted code's lr, in 16 more bytes.
+ * Fills in @row for a frame of @size bytes. On arm64, a Go frame saves lr in
+ * its lowest word. For an asynchronous preemption, the signal handler first
+ * pushes the interrupted code's lr, in 16 more bytes.
  */
 static void describe_arm64(struct kc_cfi_row *row, s32 size)
 {
@@ -337,7 +344,10 @@ struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address)
 		return NULL;
 	row = kc_calloc(1, sizeof(*row) + 2 * sizeof(*row->rules));
 	row->cfa.how = KC_CFI_REGISTER;
-	/* Go's own tracebacks end at its signal handler, but ours go on. */
+	/*
+	 * Go's own tracebacks end at its signal handler, sigtramp, but kcollect
+	 * continues into the interrupted code.
+	 */
 	row->outermost = function.flags & (IS_TOP_FRAME | WRITES_SP) &&
 			 strcmp(function.name, "runtime.sigtramp") != 0;
 	row->switches_stacks = row->outermost &&
@@ -351,7 +361,11 @@ struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address)
 		describe_x86_64(row, size);
 	else
 		describe_arm64(row, size);
-	/* Go's frames need no rbp, but those of C that calls Go may. */
+	/*
+	 * Go frames are unwound without rbp, but C code that calls Go may need
+	 * it. Such calls go through crosscall2, so say where that function
+	 * saves rbp.
+	 */
 	if (table->code_unit == 1 && size &&
 	    !strcmp(function.name, "crosscall2"))
 		add_saved(row, X86_FP, -16);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The pclntab of Go 1.18 and later: the table that Go's runtime uses for its
- * own tracebacks, which even a stripped binary has. Private to this folder.
+ * Reads the pclntab of Go 1.18 and later: the table that Go's runtime uses for
+ * its own tracebacks, which even a stripped binary has. Only user/elf/ includes
+ * this file; other code uses go_binary.h.
  */
 #ifndef KC_ELF_GO_H
 #define KC_ELF_GO_H
@@ -23,16 +24,24 @@ struct kc_go_table {
 	 * caller to set.
 	 */
 	u64 text;
-	/* Likewise, the address that funcdata offsets count from, or 0. */
+	/*
+	 * The address that the offsets of funcdata, such as inline trees, count
+	 * from; or 0 if unknown. The caller of kc_go_parse() sets this too.
+	 */
 	u64 funcdata;
 	u32 count;
 	bool before_1_20;
 	u8 code_unit; /* Go's pc quantum: 1 on x86-64, and 4 on arm64 */
+	/* The offset of the flags in a function's record, runtime._func. */
 	u8 flags_field;
+	/* Go calls these funcnametab, cutab, filetab, pctab and functab. */
 	struct kc_reader names, units, files, steps, functions;
 };
 
-/* False unless @bytes begin with a valid pclntab header of a 64-bit program. */
+/*
+ * Parses the header of the pclntab at @bytes into @table. Returns false unless
+ * the header is valid, and is that of a 64-bit program.
+ */
 bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size);
 
 /*
@@ -42,16 +51,16 @@ bool kc_go_parse(struct kc_go_table *table, const u8 *bytes, size_t size);
 #define KC_GO_FUEL BIT(28)
 
 /*
- * Reads function @index, which must be below @table->count, and subtracts the
- * bytes read from @fuel, which starts at KC_GO_FUEL. False if the function's
- * entry is malformed, or is not Go code.
+ * Stores the name and address range of function @index in @symbol. @index must
+ * be below @table->count. Subtracts the bytes read from @fuel, which starts at
+ * KC_GO_FUEL. False if the function's entry is malformed, or is not Go code.
  */
 bool kc_go_symbol(const struct kc_go_table *table, u32 index,
 		  struct kc_symbol *symbol, s64 *fuel);
 
 /* Where an instruction is in the source. */
 struct kc_go_position {
-	u64 start; /* of the function that holds the instruction */
+	u64 start; /* the address of the function that holds the instruction */
 	const char *file;
 	u32 line;
 	/*
@@ -63,14 +72,15 @@ struct kc_go_position {
 	u32 inline_tree;
 };
 
+/* Fills in @position for the code at @address. False if @table has none. */
 bool kc_go_position(const struct kc_go_table *table, u64 address,
 		    struct kc_go_position *position);
 /* The function name at @offset in the table of names, or "". */
 const char *kc_go_name(const struct kc_go_table *table, u32 offset);
 
 /*
- * Returns the unwind rules at @address, as a row that the caller frees; NULL if
- * @table has none.
+ * Returns the unwind rules at @address, as a row of CFI that the caller frees;
+ * NULL if @table has none.
  */
 struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address);
 

@@ -9,11 +9,18 @@
 /* .go.buildinfo has a header of this size, then a length and the release. */
 #define BUILD_INFO_HEADER_BYTES 32
 
-/* The layout of runtime.inlinedCall, an entry of an inline tree. */
+/*
+ * The size of runtime.inlinedCall, which is an entry of an inline tree, and the
+ * offsets of two of its fields.
+ */
 struct inlined_call_format {
 	u8 size;
-	u8 name;      /* the offset of the callee's name */
-	u8 parent_pc; /* an instruction that has the call's own position */
+	u8 name; /* the field that locates the callee's name */
+	/*
+	 * The field that holds the offset, from the function's start, of an
+	 * instruction whose file and line are those of the call site.
+	 */
+	u8 parent_pc;
 };
 
 bool kc_binary_go_version(const struct kc_binary *binary, char *out,
@@ -55,7 +62,8 @@ void kc_binary_go_functions(const struct kc_binary *binary,
 
 /*
  * For a @position in an inlined call: stores the callee's name in @scope, and
- * returns an address that has the position of the call. 0 if that is unknown.
+ * returns an address whose file and line are those of the call site. Returns 0
+ * if the inline tree cannot be read.
  */
 static u64 leave_inlined(const struct kc_binary *binary,
 			 const struct kc_go_position *position,

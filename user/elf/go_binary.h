@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a Go program's file says about it, even if the file is stripped. */
+/*
+ * Reads a Go program's release, functions and source lines from its ELF file.
+ * The functions and lines come from the pclntab, the table that Go keeps for
+ * its own tracebacks, so the file may be stripped.
+ */
 #ifndef KC_ELF_GO_BINARY_H
 #define KC_ELF_GO_BINARY_H
 
@@ -9,7 +13,7 @@
 enum kc_go_switch {
 	KC_GO_NO_SWITCH,
 	KC_GO_SYSTEMSTACK,  /* runs a function on the thread's system stack */
-	KC_GO_MORESTACK,    /* grows a goroutine's stack, or preempts it */
+	KC_GO_MORESTACK,    /* grows the stack, or preempts the goroutine */
 	KC_GO_MCALL,	    /* enters the scheduler, and never returns */
 	KC_GO_GOGO,	    /* resumes a goroutine */
 	KC_GO_CGO_CALL,	    /* calls C on the system stack */
@@ -17,16 +21,18 @@ enum kc_go_switch {
 	KC_GO_VDSO,	    /* calls the vDSO */
 };
 
+/* How the function named @function switches stacks, or KC_GO_NO_SWITCH. */
 enum kc_go_switch kc_go_switch_of(const char *function);
 
 /*
- * Stores the release that built @binary, such as "go1.22.3", in @out. False
- * unless @binary is from Go 1.18 or later, and has a pclntab.
+ * Stores the release that built @binary, such as "go1.22.3", in @out; or "" if
+ * the release cannot be read. Returns false unless @binary has a pclntab of Go
+ * 1.18 or later.
  */
 bool kc_binary_go_version(const struct kc_binary *binary, char *out,
 			  size_t size);
 
-/* False for x86-64, the only other architecture whose pclntab is read. */
+/* Whether @binary is for arm64. A pclntab is read only on arm64 and x86-64. */
 bool kc_binary_go_is_arm64(const struct kc_binary *binary);
 
 /* Calls @visit for each Go function, with the name that the pclntab has. */
@@ -36,8 +42,11 @@ void kc_binary_go_functions(const struct kc_binary *binary,
 			    void *context);
 
 /*
- * As kc_lines_find(), but from the pclntab, so it needs no DWARF. Returns 0 if
- * @address is not in Go code. The first scope has no name.
+ * Fills @scopes with the function at @address and the calls that were inlined
+ * there, outermost first, and returns their number. Returns 0 if @address is
+ * not in Go code, or its inlined calls cannot be read. The first scope has a
+ * file and a line, but its name is "". Unlike kc_lines_find(), this needs no
+ * DWARF.
  */
 size_t kc_binary_go_scopes(const struct kc_binary *binary, u64 address,
 			   struct kc_scope scopes[KC_MAX_SCOPES]);

@@ -69,7 +69,10 @@ u32 kc_labels_add(struct kc_frame_table *frames, u32 set,
 	struct kc_reader in = kc_reader_over(pairs->bytes, pairs->size);
 	size_t known = profile->attributes.count;
 
-	/* A program may give each request a label of its own. */
+	/*
+	 * A program may give each request a label of its own, so labels count
+	 * towards the frame table's limit on the memory for names.
+	 */
 	while (in.left && kc_frame_table_has_room(frames)) {
 		const char *key = kc_read_string(&in, in.left);
 		const char *value = kc_read_string(&in, in.left);

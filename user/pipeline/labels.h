@@ -21,6 +21,7 @@ struct kc_labels {
 	struct kc_map cgroups;
 };
 
+/* Interns and stores the attributes of the cgroup that @record describes. */
 void kc_labels_take_cgroup(struct kc_labels *labels,
 			   const struct kc_cgroup_record *record);
 /*
@@ -29,16 +30,26 @@ void kc_labels_take_cgroup(struct kc_labels *labels,
  */
 void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent);
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid);
-/* The attributes of the process's cgroup. Known only if waits are recorded. */
+/*
+ * Returns the id of the set of attributes for the cgroup of process @pid, or 0
+ * if that cgroup is unknown. It is known only if waits are recorded.
+ */
 u32 kc_labels_of_process(const struct kc_labels *labels, u32 pid);
-/* Adds to @set the @pairs that labels() of struct kc_runtime_ops has given. */
+/*
+ * Returns the id of the set of attributes that has those of @set, and the
+ * labels in @pairs. Each label is a key and a value, both ended by a NUL.
+ * Labels are left out once @frames has reached its limit on the memory for
+ * names.
+ */
 u32 kc_labels_add(struct kc_frame_table *frames, u32 set,
 		  const struct kc_buffer *pairs);
+/* Sets @sample's attributes: its cgroup's, its labels and its context. */
 void kc_labels_apply(struct kc_labels *labels,
 		     struct kc_unwound_sample *sample);
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids. @carry
- * maps the old ids to the new ones, and is applied to @labels->cgroups.
+ * Replaces the ids in @labels->cgroups by new ones, through @carry, which maps
+ * old ids to new. Call this after kc_profile_renew(), which changes the
+ * profile's ids.
  */
 void kc_labels_translate(struct kc_labels *labels, struct kc_merge *carry);
 void kc_labels_free(struct kc_labels *labels);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes samples of "wall" from the tasks that language runtimes have parked. */
+/*
+ * Makes samples of the event "wall" (wall-clock time) from parked tasks:
+ * goroutines and virtual threads that are on no thread. A poll reads a
+ * process's tasks from its memory, and weights each by the time since the
+ * previous poll.
+ */
 #include "pipeline/parked.h"
 
 #include <stdio.h>
@@ -9,8 +14,10 @@
 
 #define LEAST_INTERVAL_NS (90 * NSEC_PER_MSEC)
 /*
- * Reading a task takes about 10 us, so this keeps polling near 2% of a CPU. The
- * cost is not measured, since a replay must poll at the same times.
+ * The time between polls, for each task that the last poll read. Reading a task
+ * takes about 10 us, so this keeps polling near 2% of a CPU. The real cost is
+ * not measured, since the replay of a recording must poll at the same times as
+ * the live run.
  */
 #define INTERVAL_PER_TASK_NS 500000ULL
 
@@ -21,8 +28,10 @@ struct poll {
 	struct kc_process *process;
 	u32 event;
 	u32 cgroup_labels;
-	u64 interval; /* the time that the poll stands for */
-	/* Tasks with the same key share a sample, to keep the timeline short.
+	u64 interval; /* the weight of one task: the time since the last poll */
+	/*
+	 * Tasks with the same stack and attributes share one sample, so that
+	 * the profile's timeline has fewer samples to store.
 	 */
 	KC_VEC(struct kc_profile_sample) samples;
 };
@@ -89,7 +98,10 @@ static void take(struct kc_parked_sink *sink, const struct kc_parked_task *task)
 	*kc_vec_add(&poll->samples) = sample;
 }
 
-/* Returns the number of tasks that were read. */
+/*
+ * Adds the parked tasks of one process to the profile. Returns the cost, as a
+ * number of tasks read.
+ */
 static u32 poll_target(struct kc_worker *worker, struct kc_target *target,
 		       u32 event, u64 now)
 {

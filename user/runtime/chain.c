@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Builds pointer chains (see chain.h), and gives them to the kernel module. */
+/*
+ * Builds pointer chains, and gives them to the kernel module. A chain is a
+ * short list of loads and copies that the module runs in each sample; see
+ * chain.h.
+ */
 #include "runtime/chain.h"
 
 #include <assert.h>

@@ -15,9 +15,10 @@ void kc_runtime_note(const struct kc_runtime *runtime, const char *remedy,
 		     const char *format, ...) __printf(3, 4);
 
 /*
- * Call this when the side reads that @runtime wants of thread @tid change. The
- * kernel can only replace all of a thread's ranges at once, so every attached
- * runtime is asked for its ranges again.
+ * Sends the kernel a new list of side reads for thread @tid. Call this when the
+ * ranges that @runtime wants have changed. The kernel can only replace all of a
+ * thread's ranges at once, so every attached runtime is asked for its ranges
+ * again.
  */
 void kc_runtime_update_side_reads(const struct kc_runtime *runtime, u32 tid);
 

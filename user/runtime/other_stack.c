@@ -1,27 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Learns where the pointer to a thread's other stack is; see other_stack.h. */
+/*
+ * When a thread has switched to its system stack, finds its pointer to the
+ * stack that it came from, "the other stack". Then builds a pointer chain, a
+ * short list of loads and copies that the kernel module runs in each sample, to
+ * copy the other stack too. See other_stack.h.
+ */
 #include "runtime/other_stack.h"
 
 #include "base/clock.h"
 #include "runtime/chain.h"
 
+/* How much of the other stack a sample copies, upwards from the pointer. */
 #define COPY_BYTES 16384
-/* How far the pointer may be from the CFA that is computed from it. */
+/*
+ * How far below the CFA the pointer to the other stack may point. Also how far
+ * above the frame's sp that pointer is looked for.
+ */
 #define NEAR_BYTES 256
-/* How far from the frame's sp the pointer is looked for. */
+/* How far below the frame's sp the pointer is looked for. */
 #define SEARCHED_BYTES 4096
-/* A CFA that is less far above sp is taken to be on the same stack. */
+/* A CFA at most this far above sp is taken to be on the same stack as sp. */
 #define LARGEST_FRAME_BYTES 8192
 #define REQUESTS_PER_SECOND 200
 
+/*
+ * Whether @pointer is at or just below the CFA that unwinding could not read.
+ */
 static bool is_near(const struct kc_walk *walk, u64 pointer)
 {
 	return walk->at.other_stack - pointer <= NEAR_BYTES;
 }
 
 /*
- * The words nearest to the frame's sp are tried first, since their places vary
- * the least. An offset that this finds is from that sp.
+ * Looks for the pointer to the other stack, first in the stack words around the
+ * sp of the frame at which @walk ended, and then in the sample's registers. The
+ * words nearest to that sp are tried first, since their offsets vary the least
+ * between samples. For a stack word, @found->place is the offset from that sp.
  */
 static bool find_pointer(struct kc_walk *walk, struct kc_stack_pointer *found)
 {
@@ -46,7 +60,10 @@ static bool find_pointer(struct kc_walk *walk, struct kc_stack_pointer *found)
 	return false;
 }
 
-/* Puts @pointer first. If the list is full, the last one is dropped. */
+/*
+ * Moves or adds @pointer to the front of @stacks->pointers. Adding to a full
+ * list drops the last entry.
+ */
 static void remember(struct kc_other_stacks *stacks,
 		     struct kc_stack_pointer pointer)
 {
@@ -63,7 +80,12 @@ static void remember(struct kc_other_stacks *stacks,
 	stacks->count = max(stacks->count, at + 1);
 }
 
-/* The thread's word is its anchor. */
+/*
+ * Appends steps that copy the memory at each of @stacks->pointers. The chain's
+ * per-thread input, KC_SLOT_THREAD_WORD, is the thread's anchor: the address in
+ * its system stack that the pointers' offsets count from. The anchor is 0 for a
+ * thread that has not been seen to switch, and then nothing is copied.
+ */
 static void build_chain(const struct kc_other_stacks *stacks,
 			struct kc_chain_spec *chain)
 {
@@ -98,8 +120,9 @@ static bool may_request(struct kc_other_stacks *stacks, u64 now)
 }
 
 /*
- * Whether the CFA is too far from the frame to be on its stack. A deep stack
- * whose copy was cut also has a CFA outside the copy, but close above sp.
+ * Whether the CFA that unwinding could not read is too far from the frame's sp
+ * to be on the same stack. A deep stack whose copy was cut also has a CFA
+ * outside the copy, but that CFA is close above sp.
  */
 static bool is_elsewhere(const struct kc_walk *walk)
 {
@@ -123,6 +146,7 @@ bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
 		return false;
 	if (!may_request(stacks, head->header.time))
 		return true;
+	/* Move the anchor only if it is more than SEARCHED_BYTES from sp. */
 	if (*anchor - walk->at.sp + SEARCHED_BYTES > 2ULL * SEARCHED_BYTES)
 		*anchor = walk->at.sp;
 	if (!pointer.in_register)

@@ -33,9 +33,15 @@ struct kc_runtime_host {
 	unsigned int worker; /* the worker's index, from 0 */
 	/* Waits are being recorded, by the kernel module. */
 	bool records_waits;
-	/* The samples come from the kernel module, or did before a replay. */
+	/*
+	 * The samples were taken by the kernel module, and not by perf. In a
+	 * replay, this describes the recorded run.
+	 */
 	bool from_module;
-	/* Optional: passes a pointer chain to the module. See chain.h. */
+	/*
+	 * Optional: gives the module a pointer chain, a short list of loads and
+	 * copies to run in each sample (chain.h). False on failure.
+	 */
 	bool (*set_chain)(struct kc_runtime_host *host,
 			  const struct kc_chain_spec *spec);
 };
@@ -78,27 +84,39 @@ struct kc_runtime_lock {
 	u64 requested_at;
 };
 
-/* A task of a runtime's own, such as a goroutine, that is on no thread. */
+/*
+ * A parked task: a goroutine, virtual thread or similar task that a language
+ * runtime schedules itself, and that is on no kernel thread at present.
+ */
 struct kc_parked_task {
-	/* The plural of its kind, which takes the place of a thread's name. */
+	/* Shown in place of a thread's name, such as "goroutines". */
 	const char *group;
-	const char *reason; /* what it waits for, or NULL */
-	/* NULL, or as labels() in struct kc_runtime_ops gives them. */
+	const char *reason; /* what the task waits for, or NULL */
+	/*
+	 * The task's labels, in the format of kc_runtime_ops.labels(), or NULL.
+	 */
 	const struct kc_buffer *labels;
-	enum kc_step end; /* how the walk of its stack ended */
-	/* The number of tasks that it stands for, if only some are read. */
+	enum kc_step end; /* how the unwinding of the task's stack ended */
+	/*
+	 * How many tasks this task represents: more than 1 if the runtime reads
+	 * only a random subset of its tasks.
+	 */
 	u32 count;
 };
 
+/* Receives the tasks that kc_runtime_ops.poll_parked() finds. */
 struct kc_parked_sink {
-	/* Adds @task, whose stack is the frames that @walk has pushed. */
+	/*
+	 * Adds @task to the profile. The runtime must first have pushed the
+	 * task's frames onto @walk.
+	 */
 	void (*take)(struct kc_parked_sink *sink,
 		     const struct kc_parked_task *task);
 	struct kc_walk *walk;
 	struct kc_rule_cache *rules; /* the process's, for kc_walk_start() */
 };
 
-/* How much of what a runtime is meant to give it can give in one process. */
+/* How much of a runtime's support works for one process. */
 enum kc_runtime_support {
 	KC_SUPPORT_FULL,
 	KC_SUPPORT_PARTIAL,
@@ -108,9 +126,10 @@ enum kc_runtime_support {
 struct kc_runtime_ops {
 	struct kc_unwinder_ops unwinder;
 	/*
-	 * Returns NULL if the process does not have this runtime. attach() is
-	 * then called again at the first sample after the file mappings change.
-	 * The runtime must copy @env to keep it.
+	 * Creates the runtime's state for @env->process. Returns NULL if the
+	 * process does not have this runtime; attach() is then called again at
+	 * the first sample after the file mappings change. The runtime must
+	 * copy @env to keep it.
 	 */
 	struct kc_runtime *(*attach)(const struct kc_runtime_env *env);
 	/*
@@ -137,38 +156,42 @@ struct kc_runtime_ops {
 		     const struct kc_sample_view *sample, u32 stack,
 		     struct kc_runtime_lock *lock);
 	/*
-	 * Optional, for each sample with user registers if waits are recorded:
-	 * fills in @out, which is zeroed. Its strings must last until the next
+	 * Optional: fills in @out, which is zeroed, with what @sample shows of
+	 * a JVM's safepoints. Called for each sample with user registers if
+	 * waits are recorded. The strings in @out must last until the next
 	 * call.
 	 */
 	void (*safepoints)(struct kc_runtime *runtime,
 			   const struct kc_sample_view *sample,
 			   struct kc_safepoints *out);
 	/*
-	 * Optional: appends the labels that the program has put on the sample's
-	 * work. Each is a key and a value, both ended by a NUL. Called after
-	 * each sample is unwound.
+	 * Optional: appends to @out the labels that the program has put on the
+	 * sampled work, such as Go's pprof labels. Each is a key and a value,
+	 * both ended by a NUL. Called after each sample is unwound.
 	 */
 	void (*labels)(struct kc_runtime *runtime,
 		       const struct kc_sample_view *sample,
 		       struct kc_buffer *out);
 	/*
 	 * Optional: reads the tasks that are parked now, or a few hundred of
-	 * them, and gives each to @sink. Called in one worker, several times a
-	 * second, if "wall" is recorded. Returns how many tasks it has read,
-	 * parked or not, which determines the time until the next call.
+	 * them, and gives each to @sink. Called in one worker, up to about ten
+	 * times a second, if the event "wall" (wall-clock time) is recorded.
+	 * Returns the cost of the call, as the number of typical tasks that
+	 * could be read with the same work. A higher cost delays the next call.
 	 */
 	u32 (*poll_parked)(struct kc_runtime *runtime,
 			   struct kc_parked_sink *sink);
 	/*
-	 * Optional: whether prepare() is wanted for a process that maps @path.
-	 * The process is then prepared with that mapping alone.
+	 * Optional: whether prepare() should be called for a process that maps
+	 * the file @path. During that call, the struct kc_process has only the
+	 * mapping of @path.
 	 */
 	bool (*prepares_for)(const struct kc_runtime_host *host,
 			     const char *path);
 	/*
-	 * Optional: the same for a runtime that is linked into programs of any
-	 * name. The process is prepared with the mapping of its program.
+	 * Optional: like prepares_for(), for a runtime that is linked into the
+	 * executable, and so cannot be recognized by a file name. During
+	 * prepare(), the struct kc_process has only the executable's mapping.
 	 */
 	bool (*prepares_for_program)(const struct kc_proc_status *status);
 	/*
@@ -258,15 +281,17 @@ bool kc_runtimes_class_name(struct kc_runtimes *runtimes, u64 address,
 struct kc_unwinder *kc_runtimes_with_jit_file(struct kc_runtimes *runtimes,
 					      u64 address);
 void kc_runtimes_forget_frames(struct kc_runtimes *runtimes);
+/* Whether the prepares_for() of any kind of runtime accepts @path. */
 bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,
 			     const char *path);
+/* Whether the prepares_for_program() of any kind of runtime accepts @status. */
 bool kc_runtimes_prepare_for_program(const struct kc_proc_status *status);
 /* Attaches the runtimes, and calls their prepare(). */
 void kc_runtimes_prepare(struct kc_runtimes *runtimes);
 /*
- * Call this for each new mapping. If waits are recorded, and a runtime's
- * prepares_for() accepts @path, this asks for a sample of the process. A
- * runtime attaches only at a sample, and an idle JVM might otherwise have none
+ * Asks for a sample of the process, if waits are recorded and a runtime's
+ * prepares_for() accepts @path. Call this for each new mapping. A runtime
+ * normally attaches at a sample, and an idle JVM might otherwise have no sample
  * before its first pause.
  */
 void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path);

@@ -24,7 +24,10 @@ enum kc_safepoint_role {
 	KC_SAFEPOINT_STOPPED,
 };
 
-/* All but @role is set only for the VM thread. Unknown members are 0. */
+/*
+ * The members after @role are set only for a sample of the VM thread. Unknown
+ * members are 0.
+ */
 struct kc_safepoints {
 	enum kc_safepoint_role role;
 	bool in_gc; /* a GC's pause is going on */

@@ -51,8 +51,9 @@ static bool is_at(const struct kc_suffix_entry *entry,
 }
 
 /*
- * Compares the first @count of @words with the stack, from the innermost on.
- * Returns how many are left at the first one that differs, which is among them.
+ * Compares the first @count of @words with the stack, from the last (the
+ * innermost) to the first. Returns 0 if all match, or else 1 plus the index of
+ * the innermost word that differs.
  */
 static noinline size_t count_unmatched(struct copy copy,
 				       const struct kc_suffix_word *words,
@@ -127,9 +128,10 @@ static inline void add_word(struct kc_stack_suffix *suffix,
 }
 
 /*
- * Lists the words that lead from @entry to its caller. Code without frame
- * pointers keeps any value in fp, so fp counts only if an outer frame is found
- * by it.
+ * Appends to @suffix->words the stack words that lead from @entry to its
+ * caller: the return address, and perhaps the saved fp. Code without frame
+ * pointers may keep any value in fp, so fp is compared only if an outer frame's
+ * CFA is computed from it.
  */
 static inline void link_to_caller(struct kc_stack_suffix *suffix,
 				  const struct copy *copy,
@@ -146,8 +148,8 @@ static inline void link_to_caller(struct kc_stack_suffix *suffix,
 }
 
 /*
- * Keeps the outermost @kept entries, which include the root, and appends the
- * @count @fresh ones, which are innermost first.
+ * Cuts @suffix to its outermost @kept entries, which include the root, and
+ * appends the @count entries at @fresh, which are innermost first.
  */
 static void extend(struct kc_stack_suffix *suffix, struct copy copy,
 		   size_t kept, const struct kc_suffix_entry *fresh,
@@ -166,7 +168,10 @@ static void extend(struct kc_stack_suffix *suffix, struct copy copy,
 	suffix->entries.count = length;
 }
 
-/* The fp that the root has, if entry @inner has @fp. */
+/*
+ * Returns the value of fp in the root frame, given that its value is @fp in the
+ * frame of @entries[@inner].
+ */
 static u64 fp_at_root(const struct copy *copy,
 		      const struct kc_suffix_entry *entries, size_t inner,
 		      u64 fp)
@@ -179,9 +184,9 @@ static u64 fp_at_root(const struct copy *copy,
 }
 
 /*
- * Whether the stack matches the suffix from entry *@left - 1 to the root. If
- * not, lowers *@left so that the entries up to the mismatch are not tried
- * again.
+ * If the stack matches @suffix from entry *@left - 1 to the root, pushes those
+ * frames except the root, moves @at to the root, and returns true. Otherwise
+ * lowers *@left, so that the entries up to the mismatch are not tried again.
  */
 static inline bool join(struct kc_walk *walk, const struct copy *copy,
 			struct frame_regs *at,

@@ -20,8 +20,8 @@ enum kc_unwind_rule_kind {
 	KC_RULE_GENERAL, /* the CFI row must be evaluated in full */
 	KC_RULE_ROOT,
 	/*
-	 * A Go function that switches stacks, so its caller is on another
-	 * stack.
+	 * A function of Go's runtime that switches stacks, so its caller may be
+	 * on another stack.
 	 */
 	KC_RULE_SWITCH,
 	KC_RULE_NO_CFI,
@@ -97,11 +97,17 @@ struct kc_unwind_rule {
 struct kc_suffix_entry {
 	u64 pc;
 	u64 sp;
-	u64 fp; /* 0 unless this CFA or an outer one is computed from it */
+	/*
+	 * 0 unless the CFA of this frame or an outer one is computed from fp.
+	 */
+	u64 fp;
 	u32 frame;
 	s16 return_offset;
 	s16 fp_offset;
-	/* How many of the suffix's words lead from this frame to the root. */
+	/*
+	 * How many of kc_stack_suffix.words, counted from the start, must match
+	 * the stack for this frame to lead to the root.
+	 */
 	u32 word_count;
 };
 
@@ -112,13 +118,17 @@ struct kc_suffix_word {
 };
 
 /*
- * A cache for fast_path.c: the outer frames of a thread's last stack, root
- * first. Each entry's CFA is the sp of the entry before it.
+ * A stack suffix, which is a cache for fast_path.c: the outer frames of a
+ * thread's last stack, root first. Each entry's CFA is the sp of the entry
+ * before it.
  */
 struct kc_stack_suffix {
 	KC_VEC(struct kc_suffix_entry) entries;
 	KC_VEC(struct kc_suffix_word) words; /* root first */
-	/* The entries' frames as a walk pushes them, ending before the root. */
+	/*
+	 * The frame ids of all entries but the root, innermost first, so that a
+	 * walk can push them with one copy. They fill the end of the array.
+	 */
 	u32 frames[KC_MAX_SUFFIX];
 };
 
@@ -139,8 +149,8 @@ void kc_rule_cache_init(struct kc_rule_cache *rules, struct kc_process *process,
 void kc_rule_cache_free(struct kc_rule_cache *rules);
 
 /*
- * Call this between walks. It empties the cache if the mappings have changed,
- * or if the cache has grown too large.
+ * Empties the cache if the mappings have changed, or if the cache has grown too
+ * large. Call this only between walks.
  */
 void kc_rule_cache_refresh(struct kc_rule_cache *rules);
 

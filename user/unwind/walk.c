@@ -25,7 +25,10 @@
 #define TRAMPOLINE_BYTES 16
 #define MAX_GAP_BYTES BIT(16)
 #define MAX_SLIDING_FRAME_BYTES 4096
-/* How often a walk may go down to another stack. This ends any cycle. */
+/*
+ * How often a walk may move to another stack at a lower address. Otherwise sp
+ * only rises, so this limit ends any cycle.
+ */
 #define MAX_SWITCHES 16
 #define GO_SYSTEM_STACK "[go system stack]"
 
@@ -216,8 +219,11 @@ static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
 }
 
 /*
- * Whether CFI that does not go by sp has rightly led down to @caller_sp. That
- * must be on another stack, of which the sample has a separate copy.
+ * Whether to accept @caller_sp although it is not above the cursor's sp. CFI
+ * that does not compute the CFA from sp may describe a switch of stacks, so
+ * @caller_sp is accepted if it lies in a different range of the sample's memory
+ * than sp. If the sample has no copy of that address, records the address in
+ * other_stack, so that later samples can be made to copy that stack.
  */
 static noinline bool leads_to_other_stack(struct kc_walk *walk, u64 caller_sp)
 {
@@ -248,8 +254,10 @@ static enum kc_step return_is_unreadable(struct kc_walk *walk,
 }
 
 /*
- * Some libraries start a coroutine with a null return address. Wrong CFI may
- * point at a zero too, so the function must also be one that never returns.
+ * Whether the cursor's frame, whose return address is null, is the outermost
+ * frame of a coroutine. Some libraries start a coroutine with a null return
+ * address. Wrong CFI may point at a zero too, so the function must also be one
+ * that never returns.
  */
 static noinline bool starts_coroutine(struct kc_walk *walk,
 				      struct kc_unwind_rule *rule)

@@ -56,7 +56,8 @@ struct kc_cursor {
 
 	/*
 	 * A CFA that ended the walk because it is outside the sample's copies,
-	 * and that may be on another stack; or 0.
+	 * or 0. The thread may have switched stacks, and the CFA may be on the
+	 * stack that it came from: see runtime/other_stack.h.
 	 */
 	u64 other_stack;
 
@@ -96,6 +97,7 @@ struct kc_walk {
 	u64 pointer_auth_mask;
 	/* The bits of a return address that are the address. */
 	u64 address_mask;
+	/* The sp of the sample's innermost frame. */
 	u64 first_sp;
 	/*
 	 * Allows unwinding a function that has no frame record through the
@@ -114,7 +116,8 @@ struct kc_walk {
 	 * have ended at a page that was not present, or 0.
 	 */
 	u64 beyond_gap;
-	u32 switches; /* how often CFI has led down to another stack */
+	/* How often CFI has led to a caller on another stack, at a lower sp. */
+	u32 switches;
 	bool cut_off; /* see kc_walk_cut_off() */
 	/*
 	 * The sample caught the kernel rewriting the user registers, so the
@@ -176,6 +179,7 @@ struct kc_unwinder_ops {
 bool kc_walk_start(struct kc_walk *walk, struct kc_rule_cache *rules,
 		   const struct kc_sample_view *sample);
 
+/* The slow path of kc_walk_read(), for an @address outside @walk->window. */
 bool kc_walk_read_elsewhere(struct kc_walk *walk, u64 address, u64 *word);
 
 /*
@@ -217,8 +221,8 @@ bool kc_walk_spend(struct kc_walk *walk);
 enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address);
 
 /*
- * Call this if a walk has set @beyond_gap. It reads a byte from each page of
- * the process's stack between the end of the sample's copy and that address.
+ * Reads a byte from each page of the process's stack between the end of the
+ * sample's copy and @walk->beyond_gap. Call this if a walk has set that member.
  * Reading an untouched page makes the kernel map the zero page there, so that
  * the copies of later samples get past that page.
  */
@@ -249,8 +253,9 @@ static inline bool kc_walk_push_virtual(struct kc_walk *walk, u32 frame)
 bool kc_walk_push_marker(struct kc_walk *walk, const char *name);
 
 /*
- * Ends the walk at a frame of Go's runtime whose caller is on a goroutine's
- * stack that cannot be reached.
+ * Ends the walk at a function of Go's runtime that switches stacks, when the
+ * caller on the goroutine's stack cannot be reached. Pushes "[go system
+ * stack]", sets @walk->cut_off, and returns KC_STEP_TRUNCATED.
  */
 enum kc_step kc_walk_cut_off(struct kc_walk *walk);
 

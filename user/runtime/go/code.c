@@ -11,7 +11,10 @@ static void skip(struct kc_go_code *code, size_t bytes)
 	code->address += bytes;
 }
 
-/* A 64-bit mov or lea whose operand is relative to rip. */
+/*
+ * If @code starts with a 64-bit mov or lea whose operand is relative to rip,
+ * returns the operand's address; else 0.
+ */
 static u64 x86_reference(const struct kc_go_code *code)
 {
 	u32 head = kc_u32_at(code->bytes, 0) & 0xc7fffb;
@@ -21,7 +24,10 @@ static u64 x86_reference(const struct kc_go_code *code)
 	return code->address + 7 + (s32)kc_u32_at(code->bytes, 3);
 }
 
-/* An adrp, and then a 64-bit add or ldr that uses its result. */
+/*
+ * If @code starts with an adrp, and then a 64-bit add or ldr that uses the
+ * adrp's result, returns the address that the pair forms; else 0.
+ */
 static u64 arm_reference(const struct kc_go_code *code)
 {
 	u32 adrp = kc_u32_at(code->bytes, 0);
@@ -50,7 +56,10 @@ u64 kc_go_next_reference(struct kc_go_code *code)
 	return address;
 }
 
-/* "mov %fs:OFFSET, REG", or in a PIE "mov $OFFSET, REG" before a use of fs. */
+/*
+ * Reads a thread-local @offset from "mov %fs:OFFSET, REG", or in a PIE from
+ * "mov $OFFSET, REG" before a use of fs. False if @in starts with neither.
+ */
 static bool x86_tls_offset(struct kc_reader in, s64 *offset)
 {
 	u32 head = kc_u32_at(in, 0);
@@ -63,7 +72,10 @@ static bool x86_tls_offset(struct kc_reader in, s64 *offset)
 	return (head & 0xf8fffe) == 0xc0c748 && (u8)kc_u32_at(in, 7) == 0x64;
 }
 
-/* "movz x27, #LOW", or "movz x27, #HIGH, lsl 16" and "movk x27, #LOW". */
+/*
+ * Reads a thread-local @offset from "movz x27, #LOW", or from "movz x27, #HIGH,
+ * lsl 16" and "movk x27, #LOW". False if @in starts with neither.
+ */
 static bool arm_tls_offset(struct kc_reader in, s64 *offset)
 {
 	const u32 mask = 0xffe0001f;

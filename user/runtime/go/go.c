@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The runtime (runtime/runtime.h) for Go. Most of Go's frames are unwound as
- * native code, by Go's own table. This adds what takes the runtime's structs:
- * switches of stacks, labels and parked goroutines.
+ * kcollect's support for Go, as a struct kc_runtime (runtime/runtime.h). The
+ * native unwinder handles most Go frames, by Go's pclntab. This file adds the
+ * features that need the structs of Go's runtime: unwinding across switches of
+ * stacks, pprof labels, and the stacks of parked goroutines.
  */
 #include <errno.h>
 
@@ -13,7 +14,10 @@
 #include "runtime/go/switch.h"
 #include "runtime/host.h"
 
-/* A new process may be sampled before the loader has relocated it. */
+/*
+ * The search for the layout of Go's structs is repeated, since a new process
+ * may be sampled before the dynamic loader has relocated it.
+ */
 #define MAX_TRIES 5
 #define RETRY_NS (100 * NSEC_PER_MSEC)
 #define LEAST_CAUGHT_SIGNALS 40
@@ -23,7 +27,7 @@ struct go {
 	struct kc_go_program program;
 	struct kc_go_parked parked;
 	struct kc_go_walk walk;
-	u32 tries; /* to find the layout */
+	u32 tries; /* attempts so far to find the layout */
 	u64 next_try;
 };
 
@@ -37,7 +41,10 @@ static struct go *go_of_unwinder(struct kc_unwinder *unwinder)
 	return container_of(unwinder, struct go, runtime.unwinder);
 }
 
-/* Libraries are left out, so that none is loaded just to be examined. */
+/*
+ * Only the executable is checked for Go code, so that kcollect need not load
+ * every shared library just for that check.
+ */
 static struct kc_runtime *attach(const struct kc_runtime_env *env)
 {
 	struct kc_mapping *mapping = kc_process_program(env->process);
@@ -68,7 +75,12 @@ static void note_failure(struct go *go)
 			"the structs of a Go program could not be read, so some stacks are cut off from their goroutine, and labels and parked goroutines are missing");
 }
 
-/* Finds the layout, if that is due, and then installs the chain. */
+/*
+ * Tries to find the layout of Go's structs, if it is unknown and a try is due.
+ * On success, installs the pointer chain: the loads and copies by which the
+ * kernel module adds the current goroutine to each sample. Returns whether the
+ * layout is known.
+ */
 static bool set_up(struct go *go)
 {
 	struct kc_go_program *program = &go->program;
@@ -119,7 +131,9 @@ static void labels(struct kc_runtime *runtime,
 	if (thread->goroutine.labels && !go->walk.in_scheduler)
 		kc_go_read_labels(&go->program.layout, &thread->memory,
 				  thread->goroutine.labels, out);
-	/* The next sample has no walk if its registers are of an unknown kind.
+	/*
+	 * begin() is not called for a sample whose registers are of an unknown
+	 * kind, and that sample must not get this sample's labels.
 	 */
 	thread->goroutine.labels = 0;
 }
@@ -135,8 +149,9 @@ static u32 poll_parked(struct kc_runtime *runtime, struct kc_parked_sink *sink)
 }
 
 /*
- * Go's runtime handles nearly every signal, which few other programs do. Asking
- * that spares us from opening each program on the machine before the start.
+ * Guesses whether a process is a Go program. Go's runtime has handlers for
+ * nearly every signal, which few other programs do. Counting the handlers
+ * avoids opening every executable on the machine before sampling starts.
  */
 static bool prepares_for_program(const struct kc_proc_status *status)
 {
@@ -178,7 +193,10 @@ static enum kc_runtime_support describe(struct kc_runtime *runtime,
 	return program->has_layout ? KC_SUPPORT_PARTIAL : KC_SUPPORT_NONE;
 }
 
-/* Go's frames are native ones, whose ids only the rule cache keeps. */
+/*
+ * There is nothing to forget: Go's frames are native frames, whose ids are
+ * cached only by unwind/rule_cache.c.
+ */
 static void forget_frames(struct kc_runtime *runtime)
 {
 }

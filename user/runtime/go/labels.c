@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies and reads pprof labels, which are a slice of pairs, or a map. */
+/*
+ * Copies a goroutine's pprof labels into samples, by steps of a pointer chain
+ * (the loads and copies that the kernel module runs in each sample), and reads
+ * the labels. Go keeps them in a map up to 1.23, and later in a slice of key
+ * and value pairs.
+ */
 #include "runtime/go/labels.h"
 
-/* As many as one bucket of a map holds. */
+/* The most labels that are read: as many as one bucket of a Go map holds. */
 #define MAX_LABELS 8
 #define MAX_TEXT_BYTES 256
-#define STRING_BYTES 16 /* a pointer and a length */
+#define STRING_BYTES 16 /* a string's header: a pointer and a length */
+/* log2 of the size of two string headers, a key's and a value's. */
 #define PAIR_SHIFT 5
 #define ALL_BYTES (MAX_LABELS << PAIR_SHIFT)
 /*
- * A map points to its buckets. A bucket has a byte of each key's hash, then the
- * keys, and then the values. An unused key is zeroed.
+ * The offsets of the pointer to the buckets in a map, and of the keys in a
+ * bucket. A bucket has a byte of each key's hash, then the keys, and then the
+ * values. An unused key is zeroed.
  */
 #define MAP_BUCKETS 16
 #define BUCKET_KEYS 8
@@ -34,6 +41,7 @@ void kc_go_chain_labels(const struct kc_go_layout *layout,
 		kc_chain_add(chain, end, end, PAIR_SHIFT, next, 0);
 		kc_chain_copy(chain, next, 0, ALL_BYTES, end);
 	}
+	/* Copy the text of each string whose header lies from next to end. */
 	loop = kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, next, end, 0);
 	kc_chain_load(chain, text, next, 0, sizeof(u64));
 	kc_chain_add(chain, next, next, 0, KC_SLOT_ZERO, STRING_BYTES);
@@ -46,7 +54,11 @@ void kc_go_chain_labels(const struct kc_go_layout *layout,
 	kc_chain_resolve_jump(chain, loop);
 }
 
-/* Returns how many keys there are among the @strings that it has read. */
+/*
+ * Reads the string headers of the keys and values of the labels at @set into
+ * @strings. Returns the number of keys, counting a map's unused keys, or 0 on
+ * failure.
+ */
 static size_t read_headers(const struct kc_go_layout *layout,
 			   struct kc_go_memory *memory, u64 set,
 			   u64 strings[2 * MAX_LABELS][2])
@@ -62,7 +74,10 @@ static size_t read_headers(const struct kc_go_layout *layout,
 		       0;
 }
 
-/* Moves the last pair in @out, which is at @start, to its place by key. */
+/*
+ * Moves the last label in @out, which is at offset @start, to its place by key
+ * among the sorted labels that begin at offset @first.
+ */
 static void sort_last(struct kc_buffer *out, size_t first, size_t start)
 {
 	char pair[2 * (MAX_TEXT_BYTES + 1)], *all = (char *)out->bytes;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A goroutine's pprof labels. A set of labels never changes, but its memory is
- * reused once no goroutine has it, so each sample copies its own.
+ * Reads a goroutine's pprof labels. A set of labels never changes, but Go
+ * reuses the set's memory once no goroutine refers to it. So the labels are
+ * copied into each sample by a pointer chain: a short list of loads and copies
+ * that the kernel module runs while it takes the sample (runtime/chain.h).
  */
 #ifndef KC_RUNTIME_GO_LABELS_H
 #define KC_RUNTIME_GO_LABELS_H
@@ -10,15 +12,18 @@
 #include "runtime/go/layout.h"
 
 /*
- * Appends the last steps of @chain, which copy the set whose address is in the
- * slot @set. They overwrite the three slots that follow @set.
+ * Appends steps to @chain that copy the set of labels whose address is in the
+ * slot (the chain's variable) @set. These must be the chain's last steps, since
+ * the chain ends there if the goroutine has no labels. They overwrite @set and
+ * the three slots that follow it.
  */
 void kc_go_chain_labels(const struct kc_go_layout *layout,
 			struct kc_chain_spec *chain, u8 set);
 
 /*
- * Appends the labels of the set at @set, sorted by key, in the form of labels()
- * in struct kc_runtime_ops. One that cannot be read is left out.
+ * Appends to @out the labels of the set at the address @set, sorted by key.
+ * Each is a key and a value, both ended by a NUL. A label that cannot be read
+ * is left out.
  */
 void kc_go_read_labels(const struct kc_go_layout *layout,
 		       struct kc_go_memory *memory, u64 set,

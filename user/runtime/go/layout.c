@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the fields of Go's g and m by their type descriptors, and reads a g. */
+/*
+ * Finds the fields of Go's structs g (a goroutine) and m (a thread) from the
+ * type descriptors that every Go program has, and reads a g.
+ */
 #include "runtime/go/layout.h"
 
 #include <ctype.h>
@@ -8,7 +11,10 @@
 #include "base/reader.h"
 #include "base/text.h"
 
-/* Offsets in a type descriptor, and in its forms for pointers and structs. */
+/*
+ * Offsets in a type descriptor: of its kind, of a pointer type's element type,
+ * and of a struct type's slice of fields.
+ */
 #define TYPE_KIND 23
 #define TYPE_ELEMENT 48
 #define TYPE_FIELDS 56
@@ -17,7 +23,7 @@
 #define MAX_FIELDS 256
 #define MAX_NAME_BYTES 16
 #define MAX_M_BYTES 65536
-/* A bit of a g's status, which is set while the collector scans its stack. */
+/* A bit of a g's status, set while Go's GC scans the goroutine's stack. */
 #define STATUS_SCAN 0x1000
 
 static const struct kc_go_release releases[] = {
@@ -61,7 +67,7 @@ bool kc_go_add_string(struct kc_go_memory *memory, const u64 header[2],
 	return true;
 }
 
-/* A field of a struct, as a descriptor has it. */
+/* A struct's field in a type descriptor. @name and @type are addresses. */
 struct field {
 	u64 name, type, offset;
 };
@@ -72,7 +78,11 @@ struct wanted {
 	struct field *found;
 };
 
-/* A name is a byte of flags, a varint length, and the text. */
+/*
+ * If @field has the name of a @wanted field that is still missing, stores
+ * @field there and returns 1; else returns 0. Go encodes a name as a byte of
+ * flags, a varint length, and the text.
+ */
 static size_t match_field(struct kc_go_memory *memory, struct field field,
 			  const struct wanted *wanted)
 {
@@ -90,7 +100,10 @@ static size_t match_field(struct kc_go_memory *memory, struct field field,
 	return 0;
 }
 
-/* False unless @type describes a struct that has all the @wanted fields. */
+/*
+ * Looks up the @wanted fields in the type descriptor at @type. Returns false
+ * unless that type is a struct that has them all.
+ */
 static bool find_fields(const struct kc_go_layout *layout,
 			struct kc_go_memory *memory, u64 type,
 			const struct wanted *wanted)
@@ -134,7 +147,10 @@ static bool read_m_layout(struct kc_go_layout *layout,
 	return true;
 }
 
-/* @sched is the field of a g in which its registers are saved. */
+/*
+ * Finds the offsets of a g's saved sp, pc and lr, which are members of its
+ * field @sched. False if one is missing.
+ */
 static bool read_saved_layout(struct kc_go_layout *layout,
 			      struct kc_go_memory *memory, struct field sched)
 {

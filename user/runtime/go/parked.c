@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads the stacks and wait reasons of parked goroutines; see parked.h. */
+/*
+ * Reads the stacks and wait reasons of parked goroutines, those that are on no
+ * thread, from the live process. A poll is one pass over runtime.allgs, Go's
+ * slice of all its g structs (goroutines). See parked.h.
+ */
 #include "runtime/go/parked.h"
 
 #include "runtime/go/labels.h"
 #include "runtime/go/switch.h"
 
-/* With more goroutines than this, each poll reads every Nth. */
+/* With more goroutines than this, a poll reads about this many, at random. */
 #define GOROUTINES_PER_POLL 256
 #define MAX_GOROUTINES BIT(28)
 #define MAX_STACK_BYTES 65536
@@ -18,6 +22,7 @@
 /* The text of wait reason 1, by which the table of reasons is recognized. */
 #define FIRST_REASON "GC assist marking"
 
+/* The values of g.atomicstatus that a parked goroutine can have. */
 enum status {
 	RUNNABLE = 1,
 	WAITING = 4,
@@ -36,8 +41,9 @@ struct poll {
 	struct kc_unwinder *unwinders;
 	struct kc_parked_sink *sink;
 	struct kc_buffer stack, labels;
+	/* One goroutine is read out of every @stride. */
 	u32 stride;
-	u32 cost; /* in tasks */
+	u32 cost; /* the work so far, where reading one goroutine counts as 1 */
 };
 
 static bool read_allgs(struct kc_go_memory *memory, u64 address,
@@ -82,7 +88,10 @@ static bool is_reason_table(struct kc_go_program *program, u64 address)
 	return text && !strcmp(text, FIRST_REASON);
 }
 
-/* A program that has just started has no goroutine yet, so this tries again. */
+/*
+ * A program that has just started has no goroutine yet, so a failed search is
+ * repeated at the next call, up to MAX_SEARCHES times in all.
+ */
 bool kc_go_find_goroutines(struct kc_go_parked *parked,
 			   struct kc_go_program *program)
 {
@@ -97,8 +106,11 @@ bool kc_go_find_goroutines(struct kc_go_parked *parked,
 }
 
 /*
- * A replay finds a page by the time of the read. Each read gets a time of its
- * own, so that a replay sees a goroutine change where the live run did.
+ * Reads the live process, after advancing the process's clock by 1 ns. A
+ * recording stores each page that was read with the time of the read, and a
+ * replay looks pages up by that time. With a distinct time for each read, a
+ * replay sees a goroutine change between the same two reads as the live run
+ * did.
  */
 static bool read_in_order(struct kc_go_memory *memory, u64 address, void *out,
 			  size_t size)
@@ -110,7 +122,11 @@ static bool read_in_order(struct kc_go_memory *memory, u64 address, void *out,
 	return program->memory.read(&program->memory, address, out, size);
 }
 
-/* The collector marks a goroutine as waiting while a thread works for it. */
+/*
+ * Whether @g is on no thread, and has a stack to unwind. The status is not
+ * enough: Go's GC marks a goroutine as waiting while the goroutine is still on
+ * its thread (g->m), doing GC work.
+ */
 static bool is_parked(const struct kc_go_g *g)
 {
 	return !g->m && kc_go_is_on_stack(g, g->saved_sp) &&
@@ -131,7 +147,11 @@ static const char *reason_of(struct poll *poll, const struct kc_go_g *g)
 	return *text;
 }
 
-/* False if the goroutine at @address is no longer as in @g afterwards. */
+/*
+ * Copies the stack and labels of the goroutine at @address into @poll. @g is an
+ * earlier read of that goroutine. Returns false if the stack cannot be read, or
+ * if the goroutine no longer matches @g, and so may have run during the copy.
+ */
 static bool copy_goroutine(struct poll *poll, u64 address,
 			   const struct kc_go_g *g)
 {
@@ -204,8 +224,9 @@ u32 kc_go_poll(struct kc_go_parked *parked, struct kc_go_program *program,
 	poll.stride = (all.length - 1) / GOROUTINES_PER_POLL + 1;
 	parked->polls++;
 	/*
-	 * One of each @stride is chosen at random. A fixed step could keep
-	 * missing one kind, as programs start goroutines in repeating patterns.
+	 * Choose one goroutine at random from each group of @stride. A fixed
+	 * step could keep missing one kind of goroutine, since programs start
+	 * goroutines in repeating patterns.
 	 */
 	for (u64 first = 0; first < all.length; first += poll.stride) {
 		u64 i = first +

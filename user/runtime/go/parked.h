@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Polls the goroutines that are on no thread, through runtime.allgs. The
- * program runs on meanwhile, so a goroutine counts only if it is the same
- * before and after its stack is read.
+ * Reads the stacks of parked goroutines, which are on no thread and so are
+ * never sampled. Each poll finds them in runtime.allgs, Go's list of all
+ * goroutines. The program keeps running meanwhile, so a goroutine is reported
+ * only if its status and saved registers are the same before and after its
+ * stack is read.
  */
 #ifndef KC_RUNTIME_GO_PARKED_H
 #define KC_RUNTIME_GO_PARKED_H
@@ -14,20 +16,30 @@
 
 /* The state between polls, which starts out zeroed. */
 struct kc_go_parked {
-	/* Addresses in the process, or 0 until they are found. */
+	/*
+	 * The addresses of runtime.allgs and of the runtime's table of wait
+	 * reasons, or 0 until they are found.
+	 */
 	u64 allgs, wait_reasons;
 	u32 searches;
 	u64 polls;
-	char *reasons[KC_GO_WAIT_REASONS]; /* NULL until they are needed */
+	/* The text of each wait reason, or NULL until it is first needed. */
+	char *reasons[KC_GO_WAIT_REASONS];
 };
 
-/* Whether the goroutines can be listed. @program must have its layout. */
+/*
+ * Looks for runtime.allgs and the table of wait reasons, unless allgs has been
+ * found already. Returns whether allgs is known. kc_go_find_layout() must have
+ * succeeded for @program.
+ */
 bool kc_go_find_goroutines(struct kc_go_parked *parked,
 			   struct kc_go_program *program);
 
 /*
- * As poll_parked() in struct kc_runtime_ops, once kc_go_find_goroutines() has
- * succeeded. The stacks are given to @unwinders.
+ * Unwinds the parked goroutines with @unwinders, and gives each to @sink. If
+ * there are many goroutines, reads a random subset. Returns the cost, as
+ * poll_parked() in struct kc_runtime_ops does. kc_go_find_goroutines() must
+ * have succeeded.
  */
 u32 kc_go_poll(struct kc_go_parked *parked, struct kc_go_program *program,
 	       struct kc_unwinder *unwinders, struct kc_parked_sink *sink);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Recognizes a Go program, and finds its way around without symbols. */
+/*
+ * Recognizes a Go program, and finds its runtime's types and variables without
+ * a symbol table, by decoding the functions that refer to them.
+ */
 #include "runtime/go/program.h"
 
 #include "base/text.h"
@@ -17,8 +20,10 @@ static const char *const landmark_names[KC_GO_LANDMARKS] = {
 };
 
 /*
- * A function in assembly may be followed by a wrapper of the same name, which
- * adapts its calling convention. So the first function of a name is kept.
+ * Records @function in the struct kc_go_program at @context, if it belongs in
+ * claims[] or landmarks[]. A function in assembly may be followed by a wrapper
+ * of the same name, which adapts its calling convention. So landmarks[] keeps
+ * the first function of each name.
  */
 static void take_function(void *context, const struct kc_symbol *function)
 {
@@ -37,7 +42,10 @@ static void take_function(void *context, const struct kc_symbol *function)
 				(struct kc_symbol){ claim.start, claim.end };
 }
 
-/* The binary is looked up anew, since the process may have unmapped it. */
+/*
+ * The program's mapping is looked up at each call, since the process may have
+ * unmapped the file, and a saved pointer would then be stale.
+ */
 bool kc_go_read_constant(struct kc_go_program *program, u64 address, void *out,
 			 size_t size)
 {

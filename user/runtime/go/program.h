@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What is known of one Go process: its functions, structs and variables. */
+/*
+ * Recognizes a Go process, and finds the functions, structs and variables of
+ * its runtime, even if the program is stripped. A "g" is the runtime's struct
+ * for a goroutine.
+ */
 #ifndef KC_RUNTIME_GO_PROGRAM_H
 #define KC_RUNTIME_GO_PROGRAM_H
 
@@ -10,7 +14,11 @@
 
 #define KC_GO_MAX_CLAIMS 32
 
-/* The functions whose code is read, to find something else. */
+/*
+ * The functions whose machine code is decoded, to find an address or offset
+ * that has no symbol. KC_GO_CALLED_BY_C is not decoded: its presence shows that
+ * C code can call Go. program.c has the functions' names.
+ */
 enum kc_go_landmark {
 	KC_GO_USES_G_TYPE,
 	KC_GO_USES_ALLGS,
@@ -22,16 +30,21 @@ enum kc_go_landmark {
 	KC_GO_LANDMARKS
 };
 
-/* A function that switches stacks, or runtime.schedule. */
+/*
+ * A function whose frames kcollect's Go unwinder claims, that is, takes over
+ * from the native unwinder. Each switches stacks, except for runtime.schedule,
+ * which is claimed only to notice that a thread is in the scheduler.
+ */
 struct kc_go_claim {
 	u64 start, end;
 	enum kc_go_switch kind; /* KC_GO_NO_SWITCH for runtime.schedule */
 };
 
-/* All addresses are those in the process. */
+/* One Go process. All addresses are run-time addresses in that process. */
 struct kc_go_program {
-	struct kc_go_memory memory; /* as it is now */
+	struct kc_go_memory memory; /* reads the live process */
 	struct kc_process *process;
+	/* A run-time address minus the same address in the ELF file. */
 	u64 bias;
 	char version[48];
 	bool is_arm64;
@@ -43,33 +56,46 @@ struct kc_go_program {
 	/* The rest is valid once kc_go_find_layout() has succeeded. */
 	bool has_layout;
 	struct kc_go_layout layout;
-	s64 tls_offset; /* of the current g; 0 if unknown, on arm64 */
+	/*
+	 * The offset from the thread pointer at which the pointer to the
+	 * current g is kept. On arm64, which also has that pointer in a
+	 * register, this is 0 if it was not found.
+	 */
+	s64 tls_offset;
 };
 
-/* False unless @mapping has the code of a Go program. Reads only its file. */
+/*
+ * Initializes @program from the file that @mapping maps, without reading the
+ * process's memory. Returns false unless that file is a Go program.
+ */
 bool kc_go_open(struct kc_go_program *program, struct kc_process *process,
 		struct kc_mapping *mapping);
 
 /*
- * Fails for an unknown release, if the process may not be read, and in a PIE
- * that has not been relocated yet.
+ * Sets @program->layout and @program->tls_offset, from the live process.
+ * Returns false for an unknown Go release, if the process may not be read, and
+ * in a PIE that has not been relocated yet.
  */
 bool kc_go_find_layout(struct kc_go_program *program);
 
-/* The function that holds @address, if it is among @program->claims. */
+/* The entry of @program->claims that holds @address, or NULL. */
 const struct kc_go_claim *kc_go_claim_at(const struct kc_go_program *program,
 					 u64 address);
 
 /*
- * The first address that the function @landmark refers to and that @is_wanted
- * accepts, or 0.
+ * Returns the first address that the code of the function @landmark refers to
+ * and that @is_wanted accepts, or 0 if there is none.
  */
 u64 kc_go_find_referenced(struct kc_go_program *program,
 			  enum kc_go_landmark landmark,
 			  bool (*is_wanted)(struct kc_go_program *program,
 					    u64 address));
 
-/* Reads bytes that can never change, from the program's file. */
+/*
+ * Reads @size bytes at the run-time @address from the program's file. Returns
+ * false if the file lacks them, or if they are writable and so may have
+ * changed.
+ */
 bool kc_go_read_constant(struct kc_go_program *program, u64 address, void *out,
 			 size_t size);
 

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Follows a Go stack across each switch of stacks; see switch.h. */
+/*
+ * Unwinds the functions of Go's runtime that switch between a goroutine's stack
+ * and its thread's system stack. In Go's terms, a g is a goroutine and an m is
+ * a thread. The cursor, walk->at, is the frame that unwinding has reached. Each
+ * leave_*() function moves the cursor to the frame's caller, or ends the
+ * unwinding. It calls kc_walk_cut_off() if the caller cannot be reached.
+ */
 #include "runtime/go/switch.h"
 
 #include "unwind/no_cfi.h"
@@ -8,20 +14,27 @@
 #define CGO_FRAMES "[cgo frames]"
 /* A function that aligns sp for C code lowers it by less than this. */
 #define MAX_REALIGNMENT 96
-/* Where a call of the vDSO keeps the sp that it had before. */
+/* The register in which Go's callers of the vDSO keep their original sp. */
 #define X86_VDSO_SP_REGISTER 12
 #define ARM_VDSO_SP_REGISTER 20
-/* Where morestack gets the lr of its caller, on arm64. */
+/* On arm64, the register in which morestack receives its caller's lr. */
 #define ARM_MORESTACK_LR_REGISTER 3
 
-/* A frame of a function that switches stacks, which has been pushed. */
+/*
+ * The frame at the cursor, which is of a function that switches stacks. The
+ * frame has already been added to the unwound stack.
+ */
 struct frame {
 	struct kc_go_walk *state;
 	struct kc_go_thread *thread;
 	struct kc_go_g *goroutine;
 	struct kc_walk *walk;
 	const struct kc_go_claim *function;
-	u32 size; /* from the sp on the caller's stack to the CFA */
+	/*
+	 * The frame's size: the distance from sp to the CFA, on the stack on
+	 * which the function was called.
+	 */
+	u32 size;
 };
 
 static bool is_on_goroutine(const struct frame *frame)
@@ -34,7 +47,10 @@ static enum kc_step go_to_caller(const struct frame *frame, u64 pc, u64 sp)
 	return kc_step_to_caller(frame->walk, pc, sp, frame->walk->at.fp);
 }
 
-/* Reads the return address, given the @sp that the frame had on entry. */
+/*
+ * Reads the frame's return address into @pc, or returns false. @sp is the
+ * frame's sp on the stack on which its function was called.
+ */
 static bool read_return(const struct frame *frame, u64 sp, u64 *pc)
 {
 	struct kc_walk *walk = frame->walk;
@@ -54,12 +70,16 @@ static enum kc_step leave_at(const struct frame *frame, u64 sp)
 	return go_to_caller(frame, pc, sp + frame->size);
 }
 
+/* Leaves a function that is still on the stack on which it was called. */
 static enum kc_step leave_unswitched(const struct frame *frame)
 {
 	return leave_at(frame, frame->walk->at.sp);
 }
 
-/* For a function that has saved its own sp in the goroutine. */
+/*
+ * Leaves a function that has switched to the system stack, and has saved its
+ * own sp in the g.
+ */
 static enum kc_step leave_switched(const struct frame *frame)
 {
 	u64 sp = frame->goroutine->saved_sp;
@@ -71,8 +91,9 @@ static enum kc_step leave_switched(const struct frame *frame)
 }
 
 /*
- * The saved pc is the entry of a goroutine that has not started, and otherwise
- * a return address. A function without a frame also needs its lr.
+ * The saved pc is the entry point if the goroutine has not started, and
+ * otherwise a return address. On arm64, the goroutine may have stopped in a
+ * function that has no frame, whose return address is then the saved lr.
  */
 void kc_go_resume(struct kc_walk *walk, const struct kc_go_g *g)
 {
@@ -84,7 +105,7 @@ void kc_go_resume(struct kc_walk *walk, const struct kc_go_g *g)
 	}
 }
 
-/* For a function that has saved its caller's registers in the goroutine. */
+/* Leaves a function that has saved its caller's registers in the g. */
 static enum kc_step resume(const struct frame *frame)
 {
 	struct kc_go_g *g = frame->goroutine;
@@ -97,7 +118,12 @@ static enum kc_step resume(const struct frame *frame)
 	return KC_STEP_MORE;
 }
 
-/* If it is on the system stack already, systemstack jumps and has no frame. */
+/*
+ * When systemstack is called on the system stack, it makes a tail call and
+ * leaves no frame. So a systemstack frame off the goroutine's stack has
+ * switched, unless it was interrupted at an sp other than system_sp, where a
+ * switch arrives.
+ */
 static enum kc_step leave_systemstack(const struct frame *frame)
 {
 	const struct kc_cursor *at = &frame->walk->at;
@@ -111,8 +137,9 @@ static enum kc_step leave_systemstack(const struct frame *frame)
 }
 
 /*
- * On arm64, mcall and morestack have no frame. Their first call overwrites lr,
- * but they have saved it in the goroutine by then.
+ * Whether lr no longer holds the frame's return address. On arm64, mcall and
+ * morestack have no frame, so their first call overwrites that address. They
+ * have saved it in the g by then.
  */
 static bool has_lost_lr(const struct frame *frame)
 {
@@ -135,8 +162,9 @@ static enum kc_step leave_mcall(const struct frame *frame)
 }
 
 /*
- * morestack may preempt its goroutine, and then the thread's goroutine is none,
- * or the next one that the scheduler has chosen.
+ * morestack may preempt the goroutine that called it. The thread then has no
+ * goroutine, or has the next one that the scheduler has chosen, so the stack
+ * ends at morestack.
  */
 static enum kc_step leave_morestack(const struct frame *frame)
 {
@@ -156,7 +184,11 @@ static enum kc_step leave_morestack(const struct frame *frame)
 	return KC_STEP_MORE;
 }
 
-/* gogo clears each saved register but the pc, once it has restored it. */
+/*
+ * gogo resumes a goroutine, and clears the g's saved sp and lr once it has
+ * loaded them. So on the goroutine's stack, the cleared values are taken from
+ * the registers.
+ */
 static enum kc_step leave_gogo(const struct frame *frame)
 {
 	struct kc_walk *walk = frame->walk;
@@ -173,8 +205,9 @@ static enum kc_step leave_gogo(const struct frame *frame)
 }
 
 /*
- * asmcgocall keeps two words on the system stack. After a switch they are the g
- * and a depth. If it was called on that stack, they are 0 and its former sp.
+ * asmcgocall keeps two words on the system stack. If it has switched stacks,
+ * they are the g and the depth of the goroutine's stack. If it was called on
+ * the system stack, they are 0 and its original sp.
  */
 static enum kc_step leave_cgo_call(const struct frame *frame)
 {
@@ -199,8 +232,10 @@ static enum kc_step leave_cgo_call(const struct frame *frame)
 }
 
 /*
- * Unwinds to the root from cgocallback's second frame, which is on the system
- * stack and holds the system_sp from before the callback.
+ * Unwinds the C code that has called back into Go, and all of that code's
+ * callers. cgocallback has a frame on each stack: @frame is on the goroutine's
+ * stack, and the frame on the system stack is at system_sp. The latter holds
+ * the value that system_sp had before the callback.
  */
 static enum kc_step walk_c_callers(const struct frame *frame)
 {
@@ -219,8 +254,9 @@ static enum kc_step walk_c_callers(const struct frame *frame)
 }
 
 /*
- * On the goroutine's stack, cgocallback has a frame that returns to the Go code
- * that called C. That serves if the C frames in between cannot be unwound.
+ * cgocallback's frame on the goroutine's stack returns straight to the Go code
+ * that called C. If the C frames in between cannot be unwound, that return
+ * address is used, and the marker CGO_FRAMES stands for the C frames.
  */
 static enum kc_step leave_cgo_callback(const struct frame *frame)
 {
@@ -241,12 +277,19 @@ static enum kc_step leave_cgo_callback(const struct frame *frame)
 		return kc_walk_cut_off(walk);
 	if (!kc_walk_push_marker(walk, CGO_FRAMES))
 		return KC_STEP_TRUNCATED;
-	/* On x86-64 that pc may be a function's first byte, after no call. */
+	/*
+	 * On x86-64, this pc may be a function's first byte. Add 1, since a
+	 * return address is looked up at the byte before it.
+	 */
 	kc_walk_jump(walk, pc + !walk->arch->lr, at.sp + frame->size, at.fp);
 	return KC_STEP_MORE;
 }
 
-/* Without the m, only a call that has stayed on its stack can be followed. */
+/*
+ * A function that calls the vDSO saves its caller's sp and pc in the m. If the
+ * sample has no copy of the m, the caller can be found only if the function has
+ * not switched stacks.
+ */
 static enum kc_step leave_vdso_call(const struct frame *frame)
 {
 	struct kc_go_thread *thread = frame->thread;
@@ -292,7 +335,10 @@ enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk)
 	if (!kc_walk_spend(walk) || !kc_walk_push_virtual(walk, rule->frame))
 		return KC_STEP_TRUNCATED;
 	state->in_scheduler |= !frame.function->kind;
-	/* A wrapper has the name of the function that it calls. */
+	/*
+	 * The wrapper of an assembly function has the same name, but does not
+	 * switch stacks. Neither does runtime.schedule.
+	 */
 	if (rule->kind != KC_RULE_SWITCH || !frame.function->kind)
 		return kc_walk_leave_native(walk);
 	frame.size = rule->row->cfa.offset;

@@ -1,27 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Unwinds the functions of Go's runtime that switch between a goroutine's stack
- * and its thread's system stack. Go's table has their frame sizes, but those
- * hold only on the stack on which the function was called.
+ * and its thread's system stack. Go's pclntab has the frame sizes of these
+ * functions, but a size leads to the caller only from the stack on which the
+ * function was called.
  */
 #ifndef KC_RUNTIME_GO_SWITCH_H
 #define KC_RUNTIME_GO_SWITCH_H
 
 #include "runtime/go/thread.h"
 
-/* The state of one walk. Read @thread, and zero the rest. */
+/*
+ * Go's state for one walk, the unwinding of one sample. Before each walk, fill
+ * in @thread with kc_go_read_thread(), and zero the rest.
+ */
 struct kc_go_walk {
-	/* The walk uses this up: its sps always lead to the next frame. */
+	/*
+	 * The walk clears or replaces each saved sp in @thread when it follows
+	 * that sp, so that the next switch of stacks does not follow the same
+	 * sp again.
+	 */
 	struct kc_go_thread thread;
-	/* The walk has met runtime.schedule, which works for no goroutine. */
+	/*
+	 * The walk has passed runtime.schedule, so the thread is not working
+	 * for any goroutine.
+	 */
 	bool in_scheduler;
 	u32 callbacks; /* how often the walk has gone from Go to a C caller */
 };
 
-/* As step() in struct kc_unwinder_ops, for a frame of one of Go's claims. */
+/*
+ * Pushes the frame at @walk's cursor, and moves to its caller or ends the walk,
+ * as step() in struct kc_unwinder_ops does. The frame must be of a function
+ * that kc_go_claim_at() finds.
+ */
 enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk);
 
-/* Moves the cursor to where @g was when it last saved its registers. */
+/* Moves @walk's cursor to the pc and sp that the goroutine @g saved last. */
 void kc_go_resume(struct kc_walk *walk, const struct kc_go_g *g);
 
 #endif

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Builds Go's pointer chain, and repeats its walk on a sample. */
+/*
+ * Builds Go's pointer chain, the loads and copies that the kernel module runs
+ * in each sample, and later follows the same pointers through the sample's
+ * copies. In Go's terms, a g is a goroutine and an m is a thread. An m's g0
+ * stands for its system stack, and its curg is the goroutine that it is
+ * running.
+ */
 #include "runtime/go/thread.h"
 
 #include "runtime/go/labels.h"
@@ -7,9 +13,13 @@
 #define ARM_G_REGISTER 28
 #define GOROUTINE_STACK_BYTES (80 * 1024)
 #define SYSTEM_STACK_BYTES 8192
-/* The module's copy of a goroutine's stack reaches at least this far. */
+/*
+ * Even without the chain, the module copies at least this much of a goroutine's
+ * stack, upwards from sp.
+ */
 #define COPIED_BYTES (KC_FOREIGN_STACK_BYTES - 256)
 
+/* The chain's variables. LOW and HIGH are the bounds of a stack. */
 enum slot {
 	G = KC_SLOT_FIRST_FREE,
 	M,
@@ -34,8 +44,10 @@ static u32 jump_if_zero(struct kc_chain_spec *chain, u8 slot)
 }
 
 /*
- * On arm64, Go keeps the current g in a register, which C code may use for
- * something else. So a program with cgo keeps it in thread-local storage too.
+ * Appends steps that load the current g into the slot G. On x86-64 the g is in
+ * thread-local storage. On arm64 it is in a register, which C code may use for
+ * something else, so a program with cgo keeps the g in thread-local storage
+ * too.
  */
 static void chain_current_g(const struct kc_go_program *program,
 			    struct kc_chain_spec *chain)
@@ -71,9 +83,9 @@ static u64 current_g(struct kc_go_thread *thread)
 }
 
 /*
- * For a thread that is on its goroutine's stack, copies what the module's own
- * copy lacks: the rest of a deep stack, and the frames of C code that has
- * called Go.
+ * Appends the steps for a thread that is on its goroutine's stack. They copy
+ * what the module's usual copy of the stack lacks: the rest of a deep stack,
+ * and the system stack's frames of any C code that has called Go.
  */
 static void chain_own_stack(const struct kc_go_program *program,
 			    struct kc_chain_spec *chain)
@@ -96,9 +108,14 @@ static void copy_goroutine_from(struct kc_chain_spec *chain, u8 sp)
 }
 
 /*
- * A call of the vDSO switches stacks without saving registers in the goroutine,
- * and without changing the current g. A signal handler has a g of its own. It
- * may have interrupted anything, and the chain cannot see the interrupted sp.
+ * Appends steps that copy the goroutine's stack, from an sp that depends on
+ * what the thread is running. On g0, that is the goroutine's saved sp. A call
+ * of the vDSO switches stacks without saving registers in the g or changing the
+ * current g, and leaves the sp in m.vdsoSP.
+ *
+ * A signal handler has a g of its own, and may have interrupted any of those
+ * cases, or the goroutine itself. The chain cannot see the interrupted sp, so
+ * for a handler it makes the copies for all cases.
  */
 static void chain_stacks(const struct kc_go_program *program,
 			 struct kc_chain_spec *chain)
@@ -131,6 +148,7 @@ void kc_go_build_chain(const struct kc_go_program *program,
 	load(chain, G0, M, layout->g0);
 	load(chain, CURG, M, layout->curg);
 	load(chain, VDSO_SP, M, layout->vdso_sp);
+	/* This load only gets vdsoPC into the sample. SP is set again below. */
 	load(chain, SP, M, layout->vdso_pc);
 	load(chain, SYSTEM_SP, G0, layout->saved_sp);
 	kc_chain_copy(chain, CURG, 0, layout->g_bytes, KC_SLOT_ZERO);
@@ -143,6 +161,7 @@ void kc_go_build_chain(const struct kc_go_program *program,
 }
 
 /*
+ * Reads from the sample, or else from the read-only data in the program's file.
  * A label's text may be a constant in a page that the process has never
  * touched, and that the module therefore could not copy.
  */
@@ -174,7 +193,7 @@ void kc_go_read_thread(struct kc_go_thread *thread,
 	    (curg && !kc_go_read_g(layout, memory, curg, &goroutine)))
 		return;
 	thread->is_known = true;
-	/* The scheduler links the two in separate steps. */
+	/* The scheduler sets m.curg and g.m separately, so both must agree. */
 	if (goroutine.m == m)
 		thread->goroutine = goroutine;
 	thread->system_sp = kc_go_word(

@@ -138,9 +138,10 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
 }
 
 /*
- * The cached rule for @pc, the return address of a frame that has @rule, or
- * NULL if it is missing or must be revalidated. Most methods are called from
- * the same place as last time, so @rule remembers the answer.
+ * Returns the cached rule for @pc, which is the return address of a frame whose
+ * own rule is @rule. Returns NULL if the rule for @pc is not cached, or must be
+ * revalidated. Most methods are called from the same place as last time, so the
+ * result is also stored in @rule, which saves the next lookup.
  */
 static inline const struct kc_jvm_rule *
 caller_of(const struct kc_jvm_cache *cache, const struct kc_jvm_rule *rule,
@@ -316,9 +317,10 @@ static enum kc_step leave_in_machine(struct kc_jvm_walker *walker,
 }
 
 /*
- * The running method keeps its bytecode pointer in a register, and saves it in
- * the frame for calls. While the frame is being built neither the register nor
- * the slot is set, and only the method is known.
+ * Returns the rule for the method that the interpreter is running, or NULL. The
+ * interpreter keeps the bytecode pointer in a register, and saves it in the
+ * frame for calls. While the frame is being built, neither the register nor the
+ * slot is set, and only the method is known.
  */
 static const struct kc_jvm_rule *running_rule(struct kc_jvm_walker *walker,
 					      const struct kc_machine *machine,

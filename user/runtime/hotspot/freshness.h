@@ -28,12 +28,20 @@ void kc_jvm_freshness_init(struct kc_jvm_freshness *freshness,
 			   struct kc_jvm_cache *cache,
 			   struct kc_mapping *libjvm, u64 now);
 
-/* Call this before unwinding each sample. */
+/*
+ * Polls the JVM's counters if that is due, and drops or marks for revalidation
+ * whatever in @cache may be stale. Call this before unwinding each sample.
+ */
 void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 		    struct kc_jvm_cache *cache,
 		    const struct kc_sample_view *sample);
 
-/* Call this if unwinding has failed. True if a second try might succeed. */
+/*
+ * Polls the JVM's counters now, and marks the cached code for revalidation,
+ * unless that was done very recently and the counters show no change. Returns
+ * true if the code was marked, so that unwinding which has failed might succeed
+ * at a second try.
+ */
 bool kc_jvm_recheck(struct kc_jvm_freshness *freshness,
 		    struct kc_jvm_cache *cache, u64 now);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Unwinds a list of StackChunks. Frames lie in a chunk as they did on the
- * stack, and are validated by the same rules (pc_cache.h). But a chunk can
- * move, so the pointers in an interpreter frame that lead into the stack have
- * become offsets, counted in words.
+ * Unwinds a list of StackChunks, the heap objects into which the JVM copies
+ * (freezes) a virtual thread's frames. Frames lie in a chunk as they did on the
+ * stack. They are unwound and validated by the same rules, which give the
+ * frames and the frame size for each code address (pc_cache.h). But a GC can
+ * move a chunk, so the JVM has turned an interpreter frame's pointers into the
+ * stack into offsets, counted in words.
  */
 #include "runtime/hotspot/frozen.h"
 
@@ -16,13 +18,13 @@
 #define METHOD (-3)
 
 /*
- * The position of the unwinding. All positions count words from the start of
- * @copy, which has the used part of one chunk.
+ * The frame that unwinding has reached. @copy holds the used part of one chunk,
+ * and @end and both sps are counted in words from the start of @copy.
  */
 struct cursor {
 	const struct kc_jvm_frozen *frozen;
 	struct kc_reader copy;
-	u64 end; /* where the chunk's frames end; beyond @copy if that is cut */
+	u64 end; /* the end of the frames; beyond @copy if @copy is partial */
 	u64 sp;	 /* the frame's return address is just below this */
 	/* @sp, before an interpreted callee extended it for its locals. */
 	u64 unextended_sp;
@@ -48,9 +50,9 @@ static u64 pc_at(struct cursor *at, u64 position)
 }
 
 /*
- * Each of the two step functions moves @at to the caller, or to @at->end. It
- * returns the rule with the frames that it has left, or NULL if they are not
- * valid.
+ * step_interpreted() and step_compiled() move @at from a frame to its caller,
+ * or to @at->end after the chunk's last frame. Both return the rule that names
+ * the methods of the frame that was left, or NULL if that frame is invalid.
  */
 static const struct kc_jvm_rule *step_interpreted(struct cursor *at)
 {
@@ -58,7 +60,9 @@ static const struct kc_jvm_rule *step_interpreted(struct cursor *at)
 	u64 record = at->sp - KC_CHUNK_RECORD_WORDS;
 	u64 fp = record + word_at(at, record);
 	u64 bytecode = fp + cache->vm->quirks.bytecode_slot;
-	/* The slot for the address of the first local is next to the bcp's. */
+	/*
+	 * The frame's pointer to its locals is just above its bytecode pointer.
+	 */
 	u64 locals = fp + word_at(at, bytecode + 1);
 
 	if (fp <= at->sp || fp >= at->end || locals <= fp)
@@ -89,8 +93,9 @@ static const struct kc_jvm_rule *step_compiled(struct cursor *at,
 }
 
 /*
- * Whether @rule is of a frame at which a thread is unmounted: its call to
- * yield, or the stub or native method in which it blocked on a monitor.
+ * Whether @rule is for a frame at which a virtual thread can be unmounted: the
+ * call in Continuation.yield0(), or the stub or native method in which the
+ * thread blocked on a monitor.
  */
 static bool unmounts(const struct kc_jvm_rule *rule)
 {
@@ -106,7 +111,10 @@ static bool step(struct cursor *at)
 	u64 pc = pc_at(at, at->sp - 1);
 	const struct kc_jvm_rule *rule = kc_jvm_return_rule(frozen->cache, pc);
 
-	/* The pc that a native method's wrapper leaves need not follow a call.
+	/*
+	 * If the thread was unmounted in a native method's wrapper, the saved
+	 * pc need not follow a call, and so may have no rule as a return
+	 * address.
 	 */
 	if (!rule && may_unmount)
 		rule = kc_jvm_instruction_rule(frozen->cache, pc);
@@ -115,8 +123,10 @@ static bool step(struct cursor *at)
 	else if (rule)
 		rule = step_compiled(at, rule);
 	/*
-	 * If a mounted thread has such a frame frozen, the sample has caught it
-	 * being frozen, and its frames are both on the stack and in the chunk.
+	 * Only the innermost frame of an unmounted thread can be one that
+	 * unmounts. If a mounted thread's chunk has such a frame, the sample
+	 * was taken during freezing, and the same frames are both on the stack
+	 * and in the chunk.
 	 */
 	if (!rule || at->is_cut || (unmounts(rule) && !may_unmount))
 		return false;
@@ -124,7 +134,11 @@ static bool step(struct cursor *at)
 	return kc_jvm_push_rule(frozen->walk, rule);
 }
 
-/* @budget is how many more bytes may be read, of this and later chunks. */
+/*
+ * Pushes the frames of the StackChunk at @chunk. Returns false if one is
+ * invalid or unreadable. *@budget is how many more bytes may be read, of this
+ * and later chunks.
+ */
 static bool push_chunk(struct cursor *at, u64 chunk, u64 *budget)
 {
 	struct kc_jvm_heap *heap = at->frozen->heap;
@@ -164,7 +178,10 @@ bool kc_jvm_push_frozen(const struct kc_jvm_frozen *frozen, u64 continuation)
 		chunk = kc_jvm_heap_reference(heap, chunk, JAVA_CHUNK_PARENT);
 	if (!chunk && at.last && at.last->enters_continuation)
 		return true;
-	/* Only a limit excuses a list that ends elsewhere. */
+	/*
+	 * The frames did not reach Continuation.enter(). Unless a limit or a
+	 * failed read explains that, they may be wrong, so drop them.
+	 */
 	if (!at.is_cut && !heap->has_failed && chunks <= MAX_CHUNKS)
 		frozen->walk->at.depth = depth;
 	return false;

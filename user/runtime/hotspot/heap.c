@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads fields, arrays and names of threads from a sample or a live JVM. */
+/* Reads Java fields, arrays and thread names from a sample or a live JVM. */
 #include "runtime/hotspot/heap.h"
 
 #include "runtime/hotspot/names.h"

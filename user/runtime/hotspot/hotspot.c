@@ -278,7 +278,11 @@ static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 	kc_jvm_refresh(&jvm->freshness, &jvm->cache, walk->sample);
 }
 
-/* A scheduler other than the JDK's shows its carriers only by their stacks. */
+/*
+ * Marks the sample's thread as a carrier of virtual threads, since its stack
+ * has shown one. The JDK's own carriers are recognized by their class, but
+ * those of a custom scheduler can be recognized only in this way.
+ */
 static void notice_carrier(struct hotspot *jvm,
 			   const struct kc_sample_view *sample)
 {
@@ -402,7 +406,11 @@ static u32 poll_parked(struct kc_runtime *runtime, struct kc_parked_sink *sink)
 {
 	struct hotspot *jvm = hotspot_of(runtime);
 
-	/* The worker that polls may get none of this JVM's samples. */
+	/*
+	 * Each of kcollect's worker threads has its own struct hotspot, which
+	 * normally starts at a sample. The worker that polls for parked tasks
+	 * may get none of this JVM's samples.
+	 */
 	if (!jvm->started && jvm->env.process->time >= jvm->next_try)
 		start_by_binary(jvm);
 	return jvm->started ? kc_jvm_poll_unmounted(&jvm->unmounted, sink) : 0;
@@ -419,9 +427,11 @@ static void safepoints(struct kc_runtime *runtime,
 }
 
 /*
- * A pause is seen only if the samples of the JVM's VM thread copy the safepoint
- * counters, and the first pause may come before a worker has loaded libjvm.
- * Likewise, a carrier's first samples need the chain for its virtual thread.
+ * A JVM is prepared before sampling starts, for two reasons. A pause is seen
+ * only if the samples of the JVM's VM thread copy the safepoint counters, and
+ * the first pause may come before kcollect has loaded libjvm. And a carrier's
+ * samples hold its virtual thread only once the kernel module has been told
+ * what to copy (the pointer chain of mounted.h).
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {
@@ -437,7 +447,8 @@ static void prepare(struct kc_runtime *runtime)
 
 	if (!libjvm || !read_layout(jvm, libjvm))
 		return;
-	/* No sample has shown the architecture yet, and nothing here needs it.
+	/*
+	 * The architecture is unknown until a sample, and is not needed here.
 	 */
 	jvm->vm.quirks = kc_jvm_quirks_of(kc_jvm_release(&jvm->vm), NULL);
 	kc_jvm_flags_read(&jvm->vm, flags);

@@ -4,6 +4,7 @@
 
 #include "base/virtual_threads.h"
 
+/* Adds @key to @set unless @set is full. Returns whether @set has @key. */
 static bool admit(struct kc_jvm_labels *labels, struct kc_map *set, u64 key)
 {
 	if (kc_map_get(set, key))

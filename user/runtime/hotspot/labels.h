@@ -2,7 +2,8 @@
 /*
  * Labels samples with the name and id of their virtual thread. A server may
  * start a virtual thread for each request, and each distinct label stays in the
- * profile, so only the first names and ids are given.
+ * profile's memory. So only the first KC_JVM_MAX_LABELS distinct names, and as
+ * many ids, become labels.
  */
 #ifndef KC_RUNTIME_HOTSPOT_LABELS_H
 #define KC_RUNTIME_HOTSPOT_LABELS_H
@@ -10,21 +11,23 @@
 #include "base/map.h"
 #include "runtime/hotspot/heap.h"
 
-#define KC_JVM_MAX_LABELS 10000 /* names, and as many ids */
+#define KC_JVM_MAX_LABELS 10000
 
 struct kc_jvm_labels {
-	struct kc_map ids, names; /* the sets of those given, names by hash */
-	bool is_full;		  /* some were left out */
+	/* The ids, and the hashes of the names, that have become labels. */
+	struct kc_map ids, names;
+	bool is_full; /* the limit has kept out some id or name */
 };
 
-/*
- * These append to @out as labels() of struct kc_runtime_ops does. @thread is
- * the address of a VirtualThread.
- */
+/* Appends a label to @out: @key and then @value, each ended by a NUL. */
 void kc_jvm_label(struct kc_buffer *out, const char *key, const char *value);
+/*
+ * Appends to @out labels for the id and the name of the VirtualThread at
+ * @thread, as far as the limit allows.
+ */
 void kc_jvm_label_thread(struct kc_jvm_labels *labels, struct kc_jvm_heap *heap,
 			 u64 thread, struct kc_buffer *out);
-/* Makes room for new names and ids. */
+/* Forgets the names and ids seen so far, which makes room for new ones. */
 void kc_jvm_labels_clear(struct kc_jvm_labels *labels);
 
 #endif

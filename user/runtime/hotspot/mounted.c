@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Builds the pointer chain that copies a mounted virtual thread, and reads what
- * it has copied. The chain starts at the carrier's JavaThread, which is the
- * thread's word, so it ends at once for any other thread.
+ * Copies a mounted virtual thread into its carrier's samples, and reads the
+ * copies. The copying is done by a pointer chain, a short list of loads and
+ * copies that the kernel module runs in each sample (runtime/chain.h). The
+ * chain starts from a per-thread value, KC_SLOT_THREAD_WORD. That value is the
+ * address of a carrier's JavaThread, and is 0 for any other thread, whose chain
+ * therefore ends at once.
+ *
+ * A frozen frame is one that the JVM has moved from the stack into a StackChunk
+ * object in the heap (frozen.h).
  */
 #include "runtime/hotspot/mounted.h"
 
@@ -16,6 +22,10 @@
 #define WORD_SHIFT 3
 #define THREAD_IN_NATIVE 4 /* of HotSpot's JavaThreadState */
 
+/*
+ * The chain's variables. CARRIER and CURRENT lead to java.lang.Thread objects:
+ * the carrier's own, and the one that Thread.currentThread() returns.
+ */
 enum slot {
 	ZERO = KC_SLOT_ZERO,
 	JAVA_THREAD = KC_SLOT_THREAD_WORD,
@@ -41,7 +51,10 @@ static void load(struct builder *builder, u8 dst, u8 object,
 		      builder->layout->offsets[field], size);
 }
 
-/* Loads a reference as an address. Null stays 0, which ends the chain. */
+/*
+ * Appends steps that load the reference @field of @object into @dst, as an
+ * address. Null stays 0, so that a later load through @dst ends the chain.
+ */
 static void follow(struct builder *builder, u8 dst, u8 object,
 		   enum kc_java_field field)
 {
@@ -55,7 +68,10 @@ static void follow(struct builder *builder, u8 dst, u8 object,
 	kc_chain_add(chain, dst, dst, layout->shift, ZERO, layout->base);
 }
 
-/* One copy holds all the fields of the JavaThread that this file reads. */
+/*
+ * Appends steps that copy, as one range, all the fields of the JavaThread that
+ * this file reads, and that load the handles of its two Thread objects.
+ */
 static void add_java_thread(struct kc_chain_spec *chain,
 			    const struct kc_jvm *vm)
 {
@@ -77,6 +93,7 @@ static void add_java_thread(struct kc_chain_spec *chain,
 		      kc_jvm_at(vm, JVM_THREAD_CURRENT), sizeof(u64));
 }
 
+/* Appends steps that copy the virtual thread's id, state and name. */
 static void add_identity(struct builder *builder)
 {
 	const struct kc_jvm_virtual_layout *layout = builder->layout;
@@ -94,6 +111,7 @@ static void add_identity(struct builder *builder)
 	kc_chain_copy(chain, FROM, bytes, KC_JVM_MAX_NAME_BYTES, TO);
 }
 
+/* Appends a loop that copies each StackChunk's fields and frames. */
 static void add_chunks(struct builder *builder)
 {
 	struct kc_chain_spec *chain = &builder->chain;
@@ -123,7 +141,8 @@ static void install_chain(const struct kc_jvm_mounted *mounted)
 	add_java_thread(chain, vm);
 	/*
 	 * A carrier that is blocked or in native code can be sampled during a
-	 * GC pause, when references do not yet match the objects' places.
+	 * GC pause. A reference may then hold an address to which its object
+	 * has not been moved yet, so the chain stops here.
 	 */
 	kc_chain_constant(chain, SCRATCH, kc_jvm_static(vm, JVM_JAVA_HEAP));
 	kc_chain_load(chain, SCRATCH, SCRATCH, kc_jvm_at(vm, JVM_IN_PAUSE), 1);
@@ -133,7 +152,8 @@ static void install_chain(const struct kc_jvm_mounted *mounted)
 	follow(&builder, CONTINUATION, CARRIER, JAVA_CARRIER_CONTINUATION);
 	/*
 	 * JDK 21 makes the carrier the current thread while a virtual thread
-	 * submits a task. The frames are still there, but not the identity.
+	 * submits a task. The frozen frames can still be reached then, but the
+	 * virtual thread's id and name cannot.
 	 */
 	is_carrier =
 		kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, CURRENT, CARRIER, 0);
@@ -158,7 +178,10 @@ static bool follow_carrier(struct kc_jvm_mounted *mounted, u32 tid, u64 thread)
 	return true;
 }
 
-/* Fills @carriers with the JavaThread of each carrier, by the JVM's own tid. */
+/*
+ * Fills @carriers with a pointer to the address of each carrier's JavaThread.
+ * The key is the thread's id in the JVM's own PID namespace.
+ */
 static void find_carriers(struct kc_jvm_threads *threads,
 			  struct kc_map *carriers)
 {
@@ -248,8 +271,9 @@ static enum kc_virtual_state state_of(struct kc_jvm_heap *heap, u64 thread)
 }
 
 /*
- * Whether the JVM may have frozen the frames that are still on the stack below
- * @sp. Before it writes to a chunk, it moves the frame anchor above them.
+ * Whether the JVM may be freezing the frames below @sp, so that they are both
+ * on the stack and in a chunk. Before the JVM writes to a chunk, it moves the
+ * sp in the thread's JavaFrameAnchor above those frames.
  */
 static bool is_freezing(const struct kc_jvm_mounted *mounted,
 			struct kc_jvm_heap *heap, u64 sp)
@@ -264,8 +288,9 @@ static bool is_freezing(const struct kc_jvm_mounted *mounted,
 }
 
 /*
- * The outermost frozen frame was called by this native method. Its frame is on
- * the stack, but no return address leads into it.
+ * Pushes a frame for Continuation.enterSpecial(), the native method that called
+ * the outermost frozen frame. That method's frame is on the stack, but no
+ * return address leads into it, so unwinding would not find it.
  */
 static bool push_entry(struct kc_jvm_mounted *mounted,
 		       struct kc_frame_sink *sink, struct kc_walk *walk)
@@ -280,7 +305,10 @@ static bool push_entry(struct kc_jvm_mounted *mounted,
 	return kc_walk_push(walk, mounted->entry_frame);
 }
 
-/* The Continuation whose frozen frames belong above @sp, or 0 if unsure. */
+/*
+ * Returns the Continuation whose frozen frames are the callers of the stack's
+ * frames below @sp, or 0 if that is uncertain.
+ */
 static u64 continuation_above(const struct kc_jvm_mounted *mounted,
 			      struct kc_jvm_heap *heap, u64 sp)
 {
@@ -316,8 +344,10 @@ bool kc_jvm_mounted_push(struct kc_jvm_mounted *mounted,
 }
 
 /*
- * A carrier also blocks at a safepoint or in a page fault. The virtual thread
- * has not asked for those waits, so they do not count as pinning.
+ * If the sample is of a wait in which the virtual thread blocks its carrier
+ * (pins it), returns the kind of wait; else NULL. A carrier also blocks at a
+ * safepoint or in a page fault. The virtual thread has not asked for those
+ * waits, so they do not count as pinning.
  */
 static const char *why_pinned(const struct kc_jvm_mounted *mounted,
 			      struct kc_jvm_heap *heap,

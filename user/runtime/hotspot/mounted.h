@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Captures the virtual thread that is mounted on a sampled thread, its carrier.
- * A virtual thread's chunks of frozen frames (frozen.h) are reused as it runs
- * and are moved by the GC, so a later read could give a valid stack of another
- * moment. They are therefore copied with the sample, by a pointer chain
- * (runtime/chain.h). A JVM gets that chain only once it has a carrier.
+ * The virtual thread's outer frames may be frozen, that is, stored in
+ * StackChunk objects in the heap (frozen.h). The JVM reuses those chunks as the
+ * thread runs, and the GC moves them, so a later read could give a valid stack
+ * of another moment. The chunks are therefore copied into the sample by a
+ * pointer chain, a short list of loads and copies that the kernel module runs
+ * in each sample (runtime/chain.h). The chain is installed only once the JVM
+ * has a carrier.
  */
 #ifndef KC_RUNTIME_HOTSPOT_MOUNTED_H
 #define KC_RUNTIME_HOTSPOT_MOUNTED_H
@@ -13,34 +16,46 @@
 #include "runtime/hotspot/labels.h"
 #include "runtime/hotspot/threads.h"
 
-/* Zero it, and set the pointers. */
+/* The state for one JVM. Zero it, and set the three pointers. */
 struct kc_jvm_mounted {
 	struct kc_jvm_threads *threads;
 	struct kc_jvm_virtual_layout *layout;
 	struct kc_jvm_labels *labels;
 	bool has_chain;
-	u64 next_try; /* to read @layout, on the samples' clock */
-	/* The JavaThread of the current sample if it is a carrier, or 0. */
+	u64 next_try; /* the earliest sample time at which to retry @layout */
+	/*
+	 * The JavaThread of the current sample's thread, if that thread is a
+	 * carrier for which the chain is set up; else 0.
+	 */
 	u64 carrier;
-	u32 entry_frame; /* the id of Continuation.enterSpecial, or 0 */
+	u32 entry_frame; /* frame id of Continuation.enterSpecial, or 0 */
 };
 
 /* Sets up the chain for the carriers that exist, before sampling starts. */
 void kc_jvm_mounted_prepare(struct kc_jvm_mounted *mounted);
-/* Call this before unwinding each sample of a carrier. */
+/*
+ * Sets up the chain for @carrier if that is still to be done, and sets
+ * @mounted->carrier. Call this before unwinding each sample of a carrier.
+ */
 void kc_jvm_mounted_begin(struct kc_jvm_mounted *mounted,
 			  struct kc_jvm_thread *carrier,
 			  const struct kc_sample_view *sample);
 /*
- * Pushes the frames between the cursor of @walk, which has left the outermost
- * thawed frame, and the carrier's Continuation.run(). KC_FROZEN_FRAMES stands
- * for any that are not known, and for those that the JVM is moving if
- * @is_thawing. False if @walk has no room.
+ * Pushes the virtual thread's frozen frames. They belong between its outermost
+ * frame on the stack, which @walk has just left, and the carrier's
+ * Continuation.run(). The marker KC_FROZEN_FRAMES stands for frames that are
+ * not known. @is_thawing says that the JVM is moving frames from a chunk to the
+ * stack, and the marker then stands for those frames too. Returns false if
+ * @walk has no room.
  */
 bool kc_jvm_mounted_push(struct kc_jvm_mounted *mounted,
 			 struct kc_jvm_cache *cache, struct kc_walk *walk,
 			 bool is_thawing);
-/* Implements labels() of struct kc_runtime_ops, if @mounted->carrier is set. */
+/*
+ * Appends to @out the labels of the virtual thread in @sample: its id, its
+ * name, and why it pins its carrier, if it does. The format is that of labels()
+ * in struct kc_runtime_ops. @mounted->carrier must be set.
+ */
 void kc_jvm_mounted_labels(const struct kc_jvm_mounted *mounted,
 			   const struct kc_sample_view *sample,
 			   struct kc_buffer *out);

@@ -85,7 +85,7 @@ u64 kc_jvm_ancestor(const struct kc_jvm *vm, u64 class, const char *name);
 /* The offset of a field that @class itself declares. */
 u32 kc_jvm_field_offset(const struct kc_jvm *vm, u64 class, const char *name);
 
-/* Where an array has its length. */
+/* The offset of the length field in a Java array. */
 u32 kc_jvm_length_offset(const struct kc_jvm_objects *objects);
 
 /* Appends a String as UTF-8, if that is what @object is. */

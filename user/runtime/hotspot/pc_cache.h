@@ -18,7 +18,10 @@
 #include "unwind/frames.h"
 
 #define KC_JVM_MAX_INLINED 256 /* frames at one address */
-/* Every rule has room for this many frames, so one move can copy them all. */
+/*
+ * Every rule has room for at least this many frame ids, so that frames.c can
+ * copy a short list of ids with one memcpy() of a fixed size.
+ */
 #define KC_JVM_LEAST_FRAMES 4
 
 enum kc_jvm_rule_kind {
@@ -81,9 +84,10 @@ struct kc_jvm_rule {
 	/* The address of the Method that the bytecode or nmethod belongs to. */
 	u64 method;
 	/*
-	 * The return address of the last frame that had this rule, and its
-	 * rule; or 0 and NULL. They are cleared when @tick changes, since a
-	 * rule of an earlier tick may be freed.
+	 * A cache of one lookup: the return address of the last frame that had
+	 * this rule, and the rule for that address; or 0 and NULL. Both are
+	 * cleared when @tick changes, since a rule of an earlier tick may be
+	 * freed.
 	 */
 	u64 caller_pc;
 	const struct kc_jvm_rule *caller;
@@ -133,12 +137,19 @@ kc_jvm_rule_ops(const struct kc_jvm_rule *rule)
 	return (const struct kc_op *)&rule->frames[rule->frame_count];
 }
 
-/* Call these only between walks, since they free rules. */
+/*
+ * kc_jvm_cache_clear() empties the cache. kc_jvm_cache_trim() frees the
+ * replaced rules, and empties the cache only if it has grown too large. Call
+ * both only between walks, since they free rules.
+ */
 void kc_jvm_cache_trim(struct kc_jvm_cache *cache);
 void kc_jvm_cache_clear(struct kc_jvm_cache *cache);
 /* Drops all frame ids, but keeps the blobs and methods that were read. */
 void kc_jvm_cache_forget_frames(struct kc_jvm_cache *cache);
-/* Call this when classes have been unloaded, and increment the tick as well. */
+/*
+ * Drops the rules for bytecodes, and the cached classes. Call this when classes
+ * have been unloaded, and increment the tick as well.
+ */
 void kc_jvm_cache_forget_classes(struct kc_jvm_cache *cache);
 
 /* As kc_jvm_blob_at(), and sets kc_blob.since for a newly read nmethod. */

@@ -39,8 +39,9 @@ struct kc_jvm_thread {
 	 * that point to its lock.
 	 */
 	bool has_waited;
-	bool is_carrier; /* it runs virtual threads */
-	bool has_chain;	 /* its samples copy those: see mounted.h */
+	bool is_carrier; /* the thread runs virtual threads */
+	/* The carrier's samples also copy its virtual thread: see mounted.h. */
+	bool has_chain;
 	struct kc_jvm_lock_read lock_read;
 	u64 last_refresh, timeout;
 };
@@ -82,12 +83,18 @@ struct kc_jvm_thread *kc_jvm_thread_of(struct kc_jvm_threads *threads,
  */
 void kc_jvm_thread_capture_locks(struct kc_jvm_threads *threads,
 				 struct kc_jvm_thread *thread, u32 tid);
-/* Implements side_reads() of struct kc_runtime_ops. */
+/*
+ * Adds to @spec the ranges that the samples of Java thread @tid should copy,
+ * for side_reads() of struct kc_runtime_ops.
+ */
 void kc_jvm_thread_side_reads(struct kc_jvm_threads *threads, u32 tid,
 			      struct kc_thread_spec *spec);
 /* Whether a JavaThread is at @address, and has not exited. */
 bool kc_jvm_thread_is_alive(struct kc_jvm_threads *threads, u64 address);
-/* Whether that JavaThread belongs to the JDK's scheduler of virtual threads. */
+/*
+ * Whether the JavaThread at @address is a CarrierThread, on which the JDK's
+ * scheduler runs virtual threads.
+ */
 bool kc_jvm_thread_is_carrier(struct kc_jvm_threads *threads, u64 address);
 /* Brings @stacks up to date, unless that was done very recently. */
 void kc_jvm_threads_scan(struct kc_jvm_threads *threads, u64 now);

@@ -1,23 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Samples the JDK's sets of virtual threads, and unwinds the threads that are
- * not mounted. The JVM runs on meanwhile, so a thread is reported only if no GC
- * has started since the poll began, and its stack only if it has not run.
+ * Picks virtual threads at random from the JDK's sets of threads, and unwinds
+ * those that are not mounted. One such pass over the live heap is a poll. The
+ * JVM keeps running meanwhile, so a thread is reported only if no GC has
+ * started since the poll began. Its frames are reported only if the thread does
+ * not seem to have run while they were read.
  */
 #include "runtime/hotspot/unmounted.h"
 
 #include "runtime/hotspot/frozen.h"
 
-/* How many buckets of hash tables a poll follows, besides the root's. */
+/*
+ * The sets are ConcurrentHashMaps. A poll reads up to THREAD_BUCKETS non-empty
+ * buckets of the root container's set of threads, and shares as many again
+ * among the sets of the other ThreadContainers. It finds those containers in up
+ * to CONTAINER_BUCKETS buckets of the JDK's registry.
+ */
 #define THREAD_BUCKETS 128
 #define CONTAINER_BUCKETS 256
-#define LEAST_BUCKETS 4 /* of any one set */
-#define MAX_SLOTS 4096	/* of one table, empty or not */
-/* A longer list has become a tree, which is skipped. That is very rare. */
+#define LEAST_BUCKETS 4 /* the smallest share of a container's set */
+#define MAX_SLOTS 4096	/* buckets read from one table, empty or not */
+/*
+ * The most nodes that are read from one bucket. A ConcurrentHashMap turns a
+ * longer list into a tree, which is very rare, and whose threads are skipped.
+ */
 #define MAX_NODES 8
-/* Far more than a sound JVM's poll needs, but a corrupt heap has cycles. */
+/*
+ * Limits the reads of one poll, since a corrupt heap may have cycles. A healthy
+ * JVM needs far fewer.
+ */
 #define MAX_READS 65536
-/* The caller's unit of cost is a task that takes this many reads. */
+/* A poll's cost is reported in tasks, and this many reads count as one. */
 #define READS_PER_TASK 10
 
 static const char *const reasons[KC_VIRTUAL_STATES] = {
@@ -56,7 +69,9 @@ static bool is_instance(struct poll *poll, u64 object, enum kc_java_field field)
 		       layout->classes[field];
 }
 
-/* The array of buckets of a ConcurrentHashMap's key set, or 0 if it has none.
+/*
+ * Returns the array of buckets behind @set, the key set of a ConcurrentHashMap,
+ * or 0 if the map has no such array.
  */
 static u64 table_of(struct poll *poll, u64 set)
 {
@@ -80,10 +95,11 @@ static u32 count_used(struct kc_reader slots, size_t width)
 }
 
 /*
- * Returns a random range of the slots of @table, of which at most @quota are in
- * use, and multiplies *@count by the inverse of its share of the table. The
- * table is halved around a random slot until few enough are left. So each slot
- * is in exactly one of the possible ranges, and the counts are unbiased.
+ * Returns a random range of the buckets (slots) of the array @table, in which
+ * at most @quota are non-empty. Multiplies *@count by the table's length over
+ * the range's length. The range is found by halving the table, and keeping the
+ * half that has a randomly chosen slot, until few enough are non-empty. So each
+ * slot is in exactly one of the possible ranges, and the counts are unbiased.
  */
 static struct kc_reader choose_slots(struct poll *poll, u64 table, u32 quota,
 				     u64 *count)
@@ -111,7 +127,7 @@ static struct kc_reader choose_slots(struct poll *poll, u64 table, u32 quota,
 	return slots;
 }
 
-/* Appends to @keys the keys in about @quota buckets of the table @table. */
+/* Appends to @keys the keys in up to @quota non-empty buckets of @table. */
 static void pick_keys(struct poll *poll, struct pick table, u32 quota,
 		      struct picks *keys)
 {
@@ -133,7 +149,10 @@ static void pick_keys(struct poll *poll, struct pick table, u32 quota,
 	}
 }
 
-/* The table of the ThreadContainer that the WeakReference @weak leads to. */
+/*
+ * Returns the array of buckets that holds the threads of the ThreadContainer
+ * that the WeakReference @weak refers to, or 0 if there is none.
+ */
 static u64 container_table(struct poll *poll, u64 weak)
 {
 	u64 container = follow(poll, weak, JAVA_REFERENT);
@@ -170,7 +189,10 @@ static void pick_threads(struct poll *poll, struct picks *threads)
 	kc_vec_free(&tables);
 }
 
-/* What is very likely to change if a thread runs. */
+/*
+ * Fields of a virtual thread that are very likely to change if it runs: its
+ * state, its newest StackChunk, and that chunk's sp.
+ */
 struct position {
 	u64 state, tail, sp;
 };
@@ -195,7 +217,10 @@ static void push_marker(struct poll *poll, const char *name)
 		     kc_marker_frame(poll->unmounted->cache->sink, name));
 }
 
-/* Pushes the frames of @thread, and returns its state. */
+/*
+ * Returns the state of the VirtualThread @thread. If the thread has run and is
+ * now unmounted, also pushes its frames onto the sink's walk.
+ */
 static enum kc_virtual_state unwind(struct poll *poll, u64 thread)
 {
 	struct kc_walk *walk = poll->sink->walk;
@@ -239,13 +264,15 @@ static bool report(struct poll *poll, struct pick thread)
 				       .count = thread.count };
 	KC_BUFFER(labels);
 
-	/* An executor may have platform threads too. */
+	/* Skip platform threads, which an executor's set may also hold. */
 	if (!is_instance(poll, thread.object, JAVA_VIRTUAL_STATE))
 		return true;
 	task.reason = reasons[unwind(poll, thread.object)];
 	if (!task.reason)
 		return true;
-	/* A name would be wrong for the other threads that this one stands for.
+	/*
+	 * Label the thread with its name and id only if it represents no other
+	 * threads, for which those labels would be wrong.
 	 */
 	if (thread.count == 1)
 		kc_jvm_label_thread(poll->unmounted->labels, &poll->heap,
@@ -272,7 +299,10 @@ u32 kc_jvm_poll_unmounted(struct kc_jvm_unmounted *unmounted,
 	poll.collections = kc_jvm_gc_count(layout->objects);
 	if (is_undisturbed(&poll))
 		pick_threads(&poll, &threads);
-	/* Frozen frames may run code that is newer than any sample. */
+	/*
+	 * The threads' frames may be of code that was compiled after the last
+	 * sample, so revalidate the cached code.
+	 */
 	if (threads.count)
 		kc_jvm_recheck(unmounted->freshness, unmounted->cache,
 			       layout->objects->vm->process->time);

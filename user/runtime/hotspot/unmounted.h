@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Polls the virtual threads that are not mounted. They are on no thread, so the
- * kernel never sees their waits. The JDK keeps them in sets for thread dumps:
- * one for each executor, and one for all others. A poll reads a random part of
- * a large set, so its cost does not depend on the number of threads.
+ * Reads the stacks of the virtual threads that are not mounted. They are on no
+ * kernel thread, so the kernel never sees their waits, and kcollect polls the
+ * JVM's heap for them instead. The JDK keeps virtual threads in sets for thread
+ * dumps: one set for each executor, and one for the remaining threads. A poll
+ * reads only a random part of a large set, so that its cost does not grow with
+ * the number of threads.
  */
 #ifndef KC_RUNTIME_HOTSPOT_UNMOUNTED_H
 #define KC_RUNTIME_HOTSPOT_UNMOUNTED_H
@@ -12,16 +14,24 @@
 #include "runtime/hotspot/labels.h"
 #include "runtime/runtime.h"
 
-/* Zero it, and set the pointers. */
+/* The state for one JVM. Zero it, and set the four pointers. */
 struct kc_jvm_unmounted {
 	struct kc_jvm_virtual_layout *layout;
 	struct kc_jvm_labels *labels;
 	struct kc_jvm_cache *cache;
 	struct kc_jvm_freshness *freshness;
-	u64 draws; /* seeds each choice, so that a replay makes the same ones */
+	/*
+	 * Counts the random choices, and seeds each of them, so that the replay
+	 * of a recording makes the same choices.
+	 */
+	u64 draws;
 };
 
-/* Implements poll_parked() of struct kc_runtime_ops. */
+/*
+ * Unwinds the unmounted virtual threads, or a random subset of them, and gives
+ * each to @sink. Returns the cost, as poll_parked() of struct kc_runtime_ops
+ * does.
+ */
 u32 kc_jvm_poll_unmounted(struct kc_jvm_unmounted *unmounted,
 			  struct kc_parked_sink *sink);
 

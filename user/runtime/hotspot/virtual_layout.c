@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Finds the JDK's classes for virtual threads in the boot loader's list of
- * classes, and reads the offsets of their fields and the numbers of the states.
+ * classes. Reads the offsets of their fields, and the values of VirtualThread's
+ * constants for a thread's state.
  */
 #include "runtime/hotspot/virtual_layout.h"
 
@@ -9,7 +10,10 @@
 #define VM "jdk/internal/vm/"
 #define MAP "java/util/concurrent/ConcurrentHashMap"
 
-/* A row without a field stands for the elements after the object's header. */
+/*
+ * The class and name of each enum kc_java_field. A row without a field name
+ * stands for the end of the object's fixed part, where its elements begin.
+ */
 static const struct {
 	const char *class, *field;
 } rows[JAVA_FIELD_COUNT] = {
@@ -115,8 +119,10 @@ static void match_class(struct kc_jvm_virtual_layout *layout, u64 class,
 }
 
 /*
- * The list has the newest class first, and a boot class is never unloaded. A
- * class is listed before it is filled in, so each is looked at in two scans.
+ * Looks for the classes of rows[] among the boot loader's new classes. The
+ * loader's list has the newest class first, and a boot class is never unloaded,
+ * so a scan can stop at a class that it has seen. But the JVM lists a class
+ * before it has filled the class in, so each class is examined in two scans.
  */
 static void scan_classes(struct kc_jvm_virtual_layout *layout)
 {
@@ -148,7 +154,10 @@ u64 kc_jvm_mirror_of(const struct kc_jvm_virtual_layout *layout,
 				      JVM_CLASS_MIRROR));
 }
 
-/* False if a GC may have moved the constants meanwhile. */
+/*
+ * Fills in @layout->states from VirtualThread's constants. Returns false if a
+ * GC may have moved the constants while they were read.
+ */
 static bool read_states(struct kc_jvm_virtual_layout *layout)
 {
 	const struct kc_jvm_objects *objects = layout->objects;

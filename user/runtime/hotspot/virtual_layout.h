@@ -1,15 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The layout of the Java objects that make up virtual threads. The JVM's tables
- * (layout.h) do not describe those, so it is read from the JDK's own classes.
- * Everything that a new release could rename is a row in virtual_layout.c.
+ * The layout of the Java objects that make up virtual threads. The JVM's
+ * VMStructs tables (layout.h) do not describe Java objects, so the offsets are
+ * read from the JDK's loaded classes. The names of the classes, fields and
+ * states, which a new release could change, are in tables in virtual_layout.c.
  */
 #ifndef KC_RUNTIME_HOTSPOT_VIRTUAL_LAYOUT_H
 #define KC_RUNTIME_HOTSPOT_VIRTUAL_LAYOUT_H
 
 #include "runtime/hotspot/object.h"
 
-/* A field, or the place where an array's or a StackChunk's elements begin. */
+/*
+ * A field of a Java class, or the start of the elements of an array or a
+ * StackChunk. rows[] in virtual_layout.c has the Java names.
+ */
 enum kc_java_field {
 	JAVA_THREAD_ID,
 	JAVA_THREAD_NAME,
@@ -26,10 +30,10 @@ enum kc_java_field {
 	JAVA_STRING_CODER,
 	JAVA_BYTES,
 	/*
-	 * The rest lead to the threads that are not mounted. Their classes are
-	 * loaded on demand, so they may be absent.
+	 * The remaining fields are used to find the threads that are not
+	 * mounted. Their classes are loaded on demand, so they may be absent.
 	 */
-	JAVA_CARRIER, /* its class is loaded for the first virtual thread */
+	JAVA_CARRIER, /* CarrierThread, loaded for the first virtual thread */
 	JAVA_ROOT_THREADS,
 	JAVA_CONTAINERS,
 	JAVA_EXECUTOR_THREADS,
@@ -46,10 +50,10 @@ enum kc_java_field {
 /* What a value of VirtualThread.state means. */
 enum kc_virtual_state {
 	KC_VIRTUAL_OTHER,
-	/* The thread is mounted. */
+	/* In the next two states, the thread is mounted. */
 	KC_VIRTUAL_PINNED,
-	KC_VIRTUAL_PREEMPTED, /* the JVM has frozen it, and will unmount it */
-	/* The thread is not mounted. */
+	KC_VIRTUAL_PREEMPTED, /* the JVM is unmounting the blocked thread */
+	/* In the remaining states, the thread is not mounted. */
 	KC_VIRTUAL_STARTED,
 	KC_VIRTUAL_RUNNABLE,
 	KC_VIRTUAL_PARKED,
@@ -58,14 +62,16 @@ enum kc_virtual_state {
 	KC_VIRTUAL_STATES
 };
 
-/* Zero it, and set @objects. */
+/* The layout in one JVM. Zero it, and set @objects. */
 struct kc_jvm_virtual_layout {
 	const struct kc_jvm_objects *objects;
 	/* Each field's Klass and offset; 0 until the class has been found. */
 	u64 classes[JAVA_FIELD_COUNT];
 	u32 offsets[JAVA_FIELD_COUNT];
-	u8 states[32]; /* an enum kc_virtual_state for each value */
-	bool is_ready; /* all that a mounted thread needs has been found */
+	/* The enum kc_virtual_state for each value of VirtualThread.state. */
+	u8 states[32];
+	/* Everything that is needed to read a mounted thread has been found. */
+	bool is_ready;
 	/* A compressed reference r is the address @base + (r << @shift). */
 	u64 base;
 	u32 shift;
@@ -74,19 +80,19 @@ struct kc_jvm_virtual_layout {
 };
 
 /*
- * Looks through the classes that have been loaded since the last call, and
- * returns @layout->is_ready.
+ * Fills in @layout from the classes that the JVM has loaded since the last
+ * call. Returns @layout->is_ready.
  */
 bool kc_jvm_virtual_layout_update(struct kc_jvm_virtual_layout *layout);
 /*
- * Why this JVM's virtual threads can never be read, as a clause that follows
- * "since", or NULL.
+ * Returns the reason why this JVM's virtual threads can never be read, or NULL
+ * if there is none. The text is a clause, to follow "since" in a message.
  */
 const char *kc_jvm_virtual_obstacle(const struct kc_jvm_objects *objects);
 
 /*
- * The java.lang.Class that holds the static field @field, or 0. A GC may move
- * it like any other object.
+ * Returns the address of the java.lang.Class object (the mirror) that holds the
+ * static field @field, or 0. A GC may move the mirror like any other object.
  */
 u64 kc_jvm_mirror_of(const struct kc_jvm_virtual_layout *layout,
 		     enum kc_java_field field);

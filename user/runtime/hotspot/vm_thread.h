@@ -60,10 +60,18 @@ struct kc_jvm_vm_thread {
  * replayed, since there is no live process then.
  */
 void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now);
-/* These implement safepoints() and side_reads() of struct kc_runtime_ops. */
+/*
+ * Fills in @out with the safepoint counters if @sample is of the VM thread, and
+ * otherwise with the role of the sample's thread in a safepoint. Implements
+ * safepoints() of struct kc_runtime_ops.
+ */
 void kc_jvm_safepoints_of(struct kc_jvm_vm_thread *vm_thread,
 			  const struct kc_sample_view *sample,
 			  struct kc_safepoints *out);
+/*
+ * If @tid is the VM thread, adds the variables to @spec's side reads: the
+ * ranges of memory that each sample copies besides the stack.
+ */
 void kc_jvm_vm_thread_side_reads(const struct kc_jvm_vm_thread *vm_thread,
 				 u32 tid, struct kc_thread_spec *spec);
 void kc_jvm_vm_thread_free(struct kc_jvm_vm_thread *vm_thread);

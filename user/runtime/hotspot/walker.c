@@ -146,8 +146,9 @@ static bool returns_to_carrier(struct kc_jvm_walker *walker, u64 pc, u64 fp)
 }
 
 /*
- * The frames of a virtual thread's carrier resume somewhere above the thawed
- * frames, so scan the stack for a return into Continuation.run().
+ * Continues with the frames of a virtual thread's carrier. They resume at an
+ * unknown distance above the virtual thread's frames on the stack, so scan the
+ * stack for a return into Continuation.run().
  */
 static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
 {
@@ -171,9 +172,10 @@ static enum kc_step walk_carrier(struct kc_jvm_walker *walker)
 }
 
 /*
- * Continues from @stub, which thaws the frozen frames of a virtual thread. If
- * Java code will return to the stub, it only stands in for the real caller, and
- * is not shown. Otherwise it is running, and is taking frames out of the heap.
+ * Continues from @stub, the JVM's code that thaws a virtual thread's frozen
+ * frames: it moves them from the heap back to the stack. If Java code will
+ * return to the stub, the stub only stands in for the frozen caller, and is not
+ * shown. Otherwise the stub is thawing frames right now, and is shown.
  */
 static enum kc_step walk_frozen(struct kc_jvm_walker *walker,
 				const struct kc_jvm_rule *stub,

@@ -27,8 +27,11 @@ struct kc_jvm_walker {
 	bool fell_back;
 	bool saw_compiled_top;
 	bool met_lost_code; /* Some code was freed before it could be read. */
-	bool met_frozen; /* The thread runs a virtual thread with frozen frames.
-			  */
+	/*
+	 * The thread runs a virtual thread whose outer frames are frozen, that
+	 * is, stored in the heap (frozen.h).
+	 */
+	bool met_frozen;
 
 	u32 validated; /* physical Java frames validated so far */
 	u32 nesting, retries;
