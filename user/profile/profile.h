@@ -208,6 +208,7 @@ struct kc_profile_sample {
  * of time.
  */
 struct kc_timeline_sample {
+	/* @time must come first: kc_compare_keys() sorts by it. */
 	u64 time, duration, weight;
 	/* The row of kc_profile.totals that has this sample's key. */
 	u32 total;

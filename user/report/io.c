@@ -115,13 +115,6 @@ static void add_sleep(struct table *table, struct open_call *call,
 	call->weight = kc_add_capped(call->weight, sleep->weight);
 }
 
-static int earlier_first(const void *left, const void *right)
-{
-	const struct kc_timeline_sample *a = left, *b = right;
-
-	return kc_compare(a->time, b->time);
-}
-
 static void add_timeline(struct table *table)
 {
 	const struct kc_profile *profile = table->query->profile;
@@ -132,7 +125,7 @@ static void add_timeline(struct table *table)
 	kc_vec_for_each(sample, &profile->timeline)
 		if (table->row_of_total[sample->total])
 			*kc_vec_add(&samples) = *sample;
-	kc_vec_sort(&samples, earlier_first);
+	kc_vec_sort(&samples, kc_compare_keys);
 	kc_vec_for_each(sample, &samples) {
 		u32 row = table->row_of_total[sample->total];
 		u64 count = number_of(table, sample->total, KC_CALLS);

@@ -187,18 +187,11 @@ static void add_text(struct kc_printer *printer,
 		     last.size ? kc_buffer_text(&last) : NULL, 0);
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-	const struct kc_timeline_sample *left = a, *right = b;
-
-	return kc_compare(left->time, right->time);
-}
-
 static int longest_first(const void *a, const void *b)
 {
 	const struct kc_timeline_sample *left = a, *right = b;
 
-	return kc_compare(right->weight, left->weight) ?: earliest_first(a, b);
+	return kc_compare(right->weight, left->weight) ?: kc_compare_keys(a, b);
 }
 
 /*
@@ -214,7 +207,7 @@ static void list_pauses(struct kc_printer *printer,
 	kc_vec_for_each(timed, &grouping->profile->timeline)
 		if (kc_sample_key_of(grouping, timed->total)->event == event)
 			*kc_vec_add(&pauses) = *timed;
-	kc_vec_sort(&pauses, json ? earliest_first : longest_first);
+	kc_vec_sort(&pauses, json ? kc_compare_keys : longest_first);
 	kc_printer_table(
 		printer, "pauses",
 		"The longest; ttsp is the time to safepoint:", KC_DEFAULT_ROWS);
