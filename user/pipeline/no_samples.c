@@ -46,10 +46,9 @@ static struct states read_states(const struct kc_request *request)
 
 static bool explain_cgroup(const char *folder, struct kc_record_sink *sink)
 {
-	char *path __autofree = kc_asprintf("%s/cgroup.events", folder);
 	KC_BUFFER(events);
 
-	kc_read_file(path, BIT(12), &events);
+	kc_read_path(&events, BIT(12), "%s/cgroup.events", folder);
 	if (strstr(kc_buffer_text(&events), "frozen 1"))
 		kc_put_note(sink, "thaw it, as with 'docker unpause'",
 			    NO_SAMPLES "the cgroup is frozen");

@@ -77,13 +77,11 @@ static int open_matching(const char *folder, const char *file,
 			 const char *ending)
 {
 	char *pattern __autofree = kc_asprintf("%s/%s%s", folder, file, ending);
-	glob_t found = {};
-	int fd = glob(pattern, 0, NULL, &found) ?
-			 -ENOENT :
-			 kc_access_own_file(found.gl_pathv[0]);
+	glob_t found __cleanup(globfree) = {};
 
-	globfree(&found);
-	return fd;
+	if (glob(pattern, 0, NULL, &found))
+		return -ENOENT;
+	return kc_access_own_file(found.gl_pathv[0]);
 }
 
 static int open_here(const char *file)

@@ -213,7 +213,7 @@ static void find_folders(const struct kc_kubelet_logs *logs, const char *pod,
 	for (size_t i = 0; i < ARRAY_SIZE(pod_cgroups); i++) {
 		char *pattern __autofree =
 			kc_asprintf("%s%s", root, pod_cgroups[i]);
-		glob_t all = {};
+		glob_t all __cleanup(globfree) = {};
 
 		glob(pattern, 0, NULL, &all);
 		for (size_t at = 0; at < all.gl_pathc; at++) {
@@ -226,7 +226,6 @@ static void find_folders(const struct kc_kubelet_logs *logs, const char *pod,
 			if (!strcmp(name, pod))
 				*kc_vec_add(found) = kc_strdup(folder);
 		}
-		globfree(&all);
 	}
 }
 

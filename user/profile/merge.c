@@ -99,12 +99,6 @@ void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
 			kc_merge_translate(onward, &frame));
 }
 
-static const struct kc_frame *leaf_of(const struct kc_profile *profile,
-				      u32 stack)
-{
-	return &profile->frames.items[profile->stacks.items[stack].frame];
-}
-
 static u32 name_of(const struct kc_profile *profile,
 		   const struct kc_frame *frame)
 {
@@ -120,7 +114,7 @@ static u32 name_of(const struct kc_profile *profile,
 static u32 drop_skid(const struct kc_profile *profile, u32 stack,
 		     const struct kc_frame *next)
 {
-	const struct kc_frame *frame = leaf_of(profile, stack);
+	const struct kc_frame *frame = kc_leaf_frame(profile, stack);
 	u32 at = stack;
 
 	if (frame->kind != KC_FRAME_MARKER || !next->function ||
@@ -128,7 +122,7 @@ static u32 drop_skid(const struct kc_profile *profile, u32 stack,
 		return stack;
 	do {
 		at = profile->stacks.items[at].parent;
-		frame = leaf_of(profile, at);
+		frame = kc_leaf_frame(profile, at);
 	} while (frame->kind == KC_FRAME_INLINED_NATIVE ||
 		 frame->kind == KC_FRAME_INLINED_KERNEL);
 	return frame->binary == next->binary && name_of(profile, frame) ==

@@ -293,11 +293,9 @@ void kc_profile_add(struct kc_profile *profile,
 
 struct kc_total *kc_untimed_totals(const struct kc_profile *profile)
 {
-	struct kc_total *rest =
-		kc_calloc(profile->totals.count + 1, sizeof(*rest));
+	struct kc_total *rest = kc_memdup(
+		profile->totals.items, profile->totals.count * sizeof(*rest));
 
-	for (size_t id = 0; id < profile->totals.count; id++)
-		rest[id] = profile->totals.items[id];
 	kc_vec_for_each(timed, &profile->timeline) {
 		rest[timed->total].cost.samples--;
 		rest[timed->total].cost.weight -= timed->weight;

@@ -60,7 +60,7 @@ void kc_sprint_frame(struct kc_buffer *out, const struct kc_profile *profile,
 		kc_buffer_add_text(out, kc_string(profile, name));
 	else
 		kc_buffer_printf(out, "%s+0x%llx",
-				 path ? kc_base_name(kc_string(profile, path)) :
+				 path ? kc_binary_name(profile, frame) :
 					"[unknown]",
 				 frame->address);
 	if (line && frame->line)

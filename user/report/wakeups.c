@@ -415,9 +415,8 @@ static bool set_idle_aside(struct kc_profile *busy,
 	*busy = *profile;
 	memset(&busy->timeline, 0, sizeof(busy->timeline));
 	busy->totals.items =
-		kc_calloc(profile->totals.count + 1, sizeof(struct kc_total));
-	for (size_t i = 0; i < profile->totals.count; i++)
-		busy->totals.items[i] = profile->totals.items[i];
+		kc_memdup(profile->totals.items,
+			  profile->totals.count * sizeof(struct kc_total));
 	for (size_t i = 0; i < profile->timeline.count; i++) {
 		struct kc_timeline_sample sample = profile->timeline.items[i];
 		struct kc_cost *cost = &busy->totals.items[sample.total].cost;

@@ -127,7 +127,7 @@ static bool is_core(const struct pmu *pmu)
 static u32 list_cores(const char *folder, struct kc_buffer *out)
 {
 	char *pattern __autofree = kc_asprintf("%s/*", folder);
-	glob_t found = {};
+	glob_t found __cleanup(globfree) = {};
 	u32 count = 0;
 
 	glob(pattern, 0, NULL, &found);
@@ -140,14 +140,13 @@ static u32 list_cores(const char *folder, struct kc_buffer *out)
 		kc_buffer_printf(out, "%s\n", pmu.name);
 		count++;
 	}
-	globfree(&found);
 	return count;
 }
 
 void kc_pmu_list(const char *folder, struct kc_buffer *out)
 {
 	char *pattern __autofree = kc_asprintf("%s/*/events/*", folder);
-	glob_t found = {};
+	glob_t found __cleanup(globfree) = {};
 
 	glob(pattern, 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -160,7 +159,6 @@ void kc_pmu_list(const char *folder, struct kc_buffer *out)
 		if (!strchr(name, '.') && is_core(&pmu))
 			kc_buffer_printf(out, "%s/%s/\n", pmu.name, name);
 	}
-	globfree(&found);
 }
 
 /*

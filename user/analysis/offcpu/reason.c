@@ -59,10 +59,7 @@ static const struct kc_wait_reason no_lock = { .kind = KC_WAITS_OTHERWISE };
 
 static const struct kc_frame *frame_at(const struct cursor *cursor)
 {
-	const struct kc_profile *profile = cursor->classifier->profile;
-
-	return &profile->frames
-			.items[profile->stacks.items[cursor->stack].frame];
+	return kc_leaf_frame(cursor->classifier->profile, cursor->stack);
 }
 
 static void go_up(struct cursor *cursor)

@@ -95,10 +95,8 @@ static const char *split_java_name(char *name)
 static const char *substitute_class(const struct kc_profile *profile,
 				    const struct kc_frame *frame)
 {
-	u32 path = profile->binaries.items[frame->binary].path;
-
-	if (path)
-		return kc_base_name(kc_string(profile, path));
+	if (profile->binaries.items[frame->binary].path)
+		return kc_binary_name(profile, frame);
 	return frame->language && frame->language != KC_LANGUAGE_JAVA ?
 		       kc_language_name(frame->language) :
 		       kc_kind_name(frame->kind);

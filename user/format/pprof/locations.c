@@ -25,8 +25,7 @@ static void *add_row(struct pprof_parser *parser, struct kc_map *table, u64 id,
 	if (!kc_pprof_require(parser, id && !kc_map_get(table, id),
 			      "has an id that is zero or repeated"))
 		return NULL;
-	kc_map_put(table, id, kc_calloc(1, size));
-	return kc_map_get(table, id);
+	return kc_map_get_or_add(table, id, size);
 }
 
 static enum kc_frame_kind kind_of_mapping(const u64 *fields, const char *path)
