@@ -20,6 +20,9 @@ void *kc_vec_grow(void *items, size_t *capacity, size_t needed, size_t size);
  * begin with its u64 key, and the array must be sorted by it.
  */
 size_t kc_count_up_to(const void *items, size_t count, size_t size, u64 key);
+#define kc_vec_count_up_to(vec, key) \
+	kc_count_up_to((vec)->items, (vec)->count, sizeof(*(vec)->items), key)
+
 /* For qsort(): orders items that begin with a u64 key by that key. */
 int kc_compare_keys(const void *left, const void *right);
 

@@ -76,8 +76,7 @@ static void add_spans(struct spans *spans, Dwarf_Die *die, u64 shift)
 
 static Dwarf_Die *find_span(const struct spans *spans, u64 address)
 {
-	size_t begun = kc_count_up_to(spans->items, spans->count,
-				      sizeof(*spans->items), address);
+	size_t begun = kc_vec_count_up_to(spans, address);
 
 	for (int tries = 0; begun && tries < MAX_OVERLAPS; tries++)
 		if (address < spans->items[--begun].end)
@@ -190,10 +189,8 @@ static struct kc_skeleton read_skeleton(struct kc_dwarf *dwarf, Dwarf_Die *root)
 		.ranges = kc_section_bytes(
 			kc_section_named(dwarf->elf, NULL, ".debug_ranges")),
 	};
-	u64 table = address_table_of(root),
-	    *tables = dwarf->address_tables.items;
-	size_t next = kc_count_up_to(tables, dwarf->address_tables.count,
-				     sizeof(*tables), table);
+	u64 table = address_table_of(root);
+	size_t next = kc_vec_count_up_to(&dwarf->address_tables, table);
 	Dwarf_Attribute attribute;
 	uint64_t id = 0, base = 0, ranges = 0;
 
@@ -206,7 +203,8 @@ static struct kc_skeleton read_skeleton(struct kc_dwarf *dwarf, Dwarf_Die *root)
 	skeleton.base = base;
 	if (next < dwarf->address_tables.count)
 		skeleton.addresses.left =
-			min((u64)skeleton.addresses.left, tables[next]);
+			min((u64)skeleton.addresses.left,
+			    dwarf->address_tables.items[next]);
 	kc_read_bytes(&skeleton.addresses, table);
 	kc_read_bytes(&skeleton.ranges, ranges);
 	return skeleton;

@@ -170,8 +170,7 @@ bool kc_eh_frame_find(const struct kc_eh_frame *frames, u64 address,
 		      struct kc_fde *fde)
 {
 	const struct kc_fde_entry *all = frames->index.items;
-	size_t begun =
-		kc_count_up_to(all, frames->index.count, sizeof(*all), address);
+	size_t begun = kc_vec_count_up_to(&frames->index, address);
 
 	return begun && read_fde(frames, all[begun - 1].offset, fde) &&
 	       address - fde->start < fde->length;

@@ -186,8 +186,7 @@ const struct kc_symbol *kc_binary_stub(struct kc_binary *binary, u64 address)
 		return NULL;
 	if (!binary->stubs_ready)
 		prepare_stubs(binary);
-	begun = kc_count_up_to(binary->stubs.items, binary->stubs.count,
-			       sizeof(struct kc_symbol), address);
+	begun = kc_vec_count_up_to(&binary->stubs, address);
 	return begun && address < binary->stubs.items[begun - 1].end ?
 		       &binary->stubs.items[begun - 1] :
 		       NULL;

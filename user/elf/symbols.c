@@ -165,8 +165,7 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 
 	prepare_functions(binary);
 	all = binary->functions.items;
-	low = kc_count_up_to(all, binary->functions.count, sizeof(*all),
-			     address);
+	low = kc_vec_count_up_to(&binary->functions, address);
 	for (int tries = 0; low && tries < MAX_NESTED; tries++)
 		if (address < all[--low].end)
 			return &all[low];

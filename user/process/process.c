@@ -69,8 +69,7 @@ void kc_process_free(struct kc_process *process)
 static size_t first_above(const struct kc_process *process, u64 address)
 {
 	const struct kc_mapping *all = process->mappings.items;
-	size_t begun = kc_count_up_to(all, process->mappings.count,
-				      sizeof(*all), address);
+	size_t begun = kc_vec_count_up_to(&process->mappings, address);
 
 	return begun - (begun && all[begun - 1].end > address);
 }

@@ -89,9 +89,7 @@ static void insert_mapping(struct kc_leaks *leaks, struct heap *heap, size_t at,
  */
 static size_t split_at(struct kc_leaks *leaks, struct heap *heap, u64 address)
 {
-	size_t begun = kc_count_up_to(heap->mappings.items,
-				      heap->mappings.count,
-				      sizeof(struct block), address);
+	size_t begun = kc_vec_count_up_to(&heap->mappings, address);
 	struct block whole;
 
 	if (!begun || heap->mappings.items[begun - 1].end <= address)

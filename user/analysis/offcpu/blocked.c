@@ -167,9 +167,7 @@ static void judge(struct pass pass)
 	if (!pass.history)
 		return;
 	waits = &pass.history->waits;
-	for (size_t at =
-		     kc_count_up_to(waits->items, waits->count,
-				    sizeof(*waits->items), task->judged_until);
+	for (size_t at = kc_vec_count_up_to(waits, task->judged_until);
 	     at < waits->count && waits->items[at].from < pass.now; at++) {
 		all_judged &= judge_wait(&pass, &waits->items[at]);
 		if (all_judged)

@@ -158,8 +158,7 @@ static void charge_pauses(struct search *search, struct kc_overlap *end)
 
 	if (!pauses)
 		return;
-	for (size_t at = kc_count_up_to(pauses->items, pauses->count,
-					sizeof(*pauses->items), end->from);
+	for (size_t at = kc_vec_count_up_to(pauses, end->from);
 	     at < pauses->count && pauses->items[at].from < end->to; at++) {
 		const struct kc_timed_pause *pause = &pauses->items[at];
 		struct kc_overlap part = { .span = end->span,

@@ -190,8 +190,7 @@ void kc_history_add(struct kc_histories *histories, struct kc_span span)
 static void add_overlaps(const struct kc_spans *spans, u64 from, u64 to,
 			 struct kc_overlaps *found)
 {
-	size_t at = kc_count_up_to(spans->items, spans->count,
-				   sizeof(*spans->items), from);
+	size_t at = kc_vec_count_up_to(spans, from);
 
 	for (at -= at && at == spans->count; at < spans->count; at++) {
 		const struct kc_span *span = &spans->items[at];

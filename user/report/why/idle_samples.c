@@ -43,8 +43,7 @@ static const struct kc_span *wait_of(const struct kc_histories *histories,
 	if (!history || !sample->duration)
 		return NULL;
 	waits = &history->waits;
-	at = kc_count_up_to(waits->items, waits->count, sizeof(*waits->items),
-			    middle);
+	at = kc_vec_count_up_to(waits, middle);
 	if (at == waits->count || waits->items[at].from > middle)
 		return NULL;
 	return &waits->items[at];
