@@ -3,6 +3,8 @@
 #ifndef KC_BASE_HASH_H
 #define KC_BASE_HASH_H
 
+#include <string.h>
+
 #include "base/types.h"
 
 static inline u64 kc_hash_u64(u64 value)
@@ -19,5 +21,10 @@ static inline u64 kc_hash_mix(u64 hash, u64 value)
 }
 
 u64 kc_hash_bytes(const void *bytes, size_t size);
+
+static inline u64 kc_hash_text(const char *text)
+{
+	return kc_hash_bytes(text, strlen(text));
+}
 
 #endif

@@ -36,11 +36,6 @@ struct file {
 
 KC_NAMED_VEC(files, struct file);
 
-static u64 hash_of(const char *text)
-{
-	return kc_hash_bytes(text, strlen(text));
-}
-
 /*
  * Returns the byte-range lock that stands for the files of @pattern whose names
  * have times from @first_ms to @last_ms. A session marks its files by holding
@@ -51,7 +46,7 @@ static struct flock lock_for(const struct kc_pattern *pattern, short type,
 			     u64 first_ms, u64 last_ms)
 {
 	char *wildcard __autofree = kc_pattern_path(pattern, KC_ANY_TIME);
-	u64 hash = hash_of(kc_base_name(wildcard)) % BIT(HASH_BITS);
+	u64 hash = kc_hash_text(kc_base_name(wildcard)) % BIT(HASH_BITS);
 
 	return (struct flock){
 		.l_type = type,
@@ -98,7 +93,7 @@ static bool is_of_running_session(const struct kc_used_times *used,
 static void remember(struct kc_map *map, const char *path,
 		     struct file_age file_age)
 {
-	free(kc_map_put(map, hash_of(path),
+	free(kc_map_put(map, kc_hash_text(path),
 			kc_memdup(&file_age, sizeof(file_age))));
 }
 
@@ -126,14 +121,15 @@ static void find_files(const struct kc_disk_cap *cap,
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		const char *path = found.gl_pathv[i];
 		const struct file_age *known =
-			kc_map_get(&cap->files, hash_of(path));
+			kc_map_get(&cap->files, kc_hash_text(path));
 		struct file_age file_age =
 			known ? *known :
 				(struct file_age){ .serial = cap->enforced_at };
 		struct stat status;
 
-		if (kc_map_get(seen, hash_of(path)) || lstat(path, &status) ||
-		    !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+		if (kc_map_get(seen, kc_hash_text(path)) ||
+		    lstat(path, &status) || !S_ISREG(status.st_mode) ||
+		    status.st_uid != geteuid())
 			continue;
 		remember(seen, path, file_age);
 		if (file_age.is_ours || !is_of_running_session(used, path))

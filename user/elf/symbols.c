@@ -172,11 +172,6 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 	return NULL;
 }
 
-static u32 hash_of(const char *name)
-{
-	return kc_hash_bytes(name, strlen(name));
-}
-
 static void index_by_name(struct kc_binary *binary)
 {
 	const char *name;
@@ -184,7 +179,7 @@ static void index_by_name(struct kc_binary *binary)
 
 	for (int i = 0; (name = read_symbol(&binary->full, i, &symbol)); i++)
 		if (name[0] && is_function(&symbol))
-			kc_index_add(&binary->by_name, hash_of(name), i);
+			kc_index_add(&binary->by_name, kc_hash_text(name), i);
 }
 
 bool kc_binary_locate(struct kc_binary *binary, const char *name, u64 room,
@@ -195,7 +190,7 @@ bool kc_binary_locate(struct kc_binary *binary, const char *name, u64 room,
 
 	if (!binary->by_name.count)
 		index_by_name(binary);
-	kc_index_for_each(match, &binary->by_name, hash_of(name)) {
+	kc_index_for_each(match, &binary->by_name, kc_hash_text(name)) {
 		const char *other =
 			read_symbol(&binary->full, match.id, &symbol);
 		bool fits;

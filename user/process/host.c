@@ -246,7 +246,7 @@ struct kc_binary *kc_host_saved_binary(struct kc_host *host, u64 identity)
 struct kc_found kc_host_binary_by_id(struct kc_host *host, const char *build_id,
 				     const char *path, struct kc_paths *paths)
 {
-	u64 identity = kc_hash_bytes(build_id, strlen(build_id));
+	u64 identity = kc_hash_text(build_id);
 	struct kc_bundle bundle = { .host = host, .path = path };
 	struct kc_found found = count_use(host, identity, 1);
 

@@ -116,8 +116,7 @@ static struct kc_quota *find_cgroup(struct kc_quotas *quotas, const char *root,
 				    const char *path)
 {
 	struct kc_quota *quota = kc_map_get_or_add(
-		&quotas->by_path, kc_hash_bytes(path, strlen(path)),
-		sizeof(*quota));
+		&quotas->by_path, kc_hash_text(path), sizeof(*quota));
 
 	if (!quota->path) {
 		quota->path = kc_strdup(*path ? path : "/");

@@ -108,7 +108,7 @@ bool kc_frame_table_has_room(struct kc_frame_table *frames)
 
 static u32 hash_named(const struct kc_named_frame *named)
 {
-	return kc_hash_mix(kc_hash_bytes(named->name, strlen(named->name)),
+	return kc_hash_mix(kc_hash_text(named->name),
 			   (u64)named->line << 8 | named->kind);
 }
 

@@ -257,7 +257,7 @@ static struct kc_stall_group *group_of(struct kc_stall_groups *groups,
 	const char *object = kc_stall_object(format->profile, stall);
 	u64 key = kc_hash_mix(stall->kind,
 			      stall->kind == KC_STALL_PAUSED ?
-				      kc_hash_bytes(object, strlen(object)) :
+				      kc_hash_text(object) :
 				      hash_callers(format, stall->stack));
 	struct kc_stall_group *group = kc_map_get(&groups->by_stack, key);
 

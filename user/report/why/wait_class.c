@@ -436,7 +436,7 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 	};
 	/* A thread loses the GIL anywhere, so all such waits count as one. */
 	if (kc_starts_with(object, KC_GIL " "))
-		class.call_path = kc_hash_bytes(object, strlen(object));
+		class.call_path = kc_hash_text(object);
 	class.role = role_of(&class, &wait,
 			     kc_hint_for(classes, stack) ?:
 				     kc_attribute_text(profile, attributes,
