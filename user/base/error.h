@@ -30,4 +30,8 @@ void kc_error_remedy(struct kc_error *error, const char *format, ...)
 		_code;                                   \
 	})
 
+/* As kc_fail(), for a fault in the user's input. Returns -EINVAL. */
+int kc_fail_usage(struct kc_error *error, const char *remedy,
+		  const char *format, ...) __printf(3, 4);
+
 #endif

@@ -86,15 +86,12 @@ int kc_archive_add_series(struct kc_archive *archive, struct kc_series series,
 	u64 now = kc_clock_ns(CLOCK_REALTIME);
 	char *path __autofree = NULL;
 
-	if (!kc_pattern_is_valid(&series.pattern)) {
-		kc_error_set(error, "'%s' is no pattern for the names of files",
-			     series.pattern.text);
-		kc_error_remedy(
+	if (!kc_pattern_is_valid(&series.pattern))
+		return kc_fail_usage(
 			error,
-			"put %%t for the time in its last part; there are also %%n, %%h and %%%%");
-		error->usage = true;
-		return -EINVAL;
-	}
+			"put %t for the time in its last part; there are also %n, %h and %%",
+			"'%s' is no pattern for the names of files",
+			series.pattern.text);
 	kc_disk_cap_add_pattern(&archive->cap, &series.pattern);
 	kc_disk_cap_protect(&archive->cap, archive->series.count, now);
 	*kc_vec_add(&archive->series) = series;

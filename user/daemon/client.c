@@ -75,10 +75,8 @@ static int connect_to_session(struct kc_client *client, struct kc_error *error)
 		return kc_fail(error, -ENOENT,
 			       "begin one with 'kcollect start'",
 			       "you have no session in the background");
-	kc_fail(error, 0, "choose one with --session; " SEE_STATUS,
-		"you have %zu sessions", contacts.count);
-	error->usage = true;
-	return -EINVAL;
+	return kc_fail_usage(error, "choose one with --session; " SEE_STATUS,
+			     "you have %zu sessions", contacts.count);
 }
 
 static void hang_up(struct kc_client *client)

@@ -26,14 +26,6 @@
 #define WORD_LETTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-static int misuse(struct kc_error *error, const char *cause, const char *remedy)
-{
-	kc_error_set(error, "%s", cause);
-	kc_error_remedy(error, "%s", remedy);
-	error->usage = true;
-	return -EINVAL;
-}
-
 static bool is_one_line(const char *text)
 {
 	for (const char *at = text; *at; at++)
@@ -61,24 +53,23 @@ static int check_url(struct kc_endpoint *endpoint, struct kc_error *error)
 	const char *authority;
 
 	if (strchr(url, '@'))
-		return misuse(
-			error,
-			"credentials in the URL of --push would show in ps",
-			"put them in a file, and give --push-auth FILE");
+		return kc_fail_usage(
+			error, "put them in a file, and give --push-auth FILE",
+			"credentials in the URL of --push would show in ps");
 	authority = is_plain || kc_starts_with(url, "https://") ?
 			    strchr(url, '/') + 2 :
 			    "";
 	if (!strcspn(authority, ":/") || strpbrk(url, "?# \\") ||
 	    !is_one_line(url))
-		return misuse(
-			error, "--push has no URL of a server",
-			"give one without a query, such as https://pyroscope.example.com:4040");
+		return kc_fail_usage(
+			error,
+			"give one without a query, such as https://pyroscope.example.com:4040",
+			"--push has no URL of a server");
 	endpoint->is_loopback = is_loopback(authority);
 	if (is_plain && endpoint->secret_file && !endpoint->is_loopback)
-		return misuse(
-			error,
-			"credentials would cross the network in the clear",
-			"give an https:// URL");
+		return kc_fail_usage(
+			error, "give an https:// URL",
+			"credentials would cross the network in the clear");
 	return 0;
 }
 
@@ -93,20 +84,21 @@ static int check_label(const struct kc_endpoint *endpoint, size_t nth,
 	    isdigit((u8)label[0]) || kc_starts_with(label, "__") ||
 	    !is_one_line(value) || strpbrk(value, "{},=") ||
 	    strlen(value) > MAX_VALUE_BYTES)
-		return misuse(
-			error, "a --label is malformed",
-			"give KEY=VALUE: a word, and up to 2048 bytes without any of {},=");
+		return kc_fail_usage(
+			error,
+			"give KEY=VALUE: a word, and up to 2048 bytes without any of {},=",
+			"a --label is malformed");
 	if (kc_starts_with(label, SERVICE_KEY) &&
 	    value[strspn(value, WORD_LETTERS ".-")])
-		return misuse(error, "the service_name is malformed",
-			      "keep to letters, digits and ._-");
+		return kc_fail_usage(error, "keep to letters, digits and ._-",
+				     "the service_name is malformed");
 	for (size_t i = 0; i < nth; i++)
 		if (!strncmp(endpoint->labels.items[i], label, key + 1))
-			return misuse(error, "a --label is given twice",
-				      "give each key once");
+			return kc_fail_usage(error, "give each key once",
+					     "a --label is given twice");
 	if (nth == MAX_LABELS)
-		return misuse(error, "the limit is 20 of --label",
-			      "leave some out");
+		return kc_fail_usage(error, "leave some out",
+				     "the limit is 20 of --label");
 	return 0;
 }
 
@@ -177,8 +169,8 @@ int kc_endpoint_prepare(struct kc_endpoint *endpoint, const char *service,
 	if (err)
 		return err;
 	if (endpoint->tenant && !is_one_line(endpoint->tenant))
-		return misuse(error, "--push-tenant is malformed",
-			      "give the tenant's id");
+		return kc_fail_usage(error, "give the tenant's id",
+				     "--push-tenant is malformed");
 	if (endpoint->ca_file && access(endpoint->ca_file, R_OK))
 		return kc_fail(error, -errno,
 			       "give a file of certificates in PEM",

@@ -243,12 +243,10 @@ int kc_targets_resolve(const struct kc_targets *targets,
 	int err = resolver.group ? find_group(targets, &folder, error) : 0;
 
 	if (!err && targets->no_children && !names_tasks(targets) &&
-	    (targets->all || folder)) {
-		kc_fail(error, 0, "leave it out, or give --pid or --name",
+	    (targets->all || folder))
+		return kc_fail_usage(
+			error, "leave it out, or give --pid or --name",
 			"--no-children is not for --all, --cgroup, --container or --pod alone");
-		error->usage = true;
-		return -EINVAL;
-	}
 	request->no_children = targets->no_children;
 	if (targets->all) {
 		request->all = true;

@@ -5,8 +5,6 @@
  */
 #include "profile/attributes.h"
 
-#include <errno.h>
-
 #include "base/text.h"
 #include "profile/memory.h"
 #include "profile/sprint.h"
@@ -317,8 +315,8 @@ static int add_key(struct kc_framing *framing, const char *key,
 			framing->keys[framing->count++] = i;
 		return 0;
 	}
-	return kc_fail(error, -EINVAL, kc_buffer_text(&remedy),
-		       "there are no frames for '%s'", key);
+	return kc_fail_usage(error, kc_buffer_text(&remedy),
+			     "there are no frames for '%s'", key);
 }
 
 int kc_framing_add(struct kc_framing *framing, const char *list,
@@ -329,8 +327,6 @@ int kc_framing_add(struct kc_framing *framing, const char *list,
 
 	for (char *rest = copy; rest && !err;)
 		err = add_key(framing, strsep(&rest, ","), error);
-	if (err)
-		error->usage = true;
 	return err;
 }
 

@@ -2,7 +2,6 @@
 /* Decides which samples of a profile pass the user's filter; see filter.h. */
 #include "profile/filter.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/quantity.h"
@@ -22,8 +21,8 @@ static int compile(struct kc_rule *rule, struct kc_error *error)
 	}
 	regerror(code, regex, reason, sizeof(reason));
 	free(regex);
-	return kc_fail(
-		error, -EINVAL,
+	return kc_fail_usage(
+		error,
 		"put a backslash before a character that is meant literally",
 		"'%s' is not a regular expression (%s)", rule->text, reason);
 }
@@ -37,12 +36,10 @@ int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
 	if (kind == KC_RULE_INCLUDE || kind == KC_RULE_EXCLUDE)
 		err = compile(&rule, error);
 	else if (kind == KC_RULE_WHERE && !strchr(text, '='))
-		err = kc_fail(error, -EINVAL,
-			      "write KEY=VALUE, such as context=softirq",
-			      "'%s' names no value", text);
-	if (err)
-		error->usage = true;
-	else
+		err = kc_fail_usage(error,
+				    "write KEY=VALUE, such as context=softirq",
+				    "'%s' names no value", text);
+	if (!err)
 		*kc_vec_add(&filter->rules) = rule;
 	return err;
 }

@@ -58,18 +58,15 @@ int kc_prober_check_targets(const struct kc_request *request,
 	const struct kc_event *event = kc_request_memory(request);
 
 	if (event && kc_request_is_wide(request))
-		kc_fail(error, 0, "give --pid, --name or -- COMMAND",
+		return kc_fail_usage(
+			error, "give --pid, --name or -- COMMAND",
 			"%s slows each allocation of its targets, so it is not for --all or --cgroup",
 			event->name);
-	else if (request->tids.count &&
-		 kc_request_event(request, KC_ROLE_LEAKS))
-		kc_fail(error, 0, "give --pid rather than --tid",
+	if (request->tids.count && kc_request_event(request, KC_ROLE_LEAKS))
+		return kc_fail_usage(
+			error, "give --pid rather than --tid",
 			"--leaks must see every thread, since any may free a block");
-	else
-		return 0;
-
-	error->usage = true;
-	return -EINVAL;
+	return 0;
 }
 
 struct kc_prober *kc_prober_create(struct kc_source *source,
