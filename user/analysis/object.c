@@ -293,8 +293,7 @@ u32 kc_objects_label(struct kc_objects *objects,
 					   kc_base_name(file->path) :
 					   file->device_name);
 	if (awaits_reply(&sample->view))
-		set = kc_intern_attribute(profile, set, KC_AWAITS_REPLY,
-					  KC_VALUE_NUMBER, 1);
+		set = kc_with_number(profile, set, KC_AWAITS_REPLY, 1);
 	return set;
 }
 

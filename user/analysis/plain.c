@@ -29,8 +29,7 @@ void kc_add_lost(const struct kc_analysis_env *env, u32 event, u64 time,
 	kc_profile_count_lost(profile, sample.key.event, lost);
 	if (!lost.weight)
 		return;
-	sample.key.stack =
-		kc_intern_stack(profile, 0, kc_intern_marker(profile, KC_LOST));
+	sample.key.stack = kc_push_marker(profile, 0, KC_LOST);
 	kc_profile_add(profile, &sample);
 }
 

@@ -77,8 +77,7 @@ void kc_take_polled_wait(struct kc_worker *worker,
 		text = kc_record_second_text(text);
 	}
 	if (wait->is_same_sleep)
-		*set = kc_intern_attribute(profile, *set, KC_SAME_CALL,
-					   KC_VALUE_NUMBER, 1);
+		*set = kc_with_number(profile, *set, KC_SAME_CALL, 1);
 	sample.key.stack = with_kernel_frames(profile, sample.key.stack, text);
 	sample.key.event =
 		kc_intern_event(profile, "offcpu", KC_WEIGHT_NANOSECONDS,

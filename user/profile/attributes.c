@@ -330,13 +330,13 @@ int kc_framing_add(struct kc_framing *framing, const char *list,
 	return err;
 }
 
-static u32 push_marker(struct kc_profile *profile, u32 stack, const char *key,
-		       const char *value)
+static u32 push_label(struct kc_profile *profile, u32 stack, const char *key,
+		      const char *value)
 {
 	char *name __autofree =
 		kc_asprintf("[%s%s%s]", key, *value ? ": " : "", value);
 
-	return kc_intern_stack(profile, stack, kc_intern_marker(profile, name));
+	return kc_push_marker(profile, stack, name);
 }
 
 static u32 push_stack(struct kc_profile *profile, u32 stack, u32 other)
@@ -368,14 +368,13 @@ static void extend(struct framer *framer, struct kc_sample_key *key, u8 choice)
 	if (!other && !framer->value.size)
 		return;
 	if (!key->stack)
-		key->stack = kc_intern_stack(
-			profile, 0, kc_intern_marker(profile, "[no stack]"));
+		key->stack = kc_push_marker(profile, 0, "[no stack]");
 	if (framed[choice].at_root) {
 		other = key->stack;
 		key->stack = 0;
 	}
-	key->stack = push_marker(profile, key->stack, name,
-				 kc_buffer_text(&framer->value));
+	key->stack = push_label(profile, key->stack, name,
+				kc_buffer_text(&framer->value));
 	key->stack = push_stack(profile, key->stack, other);
 }
 

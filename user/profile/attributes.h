@@ -25,6 +25,21 @@ static inline u32 kc_with_text(struct kc_profile *profile, u32 set,
 				   kc_intern_string(profile, text));
 }
 
+static inline u32 kc_with_number(struct kc_profile *profile, u32 set,
+				 const char *key, u64 number)
+{
+	return kc_intern_attribute(profile, set, key, KC_VALUE_NUMBER, number);
+}
+
+/* Adds the attribute, unless @value is 0. */
+static inline u32 kc_with_nonzero(struct kc_profile *profile, u32 set,
+				  const char *key, enum kc_value_type type,
+				  u64 value)
+{
+	return value ? kc_intern_attribute(profile, set, key, type, value) :
+		       set;
+}
+
 /*
  * Adds a label that the profiled program has made. If @key is one of kcollect's
  * own, it gets the prefix "label.", so that no report is misled.

@@ -423,6 +423,14 @@ static inline u32 kc_intern_stack(struct kc_profile *profile, u32 parent,
 				    hash);
 }
 
+/* Returns the id of the stack that is @parent followed by the marker @name. */
+static inline u32 kc_push_marker(struct kc_profile *profile, u32 parent,
+				 const char *name)
+{
+	return kc_intern_stack(profile, parent,
+			       kc_intern_marker(profile, name));
+}
+
 void kc_profile_add(struct kc_profile *profile,
 		    const struct kc_profile_sample *sample);
 /*

@@ -105,8 +105,7 @@ static void label_object(struct kc_frame_table *frames,
 	    kc_runtimes_class_name(sample->runtimes,
 				   argument_of(sample->view.regs, 1), &name))
 		class = kc_buffer_text(&name);
-	key->stack = kc_intern_stack(profile, key->stack,
-				     kc_intern_marker(profile, class));
+	key->stack = kc_push_marker(profile, key->stack, class);
 	if (profile->frames.count > known)
 		frames->name_bytes += name.size;
 	key->attributes =
@@ -114,13 +113,6 @@ static void label_object(struct kc_frame_table *frames,
 	key->attributes =
 		kc_with_text(profile, key->attributes, KC_TLAB,
 			     is_new_tlab ? KC_TLAB_NEW : KC_TLAB_OUTSIDE);
-}
-
-static void label_number(struct kc_profile *profile, struct kc_sample_key *key,
-			 const char *name, u64 value)
-{
-	key->attributes = kc_intern_attribute(profile, key->attributes, name,
-					      KC_VALUE_NUMBER, value);
 }
 
 /*
@@ -150,7 +142,8 @@ static void await_return(struct kc_analysis *analysis,
 		.sample = sample->row,
 	};
 
-	label_number(profile, &pending.sample.key, KC_UNFREED, 1);
+	pending.sample.key.attributes = kc_with_number(
+		profile, sample->row.key.attributes, KC_UNFREED, 1);
 	/* Without its stack pointer, the call's return cannot be recognized. */
 	if (view->regs)
 		kc_leaks_expect(leaks_of(analysis), &pending);
@@ -172,8 +165,9 @@ static void take_sample(struct kc_analysis *analysis,
 		size = argument_of(view->regs, view->head->detail & KC_TAG_SIZE_ARG) ?:
 			       size;
 	}
-	label_number(analysis->env->profile, &sample->row.key, KC_SIZE,
-		     rounded(size));
+	sample->row.key.attributes = kc_with_number(analysis->env->profile,
+						    sample->row.key.attributes,
+						    KC_SIZE, rounded(size));
 	if (role == KC_ROLE_LEAKS)
 		await_return(analysis, sample);
 	else

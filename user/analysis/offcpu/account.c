@@ -15,23 +15,12 @@
  */
 #define MAX_GAP_PERIODS 16
 
-/*
- * Returns the attribute set @set with @key added. A @value of 0 means unknown,
- * and adds nothing.
- */
-static u32 with(struct kc_profile *profile, u32 set, const char *key,
-		enum kc_value_type type, u64 value)
-{
-	return value ? kc_intern_attribute(profile, set, key, type, value) :
-		       set;
-}
-
 static u32 with_waker(struct kc_accounts *accounts, u32 set,
 		      const struct kc_wait *wait, u32 thread)
 {
 	if (kc_wait_has_waker_thread(wait))
-		return with(accounts->profile, set, KC_WAKER, KC_VALUE_THREAD,
-			    thread);
+		return kc_with_nonzero(accounts->profile, set, KC_WAKER,
+				       KC_VALUE_THREAD, thread);
 	if (!(wait->header.flags & KC_WAIT_WOKEN))
 		return set;
 	return kc_with_text(accounts->profile, set, KC_WAKER_CONTEXT,
@@ -97,9 +86,9 @@ static u32 blocked_labels(struct kc_profile *profile,
 	u64 previous = thread->call_start;
 
 	thread->call_start = kc_call_start(&sched->wait);
-	return with(profile, sched->object ?: sched->cgroup_labels,
-		    KC_SAME_CALL, KC_VALUE_NUMBER,
-		    previous && previous == thread->call_start);
+	return kc_with_nonzero(profile, sched->object ?: sched->cgroup_labels,
+			       KC_SAME_CALL, KC_VALUE_NUMBER,
+			       previous && previous == thread->call_start);
 }
 
 static void add_part(struct kc_accounts *accounts,
@@ -122,8 +111,9 @@ static void add_part(struct kc_accounts *accounts,
 		set = blocked_labels(accounts->profile, thread, sched);
 	set = kc_with_text(accounts->profile, set, KC_STATE, part.state);
 	set = with_waker(accounts, set, &sched->wait, part.waker.thread);
-	sample.key.attributes = with(accounts->profile, set, KC_WAKER_STACK,
-				     KC_VALUE_STACK, part.waker.stack);
+	sample.key.attributes = kc_with_nonzero(accounts->profile, set,
+						KC_WAKER_STACK, KC_VALUE_STACK,
+						part.waker.stack);
 	add(accounts, accounts->offcpu, sample);
 	add(accounts, accounts->wall, sample);
 }
@@ -172,11 +162,6 @@ void kc_account_unfinished(struct kc_accounts *accounts,
 	thread->waits_until = until;
 }
 
-static u32 marker_stack(struct kc_profile *profile, const char *marker)
-{
-	return kc_intern_stack(profile, 0, kc_intern_marker(profile, marker));
-}
-
 void kc_account_running(struct kc_accounts *accounts,
 			struct kc_thread_account *thread,
 			const struct kc_sched_sample *timer)
@@ -211,7 +196,7 @@ void kc_account_running(struct kc_accounts *accounts,
 	sample.weight = weight - sample.weight;
 	if (!sample.weight)
 		return;
-	sample.key.stack = marker_stack(profile, NOT_SAMPLED);
+	sample.key.stack = kc_push_marker(profile, 0, NOT_SAMPLED);
 	add(accounts, accounts->wall, sample);
 }
 
@@ -228,7 +213,7 @@ void kc_account_timer_loss(struct kc_accounts *accounts,
 	u64 counted = min(loss->weight, accounts->unsampled);
 	struct kc_profile_sample sample = {
 		.key = { .event = accounts->wall,
-			 .stack = marker_stack(profile, KC_LOST),
+			 .stack = kc_push_marker(profile, 0, KC_LOST),
 			 .attributes = kc_with_text(profile, 0, KC_STATE,
 						    KC_STATE_ON_CPU) },
 		.time = min(loss->time, accounts->end),
@@ -246,15 +231,16 @@ static u32 with_holder(struct kc_profile *profile, u32 set,
 		       const struct kc_holder *holder)
 {
 	set = kc_with_text(profile, set, KC_HOLDER_SOURCE, holder->source);
-	set = with(profile, set, KC_HOLDER, KC_VALUE_THREAD, holder->thread);
-	set = with(profile, set, KC_RELEASE_STACK, KC_VALUE_STACK,
-		   holder->release_stack);
+	set = kc_with_nonzero(profile, set, KC_HOLDER, KC_VALUE_THREAD,
+			      holder->thread);
+	set = kc_with_nonzero(profile, set, KC_RELEASE_STACK, KC_VALUE_STACK,
+			      holder->release_stack);
 	if (!holder->meanwhile.stack)
 		return set;
 	set = kc_with_text(profile, set, KC_HOLDER_STATE,
 			   holder->meanwhile.state);
-	return with(profile, set, KC_HOLDER_STACK, KC_VALUE_STACK,
-		    holder->meanwhile.stack);
+	return kc_with_nonzero(profile, set, KC_HOLDER_STACK, KC_VALUE_STACK,
+			       holder->meanwhile.stack);
 }
 
 void kc_account_lock(struct kc_accounts *accounts,
@@ -274,8 +260,10 @@ void kc_account_lock(struct kc_accounts *accounts,
 	u32 set = kc_with_text(profile, last->cgroup_labels, KC_LOCK_KIND,
 			       lock->lock_kind);
 
-	set = with(profile, set, KC_LOCK_CLASS, KC_VALUE_STRING, lock->class);
-	set = with(profile, set, KC_LOCK, KC_VALUE_NUMBER, lock->address);
+	set = kc_with_nonzero(profile, set, KC_LOCK_CLASS, KC_VALUE_STRING,
+			      lock->class);
+	set = kc_with_nonzero(profile, set, KC_LOCK, KC_VALUE_NUMBER,
+			      lock->address);
 	sample.key.attributes =
 		lock->kind == KC_WAITS_FOR_LOCK ?
 			with_holder(profile, set, &wait->holder) :

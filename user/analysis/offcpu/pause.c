@@ -204,20 +204,15 @@ static u32 attributes_of(struct kc_profile *profile, const struct jvm *jvm,
 	u32 set = kc_with_text(profile, jvm->cgroup_labels, KC_PAUSE_KIND,
 			       kind_of(pause));
 
-	if (pause->cause || pause->operation)
-		set = kc_intern_attribute(profile, set, KC_OBJECT,
-					  KC_VALUE_STRING,
-					  pause->cause ?: pause->operation);
-	if (pause->operation)
-		set = kc_intern_attribute(profile, set, KC_VM_OPERATION,
-					  KC_VALUE_STRING, pause->operation);
+	set = kc_with_nonzero(profile, set, KC_OBJECT, KC_VALUE_STRING,
+			      pause->cause ?: pause->operation);
+	set = kc_with_nonzero(profile, set, KC_VM_OPERATION, KC_VALUE_STRING,
+			      pause->operation);
 	if (pause->inexact)
 		set = kc_with_text(profile, set, KC_PAUSE_LENGTH,
 				   pause->inexact);
-	if (!pause->time_to_safepoint)
-		return set;
-	return kc_intern_attribute(profile, set, KC_TIME_TO_SAFEPOINT,
-				   KC_VALUE_NUMBER, pause->time_to_safepoint);
+	return kc_with_nonzero(profile, set, KC_TIME_TO_SAFEPOINT,
+			       KC_VALUE_NUMBER, pause->time_to_safepoint);
 }
 
 static void account(const struct kc_pauses *pauses, const struct jvm *jvm,
@@ -236,9 +231,8 @@ static void account(const struct kc_pauses *pauses, const struct jvm *jvm,
 	if (pauses->watcher && !pauses->watcher->beside_profile)
 		return;
 	if (!last.stack)
-		sample.key.stack = kc_intern_stack(
-			profile, 0,
-			kc_intern_marker(profile, KC_PAUSE_NO_STACK));
+		sample.key.stack =
+			kc_push_marker(profile, 0, KC_PAUSE_NO_STACK);
 	sample.key.event = kc_intern_event(profile, KC_PAUSE_EVENT,
 					   KC_WEIGHT_NANOSECONDS,
 					   KC_TALLY_MICROSECONDS, 1);

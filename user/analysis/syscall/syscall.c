@@ -85,13 +85,11 @@ static void label_call(struct kc_analysis *analysis,
 	if (call->result < 0 && call->result >= -MAX_ERRNO)
 		set = with_errno(profile, set, -call->result);
 	else if (!call->result)
-		set = kc_intern_attribute(profile, set, KC_ZERO,
-					  KC_VALUE_NUMBER, 1);
+		set = kc_with_number(profile, set, KC_ZERO, 1);
 	else if (sample->view.file && kc_syscall_transfers(name))
-		set = kc_intern_attribute(profile, set, KC_TRANSFERRED,
-					  KC_VALUE_NUMBER, call->result);
-	key->attributes = kc_intern_attribute(profile, set, KC_CALLS,
-					      KC_VALUE_NUMBER, call->calls);
+		set = kc_with_number(profile, set, KC_TRANSFERRED,
+				     call->result);
+	key->attributes = kc_with_number(profile, set, KC_CALLS, call->calls);
 	key->stack = kc_intern_stack(profile, key->stack,
 				     kc_intern_frame(profile, &leaf));
 }
