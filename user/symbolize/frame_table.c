@@ -89,8 +89,8 @@ static u32 intern_native(struct kc_frame_sink *sink,
 	};
 
 	explain_unread(frames->profile, kc_base_name(path), mapping->error);
-	kc_note_debug_error(frames->profile, path, mapping->debug_error);
-	kc_note_refusals(frames->profile, path, mapping->refusals);
+	kc_note_load_problems(frames->profile, path, mapping->refusals,
+			      mapping->debug_error);
 	return intern_raw(frames, &raw);
 }
 

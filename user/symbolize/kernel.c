@@ -69,8 +69,7 @@ static void find_dwarf(struct kc_symbolizer *symbolizer,
 	const char *what = symbol->module[0] ? "some of the kernel's modules" :
 					       "the kernel";
 
-	kc_note_debug_error(profile, what, found.debug_error);
-	kc_note_refusals(profile, what, found.refusals);
+	kc_note_load_problems(profile, what, found.refusals, found.debug_error);
 	if (!dwarf)
 		kc_profile_note(
 			profile,

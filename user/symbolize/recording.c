@@ -29,8 +29,7 @@ static struct kc_binary *find_binary(struct kc_host *host,
 		return NULL;
 	found = kc_host_binary_by_id(host, kc_string(profile, row.build_id),
 				     path, &paths);
-	kc_note_debug_error(profile, path, found.debug_error);
-	kc_note_refusals(profile, path, found.refusals);
+	kc_note_load_problems(profile, path, found.refusals, found.debug_error);
 	return found.binary;
 }
 

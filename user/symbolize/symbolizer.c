@@ -48,19 +48,8 @@ void kc_symbolizer_free(struct kc_symbolizer *symbolizer)
 	kc_map_free(&symbolizer->missing_units, NULL);
 }
 
-void kc_note_debug_error(struct kc_profile *profile, const char *path,
-			 int error)
-{
-	if (error)
-		kc_profile_note(profile,
-				"check DEBUGINFOD_URLS, or give --debug-dir",
-				"debuginfod gave no debug file for %s: %s",
-				kc_base_name(path),
-				error == -EBADMSG ? "it sent another file" :
-						    strerror(-error));
-}
-
-void kc_note_refusals(struct kc_profile *profile, const char *path, u8 refusals)
+void kc_note_load_problems(struct kc_profile *profile, const char *path,
+			   u8 refusals, int debug_error)
 {
 	static const struct {
 		const char *cause, *remedy;
@@ -91,6 +80,14 @@ void kc_note_refusals(struct kc_profile *profile, const char *path, u8 refusals)
 		},
 	};
 
+	if (debug_error)
+		kc_profile_note(profile,
+				"check DEBUGINFOD_URLS, or give --debug-dir",
+				"debuginfod gave no debug file for %s: %s",
+				kc_base_name(path),
+				debug_error == -EBADMSG ?
+					"it sent another file" :
+					strerror(-debug_error));
 	for (int i = 0; i < KC_REFUSALS; i++)
 		if (refusals & BIT(i))
 			kc_profile_note(profile, notes[i].remedy, "%s %s",

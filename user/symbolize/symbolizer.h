@@ -90,14 +90,13 @@ size_t kc_symbolize_by_kallsyms(struct kc_symbolizer *symbolizer,
 				struct kc_instruction *insn, u64 address);
 
 void kc_note_hidden_kernel(struct kc_profile *profile);
-void kc_note_debug_error(struct kc_profile *profile, const char *path,
-			 int error);
 /*
- * Adds a warning about the file @path to @profile for each bit of enum
- * kc_refusal in @refusals.
+ * Adds notes on what went wrong in loading the binary @path and its debug
+ * files: one for each bit of @refusals (enum kc_refusal), and one if a download
+ * from debuginfod failed with @debug_error.
  */
-void kc_note_refusals(struct kc_profile *profile, const char *path,
-		      u8 refusals);
+void kc_note_load_problems(struct kc_profile *profile, const char *path,
+			   u8 refusals, int debug_error);
 
 /* Symbolizes the unnamed frames of a recording, with this machine's files. */
 void kc_symbolize_recording(struct kc_profile *profile,
