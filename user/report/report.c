@@ -247,6 +247,20 @@ void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 		   NULL);
 }
 
+/*
+ * Appends a blank line and the view @name, as text. @rows is as in struct
+ * kc_table_style.
+ */
+static void add_view(struct kc_buffer *out, const char *name,
+		     const struct kc_query *query, size_t rows)
+{
+	struct kc_error ignored;
+
+	kc_buffer_add_byte(out, '\n');
+	write_view(out, kc_find_view(name), query,
+		   (struct kc_table_style){ .rows = rows }, &ignored);
+}
+
 void kc_report_everything(struct kc_buffer *out,
 			  const struct kc_profile *profile,
 			  unsigned int tree_flags)
@@ -257,40 +271,24 @@ void kc_report_everything(struct kc_buffer *out,
 
 	write_view(out, kc_find_view("quality"), &query, unlimited, NULL);
 	if (kc_event_named(profile, "wall") < profile->events.count &&
-	    profile->timeline.count) {
-		kc_buffer_add_byte(out, '\n');
-		write_view(out, kc_find_view("why"), &query,
-			   (struct kc_table_style){}, NULL);
-	}
+	    profile->timeline.count)
+		add_view(out, "why", &query, 0);
 	for (; query.event < profile->events.count; query.event++) {
 		const struct kc_view *first =
 			kc_default_view(profile, query.event);
 
 		if (kc_is_side_event(profile, query.event))
 			continue;
-		if (first->fill != kc_view_top) {
-			kc_buffer_add_byte(out, '\n');
-			write_view(out, first, &query, unlimited, NULL);
-		}
-		kc_buffer_add_byte(out, '\n');
-		write_view(out, kc_find_view("top"), &query, unlimited, NULL);
-		if (profile->threads.count == 1)
-			continue;
-		kc_buffer_add_byte(out, '\n');
-		write_view(out, kc_find_view("threads"), &query, unlimited,
-			   NULL);
+		if (first->fill != kc_view_top)
+			add_view(out, first->name, &query, KC_ALL_ROWS);
+		add_view(out, "top", &query, KC_ALL_ROWS);
+		if (profile->threads.count != 1)
+			add_view(out, "threads", &query, KC_ALL_ROWS);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(wait_views); i++) {
-		if (!choose_event(&wait_views[i], &query))
-			continue;
-		kc_buffer_add_byte(out, '\n');
-		write_view(out, kc_find_view(wait_views[i].name), &query,
-			   unlimited, NULL);
-	}
-	if (kc_event_named(profile, KC_PAUSE_EVENT) < profile->events.count) {
-		kc_buffer_add_byte(out, '\n');
-		write_view(out, kc_find_view("pauses"), &query,
-			   (struct kc_table_style){}, &(struct kc_error){});
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(wait_views); i++)
+		if (choose_event(&wait_views[i], &query))
+			add_view(out, wait_views[i].name, &query, KC_ALL_ROWS);
+	if (kc_event_named(profile, KC_PAUSE_EVENT) < profile->events.count)
+		add_view(out, "pauses", &query, 0);
 	report_memory(out, query, unlimited, &(struct kc_error){});
 }
