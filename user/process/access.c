@@ -21,16 +21,6 @@
  */
 #define CLOCK_SLACK_SECONDS 2
 
-static int open_proc(u32 id, const char *name, int flags)
-{
-	char *path __autofree = kc_asprintf("/proc/%u/%s", id, name);
-	int fd = open(path, flags | O_CLOEXEC);
-
-	if (fd < 0)
-		return errno == ENOENT ? -ESRCH : -errno;
-	return fd;
-}
-
 void kc_access_init(struct kc_access *access, u32 pid, struct kc_source *reader)
 {
 	*access = (struct kc_access){
@@ -98,7 +88,7 @@ static bool is_our_root(int root)
 
 static void open_root(struct kc_access *access, u32 thread)
 {
-	int root = open_proc(thread, "root", O_PATH | O_DIRECTORY);
+	int root = kc_proc_open(thread, "root", O_PATH | O_DIRECTORY);
 
 	if (root < 0)
 		return;
@@ -119,7 +109,7 @@ void kc_access_open(struct kc_access *access)
 		return;
 	access->opened = true;
 	thread = kc_proc_live_thread(access->pid);
-	access->memory = open_proc(thread, "mem", O_RDONLY);
+	access->memory = kc_proc_open(thread, "mem", O_RDONLY);
 	close_if_scarce(&access->memory);
 	open_root(access, thread);
 	if (access->root == -EBADF && !access->has_our_root && access->parent)
@@ -179,7 +169,7 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		access->memory = reader->ops->open_memory(reader, access->pid);
 	if (access->memory != -EMFILE)
 		return read_memory(access, address, buffer, size);
-	access->memory = open_proc(access->pid, "mem", O_RDONLY);
+	access->memory = kc_proc_open(access->pid, "mem", O_RDONLY);
 	err = read_memory(access, address, buffer, size);
 	close_if_scarce(&access->memory);
 	return err;
@@ -192,7 +182,7 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 	u8 old;
 
 	if (access->writable_memory < 0)
-		access->writable_memory = open_proc(
+		access->writable_memory = kc_proc_open(
 			kc_proc_live_thread(access->pid), "mem", O_RDWR);
 	if (access->writable_memory < 0)
 		return access->writable_memory;
@@ -212,10 +202,10 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 static int locate(const struct kc_access *access, const char *path,
 		  enum kc_links links)
 {
-	int reopened __autoclose =
-		access->root == -EMFILE ?
-			open_proc(access->pid, "root", O_PATH | O_DIRECTORY) :
-			-1;
+	int reopened __autoclose = access->root == -EMFILE ?
+					   kc_proc_open(access->pid, "root",
+							O_PATH | O_DIRECTORY) :
+					   -1;
 	int root = max(access->root, reopened);
 
 	if (access->has_our_root)
@@ -360,14 +350,14 @@ int kc_access_mapped_file(struct kc_access *access,
 	 * root user.
 	 */
 	if (!kc_source_would_hang(access->reader, access->pid))
-		fd = open_if_same(open_proc(access->pid, link, O_PATH), mapping,
-				  false);
+		fd = open_if_same(kc_proc_open(access->pid, link, O_PATH),
+				  mapping, false);
 	if (fd < 0 && (access->saw_root || !access->has_our_root))
 		fd = open_if_same(locate(access, mapping->path,
 					 KC_LINKS_FOLLOW),
 				  mapping, true);
 	if (fd < 0)
-		fd = open_if_same(open_proc(access->pid, "exe", O_PATH),
+		fd = open_if_same(kc_proc_open(access->pid, "exe", O_PATH),
 				  mapping, false);
 	return fd < 0 ? open_in_our_root(access, mapping) : fd;
 }

@@ -18,13 +18,12 @@
 
 static int open_folder(u32 pid)
 {
-	char *path __autofree = kc_asprintf("/proc/%u", pid);
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = kc_proc_open(pid, "", O_RDONLY | O_DIRECTORY);
 	struct kc_proc_status status;
 	int err;
 
 	if (fd < 0)
-		return errno == ENOENT ? -ESRCH : -errno;
+		return fd;
 	err = kc_proc_status(pid, &status);
 	if (!err && status.pid == pid)
 		return fd;

@@ -3,6 +3,7 @@
 #include "process/procfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
@@ -19,6 +20,16 @@ static int read_proc(u32 id, const char *name, struct kc_buffer *text)
 			       name);
 
 	return err == -ENOENT ? -ESRCH : err;
+}
+
+int kc_proc_open(u32 id, const char *name, int flags)
+{
+	char *path __autofree = kc_asprintf("/proc/%u/%s", id, name);
+	int fd = open(path, flags | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ENOENT ? -ESRCH : -errno;
+	return fd;
 }
 
 static u32 last_number(const char *line)

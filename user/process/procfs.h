@@ -28,6 +28,9 @@ struct kc_proc_status {
 
 int kc_proc_status(u32 id, struct kc_proc_status *status);
 
+/* Opens /proc/@id/@name with O_CLOEXEC. -ESRCH means that it is not there. */
+int kc_proc_open(u32 id, const char *name, int flags);
+
 /* When @pid started, in seconds since 1970; 0 if that is not known. */
 time_t kc_proc_start_time(u32 pid);
 

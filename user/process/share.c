@@ -18,15 +18,12 @@
 
 void kc_share_open(struct kc_share_lock *share, struct kc_process *process)
 {
-	char *path __autofree = NULL;
-
 	*share = (struct kc_share_lock){ .fd = -1 };
 	if (process->host->replay_log)
 		return;
 	kc_access_open(&process->access);
-	path = kc_asprintf("/proc/%u/ns/pid",
-			   kc_proc_live_thread(process->pid));
-	share->fd = open(path, O_RDONLY | O_CLOEXEC);
+	share->fd = kc_proc_open(kc_proc_live_thread(process->pid), "ns/pid",
+				 O_RDONLY);
 	share->inner_pid = process->access.status.inner_pid;
 }
 
