@@ -2,8 +2,6 @@
 /* Matches processes by name, and threads by their id in a container. */
 #include "process/lookup.h"
 
-#include <limits.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "process/procfs.h"
@@ -48,13 +46,9 @@ bool kc_java_runs(const char *arguments, size_t size, const char *name)
 
 static bool has_program_named(u32 pid, const char *name)
 {
-	char *link __autofree = kc_asprintf("/proc/%u/exe", pid);
-	char path[PATH_MAX] = "";
+	char *path __autofree = kc_read_link("/proc/%u/exe", pid);
 
-	if (readlink(link, path, sizeof(path) - 1) < 0)
-		return false;
-	path[kc_path_length(path)] = '\0';
-	return !strcmp(kc_base_name(path), name);
+	return path && !strcmp(kc_base_name(path), name);
 }
 
 /*

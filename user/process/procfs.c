@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/mman.h>
 
 #include "base/clock.h"
@@ -106,14 +107,12 @@ u32 kc_proc_live_thread(u32 pid)
 u32 kc_proc_thread_named(u32 pid, const char *name)
 {
 	struct kc_ids threads __cleanup(kc_ids_free) = {};
-	char *line __autofree = kc_asprintf("%s\n", name);
+	char own[KC_NAME_LEN];
 
 	kc_task_list(pid, &threads);
 	kc_vec_for_each(tid, &threads) {
-		KC_BUFFER(comm);
-
-		if (!read_proc(*tid, "comm", &comm) &&
-		    !strcmp(kc_buffer_text(&comm), line))
+		kc_task_name(*tid, own, sizeof(own));
+		if (!strcmp(own, name))
 			return *tid;
 	}
 	return 0;
@@ -229,6 +228,16 @@ size_t kc_path_length(const char *path)
 {
 	return strlen(path) -
 	       (kc_ends_with(path, DELETED) ? strlen(DELETED) : 0);
+}
+
+char *kc_read_link(const char *format, ...)
+{
+	char *path __autofree = kc_format_arguments(format);
+	char target[PATH_MAX] = "";
+
+	if (readlink(path, target, sizeof(target) - 1) <= 0)
+		return NULL;
+	return kc_strndup(target, kc_path_length(target));
 }
 
 static int find_mapping(u32 id, u64 address, struct kc_map_record *map)

@@ -52,6 +52,11 @@ int kc_proc_scan(u32 pid, u64 time, struct kc_record_sink *sink);
 
 /* The length of a path from /proc, without any " (deleted)". */
 size_t kc_path_length(const char *path);
+/*
+ * Reads the link at the path that @format gives. Returns its target as a new
+ * string, without any " (deleted)", or NULL.
+ */
+char *kc_read_link(const char *format, ...) __printf(1, 2);
 
 /*
  * Returns the inode number that /proc/PID/maps shows for a mapping of the file

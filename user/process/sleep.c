@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -15,6 +14,7 @@
 #include "source/module/syscalls.h"
 
 #define SYSCALL_ARGUMENTS 6
+#define FD_LINK "/proc/%u/fd/%d"
 
 /*
  * System calls that can wait for a disk, and whose first argument is a file
@@ -86,21 +86,11 @@ static int read_syscall(u32 tid, struct kc_sleep *sleep)
 	return -1;
 }
 
-static char *read_link(const char *path)
-{
-	char target[PATH_MAX] = "";
-
-	return readlink(path, target, sizeof(target) - 1) > 0 ?
-		       kc_strndup(target, kc_path_length(target)) :
-		       NULL;
-}
-
 /* The kernel's name for a block device, or NULL. */
 static char *device_name(dev_t device)
 {
-	char *link __autofree = kc_asprintf("/sys/dev/block/%u:%u",
-					    major(device), minor(device));
-	char *folder __autofree = read_link(link);
+	char *folder __autofree = kc_read_link("/sys/dev/block/%u:%u",
+					       major(device), minor(device));
 
 	return folder ? kc_strdup(kc_base_name(folder)) : NULL;
 }
@@ -132,11 +122,6 @@ static dev_t mount_device(u32 tid, int fd)
 	return *next == ':' ? makedev(high, strtoul(next + 1, NULL, 10)) : 0;
 }
 
-static char *descriptor_link(u32 tid, int fd)
-{
-	return kc_asprintf("/proc/%u/fd/%d", tid, fd);
-}
-
 /*
  * Sets @sleep->is_file and @sleep->device for the file @sleep->path. Looking
  * them up is slow, so they are taken from the thread's @last sleep if that was
@@ -145,7 +130,7 @@ static char *descriptor_link(u32 tid, int fd)
 static void find_device(u32 tid, int fd, const struct kc_sleep *last,
 			struct kc_sleep *sleep)
 {
-	char *link __autofree = descriptor_link(tid, fd);
+	char *link __autofree = kc_asprintf(FD_LINK, tid, fd);
 	char *path_after __autofree = NULL;
 	struct stat status;
 	dev_t device;
@@ -163,7 +148,7 @@ static void find_device(u32 tid, int fd, const struct kc_sleep *last,
 		device = status.st_rdev;
 	}
 	/* The thread may have woken by now, and reused the descriptor. */
-	path_after = read_link(link);
+	path_after = kc_read_link("%s", link);
 	if (sleep->is_file && path_after && !strcmp(path_after, sleep->path))
 		sleep->device = device_name(device);
 }
@@ -229,7 +214,6 @@ static void describe(u32 tid, const struct kc_schedstat *before,
 	KC_BUFFER(text);
 	char state = sleep->state;
 	const char *wchan = state == 'S' ? read_wchan(tid, &text) : "";
-	char *link __autofree = NULL;
 	int fd;
 
 	if (!may_be_lock(wchan))
@@ -238,8 +222,7 @@ static void describe(u32 tid, const struct kc_schedstat *before,
 	sleep->is_for_file_lock |= !!kc_after_prefix(wchan, lock_functions);
 	if (state == 'S' && !sleep->is_for_file_lock)
 		return;
-	link = descriptor_link(tid, fd);
-	sleep->path = fd >= 0 ? read_link(link) : NULL;
+	sleep->path = fd >= 0 ? kc_read_link(FD_LINK, tid, fd) : NULL;
 	if (has_run_since(tid, before)) {
 		kc_sleep_free(sleep);
 		sleep->state = state;
