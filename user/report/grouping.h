@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Groups the samples of an event by a key, as SQL's GROUP BY does. A group can
- * be split again by another key. The reports on waits and memory are built on
- * this.
+ * be split again by another key. The reports on threads, the kernel, waits and
+ * memory are built on this.
  *
  * What is grouped is totals. A total is a row of kc_profile.totals: the sum of
  * the samples that have the same event, thread, stack and attributes.

@@ -2,15 +2,17 @@
 /*
  * The kernel view of 'kcollect report': why threads were in the kernel, and
  * which line of the application sent them there.
+ *
+ * The name_*() functions append the key by which kc_split() groups totals, the
+ * rows of kc_profile.totals; see grouping.h.
  */
 #include "report/kernel.h"
 
 #include "profile/loss.h"
 #include "profile/sprint.h"
 #include "report/call_site.h"
+#include "report/grouping.h"
 #include "report/names.h"
-#include "report/ranking.h"
-#include "report/report.h"
 
 #define ENTRY_WIDTH 20
 
@@ -135,43 +137,92 @@ static struct stack_class *classify_stacks(const struct kc_profile *profile)
 	return classes;
 }
 
-struct rankings {
-	struct kc_ranking contexts, entries;
-	/* Each row is named "ENTRY;CALLER", from a struct stack_class. */
-	struct kc_ranking sites;
+struct classified {
+	struct kc_grouping grouping;
+	const struct stack_class *by_stack;
 };
 
-static void add_total(struct rankings *rankings,
-		      const struct kc_profile *profile,
-		      const struct kc_total *total,
-		      const struct stack_class *stack_class)
+static const struct stack_class *class_of(const struct kc_grouping *grouping,
+					  u32 total)
 {
-	const struct kc_profile_attribute *stated = kc_find_attribute(
-		profile, total->key.attributes, KC_CONTEXT, KC_VALUE_STRING);
-	const char *interrupt = stated ? kc_string(profile, stated->value) :
-					 stack_class->interrupt;
-	const char *mode = stack_class->entry ? "kernel" : "user";
-	KC_BUFFER(site);
+	const struct classified *all =
+		container_of(grouping, struct classified, grouping);
 
-	kc_ranking_add(&rankings->contexts, interrupt ?: mode, total->cost);
-	if (interrupt || !stack_class->entry)
-		return;
-	kc_ranking_add(&rankings->entries, stack_class->entry, total->cost);
-	kc_buffer_printf(&site, "%s;", stack_class->entry);
-	if (stack_class->caller)
-		kc_sprint_frame(&site, profile,
-				&profile->frames.items[stack_class->caller],
-				true);
-	else
-		kc_buffer_add_text(&site, "[no user frame]");
-	kc_ranking_add(&rankings->sites, kc_buffer_text(&site), total->cost);
+	return &all->by_stack[kc_sample_key_of(grouping, total)->stack];
 }
 
-static void list(struct kc_printer *printer, struct kc_ranking *ranking,
-		 const char *key, const char *second_key)
+/* The kind of interrupt in which the samples of @total were taken, or NULL. */
+static const char *interrupt_of(const struct kc_grouping *grouping, u32 total)
 {
-	kc_ranking_sort(ranking);
-	kc_vec_for_each(row, &ranking->rows) {
+	u32 set = kc_sample_key_of(grouping, total)->attributes;
+
+	if (kc_find_attribute(grouping->profile, set, KC_CONTEXT,
+			      KC_VALUE_STRING))
+		return kc_text_of(grouping, total, KC_CONTEXT);
+	return class_of(grouping, total)->interrupt;
+}
+
+static void name_context(struct kc_buffer *out,
+			 const struct kc_grouping *grouping, u32 total)
+{
+	const char *mode = class_of(grouping, total)->entry ? "kernel" : "user";
+	const char *context = interrupt_of(grouping, total) ?: mode;
+
+	kc_buffer_add_text(out, *context ? context : "[unknown]");
+}
+
+static void name_entry(struct kc_buffer *out,
+		       const struct kc_grouping *grouping, u32 total)
+{
+	const char *entry = class_of(grouping, total)->entry;
+
+	if (entry && !interrupt_of(grouping, total))
+		kc_buffer_add_text(out, *entry ? entry : "[unknown]");
+}
+
+/* Appends "ENTRY;CALLER". */
+static void name_site(struct kc_buffer *out, const struct kc_grouping *grouping,
+		      u32 total)
+{
+	const struct stack_class *class = class_of(grouping, total);
+	const struct kc_profile *profile = grouping->profile;
+
+	if (!class->entry || interrupt_of(grouping, total))
+		return;
+	kc_buffer_printf(out, "%s;", class->entry);
+	if (class->caller)
+		kc_sprint_frame(out, profile,
+				&profile->frames.items[class->caller], true);
+	else
+		kc_buffer_add_text(out, "[no user frame]");
+}
+
+/* Appends "SYSCALL;FUNCTION", with the function that was running. */
+static void name_work(struct kc_buffer *out, const struct kc_grouping *grouping,
+		      u32 total)
+{
+	const struct stack_class *class = class_of(grouping, total);
+	const struct kc_profile *profile = grouping->profile;
+	u32 stack = kc_sample_key_of(grouping, total)->stack;
+
+	if (!class->entry || class->interrupt || class->entry[0] == '[')
+		return;
+	kc_buffer_printf(out, "%s;", class->entry);
+	kc_sprint_frame(out, profile, kc_leaf_frame(profile, stack), false);
+}
+
+/*
+ * Prints a row for each name that @key_fn gives. The name goes in the column
+ * @key, and any part of it after a ";" in the column @second_key.
+ */
+static void list(struct kc_printer *printer, const struct classified *all,
+		 kc_group_key_fn *key_fn, const char *key,
+		 const char *second_key)
+{
+	struct kc_groups groups __autogroups =
+		kc_split(&all->grouping, &all->grouping.all, key_fn);
+
+	kc_vec_for_each(row, &groups.rows) {
 		size_t split = strcspn(row->name, ";");
 		char *first __autofree = kc_strndup(row->name, split);
 
@@ -184,47 +235,28 @@ static void list(struct kc_printer *printer, struct kc_ranking *ranking,
 			kc_cell_text(printer, second_key, row->name + split + 1,
 				     0);
 	}
-	kc_ranking_free(ranking);
 }
 
 int kc_view_kernel(struct kc_printer *printer, const struct kc_query *query,
 		   struct kc_error *error)
 {
-	const struct kc_profile *profile = query->profile;
-	struct stack_class *classes __autofree = classify_stacks(profile);
-	struct rankings rankings = {};
+	struct stack_class *classes __autofree =
+		classify_stacks(query->profile);
+	struct classified all = { kc_grouping_of(query), classes };
 
-	kc_vec_for_each(total, &profile->totals)
-		if (kc_query_has(query, total))
-			add_total(&rankings, profile, total,
-				  &classes[total->key.stack]);
 	kc_printer_table(printer, "contexts", NULL, KC_DEFAULT_ROWS);
-	list(printer, &rankings.contexts, "context", NULL);
+	list(printer, &all, name_context, "context", NULL);
 	kc_printer_table(
 		printer, "syscalls",
 		"The threads' own time in the kernel, without interrupts:",
 		KC_DEFAULT_ROWS);
-	list(printer, &rankings.entries, "syscall", NULL);
+	list(printer, &all, name_entry, "syscall", NULL);
 	kc_printer_table(
 		printer, "sites",
 		"The same, by the application's line:", KC_DEFAULT_ROWS);
-	list(printer, &rankings.sites, "syscall", "caller");
+	list(printer, &all, name_site, "syscall", "caller");
+	kc_grouping_free(&all.grouping);
 	return 0;
-}
-
-static void add_work(struct kc_ranking *work, const struct kc_profile *profile,
-		     const struct kc_total *total,
-		     const struct stack_class *stack_class)
-{
-	const struct kc_frame *leaf = kc_leaf_frame(profile, total->key.stack);
-	KC_BUFFER(name);
-
-	if (!stack_class->entry || stack_class->interrupt ||
-	    stack_class->entry[0] == '[')
-		return;
-	kc_buffer_printf(&name, "%s;", stack_class->entry);
-	kc_sprint_frame(&name, profile, leaf, false);
-	kc_ranking_add(work, kc_buffer_text(&name), total->cost);
 }
 
 void kc_list_kernel_work(struct kc_printer *printer,
@@ -232,21 +264,19 @@ void kc_list_kernel_work(struct kc_printer *printer,
 {
 	const struct kc_profile *profile = query->profile;
 	struct stack_class *classes __autofree = classify_stacks(profile);
-	struct kc_ranking work = {};
+	struct classified all = { .by_stack = classes };
 	struct kc_query cpu = *query;
 
 	cpu.event = kc_event_named(profile, "cpu");
+	all.grouping = kc_grouping_of(&cpu);
 	printer->whole = kc_sum_event(profile, cpu.event).whole;
 	printer->accuracy = kc_accuracy_of(profile, cpu.event);
-	kc_vec_for_each(total, &profile->totals)
-		if (kc_query_has(&cpu, total))
-			add_work(&work, profile, total,
-				 &classes[total->key.stack]);
 	kc_printer_table(
 		printer, "work",
 		printer->whole.samples ?
 			"Where their CPU time goes, as shares of all of it:" :
 			"Record with -e cpu as well to see where their CPU time goes.",
 		KC_DEFAULT_ROWS);
-	list(printer, &work, "syscall", "function");
+	list(printer, &all, name_work, "syscall", "function");
+	kc_grouping_free(&all.grouping);
 }

@@ -57,12 +57,6 @@ struct kc_query {
 	const bool *lost;
 };
 
-static inline bool kc_query_is_lost(const struct kc_query *query,
-				    const struct kc_total *total)
-{
-	return query->lost[total - query->profile->totals.items];
-}
-
 /*
  * Whether @total, a row of the profile's totals, belongs to the query's event
  * and does not stand for lost samples.
@@ -71,7 +65,7 @@ static inline bool kc_query_has(const struct kc_query *query,
 				const struct kc_total *total)
 {
 	return total->key.event == query->event &&
-	       !kc_query_is_lost(query, total);
+	       !query->lost[total - query->profile->totals.items];
 }
 
 struct kc_view {

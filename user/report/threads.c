@@ -4,11 +4,11 @@
  * kind of work it went to. A pool is the threads whose names differ only in
  * their numbers.
  */
+#include "base/map.h"
 #include "profile/loss.h"
 #include "profile/sprint.h"
+#include "report/grouping.h"
 #include "report/names.h"
-#include "report/ranking.h"
-#include "report/report.h"
 
 enum work {
 	JAVA,
@@ -25,8 +25,6 @@ enum work {
 	LOST,
 	WORKS
 };
-
-_Static_assert(WORKS <= KC_RANKING_PARTS, "each kind of work is a part");
 
 static const char *const work_keys[WORKS] = {
 	"java",	  "native",	"kernel",    "gc",   "jit",
@@ -99,86 +97,85 @@ static enum work *classify_stacks(const struct kc_profile *profile)
 	return by_stack;
 }
 
-static enum work work_of_thread(const char *name, enum work by_stack)
+/* @total is the id of a row of kc_profile.totals. */
+static enum work work_of(const struct kc_grouping *grouping,
+			 const enum work *by_stack, u32 total)
 {
-	if (kc_is_gc_thread(name))
+	const struct kc_sample_key *key = kc_sample_key_of(grouping, total);
+	const struct kc_profile *profile = grouping->profile;
+	u32 name = kc_thread_row(profile, key->thread)->name;
+
+	if (grouping->lost[total])
+		return LOST;
+	if (kc_is_gc_thread(kc_string(profile, name)))
 		return GC;
-	return kc_is_jit_thread(name) ? JIT : by_stack;
+	return kc_is_jit_thread(kc_string(profile, name)) ?
+		       JIT :
+		       by_stack[key->stack];
 }
 
-/*
- * Returns true the first time that @thread is seen in @pool. A thread that
- * switches between names counts once in each of its pools.
- */
-static bool is_new_member(struct kc_strings *members,
-			  const struct kc_rank *pool, u32 thread)
+/* Unlike kc_name_pool_or_thread(), puts all nameless threads in one pool. */
+static void name_pool(struct kc_buffer *out, const struct kc_grouping *grouping,
+		      u32 total)
 {
-	char *key __autofree = kc_asprintf("%u %s", thread, pool->name);
-	size_t known = kc_strings_count(members);
+	u32 thread = kc_sample_key_of(grouping, total)->thread;
 
-	return kc_strings_intern(members, key, strlen(key)) >= known;
+	if (thread && !grouping->by_thread &&
+	    !kc_thread_row(grouping->profile, thread)->name)
+		kc_buffer_add_text(out, "[unknown]");
+	else
+		kc_name_pool_or_thread(out, grouping, total);
 }
 
-/*
- * Sums the query's samples by pool, into @pools. Sets @needed for each kind of
- * work that occurs.
- */
-static void gather(struct kc_ranking *pools, const struct kc_query *query,
-		   bool needed[WORKS])
+/* A thread that switches between names counts once in each of its pools. */
+static size_t count_threads(const struct kc_grouping *grouping,
+			    const struct kc_group *pool)
 {
-	const struct kc_profile *profile = query->profile;
-	enum work *by_stack __autofree = classify_stacks(profile);
-	struct kc_strings members __cleanup(kc_strings_free) = {};
-	KC_BUFFER(pool_name);
+	struct kc_map seen = {};
+	size_t count = 0;
 
-	kc_vec_for_each(total, &profile->totals) {
-		u32 thread = kc_pool_thread(profile, total->key.thread);
-		const char *name =
-			kc_string(profile, profile->threads.items[thread].name);
-		bool is_lost = kc_query_is_lost(query, total);
-		struct kc_cost cost = kc_taken_cost(total, is_lost);
-		enum work work =
-			is_lost ? LOST :
-				  work_of_thread(name,
-						 by_stack[total->key.stack]);
-		struct kc_rank *pool;
+	kc_vec_for_each(total, &pool->totals) {
+		u32 thread = kc_sample_key_of(grouping, *total)->thread;
+		u32 oldest = kc_oldest_thread(grouping->profile, thread);
 
-		if (total->key.event != query->event)
-			continue;
-		pool_name.size = 0;
-		if (thread && (query->tree_flags & KC_TREE_THREADS))
-			kc_sprint_thread(&pool_name, profile, thread);
-		else
-			kc_sprint_pool(&pool_name,
-				       is_lost && !thread ? KC_LOST : name);
-		pool = kc_ranking_add(pools, kc_buffer_text(&pool_name), cost);
-		kc_cost_add(&pool->parts[work], cost);
-		pool->count += thread &&
-			       is_new_member(&members, pool,
-					     kc_oldest_thread(profile, thread));
-		needed[work] = true;
+		count += thread && !kc_map_put(&seen, oldest, &seen);
 	}
+	kc_map_free(&seen, NULL);
+	return count;
 }
 
 int kc_view_threads(struct kc_printer *printer, const struct kc_query *query,
 		    struct kc_error *error)
 {
-	struct kc_ranking pools __cleanup(kc_ranking_free) = {};
+	struct kc_grouping grouping __cleanup(kc_grouping_free) =
+		kc_grouping_of(query);
+	enum work *by_stack __autofree = classify_stacks(query->profile);
+	const struct kc_total *totals = query->profile->totals.items;
+	struct kc_groups pools __autogroups = {};
 	bool needed[WORKS] = {};
 
-	gather(&pools, query, needed);
-	kc_ranking_sort(&pools);
+	kc_grouping_add_lost(&grouping, query);
+	kc_vec_for_each(id, &grouping.all.totals)
+		needed[work_of(&grouping, by_stack, *id)] = true;
+	pools = kc_split(&grouping, &grouping.all, name_pool);
 	kc_printer_table(printer, "pools", NULL, KC_DEFAULT_ROWS);
 	kc_vec_for_each(pool, &pools.rows) {
+		struct kc_cost parts[WORKS] = {};
+
 		if (!kc_printer_row(printer))
 			continue;
+		kc_vec_for_each(id, &pool->totals)
+			kc_cost_add(&parts[work_of(&grouping, by_stack, *id)],
+				    kc_taken_cost(&totals[*id],
+						  query->lost[*id]));
 		kc_cell_share(printer, "total", pool->cost);
 		kc_cell_weight(printer, pool->cost);
 		for (int work = 0; work < WORKS; work++)
 			if (work <= JIT || needed[work] || printer->style.json)
 				kc_cell_part(printer, work_keys[work],
-					     pool->parts[work]);
-		kc_cell_number(printer, "threads", pool->count, 7);
+					     parts[work]);
+		kc_cell_number(printer, "threads",
+			       count_threads(&grouping, pool), 7);
 		kc_cell_text(printer, "pool", pool->name, 0);
 	}
 	return 0;
