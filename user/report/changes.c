@@ -99,10 +99,10 @@ void kc_report_diff(struct kc_buffer *out, const struct kc_diff *diff,
 	introduce(&printer, "after", &diff->after);
 	kc_printer_line(&printer, "Changes are in points of share; %s",
 			explain_marks(diff));
-	kc_printer_table(&printer, "self",
-			 "In the function itself:", KC_DEFAULT_ROWS / 2);
+	kc_printer_sized_table(&printer, "self",
+			       "In the function itself:", KC_DEFAULT_ROWS / 2);
 	list(&printer, diff, before.items, after.items, true);
-	kc_printer_table(&printer, "total",
-			 "With all that it calls:", KC_DEFAULT_ROWS / 2);
+	kc_printer_sized_table(&printer, "total",
+			       "With all that it calls:", KC_DEFAULT_ROWS / 2);
 	list(&printer, diff, before.items, after.items, false);
 }

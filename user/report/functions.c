@@ -140,7 +140,7 @@ int kc_view_top(struct kc_printer *printer, const struct kc_query *query,
 	struct graph graph __cleanup(graph_free) =
 		graph_of(query, query->tree_flags);
 
-	kc_printer_table(printer, "functions", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "functions", NULL);
 	list_related(printer, &graph, NULL, ITSELF, SELF_FIRST);
 	return 0;
 }
@@ -200,7 +200,7 @@ int kc_view_tree(struct kc_printer *printer, const struct kc_query *query,
 	size_t count = graph.tree.nodes.count - 1;
 	bool *chosen __autofree = NULL;
 
-	kc_printer_table(printer, "calls", NULL, TREE_ROWS);
+	kc_printer_sized_table(printer, "calls", NULL, TREE_ROWS);
 	chosen = choose_nodes(&graph, printer->limit);
 	for (size_t i = 0; i < count; i++) {
 		u32 node = order[i];
@@ -292,11 +292,11 @@ int kc_view_callers(struct kc_printer *printer, const struct kc_query *query,
 
 	if (name < 0)
 		return name;
-	kc_printer_table(printer, "functions", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "functions", NULL);
 	list_related(printer, &graph, chosen, ITSELF, TOTAL_FIRST);
-	kc_printer_table(printer, "callers", "Called by:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "callers", "Called by:");
 	list_related(printer, &graph, chosen, CALLER, TOTAL_ONLY);
-	kc_printer_table(printer, "callees", "Calls:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "callees", "Calls:");
 	list_related(printer, &graph, chosen, CALLEE, TOTAL_ONLY);
 	return 0;
 }
@@ -370,7 +370,7 @@ int kc_view_lines(struct kc_printer *printer, const struct kc_query *query,
 			"record to a .kcr file or with --lines, where the program has line numbers",
 			"the profile has no lines for %s", name);
 	name_source_file(printer, query->profile, name);
-	kc_printer_table(printer, "lines", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "lines", NULL);
 	list_related(printer, &graph, lines, ITSELF, TOTAL_FIRST);
 	return 0;
 }

@@ -257,8 +257,7 @@ int kc_view_io(struct kc_printer *printer, const struct kc_query *query,
 		printer, "objects",
 		of_calls ?
 			"System calls by their file, socket or pipe, estimated from the samples:" :
-			"Calls and page faults that slept, by their file, socket or pipe, estimated from the samples:",
-		KC_DEFAULT_ROWS);
+			"Calls and page faults that slept, by their file, socket or pipe, estimated from the samples:");
 	kc_vec_for_each(row, &table.rows) {
 		if (kc_printer_row(printer))
 			list_row(printer, profile, row, of_calls);

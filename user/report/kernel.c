@@ -244,16 +244,14 @@ int kc_view_kernel(struct kc_printer *printer, const struct kc_query *query,
 		classify_stacks(query->profile);
 	struct classified all = { kc_grouping_of(query), classes };
 
-	kc_printer_table(printer, "contexts", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "contexts", NULL);
 	list(printer, &all, name_context, "context", NULL);
 	kc_printer_table(
 		printer, "syscalls",
-		"The threads' own time in the kernel, without interrupts:",
-		KC_DEFAULT_ROWS);
+		"The threads' own time in the kernel, without interrupts:");
 	list(printer, &all, name_entry, "syscall", NULL);
-	kc_printer_table(
-		printer, "sites",
-		"The same, by the application's line:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "sites",
+			 "The same, by the application's line:");
 	list(printer, &all, name_site, "syscall", "caller");
 	kc_grouping_free(&all.grouping);
 	return 0;
@@ -275,8 +273,7 @@ void kc_list_kernel_work(struct kc_printer *printer,
 		printer, "work",
 		printer->whole.samples ?
 			"Where their CPU time goes, as shares of all of it:" :
-			"Record with -e cpu as well to see where their CPU time goes.",
-		KC_DEFAULT_ROWS);
+			"Record with -e cpu as well to see where their CPU time goes.");
 	list(printer, &all, name_work, "syscall", "function");
 	kc_grouping_free(&all.grouping);
 }

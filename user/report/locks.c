@@ -380,7 +380,7 @@ int kc_view_locks(struct kc_printer *printer, const struct kc_query *query,
 	collect_clues(&all);
 	locks = kc_split(grouping, &grouping->all, name_lock);
 	kc_grouping_warn(grouping, printer);
-	kc_printer_table(
+	kc_printer_sized_table(
 		printer, "locks",
 		"Locks by time waited, each with its main waiter and holder and their shares of that time:",
 		LOCK_ROWS);

@@ -143,8 +143,7 @@ static void list_sites(const struct account *account)
 
 	kc_printer_table(
 		printer, "sites",
-		"By the application's line, with what it mostly allocates:",
-		KC_DEFAULT_ROWS);
+		"By the application's line, with what it mostly allocates:");
 	kc_vec_for_each(site, &sites.rows) {
 		struct kc_groups leaves __autogroups =
 			kc_split(grouping, site, name_leaf);
@@ -170,7 +169,7 @@ static void list_leaves(const struct account *account)
 		kc_split(grouping, &grouping->all, name_leaf);
 
 	kc_printer_table(account->printer, "kinds",
-			 "By class or allocator function:", KC_DEFAULT_ROWS);
+			 "By class or allocator function:");
 	kc_vec_for_each(leaf, &leaves.rows) {
 		if (!kc_printer_row(account->printer))
 			continue;
@@ -194,7 +193,7 @@ static void list_growth(const struct account *account)
 				 &profile->totals.items[timed->total]))
 			*bytes = kc_add_capped(*bytes, timed->weight);
 	}
-	kc_printer_table(
+	kc_printer_sized_table(
 		printer, "growth",
 		"Bytes by when they were allocated. A leak adds some in every step:",
 		STEPS);

@@ -85,8 +85,7 @@ static void list_causes(struct kc_printer *printer,
 	struct kc_groups causes __autogroups =
 		kc_split(grouping, &grouping->all, name_cause);
 
-	kc_printer_table(printer, "causes",
-			 "By GC cause or VM operation:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "causes", "By GC cause or VM operation:");
 	kc_vec_for_each(cause, &causes.rows) {
 		u64 slowest_sync = 0;
 
@@ -208,9 +207,8 @@ static void list_pauses(struct kc_printer *printer,
 		if (kc_sample_key_of(grouping, timed->total)->event == event)
 			*kc_vec_add(&pauses) = *timed;
 	kc_vec_sort(&pauses, json ? kc_compare_keys : longest_first);
-	kc_printer_table(
-		printer, "pauses",
-		"The longest; ttsp is the time to safepoint:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "pauses",
+			 "The longest; ttsp is the time to safepoint:");
 	kc_vec_for_each(pause, &pauses)
 		if (kc_printer_row(printer))
 			(json ? add_json : add_text)(printer, grouping, pause);

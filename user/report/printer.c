@@ -125,8 +125,8 @@ void kc_sprint_event_samples(struct kc_buffer *out,
 		       profile->events.items[event].unit);
 }
 
-void kc_printer_table(struct kc_printer *printer, const char *key,
-		      const char *title, size_t default_rows)
+void kc_printer_sized_table(struct kc_printer *printer, const char *key,
+			    const char *title, size_t default_rows)
 {
 	end_table(printer);
 	printer->table = key;
@@ -140,6 +140,12 @@ void kc_printer_table(struct kc_printer *printer, const char *key,
 		kc_buffer_add_byte(printer->out, '\n');
 	if (title)
 		kc_printer_line(printer, "%s", title);
+}
+
+void kc_printer_table(struct kc_printer *printer, const char *key,
+		      const char *title)
+{
+	kc_printer_sized_table(printer, key, title, KC_DEFAULT_ROWS);
 }
 
 bool kc_printer_row(struct kc_printer *printer)

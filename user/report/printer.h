@@ -11,6 +11,11 @@
 #include "profile/diff.h"
 
 #define KC_ALL_ROWS SIZE_MAX
+/*
+ * The most rows that a table has in text, unless struct kc_table_style sets
+ * another limit.
+ */
+#define KC_DEFAULT_ROWS 30
 
 struct kc_table_style {
 	bool json;
@@ -58,7 +63,10 @@ void kc_sprint_event_samples(struct kc_buffer *out,
  * @title is its heading in text, and may be NULL.
  */
 void kc_printer_table(struct kc_printer *printer, const char *key,
-		      const char *title, size_t default_rows);
+		      const char *title);
+/* The same, with @default_rows in place of KC_DEFAULT_ROWS. */
+void kc_printer_sized_table(struct kc_printer *printer, const char *key,
+			    const char *title, size_t default_rows);
 /*
  * Starts a row. If the table is full, counts the row as omitted and returns
  * false.

@@ -90,7 +90,7 @@ static void add_events(struct kc_printer *printer,
 {
 	struct kc_event_sum *sums __autofree = kc_sum_events(profile);
 
-	kc_printer_table(printer, "events", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "events", NULL);
 	for (u32 id = 0; id < profile->events.count; id++) {
 		const struct kc_profile_event *event =
 			&profile->events.items[id];
@@ -115,8 +115,7 @@ static void add_unnamed(struct kc_printer *printer,
 			const struct kc_profile *profile,
 			const struct kc_quality *quality)
 {
-	kc_printer_table(printer, "unnamed",
-			 "Frames without names:", KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "unnamed", "Frames without names:");
 	kc_vec_for_each(row, &quality->unnamed) {
 		const struct kc_profile_binary *binary =
 			&profile->binaries.items[row->binary];

@@ -31,12 +31,6 @@
 	X(memory, false, "allocations by line and class, and leaks by age")    \
 	X(quality, false, "how far the profile can be trusted")
 
-/*
- * The most rows that a table has in text, unless struct kc_table_style sets
- * another limit.
- */
-#define KC_DEFAULT_ROWS 30
-
 struct kc_idle_hints;
 
 struct kc_query {

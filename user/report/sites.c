@@ -88,7 +88,7 @@ int kc_view_sites(struct kc_printer *printer, const struct kc_query *query,
 		&sites.grouping, &sites.grouping.all, name_site_and_state);
 	bool with_state = printer->style.json || has_states(&sites.grouping);
 
-	kc_printer_table(printer, "sites", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "sites", NULL);
 	kc_vec_for_each(site, &groups.rows)
 		if (kc_printer_row(printer))
 			add_site(printer, &sites, site, with_state);

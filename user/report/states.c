@@ -74,8 +74,7 @@ int kc_view_states(struct kc_printer *printer, const struct kc_query *query,
 		printer, "pools",
 		off_cpu ?
 			"Each row's time off the CPU by state; -e wall records the rest too:" :
-			"Each row's time by state:",
-		KC_DEFAULT_ROWS);
+			"Each row's time by state:");
 	kc_vec_for_each(pool, &pools.rows) {
 		struct kc_groups tids __autogroups = {};
 

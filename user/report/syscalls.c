@@ -224,15 +224,13 @@ int kc_view_syscalls(struct kc_printer *printer, const struct kc_query *query,
 	kc_printer_table(
 		printer, "syscalls",
 		exact ? "Exact totals; mean_awake is of the calls that never slept:" :
-			"Estimated from the samples, since filters and other formats leave no exact totals:",
-		KC_DEFAULT_ROWS);
+			"Estimated from the samples, since filters and other formats leave no exact totals:");
 	list(printer, query, &calls, exact);
 
 	add_estimates(&sites, query, true);
 	kc_printer_table(
 		printer, "sites",
-		"By the application's line, estimated from the samples:",
-		KC_DEFAULT_ROWS);
+		"By the application's line, estimated from the samples:");
 	list(printer, query, &sites, false);
 
 	kc_list_kernel_work(printer, query);

@@ -158,7 +158,7 @@ int kc_view_threads(struct kc_printer *printer, const struct kc_query *query,
 	kc_vec_for_each(id, &grouping.all.totals)
 		needed[work_of(&grouping, by_stack, *id)] = true;
 	pools = kc_split(&grouping, &grouping.all, name_pool);
-	kc_printer_table(printer, "pools", NULL, KC_DEFAULT_ROWS);
+	kc_printer_table(printer, "pools", NULL);
 	kc_vec_for_each(pool, &pools.rows) {
 		struct kc_cost parts[WORKS] = {};
 

@@ -352,8 +352,7 @@ static void add_chains(struct kc_printer *printer, const char *table,
 
 	find_links(&chains, grouping, &pairs);
 	kc_printer_table(printer, table,
-			 "Chains, in which each waits longest for the next:",
-			 KC_DEFAULT_ROWS);
+			 "Chains, in which each waits longest for the next:");
 	kc_vec_for_each(id, &chains.waiters)
 		if (!chains.links[*id].is_waker)
 			add_chain(printer, &chains, *id);
@@ -392,8 +391,7 @@ static void add_pairs(struct kc_printer *printer, const char *table,
 
 	kc_printer_table(
 		printer, table,
-		"Waits by who ended them, with the mean delay from there to a CPU:",
-		KC_DEFAULT_ROWS);
+		"Waits by who ended them, with the mean delay from there to a CPU:");
 	kc_vec_for_each(pair, &pairs.rows)
 		if (kc_printer_row(printer))
 			add_pair(printer, grouping, pair);

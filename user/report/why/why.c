@@ -299,9 +299,9 @@ static void print_idle(const struct view *view)
 
 	if (!view->findings.idle.chain.count)
 		return;
-	kc_printer_table(printer, "idle",
-			 "Taken as idle (--busy-at REGEX corrects that)",
-			 DEFAULT_IDLE_ROWS);
+	kc_printer_sized_table(printer, "idle",
+			       "Taken as idle (--busy-at REGEX corrects that)",
+			       DEFAULT_IDLE_ROWS);
 	kc_vec_for_each(each, &view->findings.idle.chain) {
 		const struct kc_waiters *waiters = *each;
 		KC_BUFFER(where);
