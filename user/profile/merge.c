@@ -14,15 +14,13 @@ struct kc_frame kc_merge_translate(struct kc_merge *merge,
 				   const struct kc_frame *frame)
 {
 	const struct kc_profile *from = merge->from;
-	const struct kc_function *function =
-		&from->functions.items[frame->function];
 	const struct kc_profile_binary *binary =
 		&from->binaries.items[frame->binary];
 	struct kc_frame copy = *frame;
 
 	copy.function = kc_intern_function(merge->to,
-					   kc_string(from, function->name),
-					   kc_string(from, function->file));
+					   kc_function_name(from, frame),
+					   kc_function_file(from, frame));
 	copy.binary =
 		kc_intern_shifted(merge->to, kc_string(from, binary->path),
 				  kc_string(from, binary->build_id),

@@ -86,14 +86,12 @@ u32 kc_intern_function(struct kc_profile *profile, const char *name,
 
 u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame)
 {
-	const struct kc_function *function =
-		&profile->functions.items[frame->function];
 	struct kc_frame row = *frame;
 
 	if (!row.language && row.function)
 		row.language = kc_infer_language(
-			row.kind, kc_string(profile, function->name),
-			kc_string(profile, function->file));
+			row.kind, kc_function_name(profile, frame),
+			kc_function_file(profile, frame));
 	return kc_intern_row(&profile->frames, row);
 }
 

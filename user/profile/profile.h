@@ -298,6 +298,14 @@ static inline const char *kc_function_name(const struct kc_profile *profile,
 			 profile->functions.items[frame->function].name);
 }
 
+/* The source file of @frame's function, or "". */
+static inline const char *kc_function_file(const struct kc_profile *profile,
+					   const struct kc_frame *frame)
+{
+	return kc_string(profile,
+			 profile->functions.items[frame->function].file);
+}
+
 static inline const char *kc_event_name(const struct kc_profile *profile,
 					u32 event)
 {

@@ -96,8 +96,7 @@ static const char *const scheduler[] = {
 static bool is_inlined_library(const struct kc_profile *profile,
 			       const struct kc_frame *frame)
 {
-	const char *file = kc_string(
-		profile, profile->functions.items[frame->function].file);
+	const char *file = kc_function_file(profile, frame);
 
 	return frame->kind == KC_FRAME_INLINED_NATIVE &&
 	       (kc_starts_with(file, "/usr/include/") ||
@@ -145,8 +144,7 @@ static enum kc_code_rank managed_rank(const struct kc_profile *profile,
 					      "Handler:",  "Stub:",
 					      "Builtins_", NULL };
 	const char *name = kc_function_name(profile, frame);
-	const char *file = kc_string(
-		profile, profile->functions.items[frame->function].file);
+	const char *file = kc_function_file(profile, frame);
 
 	return kc_after_prefix(name, system_packages) ||
 			       kc_after_prefix(name, v8_own) ||

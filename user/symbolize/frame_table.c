@@ -116,12 +116,10 @@ static bool is_named(const struct kc_profile *profile, u32 id,
 		     const struct kc_named_frame *named)
 {
 	const struct kc_frame *frame = &profile->frames.items[id];
-	const struct kc_function *function =
-		&profile->functions.items[frame->function];
 
 	return frame->line == named->line && frame->kind == named->kind &&
-	       !strcmp(kc_string(profile, function->name), named->name) &&
-	       !strcmp(kc_string(profile, function->file), named->file ?: "");
+	       !strcmp(kc_function_name(profile, frame), named->name) &&
+	       !strcmp(kc_function_file(profile, frame), named->file ?: "");
 }
 
 static u32 add_named(struct kc_frame_table *frames,
