@@ -136,11 +136,6 @@ static bool classify_kernel_frames(struct cursor *cursor,
 	return false;
 }
 
-static u64 futex_address(const struct cursor *cursor)
-{
-	return cursor->sched->wait.syscall.args[0];
-}
-
 static unsigned int futex_command(const struct cursor *cursor)
 {
 	return cursor->sched->wait.syscall.args[1] & 0x7f;
@@ -149,7 +144,9 @@ static unsigned int futex_command(const struct cursor *cursor)
 static struct kc_wait_reason futex_lock(const struct cursor *cursor,
 					const char *class)
 {
-	return lock(cursor, KC_LOCK_KIND_NATIVE, class, futex_address(cursor));
+	u64 address = cursor->sched->wait.syscall.args[0];
+
+	return lock(cursor, KC_LOCK_KIND_NATIVE, class, address);
 }
 
 static bool inherits_priority(const struct cursor *cursor)
