@@ -19,12 +19,20 @@
 
 #define SETTER(name, result) KC_SETTER(name, struct kc_settings, result)
 
+static bool parse_ring_size(const char *text, u64 *bytes)
+{
+	return kc_parse_size(text, bytes) && __builtin_popcountll(*bytes) == 1;
+}
+
 SETTER(event, kc_take_text(value, kc_vec_add(&self->event_names)))
 SETTER(rate, kc_take_number(value, &self->hz, kc_parse_count, 1, KC_MAX_HZ,
 			    "rate", RATE_REMEDY))
 SETTER(stack_size, kc_take_number(value, &self->request.stack_bytes,
 				  kc_parse_size, 8, UINT32_MAX, "stack size",
 				  "give bytes, such as 32k or 512k"))
+SETTER(ring_size, kc_take_number(value, &self->request.ring_bytes,
+				 parse_ring_size, 1, UINT64_MAX, "ring size",
+				 "give a power of two, such as 512k or 8M"))
 SETTER(workers,
        kc_take_number(value, &self->workers, kc_parse_number, 1, KC_MAX_WORKERS,
 		      "number of workers", "give a number from 1 to 64"))
@@ -58,17 +66,6 @@ static enum kc_exit set_source(void *data, const char *value)
 			return KC_EXIT_DONE;
 	return kc_misuse("choose auto, module or perf",
 			 "there is no source '%s'", value);
-}
-
-static enum kc_exit set_ring_size(void *data, const char *value)
-{
-	struct kc_settings *settings = data;
-	u64 *bytes = &settings->request.ring_bytes;
-
-	if (!kc_parse_size(value, bytes) || __builtin_popcountll(*bytes) != 1)
-		return kc_misuse("give a power of two, such as 512k or 8M",
-				 "'%s' is no ring size", value);
-	return KC_EXIT_DONE;
 }
 
 const struct kc_option kc_run_options[] = {
