@@ -67,6 +67,15 @@ void kc_sprint_frame(struct kc_buffer *out, const struct kc_profile *profile,
 		kc_buffer_printf(out, ":%u", frame->line);
 }
 
+void kc_sprint_leaf(struct kc_buffer *out, const struct kc_profile *profile,
+		    u32 stack, bool line)
+{
+	const struct kc_frame *frame = kc_leaf_frame(profile, stack);
+
+	kc_sprint_frame(out, profile, frame, line);
+	kc_buffer_add_text(out, kc_kind_suffix(frame->kind));
+}
+
 void kc_sprint_thread(struct kc_buffer *out, const struct kc_profile *profile,
 		      u32 thread)
 {
@@ -96,19 +105,15 @@ void kc_sprint_pool(struct kc_buffer *out, const char *thread_name)
 static void sprint_stack(struct kc_buffer *out,
 			 const struct kc_profile *profile, u32 stack)
 {
-	KC_VEC(u32) frames = {};
+	KC_VEC(u32) path = {};
 
 	for (; stack; stack = profile->stacks.items[stack].parent)
-		*kc_vec_add(&frames) = profile->stacks.items[stack].frame;
-	while (frames.count--) {
-		const struct kc_frame *frame =
-			&profile->frames.items[frames.items[frames.count]];
-
-		kc_sprint_frame(out, profile, frame, false);
-		kc_buffer_printf(out, "%s%s", kc_kind_suffix(frame->kind),
-				 frames.count ? ";" : "");
+		*kc_vec_add(&path) = stack;
+	while (path.count--) {
+		kc_sprint_leaf(out, profile, path.items[path.count], false);
+		kc_buffer_add_text(out, path.count ? ";" : "");
 	}
-	kc_vec_free(&frames);
+	kc_vec_free(&path);
 }
 
 void kc_sprint_value(struct kc_buffer *out, const struct kc_profile *profile,
@@ -146,4 +151,11 @@ void kc_sprint_weight(struct kc_buffer *out, enum kc_weight_unit unit,
 		value /= step;
 	kc_buffer_printf(out, "%.*f %s", scale ? 2 : 0, value,
 			 is_time ? times[scale] : sizes[scale]);
+}
+
+void kc_sprint_clock(struct kc_buffer *out, const struct kc_meta *meta,
+		     u64 clock)
+{
+	kc_sprint_utc(out, "%FT%T",
+		      meta->start_epoch + (clock - meta->start_clock));
 }

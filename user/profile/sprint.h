@@ -14,6 +14,12 @@ const char *kc_binary_name(const struct kc_profile *profile,
  */
 void kc_sprint_frame(struct kc_buffer *out, const struct kc_profile *profile,
 		     const struct kc_frame *frame, bool line);
+/*
+ * Appends the leaf frame of @stack as collapsed (folded) text spells it: as
+ * kc_sprint_frame() does, and then the suffix of the frame's kind.
+ */
+void kc_sprint_leaf(struct kc_buffer *out, const struct kc_profile *profile,
+		    u32 stack, bool line);
 /* Appends "[NAME tid=N]". */
 void kc_sprint_thread(struct kc_buffer *out, const struct kc_profile *profile,
 		      u32 thread);
@@ -31,6 +37,9 @@ void kc_sprint_value(struct kc_buffer *out, const struct kc_profile *profile,
 /* Appends "1.25 s", "3.50 MiB" or "1200". */
 void kc_sprint_weight(struct kc_buffer *out, enum kc_weight_unit unit,
 		      u64 weight);
+/* Appends @clock, a time on the samples' clock, as an RFC 3339 time in UTC. */
+void kc_sprint_clock(struct kc_buffer *out, const struct kc_meta *meta,
+		     u64 clock);
 
 /*
  * The suffix that collapsed (folded) text gives to frames of @kind, such as

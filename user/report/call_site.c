@@ -323,11 +323,9 @@ void kc_json_stack(struct kc_buffer *out, const struct kc_profile *profile,
 {
 	kc_json_open(out, "stack", '[');
 	for (; stack; stack = profile->stacks.items[stack].parent) {
-		const struct kc_frame *frame = kc_leaf_frame(profile, stack);
 		KC_BUFFER(name);
 
-		kc_sprint_frame(&name, profile, frame, lines);
-		kc_buffer_add_text(&name, kc_kind_suffix(frame->kind));
+		kc_sprint_leaf(&name, profile, stack, lines);
 		kc_json_text(out, NULL, kc_buffer_text(&name));
 	}
 	kc_json_close(out, ']');

@@ -6,7 +6,6 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "profile/sprint.h"
 #include "report/call_site.h"
 #include "report/grouping.h"
@@ -126,8 +125,7 @@ static void add_json(struct kc_printer *printer,
 	struct kc_buffer *out = &printer->line;
 	KC_BUFFER(time);
 
-	kc_sprint_utc(&time, "%FT%T",
-		      meta->start_epoch + (pause->time - meta->start_clock));
+	kc_sprint_clock(&time, meta, pause->time);
 	kc_json_text(out, "time", kc_buffer_text(&time));
 	kc_json_number(out, "start",
 		       pause->time - min(pause->time, meta->start_clock));

@@ -2,9 +2,7 @@
 /* The parts of a stall that are spelled alike in text and in JSON. */
 #include "analysis/offcpu/stall_format.h"
 
-#include "base/text.h"
 #include "profile/attributes.h"
-#include "profile/sprint.h"
 
 const char *kc_stall_kind_name(enum kc_stall_kind kind)
 {
@@ -17,22 +15,6 @@ const char *kc_stall_kind_name(enum kc_stall_kind kind)
 	};
 
 	return names[kind];
-}
-
-void kc_sprint_stall_time(struct kc_buffer *out, const struct kc_meta *meta,
-			  u64 clock)
-{
-	kc_sprint_utc(out, "%FT%T",
-		      meta->start_epoch + (clock - meta->start_clock));
-}
-
-void kc_sprint_stall_frame(struct kc_buffer *out,
-			   const struct kc_stall_format *format, u32 stack)
-{
-	const struct kc_frame *frame = kc_leaf_frame(format->profile, stack);
-
-	kc_sprint_frame(out, format->profile, frame, format->lines);
-	kc_buffer_add_text(out, kc_kind_suffix(frame->kind));
 }
 
 const char *kc_stall_object(const struct kc_profile *profile,

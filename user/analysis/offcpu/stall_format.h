@@ -14,12 +14,6 @@ struct kc_stall_format {
 };
 
 const char *kc_stall_kind_name(enum kc_stall_kind kind);
-/* Appends @clock, a time on the samples' clock, as an RFC 3339 time in UTC. */
-void kc_sprint_stall_time(struct kc_buffer *out, const struct kc_meta *meta,
-			  u64 clock);
-/* Appends the leaf frame of @stack, spelled as in collapsed text. */
-void kc_sprint_stall_frame(struct kc_buffer *out,
-			   const struct kc_stall_format *format, u32 stack);
 /* The file, peer or VM operation that @stall was on, or "". */
 const char *kc_stall_object(const struct kc_profile *profile,
 			    const struct kc_stall *stall);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "profile/attributes.h"
+#include "profile/sprint.h"
 #include "profile/syscalls.h"
 #include "report/json.h"
 
@@ -21,7 +22,7 @@ static void json_frames(const struct kc_stall_format *format, const char *key,
 		    kernel)
 			continue;
 		name.size = 0;
-		kc_sprint_stall_frame(&name, format, stack);
+		kc_sprint_leaf(&name, profile, stack, format->lines);
 		kc_json_text(format->out, NULL, kc_buffer_text(&name));
 	}
 	kc_json_close(format->out, ']');
@@ -117,7 +118,7 @@ void kc_stall_as_json(const struct kc_stall_format *format,
 	struct kc_buffer *out = format->out;
 	KC_BUFFER(time);
 
-	kc_sprint_stall_time(&time, format->meta, stall->start);
+	kc_sprint_clock(&time, format->meta, stall->start);
 	kc_json_open(out, NULL, '{');
 	kc_json_text(out, "kind", kc_stall_kind_name(stall->kind));
 	kc_json_text(out, "time", kc_buffer_text(&time));

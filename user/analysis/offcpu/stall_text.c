@@ -95,7 +95,8 @@ static void add_stack(const struct kc_stall_format *format, u32 stack)
 		stack = tree[stack].parent;
 	for (; stack && stack != end; stack = tree[stack].parent) {
 		kc_buffer_add_text(format->out, "      ");
-		kc_sprint_stall_frame(format->out, format, stack);
+		kc_sprint_leaf(format->out, format->profile, stack,
+			       format->lines);
 		kc_buffer_add_byte(format->out, '\n');
 	}
 }
@@ -353,7 +354,7 @@ void kc_stall_as_text(struct kc_stall_groups *groups,
 		return;
 	}
 
-	kc_sprint_stall_time(format->out, format->meta, stall->start);
+	kc_sprint_clock(format->out, format->meta, stall->start);
 	kc_buffer_printf(format->out, " #%zu ", group->number);
 	add_what(format->out, format->profile, stall);
 	kc_buffer_add_byte(format->out, '\n');
@@ -375,7 +376,7 @@ void kc_stall_groups_repeats(struct kc_stall_groups *groups,
 		group->has_unprinted_start = false;
 		if (!group->repeats && !goes_on)
 			continue;
-		kc_sprint_stall_time(out, meta, group->last_start);
+		kc_sprint_clock(out, meta, group->last_start);
 		if (group->repeats)
 			kc_buffer_printf(
 				out,
