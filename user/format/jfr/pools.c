@@ -5,7 +5,8 @@
  */
 #include "format/jfr/pools.h"
 
-#include "base/text.h"
+#include <string.h>
+
 #include "profile/language.h"
 #include "profile/sprint.h"
 
