@@ -346,13 +346,6 @@ static struct kc_process *take_map(struct kc_worker *worker,
 	return &target->process;
 }
 
-static void take_note(struct kc_worker *worker,
-		      const struct kc_note_record *record)
-{
-	note(&worker->runtime_host, record->text,
-	     kc_record_second_text(record->text));
-}
-
 static void destroy_target(void *target)
 {
 	kc_target_destroy(target);
@@ -373,6 +366,7 @@ static void take_rescan(struct kc_worker *worker)
 void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 {
 	struct kc_process *mapper = NULL;
+	const char *text;
 
 	switch (record->type) {
 	case KC_RECORD_SAMPLE:
@@ -393,7 +387,8 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 		kc_poll_parked(worker, record->time);
 		break;
 	case KC_RECORD_NOTE:
-		take_note(worker, kc_record_as(record, struct kc_note_record));
+		text = kc_record_as(record, struct kc_note_record)->text;
+		note(&worker->runtime_host, text, kc_record_second_text(text));
 		break;
 	case KC_RECORD_CGROUP:
 		kc_labels_take_cgroup(&worker->labels,
