@@ -63,6 +63,12 @@ def read(libc=ctypes.CDLL(None), zeros=open("/dev/zero"), room=ctypes.create_str
     libc.read(zeros.fileno(), room, len(room))  # read
 
 
+def add_unstarted_thread_state():
+    """A server that starts a thread for each request often has one. It has its creator's id."""
+    ctypes.pythonapi.PyInterpreterState_Get.restype = ctypes.c_void_p
+    ctypes.pythonapi.PyThreadState_New(ctypes.c_void_p(ctypes.pythonapi.PyInterpreterState_Get()))
+
+
 def shares():
     parts = {"__init__": Shape, "größe": Shape().größe, "numbers": numbers().__next__,
              "resume": resume, "sort": sort, "read": read}
@@ -96,6 +102,9 @@ def churn():
         caller(scope[name])
         # Every third lives long enough to be read. The others are cyclic garbage at once.
         recent = recent[-400:] + [scope] * (serial % 3 == 0)
+        # A free-threaded build would collect too seldom on its own.
+        if serial % 10 == 0 and "t" in sys.abiflags:
+            gc.collect()
 
 
 def descend(depth):
@@ -148,6 +157,7 @@ def hog():
 
 
 def main():
+    add_unstarted_thread_state()
     print("ready", flush=True)
     globals()[sys.argv[1]]()
 

@@ -16,7 +16,7 @@
 #define WORD sizeof(u64)
 /* The offset of a str's hash, counted from the end of its PyObject header. */
 #define STRING_HASH 8
-#define MAX_STATES_TRIED 8
+#define MAX_STATES_TRIED 16
 #define MAX_PTHREAD_BYTES 4096
 #define BLOCK_BYTES 512
 /* arm64's first thread-local variables lie this near the thread pointer. */
@@ -29,11 +29,8 @@
 static const struct c_library {
 	u16 tid;
 	u16 blocks, block_count; /* an array of pointers to blocks */
-} c_libraries[] = {
-	{ 48, 128, 1 },	   /* musl on x86-64 */
-	{ 720, 1296, 32 }, /* glibc on x86-64 */
-	{ 208, 784, 32 },  /* glibc on arm64 */
-};
+} musl_x86_64 = { 48, 128, 1 }, glibc_x86_64 = { 720, 1296, 32 },
+  glibc_arm64 = { 208, 784, 32 };
 
 /* The chain's variables. */
 enum slot {
@@ -100,20 +97,55 @@ static bool find_state(const struct kc_py_vm *vm, u64 pthread, u64 state,
 	return false;
 }
 
+/* glibc's first block lies just before the array of pointers to blocks. */
+static bool is_glibc(const struct kc_py_vm *vm, u64 pthread,
+		     const struct c_library *glibc)
+{
+	u64 blocks = pthread + glibc->blocks;
+
+	return kc_py_word(vm, blocks) == blocks - BLOCK_BYTES;
+}
+
+/*
+ * Returns the C library that @pthread belongs to, or NULL. Trying each
+ * library's offsets in turn would not do: one library's block pointer can be
+ * where another keeps a PyThreadState, which points at its neighbours.
+ */
+static const struct c_library *library_of(const struct kc_py_vm *vm,
+					  u64 pthread)
+{
+	if (!pthread)
+		return NULL;
+	if (kc_py_word(vm, pthread) != pthread)
+		return is_glibc(vm, pthread, &glibc_arm64) ? &glibc_arm64 :
+							     NULL;
+	return is_glibc(vm, pthread, &glibc_x86_64) ? &glibc_x86_64 :
+						      &musl_x86_64;
+}
+
+/*
+ * The state of a thread that has not started yet has its creator's thread_id,
+ * and is not found there. A state may also be freed while it is being read, so
+ * the search starts again at the end of the list.
+ */
 bool kc_py_find_root(const struct kc_py_vm *vm, struct kc_py_root *root)
 {
 	const struct kc_py_layout *layout = &vm->layout;
 	u64 interpreter =
 		kc_py_word(vm, vm->runtime + layout->runtime.interpreters);
-	u64 state = kc_py_word(vm, interpreter + layout->interpreter.threads);
+	u64 head = interpreter + layout->interpreter.threads, state = 0;
 
-	for (int tries = 0; state && tries < MAX_STATES_TRIED; tries++) {
-		u64 pthread = kc_py_word(vm, state + layout->state.thread_id);
+	for (int tries = 0; interpreter && tries < MAX_STATES_TRIED; tries++) {
+		const struct c_library *library;
+		u64 pthread;
 
-		for (size_t i = 0; pthread && i < ARRAY_SIZE(c_libraries); i++)
-			if (find_state(vm, pthread, state, &c_libraries[i],
-				       root))
-				return find_thread_pointer(vm, pthread, root);
+		state = state ?: kc_py_word(vm, head);
+		if (!state)
+			break;
+		pthread = kc_py_word(vm, state + layout->state.thread_id);
+		library = library_of(vm, pthread);
+		if (library && find_state(vm, pthread, state, library, root))
+			return find_thread_pointer(vm, pthread, root);
 		state = kc_py_word(vm, state + KC_PY_STATE_NEXT);
 	}
 	return false;
@@ -405,7 +437,12 @@ static void read_frames(struct kc_py_capture *capture, struct replay *replay,
 					address;
 		address = word_in(bytes, layout->frame.previous - start);
 	}
-	capture->is_whole = !address;
+	/*
+	 * A generator that yields or returns is cut off from its callers while
+	 * it is still the current frame. The list then lacks an entry frame.
+	 */
+	capture->is_whole = !address && (!layout->frame.owner ||
+					 anchored == capture->frames.count);
 }
 
 /*
