@@ -175,7 +175,9 @@ def test_doctor_names_the_release(host):
     for target, words in [(start(host, "cgo-stripped", "parked"),
                            r"built by go1\.19\.\d+, but the module is not loaded"),
                           (start_unknown_release(host), "does not know that release")]:
-        assert re.search(words, host.kcollect("doctor", "--pid", target.pid, status=None).stdout)
+        report = host.kcollect("doctor", "--pid", target.pid, status=None).stdout
+        assert re.search(words, report)
+        assert not re.search("have names in .*(go-cgo|future)", report), report
 
 
 class EtcdWithPprof(real_servers.Etcd):

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "doctor/checks.h"
 #include "elf/debug.h"
+#include "elf/entry.h"
 
 /* This debuginfod server forwards queries to the distributions' servers. */
 #define DEBUGINFOD "https://debuginfod.elfutils.org/"
@@ -102,7 +103,8 @@ void kc_check_symbols(struct kc_doctor *ctx)
 		if (!kc_process_binary(&ctx->process, mapping)) {
 			if (mapping->error)
 				report_unreadable(ctx, mapping);
-		} else if (kc_binary_has_symbols(mapping->binary)) {
+		} else if (kc_binary_has_symbols(mapping->binary) ||
+			   kc_binary_is_go(mapping->binary)) {
 			named++;
 		} else {
 			add_file(is_packaged(mapping) ? &packaged : &own,
