@@ -115,9 +115,10 @@ def test_waits_and_pinning(guest, release):
     assert all(stack[0].startswith("[virtual_thread: ")
                for stack in profile.through(re.compile(r"\[pinned: .*")).stacks)
 
-    findings = recording.report("why", "--busy-at", "Virtual")["findings"]
-    assert any("a virtual thread is pinned" in finding["text"] for finding in findings), findings
-    watch = waits.Watch(guest, job, "--busy-at", "Virtual")
+    findings = recording.report("why")["findings"]
+    assert any("a virtual thread is pinned" in finding["text"] and "Virtual$Pinned" in finding["text"]
+               for finding in findings), findings
+    watch = waits.Watch(guest, job)
     assert watch.until(lambda stall: stall.get("virtual_thread") == "pinned")["pinned"] == "park"
     watch.finish()
 

@@ -136,6 +136,9 @@ def check_waits(lab, pid, has_gil=True):
         assert any(finding["cause"] == "sleep" and has(finding["stack"], "hold (known.py)") and
                    any(waiters["pool"] == pool and f"threading.{lock} 0x" in waiters.get("lock", "")
                        for waiters in finding["chain"]) for finding in findings), text
+    # A sleeping thread has released the GIL.
+    assert not any(finding["cause"] == "sleep" and "GIL" in finding["text"]
+                   for finding in findings), text
 
     threads = recording.profile("--event", "wall", "--threads")
     assert threads.through(re.compile(r"\[the thread that holds .*"), frame("hold")).total, threads

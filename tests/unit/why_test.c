@@ -48,7 +48,8 @@ static void end(void)
 	kc_profile_destroy(profile);
 }
 
-/* Frames from the root, each after a letter: native, libc, java or kernel. */
+/* Frames from the root, each after a letter: native, libc, java, python or
+ * kernel. */
 static u32 stack_of(const char *text)
 {
 	char *copy __autofree = kc_strdup(text), *rest = copy, *word;
@@ -60,10 +61,12 @@ static u32 stack_of(const char *text)
 			.binary = kc_intern_binary(
 				profile, *word == 'l' ? "/lib/libc.so.6" : "a",
 				NULL),
-			.kind = *word == 'k' ? KC_FRAME_KERNEL :
-				*word == 'j' ? KC_FRAME_JIT :
-					       KC_FRAME_NATIVE,
-			.language = *word == 'j' ? KC_LANGUAGE_JAVA : 0,
+			.kind = *word == 'k'	    ? KC_FRAME_KERNEL :
+				strchr("jp", *word) ? KC_FRAME_JIT :
+						      KC_FRAME_NATIVE,
+			.language = *word == 'j' ? KC_LANGUAGE_JAVA :
+				    *word == 'p' ? KC_LANGUAGE_PYTHON :
+						   0,
 		};
 
 		stack = kc_intern_stack(profile, stack,
@@ -165,6 +168,41 @@ TEST(one_condition_is_idle_at_the_top_of_a_loop_and_not_beneath_it)
 	}
 	WAIT(1, 300, WORKER "n:Cond::wait" COND, .goes_on = true);
 	CHECK_FIRST("cpu", 2000);
+	end();
+}
+
+#define AWAIT_GIL(id, length, ...)                            \
+	WAIT(id, length, "p:run p:serve" COND, ##__VA_ARGS__, \
+	     .attributes = { { KC_OBJECT, "GIL 0x10" },       \
+			     { KC_ON_LOCK, "GIL 0x10" } })
+
+TEST(gil_is_held_while_its_holder_runs_and_not_while_it_sleeps)
+{
+	begin();
+	AWAIT_GIL(1, 1000, .waker = 2);
+	WAIT(2, 600, "p:run p:rest" SLEEP);
+	RUN(2, 400, "p:run p:compute");
+	CHECK_FIRST("cpu", 1400);
+	CHECK_EQ(findings.ranked.count, 1);
+	end();
+}
+
+TEST(extension_that_blocks_with_the_gil_is_the_cause)
+{
+	begin();
+	AWAIT_GIL(1, 1000, .waker = 2, .holder = 2);
+	SYNC(2, 1000, "p:run p:save");
+	CHECK_FIRST("disk", 2000);
+	end();
+}
+
+TEST(specialized_python_call_is_the_same_call_site)
+{
+	begin();
+	SYNC(1, 500, "p:run p:save n:PyObject_Vectorcall n:os_fsync");
+	RUN(1, 10, "p:run");
+	SYNC(1, 500, "p:run p:save n:os_fsync");
+	CHECK_FIRST("disk", 1000);
 	end();
 }
 

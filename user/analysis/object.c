@@ -263,6 +263,15 @@ static bool awaits_reply(const struct kc_sample_view *view)
 	       sent <= start + TICK_ERROR_NS;
 }
 
+static bool polls_nothing(const char *syscall, const struct kc_wait *wait)
+{
+	if (!syscall || !wait)
+		return false;
+	if (!strcmp(syscall, "poll") || !strcmp(syscall, "ppoll"))
+		return !(u32)wait->syscall.args[1];
+	return strstr(syscall, "select") && !(u32)wait->syscall.args[0];
+}
+
 u32 kc_objects_label(struct kc_objects *objects,
 		     const struct kc_analysis_env *env,
 		     const struct kc_unwound_sample *sample, u32 set)
@@ -275,6 +284,9 @@ u32 kc_objects_label(struct kc_objects *objects,
 
 	if (syscall)
 		set = kc_with_text(profile, set, KC_SYSCALL, syscall);
+	if (polls_nothing(syscall, sample->view.wait))
+		set = kc_intern_attribute(profile, set, KC_NO_DESCRIPTORS,
+					  KC_VALUE_NUMBER, 1);
 	if (!file || (file->header.flags & KC_FILE_FAULT &&
 		      !shows_file_fault(env, sample->row.key.stack)))
 		return set;

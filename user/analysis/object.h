@@ -46,7 +46,8 @@ void kc_objects_take_record(struct kc_objects *objects,
 const char *kc_objects_syscall(struct kc_objects *objects, u32 number);
 /*
  * Returns the attribute set @set with KC_SYSCALL, KC_OBJECT_KIND, KC_OBJECT,
- * KC_DEVICE and KC_AWAITS_REPLY added, each only if it applies to @sample.
+ * KC_DEVICE, KC_AWAITS_REPLY and KC_NO_DESCRIPTORS added, each only if it
+ * applies to @sample.
  */
 u32 kc_objects_label(struct kc_objects *objects,
 		     const struct kc_analysis_env *env,

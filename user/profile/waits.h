@@ -54,6 +54,8 @@
 #define KC_DEVICE "device"
 /* 1 if data was sent on the wait's TCP socket just before the wait began. */
 #define KC_AWAITS_REPLY "awaits_reply"
+/* 1 for a select() or poll() without descriptors, which is a way to sleep. */
+#define KC_NO_DESCRIPTORS "no_descriptors"
 /*
  * 1 if the thread has not left the kernel since its previous sampled wait, so
  * that both are sleeps of one system call or page fault.

@@ -2,6 +2,7 @@
 /* Follows wake-ups from thread to thread, to find what a wait was due to. */
 #include "report/why/chain.h"
 
+#include "profile/attributes.h"
 #include "report/why/nesting.h"
 
 /*
@@ -138,6 +139,32 @@ static void find_nearest(struct kc_chain *chain, const struct kc_history *waker,
 }
 
 /*
+ * Narrows @found, the spans of @waker during a wait for Python's GIL, to those
+ * in which @waker can have held the GIL. A thread releases the GIL before it
+ * blocks. A C extension may fail to, so waits are kept if @waker did nothing
+ * else, and the sample of @wait shows @waker as the holder.
+ */
+static void keep_gil_holding(const struct kc_chain *chain,
+			     const struct kc_history *waker,
+			     const struct kc_span *wait,
+			     struct kc_overlaps *found)
+{
+	const struct kc_profile *profile = chain->histories->classes.profile;
+	u32 holder = kc_attribute_value(profile, wait->attributes, KC_HOLDER,
+					KC_VALUE_THREAD);
+	bool keeps_waits = profile->threads.items[holder].tid == waker->tid;
+	size_t kept = 0;
+
+	kc_vec_for_each(each, found)
+		keeps_waits &= kc_span_is_wait(each->span) &&
+			       !each->span->class.is_for_gil;
+	kc_vec_for_each(each, found)
+		if (keeps_waits || !kc_span_is_wait(each->span))
+			found->items[kept++] = *each;
+	found->count = kept;
+}
+
+/*
  * Shares the weight of @part out among the spans that @waker had meanwhile.
  * Returns false if none is known.
  */
@@ -152,6 +179,8 @@ static bool follow_waker(struct kc_chain *chain, struct kc_history *waker,
 	kc_history_between(waker, part.from, part.to, &found);
 	if (!found.count && is_short)
 		find_nearest(chain, waker, &part, context, &found);
+	if (part.span->class.is_for_gil)
+		keep_gil_holding(chain, waker, part.span, &found);
 	chain->steps_left -= min((size_t)chain->steps_left, found.count);
 	kc_vec_for_each(each, &found)
 		total += each->weight;

@@ -90,9 +90,9 @@ static void add_waiter(const struct search *search, struct kc_finding *finding,
 {
 	const struct kc_span *span = search->origin;
 	bool is_behind = end->span != span;
-	u64 key =
-		kc_hash_mix(search->pool_name + is_behind,
-			    kc_span_is_wait(span) ? span->class.call_path : 0);
+	bool by_path = kc_span_is_wait(span) || finding->cause == KC_CAUSE_IDLE;
+	u64 key = kc_hash_mix(search->pool_name + is_behind,
+			      by_path ? span->class.call_path : 0);
 	struct kc_waiters *waiters = kc_map_get(&finding->waiters, key);
 
 	if (!waiters) {

@@ -35,6 +35,7 @@
 #define IN_JAVA BIT(20)
 #define IN_APPLICATION BIT(21)
 #define IN_MANAGED BIT(22) /* Java, Python or JavaScript */
+#define IN_PYTHON BIT(23)
 
 static const char *const input_words[] = {
 	"take", "poll", "pop", "dequeue", "idle", "select", NULL,
@@ -50,7 +51,7 @@ static const char *const output_words[] = {
 };
 
 struct frame_facts {
-	u32 bits;
+	u32 bits, line;
 	u64 name_hash;
 };
 
@@ -59,6 +60,12 @@ struct stack_facts {
 	u32 bits;      /* the union of the bits of all frames */
 	u32 leaf_bits; /* the bits of the frames near the leaf */
 	u64 call_path;
+	/*
+	 * The call path of a stack with Python frames: those frames with their
+	 * lines, and the leaf. The interpreter's own frames are left out, since
+	 * they change when it specializes a call.
+	 */
+	u64 python_path;
 	/* The hashes of the names of the application's two outermost frames. */
 	u64 outermost[2];
 	u32 depth; /* the number of the application's frames */
@@ -102,6 +109,8 @@ static u32 user_frame_bits(const struct kc_profile *profile,
 		bits |= IN_MANAGED;
 	if ((bits & IN_MANAGED) && frame->language == KC_LANGUAGE_JAVA)
 		bits |= IN_JAVA;
+	if ((bits & IN_MANAGED) && frame->language == KC_LANGUAGE_PYTHON)
+		bits |= IN_PYTHON;
 	if (frame->kind != KC_FRAME_STUB &&
 	    (rank == KC_NATIVE_CODE || rank == KC_MANAGED_CODE))
 		bits |= IN_APPLICATION;
@@ -125,6 +134,7 @@ static const struct frame_facts *frame_facts(struct kc_wait_classes *classes,
 	if (facts)
 		return facts;
 	facts = kc_map_get_or_add(&classes->frames, id, sizeof(*facts));
+	facts->line = frame->line;
 	facts->bits = BIT(kc_idiom_of(profile, frame));
 	if (!kc_kind_is_kernel(frame->kind))
 		facts->bits |= user_frame_bits(profile, frame);
@@ -151,6 +161,9 @@ static void add_user_frame(struct stack_facts *stack,
 	}
 	if (stack->depth < NAMED_FRAMES)
 		stack->leaf_bits |= bits;
+	if (!stack->has_user || (bits & IN_PYTHON))
+		stack->python_path = kc_hash_mix(
+			stack->python_path, frame->name_hash + frame->line);
 	stack->has_user = true;
 	stack->call_path = kc_hash_mix(stack->call_path, frame->name_hash);
 	if (bits & (stack->bits & IN_MANAGED ? IN_MANAGED : IN_APPLICATION)) {
@@ -223,6 +236,8 @@ struct wait {
 	const struct stack_facts *stack;
 	const char *object_kind, *syscall;
 	bool awaits_reply, has_ip_address;
+	bool says_sleep; /* by a function's name, or by polling nothing */
+	bool is_pinned;	 /* a virtual thread keeps its carrier meanwhile */
 	unsigned int flags;
 };
 
@@ -339,8 +354,7 @@ static enum kc_wait_role likely_role(const struct wait *wait)
 	if (has(wait, KC_IDIOM_RESULT) ||
 	    (is_on(wait, KC_OBJECT_CONNECTED) && !wait->has_ip_address))
 		return KC_WAIT_FOR_RESULT;
-	if (is_on(wait, KC_OBJECT_CONNECTED) ||
-	    (wait->stack->leaf_bits & SAYS_SLEEP))
+	if (is_on(wait, KC_OBJECT_CONNECTED) || wait->says_sleep)
 		return KC_WAIT_PLAIN;
 	return is_in_poll(wait) || (wait->stack->leaf_bits & SAYS_INPUT) ?
 		       KC_WAIT_FOR_INPUT :
@@ -381,7 +395,7 @@ static enum kc_wait_role role_of(struct kc_wait_class *class,
 		return idle(class, KC_WAIT_IDLE, "--idle-at");
 	if (!wait->stack->has_user && !wait->flags && !*hint)
 		return idle(class, KC_WAIT_IGNORED, "it has no user stack");
-	if (*hint || is_held_by_system(wait, class->cause))
+	if (*hint || wait->is_pinned || is_held_by_system(wait, class->cause))
 		return KC_WAIT_BUSY;
 	if (has(wait, KC_IDIOM_PACING))
 		return idle(class, KC_WAIT_IGNORED, "paces background work");
@@ -421,21 +435,28 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 		.awaits_reply = kc_attribute_value(
 			profile, attributes, KC_AWAITS_REPLY, KC_VALUE_NUMBER),
 		.has_ip_address = *object == '[' || isdigit((u8)*object),
+		.is_pinned = *kc_attribute_text(profile, attributes, KC_PINNED),
 		.flags = flags,
 	};
+	wait.says_sleep = (wait.stack->leaf_bits & SAYS_SLEEP) ||
+			  kc_attribute_value(profile, attributes,
+					     KC_NO_DESCRIPTORS,
+					     KC_VALUE_NUMBER);
 	class = (struct kc_wait_class){
-		.call_path = wait.stack->call_path,
+		.call_path = wait.stack->bits & IN_PYTHON ?
+				     wait.stack->python_path :
+				     wait.stack->call_path,
 		.entry = kc_hash_mix(wait.stack->outermost[0],
 				     wait.stack->outermost[1]),
 		.cause = own_cause(&wait),
-		.is_sleep = has(&wait, KC_IDIOM_SLEEP) ||
-			    (wait.stack->leaf_bits & SAYS_SLEEP),
+		.is_sleep = has(&wait, KC_IDIOM_SLEEP) || wait.says_sleep,
+		.is_for_gil = kc_starts_with(object, KC_GIL " "),
 		.is_epoll = is_in_epoll(&wait) && !has(&wait, KC_IDIOM_IDLE),
 		.is_stopped = has(&wait, KC_IDIOM_STOPPED),
 		.requests_pause = has(&wait, KC_IDIOM_VM_OPERATION),
 	};
 	/* A thread loses the GIL anywhere, so all such waits count as one. */
-	if (kc_starts_with(object, KC_GIL " "))
+	if (class.is_for_gil)
 		class.call_path = kc_hash_text(object);
 	class.role = role_of(&class, &wait,
 			     kc_hint_for(classes, stack) ?:

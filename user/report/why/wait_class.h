@@ -64,7 +64,8 @@ struct kc_wait_class {
 	enum kc_wait_role role : 8;
 	/* KC_CAUSE_UNKNOWN unless the wait itself shows the cause. */
 	enum kc_cause cause : 8;
-	bool is_sleep : 1; /* waits only for a set time to pass */
+	bool is_sleep : 1;   /* waits only for a set time to pass */
+	bool is_for_gil : 1; /* Python's global interpreter lock */
 	/*
 	 * The wait is in epoll, so its thread may be an event loop. False if
 	 * the stack has a known idle function, such as Go's poller: any of Go's
