@@ -7,6 +7,7 @@
  */
 #include "daemon/archive.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 /* A file that is being written. */

@@ -7,6 +7,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
