@@ -203,10 +203,11 @@ def inclusive_shares(profile, functions_of):
     return shares
 
 
-@x86_64
 @pytest.mark.thorough
+@pytest.mark.only("6.1")
 @pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
-def test_server_agrees_with_py_spy(guest, server):
+def test_server_agrees_with_py_spy(counting_guest, server):
+    guest = counting_guest
     port, program = free_port(), (python.program("3.11"), "-S")
     job = guest.start("env", f"PYTHONPATH={python.web_packages()}:{WORKLOADS}", *program, *(
         ("-m", "gunicorn", "--threads=2", "--timeout=0", f"--bind=127.0.0.1:{port}", "web:app()")
@@ -217,20 +218,20 @@ def test_server_agrees_with_py_spy(guest, server):
     load.until(lambda: load.stdout.count("\n") > 20, "20 rounds")
     worker = guest.read(f"/proc/{job.pid}/task/{job.pid}/children").strip() or job.pid
 
-    profile = guest.profile_at_least(3000, "--pid", job.pid, "-F", 499)
+    profile = guest.profile("--pid", job.pid, "-F", 1999, "-d", "3s")
     named, unknown = (sum(count * len([*filter(wanted, stack)])
                           for stack, count in profile.stacks.items())
                       for wanted in (PYTHON_FRAME.fullmatch, UNKNOWN.__eq__))
     assert profile.complete_share >= 99.5, profile.incomplete
     assert named >= 0.99 * (named + unknown), profile
 
-    # py-spy sees a thread that waits for a CPU as running. So compare only the application's code,
-    # in which a thread never blocks.
-    guest.run(python.py_spy(), "record", "--pid", worker, "--rate", 100, "--duration", 30,
+    # py-spy sees a thread that waits for a CPU as running. So compare only the two handlers, in
+    # which a thread never blocks.
+    guest.run(python.py_spy(), "record", "--pid", worker, "--rate", 1000, "--duration", 5,
               "--function", "--format", "raw", "--output", "spy", "--gil")
     spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
     ours, theirs = (
-        inclusive_shares(each.through(re.compile(r".*\(web\.py.*")), lambda stack: [
+        inclusive_shares(each.through(re.compile(r"(primes|words) \(.*web\.py.*")), lambda stack: [
             (found[1], found[2]) for frame in stack
             if (found := re.fullmatch(r"(?:.*\.)?(.*) \((?:.*/)?([^:]*).*\).*", frame))])
         for each in (profile, spied))
