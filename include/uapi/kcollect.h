@@ -4,9 +4,10 @@
  * that open its device and read its samples.
  *
  * A source is a way to decide when to sample, such as a timer or a kprobe. An
- * event is a source with its settings. A target is a process, thread or cgroup
- * to be profiled, or the whole host. The module follows each thread of a
- * target, that is, it keeps an entry for the thread in its thread table.
+ * event is a source with its settings. A sample's weight is how much of its
+ * event the sample stands for. A target is a process, thread or cgroup to be
+ * profiled, or the whole host. The module follows each thread of a target, that
+ * is, it keeps an entry for the thread in its thread table.
  *
  * Sessions
  * --------
@@ -29,8 +30,8 @@
  *
  * Without those capabilities, or under a lockdown for confidentiality (on RHEL
  * 8, any lockdown), open fails with EPERM, and so does every request but INFO,
- * STATS, SYSCALLS, TRAPS and STOP: whoever is passed a descriptor may read its
- * session, but not add events or targets to it. Kprobes, uprobes and
+ * STATS, SYSCALLS, TRAPS and STOP: a process that is passed the descriptor may
+ * read the session, but not add events or targets. Kprobes, uprobes and
  * KC_IOC_ADD_PROBE take CAP_SYS_ADMIN. Open fails with EUSERS if max_sessions
  * (see struct kc_info) sessions exist already. Kernel stacks are left out
  * unless the opener has CAP_SYSLOG and kptr_restrict is below 2.
@@ -90,7 +91,10 @@
 #define KC_MAX_SIDE_READS 4
 #define KC_MAX_SIDE_BYTES 256
 #define KC_MAX_READ_BYTES 65536
-/* The least config[0] of a "wait" event: see "Sources" below. */
+/*
+ * The least config[0] of a "wait" event, which is how long a thread must wait
+ * before it gets a snapshot: see "Waits" below.
+ */
 #define KC_MIN_LOOK_NS 1000000
 #define KC_MAX_PROBES 1024
 #define KC_MAX_COUNTERS 4 /* of one "pmu" event */
@@ -134,11 +138,12 @@ struct kc_info {
 /*
  * A sample whose stacks do not fit is written without them, and keeps its
  * thread, its weight and its source's section: see KC_SAMPLE_STACKLESS. The
- * last eighth of each ring is reserved for such samples. Samples of waits that
- * have stacks leave another eighth free: any number of threads can wait on one
- * CPU, and they must not crowd out the thread that runs there. A waker's sample
- * (struct kc_wakeup) is never stackless, and KC_EVENT_BLOCKS still drops
- * samples once the ring is half full. Since ABI 1.1.
+ * last eighth of each ring is reserved for these stackless samples. A "wait"
+ * sample with stacks must leave another eighth free: any number of threads can
+ * wait on one CPU, and they must not crowd out the thread that runs there. The
+ * sample of a waker, which ends another thread's wait (struct kc_wakeup), is
+ * never stackless, and KC_EVENT_BLOCKS still drops samples once the ring is
+ * half full. Since ABI 1.1.
  */
 #define KC_CONFIG_STACKLESS (1U << 0)
 /*
@@ -308,8 +313,8 @@ struct kc_user_range {
  */
 #define KC_THREAD_EVERY_WAIT (1U << 3)
 /*
- * Set the thread's word for the pointer chain whose index is @chain: see struct
- * kc_chain_spec. Since ABI 1.1.
+ * Give the thread its own input, @word, for the pointer chain whose index is
+ * @chain: see struct kc_chain_spec, and KC_SLOT_THREAD_WORD. Since ABI 1.1.
  */
 #define KC_THREAD_CHAIN_WORD (1U << 4)
 
@@ -322,9 +327,10 @@ struct kc_user_range {
  * known stack. Otherwise the module assumes a bottom, from RLIMIT_STACK.
  *
  * Without this request, the module knows the top of a main thread's stack, and
- * of any thread whose creation it saw. For the others, KC_IOC_ADD_TARGET takes
- * the mapping that holds sp, up to the thread pointer. That works if the thread
- * pointer lies in the same mapping, as it does with glibc and musl.
+ * of any thread whose creation it saw. For any other thread, KC_IOC_ADD_TARGET
+ * takes the stack to be the mapping that holds sp, up to the thread pointer.
+ * That works if the thread pointer lies in the same mapping, as it does with
+ * glibc and musl.
  */
 struct kc_thread_spec {
 	__u32 tid;
@@ -400,10 +406,10 @@ struct kc_chain_step {
  *
  * KC_IOC_SET_CHAIN sets or replaces the chain with that @index for the followed
  * threads of process @pid. With no steps, it removes that chain. New threads
- * and followed children inherit the chains, but not the threads' words. An exec
- * forgets both. A thread that KC_IOC_ADD_TARGET adds later has no chain. A word
- * outlasts the replacement or removal of its chain. Samples of 32-bit code
- * follow no chain.
+ * and followed children inherit the chains, but not the threads' words
+ * (KC_THREAD_CHAIN_WORD). An exec forgets both. A thread that KC_IOC_ADD_TARGET
+ * adds later has no chain. A word outlasts the replacement or removal of its
+ * chain. Samples of 32-bit code follow no chain.
  *
  * A chain ends after its last step, or at a load or copy whose src slot holds
  * 0. It also ends at an absent page, at an address outside user space, or when
@@ -497,10 +503,10 @@ enum kc_probe_kind {
 };
 
 /*
- * The function may pass its request on, by a tail call to another probed
- * function, with the size in another form: a count and a size multiplied into
- * one argument, or the size rounded up to pages. The two calls then still count
- * as one. Since ABI 1.1.
+ * A flag of struct kc_probe_spec. The probed function may tail-call another
+ * probed function with the size in another form: a count and a size multiplied
+ * into one argument, or the size rounded up to pages. The two calls then still
+ * count as one. Since ABI 1.1.
  */
 #define KC_PROBE_FORWARDS (1U << 0)
 /* A longer string in the string_arg of a probe counts as this long. */
@@ -521,8 +527,8 @@ enum kc_probe_kind {
  * ERANGE: the event has KC_MAX_PROBES probes already, or the offset is beyond
  * the file. EEXIST: the event has a probe there. EOPNOTSUPP: the kernel cannot
  * probe that instruction. EADDRINUSE, only before Linux 6.13: another session
- * probes the same instruction, and only one of the two wants a return probe,
- * which the kernel would force on both. KC_IOC_START can also fail with
+ * probes the same instruction, and only one of the two sessions wants a return
+ * probe, which the kernel would force on both. KC_IOC_START can also fail with
  * EADDRINUSE, for a "uprobe" event.
  */
 struct kc_probe_spec {
@@ -881,20 +887,21 @@ struct kc_callers {
  * two parts: blocked until the wake-up, and then ready to run. A preempted
  * thread is never blocked. No wait begins before KC_IOC_START.
  *
- * A part that is at least a period long weighs its length. Shorter parts add
- * up, thread by thread, and one instant is drawn from each period of their sum:
- * the part that holds that instant weighs a period. So weights are unbiased,
- * and a thread's total weight is within one period of its time off the CPU.
- * Throttling makes that period longer, up to config[0]. If that is not enough,
- * samples are stackless or lost.
+ * A part that is at least a period long weighs its length. Each thread's
+ * shorter parts are laid end to end, and one random instant is drawn from each
+ * period of that total. The part that holds the instant weighs a period. So
+ * weights are unbiased, and a thread's total weight is within one period of its
+ * time off the CPU. Throttling makes that period longer, up to config[0]. If
+ * that is not enough, samples are stackless or lost.
  *
  * A wait with any weight is sampled when it ends. Besides, a watchdog (a kernel
  * worker) takes one snapshot of each part that has lasted config[0], and of
  * every wait that lasts until the stop. A snapshot is a sample with
- * KC_WAIT_ONGOING and no weight. The watchdog scans the threads four times in
- * config[0], if the kernel's tick and max_cpu_percent allow. A snapshot that
- * finds no room in the ring is repeated, not lost. A wait that has had a
- * snapshot is always sampled at its end too, with its exact lengths as weights.
+ * KC_WAIT_ONGOING and no weight. The watchdog scans the threads at least four
+ * times in each config[0] nanoseconds, if the kernel's tick and max_cpu_percent
+ * allow. A snapshot that finds no room in the ring is repeated, not lost. A
+ * wait that has had a snapshot is always sampled at its end too, with the exact
+ * lengths of its two parts as weights.
  */
 
 #define KC_TIMES_IO_COUNTS (1U << 0) /* the kernel has CONFIG_TASK_XACCT */
@@ -947,7 +954,8 @@ struct kc_wait {
 	__u64 end;
 	/*
 	 * A thread that times out on a futex and soon waits on it again is
-	 * retrying. This is the start of the first such wait.
+	 * retrying. This is when the first of those waits began, or @start if
+	 * the thread is not retrying.
 	 */
 	__u64 first_try;
 	__u64 blocked_weight;
@@ -1047,12 +1055,12 @@ struct kc_file {
 };
 
 /*
- * Marks the sample of a waker: the thread or interrupt that ended a blocked
- * part that has weight. The waker's sample has no weight itself, and can come
- * after the sample of the thread that it woke. A waker that is no target has
- * KC_SAMPLE_NO_USER. An interrupt also has ids of 0, and its kernel stack ends
- * at the interrupt's entry. On arm64, a softirq's stack goes on into the code
- * that it interrupted.
+ * Marks the sample of a waker: the thread or interrupt that woke a blocked
+ * thread, if the blocked part of that wait has weight. The waker's sample has
+ * no weight itself, and can come after the sample of the thread that it woke. A
+ * waker that is no target has KC_SAMPLE_NO_USER. An interrupt also has ids of
+ * 0, and its kernel stack ends at the interrupt's entry. On arm64, a softirq's
+ * stack goes on into the code that it interrupted.
  */
 struct kc_wakeup {
 	struct kc_section header;

@@ -61,10 +61,10 @@ void kc_arch_unwind_task(struct task_struct *task,
 			 struct kc_stack_trace *frames);
 
 /*
- * Adds one to each pc in @frames at which an exception came, as struct
- * kc_kernel_stack in uapi/kcollect.h specifies. This may read the code at each
- * pc, so the frames must be known to be valid: a stray word from a stack can
- * point at a device's memory.
+ * Adds one to each pc in @frames that is an interrupted instruction and not a
+ * return address, as struct kc_kernel_stack in uapi/kcollect.h specifies. This
+ * may read the code at each pc, so the frames must be known to be valid: a
+ * stray word from a stack can point at a device's memory.
  */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames);
 
@@ -84,8 +84,9 @@ bool kc_arch_user_regs_saved(struct pt_regs *regs);
 bool kc_arch_is_compat(struct pt_regs *user_regs);
 
 /*
- * Writes the section of user registers, with @pc in place of their own pc.
- * @user_regs may be another task's. Returns NULL if the section does not fit.
+ * Appends to @writer a sample's section of user registers, with @pc in place of
+ * the pc in @user_regs. @user_regs may be another task's. Returns NULL if the
+ * section does not fit.
  */
 const struct kc_user_regs *
 kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs, u64 pc);

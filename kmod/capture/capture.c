@@ -167,9 +167,9 @@ static void kc_copy_comm(char *to, const struct task_struct *task)
 }
 
 /*
- * Writes everything in a sample except its stacks, and leaves the header's
- * flags and size to the caller. Returns NULL if the struct kc_sample does not
- * fit.
+ * Writes the parts of a sample that even a stackless one has, and leaves the
+ * header's flags and size to the caller. Returns NULL if the struct kc_sample
+ * does not fit.
  */
 static struct kc_sample *kc_write_sample(struct kc_writer *writer,
 					 const struct kc_stream *stream,

@@ -4,8 +4,9 @@
  *
  * A session is one open file of /dev/kcollect. It samples chosen threads, its
  * targets, on one or more events. Each event has a source, such as a timer or a
- * kprobe, which decides when to sample. A stackless sample is one that is
- * written without its stacks, for lack of room or of CPU time.
+ * kprobe, which decides when to sample. A sample's weight is how much of its
+ * event the sample stands for. A stackless sample is one that is written
+ * without its stacks, for lack of room or of CPU time.
  */
 #ifndef KC_CAPTURE_H
 #define KC_CAPTURE_H
@@ -91,9 +92,9 @@ struct kc_trigger {
 	bool at_entry;	/* @regs are at the entry of a kernel function */
 	bool stackless; /* the source cannot afford to copy the stacks */
 	/*
-	 * The sample is from the "wait" source. With @allows_stackless in the
-	 * scope, it has stacks only if a quarter of the ring stays free. Other
-	 * samples must leave an eighth.
+	 * The sample is from the "wait" source. If the session allows stackless
+	 * samples, this one keeps its stacks only if a quarter of the ring
+	 * stays free. Other samples must leave an eighth.
 	 */
 	bool of_wait;
 	bool needs_stacks; /* fail rather than write a stackless sample */
@@ -102,8 +103,9 @@ struct kc_trigger {
 };
 
 /*
- * Samples current if it is in @scope. @stream must be this CPU's. Safe in any
- * context, NMI and the scheduler's included: never sleeps, locks or allocates.
+ * Samples current, if it is one of the threads of @scope. @stream must be this
+ * CPU's. Safe in any context, NMI and the scheduler's included: never sleeps,
+ * locks or allocates.
  */
 void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
 		const struct kc_trigger *trigger);

@@ -17,7 +17,10 @@ struct kc_follower {
 	const struct kc_user_regs *regs;
 	/* The memory that the running chain recorded last, or NULL. */
 	const struct kc_user_memory *last;
-	/* What is left of the limits, which all the sample's chains share. */
+	/*
+	 * What is left of KC_MAX_STEPS_TAKEN, KC_MAX_CHAIN_READS and
+	 * KC_MAX_CHAIN_BYTES, which all the sample's chains share.
+	 */
 	u32 steps_left;
 	u32 reads_left;
 	u32 bytes_left;

@@ -224,7 +224,7 @@ static char *kc_build_path(struct kc_file *out, const struct path *path,
 	return start;
 }
 
-/* As d_unlinked(). */
+/* As d_unlinked(), but safe on a dentry that may have been freed. */
 static bool kc_is_unlinked(const struct dentry *dentry)
 {
 	struct hlist_bl_node **hashed;
@@ -253,7 +253,9 @@ static bool kc_describe_inode(struct kc_file *out,
 	return true;
 }
 
-/* Fills in @out but for its path, which it returns. Returns NULL on failure. */
+/*
+ * Fills in all of @out except the path. Returns the path, or NULL on failure.
+ */
 static const char *kc_describe(struct kc_file *out,
 			       const struct kc_file_parts *parts)
 {

@@ -34,7 +34,8 @@ static inline u32 kc_id_of_file(const struct file *file)
 
 /*
  * A number that changes if current's descriptor @fd is closed or replaced. Safe
- * in any context. Preemption must be off, which keeps the table allocated.
+ * in any context. Preemption must be off, which keeps the table of descriptors
+ * allocated.
  */
 static inline u32 kc_file_id(unsigned int fd)
 {
@@ -51,9 +52,9 @@ static inline u32 kc_file_id(unsigned int fd)
 }
 
 /*
- * Writes a struct kc_file for @task, if @use leads to one. The task's address
- * space must be current's, and interrupts must be off. Takes no lock and no
- * reference, and is safe in any context, but must not nest on a CPU.
+ * Writes a struct kc_file for @task, if @use identifies a file. The task's
+ * address space must be current's, and interrupts must be off. Takes no lock
+ * and no reference, and is safe in any context, but must not nest on a CPU.
  */
 void kc_capture_file(struct kc_writer *writer, const struct task_struct *task,
 		     const struct kc_file_use *use);

@@ -22,9 +22,10 @@ static inline bool kc_is_in_slab(const void *address)
 }
 
 /*
- * A pointer that was read from a freed object or from a stack can lead
- * anywhere, and even the direct map has pages that are unsafe to read, such as
- * a device's. So this reads only slab pages. @size is at most a page.
+ * Copies @size bytes, or returns false. A pointer that was read from a freed
+ * object or from a stack can lead anywhere, and even the direct map has pages
+ * that are unsafe to read, such as a device's. So this reads only slab pages.
+ * @size is at most a page.
  */
 static inline bool kc_slab_copy(void *to, const void *from, size_t size)
 {

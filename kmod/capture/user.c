@@ -212,8 +212,8 @@ static u64 kc_unprobed_pc(const struct task_struct *task, u64 pc)
 }
 
 /*
- * During an exec, the old registers may belong with an address space that has
- * already been replaced.
+ * A task in exec counts as having no user state: its saved registers may still
+ * be the old program's, when its address space is already the new one's.
  */
 bool kc_task_has_user(const struct task_struct *task)
 {
@@ -235,8 +235,9 @@ struct pt_regs *kc_current_user_regs(struct pt_regs *regs)
 }
 
 /*
- * Writes the thread pointer, and follows the thread's pointer chains. @regs is
- * the sample's section of registers. Returns KC_SAMPLE_* flags.
+ * Writes the thread pointer, and runs the thread's pointer chains: the lists of
+ * loads and copies that user space has supplied (capture/chain.h). @regs is the
+ * sample's section of registers. Returns KC_SAMPLE_* flags.
  */
 static u16 kc_write_thread_data(struct kc_writer *writer,
 				const struct task_struct *task,

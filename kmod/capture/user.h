@@ -23,8 +23,9 @@ struct pt_regs *kc_current_user_regs(struct pt_regs *regs);
 
 /*
  * Writes a sample's sections of user registers and memory for @task, whose
- * address space must be current's, and returns KC_SAMPLE_* flags. @extra is one
- * more range to copy, besides those of @thread. Needs interrupts off.
+ * address space must be current's, and returns KC_SAMPLE_* flags. The memory
+ * includes up to @stack_bytes of stack, the ranges that @thread lists, and the
+ * range @extra. Needs interrupts off.
  */
 u16 kc_capture_user(struct kc_writer *writer, const struct task_struct *task,
 		    struct pt_regs *regs, const struct kc_thread_info *thread,

@@ -41,7 +41,8 @@
 
 /*
  * Whether lockdown forbids what an enum lockdown_reason names. RHEL 8 has one
- * level of lockdown and takes no reason, so there any lockdown forbids it.
+ * level of lockdown and takes no reason, so on RHEL 8 this is true under any
+ * lockdown.
  */
 #ifdef kernel_is_locked_down
 #define kc_locked_down(reason) kernel_is_locked_down(KBUILD_MODNAME)
@@ -51,9 +52,9 @@
 
 /*
  * RHEL 8 on x86 takes any debug exception during a kprobe's handler for that
- * kprobe's single step, and crashes. So no hardware breakpoint may fire there.
- * Such a kernel is recognized by its field thread.debugreg6, which Linux 5.10
- * renamed when it reworked debug exceptions.
+ * kprobe's single step, and crashes. So no hardware breakpoint may fire in such
+ * a handler. Such a kernel is recognized by its field thread.debugreg6, which
+ * Linux 5.10 renamed when it reworked debug exceptions.
  */
 #ifdef KC_HAVE_DEBUGREG6
 #define KC_BREAKPOINTS_CRASH_KPROBES true

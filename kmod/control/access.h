@@ -13,7 +13,11 @@ int kc_access_check(void);
 
 bool kc_access_sees_kernel(void);
 
-/* Like netlink_capable(), these check the socket's opener as well. */
+/*
+ * Whether the sender of a netlink @request may list the sessions (the open
+ * files of /dev/kcollect), or stop one. Like netlink_capable(), these check the
+ * socket's opener as well.
+ */
 bool kc_access_may_list(const struct sk_buff *request);
 bool kc_access_may_stop(const struct sk_buff *request);
 

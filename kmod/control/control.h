@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The module's two interfaces to user space. */
+/* The module's interfaces to user space: /dev/kcollect, and generic netlink. */
 #ifndef KC_CONTROL_H
 #define KC_CONTROL_H
 

@@ -52,7 +52,10 @@ static int kc_device_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* Each mapping of a ring holds the file, so no mapping is left by now. */
+/*
+ * Ends the session. No ring is still mapped, since each mapping holds a
+ * reference to the file.
+ */
 static int kc_device_release(struct inode *inode, struct file *file)
 {
 	kc_session_close(file->private_data);

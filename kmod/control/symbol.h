@@ -5,7 +5,10 @@
 
 #include <uapi/kcollect.h>
 
-/* Answers KC_IOC_SYMBOL. May sleep. */
+/*
+ * Answers KC_IOC_SYMBOL: fills in @spec with the symbol that holds
+ * spec->address, or returns -ENOENT. May sleep.
+ */
 int kc_symbol_look_up(struct kc_symbol_spec *spec);
 
 #endif

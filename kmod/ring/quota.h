@@ -10,7 +10,10 @@
 
 u64 kc_quota_limit(void);
 
-/* -ERANGE: @bytes more would exceed the limit, and nothing was charged. */
+/*
+ * Counts @bytes against the limit. Returns -ERANGE, and counts nothing, if they
+ * would exceed the limit.
+ */
 int kc_quota_charge(u64 bytes);
 void kc_quota_uncharge(u64 bytes);
 

@@ -85,7 +85,7 @@ destroy:
 	return err;
 }
 
-/* Also accepts a ring whose pages were allocated only in part. */
+/* Frees the ring, even one whose pages were allocated only in part. */
 void kc_ring_destroy(struct kc_ring *ring)
 {
 	unsigned int tail = kc_ring_read_pages(ring), i;

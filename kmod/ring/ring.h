@@ -44,7 +44,10 @@ struct kc_writer {
 	bool overflow; /* something did not fit, so nothing may be committed */
 };
 
-/* May sleep. -ERANGE: the ring would exceed kc_quota_limit(). */
+/*
+ * Allocates the ring's pages on the NUMA node @node. @waker is what wakes the
+ * ring's reader. May sleep. -ERANGE: the ring would exceed kc_quota_limit().
+ */
 int kc_ring_init(struct kc_ring *ring, const struct kc_config *config, int node,
 		 struct kc_waker *waker);
 void kc_ring_destroy(struct kc_ring *ring);

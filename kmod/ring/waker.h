@@ -35,8 +35,8 @@ void kc_waker_kick(struct kc_waker *waker);
 void kc_waker_wake(struct kc_waker *waker);
 
 /*
- * Waits for the irq_work of the last kc_waker_kick(), which must not be called
- * any more. May sleep.
+ * Waits for any irq_work that kc_waker_kick() has queued. Nobody may call
+ * kc_waker_kick() any more. May sleep.
  */
 void kc_waker_sync(struct kc_waker *waker);
 

@@ -43,7 +43,10 @@ int kc_cpus_register(void);
 void kc_cpus_unregister(void);
 
 int kc_cpus_init(struct kc_cpus *cpus, struct mutex *lock);
-/* Call this without the session's lock, after kc_cpus_unwatch(). */
+/*
+ * Cancels @cpus->work, and frees the streams. Call this without the session's
+ * lock, after kc_cpus_unwatch().
+ */
 void kc_cpus_destroy(struct kc_cpus *cpus);
 
 /* These need the session's lock. */
@@ -64,7 +67,7 @@ int kc_cpus_start(struct kc_cpus *cpus, struct kc_event *events,
 		  unsigned int nr_events);
 void kc_cpus_stop(struct kc_cpus *cpus);
 
-/* Takes no lock. NULL if @cpu, which may be any number, has no stream. */
+/* The stream of @cpu, which may be any number, or NULL. Takes no lock. */
 struct kc_stream *kc_cpus_stream(struct kc_cpus *cpus, unsigned long cpu);
 
 #endif

@@ -23,9 +23,9 @@
 static struct workqueue_struct *kc_stop_queue;
 
 /*
- * The open sessions. A slot's waker outlives its session because, on some
- * PREEMPT_RT kernels, an irq_work is touched once more after irq_work_sync()
- * has returned.
+ * The open sessions. A slot's waker, which wakes the readers in poll()
+ * (ring/waker.h), outlives its session because, on some PREEMPT_RT kernels, an
+ * irq_work is touched once more after irq_work_sync() has returned.
  */
 static struct kc_slot {
 	struct kc_session *session;
@@ -33,8 +33,8 @@ static struct kc_slot {
 } kc_slots[KC_MAX_SESSIONS];
 
 /*
- * Protects the slots. Nothing may wait under it: the kernel opens every misc
- * device under one mutex, so a wait in our open would hold up all of them.
+ * Protects kc_slots. Nothing may wait under this lock: the kernel opens every
+ * misc device under one mutex, so a wait in our open would hold up all of them.
  */
 static DEFINE_SPINLOCK(kc_registry_lock);
 static u64 kc_last_id;
@@ -152,7 +152,10 @@ static bool kc_session_is_active(const struct kc_session *session)
 	       session->state == KC_STATE_RUNNING;
 }
 
-/* Afterwards no handler, probe or wake-up refers to the session. */
+/*
+ * Stops the session's events, and drops its threads. Afterwards no handler,
+ * probe or wake-up refers to the session.
+ */
 static void kc_session_quiesce(struct kc_session *session)
 {
 	struct kc_stream *stream;

@@ -44,8 +44,8 @@ struct kc_session {
 int kc_sessions_init(void);
 /*
  * Waits for the stops that kc_session_force_stop() has queued. A stop may still
- * be running after its session's file is closed. Then waits until the sessions'
- * pointer chains are freed.
+ * be running after its session's file is closed. Then waits until RCU has freed
+ * every struct kc_chain (target/chain.h).
  */
 void kc_sessions_exit(void);
 
@@ -88,8 +88,8 @@ int kc_session_stop(struct kc_session *session);
  */
 void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
 /*
- * kc_session_stats() for KC_IOC_STATS. It also clears POLLPRI, which reports
- * that a CPU has come online.
+ * Serves KC_IOC_STATS: fills in @totals with the session's counters. Also
+ * clears POLLPRI, which reports that a CPU has come online.
  */
 void kc_session_read_stats(struct kc_session *session,
 			   struct kc_totals *totals);

@@ -16,9 +16,10 @@ struct kc_kprobe {
 };
 
 /*
- * Safe in any context. On x86, a kprobe's trap moves the pc past the probed
- * address, so the sample gets a copy of @regs with the pc put back. That trap
- * also counts as an NMI, so such a hit is not reported as synchronous.
+ * The kprobe's handler. Safe in any context. On x86, a kprobe's trap moves the
+ * pc past the probed address, so the sample gets a copy of @regs with the pc
+ * put back. That trap also counts as an NMI, so @synchronous is false then,
+ * which keeps the sample from being reported as NMI context.
  */
 static int kc_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {

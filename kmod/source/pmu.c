@@ -47,15 +47,18 @@ static bool kc_pmu_is_clock(const struct kc_event_spec *spec)
 		spec->config[0] == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* Whether the kernel's own code counts the event, and calls the handler. */
+/*
+ * Whether the event is counted by kernel code that calls the overflow handler
+ * directly, and not from an interrupt.
+ */
 static bool kc_pmu_is_synchronous(const struct kc_event_spec *spec)
 {
 	return spec->type == PERF_TYPE_SOFTWARE && !kc_pmu_is_clock(spec);
 }
 
 /*
- * Whether the counter keeps counting while our own handler runs, as cycles and
- * clocks do.
+ * Whether the counter is free-running: it keeps counting while our own handler
+ * runs, as cycles and clocks do.
  */
 static bool kc_pmu_runs_freely(const struct kc_event_spec *spec)
 {
@@ -141,8 +144,8 @@ static void kc_counter_split_regs(struct kc_trigger *trigger,
 }
 
 /*
- * Safe in any context: it runs in an NMI on x86, and in the scheduler for some
- * software events.
+ * perf's overflow handler, which takes a sample. Safe in any context: it runs
+ * in an NMI on x86, and in the scheduler for some software events.
  *
  * Software events and hardware breakpoints cost the same whatever perf's period
  * is. So the module's throttling leaves that period alone, and skips overflows
@@ -188,7 +191,10 @@ static void kc_counter_overflow(struct perf_event *perf,
 		kc_event_throttle(cpu, trigger.time, min_interval);
 }
 
-/* Without @counter, the perf event is only a trial, and stays disabled. */
+/*
+ * Creates a perf event for @spec on @cpu. If @counter is NULL, the event is
+ * only a trial of @spec, and stays disabled.
+ */
 static struct perf_event *kc_perf_create(const struct kc_event_spec *spec,
 					 unsigned int cpu,
 					 struct kc_pmu_cpu *counter)
@@ -319,9 +325,9 @@ static int kc_pmu_add_counter(struct kc_event *event,
 	spec->type = counter->type;
 	memcpy(spec->config, counter->config, sizeof(spec->config));
 	/*
-	 * The new counter and the event's first counter must both run freely,
-	 * since the overflow handler consults only the first counter's spec,
-	 * event->spec.
+	 * The new counter and the event's first counter must both be
+	 * free-running, since the overflow handler consults only the first
+	 * counter's spec, event->spec.
 	 */
 	if (!kc_pmu_runs_freely(&event->spec) || !kc_pmu_runs_freely(spec) ||
 	    memchr_inv(counter->reserved, 0, sizeof(counter->reserved)))

@@ -147,9 +147,9 @@ u64 kc_event_min_interval(const struct kc_event *event)
 }
 
 /*
- * The period at most doubles in one step, since a few quick samples say little.
- * But it comes down in one step, since at a long period an event that has
- * calmed down may not give another sample for a long time.
+ * Each call at most doubles the period, since a few quick samples say little.
+ * But one call can lower the period all the way: at a long period, an event
+ * that has calmed down may not give another sample for a long time.
  */
 void kc_event_throttle(struct kc_event_cpu *cpu, u64 now, u64 min_interval)
 {

@@ -20,9 +20,9 @@
 #define KC_MAX_PERIOD BIT_ULL(40)
 
 /*
- * A late interrupt's sample weighs all the time or counts since the previous
- * sample, up to this many periods. A longer gap means that the machine was
- * paused, and must not be attributed to whichever thread runs next.
+ * A late interrupt's sample weighs (stands for) all the time or counts since
+ * the previous sample, up to this many periods. A longer gap means that the
+ * machine was paused, and must not be attributed to whichever thread runs next.
  */
 #define KC_MAX_WEIGHT_PERIODS 4
 
@@ -90,11 +90,21 @@ struct kc_source {
 			 const struct kc_probe_spec *spec);
 	void (*count_traps)(const struct kc_event *event,
 			    struct kc_traps *sums);
-	/* Optional. Called at each KC_IOC_START, before any start(). */
+	/*
+	 * Optional. Turns on what is not tied to a CPU, such as a kprobe.
+	 * Called at each KC_IOC_START, before any start().
+	 */
 	int (*arm)(struct kc_event *event);
-	/* Optional. Called once, after the first start() on every CPU. */
+	/*
+	 * Optional. Starts the work that needs the CPUs to be running, such as
+	 * the tracking of waits. Called once, when KC_IOC_START can no longer
+	 * fail.
+	 */
 	void (*begin)(struct kc_event *event);
-	/* Optional. Called when the session stops, after the last stop(). */
+	/*
+	 * Optional. Undoes attach(), arm() and begin(). Called when the session
+	 * stops, after the last stop().
+	 */
 	void (*detach)(struct kc_event *event);
 	/*
 	 * Optional. Frees what had to stay allocated after detach(). Called
@@ -103,13 +113,13 @@ struct kc_source {
 	void (*release)(struct kc_event *event);
 
 	/*
-	 * Optional. Starts one CPU. @state is that CPU's state, and its stream
-	 * is set already. Returns 0, KC_CPU_SKIPPED or an error.
+	 * Optional. Starts the event on one CPU. @state is that CPU's state,
+	 * and its stream is set already. Returns 0, KC_CPU_SKIPPED or an error.
 	 */
 	int (*start)(void *state);
 	/*
-	 * Optional. Stops one CPU, which need not have been started. After this
-	 * and an RCU grace period, no handler is running.
+	 * Optional. Stops the event on one CPU, where it need not have been
+	 * started. After this and an RCU grace period, no handler is running.
 	 */
 	void (*stop)(void *state);
 };
@@ -132,11 +142,12 @@ int kc_event_attach(struct kc_event *event, const struct kc_source *source,
 		    struct kc_scope *scope, const struct kc_event_spec *spec);
 int kc_event_arm(struct kc_event *event);
 /*
- * Starts the CPU of @stream. Called again whenever the CPU comes back online.
+ * Starts the event on the CPU of @stream. Called again whenever the CPU comes
+ * back online.
  */
 int kc_event_start(struct kc_event *event, struct kc_stream *stream);
 void kc_event_begin(struct kc_event *event);
-/* Stops all CPUs. */
+/* Stops the event on all CPUs. */
 void kc_event_stop(struct kc_event *event);
 void kc_event_detach(struct kc_event *event);
 void kc_event_free(struct kc_event *event);

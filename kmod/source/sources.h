@@ -5,7 +5,7 @@
 
 #include "source/source.h"
 
-/* NULL beyond the last source. */
+/* The source with that @index, or NULL if @index is beyond the last. */
 const struct kc_source *kc_source_at(unsigned int index);
 u32 kc_source_features(void);
 const struct kc_source *kc_source_find(const char *name);

@@ -38,7 +38,7 @@ struct kc_syscall_cpu {
 	unsigned int backoff;
 };
 
-/* NULL if this CPU has only just come online. */
+/* The event's state on this CPU, or NULL if the CPU has just come online. */
 static struct kc_syscall_cpu *kc_syscall_cpu(const struct kc_event *event)
 {
 	struct kc_syscall_cpu *cpu = this_cpu_ptr(event->state);

@@ -5,7 +5,10 @@
 
 #include "source/source.h"
 
-/* Answers KC_IOC_SYSCALLS, at any time. Takes no lock, and may sleep. */
+/*
+ * Answers KC_IOC_SYSCALLS, at any time: sums the totals of all CPUs into the
+ * user buffer that @spec names. Takes no lock, and may sleep.
+ */
 int kc_syscalls_read(struct kc_scope *scope,
 		     const struct kc_syscalls_spec *spec);
 

@@ -16,7 +16,7 @@ unsigned int kc_throttle_percent(void);
 
 /*
  * The next two use the current CPU's state, so preemption must be off. Safe in
- * NMI.
+ * NMI. The first returns the CPU's minimum interval, in nanoseconds.
  */
 
 u64 kc_throttle_interval(void);

@@ -50,7 +50,7 @@ static void kc_timer_yield(struct kc_timer *timer)
 	}
 }
 
-/* Hard interrupt context. */
+/* Takes a sample, and sets the timer for the next. Hard interrupt context. */
 static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 {
 	struct kc_timer *timer =
@@ -94,9 +94,9 @@ static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 }
 
 /*
- * Runs on the timer's CPU, with interrupts off. The first interval ignores
- * kc_throttle_interval(), which may be left over from sampling that ended long
- * ago.
+ * Starts the timer. Runs on the timer's CPU, with interrupts off. The first
+ * interval ignores kc_throttle_interval(), which may be left over from sampling
+ * that ended long ago.
  */
 static void kc_timer_arm(void *data)
 {

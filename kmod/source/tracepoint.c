@@ -14,7 +14,7 @@ struct kc_tracepoint_cpu {
 	struct perf_event *perf;
 };
 
-/* Safe in any context. */
+/* perf calls this at each hit of the tracepoint. Safe in any context. */
 static void kc_tracepoint_hit(struct perf_event *perf,
 			      struct perf_sample_data *data,
 			      struct pt_regs *regs)

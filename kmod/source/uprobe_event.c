@@ -8,7 +8,10 @@
 #ifdef CONFIG_UPROBES
 #include "source/uprobe.h"
 
-/* Runs in the target's process context, and may sleep. */
+/*
+ * The uprobe's handler. Runs in the process context of the thread that hit the
+ * uprobe, and may sleep.
+ */
 static int kc_uprobe_hit(struct uprobe_consumer *consumer,
 			 KC_UPROBE_HANDLER_PROTO())
 {

@@ -8,11 +8,11 @@
  * kc_report_wait(), which lets each session decide whether to sample a wait.
  *
  * Each group of fields has one writer at a time, and the scheduler's own locks
- * order the thread's writes and its waker's. The watchdog
- * (source/wait/watchdog.c) reads the fields as they change, and then checks
- * that the thread has not run meanwhile. An account is reused without a grace
- * period when its thread exits, but its memory remains an account for as long
- * as any accounts are reserved.
+ * order the thread's writes and those of whoever wakes it. The watchdog, which
+ * scans for threads in long waits (source/wait/watchdog.c), reads the fields as
+ * they change, and then checks that the thread has not run meanwhile. An
+ * account is reused without a grace period when its thread exits, but its
+ * memory remains an account for as long as any accounts are reserved.
  */
 #ifndef KC_ACCOUNT_H
 #define KC_ACCOUNT_H
@@ -93,9 +93,9 @@ struct kc_account {
 } ____cacheline_aligned;
 
 /*
- * Each chain ends in its bucket's number. An account can be reused, and move to
- * another chain, while a reader is on it. The reader then finds the wrong
- * number at the end, and starts again.
+ * The accounts in use, hashed by task. Each bucket's list ends in the bucket's
+ * number. An account can be reused, and move to another list, while a reader is
+ * on it. The reader then finds the wrong number at the end, and starts again.
  */
 extern struct hlist_nulls_head kc_accounts[1 << KC_ACCOUNT_BITS];
 
@@ -114,7 +114,9 @@ static inline bool kc_may_have_account(const struct task_struct *task)
 		READ_ONCE(kc_accounts[kc_account_bucket(task)].first));
 }
 
-/* Safe in any context. Preemption must be off. */
+/*
+ * The account of @task, or NULL. Safe in any context. Preemption must be off.
+ */
 static __always_inline struct kc_account *
 kc_account_find(const struct task_struct *task)
 {
@@ -135,7 +137,10 @@ kc_account_find(const struct task_struct *task)
 	return NULL;
 }
 
-/* Safe in any context. */
+/*
+ * Forces a report of the thread's next wait, however short that wait is. Safe
+ * in any context.
+ */
 static inline void kc_account_force_report(struct kc_account *account)
 {
 	/*
@@ -148,12 +153,13 @@ static inline void kc_account_force_report(struct kc_account *account)
 void kc_accounts_init(void);
 
 /*
- * These may sleep. -ERANGE: @count more accounts would exceed kc_quota_limit().
+ * Reserves @count accounts, so that kc_account_get() need not allocate. May
+ * sleep. -ERANGE: the accounts would exceed kc_quota_limit().
  */
 int kc_accounts_reserve(u32 count);
 /*
  * Cancels the reservation of @count accounts. An RCU grace period must have
- * passed since the last kc_account_put() of those accounts.
+ * passed since the last kc_account_put() of those accounts. May sleep.
  */
 void kc_accounts_release(u32 count);
 
@@ -163,7 +169,10 @@ void kc_accounts_release(u32 count);
  * probes or in an NMI.
  */
 
-/* Finds the account of @task, or starts one that the caller has reserved. */
+/*
+ * Takes a reference to the account of @task, for one view. If @task has none,
+ * starts one of the accounts that the caller has reserved.
+ */
 struct kc_account *kc_account_get(struct task_struct *task);
 /*
  * Drops one view's reference. After the last reference, the account of current

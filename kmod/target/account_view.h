@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One session's view of a thread's off-CPU account (struct kc_account). A
- * session is one open file of /dev/kcollect. The view shows no time from before
- * the session began to follow the thread. These functions are safe in any
- * context.
+ * One session's view of a thread's off-CPU account: the record of its times on
+ * and off the CPU (struct kc_account in account.h). A session is one open file
+ * of /dev/kcollect. The view shows no time from before the session began to
+ * sample the thread's waits. These functions are safe in any context.
  */
 #ifndef KC_ACCOUNT_VIEW_H
 #define KC_ACCOUNT_VIEW_H
@@ -15,7 +15,8 @@
 struct kc_account_view {
 	/*
 	 * The account that is viewed. Not cleared when the view stops, since
-	 * the watchdog (source/wait/watchdog.c) may still be reading it.
+	 * the watchdog, which scans for threads in long waits
+	 * (source/wait/watchdog.c), may still be reading it.
 	 */
 	struct kc_account *account;
 	u64 start;
@@ -28,7 +29,11 @@ struct kc_account_view {
 	bool wants_every_wait;
 	bool snapshot_wanted;
 
-	/* Written as the thread is switched in: see source/wait/weigh.c. */
+	/*
+	 * The fields from here to @point_weight are written as the thread is
+	 * switched in (source/wait/weigh.c). @has_baseline says that they have
+	 * been set for this thread.
+	 */
 	bool has_baseline;
 	/* A copy of account->generation, from the last kc_report_wait(). */
 	u64 generation;
@@ -46,8 +51,8 @@ struct kc_account_view {
 	u64 point_weight;
 
 	/*
-	 * Written by whoever wakes the thread. Stale unless @woken equals the
-	 * account's.
+	 * Written by whoever wakes the thread. Stale unless @woken equals
+	 * account->woken.
 	 */
 	u64 woken;
 	u64 wakeup;
@@ -70,8 +75,9 @@ kc_view_account(const struct kc_account_view *view)
 }
 
 /*
- * Views are reused. The watchdog may still be reading this view for its
- * previous thread, so the pointer to the account must stay valid throughout.
+ * Starts @view on @account. Views are reused, and the watchdog may still be
+ * reading this view for its previous thread, so the pointer to the account must
+ * stay valid throughout.
  */
 static inline void kc_view_start(struct kc_account_view *view,
 				 struct kc_account *account)

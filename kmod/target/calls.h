@@ -32,7 +32,7 @@ struct kc_calls {
 	struct kc_allocator_call open[KC_MAX_CALLERS]; /* outermost first */
 };
 
-/* @calls may be NULL. Safe in any context. */
+/* Empties @calls, which may be NULL. Safe in any context. */
 static inline void kc_calls_forget(struct kc_calls *calls)
 {
 	if (calls)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A task's cgroup of version 2, with stubs for a kernel without cgroups. */
+/* Looks up a task's v2 cgroup. A kernel without cgroups gets stubs. */
 #ifndef KC_CGROUP_H
 #define KC_CGROUP_H
 

@@ -54,9 +54,8 @@ struct kc_chain *kc_chain_create(const struct kc_chain_spec *spec);
 void kc_chain_put(struct kc_chain *chain);
 /*
  * Makes @owner hold a reference to @chain, which may be NULL, and drops its
- * reference to its previous chain. The caller holds the lock of the thread
- * table, which keeps other writers away from @owner. Safe in any context but an
- * NMI.
+ * reference to its previous chain. The caller holds kc_table_lock (thread.c),
+ * which keeps other writers away from @owner. Safe in any context but an NMI.
  */
 void kc_chain_assign(struct kc_thread_chain *owner, struct kc_chain *chain);
 

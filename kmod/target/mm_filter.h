@@ -25,9 +25,15 @@ static inline bool kc_mm_filter_test(const struct kc_mm_filter *filter,
 	return test_bit(hash_ptr(mm, KC_MM_FILTER_ORDER), filter->bits);
 }
 
-/* Whether @mm has a thread that is sampled, or will be after its exec. */
+/*
+ * Whether any of @threads runs in @mm, even one that is not to be sampled until
+ * it execs.
+ */
 bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm);
-/* Adds every address space for which kc_threads_use_mm() is true just now. */
+/*
+ * Adds to @filter every address space for which kc_threads_use_mm() is true
+ * just now.
+ */
 void kc_mm_filter_fill(struct kc_threads *threads, struct kc_mm_filter *filter);
 
 #endif

@@ -31,7 +31,7 @@ static int kc_chunk_alloc(void **part, size_t bytes)
 	return PTR_ERR_OR_ZERO(memory);
 }
 
-/* Adds one chunk. After a failure, that chunk keeps the parts that it got. */
+/* Adds one chunk. If that fails, the chunk keeps the arrays that it got. */
 static int kc_pool_extend(struct kc_pool *pool)
 {
 	struct kc_chunk *chunk =

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The memory for the entries of one session's thread table (see table.h). A
- * session is one open file of /dev/kcollect. An entry also needs an off-CPU
- * account (struct kc_account) if the session samples off-CPU time, and a struct
- * kc_calls if the session tracks a memory allocator.
+ * session is one open file of /dev/kcollect. An entry also needs an account
+ * (struct kc_account, a record of the thread's waits) if the session samples
+ * off-CPU time, and a struct kc_calls if the session tracks a memory allocator.
  *
  * Entries are taken in the probe of fork, which cannot allocate. So they are
  * allocated ahead, in chunks that never move, and a kernel worker adds chunks
@@ -37,10 +37,16 @@ struct kc_pool {
 	struct kc_chunk *chunks;
 };
 
-/* These may sleep. -ERANGE: the memory would exceed kc_quota_limit(). */
+/*
+ * The functions from here to kc_pool_release_accounts() may sleep. Any of them
+ * that returns -ERANGE would have exceeded kc_quota_limit().
+ *
+ * kc_pool_init() allocates a pool of at least @capacity entries, which can grow
+ * to @limit.
+ */
 int kc_pool_init(struct kc_pool *pool, size_t entry_bytes, u32 capacity,
 		 u32 limit);
-/* Call this only after the last kc_pool_note_use() has returned. */
+/* Frees the pool. The last kc_pool_note_use() must have returned. */
 void kc_pool_destroy(struct kc_pool *pool);
 /*
  * Grows the pool now, to hold @live entries plus the headroom. Stops early at
@@ -55,7 +61,10 @@ void kc_pool_make_room(struct kc_pool *pool, u32 live);
  */
 int kc_pool_add_calls(struct kc_pool *pool);
 int kc_pool_reserve_accounts(struct kc_pool *pool);
-/* An RCU grace period must have passed since the last kc_account_put(). */
+/*
+ * Undoes kc_pool_reserve_accounts(). An RCU grace period must have passed since
+ * the last kc_account_put().
+ */
 void kc_pool_release_accounts(struct kc_pool *pool);
 
 /*

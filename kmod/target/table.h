@@ -56,7 +56,8 @@ struct kc_thread_info {
 	/* The allocator calls that the thread may be in; NULL if untracked. */
 	const struct kc_calls *calls;
 	/*
-	 * The pointer chains in the thread's entry. NULL if the thread has no
+	 * The thread's pointer chains: the lists of loads and copies of user
+	 * memory that each sample runs (chain.h). NULL if the thread has no
 	 * entry, and its samples then have no user registers or memory.
 	 */
 	const struct kc_thread_chain *chains;
@@ -76,7 +77,10 @@ struct kc_threads {
 	struct list_head free_list;
 	bool closed;
 	struct kc_waits *waits; /* the running "wait" event, or NULL */
-	/* Off-CPU accounts to be freed after an RCU grace period. */
+	/*
+	 * Records of threads' off-CPU times (struct kc_account) that are to be
+	 * freed after an RCU grace period.
+	 */
 	struct list_head stopped_accounts;
 	/*
 	 * A bit for each entry that the watchdog, which scans for threads in
@@ -129,8 +133,9 @@ struct kc_thread {
 	/* The entry's thread, or NULL while the entry is not in kc_table. */
 	struct task_struct *task;
 	/*
-	 * The "wait" event that reads @view. NULL if there is none, or if the
-	 * thread has exited or is not to be sampled until it execs.
+	 * The "wait" event, which samples off-CPU time and reads @view. NULL if
+	 * the session has none, or if the thread has exited or is not to be
+	 * sampled until it execs.
 	 */
 	struct kc_waits *waits;
 	struct kc_threads *owner;
@@ -152,8 +157,8 @@ struct kc_thread {
 /*
  * Entries are reused without a grace period, so that a storm of short threads
  * cannot drain the pool. A reader may therefore be on an entry as it moves to
- * another bucket. Each bucket's list ends in its number, by which the reader
- * notices the move, and starts again.
+ * another bucket. Each bucket's list ends in the bucket's number, by which the
+ * reader notices the move, and starts again.
  */
 extern struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
 
@@ -168,7 +173,10 @@ static inline bool kc_may_be_followed(const struct task_struct *task)
 	return !is_a_nulls(READ_ONCE(kc_table[kc_bucket(task)].first));
 }
 
-/* The next entry for @task after @thread, or the first if @thread is NULL. */
+/*
+ * The next entry for @task after @thread, or the first if @thread is NULL.
+ * Returns NULL after the last.
+ */
 static __always_inline struct kc_thread *
 kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 {
@@ -191,8 +199,8 @@ kc_next_entry(struct kc_thread *thread, const struct task_struct *task)
 }
 
 /*
- * Gives the entry of each session that follows @task. An entry can come twice,
- * if the walk has had to start again.
+ * Loops over the entries for @task, one for each session that follows it. An
+ * entry can come twice, if the lookup has had to start again.
  */
 #define kc_for_each_entry(thread, task)                  \
 	for (thread = kc_next_entry(NULL, task); thread; \

@@ -172,8 +172,9 @@ static struct pid *kc_next_process(struct pid_namespace *ns, int *id)
 }
 
 /*
- * No task is missed: one that the walk does not see is created after
- * kc_threads_catch_all(), and so is added by the probe of task_newtask.
+ * Follows every thread of the session's pid namespace. No task is missed: one
+ * that the walk does not see is created after kc_threads_catch_all(), and so is
+ * added by the probe of task_newtask.
  */
 static int kc_attach_all(struct kc_threads *threads, struct cgroup *cgroup)
 {
@@ -279,8 +280,9 @@ int kc_target_set_thread(struct kc_threads *threads,
 }
 
 /*
- * A thread that is created during this walk gets the chain too, by the argument
- * at kc_process_follow(): it either inherits the chain, or is reached later.
+ * Gives a pointer chain (chain.h) to each followed thread of a process. A
+ * thread that is created during the walk gets the chain too: it either inherits
+ * the chain, or is reached later, as explained at kc_process_follow().
  */
 int kc_target_set_chain(struct kc_threads *threads,
 			const struct kc_chain_spec *spec)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Serves the ioctls that choose which threads to profile. Such a thread is
- * followed: it has an entry in struct kc_threads. These functions may sleep.
- * The caller serialises them, and has done a kc_hooks_get() of
- * kc_lifecycle_hooks.
+ * Serves the ioctls that choose which threads to profile. A chosen thread is
+ * said to be followed: it has an entry in struct kc_threads (table.h). These
+ * functions may sleep. The caller serialises them, and has registered the
+ * probes of fork, exec and exit (kc_lifecycle_hooks).
  */
 #ifndef KC_TARGET_H
 #define KC_TARGET_H

@@ -49,8 +49,9 @@ static void kc_thread_set_memory(struct kc_thread *thread,
 }
 
 /*
- * Gives @thread the pointer chains of @parent, or none if @parent is NULL. The
- * thread's words for its chains become 0.
+ * Gives @thread the pointer chains of @parent, or none if @parent is NULL. A
+ * chain is a list of loads and copies of user memory that each sample runs
+ * (chain.h). Each chain's per-thread input, ->word, is reset to 0.
  */
 static void kc_thread_reset_chains(struct kc_thread *thread,
 				   const struct kc_thread *parent)
@@ -82,8 +83,8 @@ static void kc_thread_start_view(struct kc_thread *thread)
 		return;
 	kc_view_start(&thread->view, account);
 	/*
-	 * A probe that sees ->waits also sees the new view, and the entry's new
-	 * task.
+	 * A probe that sees ->waits also sees the new values of ->view and
+	 * ->task.
 	 */
 	smp_store_release(&thread->waits, thread->owner->waits);
 	kc_account_force_report(account);
@@ -99,7 +100,11 @@ static void kc_thread_stop_view(struct kc_thread *thread)
 	kc_account_put(thread->view.account, &threads->stopped_accounts);
 }
 
-/* Starts or stops the thread's off-CPU accounting, as its state calls for. */
+/*
+ * Starts or stops the thread's off-CPU accounting, as its state calls for. The
+ * times are kept in an account (account.h), which each session reads through a
+ * view of its own (account_view.h).
+ */
 static void kc_thread_sync_view(struct kc_thread *thread)
 {
 	bool wanted = thread->owner->waits && kc_thread_is_live(thread) &&
@@ -199,8 +204,9 @@ static u32 kc_flags_merge(u32 first, u32 second)
 }
 
 /*
- * @task must not be exiting. If the table has no room, this counts the thread
- * as missed, and returns NULL.
+ * Returns the entry of @task, and adds one if need be. @task must not be
+ * exiting. If the table has no room, this counts the thread as missed, and
+ * returns NULL.
  */
 static struct kc_thread *kc_thread_add(struct kc_threads *threads,
 				       struct task_struct *task, u32 flags)
@@ -384,7 +390,10 @@ bool kc_threads_has(struct kc_threads *threads, struct task_struct *task)
 	return live;
 }
 
-/* @index comes from user space, and is below KC_MAX_CHAINS. */
+/*
+ * The thread's chain number @index. The index has been checked, but comes from
+ * user space, so guard against speculation.
+ */
 static struct kc_thread_chain *kc_thread_chain(struct kc_thread *thread,
 					       u32 index)
 {
@@ -496,7 +505,8 @@ void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup)
 }
 
 /*
- * Takes the lock for one entry at a time, to keep interrupts off only briefly.
+ * Calls @visit for each entry that has ever been used. Takes the lock for one
+ * entry at a time, to keep interrupts off only briefly.
  */
 static void kc_threads_visit_all(struct kc_threads *threads,
 				 void (*visit)(struct kc_thread *))

@@ -5,9 +5,9 @@
  *
  * One global raw spinlock guards all changes, and is held for one task at a
  * time. Every fork, exec and exit on the host takes that spinlock while there
- * is a session (an open file of /dev/kcollect). The lock of the off-CPU
- * accounts (account.h) nests inside that spinlock. Samplers, the handlers that
- * take samples, take no lock.
+ * is a session (an open file of /dev/kcollect). The lock of the accounts, which
+ * record each thread's off-CPU times (account.h), nests inside that spinlock.
+ * Samplers, the handlers that take samples, take no lock.
  */
 #ifndef KC_THREAD_H
 #define KC_THREAD_H
@@ -20,7 +20,12 @@
  */
 extern struct kc_hooks kc_lifecycle_hooks;
 
-/* These may sleep. The caller keeps @ns alive. */
+/*
+ * The functions from here to kc_threads_destroy() may sleep.
+ *
+ * kc_threads_init() sets up @threads, with no entries, for a session in the pid
+ * namespace @ns. The caller keeps @ns alive.
+ */
 int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    const struct kc_config *config);
 /*
@@ -38,19 +43,30 @@ void kc_threads_set_waits(struct kc_threads *threads, struct kc_waits *waits);
 void kc_threads_catch_all(struct kc_threads *threads, struct cgroup *cgroup);
 /* Drops all entries, and adds none from now on. */
 void kc_threads_close(struct kc_threads *threads);
-/* An RCU grace period must have passed since kc_threads_close(). */
+/*
+ * Frees the memory of the entries. An RCU grace period must have passed since
+ * kc_threads_close().
+ */
 void kc_threads_destroy(struct kc_threads *threads);
 
 /*
  * The caller of the next four holds the RCU read lock, under which it found
  * @task.
  *
- * kc_threads_follow() gives @task an entry, or returns -ESRCH if @task is NULL
- * or exiting. @flags are KC_TARGET_*. @mm, if not NULL, is read-locked, and is
- * searched for the task's stack. kc_threads_describe() applies @spec to the
- * task's entry, or returns -ESRCH if the task has no live entry.
- * kc_threads_set_chain() sets the task's pointer chain with that @index to
- * @chain, which may be NULL. It returns false if the task has no live entry.
+ * kc_threads_follow() gives @task an entry. It returns -ESRCH if @task is NULL
+ * or exiting, and -ENOSPC if the table is full. @flags are KC_TARGET_*. @mm, if
+ * not NULL, is read-locked, and is searched for the task's stack.
+ *
+ * kc_threads_has() says whether @task has a live entry: one whose thread has
+ * not exited.
+ *
+ * kc_threads_describe() applies @spec, the argument of KC_IOC_SET_THREAD, to
+ * the task's entry. It returns -ESRCH if the task has no live entry.
+ *
+ * kc_threads_set_chain() gives @task a pointer chain: a list of loads and
+ * copies of user memory that each of the task's samples runs (chain.h). A task
+ * can have several, and @chain replaces the one numbered @index. A NULL @chain
+ * only removes the old one. Returns false if the task has no live entry.
  */
 int kc_threads_follow(struct kc_threads *threads, struct task_struct *task,
 		      u32 flags, struct mm_struct *mm);

@@ -10,7 +10,7 @@
 
 #include "capture/arch.h"
 
-/* How many instructions to scan for whether a function has a frame record. */
+/* The most instructions to scan, to learn if a function has a frame record. */
 #define KC_LOOKAHEAD 128
 
 enum kc_insn_kind {

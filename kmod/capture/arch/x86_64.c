@@ -97,7 +97,7 @@ void kc_arch_unwind_task(struct task_struct *task,
 	frames->complete = kc_unwind_rest(&state, frames, false);
 }
 
-/* The unwinder knows where exceptions came, and has marked those frames. */
+/* Nothing to do: kc_unwind_rest() has added one to each interrupted pc. */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames)
 {
 }

@@ -328,8 +328,9 @@ static struct kc_allocator_call *kc_call_open(const struct kc_trap *trap,
 }
 
 /*
- * Returns the result for kc_memory_enter(), which tells the kernel whether to
- * probe the call's return.
+ * Handles the entry of a function that "nativemem" probes: reports any block
+ * that the call gives up, and may sample the call. Returns the uprobe handler's
+ * result, which tells the kernel whether to probe the call's return.
  */
 static int kc_enter_allocator(const struct kc_trap *trap, bool has_return_probe)
 {

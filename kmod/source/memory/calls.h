@@ -19,7 +19,10 @@ struct kc_memory_cpu {
 	struct kc_traps traps;
 };
 
-/* Both run in the probed thread's process context, and may sleep. */
+/*
+ * The handlers for a probed function's entry and for its return. Both run in
+ * the probed thread's process context, and may sleep.
+ */
 int kc_memory_enter(struct uprobe_consumer *consumer,
 		    KC_UPROBE_HANDLER_PROTO());
 int kc_memory_return(struct uprobe_consumer *consumer, unsigned long function,

@@ -7,9 +7,9 @@
  * forgets the true address once it sees a call on a higher stack, so a
  * coroutine that yields inside a probed call is killed when that call returns.
  *
- * So the true address is put back before either can happen. The kernel then
- * treats the call as one that was left by longjmp(). All of this runs in the
- * thread's process context, and may sleep.
+ * So a probe is undone before either can happen: the true return address is put
+ * back on the stack. The kernel then treats the call as one that was left by
+ * longjmp(). All of this runs in the thread's process context, and may sleep.
  */
 #include <linux/mm.h>
 #include <linux/uaccess.h>
@@ -29,8 +29,8 @@
  * If the thread's sp is farther than KC_LARGEST_FRAME from the call's sp, the
  * thread may be on another stack, and where the call's own stack ends is
  * unknown. Another thread's stack may lie beyond that end, and must never be
- * written to. So the search covers only this much: a stack with less room than
- * this left could not even take a signal.
+ * written to. So the search then covers only this many bytes. That is safe,
+ * since a stack with less room left could not even take a signal.
  */
 #define KC_DISTANT_FRAME SZ_2K
 /*

@@ -139,8 +139,8 @@ static void kc_sample_waker(struct kc_wait_cpu *cpu, struct pt_regs *regs)
 		.event = event->spec.id,
 		.of_wait = true,
 		/*
-		 * A waker's sample has no weight, and is useless without
-		 * stacks.
+		 * A waker's sample adds no time to the profile, so it is
+		 * useless without stacks.
 		 */
 		.needs_stacks = true,
 		.any_task = true,
@@ -175,8 +175,8 @@ static bool kc_wait_back_off(struct kc_waits *waits)
  * Lengthens the period while the reader of the ring buffer is behind, or while
  * samples come faster than the CPU can afford. Returns false if samples come
  * too fast even at the longest period: the queued samples must then do without
- * their stacks. Never returns false if the sleeper's sample is marked as
- * required.
+ * their stacks. Never returns false if the sleeper's sample has its field
+ * @required set.
  */
 static bool kc_wait_throttle(struct kc_wait_cpu *cpu, u64 now)
 {

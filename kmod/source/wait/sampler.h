@@ -24,7 +24,8 @@ struct kc_waits {
 	u64 period;
 	u64 threshold;	      /* a wait that lasts this long gets a snapshot */
 	unsigned int backoff; /* the period is doubled this many times */
-	bool overloaded; /* a CPU has asked to back off since the last scan */
+	/* A CPU has asked for a longer period since the last scan. */
+	bool overloaded;
 	siphash_key_t secret; /* hides the addresses of kernel locks */
 };
 
@@ -35,7 +36,10 @@ struct kc_pending_sample {
 	const struct task_struct *task;
 	u64 time;
 	bool throttled;
-	/* The sample ends a wait that had a snapshot, so never throttle it. */
+	/*
+	 * The sample ends a wait that had a snapshot, so it keeps its stacks
+	 * even if samples come too fast.
+	 */
 	bool required;
 };
 
@@ -78,8 +82,8 @@ static inline bool kc_period_is_longest(const struct kc_waits *waits,
 /* These three run in process context. */
 void kc_waits_init(struct kc_waits *waits, struct kc_event *event);
 /*
- * Called for each scan: undoes one doubling of the period, unless a CPU has
- * asked to back off since the last scan.
+ * Undoes one doubling of the period, unless a CPU has asked for a longer period
+ * since the last scan. watchdog.c calls this for each scan.
  */
 void kc_waits_relax(struct kc_waits *waits);
 /* Waits for the queued samples, once no more can be queued. May sleep. */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The "wait" event source (see source/source.h): time off the CPU. A thread's
- * account is its struct kc_account, and a session is one open file of
- * /dev/kcollect. This file only sets up and tears down the event. The files in
- * this list do the work, and each calls only those that are listed after it:
+ * account (struct kc_account) records its times on and off the CPU. A session
+ * is one open file of /dev/kcollect. This file only sets up and tears down the
+ * event. The files in this list do the work, and each calls only those that are
+ * listed after it:
  *
  *	sched.c		the scheduler's probes, which keep each thread's account
  *	weigh.c		chooses the waits that a session samples

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The watchdog periodically scans the profiled threads, and takes a snapshot (a
- * sample of a thread that is off its CPU) of those that have waited for long.
- * It runs in a kernel worker, and takes no lock that a stuck thread can hold.
+ * sample of a thread that is off its CPU) of those that have waited for longer
+ * than a threshold. It runs in a kernel worker, and takes no lock that a stuck
+ * thread can hold.
  *
  * A wait has two parts: blocked until the wake-up, and then ready to run. A
  * thread that times out on a futex and soon waits on it again is retrying, and
@@ -97,9 +98,10 @@ static void kc_describe_ongoing(struct kc_wait *wait,
 }
 
 /*
- * A sample that finds no room is tried again in the next scan. In the @last
- * scan it is written without its stacks instead. If even that does not fit, it
- * is lost, and the wait's whole length counts as lost weight.
+ * Writes watchdog->snapshot to this CPU's ring. A snapshot that finds no room
+ * is tried again in the next scan. In the @last scan it is written without its
+ * stacks instead. If even that does not fit, it is lost, and the wait's whole
+ * length counts as lost weight.
  */
 static int kc_write_snapshot(struct kc_watchdog *watchdog,
 			     const struct kc_thread_info *info, bool last)
@@ -231,7 +233,7 @@ static int kc_snapshot_thread(struct kc_watchdog *watchdog,
 }
 
 /*
- * Takes a snapshot of each dirty thread that is overdue. Returns false if the
+ * Takes a snapshot of each dirty thread that needs one. Returns false if the
  * ring is too full, and the remaining threads must wait for the reader.
  */
 static bool kc_scan(struct kc_watchdog *watchdog, bool last)

@@ -24,9 +24,12 @@ struct kc_watchdog {
 	struct kc_snapshot snapshot;
 };
 
-/* Both may sleep. @watchdog starts out zeroed. */
+/* Starts the periodic scans. @watchdog must be zeroed. May sleep. */
 void kc_watchdog_start(struct kc_watchdog *watchdog, struct kc_waits *waits);
-/* Takes a last snapshot of every thread that waits. */
+/*
+ * Ends the scans, after a last one that takes a snapshot of each wait that has
+ * none yet, however short. May sleep.
+ */
 void kc_watchdog_stop(struct kc_watchdog *watchdog);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Chooses which off-CPU waits to sample, and their weights. Each thread has one
- * account of its waits (struct kc_account). Each session, an open file of
- * /dev/kcollect, reads that through its own view (struct kc_account_view).
+ * Chooses which off-CPU waits to sample, and their weights: how much time each
+ * sample stands for. Each thread has one account of its waits (struct
+ * kc_account). Each session, an open file of /dev/kcollect, reads that through
+ * its own view (struct kc_account_view).
  *
  * A wait has two parts: blocked until the wake-up, and then ready to run. A
  * part that lasts a period or more weighs its length. Shorter parts are laid
@@ -77,8 +78,9 @@ static u64 kc_weigh(struct kc_waits *waits, struct kc_account_view *view,
 
 /*
  * How much of the wait's ready part was enforced by the CFS quota. Only the
- * task that was running when the quota ran out is seen to be throttled. The
- * other tasks of its group go by the interval that was recorded for that task.
+ * task that was running when the quota ran out is seen to be throttled. For the
+ * other tasks of its group, this uses the interval that was recorded for that
+ * task (cfs_throttle.h).
  */
 static u64 kc_throttled_part(const struct kc_account_view *view,
 			     const struct task_struct *task,
@@ -106,10 +108,10 @@ static u64 kc_throttled_part(const struct kc_account_view *view,
 }
 
 /*
- * Whether another thread has woken this one, and so ended a run of futex
- * retries that lasted a period or more. A retry is a new wait on a futex after
- * a timeout on that futex. The last wait of such a run is sampled even if it
- * has no weight.
+ * Whether another thread has woken the thread of @view, and so ended a run of
+ * futex retries that lasted a period or more. A retry is a new wait on a futex
+ * after a timeout on that futex. The last wait of such a run is sampled even if
+ * it has no weight.
  */
 static bool kc_ends_long_retries(const struct kc_waits *waits,
 				 const struct kc_account_view *view, u64 now)

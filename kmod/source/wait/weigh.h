@@ -9,10 +9,16 @@
 
 #include "target/account.h"
 
-/* Reports to every session that @task is being switched in, ending its wait. */
+/*
+ * Lets each session decide whether to sample the wait of @task, which is being
+ * switched in. @account holds the task's off-CPU times.
+ */
 void kc_report_wait(struct kc_account *account, const struct task_struct *task,
 		    u64 now);
-/* Reports that current, or the interrupt that it is in, is waking @task. */
+/*
+ * Lets each session decide whether to sample the code that is waking @task:
+ * current, or the interrupt that current is in.
+ */
 void kc_report_wakeup(const struct kc_account *account,
 		      const struct task_struct *task, u64 now);
 

@@ -17,13 +17,14 @@ enum kc_blob_kind {
 	KC_BLOB_WRAPPER,  /* the wrapper that calls a native method */
 };
 
+/* A range of addresses in the JVM, from @begin up to but excluding @end. */
 struct kc_jvm_span {
 	u64 begin, end;
 };
 
 /*
- * Addresses are in the JVM's memory. Headers are compared with memcmp(), so
- * this struct must have no padding.
+ * The decoded fields of a CodeBlob. Addresses are in the JVM's memory. Headers
+ * are compared with memcmp(), so this struct must have no padding.
  */
 struct kc_blob_header {
 	u64 name;

@@ -4,7 +4,8 @@
 
 /*
  * Added to the count when the JVM has exited, since its last increments were
- * not seen. The value is larger than any kc_jvm_epoch.grace.
+ * not seen. The value is larger than any kc_jvm_epoch.grace, the number of
+ * increments that may come without anything being freed.
  */
 #define UNSEEN_STEPS 2
 

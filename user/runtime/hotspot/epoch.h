@@ -12,7 +12,7 @@
 
 #include "process/process.h"
 
-/* Times are on the samples' clock. */
+/* One counter in the JVM. Times are CLOCK_MONOTONIC, like the samples'. */
 struct kc_jvm_epoch {
 	/*
 	 * The counter's address in the JVM. 0 if this JVM has no such counter,
@@ -38,7 +38,10 @@ struct kc_jvm_epoch {
 	u64 next_review;
 };
 
-/* Set @counter and @grace first, and zero the rest. */
+/*
+ * Reads the counter's first value. The caller has set @epoch->counter and
+ * @epoch->grace, and zeroed the rest.
+ */
 void kc_jvm_epoch_start(struct kc_jvm_epoch *epoch, struct kc_process *process);
 
 /*

@@ -141,7 +141,7 @@ static enum kc_step leave_deoptimized(struct kc_jvm_walker *walker,
  * Returns the cached rule for @pc, which is the return address of a frame whose
  * own rule is @rule. Returns NULL if the rule for @pc is not cached, or must be
  * revalidated. Most methods are called from the same place as last time, so the
- * result is also stored in @rule, which saves the next lookup.
+ * result is also stored in @rule, which saves a lookup the next time.
  */
 static inline const struct kc_jvm_rule *
 caller_of(const struct kc_jvm_cache *cache, const struct kc_jvm_rule *rule,
@@ -271,8 +271,8 @@ enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
 }
 
 /*
- * Moves to the caller at @pc that the unwind program has computed. @sp is the
- * number of the register in @machine that holds the caller's sp.
+ * Moves the cursor to the caller at @pc that the unwind program has computed.
+ * @sp is the number of the register in @machine that holds the caller's sp.
  */
 static enum kc_step arrive(struct kc_jvm_walker *walker,
 			   const struct kc_machine *machine, u64 pc, u8 sp)

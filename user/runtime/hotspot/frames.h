@@ -22,8 +22,9 @@ enum kc_step kc_jvm_step_calls(struct kc_jvm_walker *walker,
 enum kc_step kc_jvm_step_interpreted(struct kc_jvm_walker *walker);
 
 /*
- * Unwinds the call stub, through which native code calls Java. Sets @anchor to
- * the address of the JavaFrameAnchor for the next Java frames further out.
+ * Unwinds the call stub, through which native code calls Java. Sets *@anchor to
+ * the address of the JavaFrameAnchor that records where the Java frames resume,
+ * beyond that native code.
  */
 enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
 			       const struct kc_jvm_rule *rule, u64 *anchor);

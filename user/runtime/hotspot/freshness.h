@@ -16,8 +16,8 @@
 
 /*
  * @replaced is the last value seen of kc_jvm_code.replaced, the count of cached
- * CodeBlobs that were found replaced or freed. The other members are times on
- * the samples' clock.
+ * CodeBlobs that were found replaced or freed. The other members are
+ * CLOCK_MONOTONIC times, like the samples'.
  */
 struct kc_jvm_freshness {
 	u64 replaced;

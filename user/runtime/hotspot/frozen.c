@@ -2,10 +2,10 @@
 /*
  * Unwinds a list of StackChunks, the heap objects into which the JVM copies
  * (freezes) a virtual thread's frames. Frames lie in a chunk as they did on the
- * stack. They are unwound and validated by the same rules, which give the
- * frames and the frame size for each code address (pc_cache.h). But a GC can
- * move a chunk, so the JVM has turned an interpreter frame's pointers into the
- * stack into offsets, counted in words.
+ * stack. So they are unwound and validated as on the stack, by rules
+ * (pc_cache.h): the rule for a code address gives the methods there and the
+ * frame's size. But a GC can move a chunk, so where an interpreter frame had
+ * pointers to the stack, the JVM has put offsets, counted in words.
  */
 #include "runtime/hotspot/frozen.h"
 
@@ -123,10 +123,10 @@ static bool step(struct cursor *at)
 	else if (rule)
 		rule = step_compiled(at, rule);
 	/*
-	 * Only the innermost frame of an unmounted thread can be one that
-	 * unmounts. If a mounted thread's chunk has such a frame, the sample
-	 * was taken during freezing, and the same frames are both on the stack
-	 * and in the chunk.
+	 * unmounts() may be true only of an unmounted thread's innermost frame.
+	 * If it is true of a frame in a mounted thread's chunk, the sample was
+	 * taken during freezing, and the same frames are both on the stack and
+	 * in the chunk.
 	 */
 	if (!rule || at->is_cut || (unmounts(rule) && !may_unmount))
 		return false;

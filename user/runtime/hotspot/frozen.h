@@ -14,13 +14,19 @@
 
 /* The marker frame that is shown in place of unreadable frozen frames. */
 #define KC_FROZEN_FRAMES "[frozen frames]"
-/* A chunk's innermost frame has its fp and pc in this many words below sp. */
+/*
+ * In a StackChunk, the saved fp and pc of the innermost frame take up this many
+ * words, just below the chunk's sp.
+ */
 #define KC_CHUNK_RECORD_WORDS 2
 
 struct kc_jvm_frozen {
 	struct kc_jvm_heap *heap;
 	struct kc_jvm_cache *cache;
-	/* Receives the frames. The walk's pc, sp and fp do not change. */
+	/*
+	 * The stack being unwound (unwind/walk.h), onto which the frames are
+	 * pushed. Its pc, sp and fp do not change.
+	 */
 	struct kc_walk *walk;
 	/*
 	 * The thread is mounted, and its innermost frames are on its carrier's

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Recovers from code that cannot be unwound, but that has preserved its
- * caller's frame pointer. The step functions push frames and return as those of
- * frames.h do.
+ * caller's frame pointer. Like the steps in frames.h, the kc_jvm_step_*()
+ * functions here push frames, move on to the caller, and return KC_STEP_MORE
+ * unless the stack ends there.
  */
 #ifndef KC_RUNTIME_HOTSPOT_GAPS_H
 #define KC_RUNTIME_HOTSPOT_GAPS_H

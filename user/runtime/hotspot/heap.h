@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Reads the Java objects that make up a virtual thread, either from the live
- * JVM or from a sample. A sample has the objects that its pointer chain has
- * copied: the loads and copies that the kernel module ran while it took the
- * sample (mounted.h). A read that fails returns 0 or no bytes.
+ * JVM or from a sample. A sample has only the objects that the kernel module
+ * copied while it took the sample; mounted.h says which. A read that fails
+ * returns 0 or no bytes.
  */
 #ifndef KC_RUNTIME_HOTSPOT_HEAP_H
 #define KC_RUNTIME_HOTSPOT_HEAP_H

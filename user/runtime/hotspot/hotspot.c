@@ -65,8 +65,8 @@ struct hotspot {
 	struct kc_jvm_labels labels;
 
 	/*
-	 * The initial state for unwinding the current sample. Its member @walk
-	 * is NULL once that sample has been unwound.
+	 * The initial state for unwinding the current sample. pending.walk is
+	 * NULL once that sample has been unwound.
 	 */
 	struct kc_jvm_walker pending;
 
@@ -243,8 +243,9 @@ static void count_unknown(struct hotspot *jvm,
 }
 
 /*
- * Until the JVM can be read, claim all JIT code that no other unwinder has
- * claimed (@leftover), since it may be the JVM's.
+ * Whether the code at @address is for this file to unwind. Until the JVM can be
+ * read, claim all JIT code that no other unwinder has claimed (@leftover),
+ * since it may be the JVM's.
  */
 static bool claims(struct kc_unwinder *self, u64 address, bool leftover)
 {
@@ -280,8 +281,9 @@ static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 
 /*
  * Marks the sample's thread as a carrier of virtual threads, since its stack
- * has shown one. The JDK's own carriers are recognized by their class, but
- * those of a custom scheduler can be recognized only in this way.
+ * has shown a virtual thread's frames. The JDK's own carriers are recognized by
+ * their class, but those of a custom scheduler can be recognized only in this
+ * way.
  */
 static void notice_carrier(struct hotspot *jvm,
 			   const struct kc_sample_view *sample)
@@ -408,8 +410,9 @@ static u32 poll_parked(struct kc_runtime *runtime, struct kc_parked_sink *sink)
 
 	/*
 	 * Each of kcollect's worker threads has its own struct hotspot, which
-	 * normally starts at a sample. The worker that polls for parked tasks
-	 * may get none of this JVM's samples.
+	 * normally starts reading the JVM at a sample. But the worker that
+	 * calls this function, to find the unmounted virtual threads, may get
+	 * none of this JVM's samples.
 	 */
 	if (!jvm->started && jvm->env.process->time >= jvm->next_try)
 		start_by_binary(jvm);
@@ -427,11 +430,11 @@ static void safepoints(struct kc_runtime *runtime,
 }
 
 /*
- * A JVM is prepared before sampling starts, for two reasons. A pause is seen
- * only if the samples of the JVM's VM thread copy the safepoint counters, and
- * the first pause may come before kcollect has loaded libjvm. And a carrier's
- * samples hold its virtual thread only once the kernel module has been told
- * what to copy (the pointer chain of mounted.h).
+ * Asks for prepare() to be called for a JVM before sampling starts, for two
+ * reasons. A safepoint pause is seen only if the samples of the JVM's VM thread
+ * copy the safepoint counters, and the first pause may come before kcollect has
+ * loaded libjvm. And a carrier's samples hold its virtual thread only once the
+ * kernel module has been told what to copy (see mounted.h).
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {
@@ -526,7 +529,7 @@ static void note_unstarted(const struct hotspot *jvm)
 			"%s, since the JVM's tables make no sense", loss);
 }
 
-/* Notes that @count of the JVM's stacks have the problem @what. */
+/* Says in the quality summary that @count stacks have the problem @what. */
 static void note_count(const struct hotspot *jvm, u64 count, const char *what,
 		       const char *remedy)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Labels samples with the name and id of their virtual thread. A server may
- * start a virtual thread for each request, and each distinct label stays in the
+ * Labels samples with the name and id of their virtual thread. A label is a key
+ * and a value that the profile keeps with a sample. A server may start a
+ * virtual thread for each request, and each distinct label stays in the
  * profile's memory. So only the first KC_JVM_MAX_LABELS distinct names, and as
  * many ids, become labels.
  */

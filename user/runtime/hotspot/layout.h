@@ -236,7 +236,7 @@ struct kc_jvm_quirks {
 	 * interpreter.
 	 */
 	u8 sender_sp;
-	/* The index of the word _begin in a StubCodeDesc; _end follows it. */
+	/* The offset of StubCodeDesc::_begin, in words; _end follows it. */
 	u8 stub_span_word;
 	/*
 	 * What the JVM adds to each byte when it writes a number to a
@@ -248,7 +248,8 @@ struct kc_jvm_quirks {
 
 struct kc_jvm_layout {
 	/*
-	 * The entry for each field. Its width is 0 if the JVM lacks the field.
+	 * Each field's entry in the VMStructs tables. An entry's width is 0 if
+	 * the JVM lacks the field.
 	 */
 	struct kc_jvm_entry fields[JVM_FIELD_COUNT];
 	/*

@@ -13,7 +13,7 @@ struct kc_jvm_loaders {
 	u64 boot, platform, application;
 };
 
-/* False if @class can be unloaded, or if that is unknown. */
+/* Whether the Klass at @class can never be unloaded. False if unknown. */
 bool kc_jvm_is_permanent(struct kc_jvm_loaders *loaders, u64 class);
 
 #endif

@@ -292,9 +292,9 @@ static bool read_live_lock(struct kc_jvm_locks *locks,
 
 /*
  * Whether @read was made during @wait. A thread that has not run since the read
- * began was waiting for the same lock all along. A thread that timed out and
- * retried counts too, if the lock in its sample, @captured, is the one that was
- * read.
+ * began was waiting for the same lock all along. The answer is also true if the
+ * thread has only timed out and waited again, and the lock in its sample,
+ * @captured, is the one that was read.
  */
 static bool is_within_wait(const struct kc_jvm_lock_read *read,
 			   const struct kc_wait *wait, struct target captured)
@@ -308,7 +308,8 @@ static bool is_within_wait(const struct kc_jvm_lock_read *read,
 /*
  * A monitor is reported by its own address, as JFR does, since that is stable
  * while GCs move its object. But releases before JDK 15 give a lock a new
- * monitor after most safepoints, so there the object's address is reported.
+ * monitor after most safepoints, so for those releases the object's address is
+ * reported.
  */
 static void report(struct kc_jvm_locks *locks, struct target target, u32 stack,
 		   struct kc_jvm_lock_id id, struct kc_runtime_lock *lock)
@@ -391,8 +392,8 @@ static void report_captured(struct kc_jvm_locks *locks, struct target target,
 /*
  * Reads the lock from the live JVM, and requests another sample of the thread,
  * which may prove that the read fell within the wait. @is_proof says that
- * @sample has proven the previous read. Returns the time of the request, or 0
- * if none is pending.
+ * @sample has proven the same of the previous read. Returns the time of the
+ * request, or 0 if none is pending.
  */
 static u64 request_proof(struct kc_jvm_locks *locks,
 			 struct kc_jvm_thread *thread,

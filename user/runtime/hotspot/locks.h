@@ -10,10 +10,10 @@
  *   kernel module copies its _current_pending_monitor and its parkBlocker. The
  *   lock's class is read later, and is used only if the JVM's counters show
  *   that the address cannot have been reused.
- * - A read of the live JVM, which alone gives the holder. The read is made when
- *   a sample shows a wait in progress, but is not reported yet. Another sample
- *   of the thread is requested at once, and only a later sample can prove that
- *   the thread was still in the same wait during the read.
+ * - A read of the live JVM, which alone shows who holds the lock. The read is
+ *   made when a sample shows a wait in progress. Its result is reported only
+ *   once a later sample proves that the thread was still in the same wait
+ *   during the read, so another sample of the thread is requested at once.
  */
 #ifndef KC_RUNTIME_HOTSPOT_LOCKS_H
 #define KC_RUNTIME_HOTSPOT_LOCKS_H
@@ -44,7 +44,11 @@ struct kc_jvm_locks {
 void kc_jvm_locks_init(struct kc_jvm_locks *locks,
 		       struct kc_jvm_threads *threads,
 		       struct kc_mapping *libjvm);
-/* Implements lock() of struct kc_runtime_ops; see runtime/runtime.h. */
+/*
+ * Fills in @lock with what the thread of @sample waits for, and returns false
+ * if nothing is known of that. @stack is a number that identifies the sample's
+ * call stack. Implements lock() of struct kc_runtime_ops (runtime/runtime.h).
+ */
 bool kc_jvm_lock_of(struct kc_jvm_locks *locks,
 		    const struct kc_sample_view *sample, u32 stack,
 		    struct kc_runtime_lock *lock);

@@ -22,7 +22,10 @@ struct kc_machine {
 	} stores[KC_PROGRAM_MAX_OPS];
 };
 
-/* Runs the program of @rule, from the registers of @walk's current frame. */
+/*
+ * Runs the unwind program in @rule (pc_cache.h), starting from the registers of
+ * the frame that @walk has reached.
+ */
 void kc_machine_run(struct kc_machine *machine, struct kc_walk *walk,
 		    const struct kc_isa *isa, const struct kc_jvm_rule *rule);
 

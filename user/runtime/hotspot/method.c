@@ -187,8 +187,8 @@ static void free_method(void *value)
 }
 
 /*
- * A method that cannot be read, because the JVM has exited, counts as
- * unchanged.
+ * Whether the Method at @address differs from the cached @method. A method that
+ * cannot be read, because the JVM has exited, counts as unchanged.
  */
 static bool has_changed(const struct kc_jvm *vm,
 			const struct kc_jvm_method *method, u64 address)

@@ -27,7 +27,7 @@ struct kc_jvm_method {
 	u32 unloads; /* kc_jvm_methods.unloads.count when @since was set */
 	bool is_permanent; /* its class cannot be unloaded */
 	u32 name_index;
-	/* The @tick of the last call of kc_jvm_method_at() for this method. */
+	/* The argument @tick of the last kc_jvm_method_at() for this method. */
 	u32 tick;
 	/* The size of the bytecodes, in bytes. 0 for a native method. */
 	u32 code_length;
@@ -39,8 +39,9 @@ struct kc_jvm_method {
 };
 
 /*
- * When kc_jvm_epoch_turns() is true for @unloads, the owner of this cache must
- * call kc_jvm_methods_forget_classes(), and from then on pass a new @tick to
+ * The cache. @unloads tracks the JVM's unloading of classes (epoch.h). When
+ * kc_jvm_epoch_turns() is true for @unloads, the owner of this cache must call
+ * kc_jvm_methods_forget_classes(), and from then on pass a new @tick to
  * kc_jvm_method_at().
  */
 struct kc_jvm_methods {
@@ -52,10 +53,11 @@ struct kc_jvm_methods {
 };
 
 /*
- * Returns the method at @address, or NULL if there is none. Use its name only
- * for samples from its @since on. The result is valid until the next call. A
- * cached method is compared with the JVM's memory again whenever the caller
- * passes a new @tick, since redefining a class can free methods too.
+ * Returns the method at @address, or NULL if there is none. Its name is valid
+ * only for samples taken at or after its time @since. The result is valid until
+ * the next call. @tick is a counter of the caller's: whenever it has changed, a
+ * cached method is compared with the JVM's memory again, since redefining a
+ * class can free methods too.
  */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,

@@ -23,8 +23,9 @@
 #define THREAD_IN_NATIVE 4 /* of HotSpot's JavaThreadState */
 
 /*
- * The chain's variables. CARRIER and CURRENT lead to java.lang.Thread objects:
- * the carrier's own, and the one that Thread.currentThread() returns.
+ * The chain's variables. CARRIER is for the carrier's own java.lang.Thread, and
+ * CURRENT for the one that Thread.currentThread() returns. Each holds first a
+ * handle, and then the object's address.
  */
 enum slot {
 	ZERO = KC_SLOT_ZERO,
@@ -179,8 +180,8 @@ static bool follow_carrier(struct kc_jvm_mounted *mounted, u32 tid, u64 thread)
 }
 
 /*
- * Fills @carriers with a pointer to the address of each carrier's JavaThread.
- * The key is the thread's id in the JVM's own PID namespace.
+ * Adds each carrier to the map @carriers. The key is the thread's id in the
+ * JVM's own PID namespace, and the value points to its JavaThread's address.
  */
 static void find_carriers(struct kc_jvm_threads *threads,
 			  struct kc_map *carriers)

@@ -16,7 +16,7 @@
 #include "runtime/hotspot/labels.h"
 #include "runtime/hotspot/threads.h"
 
-/* The state for one JVM. Zero it, and set the three pointers. */
+/* The state for one JVM. Zero it, and set @threads, @layout and @labels. */
 struct kc_jvm_mounted {
 	struct kc_jvm_threads *threads;
 	struct kc_jvm_virtual_layout *layout;
@@ -41,20 +41,21 @@ void kc_jvm_mounted_begin(struct kc_jvm_mounted *mounted,
 			  struct kc_jvm_thread *carrier,
 			  const struct kc_sample_view *sample);
 /*
- * Pushes the virtual thread's frozen frames. They belong between its outermost
- * frame on the stack, which @walk has just left, and the carrier's
- * Continuation.run(). The marker KC_FROZEN_FRAMES stands for frames that are
- * not known. @is_thawing says that the JVM is moving frames from a chunk to the
- * stack, and the marker then stands for those frames too. Returns false if
- * @walk has no room.
+ * Pushes the virtual thread's frozen frames onto @walk, the stack being
+ * unwound. They belong between its outermost frame on the stack, which @walk
+ * has just left, and the carrier's Continuation.run(). A placeholder frame,
+ * KC_FROZEN_FRAMES, stands for frames that are not known. @is_thawing says that
+ * the JVM is moving frames from a chunk to the stack, and the placeholder then
+ * stands for those frames too. Returns false if @walk has no room.
  */
 bool kc_jvm_mounted_push(struct kc_jvm_mounted *mounted,
 			 struct kc_jvm_cache *cache, struct kc_walk *walk,
 			 bool is_thawing);
 /*
- * Appends to @out the labels of the virtual thread in @sample: its id, its
- * name, and why it pins its carrier, if it does. The format is that of labels()
- * in struct kc_runtime_ops. @mounted->carrier must be set.
+ * Appends to @out the labels (pairs of a key and a value) of the virtual thread
+ * in @sample: its id, its name, and why it pins its carrier, if it does. The
+ * format is that of labels() in struct kc_runtime_ops. @mounted->carrier must
+ * be set.
  */
 void kc_jvm_mounted_labels(const struct kc_jvm_mounted *mounted,
 			   const struct kc_sample_view *sample,

@@ -21,8 +21,9 @@ struct kc_jvm_lock_id {
 
 /*
  * Records that a thread with the call stack numbered @stack waits for the lock
- * @id. Returns the lock's former address if it has moved, or else 0. @moves
- * starts empty; its values are to be freed with free().
+ * @id. Returns the lock's former address if it has moved, or else 0. The map
+ * @moves keeps the state between calls. It starts empty, and the caller must
+ * free() its values in the end.
  */
 u64 kc_jvm_moves_note(struct kc_map *moves,
 		      const struct kc_jvm_objects *objects, u32 stack,

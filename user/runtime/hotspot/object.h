@@ -82,13 +82,13 @@ u64 kc_jvm_class_of(const struct kc_jvm_objects *objects, u64 object);
  * its superclasses.
  */
 u64 kc_jvm_ancestor(const struct kc_jvm *vm, u64 class, const char *name);
-/* The offset of a field that @class itself declares. */
+/* The offset of the Java field @name, which @class itself must declare. */
 u32 kc_jvm_field_offset(const struct kc_jvm *vm, u64 class, const char *name);
 
 /* The offset of the length field in a Java array. */
 u32 kc_jvm_length_offset(const struct kc_jvm_objects *objects);
 
-/* Appends a String as UTF-8, if that is what @object is. */
+/* If @object is a java.lang.String, appends its text to @out as UTF-8. */
 bool kc_jvm_string(struct kc_jvm_objects *objects, u64 object,
 		   struct kc_buffer *out);
 

@@ -2,8 +2,9 @@
 /*
  * Builds and caches the rule for an address in the JVM's generated code or
  * bytecode: the frames to emit for it, and how to reach the caller. A walk is
- * the unwinding of one sample. An epoch (epoch.h) tracks a counter that the JVM
- * increments before it frees classes or code.
+ * the unwinding of one sample. A blob is a CodeBlob, and a draft is a rule that
+ * is being built. An epoch (epoch.h) tracks a counter that the JVM increments
+ * before it frees classes or code.
  */
 #include "runtime/hotspot/pc_cache.h"
 
@@ -288,9 +289,10 @@ static bool in_epilogue(const struct draft *draft)
 }
 
 /*
- * @inside is an address within the instruction that is executing: @pc itself,
- * or @pc - 1 for a return address. That instruction belongs to the first PcDesc
- * above @inside.
+ * Drafts the rule for a compiled method whose frame may be half built. @inside
+ * is an address within the instruction that is executing: @pc itself, or @pc -
+ * 1 for a return address. That instruction belongs to the first PcDesc above
+ * @inside.
  */
 static bool draft_in_compiled(struct draft *draft, const struct kc_blob *blob,
 			      u64 pc, u64 inside)
@@ -395,9 +397,9 @@ static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
 }
 
 /*
- * Unloading a class can free its code without a sweep, so blob->since, the time
- * of the oldest sample for which the blob is known to be valid, depends on the
- * epochs of both classes and code.
+ * Unloading a class can free its code without a pass of the JVM's sweeper, so
+ * blob->since, the time of the oldest sample for which the blob is known to be
+ * valid, depends on the epochs of both classes and code.
  */
 struct kc_blob *kc_jvm_cache_blob(struct kc_jvm_cache *cache, u64 pc)
 {
@@ -415,11 +417,12 @@ struct kc_blob *kc_jvm_cache_blob(struct kc_jvm_cache *cache, u64 pc)
 }
 
 /*
- * A blob's serial number is never reused, so a rule's names are valid for as
- * long as its blob is found unchanged. There are two exceptions. A rule that
- * lacks a name is rebuilt, since the name may be known for a later sample. A
- * rule whose class can be unloaded is rebuilt once the JVM has exited, since
- * the JVM may have unloaded the class unnoticed.
+ * Whether the cached @rule is still valid for @blob. A blob's serial number is
+ * never reused, so a rule's names are valid for as long as its blob is found
+ * unchanged. There are two exceptions. A rule that lacks a name is rebuilt,
+ * since the name may be known for a later sample. A rule whose class can be
+ * unloaded is rebuilt once the JVM has exited, since the JVM may have unloaded
+ * the class unnoticed.
  */
 static bool still_holds(const struct kc_jvm_cache *cache,
 			const struct kc_jvm_rule *rule,

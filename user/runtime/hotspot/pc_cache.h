@@ -92,8 +92,8 @@ struct kc_jvm_rule {
 	u64 caller_pc;
 	const struct kc_jvm_rule *caller;
 	/*
-	 * The frame ids to push, innermost first. The unwind program's
-	 * operations come after them.
+	 * The ids of the frames to push (unwind/frames.h), innermost first. The
+	 * unwind program's operations come after them.
 	 */
 	u32 frames[];
 };
@@ -105,7 +105,7 @@ struct kc_jvm_cache {
 
 	struct kc_jvm_code code;
 	/*
-	 * Tracks the freeing of code. Increment the tick when
+	 * Tracks the JVM's freeing of code (epoch.h). Increment the tick when
 	 * kc_jvm_epoch_turns() is true for @flushes.
 	 */
 	struct kc_jvm_epoch flushes;
@@ -152,7 +152,11 @@ void kc_jvm_cache_forget_frames(struct kc_jvm_cache *cache);
  */
 void kc_jvm_cache_forget_classes(struct kc_jvm_cache *cache);
 
-/* As kc_jvm_blob_at(), and sets kc_blob.since for a newly read nmethod. */
+/*
+ * The blob that has instructions at @pc, or NULL, as from kc_jvm_blob_at(). For
+ * a newly read nmethod, also sets kc_blob.since: the time of the oldest sample
+ * for which the blob is known to be valid.
+ */
 struct kc_blob *kc_jvm_cache_blob(struct kc_jvm_cache *cache, u64 pc);
 
 /* The slow paths of the inline lookups below, for a cache miss. */

@@ -31,12 +31,13 @@ static bool is_flag(const struct kc_runtime_env *env, u64 address, u8 wanted)
 }
 
 /*
+ * Sets the flag at @address, unless someone other than kcollect has set it.
  * Each thread that processes this JVM's samples, in each run, calls this
- * function to get the flag set, and none waits for another. A run holds CHANGED
- * from before it sets the flag until it has restored the flag. So if the flag
- * is set while nobody holds CHANGED, kcollect did not set the flag, and must
- * leave it alone. CHANGED is checked twice: the first check catches a run that
- * is ending, and the second catches a run that is starting.
+ * function, and none waits for another. A run holds CHANGED from before it sets
+ * the flag until it has restored the flag. So if the flag is set while nobody
+ * holds CHANGED, kcollect did not set the flag, and must leave it alone.
+ * CHANGED is checked twice: the first check catches a run that is ending, and
+ * the second catches a run that is starting.
  */
 static void acquire(struct kc_jvm_precision *precision,
 		    const struct kc_runtime_env *env, u64 address)

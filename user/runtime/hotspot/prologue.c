@@ -8,7 +8,10 @@
 
 #include "process/process.h"
 
-/* The stubs for unrolled message digests need this many instructions. */
+/*
+ * The most instructions that one analysis follows. The JVM's stubs for message
+ * digests are unrolled, and need this many.
+ */
 #define MAX_INSNS 8192
 #define MAX_OPS 1024
 #define MAX_FORKS 16

@@ -2,10 +2,10 @@
 /*
  * Finds the caller from an arbitrary instruction. HotSpot records no unwind
  * information for prologues, epilogues, adapters and stubs. But all code
- * returns to its caller in the end, so the analysis follows the instructions
- * that far, and records what they do to the stack on the way. The result is an
- * unwind program, a short list of register operations, which is run on each
- * sample's registers.
+ * returns to its caller in the end, so the analysis follows the instructions up
+ * to the return, and records what they do to the stack on the way. The result
+ * is an unwind program, a short list of register operations, which is run on
+ * each sample's registers.
  */
 #ifndef KC_RUNTIME_HOTSPOT_PROLOGUE_H
 #define KC_RUNTIME_HOTSPOT_PROLOGUE_H
@@ -77,7 +77,10 @@ void kc_jvm_analyze(struct kc_process *process, const struct kc_isa *isa,
 		    const struct kc_region *region, u64 pc,
 		    struct kc_program *program);
 
-/* The index of the first of some sorted offsets that is at least @offset. */
+/*
+ * The index of the first of the sorted @offsets that is at least @offset, or
+ * @count if there is none.
+ */
 size_t kc_first_offset_from(const u32 *offsets, size_t count, u64 offset);
 
 #endif

@@ -105,6 +105,9 @@ bool kc_jvm_scope_at(const struct kc_jvm *vm,
 	scope->bci = kc_jvm_unpack(vm, &stream) - 1;
 	kc_read_bytes(&metadata, index * sizeof(u64));
 	scope->method = kc_read_u64(&metadata);
-	/* A caller is written before its callee, so a chain cannot loop. */
+	/*
+	 * A caller is written before its callee, so following the callers
+	 * cannot loop.
+	 */
 	return !stream.failed && !metadata.failed && scope->caller < position;
 }

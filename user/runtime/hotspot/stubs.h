@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The names of the routines inside a blob of stubs, such as jbyte_arraycopy.
- * VMStructs does not describe their list, which must be found by its ELF
- * symbol, so with a stripped libjvm there are no names.
+ * The names of the routines inside a CodeBlob of stubs, such as
+ * jbyte_arraycopy. The JVM keeps a list of them, but VMStructs does not
+ * describe that list. It must be found by its ELF symbol, so with a stripped
+ * libjvm there are no names.
  */
 #ifndef KC_RUNTIME_HOTSPOT_STUBS_H
 #define KC_RUNTIME_HOTSPOT_STUBS_H

@@ -176,7 +176,7 @@ bool kc_jvm_thread_is_carrier(struct kc_jvm_threads *threads, u64 address)
 /*
  * Lists the memory that samples of thread @tid should copy. A sample can copy
  * only four ranges (KC_MAX_SIDE_READS), and up to six are added here. They fit
- * because the frame anchor, the pending monitor and the state lie close
+ * because _anchor, _current_pending_monitor and _thread_state lie close
  * together in the JavaThread, so kc_add_side_read() merges them.
  */
 void kc_jvm_thread_side_reads(struct kc_jvm_threads *threads, u32 tid,

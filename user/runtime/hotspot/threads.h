@@ -10,11 +10,11 @@
 #include "runtime/hotspot/code.h"
 #include "runtime/hotspot/object.h"
 
-/* A lock as it was read from the live JVM. See locks.h. */
+/* The lock that a thread waits for, as read from the live JVM: see locks.h. */
 struct kc_jvm_lock_read {
 	/*
-	 * When the read began and ended, on the samples' clock; 0 if there is
-	 * no read.
+	 * When the read began and ended, in CLOCK_MONOTONIC like the samples; 0
+	 * if there is no read.
 	 */
 	u64 began, ended;
 	u64 target; /* the ObjectMonitor, or the parkBlocker */
@@ -24,7 +24,10 @@ struct kc_jvm_lock_read {
 	bool is_monitor;
 	/* A GC pause overlapped the read, so only @target is valid. */
 	bool met_gc_pause;
-	/* The sample that was requested to confirm this read has arrived. */
+	/*
+	 * The sample that was requested, to prove that the thread was still
+	 * waiting during this read, has arrived.
+	 */
 	bool was_answered;
 };
 
@@ -96,7 +99,10 @@ bool kc_jvm_thread_is_alive(struct kc_jvm_threads *threads, u64 address);
  * scheduler runs virtual threads.
  */
 bool kc_jvm_thread_is_carrier(struct kc_jvm_threads *threads, u64 address);
-/* Brings @stacks up to date, unless that was done very recently. */
+/*
+ * Reads the JVM's list of threads into @threads->stacks, unless that was done
+ * very recently.
+ */
 void kc_jvm_threads_scan(struct kc_jvm_threads *threads, u64 now);
 void kc_jvm_threads_free(struct kc_jvm_threads *threads);
 

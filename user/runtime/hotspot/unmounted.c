@@ -30,7 +30,10 @@
  * JVM needs far fewer.
  */
 #define MAX_READS 65536
-/* A poll's cost is reported in tasks, and this many reads count as one. */
+/*
+ * A poll reports its cost as a number of typical threads read (poll_parked() in
+ * runtime/runtime.h). This many reads of memory count as one thread.
+ */
 #define READS_PER_TASK 10
 
 static const char *const reasons[KC_VIRTUAL_STATES] = {
@@ -219,7 +222,8 @@ static void push_marker(struct poll *poll, const char *name)
 
 /*
  * Returns the state of the VirtualThread @thread. If the thread has run and is
- * now unmounted, also pushes its frames onto the sink's walk.
+ * now unmounted, also pushes its frames onto @poll->sink->walk, the stack that
+ * will be reported for it.
  */
 static enum kc_virtual_state unwind(struct poll *poll, u64 thread)
 {

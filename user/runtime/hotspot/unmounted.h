@@ -3,9 +3,9 @@
  * Reads the stacks of the virtual threads that are not mounted. They are on no
  * kernel thread, so the kernel never sees their waits, and kcollect polls the
  * JVM's heap for them instead. The JDK keeps virtual threads in sets for thread
- * dumps: one set for each executor, and one for the remaining threads. A poll
- * reads only a random part of a large set, so that its cost does not grow with
- * the number of threads.
+ * dumps: one set for each executor, and one for the remaining threads. A poll,
+ * which is one call of kc_jvm_poll_unmounted(), reads only a random part of a
+ * large set, so that its cost does not grow with the number of threads.
  */
 #ifndef KC_RUNTIME_HOTSPOT_UNMOUNTED_H
 #define KC_RUNTIME_HOTSPOT_UNMOUNTED_H
@@ -14,7 +14,7 @@
 #include "runtime/hotspot/labels.h"
 #include "runtime/runtime.h"
 
-/* The state for one JVM. Zero it, and set the four pointers. */
+/* The state for one JVM. The caller sets the pointers, and zeroes @draws. */
 struct kc_jvm_unmounted {
 	struct kc_jvm_virtual_layout *layout;
 	struct kc_jvm_labels *labels;
@@ -29,8 +29,8 @@ struct kc_jvm_unmounted {
 
 /*
  * Unwinds the unmounted virtual threads, or a random subset of them, and gives
- * each to @sink. Returns the cost, as poll_parked() of struct kc_runtime_ops
- * does.
+ * each to @sink. Returns the cost, as the number of typical threads that the
+ * same work could read. See poll_parked() in runtime/runtime.h.
  */
 u32 kc_jvm_poll_unmounted(struct kc_jvm_unmounted *unmounted,
 			  struct kc_parked_sink *sink);

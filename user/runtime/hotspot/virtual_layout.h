@@ -75,7 +75,10 @@ struct kc_jvm_virtual_layout {
 	/* A compressed reference r is the address @base + (r << @shift). */
 	u64 base;
 	u32 shift;
-	/* The boot loader's newest class at the last two updates. */
+	/*
+	 * The boot loader's newest class, as of each of the last two calls of
+	 * kc_jvm_virtual_layout_update(). The later call comes first.
+	 */
 	u64 newest[2];
 };
 

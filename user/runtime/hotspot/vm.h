@@ -75,13 +75,17 @@ u64 kc_jvm_field(const struct kc_jvm *vm, const struct kc_jvm_copy *copy,
 s64 kc_jvm_signed_field(const struct kc_jvm *vm, const struct kc_jvm_copy *copy,
 			enum kc_jvm_field field);
 
-/* These append to @out. kc_jvm_bytes() fails if @size exceeds @limit. */
+/*
+ * These append to @out what they read from the JVM: @size raw bytes, a C
+ * string, or the text of a Symbol. They return false on failure, and
+ * kc_jvm_bytes() also fails if @size exceeds @limit.
+ */
 bool kc_jvm_bytes(const struct kc_jvm *vm, u64 address, u64 size, size_t limit,
 		  struct kc_buffer *out);
 bool kc_jvm_c_string(const struct kc_jvm *vm, u64 address,
 		     struct kc_buffer *out);
 bool kc_jvm_symbol(const struct kc_jvm *vm, u64 symbol, struct kc_buffer *out);
-/* The symbol in a slot of a constant pool. */
+/* Appends to @out the text of the Symbol at @index in the constant @pool. */
 bool kc_jvm_pool_symbol(const struct kc_jvm *vm, u64 pool, u64 index,
 			struct kc_buffer *out);
 

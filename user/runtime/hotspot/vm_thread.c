@@ -46,7 +46,10 @@ static const struct {
 	[KC_JVM_GC_PHASES] = { 4, "sun.gc.collector.2.invocations" },
 };
 
-/* Reads all names now, since the JVM may exit before one of them is needed. */
+/*
+ * Reads the names of all VM operations, from the array at @names. They are read
+ * in advance, since the JVM may exit before one of them is needed.
+ */
 static void read_operations(struct kc_jvm_vm_thread *vm_thread, u64 names)
 {
 	const struct kc_jvm *vm = vm_thread->threads->objects.vm;
@@ -149,11 +152,14 @@ void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now)
 				     vm_thread->tid);
 	/*
 	 * Ask for a sample at the end of each of the VM thread's waits. An
-	 * older kernel module refuses, and pauses that are less than a sampling
-	 * period apart then often cannot be timed singly.
+	 * older kernel module refuses. Two pauses that are less than a sampling
+	 * period apart then often cannot be timed separately.
 	 */
 	ask(vm_thread, KC_THREAD_EVERY_WAIT);
-	/* A sample from before the next pause gives the counters' baseline. */
+	/*
+	 * Ask for one sample now, to get the counters' values from before the
+	 * next pause.
+	 */
 	ask(vm_thread, KC_THREAD_LOOK);
 }
 

@@ -33,7 +33,10 @@ enum kc_jvm_variable {
 
 #define KC_JVM_CAUSE_BYTES 80
 
-/* Zero it, and set @threads and @libjvm, an address in libjvm.so's code. */
+/*
+ * The state for one JVM. Zero it, and set @threads and @libjvm, an address in
+ * libjvm.so's code.
+ */
 struct kc_jvm_vm_thread {
 	struct kc_jvm_threads *threads;
 	u64 libjvm;

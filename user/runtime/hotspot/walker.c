@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Unwinds a JVM thread's stack, with validation and backtracking. Most frames
- * are unwound by a fixed rule (pc_cache.h). The result is then validated: the
+ * are unwound by the rule for their address (pc_cache.h), which gives their
+ * methods and how to reach the caller. The result is then validated: the
  * caller's return address must follow a call that the compiler recorded, and a
  * bytecode pointer must lie in its method. For a frame that may be half built
  * there are several strategies (frames.h). They are tried in turn, and a
@@ -50,7 +51,10 @@ static void begin(const struct kc_jvm_walker *walker, struct attempt *attempt)
 	attempt->fell_back = walker->fell_back;
 }
 
-/* Whether the walk since @attempt is to be kept, even if it ended badly. */
+/*
+ * Whether to keep the frames that were unwound since @attempt was saved. Enough
+ * valid frames are kept even if @step says that unwinding then failed.
+ */
 static bool holds(const struct kc_jvm_walker *walker,
 		  const struct attempt *attempt, enum kc_step step)
 {
@@ -301,8 +305,8 @@ static const struct kc_jvm_rule *first_rule(struct kc_jvm_walker *walker,
 	rule = kc_jvm_return_rule(walker->cache, at->pc);
 	/*
 	 * The interpreter may call native code while it builds or drops a
-	 * frame, and an anchor's pc need not follow a call. In both cases,
-	 * analyze the code as if it had been interrupted.
+	 * frame, and a JavaFrameAnchor's pc need not follow a call. In both
+	 * cases, analyze the code as if it had been interrupted.
 	 */
 	if (rule ? rule->kind == KC_JVM_RULE_INTERPRETER &&
 			    callee == NATIVE_CODE :
