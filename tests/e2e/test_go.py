@@ -31,7 +31,7 @@ def start(lab, kind, *args):
 
 
 def convert(lab, *options):
-    text = lab.kcollect("convert", "out.kcr", "--format", "collapsed", *options).stdout
+    text = lab.kcollect("convert", "out.kcr", "-o", "-", "--format", "collapsed", *options).stdout
     return Profile.parse(text).arrived
 
 
@@ -146,7 +146,7 @@ def test_wall_has_parked_goroutines(guest, kind):
     assert 500 < ours.total / monitor < 1050, live
     why = guest.kcollect("report", "out.kcr", "--view", "why").stdout
     assert "goroutines" not in why and "main.await" not in why, why
-    replayed = guest.kcollect("--replay", "raw", "--format", "collapsed").stdout
+    replayed = guest.kcollect("--replay", "raw", "-o", "-", "--format", "collapsed").stdout
     assert Profile.parse(replayed).through("runtime.gopark").stacks == \
         live.through("runtime.gopark").stacks
 

@@ -56,12 +56,12 @@ const shop = new Shop();
 let batches = 0;
 
 function batch() {
-	for (let turn = 0; turn < 100; turn++) body(shop);
+	for (let turn = 0; turn < 1000; turn++) body(shop);
 }
 
 function main() {
 	batch();
-	if (++batches === 10) console.log("ready");
+	if (++batches === 3) console.log("ready");
 	setImmediate(main);
 }
 
