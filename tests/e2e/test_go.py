@@ -84,7 +84,8 @@ def assert_stacks_are_whole(profile, has_cgo):
                       (*callback, *callback, "runtime.asmcgocall", re.compile(".*"))]
     for frames in crossings:
         assert profile.through("runtime.goexit", *frames).total, (frames, profile)
-    assert not profile.through("[cgo frames]").total
+    # In a signal handler, the sample has the signal stack instead of the system stack.
+    assert all("runtime.sigtramp" in stack for stack in profile.through("[cgo frames]").stacks)
 
 
 def assert_labels_are_right(profile):
