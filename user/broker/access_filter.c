@@ -22,7 +22,7 @@
 #include "process/procfs.h"
 #include "record/sample.h"
 
-/* A process that has been sampled as a target. */
+/* A member: a target, or profiled process, of which a sample has come. */
 struct member {
 	u32 pid;
 	/*

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Applies the root service's rules on who may connect, and how often. */
+/*
+ * Applies the rules of the root service ("kcollect serve") on who may connect,
+ * and how often.
+ */
 #include "broker/admission.h"
 
 #include <errno.h>

@@ -38,7 +38,8 @@ struct kc_handler {
 int kc_handler_start(struct kc_handler *handler, struct kc_error *error);
 /*
  * Samples until a limit is reached, the target exits, the caller sends anything
- * or hangs up, or a stop signal arrives. Then sends the profile to the caller.
+ * or hangs up, or SIGINT, SIGTERM or SIGHUP arrives. Then sends the profile to
+ * the caller.
  */
 int kc_handler_finish(struct kc_handler *handler, struct kc_error *error);
 void kc_handler_free(struct kc_handler *handler);

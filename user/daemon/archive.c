@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes a background session's files that have a time in their names: those of
- * --rotate, and automatic dumps of recent samples. A series is the set of files
- * that one pattern of names produces. A rotation finishes the current file of a
- * series, and later samples go to a new file.
+ * Writes those files of a background session ("kcollect start") that have a
+ * time in their names: the files of --rotate, and automatic dumps of recent
+ * samples. A series is the set of files that one pattern of names produces. A
+ * rotation finishes the current file of a series, and later samples go to a new
+ * file.
  */
 #include "daemon/archive.h"
 
@@ -38,8 +39,8 @@ static char *other_name(struct kc_output *output, unsigned int attempt)
 }
 
 /*
- * Never returns NULL. If the file cannot be opened, the error is reported by
- * each later write to it.
+ * Opens the file of @series for the time @epoch. Never returns NULL. If the
+ * file cannot be opened, the error is reported by each later write to it.
  */
 static struct kc_series_file *
 open_file(struct kc_archive *archive, const struct kc_series *series, u64 epoch)

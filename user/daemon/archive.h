@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writes a background session's files that have a time in their names: those of
- * --rotate, and the dumps that --dump-on-stall and --dump-on-cpu cause. Their
- * total size is kept within --max-disk. Samples arrive through the interface in
- * exporter.h.
+ * Writes those files of a background session ("kcollect start") that have a
+ * time in their names: the files of --rotate, and the dumps of recent samples
+ * that --dump-on-stall and --dump-on-cpu cause. Their total size is kept within
+ * --max-disk. Samples arrive through the interface in exporter.h.
  */
 #ifndef KC_DAEMON_ARCHIVE_H
 #define KC_DAEMON_ARCHIVE_H

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Appends a background session's samples to its .kcr output files as they come,
- * so that the files are usable even if kcollect is killed. When the files must
- * be started over, they are filled from the recorder (recorder.h), which keeps
- * the session's samples in memory.
+ * Appends the samples of a background session ("kcollect start"), as they come,
+ * to its output files in kcollect's own format (.kcr), so that the files are
+ * usable even if kcollect is killed. When the files must be started over, they
+ * are filled from the recorder (recorder.h), which keeps the session's samples
+ * in memory.
  */
 #include "daemon/checkpoint.h"
 

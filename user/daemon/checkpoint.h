@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Keeps a background session's .kcr output files up to date while it samples,
- * so that they are usable even if kcollect is killed. The session's final write
- * replaces them. Samples arrive through the interface in exporter.h.
+ * Keeps the output files in kcollect's own format (.kcr) up to date while a
+ * background session ("kcollect start") samples, so that they are usable even
+ * if kcollect is killed. The session's final write replaces them. Samples
+ * arrive through the interface in exporter.h.
  */
 #ifndef KC_DAEMON_CHECKPOINT_H
 #define KC_DAEMON_CHECKPOINT_H

@@ -45,9 +45,8 @@ int kc_client_request(struct kc_client *client,
  */
 int kc_client_receive(struct kc_client *client, struct kc_error *error);
 /*
- * Call it after a KC_MSG_STOP request, once the received profile has been
- * written. It lets the session exit, and waits until the session's name is free
- * again.
+ * Lets the session exit, and waits until the session's name is free again. Call
+ * it after a KC_MSG_STOP request, once the received profile has been written.
  */
 void kc_client_dismiss(struct kc_client *client);
 void kc_client_free(struct kc_client *client);

@@ -50,7 +50,11 @@ static void dump(struct kc_control *control, int fd)
 		kc_wire_send_bare(fd, KC_MSG_DONE, deadline);
 }
 
-/* The session keeps its profile until the client confirms having written it. */
+/*
+ * Answers "kcollect stop": ends sampling, and sends the profile if
+ * @wants_profile. In that case the session lives on, with its profile, until a
+ * client confirms having written it.
+ */
 static void stop(struct kc_control *control, int fd, bool wants_profile)
 {
 	struct kc_session *session = control->session;
@@ -148,7 +152,7 @@ bool kc_control_run(struct kc_control *control)
 	/*
 	 * If the session has no outputs and no client has taken the profile,
 	 * write the profile under a default name. When a client takes it,
-	 * stop() releases the claim, which empties claim.name.
+	 * stop() gives up the session's socket, which empties claim.name.
 	 */
 	if (!kc_has_outputs(control->daemon.options) && control->claim.name[0])
 		return kc_session_write(control->session);

@@ -30,7 +30,10 @@ struct kc_daemon {
 int kc_daemon_begin(struct kc_daemon *daemon, struct kc_error *error);
 /* Lets the waiting parent exit with @status. */
 void kc_daemon_ready(struct kc_daemon *daemon, u8 status);
-/* Call it only after kc_daemon_begin() has succeeded. */
+/*
+ * Stops routing log messages, and closes the log. Call it only after
+ * kc_daemon_begin() has succeeded.
+ */
 void kc_daemon_end(struct kc_daemon *daemon);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Creates the destinations of a background session's samples (its exporters;
- * see exporter.h), and passes each operation on to all of them.
+ * Creates the exporters of a background session ("kcollect start"), which are
+ * the destinations of its samples (exporter.h), and passes each operation on to
+ * all of them.
  */
 #include "daemon/exporters.h"
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The set of exporters of one background session. An exporter is a destination
- * for the session's samples, such as memory, files or a server; see exporter.h.
+ * The set of exporters of one background session ("kcollect start"). An
+ * exporter is a destination for the session's samples, such as memory, files or
+ * a server; see exporter.h.
  */
 #ifndef KC_DAEMON_EXPORTERS_H
 #define KC_DAEMON_EXPORTERS_H
@@ -39,7 +40,7 @@ void kc_exporters_add(struct kc_exporters *exporters,
 int kc_exporters_flush(struct kc_exporters *exporters, bool is_last);
 /*
  * Writes the samples that @exporters->recorder holds in memory to a new file.
- * Call it when @trigger has detected a stall or a rise in CPU use.
+ * Call it when @trigger has detected a stuck thread or a rise in CPU use.
  */
 void kc_exporters_dump(struct kc_exporters *exporters,
 		       struct kc_trigger *trigger);

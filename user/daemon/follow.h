@@ -23,8 +23,9 @@ struct kc_follower {
 };
 
 /*
- * Call it each time that sampling starts, with the targets in @request. From
- * the second call on, each new instance counts as a restart.
+ * Remembers the instances among the targets in @request. Call it each time that
+ * sampling starts. From the second call on, each new instance counts as a
+ * restart.
  */
 void kc_follower_begin(struct kc_follower *follower,
 		       const struct kc_request *request);

@@ -29,9 +29,10 @@ void kc_interval_add_framed(struct kc_profile *sum,
 			    const struct kc_profile *interval,
 			    const struct kc_framing *framing, bool threads);
 /*
- * Call it after adding the last interval to @sum. An off-CPU sample may be of a
- * wait that began before @sum does. Such a sample's time is moved to the start
- * of @sum and its duration is shortened, but its weight stays.
+ * Clips the samples of off-CPU waits that began before @sum does. Each one's
+ * time is moved to the start of @sum and its duration is shortened, but its
+ * weight (what it adds to the totals) stays. Call it after adding the last
+ * interval to @sum.
  */
 void kc_intervals_finish(struct kc_profile *sum);
 

@@ -36,8 +36,8 @@ struct kc_session_options {
 	const char *dump_pattern;
 	u64 rotate_ns, max_disk_bytes;
 	/*
-	 * The name patterns and formats of rotated files, and of automatic
-	 * dumps.
+	 * The name patterns and formats of rotated files, and of the dumps of
+	 * recent samples that --dump-on-stall and --dump-on-cpu cause.
 	 */
 	KC_VEC(struct kc_series) series;
 	struct kc_endpoint endpoint;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Patterns of file names. %t stands for a time, %n for the name of the
- * background session that writes the file, %h for the host name, and %% for a
- * percent sign.
+ * background session ("kcollect start") that writes the file, %h for the host
+ * name, and %% for a percent sign.
  */
 #ifndef KC_DAEMON_PATTERN_H
 #define KC_DAEMON_PATTERN_H

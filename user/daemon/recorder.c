@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The flight recorder, which keeps a background session's samples in memory.
- * With --keep it holds only the newest intervals, serialized profiles of a few
- * seconds each. Otherwise it merges all samples into one profile.
+ * The flight recorder, which keeps the samples of a background session
+ * ("kcollect start") in memory. With --keep it holds only the newest intervals,
+ * serialized profiles of a few seconds each. Otherwise it merges all samples
+ * into one profile.
  */
 #include "daemon/recorder.h"
 

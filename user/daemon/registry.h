@@ -16,8 +16,8 @@
 #define KC_MAX_SESSION_NAME 32
 
 /*
- * A session's listening socket. While the socket exists, no other session of
- * the user can take the same name.
+ * A session's claim to its name, in the form of its listening socket. While the
+ * socket exists, no other session of the user can take the same name.
  */
 struct kc_claim {
 	/* The session's name; empty while the claim has no socket. */

@@ -39,15 +39,19 @@ struct kc_session {
 	ino_t cgroup; /* the inode that the run's cgroup had at its start */
 	struct kc_timer interval_timer;
 	u64 interval_start;
-	/* How many samples of run.profile->timeline the trigger has scanned. */
+	/*
+	 * How many of the timestamped samples in run.profile->timeline the
+	 * trigger has scanned.
+	 */
 	size_t scanned;
 	/*
 	 * The number of rows in the run's tables of stacks and names, measured
 	 * once the first samples have come after the run began or the tables
-	 * were emptied; 0 until then. See keep_tables_small().
+	 * were renewed (emptied of unused rows); 0 until then. See
+	 * keep_tables_small().
 	 */
 	u64 first_rows;
-	/* The run's number of samples when its tables were last emptied. */
+	/* The run's number of samples when its tables were last renewed. */
 	u64 samples_at_renewal;
 	bool has_hung_worker;
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Decides when a background session dumps its recent samples to a file by
- * itself: after a thread has stalled, or the target's use of CPU has risen.
+ * Decides when a background session ("kcollect start") dumps its recent samples
+ * to a file by itself: after a thread has been stuck for too long, or the
+ * profiled processes' use of CPU has risen.
  */
 #include "daemon/trigger.h"
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Decides when a background session dumps its recent samples to a file by
- * itself. The causes of a dump are a thread that is stuck (--dump-on-stall),
- * and a rise in the target's use of CPU (--dump-on-cpu).
+ * Decides when a background session ("kcollect start") dumps its recent samples
+ * to a file by itself. The causes of a dump are a stall, in which a thread is
+ * stuck (--dump-on-stall), and a rise in the profiled processes' use of CPU
+ * (--dump-on-cpu).
  */
 #ifndef KC_DAEMON_TRIGGER_H
 #define KC_DAEMON_TRIGGER_H
@@ -12,7 +13,7 @@
 #define KC_TRIGGER_SECONDS 16
 
 struct kc_trigger_options {
-	u64 stall_ns; /* how long a thread must be stuck; 0 for off */
+	u64 stall_ns; /* how long a stall must last; 0 for off */
 	/*
 	 * The use of CPU that causes a dump, in percent of one CPU, measured
 	 * over a second; 0 for off.

@@ -100,8 +100,8 @@ const char *kc_message_text(const struct kc_message *message, enum kc_tag tag)
 }
 
 /*
- * Call it after a failed send() or recv(), with errno intact. If the failure is
- * temporary, it waits a while for the poll @event and returns 0, for another
+ * Handles a failed send() or recv(), whose errno must be intact. If the failure
+ * is temporary, it waits a while for the poll @event and returns 0, for another
  * try. Otherwise, or after @deadline, it returns a negative errno.
  */
 static int await(int fd, short event, u64 deadline)

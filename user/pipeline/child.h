@@ -22,8 +22,9 @@ struct kc_child {
 };
 
 /*
- * Forks. Call it before any thread exists. The command gets the signal mask
- * @mask, and the descriptor @output as its standard output.
+ * Forks the child, which waits for kc_child_release() before it runs @argv.
+ * Call this before starting any thread. The command gets the signal mask @mask,
+ * and the descriptor @output as its standard output.
  */
 int kc_child_prepare(struct kc_child *child, char **argv, const sigset_t *mask,
 		     int output, struct kc_error *error);

@@ -29,7 +29,8 @@
 #define DRAIN_INTERVAL_MS 50
 /*
  * A run that only watches for stalled threads ("kcollect watch") frees its
- * unused stacks and names once the workers' profiles have this many rows.
+ * unused stacks and names once the workers' profiles have this many rows
+ * (frames, stacks, names and so on).
  */
 #define MAX_WATCHED_ROWS BIT(20)
 
@@ -45,9 +46,10 @@ struct kc_collector {
 
 	/*
 	 * If off-CPU waits are sampled, the workers merge into the profile of
-	 * @offcpu. The user's filter applies only on the way from there to the
-	 * result, since a thread that the filter rejects may still be needed as
-	 * another thread's waker or lock holder.
+	 * @offcpu, which analyses those waits. The user's filter applies only
+	 * on the way from there to the result, since a thread that the filter
+	 * rejects may have woken another thread, or held the lock that another
+	 * waited for.
 	 */
 	struct kc_offcpu offcpu;
 	struct kc_merge to_result;
@@ -200,7 +202,10 @@ static void *run_drainer(void *argument)
 	return NULL;
 }
 
-/* A replayed record's fields may lack their NUL. */
+/*
+ * Interns the char array @field in @profile. In a replayed record, the array
+ * may lack its NUL.
+ */
 #define INTERN_FIELD(profile, field)                  \
 	kc_strings_intern(&(profile)->strings, field, \
 			  strnlen(field, sizeof(field)))

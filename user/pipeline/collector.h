@@ -31,19 +31,25 @@ struct kc_collect_options {
 	u64 timeout_ns;
 	unsigned int workers;
 	const struct kc_filter *filter;
-	/* The patterns of --idle-at and --busy-at; or NULL. */
+	/*
+	 * The patterns of --idle-at and --busy-at, which say in which functions
+	 * a waiting thread counts as idle or as busy; or NULL.
+	 */
 	const struct kc_idle_hints *hints;
 	/* Saves the records for --save-raw; or NULL. */
 	struct kc_raw_writer *raw;
 	/* Puts uprobes on allocators, and is already started; or NULL. */
 	struct kc_prober *prober;
-	/* Receives the stalls of "kcollect watch" during merges; or NULL. */
+	/*
+	 * Is told, during merges, of each stall (a thread that is stuck for too
+	 * long), as for "kcollect watch"; or NULL.
+	 */
 	struct kc_watcher *watcher;
 	/* If not NULL, kc_collector_finish() stores the final progress here. */
 	struct kc_progress *last;
 	/*
-	 * If not NULL, /proc is polled for waits, for lack of the kernel
-	 * module. This is the advice on how to get the module.
+	 * If not NULL, /proc is polled for off-CPU waits, for lack of the
+	 * kernel module. The string advises the user on how to get the module.
 	 */
 	const char *polling_remedy;
 	bool jvm_precise;
@@ -60,8 +66,8 @@ struct kc_progress {
 	struct kc_loss loss;
 	u64 queued_bytes;
 	/*
-	 * The number of rows in the workers' profiles. Only
-	 * kc_collector_renew() reduces it.
+	 * The number of rows (frames, stacks, names and so on) in the workers'
+	 * profiles. Only kc_collector_renew() reduces it.
 	 */
 	u64 rows;
 	/*
@@ -83,7 +89,10 @@ struct kc_progress {
 
 struct kc_collector;
 
-/* Returns once sampling has started. */
+/*
+ * Creates a collector in *@started, and starts its source and its threads.
+ * Returns once sampling has started.
+ */
 int kc_collector_start(struct kc_collector **started,
 		       const struct kc_collect_options *options,
 		       struct kc_error *error);
@@ -99,8 +108,8 @@ struct kc_progress kc_collector_progress(const struct kc_collector *collector);
 /* Symbolizes what the workers have so far, and moves it into the result. */
 void kc_collector_merge(struct kc_collector *collector);
 /*
- * Call this after a merge, to add the time so far of the off-CPU waits that
- * have not ended.
+ * For each off-CPU wait that has not ended, adds its time so far to the result.
+ * Call this after a merge.
  */
 void kc_collector_account_ongoing(struct kc_collector *collector);
 /*

@@ -2,6 +2,7 @@
 /*
  * Warns if the timer samples of a live run (one recording) cover much less CPU
  * time than the target processes really used. The shortfall is called a gap.
+ * The warning is a note in the profile.
  */
 #include "pipeline/coverage.h"
 

@@ -2,7 +2,8 @@
 /*
  * Compares the timer samples of a live run (one recording) with the CPU time
  * that the target processes really used. Warnings are put into the stream of
- * records as notes, so a replay of the saved records has them too.
+ * records as notes (struct kc_note_record), so a replay of the saved records
+ * has them too.
  */
 #ifndef KC_PIPELINE_COVERAGE_H
 #define KC_PIPELINE_COVERAGE_H
@@ -12,7 +13,10 @@
 
 /* Totals over some part of a run. All but @samples are nanoseconds. */
 struct kc_cpu_totals {
-	/* The number and weight of the timer's samples, including lost ones. */
+	/*
+	 * The number of the timer's samples, including lost ones, and the CPU
+	 * time that they stand for.
+	 */
 	u64 samples, sampled;
 	u64 used;
 	u64 host_busy, host_stolen;
@@ -38,8 +42,9 @@ struct kc_coverage {
 };
 
 /*
- * Set @request, @source and @is_ongoing before calling this. Here and below,
- * @pids are the target processes, and notes go to @sink.
+ * Takes the first reading of the CPU time, and warns if some descendants of the
+ * targets are not sampled. Set @request, @source and @is_ongoing before calling
+ * this. Here and below, @pids are the target processes, and notes go to @sink.
  */
 void kc_coverage_begin(struct kc_coverage *coverage, const struct kc_ids *pids,
 		       struct kc_record_sink *sink);
@@ -49,12 +54,18 @@ void kc_coverage_count(struct kc_coverage *coverage,
 /* Whether it is time for the next kc_coverage_check(). */
 bool kc_coverage_is_due(const struct kc_coverage *coverage);
 /*
- * Call this after reading the pending records from the kernel, and once more
- * before sampling is stopped.
+ * Reads the targets' CPU time and throttling. If @coverage->is_ongoing, also
+ * warns of recent CPU time that has no samples, and of recent throttling. Call
+ * this after reading the pending records from the kernel, and once more before
+ * sampling is stopped.
  */
 void kc_coverage_check(struct kc_coverage *coverage, const struct kc_ids *pids,
 		       struct kc_record_sink *sink);
-/* Call it just before KC_RECORD_END, whose time is @time. */
+/*
+ * Warns of throttling and of CPU time without samples, over the whole run, or
+ * says why the run has no samples at all. Call this just before KC_RECORD_END,
+ * whose time is @time.
+ */
 void kc_coverage_finish(struct kc_coverage *coverage, u64 time,
 			struct kc_record_sink *sink);
 void kc_coverage_free(struct kc_coverage *coverage);

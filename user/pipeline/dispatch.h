@@ -48,8 +48,8 @@ struct kc_dispatcher {
 void kc_dispatcher_init(struct kc_dispatcher *dispatcher);
 /*
  * Lets the workers see what has been queued. @is_last says that no records will
- * follow. Returns true if a disconnected worker has been reconnected, and so
- * must be sent all mappings and cgroups anew.
+ * follow. Returns true if a hung worker (see @is_disconnected) gets records
+ * again, and so must be sent all mappings and cgroups anew.
  */
 bool kc_dispatcher_flush(struct kc_dispatcher *dispatcher, bool is_last);
 

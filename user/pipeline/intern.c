@@ -77,7 +77,8 @@ static const char *root_marker(const struct kc_sample_view *view,
 		return KC_TRUNCATED;
 	/*
 	 * If an interrupt woke a thread, the sample is of that interrupt and
-	 * has tid 0. No user stack is expected then, so no marker is added.
+	 * has tid 0. No user stack is expected then, so the stack gets no
+	 * marker frame such as NO_USER_STACK.
 	 */
 	return view->regs || (view->wakeup && !view->head->tid) ? NULL :
 								  NO_USER_STACK;
@@ -124,9 +125,9 @@ static u32 precise_frame(const struct kc_unwound_sample *sample,
 
 /*
  * Adds the innermost frames of a precise sample: the kernel's frames, and then
- * KC_SKID and the frame of the recorded pc. If that pc is in user code, the
- * kernel's frames are left out, because the thread entered the kernel only
- * after the pc was recorded.
+ * the marker frame KC_SKID ("[skid]") and the frame of the recorded pc. If that
+ * pc is in user code, the kernel's frames are left out, because the thread
+ * entered the kernel only after the pc was recorded.
  */
 static void add_precise(struct builder *builder,
 			const struct kc_unwound_sample *sample,

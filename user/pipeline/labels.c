@@ -71,7 +71,8 @@ u32 kc_labels_add(struct kc_frame_table *frames, u32 set,
 
 	/*
 	 * A program may give each request a label of its own, so labels count
-	 * towards the frame table's limit on the memory for names.
+	 * towards the limit on the memory for names in @frames
+	 * (symbolize/frame_table.h).
 	 */
 	while (in.left && kc_frame_table_has_room(frames)) {
 		const char *key = kc_read_string(&in, in.left);

@@ -32,7 +32,8 @@ void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent);
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid);
 /*
  * Returns the id of the set of attributes for the cgroup of process @pid, or 0
- * if that cgroup is unknown. It is known only if waits are recorded.
+ * if that cgroup is unknown. The cgroup is known only if off-CPU waits are
+ * recorded.
  */
 u32 kc_labels_of_process(const struct kc_labels *labels, u32 pid);
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Says why a profile is empty. */
+/* Says why a profile is empty, in a note: a warning to the user. */
 #ifndef KC_PIPELINE_NO_SAMPLES_H
 #define KC_PIPELINE_NO_SAMPLES_H
 

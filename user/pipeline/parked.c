@@ -31,7 +31,7 @@ struct poll {
 	u64 interval; /* the weight of one task: the time since the last poll */
 	/*
 	 * Tasks with the same stack and attributes share one sample, so that
-	 * the profile's timeline has fewer samples to store.
+	 * the profile has fewer timestamped samples to store.
 	 */
 	KC_VEC(struct kc_profile_sample) samples;
 };

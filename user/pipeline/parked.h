@@ -12,8 +12,10 @@
 
 /*
  * Reads the parked tasks of all processes, and adds them to @worker's profile
- * as samples. Does nothing unless "wall" is recorded, @worker is the first
- * worker, and the next poll is due at @now. Call this at each KC_RECORD_TICK.
+ * as samples. Does nothing unless "wall" is recorded, @worker is the first of
+ * the threads that unwind samples, and the next poll is due at @now. Call this
+ * at each KC_RECORD_TICK, the record that says that all records up to @now have
+ * arrived.
  */
 void kc_poll_parked(struct kc_worker *worker, u64 now);
 

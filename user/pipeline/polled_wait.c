@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes a sample from the record of a wait that was seen in /proc. */
+/*
+ * Makes a sample from the record of an off-CPU wait that pipeline/poller.h has
+ * seen in /proc.
+ */
 #include "pipeline/polled_wait.h"
 
 #include "base/clock.h"
@@ -18,8 +21,9 @@ static const char *const keys[KC_POLLED_STACK] = {
 };
 
 /*
- * Returns the key that a CPU sample without any frames would have, so that a
- * polled wait gets the same thread and labels as a CPU sample.
+ * Returns the key (thread, stack and labels) that a CPU sample without any
+ * frames would have, so that a polled wait gets the same thread and labels as a
+ * CPU sample.
  */
 static struct kc_sample_key bare_key(struct kc_worker *worker,
 				     const struct kc_polled_wait *wait)

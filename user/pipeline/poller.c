@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns polls of the targets' threads in /proc into records of their waits. */
+/*
+ * Polls the profiled threads in /proc, and makes records of their off-CPU
+ * waits.
+ */
 #include "pipeline/poller.h"
 
 #include <unistd.h>
@@ -13,7 +16,7 @@
 
 /*
  * The least time between rounds, each of which polls every thread once. This is
- * under 50 ms, the interval at which the sampler's ring buffers are drained, so
+ * under 50 ms, the interval at which the kernel's ring buffers are drained, so
  * that a round can start after each drain.
  */
 #define LEAST_ROUND_NS (40 * NSEC_PER_MSEC)
@@ -143,7 +146,10 @@ static const char *object_kind(const struct kc_sleep *sleep)
 	return sleep->is_file ? KC_OBJECT_FILE : KC_OBJECT_OTHER;
 }
 
-/* The state that a poll finds stands for all the time since the last poll. */
+/*
+ * Adds a record of the thread's sleep to @poller->held. The thread is taken to
+ * have slept for all the time since its last poll.
+ */
 static void hold_sleep(struct kc_poller *poller, struct thread *thread, u64 now,
 		       bool is_same)
 {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Polls the targets' threads in /proc, for the waits that can be seen without
- * the kernel module: uninterruptible sleeps, file locks, run queues and CPU
- * quotas. What it finds becomes records (struct kc_polled_wait), so a replay
- * has them too. It runs on the thread that drains the kernel's ring buffers.
+ * Polls the threads of the targets (the profiled processes) in /proc, for the
+ * off-CPU waits that can be seen without the kernel module: uninterruptible
+ * sleeps, file locks, run queues and CPU quotas. What it finds becomes records
+ * (struct kc_polled_wait), so a replay has them too. It runs on the thread that
+ * drains the kernel's ring buffers.
  *
  * A round polls every thread once. With many threads, a round takes several
  * calls of kc_poller_poll(), and each poll stands for a longer time.
@@ -21,7 +22,7 @@ void kc_poller_destroy(struct kc_poller *poller);
 
 /* Whether the last round has ended, and it is time for another. */
 bool kc_poller_is_due(const struct kc_poller *poller);
-/* @pids are the processes that are targets just now. */
+/* Starts a round. @pids are the processes that are targets just now. */
 void kc_poller_begin_round(struct kc_poller *poller, const struct kc_ids *pids);
 /*
  * Polls more threads of the current round. The CPU time that this uses is

@@ -10,7 +10,8 @@
 #include "runtime/runtime.h"
 
 /*
- * After this long the other processes are skipped, so that sampling starts.
+ * The time limit. Processes that have not been reached by then are skipped, so
+ * that sampling starts.
  */
 #define BUDGET_NS NSEC_PER_SEC
 
@@ -20,7 +21,10 @@ struct preparation {
 	struct kc_host host;
 };
 
-/* The worker threads will meet the same problems later, and report them. */
+/*
+ * Drops a runtime's warning. The threads that unwind samples will meet the same
+ * problem later, and report it.
+ */
 static void ignore_note(struct kc_runtime_host *host, const char *text,
 			const char *remedy)
 {

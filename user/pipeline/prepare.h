@@ -14,10 +14,12 @@
 KC_NAMED_VEC(kc_thread_specs, struct kc_thread_spec);
 
 /*
- * @records describe the targets, as from kc_proc_scan(), and @records_waits
- * says whether time off the CPU will be sampled. Gives @source the runtimes'
- * pointer chains, and returns their requests for single threads. Pass those to
- * kc_prepare_finish() as soon as @source has started.
+ * Gives @source the runtimes' pointer chains: lists of loads and copies that
+ * the module runs for each sample of a process (runtime/chain.h). Returns the
+ * runtimes' requests to copy memory with the samples of single threads; pass
+ * those to kc_prepare_finish() as soon as @source has started. @records
+ * describe the targets, as from kc_proc_scan(). @records_waits says whether
+ * time off the CPU will be sampled.
  */
 struct kc_thread_specs kc_prepare_targets(struct kc_source *source,
 					  const struct kc_buffer *records,

@@ -114,7 +114,10 @@ static int open_perf(struct kc_run *run, const char *module_remedy,
 	return kc_perf_open(&run->source, &run->settings->request, error);
 }
 
-/* On entry, @error says why the module cannot be used. */
+/*
+ * Opens perf in place of the kernel module, unless an event needs the module.
+ * On entry, @error says why the module cannot be used.
+ */
 static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 {
 	const struct kc_event *needy =

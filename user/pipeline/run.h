@@ -52,7 +52,7 @@ struct kc_run {
 	bool has_logged_orphans;
 	u64 started_at;
 	bool has_priority;  /* the run has raised this process's priority */
-	bool was_signalled; /* a stop signal has ended the run */
+	bool was_signalled; /* SIGINT, SIGTERM or SIGHUP has ended the run */
 	/* The collector's counts, once it has stopped. */
 	struct kc_progress last;
 };
@@ -71,7 +71,7 @@ void kc_raise_descriptor_limit(void);
 int kc_run_start(struct kc_run *run, struct kc_error *error);
 /*
  * Like kc_run_start(), for a caller that has opened @run->source itself, for
- * one process. This sets no probes, and leaves kcollect's priority alone. The
+ * one process. This sets no uprobes, and leaves kcollect's priority alone. The
  * run takes over the source and the target's @pidfd, and also ends once
  * @stop_fd is readable.
  */

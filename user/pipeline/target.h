@@ -31,7 +31,12 @@ struct kc_thread {
 	KC_VEC(struct kc_level) last_stack;
 	/* When the top of the thread's stack was last looked up in /proc. */
 	u64 stack_sought_at;
-	u64 stack_anchor; /* see kc_ask_for_other_stack() */
+	/*
+	 * For a thread that switches stacks: an address in its system stack,
+	 * near which it may keep a pointer to the stack that it has left. See
+	 * kc_ask_for_other_stack() in runtime/other_stack.h.
+	 */
+	u64 stack_anchor;
 	/*
 	 * kcollect has tried to give the kernel module the real top of this
 	 * stack: see trim_stack() in pipeline/unwind.c.
@@ -59,9 +64,9 @@ struct kc_target *kc_target_create(struct kc_host *host, u32 pid,
 void kc_target_destroy(struct kc_target *target);
 
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids. @carry
- * maps the old ids to the new ones. This updates each thread's id, and forgets
- * cached frames and stacks.
+ * Updates each thread's id in the profile, and forgets cached frames and
+ * stacks. Call this after kc_profile_renew(), which changes the profile's ids.
+ * @carry maps the old ids to the new ones.
  */
 void kc_target_translate(struct kc_target *target, struct kc_merge *carry);
 

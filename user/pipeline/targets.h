@@ -27,7 +27,7 @@ static inline const char *kc_targets_group(const struct kc_targets *targets)
 
 /*
  * How many kinds of target were given, from 0 to 2. --all is one kind. Ids,
- * names, and a cgroup, container or pod together are the other, since the
+ * names, and a cgroup, container or pod together are the second kind, since the
  * cgroup then says where to look for the ids and names.
  */
 int kc_targets_kinds(const struct kc_targets *targets);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Warns the user, in a note, if a CPU quota's throttling is significant. */
+/*
+ * Adds a note, a warning to the user, to the profile if a CPU quota's
+ * throttling is significant.
+ */
 #include "pipeline/throttling.h"
 
 #include "base/clock.h"
@@ -25,8 +28,8 @@
 #define MOST_EARLY_NOTES 16
 #define MOST_FINAL_NOTES 3
 /*
- * Each process costs a read of /proc, which delays the draining of the ring
- * buffers.
+ * The most processes whose quotas are looked up. Each costs a read of /proc,
+ * which delays the draining of the ring buffers.
  */
 #define MOST_PROCESSES 1024
 
@@ -88,7 +91,10 @@ static struct kc_throttling since_mark(const struct kc_quota *quota)
 	};
 }
 
-/* The gaps between one cgroup's notes double as the run goes on. */
+/*
+ * Whether @quota's cgroup may get another note before the run ends. The time
+ * between one cgroup's notes doubles as the run goes on.
+ */
 static bool may_note(const struct kc_throttle_watch *watch,
 		     const struct kc_quota *quota)
 {

@@ -21,8 +21,8 @@ struct kc_tracker {
 	 */
 	struct kc_record_sink *next;
 	/*
-	 * Used to ask whether reading a process's memory would hang. May be
-	 * NULL.
+	 * The source of samples that is asked whether reading a process's
+	 * memory would hang. May be NULL.
 	 */
 	struct kc_source *reader;
 	/* By pid: a map of the process's live threads. */
@@ -36,8 +36,8 @@ struct kc_tracker {
 	/* Compares the samples with the targets' CPU time. */
 	struct kc_coverage coverage;
 	/*
-	 * Finds the targets' waits by polling /proc; NULL if waits are not
-	 * polled. kc_tracker_free() destroys the poller.
+	 * Finds the targets' off-CPU waits by polling /proc; NULL if waits are
+	 * not polled. kc_tracker_free() destroys the poller.
 	 */
 	struct kc_poller *poller;
 	/* Counts new targets, and execs of targets. */
@@ -57,8 +57,9 @@ int kc_tracker_add(struct kc_tracker *tracker, u32 pid, u64 time);
  */
 bool kc_tracker_has_live_process(const struct kc_tracker *tracker);
 /*
- * These call kc_coverage_begin() and kc_coverage_check() for the current
- * targets. The check is skipped until it is due, unless @now.
+ * These compare the samples with the current targets' CPU time, by calling
+ * kc_coverage_begin() and kc_coverage_check(). The check is skipped until it is
+ * due, unless @now.
  */
 void kc_tracker_begin_coverage(struct kc_tracker *tracker);
 void kc_tracker_check_coverage(struct kc_tracker *tracker, bool now);

@@ -102,8 +102,10 @@ static void trim_stack(const struct kc_unwound_sample *sample,
 }
 
 /*
- * The module's first samples of a new process precede the request for its
- * goroutines' stacks. The user can do nothing about those.
+ * Warns that a walk ended for lack of a copy of the goroutine's stack, if the
+ * sample is from perf (@stops_at_gaps). The kernel module's samples lack that
+ * copy at the start of a process, until the module has been asked for it. They
+ * get no warning, since the user can do nothing about that.
  */
 static void note_cut_off(const struct kc_unwound_sample *sample,
 			 struct kc_profile *notes)

@@ -266,9 +266,9 @@ static void reset_target(struct kc_worker *worker, u32 pid)
 }
 
 /*
- * Called when a scan of /proc has just shown the process alive. If the address
- * space that kcollect has open for it is gone all the same, the record of an
- * exec was lost.
+ * Whether the record of an exec by @target was lost. A scan of /proc has just
+ * shown the process alive, so an exec is the only reason why the address space
+ * that kcollect has open for it could be gone.
  */
 static bool has_missed_exec(struct kc_target *target, u64 time)
 {
@@ -352,8 +352,9 @@ static void destroy_target(void *target)
 }
 
 /*
- * This worker has missed records while it hung, so any process may have exited
- * or changed. Records that describe the live ones again will follow.
+ * Forgets all processes. This worker has missed records while it hung, so any
+ * process may have exited or changed. Records that describe the live ones again
+ * will follow.
  */
 static void take_rescan(struct kc_worker *worker)
 {

@@ -29,8 +29,9 @@ struct kc_worker_config {
 	bool jvm_precise;
 
 	/*
-	 * Where the workers' samples are merged to. These become @to, @onward
-	 * and @filter of each worker's struct kc_merge.
+	 * Each worker merges its samples into @result, through @filter.
+	 * @onward, if set, is the merge that moves them on from there. See
+	 * struct kc_merge in profile/merge.h.
 	 */
 	struct kc_profile *result;
 	struct kc_merge *onward;
@@ -63,13 +64,16 @@ struct kc_worker {
 	 * to this time.
 	 */
 	u64 reached;
-	/* When parked tasks were last polled, and when they next may be. */
+	/*
+	 * When parked goroutines and virtual threads were last polled
+	 * (pipeline/parked.h), and when they next may be.
+	 */
 	u64 polled_at, next_poll;
 };
 
 void kc_worker_init(struct kc_worker *worker,
 		    const struct kc_worker_config *config, unsigned int number);
-/* @record has passed kc_record_valid(). */
+/* Handles one record, which must have passed kc_record_valid(). */
 void kc_worker_take(struct kc_worker *worker, const struct kc_record *record);
 /* Returns the state for the process @pid, which is created on first use. */
 struct kc_target *kc_worker_target(struct kc_worker *worker, u32 pid);
@@ -81,7 +85,8 @@ void kc_worker_merge(struct kc_worker *worker);
  */
 void kc_worker_renew(struct kc_worker *worker);
 /*
- * Call this after the last record. It can add samples and notes, so call
+ * Ends the analyses, and frees the state of all processes. Call this after the
+ * last record. An analysis can add samples and warnings as it ends, so call
  * kc_worker_merge() once more afterwards.
  */
 void kc_worker_finish(struct kc_worker *worker);

@@ -29,7 +29,8 @@ struct kc_worker_thread {
 
 	/*
 	 * For the main thread, as of the last merge: the worker's count of
-	 * samples, the rows in its profile, and the time that it had reached.
+	 * samples, the rows (frames, stacks and so on) in its profile, and the
+	 * time up to which it had seen all its records.
 	 */
 	u64 merged_samples, merged_rows, merged_until;
 	/*
@@ -41,8 +42,9 @@ struct kc_worker_thread {
 };
 
 /*
- * @number counts the workers from 0. On failure this returns a negative errno,
- * and there is nothing to free.
+ * Initializes the worker and its queue, and starts the thread. @number counts
+ * the workers from 0. On failure this returns a negative errno, and there is
+ * nothing to free.
  */
 int kc_worker_thread_start(struct kc_worker_thread *thread,
 			   const struct kc_worker_config *config,
@@ -53,7 +55,8 @@ int kc_worker_thread_start(struct kc_worker_thread *thread,
  */
 void kc_worker_thread_symbolize(struct kc_worker_thread *thread);
 /*
- * Pauses the worker for kc_worker_merge(), and if @renew for kc_worker_renew().
+ * Pauses the worker, and merges its samples into the final profile. With
+ * @renew, also frees the worker's frames and stacks (kc_worker_renew()).
  * Returns false, with nothing done, if the worker's current batch takes over a
  * second.
  */

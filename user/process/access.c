@@ -148,8 +148,9 @@ static int read_memory(struct kc_access *access, u64 address, void *buffer,
 		/*
 		 * After -EBUSY, the process is stuck holding its mmap lock, and
 		 * reading /proc/PID/mem would hang. After any other error, try
-		 * that file: unlike @reader, it can read a page that the
-		 * process has never touched.
+		 * that file: unlike @reader, which uses kcollect's kernel
+		 * module, it can read a page that the process has never
+		 * touched.
 		 */
 		if (!err || err == -EBUSY)
 			return err;

@@ -76,9 +76,9 @@ struct kc_access {
 	 */
 	u32 parent;
 	/*
-	 * If set, memory is read through this sampler (source/source.h), which
-	 * fails instead of blocking when the process is stuck holding its mmap
-	 * lock.
+	 * If set, memory is read through this source of samples
+	 * (source/source.h), which fails instead of blocking when the process
+	 * is stuck holding its mmap lock.
 	 */
 	struct kc_source *reader;
 	bool opened;

@@ -257,9 +257,9 @@ char *kc_container_id(const char *path)
 }
 
 /*
- * Whether @folder is below the cgroup of a container or a systemd service.
- * Their processes may name such a folder as they like, even after another
- * container.
+ * Whether @folder is delegated, that is, is below the cgroup of a container or
+ * a systemd service. Their processes may name such a folder as they like, even
+ * after another container.
  */
 static bool is_delegated(const char *folder)
 {
@@ -271,7 +271,8 @@ static bool is_delegated(const char *folder)
 }
 
 /*
- * Searches either the delegated folders of @all or the others. Among folders
+ * Searches @all for the folder of the container whose id starts with @prefix.
+ * Only folders for which is_delegated() equals @delegated count. Among folders
  * with the same id, one that has members is taken.
  */
 static int find_container(const struct kc_paths *all, const char *prefix,

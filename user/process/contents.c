@@ -73,10 +73,10 @@ struct kc_binary *kc_process_binary(struct kc_process *process,
 				    struct kc_mapping *mapping)
 {
 	/*
-	 * The key has the pid that created the mapping, and not that of
-	 * @process. Several processes may inherit the mapping, and which of
-	 * them needs the binary first depends on the number of worker threads,
-	 * which may differ in a replay.
+	 * The key in the replay log has the pid that created the mapping, and
+	 * not that of @process. Several processes may inherit the mapping, and
+	 * which of them needs the binary first depends on the number of worker
+	 * threads, which may differ in a replay.
 	 */
 	struct kc_replay_key key = { KC_REPLAY_MAPPED, mapping->mapped_by,
 				     mapping->start + mapping->was_replaced };

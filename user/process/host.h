@@ -44,12 +44,12 @@ struct kc_host {
 	/* The saved reads that a replay uses; NULL outside a replay. */
 	const struct kc_replay_log *replay_log;
 	/*
-	 * If set, the memory of processes is read through this sampler
-	 * (source/source.h), which fails instead of blocking when a process is
-	 * stuck holding its mmap lock.
+	 * If set, the memory of processes is read through this source of
+	 * samples (source/source.h), which fails instead of blocking when a
+	 * process is stuck holding its mmap lock.
 	 */
 	struct kc_source *reader;
-	/* The sampler to ask for the symbols of kernel addresses, or NULL. */
+	/* The source to ask for the symbols of kernel addresses, or NULL. */
 	struct kc_source *source;
 	struct kc_debug_options debug;
 	atomic_ullong binary_bytes, jit_bytes;
@@ -114,8 +114,9 @@ struct kc_binary_home {
 };
 
 /*
- * Only the thread that symbolizes frames may call the next three functions. The
- * two lookups may return NULL.
+ * kc_host_binary() finds a cached binary without taking a reference, and
+ * kc_host_home() finds a cached binary's location. Both may return NULL. Only
+ * the thread that symbolizes frames may call these two, or kc_host_evict().
  */
 struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity);
 struct kc_binary_home *kc_host_home(struct kc_host *host,

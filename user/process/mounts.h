@@ -14,8 +14,9 @@
 const char *kc_find_mount_point(char *mountinfo, u32 device, const char *root);
 
 /*
- * The same for @process, relative to its root directory. The result is valid
- * until the next call.
+ * Like kc_find_mount_point(), in the mountinfo of @process. The mount point is
+ * relative to the process's root directory. The result is valid until the next
+ * call.
  */
 const char *kc_process_mount_point(struct kc_process *process, u32 device,
 				   const char *root);

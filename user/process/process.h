@@ -42,7 +42,10 @@ void kc_process_map(struct kc_process *process,
 struct kc_mapping *kc_process_mapping(const struct kc_process *process,
 				      u64 address);
 
-/* The first mapping of a file that is not named as libraries are, or NULL. */
+/*
+ * Guesses which mapping is of the main program: the first of a file whose name
+ * is not like *.so or *.so.*. NULL if there is none.
+ */
 struct kc_mapping *kc_process_program(const struct kc_process *process);
 
 /* The mapping's binary, loaded on first use; NULL unless it is readable ELF. */

@@ -64,9 +64,11 @@ static bool read_counters(const struct kc_quota *quota,
 }
 
 /*
- * The kernel sums the throttled time over CPUs. In a throttled period, the time
- * that the cgroup ran (its quota) and the time that it was throttled add up to
- * one period on each CPU that it used, which gives the number of those CPUs.
+ * Estimates the wall-clock time of @periods throttled periods from @cpu_time,
+ * the throttled time that the kernel has summed over CPUs. In a throttled
+ * period, the time that the cgroup ran (its quota) and the time that it was
+ * throttled add up to one period on each CPU that it used, which gives the
+ * number of those CPUs.
  */
 static u64 wall_time(const struct kc_quota *quota, u64 cpu_time, u64 periods)
 {

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The replay log: everything that kcollect reads from the machine while it
- * profiles, apart from the sampler's records (record/record.h). Examples are a
- * binary, a page of a profiled process, and part of a perf map. --save-raw
- * saves the result of each read in its raw file, along with the records. A
- * replay of that file gets the same results, and so needs no other file.
+ * profiles, apart from the records of samples, mappings and tasks
+ * (record/record.h). Examples are a binary, a page of a profiled process, and
+ * part of a perf map. --save-raw saves the result of each read in its raw file,
+ * along with the records. A replay of that file gets the same results, and so
+ * needs no other file.
  */
 #ifndef KC_PROCESS_REPLAY_LOG_H
 #define KC_PROCESS_REPLAY_LOG_H
@@ -98,7 +99,10 @@ struct kc_replay_writer {
 
 void kc_replay_writer_init(struct kc_replay_writer *replay_writer,
 			   struct kc_raw_writer *writer);
-/* Does nothing if @replay_writer is NULL, as it is without --save-raw. */
+/*
+ * Saves the result of one read under @key: @bytes, or else @error. Does nothing
+ * if @replay_writer is NULL, as it is without --save-raw.
+ */
 void kc_replay_writer_add(struct kc_replay_writer *replay_writer,
 			  struct kc_replay_key key, u64 time, int error,
 			  const void *bytes, size_t length);

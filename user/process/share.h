@@ -35,7 +35,10 @@ struct kc_share_lock {
 void kc_share_open(struct kc_share_lock *share, struct kc_process *process);
 void kc_share_close(struct kc_share_lock *share);
 
-/* None of these three functions blocks. */
+/*
+ * These take the lock for @topic, release it, and test whether another instance
+ * holds it. None of them blocks.
+ */
 void kc_share_hold(const struct kc_share_lock *share,
 		   enum kc_share_topic topic);
 void kc_share_release(const struct kc_share_lock *share,

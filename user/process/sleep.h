@@ -17,7 +17,7 @@ struct kc_schedstat {
 	u64 timeslices;
 };
 
-/* Returns false if the file cannot be read. */
+/* Reads /proc/@tid/schedstat. Returns false if it cannot be read. */
 bool kc_read_schedstat(u32 tid, struct kc_schedstat *stat);
 
 /* A thread's sleep. Whatever is unknown is NULL, empty or false. */

@@ -13,7 +13,10 @@
 
 #define KC_RAW_MAGIC "kcollect raw 1\n"
 
-/* Any thread may write. After a failure, all later records are dropped. */
+/*
+ * Appends records to a --save-raw file. Any thread may write. After a failure,
+ * all later records are dropped.
+ */
 struct kc_raw_writer {
 	pthread_mutex_t lock;
 	struct kc_buffer pending;
@@ -21,7 +24,7 @@ struct kc_raw_writer {
 	int error;
 };
 
-/* The caller still owns @fd. */
+/* Begins a new file on @fd, which the caller still owns. */
 void kc_raw_writer_init(struct kc_raw_writer *writer, int fd);
 void kc_raw_write(struct kc_raw_writer *writer, const struct kc_record *record);
 /*

@@ -109,10 +109,10 @@ u64 kc_setup_wait_period(const struct kc_setup_record *setup);
  */
 u32 kc_setup_wait_event(const struct kc_setup_record *setup);
 
-/* A warning to the user about the quality of the profile. */
+/* A note: a warning to the user about the quality of the profile. */
 struct kc_note_record {
 	struct kc_record header;
-	char text[]; /* the warning, NUL, its remedy, NUL */
+	char text[]; /* the warning, NUL, advice on what to do, NUL */
 };
 
 /* An executable mapping. It replaces whatever it overlaps. */
@@ -154,8 +154,10 @@ static inline u64 kc_cgroup_key(u64 id, u32 pid)
 }
 
 /*
- * The key of the cgroup that a process had at its first sample. It is described
- * only if waits are recorded, for samples that are of no thread.
+ * Returns a key for the cgroup that process @pid was in at its first sample.
+ * This key serves the samples that belong to no thread, such as those of parked
+ * goroutines. It gets a struct kc_cgroup_record only if time off the CPU is
+ * recorded.
  */
 static inline u64 kc_process_cgroup_key(u32 pid)
 {
@@ -202,9 +204,10 @@ struct kc_syscall_record {
 };
 
 /*
- * How many records of type struct kc_block were lost. @frees counts the lost
- * records of freed memory blocks, and @results those of what allocation calls
- * returned. The kernel module supplies both numbers.
+ * How many records of type struct kc_block, which track allocated memory for
+ * --leaks, were lost. @frees counts the lost records of freed memory blocks,
+ * and @results those of what allocation calls returned. The kernel module
+ * supplies both numbers.
  */
 struct kc_lost_blocks {
 	struct kc_record header;
@@ -246,7 +249,7 @@ struct kc_polled_wait {
 /* Returns a pointer to the struct @type whose header is @record. */
 #define kc_record_as(record, type) container_of(record, const type, header)
 
-/* Takes records in order of time. */
+/* A receiver of records, which are passed to it in order of time. */
 struct kc_record_sink {
 	/* @record is valid only during the call. */
 	void (*put)(struct kc_record_sink *sink,
@@ -277,7 +280,7 @@ const struct kc_record *kc_record_seal(struct kc_buffer *buffer);
 void kc_put_bare(struct kc_record_sink *sink, u16 type, u64 time);
 void kc_put_lost(struct kc_record_sink *sink, u64 time, u32 event, u64 samples,
 		 u64 weight);
-/* Does nothing if @frees and @results are both 0. */
+/* Emits a struct kc_lost_blocks, unless @frees and @results are both 0. */
 void kc_put_lost_blocks(struct kc_record_sink *sink, u64 time, u64 frees,
 			u64 results);
 void kc_put_note(struct kc_record_sink *sink, const char *remedy,
@@ -285,7 +288,10 @@ void kc_put_note(struct kc_record_sink *sink, const char *remedy,
 void kc_put_cgroup(struct kc_record_sink *sink, u64 time, u64 key,
 		   const char *path, const struct kc_pod_names *names);
 
-/* The next two set the size in the record's header themselves. */
+/*
+ * These two emit @map with its @path, and @task with its @name. The caller need
+ * not set the size in the record's header.
+ */
 void kc_put_map(struct kc_record_sink *sink, const struct kc_map_record *map,
 		const char *path);
 void kc_put_task(struct kc_record_sink *sink, struct kc_task_record *task,

@@ -45,7 +45,8 @@ struct kc_sample_view {
 	u64 thread_pointer;
 	/*
 	 * How many ranges at the end of @memory the kernel module has read by
-	 * following pointer chains (struct kc_chain_spec).
+	 * following pointer chains: short lists of loads and copies that it
+	 * runs for each sample (struct kc_chain_spec).
 	 */
 	u32 chain_reads;
 	/* The copies of user memory: the stack first, then any others. */

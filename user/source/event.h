@@ -42,8 +42,9 @@ struct kc_event {
 	char name[KC_EVENT_NAME_LEN];
 	enum kc_mechanism mechanism;
 	/*
-	 * For a uprobe, the caller stores a descriptor of the probed file and
-	 * the probe's file offset in the first counter's config.
+	 * For a uprobe, kc_resolve_uprobes() (pipeline/uprobe.h) later stores a
+	 * descriptor of the probed file and the probe's file offset in the
+	 * first counter's config.
 	 */
 	struct kc_counters counters;
 	u32 breakpoint_type;
@@ -63,7 +64,10 @@ struct kc_event {
  */
 int kc_event_parse(struct kc_event *event, const char *text, u64 timed_period,
 		   struct kc_error *error);
-/* The same, with the PMUs in @folder in place of KC_PMU_FOLDER. */
+/*
+ * Like kc_event_parse(), but with the PMUs in @folder in place of
+ * KC_PMU_FOLDER.
+ */
 int kc_event_parse_in(struct kc_event *event, const char *text,
 		      u64 timed_period, const char *folder,
 		      struct kc_error *error);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Replays a recording: reads back the records that --save-raw wrote to a file,
- * and delivers them through the interface of a live sampler (source.h).
+ * and delivers them through struct kc_source_ops (source.h), as the kernel
+ * module and perf deliver theirs.
  */
 #include <errno.h>
 

@@ -17,7 +17,7 @@
 
 #include "base/vec.h"
 
-/* Samples that one unwinding thread can handle in a second. */
+/* How many samples one worker thread can unwind in a second. */
 #define SAMPLES_PER_WORKER 20000
 #define MOST_DEFAULT_WORKERS 16
 #define SMALLEST_DEFAULT_RING BIT(20)
@@ -232,8 +232,8 @@ unsigned int kc_request_workers(const struct kc_request *request)
 {
 	u64 cpus = max(sysconf(_SC_NPROCESSORS_ONLN), 1L), rate = 0;
 	/*
-	 * Limit the worker threads, which unwind the samples: each has its own
-	 * caches, and takes a CPU from the profiled program.
+	 * Limit the worker threads: each has its own caches, and takes a CPU
+	 * from the profiled program.
 	 */
 	u64 most = min((cpus + 3) / 4, (u64)MOST_DEFAULT_WORKERS);
 

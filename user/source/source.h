@@ -82,7 +82,10 @@ struct kc_source_ops {
 	int (*add_process)(struct kc_source *source, u32 pid,
 			   struct kc_error *error);
 	int (*start)(struct kc_source *source, struct kc_error *error);
-	/* Blocks until there are records to drain, or @wake_fd is readable. */
+	/*
+	 * Blocks until there are records to drain, or @wake_fd is readable, for
+	 * at most @timeout_ms.
+	 */
 	void (*wait)(struct kc_source *source, int wake_fd, int timeout_ms);
 	/* Emits the pending records, in order. False once no more can come. */
 	bool (*drain)(struct kc_source *source, struct kc_record_sink *sink);
@@ -98,8 +101,9 @@ struct kc_source_ops {
 	bool (*set_thread)(struct kc_source *source,
 			   const struct kc_thread_spec *spec);
 	/*
-	 * Optional and thread-safe: sets a pointer chain that a process's
-	 * samples follow (KC_IOC_SET_CHAIN).
+	 * Optional and thread-safe: sets a pointer chain, a short list of loads
+	 * and copies that the module runs for each sample of a process, to copy
+	 * memory other than the stack (KC_IOC_SET_CHAIN).
 	 */
 	bool (*set_chain)(struct kc_source *source,
 			  const struct kc_chain_spec *spec);
@@ -143,15 +147,18 @@ int kc_replay_open(struct kc_source **source, const char *path,
 		   struct kc_error *error);
 
 /*
- * Call this before @source is started. Unless @request excludes children, the
- * existing descendants of @request->pids are made targets, and are added to
- * @request->processes.
+ * Makes the existing descendants of @request->pids targets, and adds them to
+ * @request->processes, unless @request excludes children. Call this before
+ * @source is started.
  */
 int kc_source_add_descendants(struct kc_source *source,
 			      struct kc_request *request,
 			      struct kc_error *error);
 
-/* Whether reading the memory or the mappings of @pid would hang just now. */
+/*
+ * Whether reading the memory or the mappings of @pid would hang just now,
+ * because its mmap_lock is held. False if @source is NULL or has no read().
+ */
 bool kc_source_would_hang(struct kc_source *source, u32 pid);
 
 /* @source may be NULL. */

@@ -5,7 +5,10 @@
 
 #include "base/buffer.h"
 
-/* -ENOENT: there is no such tracepoint. -EACCES: tracefs is not accessible. */
+/*
+ * Stores in @id the number by which perf knows the tracepoint @name. -ENOENT:
+ * there is no such tracepoint. -EACCES: tracefs is not accessible.
+ */
 int kc_tracepoint_id(const char *name, u64 *id);
 
 /* Appends the names of all tracepoints to @out, one on each line. */

@@ -20,7 +20,7 @@ enum kc_lockdown {
 	KC_LOCKDOWN_ONLY_LEVEL,
 };
 
-/* @modes is the text of KC_LOCKDOWN_MODES. */
+/* Finds the current level in @modes, the text of KC_LOCKDOWN_MODES. */
 enum kc_lockdown kc_parse_lockdown(const char *modes);
 
 struct kc_device {
@@ -30,8 +30,8 @@ struct kc_device {
 };
 
 /*
- * -ENODEV: the module is not loaded, or we may not use it. Close @device->fd
- * even on failure.
+ * Opens /dev/kcollect, and checks the module's ABI version. -ENODEV: the module
+ * is not loaded, or we may not use it. Close @device->fd even on failure.
  */
 int kc_device_open(struct kc_device *device, struct kc_error *error);
 /*

@@ -29,7 +29,10 @@ struct kc_module_ring {
 	u64 tail;
 };
 
-/* The caller must then set @ring->head, @ring->shared_tail and @ring->data. */
+/*
+ * Initializes @ring without mapping it. The caller must then set @ring->head,
+ * @ring->shared_tail and @ring->data.
+ */
 void kc_module_ring_init(struct kc_module_ring *ring, u64 size,
 			 struct kc_ring_totals *totals);
 /*

@@ -14,7 +14,10 @@
 #include <unistd.h>
 
 #define X86_64_URETPROBE 335
-/* The exit status of a child is this plus its enum kc_uretprobe_trial. */
+/*
+ * The child that tries the system call exits with this number plus its result,
+ * an enum kc_uretprobe_trial.
+ */
 #define FIRST_STATUS 64
 
 static volatile sig_atomic_t has_run;

@@ -52,7 +52,10 @@ struct kc_perf_events {
 };
 
 int kc_perf_events_open(struct kc_perf_events *events, struct kc_error *error);
-/* -EACCES if we may not sample the process. */
+/*
+ * Opens the per-thread events, if any, for one more process. -EACCES if we may
+ * not sample that process.
+ */
 int kc_perf_events_add_process(struct kc_perf_events *events, u32 pid,
 			       struct kc_error *error);
 /* In the next two functions, @index is the event's index in the request. */

@@ -42,15 +42,15 @@ void kc_perf_attr_init(struct perf_event_attr *attr);
  * exits.
  */
 void kc_perf_attr_track_tasks(struct perf_event_attr *attr);
-/* Gives a descriptor, or a negative errno. */
+/* Calls perf_event_open(2). Returns a descriptor, or a negative errno. */
 int kc_perf_event_open(struct perf_event_attr *attr, int pid, int cpu,
 		       unsigned long flags);
 
 /*
- * With @system_wide, the ring receives the side-band records of every task on
- * its CPU; without, only the output of events that are redirected to it with
- * PERF_EVENT_IOC_SET_OUTPUT. Returns a negative errno on failure: -ENOMEM if a
- * smaller @size might work.
+ * Opens and maps a ring of @size bytes on @cpu. With @system_wide, the ring
+ * receives the side-band records of every task on its CPU; without, only the
+ * output of events that are redirected to it with PERF_EVENT_IOC_SET_OUTPUT.
+ * Returns a negative errno on failure: -ENOMEM if a smaller @size might work.
  */
 int kc_perf_ring_open(struct kc_perf_ring **ring, struct kc_perf_reader *reader,
 		      u32 cpu, u64 size, bool system_wide);

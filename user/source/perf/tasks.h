@@ -39,7 +39,8 @@ struct kc_perf_task {
 struct kc_perf_tasks {
 	bool follows_children;
 	/*
-	 * Every thread that perf reports is a target, so none is filtered out.
+	 * Set if every thread that perf reports is a target, so that none is
+	 * filtered out.
 	 */
 	bool takes_all;
 
@@ -65,9 +66,10 @@ bool kc_perf_is_target(struct kc_perf_tasks *tasks, u32 pid, u32 tid);
 struct kc_perf_task *kc_perf_task(struct kc_perf_tasks *tasks, u32 tid);
 
 /*
- * Call the first before draining perf's ring buffers, and the second
- * afterwards. A task that was already gone before the drain can have no records
- * left after the drain, and so can be forgotten.
+ * kc_perf_tasks_find_gone() finds the exited threads that no longer exist, and
+ * kc_perf_tasks_forget_gone() removes them from @tasks. Drain perf's ring
+ * buffers between the two calls: a thread that was gone before the drain has no
+ * records left after it.
  */
 void kc_perf_tasks_find_gone(struct kc_perf_tasks *tasks);
 void kc_perf_tasks_forget_gone(struct kc_perf_tasks *tasks);
