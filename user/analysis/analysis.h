@@ -71,13 +71,13 @@ struct kc_analysis_ops {
 	void (*take_sample)(struct kc_analysis *analysis,
 			    struct kc_unwound_sample *sample);
 	/*
-	 * For lost samples of the analysis's events. The default is
+	 * Handles lost samples of the analysis's events. The default is
 	 * kc_add_lost().
 	 */
 	void (*take_lost)(struct kc_analysis *analysis,
 			  const struct kc_lost *lost);
 	/*
-	 * For records other than samples and lost samples. @process is NULL
+	 * Handles records other than samples and lost samples. @process is NULL
 	 * unless @record describes a mapping, which has then been added to
 	 * @process already.
 	 */
@@ -85,13 +85,17 @@ struct kc_analysis_ops {
 			    const struct kc_record *record,
 			    struct kc_process *process);
 	/*
-	 * Called on the main thread while the worker is paused, right after
-	 * @merge has moved the samples out of the worker's profile. Afterwards
+	 * Hands over what the analysis has gathered outside the profile. Called
+	 * on the main thread while the worker is paused, right after @merge has
+	 * moved the samples out of the worker's profile. Afterwards
 	 * kc_profile_renew() may change that profile's ids, so keep none.
 	 * (--leaks has to keep ids, so its profiles are never renewed.)
 	 */
 	void (*flush)(struct kc_analysis *analysis, struct kc_merge *merge);
-	/* After the last record, and before the last flush. */
+	/*
+	 * Adds to the profile what the analysis has held back. Called after the
+	 * last record, and before the last flush().
+	 */
 	void (*finish)(struct kc_analysis *analysis);
 	void (*free)(struct kc_analysis *analysis);
 };

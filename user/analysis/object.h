@@ -28,12 +28,12 @@ enum kc_object_kind {
 	KC_OBJECT_KINDS
 };
 
-/* One analysis's state. It starts out zeroed. */
+/* The names that one analysis (analysis.h) has seen. It starts out zeroed. */
 struct kc_objects {
 	struct kc_map syscall_names; /* by number */
 	/*
 	 * The hashes of the objects' names that were added to the profile since
-	 * kc_profile_renew() last ran.
+	 * kc_profile_renew() last freed the profile's unused names.
 	 */
 	struct kc_map named[KC_OBJECT_KINDS];
 	u32 renewals;
@@ -42,7 +42,10 @@ struct kc_objects {
 /* Learns the names of system calls. Pass it all records but samples. */
 void kc_objects_take_record(struct kc_objects *objects,
 			    const struct kc_record *record);
-/* A system call that is newer than our headers is named by its number. */
+/*
+ * Returns the name of the system call @number. A call that is newer than our
+ * headers is named by its number.
+ */
 const char *kc_objects_syscall(struct kc_objects *objects, u32 number);
 /*
  * Returns the attribute set @set with KC_SYSCALL, KC_OBJECT_KIND, KC_OBJECT,

@@ -88,8 +88,8 @@ static void do_nothing(int number)
 }
 
 /*
- * Uses an empty handler, because SIG_IGN would be inherited by a program that
- * kcollect launches.
+ * Catches both signals with an empty handler, because SIG_IGN would be
+ * inherited by a program that kcollect launches.
  */
 void kc_survive_failed_writes(void)
 {

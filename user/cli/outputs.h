@@ -71,9 +71,9 @@ bool kc_outputs_need_timeline(const struct kc_outputs *outputs);
 void kc_outputs_update(struct kc_outputs *outputs, struct kc_profile *profile);
 /*
  * Writes every file. If a write fails, it tries a fallback folder, unless
- * @outputs->is_repeatable. Then it prints the quality summary and, with no -o,
- * the hottest functions. The frames of --frames are added to @profile itself,
- * and stay there.
+ * @outputs->is_repeatable. Then it calls kc_log_summary() and, with no -o,
+ * prints the hottest functions. The frames of --frames are added to @profile
+ * itself, and stay there.
  */
 enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 			       struct kc_profile *profile);

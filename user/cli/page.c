@@ -8,7 +8,7 @@
 #include "format/html/html.h"
 #include "report/report.h"
 
-/* Limits each list in the report "why": the findings, and the idle waits. */
+/* The most findings that the page shows, and the most rows of idle waits. */
 #define MAX_ROWS 50
 
 static bool has_timed_waits(const struct kc_profile *profile)

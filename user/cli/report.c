@@ -103,9 +103,10 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	enum kc_exit status = kc_parse_file_command(&line, argc, argv);
 	/*
 	 * Without --view, the view depends on the profile's main event: "sites"
-	 * if the event has waits, and otherwise "top". With --json the default
-	 * is always "top", since scripts need a fixed layout. The same goes for
-	 * --frames, since "sites" would not show the added frames.
+	 * (call sites) if the event has waits, and otherwise "top" (functions).
+	 * With --json the default is always "top", since scripts need a fixed
+	 * layout. The same goes for --frames, since "sites" would not show the
+	 * synthetic frames that --frames adds.
 	 */
 	bool follows_event = !view && !style.json && !framing.count;
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Diagnoses why a host cannot give a good profile. It changes nothing. */
+/*
+ * "kcollect doctor" diagnoses why a host cannot give a good profile, and
+ * changes nothing on the host. Each result of a check is called a finding.
+ */
 #ifndef KC_DOCTOR_DOCTOR_H
 #define KC_DOCTOR_DOCTOR_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Checks for the kernel headers that a build of the module needs. */
+/* Checks for the kernel headers needed to build kcollect's kernel module. */
 #include "doctor/checks.h"
 
 static const char *install_command(struct kc_doctor *ctx)

@@ -14,7 +14,7 @@
 #define MAX_MODINFO_BYTES BIT(20)
 
 /*
- * The file is read with modinfo(8), which knows every way in which
+ * Reads the module at @path with modinfo(8), which knows every way in which
  * distributions compress and sign modules. modinfo is run by its full path and
  * with no environment, since we may be root.
  */

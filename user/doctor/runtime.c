@@ -18,8 +18,8 @@ static const struct {
 };
 
 /*
- * A runtime's notes are for the summary that follows a profile, and doctor
- * records no profile.
+ * Drops a warning from the support for a runtime. Such warnings are for the
+ * summary that follows a profile, and "kcollect doctor" records no profile.
  */
 static void ignore_note(struct kc_runtime_host *host, const char *text,
 			const char *remedy)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ranks the frames of a stack, to find the application's call site. */
+/*
+ * Ranks the frames of a stack, to find its call site: the frame in the
+ * application that is responsible for a wait, a system call or an allocation.
+ */
 #include "report/call_site.h"
 
 #include "profile/language.h"

@@ -77,7 +77,10 @@ struct kc_groups kc_split(const struct kc_grouping *grouping,
 			  const struct kc_group *whole,
 			  kc_group_key_fn *key_fn);
 void kc_groups_free(struct kc_groups *groups);
-/* These two return a group, or NULL if there is none. */
+/*
+ * These return the group called @name, and the group with the greatest weight.
+ * Each returns NULL if there is no such group.
+ */
 const struct kc_group *kc_group_named(const struct kc_groups *groups,
 				      const char *name);
 

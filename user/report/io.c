@@ -4,6 +4,10 @@
  * time that calls on them took. A sample of the event "syscall" is a whole
  * call. A sample of a wait is just one sleep, so the sleeps of one call are
  * joined.
+ *
+ * A profile has each sample in a total, the sum of the samples with the same
+ * thread, stack and attributes. Its timeline may also have the sample singly,
+ * with its time.
  */
 #include "base/map.h"
 #include "profile/attributes.h"

@@ -180,7 +180,7 @@ static void name_entry(struct kc_buffer *out,
 		kc_buffer_add_text(out, *entry ? entry : "[unknown]");
 }
 
-/* Appends "ENTRY;CALLER". */
+/* Appends "ENTRY;CALLER", from those two fields of struct stack_class. */
 static void name_site(struct kc_buffer *out, const struct kc_grouping *grouping,
 		      u32 total)
 {

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-/* What compilers append to the names of the copies and parts that they make. */
+/* What compilers append to a function's name when they clone or split it. */
 static const char *const clone_suffixes[] = {
 	".part.", ".isra.", ".constprop.", ".lto_priv.",
 	".llvm.", ".cold",  " [clone ",	   NULL,

@@ -79,7 +79,10 @@ bool kc_printer_row(struct kc_printer *printer);
 void kc_printer_end_row(struct kc_printer *printer);
 void kc_printer_omit_rows(struct kc_printer *printer, size_t count);
 
-/* Shows @cost as a share, with its margin of error if that is known. */
+/*
+ * Shows @cost, some samples and their weight, as a share of @printer->whole,
+ * with its margin of error if that is known.
+ */
 void kc_cell_share(struct kc_printer *printer, const char *key,
 		   struct kc_cost cost);
 /* Like kc_cell_share(), but text leaves out the margin, to save width. */

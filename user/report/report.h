@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The views of 'kcollect report'. To add one, write kc_view_NAME() and list it
- * in KC_VIEWS.
+ * The views of 'kcollect report': the reports that --view chooses among. To add
+ * one, write kc_view_NAME() and list it in KC_VIEWS.
  */
 #ifndef KC_REPORT_REPORT_H
 #define KC_REPORT_REPORT_H
@@ -42,11 +42,14 @@ struct kc_query {
 	 */
 	const char *function;
 	unsigned int tree_flags;
-	/* The user's --idle-at and --busy-at patterns, or NULL. */
+	/*
+	 * The user's patterns for which waits are idle (--idle-at) and which
+	 * are not (--busy-at), or NULL.
+	 */
 	const struct kc_idle_hints *hints;
 	/*
-	 * Whether each row of @profile->totals stands for lost samples.
-	 * kc_report() sets this before it calls the view.
+	 * Whether each row of @profile->totals, a sum of like samples, stands
+	 * for lost samples. kc_report() sets this before it calls the view.
 	 */
 	const bool *lost;
 };
@@ -75,7 +78,7 @@ struct kc_view {
 			   struct kc_error *error);
 KC_VIEWS(KC_DECLARE_VIEW)
 
-/* Ends with an empty row. */
+/* All views, followed by a zeroed row. */
 extern const struct kc_view kc_views[];
 
 const struct kc_view *kc_find_view(const char *name);
@@ -91,7 +94,10 @@ const struct kc_view *kc_default_view(const struct kc_profile *profile,
  * needs the profile's timeline, which keeps single samples with their times.
  */
 bool kc_view_chooses_event(const struct kc_view *view);
-/* Whether @view lists frames, so that those added by --frames would show. */
+/*
+ * Whether @view lists frames, and so would show the synthetic frames that
+ * --frames adds, such as a thread's state.
+ */
 bool kc_view_shows_frames(const struct kc_view *view);
 
 /*

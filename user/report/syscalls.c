@@ -149,8 +149,8 @@ static void add_figures(struct kc_printer *printer,
 {
 	u64 duration = query->profile->meta.duration;
 	/*
-	 * A futex wait that times out counts as "empty", like a poll that times
-	 * out, and not as an error.
+	 * A futex wait that times out counts in the column "empty", like a poll
+	 * that times out, and not as an error.
 	 */
 	u64 timeouts = kc_syscall_may_time_out(name) ?
 			       min(row->of[TIMEOUTS], row->of[ERRORS]) :

@@ -31,7 +31,7 @@ static const char *const work_keys[WORKS] = {
 	"python", "javascript", "generated", "lost",
 };
 
-/* These find JIT compilers' threads that have no name, as on JDK 8. */
+/* Functions that reveal a JIT compiler's thread if it is unnamed (JDK 8). */
 static const char *const jit_frames[] = {
 	"CompileBroker::compiler_thread_loop",
 	"v8::internal::OptimizedCompilationJob::",
@@ -97,7 +97,7 @@ static enum work *classify_stacks(const struct kc_profile *profile)
 	return by_stack;
 }
 
-/* @total is the id of a row of kc_profile.totals. */
+/* The kind of work of the samples summed in row @total of kc_profile.totals. */
 static enum work work_of(const struct kc_grouping *grouping,
 			 const enum work *by_stack, u32 total)
 {
@@ -114,7 +114,10 @@ static enum work work_of(const struct kc_grouping *grouping,
 		       by_stack[key->stack];
 }
 
-/* Unlike kc_name_pool_or_thread(), puts all nameless threads in one pool. */
+/*
+ * Appends the pool name of @total's thread, like kc_name_pool_or_thread(), but
+ * puts all nameless threads in one pool.
+ */
 static void name_pool(struct kc_buffer *out, const struct kc_grouping *grouping,
 		      u32 total)
 {
@@ -127,7 +130,10 @@ static void name_pool(struct kc_buffer *out, const struct kc_grouping *grouping,
 		kc_name_pool_or_thread(out, grouping, total);
 }
 
-/* A thread that switches between names counts once in each of its pools. */
+/*
+ * Counts the threads in @pool. A thread that switches between names counts once
+ * in each of its pools.
+ */
 static size_t count_threads(const struct kc_grouping *grouping,
 			    const struct kc_group *pool)
 {

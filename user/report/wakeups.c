@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The wakeups view of 'kcollect report': who ends whose waits, and the
- * resulting chains.
+ * resulting chains, in which each member waits longest for the next. Idle
+ * waits, those that hold up no work, are set aside.
  *
  * A pool is the threads whose names differ only in their numbers. A @total is
  * the id of a row of kc_profile.totals, which sums the waits that have the same

@@ -12,9 +12,10 @@
 #include "elf/binary.h"
 
 /*
- * A probe's tag comes back in the "detail" field of its samples. For a probe in
- * a JVM, the tag holds the number of the argument that is the object's size,
- * and a flag for an allocation that began a new TLAB.
+ * A probe's tag is a number that kcollect chooses, and that comes back in the
+ * "detail" field of the probe's samples. For a probe in a JVM, the tag holds
+ * the number of the argument that is the object's size, and a flag for an
+ * allocation that began a new TLAB.
  */
 #define KC_TAG_SIZE_ARG 0x7
 #define KC_TAG_NEW_TLAB 0x8
@@ -31,14 +32,16 @@ struct kc_allocators {
 };
 
 /*
- * Unless @frees, this leaves out the probes that only --leaks needs: those on
+ * Fills @found with the probes for malloc() and the like in @binary. Unless
+ * @frees, this leaves out the probes that only --leaks needs: those on
  * functions that free memory, unwind the stack or switch stacks.
  */
 void kc_find_native_allocators(struct kc_allocators *found,
 			       const struct kc_binary *binary, bool frees);
 /*
- * @found->allocates stays false unless @libjvm has symbols for both of
- * AllocTracer's functions, for allocations in a new TLAB and outside a TLAB.
+ * Fills @found with the probes for Java allocations. @found->allocates stays
+ * false unless @libjvm has symbols for both of AllocTracer's functions, for
+ * allocations in a new TLAB and outside a TLAB.
  */
 void kc_find_java_allocators(struct kc_allocators *found,
 			     const struct kc_binary *libjvm);

@@ -46,7 +46,10 @@ void kc_leaks_expect(struct kc_leaks *leaks,
  */
 void kc_leaks_take_record(struct kc_leaks *leaks,
 			  const struct kc_record *record);
-/* Adds the blocks of every process to the profile, and frees all memory. */
+/*
+ * Adds the remaining blocks of every process to the profile, and frees what
+ * @leaks holds.
+ */
 void kc_leaks_finish(struct kc_leaks *leaks);
 
 #endif

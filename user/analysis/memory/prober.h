@@ -42,7 +42,7 @@ void kc_prober_follow(struct kc_prober *prober, struct kc_process *process,
 		      const struct kc_map_record *map,
 		      struct kc_profile *notes);
 void kc_prober_finish(const struct kc_prober *prober, struct kc_profile *notes);
-/* @prober may be NULL. */
+/* Frees @prober, which may be NULL. */
 void kc_prober_destroy(struct kc_prober *prober);
 
 #endif

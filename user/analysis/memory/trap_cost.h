@@ -23,8 +23,9 @@ struct kc_trap_cost {
 void kc_trap_cost_begin(struct kc_trap_cost *cost, struct kc_source *source,
 			const struct kc_ids *pids);
 /*
- * Call this often while @cost->source, which counts the traps, is open. This
- * function warns at most once, in the log and in a note in @profile.
+ * Estimates the CPU time of the traps since the last check, and warns if it is
+ * large. The warning comes at most once, in the log and in @profile. Call this
+ * often while @cost->source, which counts the traps, is open.
  */
 void kc_trap_cost_check(struct kc_trap_cost *cost, struct kc_profile *profile);
 

@@ -32,8 +32,9 @@ struct kc_thread_account {
 	u32 running_stack;
 	u64 waits_until, locks_until;
 	/*
-	 * Identifies the system call or page fault of the thread's latest
-	 * blocked wait in the profile, by the time that kc_call_start() gives.
+	 * Identifies the system call or page fault of the thread's latest wait
+	 * that blocked and was added to the profile. The value is the time of
+	 * that call's first sleep, from kc_call_start().
 	 */
 	u64 call_start;
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reports a long wait as a stall if it holds up its thread's work. The other
- * long waits, in which the thread was idle, are only summed.
+ * Reports a long wait as a stall (stall.h) if it holds up its thread's work.
+ * The other long waits, in which the thread was idle, are only summed. One wait
+ * may be made of several sleeps in the kernel; see report/why/history.h.
  */
 #include "analysis/offcpu/blocked.h"
 
@@ -10,9 +11,10 @@
 #include "report/why/nesting.h"
 
 /*
- * The waker can show that a wait was idle, but is not known until the wait
- * ends. So a wait that may be idle is reported before its end only if it has
- * lasted this many times the threshold for stalls.
+ * A wait can prove idle because the thread that ends it was idle too, but that
+ * thread is not known until the wait ends. So a wait that may be idle is
+ * reported before its end only if it has lasted this many times the threshold
+ * for stalls.
  */
 #define THRESHOLDS_IF_UNCERTAIN 10
 

@@ -20,13 +20,17 @@ struct kc_blocked_detector {
 };
 
 /*
- * Reports what has become known of @task's waits by the time @now. Call it for
- * each sample of a wait, and again at @task->judge_at if that is set.
- * @is_snapshot says that a sample taken at @now has shown @task to be blocked.
+ * Reports those of @task's waits that have proved to be stalls by the time
+ * @now. Call this for each sample of a wait, and again at @task->judge_at if
+ * that is set. @is_snapshot says that a sample taken at @now has shown @task to
+ * be blocked.
  */
 void kc_blocked_judge(struct kc_blocked_detector *detector,
 		      struct kc_task_state *task, u64 now, bool is_snapshot);
-/* Judges for the last time, since @task has exited or the run is over. */
+/*
+ * Like kc_blocked_judge(), but the verdicts are final, since @task has exited
+ * or the recording is over.
+ */
 void kc_blocked_end(struct kc_blocked_detector *detector,
 		    struct kc_task_state *task, u64 now);
 

@@ -2,7 +2,7 @@
 /*
  * Joins a thread's repeated, timed tries for one lock into one wait, adds waits
  * for locks to the profile, and reports long waits for a lock or for a CPU as
- * stalls.
+ * stalls (stall.h).
  *
  * A wait is sampled when it ends. A snapshot is an extra sample that the kernel
  * module takes during the wait, either unasked or at kcollect's request.
@@ -18,7 +18,10 @@
  * time, plus a margin that kc_coalesce_silence() adds.
  */
 #define SILENCE_NS (200 * NSEC_PER_MSEC)
-/* How long a report waits for snapshots that confirm a holder or a deadlock. */
+/*
+ * The longest that a stall's report is put off for snapshots that confirm a
+ * lock's holder or a deadlock.
+ */
 #define CONFIRM_NS (2 * NSEC_PER_SEC)
 
 /* A thread that is blocked on anything but a lock is left to blocked.c. */
@@ -178,7 +181,7 @@ static void learn_lock(struct kc_coalesced_wait *coalesced,
 {
 	/*
 	 * The sample at a wait's end copies a native lock's memory after the
-	 * lock was released, so the owner in that copy is not the thread that
+	 * lock was released, so the holder in that copy is not the thread that
 	 * was waited for.
 	 */
 	bool names_holder = kc_wait_is_ongoing(&sched->wait) ||

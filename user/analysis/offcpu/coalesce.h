@@ -27,19 +27,22 @@ struct kc_coalescer {
 	u64 unclassified_ns;
 };
 
-/* @sched is a sample of @task at the end of a wait, or a snapshot. */
+/*
+ * Begins, extends or ends @task's joined wait, @task->coalesced. @sched is a
+ * sample of @task at the end of a wait, or a snapshot.
+ */
 void kc_coalesce_take(struct kc_coalescer *coalescer,
 		      struct kc_task_state *task,
 		      const struct kc_sched_sample *sched);
 /*
- * Returns a time in ns. A wait is taken to be over once no sample has shown it
- * for that long.
+ * Returns how long, in ns, a wait may go without a sample before it is taken to
+ * be over.
  */
 u64 kc_coalesce_silence(const struct kc_coalescer *coalescer);
 /*
- * Call this periodically while @task->coalesced is open. A wait that has become
- * long enough is reported as a stall. A wait that no sample has shown for a
- * while is ended.
+ * Reports @task's wait as a stall if it has become long enough, and ends the
+ * wait if no sample has shown it for a while. Call this periodically while
+ * @task->coalesced.open is set.
  */
 void kc_coalesce_age(struct kc_coalescer *coalescer, struct kc_task_state *task,
 		     u64 now);

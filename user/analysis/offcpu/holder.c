@@ -136,9 +136,9 @@ static struct kc_task_state *next_in_chain(struct kc_tasks *tasks,
 }
 
 /*
- * Whether the owner of the lock that @waiter wants was read while @holder was
- * itself blocked, so that @holder cannot have released the lock since. An
- * earlier reading proves nothing.
+ * Whether @holder was already blocked when its tid was read from the lock that
+ * @waiter wants. If so, @holder cannot have released the lock since. An earlier
+ * reading proves nothing.
  */
 static bool is_fresh(const struct kc_task_state *waiter,
 		     const struct kc_task_state *holder)

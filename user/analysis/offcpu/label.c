@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Labels a wait with its lock, and with whether --idle-at or --busy-at matches
- * its stack.
+ * Labels a wait with its lock, and with whether the user has declared waits
+ * with its stack idle (--idle-at) or not idle (--busy-at).
  */
 #include "analysis/offcpu/label.h"
 

@@ -4,7 +4,7 @@
  * come after that of the thread that waited, so there are two passes over the
  * samples. The first, kc_tasks_observe(), updates the table of threads. The
  * second, conclude(), trails the first; it adds to the profile and reports
- * stalls.
+ * stalls (stall.h).
  */
 #include "analysis/offcpu/offcpu.h"
 
@@ -21,9 +21,10 @@
 #define KEEP_EXITED_NS NSEC_PER_SEC
 
 /*
- * The most waits, and the most spans of running or being ready to run, in a
- * thread's history. A full history drops its older half. So after a very long
- * wait, only the latest activity of a busy holder or waker is known.
+ * A thread's history (report/why/history.h) holds at most this many waits, and
+ * as many stretches of running or being ready to run. A full history drops its
+ * older half. So after a very long wait, only the latest activity of a busy
+ * holder or waker is known.
  */
 #define HISTORY_LIMIT 128
 
@@ -75,8 +76,9 @@ void kc_offcpu_init(struct kc_offcpu *offcpu, struct kc_profile *profile,
 }
 
 /*
- * Ends @task's wait or spin, and adds its remaining CPU time. Called when the
- * thread has exited or the recording is over.
+ * Ends @task's wait, or its time stuck on a CPU (a spin; see spin.h), and adds
+ * its remaining CPU time to the profile. Called when the thread has exited or
+ * the recording is over.
  */
 static void wind_up(struct kc_offcpu *offcpu, struct kc_task_state *task)
 {

@@ -3,13 +3,13 @@
  * The part of the off-CPU analysis that runs on the main thread. collect.c runs
  * in each unwinding worker, and passes on symbolized samples of waits, wake-ups
  * and running threads. From those of all workers, this part makes the samples
- * of the events "offcpu", "wall" and "lock", and the stalls that "kcollect
- * watch" reports.
+ * of the events "offcpu", "wall" and "lock", and the stalls (stall.h) that
+ * "kcollect watch" reports.
  *
  * The sample of a waker or of a lock's holder can come after that of the thread
  * that waited. So there are two passes over the samples, in order of time: the
  * first updates the table of threads, and the second, which trails it a little,
- * draws conclusions.
+ * adds to the profile and reports stalls.
  */
 #ifndef KC_ANALYSIS_OFFCPU_OFFCPU_H
 #define KC_ANALYSIS_OFFCPU_OFFCPU_H
@@ -67,7 +67,8 @@ void kc_offcpu_account_ongoing(struct kc_offcpu *offcpu);
  */
 void kc_offcpu_renew(struct kc_offcpu *offcpu);
 /*
- * Call this after the last sample. Unfinished waits count up to the time @end.
+ * Processes the rest of the queue, and adds unfinished waits to the profile, up
+ * to the time @end. Call this after the last sample.
  */
 void kc_offcpu_finish(struct kc_offcpu *offcpu, u64 end);
 void kc_offcpu_free(struct kc_offcpu *offcpu);

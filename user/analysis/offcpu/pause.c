@@ -43,8 +43,8 @@ static void take_exit(struct jvm *jvm, u64 time)
 {
 	/*
 	 * A JVM exits in a safepoint that never ends, which should not count as
-	 * a pause. So the open pause is kept only if it is a garbage
-	 * collection.
+	 * a pause. So the pause that is still going on (the open pause) is kept
+	 * only if it is a garbage collection.
 	 */
 	kc_pause_log_end(&jvm->log, jvm->log.cursor.open.is_gc);
 	jvm->exited_at = time;
@@ -254,7 +254,10 @@ static void forget_old_pauses(struct jvm *jvm)
 		log->pauses.count * sizeof(*log->pauses.items));
 }
 
-/* Passes on the pauses for which all evidence is in by the time @now. */
+/*
+ * Adds to the profile the pauses that ended at least EVIDENCE_NS before @now,
+ * and reports long pauses to "kcollect watch".
+ */
 static void pass_on(const struct kc_pauses *pauses, struct jvm *jvm, u64 now)
 {
 	struct kc_pause_log *log = &jvm->log;

@@ -3,7 +3,7 @@
  * Tracks the safepoint pauses of all profiled JVMs. The off-CPU analysis
  * (offcpu.h) makes two passes over the samples. The first pass finds the
  * pauses. The second finds the last thread to reach each safepoint, adds the
- * samples of KC_PAUSE_EVENT, and reports long pauses as stalls.
+ * samples of KC_PAUSE_EVENT, and reports long pauses as stalls (stall.h).
  */
 #ifndef KC_ANALYSIS_OFFCPU_PAUSE_H
 #define KC_ANALYSIS_OFFCPU_PAUSE_H
@@ -30,9 +30,13 @@ void kc_pauses_observe(struct kc_pauses *pauses,
 		       const struct kc_sched_sample *sched);
 void kc_pauses_conclude(struct kc_pauses *pauses,
 			const struct kc_sched_sample *sched);
-/* Call this now and then, with the time that the second pass has reached. */
+/*
+ * Adds finished pauses to the profile, reports long ones, and forgets JVMs that
+ * have exited. Call this now and then, with the time that the second pass has
+ * reached.
+ */
 void kc_pauses_sweep(struct kc_pauses *pauses, u64 now);
-/* Call this after the last sample. */
+/* Adds and reports all remaining pauses. Call this after the last sample. */
 void kc_pauses_finish(struct kc_pauses *pauses);
 
 /*
@@ -43,17 +47,17 @@ void kc_pauses_finish(struct kc_pauses *pauses);
 u64 kc_pauses_overlap(const struct kc_pauses *pauses, u32 pid, u64 from,
 		      u64 to);
 /*
- * Gives a thread's @stall to the watcher, and returns true. But if pauses of
- * the thread's process overlap @stall, and the rest of @stall is below the
- * watcher's threshold, this only returns false. A pause is reported once for
- * the whole process, not for each thread.
+ * Reports a thread's @stall to @pauses->watcher, and returns true. But if
+ * pauses of the thread's process overlap @stall, and the rest of @stall is
+ * below the watcher's threshold, this only returns false. A pause is reported
+ * once for the whole process, not for each thread.
  */
 bool kc_report_unless_paused(const struct kc_pauses *pauses,
 			     const struct kc_stall *stall);
 
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids. @carry
- * maps the old ids that @pauses holds to the new ones.
+ * Updates the ids that @pauses holds, after kc_profile_renew() has changed the
+ * profile's ids. @carry maps the old ids to the new ones.
  */
 void kc_pauses_translate(struct kc_pauses *pauses, struct kc_merge *carry);
 void kc_pauses_free(struct kc_pauses *pauses);

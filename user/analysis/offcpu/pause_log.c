@@ -317,7 +317,8 @@ static bool is_plausible(const struct kc_pause_cursor *cursor,
 }
 
 /*
- * Resets the cursor, to count pauses from @reading on. The latest pause is
+ * Resets the cursor, which tracks how far the counters have been turned into
+ * pauses, so that pauses are counted from @reading on. The latest pause is
  * included if it is known to be going on, or to have begun after @earliest.
  */
 static void start_at(struct kc_pause_log *log,

@@ -33,10 +33,10 @@ struct kc_pause {
 	 * thread stopping for the safepoint.
 	 */
 	struct kc_thread_sample unsafe, stopped;
-	bool was_reported; /* pause.c has reported this pause as a stall */
+	bool was_reported; /* pause.c has told "kcollect watch" of it */
 };
 
-/* The counters had these values from @since until @time. */
+/* One reading of the counters: their values from @since until @time. */
 struct kc_counter_reading {
 	u64 since, time;
 	struct kc_safepoints counters;
@@ -88,17 +88,20 @@ static inline bool kc_pause_is_open(const struct kc_pause_log *log)
 	return log->cursor.last.counters.begun > log->cursor.finished;
 }
 
-/* Takes the samples of the VM thread, in order of time. */
+/*
+ * Updates @log from @sched, a sample of the VM thread. The samples must come in
+ * order of time.
+ */
 void kc_pause_log_take(struct kc_pause_log *log,
 		       const struct kc_sched_sample *sched);
 /*
- * Call this if no more samples will come. With @keep_open, a pause that is
- * going on is added to the finished ones, as far as it was seen.
+ * Ends the log, when no more samples will come. With @keep_open, a pause that
+ * is going on is added to the finished ones, as far as it was seen.
  */
 void kc_pause_log_end(struct kc_pause_log *log, bool keep_open);
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids. @carry
- * maps the old ids that @log holds to the new ones.
+ * Updates the ids that @log holds, after kc_profile_renew() has changed the
+ * profile's ids. @carry maps the old ids to the new ones.
  */
 void kc_pause_log_translate(struct kc_pause_log *log, struct kc_merge *carry);
 

@@ -161,9 +161,7 @@ static struct kc_wait_reason owned_lock(const struct cursor *cursor,
 	struct kc_wait_reason reason = futex_lock(cursor, class);
 	const u32 *words = cursor->sched->futex;
 
-	/*
-	 * The futex word of a priority-inheriting lock holds the owner's tid.
-	 */
+	/* The futex word of a priority-inheriting lock has the holder's tid. */
 	reason.holder_tid = inherits_priority(cursor) ?
 				    words[0] & FUTEX_TID_MASK :
 				    words[MUTEX_OWNER];
@@ -191,8 +189,9 @@ static u64 java_lock_key(const struct cursor *cursor, u64 address)
 }
 
 /*
- * Records the Java lock of this sample, and returns its identity, which takes
- * account of earlier samples of the same lock.
+ * Records the Java lock of this sample, and returns the lock's class and the
+ * address at which it was first seen. Both may come from earlier samples of the
+ * same lock.
  */
 static struct java_lock remember_java_lock(const struct cursor *cursor)
 {
@@ -394,9 +393,9 @@ static struct kc_wait_reason classify_user_frames(struct cursor *cursor)
 
 /*
  * Finds a lock that a program has built itself, on a condition, a semaphore, a
- * poll or a sleep. The function that takes the lock is given as its class. The
- * search stops at a JVM's or an interpreter's code, whose native frames do not
- * show whether a wait is for a lock.
+ * poll or a sleep. The name of the function that takes the lock stands in for
+ * the lock's class. The search stops at a JVM's or an interpreter's code, whose
+ * native frames do not show whether a wait is for a lock.
  */
 static struct kc_wait_reason find_lock_function(struct cursor *cursor)
 {

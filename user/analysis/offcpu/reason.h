@@ -44,8 +44,9 @@ struct kc_wait_classifier {
 };
 
 /*
- * @sched must be a sample of a wait in which the thread blocked, not of one in
- * which the thread was only preempted.
+ * Returns what the thread of @sched was waiting for. @sched must be a sample of
+ * a wait in which the thread blocked, not of one in which the thread was only
+ * preempted.
  */
 struct kc_wait_reason kc_classify_wait(struct kc_wait_classifier *classifier,
 				       const struct kc_sched_sample *sched);
@@ -53,8 +54,8 @@ struct kc_wait_reason kc_classify_wait(struct kc_wait_classifier *classifier,
 void kc_sprint_lock(struct kc_buffer *out, const struct kc_profile *profile,
 		    const struct kc_wait_reason *reason);
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids and fills
- * in @carry, the map from old ids to new. This updates the cached ids.
+ * Updates the cached ids, after kc_profile_renew() has changed the profile's
+ * ids. @carry maps the old ids to the new ones.
  */
 void kc_wait_classifier_translate(struct kc_wait_classifier *classifier,
 				  struct kc_merge *carry);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds threads that spin: they do not block, and their timer samples stay in
- * one function with the same callers. Also finds event loops that do not poll.
+ * Finds spins: times when a thread is stuck on a CPU. An event loop spins while
+ * it does not poll. Any other thread spins while it does not block and its
+ * timer samples stay in one function with the same callers.
  */
 #include "analysis/offcpu/spin.h"
 

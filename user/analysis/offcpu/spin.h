@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds threads that are stuck on a CPU. An event loop is stuck while it does
- * not poll. Any other thread is stuck, or spins, while it does not block and
- * its samples stay in one function with the same callers.
+ * Finds spins: times when a thread is stuck on a CPU. An event loop spins while
+ * it does not poll. Any other thread spins while it does not block and its
+ * samples stay in one function with the same callers.
  */
 #ifndef KC_ANALYSIS_OFFCPU_SPIN_H
 #define KC_ANALYSIS_OFFCPU_SPIN_H
@@ -26,7 +26,10 @@ struct kc_spin {
 	u32 thread, stack;
 	u32 samples;
 	u64 first, last;
-	/* The thread's totals as of @first; see struct kc_sched_sample. */
+	/*
+	 * The thread's blocked time and its counts of reads and writes, as of
+	 * @first; see struct kc_sched_sample.
+	 */
 	u64 blocked;
 	u32 reads, writes;
 	bool reported;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The parts of a stall that are spelled alike in text and in JSON. */
+/* The parts of a stall (stall.h) that are spelled alike in text and JSON. */
 #include "analysis/offcpu/stall_format.h"
 
 #include "profile/attributes.h"

@@ -14,7 +14,10 @@ struct kc_stall_format {
 };
 
 const char *kc_stall_kind_name(enum kc_stall_kind kind);
-/* The file, peer or VM operation that @stall was on, or "". */
+/*
+ * The file or socket that @stall waited on, or a JVM pause's GC cause or VM
+ * operation; "" if there is none.
+ */
 const char *kc_stall_object(const struct kc_profile *profile,
 			    const struct kc_stall *stall);
 

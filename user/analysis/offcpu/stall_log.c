@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Filters the stalls of "kcollect watch", and passes them to their format. */
+/*
+ * Filters the stalls of "kcollect watch", the times when a thread was stuck
+ * (stall.h), and formats them as text or as JSON.
+ */
 #include "analysis/offcpu/stall_log.h"
 
 #include "base/clock.h"

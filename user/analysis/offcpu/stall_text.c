@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The text log of "kcollect watch": stalls, their repeats, and a ranking. */
+/*
+ * The text log of "kcollect watch". A stall is a time when a thread was stuck
+ * (stall.h). Stalls of one kind with the same callers form a group. The log
+ * shows each group's first stall, counts the later ones, and ends with a
+ * ranking of the groups.
+ */
 #include "analysis/offcpu/stall_text.h"
 
 #include "base/text.h"
@@ -34,7 +39,9 @@ struct kc_stall_group {
 
 /*
  * The parts of a group's output that is_new() keeps from being printed twice:
- * its stack, the line for a stall's end, and each distinct holder.
+ * its stack, the line for a stall's end, and each distinct stack of a holder.
+ * The holder is the thread that held the awaited lock, or that ended a wait of
+ * another kind.
  */
 enum part {
 	STACK,
@@ -101,7 +108,7 @@ static void add_stack(const struct kc_stall_format *format, u32 stack)
 	}
 }
 
-/* Appends the system call and the object, as far as they are known. */
+/* Appends the system call and what @stall was on, such as a file, if known. */
 static void add_object(struct kc_buffer *out, const struct kc_profile *profile,
 		       const struct kc_stall *stall)
 {

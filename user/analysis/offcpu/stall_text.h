@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Formats stalls as a log for people. Stalls of one kind with the same callers
- * form a group, which has a number. A group's stack is printed once, and its
- * later stalls are only counted.
+ * Formats stalls, the times when a thread was stuck (stall.h), as a log for
+ * people. Stalls of one kind with the same callers form a group, which has a
+ * number. A group's stack is printed once, and its later stalls are only
+ * counted.
  */
 #ifndef KC_ANALYSIS_OFFCPU_STALL_TEXT_H
 #define KC_ANALYSIS_OFFCPU_STALL_TEXT_H
@@ -16,8 +17,11 @@ struct kc_stall_groups {
 	struct kc_map by_stack;
 	struct kc_map ongoing; /* the group of each stall that has not ended */
 	/*
-	 * A set of hashes, one for each thing printed since @printed_since: a
-	 * group's stack, the first end of one of its stalls, or a holder.
+	 * A set of hashes, one for each thing that was printed since the time
+	 * @printed_since and is not to be repeated. For each group, those are
+	 * its stack, the line that says that a stall has ended, and each
+	 * distinct stack of a thread that was waited for (a lock's holder, or a
+	 * waker).
 	 */
 	struct kc_map printed;
 	u64 printed_since;

@@ -61,8 +61,9 @@ static enum kc_wake_source wake_source(struct kc_tasks *tasks,
 }
 
 /*
- * Whether @wait is long enough to be a stall. The wait for a CPU after the
- * wake-up counts too, unless that is long enough to be a stall of its own.
+ * Whether @wait is long enough to be reported as a stall (stall.h). The wait
+ * for a CPU after the wake-up counts too, unless that is long enough to be a
+ * stall of its own.
  */
 static bool is_stall_by_itself(const struct kc_tasks *tasks,
 			       const struct kc_wait *wait)
@@ -94,9 +95,9 @@ static void remember_blocked(struct kc_tasks *tasks,
 	span.waited_for = wait->waker_tid;
 	span.is_lock = reason.kind == KC_WAITS_FOR_LOCK;
 	/*
-	 * Mark a wait for a lock as reported, so that blocked.c leaves it to
-	 * coalesce.c. A short wait for a kernel lock is not marked, since it is
-	 * just one part of its system call's wait.
+	 * Mark a wait for a lock as reported, so that blocked.c skips it:
+	 * coalesce.c reports waits for locks. A short wait for a kernel lock is
+	 * not marked, since it is just one part of its system call's wait.
 	 */
 	span.reported_end = span.is_lock && (strcmp(reason.lock_kind,
 						    KC_LOCK_KIND_KERNEL) != 0 ||

@@ -18,9 +18,9 @@
  */
 struct kc_coalesced_wait {
 	bool open;
-	bool reported; /* it has been reported as an ongoing stall */
+	bool reported; /* as an ongoing stall (stall.h) */
 	/*
-	 * The wait is to be reported once its holder or a deadlock is
+	 * The wait is to be reported once the lock's holder or a deadlock is
 	 * confirmed.
 	 */
 	bool to_report;
@@ -66,7 +66,7 @@ struct kc_task_state {
 	 * in user space.
 	 */
 	u64 other_wait_end;
-	u64 starved_since; /* the start of the last starvation reported */
+	u64 starved_since; /* when the last reported wait for a CPU began */
 	u64 judged_until; /* blocked.c is done with the waits up to this time */
 	u64 judge_at;	  /* when blocked.c must check the later waits, or 0 */
 	struct kc_thread_account account;
@@ -105,8 +105,8 @@ struct kc_waker kc_tasks_waker(struct kc_tasks *tasks,
 			       const struct kc_wait *wait);
 void kc_tasks_remove(struct kc_tasks *tasks, u32 tid);
 /*
- * Call this after kc_profile_renew(), which changes the profile's ids. @carry
- * maps the old ids that @tasks holds to the new ones.
+ * Updates the ids that @tasks holds, after kc_profile_renew() has changed the
+ * profile's ids. @carry maps the old ids to the new ones.
  */
 void kc_tasks_translate(struct kc_tasks *tasks, struct kc_merge *carry);
 void kc_tasks_free(struct kc_tasks *tasks);

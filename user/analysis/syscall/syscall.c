@@ -2,7 +2,7 @@
 /*
  * The analysis of the event "syscall". A sample gets the system call as its
  * innermost frame. The kernel module also keeps exact totals for each system
- * call, which become the profile's counts.
+ * call, which are stored beside the samples, in kc_profile.counts.
  */
 #include "analysis/object.h"
 #include "base/errno_name.h"

@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Follows wake-ups from thread to thread, to find what a wait was due to. */
+/*
+ * Follows wake-ups from thread to thread, to find what a wait was due to. The
+ * threads that are passed through, each waiting for the next, are the chain.
+ *
+ * A span is a stretch of one thread's time, and a history is one thread's spans
+ * (history.h). A wait's role says how likely it is to be idle (wait_class.h). A
+ * thread's idle point is the wait at the top of its work loop, and an operation
+ * is what the thread does between two visits to it (nesting.h).
+ */
 #include "report/why/chain.h"
 
 #include "profile/attributes.h"
@@ -25,9 +33,8 @@
 struct context {
 	unsigned int links;
 	/*
-	 * One of those waits is inside an operation (nesting.h), or awaits a
-	 * result. A waker's routine sleep then counts as a cause, and not as
-	 * idle.
+	 * One of those waits is inside an operation, or awaits a result. A
+	 * waker's routine sleep then counts as a cause, and not as idle.
 	 */
 	bool holds_up_operation;
 	/* The last of those waits that is certainly not idle, or NULL. */
@@ -61,13 +68,13 @@ static bool is_sleep(const struct kc_span *wait)
 }
 
 /*
- * Ends the chain at a thread that is at its idle point (nesting.h). Threads
- * that wait for an idle thread are idle too, with two exceptions. If the idle
- * thread holds up an operation by sleeping for a set time, the cause is that
- * sleep. If the chain has a wait that is certainly not idle, such as a wait for
- * a lock, that wait is the cause. The lock's holder is then unknown: the idle
- * thread may have held the lock, or may only have taken and released it after
- * somebody else.
+ * Ends the chain at a thread that is at its idle point. Threads that wait for
+ * an idle thread are idle too, with two exceptions. If the idle thread holds up
+ * an operation by sleeping for a set time, the cause is that sleep. If the
+ * chain has a wait that is certainly not idle, such as a wait for a lock, that
+ * wait is the cause. The lock's holder is then unknown: the idle thread may
+ * have held the lock, or may only have taken and released it after somebody
+ * else.
  */
 static void end_idle(struct kc_chain *chain, struct kc_overlap part,
 		     struct context context)

@@ -13,7 +13,7 @@
 /* The caller sets all fields but @steps_left. */
 struct kc_chain {
 	struct kc_histories *histories;
-	/* Bounds the spans that are visited for one wait. */
+	/* The most spans that are visited in following one wait. */
 	unsigned int max_steps;
 	/*
 	 * Called for each span in which the chain ends. @end has that span, the
@@ -33,8 +33,9 @@ void kc_chain_follow(struct kc_chain *chain, struct kc_history *history,
 		     const struct kc_span *span);
 
 /*
- * Whether most of @wait, one of @history->waits, has a cause other than
- * KC_CAUSE_IDLE. A wait with the role KC_WAIT_BUSY always counts as a stall.
+ * Whether @wait, one of @history->waits, holds up work: most of it has a cause
+ * other than KC_CAUSE_IDLE. Always true for a wait that is certainly not idle
+ * (KC_WAIT_BUSY in wait_class.h).
  */
 bool kc_wait_is_stall(struct kc_histories *histories,
 		      struct kc_history *history, const struct kc_span *wait);

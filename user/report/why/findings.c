@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Sums the time of all threads by its cause, and ranks the sums. */
+/*
+ * Sums the time of all threads by its cause, and ranks the sums, which are
+ * called findings.
+ *
+ * A span is a stretch of one thread's time (history.h). A chain leads from a
+ * wait, waker by waker, to the span that caused it (chain.h). A call path is a
+ * hash of a stack's user frames (wait_class.h). A tally sums weights by id
+ * (tally.h).
+ */
 #include "report/why/findings.h"
 
 #include "profile/attributes.h"

@@ -1,16 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Works out what holds a profile's threads back. Every span of every thread is
- * followed to its cause (chain.h), and the time is summed by cause and call
- * path. Each such sum is a finding. Those that are large enough to matter are
- * ranked.
+ * Works out what holds a profile's threads back. Each thread's time is divided
+ * into spans, in which it was blocked, running or ready to run (history.h). A
+ * wait is followed from waker to waker, along a chain that ends at its cause
+ * (chain.h). The time is then summed by cause and by call path, the function
+ * names on the user stack. Each such sum is a finding. The findings that are
+ * large enough to matter are ranked.
  */
 #ifndef KC_REPORT_WHY_FINDINGS_H
 #define KC_REPORT_WHY_FINDINGS_H
 
 #include "report/why/timeline.h"
 
-/* The threads of one pool that spend time at one call path. */
+/*
+ * The threads of one pool that spend time at one call path. A pool is the
+ * threads whose names differ only in their numbers.
+ */
 struct kc_waiters {
 	u64 pool_name; /* a hash of the pool's name */
 	double weight;
@@ -33,8 +38,9 @@ struct kc_finding {
 	enum kc_cause cause;
 	double weight;
 	/*
-	 * Tallies (tally.h) of this finding's time, by the stack, object,
-	 * device and system call of the span in which each chain ends.
+	 * Tallies (tally.h) of this finding's time, by the stack, object (such
+	 * as a file), device and system call of the span in which each chain
+	 * ends.
 	 */
 	struct kc_map stacks, objects, devices, syscalls;
 	/* A tally of the stacks that asked a JVM for its pauses. */
@@ -69,7 +75,10 @@ struct kc_findings {
 	struct kc_map all; /* every finding, however small */
 };
 
-/* @findings must be zeroed, and freed even on failure. @hints may be NULL. */
+/*
+ * Fills @findings from @profile. @findings must be zeroed, and freed even on
+ * failure. @hints, the user's --idle-at and --busy-at, may be NULL.
+ */
 int kc_find_causes(struct kc_findings *findings,
 		   const struct kc_profile *profile,
 		   const struct kc_idle_hints *hints, struct kc_error *error);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeps each thread's spans of time, and joins sleeps that are one wait. */
+/*
+ * Keeps each thread's history: the spans of time in which it was blocked, on a
+ * CPU, or ready to run. Sleeps that the program sees as one wait are joined
+ * into one span.
+ */
 #include "report/why/history.h"
 
 #include "profile/attributes.h"
@@ -141,7 +145,8 @@ u64 kc_hash_pool_name(const struct kc_profile *profile, u32 thread)
 
 /*
  * Returns the history of @thread, creating it if necessary. Also updates the
- * history's pool, since an exec or a new name moves a thread to another pool.
+ * history's pool (the threads whose names differ only in their numbers), since
+ * an exec or a new name moves a thread to another pool.
  */
 static struct kc_history *history_for(struct kc_histories *histories,
 				      u32 thread)
@@ -174,8 +179,9 @@ void kc_history_add(struct kc_histories *histories, struct kc_span span)
 		return;
 	}
 	/*
-	 * Classify the wait that the timer ended. If that wait was idle, the
-	 * thread has no work, so its wait for a CPU holds nothing up.
+	 * A timer has woken the thread, so classify the wait that came before
+	 * this span. If that wait was idle, the thread has no work, so its wait
+	 * for a CPU holds nothing up.
 	 */
 	if (span.state == KC_SPAN_RUNNABLE &&
 	    span.woken_by == KC_WOKEN_BY_TIMER)
@@ -244,7 +250,10 @@ void kc_histories_translate(struct kc_histories *histories,
 		translate(&history->waits, carry);
 		translate(&history->active, carry);
 	}
-	/* These would grow with each new process, and are soon learnt again. */
+	/*
+	 * Empty these two sets, since they would grow with each new process.
+	 * Their contents are soon learnt again.
+	 */
 	kc_map_free(&histories->pools_with_idle_point, NULL);
 	kc_map_free(&histories->nested_call_paths, NULL);
 }

@@ -64,8 +64,8 @@ struct kc_span {
 	 */
 	bool same_call : 1;
 	/*
-	 * For the caller's use: whether it has reported the wait to the user as
-	 * a stall that has begun, and as one that has ended.
+	 * For the caller's use: whether it has told the user that this wait has
+	 * begun, and that it has ended.
 	 */
 	bool reported_start : 1, reported_end : 1;
 	/* The tid of the waker, or else of the lock's holder; 0 for none. */
@@ -86,11 +86,14 @@ KC_NAMED_VEC(kc_spans, struct kc_span);
 struct kc_history {
 	u32 tid;
 	u32 thread; /* the latest span's thread id in the profile */
-	u64 pool;   /* a hash of the thread's process and of its pool's name */
+	u64 pool;   /* a hash of its pid and of kc_hash_pool_name() */
 	struct kc_spans waits;
 	struct kc_spans active; /* running, runnable or throttled */
 	u64 complete_since;	/* no span after this time has been dropped */
-	/* Some recent values of kc_wait_class.call_path among @waits. */
+	/*
+	 * Some recent call paths of @waits. A call path is a hash of a stack's
+	 * user frames; see kc_wait_class.call_path.
+	 */
 	KC_VEC(u64) call_paths;
 	/*
 	 * True while this thread is in the chain of wakers that chain.c is
@@ -112,14 +115,15 @@ struct kc_histories {
 	 * 0 for no limit.
 	 */
 	size_t limit;
-	/* Keep each try of a timed wait as a span of its own. */
+	/* Do not join the tries of a retry loop: each remains a span. */
 	bool keeps_tries;
 
 	struct kc_map threads;
 	/*
 	 * Sets of what has been learnt from some threads, for judging others:
-	 * the kc_pool_key() of each KC_WAIT_IDLE wait, and the call paths that
-	 * have been seen inside an operation (nesting.h).
+	 * the kc_pool_key() of each wait that is certainly idle (KC_WAIT_IDLE),
+	 * and the call paths of waits that were seen in the middle of a
+	 * thread's work (KC_IN_OPERATION in nesting.h).
 	 */
 	struct kc_map pools_with_idle_point, nested_call_paths;
 };
@@ -166,9 +170,9 @@ kc_history_of(const struct kc_histories *histories, u32 tid)
 }
 
 /*
- * The key in @pools_with_idle_point for @wait's thread. Besides the pool, the
- * key covers the outermost frames of @wait, which tell apart threads that have
- * the same name but different jobs.
+ * The key in @pools_with_idle_point for @wait's thread. Besides the thread's
+ * pool (see kc_hash_pool_name()), the key covers the outermost frames of @wait,
+ * which tell apart threads that have the same name but different jobs.
  */
 static inline u64 kc_pool_key(const struct kc_history *history,
 			      const struct kc_span *wait)
@@ -202,7 +206,10 @@ void kc_history_between(const struct kc_history *history, u64 from, u64 to,
 u64 kc_hash_pool_name(const struct kc_profile *profile, u32 thread);
 
 void kc_histories_remove(struct kc_histories *histories, u32 tid);
-/* Call this after kc_profile_renew(), to update all stored ids by @carry. */
+/*
+ * Updates the ids that @histories holds, after kc_profile_renew() has changed
+ * the profile's ids. @carry maps the old ids to the new ones.
+ */
 void kc_histories_translate(struct kc_histories *histories,
 			    struct kc_merge *carry);
 void kc_histories_free(struct kc_histories *histories);

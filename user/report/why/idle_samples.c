@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Judges each wait of a profile, and marks the samples of the idle ones. */
+/*
+ * Judges each wait of a profile, and marks the samples of the idle waits: those
+ * that held up no work.
+ */
 #include "report/why/idle_samples.h"
 
 #include "report/why/chain.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the samples of idle waits, for views that set those aside. */
+/* Finds the samples of idle waits, for the reports that set them aside. */
 #ifndef KC_REPORT_WHY_IDLE_SAMPLES_H
 #define KC_REPORT_WHY_IDLE_SAMPLES_H
 
@@ -9,7 +9,7 @@
  * Returns an array that says, for each sample of @profile->timeline, whether
  * its thread was in a wait that held nothing up. The caller frees the array.
  * Returns NULL if the profile lacks the events or the sample times that are
- * needed to tell. @hints may be NULL.
+ * needed to tell. @hints, the user's --idle-at and --busy-at, may be NULL.
  */
 bool *kc_idle_samples(const struct kc_profile *profile,
 		      const struct kc_idle_hints *hints);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Compares a wait with its thread's other waits, to find the idle point. */
+/*
+ * Compares a wait with its thread's other waits, to find the idle point: the
+ * wait at the top of the thread's work loop. An operation is what the thread
+ * does between two visits to that point. A wait's call path is a hash of its
+ * user frames (wait_class.h).
+ */
 #include "report/why/nesting.h"
 
 /*
@@ -24,7 +29,9 @@ static bool may_be_idle_point(const struct kc_wait_class *class)
 	return class->role >= KC_WAIT_IDLE && class->role <= KC_WAIT_PLAIN;
 }
 
-/* Whether @other lies further out in the thread's work loop than @wait. */
+/*
+ * Whether @other is outer to @wait: nearer the top of the thread's work loop.
+ */
 static bool is_outer(const struct kc_wait_class *other,
 		     const struct kc_wait_class *wait)
 {

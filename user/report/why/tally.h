@@ -11,9 +11,12 @@ struct kc_weighted_id {
 	double weight;
 };
 
-/* A tally is a map from ids to struct kc_weighted_id. */
+/* Adds @weight to @id in @tally, a map from ids to struct kc_weighted_id. */
 void kc_tally_add(struct kc_map *tally, u32 id, double weight);
-/* The lowest id wins a tie. An empty tally gives zeros. */
+/*
+ * Returns the id with the greatest weight. The lowest id wins a tie. An empty
+ * tally gives zeros.
+ */
 struct kc_weighted_id kc_tally_heaviest(const struct kc_map *tally);
 
 /*

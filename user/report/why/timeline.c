@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns the samples of a profile into the spans of its threads. */
+/*
+ * Turns the samples of a profile into spans: the stretches of time in which a
+ * thread was blocked, on a CPU, or ready to run (history.h).
+ */
 #include "report/why/timeline.h"
 
 #include <errno.h>
@@ -39,7 +42,7 @@ static enum kc_wake_source wake_source(const struct kc_profile *profile,
 		       KC_NOT_WOKEN;
 }
 
-/* What all samples with @key have in common. */
+/* Returns a span with the fields that all samples with @key have in common. */
 static struct kc_span span_for(const struct kc_profile *profile,
 			       const struct kc_sample_key *key)
 {
@@ -68,8 +71,8 @@ static void take_span(struct reader *reader, struct kc_span span,
 		      const struct kc_timeline_sample *sample)
 {
 	/*
-	 * If the waits were found by polling /proc, sleeps were recorded only
-	 * for file locks.
+	 * If the waits were found by polling /proc, an interruptible sleep was
+	 * recorded only if it was for a file lock.
 	 */
 	span.is_lock |= reader->timeline->is_polled &&
 			span.state == KC_SPAN_SLEEPING;
@@ -132,8 +135,9 @@ static void take_samples(struct reader *reader)
 			reader->timeline->lost += sample->weight;
 		/*
 		 * A lost sample has no stack, but it is used too if its thread
-		 * is known, since it still shows that thread's state. Nothing
-		 * tells a parked goroutine that is idle from one that is stuck.
+		 * is known, since it still shows that thread's state. Parked
+		 * goroutines and virtual threads are left out, since nothing
+		 * tells an idle one from a stuck one.
 		 */
 		if (key->thread && !is_parked[sample->total])
 			take_span(reader, span, sample);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Reads a profile's timeline, its single samples with their times, into the
- * histories of its threads and a list of JVM pauses.
+ * Reads a profile's timeline, its single samples with their times, into a
+ * history of what each thread did (history.h) and a list of JVM pauses.
  */
 #ifndef KC_REPORT_WHY_TIMELINE_H
 #define KC_REPORT_WHY_TIMELINE_H
@@ -39,7 +39,7 @@ struct kc_timeline {
 
 /*
  * Reads the event "wall", or else "offcpu" and "cpu". @timeline must be zeroed,
- * and @hints may be NULL.
+ * and @hints, the user's --idle-at and --busy-at, may be NULL.
  */
 int kc_timeline_read(struct kc_timeline *timeline,
 		     const struct kc_profile *profile,

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Classifies one wait. The evidence, from the strongest: the user's hints, what
- * the kernel was waiting for, a known idiom on the stack, and the wait's
- * object.
+ * Classifies one wait. The evidence, from the strongest: the user's hints
+ * (--idle-at and --busy-at), what the kernel was waiting for, a well-known
+ * function on the stack (idioms.h), and the wait's object, such as a file or a
+ * socket. A wait's role says how likely it is to be idle, and its call path is
+ * a hash of its user frames; see wait_class.h.
  */
 #include "report/why/wait_class.h"
 
@@ -236,8 +238,9 @@ struct wait {
 	const struct stack_facts *stack;
 	const char *object_kind, *syscall;
 	bool awaits_reply, has_ip_address;
-	bool says_sleep; /* by a function's name, or by polling nothing */
-	bool is_pinned;	 /* a virtual thread keeps its carrier meanwhile */
+	/* A function's name, or a poll of no descriptors, suggests a sleep. */
+	bool says_sleep;
+	bool is_pinned; /* a virtual thread keeps its carrier meanwhile */
 	unsigned int flags;
 };
 
@@ -362,9 +365,9 @@ static enum kc_wait_role likely_role(const struct wait *wait)
 }
 
 /*
- * Discounts the frames that do not put a wait deeper into an operation: any
- * wrappers of a sleep, and one frame of an idle wait or a wait for input, such
- * as the function that takes from a queue.
+ * Returns kc_wait_class.depth. Frames that do not put a wait deeper into the
+ * thread's work are not counted: any wrappers of a sleep, and one frame of an
+ * idle wait or a wait for input, such as the function that takes from a queue.
  */
 static u16 depth_of(const struct stack_facts *stack, enum kc_wait_role role)
 {
@@ -455,7 +458,10 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 		.is_stopped = has(&wait, KC_IDIOM_STOPPED),
 		.requests_pause = has(&wait, KC_IDIOM_VM_OPERATION),
 	};
-	/* A thread loses the GIL anywhere, so all such waits count as one. */
+	/*
+	 * A Python thread can lose the GIL anywhere, so all waits for one GIL
+	 * get the same call path.
+	 */
 	if (class.is_for_gil)
 		class.call_path = kc_hash_text(object);
 	class.role = role_of(&class, &wait,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Classifies one wait by what it shows on its own: its stack, its system call
- * and its object. That proves some waits idle and some not. The rest are judged
- * by the thread's other waits, in nesting.h.
+ * and its object, such as a file or a socket. That proves some waits idle,
+ * meaning that they hold up no work, and some not. The rest are judged by the
+ * thread's other waits, in nesting.h.
  */
 #ifndef KC_REPORT_WHY_WAIT_CLASS_H
 #define KC_REPORT_WHY_WAIT_CLASS_H
@@ -78,7 +79,8 @@ struct kc_wait_class {
 };
 
 /*
- * The regular expressions of --idle-at and --busy-at. Each is stored as a
+ * The user's hints: the regular expressions of --idle-at and --busy-at, which
+ * declare the waits with a matching frame idle or not idle. Each is stored as a
  * filter rule of the kind KC_RULE_INCLUDE.
  */
 struct kc_idle_hints {

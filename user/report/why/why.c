@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The view "why": what holds the target back, as ranked findings, and then the
- * waits that were taken as idle, so that the user can correct that.
+ * The view "why" of 'kcollect report': what holds the profiled processes back.
+ * It ranks the findings, each a cause with the time that it cost (findings.h).
+ * Then it lists the waits that were taken as idle, so that the user can correct
+ * a wrong guess.
  */
 #include "profile/attributes.h"
 #include "profile/sprint.h"
@@ -18,9 +20,9 @@
 #define TEXT_WIDTH 100
 #define INDENT "   "
 /*
- * In JSON, a finding's "chain" leaves out waiters with less than this fraction
- * of the finding's time. Lost samples get a warning above this fraction of all
- * time.
+ * In JSON, a finding's "chain" leaves out waiters (groups of threads; see
+ * struct kc_waiters) with less than this fraction of the finding's time. Lost
+ * samples get a warning above this fraction of all time.
  */
 #define LEAST_PART 0.005
 

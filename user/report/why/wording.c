@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Words each finding as a sentence that names its cause, object and code. */
+/*
+ * Words each finding of "kcollect why" as a sentence. A finding is one cause of
+ * delay, and its waiters are the threads that it holds up (findings.h). The
+ * sentence names the cause, its object (such as a file or a lock) and the code.
+ */
 #include "report/why/wording.h"
 
 #include <math.h>
@@ -135,9 +139,9 @@ void kc_sprint_waiters(struct kc_buffer *out, const struct kc_profile *profile,
 }
 
 /*
- * How long @history's thread lived within the profile: the sum of its spans. If
- * the profile does not have all waits, that sum would fall short, so the whole
- * duration is assumed.
+ * How long @history's thread lived within the profile: the sum of its spans of
+ * waiting, running and being ready to run. If the profile does not have all
+ * waits, that sum would fall short, so the whole duration is assumed.
  */
 static double life_of(const struct kc_timeline *timeline,
 		      const struct kc_history *history)
@@ -173,8 +177,8 @@ static void sprint_subject(const struct sentence *sentence)
 		weight += (*waiters)->weight;
 		kc_set_add(&pools, (*waiters)->pool_name);
 		/*
-		 * Prefer to name the threads at the chain's end, rather than
-		 * the threads that wait for them.
+		 * Prefer to name the threads that meet the cause themselves,
+		 * rather than the threads that wait for them.
 		 */
 		if (named->are_behind && !(*waiters)->are_behind)
 			named = *waiters;

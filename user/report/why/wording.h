@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Puts findings into plain words. */
+/*
+ * Puts the findings of "kcollect why" into plain words. A finding is one cause
+ * of delay, and its waiters are the threads that it holds up (findings.h).
+ */
 #ifndef KC_REPORT_WHY_WORDING_H
 #define KC_REPORT_WHY_WORDING_H
 
@@ -19,7 +22,7 @@ void kc_sprint_waiters(struct kc_buffer *out, const struct kc_profile *profile,
  */
 void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		       u32 stack, unsigned int count);
-/* Why @waiters, which are among the idle ones, were taken as idle. */
+/* Says why the waits of @waiters, from kc_findings.idle, were taken as idle. */
 const char *kc_idle_evidence(const struct kc_waiters *waiters);
 
 #endif
