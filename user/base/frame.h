@@ -27,7 +27,7 @@ static inline bool kc_kind_is_kernel(enum kc_frame_kind kind)
 
 enum kc_language {
 	KC_LANGUAGE_OTHER, /* none of those below, or unknown */
-	KC_LANGUAGE_JAVA,  /* all that a JVM runs, and its stubs */
+	KC_LANGUAGE_JAVA,  /* any JVM language, and the JVM's stubs */
 	KC_LANGUAGE_PYTHON,
 	KC_LANGUAGE_JAVASCRIPT,
 	KC_LANGUAGE_GO,

@@ -78,7 +78,10 @@ static inline u32 kc_u32_at(struct kc_reader reader, u64 offset)
 u64 kc_read_varint(struct kc_reader *reader);
 /* A signed LEB128 number, as in DWARF. */
 s64 kc_read_signed_varint(struct kc_reader *reader);
-/* A string that takes at most @room bytes with its NUL, or NULL. */
+/*
+ * Consumes and returns a NUL-terminated string. Returns NULL if there is no NUL
+ * in the next @room bytes.
+ */
 const char *kc_read_string(struct kc_reader *reader, size_t room);
 /*
  * Reads a varint length, and returns a reader over that many following bytes.

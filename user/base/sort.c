@@ -16,7 +16,8 @@ static u64 key_at(const u8 *item)
 
 /*
  * Copies the items at @from to @to, stably sorted by the byte of their keys
- * that starts at bit @shift. Each item has @size bytes, and all have @bytes.
+ * that starts at bit @shift. @size is the size of one item, and @bytes that of
+ * the whole array.
  */
 static void distribute(u8 *to, const u8 *from, size_t bytes, size_t size,
 		       unsigned int shift)

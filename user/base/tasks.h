@@ -15,7 +15,10 @@ void kc_ids_add_once(struct kc_ids *ids, u32 id);
 struct kc_ids kc_ids_of(const struct kc_map *map);
 void kc_ids_free(struct kc_ids *ids);
 
-/* Each of these appends to the list that it is given. */
+/*
+ * These append to the given list: the pids of all processes, the tids of
+ * process @pid, the online CPUs, and the calling process's open descriptors.
+ */
 int kc_process_list(struct kc_ids *pids);
 int kc_task_list(u32 pid, struct kc_ids *threads);
 int kc_online_cpus(struct kc_ids *cpus);
@@ -34,7 +37,11 @@ struct kc_task_stat {
 
 #define KC_STAT_TICK_NS 10000000ULL
 
-/* A process's times include those of its threads that have exited. */
+/*
+ * These fill in @stat for process @pid, for the process whose stat file is at
+ * @path, and for thread @tid. A process's times include those of its threads
+ * that have exited.
+ */
 int kc_process_stat(u32 pid, struct kc_task_stat *stat);
 int kc_process_stat_from(const char *path, struct kc_task_stat *stat);
 int kc_thread_stat(u32 tid, struct kc_task_stat *stat);

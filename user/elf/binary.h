@@ -40,7 +40,7 @@ const char *kc_binary_build_id(const struct kc_binary *binary);
 bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,
 		    size_t size);
 
-/* The same, for bytes that the file loads at @address. */
+/* As kc_binary_read(), for the bytes that the file loads at @address. */
 bool kc_binary_read_at(const struct kc_binary *binary, u64 address, void *out,
 		       size_t size);
 

@@ -54,7 +54,10 @@ struct kc_cfi_row {
 	struct kc_cfi_rule rules[];
 };
 
-/* Returns a row to free(), or NULL if there is no valid CFI for @address. */
+/*
+ * Returns the unwind rules at @address, which the caller frees, or NULL if
+ * there is no valid CFI for @address.
+ */
 struct kc_cfi_row *kc_binary_cfi_row(struct kc_binary *binary, u64 address);
 
 /* The code that the FDE for @address covers: a function, or a part of one. */

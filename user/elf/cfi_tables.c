@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Loads a binary's unwind tables other than .eh_frame: .debug_frame, and Go's
- * pclntab.
+ * Loads a binary's unwind tables other than .eh_frame: .debug_frame, and the
+ * pclntab, which Go keeps for its own tracebacks (go.h).
  */
 #include "elf/cfi_tables.h"
 
@@ -76,8 +76,10 @@ static u64 find_go_text(struct kc_loader *loader, struct kc_reader table,
 }
 
 /*
- * Finds the base of Go's funcdata in runtime.moduledata. Before Go 1.26 that
- * struct has no section of its own, but it begins with @table_address.
+ * Finds the base address of Go's funcdata: data about each function, such as
+ * the calls inlined into it. The address is in runtime.moduledata. Before Go
+ * 1.26 that struct has no section of its own, but it begins with
+ * @table_address, the address of the pclntab.
  */
 static u64 find_go_funcdata(struct kc_loader *loader,
 			    const struct kc_go_table *go, u64 table_address)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A binary's unwind tables other than .eh_frame: .debug_frame, and Go's
- * pclntab. Private to this folder.
+ * A binary's unwind tables other than .eh_frame: .debug_frame, and the pclntab,
+ * which Go keeps for its own tracebacks (go.h). Private to this folder.
  */
 #ifndef KC_ELF_CFI_TABLES_H
 #define KC_ELF_CFI_TABLES_H
@@ -13,8 +13,8 @@
 struct kc_cfi_tables {
 	struct kc_go_table go;
 	/*
-	 * Indexed at load time, unlike .eh_frame, which is indexed on first
-	 * use.
+	 * The FDEs of .debug_frame are indexed at load time, whereas those of
+	 * .eh_frame are indexed on first use.
 	 */
 	struct kc_eh_frame debug_frame;
 	u8 *inflated;

@@ -24,8 +24,8 @@ char *kc_binary_debug_link(const struct kc_binary *binary);
  * id, or by checksum if @binary has no id, and must add symbols or DWARF;
  * otherwise the result is -ESTALE. -EFBIG: @debug is too large or too sparse to
  * checksum. @fd is a descriptor of @debug's file, or -1 to skip the checksum.
- * Skipping is for replaying a --save-raw file, whose debug files were verified
- * when it was recorded.
+ * Skipping is for replaying the samples in a --save-raw file, whose debug files
+ * were verified when it was recorded.
  */
 int kc_binary_add_debug_file(struct kc_binary *binary, struct kc_binary *debug,
 			     int fd);

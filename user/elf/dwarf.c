@@ -32,8 +32,9 @@ KC_NAMED_VEC(spans, struct span);
 
 struct unit {
 	/*
-	 * The unit's top DIE. For a skeleton unit, this becomes the top DIE of
-	 * the split unit when the split unit is found.
+	 * The unit's top DIE. With split DWARF, the binary has only a skeleton
+	 * unit, and the rest (the split unit) is in a .dwo or .dwp file. @root
+	 * becomes the top DIE of the split unit once that is found.
 	 */
 	Dwarf_Die root;
 	/*

@@ -149,9 +149,10 @@ static bool select_unit(struct kc_reader parts[PARTS], struct kc_reader index,
 
 /*
  * Copies the unit's part of .debug_addr to @out, with the unit's base address
- * subtracted from each entry. libdw does not see the skeleton, so it takes the
- * base to be 0 and returns ranges that are relative to the true base. The
- * subtraction makes the unit's other addresses relative to that base too.
+ * subtracted from each entry. libdw does not see the skeleton (the part of the
+ * unit that stays in the binary), so it takes the base to be 0 and returns
+ * ranges that are relative to the true base. The subtraction makes the unit's
+ * other addresses relative to that base too.
  */
 static void rebase(const struct kc_skeleton *skeleton, struct kc_buffer *out)
 {

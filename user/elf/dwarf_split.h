@@ -10,7 +10,10 @@
 
 #include "base/reader.h"
 
-/* What a split unit needs from its skeleton in the binary. */
+/*
+ * What a split unit needs from its skeleton, the small part of the unit that
+ * stays in the binary.
+ */
 struct kc_skeleton {
 	u64 id;
 	u64 base; /* the unit's base address, DW_AT_low_pc */

@@ -187,8 +187,8 @@ bool kc_binary_is_go(const struct kc_binary *binary)
 	u64 address;
 
 	/*
-	 * A pclntab from before Go 1.18 is not parsed, so also look for a
-	 * symbol that Go programs with cgo have.
+	 * Go's function table (the pclntab) is parsed only for Go 1.18 and
+	 * later, so also look for a symbol that Go programs with cgo have.
 	 */
 	return binary->tables.go.count ||
 	       kc_binary_lookup(binary, "_cgo_topofstack", &address);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reads function names, frame sizes and source lines from Go's pclntab. Frame
- * sizes (pcsp), files and lines are each in a pc-value table, which is a list
- * of steps: each step changes the value, and covers the next range of code.
+ * Reads function names, frame sizes and source lines from the pclntab, the
+ * table that Go keeps for its own tracebacks. Frame sizes (pcsp), files and
+ * lines are each in a pc-value table, which is a list of steps: each step
+ * changes the value, and covers the next range of code.
  */
 #include "elf/go.h"
 

@@ -10,8 +10,9 @@
 #define BUILD_INFO_HEADER_BYTES 32
 
 /*
- * The size of runtime.inlinedCall, which is an entry of an inline tree, and the
- * offsets of two of its fields.
+ * The size of runtime.inlinedCall, and the offsets of two of its fields. That
+ * struct is an entry of an inline tree, Go's array of the calls that were
+ * inlined into one function.
  */
 struct inlined_call_format {
 	u8 size;

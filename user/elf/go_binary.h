@@ -9,7 +9,11 @@
 
 #include "elf/lines.h"
 
-/* The functions of Go's runtime that move a thread to another stack. */
+/*
+ * The functions of Go's runtime that move a thread to another stack. Each
+ * goroutine has a stack, and each thread also has a system stack, for the
+ * scheduler and for C code.
+ */
 enum kc_go_switch {
 	KC_GO_NO_SWITCH,
 	KC_GO_SYSTEMSTACK,  /* runs a function on the thread's system stack */

@@ -29,7 +29,10 @@ struct kc_scope {
 	u32 line;
 };
 
-/* A skeleton unit's reference to the .dwo file with the rest of the unit. */
+/*
+ * With split DWARF, the binary has only a skeleton of each unit. This is the
+ * skeleton's reference to the .dwo file with the rest of the unit.
+ */
 struct kc_dwo_link {
 	u64 id;
 	const char *folder; /* the unit's DW_AT_comp_dir; may be empty */
@@ -77,7 +80,10 @@ int kc_lines_find(struct kc_lines *lines, struct kc_binary *file, u64 address);
  */
 int kc_lines_find_with(struct kc_lines *lines, struct kc_binary *file,
 		       u64 address, const struct kc_buffer *dwo);
-/* These parse @lines->answer. They are public only for the fuzzer. */
+/*
+ * These parse the helper's reply, @lines->answer, into @lines->link or
+ * @lines->scopes. They are public only for the fuzzer.
+ */
 int kc_lines_parse_link(struct kc_lines *lines);
 int kc_lines_parse_answer(struct kc_lines *lines);
 /* Kills the helper, to free its memory. The next lookup starts another. */

@@ -8,10 +8,10 @@
 #include "base/types.h"
 
 /*
- * Call this in a child of @parent, right after the fork. The child can then
- * only compute, allocate up to @more_bytes of further memory, and read and
- * write @fd. It dies with the thread that forked it. False if any of that could
- * not be set up.
+ * Confines the calling process, a child that @parent has just forked. The child
+ * can then only compute, allocate up to @more_bytes of further memory, and read
+ * and write @fd. It dies with the thread that forked it. False if any of that
+ * could not be set up.
  */
 bool kc_sandbox_enter(pid_t parent, int fd, u64 more_bytes);
 

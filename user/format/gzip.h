@@ -24,7 +24,8 @@ void kc_gzip_end(struct kc_gzip *gzip);
 
 bool kc_is_gzip(const struct kc_buffer *bytes);
 /*
- * Returns -EFBIG beyond @limit bytes of output, or -EBADMSG for corrupt input.
+ * Decompresses @packed into @out. Returns 0, -EFBIG if the output exceeds
+ * @limit bytes, or -EBADMSG for corrupt input.
  */
 int kc_gunzip(const struct kc_buffer *packed, size_t limit,
 	      struct kc_buffer *out);

@@ -68,7 +68,10 @@ int kc_output_update(struct kc_output *output, const struct kc_profile *profile,
 		     struct kc_error *error);
 int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
 		     struct kc_error *error);
-/* The format must have a write_diff(). */
+/*
+ * Writes @diff, a comparison of two profiles, and completes the file. The
+ * format must have a write_diff().
+ */
 int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
 			  struct kc_error *error);
 /*
@@ -78,9 +81,10 @@ int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
 char *kc_output_salvage(const struct kc_output *output,
 			const struct kc_profile *profile);
 /*
- * These write a file that is not a profile, with mode 0600. The first returns
- * the descriptor to write to, or a negative errno. Pass the result of the
- * writing, 0 or a negative errno, to the second as @err.
+ * These write a file that is not a profile, with mode 0600.
+ * kc_output_open_private() returns the descriptor to write to, or a negative
+ * errno. kc_output_finish_private() completes the file; its @err is the result
+ * of the writing, 0 or a negative errno.
  */
 int kc_output_open_private(struct kc_output *output, const char *path,
 			   struct kc_error *error);

@@ -27,8 +27,9 @@ static bool has_private_value(const char *option)
 }
 
 /*
- * Appends the options in @words, with private values replaced by "...". A value
- * may contain spaces, so all words up to the next option are dropped.
+ * Appends the options in @words, with each value that may be secret replaced by
+ * "...". A value may contain spaces, so all words up to the next option are
+ * dropped.
  */
 static void add_options(struct kc_buffer *out, char *words)
 {
@@ -94,8 +95,9 @@ void kc_redact_cmdline(struct kc_buffer *out, struct kc_buffer *cmdline)
 }
 
 /*
- * For a command line that an older release stored, in which the words' bounds
- * are lost.
+ * Appends @line, the command line in a saved profile, without the option values
+ * that may be secret and without the profiled program's arguments. @line is one
+ * string, so a space need not be the end of an argument.
  */
 static void redact_stored_line(struct kc_buffer *out, const char *line)
 {

@@ -12,12 +12,13 @@
 /*
  * Appends kcollect's own options: the NULL-terminated @words up to any "--",
  * each after a space. The values of --push* and --label become "...", unless
- * there is a --keep-args.
+ * one of the options is --keep-args.
  */
 void kc_redact_words(struct kc_buffer *out, char *const *words);
 /*
- * The same for @cmdline, the contents of a kcollect's /proc/PID/cmdline. Of the
- * command after "--", only the program is kept.
+ * As kc_redact_words(), for the contents of a kcollect process's
+ * /proc/PID/cmdline. Also appends the command after "--", but its arguments
+ * only with --keep-args.
  */
 void kc_redact_cmdline(struct kc_buffer *out, struct kc_buffer *cmdline);
 /*

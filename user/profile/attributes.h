@@ -31,7 +31,7 @@ static inline u32 kc_with_number(struct kc_profile *profile, u32 set,
 	return kc_intern_attribute(profile, set, key, KC_VALUE_NUMBER, number);
 }
 
-/* Adds the attribute, unless @value is 0. */
+/* Returns @set with the attribute added, or @set itself if @value is 0. */
 static inline u32 kc_with_nonzero(struct kc_profile *profile, u32 set,
 				  const char *key, enum kc_value_type type,
 				  u64 value)
@@ -41,8 +41,10 @@ static inline u32 kc_with_nonzero(struct kc_profile *profile, u32 set,
 }
 
 /*
- * Adds a label that the profiled program has made. If @key is one of kcollect's
- * own, it gets the prefix "label.", so that no report is misled.
+ * Returns @set with a label added: an attribute that the profiled program has
+ * made, such as a pprof label in Go. If @key is reserved for one of kcollect's
+ * own attributes, the key gets the prefix "label.", so that reports do not
+ * confuse the two.
  */
 u32 kc_with_label(struct kc_profile *profile, u32 set, const char *key,
 		  const char *value);
@@ -52,7 +54,10 @@ u64 kc_attribute_value(const struct kc_profile *profile, u32 set,
 		       const char *key, enum kc_value_type type);
 const char *kc_attribute_text(const struct kc_profile *profile, u32 set,
 			      const char *key);
-/* Whether @set has the state KC_STATE_PARKED (waits.h). */
+/*
+ * Whether @set has the state KC_STATE_PARKED (waits.h): the sample is of a
+ * goroutine or a virtual thread that is on no kernel thread.
+ */
 bool kc_is_parked(const struct kc_profile *profile, u32 set);
 /*
  * Whether the profile has off-CPU, wall-clock or lock samples, which is judged

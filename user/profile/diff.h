@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Compares two profiles on one call tree. Each cost is taken as a fraction of
+ * Compares two profiles on one call tree. A cost is a number of samples and
+ * their summed weight, such as nanoseconds. Each cost is taken as a fraction of
  * its profile's total, so the profiles may differ in duration.
  */
 #ifndef KC_PROFILE_DIFF_H
@@ -21,8 +22,8 @@ struct kc_diff_side {
 	const char *name;
 	u32 event;
 	/*
-	 * This side's costs for each node of the tree. Node 0 has the grand
-	 * total.
+	 * The costs in @profile for each node of the tree. Node 0 has the total
+	 * of all samples of @event.
 	 */
 	struct kc_shares shares;
 	struct kc_accuracy accuracy;

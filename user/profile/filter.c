@@ -186,7 +186,10 @@ find_key(const struct kc_profile *profile, u32 set, const char *rule)
 	return attribute;
 }
 
-/* If @set lacks the attribute in @rule, only an empty pattern matches. */
+/*
+ * Whether @set, a sample's attributes (key-value pairs), matches @rule, which
+ * is KEY=PATTERN. If @set has no KEY, only an empty PATTERN matches.
+ */
 static bool match_attribute(const struct kc_profile *profile, u32 set,
 			    const char *rule)
 {

@@ -16,7 +16,7 @@ enum kc_rule_kind {
 	KC_RULE_EXCLUDE, /* no frame matches a regular expression */
 	KC_RULE_THREAD,	 /* the tid matches, or the name matches a glob */
 	KC_RULE_EVENT,	 /* the event has the given name */
-	KC_RULE_WHERE,	 /* an attribute matches KEY=PATTERN */
+	KC_RULE_WHERE,	 /* the sample's value for KEY matches PATTERN */
 	KC_RULE_KINDS
 };
 
@@ -68,8 +68,8 @@ void kc_filter_free(struct kc_filter *filter);
 bool kc_filter_splits_events(const struct kc_filter *filter);
 
 /*
- * Whether @filter has a time range. Only the samples in a profile's timeline
- * have timestamps, so no others can pass such a filter.
+ * Whether @filter has a time range. A sample can pass such a filter only if the
+ * profile has kept it singly, with its timestamp, in kc_profile.timeline.
  */
 static inline bool kc_filter_needs_time(const struct kc_filter *filter)
 {
@@ -100,7 +100,7 @@ struct kc_matcher {
  * profile has new or renamed threads.
  */
 void kc_matcher_match_threads(struct kc_matcher *matcher);
-/* Applies all tests except the time range. */
+/* Applies all tests except the time range to the sample @key. */
 struct kc_verdict kc_matcher_test(struct kc_matcher *matcher,
 				  const struct kc_sample_key *key);
 /*

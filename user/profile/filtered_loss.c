@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Estimates how much lost weight would have passed a filter. */
+/*
+ * Estimates how much of the weight (such as CPU time) of lost samples would
+ * have passed a filter; see filtered_loss.h.
+ */
 #include "profile/filtered_loss.h"
 
 #include <math.h>

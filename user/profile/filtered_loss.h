@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Estimates how much of an event's lost weight would have passed a filter. A
- * lost sample has no stack, and may lack a thread, attributes and a time, so
- * some rules cannot be applied to it. It is assumed to pass those rules as
- * often as the samples that were not lost.
+ * Estimates how much of the weight (such as CPU time) of an event's lost
+ * samples would have passed a filter. A filter makes one test for each kind of
+ * rule, and one for the time range; see filter.h. A lost sample has no stack,
+ * and may lack a thread, attributes and a time, so some tests cannot be applied
+ * to it. It is assumed to pass those tests as often as the samples that were
+ * not lost.
  */
 #ifndef KC_PROFILE_FILTERED_LOSS_H
 #define KC_PROFILE_FILTERED_LOSS_H

@@ -11,8 +11,9 @@
 #define KC_NATIVEMEM "nativemem"
 
 /*
- * Attributes. KC_SIZE is the size of the sampled allocation in bytes, and a
- * sample stands for weight / size such allocations.
+ * The attributes (key-value pairs) of a sample. KC_SIZE is the size of the
+ * sampled allocation in bytes, and a sample whose weight is W bytes stands for
+ * W / size such allocations.
  */
 #define KC_SIZE "size"
 /* The Java object's class. The stack's leaf frame has the same name. */

@@ -88,7 +88,10 @@ void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
 	merge->to->frames.items[id] = frame;
 	if (!onward)
 		return;
-	/* @onward may not have run since its profiles were last renewed. */
+	/*
+	 * The ids that @onward has mapped are stale if one of its profiles was
+	 * renumbered after it last ran.
+	 */
 	notice_renewals(onward);
 	if (id < onward->frames.count && onward->frames.items[id])
 		kc_merge_replace_frame(
@@ -105,9 +108,10 @@ static u32 name_of(const struct kc_profile *profile,
 
 /*
  * Returns the stack on which to push @next, which is normally @stack. In a
- * precise sample, KC_SKID separates the interrupted function from @next, the
- * frame that the hardware recorded. If both are the same function, the marker
- * is not needed, and the stack of that function's callers is returned.
+ * precise (PEBS or IBS) sample, the placeholder frame KC_SKID separates the
+ * interrupted function from @next, the frame that the hardware recorded. If
+ * both are the same function, KC_SKID is not needed, and the stack of that
+ * function's callers is returned.
  */
 static u32 drop_skid(const struct kc_profile *profile, u32 stack,
 		     const struct kc_frame *next)
@@ -203,8 +207,9 @@ static void map_threads(struct kc_merge *merge)
 		if (merge->events.items[total->key.event] == DROPPED)
 			continue;
 		/*
-		 * An attribute can refer to a thread too, such as a waker or a
-		 * lock's holder.
+		 * A sample's attributes (key-value pairs) can refer to threads
+		 * too, such as the one that woke the sampled thread, or held
+		 * the lock that it waited for.
 		 */
 		kc_merge_attributes(merge, total->key.attributes);
 		kc_merge_thread(merge, total->key.thread);
@@ -301,8 +306,8 @@ static void copy_notes(struct kc_merge *merge)
 }
 
 /*
- * A sample key of the source profile, translated to the ids of the destination,
- * with the filter's verdict on it.
+ * A sample key (event, thread, stack and attributes) of the source profile,
+ * translated to the ids of the destination, with the filter's verdict on it.
  */
 struct mapped_key {
 	/* .event is DROPPED if the event is filtered out */
@@ -333,7 +338,10 @@ static struct mapped_key map_and_filter(struct kc_merge *merge,
  * zeroed if there are no losses to filter.
  */
 struct losses {
-	/* For each row of the source's totals: whether its samples are lost. */
+	/*
+	 * For each row of the source profile's totals (its sums by sample key):
+	 * whether the row stands for lost samples.
+	 */
 	bool *is_lost;
 	/* The estimate for each event of the source profile. */
 	struct kc_filtered_loss *of_event;

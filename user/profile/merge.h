@@ -38,8 +38,9 @@ struct kc_merge {
 	size_t (*name_frame)(struct kc_merge *merge,
 			     const struct kc_frame *frame,
 			     u32 out[KC_MAX_EXPANSION]);
-	void *context;		 /* for @name_frame */
-	struct kc_merge *onward; /* optional: a merge whose @from is this @to */
+	void *context; /* for @name_frame */
+	/* Optional: the next merge, which moves the samples on from @to. */
+	struct kc_merge *onward;
 	/* Added to the timestamp of each sample of @from, modulo 2^64. */
 	u64 time_shift;
 	/*
@@ -59,7 +60,8 @@ struct kc_merge {
 	size_t notes_done;
 	/*
 	 * The sum of both profiles' @renewals when the maps above were filled.
-	 * A change means that kc_profile_renew() has made the maps stale.
+	 * A change means that kc_profile_renew() (rebuild.h) has renumbered a
+	 * profile's rows, so the maps are stale.
 	 */
 	u32 renewals;
 	struct kc_matcher matcher;
@@ -71,7 +73,7 @@ struct kc_merge {
  * thread may use either profile during the call.
  */
 void kc_merge_run(struct kc_merge *merge);
-/* The same, but leaves the samples in @from too. */
+/* As kc_merge_run(), but leaves the samples in @from too. */
 void kc_merge_copy(struct kc_merge *merge);
 void kc_merge_free(struct kc_merge *merge);
 

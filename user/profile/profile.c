@@ -11,9 +11,9 @@
 #include "profile/waits.h"
 
 /*
- * The most label frames, such as "[process: x]", that --frames can put before a
- * stack's root: one each for the namespace, the pod, the container's name and
- * id, the cgroup and the process.
+ * --frames can put label frames, such as "[process: x]", before a stack's root.
+ * kc_is_root_marker() skips at most this many: one each for the namespace, the
+ * pod, the container's name and id, the cgroup and the process.
  */
 #define ROOT_LABELS 6
 

@@ -6,8 +6,8 @@
  * interned, and the id of each is its row number. A field marked "string" holds
  * a string id. Interned rows are only ever added, so a stack's parent has a
  * lower id than the stack. Row 0 is all zeros and means "none", except in the
- * tables @events, @totals and @counts. Ids stay valid until kc_profile_renew(),
- * but a pointer into a table is valid only until the table grows.
+ * tables @events, @totals and @counts. Ids stay valid until kc_profile_renew()
+ * (rebuild.h), but a pointer into a table is valid only until the table grows.
  *
  * A sample has a weight, such as nanoseconds or bytes. Samples are summed in
  * @totals, and may also be kept singly, with their times, in @timeline.
@@ -63,8 +63,8 @@
 #define KC_CONTAINER_NAME "container_name"
 
 /*
- * The values of the next three enums are stored in recordings, so add new ones
- * only at the end.
+ * The values of the next three enums are stored in saved profiles (.kcr files),
+ * so add new ones only at the end.
  */
 
 /* What an event's weights and period measure. */
@@ -103,8 +103,9 @@ struct kc_profile_binary {
 	u32 path;     /* string */
 	u32 build_id; /* string, in hex */
 	/*
-	 * Added to a file offset, modulo 2^64, this gives the address that the
-	 * binary's debug file uses. A binary has a row for each distinct shift.
+	 * Adding @shift to a file offset, modulo 2^64, gives the ELF virtual
+	 * address, which the binary's debug file uses. A binary has a row for
+	 * each distinct shift.
 	 */
 	u64 shift;
 	u32 has_shift;
@@ -253,7 +254,7 @@ struct kc_profile {
 	KC_TABLE(struct kc_note) notes;
 	KC_TABLE(struct kc_profile_event) events;
 	struct kc_meta meta;
-	u32 renewals; /* calls of kc_profile_renew() (merge.h) so far */
+	u32 renewals; /* calls of kc_profile_renew() (rebuild.h) so far */
 
 	/* The sums of all samples, by sample key. */
 	KC_TABLE(struct kc_total) totals;
@@ -344,7 +345,7 @@ u32 kc_intern_function(struct kc_profile *profile, const char *name,
 		       const char *file);
 /* If @frame has no language, one is inferred from its name, where possible. */
 u32 kc_intern_frame(struct kc_profile *profile, const struct kc_frame *frame);
-/* Returns the id of a marker frame. */
+/* Returns the id of the marker (placeholder frame) called @name. */
 u32 kc_intern_marker(struct kc_profile *profile, const char *name);
 u32 kc_intern_thread(struct kc_profile *profile, u32 pid, u32 tid,
 		     const char *name, const char *process);
@@ -392,7 +393,7 @@ u32 kc_intern_attribute(struct kc_profile *profile, u32 rest, const char *key,
 			enum kc_value_type type, u64 value);
 /*
  * Returns the event's id. If there is an event with this name and unit already,
- * it keeps its own tally and period.
+ * @tally and @period are ignored.
  */
 u32 kc_intern_event(struct kc_profile *profile, const char *name,
 		    enum kc_weight_unit unit, enum kc_tally tally, u64 period);

@@ -43,8 +43,8 @@ static void count_root(struct kc_quality *quality,
 
 /*
  * Counts the profile's samples in @quality->samples, or in @quality->lost if
- * they were lost. Also counts those in @quality->samples by stack id, in the
- * array @through.
+ * they were lost. The samples that were not lost are also counted by stack id,
+ * in the array @through.
  */
 static void count_samples(struct kc_quality *quality,
 			  const struct kc_profile *profile, u64 *through)

@@ -122,7 +122,7 @@ void kc_profile_narrow(struct kc_profile *profile,
 	kc_profile_rebuild(profile,
 			   (struct kc_merge){ .filter = filter,
 					      .has_all_threads = true });
-	/* Again, to drop the table rows that only rejected samples used. */
+	/* Rebuild again, to drop the rows that only rejected samples used. */
 	kc_profile_rebuild(profile, (struct kc_merge){});
 	clip_span(&profile->meta, filter);
 }

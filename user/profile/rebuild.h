@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Rebuilds a whole profile, to compact or filter it, or adds one to another. */
+/*
+ * Rebuilds a whole profile, to compact or filter it, or adds one profile to
+ * another. Each is done by a merge (merge.h), which moves samples between
+ * profiles and translates their ids.
+ */
 #ifndef KC_PROFILE_REBUILD_H
 #define KC_PROFILE_REBUILD_H
 
@@ -7,9 +11,9 @@
 
 /*
  * Frees memory by rebuilding @profile with only its samples, the rows that they
- * refer to, its events and its notes. Events keep their ids, but other ids
- * change. @carry, zeroed by the caller, becomes a merge from the old tables to
- * the new. Use @carry to translate any id that is still needed, with
+ * refer to, its events and its notes (warnings). Events keep their ids, but
+ * other ids change. @carry, zeroed by the caller, becomes a merge from the old
+ * tables to the new. Use @carry to translate any id that is still needed, with
  * kc_merge_stack() for example, and then call kc_renewal_end(). Other merges
  * and struct kc_matchers that use the profile notice the change by themselves.
  */

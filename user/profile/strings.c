@@ -34,7 +34,10 @@ u32 kc_strings_intern(struct kc_strings *strings, const char *text,
 
 	if (!length)
 		return 0;
-	/* A text that is in the table as it stands must be printable. */
+	/*
+	 * The table holds only printable strings, so if @text is found as it
+	 * is, it needs no escaping.
+	 */
 	length = min(length, (size_t)KC_MAX_STRING + 1);
 	id = find(strings, text, length);
 	if (id)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Names that the event "syscall" uses for the attributes of its samples and for
- * its exact counts (struct kc_count in profile.h). The names are stored in
- * recordings, so they must not change.
+ * Names that the event "syscall" uses for the attributes (key-value pairs) of
+ * its samples and for its exact counts (struct kc_count in profile.h). The
+ * names are stored in recordings, so they must not change.
  */
 #ifndef KC_PROFILE_SYSCALLS_H
 #define KC_PROFILE_SYSCALLS_H
@@ -18,8 +18,9 @@
 #define KC_ERRNO "errno" /* such as "EAGAIN", if the call failed */
 #define KC_ZERO "zero"	 /* 1, if the call returned 0 */
 /*
- * The bytes that each of a sample's calls moved. It is present only if the
- * sample has a KC_OBJECT_KIND (waits.h).
+ * The bytes that each of a sample's calls moved. This attribute is present only
+ * if the sample has a KC_OBJECT_KIND (waits.h), which says whether the calls
+ * were on a file, a socket and so on.
  */
 #define KC_TRANSFERRED "transferred"
 

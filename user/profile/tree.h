@@ -48,7 +48,10 @@ struct kc_share {
 	struct kc_cost self, total;
 };
 
-/* An array of costs, indexed by node or by label. */
+/*
+ * An array of self and total costs, indexed by node or by label. A cost is a
+ * number of samples and their summed weight, such as nanoseconds.
+ */
 KC_NAMED_VEC(kc_shares, struct kc_share);
 
 /*

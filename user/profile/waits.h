@@ -3,10 +3,11 @@
  * The attributes (key-value pairs) on samples of the events "offcpu", "wall"
  * and "lock". These names are stored in recordings, so they must not change.
  *
- * A wait's sample has a start time, a duration and a weight. The weight of a
- * long wait is its duration. Only some short waits are recorded, so each has a
- * larger weight, and stands for weight / duration similar waits. An on-CPU
- * sample has no duration, and covers the time before its timestamp.
+ * A wait is a period that a thread spends off the CPU. Its sample has a start
+ * time, a duration, and a weight: the time that the sample stands for. The
+ * weight of a long wait is its duration. Only some short waits are recorded, so
+ * each has a larger weight, and stands for weight / duration similar waits. An
+ * on-CPU sample has no duration, and covers the time before its timestamp.
  */
 #ifndef KC_PROFILE_WAITS_H
 #define KC_PROFILE_WAITS_H
@@ -67,7 +68,11 @@
  * socket. In that case KC_OBJECT describes the file or socket.
  */
 #define KC_ON_LOCK "on_lock"
-/* Set if --idle-at or --busy-at matched the wait when it was recorded. */
+/*
+ * Set if the wait was recorded with --idle-at or --busy-at, and one of its
+ * frames matched. With those options the user says which waits are idle time,
+ * and which are not.
+ */
 #define KC_HINT "hint"
 #define KC_HINT_IDLE "idle"
 #define KC_HINT_BUSY "busy"

@@ -56,8 +56,9 @@ void kc_chain_resolve_jump(struct kc_chain_spec *chain, u32 jump);
 /*
  * Gives @chain to the module, for @env's process and its future children.
  * Returns false if the module refuses, or if the samples come from perf, which
- * cannot run chains. Also returns false while a recording is replayed, though
- * the recorded samples hold what the original run's chains read.
+ * cannot run chains. Also returns false while samples are replayed from a
+ * --save-raw file, though those samples hold what the original run's chains
+ * read.
  */
 bool kc_chain_install(const struct kc_runtime_env *env,
 		      struct kc_chain_spec *chain);

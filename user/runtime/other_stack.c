@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * When a thread has switched to its system stack, finds its pointer to the
- * stack that it came from, "the other stack". Then builds a pointer chain, a
- * short list of loads and copies that the kernel module runs in each sample, to
- * copy the other stack too. See other_stack.h.
+ * When a thread has switched to its system stack (the one that it was created
+ * with), finds its pointer to the stack that it came from, "the other stack".
+ * Then builds a pointer chain, a short list of loads and copies that the kernel
+ * module runs in each sample, to copy the other stack too. See other_stack.h.
+ *
+ * A walk is the unwinding of one sample. Here it has ended early: its last
+ * frame is the one that switched stacks, and that frame's CFA is outside the
+ * sample's copy of the stack.
  */
 #include "runtime/other_stack.h"
 
@@ -14,10 +18,10 @@
 #define COPY_BYTES 16384
 /*
  * How far below the CFA the pointer to the other stack may point. Also how far
- * above the frame's sp that pointer is looked for.
+ * above the last frame's sp find_pointer() searches.
  */
 #define NEAR_BYTES 256
-/* How far below the frame's sp the pointer is looked for. */
+/* How far below the last frame's sp find_pointer() searches. */
 #define SEARCHED_BYTES 4096
 /* A CFA at most this far above sp is taken to be on the same stack as sp. */
 #define LARGEST_FRAME_BYTES 8192

@@ -4,10 +4,11 @@
  * switched stacks.
  *
  * Some language runtimes run a program on stacks that they allocate, and switch
- * to the thread's system stack to run their GC or C code. "The other stack"
- * here is the stack that the thread has switched away from. A sample normally
- * copies only the stack that sp is in, so unwinding ends at the frame that
- * switched, even if that frame's CFI describes the switch.
+ * to the thread's system stack, the one that it was created with, to run their
+ * GC or C code. "The other stack" here is the stack that the thread has
+ * switched away from. A sample normally copies only the stack that sp is in, so
+ * unwinding ends at the frame that switched, even if that frame's CFI describes
+ * the switch.
  *
  * That frame keeps a pointer to the other stack, in a register or on the system
  * stack. This code finds where the pointer is, and installs a pointer chain
@@ -48,10 +49,11 @@ struct kc_other_stacks {
 };
 
 /*
- * Searches @walk's sample for a pointer to the other stack, and asks the module
- * to copy that stack in later samples. Returns true if the pointer was found,
- * even if the request fails or is dropped by the rate limit. Call this if @walk
- * has ended before the outermost frame, with @walk->at.other_stack set.
+ * Searches the sample that @walk has unwound (unwind/walk.h) for a pointer to
+ * the other stack, and asks the module to copy that stack in later samples.
+ * Returns true if the pointer was found, even if the request fails or is
+ * dropped by the rate limit. Call this if @walk has ended before the outermost
+ * frame, with @walk->at.other_stack set.
  *
  * *@anchor is an address in the thread's system stack, from which the chain
  * finds the slots that hold pointers. The caller keeps one anchor for each

@@ -135,8 +135,8 @@ void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path)
 				       .flags = KC_THREAD_LOOK };
 
 	/*
-	 * Every worker is told of every mapping, so only worker 0 asks for the
-	 * sample.
+	 * Each of the workers (the threads that process samples) is told of
+	 * every mapping, so only worker 0 asks for a sample of the process.
 	 */
 	if (host->records_waits && !host->worker &&
 	    kc_runtimes_prepare_for(host, path))

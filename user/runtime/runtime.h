@@ -23,15 +23,15 @@ struct kc_runtime_host {
 		     const char *remedy);
 	/*
 	 * Passes @spec, the settings for one thread's samples, to the kernel.
-	 * False if that is impossible, as in a replay. To change which memory
-	 * the samples copy besides the stack (the side reads), use
-	 * kc_runtime_update_side_reads() instead.
+	 * False if that is impossible, as in a replay of the samples in a
+	 * --save-raw file. To change which memory the samples copy besides the
+	 * stack (the side reads), use kc_runtime_update_side_reads() instead.
 	 */
 	bool (*set_thread)(struct kc_runtime_host *host,
 			   const struct kc_thread_spec *spec);
 	bool jvm_precise;    /* --jvm-precise was given */
 	unsigned int worker; /* the worker's index, from 0 */
-	/* Waits are being recorded, by the kernel module. */
+	/* The kernel module is recording waits: threads' time off the CPU. */
 	bool records_waits;
 	/*
 	 * The samples were taken by the kernel module, and not by perf. In a
@@ -108,7 +108,7 @@ struct kc_parked_task {
 struct kc_parked_sink {
 	/*
 	 * Adds @task to the profile. The runtime must first have pushed the
-	 * task's frames onto @walk.
+	 * task's frames onto @walk (unwind/walk.h).
 	 */
 	void (*take)(struct kc_parked_sink *sink,
 		     const struct kc_parked_task *task);
@@ -296,8 +296,8 @@ void kc_runtimes_prepare(struct kc_runtimes *runtimes);
  */
 void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path);
 /*
- * Forgets all state, frame ids included. The next kc_runtimes_walk() attaches
- * the runtimes again.
+ * Detaches and frees all the runtimes, with the frame ids that they have
+ * cached. The next kc_runtimes_walk() attaches the runtimes again.
  */
 void kc_runtimes_detach(struct kc_runtimes *runtimes);
 

@@ -2,8 +2,8 @@
 /*
  * Interns the frames that one unwinding thread finds, in that thread's own
  * profile. Generated (JIT) code is interned by name. Native and kernel code is
- * interned as raw frames, which are symbolized when that profile is merged into
- * the final one.
+ * interned as raw frames, which only say where the code is. They are symbolized
+ * when the thread's profile is merged into the final one.
  */
 #include "symbolize/frame_table.h"
 
@@ -369,9 +369,10 @@ void kc_frame_table_symbolize_new(struct kc_merge *merge)
 }
 
 /*
- * The merged profile's stacks already refer to the unnamed frames, so each such
- * frame is overwritten in place with its named version. That profile may then
- * have two equal frames, which does no harm.
+ * Names the JIT code whose name was found only after it had been sampled. The
+ * merged profile's stacks already refer to the unnamed frames, so each is
+ * overwritten in place with its named version. That profile may then have two
+ * equal frames, which does no harm.
  */
 void kc_frame_table_apply_late_names(struct kc_merge *merge)
 {

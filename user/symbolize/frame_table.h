@@ -44,9 +44,9 @@ struct kc_raw_frame {
 };
 
 /*
- * Generated code whose name was found after it had been sampled. @native is the
- * id of the raw frame that was sampled, and @named that of the frame to replace
- * it.
+ * A late name: the name of generated code, found after the code was sampled.
+ * @native is the id of the raw frame that was sampled, and @named is the id of
+ * the named frame that replaces it.
  */
 struct kc_late_name {
 	u32 native, named;

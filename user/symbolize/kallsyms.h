@@ -23,7 +23,7 @@ struct kc_kallsyms {
 	u64 base; /* where the kernel's code starts */
 };
 
-/* Takes over @text, and leaves it empty. */
+/* Fills @table by parsing @text. Takes over @text's bytes, leaving it empty. */
 void kc_kallsyms_load(struct kc_kallsyms *table, struct kc_buffer *text);
 void kc_kallsyms_free(struct kc_kallsyms *table);
 

@@ -50,7 +50,11 @@ struct kc_symbolizer {
 	unsigned int timeouts;
 };
 
-/* Call it before pausing workers for a merge: it may read /proc/kallsyms. */
+/*
+ * Prepares for a merge: clears @fresh, and reads /proc/kallsyms if it is needed
+ * and has never been read. That is slow, so call this before pausing the
+ * workers.
+ */
 void kc_symbolizer_prepare(struct kc_symbolizer *symbolizer);
 /*
  * Frees the binaries that no profiled process has mapped for a while. All
@@ -91,14 +95,16 @@ size_t kc_symbolize_by_kallsyms(struct kc_symbolizer *symbolizer,
 
 void kc_note_hidden_kernel(struct kc_profile *profile);
 /*
- * Adds notes on what went wrong in loading the binary @path and its debug
- * files: one for each bit of @refusals (enum kc_refusal), and one if a download
- * from debuginfod failed with @debug_error.
+ * Adds warnings to @profile on what went wrong in loading the binary @path and
+ * its debug files: one for each bit of @refusals (enum kc_refusal), and one if
+ * a download from debuginfod failed with @debug_error.
  */
 void kc_note_load_problems(struct kc_profile *profile, const char *path,
 			   u8 refusals, int debug_error);
 
-/* Symbolizes the unnamed frames of a recording, with this machine's files. */
+/*
+ * Symbolizes the unnamed frames of a saved profile, with this machine's files.
+ */
 void kc_symbolize_recording(struct kc_profile *profile,
 			    const struct kc_symbolize_options *symbolize);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Evaluates the DWARF expressions in CFI. Each operation is charged to
- * walk->fuel, so that an expression cannot loop for ever.
+ * walk->fuel, the budget for unwinding one sample, so that an expression cannot
+ * loop for ever.
  */
 #include "unwind/expression.h"
 

@@ -5,9 +5,9 @@
  * samples. So when unwinding reaches the outermost frame (the root), the outer
  * frames are cached as a stack suffix. A later sample that reaches the suffix
  * needs no more lookups of rules: it only checks that the stack still holds
- * each return address, and each saved fp that a frame is found by. Ordinary
- * steps would depend on exactly those words, so the result is the same as
- * without the cache.
+ * each return address, and each saved fp that a frame is found by. Unwinding
+ * frame by frame would depend on exactly those words, so the result is the same
+ * as without the cache.
  */
 #include "unwind/fast_path.h"
 
@@ -27,8 +27,8 @@ struct copy {
 };
 
 /*
- * The part of struct kc_cursor that the fast path changes. It is small enough
- * to stay in registers.
+ * The frame that unwinding has reached: the part of struct kc_cursor (walk.h)
+ * that the fast path changes. It is small enough to stay in registers.
  */
 struct frame_regs {
 	u64 pc, sp, fp;
@@ -69,10 +69,10 @@ static noinline size_t count_unmatched(struct copy copy,
 }
 
 /*
- * Takes one step by @rule, and records it in @entry. False if the fast path
- * cannot handle the frame. Every word that a step reads lies within the frame,
- * so a suffix can later be matched without bounds checks if both of its ends
- * are in the copy.
+ * Steps from the frame @at to its caller by @rule, pushes the frame, and
+ * records it in @entry. False if the fast path cannot handle the frame. Every
+ * word that a step reads lies within the frame, so a suffix can later be
+ * matched without bounds checks if both of its ends are in the copy.
  */
 static inline bool step(struct kc_walk *walk, const struct copy *copy,
 			struct frame_regs *at,

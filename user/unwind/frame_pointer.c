@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Unwinds by the frame pointer. A function that keeps a frame pointer has
- * linked its frame record into the chain by the time that it makes a call. But
- * an interrupted function may not have linked its record yet, or may have
- * unlinked it, and then the chain skips that function's caller. Prologue
+ * Unwinds by the frame pointer, fp, which points at a chain of frame records.
+ * Each record is a saved fp and a return address. A function that keeps a frame
+ * pointer has linked its record into the chain by the time that it makes a
+ * call. But an interrupted function may not have linked its record yet, or may
+ * have unlinked it, and then the chain skips that function's caller. Prologue
  * analysis handles most of those cases first; the rest are handled here by the
  * link register.
  */
@@ -18,8 +19,8 @@ static bool is_generated(struct kc_walk *walk, u64 address)
 }
 
 /*
- * A frame record is the caller's frame pointer, and above it the return
- * address.
+ * Moves to the caller by the frame record at the address @record: the caller's
+ * fp, and above it the return address.
  */
 static enum kc_step step_by_record(struct kc_walk *walk, u64 record)
 {

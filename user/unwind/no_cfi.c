@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Unwinds code without CFI, by the frame layout that prologue analysis infers
- * or by the frame pointer. A return address that is found this way must follow
- * a call instruction, except as kc_is_return_address() here and
+ * (prologue/layout.h), or by the frame record that the frame pointer points at:
+ * a saved fp and a return address. A return address that is found either way
+ * must follow a call instruction, except as kc_is_return_address() here and
  * step_by_record() in frame_pointer.c explain.
  */
 #include "unwind/no_cfi.h"
@@ -74,7 +75,7 @@ static enum kc_step step_by_layout(struct kc_walk *walk,
 
 	/*
 	 * No CFI row says where this frame saved registers, so clear what an
-	 * earlier sample may have left in its element of saves[].
+	 * earlier sample may have left in the frame's element of @walk->saves.
 	 */
 	walk->saves[at->depth - 1].row = NULL;
 	if (!find_base(walk, layout, &cfa))
@@ -142,8 +143,9 @@ static bool record_may_skip(struct kc_walk *walk)
 
 /*
  * Steps by a frame record that may be an outer frame's, which would skip a
- * caller. If @walk->may_skip is false, such a step is undone. It is still
- * tried, since trying may show that the stack is truncated rather than broken.
+ * caller. Unless @walk->may_skip allows that, the step is undone. It is still
+ * tried, since the record may turn out to lie beyond the sample's copy of the
+ * stack. The stack is then reported as truncated rather than broken.
  */
 static enum kc_step step_by_unverified_record(struct kc_walk *walk)
 {
@@ -205,7 +207,8 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk,
 
 	/*
 	 * On 32-bit arm, each new address needs an analysis of its entire
-	 * function, so charge the analysis to @walk->fuel.
+	 * function, so charge the analysis to @walk->fuel, the budget for
+	 * unwinding one sample.
 	 */
 	if (walk->arch == &kc_arm32 && !rule->layout && !kc_walk_spend(walk))
 		return KC_STEP_TRUNCATED;

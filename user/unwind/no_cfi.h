@@ -8,7 +8,11 @@
 
 #include "unwind/walk.h"
 
-/* Call this after pushing a frame whose @rule is of kind KC_RULE_NO_CFI. */
+/*
+ * Moves to the caller by analyzing the function's instructions, or else by the
+ * frame pointer. Call this after adding the frame to the stack with
+ * kc_walk_push(), if its @rule (rule_cache.h) is of kind KC_RULE_NO_CFI.
+ */
 enum kc_step kc_step_without_cfi(struct kc_walk *walk,
 				 struct kc_unwind_rule *rule);
 
@@ -16,8 +20,9 @@ enum kc_step kc_step_without_cfi(struct kc_walk *walk,
 enum kc_step kc_step_by_record(struct kc_walk *walk);
 
 /*
- * As kc_walk_jump(), but returns KC_STEP_BROKEN if kc_is_return_address()
- * rejects @return_address.
+ * Moves to the caller that has the given pc, sp and fp, as kc_walk_jump()
+ * (walk.h) does, but returns KC_STEP_BROKEN if kc_is_return_address() rejects
+ * @return_address.
  */
 enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 			       u64 fp);
@@ -30,8 +35,8 @@ enum kc_step kc_step_arm32(struct kc_walk *walk,
 bool kc_may_be_thumb(struct kc_walk *walk);
 
 /*
- * Call this after kc_walk_jump(), which forgets registers, to set a register
- * whose value in the caller is known.
+ * Records that the register @reg has @value in the frame walk->at. Call this
+ * after kc_walk_jump(), which forgets all registers but pc, sp and fp.
  */
 void kc_keep_register(struct kc_walk *walk, unsigned int reg, u64 value);
 

@@ -109,7 +109,8 @@ static enum kc_unwind_rule_kind simplify(struct kc_unwind_rule *rule,
  * Whether @address is the fake return address of a fiber's first function.
  * @in_file is the same address in the ELF file. Go also pushes return addresses
  * that follow no call, in the middle of the functions that it preempts. Those
- * are not fiber exits, so an address whose CFI describes a frame is rejected.
+ * addresses have nothing to do with fibers, so an address whose CFI describes a
+ * frame is rejected.
  */
 static bool is_fiber_exit(struct kc_code *code, u64 address, u64 in_file)
 {
@@ -159,9 +160,9 @@ static struct kc_unwind_rule build_rule(struct kc_rule_cache *rules,
 		return rule;
 	rule.row = kc_binary_cfi_row(binary, in_file);
 	/*
-	 * The key of a return address is the byte before it. But no call
-	 * precedes the trampoline that a signal handler returns to, so use the
-	 * CFI of the trampoline's own first byte.
+	 * The rule for a return address is looked up by the byte before that
+	 * address. But no call precedes the trampoline that a signal handler
+	 * returns to, so use the CFI of the trampoline's own first byte.
 	 */
 	kc_code_open(&code, rules->process, arch, address);
 	if ((!rule.row || rule.row->signal_frame || !mapping->inode) &&

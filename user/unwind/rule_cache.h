@@ -67,7 +67,8 @@ struct kc_unwind_rule {
 	union {
 		s32 cfa_offset;
 		/*
-		 * KC_RULE_GENERATED: the second in which @layout was inferred.
+		 * KC_RULE_GENERATED: the sample time, in whole seconds, at
+		 * which @layout was inferred.
 		 */
 		u32 layout_second;
 	};
@@ -166,7 +167,7 @@ static inline size_t kc_rule_cache_slot(const struct kc_rule_cache *rules,
 
 /*
  * Returns the rule whose key is @address, and builds it if need be. The rule is
- * valid until the next lookup, and its row until the next
+ * valid until the next lookup, and its CFI row until the next
  * kc_rule_cache_refresh().
  */
 static inline struct kc_unwind_rule *

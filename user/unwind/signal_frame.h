@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Unwinds signal frames, in which the kernel saves the interrupted registers.
- * Private to unwind/.
+ * Private to unwind/. @walk is the unwinding of one sample (walk.h), and these
+ * functions move @walk->at, the frame that it has reached.
  */
 #ifndef KC_UNWIND_SIGNAL_FRAME_H
 #define KC_UNWIND_SIGNAL_FRAME_H
@@ -28,8 +29,8 @@ enum kc_step kc_step_over_signal(struct kc_walk *walk);
 
 /*
  * Moves to the interrupted code, for a thread that is inside the sigreturn
- * system call. Fails and sets @walk->torn if the kernel has restored only some
- * of the registers.
+ * system call. If the kernel has restored only some of the registers, fails and
+ * sets @walk->torn, which says that the sample's frames are meaningless.
  */
 enum kc_step kc_step_from_sigreturn(struct kc_walk *walk);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Unwinds native frames by their CFI, and reads the sample's copy of the stack.
- * A walk is the unwinding of one sample; see walk.h.
+ * A walk is the unwinding of one sample, and its cursor, walk->at, is the frame
+ * that it has reached; see walk.h.
  */
 #include "unwind/walk.h"
 
@@ -223,7 +224,7 @@ static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
  * that does not compute the CFA from sp may describe a switch of stacks, so
  * @caller_sp is accepted if it lies in a different range of the sample's memory
  * than sp. If the sample has no copy of that address, records the address in
- * other_stack, so that later samples can be made to copy that stack.
+ * @walk->at.other_stack, so that later samples can be made to copy that stack.
  */
 static noinline bool leads_to_other_stack(struct kc_walk *walk, u64 caller_sp)
 {

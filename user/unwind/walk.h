@@ -43,7 +43,7 @@ struct kc_cursor {
 	u32 depth;	  /* frames pushed so far */
 	bool interrupted; /* pc is the next instruction, not a return address */
 	/*
-	 * sp is only a lower bound: on arm64, a frame record does not show
+	 * sp is only a lower bound: on arm64, the frame pointer does not show
 	 * where its frame ends.
 	 */
 	bool sp_guessed;
@@ -61,11 +61,16 @@ struct kc_cursor {
 	 */
 	u64 other_stack;
 
-	u32 record_depth; /* @depth after the last step by a frame record */
+	/*
+	 * @depth after the last step by a frame record, which is the saved fp
+	 * and the return address that fp points at.
+	 */
+	u32 record_depth;
 
 	/*
-	 * The other registers, as they were when @depth was @regs_depth.
-	 * @regs_known has a bit for each valid one. See kc_walk_register().
+	 * The registers besides pc, sp and fp, as they were when @depth was
+	 * @regs_depth. @regs_known has a bit for each valid one. See
+	 * kc_walk_register().
 	 */
 	u32 regs_depth;
 	u32 regs_known;
@@ -74,7 +79,7 @@ struct kc_cursor {
 
 /*
  * Where a frame saved its caller's registers. They are read only on demand,
- * since few rules need more than sp and fp.
+ * since few CFI rules need more than sp and fp.
  */
 struct kc_saves {
 	const struct kc_cfi_row *row;
@@ -239,7 +244,8 @@ static inline bool kc_walk_push(struct kc_walk *walk, u32 frame)
 
 /*
  * Pushes a frame that has no stack space of its own, such as a function that a
- * native interpreter loop is running. Push its physical frame afterwards.
+ * native interpreter loop is running. Afterwards push the native frame that it
+ * runs in.
  */
 static inline bool kc_walk_push_virtual(struct kc_walk *walk, u32 frame)
 {
@@ -290,7 +296,10 @@ static inline u64 kc_walk_address(const struct kc_walk *walk)
 	return walk->at.pc - !walk->at.interrupted;
 }
 
-/* The rule for the cursor's frame. It is valid until the next lookup. */
+/*
+ * The unwind rule (rule_cache.h) for the cursor's frame. It is valid until the
+ * next lookup.
+ */
 static inline struct kc_unwind_rule *kc_walk_rule(struct kc_walk *walk)
 {
 	const struct kc_cursor *at = &walk->at;

@@ -40,7 +40,7 @@ struct parser {
 	KC_TABLE(struct known_frame) frames;
 	/*
 	 * The fractional parts of the counts, summed for each row of the
-	 * profile's totals.
+	 * profile's totals, that is, for each distinct thread and stack.
 	 */
 	KC_VEC(double) fractions;
 	u64 line, good, skipped, with_two_counts;

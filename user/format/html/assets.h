@@ -18,7 +18,10 @@ struct kc_viewer {
 	const char *page; /* HTML, with placeholders such as {{style}} */
 };
 
-/* The result points into @storage, which must be empty. */
+/*
+ * Decompresses the files into @storage, which must be empty. The result points
+ * into @storage.
+ */
 struct kc_viewer kc_viewer_unpack(struct kc_buffer *storage);
 
 #endif

@@ -161,7 +161,11 @@ static void fill_slot(struct kc_buffer *out, struct page *page,
 		kc_buffer_add_text(out, kc_viewer_licence);
 	else if (kc_starts_with(slot, "{{data}}"))
 		add_data(out, page);
-	/* @page->planes was filled by add_data(), for the earlier {{data}}. */
+	/*
+	 * @page->planes has the encoded columns of the profile's tables
+	 * (column.h). add_data() has filled it, since {{data}} comes earlier in
+	 * the page.
+	 */
 	else if (kc_starts_with(slot, "{{planes}}"))
 		kc_buffer_add(out, page->planes.bytes, page->planes.size);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Writes an HTML page with a profile and, optionally, the findings of 'kcollect
- * report --view why'.
+ * report --view why', which say what held the profiled program back.
  */
 #ifndef KC_FORMAT_HTML_HTML_H
 #define KC_FORMAT_HTML_HTML_H

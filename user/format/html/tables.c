@@ -179,7 +179,7 @@ static u32 *sort_totals(const struct kc_profile *profile)
 	return order;
 }
 
-/* Returns the index of the new row. */
+/* Adds @total to TOTALS, and returns the index of the new row. */
 static u32 add_total(struct tables *tables, u32 source, u32 event,
 		     const struct kc_total *total, bool is_lost)
 {
@@ -194,7 +194,10 @@ static u32 add_total(struct tables *tables, u32 source, u32 event,
 	return tables->rows[TOTALS] - 1;
 }
 
-/* Adds the totals of one side of a diff, for the compared event only. */
+/*
+ * Adds the totals of one of the two profiles in a diff, for the compared event
+ * only.
+ */
 static void add_side(struct tables *tables, u32 source, u32 event)
 {
 	const struct kc_total *totals = tables->profile->totals.items;

@@ -23,7 +23,7 @@ struct kc_html_source {
  * Appends the JSON members "strings", "end" and "tables" to @out, and the HTML
  * elements that hold the columns' data to @planes. If @count is 2, @sources are
  * the sides of a diff. Each side then contributes only its @event, renumbered
- * to 0, and no timeline.
+ * to 0, and only sums: no single samples with their times.
  */
 void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 			const struct kc_html_source *sources, size_t count);

@@ -18,8 +18,8 @@
 
 #define MAX_EXECUTION_SAMPLES 50000000
 /*
- * The most JFR samples to synthesize for an imported event that has weights but
- * no numbers of samples.
+ * The most JFR samples to synthesize for an imported event whose file gave only
+ * weights, such as nanoseconds, and no numbers of samples.
  */
 #define MAX_MADE_UP_SAMPLES 100000
 #define COMPRESSED_NUMBERS 1
@@ -53,7 +53,10 @@ struct writer {
 	 * are converted to numbers of samples.
 	 */
 	struct counted execution, wall;
-	/* For each of the profile's totals: whether its samples were lost. */
+	/*
+	 * For each of the profile's totals (its sums by event, thread, stack
+	 * and attributes): whether the total stands for lost samples.
+	 */
 	const bool *lost;
 	u64 last_tick;
 };

@@ -16,7 +16,7 @@ static u32 add_cells(struct kcr_table *table, const u64 *cells, size_t count)
 	return ++table->rows;
 }
 
-/* Returns the number of the new row, counted from 1. */
+/* Adds a row to the table @section, and gives its number, counted from 1. */
 #define add_row(chunk, section, ...)                         \
 	({                                                   \
 		const u64 _cells[] = { __VA_ARGS__ };        \

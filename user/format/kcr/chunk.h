@@ -38,9 +38,9 @@ struct kcr_chunk {
 };
 
 /*
- * Adds the profile's metadata, and any new events and notes. Call it first in
- * each part. @timeline_overflow is the increase in the profile's field of that
- * name since the previous part.
+ * Adds the profile's metadata, and any new events and notes (warnings). Call it
+ * first in each part. @timeline_overflow is how many samples since the previous
+ * part have lost their timestamps, because kc_profile.timeline was full.
  */
 void kc_kcr_add_state(struct kcr_chunk *chunk, u64 timeline_overflow);
 void kc_kcr_add_loss(struct kcr_chunk *chunk, u32 event, struct kc_cost lost);
@@ -49,7 +49,8 @@ void kc_kcr_add_count(struct kcr_chunk *chunk, const struct kc_count *count,
 void kc_kcr_add_sample(struct kcr_chunk *chunk,
 		       const struct kc_timeline_sample *timed);
 /*
- * Adds samples that have no time. @total is their row in the profile's totals.
+ * Adds samples that have no timestamps. @total is their row in the profile's
+ * totals, its sums by event, thread, stack and attributes.
  */
 void kc_kcr_add_total(struct kcr_chunk *chunk, u32 total, struct kc_cost cost);
 /* Moves the rows added since the last call to @sections. */

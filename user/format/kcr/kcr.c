@@ -41,7 +41,10 @@ struct kc_bookmark {
 	/* What has been written so far. */
 	u32 parts;
 	u64 timeline_samples, samples, timeline_overflow;
-	/* The samples and weight written for each of the profile's totals. */
+	/*
+	 * The samples and weight (such as nanoseconds) written for each of the
+	 * profile's totals, its sums by event, thread, stack and attributes.
+	 */
 	KC_VEC(struct kc_cost) costs;
 	/* The lost samples and lost weight written for each event. */
 	KC_VEC(struct kc_cost) losses;

@@ -37,7 +37,8 @@ struct walk {
 	size_t plain_left, checks_left;
 
 	/*
-	 * The file offset, number and samples_before expected of the next part.
+	 * Where in the file the next part should start, and what its header
+	 * should have as @number and @samples_before.
 	 */
 	size_t offset;
 	u64 number, samples_before;

@@ -184,8 +184,8 @@ static bool shows_counts(const struct pprof_column *column, u64 period)
 }
 
 /*
- * Weights cannot be negative, so the negative values of a diff profile become a
- * separate event, NAME_decrease.
+ * Weights cannot be negative, so the negative values in a diff of two profiles
+ * become a separate event, NAME_decrease.
  */
 static void define_decrease(struct pprof_parser *parser,
 			    struct pprof_column *column)

@@ -78,8 +78,8 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 
 /*
  * The prefix of a pprof comment that holds what the format has no field for. It
- * is followed by an event's period, enum kc_tally, lost samples, lost weight
- * and name.
+ * is followed by an event's period, enum kc_tally (profile/profile.h), lost
+ * samples, lost weight and name.
  */
 #define PPROF_EVENT_COMMENT "kcollect event "
 

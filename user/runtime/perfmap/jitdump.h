@@ -44,7 +44,10 @@ struct kc_jitdump {
 
 /* Takes the next bytes of the file, which may end in the middle of a record. */
 void kc_jitdump_feed(struct kc_jitdump *dump, const u8 *bytes, size_t size);
-/* Applies the records up to @time. True if it stops for lack of bytes. */
+/*
+ * Applies the records with timestamps up to @time to @dump->table. Returns true
+ * if it ran out of input, and needs kc_jitdump_feed() to go on.
+ */
 bool kc_jitdump_advance(struct kc_jitdump *dump, u64 time);
 /*
  * After kc_jitdump_advance() has run out of bytes: whether the input ends with

@@ -10,11 +10,14 @@ struct kc_dump_file {
 	struct kc_process *process;
 	struct kc_jitdump dump;
 	/*
-	 * A copy of the dump's mapping. Its path is NULL until the dump has
-	 * been found.
+	 * A copy of the mapping by which the process has mapped its jitdump.
+	 * Its path is NULL until the jitdump has been found.
 	 */
 	struct kc_mapping mapping;
-	/* @process->generation when its mappings were last searched. */
+	/*
+	 * @process->generation, which changes with the mappings, at the last
+	 * search for the jitdump.
+	 */
 	u32 generation;
 	u64 offset;
 	/*

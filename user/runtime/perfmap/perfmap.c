@@ -14,7 +14,7 @@
 
 /*
  * Code this short may be a trampoline that makes a call without setting up a
- * frame record, as CPython's perf trampolines do.
+ * frame pointer, as CPython's perf trampolines do.
  */
 #define MAX_TRAMPOLINE_BYTES 32
 #define MAX_UNNAMED 65536
@@ -34,7 +34,11 @@ struct jit {
 	struct kc_runtime_env env;
 	struct kc_dump_file file;
 	struct kc_perf_map map;
-	/* Cached frame ids are valid only if they have this generation. */
+	/*
+	 * Each source line caches its frame id (unwind/frames.h), with the
+	 * value that this counter had then. forget_frames() increments the
+	 * counter, which makes all cached ids stale.
+	 */
 	u32 frame_generation;
 	bool met_unnamed_code;
 	struct kc_map unnamed; /* struct unnamed, by address */
@@ -79,10 +83,10 @@ static u32 frame_at(struct jit *jit, struct kc_jit_symbol *symbol, u64 address)
 }
 
 /*
- * The frame layout of @symbol at its call, or NULL if @symbol is too long to be
- * a trampoline or is not stopped at a call. If no layout can be inferred, as
- * when the process is gone, the layout of the last trampoline is used, provided
- * that it has the same size and call offset.
+ * The frame layout (how to find the caller) of @symbol at its call, or NULL if
+ * @symbol is too long to be a trampoline or is not stopped at a call. If no
+ * layout can be inferred, as when the process is gone, the layout of the last
+ * trampoline is used, provided that it has the same size and call offset.
  */
 static const struct kc_frame_layout *
 trampoline_layout(struct jit *jit, struct kc_walk *walk,

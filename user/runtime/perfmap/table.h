@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The names of generated code, from a perf map or a jitdump. */
+/* A table of the names of JIT code, from a perf map or a jitdump. */
 #ifndef KC_RUNTIME_PERFMAP_TABLE_H
 #define KC_RUNTIME_PERFMAP_TABLE_H
 
@@ -16,7 +16,11 @@ struct kc_jit_line {
 	u64 offset;
 	const char *file; /* or NULL */
 	u32 line;
-	/* The caller's cache of the line's frame id. Both start as 0. */
+	/*
+	 * A cache for perfmap.c: @frame is the line's frame id
+	 * (unwind/frames.h), and @frame_generation shows whether that id is
+	 * still valid. Both start as 0.
+	 */
 	u32 frame, frame_generation;
 };
 

@@ -65,8 +65,8 @@ struct kc_arm32_insn {
 	u8 moved[KC_ARM32_REGS];
 	s32 offset;
 	/*
-	 * After that, if @adds, register @sum becomes the old @base plus
-	 * @addend.
+	 * After those loads or stores, if @adds is set, register @sum becomes
+	 * the old @base plus @addend.
 	 */
 	bool adds;
 	u8 sum;

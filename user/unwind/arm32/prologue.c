@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Prologue analysis for 32-bit arm. Thumb code has no standard frame record:
- * clang points r7 at the saved r7, while gcc points it at the bottom of the
- * frame and moves it up in the epilogue. Both may put the prologue after an
- * early return. So a data-flow analysis covers every path from the function's
- * entry, and keeps only what all paths agree on.
+ * Prologue analysis for 32-bit arm. Compilers differ in how Thumb code uses its
+ * frame pointer, r7: clang points r7 at the saved r7, while gcc points it at
+ * the bottom of the frame and moves it up in the epilogue. Both may put the
+ * prologue after an early return. So a data-flow analysis covers every path
+ * from the function's entry, and keeps only what all paths agree on.
  */
 #include "unwind/arm32/prologue.h"
 
@@ -290,8 +290,8 @@ static void analyze_switch(struct search *search, const struct path *path,
 }
 
 /*
- * Executes @insn, which @path->pc has already passed. False if the path ends
- * with it.
+ * Executes @insn. @path->pc is already at the next instruction. False if the
+ * path ends with @insn.
  */
 static bool take(struct search *search, struct path *path,
 		 const struct kc_arm32_insn *insn)
@@ -431,7 +431,7 @@ static struct kc_arm32_frame frame_of(const struct state *state)
 	return frame;
 }
 
-/* Returns the number of bytes that could be read. */
+/* Copies up to @size bytes of code from @start, and returns how many. */
 static u32 read_code(struct kc_code *code, u64 start, u8 *bytes, u32 size)
 {
 	u32 done = 0;

@@ -7,7 +7,9 @@
 #include "unwind/prologue/layout.h"
 
 /*
- * Returns the layout at @point, of kind KC_LAYOUT_ARM32 or KC_LAYOUT_UNKNOWN.
+ * Returns the frame's layout at the pc @point: how to find the CFA and the
+ * saved registers there. Its kind is KC_LAYOUT_ARM32, or KC_LAYOUT_UNKNOWN on
+ * failure.
  */
 struct kc_frame_layout kc_analyze_arm32(struct kc_code *code,
 					struct kc_frame_pc point);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Unwinds a 32-bit arm frame by the layout that prologue.c infers. The cursor,
- * walk->at, has the registers of the frame that unwinding has reached. After a
- * step it has the caller's r7 as well as sp and fp, and in lr the return
- * address including its lowest bit, which is set for Thumb code. A step by CFI
- * sets the same registers.
+ * Unwinds a 32-bit arm frame by the layout that prologue.c infers, which says
+ * where the CFA and the saved registers are. The cursor, walk->at, has the
+ * registers of the frame that unwinding has reached. After a step to the
+ * caller, the cursor has the caller's r7 as well as sp and fp, and in lr the
+ * return address including its lowest bit, which is set for Thumb code. A step
+ * by CFI sets the same registers.
  */
 #include "unwind/arm32/prologue.h"
 #include "unwind/no_cfi.h"

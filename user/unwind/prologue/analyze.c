@@ -197,8 +197,9 @@ static void apply(struct analyzer *f, const struct kc_op *op)
 	if (reg == &at->sp)
 		at->sp_rose = op->base != op->reg || op->operand > 0;
 	/*
-	 * On arm64, setting fp from sp is taken to link a frame record, even if
-	 * the value of sp has become unknown.
+	 * On arm64, setting fp from sp is taken to link a frame record (to
+	 * point fp at the saved fp and lr), even if the value of sp has become
+	 * unknown.
 	 */
 	if (reg == &at->fp && op->kind == KC_OP_ADD && op->base == f->isa->sp &&
 	    f->code->arch->lr)

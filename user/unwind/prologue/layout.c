@@ -212,10 +212,10 @@ static bool has_offsets(const struct kc_frame_layout *layout)
 }
 
 /*
- * Analyzes from @point forward to a return. If that fails, analyzes from the
- * function's entry to @point. On i386 the order is reversed: calls push their
- * arguments there, so sp is wrong on a path that runs past a call that does not
- * return.
+ * Finds the layout at the pc @point, by analyzing forward to a return. If that
+ * fails, analyzes from the function's entry to @point. On i386 the order is
+ * reversed: calls push their arguments there, so sp is wrong on a path that
+ * runs past a call that does not return.
  */
 static struct kc_frame_layout analyze_function(struct kc_code *code,
 					       struct kc_frame_pc point,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Infers the frame layout of code without CFI from its instructions. A frame
- * record is the saved frame pointer and the return address above it. A root is
- * the outermost frame of a stack.
+ * Infers the frame layout of code without CFI from its instructions: where the
+ * CFA, the return address and the saved frame pointer are. A frame record is
+ * the saved frame pointer and the return address above it, and a function links
+ * its record by pointing fp at it. A root is the outermost frame of a stack.
  */
 #ifndef KC_UNWIND_PROLOGUE_LAYOUT_H
 #define KC_UNWIND_PROLOGUE_LAYOUT_H
@@ -134,15 +135,15 @@ struct kc_frame_layout kc_layout_of(struct kc_code *code,
 				    struct kc_frame_pc point);
 
 /*
- * For JIT code. Examines only the next few instructions, and succeeds if they
- * return or set up a frame record.
+ * Returns the layout at @point in JIT code. Examines only the next few
+ * instructions, and succeeds if they return or set up a frame record.
  */
 struct kc_frame_layout kc_layout_of_generated(struct kc_code *code,
 					      struct kc_frame_pc point);
 
 /*
- * For JIT code, if kc_layout_of_generated() fails. Searches much further, so
- * cache the result.
+ * Returns the layout at @point in JIT code, for when kc_layout_of_generated()
+ * fails. This searches much further, so cache the result.
  */
 struct kc_frame_layout kc_analyze_generated(struct kc_code *code,
 					    struct kc_frame_pc point);
