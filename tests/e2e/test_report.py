@@ -86,6 +86,13 @@ def test_kernel_time_goes_to_the_applications_line_without_interrupts(host, brok
         "app.Net.poll:10": 200, "app.Net.poll:20": 100, "app.Log.append:3": 10}
 
 
+def test_an_interrupt_is_not_the_work_of_the_call_that_it_interrupts(host):
+    recording = kcr.broker(lost=0)
+    recording.add(1, "main;do_syscall_64_[k];__x64_sys_write_[k]", event="syscall", syscall="write")
+    answer = report(host, recording.save(host.work / "run.kcr"), "--view", "syscalls")
+    assert samples(answer["work"]) == {"tcp_sendmsg": 300}
+
+
 def test_system_calls_are_named_after_tail_calls_too(host):
     entry = "main;entry_SYSCALL_64_after_hwframe_[k];do_syscall_64_[k]"
     arm = "main;el0t_64_sync_[k];el0_svc_[k];do_el0_svc_[k];invoke_syscall_[k]"

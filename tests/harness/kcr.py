@@ -90,15 +90,16 @@ class Recording:
                         self.row(FUNCTIONS, self.string(name), self.string(file)), int(line),
                         binary, 0)
 
-    def add(self, count, frames, thread=("main", PID), second=0, event="cpu", context=None):
+    def add(self, count, frames, thread=("main", PID), second=0, event="cpu", **texts):
         stack = 0
         for text in frames.split(";"):
             stack = self.row(STACKS, stack, self.frame(text))
-        attributes = context and self.row(ATTRIBUTES, 0, self.string("context"), 1,
-                                          self.string(context))
+        attributes = 0
+        for key, text in texts.items():
+            attributes = self.row(ATTRIBUTES, attributes, self.string(key), 1, self.string(text))
         sample_key = self.row(SAMPLE_KEYS, self.event(event),
                               self.row(THREADS, PID, thread[1], self.string(thread[0]),
-                                       self.string("server")), stack, attributes or 0)
+                                       self.string("server")), stack, attributes)
         self.samples += [(sample_key, CLOCK + second * SECOND + i * 1000) for i in range(count)]
 
     def sections(self, more_cells=()):

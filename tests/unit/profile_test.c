@@ -72,6 +72,17 @@ TEST(quality_counts_by_sample)
 		"this is worse; fix it\n");
 }
 
+TEST(a_stack_is_truncated_behind_every_label_of_the_root)
+{
+	struct kc_profile *profile __autoprofile = profile_of(
+		"a 1\n[process: a];[cgroup: b];[container: c];[namespace: d];[pod: e];"
+		"[container_name: f];[labels: g];[virtual_thread: h];[truncated];b 1\n");
+	KC_BUFFER(summary);
+
+	kc_quality_summary(&summary, profile);
+	CHECK(strstr(kc_buffer_text(&summary), "50.0% complete (1 truncated"));
+}
+
 TEST(markers_in_place_of_code_are_unnamed_frames)
 {
 	struct kc_profile *profile __autoprofile = profile_of(

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "pipeline/queue.h"
+#include "pipeline/dispatch.h"
 #include "source/module/ring.h"
 #include "test.h"
 
@@ -50,6 +50,28 @@ TEST(queue_delivers_each_record_once_and_in_order)
 	}
 	pthread_join(producer, NULL);
 	CHECK_EQ(expected, QUEUED_RECORDS);
+	kc_queue_free(&queue);
+}
+
+TEST(a_polled_wait_gets_into_a_full_queue)
+{
+	struct kc_polled_wait wait = { .header = { sizeof(wait),
+						   KC_RECORD_POLLED_WAIT } };
+	struct kc_queue queue;
+	struct kc_dispatcher dispatcher = { .queues = { &queue }, .count = 1 };
+	struct kc_batch *batch = NULL;
+	size_t sent = 0, received = 0;
+
+	kc_queue_init(&queue);
+	kc_dispatcher_init(&dispatcher);
+	for (int extra = 3; extra; sent += sizeof(wait)) {
+		extra -= !kc_queue_has_room(&queue);
+		dispatcher.sink.put(&dispatcher.sink, &wait.header);
+	}
+	kc_queue_close(&queue);
+	while ((batch = kc_queue_next(&queue, batch)))
+		received += batch->records.size;
+	CHECK_EQ(received, sent);
 	kc_queue_free(&queue);
 }
 

@@ -93,37 +93,40 @@ static void put_block(struct kc_dispatcher *dispatcher,
 	}
 }
 
+/*
+ * Queues a record that must not be dropped: a side-band record, such as a
+ * mapping, on which later samples depend, or a polled wait, whose loss no event
+ * counts. These may fill a queue beyond its usual limit. If a worker hangs and
+ * its queue reaches a second, higher limit, the worker is disconnected, so that
+ * the queue cannot grow for ever. A replay never disconnects a worker: its
+ * input is finite, and it has no /proc from which to recover the missed
+ * records.
+ */
+static void put_reliably(struct kc_dispatcher *dispatcher, unsigned int worker,
+			 const struct kc_record *record)
+{
+	struct kc_queue *queue = dispatcher->queues[worker];
+
+	if (!dispatcher->is_disconnected[worker] &&
+	    (dispatcher->replay_timeout_ns ||
+	     kc_queue_await_reserve(queue, ROOM_TIMEOUT_NS)))
+		kc_queue_add(queue, record);
+	else
+		dispatcher->is_disconnected[worker] = true;
+}
+
 static void put_polled_wait(struct kc_dispatcher *dispatcher,
 			    const struct kc_polled_wait *wait)
 {
-	struct kc_queue *queue = queue_for(dispatcher, wait->tid);
-
-	if (queue) {
-		save(dispatcher, &wait->header);
-		kc_queue_add(queue, &wait->header);
-	}
+	save(dispatcher, &wait->header);
+	put_reliably(dispatcher, wait->tid % dispatcher->count, &wait->header);
 }
 
-/*
- * Sends a side-band record, such as a mapping, to every worker. Later samples
- * depend on these records, so they may fill a queue beyond its usual limit. If
- * a worker hangs and its queue reaches a second, higher limit, the worker is
- * disconnected, so that the queue cannot grow for ever. A replay never
- * disconnects a worker: its input is finite, and it has no /proc from which to
- * recover the missed records.
- */
 static void broadcast(struct kc_dispatcher *dispatcher,
 		      const struct kc_record *record)
 {
-	for (unsigned int i = 0; i < dispatcher->count; i++) {
-		if (!dispatcher->is_disconnected[i] &&
-		    (dispatcher->replay_timeout_ns ||
-		     kc_queue_await_reserve(dispatcher->queues[i],
-					    ROOM_TIMEOUT_NS)))
-			kc_queue_add(dispatcher->queues[i], record);
-		else
-			dispatcher->is_disconnected[i] = true;
-	}
+	for (unsigned int i = 0; i < dispatcher->count; i++)
+		put_reliably(dispatcher, i, record);
 }
 
 /*

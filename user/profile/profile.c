@@ -7,15 +7,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/attributes.h"
 #include "profile/language.h"
 #include "profile/waits.h"
-
-/*
- * --frames can put label frames, such as "[process: x]", before a stack's root.
- * kc_is_root_marker() skips at most this many: one each for the namespace, the
- * pod, the container's name and id, the cgroup and the process.
- */
-#define ROOT_LABELS 6
 
 struct kc_profile *kc_profile_create(size_t timeline_limit)
 {
@@ -351,9 +345,11 @@ bool kc_is_root_marker(const struct kc_profile *profile,
 {
 	if (!kc_is_marker(profile, stack->frame, name))
 		return false;
-	for (int before = 0; stack->parent; before++) {
+	/* Each key of --frames can put a label, such as "[pod: x]", first. */
+	for (int labels = 0; stack->parent; labels++) {
 		stack = &profile->stacks.items[stack->parent];
-		if (before == ROOT_LABELS || !is_label(profile, stack->frame))
+		if (labels == KC_FRAMING_KEYS ||
+		    !is_label(profile, stack->frame))
 			return false;
 	}
 	return true;

@@ -205,7 +205,8 @@ static void name_work(struct kc_buffer *out, const struct kc_grouping *grouping,
 	const struct kc_profile *profile = grouping->profile;
 	u32 stack = kc_sample_key_of(grouping, total)->stack;
 
-	if (!class->entry || class->interrupt || class->entry[0] == '[')
+	if (!class->entry || class->entry[0] == '[' ||
+	    interrupt_of(grouping, total))
 		return;
 	kc_buffer_printf(out, "%s;", class->entry);
 	kc_sprint_frame(out, profile, kc_leaf_frame(profile, stack), false);
