@@ -18,7 +18,11 @@
  * of a CPU.
  */
 #define CHECK_CPU_PERCENT 1
-/* A long run is checked by the minute, or its totals would hide a late gap. */
+/*
+ * How often the totals are saved as a mark. A check during a run considers only
+ * the time since the last two marks, because a recent gap would barely show in
+ * the totals of a long run.
+ */
 #define MARK_INTERVAL_NS (60 * NSEC_PER_SEC)
 #define LEAST_GAP_PERCENT 10
 /*

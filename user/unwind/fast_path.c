@@ -5,9 +5,9 @@
  * samples. So when unwinding reaches the outermost frame (the root), the outer
  * frames are cached as a stack suffix. A later sample that reaches the suffix
  * needs no more lookups of rules: it only checks that the stack still holds
- * each return address, and each saved fp that a frame is found by. Unwinding
- * frame by frame would depend on exactly those words, so the result is the same
- * as without the cache.
+ * each return address, and each saved fp that is used to locate a frame.
+ * Unwinding frame by frame would depend on exactly those words, so the result
+ * is the same as without the cache.
  */
 #include "unwind/fast_path.h"
 

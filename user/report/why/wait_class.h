@@ -31,7 +31,7 @@ const char *kc_cause_name(enum kc_cause cause);
 
 /* How likely a wait is to be idle, from certainly idle to certainly not. */
 enum kc_wait_role {
-	/* Idle, but no part of the thread's work loop: it was stopped, say. */
+	/* Idle, but not waiting for work: the thread was stopped, say. */
 	KC_WAIT_IGNORED,
 	KC_WAIT_IDLE,
 	KC_WAIT_FOR_INPUT, /* takes from a queue, or polls: usually idle */

@@ -261,8 +261,9 @@ enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
 	if (!kc_walk_read(walk, slot, &wrapper))
 		return kc_walk_unreadable(walk, slot);
 	/*
-	 * The JavaCallWrapper is a local of the stub's caller, so it must be
-	 * above fp.
+	 * This frame is the call stub, through which the JVM's C++ code calls
+	 * Java. The JavaCallWrapper is a local variable of that C++ caller, so
+	 * its address must be above fp.
 	 */
 	if (wrapper <= walk->at.fp)
 		return KC_STEP_BROKEN;
@@ -298,8 +299,9 @@ static enum kc_step why_not(const struct kc_machine *machine)
 }
 
 /*
- * As leave(), but reads through @machine, so it also finds a frame record that
- * the unwind program has stored and the real code has not stored yet.
+ * As leave(), but reads through @machine. An unwind program may simulate
+ * instructions that the thread has yet to run, so the frame record may exist
+ * only among @machine's simulated stores, and not on the sampled stack.
  */
 static enum kc_step leave_in_machine(struct kc_jvm_walker *walker,
 				     struct kc_machine *machine, u64 record,

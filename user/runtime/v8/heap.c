@@ -13,7 +13,7 @@
 #define HEAP_WORDS 512
 #define SEARCH_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
-/* Reads a field of a C++ object, whose address has no tag. */
+/* Reads a C++ object's field. kc_v8_field() expects a tagged address. */
 static u64 word_at(struct kc_v8_memory *memory, u64 address, u64 offset)
 {
 	return kc_v8_field(memory, address + KC_V8_TAG, offset);
