@@ -73,7 +73,7 @@ struct kc_account {
 	 */
 	u64 call_start;
 	/*
-	 * Tells one call from the next: see kc_call_key() in
+	 * Tells one system call from the next: see kc_call_key() in
 	 * source/wait/sched.c.
 	 */
 	u32 call_key;

@@ -23,7 +23,11 @@ static void kc_last_put_work(struct work_struct *work)
 	kfree(put);
 }
 
-/* mmput_async() does this, but mainline exports it only since 6.0. */
+/*
+ * Drops a reference to @mm, and leaves the last mmput(), which tears down the
+ * address space, to the workqueue. mmput_async() does the same, but mainline
+ * exports it only since 6.0.
+ */
 void kc_remote_put_mm(struct mm_struct *mm)
 {
 	struct kc_last_put *put;

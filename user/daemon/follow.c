@@ -80,7 +80,7 @@ bool kc_follower_add_instances(struct kc_follower *follower, struct kc_run *run,
 	size_t started;
 
 	/*
-	 * request.cgroup is set only for a version 2 cgroup. That needs no
+	 * request.cgroup is set only for cgroup v2. Such a cgroup needs no
 	 * search, since the kernel itself samples each process that joins it.
 	 */
 	if (run->settings->request.cgroup ||

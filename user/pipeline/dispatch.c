@@ -94,12 +94,15 @@ static void put_block(struct kc_dispatcher *dispatcher,
 }
 
 /*
- * Queues a record that must not be dropped: a side-band record, such as a
- * mapping, on which later samples depend, or a polled wait, whose loss no event
- * counts. These may fill a queue beyond its usual limit. If a worker hangs and
- * its queue reaches a second, higher limit, the worker is disconnected, so that
- * the queue cannot grow for ever. A replay never disconnects a worker: its
- * input is finite, and it has no /proc from which to recover the missed
+ * Queues a record that must not be dropped. That is either a side-band record,
+ * such as a mapping, on which later samples depend, or a wait found by polling
+ * /proc, for which there is no count of losses. These records may fill a queue
+ * beyond its usual limit.
+ *
+ * If a worker hangs and its queue reaches a second, higher limit, the worker is
+ * disconnected: it gets no records until it has caught up. So the queue cannot
+ * grow for ever. The replay of a saved recording never disconnects a worker:
+ * its input is finite, and it has no /proc from which to recover the missed
  * records.
  */
 static void put_reliably(struct kc_dispatcher *dispatcher, unsigned int worker,

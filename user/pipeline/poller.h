@@ -3,11 +3,11 @@
  * Polls the threads of the targets (the profiled processes) in /proc, for the
  * off-CPU waits that can be seen without the kernel module: uninterruptible
  * sleeps, file locks, run queues and CPU quotas. What it finds becomes records
- * (struct kc_polled_wait), so a replay has them too. It runs on the thread that
- * drains the kernel's ring buffers.
+ * (struct kc_polled_wait), which a saved recording replays like any others. The
+ * poller runs on the thread that drains the kernel's ring buffers.
  *
  * A round polls every thread once. With many threads, a round takes several
- * calls of kc_poller_poll(), and each poll stands for a longer time.
+ * calls of kc_poller_poll(), so each thread is polled less often.
  */
 #ifndef KC_PIPELINE_POLLER_H
 #define KC_PIPELINE_POLLER_H
@@ -30,9 +30,9 @@ void kc_poller_begin_round(struct kc_poller *poller, const struct kc_ids *pids);
  */
 void kc_poller_poll(struct kc_poller *poller);
 /*
- * Puts the records of waits up to @time into @sink. They are held back until
- * now because the kernel's records arrive late, and a wait must not overtake an
- * earlier exec or renaming of its thread.
+ * Puts the records of waits up to @time into @sink. The poller holds its
+ * records until this call, because the kernel's records arrive late, and a wait
+ * must not overtake an earlier exec or renaming of its thread.
  */
 void kc_poller_release(struct kc_poller *poller, u64 time,
 		       struct kc_record_sink *sink);

@@ -25,8 +25,8 @@ struct kc_run {
 	/* Saves the records for --save-raw; or NULL. */
 	struct kc_raw_writer *raw;
 	/*
-	 * For "kcollect watch": is told of each thread that stalls. NULL for
-	 * other subcommands.
+	 * For "kcollect watch", the object that is notified of each thread that
+	 * stalls. NULL for other subcommands.
 	 */
 	struct kc_watcher *watcher;
 	bool is_ongoing; /* outputs are written before the run ends */

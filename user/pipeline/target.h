@@ -38,8 +38,9 @@ struct kc_thread {
 	 */
 	u64 stack_anchor;
 	/*
-	 * kcollect has tried to give the kernel module the real top of this
-	 * stack: see trim_stack() in pipeline/unwind.c.
+	 * kcollect has tried to tell the kernel module where the thread's stack
+	 * really ends, so that samples copy no memory above it: see
+	 * trim_stack() in pipeline/unwind.c.
 	 */
 	bool stack_trimmed;
 };

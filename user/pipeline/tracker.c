@@ -30,8 +30,8 @@
 
 /*
  * If a cgroup's Kubernetes pod or container name is not known yet, the cgroup
- * is looked up again, at intervals that start at this one. They double because
- * some cgroups, such as a pod's sandbox, never get a name.
+ * is looked up again, first after this delay. The delay then doubles each time,
+ * because some cgroups, such as a pod's sandbox, never get a name.
  */
 #define NAMING_DELAY_NS (50 * NSEC_PER_MSEC)
 

@@ -47,7 +47,7 @@ int kc_worker_thread_start(struct kc_worker_thread *thread,
 	kc_worker_init(&thread->worker, config, number);
 	pthread_mutex_init(&thread->worker_lock, NULL);
 	pthread_mutex_init(&thread->turnstile, NULL);
-	/* This first merge gives the final profile its events. */
+	/* This first merge copies the list of events to the final profile. */
 	kc_merge_run(&thread->worker.merge);
 	err = -pthread_create(&thread->handle, NULL, run, thread);
 	if (err)

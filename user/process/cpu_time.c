@@ -57,7 +57,10 @@ static u64 read_cgroup(const char *folder, bool user_only)
 		       0;
 }
 
-/* In a container, /proc/stat covers the host, but --all only the container. */
+/*
+ * In a container, /proc/stat covers the whole host, whereas --all profiles only
+ * the container's processes.
+ */
 static bool in_host_pid_ns(void)
 {
 	struct stat namespace;
@@ -187,9 +190,10 @@ static u64 read_tasks(struct kc_cpu_time *time, const struct kc_ids *pids)
 	kc_map_for_each(task, &time->tasks)
 		read_task(time, task);
 	/*
-	 * A task's four times (utime, stime, cutime and cstime) are each
-	 * rounded to ticks, at the start and now. That adds up to less than one
-	 * square tick of variance for each task.
+	 * /proc rounds each of a task's four times (utime, stime, cutime and
+	 * cstime) to clock ticks, in the first reading and in this one. For
+	 * each task, the variance of the total rounding error is below 1, in
+	 * ticks squared.
 	 */
 	time->variance = max(time->variance, (u64)time->tasks.count);
 	forget_gone(time);

@@ -69,7 +69,7 @@ bool kc_filter_splits_events(const struct kc_filter *filter);
 
 /*
  * Whether @filter has a time range. A sample can pass such a filter only if the
- * profile has kept it singly, with its timestamp, in kc_profile.timeline.
+ * profile has kept it individually, with its timestamp, in kc_profile.timeline.
  */
 static inline bool kc_filter_needs_time(const struct kc_filter *filter)
 {

@@ -128,8 +128,9 @@ static void add_estimates(struct table *table, const struct kc_query *query,
 }
 
 /*
- * Adds a cell for some @calls: their number in JSON, and a percentage of all
- * the row's calls in text. The cell is blank ("-" or null) unless @applies.
+ * Adds a cell for @calls, a subset of @row's calls. JSON shows their number,
+ * and text shows their percentage of all the row's calls. The cell is blank
+ * ("-" or null) unless @applies.
  */
 static void cell_of_calls(struct kc_printer *printer, const char *key,
 			  const struct row *row, u64 calls, bool applies)

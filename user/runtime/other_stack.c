@@ -125,7 +125,7 @@ static bool may_request(struct kc_other_stacks *stacks, u64 now)
 
 /*
  * Whether the CFA that unwinding could not read is too far from the frame's sp
- * to be on the same stack. A deep stack whose copy was cut also has a CFA
+ * to be on the same stack. A deep stack whose copy was truncated also has a CFA
  * outside the copy, but that CFA is close above sp.
  */
 static bool is_elsewhere(const struct kc_walk *walk)

@@ -25,8 +25,8 @@
 #define KC_MAX_STACK_POINTERS 8
 
 /*
- * A register, or a slot of the system stack, in which a sample has had a
- * pointer to the other stack.
+ * A register, or a slot of the system stack, that held a pointer to the other
+ * stack in some sample.
  */
 struct kc_stack_pointer {
 	bool in_register;

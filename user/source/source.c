@@ -264,7 +264,10 @@ u64 kc_request_ring_bytes(const struct kc_request *request, u64 sample_bytes)
 							    COUNTS_PER_SECOND) /
 				event->period;
 	}
-	/* Every thread that waits is sampled, and not just one for each CPU. */
+	/*
+	 * Allow for more samples with off-CPU events, which sample every
+	 * waiting thread, and not just one thread on each CPU.
+	 */
 	if (kc_request_waits(request))
 		rate *= 8;
 	while (bytes < rate * sample_bytes / 4 && bytes < LARGEST_DEFAULT_RING)

@@ -111,7 +111,10 @@ static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
 	return kc_insn_read(lr - sizeof(insn), &insn) == KC_INSN_CALL ? lr : 0;
 }
 
-/* A pc that does not follow a call instruction is where an exception came. */
+/*
+ * A pc that does not follow a call instruction is not a return address, but an
+ * instruction that an exception interrupted. Adding one marks it as such.
+ */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames)
 {
 	unsigned int i;

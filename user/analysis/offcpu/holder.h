@@ -14,12 +14,12 @@
 struct kc_task_state *kc_find_by_inner_tid(struct kc_tasks *tasks,
 					   const struct kc_task_state *waiter,
 					   u32 inner_tid);
-/* What the thread @tid spent most of the time between @from and @to on. */
+/* The activity that took most of thread @tid's time between @from and @to. */
 struct kc_activity kc_main_activity(const struct kc_tasks *tasks, u32 tid,
 				    u64 from, u64 to);
 /*
- * Finds the holder of the lock in @waiter->coalesced, a wait that is still open
- * and has lasted up to the time @until.
+ * Finds the holder of the lock that @waiter is waiting for. The wait is
+ * described by @waiter->coalesced, and was still going on at the time @until.
  */
 struct kc_holder kc_find_holder(struct kc_tasks *tasks,
 				const struct kc_task_state *waiter, u64 until);

@@ -20,8 +20,8 @@ struct kcr_parser {
 	int err;
 	bool infers_renames; /* the file is too old to record thread renames */
 	/*
-	 * Maps a pid and tid to a u32: the row in the profile's threads that
-	 * their latest sample had.
+	 * Maps a pid and tid to a u32: the row, in the profile's table of
+	 * threads, that the thread's latest sample referred to.
 	 */
 	struct kc_map last_rows;
 

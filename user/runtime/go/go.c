@@ -132,8 +132,9 @@ static void labels(struct kc_runtime *runtime,
 		kc_go_read_labels(&go->program.layout, &thread->memory,
 				  thread->goroutine.labels, out);
 	/*
+	 * Clear the labels, so that the next sample cannot inherit them:
 	 * begin() is not called for a sample whose registers are of an unknown
-	 * kind, and that sample must not get this sample's labels.
+	 * kind.
 	 */
 	thread->goroutine.labels = 0;
 }
@@ -194,8 +195,8 @@ static enum kc_runtime_support describe(struct kc_runtime *runtime,
 }
 
 /*
- * There is nothing to forget: Go's frames are native frames, whose ids are
- * cached only by unwind/rule_cache.c.
+ * This file caches no frame ids, so it has none to forget. Go's frames are
+ * native frames, whose ids are cached only by unwind/rule_cache.c.
  */
 static void forget_frames(struct kc_runtime *runtime)
 {

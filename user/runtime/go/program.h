@@ -32,8 +32,9 @@ enum kc_go_landmark {
 
 /*
  * A function whose frames kcollect's Go unwinder claims, that is, takes over
- * from the native unwinder. Each switches stacks, except for runtime.schedule,
- * which is claimed only to notice that a thread is in the scheduler.
+ * from the native unwinder. Each such function switches stacks, except for
+ * runtime.schedule, which is claimed only to notice that a thread is in the
+ * scheduler.
  */
 struct kc_go_claim {
 	u64 start, end;

@@ -19,7 +19,7 @@
  */
 #define COPIED_BYTES (KC_FOREIGN_STACK_BYTES - 256)
 
-/* The chain's variables. LOW and HIGH are the bounds of a stack. */
+/* The chain's variables, called slots. LOW and HIGH bound a stack. */
 enum slot {
 	G = KC_SLOT_FIRST_FREE,
 	M,
@@ -148,7 +148,10 @@ void kc_go_build_chain(const struct kc_go_program *program,
 	load(chain, G0, M, layout->g0);
 	load(chain, CURG, M, layout->curg);
 	load(chain, VDSO_SP, M, layout->vdso_sp);
-	/* This load only gets vdsoPC into the sample. SP is set again below. */
+	/*
+	 * Every load also copies its word into the sample. This one is only
+	 * there to copy vdsoPC, and SP is set again below.
+	 */
 	load(chain, SP, M, layout->vdso_pc);
 	load(chain, SYSTEM_SP, G0, layout->saved_sp);
 	kc_chain_copy(chain, CURG, 0, layout->g_bytes, KC_SLOT_ZERO);

@@ -20,8 +20,9 @@ struct kc_jvm_method {
 	u64 code; /* the address of its bytecodes */
 	u64 pool;
 	/*
-	 * The time of the oldest sample for which this is known to be the
-	 * method at its address, or UINT64_MAX if there is no such sample.
+	 * This entry is known to describe the Method at its address for samples
+	 * taken at or after this time. UINT64_MAX if that is not known for any
+	 * sample.
 	 */
 	u64 since;
 	u32 unloads; /* kc_jvm_methods.unloads.count when @since was set */

@@ -84,10 +84,10 @@ struct kc_jvm_rule {
 	/* The address of the Method that the bytecode or nmethod belongs to. */
 	u64 method;
 	/*
-	 * A cache of one lookup: the return address of the last frame that had
-	 * this rule, and the rule for that address; or 0 and NULL. Both are
-	 * cleared when @tick changes, since a rule of an earlier tick may be
-	 * freed.
+	 * Caches the lookup of the caller: the return address found the last
+	 * time that this rule unwound a frame, and the rule for that address;
+	 * or 0 and NULL. Both are cleared when @tick changes, since a rule of
+	 * an earlier tick may be freed.
 	 */
 	u64 caller_pc;
 	const struct kc_jvm_rule *caller;

@@ -18,13 +18,13 @@
 #define MAX_JUMPS 48
 /*
  * Compiled code that leaves sp alone for this many instructions is taken to
- * have a complete frame. The number is larger than the count of instructions
- * with which a slow path saves registers between two changes of sp.
+ * have a complete frame. The number must exceed the length of a slow path's
+ * register saves, which come between two changes of sp.
  */
 #define TIMEOUT 80
 #define RETURN_JUMP_REACH 5
 
-/* An address on the path, and the number of operations that led there. */
+/* An address on the path, and the number of ops recorded up to it. */
 struct position {
 	u64 pc;
 	u32 op_count;
@@ -177,9 +177,11 @@ static const struct kc_op *last_write(const struct analyzer *t, u64 registers)
 }
 
 /*
- * A jump out of the code may be a tail call. Keep the program that leads to the
- * jump, but go on searching for a real return, or for another such jump whose
- * path sets one of the region's @wanted_registers.
+ * Handles a jump out of the code, which may be a tail call. The ops that lead
+ * to the first such jump become a provisional program, and the search goes on
+ * for a real return. A later jump replaces that program only if its path sets
+ * one of @wanted_registers, the registers that the program must compute besides
+ * sp, fp and the return address.
  */
 static enum progress jump_away(struct analyzer *t)
 {

@@ -83,8 +83,8 @@ const char *kc_jvm_virtual_obstacle(const struct kc_jvm_objects *objects)
 	    !kc_jvm_has(vm, JVM_IN_PAUSE))
 		return "its tables lack a field";
 	/*
-	 * A reference may then lead to an old copy of a StackChunk, which holds
-	 * a valid stack of an earlier moment.
+	 * With a GC that moves objects concurrently, a reference may lead to an
+	 * old copy of a StackChunk, whose stack looks valid but is stale.
 	 */
 	if (objects->moves_concurrently)
 		return "ZGC and Shenandoah move objects while threads run";

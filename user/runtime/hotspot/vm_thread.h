@@ -58,8 +58,8 @@ struct kc_jvm_vm_thread {
 
 /*
  * Looks for the VM thread in /proc, and tells the kernel module what that
- * thread's samples must copy. If the thread were found only by its first
- * sample, a pause could be missed. Does nothing when a saved recording is
+ * thread's samples must copy. Waiting for the thread's first sample to identify
+ * it could miss a safepoint pause. Does nothing when a saved recording is
  * replayed, since there is no live process then.
  */
 void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now);

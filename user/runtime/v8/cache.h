@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Caches V8's decoded code by address. A full garbage collection may move or
- * free code, so an entry is returned only for samples at whose time the code is
- * known to have been at that address. heap.h explains how that is known.
+ * free code, so an entry is returned only if its code is known to have been at
+ * that address when the sample was taken. heap.h explains how that is known.
  */
 #ifndef KC_RUNTIME_V8_CACHE_H
 #define KC_RUNTIME_V8_CACHE_H
@@ -66,7 +66,10 @@ struct kc_v8_entry *kc_v8_cache_find(struct kc_v8_cache *cache,
 struct kc_v8_entry *kc_v8_cache_load(struct kc_v8_cache *cache,
 				     const struct kc_v8_query *query);
 
-/* Forgets the frame ids (unwind/frames.h) cached in each struct kc_v8_site. */
+/*
+ * Forgets the frame ids (unwind/frames.h) that are cached for the source lines
+ * of each entry's code (struct kc_v8_site).
+ */
 void kc_v8_cache_forget_frames(struct kc_v8_cache *cache);
 /* Leaves the cache empty, and ready for reuse. */
 void kc_v8_cache_clear(struct kc_v8_cache *cache);

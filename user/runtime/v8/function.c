@@ -23,7 +23,7 @@
 #define SCOPE_LOCAL_COUNT 24
 /*
  * With this many variables or more, a ScopeInfo keeps their names in a separate
- * hash table, and has only a pointer to that.
+ * hash table, and has only a pointer to that table.
  */
 #define SCOPE_MANY_LOCALS 75
 #define SCOPE_HAS_NAME (BIT(12) | BIT(13))
@@ -33,7 +33,10 @@
 #define MAX_TRIES 4
 #define MAX_LINES BIT(21)
 #define MAX_SEARCHED BIT(16)
-/* The pause after a search(), for each function and script that it visited. */
+/*
+ * Limits the cost of search(): the next search waits this long for each
+ * function and script that the last one visited.
+ */
 #define SEARCH_PAUSE_NS (100 * 1000ULL)
 
 static void find_lines(struct kc_v8_memory *memory, u64 source,
@@ -122,8 +125,9 @@ static struct kc_v8_script *script_at(const struct kc_v8_reader *reader,
 /*
  * Appends to @name the function's name in the ScopeInfo @scope, or else the
  * name that V8 has inferred from an assignment. Sets @start to the function's
- * offset in its script. Returns false if a name cannot be read. The names
- * follow the scope's variables, each of which has a name and a word of flags.
+ * offset in its script. Returns false if a name cannot be read. In a ScopeInfo,
+ * these two names come after the scope's variables, each of which has a name
+ * and a word of flags.
  */
 static bool read_scope(struct kc_v8_memory *memory, u64 scope,
 		       struct kc_buffer *name, u32 *start)

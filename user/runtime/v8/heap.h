@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Tells when a heap of V8 last had a full garbage collection. Each isolate (the
+ * Tells when a V8 heap last had a full garbage collection. Each isolate (the
  * main thread, or a worker thread) has a heap.
  *
  * A sample is unwound some time after it was taken. Only a full collection

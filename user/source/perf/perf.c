@@ -95,8 +95,8 @@ static bool is_wanted(struct perf *perf, const struct kc_perf_sample *sample,
 }
 
 /*
- * Emits @sample if it is a target's. Any other sample is only counted, and its
- * stack is not read.
+ * Emits @sample if it is a target's. Any other sample is only counted, to
+ * estimate the targets' share of lost records; its stack is not read.
  */
 static void put_sample(struct perf *perf, const struct kc_perf_sample *sample,
 		       struct kc_record_sink *sink)

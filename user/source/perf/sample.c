@@ -35,8 +35,8 @@ void kc_perf_attr_sample_stacks(struct perf_event_attr *attr, u32 stack_bytes)
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 			     PERF_SAMPLE_STACK_USER;
 	/*
-	 * A precise event needs the user callchain for the pc of the interrupt;
-	 * see add_registers().
+	 * A precise (PEBS or IBS) event needs the user callchain, since only
+	 * that has the pc at which the interrupt came; see add_registers().
 	 */
 	attr->exclude_callchain_user = !attr->precise_ip;
 	attr->sample_regs_user = REGS_MASK;

@@ -22,7 +22,7 @@ enum kc_goal {
 	KC_GOAL_RETURN_WITHOUT_CALL,
 	/*
 	 * From the point to a return, or to where the code links a frame
-	 * record: points fp at the saved fp and return address.
+	 * record, that is, makes fp point at the saved fp and return address.
 	 */
 	KC_GOAL_RETURN_OR_RECORD,
 	/*
