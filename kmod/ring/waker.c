@@ -7,7 +7,10 @@ void kc_waker_wake(struct kc_waker *waker)
 	wake_up_interruptible_all(&waker->readers);
 }
 
-/* Not a hard irq_work: on PREEMPT_RT a wait queue's lock may sleep. */
+/*
+ * This irq_work must not be IRQ_WORK_HARD_IRQ, since on PREEMPT_RT a wait
+ * queue's lock may sleep.
+ */
 static void kc_waker_work(struct irq_work *work)
 {
 	kc_waker_wake(container_of(work, struct kc_waker, work));

@@ -16,7 +16,10 @@
 #define KC_SCALE_WINDOW_NS NSEC_PER_SEC
 #define KC_SCALE_UNIT 1024
 
-/* An event's counters, of which each CPU uses the first that its PMU has. */
+/*
+ * The alternative counters for one event. A machine's CPUs can have different
+ * PMUs, so each CPU uses the first counter that its PMU supports.
+ */
 struct kc_pmu_event {
 	unsigned int count;
 	struct kc_event_spec specs[KC_MAX_COUNTERS];
@@ -96,9 +99,9 @@ static u64 kc_counter_scale(struct kc_pmu_cpu *counter,
 
 /*
  * Throttles a free-running counter by changing perf's period. The exported way
- * to do so takes a mutex, and in a storm of overflows process context might
- * never get to run. So set the field that the PMU reloads from, as perf itself
- * does. Safe in NMI.
+ * to do so takes a mutex and so needs process context, which might never get to
+ * run in a storm of overflows. So set the field that the PMU reloads from, as
+ * perf itself does. Safe in NMI.
  */
 static void kc_counter_reload(struct kc_event_cpu *cpu, struct perf_event *perf,
 			      u64 now)

@@ -54,7 +54,10 @@ int kc_uprobe_set(struct kc_uprobe *uprobe);
  * running until kc_uprobe_sync().
  */
 bool kc_uprobe_clear(struct kc_uprobe *uprobe);
-/* The result for a handler to return if current is not being profiled. */
+/*
+ * Returns the value that a uprobe handler should return when current is not
+ * being profiled.
+ */
 int kc_uprobe_ignore(const struct kc_uprobe *uprobe);
 
 #endif

@@ -19,8 +19,8 @@ void kc_table_init(void)
 }
 
 /*
- * Whether current is an idle task, and @threads covers the whole host.
- * is_idle_task() would also be true of the threads that only inject idle time.
+ * Whether current is an idle task, and @threads covers the whole host. Tests
+ * for pid 0, since is_idle_task() is also true of idle-injection threads.
  */
 static bool kc_threads_have_idle(const struct kc_threads *threads)
 {

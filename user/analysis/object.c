@@ -164,7 +164,10 @@ static void sprint_socket(struct kc_buffer *out, const struct kc_file *file)
 			file->port);
 }
 
-/* A file on no mount that the process can see is named "DEVICE:PATH". */
+/*
+ * Appends the file's path as @process sees it, or "DEVICE:PATH" if none of the
+ * process's mounts contains the file.
+ */
 static void sprint_mounted(struct kc_buffer *out, const struct kc_file *file,
 			   struct kc_process *process)
 {

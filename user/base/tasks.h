@@ -46,7 +46,9 @@ int kc_process_stat(u32 pid, struct kc_task_stat *stat);
 int kc_process_stat_from(const char *path, struct kc_task_stat *stat);
 int kc_thread_stat(u32 tid, struct kc_task_stat *stat);
 
-/* Whether a thread has this id, even a zombie. Cheaper than reading /proc. */
+/*
+ * Whether the thread @tid exists, even as a zombie. Cheaper than reading /proc.
+ */
 bool kc_task_exists(u32 tid);
 
 /*

@@ -22,7 +22,10 @@
 #include "process/procfs.h"
 #include "record/sample.h"
 
-/* A member: a target, or profiled process, of which a sample has come. */
+/*
+ * A member is a target (a profiled process) for which at least one sample has
+ * arrived.
+ */
 struct member {
 	u32 pid;
 	/*
@@ -132,8 +135,8 @@ static void hold(struct kc_record_sink *sink, const struct kc_record *record)
 
 /*
  * Under Yama only a privileged thread can open a target's memory. Open it
- * before calling kc_may_trace(), since a check covers only what came before it,
- * be that a descriptor or a sample.
+ * before calling kc_may_trace(), since a check covers only the descriptors that
+ * were opened, and the samples that were taken, before that check.
  */
 static void check(struct member *member)
 {

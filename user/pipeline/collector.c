@@ -344,7 +344,10 @@ static int start_threads(struct kc_collector *collector)
 		if (err)
 			return err;
 	}
-	/* Merge now, so that the result lists its events from the start. */
+	/*
+	 * Merge before any sample has come, so that the result already lists
+	 * the events being sampled.
+	 */
 	update_result(collector);
 	if (options->raw)
 		kc_raw_write(options->raw, &collector->config.setup->header);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Reads the language runtimes of the target processes before sampling starts.
- * Some of what a runtime needs, such as Python's frames or a JVM's safepoint
- * counters, is in a sample only if the kernel module was asked to copy it. The
- * worker threads ask too, but only once they have processed the first samples.
+ * Some runtime data, such as Python's frames or a JVM's safepoint counters, is
+ * in a sample only if the kernel module was asked to copy it. kcollect's
+ * unwinding threads make the same requests, but only after they have processed
+ * the first samples, which would therefore lack that data.
  */
 #ifndef KC_PIPELINE_PREPARE_H
 #define KC_PIPELINE_PREPARE_H

@@ -26,9 +26,9 @@ static inline const char *kc_targets_group(const struct kc_targets *targets)
 }
 
 /*
- * How many kinds of target were given, from 0 to 2. --all is one kind. Ids,
- * names, and a cgroup, container or pod together are the second kind, since the
- * cgroup then says where to look for the ids and names.
+ * How many kinds of target were given, from 0 to 2. --all is one kind. All
+ * other targets together count as the second kind, since they can be combined:
+ * a cgroup, container or pod says where to look for the ids and names.
  */
 int kc_targets_kinds(const struct kc_targets *targets);
 

@@ -2,8 +2,9 @@
 /*
  * The CPU time that the kernel has accounted to the targets, the tasks being
  * profiled. Reading it needs no privilege and does not slow the targets.
- * Rounding aside, the result can only be too low: a process that no target
- * reaps is counted only up to the last time that it was read.
+ * Rounding aside, the result can only be too low: if a process exits and its
+ * reaper is not a target, the CPU time that it used since the last reading is
+ * missed.
  */
 #ifndef KC_PROCESS_CPU_TIME_H
 #define KC_PROCESS_CPU_TIME_H

@@ -25,7 +25,10 @@ static const char *const clone_marks[] = {
 	".part.", ".isra.", ".constprop.", ".cold", ".lto_priv.", ".llvm.", NULL
 };
 
-/* The prefixes of V8's names in perf maps and jitdumps, and of its builtins. */
+/*
+ * The prefixes of the names that V8 writes to perf maps and jitdumps, and of
+ * its builtins' symbols.
+ */
 static const char *const v8_tags[] = {
 	"JS:",	     "LazyCompile:", "Function:",	 "InterpretedFunction:",
 	"Script:",   "Eval:",	     "BytecodeHandler:", "Builtin:",
@@ -151,9 +154,9 @@ enum kc_language kc_infer_language(enum kc_frame_kind kind, const char *name,
 				   const char *file)
 {
 	/*
-	 * Collapsed text has one suffix, "_[i]", for code inlined by a JIT and
-	 * by a native compiler, so a frame read as KC_FRAME_INLINED may be
-	 * native.
+	 * The collapsed-stack format uses the same suffix, "_[i]", whether a
+	 * JIT or a native compiler has inlined the code. So a frame read as
+	 * KC_FRAME_INLINED may be native.
 	 */
 	bool may_be_native = !kc_kind_is_managed(kind) ||
 			     kind == KC_FRAME_INLINED;

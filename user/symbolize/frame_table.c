@@ -191,8 +191,9 @@ static u32 intern_kernel(struct kc_frame_table *frames,
 }
 
 /*
- * Modules and BPF programs are unloaded, and others take their addresses. So
- * only a symbol of the kernel image is cached for good.
+ * Modules and BPF programs can be unloaded, and their addresses reused. So
+ * their symbols are cached for only KERNEL_CACHE_NS, while those of the kernel
+ * image never expire.
  */
 static noinline void look_up_kernel(struct kc_frame_table *frames,
 				    struct cached_symbol *cached, u64 address,

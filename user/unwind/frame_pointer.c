@@ -4,9 +4,9 @@
  * Each record is a saved fp and a return address. A function that keeps a frame
  * pointer has linked its record into the chain by the time that it makes a
  * call. But an interrupted function may not have linked its record yet, or may
- * have unlinked it, and then the chain skips that function's caller. Prologue
- * analysis handles most of those cases first; the rest are handled here by the
- * link register.
+ * have unlinked it, and then the chain skips that function's caller. Most of
+ * those cases never reach this file, since the unwinder first analyses the
+ * function's prologue. For the rest, this file uses the link register.
  */
 #include "unwind/no_cfi.h"
 

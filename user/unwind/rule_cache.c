@@ -107,10 +107,10 @@ static enum kc_unwind_rule_kind simplify(struct kc_unwind_rule *rule,
 
 /*
  * Whether @address is the fake return address of a fiber's first function.
- * @in_file is the same address in the ELF file. Go also pushes return addresses
- * that follow no call, in the middle of the functions that it preempts. Those
- * addresses have nothing to do with fibers, so an address whose CFI describes a
- * frame is rejected.
+ * @in_file is the same address in the ELF file. Such an address follows no
+ * call, but neither do the return addresses that Go pushes when it preempts a
+ * function. To exclude those, an address whose CFI describes a frame is
+ * rejected.
  */
 static bool is_fiber_exit(struct kc_code *code, u64 address, u64 in_file)
 {

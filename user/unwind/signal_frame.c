@@ -135,11 +135,12 @@ static bool is_saved_at(struct kc_walk *walk, unsigned int reg, u64 address)
 }
 
 /*
- * The kernel sets lr last, so the delivery of a signal is incomplete while lr
- * does not point at the signal trampoline. Before it sets lr, the kernel points
- * fp at a frame record that lies above the signal frame and repeats the saved
- * fp and lr. That record distinguishes a new signal frame from the remains of
- * an earlier one.
+ * If the sample was taken while an arm64 kernel was delivering a signal, goes
+ * back to the registers saved in the signal frame. The kernel sets lr last, so
+ * the delivery is incomplete while lr does not point at the signal trampoline.
+ * Before it sets lr, the kernel points fp at a frame record that lies above the
+ * signal frame and repeats the saved fp and lr. That record distinguishes a new
+ * signal frame from the remains of an earlier one.
  */
 void kc_undo_partial_delivery(struct kc_walk *walk)
 {

@@ -97,7 +97,10 @@ void kc_arch_unwind_task(struct task_struct *task,
 	frames->complete = kc_unwind_rest(&state, frames, false);
 }
 
-/* Nothing to do: kc_unwind_rest() has added one to each interrupted pc. */
+/*
+ * An interrupted pc is stored plus one, so that it can be symbolized like a
+ * return address. On x86-64, kc_unwind_rest() has already added the one.
+ */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames)
 {
 }
@@ -177,11 +180,14 @@ const struct kc_user_regs *kc_arch_write_regs(struct kc_writer *writer,
 
 /*
  * Of the kernel's ways to copy without faulting, only copy_from_user_nmi()
- * checks on every release that current's page tables are loaded.
+ * checks, in every kernel version, that current's page tables are loaded.
  */
 size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 {
-	/* A debugger or perf may have a watchpoint on the range. */
+	/*
+	 * A debugger or perf may have a watchpoint on the range. Disable it on
+	 * kernels that crash if one fires in a kprobe's handler.
+	 */
 	unsigned long dr7 = KC_BREAKPOINTS_CRASH_KPROBES ? local_db_save() : 0;
 	size_t left = copy_from_user_nmi(to, (const void __user *)from, size);
 

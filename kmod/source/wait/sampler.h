@@ -37,8 +37,9 @@ struct kc_pending_sample {
 	u64 time;
 	bool throttled;
 	/*
-	 * The sample ends a wait that had a snapshot, so it keeps its stacks
-	 * even if samples come too fast.
+	 * The sample ends a wait that had a snapshot. Such a sample keeps its
+	 * stacks even when samples come so fast that others are written without
+	 * them.
 	 */
 	bool required;
 };
@@ -52,7 +53,9 @@ struct kc_wait_cpu {
 	struct kc_pending_sample sleeper;
 	struct kc_wait wait;
 	/*
-	 * The kc_file_id() of the first argument of the sleeper's system call.
+	 * Identifies the file that the sleeper's system call was on, to detect
+	 * that the descriptor has been closed or replaced since. It is the
+	 * kc_file_id() of the call's first argument.
 	 */
 	u32 file_id;
 
@@ -64,8 +67,9 @@ struct kc_wait_cpu {
 };
 
 /*
- * After SIGSTOP and SIGCONT, a timed futex wait goes on as restart_syscall.
- * Safe in any context.
+ * Whether the system call @number may be a futex wait. That includes
+ * restart_syscall, by which a timed futex wait resumes after SIGSTOP and
+ * SIGCONT. Safe in any context.
  */
 static inline bool kc_is_futex_call(long number)
 {

@@ -31,7 +31,8 @@ static bool kc_account_was_woken(const struct kc_account *account)
 
 /*
  * The fast path: whether a wait of @length is so short that no "wait" event
- * would sample it. kc_report_wait() need not be called then.
+ * would sample it. kc_report_wait() need not be called then. @account->budget
+ * is how much longer the thread may wait, in total, before a sample can be due.
  */
 static bool kc_within_budget(const struct kc_account *account, u64 length)
 {
@@ -40,9 +41,10 @@ static bool kc_within_budget(const struct kc_account *account, u64 length)
 }
 
 /*
- * A value that usually differs between two successive system calls of current.
- * It changes within a call only if the call uses kernel_read() or the like, as
- * execve() does.
+ * A value that usually differs between two successive system calls of current:
+ * the call's number, combined with current's count of reads and writes if the
+ * kernel keeps one. It changes within a call only if the call uses
+ * kernel_read() or the like, as execve() does.
  */
 static u32 kc_call_key(long number)
 {

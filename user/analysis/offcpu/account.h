@@ -2,8 +2,8 @@
 /*
  * Adds threads' waits and CPU time to the profile, as samples of the events
  * "offcpu", "wall" and "lock". A wait lasts from when a thread leaves its CPU
- * until it is back on one. "The timer" is the one that samples running threads
- * for "wall".
+ * until it is back on one. Below, "the timer" means the timer event that
+ * samples running threads for "wall".
  */
 #ifndef KC_ANALYSIS_OFFCPU_ACCOUNT_H
 #define KC_ANALYSIS_OFFCPU_ACCOUNT_H
@@ -32,9 +32,9 @@ struct kc_thread_account {
 	u32 running_stack;
 	u64 waits_until, locks_until;
 	/*
-	 * Identifies the system call or page fault of the thread's latest wait
-	 * that blocked and was added to the profile. The value is the time of
-	 * that call's first sleep, from kc_call_start().
+	 * Identifies the system call or page fault in which the thread last
+	 * blocked, among the waits that were added to the profile. The value is
+	 * the time of that call's first sleep, from kc_call_start().
 	 */
 	u64 call_start;
 };

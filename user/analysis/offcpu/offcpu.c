@@ -23,8 +23,8 @@
 /*
  * A thread's history (report/why/history.h) holds at most this many waits, and
  * as many stretches of running or being ready to run. A full history drops its
- * older half. So after a very long wait, only the latest activity of a busy
- * holder or waker is known.
+ * older half. So when a very long wait ends, the history of the lock's holder
+ * or of the waker may cover only the last part of that wait.
  */
 #define HISTORY_LIMIT 128
 

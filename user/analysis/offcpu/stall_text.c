@@ -257,7 +257,10 @@ static char *summarize(const struct kc_profile *profile,
 	return kc_strdup(kc_buffer_text(&text));
 }
 
-/* Pauses are grouped by their cause, since their stacks vary by chance. */
+/*
+ * Finds or creates the group of @stall. A JVM's pauses (KC_STALL_PAUSED) are
+ * grouped by their cause, since their stacks vary by chance.
+ */
 static struct kc_stall_group *group_of(struct kc_stall_groups *groups,
 				       const struct kc_stall_format *format,
 				       const struct kc_stall *stall)
@@ -292,8 +295,10 @@ static bool is_new(struct kc_stall_groups *groups,
 }
 
 /*
- * Like group_of(), but a stall's end goes to the group of its start, even if
- * its stack has changed meanwhile. Keeps count of the stalls that go on.
+ * A stall may be reported while it is ongoing, and again when it ends. This is
+ * like group_of(), but a later report goes to the group of the first, even if
+ * its stack has changed meanwhile. Also updates the group's count of ongoing
+ * stalls.
  */
 static struct kc_stall_group *track(struct kc_stall_groups *groups,
 				    const struct kc_stall_format *format,

@@ -24,7 +24,10 @@ enum kc_idiom {
 	/* These idioms are functions in user space. */
 	KC_IDIOM_IDLE,	 /* the thread waits for work */
 	KC_IDIOM_PACING, /* background work sleeps to spread its I/O */
-	/* An event loop: its poll is idle, and any other wait holds it up. */
+	/*
+	 * An event loop. A wait in its poll is idle, and any other wait stalls
+	 * the loop.
+	 */
 	KC_IDIOM_EVENT_LOOP,
 	KC_IDIOM_RESULT, /* the thread awaits another thread's work */
 	KC_IDIOM_SAFEPOINT,

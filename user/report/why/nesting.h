@@ -2,10 +2,11 @@
 /*
  * Decides whether a wait is its thread's idle point, or is inside an operation.
  *
- * The idle point is the wait at the top of the thread's work loop, and an
- * operation is what the thread does between two visits to it. So a wait is
- * inside an operation if the thread came to it from a wait with a shallower
- * stack, and soon goes back to one.
+ * A server's thread typically loops: it waits for work, and then does that
+ * work. The wait for work is its idle point, and an operation is what the
+ * thread does between two visits to that point. So a wait is inside an
+ * operation if the thread came to it from a wait with a shallower stack, and
+ * soon goes back to one.
  */
 #ifndef KC_REPORT_WHY_NESTING_H
 #define KC_REPORT_WHY_NESTING_H

@@ -161,8 +161,9 @@ static void fill_histories(struct reader *reader)
 		kc_vec_sort(pauses, kc_compare_keys);
 	timeline->cpus = reader->cpus.count;
 	/*
-	 * The spans of "wall" cover all the time, so they give the duration,
-	 * even if --from or --to has cut the profile. Other events leave gaps.
+	 * The spans of the event "wall" have no gaps, so they give the duration
+	 * even if --from or --to has cut the profile. Other events leave gaps,
+	 * so for those the duration is at least that of the recording.
 	 */
 	first = max(first, profile->meta.start_clock);
 	timeline->duration = last - min(first, last);

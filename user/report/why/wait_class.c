@@ -18,11 +18,14 @@
 #include "report/names.h"
 #include "report/why/idioms.h"
 
-/* The base of kc_wait_class.depth, to which the application's frames add. */
+/*
+ * A wait's depth (kc_wait_class.depth) is its number of application frames plus
+ * this constant; see depth_of(). A depth of 0 means unknown.
+ */
 #define BASE_DEPTH 2
 /*
- * Words such as "sleep" are looked for in function names, from the leaf out to
- * this many frames of the application.
+ * Function names are searched for words such as "sleep". The search starts at
+ * the leaf, and ends after this many of the application's frames.
  */
 #define NAMED_FRAMES 3
 
@@ -263,7 +266,8 @@ static bool is_on_socket(const struct wait *wait)
 
 /*
  * Whether the thread waits to write to a socket or a pipe. A poll does not show
- * its direction, so the functions that call it decide.
+ * whether it waits to read or to write, so that is inferred from the names of
+ * its callers.
  */
 static bool is_output(const struct wait *wait)
 {
@@ -275,8 +279,9 @@ static bool is_output(const struct wait *wait)
 }
 
 /*
- * A Java thread that blocks inside libjvm without having asked to wait is held
- * by the JVM. That shows a safepoint even if libjvm has no symbols.
+ * If a Java thread blocks inside libjvm without having asked to wait or sleep,
+ * the JVM is taken to have stopped it at a safepoint. This test works even if
+ * libjvm has no symbols.
  */
 static bool is_at_safepoint(const struct wait *wait)
 {
@@ -293,8 +298,8 @@ static bool is_in_epoll(const struct wait *wait)
 }
 
 /*
- * Whether the thread polls many descriptors. A poll of a single descriptor is
- * told apart by its @object_kind, which is then that of the descriptor.
+ * Whether the thread polls many descriptors. In that case @wait->object_kind is
+ * empty, whereas a poll of a single descriptor has that descriptor's kind.
  */
 static bool is_in_poll(const struct wait *wait)
 {

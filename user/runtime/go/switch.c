@@ -120,9 +120,10 @@ static enum kc_step resume(const struct frame *frame)
 
 /*
  * When systemstack is called on the system stack, it makes a tail call and
- * leaves no frame. So a systemstack frame off the goroutine's stack has
- * switched, unless it was interrupted at an sp other than system_sp, where a
- * switch arrives.
+ * leaves no frame. So a systemstack frame on the system stack has normally
+ * switched from the goroutine's stack. The exception is a frame that was
+ * interrupted before that tail call. Its sp differs from thread->system_sp, the
+ * sp that every switch to the system stack sets.
  */
 static enum kc_step leave_systemstack(const struct frame *frame)
 {
@@ -234,8 +235,8 @@ static enum kc_step leave_cgo_call(const struct frame *frame)
 /*
  * Unwinds the C code that has called back into Go, and all of that code's
  * callers. cgocallback has a frame on each stack: @frame is on the goroutine's
- * stack, and the frame on the system stack is at system_sp. The latter holds
- * the value that system_sp had before the callback.
+ * stack, and the other frame is at thread->system_sp on the system stack. That
+ * other frame holds the value that system_sp had before the callback.
  */
 static enum kc_step walk_c_callers(const struct frame *frame)
 {

@@ -22,7 +22,8 @@ struct kc_jvm_walker {
 
 	/* The remaining members are set during unwinding. */
 	/*
-	 * The preferred way to unwind some frame failed, and another was used.
+	 * For some frame, the preferred unwinding strategy failed, and a
+	 * fallback was used.
 	 */
 	bool fell_back;
 	bool saw_compiled_top;

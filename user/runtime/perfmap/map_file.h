@@ -6,8 +6,8 @@
 #include "runtime/perfmap/table.h"
 
 /*
- * The reader of one process's perf map. Zero it and set @process to begin, and
- * free @table in the end.
+ * The reader of one process's perf map. Before use, zero the struct and set
+ * @process. Afterwards, free @table.
  */
 struct kc_perf_map {
 	struct kc_process *process;
@@ -17,8 +17,8 @@ struct kc_perf_map {
 	u64 read_at;
 	/*
 	 * Rereads of a rewritten map are limited to a number of bytes a second.
-	 * This is the time at which all rereads so far would end if they ran at
-	 * that rate.
+	 * @paid_at is the time at which all rereads so far would have ended at
+	 * that rate. The next reread must wait until then.
 	 */
 	u64 paid_at;
 	u64 paused_until;

@@ -49,8 +49,9 @@ enum slot {
  *
  * On x86-64 the two addresses are equal, and the struct's first word points at
  * the struct itself. On arm64 the thread pointer lies just past the struct,
- * whose size varies. So search for the word that it points at: a pointer to the
- * DTV, the table of TLS blocks, whose first block follows that word closely.
+ * whose size varies. So search for the word that the thread pointer points at.
+ * That word is a pointer to the DTV, the table of TLS blocks, and the first TLS
+ * block lies shortly after the word.
  */
 static bool find_thread_pointer(const struct kc_py_vm *vm, u64 pthread,
 				struct kc_py_root *root)
@@ -108,8 +109,10 @@ static bool is_glibc(const struct kc_py_vm *vm, u64 pthread,
 
 /*
  * Returns the C library that @pthread belongs to, or NULL. Trying each
- * library's offsets in turn would not do: one library's block pointer can be
- * where another keeps a PyThreadState, which points at its neighbours.
+ * library's offsets in turn could give a false match: at the offset of one
+ * library's block pointer, another library may keep a pointer to a
+ * PyThreadState. That state would pass for a block of values, since it points
+ * at the neighbouring states in its list.
  */
 static const struct c_library *library_of(const struct kc_py_vm *vm,
 					  u64 pthread)
@@ -124,9 +127,11 @@ static const struct c_library *library_of(const struct kc_py_vm *vm,
 }
 
 /*
- * The state of a thread that has not started yet has its creator's thread_id,
- * and is not found there. A state may also be freed while it is being read, so
- * the search starts again at the end of the list.
+ * Tries the interpreter's PyThreadStates in turn, until one is found among the
+ * pthread_setspecific() values of its thread. That fails for a thread that has
+ * not started yet, whose state still has its creator's thread_id. It also fails
+ * if a state is freed while it is being read, so on reaching the end of the
+ * list, the search starts again from the head.
  */
 bool kc_py_find_root(const struct kc_py_vm *vm, struct kc_py_root *root)
 {

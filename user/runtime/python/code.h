@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Names Python's frames from their code objects. A code object is read from the
- * process some time after its first sample, and then cached. The read counts
- * only if the object is still the one that was sampled.
+ * process some time after its first sample, and then cached. The result is used
+ * only if the address still holds the object that was sampled.
  */
 #ifndef KC_RUNTIME_PYTHON_CODE_H
 #define KC_RUNTIME_PYTHON_CODE_H
@@ -11,7 +11,10 @@
 #include "runtime/python/lines.h"
 
 struct kc_py_code {
-	/* See kc_py_frame.identity. */
+	/*
+	 * A hash that tells this code object from others that have had its
+	 * address; see kc_py_frame.identity.
+	 */
 	u64 identity;
 	/* As in "Cache.get (app.py)". NULL if the object could not be read. */
 	char *name;
@@ -23,8 +26,8 @@ struct kc_py_code {
 	bool is_hidden;
 	struct kc_py_runs runs;
 	/*
-	 * The address of each per-thread copy of the bytecode, as a u64, by
-	 * kc_py_frame.bytecode_index.
+	 * Each thread may run its own copy of the bytecode. This maps a copy's
+	 * kc_py_frame.bytecode_index to its address, a u64.
 	 */
 	struct kc_map bytecodes;
 };

@@ -3,7 +3,8 @@
  * V8's generated code has no CFI. Whenever that code has a frame, fp points at
  * its frame record: the saved fp and the return address. But many builtins and
  * bytecode handlers have no frame, and leave fp at their caller's record. This
- * file tells which is so at a given instruction.
+ * file determines whether the code has a frame at a given instruction, and so
+ * where its return address is.
  */
 #ifndef KC_RUNTIME_V8_FRAMELESS_H
 #define KC_RUNTIME_V8_FRAMELESS_H
