@@ -55,8 +55,9 @@ static void kc_call_begin(const struct kc_event *event,
 	unsigned long args[6];
 
 	/*
-	 * kc_for_each_entry() can give a thread's entry twice. The second time,
-	 * the call's start equals @now already.
+	 * The caller's loop, kc_for_each_entry(), may visit the same @thread
+	 * twice. The second time, the call's start equals @now already, and the
+	 * call must not be counted again.
 	 */
 	if (!cpu || thread->call.start == now || !kc_thread_is_sampled(thread))
 		return;
@@ -87,8 +88,9 @@ static void kc_call_count(struct kc_syscall_totals *totals,
 }
 
 /*
- * A call's chance of being sampled is its share of a period, rounded to a power
- * of two. Returns n for a chance of 1 in 2^n.
+ * A call's chance of being sampled is its duration, @length, divided by the
+ * sampling @period, and rounded to a power of two. Returns n for a chance of 1
+ * in 2^n.
  */
 static unsigned int kc_call_shift(u64 period, u64 length)
 {

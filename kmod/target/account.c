@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The hash table of off-CPU accounts (see account.h), and their pool. A session
- * is one open file of /dev/kcollect. An account can outlive the session that
- * started it, so all sessions share the pool. The pool grows to the most
- * accounts that were ever reserved at once, and is freed when nothing is
- * reserved.
+ * The hash table of off-CPU accounts, and the pool that they are allocated
+ * from. An account holds one thread's running and blocked time, and the state
+ * of its current wait (see account.h). A session is one open file of
+ * /dev/kcollect. An account can outlive the session that started it, so all
+ * sessions share the pool. The pool grows to the most accounts that were ever
+ * reserved at once, and is freed when nothing is reserved.
  */
 #include <linux/mm.h>
 #include <linux/mutex.h>
@@ -21,8 +22,8 @@ struct kc_account_block {
 
 struct hlist_nulls_head kc_accounts[1 << KC_ACCOUNT_BITS];
 /*
- * Free accounts are reused oldest first. The account that was freed last may
- * still be written to by a task that was waking that account's thread.
+ * Free accounts are reused oldest first. A recently freed account may still be
+ * written to, by a task that was waking the account's former thread.
  */
 static LIST_HEAD(kc_free_accounts);
 /* Protects kc_accounts and kc_free_accounts. */

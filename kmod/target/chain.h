@@ -26,7 +26,11 @@ struct kc_chain {
 /* One of a thread's KC_MAX_CHAINS chains. */
 struct kc_thread_chain {
 	struct kc_chain __rcu *chain; /* NULL if none is set */
-	u64 word; /* the initial value of the variable KC_SLOT_THREAD_WORD */
+	/*
+	 * This thread's own input to the chain: the initial value of the
+	 * chain's variable KC_SLOT_THREAD_WORD.
+	 */
+	u64 word;
 };
 
 /* Whether any of a thread's @chains is set. Safe in any context. */

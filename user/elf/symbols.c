@@ -11,9 +11,9 @@
  */
 #define MAX_NESTED 8
 /*
- * kc_binary_locate() compares a kernel function's size with the distance to the
- * next function. The padding between the two functions is assumed to be under
- * this many bytes.
+ * To choose among kernel functions of the same name, kc_binary_locate()
+ * compares each one's size with @room, the distance to the next function. The
+ * padding between two functions is assumed to be under this many bytes.
  */
 #define MAX_PADDING 64
 

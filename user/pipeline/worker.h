@@ -30,8 +30,8 @@ struct kc_worker_config {
 
 	/*
 	 * Each worker merges its samples into @result, through @filter.
-	 * @onward, if set, is the merge that moves them on from there. See
-	 * struct kc_merge in profile/merge.h.
+	 * @onward, if set, is a second merge, from @result into the final
+	 * profile. See struct kc_merge in profile/merge.h.
 	 */
 	struct kc_profile *result;
 	struct kc_merge *onward;
@@ -51,8 +51,9 @@ struct kc_worker {
 	KC_VEC(struct kc_analysis *) analyses;
 	/*
 	 * The analysis that gets each event's samples, by event index. There is
-	 * one extra entry, since the samples of off-CPU waits may have an index
-	 * of their own: see kc_setup_wait_event().
+	 * one extra entry: if there is no "offcpu" event, the samples of
+	 * off-CPU waits have the index after the last event's (see
+	 * kc_setup_wait_event()).
 	 */
 	struct kc_analysis *by_event[KC_MAX_EVENTS + 1];
 

@@ -304,12 +304,12 @@ static bool is_on_device(int fd, dev_t by_stat, u32 wanted)
 }
 
 /*
- * Tries the mapping's path under our own root directory. The file is there if
- * /proc reported the path for a chrooted process, if the file was mapped before
- * the chroot, and usually if the process exited before we opened its root. A
- * malicious process can choose both a path and an inode number, so the device
- * must match too. Symbolic links are refused, since a path from the kernel has
- * none.
+ * Tries the mapping's path under our own root directory. That helps in three
+ * cases: /proc gives a chrooted process's paths relative to our root; a file
+ * may have been mapped before the chroot; and a process that exited before we
+ * opened its root has usually shared ours. A malicious process can choose both
+ * a path and an inode number, so the device must match too. Symbolic links are
+ * refused, since a path from the kernel has none.
  */
 static int open_in_our_root(const struct kc_access *access,
 			    const struct kc_mapping *mapping)

@@ -29,7 +29,8 @@ bool *kc_lost_totals(const struct kc_profile *profile);
 
 /*
  * The cost that a total adds to a row of a report. Lost samples add their
- * weight but not their number, so that they do not narrow a margin of error.
+ * weight but not their number, since counting them would make the report's
+ * margins of error too small.
  */
 static inline struct kc_cost kc_taken_cost(const struct kc_total *total,
 					   bool is_lost)

@@ -131,8 +131,8 @@ static void name_pool(struct kc_buffer *out, const struct kc_grouping *grouping,
 }
 
 /*
- * Counts the threads in @pool. A thread that switches between names counts once
- * in each of its pools.
+ * Counts the threads in @pool. A thread that has had several names counts once
+ * in each pool that those names belong to.
  */
 static size_t count_threads(const struct kc_grouping *grouping,
 			    const struct kc_group *pool)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The wakeups view of 'kcollect report': who ends whose waits, and the
- * resulting chains, in which each member waits longest for the next. Idle
- * waits, those that hold up no work, are set aside.
+ * resulting chains. In a chain, each member is followed by the waker that it
+ * spends most time waiting for. Idle waits, those that hold up no work, are set
+ * aside.
  *
  * A pool is the threads whose names differ only in their numbers. A @total is
  * the id of a row of kc_profile.totals, which sums the waits that have the same
@@ -93,9 +94,9 @@ static void name_waker_stack(struct kc_buffer *out,
 /*
  * Returns the waker's stack for each total. If the waker is an interrupt, its
  * name is derived from that stack. But the sample of a run-queue delay has no
- * waker's stack, so it borrows one: the one that accounts for most time among
- * the waits of the same thread, at the same stack, that the same kind of
- * interrupt ended.
+ * waker's stack, so it borrows one from the waits that have the same thread,
+ * stack and kind of interrupt. Among their waker stacks, the one with the most
+ * wait time is chosen.
  */
 static u32 *find_waker_stacks(const struct kc_grouping *grouping)
 {

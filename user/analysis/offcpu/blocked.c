@@ -11,8 +11,8 @@
 #include "report/why/nesting.h"
 
 /*
- * A wait can prove idle because the thread that ends it was idle too, but that
- * thread is not known until the wait ends. So a wait that may be idle is
+ * A wait also counts as idle if the thread that ends it was idle meanwhile, but
+ * that thread is not known until the wait ends. So a wait that may be idle is
  * reported before its end only if it has lasted this many times the threshold
  * for stalls.
  */
@@ -118,7 +118,7 @@ static bool judge_ended(const struct pass *pass, struct kc_span *wait)
 	return true;
 }
 
-/* Judges the thread's latest wait, which more sleeps may yet be added to. */
+/* Judges the thread's latest wait, which later sleeps may still extend. */
 static void judge_latest(const struct pass *pass, struct kc_span *wait)
 {
 	struct kc_blocked_detector *detector = pass->detector;

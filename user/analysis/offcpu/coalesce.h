@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Joins a thread's repeated, timed tries for one lock into one wait, which
- * becomes a sample of the event "lock". For "kcollect watch", a long wait for a
- * lock or for a CPU is also reported as a stall (see stall.h).
+ * A thread may wait for a lock with a timeout, and retry many times. This joins
+ * those tries into one wait, which becomes a sample of the event "lock". For
+ * "kcollect watch", a long wait for a lock or for a CPU is also reported as a
+ * stall (see stall.h).
  *
  * A wait is sampled when it ends. A snapshot is an extra sample that the kernel
  * module takes while the wait goes on.

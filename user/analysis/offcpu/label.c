@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Labels a wait with its lock, and with whether the user has declared waits
- * with its stack idle (--idle-at) or not idle (--busy-at).
+ * Labels an off-CPU wait with the lock that it is for, if any. If the wait's
+ * stack matches the user's --idle-at or --busy-at, the wait is also labelled as
+ * idle or as not idle.
  */
 #include "analysis/offcpu/label.h"
 
@@ -45,7 +46,11 @@ struct kc_sched_sample kc_label_wait(struct kc_tasks *tasks,
 
 	copy.object = with_lock(tasks->profile, copy.object, &reason);
 	holder = kc_find_by_inner_tid(tasks, task, reason.holder_tid);
-	/* A try for the GIL that has timed out has no waker, but a holder. */
+	/*
+	 * Record the lock's holder where there may be no waker to name: for a
+	 * wait that is still going on, and for a wait for Python's GIL, which
+	 * often ends by a timeout.
+	 */
 	if (holder &&
 	    (kc_wait_is_ongoing(&sched->wait) || sched->lock.is_python))
 		copy.object = kc_intern_attribute(tasks->profile, copy.object,

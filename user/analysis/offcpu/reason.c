@@ -250,10 +250,10 @@ static struct kc_wait_reason python_lock(const struct cursor *cursor)
 
 /*
  * Describes a java.util.concurrent lock. If this sample could not read the
- * lock's class from the JVM, the class of the method at @cursor stands in:
- * ReentrantLock, say. A class that an earlier sample read for the same lock is
- * more exact, such as ReentrantLock$FairSync. That class is preferred if its
- * name starts with the name of the method's outer class.
+ * lock's class from the JVM, the class of the method at @cursor, such as
+ * ReentrantLock, stands in. A class that an earlier sample read for the same
+ * lock is more exact, such as ReentrantLock$FairSync. That class is preferred
+ * if its name starts with the name of the method's outer class.
  */
 static struct kc_wait_reason park_lock(const struct cursor *cursor)
 {
@@ -304,10 +304,11 @@ static struct kc_wait_reason classify_java_frames(struct cursor *cursor)
 }
 
 /*
- * A pthread condition is not a lock, unless a JVM has built a lock on it. The
- * frames are trusted over the JVM's own state: up to JDK 11, a thread that has
- * got its monitor can stop for a safepoint while the JVM still lists the
- * monitor as pending.
+ * Classifies a wait on a pthread condition variable by the frames of its
+ * callers. Such a wait is not for a lock, unless a JVM has built a lock on the
+ * condition variable. The frames are trusted over the JVM's own state: up to
+ * JDK 11, a thread that has got its monitor can stop for a safepoint while the
+ * JVM still lists the monitor as pending.
  */
 static struct kc_wait_reason classify_above_condition(struct cursor *cursor)
 {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A stall, which is what "kcollect watch" reports: a thread that was blocked,
- * was starved of CPU, spun, or kept its event loop from polling, for at least a
- * threshold time; or a JVM's pause of that length. Threads and
- * stacks are ids in the profile that is given to kc_watcher's report().
+ * Describes the stalls that "kcollect watch" reports. In a stall, a thread is
+ * blocked, is starved of CPU, spins, or keeps its event loop from polling, for
+ * at least a threshold time. A JVM's pause of that length is a stall too.
+ * Threads and stacks are ids in the profile that is given to kc_watcher's
+ * report().
  */
 #ifndef KC_ANALYSIS_OFFCPU_STALL_H
 #define KC_ANALYSIS_OFFCPU_STALL_H

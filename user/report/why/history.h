@@ -45,7 +45,8 @@ struct kc_span {
 	u64 from;
 	/*
 	 * How much of the thread's time the span stands for. That is more than
-	 * its length if it is a sample of many short ones.
+	 * its length if it was sampled from many short spans, and represents
+	 * them all.
 	 */
 	u64 weight;
 	u32 thread, stack, attributes;
@@ -120,9 +121,10 @@ struct kc_histories {
 
 	struct kc_map threads;
 	/*
-	 * Sets of what has been learnt from some threads, for judging others:
-	 * the kc_pool_key() of each wait that is certainly idle (KC_WAIT_IDLE),
-	 * and the call paths of waits that were seen in the middle of a
+	 * Two sets, which are filled from some threads' waits and help to judge
+	 * whether other threads' waits are idle. The first has the
+	 * kc_pool_key() of each wait that is certainly idle (KC_WAIT_IDLE). The
+	 * second has the call paths of waits that were seen in the middle of a
 	 * thread's work (KC_IN_OPERATION in nesting.h).
 	 */
 	struct kc_map pools_with_idle_point, nested_call_paths;
@@ -158,8 +160,8 @@ enum kc_wake_source kc_interrupt_source(const struct kc_profile *profile,
 /*
  * Adds @span. For a wait, this fills in @class, @sleeps and, if it is 0,
  * @longest_sleep. A thread's spans must come in the order of their ends. A span
- * may come several times, with a later end each time; it then has no weight
- * until it has ended.
+ * that is still going on may be added several times, with a later end each
+ * time. Its @weight is 0 until it has ended.
  */
 void kc_history_add(struct kc_histories *histories, struct kc_span span);
 

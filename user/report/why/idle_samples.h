@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the samples of idle waits, for the reports that set them aside. */
+/*
+ * Finds the samples of idle waits, which hold up no work, so that reports can
+ * leave them out.
+ */
 #ifndef KC_REPORT_WHY_IDLE_SAMPLES_H
 #define KC_REPORT_WHY_IDLE_SAMPLES_H
 

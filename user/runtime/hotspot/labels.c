@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns a virtual thread's name and id into labels, up to a limit. */
+/*
+ * Turns a virtual thread's name and id into labels: key-value pairs that are
+ * stored with a sample. Each distinct label stays in memory, so their number is
+ * limited.
+ */
 #include "runtime/hotspot/labels.h"
 
 #include "base/virtual_threads.h"

@@ -390,10 +390,10 @@ static void report_captured(struct kc_jvm_locks *locks, struct target target,
 }
 
 /*
- * Reads the lock from the live JVM, and requests another sample of the thread,
- * which may prove that the read fell within the wait. @is_proof says that
- * @sample has proven the same of the previous read. Returns the time of the
- * request, or 0 if none is pending.
+ * Reads the lock from the live JVM, and requests another sample of the thread.
+ * That sample may prove that the thread was still in the same wait during the
+ * read. @is_proof says whether @sample is such a proof for the previous read.
+ * Returns the time of the request, or 0 if none is pending.
  */
 static u64 request_proof(struct kc_jvm_locks *locks,
 			 struct kc_jvm_thread *thread,

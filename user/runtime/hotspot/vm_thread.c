@@ -3,8 +3,8 @@
  * Reads a JVM's safepoints from the samples of its VM thread. The performance
  * counters that jstat shows are enough to count and time them. They need no
  * symbols, and are read from memory, so -XX:+PerfDisableSharedMem does not
- * matter. From JDK 13 on, symbols add the latest safepoint's operation and
- * timestamps.
+ * matter. From JDK 13 on, the latest safepoint's operation and timestamps are
+ * read too, if libjvm has symbols.
  */
 #include "runtime/hotspot/vm_thread.h"
 
@@ -40,8 +40,9 @@ static const struct {
 	[KC_JVM_ENDED_AT] = { 8, .symbol = KC_JVM_SAFEPOINT_END_SYMBOL },
 	[KC_JVM_OPERATION] = { 4, .symbol = KC_JVM_SAFEPOINT_TYPE_SYMBOL },
 	/*
-	 * If libjvm has the symbols above, a sample has no room to copy this
-	 * counter. It is not needed then, since the operation is known.
+	 * A sample can copy only a few ranges of memory. If libjvm has the
+	 * symbols above, their variables leave no room for this counter. It is
+	 * not needed then, since KC_JVM_OPERATION identifies the pause.
 	 */
 	[KC_JVM_GC_PHASES] = { 4, "sun.gc.collector.2.invocations" },
 };
@@ -151,9 +152,10 @@ void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now)
 	kc_runtime_update_side_reads(vm_thread->threads->runtime,
 				     vm_thread->tid);
 	/*
-	 * Ask for a sample at the end of each of the VM thread's waits. An
-	 * older kernel module refuses. Two pauses that are less than a sampling
-	 * period apart then often cannot be timed separately.
+	 * Ask kcollect's kernel module for a sample at the end of each of the
+	 * VM thread's waits. An older module refuses. Without those samples,
+	 * two pauses that are less than a sampling period apart often cannot be
+	 * timed separately.
 	 */
 	ask(vm_thread, KC_THREAD_EVERY_WAIT);
 	/*

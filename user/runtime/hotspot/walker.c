@@ -52,8 +52,9 @@ static void begin(const struct kc_jvm_walker *walker, struct attempt *attempt)
 }
 
 /*
- * Whether to keep the frames that were unwound since @attempt was saved. Enough
- * valid frames are kept even if @step says that unwinding then failed.
+ * Whether to keep the frames that were unwound since @attempt was saved. If at
+ * least CONVINCING_FRAMES of them are valid, they are kept even if @step says
+ * that unwinding then failed.
  */
 static bool holds(const struct kc_jvm_walker *walker,
 		  const struct attempt *attempt, enum kc_step step)
@@ -87,9 +88,10 @@ static const u8 *strategies_for(const struct kc_jvm_rule *rule,
 	static const u8 of_adapter[] = { KC_JVM_BY_SENDER, KC_JVM_BY_PROGRAM,
 					 KC_JVM_BY_POINTER, 0 };
 	/*
-	 * KC_JVM_BY_FRAME is not tried for an interrupted stub, whose frame may
-	 * be half built. Adding the full frame size to sp could then skip some
-	 * callers, and still land on a valid frame.
+	 * KC_JVM_BY_FRAME, which assumes a complete frame, is not tried for an
+	 * interrupted runtime stub, whose frame may be half built. Adding the
+	 * full frame size to sp could then skip some callers, and still land on
+	 * a valid frame.
 	 */
 	static const u8 of_stub[] = { KC_JVM_BY_PROGRAM, KC_JVM_BY_POINTER, 0 };
 	static const u8 of_calling_stub[] = { KC_JVM_BY_FRAME,

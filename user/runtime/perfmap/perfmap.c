@@ -83,10 +83,11 @@ static u32 frame_at(struct jit *jit, struct kc_jit_symbol *symbol, u64 address)
 }
 
 /*
- * The frame layout (how to find the caller) of @symbol at its call, or NULL if
- * @symbol is too long to be a trampoline or is not stopped at a call. If no
- * layout can be inferred, as when the process is gone, the layout of the last
- * trampoline is used, provided that it has the same size and call offset.
+ * The frame layout (how to find the caller) of the trampoline @symbol while it
+ * calls another function. NULL if @symbol is too long to be a trampoline, or is
+ * not stopped at a call. If no layout can be inferred, as when the process is
+ * gone, the layout of the last trampoline is used, provided that it has the
+ * same size and call offset.
  */
 static const struct kc_frame_layout *
 trampoline_layout(struct jit *jit, struct kc_walk *walk,

@@ -88,7 +88,10 @@ static void read_code(struct kc_py_codes *codes, struct kc_py_code *code,
 	code->name = kc_asprintf("%s (%s)", kc_buffer_text(&name),
 				 kc_base_name(code->file));
 	code->first_line = field(fields, layout->code.first_line);
-	/* CPython's shim that calls __init__() has that name as its file. */
+	/*
+	 * Hide CPython's internal shim frame that calls __init__(). Its
+	 * function name and its file name are both "__init__".
+	 */
 	code->is_hidden = !strcmp(code->name, "__init__ (__init__)");
 	kc_py_decode_lines(&code->runs, kc_reader_over(table.bytes, table.size),
 			   layout->minor, code->first_line);

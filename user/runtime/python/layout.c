@@ -93,10 +93,10 @@ static int identify_by_functions(struct kc_py_vm *vm,
 }
 
 /*
- * Chooses the layout for a release that has _Py_DebugOffsets, of which @words
- * are the first. A bugfix release may change the runtime's and the
- * interpreter's private structs, so the offsets in those two are taken from
- * @words.
+ * Chooses the layout for a release that has _Py_DebugOffsets. @words is a copy
+ * of the start of that struct. A bugfix release may change the private structs
+ * _PyRuntimeState and PyInterpreterState, so the offsets of their fields are
+ * taken from @words, and not from layouts[].
  */
 static int choose_by_debug_offsets(struct kc_py_vm *vm, u8 minor,
 				   const u64 *words)

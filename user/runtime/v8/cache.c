@@ -45,9 +45,9 @@ static struct kc_v8_entry *entry_at(const struct kc_v8_cache *cache,
  * Polls @heap unless that was done after the current sample, and returns the
  * time up to which @heap->collected is known to be its last full collection.
  *
- * The heap of a process that has exited cannot be polled. So that its last
- * samples get names, it is assumed to have gone on without a collection for as
- * long again as it had at the last poll.
+ * The heap of a process that has exited cannot be polled. To let its last
+ * samples be symbolized anyway, extrapolate: if the heap had gone a time T
+ * without a collection at the last poll, assume that none came for another T.
  */
 static u64 calm_until(struct kc_v8_heap *heap, struct kc_v8_memory *memory)
 {
@@ -135,9 +135,9 @@ static struct kc_v8_heap *find_heap(struct kc_v8_cache *cache,
 /*
  * Whether @heap belongs to the isolate that was sampled. A Node worker thread
  * may have ended since the sample, and the next worker gets the same addresses
- * for its code. But the pages that hold closures are placed at random, so the
- * sampled closure must be in @heap too. The main thread, and code without a
- * JavaScript function, are not checked.
+ * for its code. But the pages that hold closures are placed at random, so this
+ * checks that the sampled closure is in @heap too. The main thread, and code
+ * without a JavaScript function, are not checked.
  */
 static bool is_of_sampled_isolate(struct kc_v8_cache *cache,
 				  const struct kc_v8_query *query,

@@ -18,7 +18,7 @@ struct kc_v8_script {
 	KC_VEC(u64) line_starts; /* the positions of all lines but the first */
 	/*
 	 * The Script's address, which is valid while @heap->epoch is @epoch:
-	 * that is, until the next full collection.
+	 * that is, until the next full garbage collection.
 	 */
 	const struct kc_v8_heap *heap;
 	u64 address;
@@ -36,9 +36,10 @@ struct kc_v8_scripts {
 	struct kc_map by_identity;
 	size_t bytes;
 	/*
-	 * The address of each SharedFunctionInfo, by that of its BytecodeArray.
-	 * kc_v8_owner_of() fills this by searching the scripts. It is valid
-	 * only for @searched_heap, while that heap's epoch is @searched_epoch.
+	 * Maps the address of a BytecodeArray to that of its
+	 * SharedFunctionInfo. kc_v8_owner_of() fills this by searching the
+	 * scripts. It is valid only for @searched_heap, while that heap's epoch
+	 * is @searched_epoch.
 	 */
 	struct kc_map owners;
 	const struct kc_v8_heap *searched_heap;
@@ -64,8 +65,9 @@ bool kc_v8_function_read(const struct kc_v8_reader *reader, u64 shared,
 u32 kc_v8_line_at(const struct kc_v8_script *script, u32 position);
 
 /*
- * These return a BytecodeArray, or 0: the one that @data is or, as a baseline
- * Code or an InterpreterData, refers to; and the one of the function @shared.
+ * These return a BytecodeArray, or 0. kc_v8_bytecode_in() gets it from @data,
+ * which may be the array itself, or a baseline Code or an InterpreterData that
+ * refers to the array. kc_v8_bytecode_of() gets it from the function @shared.
  */
 u64 kc_v8_bytecode_in(struct kc_v8_memory *memory, u64 data);
 u64 kc_v8_bytecode_of(struct kc_v8_memory *memory, u64 shared);

@@ -135,7 +135,10 @@ static bool starts_arm32_program(struct kc_code *code, u64 entry, u64 address)
 	return true;
 }
 
-/* Whether the program's first instructions run straight on to @address. */
+/*
+ * Whether execution falls through from the program's entry point to @address,
+ * with no unconditional jump or return in between.
+ */
 static bool starts_program(struct kc_code *code, u64 address)
 {
 	/* An entry point in Thumb code is odd. */
@@ -214,8 +217,9 @@ static bool has_offsets(const struct kc_frame_layout *layout)
 /*
  * Finds the layout at the pc @point, by analyzing forward to a return. If that
  * fails, analyzes from the function's entry to @point. On i386 the order is
- * reversed: calls push their arguments there, so sp is wrong on a path that
- * runs past a call that does not return.
+ * reversed. There, arguments are pushed before a call, and are not popped if
+ * the call does not return. A forward analysis that runs past such a call gets
+ * sp wrong.
  */
 static struct kc_frame_layout analyze_function(struct kc_code *code,
 					       struct kc_frame_pc point,
@@ -322,10 +326,11 @@ static bool shows_frame(struct kc_code *code, struct kc_prologue_query *query,
 }
 
 /*
- * Only a path without calls proves that there is a frame, since a call might
- * not return. If no such path leads from @point to a return, one may lead from
- * the function's entry to @point. Finding the entry needs the symbol table, so
- * that second analysis is tried only if a path with calls suggests a frame.
+ * Whether the function has set up a stack frame at @point. Only a code path
+ * without calls proves that, since a call might not return. If no such path
+ * leads from @point to a return, one may lead from the function's entry to
+ * @point. Finding the entry needs the symbol table, so that second analysis is
+ * tried only if a path with calls suggests a frame.
  */
 bool kc_has_frame(struct kc_code *code, struct kc_frame_pc point)
 {
