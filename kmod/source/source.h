@@ -20,9 +20,10 @@
 #define KC_MAX_PERIOD BIT_ULL(40)
 
 /*
- * A late interrupt's sample weighs (stands for) all the time or counts since
- * the previous sample, up to this many periods. A longer gap means that the
- * machine was paused, and must not be attributed to whichever thread runs next.
+ * When an interrupt comes late, its sample stands for all the time or counts
+ * since the previous sample, up to this many periods. A longer gap means that
+ * the machine was paused, and must not be attributed to whichever thread runs
+ * next.
  */
 #define KC_MAX_WEIGHT_PERIODS 4
 

@@ -21,9 +21,10 @@
 #define KC_INTERRUPT_NS NSEC_PER_USEC
 
 /*
- * A handler that comes late is also charged the gap since the previous handler,
- * up to this limit. A longer gap is not caused by sampling, but by something
- * like a paused VM.
+ * When a sampling handler runs late, sampling may be all that the CPU is doing.
+ * So the gap since the previous handler is counted as a cost too, up to this
+ * limit. A longer gap is not caused by sampling, but by something like a paused
+ * VM.
  */
 #define KC_LONGEST_GAP_NS (500 * NSEC_PER_USEC)
 

@@ -58,7 +58,8 @@ struct kc_thread_info {
 	/*
 	 * The thread's pointer chains: the lists of loads and copies of user
 	 * memory that each sample runs (chain.h). NULL if the thread has no
-	 * entry, and its samples then have no user registers or memory.
+	 * entry in the table; its samples then have no user registers or
+	 * memory.
 	 */
 	const struct kc_thread_chain *chains;
 };
@@ -133,9 +134,9 @@ struct kc_thread {
 	/* The entry's thread, or NULL while the entry is not in kc_table. */
 	struct task_struct *task;
 	/*
-	 * The "wait" event, which samples off-CPU time and reads @view. NULL if
-	 * the session has none, or if the thread has exited or is not to be
-	 * sampled until it execs.
+	 * The session's "wait" event, which samples off-CPU time and reads
+	 * @view. NULL if the session has none, if the thread has exited, or if
+	 * sampling of the thread begins only at its next exec.
 	 */
 	struct kc_waits *waits;
 	struct kc_threads *owner;
@@ -157,8 +158,8 @@ struct kc_thread {
 /*
  * Entries are reused without a grace period, so that a storm of short threads
  * cannot drain the pool. A reader may therefore be on an entry as it moves to
- * another bucket. Each bucket's list ends in the bucket's number, by which the
- * reader notices the move, and starts again.
+ * another bucket. Each list ends in a nulls marker that holds its bucket's
+ * number. A reader that reaches the wrong number starts again.
  */
 extern struct hlist_nulls_head kc_table[1 << KC_TABLE_BITS];
 

@@ -27,9 +27,10 @@ enum kc_exit kc_parse_file_command(struct kc_command_line *line, int argc,
 				   char **argv);
 
 /*
- * Fails if @output is a regular file that is also among the input @paths.
- * Repeating such a command would count the samples of the other inputs twice.
- * If there are no other inputs, that cannot happen, and @output is accepted.
+ * Fails if @output is a regular file that is also among the input @paths,
+ * because repeating such a command would count the samples of the other inputs
+ * twice. If @output is the only input, nothing can be counted twice, so it is
+ * accepted.
  */
 enum kc_exit kc_check_not_input(char *const *paths, size_t count,
 				const char *output);

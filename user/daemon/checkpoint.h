@@ -12,11 +12,12 @@
 #include "format/output.h"
 
 /*
- * Returns an exporter that updates each of the @count @outputs that is a
- * regular file in a format that can be appended to. Files are started from the
- * samples that @recorder holds in memory, so each batch of samples must be
- * added to @recorder first. Failed writes are reported through @disk. All
- * arguments are borrowed.
+ * Returns an exporter that keeps @outputs, an array of @count, up to date. It
+ * skips outputs that are not regular files, or whose format cannot be appended
+ * to. A new file is first filled with the samples that @recorder holds in
+ * memory, so add each batch of samples to @recorder before passing it to this
+ * exporter. Failed writes are reported through @disk. All arguments are
+ * borrowed.
  */
 struct kc_exporter *kc_checkpoint_open(const struct kc_output *outputs,
 				       size_t count,

@@ -56,9 +56,10 @@ struct kc_lines {
 };
 
 /*
- * The file whose DWARF describes @binary, or NULL. Unless @separate is set,
- * separate debug files are not considered, so the result is @binary or NULL. A
- * @binary without code in .text counts as a separate debug file.
+ * The file whose DWARF describes @binary, or NULL. If @separate is false,
+ * separate debug files are ignored, so the result is @binary or NULL. It is
+ * then also NULL if @binary's .text has no contents, since such a @binary is
+ * itself a separate debug file.
  */
 struct kc_binary *kc_binary_dwarf_file(struct kc_binary *binary, bool separate);
 /* Whether @file refers to a dwz supplementary file that was not found. */

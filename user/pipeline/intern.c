@@ -76,9 +76,9 @@ static const char *root_marker(const struct kc_sample_view *view,
 	    view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		return KC_TRUNCATED;
 	/*
-	 * If an interrupt woke a thread, the sample is of that interrupt and
-	 * has tid 0. No user stack is expected then, so the stack gets no
-	 * marker frame such as NO_USER_STACK.
+	 * A wakeup sample shows who woke a thread. If the waker was an
+	 * interrupt, the sample has tid 0 and is not expected to have a user
+	 * stack, so it does not get the NO_USER_STACK frame.
 	 */
 	return view->regs || (view->wakeup && !view->head->tid) ? NULL :
 								  NO_USER_STACK;

@@ -38,10 +38,10 @@ struct resolver {
 };
 
 /*
- * Turns *@id into an id of kcollect's pid namespace. It is taken as an id
- * inside a container if no such task exists in kcollect's namespace, or if that
- * task is outside the given cgroup. @what is "process" or "thread", for
- * messages.
+ * Turns *@id, as the user gave it, into an id in kcollect's pid namespace. If
+ * kcollect's namespace has no task with that id, or the task is outside the
+ * cgroup that the user gave, *@id is looked up in the pid namespaces of
+ * containers. @what is "process" or "thread", for messages.
  */
 static int translate(const struct resolver *resolver, const char *what, u32 *id)
 {

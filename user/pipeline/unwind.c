@@ -66,10 +66,10 @@ static bool is_c_library(const struct kc_mapping *mapping)
 
 /*
  * Whether the walk ended in the C library's clone(), the real root of a thread.
- * A coroutine's stack has a root too, and may lie within its thread's stack.
- * But a coroutine's root is outside the C library, or its return address
- * follows no call instruction, or (on arm64) does not lead to the exit system
- * call.
+ * A walk can also end at the root of a coroutine, whose stack may lie within
+ * its thread's stack. To rule that out, the last return address must be in the
+ * C library, must follow a call instruction, and on arm64 must lead to the exit
+ * system call.
  */
 static bool ended_in_clone(const struct kc_walk *walk)
 {
@@ -102,10 +102,11 @@ static void trim_stack(const struct kc_unwound_sample *sample,
 }
 
 /*
- * Warns that a walk ended for lack of a copy of the goroutine's stack, if the
- * sample is from perf (@stops_at_gaps). The kernel module's samples lack that
- * copy at the start of a process, until the module has been asked for it. They
- * get no warning, since the user can do nothing about that.
+ * Called when a walk of Go code has ended on the thread's system stack, because
+ * the sample has no copy of the goroutine's stack. Warns only if the sample is
+ * from perf, which @stops_at_gaps indicates. The kernel module's samples lack
+ * that copy only early in a process, until kcollect has asked the module for
+ * it, and the user can do nothing about that.
  */
 static void note_cut_off(const struct kc_unwound_sample *sample,
 			 struct kc_profile *notes)

@@ -352,9 +352,9 @@ static void destroy_target(void *target)
 }
 
 /*
- * Forgets all processes. This worker has missed records while it hung, so any
- * process may have exited or changed. Records that describe the live ones again
- * will follow.
+ * Forgets all processes. A worker gets KC_RECORD_RESCAN after it has hung and
+ * missed records, so any process may have exited or changed. The records that
+ * follow describe the live processes again.
  */
 static void take_rescan(struct kc_worker *worker)
 {

@@ -122,23 +122,25 @@ struct kc_binary *kc_host_binary(struct kc_host *host, u64 identity);
 struct kc_binary_home *kc_host_home(struct kc_host *host,
 				    const struct kc_binary *binary);
 /*
- * Frees the binaries that had been unused for KC_UNUSED_BINARY_NS at the time
- * @named_until, or for any time at all if over half of
- * KC_MAX_TOTAL_BINARY_BYTES is in use. The caller must already have symbolized
- * all frames sampled before @named_until. Returns the number of binaries freed.
+ * Frees the binaries that, at the time @named_until, had been unused for
+ * KC_UNUSED_BINARY_NS. If over half of KC_MAX_TOTAL_BINARY_BYTES is in use,
+ * frees all that were unused at that time, however briefly. The caller must
+ * already have symbolized all frames sampled before @named_until. Returns the
+ * number of binaries freed.
  */
 size_t kc_host_evict(struct kc_host *host, u64 named_until);
 
 /*
- * Appends /proc/kallsyms to @out. @reading is the number of earlier calls, by
- * which a replay finds the matching copy.
+ * Appends /proc/kallsyms to @out. @reading is the number of earlier calls; a
+ * replay uses it to find the matching saved copy.
  */
 int kc_host_kernel_symbols(struct kc_host *host, u64 reading,
 			   struct kc_buffer *out);
 /*
  * Symbolizes the kernel address in @spec with KC_IOC_SYMBOL, an ioctl of
- * kcollect's kernel module. @time is the time of the sample, by which a replay
- * finds the saved result. -EOPNOTSUPP if @host->source cannot do that.
+ * kcollect's kernel module. A replay uses @time, the time of the sample, to
+ * find the saved result. Returns -EOPNOTSUPP if @host->source cannot symbolize
+ * addresses.
  */
 int kc_host_kernel_symbol(struct kc_host *host, u64 time,
 			  struct kc_symbol_spec *spec);

@@ -369,8 +369,9 @@ u32 kc_current_thread(const struct kc_profile *profile, u32 id);
 bool kc_thread_alternates(const struct kc_profile *profile, u32 id);
 
 /*
- * Returns the thread row whose name decides the pool of the samples of row @id:
- * the thread's current row, or @id itself if its names alternate.
+ * Reports group threads into pools by name. Returns the thread row whose name
+ * is used for the samples of row @id: the thread's current row, or @id itself
+ * if the thread's names alternate.
  */
 static inline u32 kc_pool_thread(const struct kc_profile *profile, u32 id)
 {
@@ -493,8 +494,8 @@ u32 kc_event_named(const struct kc_profile *profile, const char *name);
 /*
  * Whether @event is a side event: one that is recorded in addition to those
  * that the user asked for, such as a JVM's pauses. Side events are left out of
- * pprof, JFR and the quality summary (quality.h). A profile's only event, as
- * after filtering, is never a side event.
+ * pprof, JFR and the quality summary (quality.h). If a profile has just one
+ * event, for example after filtering, that event is never a side event.
  */
 bool kc_is_side_event(const struct kc_profile *profile, u32 event);
 /* Whether @profile has more than one event, apart from side events. */

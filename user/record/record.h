@@ -156,8 +156,8 @@ static inline u64 kc_cgroup_key(u64 id, u32 pid)
 /*
  * Returns a key for the cgroup that process @pid was in at its first sample.
  * This key serves the samples that belong to no thread, such as those of parked
- * goroutines. It gets a struct kc_cgroup_record only if time off the CPU is
- * recorded.
+ * goroutines. A struct kc_cgroup_record is emitted for this key only if off-CPU
+ * time is being recorded.
  */
 static inline u64 kc_process_cgroup_key(u32 pid)
 {
@@ -205,9 +205,9 @@ struct kc_syscall_record {
 
 /*
  * How many records of type struct kc_block, which track allocated memory for
- * --leaks, were lost. @frees counts the lost records of freed memory blocks,
- * and @results those of what allocation calls returned. The kernel module
- * supplies both numbers.
+ * --leaks, were lost. @frees counts the lost records that reported a free, and
+ * @results the lost records that reported an allocation call's result. The
+ * kernel module supplies both numbers.
  */
 struct kc_lost_blocks {
 	struct kc_record header;
@@ -231,8 +231,8 @@ enum kc_polled_text {
 };
 
 /*
- * Time off the CPU that polling /proc has found. It lies in the @duration
- * before the record's time.
+ * Off-CPU time that was found by polling /proc. It fell within the @duration ns
+ * that end at the record's timestamp.
  */
 struct kc_polled_wait {
 	struct kc_record header;

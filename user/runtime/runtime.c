@@ -135,8 +135,9 @@ void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path)
 				       .flags = KC_THREAD_LOOK };
 
 	/*
-	 * Each of the workers (the threads that process samples) is told of
-	 * every mapping, so only worker 0 asks for a sample of the process.
+	 * Request a sample, so that the runtime attaches even if the process is
+	 * idle. Each of the workers (the threads that process samples) is told
+	 * of every mapping, so only worker 0 makes the request.
 	 */
 	if (host->records_waits && !host->worker &&
 	    kc_runtimes_prepare_for(host, path))

@@ -10,8 +10,9 @@
 
 #define NOT_SAMPLED "[on a CPU, between samples]"
 /*
- * The timer does not miss a running thread for this long by chance. After such
- * a gap, one sample's stack says nothing of where the time went.
+ * A gap of more than this many timer periods between a running thread's samples
+ * is too long to be chance. The next sample's stack says nothing about such a
+ * gap, so the gap's time is attributed to NOT_SAMPLED.
  */
 #define MAX_GAP_PERIODS 16
 

@@ -200,9 +200,10 @@ static void learn_lock(struct kc_coalesced_wait *coalesced,
 }
 
 /*
- * Makes @sched the wait's latest sample. If kcollect is behind, it may have
- * requested an extra sample long after @sched was taken. Such a request stays
- * pending through all samples that are older than the request.
+ * Makes @sched the wait's latest sample, but carries over a pending request for
+ * a snapshot. When kcollect has a backlog, it goes on handling samples that
+ * were taken before it made the request, and such a sample cannot be the
+ * answer.
  */
 static void keep_as_last(struct kc_coalesced_wait *coalesced,
 			 const struct kc_sched_sample *sched)
@@ -348,9 +349,10 @@ void kc_coalesce_age(struct kc_coalescer *coalescer, struct kc_task_state *task,
 	     task->snapshot.wait.start == coalesced->last.wait.start))
 		coalesced->alive_at = now;
 	/*
-	 * A requested snapshot can come before the wait is long enough to be a
-	 * stall, and the kernel module then takes no other. So a blocked thread
-	 * is checked here too, without a new sample.
+	 * A requested snapshot can be taken before the wait is long enough to
+	 * be a stall, and the kernel module then takes no further snapshot of
+	 * that wait. So check here, without waiting for a new sample, whether a
+	 * thread that is still blocked has become a stall.
 	 */
 	if (coalesced->to_report ||
 	    (coalescer->watcher && !coalesced->reported &&

@@ -10,10 +10,11 @@
 #define STALLS_PER_SECOND 100
 
 /*
- * Applies the limit of STALLS_PER_SECOND. A stall gets up to two lines, one
- * while it lasts and one at its end, so twice that many lines are allowed.
- * Lines arrive in order of @stall->start + @stall->length, so that time picks
- * the second. A deadlock is too important to leave out.
+ * Rate-limits JSON output to STALLS_PER_SECOND. A stall gets up to two lines,
+ * one while it lasts and one at its end, so twice that many lines are allowed.
+ * A line counts against the second that contains @stall->start +
+ * @stall->length, since lines arrive in order of that time. Deadlocks are too
+ * important to leave out, and are exempt.
  */
 static bool has_room(struct kc_stall_log *log, const struct kc_stall *stall)
 {

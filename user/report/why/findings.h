@@ -13,8 +13,8 @@
 #include "report/why/timeline.h"
 
 /*
- * The threads of one pool that spend time at one call path. A pool is the
- * threads whose names differ only in their numbers.
+ * A group of threads of one pool that spend time in the same call path. Threads
+ * are in the same pool if their names differ only in their numbers.
  */
 struct kc_waiters {
 	u64 pool_name; /* a hash of the pool's name */
@@ -46,8 +46,9 @@ struct kc_finding {
 	/* A tally of the stacks that asked a JVM for its pauses. */
 	struct kc_map requesters;
 	/*
-	 * For the causes "lock" and "unknown": a tally of the wakers and
-	 * holders that could not be followed, or were idle.
+	 * For the causes "lock" and "unknown": a tally of the last waker or
+	 * lock holder of each chain. The chain stopped at that thread because
+	 * it was idle, or its activity is not known, or it was in a deadlock.
 	 */
 	struct kc_map last_threads;
 	bool is_deadlock;

@@ -15,8 +15,9 @@ static void find_idle_waits(struct kc_histories *histories, struct kc_map *idle)
 	struct kc_history *history;
 
 	/*
-	 * kc_nesting_of() learns from each thread's waits how to judge those of
-	 * other threads, so let it see them all first.
+	 * kc_nesting_of() judges whether a wait is in the middle of a thread's
+	 * work. What it learns from one thread's waits affects its verdicts on
+	 * other threads, so first let it see every wait.
 	 */
 	kc_map_for_each(history, &histories->threads)
 		kc_vec_for_each(wait, &history->waits)
@@ -29,8 +30,9 @@ static void find_idle_waits(struct kc_histories *histories, struct kc_map *idle)
 
 /*
  * Returns the wait that @sample is part of, or NULL. The wait is found by its
- * time, because @histories may be built from other samples of the same wait:
- * those of "-e wall", say, while @sample is one of "-e offcpu".
+ * time, because @histories may have been built from another event's samples of
+ * the same wait. For example, @histories may come from "-e wall", and @sample
+ * from "-e offcpu".
  */
 static const struct kc_span *wait_of(const struct kc_histories *histories,
 				     const struct kc_profile *profile,

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Copies a goroutine's pprof labels into samples, by steps of a pointer chain
- * (the loads and copies that the kernel module runs in each sample), and reads
- * the labels. Go keeps them in a map up to 1.23, and later in a slice of key
- * and value pairs.
+ * Reads a goroutine's pprof labels. To capture them in each sample, this file
+ * adds steps to a pointer chain: a list of loads and copies that the kernel
+ * module runs when it takes a sample. Go up to 1.23 keeps the labels in a map,
+ * and later versions in a slice of key-value pairs.
  */
 #include "runtime/go/labels.h"
 

@@ -35,11 +35,14 @@ enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
  */
 enum kc_jvm_strategy {
 	KC_JVM_NO_STRATEGY,
-	/* Run the rule's unwind program (see prologue.h). */
+	/*
+	 * Run the rule's unwind program: a list of register operations derived
+	 * from the instructions up to the code's return (prologue.h).
+	 */
 	KC_JVM_BY_PROGRAM,
 	/*
-	 * Run the program, but take the caller's sp from the register in which
-	 * the interpreter receives the sender sp.
+	 * Run the unwind program, but take the caller's sp from the register
+	 * that passes it to the interpreter (HotSpot's "sender sp").
 	 */
 	KC_JVM_BY_SENDER,
 	KC_JVM_BY_FRAME, /* unwind as if the frame were already complete */

@@ -2,10 +2,10 @@
 /*
  * Unwinds a list of StackChunks, the heap objects into which the JVM copies
  * (freezes) a virtual thread's frames. Frames lie in a chunk as they did on the
- * stack. So they are unwound and validated as on the stack, by rules
- * (pc_cache.h): the rule for a code address gives the methods there and the
- * frame's size. But a GC can move a chunk, so where an interpreter frame had
- * pointers to the stack, the JVM has put offsets, counted in words.
+ * stack. So they are unwound and validated in the same way, by looking up each
+ * pc's rule (pc_cache.h), which gives the methods at that pc and the frame's
+ * size. But a GC can move a chunk, so where an interpreter frame had pointers
+ * to the stack, the JVM has put offsets, counted in words.
  */
 #include "runtime/hotspot/frozen.h"
 
@@ -123,10 +123,10 @@ static bool step(struct cursor *at)
 	else if (rule)
 		rule = step_compiled(at, rule);
 	/*
-	 * unmounts() may be true only of an unmounted thread's innermost frame.
-	 * If it is true of a frame in a mounted thread's chunk, the sample was
-	 * taken during freezing, and the same frames are both on the stack and
-	 * in the chunk.
+	 * Only the innermost frame of an unmounted thread may satisfy
+	 * unmounts(). If a frame in a mounted thread's chunk does, the sample
+	 * was taken while the JVM was freezing the frames. They are then both
+	 * on the stack and in the chunk, so reject the chunk's copy.
 	 */
 	if (!rule || at->is_cut || (unmounts(rule) && !may_unmount))
 		return false;

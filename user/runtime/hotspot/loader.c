@@ -23,8 +23,9 @@ static u64 find_boot(const struct kc_jvm *vm, u64 class)
 /*
  * Whether @data is the main ClassLoaderData of the object @loader. A hidden
  * class may have a ClassLoaderData of its own, which can be freed while the
- * loader lives. The loader points only to its main one, by a field that
- * VMStructs does not describe, so the loader's first words are searched.
+ * loader lives. The loader object points only to its main ClassLoaderData.
+ * VMStructs does not give that field's offset, so the object's first words are
+ * searched for @data.
  */
 static bool owns(const struct kc_jvm *vm, u64 loader, u64 data)
 {

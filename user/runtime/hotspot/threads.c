@@ -12,9 +12,10 @@
 #define MIN_TIMEOUT_NS (10 * NSEC_PER_MSEC)
 #define MAX_TIMEOUT_NS NSEC_PER_SEC
 /*
- * A scan reads the JVM's entire list of threads. The next scan must wait this
- * long for each thread in the list, which is about 50 times as long as reading
- * a thread takes.
+ * A scan reads the JVM's entire list of threads. The minimum pause before the
+ * next scan is this time multiplied by the number of threads. Reading one
+ * thread takes about 1/50 of this time, so scans take about 2% of a CPU at
+ * most.
  */
 #define SCAN_PAUSE_NS (150 * NSEC_PER_USEC)
 #define SWEEP_NS (30 * NSEC_PER_SEC)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the block of V8's builtins in its binary, as a long stretch of code
- * without CFI. Symbols are of no use for that: the builtins' are not exported,
- * and distributions strip them.
+ * Finds the block of builtins in V8's binary, by looking for a long stretch of
+ * code without CFI. Symbols cannot be used for this: the builtins' symbols are
+ * not exported, and distributions strip them.
  */
 #include "runtime/v8/builtins.h"
 
@@ -83,8 +83,9 @@ static u64 find_original(const struct kc_v8_builtins *builtins, u64 copy)
 
 /*
  * Returns find_original() for the anonymous @mapping, and caches the result. V8
- * copies the builtins to such a mapping if it cannot map them from its binary
- * again, as on some file systems.
+ * may want the builtins next to its JIT code too. If it cannot map them there
+ * from its binary, as happens on some file systems, it copies them to an
+ * anonymous mapping.
  */
 static u64 original_of(struct kc_v8_builtins *builtins,
 		       const struct kc_mapping *mapping)

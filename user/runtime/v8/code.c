@@ -17,8 +17,9 @@
 #define SCAN_BYTES 4096
 
 /*
- * Offsets in a DeoptimizationData, relative to the field that leads to the
- * function's SharedFunctionInfo (kc_v8_release.deopt_shared).
+ * Offsets in a DeoptimizationData, relative to its field that points to the
+ * function's SharedFunctionInfo, or to a wrapper of it. That field's own offset
+ * is kc_v8_release.deopt_shared.
  */
 #define DEOPT_OPTIMIZATION_ID (-8)
 #define DEOPT_INLININGS 8

@@ -18,10 +18,11 @@
 #define X86_RET_AND_POP "c2"
 
 /*
- * The simulated state on one path through the code. A value in a register or on
- * the stack is described by where it was when the search began; the place
- * KC_V8_IN_RECORD here means "not known". @sp and the offsets of @stores are
- * relative to sp at that time.
+ * The simulated state on one path through the code. Each value in a register or
+ * on the stack is identified by the register or stack slot that held it when
+ * the search began. A zeroed struct kc_v8_return means that the value's origin
+ * is unknown. @sp and the offsets of @stores are relative to sp at the start of
+ * the search.
  */
 struct path {
 	u64 pc;
@@ -126,8 +127,9 @@ static bool step(struct search *search)
 		return true;
 	case KC_FLOW_CALL:
 		/*
-		 * A call usually shows that the code has a frame. But builtins
-		 * call the write barrier without one, so their path goes on.
+		 * A call usually shows that the code has a frame, which ends
+		 * this path. But builtins call the GC's write barrier without a
+		 * frame, so in a builtin, keep simulating.
 		 */
 		at->has_called = true;
 		return search->is_builtin;

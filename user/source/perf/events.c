@@ -12,9 +12,9 @@
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
 #define READ_LOST BIT(4)
 /*
- * The most times that a process's threads are listed, to catch those that start
- * while events are being opened. Later threads inherit events from their
- * creator.
+ * A process's threads are listed repeatedly, up to this many times, to catch
+ * those that start while events are being opened. Threads that start later
+ * inherit the events from their creator.
  */
 #define MAX_PASSES 8
 
@@ -201,8 +201,8 @@ static int open_counter(const struct opener *opener, u32 index,
 /*
  * Opens the first of the event's counters that @cpu has: the PMUs of a hybrid
  * processor give ENOENT for each other's CPUs. If @cpu has none of a hardware
- * event's counters, a dummy is opened instead, because the descriptor may also
- * be the one that reports the mappings made on @cpu.
+ * event's counters, a dummy event is opened instead, because this descriptor
+ * may also be needed for the mmap records of @cpu.
  */
 static int open_descriptor(const struct opener *opener, u32 index, int tid,
 			   u32 cpu)

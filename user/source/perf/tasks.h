@@ -25,9 +25,10 @@ struct kc_perf_task {
 	u64 known_at; /* a time at which this task had its tid */
 	bool has_exited;
 	/*
-	 * By CPU and event, the struct kc_perf_event that sampled this thread
-	 * first. perf.c drops this thread's samples from any other copy of that
-	 * event as duplicates.
+	 * A thread may have both its own and an inherited copy of a perf event.
+	 * For each CPU and event, this holds the copy (struct kc_perf_event)
+	 * that sampled the thread first. perf.c drops the samples from other
+	 * copies as duplicates.
 	 */
 	struct kc_map first_events;
 };
