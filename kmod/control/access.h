@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Permission checks. Each is about current, in process context. */
+/* Checks the permissions of the current task. Call these in process context. */
 #ifndef KC_ACCESS_H
 #define KC_ACCESS_H
 

@@ -67,7 +67,10 @@ int kc_cpus_start(struct kc_cpus *cpus, struct kc_event *events,
 		  unsigned int nr_events);
 void kc_cpus_stop(struct kc_cpus *cpus);
 
-/* The stream of @cpu, which may be any number, or NULL. Takes no lock. */
+/*
+ * Returns the stream of @cpu, or NULL if it has none. @cpu need not be a valid
+ * CPU number. Takes no lock.
+ */
 struct kc_stream *kc_cpus_stream(struct kc_cpus *cpus, unsigned long cpu);
 
 #endif

@@ -153,8 +153,8 @@ static bool kc_session_is_active(const struct kc_session *session)
 }
 
 /*
- * Stops the session's events, and drops its threads. Afterwards no handler,
- * probe or wake-up refers to the session.
+ * Stops the session's events, and drops its threads. Afterwards no sampling
+ * handler, probe or wake-up of a reader refers to the session.
  */
 static void kc_session_quiesce(struct kc_session *session)
 {

@@ -22,7 +22,7 @@ struct kc_hits {
  * event's period. Returns false if the hit does not count. The caller sets
  * trigger->regs and the flags that describe those registers. This function sets
  * the time, and the weight: the number of hits that the sample stands for. Safe
- * in any context, NMI and the scheduler's included, preemptible or not.
+ * in any context, preemptible or not, including an NMI and the scheduler.
  */
 bool kc_hit(const struct kc_event *event, struct kc_trigger *trigger);
 

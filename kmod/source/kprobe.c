@@ -18,8 +18,9 @@ struct kc_kprobe {
 /*
  * The kprobe's handler. Safe in any context. On x86, a kprobe's trap moves the
  * pc past the probed address, so the sample gets a copy of @regs with the pc
- * put back. That trap also counts as an NMI, so @synchronous is false then,
- * which keeps the sample from being reported as NMI context.
+ * put back. The kernel also counts that trap as an NMI. In that case
+ * trigger.synchronous is false, which makes the sample discount one level of
+ * NMI and report the probed code's own context.
  */
 static int kc_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {

@@ -22,9 +22,10 @@ unsigned int kc_throttle_percent(void);
 u64 kc_throttle_interval(void);
 
 /*
- * Charges the time of a handler that ran from @start to @end. @overdue means
- * that the handler came late. Sampling may then be all that this CPU does, so
- * the time since the previous handler is charged as well.
+ * Counts the time of a sampling handler that ran from @start to @end against
+ * this CPU's limit. @overdue means that the handler ran well after it was due.
+ * Sampling may then be all that this CPU does, so the time since the previous
+ * handler is charged as well.
  */
 void kc_throttle_charge(u64 start, u64 end, bool overdue);
 

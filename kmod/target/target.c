@@ -173,8 +173,9 @@ static struct pid *kc_next_process(struct pid_namespace *ns, int *id)
 
 /*
  * Follows every thread of the session's pid namespace. No task is missed: one
- * that the walk does not see is created after kc_threads_catch_all(), and so is
- * added by the probe of task_newtask.
+ * that the walk does not see is created after the call of
+ * kc_threads_catch_all(), which makes the task_newtask tracepoint's probe
+ * follow every new task.
  */
 static int kc_attach_all(struct kc_threads *threads, struct cgroup *cgroup)
 {
@@ -280,9 +281,10 @@ int kc_target_set_thread(struct kc_threads *threads,
 }
 
 /*
- * Gives a pointer chain (chain.h) to each followed thread of a process. A
- * thread that is created during the walk gets the chain too: it either inherits
- * the chain, or is reached later, as explained at kc_process_follow().
+ * Gives each followed thread of a process a pointer chain: a list of loads and
+ * copies of user memory that each sample runs (chain.h). A thread that is
+ * created during the walk gets the chain too: it either inherits the chain, or
+ * is reached later, as explained at kc_process_follow().
  */
 int kc_target_set_chain(struct kc_threads *threads,
 			const struct kc_chain_spec *spec)

@@ -41,7 +41,10 @@ static void kc_thread_set_memory(struct kc_thread *thread,
 				 const struct kc_thread_memory *memory)
 {
 	WRITE_ONCE(thread->version, thread->version + 1);
-	/* A sampler that sees any of the change also sees the odd version. */
+	/*
+	 * ->version is a sequence count, which is odd during a change. A
+	 * sampler that sees any of the change also sees the odd version.
+	 */
 	smp_wmb();
 	thread->info.memory = *memory;
 	/* A sampler that sees the even version also sees all of the change. */
@@ -83,8 +86,8 @@ static void kc_thread_start_view(struct kc_thread *thread)
 		return;
 	kc_view_start(&thread->view, account);
 	/*
-	 * A probe that sees ->waits also sees the new values of ->view and
-	 * ->task.
+	 * A scheduler probe that sees ->waits set also sees the new values of
+	 * ->view and ->task.
 	 */
 	smp_store_release(&thread->waits, thread->owner->waits);
 	kc_account_force_report(account);
@@ -281,8 +284,9 @@ static void kc_threads_on_new_task(void *data, KC_NEWTASK_PROTO)
 	raw_spin_lock_irqsave(&kc_table_lock, irq);
 	/*
 	 * Drop the entries of any dead task whose task_struct had the same
-	 * address as @task. A live entry belongs to @task itself: an attach has
-	 * found @task before this probe ran.
+	 * address as @task. An entry whose thread has not exited is kept, since
+	 * it belongs to @task itself: an attach has found @task before this
+	 * probe ran.
 	 */
 	kc_for_each_entry(thread, task) {
 		if (!kc_thread_is_live(thread))

@@ -44,8 +44,9 @@ struct kc_unwound_sample {
 	/* Set after admit(): the sample, ready for kc_profile_add(). */
 	struct kc_profile_sample row;
 	/*
-	 * The id of an attribute set: the attributes of @row that name the
-	 * sample's cgroup, and the program's own labels.
+	 * The id of a set that holds two kinds of @row's attributes: those that
+	 * name the sample's cgroup, and the labels that the profiled program
+	 * has set, such as Go's pprof labels.
 	 */
 	u32 cgroup_labels;
 };

@@ -97,8 +97,8 @@ static int try_as_caller(const struct kc_handler *handler,
 }
 
 /*
- * The kernel module does not record what a caller asked for, so "kcollect
- * status" reads the target's pid from the name of this process.
+ * Puts the target's pid into the name of this process, where "kcollect status"
+ * reads it. The kernel module does not record what a caller asked for.
  */
 static void name_process(u32 target)
 {

@@ -11,7 +11,10 @@
 #include "broker/caller.h"
 #include "pipeline/run.h"
 
-/* A handler's process is named this, followed by the pid of its target. */
+/*
+ * The name of a handler's process is this prefix, followed by the pid of the
+ * process to profile.
+ */
 #define KC_HANDLER_NAME "kc-ask "
 
 /*

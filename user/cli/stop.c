@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * kcollect stop: end a background session (begun by "kcollect start"), and
- * write its profile. With --force, it instead has the kernel module stop the
- * sampling with the given id, whichever kcollect process owns it.
+ * write its profile. With --force, it instead has the kernel module stop one of
+ * the module's own sessions (an open file of /dev/kcollect) by its id,
+ * whichever process owns that session.
  */
 #include "base/quantity.h"
 #include "base/text.h"

@@ -151,8 +151,9 @@ bool kc_control_run(struct kc_control *control)
 	succeeded = kc_session_end(control->session);
 	/*
 	 * If the session has no outputs and no client has taken the profile,
-	 * write the profile under a default name. When a client takes it,
-	 * stop() gives up the session's socket, which empties claim.name.
+	 * write the profile under a default name. An empty claim.name shows
+	 * that a client has taken the profile, since stop() then releases the
+	 * session's socket and name.
 	 */
 	if (!kc_has_outputs(control->daemon.options) && control->claim.name[0])
 		return kc_session_write(control->session);

@@ -15,8 +15,8 @@
 #include "daemon/pattern.h"
 
 /*
- * A pattern of file names, and the range of times (%t) for which this session
- * has created files from it.
+ * A pattern of file names, and the range of times that this session has
+ * substituted for the pattern's %t when creating files.
  */
 struct kc_used_times {
 	struct kc_pattern pattern;
@@ -46,9 +46,9 @@ struct kc_disk_cap {
 void kc_disk_cap_add_pattern(struct kc_disk_cap *cap,
 			     const struct kc_pattern *pattern);
 /*
- * Keeps other sessions from removing the file that pattern number @pattern
- * names for the time @epoch, in ns since 1970. Call it before creating the
- * file.
+ * Keeps other sessions from removing a file. The file's name comes from pattern
+ * number @pattern and the time @epoch, in ns since 1970. Call it before
+ * creating the file.
  */
 void kc_disk_cap_protect(struct kc_disk_cap *cap, size_t pattern, u64 epoch);
 /*

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A background session, as begun by "kcollect start". It samples in runs
- * (struct kc_run): one recording of the targets, or with --follow one for each
- * time that they come back. Every few seconds it moves the run's new samples
- * into a profile of their own, an interval, and gives that to the exporters,
- * which keep it in memory, write it to files or push it to a server. The
- * trigger (trigger.h) watches the samples for a reason to dump them to a file.
+ * A background session, as begun by "kcollect start". It samples in runs. A run
+ * (struct kc_run) is one recording of the target processes. There is a single
+ * run or, with --follow, another each time that the targets restart. Every few
+ * seconds it moves the run's new samples into a profile of their own, an
+ * interval, and gives that to the exporters, which keep it in memory, write it
+ * to files or push it to a server. The trigger (trigger.h) watches the samples
+ * for a reason to dump them to a file.
  */
 #include "daemon/session.h"
 
@@ -45,10 +46,10 @@ struct kc_session {
 	 */
 	size_t scanned;
 	/*
-	 * The number of rows in the run's tables of stacks and names, measured
-	 * once the first samples have come after the run began or the tables
-	 * were renewed (emptied of unused rows); 0 until then. See
-	 * keep_tables_small().
+	 * The baseline for keep_tables_small(): the number of rows in the run's
+	 * tables of stacks and names. It is 0 when the run begins and when the
+	 * tables are renewed (emptied of unused rows), and is measured once new
+	 * samples have arrived.
 	 */
 	u64 first_rows;
 	/* The run's number of samples when its tables were last renewed. */

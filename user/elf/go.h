@@ -11,7 +11,10 @@
 #include "elf/cfi.h"
 #include "elf/go_binary.h"
 
-/* The offset, in the pclntab's header, of the address of the first function. */
+/*
+ * The offset of textStart, the field of the pclntab's header that holds the
+ * address of the first function.
+ */
 #define KC_GO_TEXT_FIELD 24
 
 /*

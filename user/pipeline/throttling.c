@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Adds a note, a warning to the user, to the profile if a CPU quota's
- * throttling is significant.
+ * Adds a note (a warning to the user) to the profile if a cgroup's CPU quota
+ * has significantly throttled the profiled processes. A run is one recording.
  */
 #include "pipeline/throttling.h"
 
@@ -19,8 +19,9 @@
 #define LEAST_PERIODS 2
 #define LEAST_RECENT_PERIODS 10
 /*
- * Recent throttling is counted from a mark that is reset at this interval,
- * since the totals of a long run would hide a late burst.
+ * The totals of a long run would hide a late burst of throttling. So each
+ * quota's totals are copied to its ->mark at this interval, and recent
+ * throttling is the increase since that copy.
  */
 #define MARK_INTERVAL_NS (60 * NSEC_PER_SEC)
 /* A note is repeated in every later output of the run, so notes must be few. */

@@ -258,8 +258,8 @@ char *kc_container_id(const char *path)
 
 /*
  * Whether @folder is delegated, that is, is below the cgroup of a container or
- * a systemd service. Their processes may name such a folder as they like, even
- * after another container.
+ * a systemd service. The processes in that container or service can give such a
+ * folder any name, even that of another container.
  */
 static bool is_delegated(const char *folder)
 {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Estimates how much of the weight (such as CPU time) of lost samples would
- * have passed a filter; see filtered_loss.h.
+ * have passed a filter. A filter is a set of tests. Some tests cannot be
+ * applied to a lost sample, which has no stack and may have no thread; those
+ * are the sample's blind tests. See filtered_loss.h.
  */
 #include "profile/filtered_loss.h"
 
@@ -65,10 +67,10 @@ struct kc_cost kc_filtered_loss_sum(const struct kc_filtered_loss *loss,
 	/*
 	 * Lost samples appear in a profile as placeholders with the stack
 	 * "[lost]". A placeholder without a thread may stand for many lost
-	 * samples, and some losses have no placeholder. If the event has losses
-	 * without a placeholder, or a placeholder without a thread may pass the
-	 * filter, add the number of lost samples that the placeholders do not
-	 * account for.
+	 * samples, and some losses have no placeholder. So some lost samples
+	 * are not counted in @loss->marked, the sum of the placeholders. Add
+	 * their number if the event has losses without a placeholder, or if a
+	 * placeholder without a thread may pass the filter.
 	 */
 	if (unmarked || loss->keeps_threadless || !loss->marked.samples)
 		sum.samples +=

@@ -34,7 +34,7 @@ void kc_sprint_pool(struct kc_buffer *out, const char *thread_name);
  */
 void kc_sprint_value(struct kc_buffer *out, const struct kc_profile *profile,
 		     const struct kc_profile_attribute *attribute);
-/* Appends "1.25 s", "3.50 MiB" or "1200". */
+/* Appends @weight with its unit, such as "1.25 s", "3.50 MiB" or "1200". */
 void kc_sprint_weight(struct kc_buffer *out, enum kc_weight_unit unit,
 		      u64 weight);
 /* Appends @clock, a time on the samples' clock, as an RFC 3339 time in UTC. */

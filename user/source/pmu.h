@@ -18,7 +18,7 @@ struct kc_counter {
 
 /*
  * The counters of one event. A hybrid processor has a core PMU for each kind of
- * CPU, and each CPU takes the first counter that its PMU accepts.
+ * CPU, and each CPU uses the first of @items that its PMU accepts.
  */
 struct kc_counters {
 	struct kc_counter items[KC_MAX_COUNTERS];

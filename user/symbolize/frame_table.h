@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The frames of one worker, a thread that unwinds samples into a profile of its
- * own. Generated (JIT) code enters that profile with its name, since its
- * address may soon be reused. Native and kernel code enters as a raw frame,
- * which is symbolized once, when the main thread merges the worker's profile
- * into the final one.
+ * own. A frame of generated (JIT) code is stored with its name, since its
+ * address may soon be reused. A frame of native or kernel code is stored raw,
+ * without a name, and is symbolized once, when the main thread merges the
+ * worker's profile into the final one.
  */
 #ifndef KC_SYMBOLIZE_FRAME_TABLE_H
 #define KC_SYMBOLIZE_FRAME_TABLE_H
@@ -111,8 +111,9 @@ size_t kc_frame_table_symbolize(struct kc_merge *merge,
 				u32 out[KC_MAX_EXPANSION]);
 /*
  * Reading the DWARF of a large binary can take seconds, and the worker must not
- * be paused for that long. So before a merge, copy the new raw frames while the
- * worker is paused, and symbolize the copies while it runs on.
+ * be paused for that long. So before a merge, call the first function, which
+ * copies the new raw frames, while the worker is paused. Then call the second,
+ * which symbolizes the copies, with the worker running again.
  */
 void kc_frame_table_copy_new(struct kc_merge *merge);
 void kc_frame_table_symbolize_new(struct kc_merge *merge);

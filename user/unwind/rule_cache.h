@@ -99,15 +99,16 @@ struct kc_suffix_entry {
 	u64 pc;
 	u64 sp;
 	/*
-	 * 0 unless the CFA of this frame or an outer one is computed from fp.
+	 * The frame's fp, if the CFA of this frame or an outer one is computed
+	 * from that value; else 0.
 	 */
 	u64 fp;
 	u32 frame;
 	s16 return_offset;
 	s16 fp_offset;
 	/*
-	 * How many of kc_stack_suffix.words, counted from the start, must match
-	 * the stack for this frame to lead to the root.
+	 * The cached frames from this one to the root can be reused only if the
+	 * first @word_count of kc_stack_suffix.words still match the stack.
 	 */
 	u32 word_count;
 };

@@ -4,8 +4,9 @@
  *
  * A return probe replaces a return address by that of a trampoline. No unwinder
  * gets past the trampoline, so an exception ends the program. And the kernel
- * forgets the true address once it sees a call on a higher stack, so a
- * coroutine that yields inside a probed call is killed when that call returns.
+ * forgets the true address once it sees a probed call at a higher stack
+ * address, so a coroutine that yields inside a probed call is killed when that
+ * call returns.
  *
  * So a probe is undone before either can happen: the true return address is put
  * back on the stack. The kernel then treats the call as one that was left by

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The scheduler's probes, which keep each thread's times on and off the CPU in
- * its struct kc_account.
+ * Probes on the scheduler's tracepoints. They record each thread's time on and
+ * off the CPU in the thread's struct kc_account.
  */
 #ifndef KC_WAIT_SCHED_H
 #define KC_WAIT_SCHED_H

@@ -56,8 +56,9 @@ struct kc_activity kc_main_activity(const struct kc_tasks *tasks, u32 tid,
 
 /*
  * Whether @waker was itself queued for the same lock, as in a convoy, during
- * most of the wait @coalesced. That wait lasted up to @until. The thread to
- * blame is then the holder that @waker was waiting for.
+ * most of @coalesced, the wait of the thread that it woke. That wait lasted up
+ * to the time @until. The thread to blame is then the holder that @waker was
+ * waiting for.
  */
 static bool was_in_front(const struct kc_task_state *waker,
 			 const struct kc_coalesced_wait *coalesced, u64 until)
@@ -137,8 +138,8 @@ static struct kc_task_state *next_in_chain(struct kc_tasks *tasks,
 
 /*
  * Whether @holder was already blocked when its tid was read from the lock that
- * @waiter wants. If so, @holder cannot have released the lock since. An earlier
- * reading proves nothing.
+ * @waiter wants. If so, @holder cannot have released the lock since. A tid that
+ * was read before @holder blocked proves nothing.
  */
 static bool is_fresh(const struct kc_task_state *waiter,
 		     const struct kc_task_state *holder)

@@ -109,8 +109,8 @@ static void offer(struct kc_pause *pause, const struct kc_sched_sample *sched)
 		/*
 		 * A thread that reached the safepoint early may still run a
 		 * little of the JVM's own code. So a sample in such code does
-		 * not replace one from the second half of the time to
-		 * safepoint.
+		 * not replace a saved sample from the second half of the time
+		 * to safepoint.
 		 */
 		if (seen.time >= pause->start && seen.time <= synced &&
 		    (sched->safepoints.role == KC_SAFEPOINT_IN_JAVA ||
@@ -148,10 +148,10 @@ void kc_pauses_conclude(struct kc_pauses *pauses,
 
 /*
  * The last thread to reach the safepoint, or else the VM thread with no stack.
- * A thread that was seen only in the first half of the time to safepoint was
- * hardly the last. And if the threads stood still for less than the sampling
- * period, only some of their waits were sampled, so the latest of those proves
- * nothing.
+ * A thread that was seen only in the first half of the time to safepoint is
+ * unlikely to have been the last. And if the threads were stopped for less than
+ * the sampling period, only some of their waits were sampled, so the latest
+ * sampled wait need not be the last thread's.
  */
 static struct kc_thread_sample last_to_arrive(const struct kc_pauses *pauses,
 					      const struct jvm *jvm,

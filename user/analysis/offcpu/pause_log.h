@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Works out one JVM's pauses from the counters in its VM thread's samples
- * (runtime/safepoints.h). The counters give the number of pauses and their
- * lengths, and the samples' times say when the counters changed.
+ * Works out one JVM's pauses from the JVM's safepoint counters, which each
+ * sample of its VM thread copies (runtime/safepoints.h). The counters give the
+ * number of pauses and their lengths, and the samples' times say when the
+ * counters changed.
  */
 #ifndef KC_ANALYSIS_OFFCPU_PAUSE_LOG_H
 #define KC_ANALYSIS_OFFCPU_PAUSE_LOG_H
@@ -24,7 +25,10 @@ struct kc_pause {
 	bool is_gc;
 	/* The recording or the JVM ended before the pause did. */
 	bool is_unfinished;
-	/* KC_PAUSE_MEAN or KC_PAUSE_AT_LEAST, or NULL if @length is exact. */
+	/*
+	 * NULL if @length is exact, KC_PAUSE_MEAN if it is the mean of several
+	 * pauses, or KC_PAUSE_AT_LEAST if it is a lower bound.
+	 */
 	const char *inexact;
 
 	/*
@@ -73,9 +77,10 @@ struct kc_pause_log {
 	struct kc_pause_cursor cursor;
 	/*
 	 * If several pauses have begun since the previous reading, the counters
-	 * do not say whether the last one is over. It is taken to be, and
-	 * @is_unsure is set. If later readings show otherwise, the log goes
-	 * back to the cursor @before and to its first @sure pauses.
+	 * do not say whether the last one is over. That pause is assumed to be
+	 * over, and @is_unsure is set. If later readings show otherwise,
+	 * @cursor is restored from @before, and @pauses is truncated to its
+	 * first @sure entries.
 	 */
 	bool is_unsure;
 	struct kc_pause_cursor before;

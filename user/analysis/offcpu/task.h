@@ -2,7 +2,8 @@
 /*
  * The off-CPU analysis's table of threads, with what samples have shown of
  * each: the evidence from which a wait's waker and a lock's holder are found. A
- * snapshot is a sample that is taken while the thread is still waiting.
+ * snapshot is a sample that is taken while the thread is still waiting. A stall
+ * is a delay long enough for "kcollect watch" to report.
  */
 #ifndef KC_ANALYSIS_OFFCPU_TASK_H
 #define KC_ANALYSIS_OFFCPU_TASK_H
@@ -67,8 +68,12 @@ struct kc_task_state {
 	 */
 	u64 other_wait_end;
 	u64 starved_since; /* when the last reported wait for a CPU began */
-	u64 judged_until; /* blocked.c is done with the waits up to this time */
-	u64 judge_at;	  /* when blocked.c must check the later waits, or 0 */
+	/*
+	 * blocked.c has decided which waits up to @judged_until are stalls. It
+	 * must check the later waits again at @judge_at, unless that is 0.
+	 */
+	u64 judged_until;
+	u64 judge_at;
 	struct kc_thread_account account;
 	struct kc_spin spin;
 };

@@ -77,9 +77,9 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 		  struct kc_error *error);
 
 /*
- * The prefix of a pprof comment that holds what the format has no field for. It
- * is followed by an event's period, enum kc_tally (profile/profile.h), lost
- * samples, lost weight and name.
+ * The prefix of a pprof comment that holds what the format has no field for.
+ * The prefix is followed by five values of one event: its period, its enum
+ * kc_tally (profile/profile.h), its lost samples, its lost weight and its name.
  */
 #define PPROF_EVENT_COMMENT "kcollect event "
 
@@ -99,9 +99,9 @@ int kc_pprof_read(struct kc_profile *profile, const struct kc_input *input,
 #define PPROF_KIND_LIMIT(kind) (UINT64_MAX - PPROF_PAGE * (kind))
 
 /*
- * Returns the count that is written beside the weight of @total, which sums the
- * samples with one event, thread, stack and set of attributes. The count is the
- * number of samples or, for allocations, the estimated number of objects.
+ * @total sums the samples that have the same event, thread, stack and
+ * attributes. Returns the count that is written beside its weight: the number
+ * of samples or, for allocations, the estimated number of objects.
  */
 u64 kc_pprof_count(const struct kc_profile *profile,
 		   const struct kc_total *total);

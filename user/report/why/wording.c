@@ -48,7 +48,7 @@ static void sprint_function(struct kc_buffer *out,
 			depth += (*end == ')') - (*end == '(');
 		} while (depth && end > name);
 	}
-	/* In "get (app.py)" the parentheses hold a file, which stays. */
+	/* In "get (app.py)" the parentheses hold a file name, so keep them. */
 	if (end > name && end[-1] == ' ')
 		end = name;
 	kc_buffer_add(out, name, end > name ? (size_t)(end - name) : full.size);
@@ -75,7 +75,10 @@ static const char *const uninformative[] = {
 	NULL,
 };
 
-/* Whether @stack's leaf is worth naming as a caller of the call site. */
+/*
+ * Whether @stack's leaf is worth naming as a caller of the call site, which is
+ * the application's frame that is responsible for the delay (call_site.h).
+ */
 static bool is_named_caller(const struct kc_profile *profile, u32 stack,
 			    enum kc_code_rank least)
 {
@@ -105,8 +108,9 @@ void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		const struct kc_frame *caller = kc_leaf_frame(profile, stack);
 
 		/*
-		 * Recursion would fill the list. In other languages, a repeated
-		 * name may be an overload.
+		 * Skip a repeated Python function, since recursion would fill
+		 * the list. In other languages a repeated name is kept, since
+		 * it may be an overload.
 		 */
 		if (!is_named_caller(profile, stack,
 				     kc_code_rank_of(profile, frame)) ||
@@ -158,9 +162,9 @@ static double life_of(const struct kc_timeline *timeline,
 }
 
 /*
- * Appends "N threads (POOL) spend X% of their time". Only the heaviest waiters
- * count, which have nearly all of the finding's time. The many threads that
- * have just a moment of that time would dilute the percentage.
+ * Appends "N threads (POOL) spend X% of their time". It counts only the waiters
+ * with the most time, up to nearly all of the finding's time. The many threads
+ * that waited just briefly would dilute the percentage.
  */
 static void sprint_subject(const struct sentence *sentence)
 {
@@ -177,8 +181,8 @@ static void sprint_subject(const struct sentence *sentence)
 		weight += (*waiters)->weight;
 		kc_set_add(&pools, (*waiters)->pool_name);
 		/*
-		 * Prefer to name the threads that meet the cause themselves,
-		 * rather than the threads that wait for them.
+		 * Prefer to name the threads that the cause delays directly,
+		 * rather than those that wait behind another thread.
 		 */
 		if (named->are_behind && !(*waiters)->are_behind)
 			named = *waiters;

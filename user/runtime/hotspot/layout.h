@@ -180,9 +180,10 @@ enum kc_jvm_field {
 };
 
 /*
- * Counters that the JVM increments twice before it frees code that was running:
- * the sweeper's passes up to JDK 19, and later the starts and ends of GC
- * marking. A stripped libjvm has neither symbol.
+ * The JVM increments one of these counters at least twice between running
+ * compiled code and freeing that code. The first counts the sweeper's passes,
+ * up to JDK 19. The second counts the starts and ends of GC marking, in later
+ * releases. A stripped libjvm has neither symbol.
  */
 #define KC_JVM_SWEEPS_SYMBOL "_ZN14NMethodSweeper11_traversalsE"
 #define KC_JVM_MARKINGS_SYMBOL "_ZN9CodeCache9_gc_epochE"

@@ -25,14 +25,15 @@ struct kc_jvm_lock_read {
 	/* A GC pause overlapped the read, so only @target is valid. */
 	bool met_gc_pause;
 	/*
-	 * The sample that was requested, to prove that the thread was still
-	 * waiting during this read, has arrived.
+	 * After a read, kcollect requests another sample, to prove that the
+	 * thread was still waiting during the read. Set once that sample has
+	 * arrived.
 	 */
 	bool was_answered;
 };
 
 struct kc_jvm_thread {
-	u64 address;	 /* the JavaThread; 0 for a GC thread, say */
+	u64 address;	 /* its JavaThread; 0 if none, as for GC threads */
 	u64 anchor;	 /* the address of its JavaFrameAnchor, or 0 */
 	char *name;	 /* NULL until it is known */
 	u64 object;	 /* its java.lang.Thread */
@@ -43,7 +44,10 @@ struct kc_jvm_thread {
 	 */
 	bool has_waited;
 	bool is_carrier; /* the thread runs virtual threads */
-	/* The carrier's samples also copy its virtual thread: see mounted.h. */
+	/*
+	 * The thread is a carrier whose samples also copy data of the virtual
+	 * thread that is mounted on it: see mounted.h.
+	 */
 	bool has_chain;
 	struct kc_jvm_lock_read lock_read;
 	u64 last_refresh, timeout;

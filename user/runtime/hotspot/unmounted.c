@@ -12,9 +12,9 @@
 
 /*
  * The sets are ConcurrentHashMaps. A poll reads up to THREAD_BUCKETS non-empty
- * buckets of the root container's set of threads, and shares as many again
- * among the sets of the other ThreadContainers. It finds those containers in up
- * to CONTAINER_BUCKETS buckets of the JDK's registry.
+ * buckets of the root container's set of threads. Another THREAD_BUCKETS are
+ * divided among the sets of the other ThreadContainers. It finds those
+ * containers in up to CONTAINER_BUCKETS buckets of the JDK's registry.
  */
 #define THREAD_BUCKETS 128
 #define CONTAINER_BUCKETS 256
@@ -31,8 +31,9 @@
  */
 #define MAX_READS 65536
 /*
- * A poll reports its cost as a number of typical threads read (poll_parked() in
- * runtime/runtime.h). This many reads of memory count as one thread.
+ * A poll returns its cost, and a higher cost delays the next poll
+ * (poll_parked() in runtime/runtime.h). The unit is the work of reading one
+ * typical thread, which is taken to be this many reads of memory.
  */
 #define READS_PER_TASK 10
 

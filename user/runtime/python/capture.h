@@ -31,7 +31,10 @@ struct kc_py_frame {
 	 * have had its address. 0 if the sample lacks those fields.
 	 */
 	u64 identity;
-	/* The current instruction: see position_unit in layout.h. */
+	/*
+	 * The current instruction, as an offset or a pointer into the bytecode.
+	 * position_unit in layout.h says which.
+	 */
 	u64 position;
 	/* Which copy of the bytecode runs, if each thread may have its own. */
 	u32 bytecode_index;

@@ -16,7 +16,10 @@
 
 #define MAX_EVALUATOR_BYTES BIT(20)
 #define JCC_BYTES 6 /* x86's conditional jump with a 32-bit displacement */
-/* Fewer jumps into a function may be chance matches in other instructions. */
+/*
+ * find_cold_code() needs this many jumps out of the evaluator. Fewer may just
+ * be bytes of other instructions that look like jumps.
+ */
 #define MIN_COLD_JUMPS 8
 
 /* The state of one merge. */

@@ -28,9 +28,9 @@ void kc_perf_losses_count(struct kc_perf_losses *losses, bool is_of_target,
 			  u32 window);
 
 /*
- * Given the number of @records lost since the start, returns how many more
- * samples of targets have been lost since the last call. @fired, an upper bound
- * on how often the event has fired, caps the estimate.
+ * Returns how many samples of targets have been lost since the last call.
+ * @records is the total number of records that perf has lost so far. @fired, an
+ * upper bound on how often the event has fired, caps the estimate.
  */
 u64 kc_perf_losses_update(struct kc_perf_losses *losses, u64 records,
 			  u64 fired);

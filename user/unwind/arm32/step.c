@@ -3,9 +3,9 @@
  * Unwinds a 32-bit arm frame by the layout that prologue.c infers, which says
  * where the CFA and the saved registers are. The cursor, walk->at, has the
  * registers of the frame that unwinding has reached. After a step to the
- * caller, the cursor has the caller's r7 as well as sp and fp, and in lr the
- * return address including its lowest bit, which is set for Thumb code. A step
- * by CFI sets the same registers.
+ * caller, the cursor has the caller's sp, fp and r7. Its lr holds the return
+ * address, whose lowest bit is set for Thumb code. A step by CFI sets the same
+ * registers.
  */
 #include "unwind/arm32/prologue.h"
 #include "unwind/no_cfi.h"
@@ -70,9 +70,9 @@ static bool leaves_frame_alone(const struct kc_arm32_insn *insn)
 }
 
 /*
- * Whether the call before the return address @link went to @push, the guessed
- * start of a function, or to a few instructions before @push that do not touch
- * the frame.
+ * Whether the call before the return address @link went to @push, a push
+ * instruction that is guessed to start a function. The call may also go a few
+ * instructions before @push, if those do not touch the frame.
  */
 static bool was_called(struct kc_walk *walk, u64 link, u32 push)
 {
