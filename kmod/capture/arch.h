@@ -26,7 +26,8 @@
 #define KC_CALL_PUSHES 0
 /*
  * arm64 steps over a hardware breakpoint only if its perf event has perf's
- * default overflow handler. With the module's handler, it would trap forever.
+ * default overflow handler. With the module's handler, the thread would hit the
+ * same breakpoint forever.
  */
 #define KC_KERNEL_STEPS_BREAKPOINTS false
 #define kc_untagged(address) untagged_addr(address)
@@ -62,9 +63,10 @@ void kc_arch_unwind_task(struct task_struct *task,
 
 /*
  * Adds one to each pc in @frames that is an interrupted instruction and not a
- * return address, as struct kc_kernel_stack in uapi/kcollect.h specifies. This
- * may read the code at each pc, so the frames must be known to be valid: a
- * stray word from a stack can point at a device's memory.
+ * return address, so that a reader can subtract one from every pc but the first
+ * (struct kc_kernel_stack in uapi/kcollect.h). This may read the code at each
+ * pc, so the frames must be known to be valid: a stray word from a stack can
+ * point at a device's memory.
  */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames);
 

@@ -12,7 +12,10 @@
 
 /* All of these are safe in any context, NMI included. */
 
-/* Whether @task is one that runs user code, and has its address space. */
+/*
+ * Whether @task runs user code and has a user address space. False for kernel
+ * workers, and during an exec or an exit.
+ */
 bool kc_task_has_user(const struct task_struct *task);
 
 /*

@@ -26,8 +26,8 @@ static inline bool kc_mm_filter_test(const struct kc_mm_filter *filter,
 }
 
 /*
- * Whether any of @threads runs in @mm, even one that is not to be sampled until
- * it execs.
+ * Whether any of @threads runs in @mm, including a thread whose sampling will
+ * begin only when it execs.
  */
 bool kc_threads_use_mm(struct kc_threads *threads, const struct mm_struct *mm);
 /*

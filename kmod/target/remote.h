@@ -13,9 +13,9 @@
 extern struct workqueue_struct *kc_remote_queue;
 
 /*
- * Like mmput(), but if the reference is the last, tries to leave it to a kernel
- * worker. Tearing down an address space can wait for the very I/O that its
- * process was stuck on. May sleep.
+ * Like mmput(), but tries to have a kernel worker drop the reference if it is
+ * the last one. Tearing down an address space can wait for the very I/O that
+ * its process was stuck on. May sleep.
  */
 void kc_remote_put_mm(struct mm_struct *mm);
 

@@ -9,10 +9,11 @@
 #include "analysis/analysis.h"
 
 /*
- * The most files, and the most objects of each other kind, that one worker (a
- * thread that unwinds samples) names in its profile. Later objects are grouped
- * by folder or host, under a name such as "10.0.0.1:*". Each kind may have
- * KC_MAX_OBJECTS such groups. Any further objects get no name.
+ * Limits on the distinct names that one worker (a thread that unwinds samples)
+ * adds to its profile: KC_MAX_FILES for files, and KC_MAX_OBJECTS for each
+ * other kind of object. Later objects are grouped by folder or host, under a
+ * name such as "10.0.0.1:*". Each kind may have KC_MAX_OBJECTS such groups. Any
+ * further objects get no name.
  */
 #define KC_MAX_FILES 10000
 #define KC_MAX_OBJECTS 1000

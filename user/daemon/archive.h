@@ -37,9 +37,9 @@ struct kc_archive {
 	struct kc_problem *disk;
 	struct kc_disk_cap cap;
 	/*
-	 * If a rotation fails, its samples wait for the next one only while
-	 * their profile has at most this many rows (stacks, names, samples and
-	 * so on).
+	 * If a file of --rotate cannot be written, its samples stay in memory
+	 * for the next file, unless their profile has more than this many rows
+	 * (stacks, names, samples and so on).
 	 */
 	u64 max_pending_rows;
 

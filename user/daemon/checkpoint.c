@@ -2,9 +2,9 @@
 /*
  * Appends the samples of a background session ("kcollect start"), as they come,
  * to its output files in kcollect's own format (.kcr), so that the files are
- * usable even if kcollect is killed. When the files must be started over, they
- * are filled from the recorder (recorder.h), which keeps the session's samples
- * in memory.
+ * usable even if kcollect is killed. After a failed write, or when they grow
+ * too large, the files are started over: they are rewritten from the recorder
+ * (recorder.h), which keeps the session's samples in memory.
  */
 #include "daemon/checkpoint.h"
 

@@ -31,7 +31,7 @@ void kc_follower_begin(struct kc_follower *follower,
 		       const struct kc_request *request);
 /*
  * The inode number of @request->cgroup, or 0 if there is none. A changed number
- * reveals a restart, since systemd makes a service's cgroup anew each time.
+ * reveals a restart, since systemd recreates a service's cgroup at each start.
  */
 ino_t kc_cgroup_inode(const struct kc_request *request);
 /*

@@ -51,7 +51,8 @@ struct splitter {
 /*
  * The server files a profile under CPU, memory, mutex, block or goroutines if
  * one of the profile's pprof sample types contains "cpu" or one of @words, in
- * lower case. So alter those words in @type, the name of an unrelated event.
+ * lower case. @type names an event that belongs to none of those groups, so
+ * alter any such word in it.
  */
 static void disguise_group_words(char *type)
 {
@@ -85,8 +86,8 @@ static char *type_name(const char *event)
 		return kc_strdup(event);
 	/*
 	 * The pprof writer derives the sample type NAME_samples from the name,
-	 * and the added "_" can complete a word such as "block_". So disguise
-	 * the name with a "_" appended, and then remove that again.
+	 * and the added "_" can complete a word such as "block_". So append a
+	 * "_" for disguise_group_words() to see, and remove it afterwards.
 	 */
 	name = kc_asprintf("%s_", event);
 	for (char *at = name; *at; at++)

@@ -115,8 +115,8 @@ const char *kc_message_text(const struct kc_message *message, enum kc_tag tag);
  * @deadline is on the clock of kc_now(), and covers the entire message. These
  * return -ETIMEDOUT once it has passed, and -EPIPE if the peer has left.
  * Receiving also returns -EBADMSG for another protocol, -EPROTONOSUPPORT for
- * another version, and -EMSGSIZE for a body of over @limit bytes. A bare
- * message has no body.
+ * another version, and -EMSGSIZE for a body of over @limit bytes.
+ * kc_wire_send_bare() sends a message without a body.
  */
 int kc_wire_send(int fd, const struct kc_message *message, u64 deadline);
 int kc_wire_receive(int fd, struct kc_message *message, size_t limit,

@@ -41,8 +41,8 @@ struct kc_collect_options {
 	/* Puts uprobes on allocators, and is already started; or NULL. */
 	struct kc_prober *prober;
 	/*
-	 * Is told, during merges, of each stall (a thread that is stuck for too
-	 * long), as for "kcollect watch"; or NULL.
+	 * Receives each stall (a thread that is stuck for too long) during
+	 * kc_collector_merge(), as "kcollect watch" needs; or NULL.
 	 */
 	struct kc_watcher *watcher;
 	/* If not NULL, kc_collector_finish() stores the final progress here. */

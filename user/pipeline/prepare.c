@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Attaches kcollect's support for language runtimes (runtime/runtime.h) to the
- * target processes for a moment, before sampling starts. Only the runtimes'
- * requests to the kernel module are kept.
+ * target processes for a moment, before sampling starts. The aim is to learn
+ * what memory each runtime needs the kernel module to copy, so that even the
+ * first samples include it. All other state is discarded.
  */
 #include "pipeline/prepare.h"
 

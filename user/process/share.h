@@ -13,9 +13,9 @@
 #include "process/process.h"
 
 /*
- * What holding a lock announces: that the holder needs the JVM's flag
- * DebugNonSafepoints set, or that the flag was set by a kcollect and not by the
- * JVM's user.
+ * What an instance announces by holding a lock. NEEDED: it needs the JVM's flag
+ * DebugNonSafepoints to stay set. CHANGED: that flag was set by an instance of
+ * kcollect, and not by the JVM's user.
  */
 enum kc_share_topic {
 	KC_SHARE_JVM_FLAG_NEEDED,

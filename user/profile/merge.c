@@ -32,8 +32,8 @@ static void store_expansion(struct kc_merge *merge, u32 id, const u32 *frames,
 			    size_t count)
 {
 	/*
-	 * Keep index 0 of @expansions unused: in @frames, 0 means that a frame
-	 * has not been mapped yet.
+	 * Keep index 0 of @merge->expansions unused: in @merge->frames, 0 means
+	 * that a frame has not been mapped yet.
 	 */
 	kc_vec_pad(&merge->expansions, 1);
 	merge->frames.items[id] = merge->expansions.count;
@@ -89,8 +89,9 @@ void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
 	if (!onward)
 		return;
 	/*
-	 * The ids that @onward has mapped are stale if one of its profiles was
-	 * renumbered after it last ran.
+	 * @onward is the merge that moves samples on from @merge->to, so its
+	 * copy of the frame must be replaced too. The ids that it has mapped
+	 * are stale if one of its profiles was renumbered after it last ran.
 	 */
 	notice_renewals(onward);
 	if (id < onward->frames.count && onward->frames.items[id])

@@ -13,7 +13,8 @@
 
 /*
  * The summary has a warning if at least this share of CPU time, and this many
- * samples, are in functions that re-enable interrupts.
+ * samples, are in kernel functions that re-enable interrupts. Such time was
+ * really spent elsewhere; see enables_interrupts().
  */
 #define BLIND_PERCENT 5
 #define BLIND_SAMPLES 10

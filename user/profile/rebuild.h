@@ -27,8 +27,8 @@ void kc_renewal_end(struct kc_merge *carry);
 void kc_profile_absorb(struct kc_profile *to, const struct kc_profile *from);
 /*
  * Like kc_profile_renew(), for a caller that keeps no ids. Pass a zeroed
- * @merge, or one with the optional fields to apply to the samples, such as
- * @filter or @name_frame.
+ * @merge, or set its optional fields, such as @filter or @name_frame, to change
+ * the samples as they are copied.
  */
 void kc_profile_rebuild(struct kc_profile *profile, struct kc_merge merge);
 /* Removes from @profile all that does not pass @filter. */

@@ -60,7 +60,7 @@ typedef void kc_group_key_fn(struct kc_buffer *out,
 struct kc_grouping kc_grouping_of(const struct kc_query *query);
 /*
  * Adds the lost samples too. This suits a report by thread or by state, since
- * lost samples can have those.
+ * the thread and state of a lost sample may be known.
  */
 void kc_grouping_add_lost(struct kc_grouping *grouping,
 			  const struct kc_query *query);

@@ -48,8 +48,9 @@ struct kc_query {
 	 */
 	const struct kc_idle_hints *hints;
 	/*
-	 * Whether each row of @profile->totals, a sum of like samples, stands
-	 * for lost samples. kc_report() sets this before it calls the view.
+	 * For each row of @profile->totals (the sum of the samples with the
+	 * same event, thread, stack and attributes): whether it stands for lost
+	 * samples. kc_report() sets this before it calls the view.
 	 */
 	const bool *lost;
 };

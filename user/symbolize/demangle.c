@@ -85,8 +85,9 @@ static bool has_huge_binder(const char *mangled)
 static bool expand_rust(struct kc_buffer *out, const char *mangled)
 {
 	/*
-	 * A legacy symbol ends in a hash, which begins with "17h". Testing for
-	 * that spares libiberty a slow scan of every C++ symbol.
+	 * A symbol in Rust's legacy mangling ends in a hash, which begins with
+	 * "17h". Testing for that spares libiberty a slow scan of every C++
+	 * symbol.
 	 */
 	if (kc_starts_with(mangled, "_R") ? has_huge_binder(mangled) :
 					    !strstr(mangled, "17h"))

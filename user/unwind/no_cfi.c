@@ -3,8 +3,8 @@
  * Unwinds code without CFI, by the frame layout that prologue analysis infers
  * (prologue/layout.h), or by the frame record that the frame pointer points at:
  * a saved fp and a return address. A return address that is found either way
- * must follow a call instruction, except as kc_is_return_address() here and
- * step_by_record() in frame_pointer.c explain.
+ * must follow a call instruction. The exceptions are returns into JIT code,
+ * signal trampolines and outermost frames.
  */
 #include "unwind/no_cfi.h"
 
@@ -143,9 +143,10 @@ static bool record_may_skip(struct kc_walk *walk)
 
 /*
  * Steps by a frame record that may be an outer frame's, which would skip a
- * caller. Unless @walk->may_skip allows that, the step is undone. It is still
- * tried, since the record may turn out to lie beyond the sample's copy of the
- * stack. The stack is then reported as truncated rather than broken.
+ * caller. If @walk->may_skip is set, "[unknown frames]" marks the possible gap.
+ * Otherwise the step is undone. It is tried even then, since the record may
+ * turn out to lie beyond the sample's copy of the stack. The stack is then
+ * reported as truncated rather than broken.
  */
 static enum kc_step step_by_unverified_record(struct kc_walk *walk)
 {

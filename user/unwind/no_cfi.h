@@ -31,7 +31,10 @@ enum kc_step kc_step_to_caller(struct kc_walk *walk, u64 return_address, u64 sp,
 enum kc_step kc_step_arm32(struct kc_walk *walk,
 			   const struct kc_frame_layout *layout);
 
-/* 32-bit arm: false if the current frame is known to be in ARM code. */
+/*
+ * 32-bit arm: whether the current frame may be in Thumb code. False if it is
+ * judged to be in the ARM instruction set.
+ */
 bool kc_may_be_thumb(struct kc_walk *walk);
 
 /*

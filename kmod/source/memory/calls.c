@@ -6,7 +6,8 @@
  *
  * Each thread has a list of its open calls: those that it has entered and may
  * not have left yet (struct kc_calls). To undo a return probe is to put the
- * true return address back on the stack: returns.c explains why.
+ * true return address back on the stack, because the probe's trampoline would
+ * crash a program that throws an exception or switches stacks (see returns.c).
  */
 #include <linux/mman.h>
 #include <linux/seccomp.h>
@@ -31,7 +32,10 @@ struct kc_trap {
 	u64 call; /* the sp at the function's entry */
 	u32 pid;
 	u32 tid;
-	/* The thread's open calls. NULL unless the event is "nativemem". */
+	/*
+	 * The thread's open calls. NULL unless the event is "nativemem", which
+	 * samples malloc(), mmap() and the like.
+	 */
 	struct kc_calls *calls;
 };
 
@@ -112,7 +116,8 @@ static u64 kc_argument(const struct kc_trap *trap, unsigned int number)
 }
 
 /*
- * The size of the call's string with its NUL, or 0 for a NULL pointer.
+ * For a function such as strdup(): the size of its string argument with the
+ * NUL, or 0 for a NULL pointer.
  *
  * The string is taken to end at its first absent page. A fault on that page
  * could wait for ever, on FUSE or userfaultfd. A handler that waits blocks the
@@ -236,9 +241,9 @@ static bool kc_maybe_sample(const struct kc_trap *trap, u64 size)
 
 /*
  * Returns the open call whose sp is that of @trap, or NULL. Deeper calls are
- * dropped from the list first. They have usually returned, but one may still be
- * running, if a signal handler is on a higher stack. So undo their return
- * probes.
+ * dropped from the list first. They have usually returned. But one may only
+ * have been interrupted, by a signal handler that runs on a stack at a higher
+ * address, so their return probes are undone.
  */
 static struct kc_allocator_call *kc_call_at(const struct kc_trap *trap)
 {

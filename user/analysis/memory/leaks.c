@@ -208,7 +208,10 @@ static void take_resize(struct kc_leaks *leaks, struct heap *heap,
 	struct call *call = block ? call_of(leaks, record->tid) :
 				    kc_map_get(&leaks->calls, record->tid);
 
-	/* A nested call must not drop the block that its caller set aside. */
+	/*
+	 * A realloc() nested in another must not drop the block that was set
+	 * aside for the outer one.
+	 */
 	if (!call || (!block && record->call != call->resized_by))
 		return;
 

@@ -40,9 +40,10 @@ static bool is_same_file(struct kc_raw_frame a, struct kc_raw_frame b)
  * else by now, so the callee's frame must also be in the allocator's file.
  *
  * If the call site is in that file too, as with static linking, the file proves
- * nothing, so the callee's frame must also pass is_in_function(). A sample of
- * mmap() or mremap() skips that test. Allocators map memory in internal
- * functions, and is_in_function() would miss a tail call to most of those.
+ * nothing, so the callee's frame must also pass is_in_function(). That test is
+ * skipped for a sample of mmap() or mremap(): allocators map memory in internal
+ * functions, and after a tail call to one of those, is_in_function() would
+ * usually not recognize the frame.
  */
 static bool is_running(const struct kc_frame_table *frames,
 		       const struct kc_unwound_sample *sample,

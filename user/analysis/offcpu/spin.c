@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds spins: times when a thread is stuck on a CPU. An event loop spins while
- * it does not poll. Any other thread spins while it does not block and its
- * timer samples stay in one function with the same callers.
+ * Finds spins: times when a thread is stuck on a CPU. A thread that runs an
+ * event loop counts as spinning for as long as it does not return to its epoll
+ * wait. Any other thread counts as spinning for as long as it does not block
+ * and its timer samples stay in one function with the same callers.
  */
 #include "analysis/offcpu/spin.h"
 
@@ -83,8 +84,8 @@ void kc_spin_end(const struct kc_spin_detector *detector, struct kc_spin *spin)
 
 /*
  * Whether @sched shows the thread in an epoll wait that may be its event loop's
- * wait for work. Without counts of reads and writes this is false, since
- * loop_has_turned() needs them.
+ * wait for work. False if @sched lacks the kernel's counts of the thread's
+ * reads and writes, which loop_has_turned() needs.
  */
 static bool is_polling(const struct kc_spin_detector *detector,
 		       const struct kc_sched_sample *sched)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The parts of a stall (stall.h) that are spelled alike in text and JSON. */
+/*
+ * The strings that the text and JSON reports of a stall have in common. A stall
+ * is a thread that is stuck for too long (stall.h).
+ */
 #include "analysis/offcpu/stall_format.h"
 
 #include "profile/attributes.h"

@@ -282,7 +282,10 @@ static void parse_line(struct parser *parser, struct span line)
 	parser->with_two_counts += strip_count(&line, &other);
 }
 
-/* A line ends with LF, with CRs and an LF, or with a CR alone. */
+/*
+ * A line ends with an LF, which any number of CRs may precede, or with a lone
+ * CR.
+ */
 static void parse_lines(struct parser *parser, struct span text)
 {
 	while (text.start < text.end && !is_too_large(parser->profile)) {

@@ -13,8 +13,9 @@
 /* The highest compression ratio that deflate can reach. */
 #define BEST_RATIO 1032
 /*
- * No real recording compresses nearly this well overall. The ratio bounds the
- * work that a large hostile file can cause.
+ * A file may decompress to this many times its size, or to KC_MAX_INPUT bytes
+ * if that is more. This bounds the work that a large hostile file can cause. No
+ * real recording compresses nearly this well overall.
  */
 #define LIKELY_RATIO 64
 /*

@@ -18,9 +18,9 @@
 #include "report/why/tally.h"
 
 /*
- * An idle server has its housekeeping, which must not be a finding. So a
- * finding must exceed this fraction of the recording's duration, or twice this
- * for CPU work and run queues.
+ * Even an idle server does some housekeeping, which should not be reported. So
+ * a finding must exceed this fraction of the recording's duration, or twice
+ * this for CPU work and run queues.
  */
 #define LEAST_PART_OF_RUN 0.05
 /* A finding must also exceed this fraction of all time that is not idle. */
@@ -214,7 +214,8 @@ static bool is_gc_work(struct search *search, const struct kc_span *span)
 
 /*
  * Whether the CPUs that @span's thread waited for were mostly taken by the
- * other profiled threads. The cause is then their work, and no other program's.
+ * other profiled threads. If so, the delay is blamed on their CPU work, and not
+ * on competition from other programs.
  */
 static bool waits_for_own_work(const struct search *search,
 			       const struct kc_span *span)
@@ -262,10 +263,10 @@ static void count_wait(struct kc_finding *finding, double count, u64 length)
 }
 
 /*
- * Adds @wait, at which a chain ends, to the counts of @finding. A span may join
- * several sleeps, which normally are retries of one wait. At the top of a
- * thread's work loop (KC_AT_IDLE_POINT) they are separate waits, so there each
- * sleep counts.
+ * Adds @wait, at which a chain ends, to the counts of @finding. One span may
+ * cover several consecutive sleeps in the kernel. These are normally retries,
+ * and count as one wait. But where a thread waits for its next job
+ * (KC_AT_IDLE_POINT), each sleep counts as a wait of its own.
  */
 static void count_span(const struct search *search, struct kc_finding *finding,
 		       const struct kc_span *wait)
@@ -331,8 +332,8 @@ static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
 		note_last_thread(search, finding, &end);
 	tally_attribute(search, &finding->objects, &end, KC_OBJECT);
 	/*
-	 * The kernel module does not say whose quota throttled a thread, so
-	 * name the thread's own cgroup.
+	 * The kernel module does not report which cgroup's CPU quota throttled
+	 * a thread, so name the thread's own cgroup.
 	 */
 	if (cause == KC_CAUSE_THROTTLED &&
 	    !search->findings->timeline.is_polled)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The table of well-known functions that threads block in. Most waits are
- * judged by the structure of their stacks (nesting.c), and need no row here.
+ * Tables of well-known functions that threads block in. "kcollect why" uses
+ * them to tell what a wait is for, and whether the thread is merely idle. Most
+ * waits are judged by the structure of their stacks (nesting.c), and need no
+ * row here.
  */
 #include "report/why/idioms.h"
 

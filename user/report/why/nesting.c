@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Compares a wait with its thread's other waits, to find the idle point: the
- * wait at the top of the thread's work loop. An operation is what the thread
- * does between two visits to that point. A wait's call path is a hash of its
- * user frames (wait_class.h).
+ * place where the thread waits for its next job, at the top of its work loop.
+ * An operation is what the thread does between two visits to that point. A
+ * wait's call path is a hash of its user frames (wait_class.h).
  */
 #include "report/why/nesting.h"
 
@@ -79,7 +79,11 @@ static enum search find_outer(const struct kc_history *history,
 	return NOT_FOUND;
 }
 
-/* Whether the thread came to @wait straight from a proven idle point. */
+/*
+ * Whether the previous wait that could be idle is certainly idle
+ * (KC_WAIT_IDLE). Waits that cannot be the idle point, such as those for disks,
+ * are skipped.
+ */
 static bool follows_idle_point(const struct kc_history *history,
 			       const struct kc_span *wait)
 {
@@ -90,10 +94,10 @@ static bool follows_idle_point(const struct kc_history *history,
 }
 
 /*
- * Whether @wait has not ended, and holds up an operation. @before is the result
- * of find_outer() for the earlier waits. A sleep or a wait for input never
- * counts, since it may be the top of a loop that the thread has entered for
- * good.
+ * Whether @wait is still going on and is holding up an operation. @before is
+ * the result of find_outer() for the earlier waits. A sleep or a wait for input
+ * never counts, since it may be the top of a loop that the thread has entered
+ * for good.
  */
 static bool is_stuck(const struct kc_histories *histories,
 		     const struct kc_history *history,
@@ -112,9 +116,10 @@ static bool is_stuck(const struct kc_histories *histories,
 }
 
 /*
- * For a wait around which no idle point was seen: whether its waker should
- * decide if it is idle (KC_DEPENDS_ON_WAKER). One sign of that is a waker that
- * waits at the same call path at other times. The two threads then take turns,
+ * For a wait around which no idle point was seen: whether it may have been held
+ * up by the thread that woke it. If so, it counts as idle only if that waker
+ * was not busy meanwhile (KC_DEPENDS_ON_WAKER). One sign is a waker that itself
+ * waits at the same call path at other times: the two threads then take turns,
  * as at a lock.
  */
 static bool may_be_behind_waker(const struct kc_histories *histories,

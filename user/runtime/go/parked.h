@@ -37,9 +37,9 @@ bool kc_go_find_goroutines(struct kc_go_parked *parked,
 
 /*
  * Unwinds the parked goroutines with @unwinders, and gives each to @sink. If
- * there are many goroutines, reads a random subset. Returns the cost, as
- * poll_parked() in struct kc_runtime_ops does. kc_go_find_goroutines() must
- * have succeeded.
+ * there are many goroutines, reads a random subset. Returns the cost of the
+ * call, as the number of typical goroutines that could be read with the same
+ * work. kc_go_find_goroutines() must have succeeded.
  */
 u32 kc_go_poll(struct kc_go_parked *parked, struct kc_go_program *program,
 	       struct kc_unwinder *unwinders, struct kc_parked_sink *sink);

@@ -21,9 +21,10 @@ static const char *const landmark_names[KC_GO_LANDMARKS] = {
 
 /*
  * Records @function in the struct kc_go_program at @context, if it belongs in
- * claims[] or landmarks[]. A function in assembly may be followed by a wrapper
- * of the same name, which adapts its calling convention. So landmarks[] keeps
- * the first function of each name.
+ * claims[], the functions that need Go-specific unwinding, or in landmarks[],
+ * the functions in landmark_names[]. A function in assembly may be followed by
+ * a wrapper of the same name, which adapts its calling convention. So
+ * landmarks[] keeps the first function of each name.
  */
 static void take_function(void *context, const struct kc_symbol *function)
 {

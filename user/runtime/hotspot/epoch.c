@@ -4,8 +4,9 @@
 
 /*
  * Added to the count when the JVM has exited, since its last increments were
- * not seen. The value is larger than any kc_jvm_epoch.grace, the number of
- * increments that may come without anything being freed.
+ * not seen. The value exceeds any kc_jvm_epoch.grace (the number of increments
+ * that can pass before the JVM frees anything), so an exit is treated as if
+ * classes or code had been freed.
  */
 #define UNSEEN_STEPS 2
 

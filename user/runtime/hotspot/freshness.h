@@ -6,8 +6,8 @@
  * Two of the JVM's counters (see epoch.h) are polled for each batch of samples:
  * one for unloaded classes, and one for freed code. No counter covers stubs and
  * redefined classes, so each CodeBlob in use is also checked periodically, and
- * whenever unwinding a sample fails. The period is short in a JVM that has
- * recently replaced code.
+ * whenever unwinding a sample fails. The periodic checks are more frequent if
+ * the JVM has recently replaced code.
  */
 #ifndef KC_RUNTIME_HOTSPOT_FRESHNESS_H
 #define KC_RUNTIME_HOTSPOT_FRESHNESS_H

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Recovers from code that cannot be unwound, but that has preserved its
- * caller's frame pointer. Like the steps in frames.h, the kc_jvm_step_*()
- * functions here push frames, move on to the caller, and return KC_STEP_MORE
- * unless the stack ends there.
+ * Resumes the unwinding of a JVM's stack past code that cannot itself be
+ * unwound, but that has preserved its caller's frame pointer: native code
+ * without CFI, or code that the JVM has freed. Like the steps in frames.h, the
+ * kc_jvm_step_*() functions here push frames, move on to the caller, and return
+ * KC_STEP_MORE unless the stack ends there.
  */
 #ifndef KC_RUNTIME_HOTSPOT_GAPS_H
 #define KC_RUNTIME_HOTSPOT_GAPS_H

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reads the JVM's list of StubCodeDescs. */
+/*
+ * Names the JVM's stub routines, the helper code that it generates at run time,
+ * by reading its linked list of StubCodeDescs.
+ */
 #include "runtime/hotspot/stubs.h"
 
 #include "base/text.h"

@@ -26,8 +26,9 @@
 /*
  * Drops the table, to read a rewritten map from its start. The rate of
  * rereading is limited, since this thread also handles the samples of other
- * processes. A reread delays only the rereads after it, so a rare rewrite is
- * read at once whatever its size. False if this reread must wait.
+ * processes. A reread is charged to the limit only after it has been allowed,
+ * so a map that is seldom rewritten is reread at once, whatever its size. False
+ * if this reread must wait.
  */
 static bool start_over(struct kc_perf_map *map)
 {

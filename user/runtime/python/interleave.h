@@ -16,7 +16,10 @@ struct kc_py_native {
 	bool is_evaluator;
 };
 
-/* Merges one process's stacks. Zero it, and call kc_py_find_evaluator(). */
+/*
+ * The state for merging one process's Python and native stacks. Zero it, and
+ * call kc_py_find_evaluator().
+ */
 struct kc_py_interleaver {
 	/* The evaluator's code, and any cold part split off by the compiler. */
 	struct kc_user_range evaluator[2];

@@ -2,8 +2,8 @@
 /*
  * Decides whether a blocked Python thread waits for a lock. The names of its
  * native frames do not show that: the binary may be stripped, and CPython
- * builds its queues and events on the same functions. So this file looks for
- * the owner of the futex that the thread sleeps on: the GIL, or a Python
+ * builds its queues and events on the same functions. So this file works out
+ * what the futex that the thread sleeps on belongs to: the GIL, or a Python
  * object.
  */
 #include "runtime/python/locks.h"
@@ -83,8 +83,8 @@ static const char *search_call(const struct kc_py_vm *vm,
 
 /*
  * Returns the class of the lock that contains the PyMutex at @mutex, or NULL.
- * In a free-threaded build every object has a PyMutex, whose class is given as
- * "PyMutex".
+ * In a free-threaded build every object also has a PyMutex in its header, and
+ * for that mutex the result is "PyMutex".
  */
 static const char *class_of_mutex(const struct kc_py_vm *vm, u64 mutex)
 {

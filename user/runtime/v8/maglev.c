@@ -88,9 +88,10 @@ static struct operation read_operation(const char *counts, struct kc_reader *in)
 }
 
 /*
- * Returns the next operation of @in, from the basis if a match covers it. The
- * last opcode is a match whose length is its operand. A higher value is a match
- * too, whose length is that value minus the number of opcodes.
+ * Returns the next operation of @in, from the basis if a match covers it. A
+ * match is encoded in one of two ways: as the highest opcode, with the length
+ * as its operand, or as a byte above all opcodes, which is the number of
+ * opcodes plus the length.
  */
 static struct operation next_operation(struct translation *in)
 {
@@ -277,10 +278,11 @@ static void mark_calls(struct decoder *decoder)
 }
 
 /*
- * Marks the checks, which no table lists, by searching the instructions for
- * branches to the deoptimization exits. Those begin at the offset @exits, and
- * are in the order of their points. Also marks each return, which always
- * belongs to the outermost function, and records each backward jump as a loop.
+ * Marks the checks, the conditional branches to a deoptimization exit. No table
+ * lists them, so the instructions are searched. The exits begin at the offset
+ * @exits, and are in the order of their deoptimization points. Also marks each
+ * return, which always belongs to the outermost function, and records each
+ * backward jump as a loop.
  */
 static void mark_checks(struct decoder *decoder, u32 exits)
 {

@@ -37,8 +37,8 @@ struct kc_perf_events {
 	struct kc_map threads; /* the tids that events were opened for */
 	/*
 	 * Masks with a bit for each event of @request. The bit is set in
-	 * @on_some_cpu if any CPU has a counter for the event, and in
-	 * @off_some_cpu if any CPU has none.
+	 * @on_some_cpu if at least one CPU has a counter for the event, and in
+	 * @off_some_cpu if at least one CPU lacks such a counter.
 	 */
 	u32 on_some_cpu, off_some_cpu;
 	bool is_enabled;

@@ -21,7 +21,9 @@ struct kc_rings {
 /*
  * Opens a ring of @size bytes on each online CPU, in place of the set's rings
  * that have the same value of @system_wide. While memory is short, @size is
- * halved, down to @least. kc_perf_ring_open() in ring.h explains @system_wide.
+ * halved, down to @least. With @system_wide, a ring receives the side-band
+ * records (mappings, forks and exits) of every task on its CPU. Without, it
+ * receives only the output of the events that are redirected to it.
  */
 int kc_rings_open(struct kc_rings *rings, struct kc_perf_reader *reader,
 		  u64 size, u64 least, bool system_wide);

@@ -39,7 +39,8 @@ struct state {
 	/* Where each of kept[] is saved, as an offset from the CFA, or 0. */
 	s32 slots[ARRAY_SIZE(kept)];
 	/*
-	 * The constant of the last comparison, which bounds a switch's table.
+	 * The constant operand of the latest comparison. Before a switch's
+	 * jump, that is the highest index in its jump table.
 	 */
 	u32 last_case;
 };
@@ -276,7 +277,8 @@ static void analyze_switch(struct search *search, const struct path *path,
 			   enum kc_arm32_table kind)
 {
 	/*
-	 * The table follows the jump, perhaps after padding or a jump to the
+	 * Whether the last adr computed the address of the jump table. The
+	 * table follows the jump, perhaps after padding or a jump to the
 	 * default case.
 	 */
 	bool named = path->named - path->pc <= sizeof(u32);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Infers a frame's layout by a depth-first symbolic execution of x86 or arm64
- * code. FIRST_SP and the like are the values that the registers had where the
- * execution began. analyze.h describes the goals that an analysis can have.
+ * code. A register's first value (FIRST_SP and the like) is its value where the
+ * execution began. Depending on the query's goal (analyze.h), the execution
+ * runs from the frame's pc towards a return, or from the function's entry to
+ * that pc.
  */
 #include "unwind/prologue/analyze.h"
 
@@ -197,9 +199,8 @@ static void apply(struct analyzer *f, const struct kc_op *op)
 	if (reg == &at->sp)
 		at->sp_rose = op->base != op->reg || op->operand > 0;
 	/*
-	 * On arm64, setting fp from sp is taken to link a frame record (to
-	 * point fp at the saved fp and lr), even if the value of sp has become
-	 * unknown.
+	 * On arm64, assume that setting fp from sp points fp at a frame record
+	 * (the saved fp and lr), even if the value of sp has become unknown.
 	 */
 	if (reg == &at->fp && op->kind == KC_OP_ADD && op->base == f->isa->sp &&
 	    f->code->arch->lr)
@@ -446,8 +447,8 @@ static bool pops_soon(struct analyzer *f)
 
 /*
  * The code after a call that does not return belongs to another path, whose
- * frame may differ. Padding after the call hints at such a call, and so do
- * pushed arguments that nothing pops.
+ * frame may differ. Two things hint that a call does not return: padding after
+ * it, and on i386, pushed arguments that nothing pops.
  */
 static bool may_not_return(struct analyzer *f)
 {

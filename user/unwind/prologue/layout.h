@@ -86,8 +86,9 @@ struct kc_frame_layout {
 	 */
 	bool after_sigreturn;
 	/*
-	 * On arm64: the code is about to link a frame record, and the real CFA
-	 * may be higher than the one computed.
+	 * On arm64: the code is about to link a frame record, so fp is still
+	 * the caller's. The record may be anywhere in the frame, so the
+	 * computed CFA is only a lower bound.
 	 */
 	bool fp_is_callers;
 	/*
