@@ -136,14 +136,15 @@ struct kc_info {
 };
 
 /*
- * A sample whose stacks do not fit is written without them, and keeps its
- * thread, its weight and its source's section: see KC_SAMPLE_STACKLESS. The
- * last eighth of each ring is reserved for these stackless samples. A "wait"
- * sample with stacks must leave another eighth free: any number of threads can
- * wait on one CPU, and they must not crowd out the thread that runs there. The
- * sample of a waker, which ends another thread's wait (struct kc_wakeup), is
- * never stackless, and KC_EVENT_BLOCKS still drops samples once the ring is
- * half full. Since ABI 1.1.
+ * A sample whose stacks do not fit is written without them, but keeps its
+ * thread, its weight and the section that its source adds, such as struct
+ * kc_wait: see KC_SAMPLE_STACKLESS. The last eighth of each ring is reserved
+ * for these stackless samples. A "wait" sample with stacks must leave another
+ * eighth free: any number of threads can wait on one CPU, and they must not
+ * crowd out the thread that runs there. The sample of a waker, which ends
+ * another thread's wait (struct kc_wakeup), is never stackless, and
+ * KC_EVENT_BLOCKS still drops samples once the ring is half full. Since ABI
+ * 1.1.
  */
 #define KC_CONFIG_STACKLESS (1U << 0)
 /*
@@ -193,8 +194,9 @@ struct kc_config {
 #define KC_EVENT_PRECISE_SHIFT 5
 #define KC_EVENT_PRECISE (3U << KC_EVENT_PRECISE_SHIFT)
 /*
- * For "pmu": cpus_missed does not count a CPU of a kind that has none of the
- * event's counters. Since ABI 1.1.
+ * For "pmu" on a hybrid processor: a CPU whose PMU has none of the event's
+ * counters is skipped, and does not count in cpus_missed of struct kc_stats.
+ * Since ABI 1.1.
  */
 #define KC_EVENT_SOME_CPUS (1U << 7)
 
@@ -323,8 +325,9 @@ struct kc_user_range {
  * ESRCH: that thread is not followed.
  *
  * While sp lies between stack_bottom and stack_top, the copy runs from sp to
- * the top. A bottom of 0 keeps the known bottom, if the new top lies within the
- * known stack. Otherwise the module assumes a bottom, from RLIMIT_STACK.
+ * the top. If stack_bottom is 0, the module keeps the bottom that it knows,
+ * provided that the new top lies within that stack. If the top lies elsewhere,
+ * the module derives a bottom from RLIMIT_STACK.
  *
  * Without this request, the module knows the top of a main thread's stack, and
  * of any thread whose creation it saw. For any other thread, KC_IOC_ADD_TARGET
@@ -495,9 +498,10 @@ enum kc_probe_kind {
 	KC_PROBE_MUNMAP = 4,
 	KC_PROBE_MREMAP = 5,
 	/*
-	 * An unwind hook: the function throws or switches stacks, which a
-	 * pending return probe would make fatal. So the thread's pending return
-	 * probes are undone, and the results of those calls are not reported.
+	 * An unwind hook: a function that throws an exception or switches
+	 * stacks. Either would crash a thread that has a return probe pending.
+	 * So at its entry the thread's pending return probes are undone, and
+	 * the results of those calls are not reported.
 	 */
 	KC_PROBE_LEAVE = 6,
 };
@@ -853,7 +857,10 @@ struct kc_call {
 /* The sampled call has a probe of kind KC_PROBE_MMAP or KC_PROBE_MREMAP. */
 #define KC_ALLOCATION_MAPS (1U << 0)
 
-/* The sample is at the function's entry, so its registers are the arguments. */
+/*
+ * A sampled allocation. The sample is taken at the entry of the allocating
+ * function, so its registers hold the call's arguments.
+ */
 struct kc_allocation {
 	struct kc_section header; /* flags are KC_ALLOCATION_* */
 	__u64 size;
@@ -978,17 +985,19 @@ struct kc_wait {
 	/* An enum kc_context: KC_CONTEXT_KERNEL if the waker is a thread. */
 	__u32 waker_context;
 	/*
-	 * One system call or page fault can sleep many times. The first of
-	 * those sleeps, sampled or not, began in microsecond start / 1000 -
-	 * call_age_us. The field is 0 in a futex wait and in a kernel worker,
-	 * and saturates at 2^32 - 1. Since ABI 1.1.
+	 * One system call or page fault can sleep many times. This is how many
+	 * microseconds before @start the first of those sleeps began, sampled
+	 * or not. So @start / 1000 - @call_age_us is the same for all of them.
+	 * The field is 0 in a futex wait and in a kernel worker, and saturates
+	 * at 2^32 - 1. Since ABI 1.1.
 	 *
-	 * The module sets a sleeper's TIF_NOTIFY_RESUME, which its return to
-	 * user mode clears. If the kernel sets that flag too, as for task work
-	 * or a cgroup over its limits, two calls can count as one, but only if
-	 * they have the same number and no read or write ended between them.
-	 * One call counts as several if it reads files inside the kernel, as
-	 * execve() does, or enters a KVM guest, which clears the flag.
+	 * To see where a call ends, the module sets TIF_NOTIFY_RESUME on a
+	 * sleeping thread, and the return to user mode clears it. If the kernel
+	 * sets that flag too, as for task work or a cgroup over its limits, two
+	 * calls can count as one, but only if they have the same number and no
+	 * read or write ended between them. One call counts as several if it
+	 * reads files inside the kernel, as execve() does, or enters a KVM
+	 * guest, which clears the flag.
 	 */
 	__u32 call_age_us;
 };
@@ -1046,10 +1055,10 @@ struct kc_file {
 	__u16 reserved;
 	__u8 address[16];
 	/*
-	 * Ends with a NUL. A file's path is from the root of its file system;
-	 * one that is in no folder has only a name, such as "[eventfd]". A unix
-	 * socket has the name that it or its peer is bound to, with '@' for
-	 * each NUL of an abstract name.
+	 * Ends with a NUL. A file's path is from the root of its file system; a
+	 * file that is in no folder has only a name, such as "[eventfd]". A
+	 * unix socket has the name that it or its peer is bound to, with '@'
+	 * for each NUL of an abstract name.
 	 */
 	char path[];
 };

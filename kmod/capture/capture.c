@@ -129,8 +129,9 @@ static void kc_write_callers(struct kc_writer *writer,
 }
 
 /*
- * Writes a sample's allocator calls (struct kc_callers), kernel stack, file,
- * user registers and user memory. Returns KC_SAMPLE_* flags.
+ * Writes the sections that a stackless sample lacks: the allocator calls that
+ * the thread may be in, its kernel stack, the file that it was using, and its
+ * user registers and memory. Returns KC_SAMPLE_* flags.
  */
 static u16 kc_write_stacks(struct kc_writer *writer,
 			   const struct kc_scope *scope,
@@ -261,7 +262,11 @@ static enum kc_outcome kc_try_deliver(const struct kc_scope *scope,
 	struct kc_lost lost;
 
 	kc_ring_begin(&stream->ring, &writer);
-	/* Leave room for stackless samples: see KC_CONFIG_STACKLESS. */
+	/*
+	 * Leave an eighth of the ring free for stackless samples. The samples
+	 * of off-CPU waits leave another eighth, so that they cannot crowd out
+	 * those of the running thread.
+	 */
 	if (!stackless && scope->allows_stackless)
 		kc_writer_reserve(&writer, stream->ring.size /
 						   (trigger->of_wait ? 4 : 8));

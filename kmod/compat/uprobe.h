@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* User-space probes, in each of the supported releases. */
+/* Hides the differences in the uprobe API between the supported kernels. */
 #ifndef KC_COMPAT_UPROBE_H
 #define KC_COMPAT_UPROBE_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the totals for each system call that a "syscall" event keeps. */
+/* Reads the totals that a "syscall" event keeps for each system call. */
 #ifndef KC_SYSCALL_H
 #define KC_SYSCALL_H
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's capabilities, with one that headers before Linux 5.8 lack. */
+/*
+ * The CAP_* constants, with CAP_PERFMON, which headers before Linux 5.8 lack.
+ */
 #ifndef KC_BASE_CAPABILITY_H
 #define KC_BASE_CAPABILITY_H
 

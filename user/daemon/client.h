@@ -16,7 +16,8 @@
  */
 struct kc_client {
 	/*
-	 * The session to reach, from --session; NULL for the user's only one.
+	 * The session to reach, from --session; NULL if the user has only one
+	 * session, and that one is meant.
 	 */
 	const char *name;
 

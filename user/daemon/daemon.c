@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Puts the process of "kcollect start" in the background, as a daemon that is
- * called a session, and routes its log messages.
+ * Turns the process of "kcollect start" into a daemon, and routes its log
+ * messages. Such a daemon is called a session.
  */
 #include "daemon/daemon.h"
 

@@ -18,8 +18,9 @@ static const struct {
 };
 
 /*
- * Drops a warning from the support for a runtime. Such warnings are for the
- * summary that follows a profile, and "kcollect doctor" records no profile.
+ * Discards a warning that the code for a language runtime has raised. Such
+ * warnings are for the summary that follows a profile, and "kcollect doctor"
+ * records no profile.
  */
 static void ignore_note(struct kc_runtime_host *host, const char *text,
 			const char *remedy)

@@ -15,9 +15,9 @@
 struct kc_dwarf;
 
 /*
- * Opens the DWARF of @elf, and modifies the in-memory images of the files. @alt
- * is dwz's supplementary file, and @package the .dwp; any argument may be NULL.
- * Returns NULL if @elf is NULL or damaged.
+ * Opens the DWARF of @elf. @alt is dwz's supplementary file, and @package the
+ * .dwp; any argument may be NULL. Modifies libelf's in-memory images of all
+ * three files. Returns NULL if @elf is NULL or damaged.
  */
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt, Elf *package);
 /*

@@ -12,9 +12,9 @@ struct kc_loaded {
 };
 
 /*
- * Loads the file at @path, or standard input for "-". @timeline_limit is the
- * most samples to keep singly, with their times; all samples are summed in any
- * case.
+ * Loads the file at @path, or standard input for "-". At most @timeline_limit
+ * samples are kept individually, with their timestamps. The profile's totals
+ * include every sample regardless.
  */
 int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
 	    struct kc_error *error);

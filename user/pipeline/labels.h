@@ -44,7 +44,10 @@ u32 kc_labels_of_process(const struct kc_labels *labels, u32 pid);
  */
 u32 kc_labels_add(struct kc_frame_table *frames, u32 set,
 		  const struct kc_buffer *pairs);
-/* Sets @sample's attributes: its cgroup's, its labels and its context. */
+/*
+ * Sets @sample's attributes: those of its cgroup, the program's labels, and the
+ * interrupt context.
+ */
 void kc_labels_apply(struct kc_labels *labels,
 		     struct kc_unwound_sample *sample);
 /*

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Adds processes to those being sampled, the targets, after sampling has begun.
- */
+/* Adds targets, the processes to be sampled, after sampling has begun. */
 #include "pipeline/late_targets.h"
 
 #include <errno.h>

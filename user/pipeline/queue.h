@@ -6,9 +6,9 @@
  *
  * Copying samples out of the rings is most of the work of draining them, so the
  * two threads share it. A batch refers to samples that are still in a ring, and
- * whichever thread gets to the batch first copies them. To free space in a
- * ring, the producer thus never waits for more than a copy, even if the
- * consumer hangs.
+ * whichever thread gets to the batch first copies them. So even if the consumer
+ * hangs, the producer can free space in a ring, and waits at most for one batch
+ * to be copied.
  */
 #ifndef KC_PIPELINE_QUEUE_H
 #define KC_PIPELINE_QUEUE_H
@@ -76,8 +76,8 @@ void kc_queue_discard(struct kc_queue *queue);
  */
 void kc_queue_copy_refs(struct kc_queue *queue);
 /*
- * Frees at most one spare batch for each call, since another burst of records
- * may soon need the rest.
+ * Frees one spare batch, if there is a surplus. The others are kept, since
+ * another burst of records may soon need them.
  */
 void kc_queue_trim(struct kc_queue *queue);
 

@@ -21,8 +21,9 @@ struct kc_tracker {
 	 */
 	struct kc_record_sink *next;
 	/*
-	 * The source of samples that is asked whether reading a process's
-	 * memory would hang. May be NULL.
+	 * The source of the samples, or NULL. Before the tracker reads a
+	 * process's mappings from /proc, it asks this source whether the read
+	 * would hang on the process's mmap_lock.
 	 */
 	struct kc_source *reader;
 	/* By pid: a map of the process's live threads. */
@@ -59,7 +60,7 @@ bool kc_tracker_has_live_process(const struct kc_tracker *tracker);
 /*
  * These compare the samples with the current targets' CPU time, by calling
  * kc_coverage_begin() and kc_coverage_check(). The check is skipped until it is
- * due, unless @now.
+ * due, unless @now is set.
  */
 void kc_tracker_begin_coverage(struct kc_tracker *tracker);
 void kc_tracker_check_coverage(struct kc_tracker *tracker, bool now);

@@ -35,11 +35,11 @@
 #define LEAST_ID_DIGITS 12
 
 /*
- * Where the kubelet makes a pod's cgroup, with its drivers cgroupfs and
- * systemd. "b*" is the QoS class burstable or besteffort, and what precedes
- * "kubepods" is the kubelet's cgroupRoot. The patterns start at the root and
- * pass through no cgroup that is ever delegated, so that a process cannot pose
- * as a pod by making cgroups below its own.
+ * Globs for the path of a pod's cgroup, under the kubelet's two cgroup drivers,
+ * cgroupfs and systemd. "b*" is the QoS class burstable or besteffort, and what
+ * precedes "kubepods" is the kubelet's cgroupRoot. The patterns start at the
+ * root and pass through no cgroup that is ever delegated, so that a process
+ * cannot pose as a pod by making cgroups below its own.
  */
 static const char *const pod_cgroups[] = {
 	"/kubepods/pod*",

@@ -23,8 +23,9 @@ struct kc_filtered_loss {
 	 */
 	double arrived[KC_TEST_SETS];
 	/*
-	 * Lost weight that may pass, indexed by the set of tests that cannot be
-	 * applied to it, as in kc_verdict.blind.
+	 * The weight of the lost samples that may yet pass the filter, indexed
+	 * by the set of tests that cannot be applied to them, as in
+	 * kc_verdict.blind.
 	 */
 	double undecided[KC_TEST_SETS];
 	/*

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Operations on whole profiles, each of which is a merge (merge.h) that also
- * takes care of the profile's metadata and time span.
+ * Operations on whole profiles, each of which moves samples between profiles
+ * with a struct kc_merge (merge.h), and also updates the metadata and the time
+ * span.
  */
 #include "profile/rebuild.h"
 

@@ -37,9 +37,10 @@
 #define KC_WAKER_STACK "waker_stack"
 
 /*
- * What a wait or a system call was on, as text: a path, a peer's ADDRESS:PORT,
- * "pipe:[INODE]", a lock's class and address, or a JVM's operation. It is
- * absent if unknown. A wait in a system call has KC_SYSCALL (syscalls.h) too.
+ * The object that was waited for, or that a system call used, as text: a path,
+ * a peer's ADDRESS:PORT, "pipe:[INODE]", a lock's class and address, or a JVM's
+ * operation. It is absent if unknown. A wait in a system call has KC_SYSCALL
+ * (syscalls.h) too.
  */
 #define KC_OBJECT "object"
 #define KC_OBJECT_KIND "object_kind"
@@ -78,9 +79,10 @@
 #define KC_HINT_BUSY "busy"
 
 /*
- * The event of a JVM's pauses. A sample is one pause, with its exact time and
- * duration. Its thread is one of the JVM's, and its stack is that of the last
- * thread to reach the safepoint. KC_OBJECT is the VM operation or the GC cause.
+ * The name of the event that records a JVM's pauses. A sample is one pause,
+ * with its exact time and duration. Its thread is one of the JVM's, and its
+ * stack is that of the last thread to reach the safepoint. KC_OBJECT is the VM
+ * operation or the GC cause.
  */
 #define KC_PAUSE_EVENT "pause"
 #define KC_PAUSE_KIND "pause_kind"

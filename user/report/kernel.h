@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The part of kernel.c that the syscalls view of 'kcollect report' uses. */
+/* What the kernel view of 'kcollect report' shares with the syscalls view. */
 #ifndef KC_REPORT_KERNEL_H
 #define KC_REPORT_KERNEL_H
 

@@ -62,8 +62,8 @@ struct kc_cursor {
 	u64 other_stack;
 
 	/*
-	 * @depth after the last step by a frame record, which is the saved fp
-	 * and the return address that fp points at.
+	 * The value of @depth after the walk last followed a frame record: the
+	 * pair of saved fp and return address that fp points at.
 	 */
 	u32 record_depth;
 
@@ -106,9 +106,9 @@ struct kc_walk {
 	u64 first_sp;
 	/*
 	 * Allows unwinding a function that has no frame record through the
-	 * record of its caller. That skips a frame, for which "[unknown
-	 * frames]" is pushed, so only an unwinder that detects skipped frames
-	 * may set this.
+	 * record of its caller. The caller's frame is then skipped, and
+	 * "[unknown frames]" is pushed in its place. So only an unwinder that
+	 * detects skipped frames may set this.
 	 */
 	bool may_skip;
 	/*
@@ -137,8 +137,9 @@ struct kc_walk {
 	int fuel;
 
 	/*
-	 * The copied range that was read last. A full word can be read at any
-	 * byte offset below @window_words.
+	 * The range of the sample's copied memory that was read last.
+	 * @window_words is its length in bytes less 7, so that a full word can
+	 * be read at any smaller offset.
 	 */
 	u64 window_address;
 	u64 window_words;
@@ -146,7 +147,8 @@ struct kc_walk {
 
 	/*
 	 * Scratch space in which fast_path.c lists the frames that it may add
-	 * to a stack suffix (rule_cache.h), innermost first.
+	 * to its cache of a thread's outer frames (struct kc_stack_suffix),
+	 * innermost first.
 	 */
 	struct kc_suffix_entry new_entries[KC_MAX_SUFFIX];
 
@@ -156,11 +158,11 @@ struct kc_walk {
 
 struct kc_unwinder_ops {
 	/*
-	 * Whether the code at @address belongs to this unwinder. Code outside
-	 * any ELF file that no unwinder has claimed is offered again with
-	 * @leftover set. For an address in an ELF file, a refusal is cached
-	 * until the mappings change, so an unwinder that wants such an address
-	 * must claim it when first asked.
+	 * Whether this unwinder claims the code at @address, that is, will
+	 * unwind its frames. Code outside any ELF file that no unwinder has
+	 * claimed is offered again with @leftover set. For an address in an ELF
+	 * file, a refusal is cached until the mappings change, so an unwinder
+	 * that wants such an address must claim it when first asked.
 	 */
 	bool (*claims)(struct kc_unwinder *self, u64 address, bool leftover);
 	/* Optional: called before the first frame of each sample. */
@@ -327,7 +329,8 @@ enum kc_step kc_walk_native(struct kc_walk *walk);
 
 /*
  * After pushing a frame for claimed code in an ELF file, moves to its caller as
- * kc_walk_native() would. To keep the native name, push kc_walk_rule()->frame.
+ * kc_walk_native() would. The frame id for the code's own ELF symbol, should
+ * the unwinder want to push that, is kc_walk_rule()->frame.
  */
 enum kc_step kc_walk_leave_native(struct kc_walk *walk);
 
@@ -346,8 +349,8 @@ enum kc_step kc_walk_generated(struct kc_walk *walk,
 			       const struct kc_frame_layout *layout);
 
 /*
- * Pushes a frame for JIT code that has no name, and moves to its caller. An
- * address outside all executable mappings breaks the walk.
+ * Pushes a frame for JIT code that has no name, and moves to its caller.
+ * Returns KC_STEP_BROKEN if the pc is outside all executable mappings.
  */
 enum kc_step kc_walk_unnamed(struct kc_walk *walk);
 

@@ -22,9 +22,10 @@
 
 #define KC_SCANS_PER_THRESHOLD 4
 /*
- * The longest time between scans, CPU time allowing. A sampling period that was
- * lengthened under load is halved only once for each scan, so scans must not be
- * rare even if the threshold for a snapshot is long.
+ * The longest time between scans, unless kc_delay_after() requires more. Each
+ * scan also calls kc_waits_relax(), which halves a sampling period that was
+ * lengthened under load. So scans must be frequent even if the threshold for a
+ * snapshot is long.
  */
 #define KC_MAX_DELAY_NS (50 * NSEC_PER_MSEC)
 
@@ -157,7 +158,8 @@ static int kc_snapshot_task(struct kc_watchdog *watchdog,
 
 	/*
 	 * If the task has done an exec since the snapshot, this is the wrong
-	 * mm. But then the task has run, and the sample is dropped.
+	 * mm. That is harmless: kc_capture_snapshot() drops the sample if the
+	 * task has run since the snapshot.
 	 */
 	mm = get_task_mm(task);
 	if (mm)
@@ -203,8 +205,9 @@ static int kc_snapshot_thread(struct kc_watchdog *watchdog,
 		return -ESRCH;
 
 	/*
-	 * Mark the wait before the snapshot is taken, so that its end is
-	 * sampled even if the thread resumes right afterwards.
+	 * The end of a wait that has had a snapshot is always sampled. Record
+	 * the snapshot in @view before taking it, so that this holds even if
+	 * the thread resumes right afterwards.
 	 */
 	WRITE_ONCE(view->snapshot_start, start);
 	kc_account_force_report(kc_view_account(view));

@@ -26,9 +26,10 @@ static u64 kc_period_now(const struct kc_waits *waits)
 }
 
 /*
- * The waiting time that is left until the view's next point. This allows for
- * the short waits since the last kc_report_wait(), which sched.c has only
- * subtracted from account->budget.
+ * The waiting time that is left until the view's next point. view->to_point is
+ * as of the last kc_report_wait(). For the short waits since then, the fast
+ * path in sched.c has skipped that call and only subtracted their lengths from
+ * account->budget, so subtract them here too.
  */
 static u64 kc_to_point(const struct kc_account_view *view)
 {
@@ -89,8 +90,9 @@ static u64 kc_throttled_part(const struct kc_account_view *view,
 	const struct kc_cfs_throttle *throttle = kc_cfs_throttle_find(task);
 	bool throttled = view->account->state == KC_SCHED_THROTTLED;
 	/*
-	 * An interval that began before the view did may have ended while no
-	 * probe was registered, so it is not trusted.
+	 * Do not trust a throttling interval that began before the view did.
+	 * Its end may have been missed, if the scheduler was not being traced
+	 * at the time.
 	 */
 	bool same_group = throttle && throttle->from >= view->start;
 	u64 from = wait->woken, to = wait->end;
@@ -122,9 +124,9 @@ static bool kc_ends_long_retries(const struct kc_waits *waits,
 }
 
 /*
- * Whether to sample every wait of the thread. A longer period does not reduce
- * such samples, so view->wants_every_wait is ignored while samples come too
- * fast even at the longest period.
+ * Whether to sample every wait of the thread. Lengthening the period, the usual
+ * response to overload, does not reduce such samples. So view->wants_every_wait
+ * is ignored if samples still come too fast at the longest period.
  */
 static bool kc_takes_every_wait(const struct kc_waits *waits,
 				const struct kc_account_view *view)

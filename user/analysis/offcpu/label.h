@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Adds to a wait the attributes that only the off-CPU analysis can know. Thus
- * "kcollect report --view why" needs nothing but the samples of "wall" or
- * "offcpu".
+ * Adds attributes to the sample of an off-CPU wait, for facts that are known
+ * only while recording. "kcollect report --view why" can then work from nothing
+ * but the saved samples of the event "wall" or "offcpu".
  */
 #ifndef KC_ANALYSIS_OFFCPU_LABEL_H
 #define KC_ANALYSIS_OFFCPU_LABEL_H
@@ -10,9 +10,10 @@
 #include "analysis/offcpu/task.h"
 
 /*
- * Returns a copy of @sched, a wait of @task. The copy's attribute set ->object
- * gains the lock, the lock's holder if the wait is still going on, and KC_HINT
- * if the user has declared waits with this stack idle (--idle-at) or not idle
+ * Returns a copy of @sched, a wait of @task. The copy's set of attributes, its
+ * field @object, gains the awaited lock, if any. It gains the lock's holder if
+ * the wait is still going on or the lock is Python's. It gains KC_HINT if the
+ * user has declared waits with this stack idle (--idle-at) or not idle
  * (--busy-at).
  */
 struct kc_sched_sample kc_label_wait(struct kc_tasks *tasks,

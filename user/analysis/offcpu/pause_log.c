@@ -41,9 +41,10 @@ static u64 minus(u64 a, u64 b)
 
 /*
  * Reads two things about the current pause from the VM thread's stack. A frame
- * VM_Xxx::doit names the operation. And a wait in record_safepoint_end is for
- * logging, so it is added to logging_ns, to be subtracted later: before JDK 13,
- * the JVM counts it in the pause, although the Java threads are free by then.
+ * VM_Xxx::doit names the operation. A wait in record_safepoint_end means that
+ * the VM thread is writing the JVM's log. Before JDK 13, the JVM counts that
+ * time in the pause, although the Java threads are running again by then. So
+ * the wait is added to logging_ns, to be subtracted from the pause later.
  */
 static void read_stack(struct kc_pause_log *log,
 		       const struct kc_sched_sample *sched)
@@ -187,7 +188,8 @@ static bool split_last(struct kc_pause_log *log, struct batch *batch,
 /*
  * Calls identify() for the pauses of @batch, and for the following pause @last
  * unless that is NULL. The counters do not say which of several pauses were
- * GCs, so the counts of GCs are used only if all of the pauses were GCs.
+ * GCs, so for several pauses the GC counters are ignored, unless they show a
+ * collection for every pause.
  */
 static void identify_batch(struct kc_pause_log *log, struct batch *batch,
 			   struct kc_pause *last, struct kc_safepoints now)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Formats the stalls (see stall.h) that "kcollect watch" prints, as text or as
- * JSON lines.
+ * Formats the stalls that "kcollect watch" prints, as text or as JSON lines. A
+ * stall is a time when a thread was stuck (stall.h).
  */
 #ifndef KC_ANALYSIS_OFFCPU_STALL_LOG_H
 #define KC_ANALYSIS_OFFCPU_STALL_LOG_H

@@ -11,7 +11,7 @@
 #include "profile/sprint.h"
 
 #define MODIFIER_NATIVE 0x100
-/* Linux has no higher tid. */
+/* No Linux tid exceeds this (PID_MAX_LIMIT). */
 #define TID_LIMIT (1U << 22)
 
 /*

@@ -29,8 +29,9 @@ struct writer {
 	 */
 	u16 *mapped_kinds;
 	/*
-	 * For each event: whether the file has a sample type for the values of
-	 * kc_pprof_count(), besides the one for the event's weight.
+	 * For each event: whether the file has a sample type for its count of
+	 * samples or objects (kc_pprof_count()), besides the one for its
+	 * weight, such as time or bytes.
 	 */
 	bool *has_counts;
 	/*

@@ -5,8 +5,9 @@
  *
  * A span is a stretch of one thread's time, and a history is one thread's spans
  * (history.h). A wait's role says how likely it is to be idle (wait_class.h). A
- * thread's idle point is the wait at the top of its work loop, and an operation
- * is what the thread does between two visits to it (nesting.h).
+ * thread typically loops: it waits for work, and then does that work. The wait
+ * for work is the thread's idle point, and an operation is what the thread does
+ * between two such waits (nesting.h).
  */
 #include "report/why/chain.h"
 
@@ -33,8 +34,9 @@
 struct context {
 	unsigned int links;
 	/*
-	 * One of those waits is inside an operation, or awaits a result. A
-	 * waker's routine sleep then counts as a cause, and not as idle.
+	 * One of those waits is inside an operation, or awaits a result. If a
+	 * waker is then found in a timed sleep at its idle point, that sleep
+	 * counts as the cause, and not as idle.
 	 */
 	bool holds_up_operation;
 	/* The last of those waits that is certainly not idle, or NULL. */
@@ -148,8 +150,9 @@ static void find_nearest(struct kc_chain *chain, const struct kc_history *waker,
 /*
  * Narrows @found, the spans of @waker during a wait for Python's GIL, to those
  * in which @waker can have held the GIL. A thread releases the GIL before it
- * blocks. A C extension may fail to, so waits are kept if @waker did nothing
- * else, and the sample of @wait shows @waker as the holder.
+ * blocks, so @waker's own waits are dropped. But a C extension may block with
+ * the GIL held. So those waits are kept if @waker did nothing but wait, never
+ * for the GIL, and the sample of @wait names @waker as the GIL's holder.
  */
 static void keep_gil_holding(const struct kc_chain *chain,
 			     const struct kc_history *waker,
@@ -201,10 +204,11 @@ static bool follow_waker(struct kc_chain *chain, struct kc_history *waker,
 
 /*
  * Whether to follow @wait though it seems to be its thread's idle point. It is
- * followed if an operation is waiting for that thread, which in turn waits for
- * another, as a shell does for its child. It is not followed if the chain came
- * here through a wait for a lock, since a thread that wakes a lock's waiter
- * need not be the one that held the lock meanwhile.
+ * followed if an operation is waiting for that thread, which may just be
+ * passing on another thread's delay, as a shell does while it waits for its
+ * child. It is not followed if the chain came here through a wait for a lock,
+ * since a thread that wakes a lock's waiter need not be the one that held the
+ * lock meanwhile.
  */
 static bool passes_delay_on(const struct kc_span *wait, struct context context)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Reads a profile's timeline, its single samples with their times, into a
+ * Reads a profile's timeline (its individual, timestamped samples) into a
  * history of what each thread did (history.h) and a list of JVM pauses.
  */
 #ifndef KC_REPORT_WHY_TIMELINE_H

@@ -22,7 +22,10 @@ void kc_sprint_waiters(struct kc_buffer *out, const struct kc_profile *profile,
  */
 void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		       u32 stack, unsigned int count);
-/* Says why the waits of @waiters, from kc_findings.idle, were taken as idle. */
+/*
+ * Says why the waits of @waiters, an entry of kc_findings.idle, were judged to
+ * be idle, that is, to hold up no work.
+ */
 const char *kc_idle_evidence(const struct kc_waiters *waiters);
 
 #endif

@@ -12,10 +12,10 @@
 #include "runtime/go/layout.h"
 
 /*
- * Appends steps to @chain that copy the set of labels whose address is in the
- * slot (the chain's variable) @set. These must be the chain's last steps, since
- * the chain ends there if the goroutine has no labels. They overwrite @set and
- * the three slots that follow it.
+ * Appends steps to @chain that copy the set of labels whose address is in slot
+ * @set; a slot is one of the chain's variables. These must be the chain's last
+ * steps, since the chain ends there if the goroutine has no labels. They
+ * overwrite @set and the three slots that follow it.
  */
 void kc_go_chain_labels(const struct kc_go_layout *layout,
 			struct kc_chain_spec *chain, u8 set);

@@ -35,7 +35,10 @@ bool kc_go_add_string(struct kc_go_memory *memory, const u64 header[2],
 /* What differs between releases, and is not in the type descriptors. */
 struct kc_go_release {
 	u8 first, last; /* the range of minor versions: 22 for go1.22 */
-	/* How far a descriptor has shifted each field's offset to the left. */
+	/*
+	 * A descriptor stores each field's offset shifted left by this many
+	 * bits.
+	 */
 	u8 offset_shift;
 	bool labels_are_map; /* pprof labels are a map, not a slice of pairs */
 };

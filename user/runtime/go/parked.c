@@ -106,11 +106,11 @@ bool kc_go_find_goroutines(struct kc_go_parked *parked,
 }
 
 /*
- * Reads the live process, after advancing the process's clock by 1 ns. A
- * recording stores each page that was read with the time of the read, and a
- * replay looks pages up by that time. With a distinct time for each read, a
- * replay sees a goroutine change between the same two reads as the live run
- * did.
+ * Reads the live process, after adding 1 ns to process->time, the timestamp of
+ * the read. A recording saves each page that was read, with that timestamp, so
+ * that a replay of the recording can look the page up. With a distinct time for
+ * each read, a replay sees a goroutine change between the same two reads as the
+ * live run did.
  */
 static bool read_in_order(struct kc_go_memory *memory, u64 address, void *out,
 			  size_t size)

@@ -2,8 +2,8 @@
 /*
  * Unwinds the functions of Go's runtime that switch between a goroutine's stack
  * and its thread's system stack. Go's pclntab has the frame sizes of these
- * functions, but a size leads to the caller only from the stack on which the
- * function was called.
+ * functions, but once such a function has switched stacks, adding its frame
+ * size to sp does not find its caller.
  */
 #ifndef KC_RUNTIME_GO_SWITCH_H
 #define KC_RUNTIME_GO_SWITCH_H
@@ -31,8 +31,8 @@ struct kc_go_walk {
 
 /*
  * Pushes the frame at @walk's cursor, and moves to its caller or ends the walk,
- * as step() in struct kc_unwinder_ops does. The frame must be of a function
- * that kc_go_claim_at() finds.
+ * as step() in struct kc_unwinder_ops does. The frame must be of one of the
+ * runtime's functions that need this handling, which kc_go_claim_at() looks up.
  */
 enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk);
 

@@ -2,10 +2,10 @@
 /*
  * A sample is unwound some time after it was taken, and the JVM may have put
  * something else at its addresses by then. But the JVM increments some counter
- * before it frees a class or code that was in use. So whatever is read while
- * that counter stands still was there for all samples since the counter's last
- * increment. An epoch is the period between two increments, and struct
- * kc_jvm_epoch tracks one counter.
+ * before it frees a class or code that was in use. So if that counter has not
+ * changed between a sample and a read of the JVM's memory, the read shows the
+ * class or code that the sample saw. An epoch is the period between two
+ * increments, and struct kc_jvm_epoch tracks one counter.
  */
 #ifndef KC_RUNTIME_HOTSPOT_EPOCH_H
 #define KC_RUNTIME_HOTSPOT_EPOCH_H

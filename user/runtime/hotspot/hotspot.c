@@ -77,9 +77,9 @@ struct hotspot {
 	struct kc_map class_names;
 	u64 walks, fallbacks;
 	/*
-	 * Counts of the stacks with unknown methods or frames, by cause. Before
-	 * kcollect could read the classes or code, the JVM may have freed them
-	 * (@read_late), or had exited (@read_after_exit).
+	 * Counts of the stacks with unknown methods or frames, by cause.
+	 * @read_late: the JVM may have freed the classes or code before
+	 * kcollect read them. @read_after_exit: the JVM had exited by then.
 	 */
 	u64 read_late, read_after_exit;
 	bool saw_compiled_top, saw_waits, saw_frozen;
@@ -243,9 +243,9 @@ static void count_unknown(struct hotspot *jvm,
 }
 
 /*
- * Whether the code at @address is for this file to unwind. Until the JVM can be
- * read, claim all JIT code that no other unwinder has claimed (@leftover),
- * since it may be the JVM's.
+ * Whether the code at @address is for this file to unwind. @leftover says that
+ * it is JIT code that no other unwinder has claimed. Until the JVM can be read,
+ * claim all such code, since it may be the JVM's.
  */
 static bool claims(struct kc_unwinder *self, u64 address, bool leftover)
 {
@@ -342,7 +342,10 @@ static enum kc_step step_unread(struct hotspot *jvm, struct kc_walk *walk)
 		jvm->used_perf_map = true;
 		return other->ops->step(other, walk);
 	}
-	/* Frame pointers would skip Java frames unnoticed, so go no further. */
+	/*
+	 * Stop here, since following frame pointers would silently skip Java
+	 * frames.
+	 */
 	kc_walk_unnamed(walk);
 	return KC_STEP_BROKEN;
 }
@@ -433,8 +436,9 @@ static void safepoints(struct kc_runtime *runtime,
  * Asks for prepare() to be called for a JVM before sampling starts, for two
  * reasons. A safepoint pause is seen only if the samples of the JVM's VM thread
  * copy the safepoint counters, and the first pause may come before kcollect has
- * loaded libjvm. And a carrier's samples hold its virtual thread only once the
- * kernel module has been told what to copy (see mounted.h).
+ * loaded libjvm. And the samples of a carrier thread show its mounted virtual
+ * thread only once the kernel module has been told what memory to copy (see
+ * mounted.h).
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Copies a mounted virtual thread into its carrier's samples, and reads the
- * copies. The copying is done by a pointer chain, a short list of loads and
- * copies that the kernel module runs in each sample (runtime/chain.h). The
- * chain starts from a per-thread value, KC_SLOT_THREAD_WORD. That value is the
- * address of a carrier's JavaThread, and is 0 for any other thread, whose chain
- * therefore ends at once.
+ * Has each sample of a carrier thread copy the id, state, name and frozen
+ * frames of the virtual thread that is mounted on it, and reads those copies.
+ * The copying is done by a pointer chain, a short list of loads and copies that
+ * the kernel module runs in each sample (runtime/chain.h). The chain starts
+ * from a per-thread value, KC_SLOT_THREAD_WORD. That value is the address of a
+ * carrier's JavaThread, and is 0 for any other thread, whose chain therefore
+ * ends at once.
  *
  * A frozen frame is one that the JVM has moved from the stack into a StackChunk
  * object in the heap (frozen.h).
@@ -142,8 +143,9 @@ static void install_chain(const struct kc_jvm_mounted *mounted)
 	add_java_thread(chain, vm);
 	/*
 	 * A carrier that is blocked or in native code can be sampled during a
-	 * GC pause. A reference may then hold an address to which its object
-	 * has not been moved yet, so the chain stops here.
+	 * GC pause. A reference may then hold its object's new address before
+	 * the object has been moved there. So during a pause the chain stops
+	 * here.
 	 */
 	kc_chain_constant(chain, SCRATCH, kc_jvm_static(vm, JVM_JAVA_HEAP));
 	kc_chain_load(chain, SCRATCH, SCRATCH, kc_jvm_at(vm, JVM_IN_PAUSE), 1);

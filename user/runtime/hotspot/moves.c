@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Remembers the last lock that was waited for with each call stack, to
- * recognize a lock that a GC has moved. moves.h explains how.
+ * For each call stack, remembers the last lock that a thread waited for there,
+ * in order to recognize a lock that a GC has moved. moves.h explains how.
  */
 #include "runtime/hotspot/moves.h"
 

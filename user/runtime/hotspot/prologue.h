@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds the caller from an arbitrary instruction. HotSpot records no unwind
- * information for prologues, epilogues, adapters and stubs. But all code
- * returns to its caller in the end, so the analysis follows the instructions up
- * to the return, and records what they do to the stack on the way. The result
- * is an unwind program, a short list of register operations, which is run on
- * each sample's registers.
+ * Finds the caller of JVM-generated code that was sampled at an arbitrary
+ * instruction. HotSpot records no unwind information for prologues, epilogues,
+ * adapters and stubs. But all code returns to its caller in the end, so the
+ * analysis follows the instructions up to the return, and records what they do
+ * to the stack on the way. The result is an unwind program, a short list of
+ * register operations, which is run on each sample's registers.
  */
 #ifndef KC_RUNTIME_HOTSPOT_PROLOGUE_H
 #define KC_RUNTIME_HOTSPOT_PROLOGUE_H
@@ -19,11 +19,12 @@ struct kc_process;
 enum kc_program_end {
 	KC_PROGRAM_NONE, /* the analysis failed */
 	/*
-	 * The program leads to a point where the code's own frame is complete.
+	 * The program gives the registers at a later instruction of the same
+	 * code, where the code's stack frame is complete (fully set up).
 	 */
 	KC_PROGRAM_IN_FRAME,
 	/*
-	 * The program leads to the caller, whose pc it leaves in the
+	 * The program gives the caller's registers, with the caller's pc in the
 	 * pseudo-register KC_ISA_RETURN.
 	 */
 	KC_PROGRAM_RETURNS,
@@ -64,7 +65,10 @@ struct kc_region {
 	u64 frame_complete;
 	const u32 *call_offsets; /* offsets from @begin, sorted */
 	size_t call_count;
-	/* A mask of the registers whose stores to the stack are recorded. */
+	/*
+	 * A mask of registers. The program includes a store to the stack only
+	 * if the stored register is one of these.
+	 */
 	u64 frame_registers;
 	/*
 	 * A mask of the registers to compute besides sp, fp and the return

@@ -7,8 +7,10 @@
 
 struct kc_jvm_scopes {
 	/*
-	 * The PcDescs. Each of the @count offsets into the code is the end of
-	 * the range of instructions that belongs to one scope.
+	 * HotSpot's PcDescs, which map code to scopes. A scope is a method,
+	 * possibly inlined, and a bytecode index in it. Each of the @count
+	 * @pc_offsets is the end of a range of instructions that belongs to one
+	 * scope.
 	 */
 	u32 count;
 	u32 *pc_offsets;

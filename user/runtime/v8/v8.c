@@ -54,7 +54,8 @@ static struct kc_runtime *attach(const struct kc_runtime_env *env)
 			continue;
 		kc_v8_builtins_find(&builtins, env->process, mapping);
 		/*
-		 * V8 may map its builtins a second time. Skip that mapping,
+		 * V8 may map the part of its binary that holds the builtins a
+		 * second time. Skip that mapping, which starts with a builtin,
 		 * since it would give wrong addresses for V8's symbols.
 		 */
 		if (kc_v8_builtin_offset(&builtins, mapping, mapping->start))

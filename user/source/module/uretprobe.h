@@ -19,9 +19,10 @@ enum kc_uretprobe_trial {
 
 enum kc_uretprobe_trial kc_uretprobe_try(void);
 /*
- * Whether seccomp filters see the uretprobe system call. @release, as in uname
- * -r, decides only if @trial is unknown, since distributions backport both the
- * call and its exemption from seccomp.
+ * Whether seccomp filters see the uretprobe system call. The answer comes from
+ * @trial, unless that is KC_URETPROBE_UNKNOWN. @release, as in uname -r, is
+ * only the fallback, since distributions backport both the call and its
+ * exemption from seccomp.
  */
 bool kc_returns_meet_seccomp(enum kc_uretprobe_trial trial,
 			     const char *release);

@@ -15,8 +15,8 @@
  */
 enum {
 	KC_ISA_RETURN = 32, /* gets the address that the code returns to */
-	KC_ISA_SCRATCH,	    /* holds what is copied from memory to memory */
-	KC_ISA_UNKNOWN,	    /* never has a value */
+	KC_ISA_SCRATCH,	    /* the temporary of a memory-to-memory move */
+	KC_ISA_UNKNOWN,	    /* its value is never known */
 	KC_ISA_REGS,
 };
 
