@@ -92,13 +92,16 @@ struct kc_trigger {
 	bool at_entry;	/* @regs are at the entry of a kernel function */
 	bool stackless; /* the source cannot afford to copy the stacks */
 	/*
-	 * The sample is from the "wait" source. If the session allows stackless
-	 * samples, this one keeps its stacks only if a quarter of the ring
-	 * stays free. Other samples must leave an eighth.
+	 * The sample is from the "wait" (off-CPU) source. If the session allows
+	 * stackless samples, such a sample keeps its stacks only if a quarter
+	 * of the ring stays free. For other samples, an eighth is enough.
 	 */
 	bool of_wait;
 	bool needs_stacks; /* fail rather than write a stackless sample */
-	/* Also sample a task that is not a target, but without user state. */
+	/*
+	 * Also sample a task that is not a target, but without its user
+	 * registers and memory.
+	 */
 	bool any_task;
 };
 

@@ -13,8 +13,8 @@
 
 struct kc_timer {
 	/*
-	 * base.period is the mean of the range from which the timer's current
-	 * interval was drawn.
+	 * The timer's intervals are random. base.period is the mean with which
+	 * the current interval was drawn.
 	 */
 	struct kc_event_cpu base;
 	struct hrtimer hrtimer;
@@ -95,8 +95,9 @@ static enum hrtimer_restart kc_timer_fire(struct hrtimer *hrtimer)
 
 /*
  * Starts the timer. Runs on the timer's CPU, with interrupts off. The first
- * interval ignores kc_throttle_interval(), which may be left over from sampling
- * that ended long ago.
+ * interval ignores kc_throttle_interval(), the minimum that limits the CPU cost
+ * of sampling, since its value may be left over from sampling that ended long
+ * ago.
  */
 static void kc_timer_arm(void *data)
 {

@@ -76,7 +76,7 @@ int kc_uprobe_init(struct kc_uprobe *uprobe, const struct kc_event *event,
 	int err = -EBADF;
 
 	/*
-	 * This takes CAP_SYS_ADMIN because a uprobe in the middle of an
+	 * Require CAP_SYS_ADMIN, because a uprobe in the middle of an
 	 * instruction changes what the program does.
 	 */
 	if (!capable(CAP_SYS_ADMIN))
@@ -134,10 +134,11 @@ static int kc_uprobe_change(struct kc_uprobe *uprobe, bool set)
 }
 
 /*
- * Whether the kernel would force one session's return probes on another
- * session's targets. That could kill those targets, since they lack the
- * KC_PROBE_LEAVE probes that undo a return probe before an exception or a stack
- * switch.
+ * Whether @a and @b are two sessions' uprobes on one instruction, and only one
+ * has a return probe. Before Linux 6.13, the kernel would apply that return
+ * probe to the other session's targets too. That could kill those targets,
+ * since they lack the KC_PROBE_LEAVE probes that undo a return probe before an
+ * exception or a stack switch.
  */
 static bool kc_uprobes_conflict(const struct kc_uprobe *a,
 				const struct kc_uprobe *b)

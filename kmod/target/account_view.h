@@ -35,7 +35,11 @@ struct kc_account_view {
 	 * been set for this thread.
 	 */
 	bool has_baseline;
-	/* A copy of account->generation, from the last kc_report_wait(). */
+	/*
+	 * The value of account->generation, which counts the calls of
+	 * kc_report_wait(), when this view last handled a wait. It keeps the
+	 * view from handling one wait twice.
+	 */
 	u64 generation;
 	/* account->running and account->blocked, as of @start. */
 	u64 running_before;
@@ -61,8 +65,9 @@ struct kc_account_view {
 
 	/*
 	 * Written by source/wait/watchdog.c, which takes snapshots of threads
-	 * that are still waiting. @snapshot_start is when the thread had become
-	 * blocked, or ready to run, as of the last snapshot.
+	 * that are still waiting. @snapshot_start is when the thread entered
+	 * the state (blocked, or ready to run) in which the last snapshot found
+	 * it.
 	 */
 	u64 snapshot_start;
 	u64 snapshot_first_try;

@@ -19,9 +19,10 @@ struct kc_allocator_call {
 	u64 jumped_to; /* the last function that was tail-called, or 0 */
 	bool counted;  /* @size is a count times a size, as in calloc() */
 	/*
-	 * The called function, or one that it tail-called, has
-	 * KC_PROBE_FORWARDS: its tail call may pass on the size multiplied out,
-	 * or rounded up to pages.
+	 * The probe on the called function, or on one that it tail-called, has
+	 * KC_PROBE_FORWARDS. A further tail call then belongs to this call even
+	 * if it passes the size in another form: a count and a size multiplied
+	 * together, or the size rounded up to pages.
 	 */
 	bool forwards;
 	bool sampled;

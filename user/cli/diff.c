@@ -51,9 +51,9 @@ static bool pair_by_name(struct kc_diff *diff, u32 before)
 
 /*
  * Chooses the event to compare: the first one that has samples under the same
- * name in both profiles. A side event (a JVM's pauses) is skipped, since the
- * user did not ask to record it. If no event matches, each profile keeps the
- * event that load_side() chose.
+ * name in both profiles. Side events, which are recorded without the user
+ * asking (a JVM's pauses), are skipped. If no event matches, each profile keeps
+ * the event that load_side() chose.
  */
 static void pair_events(struct kc_diff *diff)
 {

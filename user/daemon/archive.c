@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes those files of a background session ("kcollect start") that have a
- * time in their names: the files of --rotate, and automatic dumps of recent
- * samples. A series is the set of files that one pattern of names produces. A
- * rotation finishes the current file of a series, and later samples go to a new
- * file.
+ * Writes the timestamped files of a background session ("kcollect start"): the
+ * files of --rotate, and automatic dumps of recent samples. A series is the set
+ * of files whose names come from one pattern. A rotation finishes the current
+ * file of a series, and later samples go to a new file.
  */
 #include "daemon/archive.h"
 

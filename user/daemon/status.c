@@ -34,7 +34,10 @@ static const struct field {
 	{ "push_problem", KC_TAG_PUSH_PROBLEM, true },
 };
 
-/* All sessions are asked at once, so that those that hang share one timeout. */
+/*
+ * All requests are sent before any reply is read, so that hung sessions share
+ * one timeout.
+ */
 void kc_background_ask(struct kc_background *background)
 {
 	struct kc_contacts contacts = {};

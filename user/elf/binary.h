@@ -51,13 +51,13 @@ bool kc_binary_address(const struct kc_binary *binary, u64 offset,
 #define KC_CODE_PROOF_BYTES 128
 
 /*
- * Whether @bytes, which were read from a process, match the binary's code at
- * about the file offset *@offset. The caller may have computed *@offset from
- * the mapping of a segment that does not contain the code. *@offset can then be
- * wrong, since segments differ in the distance between address and file offset.
- * So *@offset is converted to an address with each loaded segment's distance in
- * turn, and the code at that address is compared. On success, *@offset is set
- * to the true file offset.
+ * Whether @bytes, which were read from a process, match the binary's code near
+ * the file offset *@offset. That offset is only a guess, since the caller may
+ * have extrapolated it from the mapping of another segment, and each segment
+ * has its own difference between address and file offset. So this converts
+ * *@offset to an address using each loaded segment's difference in turn, and
+ * compares the code at that address. On success, *@offset is set to the true
+ * file offset.
  */
 bool kc_binary_find_code(const struct kc_binary *binary, u64 *offset,
 			 const u8 bytes[KC_CODE_PROOF_BYTES]);

@@ -86,7 +86,8 @@ static int watch_targets(struct kc_run *run, struct kc_error *error)
 }
 
 /*
- * Threads are looked up in /proc, since older kernels have no pidfd for them.
+ * Targets given by tid are looked up in /proc, since older kernels have no
+ * pidfd for a thread.
  */
 bool kc_run_has_targets(const struct kc_run *run)
 {
@@ -334,9 +335,10 @@ int kc_run_start_on_source(struct kc_run *run, int pidfd, int stop_fd,
 
 /*
  * Once the named targets have exited, the run lasts as long as their
- * descendants do. Only the collector tracks those, so it is asked to end the
- * run. The collector is not asked while the request's @polled_cgroup exists,
- * since processes that join that cgroup become new targets.
+ * descendants do. Only the collector tracks descendants, so it is asked to end
+ * the run when the last one exits. The exception is a cgroup that kcollect
+ * polls for new processes (the request's @polled_cgroup): the run goes on while
+ * that cgroup exists, since any process that joins it becomes a target.
  */
 static void follow_orphans(struct kc_run *run)
 {

@@ -42,7 +42,8 @@ struct kc_mapping {
 	/* This mapping is, or has been, the @original of another mapping. */
 	bool was_replaced;
 	/*
-	 * How often this mapping's bytes have differed from @original's file.
+	 * How many checks of whether this mapping is a copy of @original have
+	 * found different bytes. The checks stop after a few such failures.
 	 */
 	u8 mismatches;
 	/* The file is appended to, so a newer mtime does not make it stale. */
@@ -119,8 +120,8 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 		    size_t size);
 
 /*
- * Opens the very file that was mapped, and returns a new descriptor. -ESTALE:
- * the file has changed or been replaced.
+ * Opens the file that @mapping maps, and returns a new descriptor. Returns
+ * -ESTALE if the file has changed or been replaced since it was mapped.
  */
 int kc_access_mapped_file(struct kc_access *access,
 			  const struct kc_mapping *mapping);

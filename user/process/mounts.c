@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds where a process has mounted a file system. Each answer is cached. With
- * --save-raw it is also saved, for a replay to read (process/replay_log.h).
+ * Finds where a process has mounted a file system. Each result is cached. With
+ * --save-raw it is also saved, so that a later replay of the recording gets the
+ * same result (process/replay_log.h).
  */
 #include "process/mounts.h"
 

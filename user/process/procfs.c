@@ -174,11 +174,12 @@ static void scan_threads(u32 pid, u64 time, struct kc_record_sink *sink)
 }
 
 /*
- * A process that copies its code onto anonymous pages leaves a hole in the
- * mappings of its file: the next file mapping starts at a nonzero offset. If
- * @next_file is such a mapping, this emits a record that maps its file at the
- * addresses of the executable mapping @code. The caller emits @code next, so
- * the records are the same as if we had watched the process from its start.
+ * A process that replaces its code by a copy on anonymous (huge) pages leaves a
+ * hole in the mappings of its file, so the next file mapping starts at a
+ * nonzero offset. If @next_file looks like that, this emits a record for the
+ * replaced mapping: @next_file's file, at the addresses of the executable
+ * mapping @code. The caller emits @code next, so the records are the same as if
+ * we had watched the process from its start.
  */
 static void put_replaced(struct kc_record_sink *sink,
 			 const struct kc_map_record *code,

@@ -5,9 +5,9 @@
  * call. A sample of a wait is just one sleep, so the sleeps of one call are
  * joined.
  *
- * A profile has each sample in a total, the sum of the samples with the same
- * thread, stack and attributes. Its timeline may also have the sample singly,
- * with its time.
+ * A profile adds every sample to a total: the sum of the samples with the same
+ * thread, stack and attributes. The profile's timeline may also keep the
+ * individual sample, with its time.
  */
 #include "base/map.h"
 #include "profile/attributes.h"
@@ -92,8 +92,9 @@ static void add_calls(struct row *row, u64 time, double count)
 }
 
 /*
- * Adds @call to its row. Only some short sleeps are sampled, so a call that
- * weighs more than its length stands for several calls.
+ * Adds @call to its row. Only a random subset of short sleeps is sampled, and
+ * each is weighted up to stand for the others. So a call that weighs more than
+ * its length counts as several calls.
  */
 static void close_call(struct table *table, struct open_call *call)
 {
@@ -183,7 +184,7 @@ static void add_totals(struct table *table)
 	}
 }
 
-/* The length that this @share of the calls do not exceed; 0 if unknown. */
+/* The call duration at percentile @share, from 0 to 1; 0 if unknown. */
 static u64 percentile(const struct row *row, double share)
 {
 	double below = 0;

@@ -3,8 +3,10 @@
  * The kernel view of 'kcollect report': why threads were in the kernel, and
  * which line of the application sent them there.
  *
- * The name_*() functions append the key by which kc_split() groups totals, the
- * rows of kc_profile.totals; see grouping.h.
+ * A total (a row of kc_profile.totals) is the sum of the samples with the same
+ * thread, stack and attributes. Each name_*() function appends a name for one
+ * total, and kc_split() groups the totals that have equal names; see
+ * grouping.h.
  */
 #include "report/kernel.h"
 

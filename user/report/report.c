@@ -182,9 +182,9 @@ static int write_view(struct kc_buffer *out, const struct kc_view *view,
 	own.lost = lost;
 	kc_printer_begin(&printer, view->name);
 	/*
-	 * Three views have no heading about one event's samples. The views
-	 * "quality" and "why" cover several events, and the view "pauses" has
-	 * exact counts instead of samples.
+	 * Most views begin with a heading that sums up one event's samples. The
+	 * exceptions are "quality" and "why", which cover several events, and
+	 * "pauses", which has exact counts instead of samples.
 	 */
 	if (view->fill != kc_view_quality && view->fill != kc_view_why &&
 	    view->fill != kc_view_pauses)
@@ -248,8 +248,8 @@ void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 }
 
 /*
- * Appends a blank line and the view @name, as text. @rows is as in struct
- * kc_table_style.
+ * Appends a blank line and the view @name, as text. @rows is the most rows to
+ * show in each table, or 0 for the table's default.
  */
 static void add_view(struct kc_buffer *out, const char *name,
 		     const struct kc_query *query, size_t rows)

@@ -109,8 +109,9 @@ size_t kc_symbolize_by_kallsyms(struct kc_symbolizer *symbolizer,
 	struct kc_symbol_spec symbol = {};
 
 	/*
-	 * The table may be stale: a module may have been loaded since, or a BPF
-	 * program placed between two others.
+	 * Our copy of kallsyms may be stale. A module may have been loaded
+	 * since it was read, or a new BPF program may lie in a range that the
+	 * copy gives to an older one.
 	 */
 	if (!symbolizer->fresh && (!found || !strcmp(found->module, "bpf"))) {
 		read_kallsyms(symbolizer);

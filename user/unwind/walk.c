@@ -213,7 +213,10 @@ bool kc_walk_register(struct kc_walk *walk, unsigned int reg, u64 *value)
 	return true;
 }
 
-/* Stacks grow down. Only a function that was interrupted can have no frame. */
+/*
+ * Stacks grow down, so the caller's sp must be higher. It may be equal only if
+ * the function was interrupted, since only then can it have no stack frame.
+ */
 static bool makes_progress(const struct kc_cursor *at, u64 caller_sp)
 {
 	return caller_sp > at->sp || (caller_sp == at->sp && at->interrupted);
@@ -239,8 +242,9 @@ static noinline bool leads_to_other_stack(struct kc_walk *walk, u64 caller_sp)
 
 /*
  * A huge frame consists mostly of untouched pages, and perf stops copying the
- * stack at the first such page. So an unreadable return address above such a
- * frame means that the stack is truncated, not broken.
+ * stack at the first page that is not present. So an unreadable return address
+ * above a huge frame means that the copy is truncated, not that unwinding has
+ * gone wrong.
  */
 static enum kc_step return_is_unreadable(struct kc_walk *walk,
 					 const struct kc_unwind_rule *rule,
@@ -285,8 +289,9 @@ static inline enum kc_step step_by_offsets(struct kc_walk *walk,
 	u64 pc, fp = at->fp;
 
 	/*
-	 * If sp is only a lower bound, find the CFA from fp, which points at
-	 * the slot where this frame saved its caller's fp.
+	 * sp may be only a lower bound, as after a frame-pointer step on arm64.
+	 * If so, find the CFA from fp, which points at the slot where this
+	 * frame saved its caller's fp.
 	 */
 	if (unlikely(at->sp_guessed) && rule->fp_offset)
 		cfa = at->fp - rule->fp_offset;

@@ -168,9 +168,9 @@ static void kc_memory_detach(struct kc_event *event)
 
 	others = kc_probes_clear(probes, false);
 	/*
-	 * A call that is under way still returns through the kernel's
-	 * trampoline, and still needs its return probe undone if it throws. So
-	 * the unwind hooks stay a little longer.
+	 * An allocator call that is under way still has its return probe, which
+	 * must be undone if the call throws. The unwind hooks do that, so they
+	 * stay a little longer than the other probes.
 	 */
 	if (others && others < probes->count)
 		msleep(KC_UNWIND_HOOKS_LINGER_MS);

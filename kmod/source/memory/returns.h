@@ -15,8 +15,8 @@ bool kc_is_trampoline(unsigned long address);
  */
 void kc_return_undo(struct kc_caller *caller, u64 sp);
 /*
- * Calls kc_return_undo() for each pending return probe whose call's sp is below
- * @limit.
+ * Calls kc_return_undo() for each call that has a pending return probe, and
+ * whose stack pointer on entry was below @limit.
  */
 void kc_returns_undo_below(u64 limit, u64 sp);
 

@@ -157,8 +157,9 @@ static void kc_sample_waker(struct kc_wait_cpu *cpu, struct pt_regs *regs)
 }
 
 /*
- * Doubles the period, but only once between two of the periodic scans in
- * watchdog.c. Returns false if the period is at its longest.
+ * Doubles the sampling period, but at most once between two of watchdog.c's
+ * periodic scans of the threads. Returns false if the period is already at its
+ * longest.
  */
 static bool kc_wait_back_off(struct kc_waits *waits)
 {
@@ -175,8 +176,8 @@ static bool kc_wait_back_off(struct kc_waits *waits)
  * Lengthens the period while the reader of the ring buffer is behind, or while
  * samples come faster than the CPU can afford. Returns false if samples come
  * too fast even at the longest period: the queued samples must then do without
- * their stacks. Never returns false if the sleeper's sample has its field
- * @required set.
+ * their stacks. The exception is a sleeper's sample that is marked @required
+ * (sampler.h), for which this always returns true.
  */
 static bool kc_wait_throttle(struct kc_wait_cpu *cpu, u64 now)
 {

@@ -44,8 +44,8 @@ struct kc_prober {
 	/* The files that were examined already, keyed by device and inode. */
 	struct kc_map seen;
 	/*
-	 * Files that were mapped after sampling began, and whose probes must
-	 * wait: see awaits_unwinder().
+	 * Files that were mapped after sampling began, and have not been probed
+	 * yet. See awaits_unwinder() for why a file may have to wait.
 	 */
 	struct file_set late;
 	char *unread; /* the first file that could not be examined */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The half of the off-CPU analysis that runs in each worker, a thread that
- * unwinds a share of the samples. This half turns each sample into a struct
- * kc_sched_sample. Whenever the main thread merges the worker's profile, those
- * structs are passed, with symbolized stacks, to the other half: struct
- * kc_offcpu, which sees all threads.
+ * The first half of the off-CPU analysis. It runs in each worker, a thread that
+ * unwinds a share of the samples, and turns each sample into a struct
+ * kc_sched_sample. Whenever the main thread merges the worker's profile into
+ * its own, those structs are passed, with symbolized stacks, to the second
+ * half: struct kc_offcpu, which sees the samples of all workers.
  */
 #include "analysis/object.h"
 #include "analysis/offcpu/offcpu.h"

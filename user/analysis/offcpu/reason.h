@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Decides whether a wait is for a lock, and for which, by its system call and
- * by the names of its frames. Whether other waits are idle is a matter for
- * report/why/nesting.h.
+ * Decides whether a thread's off-CPU wait is for a lock, and for which lock,
+ * from the wait's system call and the names of its frames. For the other waits,
+ * report/why/nesting.h decides whether the thread was merely idle.
  */
 #ifndef KC_ANALYSIS_OFFCPU_REASON_H
 #define KC_ANALYSIS_OFFCPU_REASON_H

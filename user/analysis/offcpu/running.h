@@ -10,9 +10,10 @@
  * time would have no stack. A program made of such threads would look as if
  * they did almost nothing.
  *
- * So within a thread's first two periods on a CPU, samples keep the timer's
- * weight: the ones that hit make up for the threads that were missed. Once the
- * thread has run much longer, the error of that estimate is corrected.
+ * So within a thread's first two periods on a CPU, samples keep the weight that
+ * the timer gave them. The short-lived threads that the timer hits then stand
+ * for those that it misses. Once a thread has run much longer, the error of
+ * that estimate is corrected.
  */
 #ifndef KC_ANALYSIS_OFFCPU_RUNNING_H
 #define KC_ANALYSIS_OFFCPU_RUNNING_H
@@ -21,7 +22,9 @@
 
 /* The state of one thread. It starts out zeroed. */
 struct kc_running {
-	/* The thread's CPU time by the scheduler; the caller sets it. */
+	/*
+	 * The thread's CPU time according to the scheduler. Set by the caller.
+	 */
 	u64 total;
 	u64 seen;	/* @total as of the last sample */
 	u64 attributed; /* the sum of the weights given so far */
@@ -32,10 +35,10 @@ struct kc_running {
 
 /*
  * Returns the weight for a sample to which the timer gave @timer_weight.
- * @period is the timer's current period. A @timer_weight of 0 asks for the time
- * that is left after the thread's last sample. @after_loss says that samples
- * were lost since the thread's last sample; the weight of the lost samples
- * already stands for part of the time in between.
+ * @period is the timer's current period. Pass a @timer_weight of 0 to get the
+ * CPU time that the thread has used after its last sample. @after_loss says
+ * that samples were lost since the thread's last sample. The lost samples are
+ * counted with their own weight, so this sample then keeps @timer_weight.
  */
 u64 kc_running_weigh(struct kc_running *running, u64 timer_weight, u64 period,
 		     bool after_loss);

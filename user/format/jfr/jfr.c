@@ -54,8 +54,9 @@ struct writer {
 	 */
 	struct counted execution, wall;
 	/*
-	 * For each of the profile's totals (its sums by event, thread, stack
-	 * and attributes): whether the total stands for lost samples.
+	 * For each of the profile's totals: whether it stands for lost samples.
+	 * A total is the sum of the samples with the same event, thread, stack
+	 * and attributes.
 	 */
 	const bool *lost;
 	u64 last_tick;
@@ -319,8 +320,9 @@ static bool choose_events(struct writer *writer)
 
 	/*
 	 * JFR tools assume that execution samples measure CPU time, so "cpu" is
-	 * preferred. Without it, use the first event whose weight is normally
-	 * shown as a number of sampling periods.
+	 * preferred. Without it, use the first event that is normally reported
+	 * as a count of samples (its weight divided by its period), rather than
+	 * as a time or a size.
 	 */
 	for (u32 id = 0; id < profile->events.count; id++)
 		if (event == profile->events.count &&

@@ -16,8 +16,9 @@
 
 /*
  * A short chunk loses less if it is damaged, and a long one amortizes the size
- * of its tables of stacks and names. So a chunk ends between these two
- * durations, as soon as its size per sample is under BYTES_PER_SAMPLE.
+ * of its tables of stacks and names. So a chunk ends after MIN_CHUNK_NS as soon
+ * as its size per sample is under BYTES_PER_SAMPLE, and after MAX_CHUNK_NS
+ * whatever its size.
  */
 #define MIN_CHUNK_NS (60 * NSEC_PER_SEC)
 #define MAX_CHUNK_NS (3600 * NSEC_PER_SEC)
@@ -42,8 +43,9 @@ struct kc_bookmark {
 	u32 parts;
 	u64 timeline_samples, samples, timeline_overflow;
 	/*
-	 * The samples and weight (such as nanoseconds) written for each of the
-	 * profile's totals, its sums by event, thread, stack and attributes.
+	 * The number of samples and the weight (such as nanoseconds) written so
+	 * far for each of the profile's totals. A total is the sum of the
+	 * samples with the same event, thread, stack and attributes.
 	 */
 	KC_VEC(struct kc_cost) costs;
 	/* The lost samples and lost weight written for each event. */

@@ -179,15 +179,18 @@ void kc_history_add(struct kc_histories *histories, struct kc_span span)
 		return;
 	}
 	/*
-	 * A timer has woken the thread, so classify the wait that came before
-	 * this span. If that wait was idle, the thread has no work, so its wait
-	 * for a CPU holds nothing up.
+	 * If a timer woke the thread, give this runnable span the class of the
+	 * sleep that the timer ended. If that sleep was idle, the thread has no
+	 * work, so its wait for a CPU delays nothing.
 	 */
 	if (span.state == KC_SPAN_RUNNABLE &&
 	    span.woken_by == KC_WOKEN_BY_TIMER)
 		span.class =
 			kc_wait_class_of(&histories->classes, span.stack, 0, 0);
-	/* A last span without weight had not ended, and @span replaces it. */
+	/*
+	 * A span has no weight until it has ended. If the last span is such an
+	 * unfinished one, @span replaces it.
+	 */
 	if (active->count && !active->items[active->count - 1].weight)
 		active->count--;
 	append(history, active, span, histories->limit);
@@ -223,8 +226,8 @@ void kc_history_between(const struct kc_history *history, u64 from, u64 to,
 			struct kc_overlaps *found)
 {
 	/*
-	 * Before @complete_since, waits or active spans have been dropped, and
-	 * the remaining spans alone would mislead.
+	 * append() has dropped some of the spans from before @complete_since,
+	 * and the remaining spans of that time would give a false picture.
 	 */
 	from = max(from, history->complete_since);
 	add_overlaps(&history->waits, from, to, found);

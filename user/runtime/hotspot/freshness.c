@@ -95,12 +95,12 @@ static inline bool apply_epochs(struct kc_jvm_freshness *freshness,
 
 /*
  * Tries to prove that the JVM has not freed the classes and code of @sample. A
- * poll of a counter shows only that the counter changed at some time before the
- * poll, which leaves in doubt all samples from a GC pause and just after it.
- * But the classes on a thread's stack survive the GC in progress, so only a
- * later GC can free them. The sample has a copy of the GC counter, which shows
- * whether a later GC has started. Code too is safe until a later GC, unless
- * this JVM frees code with a sweeper.
+ * poll of an epoch's counter shows only that the counter changed at some time
+ * before the poll, which leaves in doubt all samples from a GC pause and just
+ * after it. But the classes on a thread's stack survive the GC in progress, so
+ * only a later GC can free them. The sample has a copy of the JVM's count of
+ * GCs, so if that count is unchanged, no later GC has started. The same holds
+ * for code, unless this JVM frees code with a sweeper.
  */
 static void date_by_sample(struct kc_jvm_cache *cache,
 			   const struct kc_sample_view *sample)

@@ -19,8 +19,9 @@ struct kc_jvm_heap {
 	bool has_failed;
 	struct kc_buffer *scratch; /* for kc_jvm_heap_bytes() in the live JVM */
 	/*
-	 * The number of reads so far, as a measure of cost. A long read counts
-	 * as several, since it holds many frames to unwind.
+	 * The number of reads so far, as a measure of cost. A long read, as of
+	 * a thread's stack, counts as several, since its frames must also be
+	 * unwound.
 	 */
 	u32 reads;
 };

@@ -29,7 +29,10 @@ struct kc_machine {
 void kc_machine_run(struct kc_machine *machine, struct kc_walk *walk,
 		    const struct kc_isa *isa, const struct kc_jvm_rule *rule);
 
-/* Reads a word of the stack, including the program's own stores. */
+/*
+ * Reads a word of the stack. If the unwind program has stored to @address, the
+ * stored value is read instead of the sample's.
+ */
 bool kc_machine_load(struct kc_machine *machine, u64 address, u64 *value);
 
 static inline bool kc_machine_knows(const struct kc_machine *machine, u8 reg)

@@ -206,9 +206,9 @@ static bool has_changed(const struct kc_jvm *vm,
 }
 
 /*
- * Whether @after, newly read, is the same method as the cached @before. The
- * address could have held a different method in between only if the JVM had
- * unloaded classes at least twice.
+ * Whether @after, newly read, is the same method as the cached @before, and has
+ * been at its address all the time in between. For the address to hold another
+ * method and then this one again, the JVM must unload classes at least twice.
  */
 static bool has_survived(const struct kc_jvm_methods *cache,
 			 const struct kc_jvm_method *before,

@@ -153,8 +153,10 @@ static bool add_unknown(struct draft *draft)
 
 /*
  * Whether @method is known to have been at its address at the time of the
- * sample. The epochs are checked too, since kc_jvm_epoch_prove() may have moved
- * their start back after @draft->since and @method->since were set.
+ * sample. @draft->since and @method->since are the oldest sample times for
+ * which the code and the method were known to be valid when they were read. A
+ * sample older than those may still pass by the epochs' own start times, which
+ * kc_jvm_epoch_prove() may have moved back in the meantime.
  */
 static bool is_proven(const struct draft *draft,
 		      const struct kc_jvm_method *method)
@@ -269,8 +271,9 @@ static bool follows_call(const struct kc_jvm *vm, u64 pc)
 }
 
 /*
- * Whether the unwind program (see prologue.h) shows that the frame is at least
- * partly popped.
+ * Whether the frame is at least partly popped, judging by the draft's unwind
+ * program: the register operations that lead from the instruction to the
+ * method's return (see prologue.h).
  */
 static bool in_epilogue(const struct draft *draft)
 {
@@ -290,9 +293,9 @@ static bool in_epilogue(const struct draft *draft)
 
 /*
  * Drafts the rule for a compiled method whose frame may be half built. @inside
- * is an address within the instruction that is executing: @pc itself, or @pc -
- * 1 for a return address. That instruction belongs to the first PcDesc above
- * @inside.
+ * is an address within the instruction that is executing: @pc itself, or one
+ * less if @pc is a return address. That instruction belongs to the first PcDesc
+ * above @inside.
  */
 static bool draft_in_compiled(struct draft *draft, const struct kc_blob *blob,
 			      u64 pc, u64 inside)

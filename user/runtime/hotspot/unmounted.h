@@ -21,16 +21,17 @@ struct kc_jvm_unmounted {
 	struct kc_jvm_cache *cache;
 	struct kc_jvm_freshness *freshness;
 	/*
-	 * Counts the random choices, and seeds each of them, so that the replay
-	 * of a recording makes the same choices.
+	 * The number of random choices made so far. Each choice is a hash of
+	 * this counter, so that the replay of a recording makes the same
+	 * choices.
 	 */
 	u64 draws;
 };
 
 /*
  * Unwinds the unmounted virtual threads, or a random subset of them, and gives
- * each to @sink. Returns the cost, as the number of typical threads that the
- * same work could read. See poll_parked() in runtime/runtime.h.
+ * each to @sink. Returns the cost of the call, in units of the work of reading
+ * one typical thread. See poll_parked() in runtime/runtime.h.
  */
 u32 kc_jvm_poll_unmounted(struct kc_jvm_unmounted *unmounted,
 			  struct kc_parked_sink *sink);

@@ -10,13 +10,13 @@ struct kc_dump_file {
 	struct kc_process *process;
 	struct kc_jitdump dump;
 	/*
-	 * A copy of the mapping by which the process has mapped its jitdump.
-	 * Its path is NULL until the jitdump has been found.
+	 * A copy of the process's mapping of its jitdump file. The mapping's
+	 * path is NULL until the jitdump has been found.
 	 */
 	struct kc_mapping mapping;
 	/*
-	 * @process->generation, which changes with the mappings, at the last
-	 * search for the jitdump.
+	 * The value of @process->generation at the last search for the jitdump.
+	 * That counter changes whenever the process's mappings do.
 	 */
 	u32 generation;
 	u64 offset;

@@ -36,8 +36,9 @@ struct kc_jit_symbol {
 	/* The memory that this symbol adds to its table's @bytes. */
 	size_t bytes;
 	/*
-	 * A cache for perfmap.c: @call_layout is the frame layout at the call
-	 * that returns to offset @call_end in this symbol.
+	 * A cache for perfmap.c, of one call instruction in this symbol's code.
+	 * @call_end is the offset of the call's return address, and
+	 * @call_layout is the layout of the stack frame during the call.
 	 */
 	u32 call_end;
 	struct kc_frame_layout call_layout;

@@ -66,14 +66,21 @@ struct kc_py_layout {
 	 */
 	struct {
 		u16 code, previous, position, owner, locals;
-		/* The field that says which of @code.bytecodes runs. */
+		/*
+		 * The frame's index into co_tlbc (@code.bytecodes below), which
+		 * selects the copy of the bytecode that the frame runs.
+		 */
 		u16 bytecode_index;
-		/* The range that covers these fields, except @locals. */
+		/*
+		 * The range of offsets that holds the fields above, except
+		 * @locals.
+		 */
 		u16 start, end;
 		/*
-		 * The field at @position gives the current instruction. This is
-		 * the size of the units that the field counts, or 0 if the
-		 * field is a pointer into the bytecode.
+		 * The field at @position gives the current instruction. If the
+		 * field is an index into the bytecode, this is the number of
+		 * bytes per unit of the index. If the field is a pointer, this
+		 * is 0.
 		 */
 		u8 position_unit;
 	} frame;

@@ -15,8 +15,8 @@
 #include "runtime/python/threads.h"
 
 /*
- * An interpreter that is still starting has no thread state, so kcollect tries
- * again, and waits this much longer after each try.
+ * An interpreter that is still starting has no thread state, so kcollect looks
+ * for one repeatedly. The delay between tries grows by this much each time.
  */
 #define RETRY_STEP_NS (2 * NSEC_PER_MSEC)
 #define SUPPORTED "kcollect understands CPython " KC_PY_RELEASES
@@ -72,8 +72,9 @@ static bool is_named_python(const char *path)
 
 /*
  * Returns a mapping of the binary that contains the interpreter, or NULL.
- * Loading every library of every process would be slow. So only files with
- * "python" in their names are tried, and the first file, which is the program.
+ * Loading every library of every process would be slow, so this tries only the
+ * first mapped file, which is the program, and files with "python" in their
+ * names.
  */
 static struct kc_mapping *find_interpreter(struct kc_process *process)
 {
@@ -166,7 +167,10 @@ static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 
 	python->interleaver.natives.count = 0;
 	python->sp = walk->first_sp;
-	/* Every source of samples that runs chains gives the thread pointer. */
+	/*
+	 * A sample without a thread pointer comes from a source that cannot run
+	 * pointer chains, such as perf.
+	 */
 	python->lacks_chains = !sample->thread_pointer;
 	if (python->has_root || python->lacks_chains || now < python->next_try)
 		return;

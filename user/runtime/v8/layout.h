@@ -19,10 +19,10 @@ struct kc_v8_release {
 	u8 node, major, minor;
 
 	/*
-	 * @page_heap is the offset of the pointer to the Heap in a page's
-	 * header. But if @page_metadata is not 0, the header has a pointer to
-	 * the page's metadata at that offset, and @page_heap is in the
-	 * metadata.
+	 * @page_heap is the offset of the pointer to the Heap. If
+	 * @page_metadata is 0, that pointer is in a heap page's header.
+	 * Otherwise it is in the page's metadata, and @page_metadata is the
+	 * offset in the header of the pointer to the metadata.
 	 */
 	u8 page_metadata, page_heap;
 	/*
@@ -37,8 +37,9 @@ struct kc_v8_release {
 	u8 scope_info, script; /* in a SharedFunctionInfo */
 	u8 scope_flags;	       /* 32 bits in a ScopeInfo */
 	/*
-	 * In a ScopeInfo, the function's position in its script; 0 if that
-	 * field follows the function's names, and so has no fixed offset.
+	 * The offset in a ScopeInfo of the function's start position in its
+	 * script. 0 if that field follows the function's names, and so has no
+	 * fixed offset.
 	 */
 	u8 scope_start;
 	u8 scope_locals;       /* the names of a ScopeInfo's variables */

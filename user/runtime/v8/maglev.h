@@ -11,10 +11,11 @@
 #include "runtime/v8/code.h"
 
 /*
- * Adds the inlined functions and the sites (ranges of code with one line; see
- * code.h) to @code, which must already have its own function and first site.
- * @data is the code's DeoptimizationData, and @exits is the offset at which its
- * exits to the deoptimizer begin.
+ * Adds the inlined functions and the sites to @code. A site is a range of
+ * machine code that belongs to one source line (code.h). @code must already
+ * have its outermost function and its first site. @data is the code's
+ * DeoptimizationData, and @exits is the offset at which its exits to the
+ * deoptimizer begin.
  */
 void kc_v8_add_maglev_sites(const struct kc_v8_reader *reader, u64 data,
 			    u32 exits, struct kc_v8_code *code);

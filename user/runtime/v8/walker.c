@@ -172,8 +172,9 @@ static bool push_site(struct kc_v8_walker *walker, struct kc_walk *walk,
 
 /*
  * Pushes a frame for each function that is inlined at @address, the innermost
- * first. Returns the site (the line; see code.h) in @code's own function, or
- * NULL if the walk has no room for more frames.
+ * first. Returns the site (a source line; see code.h) in the outermost
+ * function, which is @code's own, or NULL if the walk has no room for more
+ * frames.
  */
 static struct kc_v8_site *push_inlined(struct kc_v8_walker *walker,
 				       struct kc_walk *walk,
@@ -219,9 +220,10 @@ static struct kc_v8_entry *find_code(struct kc_v8_walker *walker,
 
 /*
  * Returns the address of the bytecode that an interpreted frame is running.
- * @saved is that address according to the frame, but handlers update the frame
- * only before a call. So if the sample interrupted this frame's handler, use
- * the offset register, provided that the registers still describe @bytecode.
+ * @saved is that address according to the frame, but bytecode handlers update
+ * the frame only before a call. So if the sample interrupted this frame's
+ * handler, use the offset register, provided that the bytecode register still
+ * points at @bytecode, the frame's BytecodeArray.
  */
 static u64 latest_bytecode(struct kc_walk *walk, const struct kc_v8_code *code,
 			   u64 bytecode, u64 saved)
@@ -281,8 +283,8 @@ static enum kc_step step_builtin(struct kc_v8_walker *walker,
 
 /*
  * Unwinds a frame of JIT code that could not be read: code outside V8's heap,
- * such as WebAssembly, or code that a collection may have replaced since the
- * sample.
+ * such as WebAssembly, or code that a garbage collection may have replaced
+ * since the sample.
  */
 static enum kc_step step_unknown(struct kc_v8_walker *walker,
 				 struct kc_walk *walk, bool is_mapped)

@@ -13,8 +13,8 @@ struct kc_v8_walker {
 	struct kc_v8_builtins builtins;
 	struct kc_v8_cache cache;
 	/*
-	 * V8's layout has been read into @cache.memory. Until then, only
-	 * builtins are unwound.
+	 * Set once the offsets of V8's fields have been read into
+	 * @cache.memory. Until then, only builtins are unwound.
 	 */
 	bool knows_layout;
 	/* The analysis of each builtin instruction that was met (walker.c). */

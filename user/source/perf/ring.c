@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 /*
- * With the sample_type of kc_perf_attr_init(), a sample has its timestamp this
- * many bytes after its start, and any other record this many before its end.
+ * With the sample_type of kc_perf_attr_init(), a sample has its timestamp
+ * SAMPLE_TIME_OFFSET bytes after its start. Any other record has its timestamp
+ * TRAILER_TIME_OFFSET bytes before its end.
  */
 #define SAMPLE_TIME_OFFSET 32
 #define TRAILER_TIME_OFFSET 24

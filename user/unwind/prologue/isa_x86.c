@@ -63,8 +63,9 @@ struct parsed {
 	u8 extension; /* ModRM's middle field, as part of the opcode */
 	u8 reg;	      /* ModRM's middle field, as a DWARF register number */
 	/*
-	 * The register of the ModRM operand, or KC_ISA_UNKNOWN if its address
-	 * is not just a base plus a displacement.
+	 * The ModRM operand's register, or its base register if it is in
+	 * memory. KC_ISA_UNKNOWN if its address is not just a base plus a
+	 * displacement.
 	 */
 	u8 base;
 	s32 displacement;
