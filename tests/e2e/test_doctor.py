@@ -344,6 +344,12 @@ def test_jvm_is_checked_by_its_tables(host):
         assert f"lack {field};" in doctor(host, "--pid", target.pid)[name].text
 
 
+@pytest.mark.parametrize("collector, is_limited", [("G1", False), ("Z", True)])
+def test_collector_that_hides_virtual_threads(host, collector, is_limited):
+    target = jvms.start(host, 25, f"-XX:+Use{collector}GC", "-Xmx100m", "Known", "reader")
+    assert ("jvm-virtual-threads" in doctor(host, "--pid", target.pid)) == is_limited
+
+
 def test_precise_jvm_has_nothing_to_fix(host):
     target = jvms.start(host, 8, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints",
                         "Known", "reader")

@@ -83,8 +83,6 @@ def test_concurrent_collector_keeps_the_marker(guest):
 
     assert profile.share(java(ENTRY[0]), FROZEN, java("Virtual.spin")) > 10, profile
     assert "frozen frames and waits, since ZGC and Shenandoah" in profile.stderr
-    assert "jvm-virtual-threads" in guest.kcollect("doctor", "--json", "--pid", job.pid,
-                                                   status=None).stdout
 
 
 def record_wall(guest, job):
