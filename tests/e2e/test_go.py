@@ -73,8 +73,8 @@ def assert_stacks_are_whole(profile, has_cgo):
                                            "main.descend", "main.calledBack"}, profile
     assert callers(whole, "main.descend") == {"main.descend", "main.switchStacks"}, profile
     # Only descend() needs its stack copied this deep.
-    assert {stack.count("main.descend") for stack in whole.through("main.descend", "main.spin").stacks
-            } == {101}
+    deepest = whole.through("main.descend", "main.spin")
+    assert {stack.count("main.descend") for stack in deepest.stacks} == {101}
     crossings = [("main.grow", "runtime.systemstack", re.compile(r"runtime\..*")),
                  ("main.descend", "runtime.morestack", "runtime.newstack"),
                  ("main.switchStacks", CLOCK, re.compile(".*clock_gettime.*|.vdso.*"))]
@@ -131,8 +131,8 @@ def test_shares_under_heavy_gc(counting_guest, kind):
 @kinds(["cgo-stripped"], ["pie-stripped", "newer-stripped"])
 def test_wall_has_parked_goroutines(guest, kind):
     target = start(guest, kind, "parked")
-    live = guest.profile_at_least(40, "--pid", target.pid, "-e", "wall", "-d", "1s", "-o", "out.kcr",
-                                  "--save-raw", "raw")
+    live = guest.profile_at_least(40, "--pid", target.pid, "-e", "wall", "-d", "1s",
+                                  "-o", "out.kcr", "--save-raw", "raw")
     parked = convert(guest, "--where", "state=parked", "--frames", "labels")
     ours = parked.through(re.compile(r"main\.await.*"))
 
@@ -154,7 +154,8 @@ def test_wall_has_parked_goroutines(guest, kind):
 
 def start_unknown_release(lab):
     program = lab.work / "future"
-    program.write_bytes(lab.workload("go-cgo-stripped").read_bytes().replace(b"go1.19.", b"go1.99."))
+    original = lab.workload("go-cgo-stripped").read_bytes()
+    program.write_bytes(original.replace(b"go1.19.", b"go1.99."))
     program.chmod(0o755)
     target = lab.start(program, "known")
     target.expect("^ready$")

@@ -114,8 +114,8 @@ def test_waits_and_pinning(guest, release):
                for stack in profile.through(re.compile(r"\[pinned: .*")).stacks)
 
     findings = recording.report("why")["findings"]
-    assert any("a virtual thread is pinned" in finding["text"] and "Virtual$Pinned" in finding["text"]
-               for finding in findings), findings
+    assert any("a virtual thread is pinned" in text and "Virtual$Pinned" in text
+               for text in (finding["text"] for finding in findings)), findings
     watch = waits.Watch(guest, job)
     assert watch.until(lambda stall: stall.get("virtual_thread") == "pinned")["pinned"] == "park"
     watch.finish()

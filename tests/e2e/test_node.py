@@ -169,7 +169,8 @@ def test_server_is_complete_and_agrees_with_cpu_prof(host, release):
                            and not has(stack, "Heap::CollectGarbage"))
     ours = {name: 100 * served.where(lambda stack: name in names(stack)).total / served.total
             for name in functions}
-    print(f"{profile.complete_share:.2f}% complete, {named_share(profile):.2f}% named", ours, theirs)
+    print(f"{profile.complete_share:.2f}% complete, {named_share(profile):.2f}% named")
+    print(ours, theirs)
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile
     assert ours == pytest.approx(theirs, abs=5)
     work = work_of(host, "run.kcr")

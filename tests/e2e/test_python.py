@@ -103,7 +103,8 @@ def test_short_lived_code_under_heavy_gc_is_never_misnamed(guest, version):
     target = start(guest, version, "churn")
     profile = guest.profile_at_least(600, "--pid", target.pid, "-F", 499, "--lines")
     named = 0
-    for stack, count in profile.through(re.compile(r"(even|odd) \(.*"), frame("spin")).stacks.items():
+    spinning = profile.through(re.compile(r"(even|odd) \(.*"), frame("spin"))
+    for stack, count in spinning.stacks.items():
         if UNKNOWN not in stack:
             (caller, _, _), (name, file, line), _ = python_frames(stack)[-3:]
             assert name.startswith(caller) and file == f"{name}.py", stack
@@ -182,8 +183,8 @@ def test_watch_names_the_holders(guest):
 @pytest.mark.thorough
 def test_command_that_sleeps_from_the_start(guest):
     """Its first snapshot may come before the chain."""
-    profile = guest.profile("-e", "wall", "-d", "4s", "--", python.program("3.11"), "-I", "-S", "-c",
-                            "import time\ndef nap(): time.sleep(600)\nnap()")
+    profile = guest.profile("-e", "wall", "-d", "4s", "--", python.program("3.11"), "-I", "-S",
+                            "-c", "import time\ndef nap(): time.sleep(600)\nnap()")
     asleep = profile.through(re.compile(r".*nanosleep.*"))
     assert asleep.share(frame("nap")) > 99, asleep
 

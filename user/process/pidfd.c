@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/tasks.h"
@@ -57,7 +58,7 @@ int kc_pidfd_check(int pidfd)
 	if (pidfd < 0)
 		return -EBADF;
 	if (kc_pidfd_can_poll(pidfd))
-		return poll(&exited, 1, 0) ? -ESRCH : 0;
+		return TEMP_FAILURE_RETRY(poll(&exited, 1, 0)) ? -ESRCH : 0;
 	return kc_process_stat_from(path, &stat) ?:
 		       stat.has_exited		 ? -ESRCH :
 						   0;

@@ -123,7 +123,8 @@ static void add_change(struct pprof_parser *parser,
 		       const struct pprof_column *column,
 		       const struct kc_sample_key *key, s64 value)
 {
-	struct pprof_change none = { *key, column->decrease };
+	struct pprof_change none = { .key = *key,
+				     .decrease = column->decrease };
 	u32 id = kc_intern_row_by(&parser->changes, none, sizeof(*key));
 
 	parser->changes.items[id].sum += (__int128)value * column->scale;
