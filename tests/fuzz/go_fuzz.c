@@ -159,7 +159,8 @@ static void sample_thread(struct kc_go_program *program,
 
 static void read_process(struct kc_go_program *program)
 {
-	struct kc_go_parked parked = { image.allgs, image.reasons };
+	struct kc_go_parked parked = { .allgs = image.allgs,
+				       .wait_reasons = image.reasons };
 	struct kc_frame_sink frames = { .named = intern };
 	struct kc_rule_cache rules;
 	struct kc_chain_spec chain;

@@ -199,7 +199,7 @@ static void take_sample(struct kc_buffer *out, u64 futex)
 {
 	u64 regs[KC_MAX_REGS] = { [7] = STACK };
 	struct kc_thread_pointer pointer = {
-		{ sizeof(pointer), KC_SECTION_THREAD_POINTER }, PTHREAD
+		{ sizeof(pointer), KC_SECTION_THREAD_POINTER, 0 }, PTHREAD
 	};
 	struct kc_wait wait = { .header = { sizeof(wait), KC_SECTION_WAIT },
 				.syscall = { 202, { futex } } };
@@ -289,11 +289,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				      .binary_sought = true };
 	struct kc_process process = { .host = &host,
 				      .mappings = { &mapping, 1, 1 } };
-	struct kc_frame_sink sink = { any_frame, check_frame };
+	struct kc_frame_sink sink = { .native = any_frame,
+				      .named = check_frame };
 	struct kc_runtime_host runtime_host = { ignore_note,
 						.records_waits = true,
 						.set_chain = keep_chain };
-	struct kc_runtimes runtimes = { { &process, &sink, &runtime_host } };
+	struct kc_runtimes runtimes = { .env = { &process, &sink,
+						 &runtime_host } };
 	struct kc_rule_cache rules;
 	KC_BUFFER(record);
 
@@ -303,7 +305,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	kc_rule_cache_init(&rules, &process, &sink);
 	set_release(minor, kind & 0x80);
 	serve_pages(&log, BASE, memory, sizeof(memory));
-	vm = (struct kc_py_vm){ &process };
+	vm = (struct kc_py_vm){ .process = &process };
 	require(!kc_py_identify(&vm, &mapping));
 	build();
 	serve_pages(&log, BASE, memory, sizeof(memory));

@@ -300,14 +300,14 @@ static void mutate(struct kc_reader *input)
 }
 
 /* Takes the input for the instructions of a frameless builtin. */
-static void find_return(struct kc_process *process, const struct kc_arch *arch,
-			const u8 *data, size_t size)
+static void find_return(struct kc_replay_log *log, struct kc_process *process,
+			const struct kc_arch *arch, const u8 *data, size_t size)
 {
 	struct kc_v8_return found;
 	struct kc_code code;
 
 	set_bytes(TRACER, data, min(size, (size_t)PAGE_BYTES));
-	serve_pages(process->host->replay_log, BASE, memory, sizeof(memory));
+	serve_pages(log, BASE, memory, sizeof(memory));
 	kc_code_open(&code, process, arch, TRACER);
 	found = kc_v8_find_return(&code, TRACER, true);
 	require(found.at >= 0 && (found.place != KC_V8_IN_REGISTER ||
@@ -353,6 +353,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	serve_pages(&log, BASE, memory, sizeof(memory));
 	read_tiers(&cache, queries);
 	kc_v8_cache_clear(&cache);
-	find_return(&process, arch, data, size);
+	find_return(&log, &process, arch, data, size);
 	return 0;
 }

@@ -29,7 +29,7 @@
 static const struct kc_go_release releases[] = {
 	{ 18, 18, .offset_shift = 1, .labels_are_map = true },
 	{ 19, 23, .labels_are_map = true },
-	{ 24, 26 },
+	{ 24, 26, .labels_are_map = false },
 };
 
 const struct kc_go_release *kc_go_release_of(const char *version)

@@ -215,7 +215,11 @@ u32 kc_go_poll(struct kc_go_parked *parked, struct kc_go_program *program,
 	       struct kc_unwinder *unwinders, struct kc_parked_sink *sink)
 {
 	struct poll poll = {
-		{ read_in_order }, program, parked, unwinders, sink
+		.memory = { read_in_order },
+		.program = program,
+		.parked = parked,
+		.unwinders = unwinders,
+		.sink = sink,
 	};
 	struct slice all;
 

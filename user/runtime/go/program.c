@@ -40,7 +40,8 @@ static void take_function(void *context, const struct kc_symbol *function)
 		if (!program->landmarks[i].end &&
 		    !strcmp(function->name, landmark_names[i]))
 			program->landmarks[i] =
-				(struct kc_symbol){ claim.start, claim.end };
+				(struct kc_symbol){ .start = claim.start,
+						    .end = claim.end };
 }
 
 /*
@@ -87,7 +88,8 @@ bool kc_go_open(struct kc_go_program *program, struct kc_process *process,
 	const struct kc_binary *binary = kc_process_binary(process, mapping);
 	u8 bytes[MAX_CODE_BYTES];
 
-	*program = (struct kc_go_program){ { read_live }, process };
+	*program = (struct kc_go_program){ .memory = { read_live },
+					   .process = process };
 	if (!binary ||
 	    !kc_binary_go_version(binary, program->version,
 				  sizeof(program->version)) ||

@@ -324,11 +324,12 @@ enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk)
 	};
 	const struct kc_unwind_rule *rule = kc_walk_rule(walk);
 	struct frame frame = {
-		state,
-		&state->thread,
-		&state->thread.goroutine,
-		walk,
-		kc_go_claim_at(state->thread.program, kc_walk_address(walk)),
+		.state = state,
+		.thread = &state->thread,
+		.goroutine = &state->thread.goroutine,
+		.walk = walk,
+		.function = kc_go_claim_at(state->thread.program,
+					   kc_walk_address(walk)),
 	};
 
 	if (rule->kind == KC_RULE_GENERATED)

@@ -187,7 +187,9 @@ void kc_go_read_thread(struct kc_go_thread *thread,
 	struct kc_go_g goroutine = {};
 	u64 m, curg;
 
-	*thread = (struct kc_go_thread){ { read_sampled }, program, sample };
+	*thread = (struct kc_go_thread){ .memory = { read_sampled },
+					 .program = program,
+					 .sample = sample };
 	if (!program->has_layout || !sample->chain_reads)
 		return;
 	m = kc_go_word(memory, current_g(thread) + layout->m);
