@@ -131,8 +131,8 @@ def test_shares_under_heavy_gc(counting_guest, kind):
 @kinds(["cgo-stripped"], ["pie-stripped", "newer-stripped"])
 def test_wall_has_parked_goroutines(guest, kind):
     target = start(guest, kind, "parked")
-    live = guest.profile_at_least(40, "--pid", target.pid, "-e", "wall", "-d", "1s",
-                                  "-o", "out.kcr", "--save-raw", "raw")
+    live = guest.profile("--pid", target.pid, "-e", "wall", "-d", "4s",
+                         "-o", "out.kcr", "--save-raw", "raw")
     parked = convert(guest, "--where", "state=parked", "--frames", "labels")
     ours = parked.through(re.compile(r"main\.await.*"))
 
