@@ -35,6 +35,7 @@ enum part {
 };
 
 #define CFRAME (STACK + 64)
+#define ENTRY_FRAME (STACK + 128)
 #define LOCK (THREAD + 384)
 #define FUTEX (KEYS + 384)
 
@@ -112,6 +113,10 @@ static void build(void)
 	set(FRAME + at->frame.code, CODE | at->tags_references);
 	set(FRAME + at->frame.position,
 	    at->frame.position_unit ? 0 : CODE + at->code.bytecode);
+	if (at->frame.owner) {
+		set(FRAME + at->frame.previous, ENTRY_FRAME);
+		set(ENTRY_FRAME + at->frame.owner, KC_PY_ENTRY_OWNER);
+	}
 	set_type(CODE, TYPES, "code");
 	set(CODE + at->code.file, set_string(0, "/threading.py"));
 	set(CODE + at->code.name, set_string(1, NAME));
