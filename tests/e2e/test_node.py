@@ -197,8 +197,10 @@ def test_why_and_watch_name_the_function_that_blocks_the_loop(guest):
     first = why["findings"][0]
     assert first["cause"] == "cpu" and has(first["stack"], "blockLoop"), why
     stalls = stalls_of(guest.kcollect("watch", "--json", "--pid", server.pid, "-d", "4s"))
-    assert {stall["kind"] for stall in stalls if stall["tid"] == server.pid} == {"busy"}, stalls
-    assert any(has(stall["user"], "blockLoop") for stall in stalls), stalls
+    # On a busy host, the loop really does starve too.
+    ours = [stall for stall in stalls if stall["tid"] == server.pid and stall["kind"] != "starved"]
+    assert {stall["kind"] for stall in ours} == {"busy"}, stalls
+    assert any(has(stall["user"], "blockLoop") for stall in ours), stalls
 
 
 @thorough

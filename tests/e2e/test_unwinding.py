@@ -275,8 +275,9 @@ def test_thumb_thread_reaches_clone(guest, source):
 def test_cfi_leads_to_another_stack(guest, kind):
     """The first samples of each thread show kcollect where the other stack is."""
     target = guest.start_workload("system_stack", kind)
-    guest.profile_at_least(600, "--pid", target.pid, "-F", 499, "-o", "out.kcr")
-    timeline = guest.kcollect("convert", "out.kcr", "--from", "50%", "--format", "collapsed")
+    guest.profile_at_least(600, "--pid", target.pid, "-F", 499, "-d", "4s", "-o", "out.kcr")
+    timeline = guest.kcollect("convert", "out.kcr", "--from", "2s", "-o", "-", "--format",
+                              "collapsed")
     profile = user_part(Profile.parse(timeline.stdout)).through("collect")
     assert profile.complete_share >= 99, profile.incomplete
     assert profile.share("serve", "interpret", re.compile("switch_by_.*"), "collect") >= 99, profile

@@ -178,8 +178,9 @@ static void follow_chain(struct kc_buffer *out)
 			continue;
 		}
 		if (step.op > KC_CHAIN_COPY) {
-			if ((src == slots[step.other]) ==
-			    (step.op == KC_CHAIN_JUMP_EQ))
+			bool is_equal = src == slots[step.other];
+
+			if (step.op == KC_CHAIN_JUMP_EQ ? is_equal : !is_equal)
 				next = step.offset;
 			continue;
 		}

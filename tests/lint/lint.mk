@@ -55,8 +55,9 @@ CHECKPATCH_IGNORE += MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON COMPLEX
 $(foreach folder,include tests user,$(LINT)/$(folder)/%.checkpatch): CHECKPATCH_IGNORE += \
 	PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE STRCPY STRNCPY \
 	MINMAX VOLATILE CAMELCASE LINE_SPACING ENOSYS
-# The labels of its assembly have no header.
-$(LINT)/tests/workloads/frameless.c.checkpatch: CHECKPATCH_IGNORE += AVOID_EXTERNS
+# The labels of their assembly have no header.
+$(foreach name,frameless system_stack,$(LINT)/tests/workloads/$(name).c.checkpatch): \
+	CHECKPATCH_IGNORE += AVOID_EXTERNS
 # These are declared for elfutils, which has no header for them.
 $(LINT)/user/elf/eu_search.c.checkpatch: CHECKPATCH_IGNORE += AVOID_EXTERNS
 # Its one string is a table.

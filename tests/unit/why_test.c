@@ -48,8 +48,10 @@ static void end(void)
 	kc_profile_destroy(profile);
 }
 
-/* Frames from the root, each after a letter: native, libc, java, python or
- * kernel. */
+/*
+ * @text has the frames from the root, each after a letter for its kind: native,
+ * libc, java, python or kernel.
+ */
 static u32 stack_of(const char *text)
 {
 	char *copy __autofree = kc_strdup(text), *rest = copy, *word;

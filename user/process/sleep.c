@@ -20,10 +20,13 @@
  * System calls that can wait for a disk, and whose first argument is a file
  * descriptor.
  */
-static const char descriptor_calls[] =
-	" read write pread64 pwrite64 readv writev preadv pwritev preadv2"
-	" pwritev2 fsync fdatasync syncfs sync_file_range fallocate ftruncate"
-	" getdents64 fadvise64 readahead lseek fstat flock fcntl ";
+static const char *const descriptor_calls[] = {
+	"read",	     "write",	   "pread64",	"pwrite64",	   "readv",
+	"writev",    "preadv",	   "pwritev",	"preadv2",	   "pwritev2",
+	"fsync",     "fdatasync",  "syncfs",	"sync_file_range", "fallocate",
+	"ftruncate", "getdents64", "fadvise64", "readahead",	   "lseek",
+	"fstat",     "flock",	   "fcntl",
+};
 
 /* The kernel functions in which a wait for a local file lock sleeps. */
 static const char *const lock_functions[] = {
@@ -80,9 +83,9 @@ static int read_syscall(u32 tid, struct kc_sleep *sleep)
 				  (!strcmp(sleep->syscall, "fcntl") &&
 				   ((int)arguments[1] == F_SETLKW ||
 				    (int)arguments[1] == F_OFD_SETLKW));
-	if (kc_is_among(sleep->syscall, strlen(sleep->syscall),
-			descriptor_calls))
-		return (int)arguments[0];
+	for (size_t i = 0; i < ARRAY_SIZE(descriptor_calls); i++)
+		if (!strcmp(sleep->syscall, descriptor_calls[i]))
+			return (int)arguments[0];
 	return -1;
 }
 

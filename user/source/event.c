@@ -448,8 +448,10 @@ int kc_event_unsupported(const struct kc_event *event, struct kc_error *error)
 		remedy =
 			"see 'kcollect events'; for one from uprobe_events, use -e uprobe:";
 	else if (event->breakpoint_type)
-		remedy =
-			"align the address to its length; x86 needs rw for reads; on RHEL 8 the module sets no breakpoints";
+		return kc_fail(
+			error, -EOPNOTSUPP,
+			"align the address to its length; x86 needs rw for reads; on RHEL 8 the module sets no breakpoints",
+			"this kernel cannot sample on %s", event->name);
 	return kc_fail(error, -EOPNOTSUPP, remedy,
 		       "this kernel cannot sample on %s", event->name);
 }

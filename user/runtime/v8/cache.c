@@ -22,6 +22,11 @@ static size_t slots_up_to(const struct kc_v8_cache *cache, u64 address)
 			      sizeof(struct kc_v8_slot), address);
 }
 
+static bool is_interpreted(const struct kc_v8_entry *entry)
+{
+	return entry->code.tier == KC_V8_INTERPRETED;
+}
+
 /*
  * Returns the entry whose code contains @query->address, or NULL. The entry
  * must be of the same thread, since a new isolate on another thread may reuse
@@ -36,7 +41,7 @@ static struct kc_v8_entry *entry_at(const struct kc_v8_cache *cache,
 
 	if (!entry || entry->tid != query->tid ||
 	    query->address - entry->code.start >= entry->code.size ||
-	    (entry->code.tier == KC_V8_INTERPRETED) != !!query->bytecode)
+	    is_interpreted(entry) != !!query->bytecode)
 		return NULL;
 	return entry;
 }
