@@ -186,7 +186,7 @@ def test_server_has_one_stack_from_a_line_to_tcp_sendmsg(guest):
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile.incomplete
     assert profile.through(re.compile(rf"handler:{line_of('server.js', 'sends')}_\[.\]"),
                            re.compile(r"uv__?try_write2?\b.*"),
-                           re.compile(r"tcp_sendmsg\b.*")).total, profile
+                           "tcp_sendmsg_[k]").total, profile
 
 
 @thorough

@@ -111,8 +111,10 @@ def test_short_lived_code_under_heavy_gc_is_never_misnamed(guest, version):
             assert line == int(name[-3:]) % 7 + 2, stack
             named += count
     print(version, named, profile.through(UNKNOWN).total, profile.total)
-    assert named and profile.through(UNKNOWN).total, profile
-    assert "their code was freed" in profile.stderr
+    assert named, profile
+    # A free-threaded build frees code late, in a collection, or never.
+    if not version.endswith("t"):
+        assert profile.through(UNKNOWN).total and "their code was freed" in profile.stderr, profile
 
 
 @x86_64

@@ -136,7 +136,7 @@ static bool starts_arm32_program(struct kc_code *code, u64 entry, u64 address)
 }
 
 /*
- * Whether execution falls through from the program's entry point to @address,
+ * Whether execution runs straight from the program's entry point to @address,
  * with no unconditional jump or return in between.
  */
 static bool starts_program(struct kc_code *code, u64 address)
