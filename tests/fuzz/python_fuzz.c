@@ -51,7 +51,7 @@ static void set(u64 address, u64 word)
 
 static u64 set_text(u64 address, const char *text)
 {
-	memcpy(memory + (address - BASE), text, strlen(text));
+	strcpy((char *)memory + (address - BASE), text);
 	return address;
 }
 

@@ -98,15 +98,15 @@ struct kc_py_layout {
 	u8 ascii_data;
 	u8 wide_data;
 	u8 string_kind; /* the lowest bit of "kind" in a str's state */
-	/* A type's ht_cached_keys, from the end of the PyObject header. */
-	u16 shared_keys;
-	enum kc_py_attributes attributes;
 	/*
 	 * From 3.13 on, _PyRuntime begins with _Py_DebugOffsets, a table of
 	 * 64-bit words for debuggers. This is the index of the word that gives
 	 * @interpreter.gil.
 	 */
 	u8 debug_gil;
+	/* A type's ht_cached_keys, from the end of the PyObject header. */
+	u16 shared_keys;
+	enum kc_py_attributes attributes;
 };
 
 /* One process's CPython. */

@@ -299,7 +299,7 @@ static u64 code_of_header(struct kc_v8_memory *memory, u64 header)
  */
 static u64 find_code(struct kc_v8_memory *memory, u64 page, u64 address)
 {
-	u64 words[SCAN_BYTES / sizeof(u64)], object = 0;
+	u64 words[SCAN_BYTES / sizeof(u64)] = {}, object = 0;
 	u64 at = address - address % HEADER_ALIGNMENT;
 
 	for (; !object && at > page; at -= HEADER_ALIGNMENT) {

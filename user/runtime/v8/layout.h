@@ -60,8 +60,8 @@ struct kc_v8_release {
 	 * never uses Maglev. @safepoint_count is the index of the 32-bit word
 	 * in a safepoint table's header that holds the number of rows.
 	 */
-	const char *operand_counts;
 	u8 safepoint_count;
+	const char *operand_counts;
 };
 
 enum kc_v8_type {
