@@ -389,6 +389,11 @@ enum kc_chain_op {
 	 */
 	KC_CHAIN_JUMP_EQ = 5,
 	KC_CHAIN_JUMP_NE = 6,
+	/*
+	 * As KC_CHAIN_COPY, for an address that is only a guess. If it records
+	 * less or nothing, the chain goes on, and the sample is not flagged.
+	 */
+	KC_CHAIN_TRY_COPY = 7,
 };
 
 struct kc_chain_step {

@@ -119,6 +119,15 @@ static bool kc_chain_copy(struct kc_follower *follower,
 					    min_t(u64, step->size, end - from));
 }
 
+static void kc_chain_try_copy(struct kc_follower *follower,
+			      const struct kc_chain_step *step, u64 from)
+{
+	u16 flags = follower->sample_flags;
+
+	kc_chain_copy(follower, step, from);
+	follower->sample_flags = flags;
+}
+
 static u64 kc_register(const struct kc_user_regs *regs, u64 number)
 {
 	if (number >= regs->count)
@@ -142,6 +151,10 @@ static bool kc_chain_step(struct kc_follower *follower,
 		return src && kc_chain_load(follower, step, from);
 	case KC_CHAIN_COPY:
 		return src && kc_chain_copy(follower, step, from);
+	case KC_CHAIN_TRY_COPY:
+		if (src)
+			kc_chain_try_copy(follower, step, from);
+		break;
 	case KC_CHAIN_ADD:
 		slot[step->dst] =
 			(src << step->size) + slot[step->other] + step->offset;

@@ -19,6 +19,7 @@ static bool kc_step_is_tidy(const struct kc_chain_step *step)
 	case KC_CHAIN_LOAD:
 		return !step->other;
 	case KC_CHAIN_COPY:
+	case KC_CHAIN_TRY_COPY:
 		return !step->dst;
 	case KC_CHAIN_REGISTER:
 		return !step->src && !step->other && !step->size;
@@ -41,6 +42,7 @@ static bool kc_step_is_valid(const struct kc_chain_step *step, u32 nr_steps)
 		return step->dst && is_power_of_2(step->size) &&
 		       step->size <= sizeof(u64);
 	case KC_CHAIN_COPY:
+	case KC_CHAIN_TRY_COPY:
 		return step->size && step->size <= KC_MAX_CHAIN_BYTES;
 	case KC_CHAIN_ADD:
 		return step->dst && step->size < BITS_PER_TYPE(u64);

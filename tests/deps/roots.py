@@ -10,7 +10,8 @@ from deps.debian import Archive, bookworm
 # Unpacked with all that they depend on.
 SYSROOT = ("libc6-dev", "libelf-dev", "libdw-dev", "libnl-genl-3-dev", "zlib1g-dev",
            "libiberty-dev", "liblzma-dev", "libmd-dev", "libzstd-dev")
-ROOT = ("bash", "dash", "coreutils", "util-linux", "libstdc++6", "redis-tools", "python3")
+ROOT = ("bash", "dash", "coreutils", "util-linux", "libstdc++6", "redis-tools", "python3",
+        "nodejs")
 # Unpacked alone: they run without the rest.
 ROOT_ALONE = ("busybox-static", "redis-server", "openjdk-17-jre-headless")
 # What a build may expect of any Debian system.
@@ -38,7 +39,7 @@ def arm64_sysroot() -> Path:
 
 
 def arm64_root() -> Path:
-    """The arm64 guest's root: glibc, the common commands, Redis and Java 17."""
+    """The arm64 guest's root: glibc, the common commands, Redis, Python, Node and Java 17."""
     def fill(root: Path) -> None:
         archive = bookworm("arm64")
         archive.unpack(archive.closure(*ROOT) | {*ROOT_ALONE}, root)

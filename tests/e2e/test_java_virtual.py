@@ -47,13 +47,15 @@ def assert_callers_are_right(profile, ids):
 
 
 @pytest.mark.parametrize("release, flags", [
-    (25, "-XX:+UseG1GC"),
+    pytest.param(26, "-XX:+UseG1GC", marks=pytest.mark.arch("aarch64")),
     *(pytest.param(*row, marks=x86_64) for row in [
+        (25, "-XX:+UseG1GC"),
         (21, "-XX:+UseG1GC"),
         (21, "-XX:+UseParallelGC -XX:-UseCompressedOops -XX:TieredStopAtLevel=1"),
         (27, "-XX:+UseSerialGC -XX:+UseCompactObjectHeaders -XX:HeapBaseMinAddress=40g")])])
 def test_deep_stacks_are_whole(guest, release, flags):
-    job = guest.start(jdk.home(release, guest.arch == AARCH64) / "bin/java", "-cp", java_classes(),
+    home = jdk.from_sid(release, "arm64") if guest.arch == AARCH64 else jdk.home(release)
+    job = guest.start(home / "bin/java", "-cp", java_classes(),
                       *flags.split(), "-Xmx100m", "-Xmn8m", "Virtual", "deep")
     job.expect("^ready$", timeout=300)
     ids = dict(zip(CALLERS, re.search(r"ids (\d+) (\d+)", job.stdout).groups()))

@@ -32,7 +32,7 @@ WRITES = {"writeGeneric", "writevGeneric"}
 
 
 def node_for(guest):
-    return node() if guest.arch.name == "x86_64" else node(22, arm64=True)
+    return node() if guest.arch.name == "x86_64" else "/usr/bin/node"
 
 
 def start_in_tier(lab, release, tier, kind):

@@ -15,9 +15,9 @@ JAVASCRIPT = re.compile(r"(.*?)(?::(\d+))?_\[([01ji])\]")
 Frame = collections.namedtuple("Frame", "name line tier")
 
 
-def node(release=None, arm64=False):
+def node(release=None):
     """conda-forge's build of a release, which has V8 in a library; or else the host's Node."""
-    return conda.program("node", str(release), "nodejs", arm64) if release else shutil.which("node")
+    return conda.program("node", str(release), "nodejs") if release else shutil.which("node")
 
 
 def start(lab, program, workload, *args, flags=()):

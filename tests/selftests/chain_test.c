@@ -153,6 +153,26 @@ TEST(limits_and_bad_addresses_cut_a_chain)
 	}
 }
 
+TEST(chain_goes_on_after_a_failed_try)
+{
+	unsigned char *area = pattern_map(2 * page_size());
+	unsigned char *end = area + page_size();
+	struct session session;
+	struct sample sample;
+
+	ASSERT_EQ(0, mprotect(end, page_size(), PROT_NONE));
+	sample_with(&session, &sample,
+		    CHAIN(TRY_COPY(NODE, (uintptr_t)area, 8),
+			  SET(NODE, kernel_address("_stext")),
+			  TRY_COPY(NODE, 0, 8), SET(NODE, (uintptr_t)end),
+			  TRY_COPY(NODE, 0, 8), TRY_COPY(NODE, -3, 8),
+			  TRY_COPY(NODE, -16, 8)));
+	ASSERT_EQ(2, sample.nr_chain_reads);
+	EXPECT_TRUE(read_is(sample_chain_read(&sample, 0), end - 3, 3));
+	EXPECT_TRUE(read_is(sample_chain_read(&sample, 1), end - 16, 8));
+	EXPECT_FALSE(sample.flags & KC_SAMPLE_CHAIN_CUT);
+}
+
 TEST(chains_share_the_limits_in_order)
 {
 	uintptr_t area = (uintptr_t)pattern_map(KC_MAX_CHAIN_BYTES);
@@ -291,7 +311,8 @@ TEST(chains_are_checked)
 {
 	const struct kc_chain_step malformed[] = {
 		{ 0 },
-		{ .op = KC_CHAIN_JUMP_NE + 1 },
+		{ .op = KC_CHAIN_TRY_COPY + 1 },
+		{ .op = KC_CHAIN_TRY_COPY, .size = KC_MAX_CHAIN_BYTES + 1 },
 		LOAD(KC_SLOT_ZERO, NODE, 0, 8),
 		LOAD(KC_CHAIN_SLOTS, NODE, 0, 8),
 		LOAD(NODE, KC_CHAIN_SLOTS, 0, 8),

@@ -29,6 +29,12 @@ u32 kc_chain_copy(struct kc_chain_spec *chain, u8 src, s64 offset, u32 size,
 						     size, offset });
 }
 
+u32 kc_chain_try_copy(struct kc_chain_spec *chain, u8 src, u32 size)
+{
+	return append(chain, (struct kc_chain_step){ KC_CHAIN_TRY_COPY, 0, src,
+						     0, size, 0 });
+}
+
 u32 kc_chain_add(struct kc_chain_spec *chain, u8 dst, u8 src, u32 shift,
 		 u8 other, s64 offset)
 {

@@ -37,6 +37,8 @@ u32 kc_chain_load(struct kc_chain_spec *chain, u8 dst, u8 src, s64 offset,
  */
 u32 kc_chain_copy(struct kc_chain_spec *chain, u8 src, s64 offset, u32 size,
 		  u8 end);
+/* Copies what it can of @size bytes at src. The chain goes on in any case. */
+u32 kc_chain_try_copy(struct kc_chain_spec *chain, u8 src, u32 size);
 /* dst = (src << @shift) + other + @offset */
 u32 kc_chain_add(struct kc_chain_spec *chain, u8 dst, u8 src, u32 shift,
 		 u8 other, s64 offset);

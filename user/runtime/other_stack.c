@@ -99,17 +99,13 @@ static void build_chain(const struct kc_other_stacks *stacks,
 
 	for (u32 i = 0; i < stacks->count; i++) {
 		const struct kc_stack_pointer *pointer = &stacks->pointers[i];
-		u32 is_null;
 
 		if (pointer->in_register)
 			kc_chain_register(chain, slot, pointer->place);
 		else
 			kc_chain_load(chain, slot, KC_SLOT_THREAD_WORD,
 				      pointer->place, sizeof(u64));
-		is_null = kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, slot,
-					KC_SLOT_ZERO, 0);
-		kc_chain_copy(chain, slot, 0, COPY_BYTES, KC_SLOT_ZERO);
-		kc_chain_resolve_jump(chain, is_null);
+		kc_chain_try_copy(chain, slot, COPY_BYTES);
 	}
 	kc_chain_resolve_jump(chain, never_switched);
 }
@@ -126,15 +122,20 @@ static bool may_request(struct kc_other_stacks *stacks, u64 now)
 /*
  * Whether the CFA that unwinding could not read is too far from the frame's sp
  * to be on the same stack. A deep stack whose copy was truncated also has a CFA
- * outside the copy, but that CFA is close above sp.
+ * outside the copy, but that CFA is usually close above sp.
  */
 static bool is_elsewhere(const struct kc_walk *walk)
 {
 	return walk->arch->word == sizeof(u64) && !walk->at.off_the_copy &&
 	       walk->at.other_stack > COPY_BYTES &&
-	       walk->at.other_stack - walk->at.sp > LARGEST_FRAME_BYTES &&
-	       !(walk->sample->head->header.flags & KC_SAMPLE_STACK_CUT &&
-		 walk->at.other_stack - walk->at.sp < BIT(20));
+	       walk->at.other_stack - walk->at.sp > LARGEST_FRAME_BYTES;
+}
+
+/* Another stack may lie close above this one, but so may a huge frame's CFA. */
+static bool may_be_huge_frame(const struct kc_walk *walk)
+{
+	return walk->sample->head->header.flags & KC_SAMPLE_STACK_CUT &&
+	       walk->at.other_stack - walk->at.sp < BIT(20);
 }
 
 bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
@@ -149,7 +150,7 @@ bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
 	    !find_pointer(walk, &pointer))
 		return false;
 	if (!may_request(stacks, head->header.time))
-		return true;
+		return !may_be_huge_frame(walk);
 	/* Move the anchor only if it is more than SEARCHED_BYTES from sp. */
 	if (*anchor - walk->at.sp + SEARCHED_BYTES > 2ULL * SEARCHED_BYTES)
 		*anchor = walk->at.sp;
@@ -160,5 +161,5 @@ bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
 	if (kc_chain_install(env, &chain))
 		kc_chain_set_word(env, KC_CHAIN_OTHER_STACK, head->tid,
 				  *anchor);
-	return true;
+	return !may_be_huge_frame(walk);
 }

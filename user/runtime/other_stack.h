@@ -51,9 +51,9 @@ struct kc_other_stacks {
 /*
  * Searches the sample that @walk has unwound (unwind/walk.h) for a pointer to
  * the other stack, and asks the module to copy that stack in later samples.
- * Returns true if the pointer was found, even if the request fails or is
- * dropped by the rate limit. Call this if @walk has ended before the outermost
- * frame, with @walk->at.other_stack set.
+ * Returns true if a switch of stacks is surely why @walk ended, even if the
+ * request fails or is dropped by the rate limit. Call this if @walk has ended
+ * before the outermost frame, with @walk->at.other_stack set.
  *
  * *@anchor is an address in the thread's system stack, from which the chain
  * finds the slots that hold pointers. The caller keeps one anchor for each

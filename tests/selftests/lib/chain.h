@@ -11,6 +11,7 @@
 #define LOAD(dst, src, offset, size) STEP(LOAD, dst, src, 0, size, offset)
 #define COPY_TO(src, offset, size, end) STEP(COPY, 0, src, end, size, offset)
 #define COPY(src, offset, size) COPY_TO(src, offset, size, 0)
+#define TRY_COPY(src, offset, size) STEP(TRY_COPY, 0, src, 0, size, offset)
 #define ADD(dst, src, shift, other, offset) \
 	STEP(ADD, dst, src, other, shift, offset)
 #define SET(dst, value) ADD(dst, 0, 0, 0, value)

@@ -10,7 +10,7 @@ static struct kc_chain_step random_step(struct round *round, uint32_t nr_steps)
 	uint8_t other = round_random(round, 5);
 	int64_t offset = (int64_t)round_random(round, 512) - 256;
 
-	switch (round_random(round, 9)) {
+	switch (round_random(round, 10)) {
 	case 0:
 		return LOAD(dst, src, offset, 1U << round_random(round, 4));
 	case 1:
@@ -27,6 +27,9 @@ static struct kc_chain_step random_step(struct round *round, uint32_t nr_steps)
 		return SET(dst, random_wild_address(round));
 	case 6:
 		return JUMP_NE(src, other, round_random(round, nr_steps + 1));
+	case 7:
+		return TRY_COPY(src, offset,
+				1 + round_random(round, KC_MAX_CHAIN_BYTES));
 	default:
 		return SET(dst, (uintptr_t)round->area +
 					round_random(round, AREA_BYTES));
