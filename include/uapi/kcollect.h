@@ -355,6 +355,7 @@ struct kc_thread_spec {
 #define KC_MAX_STEPS_TAKEN 4096
 #define KC_MAX_CHAIN_READS 1024
 #define KC_MAX_CHAIN_BYTES (96 * 1024)
+#define KC_MAX_CHAIN_MISSES 8 /* see KC_CHAIN_TRY_COPY */
 
 /* A chain's variables are its slots. Those not named here start as 0. */
 enum kc_chain_slot {
@@ -390,8 +391,10 @@ enum kc_chain_op {
 	KC_CHAIN_JUMP_EQ = 5,
 	KC_CHAIN_JUMP_NE = 6,
 	/*
-	 * As KC_CHAIN_COPY, for an address that is only a guess. If it records
-	 * less or nothing, the chain goes on, and the sample is not flagged.
+	 * As KC_CHAIN_COPY, for an address that is only a guess. If src holds
+	 * 0, the step is skipped. If it meets an absent page or an address
+	 * outside user space, it records the bytes before that, if any, and the
+	 * chain goes on. That is a miss, and counts as a read too.
 	 */
 	KC_CHAIN_TRY_COPY = 7,
 };
@@ -419,10 +422,11 @@ struct kc_chain_step {
  * adds later has no chain. A word outlasts the replacement or removal of its
  * chain. Samples of 32-bit code follow no chain.
  *
- * A chain ends after its last step, or at a load or copy whose src slot holds
- * 0. It also ends at an absent page, at an address outside user space, or when
- * the sample reaches a limit or fills its ring: the sample then has
- * KC_SAMPLE_CHAIN_CUT. Chains are followed in the order of their indexes.
+ * A chain ends after its last step, or at a KC_CHAIN_LOAD or KC_CHAIN_COPY
+ * whose src slot holds 0. It also ends if one of those meets an absent page or
+ * an address outside user space, or when the sample exceeds a limit or fills
+ * its ring: the sample then has KC_SAMPLE_CHAIN_CUT. Chains are followed in the
+ * order of their indexes.
  *
  * ESRCH: no thread of that process is followed. EINVAL: a step is malformed.
  * ERANGE: @index or @nr_steps is too large, or max_total_bytes is used up.

@@ -18,12 +18,14 @@ struct kc_follower {
 	/* The memory that the running chain recorded last, or NULL. */
 	const struct kc_user_memory *last;
 	/*
-	 * What is left of KC_MAX_STEPS_TAKEN, KC_MAX_CHAIN_READS and
-	 * KC_MAX_CHAIN_BYTES, which all the sample's chains share.
+	 * What is left of KC_MAX_STEPS_TAKEN, KC_MAX_CHAIN_READS,
+	 * KC_MAX_CHAIN_BYTES and KC_MAX_CHAIN_MISSES, which all the sample's
+	 * chains share.
 	 */
 	u32 steps_left;
 	u32 reads_left;
 	u32 bytes_left;
+	u32 misses_left;
 	u16 sample_flags;
 	u64 slot[KC_CHAIN_SLOTS];
 };
@@ -119,13 +121,22 @@ static bool kc_chain_copy(struct kc_follower *follower,
 					    min_t(u64, step->size, end - from));
 }
 
-static void kc_chain_try_copy(struct kc_follower *follower,
+/*
+ * Executes a KC_CHAIN_TRY_COPY. Returns false if the chain ends here. Misses
+ * are limited, since each may take a page fault with interrupts off.
+ */
+static bool kc_chain_try_copy(struct kc_follower *follower,
 			      const struct kc_chain_step *step, u64 from)
 {
 	u16 flags = follower->sample_flags;
 
-	kc_chain_copy(follower, step, from);
+	if (kc_chain_copy(follower, step, from))
+		return true;
+	if (!kc_chain_room(follower) || !follower->misses_left)
+		return false;
+	follower->misses_left--;
 	follower->sample_flags = flags;
+	return true;
 }
 
 static u64 kc_register(const struct kc_user_regs *regs, u64 number)
@@ -152,9 +163,7 @@ static bool kc_chain_step(struct kc_follower *follower,
 	case KC_CHAIN_COPY:
 		return src && kc_chain_copy(follower, step, from);
 	case KC_CHAIN_TRY_COPY:
-		if (src)
-			kc_chain_try_copy(follower, step, from);
-		break;
+		return !src || kc_chain_try_copy(follower, step, from);
 	case KC_CHAIN_ADD:
 		slot[step->dst] =
 			(src << step->size) + slot[step->other] + step->offset;
@@ -209,6 +218,7 @@ u16 kc_capture_chains(struct kc_writer *writer,
 		.steps_left = KC_MAX_STEPS_TAKEN,
 		.reads_left = KC_MAX_CHAIN_READS,
 		.bytes_left = KC_MAX_CHAIN_BYTES,
+		.misses_left = KC_MAX_CHAIN_MISSES,
 	};
 	const struct kc_chain *chain;
 	unsigned int i;

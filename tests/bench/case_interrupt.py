@@ -13,10 +13,11 @@ SHAPES = (
     ("about the default limit", 241 * KIB, 0, "user"),
     ("the worst: the highest limit, 63 absent pages, in a system call", 1023 * KIB, 63, "kernel"),
 )
-# A title, how many reads a pointer chain makes, and the bytes of each.
+# A title, and the arguments of selftests/cost.c.
 CHAINS = (
-    ("a 14 KB stack, and a chain of 30 reads", 30, 80),
-    ("the same, with the longest chain", 1024, 96),
+    ("a 14 KB stack, and a chain of 30 reads", "chain", 30, 80),
+    ("the same, with the longest chain", "chain", 1024, 96),
+    ("the same, with a chain that misses as often as it may", "misses"),
 )
 
 
@@ -33,5 +34,5 @@ def run(lab):
         instructions, copied = cost(lab, "sample", *shape)
         yield title, f"{copied:,}", f"{instructions:,}"
     for title, *shape in CHAINS:
-        instructions, copied = cost(lab, "chain", *shape)
+        instructions, copied = cost(lab, *shape)
         yield title, f"{copied:,}", f"{instructions:,}"

@@ -6,6 +6,8 @@
  *                                        that lack GAPS pages; then the bytes
  *   cost chain READS BYTES               the same, with a pointer chain that
  *                                        makes so many reads of so many bytes
+ *   cost misses                          the same, with a chain that keeps
+ *                                        trying an absent page
  *   cost work SESSIONS                   of fixed work: computing, and then one
  *                                        thread's life, under idle sessions
  *   cost switch SESSIONS FOLLOWING       of one switch and wake-up, under
@@ -129,6 +131,17 @@ static void measure_chain(size_t reads, size_t bytes)
 			  CHAIN(SET(AT, area), SET(END, area + reads * bytes),
 				COPY(AT, 0, bytes), LOAD(WORD, AT, 0, 8),
 				ADD(AT, AT, 0, 0, bytes), JUMP_NE(AT, END, 2)));
+}
+
+static void measure_misses(void)
+{
+	const uint8_t at = KC_SLOT_FIRST_FREE;
+	void *absent = pattern_map(page_size());
+
+	CHECK(!madvise(absent, page_size(), MADV_DONTNEED));
+	print_sample_cost(compute, 0,
+			  CHAIN(SET(at, (uintptr_t)absent), TRY_COPY(at, 0, 8),
+				JUMP(1)));
 }
 
 /* The least is the one that no tick has interrupted. */
@@ -344,6 +357,8 @@ int main(int argc, char **argv)
 		measure_sample(strtoul(argv[2], NULL, 10),
 			       strtoul(argv[3], NULL, 10),
 			       !strcmp(argv[4], "kernel"));
+	else if (argc == 2 && !strcmp(argv[1], "misses"))
+		measure_misses();
 	else if (argc == 4 && !strcmp(argv[1], "chain"))
 		measure_chain(strtoul(argv[2], NULL, 10),
 			      strtoul(argv[3], NULL, 10));

@@ -24,7 +24,7 @@ enum kc_chain_index {
 };
 
 /*
- * The next six functions each append a step to @chain, and return the step's
+ * The next seven functions each append a step to @chain, and return the step's
  * index. All parameters of type u8 are slots.
  *
  * kc_chain_load(): dst = the unsigned number of @size bytes at src + @offset.
