@@ -85,9 +85,11 @@ def test_callers_lines_and_shares_in_each_tier(host, release, tier):
 
 @thorough
 @pytest.mark.only("6.1", "6.1-arm64")
-def test_callers_lines_and_shares_with_the_module(guest):
+def test_callers_lines_and_shares_with_the_module(counting_guest):
+    """An emulator runs equal loops at unequal speeds, so the clock must count instructions."""
+    guest = counting_guest
     target = nodes.start(guest, node_for(guest), "known.js", "shares")
-    check_known_answers(record(guest, target, 4000, "--lines"))
+    check_known_answers(guest.profile_at_least(4000, "--pid", target.pid, "-F", 4999, "--lines"))
 
 
 def check_callers(profile):
@@ -185,7 +187,7 @@ def test_server_has_one_stack_from_a_line_to_tcp_sendmsg(guest):
     print(f"{profile.complete_share:.2f}% complete, {named_share(profile):.2f}% named")
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile.incomplete
     assert profile.through(re.compile(rf"handler:{line_of('server.js', 'sends')}_\[.\]"),
-                           re.compile(r"uv__?try_write2?\b.*"),
+                           "node::LibuvStreamWrap::DoTryWrite",
                            "tcp_sendmsg_[k]").total, profile
 
 

@@ -288,10 +288,14 @@ enum kc_go_switch kc_go_switch_of(const char *function)
 /*
  * Whether the pcsp table fails to lead to @function's caller, so that its
  * instructions must be analyzed. Some assembly, such as a cipher's, writes sp
- * to align its frame. And a signal handler returns to a trampoline.
+ * to align its frame. A signal handler returns to a trampoline. And on arm64,
+ * crosscall2 saves lr where C code does, and not in its frame's lowest word.
  */
-static bool needs_analysis(const struct function *function)
+static bool needs_analysis(const struct kc_go_table *table,
+			   const struct function *function)
 {
+	if (table->code_unit != 1 && !strcmp(function->name, "crosscall2"))
+		return true;
 	return (function->flags & WRITES_SP &&
 		!(function->flags & IS_TOP_FRAME) &&
 		!kc_go_switch_of(function->name)) ||
@@ -341,7 +345,8 @@ struct kc_cfi_row *kc_go_row(const struct kc_go_table *table, u64 address)
 
 	if (!find_function(table, address, &function) ||
 	    follow_steps(table, &function, address, &size) <= address ||
-	    size < 0 || size > INT32_MAX / 2 || needs_analysis(&function))
+	    size < 0 || size > INT32_MAX / 2 ||
+	    needs_analysis(table, &function))
 		return NULL;
 	row = kc_calloc(1, sizeof(*row) + 2 * sizeof(*row->rules));
 	row->cfa.how = KC_CFI_REGISTER;

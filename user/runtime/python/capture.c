@@ -63,7 +63,7 @@ static bool find_thread_pointer(const struct kc_py_vm *vm, u64 pthread,
 		u64 table = kc_py_word(vm, at);
 
 		root->pthread = pthread - at;
-		if (table && table - pthread > MAX_PTHREAD_BYTES &&
+		if (table && table - pthread > at - pthread &&
 		    kc_py_word(vm, table + 16) - at - 1 < MAX_TLS_DISTANCE)
 			return true;
 	}
