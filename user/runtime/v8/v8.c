@@ -160,8 +160,9 @@ static enum kc_runtime_support describe(struct kc_runtime *runtime,
 
 	read_layout(v8);
 	if (v8->error) {
-		kc_buffer_add_text(text,
-				   "it is Node, but its JavaScript frames need a perf map, since ");
+		kc_buffer_add_text(
+			text,
+			"it is Node, but its JavaScript frames need a perf map, since ");
 		explain(v8, text);
 		return KC_SUPPORT_NONE;
 	}
