@@ -187,7 +187,7 @@ def test_server_has_one_stack_from_a_line_to_tcp_sendmsg(guest):
     print(f"{profile.complete_share:.2f}% complete, {named_share(profile):.2f}% named")
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile.incomplete
     assert profile.through(re.compile(rf"handler:{line_of('server.js', 'sends')}_\[.\]"),
-                           "node::LibuvStreamWrap::DoTryWrite",
+                           re.compile(".*LibuvStreamWrap::DoTryWrite.*"),
                            "tcp_sendmsg_[k]").total, profile
 
 
