@@ -9,7 +9,6 @@ PROGRAMS = (C, JAVA)
 HZ = 1000
 # Seconds of work. kcollect reads symbols once, after 5 s, which is not part of the steady state.
 WARM_UP, MEASURED = 6, 3
-STEADY = 100  # instructions per sample by which two undisturbed runs may differ
 ATTEMPTS = 5
 
 
@@ -25,7 +24,7 @@ def measure(lab, worker, profiler):
         if not 0.9 < samples / (elapsed / SECOND * HZ) < 1.1:
             raise RigError(f"{profiler.title} took {samples:.0f} samples in {elapsed} ns")
         # A JIT compiler that is still improving the program would hide the profiler's cost.
-        if abs(before - after) / samples <= STEADY:
+        if abs(before - after) / samples <= worker.noise:
             return (elapsed - min(before, after)) / samples, samples, session.profile
     raise RigError(f"the program is not steady: the same work took {before} and {after} ns")
 

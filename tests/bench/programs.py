@@ -10,6 +10,7 @@ from harness import nodes
 from harness.lab import Lab, java_classes
 
 SECOND = 10**9
+RUNTIME_NOISE = 300  # for a runtime whose own threads never rest
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Program:
     argv: Callable[[Lab], list]
     root: str  # a native frame that every complete stack has
     published: tuple = ()  # (profiler, instructions per sample), measured elsewhere by this method
+    noise: int = 100  # instructions per sample by which two undisturbed runs may differ
 
 
 # With frame pointers, so that `perf record -g` has its best case.
@@ -26,15 +28,17 @@ JAVA = Program("Java 17, 62 frames",
                lambda lab: [jdk.home(17) / "bin/java", "-cp", java_classes(), "Rounds"],
                "jni_CallStaticVoidMethod", (("async-profiler 4.5 -e cpu", 26500),))
 GO = Program("Go 1.19, 62 frames", lambda lab: [lab.workload("go-stripped"), "rounds"],
-             "runtime.goexit")
+             "runtime.goexit", noise=RUNTIME_NOISE)
 NODE = Program("Node 24, 62 frames",
-               lambda lab: [nodes.node(24), nodes.WORKLOADS / "rounds.js"], "Builtins_JSEntry")
+               lambda lab: [nodes.node(24), nodes.WORKLOADS / "rounds.js"], "Builtins_JSEntry",
+               noise=RUNTIME_NOISE)
 
 
 class Worker:
     """A program that is running, warm, in a guest that counts instructions."""
 
     def __init__(self, lab, program):
+        self.noise = program.noise
         self.job = lab.start(*program.argv(lab))
         self.job.expect("^ready$")
         self._requests = 0
