@@ -51,7 +51,7 @@ static void set(u64 address, u64 word)
 
 static u64 set_text(u64 address, const char *text)
 {
-	strcpy((char *)memory + (address - BASE), text);
+	memcpy(memory + (address - BASE), text, strlen(text) + 1);
 	return address;
 }
 
