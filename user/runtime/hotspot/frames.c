@@ -56,10 +56,11 @@ static inline enum kc_step leave_sized(struct kc_walk *walk,
 }
 
 /*
- * Returns the sp of the caller of the interpreter frame at @fp. A compiled
- * caller needs @sender_sp, its sp from before the interpreter added locals. For
- * an interpreted caller on arm64, @sender_sp may lie below the callee's frame
- * record, but such a caller is unwound by fp anyway.
+ * Returns the sp of the caller of the interpreter frame at @fp. Normally that
+ * is @sender_sp, the caller's sp from before the interpreter added locals. On
+ * arm64, an interpreted caller's @sender_sp may lie below this frame's record,
+ * so return the address just above the record instead. That is inexact, but an
+ * interpreted caller is unwound by fp, and not by sp.
  */
 static u64 sp_above_interpreted(u64 fp, u64 sender_sp)
 {
