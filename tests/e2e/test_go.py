@@ -14,6 +14,7 @@ from harness.lab import built
 thorough = pytest.mark.thorough
 CUT_OFF = ("[truncated]", "[go system stack]")
 ROOTS = {"runtime.goexit", "runtime.mcall", "runtime.morestack", "runtime.mstart"}
+RENAMED = "label.state=made up, label.pinned=no"
 CLOCK = re.compile(r"time\.now|runtime\.(wall|nano)time1?")
 
 
@@ -92,7 +93,7 @@ def assert_labels_are_right(profile):
     """Each label is made for one call, so a late read would find another call's."""
     for name in ("sixty", "thirty", "ten", "grow"):
         work = profile.through(f"main.{name}")
-        label = re.compile(rf"\[labels: work={name}-\d+, label\.state=made up\]")
+        label = re.compile(rf"\[labels: work={name}-\d+, {RENAMED}\]")
         assert work.share(label) >= 99, work
         assert work.through(label).total == work.through(re.compile(r"\[labels.*")).total, work
     assert not profile.through(re.compile(r"\[labels.*"), "main.switchStacks").total
@@ -139,7 +140,7 @@ def test_wall_has_parked_goroutines(guest, kind):
     assert parked.complete_share == 100, parked.incomplete
     assert [ours.share("main.awaitChannel", "[parked: chan receive]"),
             ours.share("main.awaitEither", "[parked: select]"),
-            ours.share("[labels: work=locked-0, label.state=made up]", "main.awaitMutex",
+            ours.share(f"[labels: work=locked-0, {RENAMED}]", "main.awaitMutex",
                        re.compile(r"\[parked: (semacquire|sync.Mutex.Lock)\]"))
             ] == pytest.approx([60, 30, 10], abs=4), ours
     # A thousand goroutines weigh a thousand times as much as one thread, but for the last poll.

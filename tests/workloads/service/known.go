@@ -37,7 +37,8 @@ func ten() { spin(10) }
 
 // Each call has labels of its own, so that their memory is soon reused.
 func labelled(name string, round int, work func()) {
-	labels := pprof.Labels("work", name+"-"+strconv.Itoa(round%50), "state", "made up")
+	labels := pprof.Labels("work", name+"-"+strconv.Itoa(round%50), "state", "made up",
+		"pinned", "no")
 	pprof.Do(context.Background(), labels, func(context.Context) { work() })
 }
 

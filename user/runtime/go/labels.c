@@ -7,6 +7,8 @@
  */
 #include "runtime/go/labels.h"
 
+#include "base/virtual_threads.h"
+
 /* The most labels that are read: as many as one bucket of a Go map holds. */
 #define MAX_LABELS 8
 #define MAX_TEXT_BYTES 256
@@ -92,6 +94,25 @@ static void sort_last(struct kc_buffer *out, size_t first, size_t start)
 	memcpy(all + at, pair, size);
 }
 
+/*
+ * Appends a label's key, or returns false. A program's own label "pinned" gets
+ * a prefix, or its waits would pass for those of a pinned virtual thread.
+ */
+static bool add_key(struct kc_go_memory *memory, const u64 header[2],
+		    struct kc_buffer *out)
+{
+	static const char renamed[] = "label." KC_PINNED;
+	size_t start = out->size;
+
+	if (!kc_go_add_string(memory, header, MAX_TEXT_BYTES, out))
+		return false;
+	if (!strcmp((char *)out->bytes + start, KC_PINNED)) {
+		out->size = start;
+		kc_buffer_add(out, renamed, sizeof(renamed));
+	}
+	return out->bytes[start];
+}
+
 void kc_go_read_labels(const struct kc_go_layout *layout,
 		       struct kc_go_memory *memory, u64 set,
 		       struct kc_buffer *out)
@@ -106,8 +127,7 @@ void kc_go_read_labels(const struct kc_go_layout *layout,
 		const u64 *value = strings[is_map ? MAX_LABELS + i : 2 * i + 1];
 		size_t start = out->size;
 
-		if (kc_go_add_string(memory, key, MAX_TEXT_BYTES, out) &&
-		    out->bytes[start] &&
+		if (add_key(memory, key, out) &&
 		    kc_go_add_string(memory, value, MAX_TEXT_BYTES, out))
 			sort_last(out, first, start);
 		else
