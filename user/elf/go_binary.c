@@ -74,7 +74,7 @@ static u64 leave_inlined(const struct kc_binary *binary,
 							      { 20, 12, 16 } };
 	const struct kc_go_table *table = &binary->tables.go;
 	const struct inlined_call_format *format = &formats[table->before_1_20];
-	u8 call[20];
+	u8 call[20] = {};
 	struct kc_reader in = kc_reader_over(call, format->size);
 
 	if (!table->funcdata ||
