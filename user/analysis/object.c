@@ -288,8 +288,7 @@ u32 kc_objects_label(struct kc_objects *objects,
 	if (syscall)
 		set = kc_with_text(profile, set, KC_SYSCALL, syscall);
 	if (polls_nothing(syscall, sample->view.wait))
-		set = kc_intern_attribute(profile, set, KC_NO_DESCRIPTORS,
-					  KC_VALUE_NUMBER, 1);
+		set = kc_with_number(profile, set, KC_NO_DESCRIPTORS, 1);
 	if (!file || (file->header.flags & KC_FILE_FAULT &&
 		      !shows_file_fault(env, sample->row.key.stack)))
 		return set;

@@ -36,11 +36,6 @@ struct poll {
 	KC_VEC(struct kc_profile_sample) samples;
 };
 
-static u32 with_marker(struct kc_profile *profile, u32 stack, const char *name)
-{
-	return kc_intern_stack(profile, stack, kc_intern_marker(profile, name));
-}
-
 static u32 stack_of(struct poll *poll, const struct kc_parked_task *task)
 {
 	struct kc_frame_table *frames = &poll->worker->frames;
@@ -50,16 +45,16 @@ static u32 stack_of(struct poll *poll, const struct kc_parked_task *task)
 	u32 stack = 0;
 
 	if (task->end != KC_STEP_ROOT)
-		stack = with_marker(profile, 0,
-				    task->end == KC_STEP_BROKEN ? KC_BROKEN :
-								  KC_TRUNCATED);
+		stack = kc_push_marker(
+			profile, 0,
+			task->end == KC_STEP_BROKEN ? KC_BROKEN : KC_TRUNCATED);
 	if (frames->symbolizer->offsets)
 		kc_frame_table_mark_calls(frames, walk->frames, walk->at.depth);
 	for (u32 i = walk->at.depth; i--;)
 		stack = kc_intern_stack(profile, stack, walk->frames[i]);
 	snprintf(leaf, sizeof(leaf), "[" KC_STATE_PARKED "%s%.100s]",
 		 task->reason ? ": " : "", task->reason ?: "");
-	return with_marker(profile, stack, leaf);
+	return kc_push_marker(profile, stack, leaf);
 }
 
 static u32 attributes_of(struct poll *poll, const struct kc_parked_task *task)
