@@ -69,7 +69,11 @@ def assert_stacks_are_whole(profile, has_cgo):
     print(f"{profile.complete_share:.2f}% of {profile.total} are complete")
     assert profile.complete_share >= 99.5, profile.incomplete
     whole = profile.where(lambda stack: stack not in profile.incomplete.stacks)
-    assert {stack[0] for stack in whole.stacks} <= ROOTS | {"[no user stack]"}, profile
+    # With cgo, the C library starts each thread, and Go's own code begins at runtime.mstart.
+    starting = whole.where(lambda stack: has_cgo and stack[0] == "clone3")
+    assert not any(frame.startswith("main.") for frame in starting.frames), starting
+    assert {stack[0] for stack in whole.stacks if stack not in starting.stacks
+            } <= ROOTS | {"[no user stack]"}, profile
     assert callers(whole, "main.spin") <= {"main.inlined_[i]", "main.thirty", "main.ten",
                                            "main.descend", "main.calledBack"}, profile
     assert callers(whole, "main.descend") == {"main.descend", "main.switchStacks"}, profile
