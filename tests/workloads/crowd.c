@@ -43,6 +43,11 @@ static void start_thread(void *(*body)(void *))
 
 int main(int argc, char **argv)
 {
+	/*
+	 * Stacks without guards merge into one mapping, whose pages are absent
+	 * for a moment when the kernel collapses them into a huge page.
+	 */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 0; left;
 	     left--) {
 		if (!strcmp(argv[1], "threads")) {
