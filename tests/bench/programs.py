@@ -24,8 +24,12 @@ class Program:
 
 # With frame pointers, so that `perf record -g` has its best case.
 C = Program("C, 62 frames", lambda lab: [lab.workload("rounds-fp")], "main")
+# Without these, the JVM still compiles after the warm-up, which counts as the profiler's cost.
+COMPILE_EARLY = ("-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
+                 "-XX:CompileCommand=exclude,Rounds::main")
 JAVA = Program("Java 17, 62 frames",
-               lambda lab: [jdk.home(17) / "bin/java", "-cp", java_classes(), "Rounds"],
+               lambda lab: [jdk.home(17) / "bin/java", *COMPILE_EARLY, "-cp", java_classes(),
+                            "Rounds"],
                "jni_CallStaticVoidMethod", (("async-profiler 4.5 -e cpu", 26500),))
 GO = Program("Go 1.19, 62 frames", lambda lab: [lab.workload("go-stripped"), "rounds"],
              "runtime.goexit", noise=RUNTIME_NOISE)
