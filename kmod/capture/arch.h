@@ -99,6 +99,15 @@ kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs, u64 pc);
  */
 size_t kc_arch_copy_user(void *to, unsigned long from, size_t size);
 
+/*
+ * Whether having interrupts off keeps the page tables of current->mm, which is
+ * not NULL, from being freed.
+ */
+bool kc_arch_page_tables_are_stable(void);
+
+/* Keeps later loads from running before earlier branches are resolved. */
+void kc_arch_stop_speculation(void);
+
 /* The bits of a user return address that may hold a signature. */
 u64 kc_arch_pointer_auth_mask(void);
 

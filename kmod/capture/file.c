@@ -12,8 +12,8 @@
 #include <asm/unistd.h>
 
 #include "compat/compat.h"
-#include "capture/arch.h"
 #include "capture/file.h"
+#include "capture/run.h"
 #include "capture/slab.h"
 #include "capture/socket.h"
 
@@ -91,7 +91,8 @@ static int kc_polled_descriptor(const struct kc_syscall *call)
 #endif
 	if (!polls || (u32)call->args[1] != 1 ||
 	    address > KC_USER_LIMIT - sizeof(struct pollfd) ||
-	    kc_arch_copy_user(&fd, address, sizeof(fd)) != sizeof(fd))
+	    kc_copy_user(&fd, kc_user_address_nospec(address), sizeof(fd)) !=
+		    sizeof(fd))
 		return -1;
 	return fd;
 }

@@ -9,7 +9,7 @@
 #include <linux/uaccess.h>
 
 #include "target/remote.h"
-#include "capture/arch.h"
+#include "capture/copy.h"
 #include "capture/peek.h"
 
 struct kc_peek {
@@ -30,8 +30,8 @@ static void kc_peek_work(struct work_struct *work)
 	do {
 		piece = min_t(size_t, peek->size - peek->copied, SZ_4K);
 		local_irq_disable();
-		copied = kc_arch_copy_user(peek->bytes + peek->copied,
-					   peek->address + peek->copied, piece);
+		copied = kc_copy_user(peek->bytes + peek->copied,
+				      peek->address + peek->copied, piece);
 		local_irq_enable();
 		peek->copied += copied;
 	} while (copied && peek->copied < peek->size);

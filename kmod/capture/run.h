@@ -10,7 +10,7 @@
 #include <linux/mm.h>
 #include <linux/nospec.h>
 
-#include "capture/arch.h"
+#include "capture/copy.h"
 
 /*
  * Returns @address, which the caller has checked to be below KC_USER_LIMIT, or
@@ -41,7 +41,7 @@ static inline size_t kc_copy_run(u8 *to, unsigned long from, size_t size)
 	 * unless the copy has stopped at the start of a page.
 	 */
 	do {
-		copied = kc_arch_copy_user(to + done, from + done, size - done);
+		copied = kc_copy_user(to + done, from + done, size - done);
 		done += copied;
 	} while (copied && done < size && offset_in_page(from + done));
 	return done;

@@ -148,7 +148,8 @@ TEST(limits_and_bad_addresses_cut_a_chain)
 	struct sample sample;
 	pid_t pid;
 
-	ASSERT_EQ(0, mprotect((void *)(area + size), page_size(), PROT_NONE));
+	ASSERT_EQ(0,
+		  madvise((void *)(area + size), page_size(), MADV_DONTNEED));
 	pid = target_start(body_spin, NULL).pid;
 	session_run(&session, DEFAULT_CONFIG, timer_event(10 * MSEC), pid, 0);
 	for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -168,7 +169,7 @@ TEST(chain_goes_on_after_a_failed_try)
 	struct session session;
 	struct sample sample;
 
-	ASSERT_EQ(0, mprotect(end, page_size(), PROT_NONE));
+	ASSERT_EQ(0, madvise(end, page_size(), MADV_DONTNEED));
 	sample_with(&session, &sample,
 		    CHAIN(TRY_COPY(NODE, (uintptr_t)area, 8),
 			  SET(NODE, kernel_address("_stext")),

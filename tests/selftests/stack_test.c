@@ -183,7 +183,7 @@ TEST(absent_pages_are_gaps)
 	struct target target;
 	struct sample sample;
 
-	ASSERT_EQ(0, mprotect(area, page, PROT_NONE));
+	ASSERT_EQ(0, madvise(area, page, MADV_DONTNEED));
 	ASSERT_EQ(0, madvise(area + 2 * page, 2 * page, MADV_DONTNEED));
 	ASSERT_EQ(0, madvise(area + 6 * page, page, MADV_DONTFORK));
 	target = target_start(body_spin, area + page + 16);
@@ -202,6 +202,36 @@ TEST(absent_pages_are_gaps)
 		run_is(sample.runs[2], area + 7 * page, area + 7 * page + 5));
 }
 
+/*
+ * mprotect() gives resident pages the same entries as NUMA balancing does. The
+ * stack begins in a huge page, where the kernel grants one, and goes on through
+ * small pages, of which one is left accessible.
+ */
+TEST(protnone_pages_are_read_on_numa)
+{
+	size_t page = page_size(), huge = huge_page_size();
+	unsigned char *area = pattern_map_huge(huge + 3 * page);
+	unsigned char *from = area + huge - 2 * page + 40;
+	unsigned char *top = area + huge + 3 * page - 3;
+	struct session session;
+	struct target target;
+	struct sample sample;
+
+	ASSERT_EQ(0, mprotect(area, huge + page, PROT_NONE));
+	ASSERT_EQ(0, mprotect(area + huge + 2 * page, page, PROT_NONE));
+	target = target_start(body_spin, from + RED_ZONE);
+	session_watch(&session, target.pid, 0);
+	ASSERT_EQ(0, session_set_stack(&session, target.pid, area, top));
+	session_wait_at(&session, &sample, target.pid, spin_loop);
+
+	ASSERT_EQ(1, sample.nr_runs);
+	if (!can_balance_numa()) {
+		from = area + huge + page;
+		top = from + page;
+	}
+	EXPECT_TRUE(run_is(sample.runs[0], from, top));
+}
+
 TEST(side_reads_follow_the_stack)
 {
 	unsigned char *area = pattern_map(2 * page_size());
@@ -217,7 +247,7 @@ TEST(side_reads_follow_the_stack)
 	struct session session;
 	struct sample sample;
 
-	ASSERT_EQ(0, mprotect(edge, page_size(), PROT_NONE));
+	ASSERT_EQ(0, madvise(edge, page_size(), MADV_DONTNEED));
 	spec.tid = target_start(body_spin, NULL).pid;
 	session_watch(&session, spec.tid, 0);
 	ASSERT_EQ(0, session_request(&session, KC_IOC_SET_THREAD, &spec));

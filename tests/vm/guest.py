@@ -18,7 +18,8 @@ from vm.kernels import Kernel
 from vm.machine import Machine, agent, host_arch
 
 # The check of the timer at boot fails on a busy host, and legacy terminals are slow to make.
-CMDLINE = "loglevel=5 panic=-1 no_timer_check pty.legacy_count=0"
+# NUMA balancing makes pages fault at random times, so a test that wants it turns it on.
+CMDLINE = "loglevel=5 panic=-1 no_timer_check pty.legacy_count=0 numa_balancing=disable"
 COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Unable to handle|general protection|"
     r"Kernel panic|UBSAN:|KASAN:|INFO: task .* blocked|INFO: .*detected stalls?|"
@@ -38,7 +39,8 @@ class Guest(Machine):
     checkout and the cache. All of that is read-only and may be cached: a file that the host
     rewrites during a boot can look stale. /tmp, /var/tmp and /run are the guest's own.
 
-    With `count` there is one CPU, and the clock advances one nanosecond for each instruction.
+    Like most servers, a guest has two NUMA nodes. With `count` there is one node and one CPU, and
+    the clock advances one nanosecond for each instruction.
     """
 
     def __init__(self, kernel: Kernel, cpus: int = 2, cmdline: str = "",
@@ -123,13 +125,21 @@ class Guest(Machine):
             return ["-accel", "kvm", *emulation, "-cpu", f"{self.arch.cpu},pmu=off"]
         return [*emulation, "-cpu", self.arch.cpu]
 
+    def _memory(self) -> list[str]:
+        """The second node has no CPU, so that the scheduler sees an ordinary machine."""
+        if self.count:
+            return ["-m", "4G"]
+        return ["-m", "4G", "-object", "memory-backend-ram,id=near,size=3840M",
+                "-object", "memory-backend-ram,id=far,size=256M",
+                "-numa", f"node,memdev=near,cpus=0-{self.cpus - 1}", "-numa", "node,memdev=far"]
+
     def _launch(self, channel: socket.socket) -> "subprocess.Popen[bytes]":
         cmdline = f"console={self.arch.console} {CMDLINE} {self.kernel.cmdline()} {self._cmdline}"
         qemu = trixie.emulators() / "usr"
         argv = [
             f"{qemu}/bin/qemu-system-{self.arch.name}", "-machine", self._machine_type,
             *self._engine(), "-L", f"{qemu}/share/qemu", "-L", f"{qemu}/share/seabios",
-            "-smp", str(self.cpus), "-m", "4G", *self._firmware(),
+            "-smp", str(self.cpus), *self._memory(), *self._firmware(),
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", str(self.kernel.fetch() / "vmlinuz"),
             "-initrd", str(self._initramfs()), "-append", cmdline,

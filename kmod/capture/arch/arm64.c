@@ -266,6 +266,18 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 	return size - left;
 }
 
+/* Page tables are freed through RCU, which waits for all CPUs. */
+bool kc_arch_page_tables_are_stable(void)
+{
+	return true;
+}
+
+void kc_arch_stop_speculation(void)
+{
+	dsb(nsh);
+	isb();
+}
+
 u64 kc_arch_argument(const struct pt_regs *regs, unsigned int number)
 {
 	return number ? regs->regs[number - 1] : 0;

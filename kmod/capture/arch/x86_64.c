@@ -195,6 +195,20 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 	return size - left;
 }
 
+/*
+ * A page table is freed once the CPUs in mm_cpumask() have taken an interrupt.
+ * An NMI can arrive in a context switch, after this CPU has left that mask.
+ */
+bool kc_arch_page_tables_are_stable(void)
+{
+	return cpumask_test_cpu(smp_processor_id(), mm_cpumask(current->mm));
+}
+
+void kc_arch_stop_speculation(void)
+{
+	barrier_nospec();
+}
+
 u64 kc_arch_argument(const struct pt_regs *regs, unsigned int number)
 {
 	const u64 arguments[] = { 0,	    regs->di, regs->si, regs->dx,

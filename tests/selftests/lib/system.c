@@ -57,6 +57,17 @@ size_t page_size(void)
 	return sysconf(_SC_PAGESIZE);
 }
 
+size_t huge_page_size(void)
+{
+	return page_size() / sizeof(uint64_t) * page_size();
+}
+
+bool can_balance_numa(void)
+{
+	return !access("/sys/devices/system/node/node1", F_OK) &&
+	       !access("/proc/sys/kernel/numa_balancing", F_OK);
+}
+
 pid_t own_tid(void)
 {
 	return syscall(SYS_gettid);

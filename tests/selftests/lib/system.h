@@ -38,6 +38,10 @@ uint64_t now(void);
 void pause_for(uint64_t ns);
 void spin_for(uint64_t ns);
 size_t page_size(void);
+/* What one page table maps. */
+size_t huge_page_size(void);
+/* Whether there are several nodes, and a kernel that can balance them. */
+bool can_balance_numa(void);
 /* gettid(), which glibc before 2.30 lacks. */
 pid_t own_tid(void);
 

@@ -211,15 +211,34 @@ static unsigned char pattern_at(uintptr_t address)
 	return address * 0x9e3779b1 >> 13;
 }
 
-unsigned char *pattern_map(size_t size)
+static unsigned char *map_private(size_t size)
 {
 	unsigned char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	CHECK(memory != MAP_FAILED);
+	return memory;
+}
+
+static unsigned char *write_pattern(unsigned char *memory, size_t size)
+{
 	for (size_t i = 0; i < size; i++)
 		memory[i] = pattern_at((uintptr_t)&memory[i]);
 	return memory;
+}
+
+unsigned char *pattern_map(size_t size)
+{
+	return write_pattern(map_private(size), size);
+}
+
+unsigned char *pattern_map_huge(size_t size)
+{
+	unsigned char *memory = map_private(size + huge_page_size());
+
+	memory += -(uintptr_t)memory % huge_page_size();
+	madvise(memory, size, MADV_HUGEPAGE);
+	return write_pattern(memory, size);
 }
 
 bool run_has_pattern(const struct kc_user_memory *run)

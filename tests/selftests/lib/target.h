@@ -89,6 +89,8 @@ void *thread_sleep(void *unused);
 
 /* Private memory in which each byte tells its own address. */
 unsigned char *pattern_map(size_t size);
+/* The same, aligned to a huge page, and in huge pages if the kernel has any. */
+unsigned char *pattern_map_huge(size_t size);
 bool run_has_pattern(const struct kc_user_memory *run);
 
 #endif

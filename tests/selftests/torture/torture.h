@@ -102,6 +102,7 @@ void body_fuse_server(struct mailbox *box);
 	X(frozen_targets)              \
 	X(sandboxed_targets)           \
 	X(swapped_out_stacks)          \
+	X(migrating_stacks)            \
 	X(programs_on_an_overlay)      \
 	X(programs_on_fuse)            \
 	X(changing_descriptors)        \
