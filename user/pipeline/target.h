@@ -31,6 +31,14 @@ struct kc_thread {
 	KC_VEC(struct kc_level) last_stack;
 	/* When the top of the thread's stack was last looked up in /proc. */
 	u64 stack_sought_at;
+	/* The top of the stack that the kernel module was last given, or 0. */
+	u64 stack_top;
+	/*
+	 * The page of its stack that a sample has last lacked, and how many
+	 * more times kcollect may try to fault that page in.
+	 */
+	u64 absent_page;
+	u32 tries_left;
 	/*
 	 * For a thread that switches stacks: an address in its system stack,
 	 * near which it may keep a pointer to the stack that it has left. See

@@ -6,6 +6,8 @@
  */
 #include "pipeline/unwind.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "unwind/prologue/code.h"
@@ -18,10 +20,11 @@
  * keep the thread's arguments there.
  */
 #define ROOT_FRAME_BYTES 32
+#define FAULT_IN_TRIES 16
 #define ARM64_ASKS_FOR_EXIT "a80b80d2" /* mov x8, #93 (__NR_exit) */
 
-static void set_stack(const struct kc_unwound_sample *sample, u64 bottom,
-		      u64 top)
+static void set_stack(const struct kc_unwound_sample *sample,
+		      struct kc_thread *thread, u64 bottom, u64 top)
 {
 	struct kc_runtime_host *host = sample->runtimes->env.host;
 	struct kc_thread_spec spec = { .tid = sample->view.head->tid,
@@ -29,6 +32,7 @@ static void set_stack(const struct kc_unwound_sample *sample, u64 bottom,
 				       .stack_bottom = bottom,
 				       .stack_top = top };
 
+	thread->stack_top = top;
 	host->set_thread(host, &spec);
 }
 
@@ -52,7 +56,7 @@ static void find_stack_top(const struct kc_unwound_sample *sample,
 	if (!kc_source_would_hang(host->reader, head->pid) &&
 	    !kc_proc_mapping_around(head->tid, sample->walk->first_sp, &bottom,
 				    &top))
-		set_stack(sample, bottom, top);
+		set_stack(sample, thread, bottom, top);
 }
 
 static bool is_c_library(const struct kc_mapping *mapping)
@@ -98,7 +102,8 @@ static void trim_stack(const struct kc_unwound_sample *sample,
 
 	thread->stack_trimmed = true;
 	if (head->tid != head->pid && ended_in_clone(sample->walk))
-		set_stack(sample, 0, sample->walk->at.sp + ROOT_FRAME_BYTES);
+		set_stack(sample, thread, 0,
+			  sample->walk->at.sp + ROOT_FRAME_BYTES);
 }
 
 /*
@@ -142,8 +147,58 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 		kc_walk_fill_gap(walk);
 		kc_profile_note(
 			notes, "the module copies past such pages",
-			"perf's copy of some stacks ended at a page that their thread had not touched yet");
+			"perf's copy of some stacks ended at a page that their thread had not touched yet, or that NUMA balancing had unmapped");
 	}
+}
+
+/*
+ * The kernel module cannot copy a page that is in swap or is being migrated. A
+ * thread may never touch the pages of its outer frames again, so fault in the
+ * one that the walk lacked. The module samples a long wait only once, so also
+ * ask for a new sample. That repeats only while it leads to further pages.
+ */
+static void fault_in_stack(const struct kc_unwound_sample *sample,
+			   struct kc_thread *thread)
+{
+	struct kc_runtime_host *host = sample->runtimes->env.host;
+	struct kc_thread_spec spec = { .tid = sample->view.head->tid,
+				       .flags = KC_THREAD_LOOK };
+	const struct kc_wait *wait = sample->view.wait;
+	u64 page = kc_walk_absent_page(sample->walk);
+	int err;
+	u8 byte;
+
+	if (!page || page == thread->stack_top)
+		return;
+	if (page != thread->absent_page)
+		thread->tries_left = FAULT_IN_TRIES;
+	thread->absent_page = page;
+	if (!thread->tries_left)
+		return;
+
+	/* Any mmap() in the process can make the read fail with -EBUSY. */
+	err = kc_process_read(sample->process, page, &byte, sizeof(byte));
+	thread->tries_left = err == -EBUSY ? thread->tries_left - 1 : 0;
+	if ((!err || err == -EBUSY) && wait && kc_wait_is_ongoing(wait))
+		host->set_thread(host, &spec);
+}
+
+static void handle_incomplete(struct kc_unwound_sample *sample,
+			      struct kc_target *target,
+			      struct kc_thread *thread,
+			      struct kc_profile *notes)
+{
+	struct kc_walk *walk = sample->walk;
+
+	if (walk->at.other_stack &&
+	    kc_ask_for_other_stack(&target->other_stacks, &thread->stack_anchor,
+				   &target->runtimes.env, walk))
+		return;
+	if (sample->end == KC_STEP_TRUNCATED)
+		handle_truncation(sample, thread, notes);
+	if (!walk->stops_at_gaps && !walk->cut_off && !walk->at.off_the_copy &&
+	    !(sample->view.head->header.flags & KC_SAMPLE_FOREIGN_STACK))
+		fault_in_stack(sample, thread);
 }
 
 /* During an exec, perf still gives the user registers of the old program. */
@@ -181,13 +236,10 @@ void kc_unwind_sample(struct kc_unwound_sample *sample,
 		view->regs = NULL;
 		sample->end = KC_STEP_ROOT;
 	} else if (sample->end != KC_STEP_ROOT) {
-		if (!(walk->at.other_stack &&
-		      kc_ask_for_other_stack(&target->other_stacks,
-					     &thread->stack_anchor,
-					     &target->runtimes.env, walk)) &&
-		    sample->end == KC_STEP_TRUNCATED)
-			handle_truncation(sample, thread, notes);
-	} else if (unlikely(!thread->stack_trimmed)) {
-		trim_stack(sample, thread);
+		handle_incomplete(sample, target, thread, notes);
+	} else {
+		thread->absent_page = 0;
+		if (unlikely(!thread->stack_trimmed))
+			trim_stack(sample, thread);
 	}
 }

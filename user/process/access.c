@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
+#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -174,6 +175,16 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 	err = read_memory(access, address, buffer, size);
 	close_if_scarce(&access->memory);
 	return err;
+}
+
+/* A read of /proc/PID/mem leaves such a page as it is. */
+void kc_access_take_numa_fault(const struct kc_access *access, u64 address)
+{
+	u8 byte;
+	struct iovec here = { &byte, sizeof(byte) };
+	struct iovec there = { (void *)(uintptr_t)address, sizeof(byte) };
+
+	process_vm_readv(access->pid, &here, 1, &there, 1, 0);
 }
 
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,

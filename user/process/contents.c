@@ -163,6 +163,16 @@ int kc_process_read(struct kc_process *process, u64 address, void *buffer,
 	return err;
 }
 
+int kc_process_fault_in(struct kc_process *process, u64 address)
+{
+	u8 byte;
+	int err = kc_process_read(process, address, &byte, sizeof(byte));
+
+	if (!err && !process->host->replay_log)
+		kc_access_take_numa_fault(&process->access, address);
+	return err;
+}
+
 /* The timestamp that was saved as the data of @key's entry, or 0. */
 static u64 saved_time(const struct kc_process *process,
 		      struct kc_replay_key key)

@@ -73,6 +73,12 @@ int kc_process_read(struct kc_process *process, u64 address, void *buffer,
 		    size_t size);
 
 /*
+ * Makes the page at @address present, so that perf's later samples can copy it.
+ * Fails as kc_process_read() does.
+ */
+int kc_process_fault_in(struct kc_process *process, u64 address);
+
+/*
  * The current time on the samples' clock, CLOCK_MONOTONIC. A replay returns the
  * time that was saved.
  */

@@ -168,13 +168,23 @@ enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address)
 
 void kc_walk_fill_gap(const struct kc_walk *walk)
 {
-	u8 byte;
-
-	for (u64 at = end_of_copy(walk->sample); at < walk->beyond_gap;
+	for (u64 at = end_of_copy(walk->sample); at <= walk->beyond_gap;
 	     at += SMALLEST_PAGE_BYTES)
-		if (kc_process_read(walk->rules->process, at, &byte,
-				    sizeof(byte)))
+		if (kc_process_fault_in(walk->rules->process, at))
 			break;
+}
+
+u64 kc_walk_absent_page(const struct kc_walk *walk)
+{
+	const struct kc_range *run =
+		kc_sample_find(walk->sample, walk->first_sp, 1);
+	u64 end;
+
+	if (!run)
+		return walk->first_sp;
+	run = kc_sample_find(walk->sample, walk->at.sp, 1) ?: run;
+	end = run->address + run->length;
+	return end % SMALLEST_PAGE_BYTES ? 0 : end;
 }
 
 /*

@@ -235,6 +235,12 @@ enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address);
  */
 void kc_walk_fill_gap(const struct kc_walk *walk);
 
+/*
+ * For a walk that has failed: an address in the nearest page of the stack that
+ * the sample's copy seems to lack, or 0 if the copy has no such gap.
+ */
+u64 kc_walk_absent_page(const struct kc_walk *walk);
+
 /* Appends a frame id to the stack. False if KC_MAX_DEPTH is reached. */
 static inline bool kc_walk_push(struct kc_walk *walk, u32 frame)
 {
