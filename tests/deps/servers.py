@@ -14,9 +14,9 @@ LIBRARIES = "usr/lib/x86_64-linux-gnu"
 AS_NOBODY = ("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
 
 
-def _unpacked(name: str, *packages: str) -> Path:
+def _unpacked(name: str, *packages: str, arch: str = "amd64") -> Path:
     """Their libraries are in deps/packages."""
-    return cached(name, packages, lambda folder: bookworm("amd64").unpack(packages, folder))
+    return cached(name, packages, lambda folder: bookworm(arch).unpack(packages, folder))
 
 
 def postgres_root() -> Path:
@@ -54,8 +54,8 @@ def rocksdb_root() -> Path:
     return _unpacked("rocksdb", "rocksdb-tools", "librocksdb7.8")
 
 
-def etcd() -> Path:
-    return _unpacked("etcd", "etcd-server") / "usr/bin/etcd"
+def etcd(arch: str) -> Path:
+    return _unpacked(f"etcd-{arch}", "etcd-server", arch=arch) / "usr/bin/etcd"
 
 
 def mariadb_root() -> Path:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from deps import conda
+from deps import conda, roots
 from deps.cache import CHECKOUT
 from harness import real_servers
 from harness.collapsed import Profile
@@ -119,7 +119,6 @@ def test_known_answers_under_heavy_gc(guest, kind):
 
 
 @thorough
-@pytest.mark.only("6.1")
 @pytest.mark.parametrize("kind", ["cgo-stripped", "newer-stripped"])
 def test_shares_under_heavy_gc(counting_guest, kind):
     target = start(counting_guest, kind, "known")
@@ -199,13 +198,12 @@ def share(profile, name):
 
 
 @thorough
-@pytest.mark.only("6.1")
 def test_etcd_agrees_with_its_own_profiler(counting_guest):
     guest = counting_guest
     with EtcdWithPprof(guest) as server:
         server.clients(4, *server.light_requests, 'POST /v3/kv/range {"key": "a2V5"}'
                        ).await_rounds(100)
-        own = guest.start("curl", "-sSo", "own.pprof",
+        own = guest.start(roots.busybox(guest.arch.debian), "wget", "-qO", "own.pprof",
                           f"http://127.0.0.1:{server.port}/debug/pprof/profile?seconds=15")
         profile = guest.profile("--pid", server.pid, "-F", 499, "-d", "15s")
         own.wait()

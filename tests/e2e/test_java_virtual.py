@@ -78,6 +78,22 @@ def test_deep_stacks_are_whole(guest, release, flags):
     assert inside.share(UNKNOWN) < 50, inside
 
 
+def test_deep_stacks_are_whole_in_all_but_one_sample_of_a_hundred(counting_guest):
+    """An emulator is far slower in the JVM's own code than in a loop, unless it counts."""
+    guest = counting_guest
+    home = jdk.from_sid(26, "arm64") if guest.arch == AARCH64 else jdk.home(25)
+    job = guest.start(home / "bin/java", "-cp", java_classes(), "-XX:+UseG1GC", "-Xmx100m",
+                      "-Xmn8m", "Virtual", "deep")
+    job.expect("^ready$", timeout=300)
+    job.send("\n")
+    inside = guest.profile("--pid", job.pid, "-F", 997, "-d", "10s", "--frames", "labels"
+                           ).through(LABELS)
+    marked = inside.where(lambda stack: any(frame[0] == "[" for frame in stack[1:]))
+
+    print(f"{marked.total} of {inside.total} have a marker")
+    assert inside.total > 5000 and marked.total <= 0.01 * inside.total, marked
+
+
 @x86_64
 def test_concurrent_collector_keeps_the_marker(guest):
     job = jvms.start(guest, 25, "-XX:+UseZGC", "-Xmx100m", "Virtual", "deep")

@@ -152,19 +152,16 @@ def shares_by_cpu_prof(path, functions):
     return {name: 100 * counts[name] / counts[functions[0]] for name in functions}
 
 
-@thorough
-@pytest.mark.parametrize("release", [None, 24])
-def test_server_is_complete_and_agrees_with_cpu_prof(host, release):
+def check_against_cpu_prof(lab, program, samples, *flags):
     functions = "parserOnIncoming", "handler", "fib", "renderReport", "end"
-    server = nodes.start_server(host, node(release), flags=[
-        *(["--no-maglev-inlining"] if release else []),  # which --cpu-prof cannot see through
-        "--cpu-prof", "--cpu-prof-interval=250", "--cpu-prof-name=node.json"])
-    record(host, server, 12000)  # just to wait for as much work
+    server = nodes.start_server(lab, program, flags=[
+        *flags, "--cpu-prof", "--cpu-prof-interval=250", "--cpu-prof-name=node.json"])
+    record(lab, server, samples)  # just to wait for as much work
     server.send("\n")
     server.wait()
-    theirs = shares_by_cpu_prof(host.work / "node.json", functions)
+    theirs = shares_by_cpu_prof(lab.work / "node.json", functions)
 
-    profile = record(host, nodes.start_server(host, node(release)), 12000, "-o", "run.kcr")
+    profile = record(lab, nodes.start_server(lab, program), samples, "-o", "run.kcr")
     # --cpu-prof shows the garbage collector without its callers.
     served = profile.where(lambda stack: functions[0] in names(stack)
                            and not {*names(stack)} & WRITES
@@ -175,8 +172,20 @@ def test_server_is_complete_and_agrees_with_cpu_prof(host, release):
     print(ours, theirs)
     assert profile.complete_share >= 99.5 and named_share(profile) >= 97, profile
     assert ours == pytest.approx(theirs, abs=5)
-    work = work_of(host, "run.kcr")
+    work = work_of(lab, "run.kcr")
     assert "java" not in work and work["javascript"] > 0.1 * sum(work.values()), work
+
+
+@thorough
+@pytest.mark.parametrize("release", [None, 24])
+def test_server_is_complete_and_agrees_with_cpu_prof(host, release):
+    # --cpu-prof cannot see through Maglev's inlining.
+    check_against_cpu_prof(host, node(release), 12000, *["--no-maglev-inlining"] * bool(release))
+
+
+@thorough
+def test_server_agrees_with_cpu_prof_with_the_module(counting_guest):
+    check_against_cpu_prof(counting_guest, node_for(counting_guest), 3000)
 
 
 @thorough
@@ -192,9 +201,9 @@ def test_server_has_one_stack_from_a_line_to_tcp_sendmsg(guest):
 
 
 @thorough
-@pytest.mark.only("6.1")
+@pytest.mark.only("6.1", "6.1-arm64")
 def test_why_and_watch_name_the_function_that_blocks_the_loop(guest):
-    server = nodes.start_server(guest, node(), "/block", pause=[300])
+    server = nodes.start_server(guest, node_for(guest), "/block", pause=[300])
     why = json.loads(guest.kcollect("why", "--json", "--pid", server.pid, "-d", "4s").stdout)
     first = why["findings"][0]
     assert first["cause"] == "cpu" and has(first["stack"], "blockLoop"), why

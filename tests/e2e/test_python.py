@@ -97,6 +97,18 @@ def test_callers_lines_and_shares(guest, version):
     assert sampled == pytest.approx(measured, abs=3)
 
 
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+def test_shares_on_arm64(counting_guest):
+    test_callers_lines_and_shares(counting_guest, "3.11")
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+def test_short_lived_code_on_arm64(guest):
+    test_short_lived_code_under_heavy_gc_is_never_misnamed(guest, "3.11")
+
+
 @x86_64
 @every_version
 def test_short_lived_code_under_heavy_gc_is_never_misnamed(guest, version):
@@ -207,7 +219,6 @@ def inclusive_shares(profile, functions_of):
 
 
 @pytest.mark.thorough
-@pytest.mark.only("6.1")
 @pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
 def test_server_agrees_with_py_spy(counting_guest, server):
     guest = counting_guest
@@ -230,8 +241,8 @@ def test_server_agrees_with_py_spy(counting_guest, server):
 
     # py-spy sees a thread that waits for a CPU as running. So compare only the two handlers, in
     # which a thread never blocks.
-    guest.run(python.py_spy(), "record", "--pid", worker, "--rate", 1000, "--duration", 5,
-              "--function", "--format", "raw", "--output", "spy", "--gil")
+    guest.run(python.py_spy(guest.arch.name), "record", "--pid", worker, "--rate", 1000,
+              "--duration", 5, "--function", "--format", "raw", "--output", "spy", "--gil")
     spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
     ours, theirs = (
         inclusive_shares(each.through(re.compile(r"(primes|words) \(.*web\.py.*")), lambda stack: [

@@ -217,7 +217,7 @@ class Etcd(Server):
 
     def start(self):
         url, peer = (f"http://127.0.0.1:{port}" for port in (self.port, subjects.free_port()))
-        self.lab.run("cp", servers.etcd(), self.home)
+        self.lab.run("cp", servers.etcd(self.lab.arch.debian), self.home)
         self.job = self.spawn(
             "./etcd", *self.options, "--data-dir=data", f"--wal-dir={self.log_folder}/wal",
             f"--listen-client-urls={url}", f"--advertise-client-urls={url}",
