@@ -26,15 +26,8 @@ def program(version: str) -> Path:
     return stripped
 
 
-def py_spy(arch: str = "x86_64") -> Path:
-    """For arm64 it is the wheel that its authors publish."""
-    def fill(folder: Path) -> None:
-        call(program("3.11"), "-m", "pip", "install", "--target", folder, "--only-binary=:all:",
-             f"--platform=manylinux2014_{arch}", "py-spy==0.4.*")
-
-    if arch == "x86_64":
-        return conda.program("py-spy", "0.4")
-    return cached(f"py-spy-{arch}", "0.4", fill) / "bin/py-spy"
+def py_spy() -> Path:
+    return conda.program("py-spy", "0.4")
 
 
 def web_packages() -> Path:

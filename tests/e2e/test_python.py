@@ -218,10 +218,8 @@ def inclusive_shares(profile, functions_of):
     return shares
 
 
-@pytest.mark.thorough
-@pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
-def test_server_agrees_with_py_spy(counting_guest, server):
-    guest = counting_guest
+def check_server(guest, server):
+    """Returns its profile under load, and the pid of the process that does the work."""
     port, program = free_port(), (python.program("3.11"), "-S")
     job = guest.start("env", f"PYTHONPATH={python.web_packages()}:{WORKLOADS}", *program, *(
         ("-m", "gunicorn", "--threads=2", "--timeout=0", f"--bind=127.0.0.1:{port}", "web:app()")
@@ -238,11 +236,29 @@ def test_server_agrees_with_py_spy(counting_guest, server):
                       for wanted in (PYTHON_FRAME.fullmatch, UNKNOWN.__eq__))
     assert profile.complete_share >= 99.5, profile.incomplete
     assert named >= 0.99 * (named + unknown), profile
+    print(server, profile.total, profile.complete_share, named, unknown)
+    return profile, worker
+
+
+@pytest.mark.thorough
+@pytest.mark.arch("aarch64")
+@pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
+def test_server_on_arm64(counting_guest, server):
+    """Debian has no py-spy, and the one from conda-forge is for x86-64."""
+    check_server(counting_guest, server)
+
+
+@x86_64
+@pytest.mark.thorough
+@pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
+def test_server_agrees_with_py_spy(counting_guest, server):
+    guest = counting_guest
+    profile, worker = check_server(guest, server)
 
     # py-spy sees a thread that waits for a CPU as running. So compare only the two handlers, in
     # which a thread never blocks.
-    guest.run(python.py_spy(guest.arch.name), "record", "--pid", worker, "--rate", 1000,
-              "--duration", 5, "--function", "--format", "raw", "--output", "spy", "--gil")
+    guest.run(python.py_spy(), "record", "--pid", worker, "--rate", 1000, "--duration", 5,
+              "--function", "--format", "raw", "--output", "spy", "--gil")
     spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
     ours, theirs = (
         inclusive_shares(each.through(re.compile(r"(primes|words) \(.*web\.py.*")), lambda stack: [
@@ -250,6 +266,5 @@ def test_server_agrees_with_py_spy(counting_guest, server):
             if (found := re.fullmatch(r"(?:.*\.)?(.*) \((?:.*/)?([^:]*).*\).*", frame))])
         for each in (profile, spied))
     gaps = {name: abs(ours.get(name, 0) - theirs.get(name, 0)) for name in ours | theirs}
-    print(server, profile.total, profile.complete_share, named, unknown, spied.total,
-          sorted(gaps.items(), key=lambda gap: -gap[1])[:4])
+    print(spied.total, sorted(gaps.items(), key=lambda gap: -gap[1])[:4])
     assert max(gaps.values()) <= 5, (ours, theirs)
