@@ -89,7 +89,8 @@ struct kc_analysis_ops {
 	 * Hands over what the analysis has gathered outside the profile. Called
 	 * on the main thread while the worker is paused, right after @merge has
 	 * moved the samples out of the worker's profile. Afterwards
-	 * kc_profile_renew() may change that profile's ids, so keep none.
+	 * kc_profile_renew() may change the ids of that profile's stacks,
+	 * threads and so on, so the analysis must not keep any such id.
 	 * (--leaks has to keep ids, so its profiles are never renewed.)
 	 */
 	void (*flush)(struct kc_analysis *analysis, struct kc_merge *merge);

@@ -19,7 +19,10 @@
  * call is taken to await a reply.
  */
 #define REQUEST_NS (100 * NSEC_PER_MSEC)
-/* TCP notes the time of a send in ticks, which last up to 10 ms. */
+/*
+ * The margin of error in the time of a socket's last send. TCP records that
+ * time in jiffies, which last up to 10 ms.
+ */
 #define TICK_ERROR_NS (12 * NSEC_PER_MSEC)
 
 #ifdef __x86_64__

@@ -44,8 +44,9 @@ struct kc_objects {
 void kc_objects_take_record(struct kc_objects *objects,
 			    const struct kc_record *record);
 /*
- * Returns the name of the system call @number. A call that is newer than our
- * headers is named by its number.
+ * Returns the name of the system call @number. If kc_objects_take_record() has
+ * learned no name for it, as for a call that is newer than kcollect, the number
+ * serves as the name.
  */
 const char *kc_objects_syscall(struct kc_objects *objects, u32 number);
 /*

@@ -78,8 +78,9 @@ static u64 gap_in(const struct kc_coverage *coverage,
 		  struct kc_cpu_totals totals)
 {
 	/*
-	 * The kernel only estimates user time, from ticks. So if user time
-	 * alone is measured, assume a very large variance.
+	 * The kernel knows a task's total CPU time exactly, but only estimates
+	 * the user part, by sampling at scheduler ticks. So if user time alone
+	 * is measured, assume a very large variance.
 	 */
 	u64 variance = coverage->time.user_only ? UINT32_MAX :
 						  coverage->time.variance;

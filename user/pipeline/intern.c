@@ -52,7 +52,10 @@ static void add_walk(struct builder *builder, const struct kc_walk *walk)
 	size_t end =
 		min(builder->thread->last_stack.count, depth + walk->at.depth);
 
-	/* Four frames at a time, which takes half the instructions. */
+	/*
+	 * Skip the shared frames four at a time, which takes half as many
+	 * instructions as comparing them one by one.
+	 */
 	for (; depth + 4 <= end && known[depth].frame == frame[-1] &&
 	       known[depth + 1].frame == frame[-2] &&
 	       known[depth + 2].frame == frame[-3] &&

@@ -28,8 +28,8 @@
 #define LONGEST_CALL_NS (20 * NSEC_PER_MSEC)
 #define QUOTA_LOOKUP_NS NSEC_PER_SEC
 /*
- * A shorter run delay (time on a run queue) gets no record yet. It is added to
- * the thread's next delay.
+ * A run delay (time on a run queue) that is shorter than this gets no record
+ * yet. It is added to the thread's next delay.
  */
 #define LEAST_DELAY_NS NSEC_PER_MSEC
 

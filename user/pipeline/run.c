@@ -306,7 +306,10 @@ int kc_run_start(struct kc_run *run, struct kc_error *error)
 
 	watch_stops(run, &old_mask, -1);
 	err = settings->command ? fork_command(run, &old_mask, error) : 0;
-	/* After the fork, so that the command keeps its own limit. */
+	/*
+	 * Raise the limit only after the fork, so that the command does not
+	 * inherit the raised limit.
+	 */
 	kc_raise_descriptor_limit();
 	err = err ?: watch_targets(run, error);
 	err = err ?: kc_resolve_uprobes(request, run->profile, error);

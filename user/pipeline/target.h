@@ -34,8 +34,10 @@ struct kc_thread {
 	/* The top of the stack that the kernel module was last given, or 0. */
 	u64 stack_top;
 	/*
-	 * The page of its stack that a sample has last lacked, and how many
-	 * more times kcollect may try to fault that page in.
+	 * An address in the stack page that was most recently missing from a
+	 * sample's copy of this thread's stack, and how many more times
+	 * kcollect may try to fault that page in. See fault_in_stack() in
+	 * pipeline/unwind.c.
 	 */
 	u64 absent_page;
 	u32 tries_left;

@@ -153,9 +153,14 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 
 /*
  * The kernel module cannot copy a page that is in swap or is being migrated. A
- * thread may never touch the pages of its outer frames again, so fault in the
- * one that the walk lacked. The module samples a long wait only once, so also
- * ask for a new sample. That repeats only while it leads to further pages.
+ * thread may never touch the pages of its outer frames again, so such a page
+ * could be missing from all later samples. This function therefore reads from
+ * the page that the walk lacked, to fault it in.
+ *
+ * Unasked, the module samples a thread only once while it stays blocked. So if
+ * the thread is still waiting, the module is asked for a new sample. That
+ * sample may lead here again, but the same page is not read twice in a row,
+ * except for a limited number of retries after -EBUSY.
  */
 static void fault_in_stack(const struct kc_unwound_sample *sample,
 			   struct kc_thread *thread)
@@ -176,7 +181,10 @@ static void fault_in_stack(const struct kc_unwound_sample *sample,
 	if (!thread->tries_left)
 		return;
 
-	/* Any mmap() in the process can make the read fail with -EBUSY. */
+	/*
+	 * The read fails with -EBUSY while the process holds its mmap_lock, as
+	 * during any mmap(), so that error is worth a retry.
+	 */
 	err = kc_process_read(sample->process, page, &byte, sizeof(byte));
 	thread->tries_left = err == -EBUSY ? thread->tries_left - 1 : 0;
 	if ((!err || err == -EBUSY) && wait && kc_wait_is_ongoing(wait))

@@ -31,7 +31,10 @@
 #define FORWARDS(...) TAKES(.flags = KC_PROBE_FORWARDS, __VA_ARGS__)
 
 /*
- * Each name has a space on both sides, for is_among(). Arguments count from 1.
+ * The functions to probe, by symbol name. Each name has a space on both sides,
+ * for is_among(). The *_arg members give the position of an argument, counting
+ * from 1.
+ *
  * reallocarray() needs no row, since it calls realloc(), which is probed.
  * Likewise, @mimalloc_functions omits the functions that do not get their size
  * or block as an argument, since they call a probed function.

@@ -68,7 +68,7 @@ void kc_account_timer_loss(struct kc_accounts *accounts,
 			   const struct kc_sched_sample *loss);
 /*
  * Adds @wait, a wait for a lock, with @weight. @last is the latest sample of
- * that wait, and supplies the CPU and the cgroup.
+ * that wait, and supplies the CPU, the cgroup and the program's own labels.
  */
 void kc_account_lock(struct kc_accounts *accounts,
 		     struct kc_thread_account *thread,

@@ -361,9 +361,9 @@ void kc_coalesce_age(struct kc_coalescer *coalescer, struct kc_task_state *task,
 			       coalesced->asked_at &&
 				       now > coalesced->asked_at + CONFIRM_NS);
 	/*
-	 * If no sample has shown the wait for this long, it is over: the thread
-	 * got the lock after a timeout, without blocking again, or the sample
-	 * of the wait's end was lost.
+	 * If no sample has shown the wait for @silence ns, the wait is over:
+	 * the thread got the lock after a timeout, without blocking again, or
+	 * the sample of the wait's end was lost.
 	 */
 	if (now > max(coalesced->alive_at, coalesced->last.time) + silence)
 		close_coalesced(coalescer, task);

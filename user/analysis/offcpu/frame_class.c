@@ -33,7 +33,8 @@ static const struct rule kernel_rules[] = {
 	{ "fcntl_setlk*", KC_CLASS_FILE_LOCK },
 
 	/*
-	 * A thread in these was stopped by a signal, a debugger or the freezer.
+	 * A thread in these functions was stopped by a signal, a debugger or
+	 * the freezer.
 	 */
 	{ "get_signal", KC_CLASS_NO_LOCK },
 	{ "ptrace_stop*", KC_CLASS_NO_LOCK },
@@ -55,8 +56,8 @@ static const struct rule native_rules[] = {
 	{ "ObjectMonitor::*[eE]nter*", KC_CLASS_MONITOR },
 	{ "ObjectMonitor::wait*", KC_CLASS_NO_LOCK },
 	/*
-	 * A wait in these is not always for a lock, since CPython also builds
-	 * its conditions, queues and events on its locks.
+	 * A wait in these functions is not always for a lock, since CPython
+	 * also builds its conditions, queues and events on its locks.
 	 */
 	{ "PyThread_acquire_lock*", KC_CLASS_INTERPRETER },
 	{ "_PyMutex_Lock*", KC_CLASS_INTERPRETER },
@@ -88,8 +89,9 @@ static const char *const owner_words[] = {
 };
 
 /*
- * These suggest a wait for something other than a lock. They match anywhere in
- * a name, since C runs words together: "condvar", "eventcount".
+ * Words in a function's name that suggest a wait for something other than a
+ * lock. They match anywhere in the name, since C runs words together:
+ * "condvar", "eventcount".
  */
 static const char *const other_primitives[] = {
 	"cond",	 "queue",   "park",   "event", "idle",	  "notif", "latch",

@@ -207,9 +207,11 @@ static int earlier_first(const void *a, const void *b)
 }
 
 /*
- * The kernel module scans for long waits every snapshot_ns / 4. A lock's holder
- * that is itself blocked may thus be sampled that much later than the waiter,
- * so the second pass trails by that much more, up to a limit.
+ * Returns the time by which the second pass trails the first. The kernel module
+ * samples a thread that is still blocked once its wait has lasted snapshot_ns,
+ * and scans for such threads every snapshot_ns / 4. A lock's holder that is
+ * itself blocked may thus be sampled one scan later than the waiter. So the
+ * time between scans, up to a limit, is added to DELAY_NS.
  */
 static u64 delay_of(const struct kc_offcpu *offcpu)
 {

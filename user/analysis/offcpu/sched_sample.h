@@ -34,7 +34,10 @@ struct kc_sched_sample {
 	u32 pid, tid, cpu;
 	u32 inner_tid; /* in the process's pid namespace */
 	u32 thread, stack;
-	/* The attributes that name the thread's cgroup, container and pod. */
+	/*
+	 * The attributes that name the thread's cgroup, container and pod, and
+	 * any labels that the program has set, such as Go's pprof labels.
+	 */
 	u32 cgroup_labels;
 	/*
 	 * For KC_SCHED_WAIT: @cgroup_labels, with the attributes that say what

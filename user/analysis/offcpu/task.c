@@ -95,10 +95,10 @@ static void remember_blocked(struct kc_tasks *tasks,
 	span.waited_for = wait->waker_tid;
 	span.is_lock = reason.kind == KC_WAITS_FOR_LOCK;
 	/*
-	 * blocked.c reports long waits as stalls, but waits for locks are
-	 * reported by coalesce.c. So mark those as already reported, to make
-	 * blocked.c skip them. A short wait for a kernel lock is not marked,
-	 * since it is just one part of its system call's wait.
+	 * blocked.c reports long waits as stalls, except for waits for locks,
+	 * which coalesce.c reports. So mark a wait for a lock as already
+	 * reported, to make blocked.c skip it. A short wait for a kernel lock
+	 * is not marked, since it is just one part of its system call's wait.
 	 */
 	span.reported_end = span.is_lock && (strcmp(reason.lock_kind,
 						    KC_LOCK_KIND_KERNEL) != 0 ||
