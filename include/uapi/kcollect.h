@@ -392,9 +392,11 @@ enum kc_chain_op {
 	KC_CHAIN_JUMP_NE = 6,
 	/*
 	 * As KC_CHAIN_COPY, for an address that is only a guess. If src holds
-	 * 0, the step is skipped. If it meets an absent page or an address
-	 * outside user space, it records the bytes before that, if any, and the
-	 * chain goes on. That is a miss, and counts as a read too.
+	 * 0, the step is skipped. If the step meets an absent page or an
+	 * address outside user space, it records the bytes before that, if any,
+	 * and the chain goes on. Such a step is a miss, and counts against
+	 * KC_MAX_CHAIN_MISSES. A miss at an absent page also counts against
+	 * KC_MAX_CHAIN_READS.
 	 */
 	KC_CHAIN_TRY_COPY = 7,
 };
@@ -1074,11 +1076,12 @@ struct kc_file {
 
 /*
  * Marks the sample of a waker: the thread or interrupt that woke a blocked
- * thread, if the blocked part of that wait has weight. The waker's sample has
- * no weight itself, and can come after the sample of the thread that it woke. A
- * waker that is no target has KC_SAMPLE_NO_USER. An interrupt also has ids of
- * 0, and its kernel stack ends at the interrupt's entry. On arm64, a softirq's
- * stack goes on into the code that it interrupted.
+ * thread. A waker is sampled if the blocked part of that thread's wait has
+ * weight. The waker's sample has no weight itself, and can come after the
+ * sample of the thread that it woke. If the waker is not a target, its sample
+ * has KC_SAMPLE_NO_USER. An interrupt's sample has that flag too, and a pid and
+ * tid of 0, and its kernel stack ends at the interrupt's entry. On arm64, a
+ * softirq's stack goes on into the code that it interrupted.
  */
 struct kc_wakeup {
 	struct kc_section header;

@@ -21,7 +21,8 @@
  * KC_CMD_GET_SOURCES, a dump for anyone, has one message for each source:
  *
  *	KC_ATTR_SOURCE		string, the name for struct kc_event_spec
- *	KC_ATTR_UNIT		u32, enum kc_unit: of its periods and weights
+ *	KC_ATTR_UNIT		u32, enum kc_unit: the unit of the source's
+ *				periods and weights
  *	KC_ATTR_PERIOD		u64, a sensible default
  *
  * KC_CMD_GET_SESSIONS, a dump, requires the same capabilities as opening

@@ -100,8 +100,8 @@ kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs, u64 pc);
 size_t kc_arch_copy_user(void *to, unsigned long from, size_t size);
 
 /*
- * Whether having interrupts off keeps the page tables of current->mm, which is
- * not NULL, from being freed.
+ * Whether having interrupts off keeps the page tables of current->mm from being
+ * freed. current->mm must not be NULL.
  */
 bool kc_arch_page_tables_are_stable(void);
 

@@ -34,7 +34,7 @@ struct kc_counters {
 	local64_t stackless_weight;
 	u64 reported_lost; /* the part of @lost that the ring has reported */
 	u64 reported_weight;
-	/* This field and the next change under the session's lock. */
+	/* The session's lock protects @enabled_ns and @counted_ns. */
 	u64 enabled_ns;
 	u64 counted_ns;
 };

@@ -23,9 +23,10 @@
 #define KC_BOUNCE_BYTES 256
 
 /*
- * The frame of the PROT_NONE page at @address in current's address space, or 0.
- * As in get_user_pages_fast(), having interrupts off keeps the page tables from
- * being freed, and each entry is read only once, since it may change.
+ * Returns the page frame number of the PROT_NONE page at @address in current's
+ * address space, or 0 if there is no such page. As in get_user_pages_fast(),
+ * having interrupts off keeps the page tables from being freed, and each entry
+ * is read only once, since it may change.
  */
 static unsigned long kc_protnone_pfn(unsigned long address)
 {
@@ -57,8 +58,9 @@ static unsigned long kc_protnone_pfn(unsigned long address)
 /*
  * Copies from within one page, which kc_protnone_pfn() has found at @pfn.
  * Nothing pins that page: it can be unmapped and given to another process
- * meanwhile. The collector can see @to at any moment, so each piece goes there
- * only after the page table has been checked again.
+ * meanwhile. @to may be in a ring buffer that user space can read at any
+ * moment. So each piece is read into a bounce buffer, and goes to @to only if
+ * the page table still maps the same page afterwards.
  */
 static size_t kc_copy_protnone(u8 *to, unsigned long from, size_t size,
 			       unsigned long pfn)
@@ -72,15 +74,17 @@ static size_t kc_copy_protnone(u8 *to, unsigned long from, size_t size,
 	if (!page || PageReserved(page))
 		return 0;
 	/*
-	 * A mispredicted walk can take a huge page's contents, which the
-	 * profiled process chooses, for a page table.
+	 * If the CPU mispredicts a branch in kc_protnone_pfn(), it can mistake
+	 * a huge page's contents for a page table. The profiled process chooses
+	 * those contents, and so could choose the @pfn that is read
+	 * speculatively.
 	 */
 	kc_arch_stop_speculation();
 	for (done = 0; done < size; done += piece) {
 		piece = min(size - done, sizeof(bounce));
 		if (copy_from_kernel_nofault(bounce, bytes + done, piece))
 			break;
-		/* Read the bytes before the entry that vouches for them. */
+		/* Finish reading the page before rechecking its entry. */
 		smp_rmb();
 		if (kc_protnone_pfn(from) != pfn)
 			break;
@@ -90,8 +94,8 @@ static size_t kc_copy_protnone(u8 *to, unsigned long from, size_t size,
 }
 
 /*
- * Looks at each page's entry first, and not after a failed copy: that is far
- * cheaper than the fault.
+ * Checks each page for PROT_NONE before copying from it, rather than after a
+ * copy has failed, since a walk of the page table is far cheaper than a fault.
  */
 size_t kc_copy_user_numa(void *to, unsigned long from, size_t size)
 {

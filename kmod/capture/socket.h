@@ -8,8 +8,9 @@
 
 /*
  * Sets the socket's fields in @out, and puts its path, which may be empty, in
- * the KC_MAX_PATH_BYTES at @path. @socket may be freed meanwhile. This then
- * returns false, or leaves garbage in @out and @path. Safe in any context.
+ * the KC_MAX_PATH_BYTES at @path. If @socket is freed meanwhile, the function
+ * either returns false or leaves garbage in @out and @path. Safe in any
+ * context.
  */
 bool kc_describe_socket(struct kc_file *out, char *path,
 			const struct socket *socket);

@@ -78,9 +78,9 @@ static int kc_cpu_bring_up(struct kc_cpus *cpus, unsigned int cpu,
 			__set_bit(i, started);
 	}
 	/*
-	 * A CPU that has gone offline meanwhile does not count in cpus->missed,
-	 * the failures to start on a CPU: it gets another try when it comes
-	 * back.
+	 * cpus->missed counts the failures to start on a CPU. Do not count a
+	 * CPU that has gone offline meanwhile, since it gets another try when
+	 * it comes back.
 	 */
 	if (result && cpu_active(cpu) && !cpumask_test_cpu(cpu, cpus->arrived))
 		cpus->missed++;

@@ -10,8 +10,9 @@
 #include "target/thread.h"
 
 /*
- * Whether the session follows any thread of current's process. The thread that
- * maps a file need not be the one that is followed.
+ * Whether the session follows any thread of current's process. When current
+ * maps a file, the process must get that file's uprobes even if the session
+ * follows only another of its threads.
  */
 static bool kc_threads_have_process(const struct kc_threads *threads)
 {

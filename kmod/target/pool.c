@@ -47,7 +47,8 @@ static int kc_pool_extend(struct kc_pool *pool)
 		return err;
 
 	/*
-	 * Pairs with kc_pool_capacity(): the chunk is seen before the capacity.
+	 * Pairs with kc_pool_capacity(): a reader that sees the new capacity
+	 * also sees the new chunk.
 	 */
 	smp_store_release(&pool->capacity, pool->capacity + count);
 	return 0;

@@ -266,7 +266,10 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 	return size - left;
 }
 
-/* Page tables are freed through RCU, which waits for all CPUs. */
+/*
+ * arm64 frees page tables only after an RCU grace period, which cannot end
+ * while any CPU has interrupts off.
+ */
 bool kc_arch_page_tables_are_stable(void)
 {
 	return true;

@@ -196,8 +196,10 @@ size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 }
 
 /*
- * A page table is freed once the CPUs in mm_cpumask() have taken an interrupt.
- * An NMI can arrive in a context switch, after this CPU has left that mask.
+ * x86 frees a page table only after each CPU in mm_cpumask() has taken an IPI.
+ * So having interrupts off protects the page tables only while this CPU is in
+ * that mask. An NMI can arrive during a context switch, after this CPU has left
+ * the mask.
  */
 bool kc_arch_page_tables_are_stable(void)
 {

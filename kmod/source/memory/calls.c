@@ -240,10 +240,11 @@ static bool kc_maybe_sample(const struct kc_trap *trap, u64 size)
 }
 
 /*
- * Returns the open call whose sp is that of @trap, or NULL. Deeper calls are
- * dropped from the list first. They have usually returned. But one may only
- * have been interrupted, by a signal handler that runs on a stack at a higher
- * address, so their return probes are undone.
+ * Returns the open call whose sp is that of @trap, or NULL. Calls with a lower
+ * sp are dropped from the list first, since they have usually returned. But
+ * such a call is still under way if it was interrupted by a signal handler
+ * whose stack is at a higher address. So the return probe of each dropped call
+ * is undone.
  */
 static struct kc_allocator_call *kc_call_at(const struct kc_trap *trap)
 {

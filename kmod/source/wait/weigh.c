@@ -269,8 +269,9 @@ static void kc_session_on_wakeup(struct kc_waits *waits,
 		view->wakeup = kc_queue_waker(
 			waits, view->account->waker_context, now);
 	/*
-	 * Store the wake-up's time before marking the thread dirty. Pairs with
-	 * kc_thread_mark_clean().
+	 * Store the wake-up's time before marking the thread dirty, which asks
+	 * the scans for long waits (watchdog.c) to check the thread. Pairs with
+	 * kc_thread_mark_clean() in that file.
 	 */
 	smp_mb__before_atomic();
 	kc_thread_mark_dirty(thread);
