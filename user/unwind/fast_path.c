@@ -21,7 +21,7 @@
 /* The sample's copy of the stack: @size bytes from the address @start. */
 struct copy {
 	u64 start, size;
-	/* Added to an address in the stack, gives where its copy is. */
+	/* A stack address plus @shift points into the copy. */
 	uintptr_t shift;
 	u64 address_mask;
 };
@@ -184,9 +184,10 @@ static u64 fp_at_root(const struct copy *copy,
 }
 
 /*
- * If the stack matches @suffix from entry *@left - 1 to the root, pushes those
- * frames except the root, moves @at to the root, and returns true. Otherwise
- * lowers *@left, so that the entries up to the mismatch are not tried again.
+ * *@left is the number of @suffix's entries, counted from the root, that may
+ * still match the stack. If they all match, pushes their frames except the
+ * root, moves @at to the root, and returns true. Otherwise lowers *@left, so
+ * that the entries up to the mismatch are not tried again.
  */
 static inline bool join(struct kc_walk *walk, const struct copy *copy,
 			struct frame_regs *at,

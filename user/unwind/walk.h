@@ -236,8 +236,10 @@ enum kc_step kc_walk_unreadable(struct kc_walk *walk, u64 address);
 void kc_walk_fill_gap(const struct kc_walk *walk);
 
 /*
- * For a walk that has failed: an address in the nearest page of the stack that
- * the sample's copy seems to lack, or 0 if the copy has no such gap.
+ * For a walk that has failed, guesses which page of the stack the sample could
+ * not copy. Returns @walk->first_sp if even the innermost frame is missing.
+ * Otherwise returns the end of the copied range that the walk has reached, if
+ * that is a page boundary, or else 0.
  */
 u64 kc_walk_absent_page(const struct kc_walk *walk);
 
@@ -282,7 +284,10 @@ static inline u64 kc_walk_strip(const struct kc_walk *walk, u64 address)
 	return address & walk->address_mask;
 }
 
-/* After pushing a frame, moves to its caller. Other registers are forgotten. */
+/*
+ * After pushing a frame, moves to its caller. All registers but pc, sp and fp
+ * become unknown.
+ */
 static inline void kc_walk_jump(struct kc_walk *walk, u64 return_address,
 				u64 sp, u64 fp)
 {
@@ -340,7 +345,11 @@ enum kc_step kc_walk_native(struct kc_walk *walk);
  */
 enum kc_step kc_walk_leave_native(struct kc_walk *walk);
 
-/* Whether @address is in executable memory, and follows a call. */
+/*
+ * Whether @address can be a return address: it is in executable memory, and
+ * follows a call. Signal trampolines, outermost frames and unreadable JIT code
+ * are accepted without a call.
+ */
 bool kc_is_return_address(struct kc_walk *walk, u64 address);
 
 /* Infers the layout of a JIT frame from the next few instructions. */

@@ -28,8 +28,9 @@ struct cursor {
 	u64 sp;	 /* the frame's return address is just below this */
 	/* @sp, before an interpreted callee extended it for its locals. */
 	u64 unextended_sp;
-	const struct kc_jvm_rule *last; /* of the last frame pushed, or NULL */
-	bool is_cut;			/* a word was missing from @copy */
+	/* The rule of the frame that was pushed last, or NULL. */
+	const struct kc_jvm_rule *last;
+	bool is_cut; /* a word was missing from @copy */
 };
 
 static u64 word_at(struct cursor *at, u64 position)

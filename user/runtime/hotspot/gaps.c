@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the Java frames above native code that has no CFI, or above code that
- * the JVM has freed.
+ * Finds the Java callers of code that cannot itself be unwound: native code
+ * that has no CFI, or code that the JVM has freed.
  */
 #include "runtime/hotspot/gaps.h"
 

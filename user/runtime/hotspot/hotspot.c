@@ -435,10 +435,10 @@ static void safepoints(struct kc_runtime *runtime,
 /*
  * Asks for prepare() to be called for a JVM before sampling starts, for two
  * reasons. A safepoint pause is seen only if the samples of the JVM's VM thread
- * copy the safepoint counters, and the first pause may come before kcollect has
- * loaded libjvm. And the samples of a carrier thread show its mounted virtual
- * thread only once the kernel module has been told what memory to copy (see
- * mounted.h).
+ * copy the safepoint counters, and the first pause may come before a sample has
+ * led kcollect to read libjvm.so. And the samples of a carrier thread show its
+ * mounted virtual thread only once the kernel module has been told what memory
+ * to copy (see mounted.h).
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Everything that differs between releases of HotSpot. A new release should
- * need no more than another name in a row here, or a row in layout.c.
+ * Describes how HotSpot's C++ structures differ between releases. Supporting a
+ * new release should take no more than another name in a row of KC_JVM_FIELDS,
+ * or another row of quirks[] in layout.c. virtual_layout.h describes the Java
+ * classes of virtual threads.
  */
 #ifndef KC_RUNTIME_HOTSPOT_LAYOUT_H
 #define KC_RUNTIME_HOTSPOT_LAYOUT_H

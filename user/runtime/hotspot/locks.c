@@ -291,10 +291,11 @@ static bool read_live_lock(struct kc_jvm_locks *locks,
 }
 
 /*
- * Whether @read was made during @wait. A thread that has not run since the read
- * began was waiting for the same lock all along. The answer is also true if the
- * thread has only timed out and waited again, and the lock in its sample,
- * @captured, is the one that was read.
+ * Whether @read, a read of the live JVM, shows the lock of @wait. It does if
+ * the read began and ended during @wait, since the thread did not run in
+ * between. A thread may also time out and wait again. So a read made since the
+ * first of those waits (@wait->first_try) is accepted too, if it found the same
+ * lock as the sample did, which is @captured.
  */
 static bool is_within_wait(const struct kc_jvm_lock_read *read,
 			   const struct kc_wait *wait, struct target captured)

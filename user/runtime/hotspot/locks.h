@@ -45,9 +45,10 @@ void kc_jvm_locks_init(struct kc_jvm_locks *locks,
 		       struct kc_jvm_threads *threads,
 		       struct kc_mapping *libjvm);
 /*
- * Fills in @lock with what the thread of @sample waits for, and returns false
- * if nothing is known of that. @stack is a number that identifies the sample's
- * call stack. Implements lock() of struct kc_runtime_ops (runtime/runtime.h).
+ * Fills in @lock with the lock that the thread of @sample waits for. Returns
+ * false if nothing is known of any such lock, and no sample has been requested
+ * to find out. @stack is a number that identifies the sample's call stack.
+ * Implements lock() of struct kc_runtime_ops (runtime/runtime.h).
  */
 bool kc_jvm_lock_of(struct kc_jvm_locks *locks,
 		    const struct kc_sample_view *sample, u32 stack,

@@ -22,7 +22,8 @@ struct kc_jvm_mounted {
 	struct kc_jvm_virtual_layout *layout;
 	struct kc_jvm_labels *labels;
 	bool has_chain;
-	u64 next_try; /* the earliest sample time at which to retry @layout */
+	/* The earliest sample time at which to try again to fill in @layout. */
+	u64 next_try;
 	/*
 	 * The JavaThread of the current sample's thread, if that thread is a
 	 * carrier for which the chain is set up; else 0.

@@ -2,9 +2,10 @@
 /*
  * Recognizes a lock that a GC has moved. An object has no identity that
  * survives a GC, so the evidence is the call stack with which threads wait for
- * the lock. A lock counts as moved if that stack has never been seen with two
- * different locks, and the stack's previous lock is no longer at the old
- * address.
+ * the lock. If a call stack shows a lock at a new address, that is taken for
+ * the stack's previous lock, provided that the class is the same and the
+ * previous lock is gone from its old address. Otherwise the call stack is used
+ * with several locks, and no move is ever inferred from it again.
  */
 #ifndef KC_RUNTIME_HOTSPOT_MOVES_H
 #define KC_RUNTIME_HOTSPOT_MOVES_H

@@ -153,10 +153,11 @@ static bool add_unknown(struct draft *draft)
 
 /*
  * Whether @method is known to have been at its address at the time of the
- * sample. @draft->since and @method->since are the oldest sample times for
- * which the code and the method were known to be valid when they were read. A
- * sample older than those may still pass by the epochs' own start times, which
- * kc_jvm_epoch_prove() may have moved back in the meantime.
+ * sample. @draft->since and @method->since are the times of the oldest samples
+ * for which the code and the method are valid, as far as was known when they
+ * were read. Since then, kc_jvm_epoch_prove() may have shown that nothing was
+ * freed from an earlier time on. So for an older sample, the epochs' current
+ * values of @since are checked too.
  */
 static bool is_proven(const struct draft *draft,
 		      const struct kc_jvm_method *method)

@@ -72,8 +72,9 @@ const struct kc_jvm_scopes *kc_jvm_scopes_of(struct kc_jvm_code *code,
 	    !read_part(vm, header->scopes, &stream) ||
 	    !read_part(vm, header->metadata, &metadata)) {
 		/*
-		 * Charge failed reads to the cache's size limit too, so that
-		 * they cannot be repeated for ever.
+		 * Count the bytes of a failed attempt in @code->bytes too.
+		 * pc_cache.c stops its lookups once that count is too high, so
+		 * the attempt cannot be repeated for ever.
 		 */
 		code->bytes += pcs.size + stream.size;
 		return NULL;

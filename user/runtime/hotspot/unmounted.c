@@ -100,10 +100,11 @@ static u32 count_used(struct kc_reader slots, size_t width)
 
 /*
  * Returns a random range of the buckets (slots) of the array @table, in which
- * at most @quota are non-empty. Multiplies *@count by the table's length over
- * the range's length. The range is found by halving the table, and keeping the
- * half that has a randomly chosen slot, until few enough are non-empty. So each
- * slot is in exactly one of the possible ranges, and the counts are unbiased.
+ * at most @quota are non-empty. *@count is the number of objects that each pick
+ * stands for, so it is multiplied by the ratio of the table's length to the
+ * range's. The range is found by halving the table, and keeping the half that
+ * has a randomly chosen slot, until few enough are non-empty. So each slot is
+ * in exactly one of the possible ranges, and the counts are unbiased.
  */
 static struct kc_reader choose_slots(struct poll *poll, u64 table, u32 quota,
 				     u64 *count)

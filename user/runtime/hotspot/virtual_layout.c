@@ -96,8 +96,9 @@ static u32 header_bytes(const struct kc_jvm *vm, u64 class)
 	s32 shape = kc_jvm_get(vm, class, JVM_CLASS_SHAPE);
 
 	/*
-	 * An array's layout helper is negative, and has the header's size in
-	 * its third byte. An instance's is its size, with a flag in bit 0.
+	 * For an array class, Klass::_layout_helper is negative, and has the
+	 * header's size in its third byte. For any other class, it is the size
+	 * of an instance, with a flag in bit 0.
 	 */
 	return shape < 0 ? (u32)shape >> 16 & 0xff : shape & 0xff8;
 }

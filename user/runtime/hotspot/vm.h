@@ -57,7 +57,8 @@ static inline u64 kc_jvm_static(const struct kc_jvm *vm,
 static inline unsigned int kc_jvm_release(const struct kc_jvm *vm)
 {
 	/*
-	 * JDK 8 reports its HotSpot version, 25, so it is recognized by its
+	 * In JDK 8, the version field holds HotSpot's own version, 25, which
+	 * would be mistaken for JDK 25. So JDK 8 is recognized by having a
 	 * single code heap.
 	 */
 	return kc_jvm_has(vm, JVM_ONLY_HEAP) ? 8 :

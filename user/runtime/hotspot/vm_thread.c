@@ -72,9 +72,10 @@ static void locate_collections(const struct kc_jvm_objects *objects, u64 *at)
 	u64 heap = kc_jvm_static(vm, JVM_JAVA_HEAP);
 
 	/*
-	 * Only generational ZGC has shifted pointers. That GC counts the pauses
-	 * of minor collections under collector 0, and its other pauses under
-	 * collector 2, which KC_JVM_GC_PHASES reads.
+	 * @objects->shifted_pointers (object.h) is true only for generational
+	 * ZGC. That GC counts the pauses of minor collections under collector
+	 * 0, and its other pauses under collector 2, which KC_JVM_GC_PHASES
+	 * reads.
 	 */
 	if (objects->shifted_pointers) {
 		at[KC_JVM_COLLECTIONS] = kc_jvm_perf_counter(

@@ -262,8 +262,9 @@ static enum kc_step resume_java(struct kc_jvm_walker *walker, u64 anchor,
 			       walk_above_native(walker, start) :
 			       step;
 	/*
-	 * Native unwinding followed a stale frame pointer, and went past the
-	 * Java frames. Keep only the innermost native frame.
+	 * If native unwinding has gone past the Java frames, it must have
+	 * followed a stale frame pointer. Keep only the innermost native frame
+	 * then.
 	 */
 	if (step == KC_STEP_ROOT || walk->at.sp > java_sp) {
 		walk->at.depth = min(walk->at.depth, first_depth);

@@ -96,7 +96,10 @@ static bool starts_at_entry(const struct analyzer *f)
 	return f->query->goal >= KC_GOAL_POINT;
 }
 
-/* NULL for a register that is not tracked. */
+/*
+ * The symbolic value of @reg on the current path, or NULL if @reg is not
+ * tracked.
+ */
 static struct value *value_in(struct analyzer *f, u8 reg)
 {
 	const struct kc_arch *arch = f->code->arch;
@@ -348,8 +351,9 @@ static enum progress describe_point(struct analyzer *f)
 }
 
 /*
- * If the jump at @pc ends the first entry of a PLT, returns how many bytes have
- * been pushed for the resolver. Otherwise 0.
+ * The first entry of a PLT jumps to the dynamic linker's symbol resolver. If
+ * the jump at @pc is that one, returns how many bytes the PLT has pushed for
+ * the resolver. Otherwise returns 0.
  */
 static s64 resolver_bytes(struct kc_code *code, u64 pc)
 {

@@ -251,7 +251,10 @@ static void decode_indirect(const struct parsed *p, struct kc_insn *insn)
 					 KC_FLOW_THROUGH_REGISTER;
 		insn->through = p->base;
 	} else if (p->extension == 6 && p->memory && p->base == RSP) {
-		/* V8 moves a return address with such a push. */
+		/*
+		 * This pushes a word that is already on the stack, which is how
+		 * V8 moves a return address.
+		 */
 		kc_insn_add(insn, KC_OP_LOAD, KC_ISA_SCRATCH, RSP,
 			    p->displacement);
 		add_push(insn, p->word, KC_ISA_SCRATCH);

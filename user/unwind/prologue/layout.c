@@ -182,9 +182,11 @@ static bool may_follow_function(struct kc_code *code, u64 address)
 }
 
 /*
- * Guesses the start of a function that has no symbol and never returns, such as
- * musl's callers of main() and of each thread's start routine. The farthest
- * start that fits is taken, since it includes all of the prologue.
+ * Finds the layout at @point by guessing where its function starts. This is for
+ * a function that has no symbol and never returns, such as musl's callers of
+ * main() and of each thread's start routine. A guess is accepted if the code
+ * leads from there to @point, and leaves the stack aligned to 16 bytes. The
+ * farthest guesses are tried first, so that all of the prologue is included.
  */
 static struct kc_frame_layout guess_start(struct kc_code *code,
 					  struct kc_frame_pc point)
