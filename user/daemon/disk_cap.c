@@ -74,7 +74,7 @@ void kc_disk_cap_protect(struct kc_disk_cap *cap, size_t pattern, u64 epoch)
 	used->first_ms = min(used->first_ms, epoch / NSEC_PER_MSEC);
 	used->last_ms = max(used->last_ms, epoch / NSEC_PER_MSEC);
 	lock = lock_for(&used->pattern, F_RDLCK, used->first_ms, used->last_ms);
-	/* Opened each time, as the folder may have been replaced. */
+	/* Open the folder anew each time, since it may have been replaced. */
 	used->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (used->folder >= 0)
 		fcntl(used->folder, F_OFD_SETLK, &lock);

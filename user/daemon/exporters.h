@@ -17,8 +17,8 @@
 struct kc_exporters {
 	KC_VEC(struct kc_exporter *) all;
 	/*
-	 * These two are in @all too. kc_exporters_dump() reads samples from
-	 * @recorder, and writes them to a file through @archive.
+	 * @recorder and @archive are in @all too. kc_exporters_dump() reads
+	 * samples from @recorder, and writes them to a file through @archive.
 	 */
 	struct kc_recorder recorder;
 	struct kc_archive archive;

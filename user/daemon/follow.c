@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Implements --follow: finds the new instances of a profiled program when it
- * restarts. An instance is a process that matches --name, other than a child of
- * such a process.
+ * restarts. An instance is a process that matches --name or is in the profiled
+ * cgroup v1, other than a child of such a process.
  */
 #include "daemon/follow.h"
 

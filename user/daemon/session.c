@@ -3,10 +3,10 @@
  * A background session, as begun by "kcollect start". It samples in runs. A run
  * (struct kc_run) is one recording of the target processes. There is a single
  * run or, with --follow, another each time that the targets restart. Every few
- * seconds it moves the run's new samples into a profile of their own, an
- * interval, and gives that to the exporters, which keep it in memory, write it
- * to files or push it to a server. The trigger (trigger.h) watches the samples
- * for a reason to dump them to a file.
+ * seconds the session moves the run's new samples into a profile of their own,
+ * an interval, and gives the interval to the exporters, which keep it in
+ * memory, write it to files or push it to a server. The trigger (trigger.h)
+ * watches the samples for a reason to dump them to a file.
  */
 #include "daemon/session.h"
 

@@ -177,7 +177,10 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 	return err;
 }
 
-/* A read of /proc/PID/mem leaves such a page as it is. */
+/*
+ * Uses process_vm_readv(), since a read of /proc/PID/mem does not take the NUMA
+ * hinting fault, and so leaves the page PROT_NONE.
+ */
 void kc_access_take_numa_fault(const struct kc_access *access, u64 address)
 {
 	u8 byte;

@@ -13,7 +13,10 @@
 
 #define MAX_MOUNTINFO_BYTES BIT(24)
 #define MAX_CACHED_MOUNTS 1024
-/* An answer expires, since mounts move and device numbers are reused. */
+/*
+ * How long a cached mount point is used. It must expire, since mounts move and
+ * device numbers are reused.
+ */
 #define CACHE_NS (10 * NSEC_PER_SEC)
 
 enum field {

@@ -31,7 +31,10 @@
  * at once, and one new listing serves them all.
  */
 #define LISTING_LIFETIME_NS (50 * NSEC_PER_MSEC)
-/* Fewer digits of a container's id do not identify it. */
+/*
+ * A log's file name must have at least this many digits of a container's id to
+ * identify the container.
+ */
 #define LEAST_ID_DIGITS 12
 
 /*

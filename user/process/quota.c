@@ -7,7 +7,12 @@
 #include "base/text.h"
 #include "process/cgroup.h"
 
-/* A long run must not keep every throttled cgroup that there ever was. */
+/*
+ * A cgroup that has been throttled is normally kept, for its totals, even when
+ * no watched process is in it any more. With more cgroups than this,
+ * kc_quotas_expire() frees such cgroups too, to bound the memory of a long
+ * recording.
+ */
 #define MAX_KEPT_CGROUPS 4096
 
 static char *read_text(const struct kc_quota *quota, const char *name,

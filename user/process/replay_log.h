@@ -23,7 +23,8 @@ enum kc_replay_kind {
 	/* An ELF binary; id is its identity. */
 	KC_REPLAY_BINARY,
 	/*
-	 * id is a mapping's start address; the data is its binary's identity.
+	 * The identity of the binary that a mapping maps; id is the mapping's
+	 * start address, plus 1 if another mapping has replaced it.
 	 */
 	KC_REPLAY_MAPPED,
 	/* A page of a process's memory; id is the page's address. */

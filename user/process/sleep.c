@@ -189,9 +189,9 @@ static void read_stack(u32 tid, struct kc_buffer *out)
 
 /*
  * Whether a sleep in the kernel function @wchan may be a wait for a file lock.
- * True if @wchan is unknown. Other interruptible sleeps are skipped, since they
- * are common and expensive to examine: reading /proc/TID/syscall can block for
- * a tick, until the thread has left its run queue.
+ * True if @wchan is unknown. The caller skips all other interruptible sleeps,
+ * since they are common and expensive to examine: reading /proc/TID/syscall can
+ * block for a scheduler tick, until the thread has left its run queue.
  */
 static bool may_be_lock(const char *wchan)
 {

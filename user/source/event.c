@@ -113,9 +113,9 @@ char *kc_cache_event_name(unsigned int nth)
 }
 
 /*
- * Each function from here to parse_tracepoint() parses one syntax of event
- * names. It returns -ENOENT, and leaves @error alone, if @name is not in that
- * syntax.
+ * Each of the functions in parsers[], in parse_name() below, parses one syntax
+ * of event names. It returns -ENOENT, and leaves @error alone, if @name is not
+ * in that syntax.
  */
 
 static int parse_known(struct kc_event *event, const char *name,

@@ -102,7 +102,10 @@ bool kc_returns_meet_seccomp(enum kc_uretprobe_trial trial, const char *release)
 	     i++, release = rest + (*rest == '.'))
 		numbers[i] = strtoul(release, &rest, 10);
 
-	/* 6.14 exempted the call from seccomp, as did 6.12.14 and 6.13.3. */
+	/*
+	 * Linux 6.11 added the system call. Linux 6.14 exempted it from
+	 * seccomp, as did the stable releases 6.12.14 and 6.13.3.
+	 */
 	return numbers[0] == 6 &&
 	       (numbers[1] == 11 || (numbers[1] == 12 && numbers[2] < 14) ||
 		(numbers[1] == 13 && numbers[2] < 3));
