@@ -342,8 +342,9 @@ static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
 }
 
 /*
- * Prefixes @name with its namespaces and classes. gcc emits no mangled name for
- * a C++ function that is local to its file.
+ * Prefixes @name, the plain name of the C++ function @die, with its namespaces
+ * and classes. Those normally come from the mangled name, but gcc emits no
+ * mangled name for a function that is local to its file.
  */
 static const char *qualify(struct kc_dwarf *dwarf, Dwarf_Die die,
 			   const char *name)
@@ -395,9 +396,10 @@ static const char *name_of(struct kc_dwarf *dwarf, Dwarf_Die *root,
 }
 
 /*
- * Intrinsics and _FORTIFY_SOURCE wrappers are marked DW_AT_artificial, to be
- * shown as part of their caller. Lambdas and implicit methods have that mark
- * too, but differ in having an object pointer.
+ * Whether the inlined call @die is of a thin wrapper, such as an intrinsic or a
+ * _FORTIFY_SOURCE function. Those are marked DW_AT_artificial, to be shown as
+ * part of their caller. Lambdas and implicit methods have that mark too, but
+ * differ in having an object pointer.
  */
 static bool is_wrapper(Dwarf_Die *die)
 {

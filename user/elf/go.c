@@ -214,7 +214,10 @@ const char *kc_go_name(const struct kc_go_table *table, u32 offset)
 	return string_at(table->names, offset);
 }
 
-/* Sets the two fields of @position that refer to the inline tree. */
+/*
+ * Sets @position->inlined_call and @position->inline_tree for @address. An
+ * inline tree is Go's array of the calls that were inlined into one function.
+ */
 static void find_inlined_call(const struct kc_go_table *table,
 			      const struct function *function, u64 address,
 			      struct kc_go_position *position)

@@ -27,7 +27,7 @@ enum kc_chain_index {
  * The next seven functions each append a step to @chain, and return the step's
  * index. All parameters of type u8 are slots.
  *
- * kc_chain_load(): dst = the unsigned number of @size bytes at src + @offset.
+ * kc_chain_load(): dst = the unsigned @size-byte integer at src + @offset.
  */
 u32 kc_chain_load(struct kc_chain_spec *chain, u8 dst, u8 src, s64 offset,
 		  u32 size);

@@ -6,8 +6,8 @@
  * module runs in each sample, to copy the other stack too. See other_stack.h.
  *
  * A walk is the unwinding of one sample. Here it has ended early: its last
- * frame is the one that switched stacks, and that frame's CFA is outside the
- * sample's copy of the stack.
+ * frame is the one that switched stacks, and that frame's CFA, which is kept in
+ * walk->at.other_stack, is outside the sample's copy of the stack.
  */
 #include "runtime/other_stack.h"
 
@@ -131,7 +131,11 @@ static bool is_elsewhere(const struct kc_walk *walk)
 	       walk->at.other_stack - walk->at.sp > LARGEST_FRAME_BYTES;
 }
 
-/* Another stack may lie close above this one, but so may a huge frame's CFA. */
+/*
+ * Whether @walk may have ended at a huge frame, and not at a switch of stacks.
+ * The two look alike if the sample's copy of the stack was truncated and the
+ * CFA is less than 1 MiB above sp, since another stack can be that close too.
+ */
 static bool may_be_huge_frame(const struct kc_walk *walk)
 {
 	return walk->sample->head->header.flags & KC_SAMPLE_STACK_CUT &&
@@ -151,7 +155,10 @@ bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
 		return false;
 	if (!may_request(stacks, head->header.time))
 		return !may_be_huge_frame(walk);
-	/* Move the anchor only if it is more than SEARCHED_BYTES from sp. */
+	/*
+	 * Move the anchor only if it is more than SEARCHED_BYTES from sp, since
+	 * the offsets in @stacks->pointers count from the anchor.
+	 */
 	if (*anchor - walk->at.sp + SEARCHED_BYTES > 2ULL * SEARCHED_BYTES)
 		*anchor = walk->at.sp;
 	if (!pointer.in_register)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Attaches kcollect's support for each language runtime (HotSpot, other JITs)
- * to a process, and forwards calls to the runtimes that are attached.
+ * Attaches kcollect's support for each language runtime (HotSpot, CPython, V8,
+ * Go, and any JIT with a perf map or jitdump) to a process, and forwards calls
+ * to the runtimes that are attached.
  */
 #include "runtime/runtime.h"
 

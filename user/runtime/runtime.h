@@ -63,7 +63,10 @@ struct kc_runtime {
 /* The lock that a sample's thread waited for. Unknown members are 0 or NULL. */
 struct kc_runtime_lock {
 	bool is_monitor;
-	bool is_python; /* the GIL, or an object that is certainly a lock */
+	/*
+	 * The lock is CPython's GIL, one of its Locks or RLocks, or a PyMutex.
+	 */
+	bool is_python;
 	u64 address;
 	/*
 	 * If a GC has moved the lock: the address that it had when a thread
@@ -73,8 +76,8 @@ struct kc_runtime_lock {
 	const char *class;
 	u32 holder_tid; /* in the process's PID namespace */
 	/*
-	 * The time at which @holder_tid was read from the process. That is
-	 * before the sample was taken, but during the same wait.
+	 * The time at which @holder_tid was read from the process. That is when
+	 * the sample was taken, or earlier in the same wait.
 	 */
 	u64 holder_time;
 	/*
@@ -113,7 +116,8 @@ struct kc_parked_sink {
 	void (*take)(struct kc_parked_sink *sink,
 		     const struct kc_parked_task *task);
 	struct kc_walk *walk;
-	struct kc_rule_cache *rules; /* the process's, for kc_walk_start() */
+	/* The process's cache of unwind rules, to pass to kc_walk_start(). */
+	struct kc_rule_cache *rules;
 };
 
 /* How much of a runtime's support works for one process. */

@@ -95,8 +95,10 @@ static void sort_last(struct kc_buffer *out, size_t first, size_t start)
 }
 
 /*
- * Appends a label's key, or returns false. A program's own label "pinned" gets
- * a prefix, or its waits would pass for those of a pinned virtual thread.
+ * Appends a label's key to @out. Returns false if the key is empty or cannot be
+ * read. The key "pinned" gets a prefix, because kcollect itself uses that key
+ * to mark the waits of a pinned Java virtual thread, and reports would mistake
+ * the goroutine for such a thread.
  */
 static bool add_key(struct kc_go_memory *memory, const u64 header[2],
 		    struct kc_buffer *out)

@@ -338,8 +338,10 @@ enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk)
 		return KC_STEP_TRUNCATED;
 	state->in_scheduler |= !frame.function->kind;
 	/*
-	 * The wrapper of an assembly function has the same name, but does not
-	 * switch stacks. Neither does runtime.schedule.
+	 * Go may give an assembly function a wrapper that adapts its calling
+	 * convention. The wrapper has the same name, but does not switch
+	 * stacks, and neither does runtime.schedule. So unwind those two as
+	 * ordinary frames.
 	 */
 	if (rule->kind != KC_RULE_SWITCH || !frame.function->kind)
 		return kc_walk_leave_native(walk);

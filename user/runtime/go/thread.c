@@ -198,7 +198,10 @@ void kc_go_read_thread(struct kc_go_thread *thread,
 	    (curg && !kc_go_read_g(layout, memory, curg, &goroutine)))
 		return;
 	thread->is_known = true;
-	/* The scheduler sets m.curg and g.m separately, so both must agree. */
+	/*
+	 * The scheduler sets m.curg and g.m one after the other, so the thread
+	 * is running the goroutine only if each points at the other.
+	 */
 	if (goroutine.m == m)
 		thread->goroutine = goroutine;
 	thread->system_sp = kc_go_word(

@@ -325,8 +325,8 @@ static const u8 *next_bytes(struct replay *replay, u64 address, size_t size)
 }
 
 /*
- * Returns the number of @size bytes that the chain read at @base + @offset, or
- * 0 if the sample lacks those bytes or @base is null.
+ * Returns the @size-byte integer that the chain read at @base + @offset, or 0
+ * if the sample lacks those bytes or @base is null.
  */
 static u64 next_number(struct replay *replay, u64 base, u64 offset, size_t size)
 {

@@ -97,7 +97,10 @@ struct kc_py_layout {
 	 */
 	u8 ascii_data;
 	u8 wide_data;
-	u8 string_kind; /* the lowest bit of "kind" in a str's state */
+	/*
+	 * The bit position at which the field "kind" begins in a str's state.
+	 */
+	u8 string_kind;
 	/*
 	 * From 3.13 on, _PyRuntime begins with _Py_DebugOffsets, a table of
 	 * 64-bit words for debuggers. This is the index of the word that gives

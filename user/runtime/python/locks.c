@@ -12,7 +12,10 @@
 #include "base/waits.h"
 #include "runtime/python/object.h"
 
-/* The GIL's mutexes and condition variables begin within this many bytes. */
+/*
+ * The GIL's mutexes and condition variables all begin within this many bytes of
+ * the start of the GIL's struct.
+ */
 #define GIL_BYTES 200
 /* How much of the stack above sp is searched for a lock object. */
 #define MAX_CALL_BYTES 2048

@@ -47,8 +47,9 @@ static struct kc_v8_entry *entry_at(const struct kc_v8_cache *cache,
 }
 
 /*
- * Polls @heap unless that was done after the current sample, and returns the
- * time up to which @heap->collected is known to be its last full collection.
+ * Polls @heap, that is, reads the time of its last full collection again,
+ * unless that was done after the current sample. Returns the time up to which
+ * @heap->collected is known to be the last full collection.
  *
  * The heap of a process that has exited cannot be polled. To let its last
  * samples be symbolized anyway, extrapolate: if the heap had gone a time T

@@ -13,7 +13,11 @@
 #define HEAP_WORDS 512
 #define SEARCH_INTERVAL_NS (100 * NSEC_PER_MSEC)
 
-/* Reads a C++ object's field. kc_v8_field() expects a tagged address. */
+/*
+ * Reads the word at @offset in the plain C++ object at @address. The tag is
+ * added because kc_v8_field() expects a tagged pointer, as V8 uses for the
+ * objects in its heap.
+ */
 static u64 word_at(struct kc_v8_memory *memory, u64 address, u64 offset)
 {
 	return kc_v8_field(memory, address + KC_V8_TAG, offset);

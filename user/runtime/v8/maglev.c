@@ -336,7 +336,8 @@ static struct kc_v8_site common_site(const struct kc_v8_code *code,
 
 /*
  * If all marks in a loop lie within one inlined function, marks both ends of
- * the loop as that function's too.
+ * the loop as that function's too. Otherwise the loop's instructions before its
+ * first mark and after its last could be attributed to the caller.
  */
 static void mark_loops(struct decoder *decoder)
 {

@@ -44,7 +44,7 @@ void kc_v8_refresh(struct kc_v8_memory *memory)
 }
 
 /*
- * Returns the number of @size bytes at @offset in @object, or 0. The number is
+ * Returns the @size-byte integer at @offset in @object, or 0. The integer is
  * read through a cache of blocks, and must be aligned to @size, so that it lies
  * in one block.
  */

@@ -345,7 +345,11 @@ static enum kc_step step_generated(struct kc_v8_walker *walker,
 	if (!entry)
 		return step_unknown(walker, walk, is_mapped);
 	point = point_in_code(entry, walk);
-	/* --interpreted-frames-native-stack makes copies of the interpreter. */
+	/*
+	 * With V8's option --interpreted-frames-native-stack, each interpreted
+	 * function runs in a stub that is a copy of the interpreter's entry
+	 * code.
+	 */
 	if (point.interprets && entry->code.tier == KC_V8_STUB)
 		return step_interpreted(walker, walk);
 	if (!push_code(walker, walk, entry, address))
