@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A radix sort by u64 keys. The sort takes one pass for each byte in which the
- * keys differ. The addresses in one binary differ in three or four bytes.
+ * A radix sort by u64 keys. It takes one pass for each byte in which the keys
+ * differ. That suits the addresses in one binary, which are the usual keys,
+ * because they differ in only three or four of their eight bytes.
  */
 #include "base/sort.h"
 

@@ -16,8 +16,8 @@
 #define KC_ARM64_RESTART_SYSCALL 128
 
 /*
- * The name by which CPython's global interpreter lock is reported: its value of
- * KC_LOCK_CLASS (profile/waits.h).
+ * The lock class that is reported for a wait on CPython's global interpreter
+ * lock. It is a value of the sample attribute KC_LOCK_CLASS (profile/waits.h).
  */
 #define KC_GIL "GIL"
 

@@ -88,7 +88,8 @@ static void do_nothing(int number)
 }
 
 /*
- * Catches both signals with an empty handler, because SIG_IGN would be
+ * Catches SIGPIPE and SIGXFSZ, so that a failed write returns an error and does
+ * not kill the process. It uses an empty handler, because SIG_IGN would be
  * inherited by a program that kcollect launches.
  */
 void kc_survive_failed_writes(void)

@@ -8,7 +8,10 @@
 #include "format/html/html.h"
 #include "report/report.h"
 
-/* The most findings that the page shows, and the most rows of idle waits. */
+/*
+ * The most rows in each of the page's two lists: the findings, and the waits
+ * that were judged to be idle (to hold up no work).
+ */
 #define MAX_ROWS 50
 
 static bool has_timed_waits(const struct kc_profile *profile)

@@ -9,9 +9,10 @@
 #include "format/format.h"
 
 /*
- * Returns kc_format_html, extended to show those findings if the profile has
- * timed samples and the event "wall" or "offcpu". The function is defined here
- * and not in format/, since it uses report/, on which format/ may not depend.
+ * Returns kc_format_html, extended to show the findings of "kcollect why" if
+ * the profile has the times of its samples and the event "wall" or "offcpu".
+ * The function is defined here and not in format/, since it uses report/, on
+ * which format/ may not depend.
  */
 const struct kc_format *kc_html_with_findings(void);
 

@@ -102,11 +102,12 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	};
 	enum kc_exit status = kc_parse_file_command(&line, argc, argv);
 	/*
-	 * Without --view, the view depends on the profile's main event: "sites"
-	 * (call sites) if the event has waits, and otherwise "top" (functions).
-	 * With --json the default is always "top", since scripts need a fixed
-	 * layout. The same goes for --frames, since "sites" would not show the
-	 * synthetic frames that --frames adds.
+	 * Without --view, the view depends on the event that is reported, which
+	 * kc_main_event() chooses: "sites" (call sites) if its samples include
+	 * waits, and otherwise "top" (functions). With --json the default is
+	 * always "top", since scripts need a fixed layout. It is also "top"
+	 * with --frames, since "sites" would not show the synthetic frames that
+	 * --frames adds.
 	 */
 	bool follows_event = !view && !style.json && !framing.count;
 

@@ -31,7 +31,11 @@ static const char *const work_keys[WORKS] = {
 	"python", "javascript", "generated", "lost",
 };
 
-/* Functions that reveal a JIT compiler's thread if it is unnamed (JDK 8). */
+/*
+ * Functions that mark a stack as the work of a JIT compiler. A thread's name is
+ * not always enough: JDK 8 leaves its compiler threads unnamed, and V8 has no
+ * threads that only compile.
+ */
 static const char *const jit_frames[] = {
 	"CompileBroker::compiler_thread_loop",
 	"v8::internal::OptimizedCompilationJob::",

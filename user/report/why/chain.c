@@ -25,7 +25,8 @@
  */
 #define FEW_PERIODS 2
 /*
- * For such a wait, the waker's nearest sample within this many periods is used.
+ * If the waker has no sample during a wait that is shorter than FEW_PERIODS,
+ * its nearest sample within this many sampling periods is used.
  */
 #define NEARBY_PERIODS 8
 #define STEPS_FOR_STALL 10000

@@ -332,8 +332,10 @@ static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
 		note_last_thread(search, finding, &end);
 	tally_attribute(search, &finding->objects, &end, KC_OBJECT);
 	/*
-	 * The kernel module does not report which cgroup's CPU quota throttled
-	 * a thread, so name the thread's own cgroup.
+	 * Name the cgroup whose CPU quota throttled the thread. A wait that was
+	 * found by polling /proc has that cgroup as its object, which was
+	 * tallied above. The kernel module does not report that cgroup, so use
+	 * the thread's own.
 	 */
 	if (cause == KC_CAUSE_THROTTLED &&
 	    !search->findings->timeline.is_polled)

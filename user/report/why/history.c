@@ -44,8 +44,9 @@ static bool continues(const struct kc_histories *histories,
 	if (next->from < last->to || next->same_call)
 		return true;
 	/*
-	 * "kcollect start" cuts a long wait into adjacent parts, of which only
-	 * the last has a waker.
+	 * A background session ("kcollect start") records a wait in parts if it
+	 * writes out its profile while the wait goes on. The parts are
+	 * adjacent, and only the last has a waker.
 	 */
 	if (last->woken_by == KC_NOT_WOKEN)
 		return next->from == last->to && class->call_path &&

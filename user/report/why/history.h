@@ -24,7 +24,7 @@ enum kc_span_state {
 	KC_SPAN_STATES
 };
 
-/* The KC_STATE_* of each enum kc_span_state. */
+/* The name of each state, as a KC_STATE_* string from profile/waits.h. */
 extern const char *const kc_span_states[KC_SPAN_STATES];
 
 enum kc_wake_source {
@@ -103,12 +103,15 @@ struct kc_history {
 	bool is_being_followed;
 };
 
-/* All threads. Zero this, and set the fields above @threads. */
+/*
+ * The histories of all threads. Before use, zero the structure and set the
+ * fields above @threads.
+ */
 struct kc_histories {
 	struct kc_wait_classes classes;
 	/*
-	 * The sampling period. Of the waits that are shorter than this, only a
-	 * sample is recorded.
+	 * The sampling period, in ns. Of the waits that are shorter than this,
+	 * only some are recorded.
 	 */
 	u64 period;
 	/*

@@ -13,8 +13,9 @@
  */
 #define MAX_WAITS_IN_OPERATION 8
 /*
- * The most waits that find_outer() looks at. Waits for disks and locks do not
- * count towards the limit above, and a thread may have hardly any others.
+ * The most waits of any kind that find_outer() looks at. MAX_WAITS_IN_OPERATION
+ * alone would not keep the search short, since it does not count waits for
+ * disks and locks, and nearly all of a thread's waits may be of those kinds.
  */
 #define MAX_SEARCH 128
 
@@ -80,9 +81,9 @@ static enum search find_outer(const struct kc_history *history,
 }
 
 /*
- * Whether the previous wait that could be idle is certainly idle
- * (KC_WAIT_IDLE). Waits that cannot be the idle point, such as those for disks,
- * are skipped.
+ * Whether the wait before @wait is certainly idle (KC_WAIT_IDLE). In looking
+ * for that wait, this skips any that cannot be the idle point, such as waits
+ * for a disk.
  */
 static bool follows_idle_point(const struct kc_history *history,
 			       const struct kc_span *wait)

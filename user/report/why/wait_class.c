@@ -30,8 +30,9 @@
 #define NAMED_FRAMES 3
 
 /*
- * Bits that describe a frame, above those for enum kc_idiom. SAYS_* means that
- * the function's name has a word from the matching list below.
+ * Flags for frame_facts.bits. They start at bit 16, because the lower bits hold
+ * BIT(idiom) for the frame's enum kc_idiom. SAYS_* means that the function's
+ * name has a word from the matching list below.
  */
 #define SAYS_INPUT BIT(16)
 #define SAYS_SLEEP BIT(17)
@@ -149,9 +150,10 @@ static const struct frame_facts *frame_facts(struct kc_wait_classes *classes,
 }
 
 /*
- * Call this for each of a stack's user frames, from the leaf outwards. In a
- * stack with managed frames only those count for the depth, since the native
- * frames that they call belong to libraries or to an interpreter.
+ * Adds one user frame to what is known about @stack. Call it for each user
+ * frame, from the leaf outwards. If the stack has managed (IN_MANAGED) frames,
+ * only those count for the depth, since the native frames that they call belong
+ * to libraries or to an interpreter.
  */
 static void add_user_frame(struct stack_facts *stack,
 			   const struct frame_facts *frame)

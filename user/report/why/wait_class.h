@@ -89,7 +89,10 @@ struct kc_idle_hints {
 
 void kc_idle_hints_free(struct kc_idle_hints *hints);
 
-/* Zero this, and set @profile and, if there are any, @hints. */
+/*
+ * The state that is kept while the waits of one profile are classified. Before
+ * use, zero it, and set @profile and, if the user gave any, @hints.
+ */
 struct kc_wait_classes {
 	const struct kc_profile *profile;
 	const struct kc_idle_hints *hints;

@@ -17,7 +17,7 @@
 
 #define CALLERS_OF_CAUSE 5
 #define CALLERS_OF_WAITER 5
-/* Waiters with less of a finding's time than this are not mentioned. */
+/* Waiters with less than this fraction of a finding's time are not named. */
 #define LEAST_PART 0.1
 #define MOST_WAITERS 3
 /* A call with less than 1 / MOST_PARTS of a finding's time is not named. */
