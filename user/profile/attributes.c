@@ -10,7 +10,11 @@
 #include "profile/sprint.h"
 #include "profile/syscalls.h"
 
-/* The keys that have a meaning to kcollect, or that its pprof files use. */
+/*
+ * The keys that kcollect reserves for its own attributes and for the labels in
+ * its pprof files. kc_with_label() renames a program's label that has one of
+ * these keys.
+ */
 static const char *const own_keys[] = {
 	"thread",
 	"tid",

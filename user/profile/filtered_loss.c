@@ -67,10 +67,11 @@ struct kc_cost kc_filtered_loss_sum(const struct kc_filtered_loss *loss,
 	/*
 	 * Lost samples appear in a profile as placeholders with the stack
 	 * "[lost]". A placeholder without a thread may stand for many lost
-	 * samples, and some losses have no placeholder. So some lost samples
-	 * are not counted in @loss->marked, the sum of the placeholders. Add
-	 * their number if the event has losses without a placeholder, or if a
-	 * placeholder without a thread may pass the filter.
+	 * samples, and some losses have no placeholder. So @all may have more
+	 * samples than @loss->marked, the sum of the placeholders. Add the
+	 * difference if any of those extra samples could have passed the
+	 * filter: that is, if the event has losses without a placeholder, or if
+	 * a placeholder without a thread may pass.
 	 */
 	if (unmarked || loss->keeps_threadless || !loss->marked.samples)
 		sum.samples +=

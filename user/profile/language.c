@@ -140,7 +140,10 @@ static bool names_source(const char *name, const char *suffix)
 
 static enum kc_language infer_from_source(const char *name, const char *file)
 {
-	/* Most native frames end here, since every suffix has a dot. */
+	/*
+	 * A fast path for most native frames. Every suffix in sources[] has a
+	 * dot, so none can match if there is no file and @name has no dot.
+	 */
 	if (!*file && !strchr(name, '.'))
 		return KC_LANGUAGE_OTHER;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)

@@ -209,7 +209,11 @@ u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
 	return id;
 }
 
-/* As kc_intern_row_by(), with an inline hash, since every sample comes here. */
+/*
+ * Returns the row of @profile->totals for @key, adding one if needed. This does
+ * what kc_intern_row_by() does, but computes the hash inline, since it runs for
+ * every sample.
+ */
 static u32 intern_total(struct kc_profile *profile,
 			const struct kc_sample_key *key)
 {

@@ -20,9 +20,10 @@
 #define KC_STATE_RUNNABLE "runnable"
 #define KC_STATE_THROTTLED "throttled"
 /*
- * In "wall" only: a goroutine or a virtual thread that is on no thread. These
- * are found by polling, so the sample has no duration, and its thread's tid is
- * 0. KC_WAIT_REASON has the runtime's own words for what is awaited.
+ * In "wall" only: the sample is of a goroutine or a virtual thread that is not
+ * on any kernel thread, so the sample's tid is 0. Parked goroutines and virtual
+ * threads are found by polling, so the sample has no duration. KC_WAIT_REASON
+ * has the runtime's own words for what is awaited.
  */
 #define KC_STATE_PARKED "parked"
 #define KC_WAIT_REASON "wait_reason"

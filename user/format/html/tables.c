@@ -216,11 +216,11 @@ struct stretch {
 
 /*
  * Returns the time range that a sample covers in the viewer. The range ends
- * when the sample does. The range is empty unless the sample has a duration, as
- * a wait does, or has the state KC_STATE_ON_CPU. It is then at least as long as
- * the weight, the time that the sample stands for. An on-CPU sample stands for
- * the CPU time since the previous sample, and a short wait also for other short
- * waits that were not recorded.
+ * when the sample does, and is empty except in two cases: a wait (a sample with
+ * a duration), and a sample in the state KC_STATE_ON_CPU. For those two, the
+ * range is at least as long as the weight, the time that the sample stands for.
+ * An on-CPU sample stands for the CPU time since the previous sample. A short
+ * wait stands for itself and for other short waits that were not recorded.
  */
 static struct stretch stretch_of(const struct kc_profile *profile,
 				 const struct kc_timeline_sample *timed)

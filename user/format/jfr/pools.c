@@ -208,7 +208,8 @@ u64 kc_jfr_stack_trace(struct jfr_pools *pools, u32 stack)
 
 /*
  * async-profiler's jfrconv shows a thread's key in the pool as its tid. So the
- * key is the tid, unless another thread has used that tid already.
+ * key is the tid, unless the tid is invalid or another thread has used it
+ * already. In those cases the key is a number above TID_LIMIT.
  */
 u32 kc_jfr_thread(struct jfr_pools *pools, u32 thread)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes pprof files. Each frame of the profile becomes a pprof location, and
- * each binary a mapping at address 0.
+ * Writes pprof files. Each frame of the profile becomes a pprof location. Each
+ * binary becomes one or more mappings, which all start at address 0.
  */
 #include "format/pprof/pprof.h"
 
@@ -295,7 +295,10 @@ static u64 add_mapping(struct writer *writer, u32 row, enum kc_frame_kind kind)
 	kc_pb_add_number(out, PPROF_MAPPING_BUILD_ID,
 			 kc_table_copy(&writer->names, profile,
 				       binary->build_id));
-	/* Otherwise pprof would search for the binary, to symbolize it. */
+	/*
+	 * Mark the mapping as symbolized already, or pprof would search for the
+	 * binary in order to symbolize it.
+	 */
 	kc_pb_add_number(out, PPROF_MAPPING_HAS_FUNCTIONS, true);
 	end_message(writer, PPROF_MAPPING);
 	return id;

@@ -92,8 +92,8 @@ export function legendRenderer() {
 		if (scale.comparing)
 			return fill(byId("legend"), changeLegend(analysis));
 		const byColour = measure(model, shape, costs);
-		// The shares are of the entire graph, so they are hidden while it is zoomed or
-		// merged.
+		// The legend's shares are of the entire graph. So they are hidden while the graph
+		// is zoomed, or shows only the calls of one function.
 		const showsAll = !zoom.func;
 		fill(byId("legend"), Object.entries(KINDS).map(([name, { title, colour }]) => {
 			const cost = name === colour && byColour.get(colour);

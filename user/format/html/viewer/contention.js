@@ -19,7 +19,8 @@ const HOLDER_SOURCES = {
 
 /**
  * A group of waits with the same lock, and the same waiter, holder and release
- * stacks. `total` is the group's first row in the table of totals.
+ * stacks. `total` is the group's first row in `model.data.totals`, the table that sums the samples
+ * by event, thread, stack and attributes.
  * @typedef {{total: number, weight: number, waiters: Set<string>,
  *     holders: Set<string>}} Case
  */
@@ -37,7 +38,8 @@ function framesOf({ data: { stacks } }, stack) {
 }
 
 /**
- * For each stack of the shape, whether its samples count in the zoomed frame.
+ * For each stack in `shape`, the table of stacks (shape.js), whether the stack's samples count in
+ * the frame that the flame graph is zoomed to.
  * @param {Analysis} analysis
  */
 function stacksInZoom({ shape, tree, costs, zoom }) {

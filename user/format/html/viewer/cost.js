@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Costs, which are a weight and a number of samples, and their shares and margins of error.
+// Costs, their shares of the whole profile, and the margins of error of those shares. A cost is a
+// number of samples and their summed weight, such as nanoseconds or bytes.
 
 /** A cost. In a comparison, the "old" fields are those of the baseline. */
 export class Cost {
@@ -131,7 +132,10 @@ export class Scale {
 		this.whole = whole;
 		this.accuracy = accuracy;
 		this.oldAccuracy = oldAccuracy;
-		/** Without the numbers of samples there is no margin, and no change is significant. */
+		/**
+		 * Whether the number of samples is unknown on either side. If so, there is no
+		 * margin of error, and no change counts as significant.
+		 */
 		this.uncounted = accuracy.uncounted || oldAccuracy.uncounted;
 		this.comparing = comparing;
 		this.perWeight = whole.weight && (1 - oldPart) / whole.weight;

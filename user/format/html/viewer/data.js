@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-// Unpacks the profile that ../tables.c has put in the page, as ../column.h describes.
+// Unpacks the profile that ../tables.c has put in the page. The table `totals` sums the samples by
+// event, thread, stack and attributes, and `timeline` has single samples with their times. Each
+// column is stored as byte planes: plane N has byte N of every number; see ../column.h.
 
 /** @import { Unit } from "./format.js" */
 

@@ -74,7 +74,7 @@ function stateForStack(model, analyse, stack) {
  */
 function describeFinding({ cause, share, text }, showStack) {
 	const heading = make("h2", { className: "meter" }, `${cause}: ${share.toFixed()}%`);
-	// Text is selected by dragging, which ends with a click too.
+	// Dragging to select text also fires a click, so ignore a click that leaves text selected.
 	const onclick = () => getSelection()?.isCollapsed !== false && showStack();
 
 	heading.style.setProperty("--share", `${share}%`);

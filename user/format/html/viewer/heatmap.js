@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The heatmap of time, on which ranges are selected.
+// The heatmap, which shows the samples over time. The user drags over it to select a range of time,
+// or a baseline: a second range that the first is compared with.
 import { memoize } from "./analysis.js";
 import { Surface } from "./canvas.js";
 import { byId, chip, fill, linkButton, make, muted, typedById } from "./dom.js";

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// A row for each thread, coloured by its state, on the heatmap's axis of time.
+// Draws a lane for each thread: a horizontal bar, coloured by the thread's state over time. The
+// lanes share the time axis of the heatmap (heatmap.js).
 import { memoize } from "./analysis.js";
 import { Surface } from "./canvas.js";
 import { byId, fieldList, fill, make, muted, swatch, typedById } from "./dom.js";
@@ -223,7 +224,8 @@ export class Lanes {
 	}
 
 	/**
-	 * What is under the pointer. `cell` is the heatmap's bottom cell in that column.
+	 * Finds the time and the lane (`row`) under the pointer. `cell` is the bottom cell of the
+	 * heatmap's column for that time.
 	 *
 	 * @param {MouseEvent} event
 	 */

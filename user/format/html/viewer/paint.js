@@ -66,7 +66,8 @@ export class Painter {
 	constructor(surface, analysis) {
 		this.surface = surface;
 		this.analysis = analysis;
-		// A search that matches nothing dims nothing.
+		// A search dims the frames that do not match it. Ignore a search with no matches,
+		// since it would dim the whole graph.
 		this.search = analysis.search?.inCallees[0] ? analysis.search : null;
 	}
 
@@ -97,7 +98,7 @@ export class Painter {
 	}
 
 	/**
-	 * Marks the edge of the canvas where matches lie beyond it.
+	 * Draws a mark on the edge of the canvas for each search match in `rows`.
 	 * @param {Box[][]} rows those that are out of sight
 	 * @param {boolean} below
 	 */
@@ -169,8 +170,8 @@ export class Painter {
 			room -= 2 * LABEL_PADDING;
 		}
 		const forms = abbreviations(name, kind.family === "managed");
-		// Drop a long package even where it would just fit. Stacked frames are easier to
-		// read if a few pixels of width do not decide which of them show it.
+		// Unless the box is very wide, drop a long package name even if it would fit. A
+		// stack of frames of similar width is hard to read if only some show the package.
 		if (room < ROOM_FOR_PACKAGE && name.length - forms[1]?.length > SHORT_PACKAGE)
 			forms[0] = forms[1];
 		context.fillText(fitLabel(context, forms, room), start, y);

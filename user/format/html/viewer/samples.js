@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: MIT
 // Picks the samples that the filters let through, and adds them up by stack.
+//
+// The table `totals` sums the samples by event, thread, stack and attributes, and `chosen` flags
+// its rows that pass the filters. `range` is the span of time that the user has selected, and
+// `baseline` is a span to compare it with. The old side of a comparison is the baseline, or the
+// first of two profiles.
 import { CostTable } from "./cost.js";
 
 /** @import { Accuracy } from "./cost.js" */

@@ -61,7 +61,7 @@ export class Search {
 	}
 
 	/**
-	 * Whether there is a match in a node or anywhere beyond it.
+	 * Whether a node or any of its descendants matches the search.
 	 * @param {CallTree} tree
 	 * @param {CallNode} node
 	 */

@@ -68,7 +68,8 @@ export function plainShape(model) {
 }
 
 /**
- * How to name the group of a row of totals, or null for no grouping.
+ * Returns a function that names the group of a row of `totals`, the table that sums the samples by
+ * event, thread, stack and attributes. Returns null if the samples are not grouped.
  * @param {Model} model
  * @param {string} grouping
  * @returns {((total: number) => string) | null}
@@ -110,8 +111,9 @@ function groupTotals(count, nameOf) {
 }
 
 /**
- * Maps each frame to itself, to 0 if it is dropped, or to the negated id of a frame such as
- * "[kernel]" that replaces each consecutive run of its family.
+ * Returns what becomes of each frame: its own id if it is kept, or 0 if it is dropped. A folded
+ * kernel or native frame gets the negated id of the placeholder frame "[kernel]" or "[native]".
+ * One placeholder then replaces each consecutive run of such frames.
  * @param {Model} model
  * @param {string[]} folds
  */
@@ -157,7 +159,7 @@ export function reshape(model, plain, grouping, folding) {
 				path.push(stack);
 			let copy = stack ? copies[stack] : root;
 			for (stack of path.reverse()) {
-				// An inlined frame with no caller has nothing to be folded into.
+				// Keep an inlined frame that has no caller to be folded into.
 				const frame = folded[plain.frame[stack]] || (copy ? 0 : plain.frame[stack]);
 				copies[stack] = copy = add(copy, frame);
 				copiedUnder[stack] = root;

@@ -17,7 +17,9 @@ export const BLANK_STATE = {
 	fold: "",
 	reverse: "",
 	flip: "",
-	merge: "", // the key of a function whose calls are merged into one root
+	// The key (Func.key in model.js) of a function whose calls are merged
+	// into one root.
+	merge: "",
 	// The zoomed frame: the function keys from the root to it, joined by
 	// dots.
 	zoom: "",

@@ -146,7 +146,8 @@ export class Toolbar {
 		const folds = new Set(model.frameKind.map(({ fold }) => fold));
 		const families = new Set(model.frameKind.map(({ family }) => family));
 
-		// Folding a program that is all native would leave nothing of it.
+		// The "native" button folds each run of native frames into a single frame. Do not
+		// offer it if there is no managed code, since it would fold the whole program.
 		if (!families.has("managed"))
 			folds.delete("native");
 		for (const button of buttonsIn("folds")) {

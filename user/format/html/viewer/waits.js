@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-// Groups waits by thread state and by lock, from the attributes that profile/waits.h defines.
+// Groups waits by thread state and by lock, from the attributes that profile/waits.h defines. It
+// works on the rows of `totals`, the table that sums the samples by event, thread, stack and
+// attributes.
 
 /** @import { Model } from "./model.js" */
 
@@ -42,8 +44,9 @@ function nameCallSite(model, stack) {
 }
 
 /**
- * Describes the lock of one row of totals. `identity` is empty if the row does not identify its
- * lock; it is then matched to an identified lock by the first of its `clues`.
+ * Describes the lock of one row of totals. `identity` is empty if the row lacks the lock's address,
+ * or a Java monitor's class. `clues` are weaker descriptions of the lock, such as its call site.
+ * nameLocks() uses the first clue to match a row without an identity to an identified lock.
  * @param {Model} model
  * @param {number} total
  */
@@ -147,7 +150,8 @@ export class Facet {
 	}
 
 	/**
-	 * Keeps only the chosen totals that are in `part`, unless the event has no such part.
+	 * `chosen` flags the rows of totals that pass the filters so far. Returns a copy that flags
+	 * only those in `part`, or `chosen` itself if the event has no such part.
 	 *
 	 * @param {Uint8Array} chosen
 	 *
