@@ -171,7 +171,8 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		access->memory = reader->ops->open_memory(reader, access->pid);
 	if (access->memory != -EMFILE)
 		return read_memory(access, address, buffer, size);
-	access->memory = kc_proc_open(access->pid, "mem", O_RDONLY);
+	access->memory =
+		kc_proc_open(kc_proc_live_thread(access->pid), "mem", O_RDONLY);
 	err = read_memory(access, address, buffer, size);
 	close_if_scarce(&access->memory);
 	return err;
@@ -187,7 +188,8 @@ void kc_access_take_numa_fault(const struct kc_access *access, u64 address)
 	struct iovec here = { &byte, sizeof(byte) };
 	struct iovec there = { (void *)(uintptr_t)address, sizeof(byte) };
 
-	process_vm_readv(access->pid, &here, 1, &there, 1, 0);
+	process_vm_readv(kc_proc_live_thread(access->pid), &here, 1, &there, 1,
+			 0);
 }
 
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
@@ -196,6 +198,8 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 	int err;
 	u8 old;
 
+	if (access->memory < 0)
+		return access->memory;
 	if (access->writable_memory < 0)
 		access->writable_memory = kc_proc_open(
 			kc_proc_live_thread(access->pid), "mem", O_RDWR);
@@ -205,9 +209,11 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 	 * Check that the process has not called exec since we opened its memory
 	 * for reading. An exec invalidates the descriptor for reading, which
 	 * was opened before the one for writing. So if a read still works, the
-	 * write goes to the same program.
+	 * write goes to the same program. kc_access_read() would not show that,
+	 * as it may read through the kernel module, or open the file anew.
 	 */
-	err = kc_access_read(access, address, &old, sizeof(old));
+	err = transfer_result(pread(access->memory, &old, sizeof(old), address),
+			      sizeof(old));
 	return err   ?:
 		       transfer_result(pwrite(access->writable_memory, bytes,
 					      size, address),
@@ -217,10 +223,11 @@ int kc_access_write(struct kc_access *access, u64 address, const void *bytes,
 static int locate(const struct kc_access *access, const char *path,
 		  enum kc_links links)
 {
-	int reopened __autoclose = access->root == -EMFILE ?
-					   kc_proc_open(access->pid, "root",
-							O_PATH | O_DIRECTORY) :
-					   -1;
+	int reopened __autoclose =
+		access->root == -EMFILE ?
+			kc_proc_open(kc_proc_live_thread(access->pid), "root",
+				     O_PATH | O_DIRECTORY) :
+			-1;
 	int root = max(access->root, reopened);
 
 	if (access->has_our_root)
