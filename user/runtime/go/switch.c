@@ -188,7 +188,8 @@ static enum kc_step leave_morestack(const struct frame *frame)
 /*
  * gogo resumes a goroutine, and clears the g's saved sp and lr once it has
  * loaded them. So on the goroutine's stack, the cleared values are taken from
- * the registers.
+ * the registers. On arm64, gogo makes a call while it is still on the system
+ * stack, and saves its own return address nowhere, so its callers are lost.
  */
 static enum kc_step leave_gogo(const struct frame *frame)
 {
@@ -198,7 +199,8 @@ static enum kc_step leave_gogo(const struct frame *frame)
 	if (!frame->thread->is_known)
 		return kc_walk_cut_off(walk);
 	if (!is_on_goroutine(frame))
-		return walk->arch->lr ? KC_STEP_ROOT : leave_unswitched(frame);
+		return has_lost_lr(frame) ? kc_walk_cut_off(walk) :
+					    leave_unswitched(frame);
 	g->saved_sp = walk->at.sp;
 	if (walk->arch->lr && !g->saved_lr)
 		g->saved_lr = walk->at.regs[walk->arch->lr];
