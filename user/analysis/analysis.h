@@ -44,9 +44,10 @@ struct kc_unwound_sample {
 	/* Set after admit(): the sample, ready for kc_profile_add(). */
 	struct kc_profile_sample row;
 	/*
-	 * The id of a set that holds two kinds of @row's attributes: those that
-	 * name the sample's cgroup, and the labels that the profiled program
-	 * has set, such as Go's pprof labels.
+	 * The id of a subset of @row's attributes: those that name the sample's
+	 * cgroup, and the labels that the profiled program has set, such as
+	 * Go's pprof labels. An analysis that derives samples of its own from
+	 * this one starts their attributes from this set.
 	 */
 	u32 cgroup_labels;
 };

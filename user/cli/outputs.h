@@ -81,7 +81,7 @@ void kc_outputs_free(struct kc_outputs *outputs);
 
 /* Logs the quality summary: how many samples were taken, lost and so on. */
 void kc_log_summary(const struct kc_profile *profile);
-/* Logs the warnings stored in @profile, such as of skipped lines of input. */
+/* Logs the warnings stored in @profile, e.g. that input lines were skipped. */
 void kc_log_notes(const struct kc_profile *profile);
 
 /*

@@ -105,10 +105,12 @@ static void scan_targets(struct kc_collector *collector)
 	 * Choose whether the targets' memory is read through the source.
 	 * Reading /proc/PID/mem hangs while the process's mmap_lock is held for
 	 * writing. The source's read(), which uses the kernel module, does not.
-	 * So read() is used where one stuck process would otherwise hold up the
-	 * profile of all the others. A source with open_memory() is always
-	 * used, since kcollect may lack permission to open /proc/PID/mem
-	 * itself.
+	 * So that one stuck process cannot hold up the others, read() is used
+	 * when watching for stalled threads, and when the target is wide (a
+	 * cgroup or the whole machine).
+	 *
+	 * A source with open_memory() is always used, since kcollect may lack
+	 * permission to open /proc/PID/mem itself.
 	 */
 	if (((options->watcher || tracker->wide) &&
 	     options->source->ops->read) ||

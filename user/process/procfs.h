@@ -60,7 +60,8 @@ char *kc_read_link(const char *format, ...) __printf(1, 2);
 
 /*
  * Returns the inode number that /proc/PID/maps shows for a mapping of the file
- * @fd, or 0, and stores the device number in @device.
+ * @fd, or 0, and stores the device number in @device. On overlayfs and btrfs,
+ * these numbers can differ from those that fstat() gives.
  */
 u64 kc_proc_mapped_inode(int fd, u32 *device);
 

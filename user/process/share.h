@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Lets instances of kcollect that profile the same process detect each other.
- * Each takes shared locks on bytes of the inode of the process's pid namespace,
- * one byte for each process and enum kc_share_topic. That inode is the same for
- * every user and from every container, no file is created, and the kernel drops
- * the locks of an instance that is killed. When a saved recording is replayed,
- * or if the process has already exited, no other instance is detected.
+ * Each instance takes shared byte-range locks on /proc/PID/ns/pid, the inode of
+ * the process's pid namespace. The process's pid in that namespace and an enum
+ * kc_share_topic select the byte to lock.
+ *
+ * That inode is the same for every user and from every container, no file is
+ * created, and the kernel drops the locks of an instance that is killed. When a
+ * saved recording is replayed, or if the process has already exited, no other
+ * instance is detected.
  */
 #ifndef KC_PROCESS_SHARE_H
 #define KC_PROCESS_SHARE_H

@@ -20,6 +20,7 @@ struct kcr_parser {
 	int err;
 	bool infers_renames; /* the file is too old to record thread renames */
 	/*
+	 * Used if @infers_renames, to notice that a thread's name has changed.
 	 * Maps a pid and tid to a u32: the row, in the profile's table of
 	 * threads, that the thread's latest sample referred to.
 	 */

@@ -16,8 +16,9 @@ struct java_class {
 };
 
 /*
- * Whether @pool is a constant pool of @class. Redefining a class gives it a new
- * pool, so an older @pool is accepted if the newest pool points back to @class
+ * Checks that @pool, which names @class as its holder, really is a constant
+ * pool of @class. Redefining a class gives it a new pool, so @pool need not be
+ * the newest one. It is enough that the newest pool names @class as its holder
  * too.
  */
 static bool owns_pool(const struct kc_jvm *vm, u64 class, u64 pool)
@@ -206,9 +207,10 @@ static bool has_changed(const struct kc_jvm *vm,
 }
 
 /*
- * Whether @after, newly read, is the same method as the cached @before, and has
- * been at its address all the time in between. For the address to hold another
- * method and then this one again, the JVM must unload classes at least twice.
+ * Whether @after, newly read, is the same method as the cached @before, and no
+ * other method has had their address between the two reads. One unloading of
+ * classes in between is harmless: it takes two for the address to pass to
+ * another method and back.
  */
 static bool has_survived(const struct kc_jvm_methods *cache,
 			 const struct kc_jvm_method *before,
@@ -221,9 +223,11 @@ static bool has_survived(const struct kc_jvm_methods *cache,
 }
 
 /*
- * Sets the time from which a newly read @method is known to be valid. @now is
- * the time of the current sample, and @old is the method that was cached for
- * the same address, or NULL.
+ * The JVM reuses the addresses of unloaded methods, so a newly read @method may
+ * not be the one that an earlier sample saw. This sets @method->since, the time
+ * of the oldest sample for which @method is known to be right: 0 for all
+ * samples, UINT64_MAX for none. @now is the time of the current sample, and
+ * @old is the method that was cached for the same address, or NULL.
  */
 static void date(const struct kc_jvm_methods *cache, u64 now,
 		 const struct kc_jvm_method *old, struct kc_jvm_method *method)

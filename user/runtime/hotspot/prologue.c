@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Derives an unwind program from the JVM's generated code: follows one path of
- * instructions to a return or to a complete frame, and keeps the register
- * operations (ops) that the caller's sp, fp and return address depend on.
+ * Derives an unwind program for a pc in the JVM's generated code; see
+ * prologue.h. The analysis follows one path of instructions from that pc to a
+ * return, or to a point where the stack frame is complete (fully set up). The
+ * program consists of those register operations (ops) on the path that the
+ * caller's sp, fp and return address depend on.
  */
 #include "runtime/hotspot/prologue.h"
 
@@ -238,9 +240,11 @@ static bool interpreter_in_frame(const struct analyzer *t,
 				 const struct kc_insn *insn)
 {
 	/*
-	 * An instruction that loads fp drops the frame, so the frame is
-	 * complete before it. But if the path's very first operation is that
-	 * load, sp has been moved already, and the frame is partly popped.
+	 * Loading the caller's fp pops the frame, so the frame is complete
+	 * before an instruction that does so. The exception is a load that is
+	 * the very first op of the path, as when the sample hit "pop %rbp": an
+	 * earlier instruction has then moved sp, so the frame is already partly
+	 * popped.
 	 */
 	size_t first = t->at.pc == t->start;
 

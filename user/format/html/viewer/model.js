@@ -167,10 +167,10 @@ export class Model {
 	}
 
 	/**
-	 * Returns the row of the attribute `key` in a set, or -1.
+	 * Returns the row of the table `data.attributes` that holds `key` in a set of attributes, or
+	 * -1. A set is a linked list of that table's rows.
 	 *
-	 * @param {number} set the first row of a list of attributes
-	 *
+	 * @param {number} set the first row of the list
 	 * @param {string} key
 	 */
 	#findAttribute(set, key) {
