@@ -37,8 +37,9 @@ static struct perf_event *kc_tracepoint_open(struct kc_event *event, int cpu,
 		.config = event->spec.config[0],
 		.sample_period = 1,
 		/*
-		 * Call the handler once for each hit, even if the tracepoint
-		 * adds thousands to its count.
+		 * Some tracepoints add thousands to the event's count in one
+		 * hit. With this flag, perf calls the handler once for each
+		 * hit, instead of once for each unit of the count.
 		 */
 		.sample_type = PERF_SAMPLE_PERIOD,
 		.disabled = !!task,
@@ -74,8 +75,8 @@ static int kc_tracepoint_attach(struct kc_event *event)
 		return perf == ERR_PTR(-ENOMEM) ? -ENOMEM : -EOPNOTSUPP;
 	/*
 	 * Keep the perf event open until sampling stops. Otherwise the trace
-	 * event's id could be reused for a uprobe between this check and a
-	 * CPU's start.
+	 * event's id could be reused for a uprobe after the check below, and
+	 * before kc_tracepoint_start() opens that id on a CPU.
 	 */
 	*pin = perf;
 	err = kc_tracepoint_check(perf);

@@ -21,7 +21,9 @@ KC_NAMED_VEC(kc_uploads, struct kc_upload);
 
 /*
  * Appends the parts of @profile to @uploads. With @threads, each sample is
- * labelled with its thread's name. @labels is the number of --label options.
+ * labelled with its thread's name. @labels is the number of --label options. If
+ * there are many, the Kubernetes labels are left out, to stay within the
+ * server's limit on labels.
  */
 void kc_uploads_split(struct kc_uploads *uploads, struct kc_profile *profile,
 		      bool threads, size_t labels);

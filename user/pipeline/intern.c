@@ -42,8 +42,10 @@ static inline void add_frame(struct builder *builder, u32 frame)
 }
 
 /*
- * Whether the four ids from @known on equal the four before @end, in reverse.
- * Comparing them in pairs takes fewer instructions.
+ * Whether the frame ids @known[0] to @known[3] equal @end[-1] to @end[-4]. The
+ * order is reversed because @known lists the outermost frame first, whereas the
+ * unwinder lists the innermost first. Comparing the ids in pairs takes fewer
+ * instructions.
  */
 static inline bool four_match(const u32 *known, const u32 *end)
 {

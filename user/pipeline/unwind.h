@@ -12,9 +12,9 @@
 #include "pipeline/target.h"
 
 /*
- * Fills in @sample->walk and @sample->end. If the sample has no usable user
- * stack, as during an exec, sets @sample->view.regs to NULL. Warnings go into
- * the profile @notes.
+ * Stores the unwound frames in @sample->walk, and the reason why unwinding
+ * stopped in @sample->end. If the sample has no usable user stack, as during an
+ * exec, sets @sample->view.regs to NULL. Warnings go into the profile @notes.
  */
 void kc_unwind_sample(struct kc_unwound_sample *sample,
 		      struct kc_target *target, struct kc_thread *thread,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What a language runtime (see runtime.h) can ask of the rest of kcollect: a
- * note in the quality summary that follows a profile, or side reads. Those are
- * small ranges of the target's memory that each sample of a thread copies
- * besides its stack.
+ * A language runtime (see runtime.h) can ask two things of the rest of
+ * kcollect. One is a note in the quality summary that follows a profile. The
+ * other is side reads: small ranges of the target's memory that each sample of
+ * a thread copies besides its stack.
  */
 #ifndef KC_RUNTIME_HOST_H
 #define KC_RUNTIME_HOST_H

@@ -100,9 +100,11 @@ static bool is_polling(const struct kc_spin_detector *detector,
 /*
  * Whether the event loop seems to have polled since @spin began. A poll that
  * finds events at once does not block, and is too quick to be sampled. But the
- * loop then reads and writes, which the kernel counts. A single write is
- * ignored, since a runtime writes once to post a task to its own loop. A little
- * blocked time is ignored too, as in waits for a garbage collector's threads.
+ * loop then reads and writes, which the kernel counts, so any read or write is
+ * taken as a sign of a poll. The exception is a single write, since a runtime
+ * writes once to post a task to its own loop. Time spent blocked is a sign too,
+ * unless it is small: a busy thread may wait briefly for a garbage collector's
+ * threads.
  */
 static bool loop_has_turned(const struct kc_spin_detector *detector,
 			    const struct kc_spin *spin,

@@ -20,7 +20,8 @@
 
 /*
  * A wait's depth (kc_wait_class.depth) is its number of application frames plus
- * this constant; see depth_of(). A depth of 0 means unknown.
+ * this constant. The constant keeps the depth above 0, which means unknown,
+ * even after depth_of() has subtracted the frames that do not count.
  */
 #define BASE_DEPTH 2
 /*
@@ -357,9 +358,9 @@ static const char *idle_idiom(const struct wait *wait)
 static enum kc_wait_role likely_role(const struct wait *wait)
 {
 	/*
-	 * Only for TCP is it known whether a request went out just before the
-	 * wait. On a connected socket without an IP address, assume that one
-	 * did.
+	 * A thread that has just sent a request is waiting for the reply. Only
+	 * for TCP is it known whether it has (@wait->awaits_reply). On other
+	 * connected sockets, those without an IP address, assume that it has.
 	 */
 	if (has(wait, KC_IDIOM_RESULT) ||
 	    (is_on(wait, KC_OBJECT_CONNECTED) && !wait->has_ip_address))
@@ -372,9 +373,11 @@ static enum kc_wait_role likely_role(const struct wait *wait)
 }
 
 /*
- * Returns kc_wait_class.depth. Frames that do not put a wait deeper into the
- * thread's work are not counted: any wrappers of a sleep, and one frame of an
- * idle wait or a wait for input, such as the function that takes from a queue.
+ * Returns kc_wait_class.depth: how deep in the application's code the wait is.
+ * A wait that is deeper than its thread's idle wait is likely to be in the
+ * middle of some work (see nesting.h). Frames that only perform the wait are
+ * not counted: any wrappers of a sleep, and one frame of an idle wait or a wait
+ * for input, such as the function that takes from a queue.
  */
 static u16 depth_of(const struct stack_facts *stack, enum kc_wait_role role)
 {

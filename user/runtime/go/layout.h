@@ -14,8 +14,8 @@
 #define KC_GO_MAX_G_BYTES 1024
 
 /*
- * Reads a Go program's memory, either from the live process or from one
- * sample's copies. read() returns false on failure.
+ * Reads a Go program's memory, either from the live process or from the ranges
+ * of memory that were copied into one sample. read() returns false on failure.
  */
 struct kc_go_memory {
 	bool (*read)(struct kc_go_memory *memory, u64 address, void *out,

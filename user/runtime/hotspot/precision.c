@@ -36,8 +36,9 @@ static bool is_flag(const struct kc_runtime_env *env, u64 address, u8 wanted)
  * function, and none waits for another. A run holds CHANGED from before it sets
  * the flag until it has restored the flag. So if the flag is set while nobody
  * holds CHANGED, kcollect did not set the flag, and must leave it alone.
- * CHANGED is checked twice: the first check catches a run that is ending, and
- * the second catches a run that is starting.
+ *
+ * CHANGED is checked both before and after the flag is read, since another run
+ * may end just after that read, or start just before it.
  */
 static void acquire(struct kc_jvm_precision *precision,
 		    const struct kc_runtime_env *env, u64 address)

@@ -16,8 +16,9 @@
 #define LEAST_RING_BYTES BIT(17)
 
 /*
- * How many of the latest samples, for each CPU, are used to estimate the
- * targets' share of the lost records: about as many as a ring buffer of the
+ * perf's count of lost records includes other tasks' samples, so the targets'
+ * share of it is estimated from their share of the latest samples. This is how
+ * many samples are used for each CPU: about as many as a ring buffer of the
  * default size holds.
  */
 #define RECENT_SAMPLES_PER_CPU 32
@@ -62,8 +63,9 @@ static struct perf *perf_of(struct kc_source *source)
 }
 
 /*
- * A thread may have both its own and an inherited copy of an event. Only the
- * copy that fires first on each CPU is counted.
+ * A thread that started while events were being opened may have two copies of
+ * an event: one opened for it, and one that it inherited. So that it is not
+ * sampled twice, only the copy that fires first on each CPU is counted.
  */
 static bool is_duplicate(struct kc_perf_task *task, u32 cpu,
 			 struct kc_perf_event *event)
