@@ -153,8 +153,9 @@ static bool kc_session_is_active(const struct kc_session *session)
 }
 
 /*
- * Stops the session's events, and drops its threads. Afterwards no sampling
- * handler, probe or wake-up of a reader refers to the session.
+ * Stops the session's events, and removes its entries from the thread table.
+ * Afterwards no sampling handler, probe or wake-up of a reader refers to the
+ * session.
  */
 static void kc_session_quiesce(struct kc_session *session)
 {
@@ -317,8 +318,9 @@ int kc_session_add_event(struct kc_session *session, struct kc_event_spec *spec)
 		return err;
 
 	/*
-	 * Pairs with kc_session_count_events(): netlink sees the complete
-	 * event.
+	 * Pairs with the acquire in kc_session_count_events(). The netlink
+	 * handlers read events without the session's lock, and must not see one
+	 * that is half set up.
 	 */
 	smp_store_release(&session->nr_events, spec->id + 1);
 	return 0;

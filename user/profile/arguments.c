@@ -124,10 +124,11 @@ static bool is_command(const char *target, const char *line)
 	if (strstr(line, start))
 		return true;
 	/*
-	 * @line is no guide if it was truncated, or if it is "(several)", as it
-	 * is after profiles with different command lines are merged. In those
-	 * cases take @target for a command, unless it reads like a process,
-	 * thread or cgroup.
+	 * A started command normally follows " -- " in @line. But it may be
+	 * missing there if @line was truncated, or is "(several)" because
+	 * profiles with different command lines were merged. In those cases
+	 * take @target for a command, unless it reads like a process, thread or
+	 * cgroup.
 	 */
 	if (strcmp(line, "(several)") != 0 && !kc_ends_with(line, "..."))
 		return false;

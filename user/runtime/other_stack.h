@@ -43,8 +43,11 @@ struct kc_other_stacks {
 	/* The chain tries each of these. The most recently seen is first. */
 	struct kc_stack_pointer pointers[KC_MAX_STACK_POINTERS];
 	u32 count;
+	/*
+	 * Requests to install a chain are rate-limited. @requests counts them
+	 * in the current one-second period, which ends at @period_end.
+	 */
 	u64 period_end;
-	/* Counts the requests for a chain in the second before @period_end. */
 	u32 requests;
 };
 

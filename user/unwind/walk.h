@@ -63,7 +63,9 @@ struct kc_cursor {
 
 	/*
 	 * The value of @depth after the walk last followed a frame record: the
-	 * pair of saved fp and return address that fp points at.
+	 * pair of saved fp and return address that fp points at. If the two
+	 * depths are equal, the cursor was reached through a record, and so a
+	 * frame may have been skipped; see kc_walk.may_skip.
 	 */
 	u32 record_depth;
 
@@ -105,10 +107,11 @@ struct kc_walk {
 	/* The sp of the sample's innermost frame. */
 	u64 first_sp;
 	/*
-	 * Allows unwinding a function that has no frame record through the
-	 * record of its caller. The caller's frame is then skipped, and
-	 * "[unknown frames]" is pushed in its place. So only an unwinder that
-	 * detects skipped frames may set this.
+	 * Allows following fp even if the function may have no frame record of
+	 * its own. If it has none, fp points at an outer frame's record, and
+	 * the function's caller is skipped. "[unknown frames]" is pushed to
+	 * mark the possible gap. Only an unwinder that can tell afterwards
+	 * whether a frame was skipped, as HotSpot's can, may set this.
 	 */
 	bool may_skip;
 	/*
@@ -121,7 +124,10 @@ struct kc_walk {
 	 * have ended at a page that was not present, or 0.
 	 */
 	u64 beyond_gap;
-	/* How often CFI has led to a caller on another stack, at a lower sp. */
+	/*
+	 * How often CFI has led to a caller on another stack, at a lower sp.
+	 * Such steps could form a cycle, so their number is limited.
+	 */
 	u32 switches;
 	bool cut_off; /* see kc_walk_cut_off() */
 	/*
@@ -265,7 +271,10 @@ static inline bool kc_walk_push_virtual(struct kc_walk *walk, u32 frame)
 	return true;
 }
 
-/* Pushes a frame that is not code, such as "[frozen frames]". */
+/*
+ * Pushes a frame that is not code, but a placeholder such as "[unknown
+ * method]".
+ */
 bool kc_walk_push_marker(struct kc_walk *walk, const char *name);
 
 /*
@@ -352,7 +361,10 @@ enum kc_step kc_walk_leave_native(struct kc_walk *walk);
  */
 bool kc_is_return_address(struct kc_walk *walk, u64 address);
 
-/* Infers the layout of a JIT frame from the next few instructions. */
+/*
+ * Infers the layout of the cursor's frame, which is of JIT code, from the few
+ * instructions that start at its pc.
+ */
 struct kc_frame_layout kc_walk_generated_layout(struct kc_walk *walk);
 
 /*

@@ -136,7 +136,8 @@ static void take_cpu_time(struct kc_accounts *accounts,
 	struct kc_running *running = &task->account.running;
 
 	/*
-	 * CPU time that goes backwards is that of a new thread with this tid.
+	 * Tids are reused. If the thread has exited and its CPU time seems to
+	 * go backwards, the sample is of a new thread with the same tid.
 	 */
 	if (task->has_exited && sched->running < running->seen) {
 		task->has_exited = false;

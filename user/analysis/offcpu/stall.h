@@ -21,7 +21,7 @@ enum kc_stall_kind {
 	 * that is unknown, the thread is the VM thread and the stack is 0.
 	 */
 	KC_STALL_PAUSED,
-	KC_STALL_BUSY, /* an event loop has not polled */
+	KC_STALL_BUSY, /* an event loop ran without polling for events */
 };
 
 /* What a thread was doing for most of another thread's wait. */
@@ -62,8 +62,9 @@ struct kc_stall {
 	 */
 	const char *state;
 	/*
-	 * What the stall was on, such as a pause's GC cause, as a string id. If
-	 * this is 0, @attributes may name the object instead.
+	 * For a pause, the string id of its GC cause or else of its VM
+	 * operation. Otherwise 0: what a blocked thread waited on is in
+	 * @attributes, as KC_OBJECT (profile/waits.h), if it is known.
 	 */
 	u32 object;
 	u64 time_to_safepoint; /* for KC_STALL_PAUSED; 0 if unknown */

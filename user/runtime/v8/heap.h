@@ -21,7 +21,10 @@
 struct kc_v8_heap {
 	u64 address;
 	u64 tracer; /* its GCTracer, or 0 if that was not found or is gone */
-	/* The earliest time for another search for @tracer. */
+	/*
+	 * The search for @tracer is rate-limited: it is not repeated before
+	 * this time.
+	 */
 	u64 next_search;
 	u64 stamp; /* V8's own record of the last collection's end */
 	/*

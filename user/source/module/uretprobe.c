@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds out whether seccomp filters see the system call of a uretprobe. */
+/*
+ * Finds out whether seccomp filters see the system call that a uretprobe makes
+ * in the probed thread. A filter that sees the call could kill that thread.
+ */
 #include "source/module/uretprobe.h"
 
 #include <errno.h>

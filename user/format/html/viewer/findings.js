@@ -27,7 +27,8 @@ const FINDING_EVENTS = ["wall", "offcpu", "cpu"];
 const FRAME_SUFFIX = /^(:\d+)?(_\[\w\])?$/;
 
 /**
- * The node of the call tree at the end of a stack, or as far along it as there are samples.
+ * Follows a stack down from the root of the call tree, and returns the node of its innermost
+ * frame. If the tree has only the outer part of the stack, returns the deepest node that matches.
  * @param {Analysis} analysis
  * @param {string[]} stack innermost first
  */
