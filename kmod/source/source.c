@@ -70,7 +70,10 @@ int kc_event_start(struct kc_event *event, struct kc_stream *stream)
 {
 	struct kc_event_cpu *cpu = per_cpu_ptr(event->state, stream->cpu);
 
-	/* A timer or counter from before the CPU went offline is of no use. */
+	/*
+	 * This function runs again when a CPU comes back online. Stop the timer
+	 * or counter that is left from before the CPU went offline.
+	 */
 	if (event->source->stop)
 		event->source->stop(cpu);
 	/*
@@ -147,9 +150,11 @@ u64 kc_event_min_interval(const struct kc_event *event)
 }
 
 /*
- * Each call at most doubles the period, since a few quick samples say little.
- * But one call can lower the period all the way: at a long period, an event
- * that has calmed down may not give another sample for a long time.
+ * Raises the period if samples come too close together, and lowers it if they
+ * come far apart. A call at most doubles the period, since one short interval
+ * may be just a burst. But a call may lower it straight to the requested
+ * period: at a long period, an event that has become rare may not give another
+ * sample for a long time.
  */
 void kc_event_throttle(struct kc_event_cpu *cpu, u64 now, u64 min_interval)
 {

@@ -14,8 +14,8 @@ extern struct workqueue_struct *kc_remote_queue;
 
 /*
  * Like mmput(), but tries to have a kernel worker drop the reference if it is
- * the last one. Tearing down an address space can wait for the very I/O that
- * its process was stuck on. May sleep.
+ * the last one. The last mmput() tears down the address space. If the process
+ * was stuck on I/O, that could block the caller on the same I/O. May sleep.
  */
 void kc_remote_put_mm(struct mm_struct *mm);
 

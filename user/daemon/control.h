@@ -21,7 +21,8 @@ struct kc_control {
 	struct kc_daemon daemon;
 	struct kc_claim claim;
 
-	bool is_unreachable; /* the socket is gone, and restoring it failed */
+	/* The socket's file was deleted, and could not be created again. */
+	bool is_unreachable;
 	bool is_over;
 };
 

@@ -37,7 +37,11 @@ struct kc_binary {
 	/* The file's size, up to the last byte that its headers refer to. */
 	size_t size;
 	char *build_id;
-	u64 loaded_at; /* when @contents was set */
+	/*
+	 * When @contents was set. The child process that parses DWARF
+	 * (elf/lines.h) has @contents only if it was forked after this time.
+	 */
+	u64 loaded_at;
 	u64 section_headers;
 	u16 machine, type;
 	u64 entry;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Compares the timer samples of a live run (one recording) with the CPU time
- * that the target processes really used. Warnings are put into the stream of
- * records as notes (struct kc_note_record), so a replay of the saved records
- * has them too.
+ * Compares the timer samples of a run (one recording) with the CPU time that
+ * the target processes really used. Also watches for throttling of the targets
+ * by a cgroup's CPU quota. Warnings are put into the stream of records as notes
+ * (struct kc_note_record), so a replay of the saved records has them too.
  */
 #ifndef KC_PIPELINE_COVERAGE_H
 #define KC_PIPELINE_COVERAGE_H
@@ -26,14 +26,21 @@ struct kc_coverage {
 	/* What is being sampled; NULL disables all checks. */
 	const struct kc_request *request;
 	const struct kc_source *source;
-	bool is_ongoing; /* outputs are written before the run ends */
+	/*
+	 * Set if profiles are written while the run goes on, as in a background
+	 * session. Warnings then cannot wait for the end of the run.
+	 */
+	bool is_ongoing;
 
 	struct kc_cpu_time time;
 	struct kc_throttle_watch throttling;
 	/* The first event that samples CPU time by a timer, or NULL. */
 	const struct kc_event *timer;
 	struct kc_cpu_totals totals;
-	/* The totals at the starts of this minute and of the one before. */
+	/*
+	 * Copies of @totals, taken about once a minute, the newer one first. A
+	 * check during the run considers only the time since these copies.
+	 */
 	struct kc_cpu_totals marks[2];
 	u64 began, marked_at, due;
 	/* Set once any event has had a sample, even a lost one. */

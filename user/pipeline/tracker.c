@@ -19,7 +19,11 @@
  * it must not then spend its time in /proc.
  */
 #define RESCAN_INTERVAL_NS (250 * NSEC_PER_MSEC)
-/* The kernel's records are assumed to arrive within this time. */
+/*
+ * The kernel's records are assumed to arrive within this time. Waits found by
+ * polling /proc are held back this long, so that they do not overtake earlier
+ * records from the kernel.
+ */
 #define SOURCE_LAG_NS (200 * NSEC_PER_MSEC)
 
 /*
@@ -197,9 +201,11 @@ static void follow_task(struct kc_tracker *tracker,
 }
 
 /*
- * Sends a record, under @key, with the path and the Kubernetes names of
- * @sample's cgroup. If @is_repeat, it is sent only if the pod's name is known.
- * Returns false if a Kubernetes name is missing and may yet appear.
+ * Sends a record with the path and the Kubernetes names of @sample's cgroup.
+ * @key identifies the cgroup in that record: it is the cgroup's id, or is made
+ * from the pid (see kc_cgroup_key()). If @is_repeat, the record is sent only if
+ * the pod's name is known. Returns false if a Kubernetes name is missing and
+ * may yet appear.
  */
 static noinline bool describe_cgroup(struct kc_tracker *tracker, u64 key,
 				     const struct kc_sample *sample,

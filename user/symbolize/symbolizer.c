@@ -27,8 +27,9 @@ _Static_assert(KC_MAX_SCOPES <= KC_MAX_EXPANSION, "each scope becomes a frame");
 void kc_symbolizer_release_unused(struct kc_symbolizer *symbolizer, u64 merged)
 {
 	/*
-	 * The DWARF helper keeps freed binaries mapped until it exits. A new
-	 * helper must parse everything again, so restarts are kept rare.
+	 * The DWARF helper still maps the binaries that are freed here, so it
+	 * must be restarted to release them. A new helper has to parse
+	 * everything again, so wait until this one is HELPER_LIFE_NS old.
 	 */
 	symbolizer->helper_is_stale |= kc_host_evict(symbolizer->host, merged);
 	if (symbolizer->helper_is_stale &&

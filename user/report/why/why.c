@@ -21,8 +21,9 @@
 #define INDENT "   "
 /*
  * In JSON, a finding's "chain" leaves out waiters (groups of threads; see
- * struct kc_waiters) with less than this fraction of the finding's time. Lost
- * samples get a warning above this fraction of all time.
+ * struct kc_waiters) with less than this fraction of the finding's time. Also,
+ * a warning is printed if lost samples stand for more than this fraction of the
+ * threads' busy and idle time.
  */
 #define LEAST_PART 0.005
 

@@ -76,8 +76,10 @@ struct kc_jvm_virtual_layout {
 	u64 base;
 	u32 shift;
 	/*
-	 * The boot loader's newest class, as of each of the last two calls of
-	 * kc_jvm_virtual_layout_update(). The later call comes first.
+	 * The head of the boot loader's list of classes at the last scan ([0])
+	 * and at the scan before it ([1]). The next scan stops at [1], so each
+	 * class is examined twice: the JVM lists a class before it has filled
+	 * the class in.
 	 */
 	u64 newest[2];
 };

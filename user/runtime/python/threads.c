@@ -10,7 +10,11 @@
 #include "runtime/python/object.h"
 
 #define REFRESH_NS NSEC_PER_SEC
-/* A new thread has not set _native_id yet, so the first failure is retried. */
+/*
+ * The delay before a thread's name is read again after the first failed read.
+ * It is short because a new thread may just not have set its _native_id yet,
+ * which read_name() checks.
+ */
 #define RETRY_NS (20 * NSEC_PER_MSEC)
 #define MAX_THREADS 16384
 /* The offset of an int's digits, from the end of its PyObject header. */

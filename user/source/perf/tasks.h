@@ -22,7 +22,12 @@ enum kc_perf_scope {
 struct kc_perf_task {
 	char name[KC_NAME_LEN];
 	enum kc_perf_scope scope;
-	u64 known_at; /* a time at which this task had its tid */
+	/*
+	 * When the task was forked, or when kcollect first saw it. Tids are
+	 * reused: a thread with this tid that started after this time is a
+	 * different task.
+	 */
+	u64 known_at;
 	bool has_exited;
 	/*
 	 * A thread may have both its own and an inherited copy of a perf event.
@@ -47,7 +52,9 @@ struct kc_perf_tasks {
 
 	struct kc_map by_tid;
 	/*
-	 * Threads that have exited, but may run on in the kernel for a while.
+	 * The tids of the threads that have exited. They stay in @by_tid for
+	 * now, since a thread can still be sampled in the kernel after its EXIT
+	 * record.
 	 */
 	struct kc_ids exited;
 	/* The first @gone threads in @exited no longer exist at all. */
