@@ -62,7 +62,8 @@ struct kc_event_cpu {
 
 /*
  * All operations run in process context and may sleep. None runs under the CPU
- * hotplug lock, so a CPU can go offline at any moment, started or not.
+ * hotplug lock, so a CPU can go offline at any moment, before or after its
+ * start().
  */
 struct kc_source {
 	const char *name;
@@ -97,9 +98,9 @@ struct kc_source {
 	 */
 	int (*arm)(struct kc_event *event);
 	/*
-	 * Optional. Starts the work that needs the CPUs to be running, such as
-	 * the tracking of waits. Called once, when KC_IOC_START can no longer
-	 * fail.
+	 * Optional. Starts the work that must wait until start() has been
+	 * called for all online CPUs, such as the tracking of waits. Called
+	 * once, when KC_IOC_START can no longer fail.
 	 */
 	void (*begin)(struct kc_event *event);
 	/*
@@ -176,14 +177,14 @@ static inline u64 kc_event_random(struct kc_event_cpu *cpu, u64 limit)
 
 /*
  * Samples current if the session profiles it, and charges the time since
- * trigger->time to the CPU's limit on sampling (throttle.h). Returns the time
- * at the end. For @overdue, see kc_throttle_charge().
+ * trigger->time to the CPU's limit on time spent sampling (throttle.h). Returns
+ * the current time. For @overdue, see kc_throttle_charge().
  */
 u64 kc_event_fire(struct kc_event_cpu *cpu, struct kc_trigger *trigger,
 		  bool overdue);
 /*
  * Charges the time since @start as kc_event_fire() does, for a handler that has
- * called kc_capture() itself. Returns the time at the end.
+ * called kc_capture() itself. Returns the current time.
  */
 u64 kc_event_charge(struct kc_event_cpu *cpu, u64 start, bool overdue);
 

@@ -44,9 +44,9 @@ int kc_uprobe_init(struct kc_uprobe *uprobe, const struct kc_event *event,
 		   u64 fd, u64 offset);
 /*
  * Sets the uprobe in the processes that are targets now, and in any target that
- * maps the file later. -EADDRINUSE: another session probes the same
- * instruction, and the kernel would force one session's return probes on the
- * other's targets.
+ * maps the file later. Returns -EADDRINUSE if another session probes the same
+ * instruction and only one of the two has a return probe, since the kernel
+ * could apply that return probe to both sessions' targets.
  */
 int kc_uprobe_set(struct kc_uprobe *uprobe);
 /*

@@ -20,9 +20,10 @@ struct kc_bundle {
 	u64 identity;
 
 	/*
-	 * The remaining fields are results. @refusals says why parts were
-	 * skipped, as bits of enum kc_refusal (process/host.h). @error and
-	 * @refusals may be set even if there is a @binary.
+	 * The remaining fields are results. @refusals says why parts of the
+	 * binary or of its debug files were skipped, as bits of enum kc_refusal
+	 * (process/host.h). @error and @refusals may be set even if there is a
+	 * @binary.
 	 */
 	struct kc_binary *binary;
 	u64 bytes; /* memory added to @host->binary_bytes */

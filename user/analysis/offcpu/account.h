@@ -20,8 +20,13 @@ struct kc_accounts {
 	u64 end; /* when the recording ended; UINT64_MAX until then */
 
 	/* The state of the timer. */
-	u64 timer_weight;  /* the weight of its latest sample */
-	u64 unsampled;	   /* CPU time in long gaps between its samples */
+	u64 timer_weight; /* the weight of its latest sample */
+	/*
+	 * The CPU time that was added without a stack, because it fell in long
+	 * gaps between a thread's samples. Lost samples also cause such gaps,
+	 * so this is deducted from their weight, to count no time twice.
+	 */
+	u64 unsampled;
 	u64 timer_lost_at; /* when it last dropped samples */
 };
 
@@ -32,9 +37,10 @@ struct kc_thread_account {
 	u32 running_stack;
 	u64 waits_until, locks_until;
 	/*
-	 * Identifies the system call or page fault in which the thread last
-	 * blocked, among the waits that were added to the profile. The value is
-	 * the time of that call's first sleep, from kc_call_start().
+	 * One system call or page fault may block several times. To recognize
+	 * such waits, this identifies the call of the last blocked wait that
+	 * was added to the profile, by the time of its first sleep
+	 * (kc_call_start()).
 	 */
 	u64 call_start;
 };
@@ -58,8 +64,9 @@ void kc_account_unfinished(struct kc_accounts *accounts,
 			   const struct kc_sched_sample *snapshot,
 			   struct kc_waker waker, u64 until);
 /*
- * Adds @timer, a sample of the timer. If its weight is 0, this adds the CPU
- * time that the thread has used since its last sample.
+ * Adds @timer, a sample of the timer. When the thread or the recording ends,
+ * pass a @timer with a weight of 0, to add the CPU time that the thread has
+ * used since its last sample.
  */
 void kc_account_running(struct kc_accounts *accounts,
 			struct kc_thread_account *thread,

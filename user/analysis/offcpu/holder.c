@@ -55,10 +55,10 @@ struct kc_activity kc_main_activity(const struct kc_tasks *tasks, u32 tid,
 }
 
 /*
- * Whether @waker was itself queued for the same lock, as in a convoy, during
- * most of @coalesced, the wait of the thread that it woke. That wait lasted up
- * to the time @until. The thread to blame is then the holder that @waker was
- * waiting for.
+ * @waker ended another thread's wait for a lock. That wait is @coalesced, and
+ * lasted up to the time @until. Returns whether @waker spent most of that time
+ * queued for the same lock itself, as in a convoy. The thread to blame is then
+ * the holder that @waker was waiting for.
  */
 static bool was_in_front(const struct kc_task_state *waker,
 			 const struct kc_coalesced_wait *coalesced, u64 until)
@@ -151,8 +151,9 @@ static bool is_fresh(const struct kc_task_state *waiter,
 }
 
 /*
- * Whether @task's try for a lock has timed out, and its next try has no
- * snapshot yet.
+ * A thread may wait for a lock in a loop of futex waits with timeouts. Returns
+ * whether one such wait of @task has timed out, and the next has no snapshot
+ * yet.
  */
 static bool is_between_snapshots(const struct kc_task_state *task)
 {

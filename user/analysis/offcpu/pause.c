@@ -147,11 +147,14 @@ void kc_pauses_conclude(struct kc_pauses *pauses,
 }
 
 /*
- * The last thread to reach the safepoint, or else the VM thread with no stack.
+ * Returns the last thread to reach the safepoint, going by the samples that
+ * offer() saved. If they do not show which thread that was, returns the VM
+ * thread with no stack.
+ *
  * A thread that was seen only in the first half of the time to safepoint is
- * unlikely to have been the last. And if the threads were stopped for less than
- * the sampling period, only some of their waits were sampled, so the latest
- * sampled wait need not be the last thread's.
+ * unlikely to have been the last, so it is ignored. @pause->stopped is also
+ * ignored if the threads were stopped for less than the sampling period. Only
+ * some waits that short are sampled, so the last thread's may have been missed.
  */
 static struct kc_thread_sample last_to_arrive(const struct kc_pauses *pauses,
 					      const struct jvm *jvm,
@@ -324,10 +327,11 @@ u64 kc_pauses_overlap(const struct kc_pauses *pauses, u32 pid, u64 from, u64 to)
 	if (!jvm)
 		return 0;
 	/*
-	 * If a pause lasts at least one sampling period, the VM thread is
-	 * sampled at its end, while waking the thread that asked for the pause.
-	 * So an open pause of that length is taken to last until @to. A shorter
-	 * one may have ended unseen, so it counts only as far as it was seen.
+	 * If a pause lasts at least one sampling period, its end is always
+	 * seen: the VM thread is sampled as it wakes the thread that asked for
+	 * the pause. So an open pause of that length is still going on, and
+	 * counts until @to. A shorter one may have ended unseen, so it counts
+	 * only as far as it was seen.
 	 */
 	pause = &jvm->log.cursor.open;
 	if (kc_pause_is_open(&jvm->log))

@@ -49,8 +49,9 @@ void kc_kcr_add_count(struct kcr_chunk *chunk, const struct kc_count *count,
 void kc_kcr_add_sample(struct kcr_chunk *chunk,
 		       const struct kc_timeline_sample *timed);
 /*
- * Adds samples that have no timestamps. @total is their row in the profile's
- * totals, its sums by event, thread, stack and attributes.
+ * Adds samples that have no timestamps. @total is their row in
+ * kc_profile.totals, the table that sums samples by event, thread, stack and
+ * attributes.
  */
 void kc_kcr_add_total(struct kcr_chunk *chunk, u32 total, struct kc_cost cost);
 /* Moves the rows added since the last call to @sections. */

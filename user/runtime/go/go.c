@@ -132,9 +132,9 @@ static void labels(struct kc_runtime *runtime,
 		kc_go_read_labels(&go->program.layout, &thread->memory,
 				  thread->goroutine.labels, out);
 	/*
-	 * Clear the labels, so that the next sample cannot inherit them:
-	 * begin() is not called for a sample whose registers are of an unknown
-	 * kind.
+	 * Clear the labels, so that the next sample cannot inherit them.
+	 * begin() normally overwrites them, but is not called for a sample that
+	 * cannot be unwound because its register ABI is unknown.
 	 */
 	thread->goroutine.labels = 0;
 }

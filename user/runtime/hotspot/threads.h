@@ -22,7 +22,10 @@ struct kc_jvm_lock_read {
 	char *class_name;
 	u32 holder_tid;
 	bool is_monitor;
-	/* A GC pause overlapped the read, so only @target is valid. */
+	/*
+	 * A GC pause overlapped the read and may have moved the objects being
+	 * read, so only @target is valid.
+	 */
 	bool met_gc_pause;
 	/*
 	 * After a read, kcollect requests another sample, to prove that the

@@ -10,7 +10,10 @@
 #define MAX_TABLE_BYTES BIT(20)
 #define MAX_CACHE_BYTES (32 * BIT(20))
 #define BYTECODE_ENTRY_BYTES 64
-/* A read can fail for a while, as when the process holds its mmap_lock. */
+/*
+ * How long to wait before retrying a code object that could not be read. Reads
+ * can fail for a while, as when the process holds its mmap_lock.
+ */
 #define RETRY_NS (100 * NSEC_PER_MSEC)
 #define POOL_BYTES 16384
 /*

@@ -12,8 +12,9 @@
 struct kc_v8_entry {
 	struct kc_v8_code code;
 	/*
-	 * What the cache's user (walker.c) knows of single instructions in
-	 * @code. The cache only frees the values, with free().
+	 * Caches how to unwind from single instructions in @code (struct
+	 * point). walker.c fills this map, and cache.c only frees its values,
+	 * with free().
 	 */
 	struct kc_map points;
 
@@ -24,7 +25,10 @@ struct kc_v8_entry {
 	 * code was last known to be alive; or 0 if it may be dead.
 	 */
 	u32 epoch;
-	/* The code was at its address for samples in this range of time. */
+	/*
+	 * The entry is valid for samples taken from @since to @until: the code
+	 * was at its address throughout that time.
+	 */
 	u64 since, until;
 };
 

@@ -17,7 +17,10 @@ struct kc_v8_walker {
 	 * @cache.memory. Until then, only builtins are unwound.
 	 */
 	bool knows_layout;
-	/* The analysis of each builtin instruction that was met (walker.c). */
+	/*
+	 * Caches how to unwind from each builtin instruction that was met, such
+	 * as where the return address is (struct point in walker.c).
+	 */
 	struct kc_map points;
 	/* How many JavaScript frames were met, and how many had no name. */
 	u64 frames, unnamed;
