@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counts the hits of a tracepoint or probe, and samples once a period. */
+/*
+ * Counts the hits of a tracepoint or probe, and takes a sample at every Nth
+ * hit, where N is the event's period.
+ */
 #include <linux/ktime.h>
 
 #include "source/hit.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Enforces --max-disk for a background session ("kcollect start"), by removing
- * the oldest of the files that match its patterns of file names. Several
- * sessions may share a folder and a pattern, so each marks its own files with a
- * lock; see lock_for().
+ * its oldest output files. These are found by their patterns: file names in
+ * which %t stands for a time (pattern.h). Several sessions may share a folder
+ * and a pattern, so each marks its own files with a lock; see lock_for().
  */
 #include "daemon/disk_cap.h"
 

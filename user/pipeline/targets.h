@@ -26,16 +26,18 @@ static inline const char *kc_targets_group(const struct kc_targets *targets)
 }
 
 /*
- * How many kinds of target were given, from 0 to 2. --all is one kind. All
- * other targets together count as the second kind, since they can be combined:
- * a cgroup, container or pod says where to look for the ids and names.
+ * How many mutually exclusive kinds of target were given, from 0 to 2. --all is
+ * one kind. All other targets together count as the second kind, since they can
+ * be combined: a cgroup, container or pod says where to look for the ids and
+ * names.
  */
 int kc_targets_kinds(const struct kc_targets *targets);
 
 /*
- * Finds the targets, puts them in @request, and describes them in @text.
- * @is_repeat marks a repeated search, as for --follow, which accepts names that
- * match no process and does not repeat the warning about cgroup v1.
+ * Finds the targets, puts them in @request, and describes them in @text. Set
+ * @is_repeat when searching again for the same targets, as --follow does. A
+ * name that matches no process is then not an error, and the warning that a v1
+ * cgroup's future members are not followed is not logged again.
  */
 int kc_targets_resolve(const struct kc_targets *targets,
 		       struct kc_request *request, struct kc_buffer *text,

@@ -43,9 +43,10 @@ static void count_root(struct kc_quality *quality,
 }
 
 /*
- * Counts the profile's samples in @quality->samples, or in @quality->lost if
- * they were lost. The samples that were not lost are also counted by stack id,
- * in the array @through.
+ * Counts the recorded samples in @quality->samples, and also by stack id in the
+ * array @through. Sets @quality->lost to the number of samples that were lost
+ * during recording. The profile has placeholder rows for those (loss.h), which
+ * are skipped.
  */
 static void count_samples(struct kc_quality *quality,
 			  const struct kc_profile *profile, u64 *through)

@@ -22,7 +22,7 @@ enum kc_raw_kind {
 	KC_RAW_NONE,	       /* the frame has its name already */
 	KC_RAW_NATIVE,	       /* @offset is in the file @path */
 	KC_RAW_KERNEL_SYMBOL,  /* @offset is in @symbol, of the module @path */
-	KC_RAW_KERNEL_ADDRESS, /* @offset is an address for /proc/kallsyms */
+	KC_RAW_KERNEL_ADDRESS, /* look @offset up in /proc/kallsyms */
 };
 
 /*

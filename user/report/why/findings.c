@@ -3,10 +3,11 @@
  * Sums the time of all threads by its cause, and ranks the sums, which are
  * called findings.
  *
- * A span is a stretch of one thread's time (history.h). A chain leads from a
- * wait, waker by waker, to the span that caused it (chain.h). A call path is a
- * hash of a stack's user frames (wait_class.h). A tally sums weights by id
- * (tally.h).
+ * A span is a stretch of one thread's time, and its weight is the time that it
+ * stands for (history.h). A chain leads from a wait, waker by waker, to the
+ * span that caused it (chain.h). A struct kc_overlap named @end is the part of
+ * that last span that explains the wait. A call path is a hash of a stack's
+ * user frames (wait_class.h). A tally sums weights by id (tally.h).
  */
 #include "report/why/findings.h"
 
@@ -333,9 +334,9 @@ static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
 	tally_attribute(search, &finding->objects, &end, KC_OBJECT);
 	/*
 	 * Name the cgroup whose CPU quota throttled the thread. A wait that was
-	 * found by polling /proc has that cgroup as its object, which was
-	 * tallied above. The kernel module does not report that cgroup, so use
-	 * the thread's own.
+	 * found by polling /proc has that cgroup in its attribute KC_OBJECT,
+	 * which was tallied above. The kernel module does not report which
+	 * cgroup ran out of quota, so use the thread's own.
 	 */
 	if (cause == KC_CAUSE_THROTTLED &&
 	    !search->findings->timeline.is_polled)
@@ -368,9 +369,10 @@ static void note_length(struct search *search, const struct kc_span *wait)
 
 /*
  * Sums each thread's CPU time, and returns the number of waits. Also calls
- * kc_nesting_of() on every wait. That function learns from each thread's waits
- * how to judge those of other threads, and must have seen them all before any
- * chain is followed.
+ * kc_nesting_of(), which tells whether a wait is for the thread's next job or
+ * is in the middle of one. That function remembers the call paths that it has
+ * found in the middle of a job, and uses them to judge other threads' waits. So
+ * it must have seen every wait before any chain is followed.
  */
 static size_t prepare(struct search *search)
 {

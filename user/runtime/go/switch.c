@@ -21,8 +21,8 @@
 #define ARM_MORESTACK_LR_REGISTER 3
 
 /*
- * The frame at the cursor, which is of a function that switches stacks. The
- * frame has already been added to the unwound stack.
+ * The frame at the cursor. Its function is one that switches stacks. The frame
+ * has already been added to the unwound stack.
  */
 struct frame {
 	struct kc_go_walk *state;
@@ -281,8 +281,9 @@ static enum kc_step leave_cgo_callback(const struct frame *frame)
 	if (!kc_walk_push_marker(walk, CGO_FRAMES))
 		return KC_STEP_TRUNCATED;
 	/*
-	 * On x86-64, this pc may be a function's first byte. Add 1, since a
-	 * return address is looked up at the byte before it.
+	 * On x86-64, this return address may be a fake one, which Go sets to
+	 * the first byte of runtime.systemstack_switch. Add 1, since a return
+	 * address is looked up at the byte before it.
 	 */
 	kc_walk_jump(walk, pc + !walk->arch->lr, at.sp + frame->size, at.fp);
 	return KC_STEP_MORE;
@@ -340,10 +341,11 @@ enum kc_step kc_go_step(struct kc_go_walk *state, struct kc_walk *walk)
 		return KC_STEP_TRUNCATED;
 	state->in_scheduler |= !frame.function->kind;
 	/*
-	 * Go may give an assembly function a wrapper that adapts its calling
-	 * convention. The wrapper has the same name, but does not switch
-	 * stacks, and neither does runtime.schedule. So unwind those two as
-	 * ordinary frames.
+	 * Two kinds of function get here although they do not switch stacks,
+	 * and are unwound as ordinary frames. One is runtime.schedule, which
+	 * comes here only to set @state->in_scheduler. The other is a wrapper
+	 * that Go generates to adapt an assembly function's calling convention,
+	 * and that has the same name as that function.
 	 */
 	if (rule->kind != KC_RULE_SWITCH || !frame.function->kind)
 		return kc_walk_leave_native(walk);

@@ -20,9 +20,10 @@ struct kc_jvm_method {
 	u64 code; /* the address of its bytecodes */
 	u64 pool;
 	/*
-	 * This entry is known to describe the Method at its address for samples
-	 * taken at or after this time. UINT64_MAX if that is not known for any
-	 * sample.
+	 * The JVM can free a Method and reuse its address, so an older sample
+	 * may have seen another method there. This entry is known to be right
+	 * for samples taken at or after this time. UINT64_MAX if it is not
+	 * known to be right for any sample.
 	 */
 	u64 since;
 	u32 unloads; /* kc_jvm_methods.unloads.count when @since was set */
@@ -54,11 +55,11 @@ struct kc_jvm_methods {
 };
 
 /*
- * Returns the method at @address, or NULL if there is none. Its name is valid
- * only for samples taken at or after its time @since. The result is valid until
- * the next call. @tick is a counter of the caller's: whenever it has changed, a
- * cached method is compared with the JVM's memory again, since redefining a
- * class can free methods too.
+ * Returns the method at @address, or NULL if there is none. The method's name
+ * is valid only for samples taken at or after its @since, and the pointer only
+ * until the next call. The caller changes the counter @tick to have cached
+ * methods compared with the JVM's memory again. That is needed even if no class
+ * is unloaded, since redefining a class can free methods too.
  */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,

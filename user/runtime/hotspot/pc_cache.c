@@ -20,8 +20,9 @@
 struct draft {
 	struct kc_jvm_cache *cache;
 	/*
-	 * The time of the oldest sample for which the code is known to be
-	 * valid.
+	 * The JVM reuses the addresses of freed code. The code being described
+	 * is known to have been at its address for samples taken at or after
+	 * this time.
 	 */
 	u64 since;
 	struct kc_jvm_rule rule;
@@ -152,12 +153,13 @@ static bool add_unknown(struct draft *draft)
 }
 
 /*
- * Whether @method is known to have been at its address at the time of the
- * sample. @draft->since and @method->since are the times of the oldest samples
- * for which the code and the method are valid, as far as was known when they
- * were read. Since then, kc_jvm_epoch_prove() may have shown that nothing was
- * freed from an earlier time on. So for an older sample, the epochs' current
- * values of @since are checked too.
+ * Whether @method, and the code that refers to it, are known to have been at
+ * their addresses when the sample was taken. The JVM may have freed what was
+ * there and reused the memory. The code is valid for samples from @draft->since
+ * on, and the method from @method->since on. Those times were set when each was
+ * read, and kc_jvm_epoch_prove() may later have shown that nothing was freed
+ * after some earlier time. So an older sample is also compared with the epochs'
+ * current @since.
  */
 static bool is_proven(const struct draft *draft,
 		      const struct kc_jvm_method *method)
@@ -180,9 +182,10 @@ static bool add_method(struct draft *draft, enum kc_frame_kind kind,
 	if (draft->rule.frame_count == KC_JVM_MAX_INLINED)
 		return false;
 	/*
-	 * For compiled code, a missing method may have been unloaded since the
-	 * sample. But what looks like an interpreter frame may hold any word in
-	 * place of a Method pointer, so there the frame is rejected.
+	 * In compiled code, a missing method may have been unloaded since the
+	 * sample, so the frame is kept, as an unknown method. But what looks
+	 * like an interpreter frame may hold any word in place of a Method
+	 * pointer, so such a frame is rejected.
 	 */
 	if (!method)
 		return kind != KC_FRAME_INTERPRETED && kc_jvm_is_late(cache) &&
@@ -401,9 +404,10 @@ static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
 }
 
 /*
- * Unloading a class can free its code without a pass of the JVM's sweeper, so
- * blob->since, the time of the oldest sample for which the blob is known to be
- * valid, depends on the epochs of both classes and code.
+ * Returns the blob at @pc. For newly read compiled code, also sets blob->since,
+ * the time of the oldest sample for which the blob is known to be valid. That
+ * time depends on the epochs of both code and classes, since unloading a class
+ * can free its code without a pass of the JVM's code cache sweeper.
  */
 struct kc_blob *kc_jvm_cache_blob(struct kc_jvm_cache *cache, u64 pc)
 {
@@ -421,12 +425,12 @@ struct kc_blob *kc_jvm_cache_blob(struct kc_jvm_cache *cache, u64 pc)
 }
 
 /*
- * Whether the cached @rule is still valid for @blob. A blob's serial number is
- * never reused, so a rule's names are valid for as long as its blob is found
- * unchanged. There are two exceptions. A rule that lacks a name is rebuilt,
- * since the name may be known for a later sample. A rule whose class can be
- * unloaded is rebuilt once the JVM has exited, since the JVM may have unloaded
- * the class unnoticed.
+ * Whether the cached @rule is still valid for @blob. Each blob that is read
+ * from the JVM gets a new serial number, so the same number means the same
+ * code, and the rule's names still apply. There are two exceptions. A rule that
+ * lacks a name is rebuilt, since the name may be known for a later sample. A
+ * rule whose class can be unloaded is rebuilt once the JVM has exited, since
+ * the JVM may have unloaded the class unnoticed.
  */
 static bool still_holds(const struct kc_jvm_cache *cache,
 			const struct kc_jvm_rule *rule,

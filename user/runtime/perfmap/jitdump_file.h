@@ -21,8 +21,9 @@ struct kc_dump_file {
 	u32 generation;
 	u64 offset;
 	/*
-	 * When a read last reached the end of the file, or failed. The file is
-	 * not read again for a sample from before that time.
+	 * The time of the last read that reached the end of the file, or
+	 * failed. The file is not read again for a sample from before that
+	 * time.
 	 */
 	u64 read_at;
 	bool lacks_bytes;
