@@ -51,7 +51,7 @@
 #endif
 
 /*
- * RHEL 8 on x86 takes any debug exception during a kprobe's handler for that
+ * RHEL 8 on x86 mistakes any debug exception during a kprobe's handler for that
  * kprobe's single step, and crashes. So no hardware breakpoint may fire in such
  * a handler. Such a kernel is recognized by its field thread.debugreg6, which
  * Linux 5.10 renamed when it reworked debug exceptions.
@@ -110,8 +110,9 @@ static inline unsigned long kc_thread_pointer(const struct task_struct *task)
 	return READ_ONCE(task->thread.fsbase);
 #else
 	/*
-	 * User code sets the register itself, and only a context switch saves
-	 * it. But while a thread runs a KVM guest, the register is the guest's.
+	 * User code writes tpidr_el0 directly, and only a context switch saves
+	 * it in tp_value. So for current, read the register, except while the
+	 * thread runs a KVM guest: the register then has the guest's value.
 	 */
 	if (task == current && !kc_has_loaded_vcpu())
 		return read_sysreg(tpidr_el0);

@@ -2,10 +2,14 @@
 /*
  * The hash table of off-CPU accounts, and the pool that they are allocated
  * from. An account holds one thread's running and blocked time, and the state
- * of its current wait (see account.h). A session is one open file of
- * /dev/kcollect. An account can outlive the session that started it, so all
- * sessions share the pool. The pool grows to the most accounts that were ever
- * reserved at once, and is freed when nothing is reserved.
+ * of its current wait (see account.h).
+ *
+ * A session is one open file of /dev/kcollect. Sessions that sample the same
+ * thread share its account, which can thus outlive the session that started it.
+ * So there is one pool for all sessions. Each session reserves accounts in
+ * advance, because tracepoint probes take them and cannot allocate memory. The
+ * pool grows to the most accounts that were ever reserved at once, and is freed
+ * when nothing is reserved.
  */
 #include <linux/mm.h>
 #include <linux/mutex.h>

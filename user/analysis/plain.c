@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An analysis turns unwound samples into the profile's rows. This one is for
- * CPU time, counters and probes, whose samples enter the profile unchanged. The
- * other analyses (analysis.h) use the functions here too.
+ * An analysis decides what to add to the profile for each unwound sample. This
+ * one is for CPU time, counters and probes, whose samples enter the profile
+ * unchanged. The other analyses (analysis.h) use the functions here too.
  */
 #include "analysis/analysis.h"
 

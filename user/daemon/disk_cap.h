@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Enforces --max-disk for a background session ("kcollect start"), by removing
- * the oldest files that match its patterns of file names. Since the wall clock
- * can jump, files are ordered by when this session wrote them or first saw them
- * on disk. Matching files of sessions that have ended count too, but those of
- * other running sessions do not.
+ * its oldest output files. They are found by the patterns that the session
+ * makes file names from, in which %t stands for a time (see pattern.h). Since
+ * the wall clock can jump, files are ordered by when this session wrote them or
+ * first saw them on disk. Matching files of sessions that have ended count too,
+ * but those of other running sessions do not.
  */
 #ifndef KC_DAEMON_DISK_CAP_H
 #define KC_DAEMON_DISK_CAP_H
@@ -33,7 +34,10 @@ struct kc_disk_cap {
 	u64 max_bytes; /* 0 for no cap */
 
 	KC_VEC(struct kc_used_times) patterns;
-	/* The age of each known file, keyed by the hash of its path. */
+	/*
+	 * For each known file, the value of @serial when it was added or first
+	 * seen, which gives its age. The key is the hash of its path.
+	 */
 	struct kc_map files;
 	u64 serial;	 /* counts the calls of kc_disk_cap_add_file() */
 	u64 enforced_at; /* @serial when the cap was last enforced */

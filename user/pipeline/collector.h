@@ -20,8 +20,8 @@
 struct kc_collect_options {
 	struct kc_source *source;
 	/*
-	 * What a live source was asked to sample. It is used to check the
-	 * samples against the targets' CPU time.
+	 * What a live source was asked to sample. One use is to check that the
+	 * samples account for the CPU time that the targets have used.
 	 */
 	const struct kc_request *request;
 	bool is_ongoing;	   /* outputs are written before the run ends */
@@ -97,7 +97,10 @@ int kc_collector_start(struct kc_collector **started,
 		       const struct kc_collect_options *options,
 		       struct kc_error *error);
 
-/* A descriptor that becomes readable once the run has ended by itself. */
+/*
+ * A descriptor that becomes readable once the run has ended: its duration is
+ * over, its targets have exited, or the source has no more records.
+ */
 int kc_collector_ended_fd(const struct kc_collector *collector);
 /* Adds @pid and its descendants to the targets, after a short delay. */
 void kc_collector_add_process(struct kc_collector *collector, u32 pid);

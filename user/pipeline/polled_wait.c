@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Makes a sample from the record of an off-CPU wait that pipeline/poller.h has
- * seen in /proc.
+ * Makes samples from polled waits: off-CPU waits that were found by polling
+ * /proc, for lack of the kernel module (see pipeline/poller.h).
  */
 #include "pipeline/polled_wait.h"
 

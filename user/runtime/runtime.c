@@ -7,9 +7,10 @@
 #include "runtime/runtime.h"
 
 /*
- * The runtimes, highest priority first. The priority matters when two runtimes
- * claim the same code, or together ask a sample to copy more ranges of memory
- * than it can hold.
+ * The runtimes, highest priority first. The priority decides which runtime
+ * unwinds code that two of them claim. Also, runtimes ask for ranges of memory
+ * to be copied into each sample, and the priority decides whose ranges are kept
+ * if there are too many.
  */
 static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
 	&kc_hotspot_runtime, &kc_python_runtime,  &kc_v8_runtime,

@@ -106,10 +106,10 @@ static enum kc_step step_by_arm32_record(struct kc_walk *walk)
 }
 
 /*
- * Unwinds an interrupted function in ARM (not Thumb) code. The value of lr does
- * not show whether it is still the return address, since a callee need not
- * restore lr. So the prologue is searched for a save of lr, and for the setup
- * of fp.
+ * Unwinds an interrupted function in ARM (not Thumb) code. On arm64, lr points
+ * into a function's own body once that function has made a call. Here a callee
+ * may return with any value in lr, so that test does not work. Instead, the
+ * prologue is searched for a save of lr, and for the setup of fp.
  */
 static enum kc_step leave_arm32(struct kc_walk *walk, struct kc_code *code)
 {

@@ -57,7 +57,10 @@ struct kc_sched_sample {
 	 * was blocked in waits that have ended.
 	 */
 	u64 running, blocked;
-	/* How many calls to read and to write the thread has ever finished. */
+	/*
+	 * The thread's counts of completed read and write system calls (syscr
+	 * and syscw in /proc/PID/io). Valid only if @has_io_counts.
+	 */
 	u32 reads, writes;
 	bool has_io_counts;
 	/*

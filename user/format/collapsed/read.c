@@ -123,8 +123,9 @@ static bool strip_count(struct span *line, long double *count)
 /*
  * Removes ":LINE" from @name and returns the line, or 0. Two kinds of name are
  * left whole, since their last number is not a line. One is the name of a
- * kworker. The other has a space but no '(', and is taken to end in a script's
- * location, as "f app.js:3:7" does.
+ * kworker, such as "kworker/0:1". The other ends in a script's line and column,
+ * as "f app.js:3:7" does. It is recognized by having a space but no '(',
+ * because a space can also come from a parameter list, as in "f(int, int):3".
  */
 static u32 strip_line_number(char *name)
 {

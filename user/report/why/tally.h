@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sums weights by id, to find the stack or the object that matters most. */
+/*
+ * A tally sums weights by id, to find the heaviest of a set of stacks, threads
+ * or names.
+ */
 #ifndef KC_REPORT_WHY_TALLY_H
 #define KC_REPORT_WHY_TALLY_H
 
@@ -20,9 +23,10 @@ void kc_tally_add(struct kc_map *tally, u32 id, double weight);
 struct kc_weighted_id kc_tally_heaviest(const struct kc_map *tally);
 
 /*
- * Walks down the call tree of a tally of @stacks, always into the heaviest
- * callee. Stops at a function whose self weight exceeds the weight of that
- * callee. Returns the last stack on that path which has at least @least weight.
+ * @stacks is a tally by stack id. Merges those stacks into a call tree, and
+ * walks down from the root, always into the heaviest callee. Stops when that
+ * callee weighs less than @least, or less than its caller's self weight.
+ * Returns the stack at which the walk stopped, with the weight of its subtree.
  */
 struct kc_weighted_id kc_heaviest_path(const struct kc_profile *profile,
 				       const struct kc_map *stacks,

@@ -17,9 +17,10 @@ static const struct {
 
 /*
  * In order: the register with the interpreter's bytecode pointer, a mask of the
- * registers that may hold part of a frame under construction, and the offset of
- * the JavaCallWrapper pointer from the call stub's fp. Registers have their
- * DWARF numbers. On x86-64, the mask is rax, rbx, rbp, rsp and r13.
+ * registers whose stores to the stack are tracked to unwind a half-built frame
+ * (see prologue.h), and the offset of the JavaCallWrapper pointer from the call
+ * stub's fp. Registers have their DWARF numbers. On x86-64, the mask is rax,
+ * rbx, rbp, rsp and r13.
  */
 const struct kc_jvm_abi kc_jvm_x86_64 = {
 	13, BIT(0) | BIT(3) | BIT(6) | BIT(7) | BIT(13), -6 * 8

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Has each sample of a carrier thread copy the id, state, name and frozen
- * frames of the virtual thread that is mounted on it, and reads those copies.
+ * Identifies the virtual thread that is mounted on a sampled carrier thread.
+ * The virtual thread's id, state, name and frozen frames are copied into each
+ * sample of the carrier, and this file sets up that copying and reads the
+ * copies. A frozen frame is one that the JVM has moved from the stack into a
+ * StackChunk object in the heap (frozen.h).
+ *
  * The copying is done by a pointer chain, a short list of loads and copies that
  * the kernel module runs in each sample (runtime/chain.h). The chain starts
  * from a per-thread value, KC_SLOT_THREAD_WORD. That value is the address of a
  * carrier's JavaThread, and is 0 for any other thread, whose chain therefore
  * ends at once.
- *
- * A frozen frame is one that the JVM has moved from the stack into a StackChunk
- * object in the heap (frozen.h).
  */
 #include "runtime/hotspot/mounted.h"
 
@@ -154,9 +155,10 @@ static void install_chain(const struct kc_jvm_mounted *mounted)
 	kc_chain_load(chain, CURRENT, CURRENT, 0, sizeof(u64));
 	follow(&builder, CONTINUATION, CARRIER, JAVA_CARRIER_CONTINUATION);
 	/*
-	 * JDK 21 makes the carrier the current thread while a virtual thread
-	 * submits a task. The frozen frames can still be reached then, but the
-	 * virtual thread's id and name cannot.
+	 * While a virtual thread submits a task to the scheduler, as when it
+	 * unparks another, JDK 21 makes the carrier the current thread. The
+	 * frozen frames can still be reached then, but the virtual thread's id
+	 * and name cannot.
 	 */
 	is_carrier =
 		kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, CURRENT, CARRIER, 0);
@@ -292,8 +294,9 @@ static bool is_freezing(const struct kc_jvm_mounted *mounted,
 
 /*
  * Pushes a frame for Continuation.enterSpecial(), the native method that called
- * the outermost frozen frame. That method's frame is on the stack, but no
- * return address leads into it, so unwinding would not find it.
+ * the outermost frozen frame. That method's frame is on the stack, but
+ * unwinding would not find it: its callee has been moved to the heap, so no
+ * return address on the stack leads into it.
  */
 static bool push_entry(struct kc_jvm_mounted *mounted,
 		       struct kc_frame_sink *sink, struct kc_walk *walk)

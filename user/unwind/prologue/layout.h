@@ -25,8 +25,9 @@ enum kc_layout_kind {
 	 */
 	KC_LAYOUT_INDIRECT,
 	/*
-	 * The function realigns its stack, so its frame record has only a copy
-	 * of the return address.
+	 * The function realigns its stack, as gcc's main() does on i386. Its
+	 * frame record has only a copy of the return address, so the CFA must
+	 * be found by searching the stack above it for the original.
 	 */
 	KC_LAYOUT_REALIGNED,
 	KC_LAYOUT_ROOT,
@@ -97,9 +98,9 @@ struct kc_frame_layout {
 	 */
 	bool owns_record;
 	/*
-	 * The function has made a call without a frame and is not seen to
-	 * return, so it may be the first function of a fiber. It is a root if
-	 * this layout leads to no valid return address.
+	 * The function has made a call without allocating any stack space, and
+	 * is not seen to return. So it may be the first function of a fiber. It
+	 * is a root if this layout leads to no valid return address.
 	 */
 	bool starts_fiber;
 	/*
