@@ -4,10 +4,11 @@
  *
  * NUMA balancing keeps making a process's pages PROT_NONE, and learns from the
  * next fault which node uses each of them. A thread seldom touches its outer
- * frames, and a sleeping one touches nothing, so most pages of most stacks stay
- * that way. A sample cannot handle the fault. It finds such a page in the page
- * table instead, and reads it through the kernel's direct map, which also
- * leaves the balancer's statistics alone.
+ * stack frames, and a sleeping one touches nothing, so most pages of most
+ * stacks stay that way. Page faults cannot be handled while a sample is taken.
+ * So this code finds such a page in the page table instead, and reads it
+ * through the kernel's direct map, which also leaves the balancer's statistics
+ * alone.
  *
  * A page table does not tell these pages from resident ones that mprotect() has
  * made PROT_NONE, so those are read too, as they are through /proc/PID/mem.

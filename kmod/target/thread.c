@@ -86,8 +86,9 @@ static void kc_thread_start_view(struct kc_thread *thread)
 		return;
 	kc_view_start(&thread->view, account);
 	/*
-	 * A scheduler probe that sees ->waits set also sees the new values of
-	 * ->view and ->task.
+	 * Setting ->waits, the session's off-CPU event, turns on the scheduler
+	 * probes for this thread. A probe that sees it set also sees the new
+	 * values of ->view and ->task.
 	 */
 	smp_store_release(&thread->waits, thread->owner->waits);
 	kc_account_force_report(account);
@@ -297,9 +298,10 @@ static void kc_threads_on_new_task(void *data, KC_NEWTASK_PROTO)
 			kc_thread_inherit(thread, task);
 	}
 	/*
-	 * A session that follows every new task must also get a task whose
-	 * parent the session does not follow, such as a parent outside the
-	 * session's pid namespace.
+	 * The loop above adds @task only to sessions that follow its parent. A
+	 * session that follows every new task (kc_catchalls) needs @task even
+	 * if it does not follow the parent, which may be outside the session's
+	 * pid namespace, for example.
 	 */
 	list_for_each_entry(threads, &kc_catchalls, catchall) {
 		if (!kc_thread_find(threads, current) &&
@@ -343,8 +345,9 @@ struct kc_hooks kc_lifecycle_hooks = KC_HOOKS(kc_lifecycle_list);
 /*
  * Guesses the stack of a thread that existed before the attach. C libraries put
  * a thread's own data at the top of its stack's mapping, so the thread pointer
- * marks the top. If the thread pointer is not in the mapping that holds sp, sp
- * may well be in a heap of coroutines, and the stack stays unknown.
+ * marks the top. If the thread pointer is not in the mapping that holds sp, the
+ * thread may be running a coroutine whose stack is on the heap, so the stack's
+ * bounds are left unknown.
  */
 static void kc_thread_find_stack(struct kc_thread *thread,
 				 struct task_struct *task, struct mm_struct *mm)

@@ -10,7 +10,10 @@
 
 #include "daemon/options.h"
 
-/* Where a session's messages go. Zero it, and set @options. */
+/*
+ * Where a session's messages go. Zero it and set @options, then call
+ * kc_daemon_begin(), which initializes the descriptors.
+ */
 struct kc_daemon {
 	const struct kc_session_options *options;
 

@@ -28,7 +28,10 @@ enum kc_format_flags {
 	 * such as off-CPU time.
 	 */
 	KC_NEEDS_DURATIONS = 8,
-	/* The option --frames, which adds frames to stacks, does not apply. */
+	/*
+	 * The option --frames, which adds artificial frames such as the pod or
+	 * the process to each stack, does not apply to this format.
+	 */
 	KC_PLAIN_STACKS = 16,
 };
 

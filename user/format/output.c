@@ -191,7 +191,10 @@ static bool begin(struct kc_output *output, char **temporary)
 	return !sink->error;
 }
 
-/* Some file systems report a full disk only when a descriptor is closed. */
+/*
+ * Some file systems report a full disk only when a descriptor is closed. Close
+ * a duplicate to get that error, so that @fd stays open.
+ */
 static int check_written(int fd)
 {
 	return close(fcntl(fd, F_DUPFD_CLOEXEC, 0)) && errno != EINTR &&
@@ -261,7 +264,10 @@ int kc_output_update(struct kc_output *output, const struct kc_profile *profile,
 					0;
 }
 
-/* A file that has grown for hours may have been deleted meanwhile. */
+/*
+ * Sets an error if the output file has been deleted. A file that is appended to
+ * may stay open for hours, and writes to it still succeed after a deletion.
+ */
 static void check_still_there(struct kc_output *output)
 {
 	struct stat file;

@@ -37,11 +37,13 @@ void kc_order_add(struct kc_order *order, struct kc_stream *stream);
 void kc_order_remove(struct kc_order *order, struct kc_stream *stream);
 
 /*
- * Passes to @sink every record whose time is at most @watermark, which the
- * caller reads from the clock just before. The record of an mmap() is written
- * before any code in that mapping can run, so every record that a sample up to
- * @watermark depends on is in some ring by now. Later records wait in their
- * rings.
+ * Passes to @sink every record whose time is at most @watermark. Later records
+ * wait in their rings. The caller reads @watermark from the clock just before
+ * this call.
+ *
+ * This ensures that no sample is passed on before the mmap() record that it
+ * depends on: that record is written before any code in the mapping can run, so
+ * for a sample up to @watermark it is already in some ring.
  */
 void kc_order_drain(struct kc_order *order, u64 watermark,
 		    struct kc_record_sink *sink);

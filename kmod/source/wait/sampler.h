@@ -18,15 +18,23 @@
 
 #include "source/source.h"
 
-/* The state of one "wait" event, shared by all CPUs. */
+/*
+ * The state of one "wait" event, shared by all CPUs. A thread is sampled once
+ * per @period of its waiting time. When samples come too fast, the period is
+ * doubled, once or more.
+ */
 struct kc_waits {
 	struct kc_event *event;
 	u64 period;
 	u64 threshold;	      /* a wait that lasts this long gets a snapshot */
 	unsigned int backoff; /* the period is doubled this many times */
-	/* A CPU has asked for a longer period since the last scan. */
+	/*
+	 * A CPU has had too many samples since the watchdog's last scan, and
+	 * has asked for a longer period.
+	 */
 	bool overloaded;
-	siphash_key_t secret; /* hides the addresses of kernel locks */
+	/* Samples hold a kernel lock's address only as a hash with this key. */
+	siphash_key_t secret;
 };
 
 /* A sample that the irq_work is to take. */
@@ -37,9 +45,9 @@ struct kc_pending_sample {
 	u64 time;
 	bool throttled;
 	/*
-	 * The sample ends a wait that had a snapshot. Such a sample keeps its
-	 * stacks even when samples come so fast that others are written without
-	 * them.
+	 * The sample ends a wait that was long enough to get a snapshot. Such a
+	 * sample keeps its stacks even when samples come so fast that others
+	 * are written without them.
 	 */
 	bool required;
 };
@@ -76,7 +84,10 @@ static inline bool kc_is_futex_call(long number)
 	return number == __NR_futex || number == __NR_restart_syscall;
 }
 
-/* Whether the period cannot be doubled again. Safe in any context. */
+/*
+ * Whether the period, after @backoff doublings, is at its limit: it may not be
+ * doubled beyond the threshold for snapshots. Safe in any context.
+ */
 static inline bool kc_period_is_longest(const struct kc_waits *waits,
 					unsigned int backoff)
 {

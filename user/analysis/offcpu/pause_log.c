@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Turns readings of a JVM's safepoint counters into pauses. The VM thread
+ * Turns readings of a JVM's safepoint counters into pauses. A reading is the
+ * copy of the counters in one sample of the JVM's VM thread. The VM thread
  * sleeps between pauses, and each of its waits is sampled, so as a rule the
  * counters advance by one pause at a time. If several pauses fall between two
  * readings, their total length is divided among them. The counters come from
  * the profiled process, which is untrusted, so the lengths are capped at the
  * time that has really passed.
+ *
+ * The cursor, log->cursor, tracks how far the counters have been turned into
+ * pauses.
  */
 #include "analysis/offcpu/pause_log.h"
 
@@ -18,7 +22,10 @@
  */
 #define MIN_PAUSE_NS (5 * NSEC_PER_USEC)
 #define MAX_AT_ONCE BIT(16)
-/* Outside a GC, a VM thread that blocks for this long is taken to be idle. */
+/*
+ * Outside a GC, a VM thread that blocks for this long is taken to be idle,
+ * which means that the latest pause is over.
+ */
 #define IDLE_NS (20 * NSEC_PER_MSEC)
 /* The user is warned if the first reading is this late in the recording. */
 #define LATE_NS (500 * NSEC_PER_MSEC)
@@ -137,7 +144,10 @@ struct batch {
 	bool first_is_timed;
 };
 
-/* Adds the pauses of @batch, evenly spread over the time that they lie in. */
+/*
+ * Adds the pauses of @batch to the log. Those whose start is unknown are spaced
+ * evenly between the cursor's earliest time and @batch.end.
+ */
 static void spread(struct kc_pause_log *log, struct batch batch)
 {
 	struct kc_pause pause = batch.first;
@@ -319,9 +329,9 @@ static bool is_plausible(const struct kc_pause_cursor *cursor,
 }
 
 /*
- * Resets the cursor, which tracks how far the counters have been turned into
- * pauses, so that pauses are counted from @reading on. The latest pause is
- * included if it is known to be going on, or to have begun after @earliest.
+ * Resets the cursor so that pauses are counted from @reading on. The latest
+ * pause is included if it is known to be going on, or to have begun after
+ * @earliest.
  */
 static void start_at(struct kc_pause_log *log,
 		     const struct kc_counter_reading *reading, u64 earliest)
@@ -346,8 +356,9 @@ static void start_at(struct kc_pause_log *log,
 	cursor->total_ns =
 		minus(now->total_ns, minus(now->ended_at, now->synced_at));
 	/*
-	 * No earlier reading can show that the count of collections rose in
-	 * this pause. Assume that it did if the operation is named like a GC.
+	 * A pause is recognized as a GC by a rise in the count of collections,
+	 * but there is no earlier reading to compare with. So if the operation
+	 * is named like a GC, assume that the count was one lower before.
 	 */
 	if (now->operation &&
 	    (strstr(now->operation, "Collect") || strstr(now->operation, "GC")))
@@ -416,8 +427,9 @@ void kc_pause_log_take(struct kc_pause_log *log,
 	has_ended = now->total_ns != cursor->total_ns;
 	if (has_ended && now->begun == cursor->finished) {
 		/*
-		 * A pause has just ended, but the cursor already counts every
-		 * pause as finished. So reopen the latest pause.
+		 * The total pause time has grown, so a pause has just ended,
+		 * yet the cursor counts every pause as finished. The latest
+		 * pause was therefore counted too early, so reopen it.
 		 */
 		if (!now->begun)
 			return;

@@ -32,7 +32,11 @@ enum kc_idiom {
 	KC_IDIOM_RESULT, /* the thread awaits another thread's work */
 	KC_IDIOM_SAFEPOINT,
 	KC_IDIOM_VM_OPERATION, /* the thread has asked a JVM for a pause */
-	KC_IDIOM_JAVA_WAIT, /* a method that blocks inside the JVM on purpose */
+	/*
+	 * Object.wait() or Unsafe.park(). These block inside the JVM because
+	 * the program asked to wait, and not because of a JVM pause.
+	 */
+	KC_IDIOM_JAVA_WAIT,
 };
 
 enum kc_idiom kc_idiom_of(const struct kc_profile *profile,

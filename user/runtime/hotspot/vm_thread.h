@@ -58,14 +58,16 @@ struct kc_jvm_vm_thread {
 
 /*
  * Looks for the VM thread in /proc, and tells the kernel module what that
- * thread's samples must copy. Waiting for the thread's first sample to identify
- * it could miss a safepoint pause. Does nothing when a saved recording is
- * replayed, since there is no live process then.
+ * thread's samples must copy. The thread could also be recognized by its first
+ * sample, but that sample would lack the counters, so a safepoint pause could
+ * be missed. Does nothing when a saved recording is replayed, since there is no
+ * live process then.
  */
 void kc_jvm_vm_thread_search(struct kc_jvm_vm_thread *vm_thread, u64 now);
 /*
- * Fills in @out with the safepoint counters if @sample is of the VM thread, and
- * otherwise with the role of the sample's thread in a safepoint. Implements
+ * Fills in @out with the safepoint counters if @sample is of the VM thread. For
+ * any other thread, sets only @out->role, which says whether a safepoint would
+ * have to wait for the thread, or the thread has stopped. Implements
  * safepoints() of struct kc_runtime_ops.
  */
 void kc_jvm_safepoints_of(struct kc_jvm_vm_thread *vm_thread,

@@ -244,10 +244,11 @@ static enum kc_step walk_above_native(struct kc_jvm_walker *walker,
 
 /*
  * Continues after the unwinding of non-Java code that Java called. @start is
- * the sp of that code's innermost frame, @first_depth is the cursor's depth
- * with that frame pushed, and @step is how the unwinding ended. The
- * JavaFrameAnchor at @anchor, if not 0, says where the Java frames resume. The
- * anchor is used to check the result, and to find those frames after a failure.
+ * the sp of that code's innermost frame, @first_depth is the number of frames
+ * in the stack trace up to and including that frame, and @step is how the
+ * unwinding ended. The JavaFrameAnchor at @anchor, if not 0, says where the
+ * Java frames resume. The anchor is used to check the result, and to find those
+ * frames after a failure.
  */
 static enum kc_step resume_java(struct kc_jvm_walker *walker, u64 anchor,
 				u64 start, u32 first_depth, enum kc_step step)

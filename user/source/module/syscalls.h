@@ -17,13 +17,18 @@ struct kc_syscall_state {
 
 /*
  * Emits a record, with the increase, for each system call whose totals have
- * changed. The first call also emits a record for every other system call that
- * has a name. @device is a descriptor of /dev/kcollect, and @event is the id of
- * the "syscall" event, which each record carries.
+ * changed. The first call also emits a record for each unchanged system call
+ * that has a name, so that the recording holds all the names. @device is a
+ * descriptor of /dev/kcollect, and @event is the id of the "syscall" event,
+ * which each record carries.
  */
 int kc_syscalls_put(struct kc_syscall_state *state, int device, u32 event,
 		    struct kc_record_sink *sink);
-/* Emits a record without totals for each system call that has a name. */
+/*
+ * Emits only the names of the system calls, in records whose totals are zero.
+ * Samples hold just a call's number, and the recording may be replayed on an
+ * architecture with other numbers.
+ */
 void kc_syscalls_put_names(struct kc_record_sink *sink);
 
 /* The name of this architecture's system call @number, or NULL. */

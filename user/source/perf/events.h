@@ -38,7 +38,8 @@ struct kc_perf_events {
 	/*
 	 * Masks with a bit for each event of @request. The bit is set in
 	 * @on_some_cpu if at least one CPU has a counter for the event, and in
-	 * @off_some_cpu if at least one CPU lacks such a counter.
+	 * @off_some_cpu if at least one CPU lacks such a counter. Both can be
+	 * set on a machine with several kinds of cores.
 	 */
 	u32 on_some_cpu, off_some_cpu;
 	bool is_enabled;

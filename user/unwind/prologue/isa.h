@@ -57,12 +57,16 @@ struct kc_insn {
 	u8 through;
 	u8 op_count;
 	struct kc_op ops[4];
-	s64 distance; /* of the target, from this instruction's start */
+	/* The target's address minus the address of this instruction. */
+	s64 distance;
 };
 
 struct kc_isa {
 	u8 sp, fp;
-	/* A return instruction. Only its @ops and @op_count are filled in. */
+	/*
+	 * The effects of a return instruction, used to treat a tail call as a
+	 * return. Only @ops and @op_count are filled in.
+	 */
 	struct kc_insn ret;
 
 	/* Decodes one instruction into @insn, which the caller must zero. */
