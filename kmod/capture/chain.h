@@ -11,11 +11,15 @@
 #include "target/chain.h"
 
 /*
- * Runs each of a 64-bit thread's KC_MAX_CHAINS @chains in current's address
- * space, and appends each range that they read to the sample in @writer. @regs
- * is the sample's copy of the user registers. Returns the flag
- * KC_SAMPLE_CHAIN_CUT if a failed read or a limit ended a chain, or else 0.
- * Needs interrupts off, and is safe in any context, NMI included.
+ * Runs the chains of the sampled thread, which must be 64-bit, in current's
+ * address space. Appends each range of memory that they read to the sample in
+ * @writer. @chains has KC_MAX_CHAINS entries. @regs is the sample's copy of the
+ * user registers.
+ *
+ * Returns the flag KC_SAMPLE_CHAIN_CUT if a chain ended early, or else 0. A
+ * chain ends early if a read fails, the ring buffer is full, or the sample
+ * reaches a limit such as KC_MAX_CHAIN_BYTES. Needs interrupts off, and is safe
+ * in any context, NMI included.
  */
 u16 kc_capture_chains(struct kc_writer *writer,
 		      const struct kc_thread_chain *chains,

@@ -10,9 +10,10 @@
 #include "base/file.h"
 
 /*
- * Each process has this many lockable bytes: one for each enum kc_share_topic,
- * and some to spare. Other releases of kcollect lock the same bytes, so the
- * number must not change.
+ * The locks are on single bytes of the file /proc/PID/ns/pid. Each process in
+ * that pid namespace is assigned this many bytes: one for each enum
+ * kc_share_topic, and some to spare. Other releases of kcollect lock the same
+ * bytes, so the number must not change.
  */
 #define BYTES_PER_PROCESS 16
 

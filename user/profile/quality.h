@@ -15,10 +15,12 @@ struct kc_unnamed {
 };
 
 /*
- * Stacks and frames count once for each sample that has them; a lost sample has
- * none. @uncounted means that an imported file had only weights. The weights
- * are then counted in place of samples, so only the ratios between the figures
- * are meaningful.
+ * A stack and its frames are counted once for each sample with that stack. Lost
+ * samples have no stack, and are counted only in @lost.
+ *
+ * @uncounted means that an imported file gave each stack's weight, such as its
+ * time, but not its number of samples. The weights are then counted in place of
+ * samples, so only the ratios between the figures are meaningful.
  */
 struct kc_quality {
 	u64 samples, complete, truncated, broken;

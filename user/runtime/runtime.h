@@ -40,7 +40,7 @@ struct kc_runtime_host {
 	bool from_module;
 	/*
 	 * Optional: gives the module a pointer chain, a short list of loads and
-	 * copies to run in each sample (chain.h). False on failure.
+	 * copies to run in each sample (runtime/chain.h). False on failure.
 	 */
 	bool (*set_chain)(struct kc_runtime_host *host,
 			  const struct kc_chain_spec *spec);
@@ -81,8 +81,9 @@ struct kc_runtime_lock {
 	 */
 	u64 holder_time;
 	/*
-	 * The time at which the runtime asked for one more sample of the
-	 * waiting thread. That sample may name the lock's holder.
+	 * If the runtime needs one more sample of the waiting thread to
+	 * establish who holds the lock: the time at which it asked the kernel
+	 * module for that sample.
 	 */
 	u64 requested_at;
 };
@@ -152,9 +153,10 @@ struct kc_runtime_ops {
 	/*
 	 * Optional, for a sample of a waiting thread. Fills in @lock and
 	 * returns true if the thread is blocked on a lock of this runtime, or
-	 * parked on any object. Called after thread_name(); @lock->class must
-	 * last until the next call. @stack is a number that is the same for all
-	 * samples with the same frames.
+	 * is in Java's LockSupport.park() on an object, which need not be a
+	 * lock. Called after thread_name(); @lock->class must last until the
+	 * next call. @stack is a number that is the same for all samples with
+	 * the same frames.
 	 */
 	bool (*lock)(struct kc_runtime *runtime,
 		     const struct kc_sample_view *sample, u32 stack,
@@ -187,7 +189,7 @@ struct kc_runtime_ops {
 			   struct kc_parked_sink *sink);
 	/*
 	 * Optional: whether prepare() should be called for a process that maps
-	 * the file @path. During that call, the struct kc_process has only the
+	 * the file @path. During prepare(), the struct kc_process has only the
 	 * mapping of @path.
 	 */
 	bool (*prepares_for)(const struct kc_runtime_host *host,
@@ -295,8 +297,9 @@ void kc_runtimes_prepare(struct kc_runtimes *runtimes);
 /*
  * Asks for a sample of the process, if waits are recorded and a runtime's
  * prepares_for() accepts @path. Call this for each new mapping. A runtime
- * normally attaches at a sample, and an idle JVM might otherwise have no sample
- * before its first pause.
+ * normally attaches at a sample, and a JVM's safepoint pauses are seen only
+ * after that. An idle JVM might otherwise have no sample before its first
+ * pause, which would then be missed.
  */
 void kc_runtimes_notice_map(struct kc_runtimes *runtimes, const char *path);
 /*

@@ -35,9 +35,9 @@
 #define DEFAULT_SNAPSHOT_NS (200 * NSEC_PER_MSEC)
 
 /*
- * How many times to search for descendants. A few passes suffice, since a child
- * that is forked after its parent has become a target of the profile is
- * followed automatically.
+ * How many times to search for the descendants of the profiled processes. A few
+ * passes suffice: once a process is being profiled, any child that it forks is
+ * profiled automatically.
  */
 #define MAX_DESCENDANT_PASSES 4
 

@@ -2,7 +2,8 @@
 /*
  * For --leaks: tracks the sampled memory blocks that have not been freed. Those
  * that remain when their process exits, or the recording ends, are added to the
- * profile as samples. A zeroed struct kc_leaks ignores every record.
+ * profile as samples. The input is the recording's stream of records
+ * (record/record.h). A zeroed struct kc_leaks is valid, and tracks nothing.
  */
 #ifndef KC_ANALYSIS_MEMORY_LEAKS_H
 #define KC_ANALYSIS_MEMORY_LEAKS_H

@@ -8,8 +8,9 @@
 #include "report/why/nesting.h"
 
 /*
- * An operation is taken to have at most this many waits that could be idle. A
- * thread with more of them in a row is in a loop of its own.
+ * An operation is taken to have at most this many waits that could be idle. If
+ * a thread makes more of them without returning to a shallower wait, it is
+ * taken to have entered another work loop, and not to be in one long operation.
  */
 #define MAX_WAITS_IN_OPERATION 8
 /*
@@ -38,9 +39,10 @@ static bool is_outer(const struct kc_wait_class *other,
 {
 	/*
 	 * A wait for a client's request is outer to any sleep or wait for a
-	 * result, whatever their depths. The request may be read deep in a
-	 * parser, or by an interpreter whose native stack is as deep there as
-	 * in the request's handler.
+	 * result, such as a future, whatever their stack depths. Depth misleads
+	 * here: the request may be read deep inside a parser, and an
+	 * interpreter's native stack may be equally deep when it reads a
+	 * request and when it handles one.
 	 */
 	if (other->role == KC_WAIT_IDLE && other->cause == KC_CAUSE_NETWORK &&
 	    (wait->is_sleep || wait->role == KC_WAIT_FOR_RESULT))
@@ -50,9 +52,11 @@ static bool is_outer(const struct kc_wait_class *other,
 
 /*
  * Searches the waits before (@step -1) or after (@step 1) @wait for an outer
- * one. If a timer ended @wait, there is no waker to confirm the verdict, so the
- * search is stricter: it fails at another wait with the same call path, since a
- * thread that repeats a timed wait is pacing a loop.
+ * one, which suggests that @wait is inside an operation. If a timer ended
+ * @wait, there is no waking thread whose activity could confirm that, so the
+ * search is stricter: it fails at another wait with the same call path. A
+ * thread that repeats a timed wait is taken to be pausing between the rounds of
+ * a loop.
  */
 static enum search find_outer(const struct kc_history *history,
 			      const struct kc_span *wait, int step)
@@ -117,11 +121,11 @@ static bool is_stuck(const struct kc_histories *histories,
 }
 
 /*
- * For a wait around which no idle point was seen: whether it may have been held
- * up by the thread that woke it. If so, it counts as idle only if that waker
- * was not busy meanwhile (KC_DEPENDS_ON_WAKER). One sign is a waker that itself
- * waits at the same call path at other times: the two threads then take turns,
- * as at a lock.
+ * Whether @wait, around which no idle point was seen, may have been held up by
+ * the thread that woke it. If so, @wait counts as idle only if that waker was
+ * not busy meanwhile (KC_DEPENDS_ON_WAKER). One sign of being held up is that
+ * the waker itself waits at the same call path at other times: the two threads
+ * then take turns, as at a lock.
  */
 static bool may_be_behind_waker(const struct kc_histories *histories,
 				const struct kc_history *history,

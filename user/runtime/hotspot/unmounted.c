@@ -13,13 +13,14 @@
 /*
  * The sets are ConcurrentHashMaps. A poll reads up to THREAD_BUCKETS non-empty
  * buckets of the root container's set of threads. Another THREAD_BUCKETS are
- * divided among the sets of the other ThreadContainers. It finds those
- * containers in up to CONTAINER_BUCKETS buckets of the JDK's registry.
+ * divided among the sets of the other ThreadContainers, but each set is allowed
+ * at least LEAST_BUCKETS. To find those containers, the poll reads up to
+ * CONTAINER_BUCKETS non-empty buckets of the JDK's registry of containers.
  */
 #define THREAD_BUCKETS 128
 #define CONTAINER_BUCKETS 256
-#define LEAST_BUCKETS 4 /* the smallest share of a container's set */
-#define MAX_SLOTS 4096	/* buckets read from one table, empty or not */
+#define LEAST_BUCKETS 4
+#define MAX_SLOTS 4096 /* buckets read from one table, empty or not */
 /*
  * The most nodes that are read from one bucket. A ConcurrentHashMap turns a
  * longer list into a tree, which is very rare, and whose threads are skipped.

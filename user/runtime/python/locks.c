@@ -173,7 +173,10 @@ bool kc_py_lock_of(struct kc_map *sites, struct kc_py_codes *codes,
 	if (sites->count >= MAX_SITES)
 		kc_map_free(sites, free);
 	site = kc_map_get_or_add(sites, wait->stack, sizeof(*site));
-	/* A search fails if the lock was freed after the sample, so retry. */
+	/*
+	 * A search fails if the lock was freed after the sample was taken, so
+	 * try again at the next few waits with the same call stack.
+	 */
 	if (!site->class && site->searches < MAX_SEARCHES) {
 		site->searches++;
 		site->class = is_mutex ? class_of_mutex(codes->vm, address) :
