@@ -18,8 +18,9 @@
 
 /*
  * How many absent pages a sample may skip while it copies the user stacks. It
- * may skip as many again in the extra memory ranges. Each absent page costs a
- * fault with interrupts off.
+ * may skip as many again while it copies the extra ranges of memory, such as a
+ * runtime's per-thread data. Each absent page costs a fault with interrupts
+ * off.
  */
 #define KC_MAX_GAPS 64
 
@@ -188,10 +189,12 @@ static void kc_write_extra_range(struct kc_copier *copier,
 
 /*
  * The instruction under a uprobe runs from a copy in an out-of-line slot, which
- * is in no binary. So a @pc in that slot is translated back.
+ * is in no binary. So a @pc in that slot is translated back to the address of
+ * the probed instruction.
  *
- * A task other than current may resume and free its utask meanwhile. The reads
- * then do no harm, and the sample is discarded, as that task has run.
+ * If @task is not current, it may resume and free its utask during these reads.
+ * That is harmless: the reads cannot crash, and a sample is discarded if its
+ * task ran while the sample was being taken.
  */
 static u64 kc_unprobed_pc(const struct task_struct *task, u64 pc)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Implements --follow, which keeps profiling a program or a cgroup (the target)
- * across its restarts. An instance is a process of the target that was started
- * anew, and not forked by another of its processes.
+ * across its restarts. An instance is a process of the target whose parent does
+ * not belong to the target: for example a server, but not the workers that the
+ * server forks.
  */
 #ifndef KC_DAEMON_FOLLOW_H
 #define KC_DAEMON_FOLLOW_H
@@ -23,8 +24,8 @@ struct kc_follower {
 };
 
 /*
- * Remembers the instances among the targets in @request. Call it each time that
- * sampling starts. From the second call on, each new instance counts as a
+ * Remembers which of the processes in @request are instances. Call it each time
+ * that sampling starts. From the second call on, each new instance counts as a
  * restart.
  */
 void kc_follower_begin(struct kc_follower *follower,

@@ -31,7 +31,10 @@ struct kc_dispatcher {
 	unsigned int count;
 
 	struct kc_record_sink sink;
-	/* Losses that have not been queued yet. */
+	/*
+	 * What has been lost, but not yet reported to the workers: the samples
+	 * of each event, and the records of allocations and frees for --leaks.
+	 */
 	struct kc_cost dropped[KC_MAX_EVENTS];
 	struct kc_lost_blocks dropped_blocks;
 	/*
@@ -41,7 +44,8 @@ struct kc_dispatcher {
 	bool is_disconnected[KC_MAX_WORKERS];
 
 	atomic_ullong samples;
-	atomic_ullong latest; /* the time that the recording has reached */
+	/* The timestamp of the last sample, or of the recording's end. */
+	atomic_ullong latest;
 	struct kc_loss loss;
 };
 

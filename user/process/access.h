@@ -117,9 +117,10 @@ void kc_access_close(struct kc_access *access);
 int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 		   size_t size);
 /*
- * Takes the NUMA hinting fault on the page at @address. perf cannot copy a page
- * that NUMA balancing has made PROT_NONE until that fault has happened. This
- * works only on kernels before Linux 6.6 and RHEL 9.6.
+ * Triggers the NUMA hinting fault on the page at @address, by reading the page.
+ * perf cannot copy a page that NUMA balancing has made PROT_NONE until that
+ * fault has happened. From Linux 6.6 and RHEL 9.6 on this has no effect, since
+ * a read from another process no longer triggers the fault.
  */
 void kc_access_take_numa_fault(const struct kc_access *access, u64 address);
 int kc_access_write(struct kc_access *access, u64 address, const void *bytes,

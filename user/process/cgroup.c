@@ -152,8 +152,9 @@ static char *path_by_id(u64 id)
 }
 
 /*
- * The longest path in /proc/TID/cgroup, whose lines are like "4:memory:/a/b".
- * The line for cgroup v2 counts only if @with_version_2 is set.
+ * The longest path in /proc/TID/cgroup, whose lines are like "4:memory:/a/b". A
+ * thread has one path in each hierarchy, and the longest is taken as the most
+ * specific. The line for cgroup v2 counts only if @with_version_2 is set.
  */
 static char *path_by_thread(u32 tid, bool with_version_2)
 {

@@ -100,8 +100,8 @@ void kc_paths_add_kernel(struct kc_paths *paths, const char *release,
 }
 
 /*
- * Passes @fd to @search->offer, and closes it. If @fd is a negative errno
- * instead, the result is false.
+ * Asks the callback @search->offer whether @fd is the wanted debug file, and
+ * closes @fd. Returns false if @fd is the negative errno of a failed open.
  */
 static bool offer(struct kc_debug_search *search, int fd)
 {

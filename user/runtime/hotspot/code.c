@@ -212,7 +212,8 @@ static bool is_unchanged(const struct kc_jvm *vm,
 
 	/*
 	 * A free block means that the blob is gone. Any other error is taken to
-	 * mean that the JVM has exited, and then the cached blob is kept.
+	 * mean that the JVM has exited. The cached blob is then kept, so that
+	 * the JVM's last samples can still be unwound.
 	 */
 	if (err)
 		return err != -ENOENT;

@@ -182,10 +182,11 @@ enum kc_jvm_field {
 };
 
 /*
- * The JVM increments one of these counters at least twice between running
- * compiled code and freeing that code. The first counts the sweeper's passes,
- * up to JDK 19. The second counts the starts and ends of GC marking, in later
- * releases. A stripped libjvm has neither symbol.
+ * Counters that show whether compiled code may have been freed since a sample
+ * was taken (see epoch.h). A JVM has one of the two, and increments it at least
+ * twice between running compiled code and freeing that code. The first counts
+ * the sweeper's passes, up to JDK 19. The second counts the starts and ends of
+ * GC marking, in later releases. A stripped libjvm has neither symbol.
  */
 #define KC_JVM_SWEEPS_SYMBOL "_ZN14NMethodSweeper11_traversalsE"
 #define KC_JVM_MARKINGS_SYMBOL "_ZN9CodeCache9_gc_epochE"
@@ -220,7 +221,11 @@ enum kc_jvm_field {
 struct kc_jvm_abi {
 	/* The register that holds the interpreter's bytecode pointer (bcp). */
 	u8 bytecode_register;
-	/* The registers that may hold part of a frame under construction. */
+	/*
+	 * A mask of the registers from which a prologue may store values that
+	 * unwinding needs, such as the caller's fp or the return address. The
+	 * prologue analysis (prologue.h) ignores stores of other registers.
+	 */
 	u64 frame_registers;
 	/*
 	 * The offset of the JavaCallWrapper pointer, from the call stub's fp.

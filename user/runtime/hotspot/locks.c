@@ -206,9 +206,10 @@ static bool captured_target(const struct kc_jvm_threads *threads,
 	if (word || !threads->blocker_offset)
 		return true;
 	/*
-	 * If a GC had moved the Thread object, the sample has a copy of
-	 * parkBlocker from the object's old address, so the read of that field
-	 * below fails.
+	 * The sample copied parkBlocker from the last known address of the
+	 * java.lang.Thread, while @thread->object_slot gives the object's true
+	 * address at the sample. If a GC had moved the object, the two differ.
+	 * The second read below then fails, instead of returning a stale value.
 	 */
 	if (!kc_sample_read(sample, thread->object_slot, &word, sizeof(word)))
 		return false;
