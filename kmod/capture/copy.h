@@ -10,9 +10,10 @@
 size_t kc_copy_user_numa(void *to, unsigned long from, size_t size);
 
 /*
- * Copies user memory that lies below KC_USER_LIMIT. Returns how much was
- * copied, which may be less than was readable. Needs interrupts off, and is
- * safe in any context, NMI included.
+ * Copies user memory. The caller must check that the range lies below
+ * KC_USER_LIMIT, the end of user space. Returns the number of bytes copied; a
+ * copy that faults may stop some way before the first unreadable byte. Needs
+ * interrupts off, and is safe in any context, NMI included.
  */
 static inline size_t kc_copy_user(void *to, unsigned long from, size_t size)
 {

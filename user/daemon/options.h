@@ -18,8 +18,9 @@
 #define KC_BYTES_PER_ROW 64
 
 /*
- * A session's options. If @keep_ns, @rotate_ns, @max_disk_bytes or @push_ns is
- * 0, that field's feature is off.
+ * A session's options. A value of 0 turns off the flight recorder of recent
+ * samples (@keep_ns), the rotation of files (@rotate_ns), the limit on disk use
+ * (@max_disk_bytes), or pushing to a server (@push_ns).
  */
 struct kc_session_options {
 	struct kc_settings settings;

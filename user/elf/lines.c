@@ -56,8 +56,9 @@ static Elf *open_image(const struct kc_binary *file)
 }
 
 /*
- * Whether the mapped file is still the one that was loaded. Without a build id,
- * the offset of the section headers is the only evidence.
+ * Whether the mapping still holds the file that was loaded: overwriting a file
+ * in place changes what its mapping shows. Without a build id, the offset of
+ * the section headers is the only evidence.
  */
 static bool is_unchanged(const struct kc_binary *file)
 {

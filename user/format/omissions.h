@@ -6,8 +6,9 @@
 #include "format/format.h"
 
 /*
- * Appends a list of the information in @profile that @format would drop, such
- * as "times, CPUs and losses", or nothing.
+ * Appends to @out a phrase for the user that lists the information in @profile
+ * that @format would drop, such as "times, CPUs and build ids". Appends nothing
+ * if none would be dropped.
  */
 void kc_sprint_omissions(struct kc_buffer *out,
 			 const struct kc_profile *profile,

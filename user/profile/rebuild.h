@@ -10,12 +10,14 @@
 #include "profile/merge.h"
 
 /*
- * Frees memory by rebuilding @profile with only its samples, the rows that they
- * refer to, its events and its notes (warnings). Events keep their ids, but
- * other ids change. @carry, zeroed by the caller, becomes a merge from the old
- * tables to the new. Use @carry to translate any id that is still needed, with
- * kc_merge_stack() for example, and then call kc_renewal_end(). Other merges
- * and struct kc_matchers that use the profile notice the change by themselves.
+ * Frees memory by rebuilding @profile with only its samples, the table rows
+ * that they refer to (stacks, frames and so on), its events and its notes
+ * (warnings). Events keep their ids, but other ids change. @carry, zeroed by
+ * the caller, becomes a merge from the old tables to the new. Use @carry to
+ * translate any id that is still needed, with kc_merge_stack() for example, and
+ * then call kc_renewal_end(). Any other merge or struct kc_matcher (filter.h)
+ * that uses @profile needs no reset: it detects the rebuild, and drops what it
+ * has cached for the old ids.
  */
 void kc_profile_renew(struct kc_profile *profile, struct kc_merge *carry);
 void kc_renewal_end(struct kc_merge *carry);

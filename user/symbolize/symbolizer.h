@@ -44,7 +44,7 @@ struct kc_symbolizer {
 	struct kc_map missing_units; /* DWARF units whose .dwo was not found */
 	/*
 	 * The child process that parses DWARF (elf/lines.h) still maps binaries
-	 * that have been freed here.
+	 * that this process has freed, and must be restarted to release them.
 	 */
 	bool helper_is_stale;
 	unsigned int timeouts;

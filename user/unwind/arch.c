@@ -25,7 +25,8 @@ const struct kc_arch kc_arm64 = {
 
 /*
  * An i386 sample stores eax, ecx, edx, ebx, esp, ebp, esi and edi at the
- * indexes of their x86-64 counterparts.
+ * indexes of their x86-64 counterparts. This table maps each register's i386
+ * DWARF number to that index.
  */
 static const u8 i386_slots[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
 

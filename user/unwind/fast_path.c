@@ -187,7 +187,7 @@ static u64 fp_at_root(const struct copy *copy,
  * *@left is the number of @suffix's entries, counted from the root, that may
  * still match the stack. If they all match, pushes their frames except the
  * root, moves @at to the root, and returns true. Otherwise lowers *@left, so
- * that the entries up to the mismatch are not tried again.
+ * that only the entries between the root and the mismatch are tried again.
  */
 static inline bool join(struct kc_walk *walk, const struct copy *copy,
 			struct frame_regs *at,

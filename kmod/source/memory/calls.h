@@ -10,7 +10,12 @@ struct kc_probe {
 	struct kc_uprobe uprobe;
 	struct kc_probe_spec spec;
 	struct list_head node; /* among the event's probes */
-	bool nests; /* the event is "nativemem", which tracks nested calls */
+	/*
+	 * Set for a "nativemem" event, which keeps a list of the allocator
+	 * calls that each thread is inside (target/calls.h), since one probed
+	 * function may call another.
+	 */
+	bool nests;
 };
 
 /* The state of an "alloc" or "nativemem" event on one CPU. */

@@ -16,8 +16,8 @@ struct kc_watchdog {
 	struct delayed_work work;
 	bool stopping;
 	/*
-	 * The index in the thread table at which to resume a scan that ran out
-	 * of room in the ring buffer.
+	 * If the last scan ran out of room in the ring buffer, the index of the
+	 * profiled thread (for kc_thread_at()) at which to resume. Otherwise 0.
 	 */
 	u32 next_entry;
 	/* Scratch space for one snapshot, which is too large for the stack. */
@@ -27,8 +27,9 @@ struct kc_watchdog {
 /* Starts the periodic scans. @watchdog must be zeroed. May sleep. */
 void kc_watchdog_start(struct kc_watchdog *watchdog, struct kc_waits *waits);
 /*
- * Ends the scans, after a last one that takes a snapshot of each wait that has
- * none yet, however short. May sleep.
+ * Runs one last scan, and then stops scanning. That scan samples each thread
+ * that is off the CPU, however briefly it has waited, unless its current wait
+ * already has a snapshot. May sleep.
  */
 void kc_watchdog_stop(struct kc_watchdog *watchdog);
 

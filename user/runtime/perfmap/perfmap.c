@@ -35,9 +35,10 @@ struct jit {
 	struct kc_dump_file file;
 	struct kc_perf_map map;
 	/*
-	 * Each source line caches its frame id (unwind/frames.h), with the
-	 * value that this counter had then. forget_frames() increments the
-	 * counter, which makes all cached ids stale.
+	 * Each struct kc_jit_line caches its frame id (unwind/frames.h) along
+	 * with a copy of this counter. The id is valid only while the copy
+	 * matches, so forget_frames() invalidates all ids by incrementing the
+	 * counter.
 	 */
 	u32 frame_generation;
 	bool met_unnamed_code;
@@ -177,9 +178,9 @@ static enum kc_step step_unnamed(struct jit *jit, struct kc_walk *walk,
 	if (mapping && !mapping->inode) {
 		/*
 		 * Report a missing perf map only if no other runtime, such as
-		 * HotSpot, is attached to the process. A JVM is not expected to
-		 * have a perf map, though its libraries may generate small
-		 * trampolines.
+		 * HotSpot, is attached to the process. In a JVM, unnamed code
+		 * may be just a small trampoline that a library has generated,
+		 * which is no reason to ask the user for a perf map.
 		 */
 		jit->met_unnamed_code |= walk->unwinders ==
 					 &jit->runtime.unwinder;

@@ -14,13 +14,14 @@
 
 /*
  * Converts a side-band record to kcollect's format (record/record.h), and emits
- * it to @sink. A PERF_RECORD_LOST becomes a request to rescan /proc. Any other
- * record is ignored.
+ * it to @sink. A PERF_RECORD_LOST becomes a request to rescan /proc, since the
+ * lost records may have announced mappings or tasks. Any other record is
+ * ignored.
  */
 void kc_sideband_convert(const struct perf_event_header *record, u64 time,
 			 struct kc_record_sink *sink);
 
-/* Warns of a loss in a ring that holds only side-band records. */
+/* Emits to @sink a warning for the user that side-band records were lost. */
 void kc_sideband_note_loss(struct kc_record_sink *sink);
 
 struct kc_perf_fork {
