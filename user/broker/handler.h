@@ -2,7 +2,7 @@
 /*
  * Handles one request for a profile that a user (the caller) has sent to the
  * root service, "kcollect serve". A handler needs a process of its own, since
- * it takes on the caller's ids for good.
+ * it switches to the caller's user and groups, and never switches back.
  */
 #ifndef KC_BROKER_HANDLER_H
 #define KC_BROKER_HANDLER_H

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds a Go program's release, functions, lines and inlined calls. */
+/* Finds a Go program's Go version, functions, lines and inlined calls. */
 #include "elf/go_binary.h"
 
 #include <stdio.h>
 
 #include "elf/image.h"
 
-/* .go.buildinfo has a header of this size, then a length and the release. */
+/*
+ * .go.buildinfo begins with a header of this size. The Go version follows, as a
+ * length byte and a string such as "go1.22.1".
+ */
 #define BUILD_INFO_HEADER_BYTES 32
 
 /*

@@ -23,14 +23,16 @@ struct kc_late_targets {
 	pthread_mutex_t lock;
 	/* The waiting processes, earliest @due first. */
 	KC_VEC(struct kc_late_target) pending;
-	/* What kc_late_targets_poll() last found, and when to look again. */
+	/* The cgroup's pids at the last poll, and when to poll again. */
 	struct kc_ids members;
 	u64 poll_at;
 };
 
 /*
- * Queues @pid to become a target after a short delay. Any thread may call this.
- * A process that is a target already is left as it is.
+ * Queues @pid to become a target after a short delay. A process that is a
+ * target by then is left as it is: the delay lets kcollect see whether a target
+ * forked @pid, which would otherwise be sampled twice. Any thread may call
+ * this.
  */
 void kc_late_targets_add(struct kc_late_targets *late, u32 pid);
 /*

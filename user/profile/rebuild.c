@@ -123,7 +123,10 @@ void kc_profile_narrow(struct kc_profile *profile,
 	kc_profile_rebuild(profile,
 			   (struct kc_merge){ .filter = filter,
 					      .has_all_threads = true });
-	/* Rebuild again, to drop the rows that only rejected samples used. */
+	/*
+	 * The first rebuild also copied stacks and names that are used only by
+	 * samples that @filter rejected. A second rebuild drops them.
+	 */
 	kc_profile_rebuild(profile, (struct kc_merge){});
 	clip_span(&profile->meta, filter);
 }

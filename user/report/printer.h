@@ -35,7 +35,7 @@ struct kc_table_style {
 struct kc_printer {
 	struct kc_buffer *out;
 	struct kc_table_style style;
-	struct kc_cost whole; /* a cost's share is its fraction of this */
+	struct kc_cost whole; /* the total that counts as 100% */
 	struct kc_accuracy accuracy;
 	enum kc_weight_unit unit;
 
@@ -51,10 +51,16 @@ void kc_printer_end(struct kc_printer *printer);
 void kc_printer_line(struct kc_printer *printer, const char *format, ...)
 	__printf(2, 3);
 
-/* Adds JSON fields for the samples, weight and losses of @event. */
+/*
+ * Adds JSON fields for the number and the total weight of @event's samples, and
+ * the same for its samples that were lost while recording.
+ */
 void kc_json_event(struct kc_buffer *out, const struct kc_profile *profile,
 		   u32 event);
-/* Appends the number of samples of @event, and its losses if there are any. */
+/*
+ * Appends the number of samples of @event, and how much of it was lost while
+ * recording, if anything.
+ */
 void kc_sprint_event_samples(struct kc_buffer *out,
 			     const struct kc_profile *profile, u32 event);
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Undoes pending return probes (uretprobes). These functions run in the probed
- * thread's process context, from a uprobe's handler, and may sleep.
+ * Undoes pending return probes (uretprobes). Such a probe replaces a return
+ * address with a trampoline's, which breaks exceptions and coroutines; see
+ * returns.c. These functions run in the probed thread's process context, from a
+ * uprobe's handler, and may sleep.
  */
 #ifndef KC_MEMORY_RETURNS_H
 #define KC_MEMORY_RETURNS_H
@@ -10,8 +12,8 @@
 
 bool kc_is_trampoline(unsigned long address);
 /*
- * Puts the true return address of @caller back on the stack, if that call has a
- * pending return probe. @sp is the thread's present stack pointer.
+ * If the call that @caller describes has a pending return probe, puts its true
+ * return address back on the stack. @sp is the thread's present stack pointer.
  */
 void kc_return_undo(struct kc_caller *caller, u64 sp);
 /*

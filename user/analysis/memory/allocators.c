@@ -33,11 +33,12 @@
 /*
  * The functions to probe, by symbol name. Each name has a space on both sides,
  * for is_among(). The *_arg members give the position of an argument, counting
- * from 1.
+ * from 1. A block is the memory that a function frees or resizes.
  *
  * reallocarray() needs no row, since it calls realloc(), which is probed.
- * Likewise, @mimalloc_functions omits the functions that do not get their size
- * or block as an argument, since they call a probed function.
+ * Likewise, @mimalloc_functions omits the functions that do not take the size
+ * or the block's address directly as an argument, since they call a probed
+ * function.
  */
 static const struct function {
 	const char *names;
@@ -274,9 +275,9 @@ void kc_find_native_allocators(struct kc_allocators *found,
 		found->throws = true;
 	}
 	/*
-	 * Ignore the exception tables of an allocator without operator new.
-	 * Such a file is assumed to be a C library, which has those tables only
-	 * for pthread_cancel().
+	 * Exception tables suggest that the file contains a C++ runtime, unless
+	 * the file is an allocator without operator new. Such a file is assumed
+	 * to be a C library, which has those tables only for pthread_cancel().
 	 */
 	found->has_exceptions = (found->throws || !found->allocates) &&
 				kc_binary_may_throw(binary);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Joins a thread's repeated, timed tries for one lock into one wait, adds waits
- * for locks to the profile, and reports long waits for a lock or for a CPU as
- * stalls (stall.h).
+ * A thread may wait for a lock in several tries, each of which ends in a
+ * timeout. This file joins such tries into one wait, adds waits for locks to
+ * the profile, and reports long waits for a lock or for a CPU as stalls
+ * (stall.h).
  *
  * A wait is sampled when it ends. A snapshot is an extra sample that the kernel
  * module takes during the wait, either unasked or at kcollect's request.
@@ -14,8 +15,9 @@
 #include "report/names.h"
 
 /*
- * If a thread retries after a timeout, its next sample is expected within this
- * time, plus a margin that kc_coalesce_silence() adds.
+ * A wait stays open after a timeout, in case the thread tries again. It is
+ * taken to be over if no further sample arrives within this time, plus a margin
+ * that kc_coalesce_silence() adds.
  */
 #define SILENCE_NS (200 * NSEC_PER_MSEC)
 /*
@@ -201,9 +203,8 @@ static void learn_lock(struct kc_coalesced_wait *coalesced,
 
 /*
  * Makes @sched the wait's latest sample, but carries over a pending request for
- * a snapshot. When kcollect has a backlog, it goes on handling samples that
- * were taken before it made the request, and such a sample cannot be the
- * answer.
+ * a snapshot. When kcollect has a backlog, @sched may have been taken before
+ * the request was made, and then it cannot be the requested snapshot.
  */
 static void keep_as_last(struct kc_coalesced_wait *coalesced,
 			 const struct kc_sched_sample *sched)

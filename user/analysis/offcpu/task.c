@@ -98,7 +98,8 @@ static void remember_blocked(struct kc_tasks *tasks,
 	 * blocked.c reports long waits as stalls, except for waits for locks,
 	 * which coalesce.c reports. So mark a wait for a lock as already
 	 * reported, to make blocked.c skip it. A short wait for a kernel lock
-	 * is not marked, since it is just one part of its system call's wait.
+	 * is not marked: it is joined with the other sleeps of the same system
+	 * call, and blocked.c may have to report them as one stall.
 	 */
 	span.reported_end = span.is_lock && (strcmp(reason.lock_kind,
 						    KC_LOCK_KIND_KERNEL) != 0 ||

@@ -18,8 +18,9 @@
 #define MAX_CODE_BYTES BIT(20)
 
 /*
- * Offsets in a DeoptimizationData. DEOPT_FIRST_POINT, where the array of
- * deoptimization points begins, is relative to kc_v8_release.deopt_shared.
+ * Offsets in a DeoptimizationData. The array of deoptimization points begins
+ * DEOPT_FIRST_POINT bytes after the SharedFunctionInfo field, whose offset
+ * depends on the V8 version (kc_v8_release.deopt_shared).
  */
 #define DEOPT_TRANSLATIONS 16
 #define DEOPT_FIRST_POINT 40
@@ -317,9 +318,9 @@ static void mark_checks(struct decoder *decoder, u32 exits)
 }
 
 /*
- * Finds the innermost function that contains both @first and @second, counting
- * what is inlined into it. Returns the site in that function that is @first, or
- * is the call that leads to @first.
+ * Finds the lowest common ancestor of @first and @second in the tree of inlined
+ * functions. Returns @first if it lies directly in that ancestor, and otherwise
+ * the ancestor's call site that leads to @first.
  */
 static struct kc_v8_site common_site(const struct kc_v8_code *code,
 				     struct kc_v8_site first,
