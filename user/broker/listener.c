@@ -64,7 +64,10 @@ static void handle(struct kc_service *service, int fd,
 	pid_t parent = getppid();
 	struct kc_error error;
 
-	/* SIGALRM ends this process, even if a caller or a target stalls it. */
+	/*
+	 * SIGALRM ends this process, even if the caller or a profiled process
+	 * stalls it.
+	 */
 	alarm(service->limits.duration_ns / NSEC_PER_SEC + GRACE_SECONDS);
 	if (kc_handler_start(&handler, &error)) {
 		kc_log("refused %s: %s", who, error.cause);
@@ -73,7 +76,8 @@ static void handle(struct kc_service *service, int fd,
 	}
 	/*
 	 * Stop if the main process dies. The parent-death signal is set only
-	 * now, since kc_handler_start() changes our ids, which clears it.
+	 * now, since kc_handler_start() changes our credentials, and the kernel
+	 * clears the setting on such a change.
 	 */
 	if (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent)
 		kill(getpid(), SIGTERM);

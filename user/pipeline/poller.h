@@ -31,8 +31,9 @@ void kc_poller_begin_round(struct kc_poller *poller, const struct kc_ids *pids);
 void kc_poller_poll(struct kc_poller *poller);
 /*
  * Puts the records of waits up to @time into @sink. The poller holds its
- * records until this call, because the kernel's records arrive late, and a wait
- * must not overtake an earlier exec or renaming of its thread.
+ * records until this call so that they can be merged in order of time with the
+ * kernel's records, which arrive late. Otherwise a wait could reach @sink
+ * before the record of an earlier exec or renaming of its thread.
  */
 void kc_poller_release(struct kc_poller *poller, u64 time,
 		       struct kc_record_sink *sink);

@@ -24,7 +24,8 @@ enum kc_replay_kind {
 	KC_REPLAY_BINARY,
 	/*
 	 * The identity of the binary that a mapping maps; id is the mapping's
-	 * start address, plus 1 if another mapping has replaced it.
+	 * start address. If another mapping has replaced this one, 1 is added
+	 * to id, since both may start at the same address.
 	 */
 	KC_REPLAY_MAPPED,
 	/* A page of a process's memory; id is the page's address. */

@@ -45,7 +45,9 @@ struct kc_merge {
 	u64 time_shift;
 	/*
 	 * @from has the samples of all profiled threads, and not just the
-	 * subset that one of kcollect's worker threads handles.
+	 * subset that one of kcollect's worker threads handles. Only then can
+	 * its samples be used to estimate how many lost samples of unknown
+	 * threads would have passed @filter.
 	 */
 	bool has_all_threads;
 
@@ -68,9 +70,11 @@ struct kc_merge {
 };
 
 /*
- * Moves all samples and losses, and copies new events and notes (warnings).
- * @from keeps its interned stacks and names, and can go on collecting. No other
- * thread may use either profile during the call.
+ * Moves all samples to @to, along with each event's counts of lost samples,
+ * those that were dropped before they reached the profile (loss.h). Also copies
+ * new events and notes (warnings). @from keeps its interned stacks and names,
+ * and can go on collecting. No other thread may use either profile during the
+ * call.
  */
 void kc_merge_run(struct kc_merge *merge);
 /* As kc_merge_run(), but leaves the samples in @from too. */

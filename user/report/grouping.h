@@ -7,6 +7,9 @@
  * What is grouped is totals. A total is a row of kc_profile.totals: the sum of
  * the samples that have the same event, thread, stack and attributes.
  * Parameters named @total are ids of such rows.
+ *
+ * Samples that were dropped before they reached the profile are called lost.
+ * They have totals too, with a placeholder for a stack (profile/loss.h).
  */
 #ifndef KC_REPORT_GROUPING_H
 #define KC_REPORT_GROUPING_H
@@ -72,14 +75,17 @@ void kc_grouping_free(struct kc_grouping *grouping);
 void kc_grouping_warn(const struct kc_grouping *grouping,
 		      struct kc_printer *printer);
 
-/* Splits @whole, which may be NULL, by the keys that @key_fn appends. */
+/*
+ * Splits @whole by the keys that @key_fn appends. If @whole is NULL, the result
+ * has no groups.
+ */
 struct kc_groups kc_split(const struct kc_grouping *grouping,
 			  const struct kc_group *whole,
 			  kc_group_key_fn *key_fn);
 void kc_groups_free(struct kc_groups *groups);
 /*
- * These return the group called @name, and the group with the greatest weight.
- * Each returns NULL if there is no such group.
+ * kc_group_named() returns the group called @name, and kc_most_expensive() the
+ * group with the greatest weight. Each returns NULL if there is no such group.
  */
 const struct kc_group *kc_group_named(const struct kc_groups *groups,
 				      const char *name);

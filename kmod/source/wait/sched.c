@@ -20,7 +20,9 @@
 
 /*
  * A thread that times out on a futex and waits on it again is retrying, unless
- * it has run for longer than this in between.
+ * it has run for longer than this in between. A series of retries is timed from
+ * its first wait, so that a thread that is stuck in such a loop is still
+ * noticed.
  */
 #define KC_RETRY_NS (10 * NSEC_PER_MSEC)
 
@@ -30,9 +32,10 @@ static bool kc_account_was_woken(const struct kc_account *account)
 }
 
 /*
- * The fast path: whether a wait of @length is so short that no "wait" event
- * would sample it. kc_report_wait() need not be called then. @account->budget
- * is how much longer the thread may wait, in total, before a sample can be due.
+ * The fast path: whether a wait of @length is too short to trigger a sample, so
+ * that kc_report_wait() need not be called. Samples are taken at intervals of a
+ * thread's total waiting time, and @account->budget is how much longer the
+ * thread may wait before the next one can be due.
  */
 static bool kc_within_budget(const struct kc_account *account, u64 length)
 {
@@ -56,12 +59,14 @@ static u32 kc_call_key(long number)
 }
 
 /*
- * Notes the first sleep of a system call or page fault. A probe of sys_enter
- * could show where calls begin, but would slow down every call on the host. So
- * this sets TIF_NOTIFY_RESUME, which the kernel clears on the return to user
- * mode: a cleared flag shows that the call has ended. The flag's only other
- * effect is a check for pending work. Entering a KVM guest clears the flag too,
- * and so starts a new call.
+ * Notes the time of the first sleep in a system call or page fault, so that
+ * several sleeps of one call can be recognized as belonging together.
+ *
+ * A probe of sys_enter could show where calls begin, but would slow down every
+ * call on the host. So this sets TIF_NOTIFY_RESUME, which the kernel clears on
+ * the return to user mode: a cleared flag shows that the call has ended. The
+ * flag's only other effect is a check for pending work. Entering a KVM guest
+ * clears the flag too, and so starts a new call.
  */
 static void kc_sleep_in_call(struct kc_account *account, long number,
 			     unsigned long fd, u64 now)
@@ -143,8 +148,9 @@ static void kc_switch_in(struct kc_account *account,
 	if (kc_account_was_woken(account))
 		account->blocked += account->woken - account->since;
 	/*
-	 * Remember the futex only if an interrupt ended the wait, which is
-	 * taken to mean a timeout.
+	 * kc_fall_asleep() sees a retry if the next wait is on @account->futex.
+	 * Only a timeout leads to a retry, so forget the futex unless this wait
+	 * timed out. A wake-up from an interrupt is taken to be a timeout.
 	 */
 	if (account->futex && account->state == KC_SCHED_ASLEEP) {
 		account->retrying = false;

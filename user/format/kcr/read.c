@@ -19,9 +19,11 @@
  */
 #define LIKELY_RATIO 64
 /*
- * Bounds the checksumming that a hostile file can cause with parts whose bodies
- * overlap. In a real file, a body runs into the next part only if some of its
- * bytes are missing, so few bytes are checked twice.
+ * Limits the bytes checksummed to this many times the file's size. After a bad
+ * checksum, the search for the next header starts inside the bad body. So a
+ * hostile file full of headers with large, overlapping bodies could have the
+ * same bytes checksummed many times. In a real file, a body overlaps the next
+ * part only if some of its bytes are missing, so few bytes are checked twice.
  */
 #define MAX_CHECKS_PER_BYTE 4
 /*

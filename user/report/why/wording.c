@@ -162,9 +162,10 @@ static double life_of(const struct kc_timeline *timeline,
 }
 
 /*
- * Appends "N threads (POOL) spend X% of their time". It counts only the waiters
- * with the most time, up to nearly all of the finding's time. The many threads
- * that waited just briefly would dilute the percentage.
+ * Appends "N threads (POOL) spend X% of their time". Groups of waiters are
+ * counted from the heaviest down, until they cover nearly all of the finding's
+ * time. The rest are left out, since many threads that waited just briefly
+ * would dilute the percentage.
  */
 static void sprint_subject(const struct sentence *sentence)
 {

@@ -28,9 +28,10 @@ struct cursor {
 	u64 sp;	 /* the frame's return address is just below this */
 	/* @sp, before an interpreted callee extended it for its locals. */
 	u64 unextended_sp;
-	/* The rule of the frame that was pushed last, or NULL. */
+	/* The rule of the last frame added to the stack trace, or NULL. */
 	const struct kc_jvm_rule *last;
-	bool is_cut; /* a word was missing from @copy */
+	/* Unwinding needed a word of the chunk that @copy does not hold. */
+	bool is_cut;
 };
 
 static u64 word_at(struct cursor *at, u64 position)
@@ -136,9 +137,9 @@ static bool step(struct cursor *at)
 }
 
 /*
- * Pushes the frames of the StackChunk at @chunk. Returns false if one is
- * invalid or unreadable. *@budget is how many more bytes may be read, of this
- * and later chunks.
+ * Adds the frames of the StackChunk at @chunk to the sample's stack trace.
+ * Returns false if a frame is invalid or unreadable. *@budget is how many more
+ * bytes may be read from this and later chunks.
  */
 static bool push_chunk(struct cursor *at, u64 chunk, u64 *budget)
 {

@@ -19,8 +19,9 @@
 struct kc_jitdump {
 	struct kc_jit_table table;
 	/*
-	 * Set by the caller. A timestamp outside this range shows that the
-	 * JIT's clock is not that of the samples, CLOCK_MONOTONIC.
+	 * The range of plausible timestamps, which the caller sets: roughly
+	 * from the start of the process until now. A timestamp outside it shows
+	 * that the JIT's clock is not that of the samples, CLOCK_MONOTONIC.
 	 */
 	u64 earliest, latest;
 	/*

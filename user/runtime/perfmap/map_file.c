@@ -8,8 +8,10 @@
 #include "base/clock.h"
 
 /*
- * How stale the table may be. A JIT reuses addresses, so even a hit needs a
- * recent read; a miss may be new code, and needs an even more recent read.
+ * How long after the last read of the file a lookup reads it again. Even a
+ * symbol that is in the table may be stale, since a JIT reuses addresses. An
+ * address that is not in the table may be new code, so the file is then read
+ * again sooner.
  */
 #define MAX_AGE_NS (50 * NSEC_PER_MSEC)
 #define MAX_AGE_ON_MISS_NS NSEC_PER_MSEC
@@ -24,11 +26,13 @@
 #define MAX_CREDIT_NS (16 * NSEC_PER_SEC)
 
 /*
- * Drops the table, to read a rewritten map from its start. The rate of
- * rereading is limited, since this thread also handles the samples of other
- * processes. A reread is charged to the limit only after it has been allowed,
- * so a map that is seldom rewritten is reread at once, whatever its size. False
- * if this reread must wait.
+ * Drops the table, to read a rewritten map from its start. Returns false if
+ * that reread must wait.
+ *
+ * The rate of rereading is limited, since this thread also handles the samples
+ * of other processes. The size of a reread delays only later rereads, and not
+ * that reread itself. So a map that is seldom rewritten is reread at once,
+ * whatever its size.
  */
 static bool start_over(struct kc_perf_map *map)
 {

@@ -27,7 +27,8 @@ struct kc_jit_line {
 struct kc_jit_symbol {
 	u64 start;
 	u64 end;
-	u64 since; /* when the code was loaded at or moved to @start, or 0 */
+	/* When the code was loaded at or moved to @start, or 0 if unknown. */
+	u64 since;
 	/* The entry for any address that no entry of @lines covers. */
 	struct kc_jit_line no_line;
 	/* Sorted by offset. The file names are in the same allocation. */
@@ -67,8 +68,9 @@ void kc_jit_table_feed(struct kc_jit_table *table, const u8 *bytes,
 		       size_t size);
 /*
  * Adds a symbol of nonzero size, and replaces all that it overlaps. @line_bytes
- * is the memory to count for its source lines. Returns NULL if all tables
- * together have reached KC_MAX_JIT_BYTES.
+ * is the memory that the caller expects to allocate for the symbol's source
+ * lines, and is included in @table->bytes. Returns NULL if all tables together
+ * have reached KC_MAX_JIT_BYTES.
  */
 struct kc_jit_symbol *kc_jit_table_add(struct kc_jit_table *table, u64 start,
 				       u64 end, const char *name,

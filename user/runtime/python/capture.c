@@ -73,8 +73,9 @@ static bool find_thread_pointer(const struct kc_py_vm *vm, u64 pthread,
 /*
  * Searches the pthread_setspecific() values of @pthread for the PyThreadState
  * @state, assuming the offsets of @library. If @state is found, returns true
- * with @root->tid, @root->block and @root->state set. The first match wins,
- * since CPython creates its key before any extension module can create one.
+ * with @root->tid, @root->block and @root->state set. An extension module may
+ * store the same pointer under a key of its own. The first match is taken to be
+ * CPython's, since CPython creates its key before any module can.
  */
 static bool find_state(const struct kc_py_vm *vm, u64 pthread, u64 state,
 		       const struct c_library *library, struct kc_py_root *root)
@@ -168,9 +169,10 @@ static u32 gil_field(const struct kc_py_layout *layout, u32 offset)
 /*
  * Returns the offset and size of the fields that tell a code object from others
  * that have had its address. From 3.12 on, that is co_version. Older releases
- * have none, so the range reaches from the first line number to the pointer to
- * the line table. The allocator often reuses the addresses in that range for
- * the next code object, so the callers also mix in the hash of the code's name.
+ * lack co_version, so there the range covers the fields from the first line
+ * number through the pointer to the line table. The pointers among those fields
+ * are often the same in the next code object, since the allocator reuses
+ * addresses. So the callers also mix in the hash of the code's name.
  */
 static struct kc_user_range identifying_range(const struct kc_py_layout *layout)
 {

@@ -126,7 +126,10 @@ enum kc_step kc_py_step(struct kc_py_interleaver *interleaver,
 	enum kc_step result;
 
 	rewind_to(interleaver, native.depth);
-	/* JIT code may have taken the place of an unloaded interpreter. */
+	/*
+	 * The interpreter's library may have been unloaded, and its addresses
+	 * reused for JIT code. The frame is then not the interpreter's.
+	 */
 	if (kc_walk_rule(walk)->kind == KC_RULE_GENERATED)
 		return kc_walk_unnamed(walk);
 	if (!kc_walk_push(walk, kc_walk_rule(walk)->frame))

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finds the block of builtins in V8's binary, by looking for a long stretch of
- * code without CFI. Symbols cannot be used for this: the builtins' symbols are
- * not exported, and distributions strip them.
+ * Finds the block of builtins in V8's binary. The builtins have no CFI, unlike
+ * the C++ code around them, so this probes the binary at intervals for a long
+ * stretch of code without CFI. Symbols cannot be used for this: the builtins'
+ * symbols are not exported, and distributions strip them.
  */
 #include "runtime/v8/builtins.h"
 
@@ -59,9 +60,11 @@ void kc_v8_builtins_find(struct kc_v8_builtins *builtins,
 
 /*
  * Returns the file offset of the code that the anonymous mapping at @copy
- * begins with, or 0 if that mapping is no copy of the builtins. A block that V8
- * can copy begins at a page boundary of the file, so only the first few page
- * boundaries after @builtins->start are compared.
+ * begins with, or 0 if that mapping is no copy of the builtins.
+ * @builtins->start is where the CFI ends, which may be a little before the
+ * block. A block that V8 can copy begins at a page boundary of the file, so the
+ * mapping is compared with the code at each of the first few page boundaries
+ * from there.
  */
 static u64 find_original(const struct kc_v8_builtins *builtins, u64 copy)
 {
