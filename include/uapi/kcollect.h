@@ -18,7 +18,7 @@
  *	KC_IOC_ADD_EVENT	once for each event, before the start
  *	KC_IOC_ADD_COUNTER	after its "pmu" event, before the start
  *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
- *	KC_IOC_ADD_PROBE	at any time after its memory event is added
+ *	KC_IOC_ADD_PROBE	after its "alloc" or "nativemem" event
  *	mmap			each ring, and its tail
  *	KC_IOC_START
  *	poll, read the rings, and make the other requests
@@ -43,7 +43,8 @@
  *
  * Rings
  * -----
- * Each ring has two MAP_SHARED mappings, whose offsets only select them:
+ * Each ring has two MAP_SHARED mappings. The page offset that is passed to mmap
+ * only says which mapping is wanted:
  *
  *	page KC_MAP_RING(cpu), read-only, one page plus twice ring_bytes long:
  *		struct kc_ring_head, then the data twice over, so that a record
@@ -140,11 +141,12 @@ struct kc_info {
  * thread, its weight and the section that its source adds, such as struct
  * kc_wait: see KC_SAMPLE_STACKLESS. The last eighth of each ring is reserved
  * for these stackless samples. A "wait" sample with stacks must leave another
- * eighth free: any number of threads can wait on one CPU, and they must not
- * crowd out the thread that runs there. The sample of a waker, which ends
- * another thread's wait (struct kc_wakeup), is never stackless, and
- * KC_EVENT_BLOCKS still drops samples once the ring is half full. Since ABI
- * 1.1.
+ * eighth free: any number of threads can wait on one CPU, and their samples
+ * must not crowd out those of the thread that runs there.
+ *
+ * Two kinds of samples are dropped even with this flag: a waker's sample
+ * (struct kc_wakeup) that does not fit, and a sample of an event with
+ * KC_EVENT_BLOCKS once the ring is half full. Since ABI 1.1.
  */
 #define KC_CONFIG_STACKLESS (1U << 0)
 /*
@@ -168,7 +170,10 @@ struct kc_config {
 /* For "pmu": exclude_user and exclude_kernel of struct perf_event_attr. */
 #define KC_EVENT_EXCLUDE_USER (1U << 0)
 #define KC_EVENT_EXCLUDE_KERNEL (1U << 1)
-/* For "nativemem": write struct kc_block records. This sets return probes. */
+/*
+ * For "nativemem": write struct kc_block records. This sets return probes
+ * (uretprobes) on the allocating functions, to learn the addresses of blocks.
+ */
 #define KC_EVENT_BLOCKS (1U << 2)
 /*
  * For "cpu": while a CPU's ring is half full, each sample doubles the period
@@ -180,11 +185,11 @@ struct kc_config {
 #define KC_EVENT_YIELD (1U << 3)
 /*
  * With KC_EVENT_BLOCKS: set no return probe on a thread that is under seccomp.
- * For kernels whose return probes make a system call that a filter can refuse.
- * A thread with a shadow stack gets no return probe, with or without this flag.
- * Before Linux 6.13, the kernel sets the return probe in both cases anyway if
- * another uprobe consumer is on the same function, even a "uprobe" event of
- * this session. Since ABI 1.1.
+ * On some kernels a return probe makes a system call, for which a seccomp
+ * filter may kill the thread. A thread with a shadow stack gets no return
+ * probe, with or without this flag. Before Linux 6.13, the kernel still sets a
+ * return probe on both kinds of thread if another uprobe consumer is on the
+ * same function, even a "uprobe" event of this session. Since ABI 1.1.
  */
 #define KC_EVENT_SKIP_SECCOMP (1U << 4)
 /*
@@ -310,8 +315,9 @@ struct kc_user_range {
 #define KC_THREAD_LOOK (1U << 2)
 /*
  * From now on, sample the end of each of the thread's waits, even of one that
- * has no weight. The flag outlasts an exec. It is ignored before KC_IOC_START,
- * and while samples come too fast even at the longest period. Since ABI 1.1.
+ * has no weight (see "Waits" below). The flag outlasts an exec. It is ignored
+ * before KC_IOC_START, and while the "wait" event is throttled to its longest
+ * period and samples still come too fast. Since ABI 1.1.
  */
 #define KC_THREAD_EVERY_WAIT (1U << 3)
 /*
@@ -324,10 +330,10 @@ struct kc_user_range {
  * KC_IOC_SET_THREAD sets what to copy from one thread, until its next exec.
  * ESRCH: that thread is not followed.
  *
- * While sp lies between stack_bottom and stack_top, the copy runs from sp to
- * the top. If stack_bottom is 0, the module keeps the bottom that it knows,
- * provided that the new top lies within that stack. If the top lies elsewhere,
- * the module derives a bottom from RLIMIT_STACK.
+ * While sp lies between stack_bottom and stack_top, a sample copies the stack
+ * from sp to the top. If stack_bottom is 0, the module keeps the bottom that it
+ * knows, provided that the new top lies within that stack. If the top lies
+ * elsewhere, the module derives a bottom from RLIMIT_STACK.
  *
  * Without this request, the module knows the top of a main thread's stack, and
  * of any thread whose creation it saw. For any other thread, KC_IOC_ADD_TARGET
@@ -367,7 +373,8 @@ enum kc_chain_slot {
 
 /*
  * What a struct kc_chain_step does. Here dst, src and other stand for the slots
- * that those fields name. A field that an operation does not use must be 0.
+ * that those fields name. To record bytes is to copy them into the sample. A
+ * field that an operation does not use must be 0.
  */
 enum kc_chain_op {
 	/*
@@ -489,7 +496,7 @@ struct kc_syscall_totals {
 	__u64 calls;
 	__u64 errors;
 	__u64 zeros;   /* calls that returned 0 */
-	__u64 results; /* the sum of other results, such as bytes */
+	__u64 results; /* the sum of positive results, such as bytes */
 	__u64 ns;
 	__u64 slept;	/* calls that blocked */
 	__u64 slept_ns; /* time in the calls that blocked */
@@ -509,10 +516,10 @@ enum kc_probe_kind {
 	KC_PROBE_MUNMAP = 4,
 	KC_PROBE_MREMAP = 5,
 	/*
-	 * An unwind hook: a function that throws an exception or switches
-	 * stacks. Either would crash a thread that has a return probe pending.
-	 * So at its entry the thread's pending return probes are undone, and
-	 * the results of those calls are not reported.
+	 * An unwind hook: a probe on a function that throws an exception or
+	 * switches stacks. Either would crash a thread that has a return probe
+	 * pending. So at that function's entry the thread's pending return
+	 * probes are undone, and the results of those calls are not reported.
 	 */
 	KC_PROBE_LEAVE = 6,
 };
@@ -520,8 +527,9 @@ enum kc_probe_kind {
 /*
  * A flag of struct kc_probe_spec. The probed function may tail-call another
  * probed function with the size in another form: a count and a size multiplied
- * into one argument, or the size rounded up to pages. The two calls then still
- * count as one. Since ABI 1.1.
+ * into one argument, or the size rounded up to pages. The module recognizes a
+ * tail call by its equal size. With this flag it accepts those forms too, so
+ * that the allocation is not counted twice. Since ABI 1.1.
  */
 #define KC_PROBE_FORWARDS (1U << 0)
 /* A longer string in the string_arg of a probe counts as this long. */
@@ -534,7 +542,8 @@ enum kc_probe_kind {
  * A call that allocates a period's bytes or more is always sampled, and weighs
  * its size. A smaller one is sampled with a chance of its size over the period,
  * and weighs the period. So weights are unbiased, whatever the order of sizes.
- * A call for more than max_period bytes is assumed to fail.
+ * A call for more than max_period bytes (see struct kc_info) is assumed to
+ * fail, and is not sampled.
  *
  * "alloc" takes only KC_PROBE_ALLOCATE. "nativemem" also tracks how the calls
  * nest: see struct kc_callers.
@@ -572,15 +581,16 @@ struct kc_probe_spec {
 	__u8 reserved[30];
 };
 
-/* The counters of all the session's memory events, since the start. */
+/* Counters of all "alloc" and "nativemem" events, since KC_IOC_START. */
 struct kc_traps {
 	__u64 traps; /* uprobe hits, at function entries and at returns */
 	__u64 lost_frees;
 	__u64 lost_results; /* lost KC_BLOCK_RETURNED and KC_BLOCK_KEPT */
 	/*
 	 * Calls that were not sampled, because a return probe could have killed
-	 * their thread. Before Linux 6.12, the first such call removes the
-	 * function's uprobe from that process. Since ABI 1.1.
+	 * their thread: see KC_EVENT_SKIP_SECCOMP. Before Linux 6.12, the first
+	 * such call removes the function's uprobe from that process. Since ABI
+	 * 1.1.
 	 */
 	__u64 skipped_shadow_stack;
 	__u64 skipped_seccomp;
@@ -890,8 +900,8 @@ struct kc_caller {
  * With "nativemem", in samples of any event: the allocating calls that the
  * thread may be in, outermost first. The module sees a call return only if the
  * call has a return probe, so any of these calls may have ended: check them
- * against the stack. A tail call from one of these calls is neither listed nor
- * sampled.
+ * against the stack. A tail call from one of these calls is part of the same
+ * allocation, so it is neither listed nor sampled.
  */
 struct kc_callers {
 	struct kc_section header;
@@ -956,8 +966,8 @@ struct kc_syscall {
 #define KC_WAIT_MMAP_LOCK (1U << 3)	  /* kernel_lock is the mmap_lock */
 
 /*
- * If the system call is the native futex or restart_syscall, this many bytes at
- * args[0] are copied as a side read.
+ * If a thread waits in the native futex or restart_syscall call, its "wait"
+ * sample has a side read of this many bytes at the futex's address, args[0].
  */
 #define KC_FUTEX_BYTES 32
 
@@ -1026,8 +1036,9 @@ enum kc_socket_role {
 	KC_SOCKET_OTHER,
 	KC_SOCKET_LISTENING,
 	/*
-	 * A TCP socket that was accepted from a listener with a backlog of 0 is
-	 * reported as KC_SOCKET_CONNECTED instead.
+	 * An accepted TCP socket is recognized by the backlog that it inherits
+	 * from its listener. If that backlog is 0, the socket is reported as
+	 * KC_SOCKET_CONNECTED instead.
 	 */
 	KC_SOCKET_ACCEPTED,
 	KC_SOCKET_CONNECTED,
@@ -1056,7 +1067,11 @@ struct kc_file {
 	__u64 last_sent;
 	__u32 device; /* as in /proc/PID/mountinfo: major << 20 | minor */
 	__u16 type;   /* the S_IFMT bits of the mode */
-	/* The length of the prefix of @path that names the mount's root. */
+	/*
+	 * The length of the prefix of @path that names the mount's root, such
+	 * as the source directory of a bind mount. The rest of @path is
+	 * relative to the mount point.
+	 */
 	__u16 mount_root;
 	char device_name[32]; /* the kernel's name for the file system */
 	/* A socket's peer or, if it has none, its own address. */

@@ -4,9 +4,10 @@
  * files of /dev/kcollect. uapi/kcollect_netlink.h describes the protocol.
  *
  * No handler takes a session's lock, whose holder can be waiting for a profiled
- * process that is stuck. A handler that waited would block any module that
- * registers a family, and that in turn would block every generic netlink
- * request on the host.
+ * process that is stuck. Handlers run with generic netlink's cb_lock held for
+ * reading. A handler that waited would block any module that registers a
+ * family, which takes cb_lock for writing. That waiting writer would in turn
+ * block every generic netlink request on the host.
  */
 #include <linux/module.h>
 #include <linux/slab.h>

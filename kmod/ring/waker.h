@@ -26,8 +26,8 @@ void kc_waker_init(struct kc_waker *waker);
 void kc_waker_arm(struct kc_waker *waker, struct file *file, poll_table *wait);
 
 /*
- * Schedules a wake-up, if the waker is armed. Safe in any context, NMI and the
- * scheduler's included.
+ * Schedules a wake-up, if the waker is armed. Safe in any context, even in an
+ * NMI or inside the scheduler.
  */
 void kc_waker_kick(struct kc_waker *waker);
 
@@ -35,8 +35,8 @@ void kc_waker_kick(struct kc_waker *waker);
 void kc_waker_wake(struct kc_waker *waker);
 
 /*
- * Waits for any irq_work that kc_waker_kick() has queued. Nobody may call
- * kc_waker_kick() any more. May sleep.
+ * Waits for any irq_work that kc_waker_kick() has queued. The caller must first
+ * ensure that kc_waker_kick() is no longer called. May sleep.
  */
 void kc_waker_sync(struct kc_waker *waker);
 

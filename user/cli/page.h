@@ -10,7 +10,7 @@
 
 /*
  * Returns kc_format_html, extended to show the findings of "kcollect why" if
- * the profile has the times of its samples and the event "wall" or "offcpu".
+ * the profile has a "wall" or "offcpu" event and its samples have timestamps.
  * The function is defined here and not in format/, since it uses report/, on
  * which format/ may not depend.
  */

@@ -10,8 +10,9 @@
 #include "pipeline/settings.h"
 
 /*
- * Both fill a struct kc_settings. The first has -d and the sizes of buffers,
- * and the second has -e, -F and the other choices of what to sample.
+ * Groups of options that fill a struct kc_settings. kc_run_options has -d and
+ * the sizes of buffers. kc_sampling_options has -e, -F and the other choices of
+ * what to sample.
  */
 extern const struct kc_option kc_run_options[];
 extern const struct kc_option kc_sampling_options[];

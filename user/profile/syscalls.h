@@ -40,7 +40,10 @@
 bool kc_syscall_transfers(const char *name);
 /* Whether @name returns a number of ready descriptors or events. */
 bool kc_syscall_polls(const char *name);
-/* Whether @name gives ETIMEDOUT when its caller's own time limit is up. */
+/*
+ * Whether ETIMEDOUT from @name only means that the timeout which its caller
+ * passed has expired, as with futex, and so is no real error.
+ */
 bool kc_syscall_may_time_out(const char *name);
 
 #endif

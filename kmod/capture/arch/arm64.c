@@ -113,7 +113,8 @@ static unsigned long kc_skipped_caller(struct pt_regs *regs, unsigned long next)
 
 /*
  * A pc that does not follow a call instruction is not a return address, but an
- * instruction that an exception interrupted. Adding one marks it as such.
+ * instruction that an exception interrupted. Add one to such a pc, since
+ * readers subtract one from every pc but the first.
  */
 void kc_arch_mark_interrupted(struct kc_stack_trace *frames)
 {
@@ -176,9 +177,10 @@ void kc_arch_unwind_interrupt(struct kc_stack_trace *frames)
 }
 
 /*
- * Follows the frame records up the task's stack, as far as the user's
- * registers. Since Linux 6.13, an empty record on the way is part of an
- * exception's struct pt_regs, which has the pc and the next record.
+ * Follows the frame records up the task's stack, as far as the saved user
+ * registers at its top. Since Linux 6.13, an exception leaves a zeroed frame
+ * record inside its struct pt_regs. The walk then goes on from the pc and the
+ * frame pointer that are saved in that struct.
  */
 void kc_arch_unwind_task(struct task_struct *task,
 			 struct kc_stack_trace *frames)
@@ -215,10 +217,11 @@ struct pt_regs *kc_arch_interrupted_regs(void)
 }
 
 /*
- * The entry code masks even pseudo-NMIs until it has saved the user registers.
- * But a pseudo-NMI or a probe can come during a context switch, when the next
- * task's page tables are loaded already. So compare the loaded page tables with
- * those of current.
+ * The entry code masks even pseudo-NMIs until it has saved the user registers,
+ * so task_pt_regs() is always valid. But a pseudo-NMI or a probe can come
+ * during a context switch, when the next task's page tables are loaded already,
+ * and user addresses would read that task's memory. So check that the loaded
+ * page tables are those of current.
  */
 bool kc_arch_user_regs_saved(struct pt_regs *regs)
 {
@@ -253,8 +256,9 @@ const struct kc_user_regs *kc_arch_write_regs(struct kc_writer *writer,
 }
 
 /*
- * copy_from_user_nofault() does not say how far it got, and on some kernels its
- * check of a vmapped destination takes a lock that we may have interrupted.
+ * This avoids copy_from_user_nofault(): that function does not say how far it
+ * got, and on some kernels its check of a vmapped destination takes a lock that
+ * we may have interrupted.
  */
 size_t kc_arch_copy_user(void *to, unsigned long from, size_t size)
 {

@@ -144,7 +144,10 @@ static void await_return(struct kc_analysis *analysis,
 
 	pending.sample.key.attributes = kc_with_number(
 		profile, sample->row.key.attributes, KC_UNFREED, 1);
-	/* Without its stack pointer, the call's return cannot be recognized. */
+	/*
+	 * The call's return is matched to this sample by the stack pointer, so
+	 * a sample without registers counts as lost.
+	 */
 	if (view->regs)
 		kc_leaks_expect(leaks_of(analysis), &pending);
 	else
@@ -179,7 +182,11 @@ static void take_lost(struct kc_analysis *analysis, const struct kc_lost *lost)
 	const struct kc_analysis_env *env = analysis->env;
 	struct kc_cost cost = { lost->samples, lost->weight };
 
-	/* Most blocks are freed, so lost samples must not show as leaks. */
+	/*
+	 * kc_add_lost() would add the lost weight to the profile, where with
+	 * --leaks it would show as leaked memory. Most blocks are freed, so in
+	 * that case only count the lost samples.
+	 */
 	if (role_of(analysis, lost->event) == KC_ROLE_LEAKS)
 		kc_profile_count_lost(env->profile, env->events[lost->event],
 				      cost);

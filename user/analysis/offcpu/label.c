@@ -47,9 +47,10 @@ struct kc_sched_sample kc_label_wait(struct kc_tasks *tasks,
 	copy.object = with_lock(tasks->profile, copy.object, &reason);
 	holder = kc_find_by_inner_tid(tasks, task, reason.holder_tid);
 	/*
-	 * Record the lock's holder where there may be no waker to name: for a
-	 * wait that is still going on, and for a wait for Python's GIL, which
-	 * often ends by a timeout.
+	 * Reports normally blame a wait on the thread that woke the waiter.
+	 * There is no such thread for a wait that is still going on, and often
+	 * none for a wait for Python's GIL, which can end by a timeout. For
+	 * these waits, record the lock's holder.
 	 */
 	if (holder &&
 	    (kc_wait_is_ongoing(&sched->wait) || sched->lock.is_python))

@@ -205,9 +205,10 @@ static u32 read_loss(struct kcr_parser *parser)
 
 /*
  * Whether the name in @row is just the kernel's name (comm) for a Java thread
- * whose name in the JVM is the string @former. A sample got the kernel's name
- * when the JVM's name was not available. The kernel's name is a truncated copy
- * of @former, or on JDK 8 the name of the process.
+ * whose name in the JVM is the string @former. Old recordings have the comm in
+ * samples for which the JVM's name was not available, so such a change of name
+ * is no rename. The comm is a truncated copy of @former, or on JDK 8 the name
+ * of the process.
  */
 static bool has_kernel_name(const struct kc_profile *profile,
 			    const struct kc_profile_thread *row, u32 former)

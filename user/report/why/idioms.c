@@ -56,7 +56,8 @@ static const struct rule user_rules[] = {
 	{ "kafka.network.RequestChannel.receiveRequest", KC_IDIOM_IDLE },
 	/*
 	 * A ZooKeeper follower is idle here. It answers each of the leader's
-	 * pings, so without this row it would seem to await a reply.
+	 * pings and then reads again. A read that follows a send normally
+	 * counts as a wait for a reply, which this row overrides.
 	 */
 	{ "*.zookeeper.server.quorum.Learner.readPacket", KC_IDIOM_IDLE },
 

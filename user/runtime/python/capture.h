@@ -14,21 +14,23 @@
 
 /*
  * How to get from a thread pointer to the thread's PyThreadState, which CPython
- * stores with pthread_setspecific(). All fields are offsets.
+ * stores with pthread_setspecific(). The C library keeps such values in blocks
+ * (arrays), which its struct pthread points to. All fields are offsets.
  */
 struct kc_py_root {
-	s32 pthread; /* of the C library's struct, from the thread pointer */
-	u32 tid;     /* of the thread's id, in that struct */
-	u32 block;   /* of the pointer to a block of values, in that struct */
-	u32 state;   /* of the pointer to the state, in that block */
+	s32 pthread; /* of struct pthread, from the thread pointer */
+	u32 tid;     /* of the thread's id, in struct pthread */
+	u32 block;   /* of the pointer to CPython's block, in struct pthread */
+	u32 state;   /* of the PyThreadState pointer, in that block */
 };
 
 struct kc_py_frame {
 	/* The addresses of the frame and of its code object. */
 	u64 address, code;
 	/*
-	 * A hash of the fields that tell @code from other code objects that
-	 * have had its address. 0 if the sample lacks those fields.
+	 * A hash of some fields of the code object. The address of a freed code
+	 * object can be reused, so @code alone does not identify one. 0 if the
+	 * sample lacks those fields.
 	 */
 	u64 identity;
 	/*
@@ -36,12 +38,16 @@ struct kc_py_frame {
 	 * position_unit in layout.h says which.
 	 */
 	u64 position;
-	/* Which copy of the bytecode runs, if each thread may have its own. */
+	/*
+	 * The copy of the bytecode that the frame runs, as an index into
+	 * co_tlbc. Only free-threaded builds have a copy for each thread.
+	 */
 	u32 bytecode_index;
 	/*
 	 * An address in the C stack frame of the _PyEval_EvalFrameDefault()
-	 * call that runs this frame. 0 if the sample shows none, as is always
-	 * so before 3.11.
+	 * call that runs this frame. It shows where this frame belongs among
+	 * the native frames. 0 if the sample shows none, as is always so before
+	 * 3.11.
 	 */
 	u64 anchor;
 };
