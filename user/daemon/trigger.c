@@ -12,9 +12,9 @@
 #include "base/text.h"
 
 /*
- * Schedules a dump, and returns true. If a dump is pending already or the last
- * was too recent, it returns false, and the caller must not overwrite
- * @trigger->cause.
+ * Schedules a dump and returns true, after which the caller writes the reason
+ * for the dump to @trigger->cause. Returns false if a dump is already pending,
+ * or if the last dump was too recent.
  */
 static bool fire(struct kc_trigger *trigger)
 {

@@ -35,8 +35,9 @@ enum kc_unwind_rule_kind {
  */
 enum kc_rule_path {
 	/*
-	 * The rule is new, or its address was claimed, so the language runtimes
-	 * must be asked whether they claim the frame.
+	 * Each walk asks the language runtimes whether they claim the frame.
+	 * Every rule starts with this value, and keeps it if its address is
+	 * claimed or is in JIT code.
 	 */
 	KC_PATH_ASK,
 	KC_PATH_GENERAL,
@@ -48,8 +49,9 @@ enum kc_rule_path {
 };
 
 /*
- * The key of a rule is the address of the last byte of a call, or the address
- * of an interrupted instruction with this bit set.
+ * A rule's key, kc_unwind_rule.address, has two forms. For a frame that made a
+ * call, it is the address of the call's last byte. For an interrupted frame, it
+ * is the pc with this bit set.
  */
 #define KC_RULE_INTERRUPTED BIT(63)
 
@@ -68,7 +70,8 @@ struct kc_unwind_rule {
 		s32 cfa_offset;
 		/*
 		 * KC_RULE_GENERATED: the sample time, in whole seconds, at
-		 * which @layout was inferred.
+		 * which @layout was inferred. A JIT reuses addresses, so the
+		 * layout is inferred again each second.
 		 */
 		u32 layout_second;
 	};

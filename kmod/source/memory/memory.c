@@ -2,7 +2,9 @@
 /*
  * The "alloc" and "nativemem" event sources (see source/source.h), which sample
  * the calls of a process's memory allocator. This file sets and removes their
- * uprobes, calls.c has the handlers, and returns.c undoes return probes.
+ * uprobes, and calls.c has the handlers. A return probe replaces a call's
+ * return address, which breaks exceptions and coroutines, so returns.c puts the
+ * true address back before a thread throws or switches stacks.
  */
 #include <linux/delay.h>
 #include <linux/slab.h>
@@ -168,8 +170,9 @@ static void kc_memory_detach(struct kc_event *event)
 
 	others = kc_probes_clear(probes, false);
 	/*
-	 * An allocator call that is under way still has its return probe, which
-	 * must be undone if the call throws. The unwind hooks do that, so they
+	 * An allocator call that is under way still has the return address that
+	 * its return probe put in. If the call throws, the true address must be
+	 * restored, or the program dies. The unwind hooks restore it, so they
 	 * stay a little longer than the other probes.
 	 */
 	if (others && others < probes->count)

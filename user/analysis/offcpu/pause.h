@@ -2,8 +2,9 @@
 /*
  * Tracks the safepoint pauses of all profiled JVMs. The off-CPU analysis
  * (offcpu.h) makes two passes over the samples. The first pass finds the
- * pauses. The second finds the last thread to reach each safepoint, adds the
- * samples of KC_PAUSE_EVENT, and reports long pauses as stalls (stall.h).
+ * pauses. The second finds the last thread to reach each safepoint, adds each
+ * pause to the profile as a sample of the event KC_PAUSE_EVENT
+ * (profile/waits.h), and reports long pauses as stalls (stall.h).
  */
 #ifndef KC_ANALYSIS_OFFCPU_PAUSE_H
 #define KC_ANALYSIS_OFFCPU_PAUSE_H
@@ -47,10 +48,11 @@ void kc_pauses_finish(struct kc_pauses *pauses);
 u64 kc_pauses_overlap(const struct kc_pauses *pauses, u32 pid, u64 from,
 		      u64 to);
 /*
- * Reports a thread's @stall to @pauses->watcher, and returns true. But if
- * pauses of the thread's process overlap @stall, and the rest of @stall is
- * below the watcher's threshold, this only returns false. A pause is reported
- * once for the whole process, not for each thread.
+ * Reports a thread's @stall to @pauses->watcher, unless JVM pauses explain the
+ * stall. They do if they overlap it, and what remains of it is shorter than the
+ * watcher's threshold. Such a stall is left out because a pause is reported
+ * once for the whole process, not for each thread. Returns whether @stall was
+ * reported.
  */
 bool kc_report_unless_paused(const struct kc_pauses *pauses,
 			     const struct kc_stall *stall);

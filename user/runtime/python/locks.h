@@ -17,8 +17,9 @@ struct kc_py_wait {
 
 /*
  * Fills in @lock and returns true if the thread of @wait is blocked on the GIL
- * or on a lock. @sites caches the lock's class for each call stack; free it
- * with kc_map_free(sites, free).
+ * or on a lock. For each call stack, @sites caches the class of the lock that
+ * is waited for there, such as "threading.RLock". Free @sites with
+ * kc_map_free(sites, free).
  */
 bool kc_py_lock_of(struct kc_map *sites, struct kc_py_codes *codes,
 		   const struct kc_py_wait *wait, struct kc_runtime_lock *lock);

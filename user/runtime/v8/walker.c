@@ -42,7 +42,10 @@ static const struct interpreter {
 struct point {
 	struct kc_v8_return returns_to;
 	bool interprets;
-	/* For a builtin, its id in the profile (unwind/frames.h), or 0. */
+	/*
+	 * If the instruction is in a builtin, its frame id (unwind/frames.h). 0
+	 * until a walk needs the id.
+	 */
 	u32 frame;
 };
 
@@ -80,7 +83,8 @@ static struct point analyze(struct kc_walk *walk, bool is_builtin)
 /*
  * Returns the point for the frame that @walk has reached, and analyzes the code
  * unless the point is cached in @points. @offset is the instruction's offset in
- * V8's binary if @is_builtin, and otherwise in its JIT code.
+ * V8's binary if @is_builtin, and otherwise in the piece of JIT code that
+ * @points belongs to.
  */
 static struct point *point_at(struct kc_map *points, struct kc_walk *walk,
 			      u64 offset, bool is_builtin)

@@ -37,8 +37,9 @@ struct kc_perf_context {
 };
 
 /*
- * Asks for the kernel stack, the user registers and the user stack. Set
- * @attr->precise_ip first.
+ * Makes @attr ask for the kernel stack, the user registers and the user stack.
+ * Set @attr->precise_ip first, since a precise event also needs perf's user
+ * callchain.
  */
 void kc_perf_attr_sample_stacks(struct perf_event_attr *attr, u32 stack_bytes);
 
