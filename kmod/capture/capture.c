@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes samples and reports of loss into a CPU's ring, and counts them. The
+ * Writes samples into a CPU's ring buffer. Counts the samples that are written
+ * and those that are lost (dropped), and reports the lost ones in the ring. The
  * static functions run with interrupts off, and are safe in any context, NMI
  * and the scheduler's included.
  *
@@ -47,7 +48,11 @@ enum kc_outcome {
 	KC_DELIVERED,
 	KC_STACKLESS,
 	KC_NO_ROOM,
-	KC_RACED, /* another sample is under way, or the thread has resumed */
+	/*
+	 * This CPU was already taking a sample, or an off-CPU thread resumed
+	 * while its stacks were being copied.
+	 */
+	KC_RACED,
 };
 
 bool kc_is_capturing(void)
@@ -129,9 +134,10 @@ static void kc_write_callers(struct kc_writer *writer,
 }
 
 /*
- * Writes the sections that a stackless sample lacks: the allocator calls that
- * the thread may be in, its kernel stack, the file that it was using, and its
- * user registers and memory. Returns KC_SAMPLE_* flags.
+ * Writes the sections that a stackless sample lacks: the thread's calls to
+ * malloc() and the like that are not known to have returned, its kernel stack,
+ * the file that it was using, and its user registers and memory. Returns
+ * KC_SAMPLE_* flags.
  */
 static u16 kc_write_stacks(struct kc_writer *writer,
 			   const struct kc_scope *scope,

@@ -56,8 +56,10 @@ bool kc_threads_current_info(const struct kc_threads *threads,
 	smp_rmb();
 
 	/*
-	 * Do without the memory ranges if they were being changed. Retrying
-	 * could deadlock, since an NMI may have interrupted the writer.
+	 * @info->memory says which user memory a sample copies: the stack's
+	 * bounds and any extra ranges. Clear it if it was being changed.
+	 * Retrying could deadlock, since an NMI may have interrupted the
+	 * writer.
 	 */
 	if ((version & 1) || READ_ONCE(thread->version) != version)
 		memset(&info->memory, 0, sizeof(info->memory));

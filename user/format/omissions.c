@@ -28,9 +28,9 @@ static unsigned int details_of(const struct kc_profile *profile)
 		profile->meta.host || profile->meta.command ? KC_HOST : 0;
 
 	/*
-	 * The samples of a live recording always had times and CPUs, even if
-	 * the profile has no timeline of single samples. A profile keeps a
-	 * timeline only when some output needs one.
+	 * A live recording keeps a timeline of single samples only if some
+	 * output needs one. Even without a timeline, its samples had times and
+	 * CPUs, so tell the user if the format drops those.
 	 */
 	if (profile->meta.start_clock && !profile->timeline_limit)
 		found |= KC_TIMES | KC_CPUS;

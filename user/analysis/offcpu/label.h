@@ -10,11 +10,15 @@
 #include "analysis/offcpu/task.h"
 
 /*
- * Returns a copy of @sched, a wait of @task. The copy's set of attributes, its
- * field @object, gains the awaited lock, if any. It gains the lock's holder if
- * the wait is still going on or the lock is Python's. It gains KC_HINT if the
- * user has declared waits with this stack idle (--idle-at) or not idle
- * (--busy-at).
+ * Returns a copy of @sched, which is a wait of @task, with these added to the
+ * set of attributes in its field @object:
+ *
+ * - The awaited lock, if any.
+ * - The lock's holder, if the wait is still going on or is for a Python lock.
+ *   Reports normally blame the thread that woke the waiter, but an unfinished
+ *   wait has no waker, and a wait for the GIL can end by a timeout.
+ * - KC_HINT, if the user has declared waits with this stack idle (--idle-at)
+ *   or not idle (--busy-at).
  */
 struct kc_sched_sample kc_label_wait(struct kc_tasks *tasks,
 				     const struct kc_task_state *task,

@@ -314,7 +314,11 @@ static struct kc_wait_reason classify_above_condition(struct cursor *cursor)
 {
 	const struct kc_profile *profile = cursor->classifier->profile;
 
-	/* Inside a condition wait, glibc uses FUTEX_WAIT only for the mutex. */
+	/*
+	 * Where pthreads are in libc.so.6 (glibc 2.34 and later), the wait for
+	 * the condition itself uses FUTEX_WAIT_BITSET. So a plain FUTEX_WAIT
+	 * means that the thread is retaking the mutex.
+	 */
 	if (futex_command(cursor) == FUTEX_WAIT &&
 	    !strcmp(kc_binary_name(profile, frame_at(cursor)), "libc.so.6"))
 		return mutex(cursor);
@@ -332,8 +336,8 @@ static struct kc_wait_reason classify_above_condition(struct cursor *cursor)
 		}
 	}
 	/*
-	 * In a stripped libjvm no frame name shows a monitor, but the JVM's own
-	 * state, which kcollect has read, may.
+	 * If libjvm is stripped, the frames have no names by which to recognize
+	 * a monitor. Fall back on what kcollect has read from the JVM's state.
 	 */
 	if (cursor->sched->lock.is_monitor)
 		return monitor(cursor);

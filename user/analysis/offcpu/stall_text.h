@@ -17,11 +17,11 @@ struct kc_stall_groups {
 	struct kc_map by_stack;
 	struct kc_map ongoing; /* the group of each stall that has not ended */
 	/*
-	 * A set of hashes, one for each thing that was printed since the time
-	 * @printed_since and is not to be repeated. For each group, those are
-	 * its stack, the line that says that a stall has ended, and each
-	 * distinct stack of a thread that was waited for (a lock's holder, or a
-	 * waker).
+	 * Hashes of what has been printed, so that it is not repeated. For each
+	 * group, that is its stack, the line that says that a stall has ended,
+	 * and each distinct stack of a thread that was waited for (a lock's
+	 * holder, or a waker). The set is emptied at most once an hour, so that
+	 * these are printed again. @printed_since is when it was last emptied.
 	 */
 	struct kc_map printed;
 	u64 printed_since;

@@ -38,8 +38,10 @@ struct kc_jvm_frozen {
 /*
  * Pushes the frozen frames of the Continuation at @continuation onto
  * @frozen->walk. Returns true if they reach the continuation's outermost frame,
- * Continuation.enter(). Otherwise only the frames that are certain have been
- * pushed, and the caller should push KC_FROZEN_FRAMES after them.
+ * Continuation.enter(). On a false return, the caller should push
+ * KC_FROZEN_FRAMES. The frames found so far are then kept if a size limit or a
+ * failed read stopped the unwinding, and are otherwise dropped as possibly
+ * wrong.
  */
 bool kc_jvm_push_frozen(const struct kc_jvm_frozen *frozen, u64 continuation);
 

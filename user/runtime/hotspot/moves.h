@@ -2,10 +2,11 @@
 /*
  * Recognizes a lock that a GC has moved. An object has no identity that
  * survives a GC, so the evidence is the call stack with which threads wait for
- * the lock. If a call stack shows a lock at a new address, that is taken for
- * the stack's previous lock, provided that the class is the same and the
- * previous lock is gone from its old address. Otherwise the call stack is used
- * with several locks, and no move is ever inferred from it again.
+ * the lock. Suppose that a thread waits for a lock at another address than the
+ * last waiter with the same call stack did. If the class is the same, and the
+ * earlier lock is gone from its address, the two are taken to be one lock that
+ * has moved. If not, the call stack must be used with several locks, and no
+ * move is ever inferred from it again.
  */
 #ifndef KC_RUNTIME_HOTSPOT_MOVES_H
 #define KC_RUNTIME_HOTSPOT_MOVES_H

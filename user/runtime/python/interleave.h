@@ -26,7 +26,10 @@ struct kc_py_interleaver {
 	KC_VEC(struct kc_py_native) natives; /* innermost first */
 	/* Scratch space for the merged stack. */
 	KC_VEC(u32) merged;
-	/* The last kc_py_interleave() met code that it could not name. */
+	/*
+	 * The last kc_py_interleave() met a Python frame whose function's name
+	 * is unknown.
+	 */
 	bool met_unknown;
 };
 

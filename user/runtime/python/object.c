@@ -12,7 +12,10 @@
 #define DICT_KEYS 16
 #define DICT_VALUES 24
 
-/* Bits of a string's state, counted from the first bit of its kind. */
+/*
+ * The bit fields "kind" (bytes per character), "compact" and "ascii" of
+ * PyASCIIObject.state, once that is shifted so that "kind" starts at bit 0.
+ */
 #define STRING_KIND_MASK 7
 #define STRING_COMPACT BIT(3)
 #define STRING_ASCII BIT(4)
