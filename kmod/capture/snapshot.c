@@ -58,8 +58,9 @@ bool kc_snapshot_is_valid(const struct kc_snapshot *snapshot)
 /*
  * Holding pi_lock keeps the task's kernel stack allocated: the stack is freed
  * only after the task has set TASK_DEAD, which takes the lock. A wake-up takes
- * the lock too, but a preempted task can resume without taking it. So check
- * afterwards that the task has not run.
+ * the lock too, so a sleeping task stays asleep while it is read. But a
+ * preempted task can resume without the lock, so check afterwards that the task
+ * has not run.
  */
 bool kc_snapshot_take(struct kc_snapshot *snapshot, struct task_struct *task)
 {

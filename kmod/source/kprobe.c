@@ -19,8 +19,10 @@ struct kc_kprobe {
  * The kprobe's handler. Safe in any context. On x86, a kprobe's trap moves the
  * pc past the probed address, so the sample gets a copy of @regs with the pc
  * put back. The kernel also counts that trap as an NMI. In that case
- * trigger.synchronous is false, which makes the sample discount one level of
- * NMI and report the probed code's own context.
+ * trigger.synchronous is false, as for a sample that an interrupt takes. The
+ * sample then ignores one level of interrupt nesting, and so reports the
+ * context of the probed code (task, softirq, hardirq or NMI) and not that of
+ * the trap.
  */
 static int kc_kprobe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Reads the language runtimes of the target processes before sampling starts.
- * Some runtime data, such as Python's frames or a JVM's safepoint counters, is
- * in a sample only if the kernel module was asked to copy it. kcollect's
- * unwinding threads make the same requests, but only after they have processed
- * the first samples, which would therefore lack that data.
+ * Inspects the language runtimes of the target processes before sampling
+ * starts, to tell the kernel module what memory to copy with each sample. Some
+ * runtime data, such as Python's frames or a JVM's safepoint counters, is in a
+ * sample only if the module was asked to copy it. kcollect's unwinding threads
+ * also ask for it, but only after they have processed the first samples, which
+ * would therefore lack that data.
  */
 #ifndef KC_PIPELINE_PREPARE_H
 #define KC_PIPELINE_PREPARE_H
@@ -16,11 +17,11 @@ KC_NAMED_VEC(kc_thread_specs, struct kc_thread_spec);
 
 /*
  * Gives @source the runtimes' pointer chains: lists of loads and copies that
- * the module runs for each sample of a process (runtime/chain.h). Returns the
- * runtimes' requests to copy memory with the samples of single threads; pass
- * those to kc_prepare_finish() as soon as @source has started. @records
- * describe the targets, as from kc_proc_scan(). @records_waits says whether
- * time off the CPU will be sampled.
+ * the module runs for each sample of a process (runtime/chain.h). Returns a
+ * list of requests, each of which names one thread and what to copy with that
+ * thread's samples. Pass the list to kc_prepare_finish() as soon as @source has
+ * started. @records describe the targets, as from kc_proc_scan().
+ * @records_waits says whether time off the CPU will be sampled.
  */
 struct kc_thread_specs kc_prepare_targets(struct kc_source *source,
 					  const struct kc_buffer *records,

@@ -171,8 +171,8 @@ static int heaviest_then_oldest(const void *a, const void *b, void *shares)
 }
 
 /*
- * Returns an array by node, which is true for the @limit heaviest nodes. The
- * caller frees the array.
+ * Returns an array, indexed by node, that is true for the @limit heaviest
+ * nodes. The caller frees the array.
  */
 static bool *choose_nodes(struct graph *graph, size_t limit)
 {

@@ -18,8 +18,8 @@ struct sites {
 /*
  * Returns the call site for row @total of kc_profile.totals, which sums the
  * samples with the same thread, stack and attributes. If the row's stack has
- * only placeholder frames or the scheduler's, it has no call site, and its leaf
- * frame is returned instead.
+ * only the scheduler's frames, or frames such as "[truncated]" that stand for
+ * no code, it has no call site, and its leaf frame is returned instead.
  */
 static const struct kc_frame *site_of(const struct sites *sites, u32 total)
 {

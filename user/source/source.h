@@ -58,7 +58,10 @@ struct kc_request {
 
 struct kc_source {
 	const struct kc_source_ops *ops;
-	/* A struct kc_setup_record; final once the source has started. */
+	/*
+	 * Holds a struct kc_setup_record, which describes the recording: its
+	 * events, targets and host. It does not change after start().
+	 */
 	struct kc_buffer setup;
 	/* The file that is being replayed; NULL for a live source. */
 	const struct kc_raw_file *saved;
@@ -147,9 +150,9 @@ int kc_replay_open(struct kc_source **source, const char *path,
 		   struct kc_error *error);
 
 /*
- * Makes the existing descendants of @request->pids targets, and adds them to
- * @request->processes, unless @request excludes children. Call this before
- * @source is started.
+ * Adds the existing descendants of @request->pids to the targets of @source,
+ * and to @request->processes, unless @request excludes children. Call this
+ * before @source is started.
  */
 int kc_source_add_descendants(struct kc_source *source,
 			      struct kc_request *request,
@@ -219,8 +222,8 @@ void kc_note_multiplexing(struct kc_record_sink *sink, const char *name,
 void kc_note_some_cpus(struct kc_record_sink *sink, const char *name);
 
 /*
- * How many worker threads, which unwind the samples, it takes to keep up with
- * the timer events if every CPU is busy. The result is capped at about a
+ * How many worker threads are needed to unwind the samples of the timer events
+ * as fast as they arrive, if every CPU is busy. The result is capped at about a
  * quarter of the CPUs.
  */
 unsigned int kc_request_workers(const struct kc_request *request);

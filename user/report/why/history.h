@@ -4,9 +4,10 @@
  * to run. "kcollect why" fills this from a whole recording, and "kcollect
  * watch" keeps only each thread's latest spans.
  *
- * The kernel sees sleeps, but a program sees waits. The sleeps of one system
- * call, the tries of a retry loop, and a run of major faults each become one
- * span.
+ * What a program sees as one wait may be several sleeps in the kernel. Such
+ * sleeps are joined into one span: the sleeps of one system call, the tries of
+ * a retry loop (sleeps that time out and are repeated at the same place), or a
+ * run of major faults.
  */
 #ifndef KC_REPORT_WHY_HISTORY_H
 #define KC_REPORT_WHY_HISTORY_H
@@ -71,7 +72,11 @@ struct kc_span {
 	bool reported_start : 1, reported_end : 1;
 	/* The tid of the waker, or else of the lock's holder; 0 for none. */
 	u32 waited_for;
-	u32 sleeps; /* how many ended sleeps the span stands for */
+	/*
+	 * How many sleeps the span stands for, not counting one that is still
+	 * going on.
+	 */
+	u32 sleeps;
 	/*
 	 * The length of the longest sleep that was joined into this span. The
 	 * span has the stack of that sleep.
@@ -86,8 +91,12 @@ KC_NAMED_VEC(kc_spans, struct kc_span);
 /* One thread's spans. */
 struct kc_history {
 	u32 tid;
-	u32 thread; /* the latest span's thread id in the profile */
-	u64 pool;   /* a hash of its pid and of kc_hash_pool_name() */
+	/*
+	 * The thread's id in the profile, as of the latest span. An exec or a
+	 * new name can give a thread a new id.
+	 */
+	u32 thread;
+	u64 pool; /* a hash of its pid and of kc_hash_pool_name() */
 	struct kc_spans waits;
 	struct kc_spans active; /* running, runnable or throttled */
 	u64 complete_since;	/* no span after this time has been dropped */
@@ -124,11 +133,12 @@ struct kc_histories {
 
 	struct kc_map threads;
 	/*
-	 * Two sets, which are filled from some threads' waits and help to judge
-	 * whether other threads' waits are idle. The first has the
-	 * kc_pool_key() of each wait that is certainly idle (KC_WAIT_IDLE). The
-	 * second has the call paths of waits that were seen in the middle of a
-	 * thread's work (KC_IN_OPERATION in nesting.h).
+	 * Two sets that help to judge whether a wait is idle, that is, whether
+	 * the thread is merely waiting for work. They let what was seen in one
+	 * thread apply to others. The first has the kc_pool_key() of each wait
+	 * that is certainly idle (KC_WAIT_IDLE). The second has the call paths
+	 * of waits that were seen in the middle of a thread's work
+	 * (KC_IN_OPERATION in nesting.h).
 	 */
 	struct kc_map pools_with_idle_point, nested_call_paths;
 };
@@ -139,8 +149,10 @@ static inline bool kc_span_is_wait(const struct kc_span *span)
 }
 
 /*
- * The longest time between two sampled tries of one wait. The thread may run
- * briefly, and up to two periods of short sleeps may go unsampled.
+ * The longest gap between two sampled sleeps for which they can still be joined
+ * into one wait, as the tries of a retry loop are. It allows for the thread to
+ * run briefly, and for two sampling periods of short sleeps that were not
+ * sampled.
  */
 static inline u64 kc_retry_gap(u64 period)
 {

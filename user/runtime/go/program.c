@@ -20,11 +20,14 @@ static const char *const landmark_names[KC_GO_LANDMARKS] = {
 };
 
 /*
- * Records @function in the struct kc_go_program at @context, if it belongs in
- * claims[], the functions that need Go-specific unwinding, or in landmarks[],
- * the functions in landmark_names[]. A function in assembly may be followed by
- * a wrapper of the same name, which adapts its calling convention. So
- * landmarks[] keeps the first function of each name.
+ * @context is a struct kc_go_program. Adds @function to its claims[] if the
+ * function needs Go-specific unwinding, and to its landmarks[] if it is in
+ * landmark_names[]. Landmarks are runtime functions that are examined later,
+ * mostly for the addresses that their code refers to (see program.h).
+ *
+ * A function in assembly may be followed by a wrapper of the same name, which
+ * adapts its calling convention. So landmarks[] keeps the first function of
+ * each name.
  */
 static void take_function(void *context, const struct kc_symbol *function)
 {

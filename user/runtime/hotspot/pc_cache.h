@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Caches a rule for each address in the JVM's generated code or bytecode: the
- * frames to push for it, and how to reach its caller. Rules are revalidated as
- * the JVM replaces code and unloads classes.
+ * frames that the address adds to a sample's stack (several, if methods were
+ * inlined there), and how to reach its caller. Rules are revalidated as the JVM
+ * replaces code and unloads classes.
  *
  * A walk is the unwinding of one sample, and a blob is a CodeBlob. The tick is
  * the counter kc_jvm_code.tick: incrementing it makes each rule be checked
@@ -26,8 +27,8 @@
 
 enum kc_jvm_rule_kind {
 	/*
-	 * For the following kinds the frame is complete, and the JVM's
-	 * conventions apply.
+	 * For the following kinds the stack frame is fully built, so the caller
+	 * can be found from the JVM's standard frame layouts.
 	 */
 	KC_JVM_RULE_CALL, /* a call in a compiled method */
 	/*
@@ -79,7 +80,11 @@ struct kc_jvm_rule {
 	bool lacks_name : 1; /* a frame is KC_UNKNOWN_METHOD */
 	u32 frame_bytes;
 	u32 frame_count;
-	u32 serial; /* the serial number of the rule's blob */
+	/*
+	 * kc_blob.serial of the rule's blob. No two blobs get the same number,
+	 * so it shows whether the code at the address has been replaced.
+	 */
+	u32 serial;
 	s32 original_pc_offset;
 	/* The address of the Method that the bytecode or nmethod belongs to. */
 	u64 method;
@@ -122,7 +127,11 @@ struct kc_jvm_cache {
 	u32 unknown_frame;
 };
 
-/* Whether the JVM may have freed code or classes since the current sample. */
+/*
+ * Whether the JVM may have freed code or classes since the sample that is being
+ * unwound was taken. If so, the JVM's memory may no longer hold what the
+ * sample's addresses referred to.
+ */
 static inline bool kc_jvm_is_late(const struct kc_jvm_cache *cache)
 {
 	return cache->vm->process->time <
@@ -144,7 +153,10 @@ kc_jvm_rule_ops(const struct kc_jvm_rule *rule)
  */
 void kc_jvm_cache_trim(struct kc_jvm_cache *cache);
 void kc_jvm_cache_clear(struct kc_jvm_cache *cache);
-/* Drops all frame ids, but keeps the blobs and methods that were read. */
+/*
+ * Drops all rules and cached frame ids, but keeps the blobs and methods that
+ * were read. Call this when frame ids become invalid (unwind/frames.h).
+ */
 void kc_jvm_cache_forget_frames(struct kc_jvm_cache *cache);
 /*
  * Drops the rules for bytecodes, and the cached classes. Call this when classes
@@ -192,7 +204,10 @@ kc_jvm_instruction_rule(struct kc_jvm_cache *cache, u64 pc)
 	return kc_jvm_cache_find(cache, &cache->instructions, pc);
 }
 
-/* The rule for an interpreted method that has not begun, or is native. */
+/*
+ * The rule for an interpreted method that has not yet reached its first
+ * bytecode, or for a native method, which has none.
+ */
 const struct kc_jvm_rule *kc_jvm_method_rule(struct kc_jvm_cache *cache,
 					     u64 method);
 

@@ -35,7 +35,7 @@ struct kc_v8_release {
 
 	u8 shared;	       /* a JSFunction's SharedFunctionInfo */
 	u8 scope_info, script; /* in a SharedFunctionInfo */
-	u8 scope_flags;	       /* 32 bits in a ScopeInfo */
+	u8 scope_flags;	       /* a ScopeInfo's 32-bit word of flags */
 	/*
 	 * The offset in a ScopeInfo of the function's start position in its
 	 * script. 0 if that field follows the function's names, and so has no
@@ -46,7 +46,11 @@ struct kc_v8_release {
 	u8 bytecode_positions; /* a BytecodeArray's source position table */
 	u8 bytecodes;	       /* a BytecodeArray's first bytecode */
 	u8 bytecode_kinds;     /* how many different bytecodes there are */
-	bool has_instruction_stream; /* else the instructions are in the Code */
+	/*
+	 * Whether machine code is in a separate InstructionStream object. If
+	 * not, it is in the Code object itself.
+	 */
+	bool has_instruction_stream;
 	u8 code_data, code_positions, code_flags, code_size;
 	/* The CodeKind of baseline code. Maglev's and TurboFan's come next. */
 	u8 baseline_kind;
@@ -56,9 +60,10 @@ struct kc_v8_release {
 
 	/*
 	 * For Maglev (maglev.h). @operand_counts has a digit for each
-	 * TranslationOpcode, its number of operands; it is NULL if this Node
-	 * never uses Maglev. @safepoint_count is the index of the 32-bit word
-	 * in a safepoint table's header that holds the number of rows.
+	 * TranslationOpcode, its number of operands; it is NULL if this release
+	 * of Node.js never uses Maglev. @safepoint_count is the index of the
+	 * 32-bit word in a safepoint table's header that holds the number of
+	 * rows.
 	 */
 	u8 safepoint_count;
 	const char *operand_counts;
