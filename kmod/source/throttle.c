@@ -34,8 +34,9 @@ MODULE_PARM_DESC(max_cpu_percent,
 		 "Share of a CPU above which sampling slows itself (1 to 50)");
 
 /*
- * One CPU's throttle. An NMI may interrupt an update, which skews one window of
- * time and no more.
+ * One CPU's throttle. The cost of sampling is summed in @spent over a window of
+ * at least KC_WINDOW_NS, and @min_interval is adjusted when the window ends. An
+ * NMI may interrupt an update, which skews only that window's measurement.
  */
 struct kc_throttle {
 	u64 min_interval;

@@ -25,9 +25,11 @@ static LIST_HEAD(kc_uprobes);
 static DEFINE_MUTEX(kc_uprobes_lock);
 
 /*
- * While it sets a uprobe, the kernel calls kc_uprobe_filter() for each process
- * that maps the file, and holds up all forks meanwhile. So a Bloom filter rules
- * out most of those processes, without a search through all threads.
+ * Whether @mm certainly belongs to no target. While it sets a uprobe, the
+ * kernel calls kc_uprobe_filter() for each process that maps the file, and
+ * holds up all forks meanwhile. To keep that time short, a Bloom filter of the
+ * targets' address spaces rules out most other processes, without a search
+ * through all the targets' threads.
  */
 static bool kc_job_rules_out(struct kc_uprobe_work *job,
 			     const struct mm_struct *mm)

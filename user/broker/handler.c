@@ -97,8 +97,9 @@ static int try_as_caller(const struct kc_handler *handler,
 }
 
 /*
- * Puts the target's pid into the name of this process, where "kcollect status"
- * reads it. The kernel module does not record what a caller asked for.
+ * Puts the target's pid into the name of this process, so that "kcollect
+ * status" can show what the caller asked for. It shows other sessions by their
+ * command lines, but this process has the command line of the service.
  */
 static void name_process(u32 target)
 {

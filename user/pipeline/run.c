@@ -363,7 +363,8 @@ static void follow_orphans(struct kc_run *run)
 }
 
 /*
- * The collector tracks the exit of an added process as it does a descendant's.
+ * An added process is treated as a descendant of the targets: the collector
+ * tracks its exit, and follow_orphans() keeps the run going until then.
  */
 void kc_run_add_process(struct kc_run *run, u32 pid)
 {

@@ -15,7 +15,8 @@
 enum kc_code_rank {
 	KC_NOT_CODE,
 	KC_SYSTEM_LIBRARY,
-	KC_SYSCALL_WRAPPER, /* Go's equivalent of a C library */
+	/* Go's low-level packages, such as syscall and golang.org/x/sys. */
+	KC_SYSCALL_WRAPPER,
 	/* The standard library of a natively compiled language. */
 	KC_STANDARD_LIBRARY,
 	KC_NATIVE_CODE,

@@ -15,8 +15,8 @@
 #include "base/text.h"
 
 /*
- * The memory that a name takes besides its text, in the profile's tables and
- * their hash indexes.
+ * The bytes that a frame interned by name takes in the profile's tables and
+ * their hash indexes, besides the text of the name.
  */
 #define NAME_OVERHEAD 128
 #define BPF_PROGRAM "bpf_prog_"

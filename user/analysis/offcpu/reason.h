@@ -23,12 +23,19 @@ struct kc_wait_reason {
 
 	/* The rest describes the lock, for KC_WAITS_FOR_LOCK. */
 	const char *lock_kind; /* KC_LOCK_KIND_* */
-	/* The lock's type, as a string id in the profile. */
+	/*
+	 * The name of the lock's class, such as a Java class, as a string id in
+	 * the profile, or 0 if unknown.
+	 */
 	u32 class;
 	u64 address; /* the lock's address, or 0 if unknown */
 	/* The holder's tid in its process's pid namespace, or 0 if unknown. */
 	u32 holder_tid;
-	u64 holder_time; /* when @holder_tid was read from the lock */
+	/*
+	 * When @holder_tid was read from the lock. Locks change hands, so this
+	 * is needed to tell whether @holder_tid is out of date.
+	 */
+	u64 holder_time;
 };
 
 /*

@@ -78,8 +78,8 @@ static u32 event_name(struct writer *writer, u32 event)
 
 /*
  * If the sample @key is a wait on a Java lock, writes the JDK's own event for
- * the wait: JavaMonitorEnter or ThreadPark. Those events have a duration but no
- * weight.
+ * the wait: JavaMonitorEnter or ThreadPark. Those events have no field for the
+ * sample's weight, so only the wait's @duration is written.
  */
 static void add_java_lock(struct writer *writer,
 			  const struct kc_sample_key *key, u64 tick,

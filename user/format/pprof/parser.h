@@ -38,7 +38,11 @@ struct pprof_column {
 	bool has_negatives;
 
 	u32 event;
-	u32 decrease; /* the event that gets the negative values, if any */
+	/*
+	 * An event's weights cannot be negative. So if @has_negatives, the
+	 * negative values go to this second event, as positive weights.
+	 */
+	u32 decrease;
 	u64 scale;
 	/*
 	 * The column is not an event of its own, but has the numbers of samples

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Without DebugNonSafepoints the compilers describe only calls and safepoints,
- * so the innermost inlined frames of a sample are coarse. --jvm-precise sets
- * that flag by writing to the JVM's memory. If several runs of kcollect
- * overlap, the last one to end restores the flag.
+ * Without the flag DebugNonSafepoints, HotSpot's JIT compilers record the
+ * method and line of an instruction only at calls and safepoints, so the
+ * innermost inlined frames of a sample are imprecise. --jvm-precise sets that
+ * flag by writing to the JVM's memory. If several runs of kcollect overlap, the
+ * last one to end restores the flag.
  */
 #ifndef KC_RUNTIME_HOTSPOT_PRECISION_H
 #define KC_RUNTIME_HOTSPOT_PRECISION_H
@@ -18,9 +19,14 @@ struct kc_jvm_precision {
 	 * flag, or else 0.
 	 */
 	u64 changed;
-	struct kc_share_lock share; /* open while @changed is nonzero */
 	/*
-	 * A warning and its advice, to be shown if compiled code was sampled.
+	 * The locks through which overlapping runs detect each other. Open
+	 * while @changed is nonzero.
+	 */
+	struct kc_share_lock share;
+	/*
+	 * A warning that inlined frames may be imprecise, and advice on how to
+	 * avoid that. They are shown if compiled code was sampled.
 	 */
 	const char *caveat, *remedy;
 };

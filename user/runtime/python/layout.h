@@ -30,12 +30,13 @@
 enum kc_py_attributes {
 	KC_PY_AT_DICT_OFFSET, /* in a dict, at its type's tp_dictoffset */
 	/*
-	 * In the other cases, a pointer to a dict precedes the object. But the
-	 * values may be in an array instead, with their keys in the type:
+	 * In the other cases, a dict pointer precedes the object. But the
+	 * values may be in an array instead of a dict, with their keys in the
+	 * type. Each case says where that array is.
 	 */
-	KC_PY_VALUES_BESIDE, /* pointed to by the word before that pointer */
-	KC_PY_VALUES_TAGGED, /* at that pointer plus 1, if the pointer is odd */
-	KC_PY_VALUES_INLINE, /* after the object, if that pointer is null */
+	KC_PY_VALUES_BESIDE, /* the word before the dict pointer points to it */
+	KC_PY_VALUES_TAGGED, /* at the dict pointer plus 1, if that is odd */
+	KC_PY_VALUES_INLINE, /* after the object, if the dict pointer is null */
 };
 
 struct kc_py_layout {
@@ -47,7 +48,7 @@ struct kc_py_layout {
 	} runtime;
 	struct { /* PyInterpreterState */
 		u16 threads;
-		u16 gil; /* a pointer */
+		u16 gil; /* a pointer to the GIL, if @runtime.gil is 0 */
 	} interpreter;
 	struct { /* PyThreadState */
 		u16 thread_id;
@@ -72,8 +73,8 @@ struct kc_py_layout {
 		 */
 		u16 bytecode_index;
 		/*
-		 * The range of offsets that holds the fields above, except
-		 * @locals.
+		 * The range of offsets that is copied from each frame into a
+		 * sample. It covers the fields above, except @locals.
 		 */
 		u16 start, end;
 		/*

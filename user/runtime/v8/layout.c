@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The offsets for each release of V8, and the code that reads the v8dbg_*
- * constants, which a build exports for debuggers. The table is needed because
- * those constants leave out many fields.
+ * A table of the offsets of fields in V8's objects, for each release of V8, and
+ * the code that reads the v8dbg_* constants, which a build exports for
+ * debuggers. The table is needed because those constants leave out many fields.
  */
 #include "runtime/v8/layout.h"
 
