@@ -32,8 +32,9 @@ void kc_labels_inherit(struct kc_labels *labels, u32 pid, u32 parent);
 void kc_labels_forget_process(struct kc_labels *labels, u32 pid);
 /*
  * Returns the id of the set of attributes for the cgroup of process @pid, or 0
- * if that cgroup is unknown. The cgroup is known only if off-CPU waits are
- * recorded.
+ * if that cgroup is unknown. This is for samples that belong to no thread, such
+ * as those of parked goroutines. Those are off-CPU waits, so the cgroup is
+ * looked up only if such waits are recorded.
  */
 u32 kc_labels_of_process(const struct kc_labels *labels, u32 pid);
 /*

@@ -45,7 +45,11 @@ struct kc_run {
 	KC_VEC(struct pollfd) watched; /* descriptors that can end the run */
 	/* Target processes that the user named, and that still run. */
 	size_t live_targets;
-	bool checks_exits; /* poll() cannot report the exit of some target */
+	/*
+	 * poll() cannot report the exit of some target, so the run checks for
+	 * exits periodically.
+	 */
+	bool checks_exits;
 	/* The targets may have descendants, which can outlive them. */
 	bool has_descendants;
 	u64 orphaned_at; /* when the last named target exited, or 0 */
@@ -53,7 +57,10 @@ struct kc_run {
 	u64 started_at;
 	bool has_priority;  /* the run has raised this process's priority */
 	bool was_signalled; /* SIGINT, SIGTERM or SIGHUP has ended the run */
-	/* The collector's counts, once it has stopped. */
+	/*
+	 * The collector's final statistics, such as the number of samples.
+	 * Valid once it has stopped.
+	 */
 	struct kc_progress last;
 };
 

@@ -31,7 +31,8 @@ struct call {
 	struct kc_pending_allocation pending;
 	/*
 	 * The block that a realloc() in progress replaces, and the stack
-	 * pointer at the entry of that realloc().
+	 * pointer at the entry of that realloc(). The stack pointer identifies
+	 * the call, as does @call in the kernel module's records.
 	 */
 	struct block *resized;
 	u64 resized_by;

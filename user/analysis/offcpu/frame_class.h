@@ -22,13 +22,15 @@ enum kc_frame_class {
 	KC_CLASS_RWLOCK,
 	KC_CLASS_LIBC_LOCK,
 	/*
-	 * A wait on a pthread condition. The thread is not waiting for a lock,
-	 * unless a JVM has built a lock on that condition.
+	 * A wait on a pthread condition variable. This is not a wait for a
+	 * lock, except in a JVM, which also blocks on condition variables to
+	 * wait for Java locks.
 	 */
 	KC_CLASS_CONDITION,
 	/*
-	 * CPython's lock, which also implements its conditions and queues.
-	 * Native frames cannot tell those uses apart.
+	 * Acquires a CPython lock object. CPython also builds its conditions
+	 * and queues on such locks, and native frames cannot tell those uses
+	 * apart.
 	 */
 	KC_CLASS_INTERPRETER,
 	KC_CLASS_SAFEPOINT,

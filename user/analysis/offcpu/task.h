@@ -13,13 +13,18 @@
 #include "report/why/history.h"
 
 /*
- * One wait as the program sees it, which may be many timed tries on one futex.
- * Only coalesce.c changes it. After the wait has ended, it is kept until the
- * thread's next wait.
+ * One wait as the program sees it. The kernel may see many waits instead, if
+ * the thread retries on the same futex after each timeout. Only coalesce.c
+ * changes this struct. After the wait has ended, it is kept until the thread's
+ * next wait.
  */
 struct kc_coalesced_wait {
 	bool open;
-	bool reported; /* as an ongoing stall (stall.h) */
+	/*
+	 * The wait has been reported as a stall (stall.h) while it was still
+	 * going on.
+	 */
+	bool reported;
 	/*
 	 * The wait is to be reported once the lock's holder or a deadlock is
 	 * confirmed.
@@ -94,8 +99,10 @@ struct kc_tasks {
 
 	struct kc_map by_tid;
 	/*
-	 * The wakers' stacks, by wake-up id. New entries go into [0], which
-	 * periodically replaces [1], so that old entries expire.
+	 * The stacks of threads that woke another, keyed by the id that the
+	 * waker's sample shares with the woken thread's (@wakeup in struct
+	 * kc_wait). New entries go into [0], which periodically replaces [1],
+	 * so that old entries expire.
 	 */
 	struct kc_map wakeups[2];
 	u64 wakeups_rotated_at;

@@ -71,8 +71,9 @@ static void take_span(struct reader *reader, struct kc_span span,
 		      const struct kc_timeline_sample *sample)
 {
 	/*
-	 * If the waits were found by polling /proc, an interruptible sleep was
-	 * recorded only if it was for a file lock.
+	 * When waits are found by polling /proc, the only interruptible sleeps
+	 * that are recorded are those for a file lock. So any such sleep is a
+	 * wait for a lock.
 	 */
 	span.is_lock |= reader->timeline->is_polled &&
 			span.state == KC_SPAN_SLEEPING;
@@ -134,10 +135,11 @@ static void take_samples(struct reader *reader)
 		if (lost[sample->total])
 			reader->timeline->lost += sample->weight;
 		/*
-		 * A lost sample has no stack, but it is used too if its thread
-		 * is known, since it still shows that thread's state. Parked
-		 * goroutines and virtual threads are left out, since nothing
-		 * tells an idle one from a stuck one.
+		 * A lost sample is in the profile as a placeholder without a
+		 * real stack (profile/loss.h). If its thread is known, it still
+		 * shows that thread's state, so it is used. Parked goroutines
+		 * and virtual threads are left out, since an idle one cannot be
+		 * told from a stuck one.
 		 */
 		if (key->thread && !is_parked[sample->total])
 			take_span(reader, span, sample);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Unwinding steps for the frames of a HotSpot JVM. The cursor,
- * walker->walk->at, is the frame that unwinding has reached, and a rule
- * (pc_cache.h) describes the code at an address. A step pushes the frames that
- * it has validated, moves the cursor to their caller and returns KC_STEP_MORE.
- * Any other result means that the stack is truncated or broken there.
+ * walker->walk->at, is the frame that unwinding has reached. A rule
+ * (pc_cache.h) says which frames the code at an address stands for, and how to
+ * unwind it. A step appends the frames that it has validated to
+ * walker->walk->frames, moves the cursor to their caller and returns
+ * KC_STEP_MORE. Any other result means that the stack is truncated or broken
+ * there.
  */
 #ifndef KC_RUNTIME_HOTSPOT_FRAMES_H
 #define KC_RUNTIME_HOTSPOT_FRAMES_H
@@ -30,14 +32,15 @@ enum kc_step kc_jvm_step_entry(struct kc_jvm_walker *walker,
 			       const struct kc_jvm_rule *rule, u64 *anchor);
 
 /*
- * The strategies for unwinding a frame that may be half built. Any of them may
- * give a wrong caller.
+ * The strategies for unwinding a frame that may be incomplete, as when the
+ * sample hit a prologue or an epilogue. Any of them may give a wrong caller.
  */
 enum kc_jvm_strategy {
 	KC_JVM_NO_STRATEGY,
 	/*
 	 * Run the rule's unwind program: a list of register operations derived
-	 * from the instructions up to the code's return (prologue.h).
+	 * from the instructions between the pc and the next return
+	 * (prologue.h).
 	 */
 	KC_JVM_BY_PROGRAM,
 	/*

@@ -433,12 +433,13 @@ static void safepoints(struct kc_runtime *runtime,
 }
 
 /*
- * Asks for prepare() to be called for a JVM before sampling starts, for two
- * reasons. A safepoint pause is seen only if the samples of the JVM's VM thread
- * copy the safepoint counters, and the first pause may come before a sample has
- * led kcollect to read libjvm.so. And the samples of a carrier thread show its
- * mounted virtual thread only once the kernel module has been told what memory
- * to copy (see mounted.h).
+ * Asks for prepare() to be called for a JVM before sampling starts. The kernel
+ * module can copy chosen JVM memory into a thread's samples, but must first be
+ * told where that memory is. Safepoint pauses are seen only through the
+ * counters copied into the VM thread's samples, and the first pause may come
+ * before any sample has led kcollect to read libjvm.so. Likewise, a carrier
+ * thread's samples show its mounted virtual thread only through such copies
+ * (see mounted.h).
  */
 static bool prepares_for(const struct kc_runtime_host *host, const char *path)
 {
@@ -455,7 +456,8 @@ static void prepare(struct kc_runtime *runtime)
 	if (!libjvm || !read_layout(jvm, libjvm))
 		return;
 	/*
-	 * The architecture is unknown until a sample, and is not needed here.
+	 * Pass NULL for the architecture: it is not known before the first
+	 * sample, and is not needed here.
 	 */
 	jvm->vm.quirks = kc_jvm_quirks_of(kc_jvm_release(&jvm->vm), NULL);
 	kc_jvm_flags_read(&jvm->vm, flags);

@@ -158,9 +158,9 @@ enum kc_step kc_step_arm32(struct kc_walk *walk,
 }
 
 /*
- * A sample does not record whether the processor was in Thumb mode. But the top
- * four bits of most ARM instructions are the condition "always", and Thumb code
- * seldom has those bits there.
+ * A sample does not record whether the processor was in Thumb mode, so guess
+ * from the 32-bit words around @pc. In most ARM instructions the top four bits
+ * are 0xe, the condition "always". Words of Thumb code seldom start with 0xe.
  */
 static bool looks_like_arm(struct kc_code *code, u64 pc)
 {

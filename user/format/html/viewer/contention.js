@@ -18,9 +18,9 @@ const HOLDER_SOURCES = {
 };
 
 /**
- * A group of waits with the same lock, and the same waiter, holder and release
- * stacks. `total` is the group's first row in `model.data.totals`, the table that sums the samples
- * by event, thread, stack and attributes.
+ * A group of waits that agree in the lock and in three stacks: the waiter's, the holder's during
+ * the wait, and the holder's when it released the lock. `total` is the group's first row in
+ * `model.data.totals`, the table that sums the samples by event, thread, stack and attributes.
  * @typedef {{total: number, weight: number, waiters: Set<string>,
  *     holders: Set<string>}} Case
  */
@@ -38,8 +38,8 @@ function framesOf({ data: { stacks } }, stack) {
 }
 
 /**
- * For each stack in `shape`, the table of stacks (shape.js), whether the stack's samples count in
- * the frame that the flame graph is zoomed to.
+ * Returns a flag for each stack in the table `shape` (shape.js). It is set if the stack's samples
+ * are part of the frame that the flame graph is zoomed to.
  * @param {Analysis} analysis
  */
 function stacksInZoom({ shape, tree, costs, zoom }) {

@@ -29,9 +29,10 @@
  * @property {number} weight
  * @property {number} lost the number of samples that were lost
  * @property {number} lostShare the fraction of the weight that was lost
- * @property {number} unmarked the part of the lost weight that is not in the
- *     table of totals
- * @property {boolean} uncounted whether its number of samples is unknown
+ * @property {number} unmarked the part of the lost weight that has no placeholder row in the table
+ *     `totals` (see user/profile/loss.h)
+ * @property {boolean} uncounted whether the event's number of samples is unknown, as when it was
+ *     imported from a file that has only weights
  */
 
 /** @typedef {Uint8Array | Uint16Array | Int32Array | Float64Array} Numbers */
@@ -135,7 +136,8 @@ function convertToFloats(values) {
  * Decodes a column, by writing each byte plane straight into an array of little-endian numbers.
  * @param {Packing} packing
  * @param {number} count
- * @param {Element[]} planes this column's planes are removed from the front
+ * @param {Element[]} planes the planes not yet decoded, starting with this column's, which this
+ *     function removes
  */
 async function readColumn({ most, deflated }, count, planes) {
 	const values = makeNumbers(count, most), width = values.BYTES_PER_ELEMENT;
@@ -172,7 +174,8 @@ function sumSteps(steps) {
 }
 
 /**
- * @param {Numbers} steps in zigzag form: 0, -1, 1, -2 and so on
+ * @param {Numbers} steps the differences between consecutive values, in zigzag encoding: 0, 1, 2, 3
+ *     stand for 0, -1, 1, -2, and so on
  * @param {number} end an upper bound on the sums
  */
 function sumSignedSteps(steps, end) {
@@ -183,8 +186,8 @@ function sumSignedSteps(steps, end) {
 }
 
 /**
- * Flags the totals that count towards margins of error: those that were not lost, and whose number
- * of samples is known.
+ * Flags the rows of `totals` whose samples are used to compute margins of error. That excludes the
+ * placeholder rows for lost samples, and the rows of events whose number of samples is unknown.
  * @param {Data} data
  */
 function findCounted({ totals: { lost, source, event }, sources }) {
@@ -193,7 +196,8 @@ function findCounted({ totals: { lost, source, event }, sources }) {
 }
 
 /**
- * Makes the totals include the timeline's samples, which the page stores only once.
+ * Adds the timeline's samples to `totals`. The page's stored totals leave those samples out, so
+ * that they are not stored twice.
  * @param {Data} data
  */
 function addTimelineToTotals({ totals, timeline: { count, total, weight } }) {

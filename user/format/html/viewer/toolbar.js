@@ -66,8 +66,8 @@ function listThreads(model, event) {
 }
 
 /**
- * Fills the menu `id` with the thread states or locks in a facet that have the
- * most weight, and their shares.
+ * Fills the menu `id` from a facet, which divides an event's samples by thread state or by lock
+ * (waits.js). Lists the states or locks that have the most weight, with their shares.
  * @param {string} id
  * @param {string} all
  * @param {Facet} facet
