@@ -20,8 +20,9 @@ static unsigned int kc_ring_data_pages(const struct kc_ring *ring)
 
 /*
  * The number of pages in the reader's read-only mapping: one for the head
- * pointer, then the data pages twice over. The page of the tail pointer comes
- * next in ring->pages, so this is also that page's index.
+ * pointer, then the data pages, mapped twice in a row so that a record that
+ * wraps around is contiguous. The page of the tail pointer comes next in
+ * ring->pages, so this number is also that page's index.
  */
 static unsigned int kc_ring_read_pages(const struct kc_ring *ring)
 {

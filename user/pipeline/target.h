@@ -25,7 +25,10 @@ struct kc_thread {
 	KC_VEC(u32) last_frames, last_stacks;
 	/* When the top of the thread's stack was last looked up in /proc. */
 	u64 stack_sought_at;
-	/* The top of the stack that the kernel module was last given, or 0. */
+	/*
+	 * The top of the thread's stack, as kcollect last reported it to the
+	 * kernel module, or 0. It tells the module how much stack to copy.
+	 */
 	u64 stack_top;
 	/*
 	 * An address in the stack page that was most recently missing from a
@@ -56,7 +59,8 @@ struct kc_target {
 	struct kc_other_stacks other_stacks;
 	/*
 	 * The process has called exec, and no sample has shown the new program
-	 * yet.
+	 * yet. Until one does, a sample's user registers are taken to be those
+	 * of the old program.
 	 */
 	bool in_exec;
 	struct kc_map threads;

@@ -231,8 +231,8 @@ enum kc_polled_text {
 };
 
 /*
- * Off-CPU time that was found by polling /proc. It fell within the @duration ns
- * that end at the record's timestamp.
+ * A thread's wait off the CPU, found by polling /proc. The wait is counted as
+ * lasting @duration ns and ending at the record's timestamp.
  */
 struct kc_polled_wait {
 	struct kc_record header;
@@ -267,7 +267,8 @@ struct kc_record_sink {
 
 /*
  * Whether the @available bytes at @record start with a complete record that is
- * safe to read as its type. A sample's sections are left to kc_sample_parse().
+ * safe to read as its type. For a sample, the variable-length sections after
+ * struct kc_sample are not checked here; kc_sample_parse() checks them.
  */
 bool kc_record_valid(const struct kc_record *record, size_t available);
 

@@ -31,7 +31,8 @@ static void sprint_bare(struct kc_buffer *out, const char *name)
 
 /*
  * Returns the length of the word at the start of @text. A word ends at a
- * non-letter, or before a capital that follows or precedes a lower-case letter.
+ * non-letter, or where the next word of a camel-case name begins:
+ * "parseXMLFile" has the words "parse", "XML" and "File".
  */
 static size_t word_length(const u8 *text)
 {

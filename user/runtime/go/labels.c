@@ -43,7 +43,10 @@ void kc_go_chain_labels(const struct kc_go_layout *layout,
 		kc_chain_add(chain, end, end, PAIR_SHIFT, next, 0);
 		kc_chain_copy(chain, next, 0, ALL_BYTES, end);
 	}
-	/* Copy the text of each string whose header lies from next to end. */
+	/*
+	 * Loop over the string headers between the addresses @next and @end,
+	 * and copy the text of each string.
+	 */
 	loop = kc_chain_jump(chain, KC_CHAIN_JUMP_EQ, next, end, 0);
 	kc_chain_load(chain, text, next, 0, sizeof(u64));
 	kc_chain_add(chain, next, next, 0, KC_SLOT_ZERO, STRING_BYTES);

@@ -17,7 +17,10 @@
 /*
  * @replaced is the last value seen of kc_jvm_code.replaced, the count of cached
  * CodeBlobs that were found replaced or freed. The other members are
- * CLOCK_MONOTONIC times, like the samples'.
+ * CLOCK_MONOTONIC times, which are compared with a sample's timestamp: when the
+ * JVM's counters are next polled (@next_poll), when the whole cache is next
+ * cleared (@next_clear), when the cached code was last marked for revalidation
+ * (@last_tick), and when @replaced last changed (@last_change).
  */
 struct kc_jvm_freshness {
 	u64 replaced;
@@ -37,10 +40,10 @@ void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 		    const struct kc_sample_view *sample);
 
 /*
- * Polls the JVM's counters now, and marks the cached code for revalidation,
- * unless that was done very recently and the counters show no change. Returns
- * true if the code was marked, so that unwinding which has failed might succeed
- * at a second try.
+ * Call this when unwinding has failed. It polls the JVM's counters at once. It
+ * then marks the cached code for revalidation if the counters have changed, or
+ * if the code has not been marked in the last few milliseconds. Returns true if
+ * it marked the code, in which case a second try at unwinding might succeed.
  */
 bool kc_jvm_recheck(struct kc_jvm_freshness *freshness,
 		    struct kc_jvm_cache *cache, u64 now);

@@ -45,7 +45,7 @@ enum kc_region_kind {
 	KC_REGION_STUB, /* analyze until the code returns */
 	/*
 	 * Analyze until the code returns, or until many instructions in a row
-	 * leave sp alone.
+	 * leave sp alone, which is taken to mean that the frame is complete.
 	 */
 	KC_REGION_COMPILED,
 	/*
@@ -66,8 +66,9 @@ struct kc_region {
 	const u32 *call_offsets; /* offsets from @begin, sorted */
 	size_t call_count;
 	/*
-	 * A mask of registers. The program includes a store to the stack only
-	 * if the stored register is one of these.
+	 * A mask of the registers that may hold a value that unwinding needs,
+	 * such as the caller's fp or the return address. The program leaves out
+	 * stores of any other register to the stack.
 	 */
 	u64 frame_registers;
 	/*
