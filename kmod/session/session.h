@@ -49,7 +49,10 @@ int kc_sessions_init(void);
  */
 void kc_sessions_exit(void);
 
-/* Version, features and limits: all of @info but the session's id. */
+/*
+ * Fills in @info with the module's version, features and limits. The caller
+ * sets the session's id.
+ */
 void kc_module_info(struct kc_info *info);
 
 /* A reference to the session with the lowest id from @id onwards, or NULL. */
@@ -83,8 +86,8 @@ int kc_session_start(struct kc_session *session);
 int kc_session_stop(struct kc_session *session);
 
 /*
- * Adds the counters of all "alloc" and "nativemem" events to @traps, which must
- * be zeroed.
+ * Serves KC_IOC_TRAPS: adds up the uprobe hits and other counters of all
+ * "alloc" and "nativemem" events in @traps, which the caller must have zeroed.
  */
 void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
 /*

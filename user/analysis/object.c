@@ -66,10 +66,11 @@ const char *kc_objects_syscall(struct kc_objects *objects, u32 number)
 }
 
 /*
- * The name of the sample's system call, or NULL. A wait in 32-bit code gets
- * none, since such code numbers its calls differently. A recording that an
- * older kcollect saved with --save-raw has no names of calls, so this program's
- * own table is used if the architecture matches.
+ * The name of the sample's system call, or NULL. An off-CPU sample
+ * (@view->wait) of 32-bit code gets none, since such code numbers its calls
+ * differently. A recording that an older kcollect saved with --save-raw has no
+ * names of calls, so this program's own table is used if the architecture
+ * matches.
  */
 static const char *syscall_of(struct kc_objects *objects,
 			      const struct kc_sample_view *view)
@@ -206,7 +207,10 @@ static void sprint_object(struct kc_buffer *out, const struct kc_file *file,
 		kc_buffer_add_text(out, " (deleted)");
 }
 
-/* Whether @name is among @named, or can be added without passing @limit. */
+/*
+ * Adds @name to the set @named, unless the set already has @limit names.
+ * Returns whether @name is now in the set.
+ */
 static bool admit(struct kc_map *named, const struct kc_buffer *name,
 		  size_t limit)
 {

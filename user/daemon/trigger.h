@@ -53,8 +53,8 @@ static inline bool kc_trigger_is_set(const struct kc_trigger_options *options)
 
 /*
  * Adds up the CPU time of the "cpu" samples in @live->timeline, from index
- * @first on, and schedules a dump if it rises to @cpu_percent. @live is the
- * profile being recorded.
+ * @first on, for each second. Schedules a dump if the use of CPU in a second
+ * rises to the option @cpu_percent. @live is the profile being recorded.
  */
 void kc_trigger_scan(struct kc_trigger *trigger, const struct kc_profile *live,
 		     size_t first);

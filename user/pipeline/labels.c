@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Labels samples with their cgroup, container, pod and interrupt context, and
- * with the program's own labels.
+ * with labels from the profiled program's runtime, such as Go's pprof labels or
+ * the name of a Java virtual thread.
  */
 #include "pipeline/labels.h"
 

@@ -13,7 +13,11 @@ struct kc_perf_map {
 	struct kc_process *process;
 	struct kc_jit_table table;
 	u64 offset;
-	u8 tail[256]; /* the file's last bytes before @offset */
+	/*
+	 * A copy of the bytes just before @offset. If the file no longer has
+	 * them there, it has been rewritten, and is reread from its start.
+	 */
+	u8 tail[256];
 	u64 read_at;
 	/*
 	 * Rereads of a rewritten map are limited to a number of bytes a second.

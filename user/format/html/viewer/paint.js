@@ -20,8 +20,8 @@ const BASELINE = 12;
 const MAX_LABEL = 600;
 
 /**
- * A frame's colour in a comparison. The colour is stronger, the larger the
- * change is relative to the frame's share.
+ * A frame's colour in a comparison. Its strength, from 1 to 3, grows with the
+ * relative change in the frame's share of the total weight.
  * @param {Scale} scale
  * @param {Cost} cost
  */
@@ -123,7 +123,8 @@ export class Painter {
 	#colour({ node, crowd, left, right }) {
 		const { tree, scale } = this.analysis;
 
-		// A wide run of narrow siblings is too mixed to take its first member's colour.
+		// A crowd is one box for sibling frames that are each too narrow to draw. A wide
+		// crowd holds too many different frames to take the colour of its first one.
 		if (crowd && right - left >= MIN_LABEL_WIDTH)
 			return "marker";
 		return scale.comparing ? changeColour(scale, node.cost) : tree.kind(node).colour;

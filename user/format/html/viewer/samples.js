@@ -5,6 +5,9 @@
 // its rows that pass the filters. `range` is the span of time that the user has selected, and
 // `baseline` is a span to compare it with. The old side of a comparison is the baseline, or the
 // first of two profiles.
+//
+// Lost samples are those that the profiler had to drop while recording. Their weight is known, but
+// not their stacks. It is in the rows that `totals.lost` flags, or else in the event's `unmarked`.
 import { CostTable } from "./cost.js";
 
 /** @import { Accuracy } from "./cost.js" */
@@ -47,7 +50,8 @@ export function within(time, span) {
 }
 
 /**
- * How much of a sample is in a span, from 0 to 1.
+ * How much of sample `i` is in a span, from 0 to 1. A sample is an instant if its `length` is 0,
+ * and otherwise lasts that long.
  * @param {Data["timeline"]} timeline
  * @param {number} i
  * @param {Span} span
@@ -138,8 +142,8 @@ function sumByStack(model, shape, chosen, range, baseline) {
 }
 
 /**
- * The share of the event that was lost and that the filters cannot classify, because it has no
- * thread or no row of totals. Returns the old side's share, then the new side's.
+ * The filters cannot be applied to lost samples that have no known thread or no row in `totals`.
+ * Returns their share of the event's weight, for a comparison's old side and then its new side.
  * @param {Model} model
  * @param {number} event
  * @param {Uint8Array} chosen
@@ -158,7 +162,8 @@ function unplacedLosses({ data: { totals, threads, sources } }, event, chosen) {
 
 /**
  * Finds the share of the chosen samples' weight that was lost, and whether the
- * number of samples is unknown. Returns a comparison's old side, then its new.
+ * event has only weights and no sample counts, as in some imported files.
+ * Returns the result for a comparison's old side, then for its new side.
  * @param {Model} model
  * @param {number} event
  * @param {Uint8Array} chosen
