@@ -26,8 +26,8 @@ union kc_argument {
 	struct kc_thread_spec thread;
 	struct kc_chain_spec chain;
 	/*
-	 * For KC_IOC_STATS. Only the first member, which is that ioctl's
-	 * result, is copied to user space.
+	 * For KC_IOC_STATS. Only @totals.stats, at the start of the struct, is
+	 * copied to user space.
 	 */
 	struct kc_totals totals;
 	struct kc_read_spec read;

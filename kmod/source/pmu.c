@@ -150,9 +150,9 @@ static void kc_counter_split_regs(struct kc_trigger *trigger,
  * perf's overflow handler, which takes a sample. Safe in any context: it runs
  * in an NMI on x86, and in the scheduler for some software events.
  *
- * Software events and hardware breakpoints cost the same whatever perf's period
- * is. So the module's throttling leaves that period alone, and skips overflows
- * here instead.
+ * A synchronous software event or a hardware breakpoint enters perf at every
+ * occurrence, so a longer perf period would save little. To throttle those
+ * events, the module leaves perf's period alone and skips overflows here.
  */
 static void kc_counter_overflow(struct perf_event *perf,
 				struct perf_sample_data *data,

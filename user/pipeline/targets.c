@@ -33,7 +33,10 @@ struct resolver {
 	const char *group;
 	struct kc_ids members;
 	size_t described;
-	/* This search repeats an earlier one, as for --follow. */
+	/*
+	 * The same targets were searched for before, as when --follow waits for
+	 * a program to restart.
+	 */
 	bool is_repeat;
 };
 

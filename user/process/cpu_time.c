@@ -92,8 +92,9 @@ static void add_tasks(struct kc_cpu_time *time, const struct kc_ids *ids,
 
 /*
  * Adds the targets and, if children are counted, their descendants, zombies
- * included. A zombie is not a target, but when it is reaped, all the CPU time
- * of its life is added to its parent's, and must then be subtracted again.
+ * included. A zombie is not a target, but reaping it adds all the CPU time of
+ * its life to its parent's. That time was used before the measurement began, so
+ * the zombie is tracked in order that forget_gone() can subtract it.
  */
 static void add_first_tasks(struct kc_cpu_time *time)
 {

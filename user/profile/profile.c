@@ -115,8 +115,9 @@ u32 kc_oldest_thread(const struct kc_profile *profile, u32 id)
 	struct kc_profile_thread *rows = profile->threads.items;
 
 	/*
-	 * Shorten the chain while following it (path halving, as in
-	 * union-find), so that a hostile file cannot make lookups slow.
+	 * A renamed thread has a row for each name, linked through @older.
+	 * Shorten that chain while following it (path halving, as in
+	 * union-find), so that a hostile profile file cannot make lookups slow.
 	 */
 	for (; rows[id].older; id = rows[id].older)
 		if (rows[rows[id].older].older)
@@ -349,7 +350,11 @@ bool kc_is_root_marker(const struct kc_profile *profile,
 {
 	if (!kc_is_marker(profile, stack->frame, name))
 		return false;
-	/* Each key of --frames can put a label, such as "[pod: x]", first. */
+	/*
+	 * Only labels may lie between the marker and the root. A label is a
+	 * frame such as "[pod: x]", and the option --frames adds at most one
+	 * for each key that it is given.
+	 */
 	for (int labels = 0; stack->parent; labels++) {
 		stack = &profile->stacks.items[stack->parent];
 		if (labels == KC_FRAMING_KEYS ||

@@ -13,7 +13,11 @@
 struct kc_blocked_detector {
 	struct kc_tasks *tasks;
 	struct kc_watcher *watcher;
-	/* A wait is over once no sample has added to it for this long. */
+	/*
+	 * A thread that wakes may soon sleep again, which can extend the same
+	 * wait. So a wait counts as over only once it has not been extended for
+	 * this long.
+	 */
 	u64 silence_ns;
 
 	u64 idle_ns; /* the sum of the long waits that were idle */

@@ -27,7 +27,10 @@ struct kc_waiters {
 	 * span that shows a lock's address is preferred.
 	 */
 	const struct kc_span *span;
-	/* The chain ends in another thread, which these threads wait for. */
+	/*
+	 * Whether these threads' chains end in another thread, so that they are
+	 * held up by that thread and not directly by the cause.
+	 */
 	bool are_behind;
 };
 
@@ -43,7 +46,10 @@ struct kc_finding {
 	 * ends.
 	 */
 	struct kc_map stacks, objects, devices, syscalls;
-	/* A tally of the stacks that asked a JVM for its pauses. */
+	/*
+	 * The part of @stacks in which a thread had requested a JVM pause, such
+	 * as a garbage collection, and was waiting for it.
+	 */
 	struct kc_map requesters;
 	/*
 	 * For the causes "lock" and "unknown": a tally of the last waker or
@@ -69,7 +75,7 @@ struct kc_findings {
 	struct kc_timeline timeline;
 	/* The findings that are large enough to matter, the heaviest first. */
 	KC_VEC(struct kc_finding *) ranked;
-	double busy; /* all time that is not idle */
+	double busy; /* all time but idle waits, which hold up no work */
 	double on_cpu;
 	struct kc_finding idle;
 
@@ -86,8 +92,8 @@ int kc_find_causes(struct kc_findings *findings,
 void kc_findings_free(struct kc_findings *findings);
 
 /*
- * The stack in which most of @finding's chains end. If @finding has
- * @requesters, the stack is chosen among those only.
+ * The stack in which most of @finding's chains end. If any chains end in a
+ * request for a JVM pause (@finding->requesters), only those count.
  */
 u32 kc_finding_stack(const struct kc_profile *profile,
 		     const struct kc_finding *finding);

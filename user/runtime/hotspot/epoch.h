@@ -63,9 +63,10 @@ static inline void kc_jvm_epoch_prove(struct kc_jvm_epoch *epoch, u64 time)
 }
 
 /*
- * Returns @epoch->since, but 0 until an increment has been seen. What the JVM
- * freed before the first poll is unknown, but that alone is no reason to
- * distrust every method name in the samples from before that poll.
+ * Returns the time of the oldest sample to trust: @epoch->since once a poll has
+ * seen an increment, and until then 0, which trusts all samples. The JVM may
+ * have freed something before the counter was first read, but that risk is
+ * accepted, or all earlier samples would lose their method names.
  */
 static inline u64 kc_jvm_epoch_stable_since(const struct kc_jvm_epoch *epoch)
 {
@@ -75,8 +76,9 @@ static inline u64 kc_jvm_epoch_stable_since(const struct kc_jvm_epoch *epoch)
 /*
  * Whether the caller must revalidate what it has cached. @now is the time of
  * the current sample. True once after an increment, and once more when the
- * samples from before the increment have been processed, since what was read
- * for those samples may have been freed but not yet overwritten.
+ * samples from before the increment have been processed. The second time is
+ * needed because freed memory looks valid until it is overwritten, so those
+ * samples may have put freed classes or code back into the cache.
  */
 static inline bool kc_jvm_epoch_turns(struct kc_jvm_epoch *epoch, u64 now)
 {

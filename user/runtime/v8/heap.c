@@ -69,10 +69,11 @@ static u64 nanoseconds(const struct kc_v8_release *release, u64 stamp)
 }
 
 /*
- * Records a new full collection, which by V8's clock ended at @stamp. That is
- * the samples' clock too, unless the process has a time namespace. So if @stamp
- * is not between the last poll and now, assume the worst: that the collection
- * has only just ended.
+ * Records a new full collection, which by V8's clock ended at @stamp. V8 and
+ * the samples use the same clock, unless the process has a time namespace. So
+ * if @stamp is not between the last poll and now, assume that the collection
+ * has only just ended. That errs on the safe side, since the code addresses in
+ * samples from before a collection are not trusted (see heap.h).
  */
 static void begin_epoch(struct kc_v8_heap *heap, struct kc_v8_memory *memory,
 			u64 stamp)

@@ -44,8 +44,9 @@ function nameCallSite(model, stack) {
 }
 
 /**
- * Describes the lock of one row of totals. `identity` is empty if the row lacks the lock's address,
- * or a Java monitor's class. `clues` are weaker descriptions of the lock, such as its call site.
+ * Describes the lock of one row of totals. `identity` tells the lock from all others. It is the
+ * lock's kind (for a Java monitor, its class) and address, or "" if the row lacks the address or
+ * the monitor's class. `clues` are weaker descriptions of the lock, such as its call site.
  * nameLocks() uses the first clue to match a row without an identity to an identified lock.
  * @param {Model} model
  * @param {number} total
