@@ -55,12 +55,14 @@ struct kc_account_view {
 	u64 point_weight;
 
 	/*
-	 * Written by whoever wakes the thread. Stale unless @woken equals
-	 * account->woken.
+	 * The next four fields describe a wake-up of the thread, and are
+	 * written by the waker. @woken is the time of that wake-up. If it
+	 * differs from account->woken, the time of the latest wake-up, all four
+	 * are stale.
 	 */
 	u64 woken;
 	u64 wakeup;
-	u32 waker_pid; /* in the session's namespace */
+	u32 waker_pid; /* in the session's PID namespace */
 	u32 waker_tid;
 
 	/*
@@ -81,8 +83,8 @@ kc_view_account(const struct kc_account_view *view)
 
 /*
  * Starts @view on @account. Views are reused, and the watchdog may still be
- * reading this view for its previous thread, so the pointer to the account must
- * stay valid throughout.
+ * reading this view for its previous thread, so the view is reset field by
+ * field: zeroing it whole would briefly make @view->account NULL.
  */
 static inline void kc_view_start(struct kc_account_view *view,
 				 struct kc_account *account)

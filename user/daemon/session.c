@@ -112,8 +112,8 @@ static void scan_for_trigger(struct kc_session *session)
  * wakes. kc_collector_account_ongoing() counts the wait so far, but that splits
  * the wait in two, and the first part cannot name the waking thread. That
  * function is therefore called in only two cases: if the interval is about to
- * be written (@is_written), and with --keep, where the interval may later be
- * dumped without those that follow.
+ * be written (@is_written), and with --keep, which holds the latest intervals
+ * in memory, so that this one may later be dumped without those that follow.
  */
 static void export_interval(struct kc_session *session, bool is_written)
 {

@@ -54,8 +54,8 @@ static struct kc_queue *admit(struct kc_dispatcher *dispatcher,
 {
 	u32 event = sample->event % KC_MAX_EVENTS;
 	/*
-	 * Any thread may free a block of memory, so for --leaks one worker gets
-	 * all the samples of a process.
+	 * --leaks matches allocations with frees, and one thread may free what
+	 * another allocated. So one worker gets all the samples of a process.
 	 */
 	bool by_process = dispatcher->setup->events[event].role ==
 			  KC_ROLE_LEAKS;
@@ -96,8 +96,8 @@ static void put_block(struct kc_dispatcher *dispatcher,
 /*
  * Queues a record that must not be dropped. That is either a side-band record,
  * such as a mapping, on which later samples depend, or a wait found by polling
- * /proc, for which there is no count of losses. These records may fill a queue
- * beyond its usual limit.
+ * /proc, whose loss would not be counted anywhere. These records may fill a
+ * queue beyond its usual limit.
  *
  * If a worker hangs and its queue reaches a second, higher limit, the worker is
  * disconnected: it gets no records until it has caught up. So the queue cannot

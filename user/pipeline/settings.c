@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Refreshes and frees struct kc_settings, which says what to sample and how. */
+/*
+ * Repeats the search for the processes to profile, and frees struct
+ * kc_settings, which says what to sample and how.
+ */
 #include "pipeline/settings.h"
 
 bool kc_settings_find_again(struct kc_settings *settings)

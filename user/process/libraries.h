@@ -7,8 +7,9 @@
 
 /*
  * Adds to @paths the program that @command runs (for a script, its
- * interpreter), and the libraries that the program's dynamic loader lists under
- * our environment variables. Only the loader is run, not the program.
+ * interpreter), and that program's libraries. To list the libraries, it runs
+ * the program's dynamic loader, which inherits our environment variables, such
+ * as LD_LIBRARY_PATH. The program itself is not run.
  */
 void kc_paths_add_command(struct kc_paths *paths, const char *command);
 

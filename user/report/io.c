@@ -26,7 +26,10 @@ struct calls {
 	double count;
 };
 
-/* One system call on one object. The first four fields are string ids. */
+/*
+ * Sums the calls of one system call on one object: a file, socket or pipe. The
+ * first four fields are string ids.
+ */
 struct row {
 	u32 object, syscall, kind, device;
 	u64 time;

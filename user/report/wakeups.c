@@ -21,8 +21,8 @@
 #define BLOCKED "blocked"
 
 /*
- * The waits that a table of wake-ups and its table of chains cover: all waits,
- * or those that are not idle.
+ * A set of waits to report on: either all waits, or only those that are not
+ * idle. Each set gives a table of wake-ups and a table of chains.
  */
 struct wakeups {
 	struct kc_grouping grouping;
@@ -451,9 +451,12 @@ static void print_idle(struct kc_printer *printer, u64 weight, bool is_known)
 }
 
 /*
- * Text shows only the waits that are not idle. JSON has the same tables for all
- * waits too. The run-queue delay after an idle wait stays in @busy. It is left
- * out of @busy's chains, since the thread was no longer waiting for its waker.
+ * Text output has tables only for @busy, the waits that are not idle. JSON has
+ * the same tables for @all too.
+ *
+ * @busy still has the run-queue delays that followed idle waits. Its chains
+ * therefore count only blocked time: during a run-queue delay, a thread waits
+ * for a CPU, and no longer for its waker.
  */
 static void print_tables(struct kc_printer *printer,
 			 const struct kc_grouping *all,

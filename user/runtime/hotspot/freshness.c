@@ -94,13 +94,15 @@ static inline bool apply_epochs(struct kc_jvm_freshness *freshness,
 }
 
 /*
- * Tries to prove that the JVM has not freed the classes and code of @sample. A
- * poll of an epoch's counter shows only that the counter changed at some time
- * before the poll, which leaves in doubt all samples from a GC pause and just
- * after it. But the classes on a thread's stack survive the GC in progress, so
- * only a later GC can free them. The sample has a copy of the JVM's count of
- * GCs, so if that count is unchanged, no later GC has started. The same holds
- * for code, unless this JVM frees code with a sweeper.
+ * Tries to prove that the JVM has not freed the classes and code of @sample.
+ *
+ * A poll of an epoch's counter does not show exactly when the counter changed.
+ * So if a GC changed it, every sample taken before the poll is in doubt, even
+ * one from during or after that GC's pause. But the classes on a sampled stack
+ * were in use, so they survive any GC that had already started, and only a
+ * later GC can free them. The sample has a copy of the JVM's count of GCs: if
+ * the count is still the same, no later GC has started. The same holds for
+ * code, unless this JVM frees code with a sweeper.
  */
 static void date_by_sample(struct kc_jvm_cache *cache,
 			   const struct kc_sample_view *sample)
@@ -131,7 +133,8 @@ void kc_jvm_refresh(struct kc_jvm_freshness *freshness,
 		return;
 	/*
 	 * Do not clear the cache if the JVM may have freed code since this
-	 * sample was taken: the cache may have the only copy.
+	 * sample was taken: the sample may need that code, and it could not be
+	 * read from the JVM again.
 	 */
 	if (now >= freshness->next_clear && !kc_jvm_is_late(cache)) {
 		freshness->next_clear = now + MAX_AGE_NS;

@@ -86,9 +86,9 @@ static void read_layout(struct v8 *v8)
 }
 
 /*
- * Runs before each sample is unwound, and reads V8's layout if that is not
- * known yet. The read is retried, since a new process may not have mapped V8's
- * data at the first try.
+ * Runs before each sample is unwound, and reads V8's layout (the offsets of the
+ * fields in its objects) if that is not known yet. The read is retried, since a
+ * new process may not have mapped V8's data at the first try.
  */
 static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 {

@@ -205,8 +205,9 @@ static int check_period(const struct kc_info *info,
 }
 
 /*
- * Asks the module to add the event @spec, and then any further counters of
- * @event. Returns 0, or -1 with errno set.
+ * Asks the module to add the event @spec. On a hybrid processor, @event may
+ * have a counter for each kind of CPU: @spec has the first, and the others are
+ * added afterwards. Returns 0, or -1 with errno set.
  */
 static int request_event(struct kc_device *device, struct kc_event_spec *spec,
 			 const struct kc_event *event)

@@ -199,8 +199,9 @@ static int open_counter(const struct opener *opener, u32 index,
 }
 
 /*
- * Opens the first of the event's counters that @cpu has: the PMUs of a hybrid
- * processor give ENOENT for each other's CPUs. If @cpu has none of a hardware
+ * Opens the event on @cpu. On a hybrid processor, an event has a counter (a
+ * perf type and config) for each PMU, and a PMU gives ENOENT for another's
+ * CPUs, so the counters are tried in turn. If @cpu has none of a hardware
  * event's counters, a dummy event is opened instead, because this descriptor
  * may also be needed for the mmap records of @cpu.
  */

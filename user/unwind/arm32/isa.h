@@ -23,7 +23,10 @@ enum kc_arm32_flow {
 	KC_ARM32_CALL,	 /* to @target; indirect if @target is 0 */
 	KC_ARM32_JUMP,	 /* to @target */
 	KC_ARM32_BRANCH, /* to @target, or on to the next instruction */
-	/* An indirect jump, through a jump table if one follows. */
+	/*
+	 * An indirect jump of a form that switch statements use. A jump table
+	 * may follow it.
+	 */
 	KC_ARM32_SWITCH,
 	KC_ARM32_LEAVE, /* a return, a trap or any other indirect jump */
 };
