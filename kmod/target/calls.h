@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A thread's list of the memory allocator calls that it has entered, and may
- * not have left yet. Only the thread changes the list. A sample may copy the
- * list at any moment, and so may get a stale or torn entry. That does no harm,
- * since user space checks each entry against the sampled stack.
+ * A thread's list of the memory allocator calls that it has entered. Not every
+ * return is probed, so a call may stay listed after it has returned.
+ *
+ * Only the thread changes the list. A sample may copy the list at any moment,
+ * and so may get a stale or torn entry. That does no harm, since user space
+ * checks each entry against the sampled stack.
  */
 #ifndef KC_TARGET_CALLS_H
 #define KC_TARGET_CALLS_H
@@ -19,10 +21,11 @@ struct kc_allocator_call {
 	u64 jumped_to; /* the last function that was tail-called, or 0 */
 	bool counted;  /* @size is a count times a size, as in calloc() */
 	/*
-	 * The probe on the called function, or on one that it tail-called, has
-	 * KC_PROBE_FORWARDS. A further tail call then belongs to this call even
-	 * if it passes the size in another form: a count and a size multiplied
-	 * together, or the size rounded up to pages.
+	 * A tail call to another allocator function must not count as a second
+	 * allocation, and is recognized by its equal size. If this is set, the
+	 * size may also be in another form: a count and a size multiplied
+	 * together, or rounded up to pages. Set if the probe on the called
+	 * function, or on one that it tail-called, has KC_PROBE_FORWARDS.
 	 */
 	bool forwards;
 	bool sampled;

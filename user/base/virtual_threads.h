@@ -10,8 +10,8 @@
 #define KC_VIRTUAL_THREAD_ID "virtual_thread_id"
 /*
  * This label is on a wait in which the virtual thread blocked its carrier
- * thread, and so kept other virtual threads from running there. The value says
- * what the virtual thread was blocked in.
+ * thread, and so kept other virtual threads from running there. The value is
+ * the kind of wait, such as "monitor" or "native call".
  */
 #define KC_PINNED "pinned"
 

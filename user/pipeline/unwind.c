@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Unwinds a sample's user stack from the copy that the kernel made. How the
- * unwinding (the walk) ends is used to explain truncated stacks, and to correct
- * how much of that thread's stack the kernel module copies in later samples.
+ * Unwinds (walks) a sample's user stack from the copy that the kernel made.
+ * Depending on how the walk ends, this file tells the user why a stack is
+ * truncated, or corrects how much of that thread's stack the kernel module
+ * copies in later samples.
  */
 #include "pipeline/unwind.h"
 
@@ -109,9 +110,9 @@ static void trim_stack(const struct kc_unwound_sample *sample,
 /*
  * Called when a walk of Go code has ended on the thread's system stack, because
  * the sample has no copy of the goroutine's stack. Warns only if the sample is
- * from perf, which @stops_at_gaps indicates. The kernel module's samples lack
- * that copy only early in a process, until kcollect has asked the module for
- * it, and the user can do nothing about that.
+ * from perf (walk->stops_at_gaps is set for those). The kernel module's samples
+ * lack that copy only early in a process's life, until kcollect has asked the
+ * module to make it, and the user can do nothing about that.
  */
 static void note_cut_off(const struct kc_unwound_sample *sample,
 			 struct kc_profile *notes)
@@ -157,7 +158,7 @@ static void handle_truncation(struct kc_unwound_sample *sample,
  * could be missing from all later samples. This function therefore reads from
  * the page that the walk lacked, to fault it in.
  *
- * Unasked, the module samples a thread only once while it stays blocked. So if
+ * The module normally samples a thread only once while it stays blocked. So if
  * the thread is still waiting, the module is asked for a new sample. That
  * sample may lead here again, but the same page is not read twice in a row,
  * except for a limited number of retries after -EBUSY.

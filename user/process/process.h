@@ -24,7 +24,8 @@ struct kc_process {
 	u64 exec_time;
 	/* The executable mappings, sorted by address. */
 	KC_VEC(struct kc_mapping) mappings;
-	u32 generation; /* rises when the mappings of files change */
+	/* Rises when file mappings change, to invalidate cached lookups. */
+	u32 generation;
 	struct kc_access access;
 	/* The cached results of kc_process_mount_point() (mounts.h). */
 	struct kc_map mount_points;
@@ -43,8 +44,8 @@ struct kc_mapping *kc_process_mapping(const struct kc_process *process,
 				      u64 address);
 
 /*
- * Guesses which mapping is of the main program: the first of a file whose name
- * is not like *.so or *.so.*. NULL if there is none.
+ * Guesses the main program's mapping. Returns the first file mapping whose name
+ * does not match *.so or *.so.*, or NULL if there is none.
  */
 struct kc_mapping *kc_process_program(const struct kc_process *process);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's functions, and its modules', from the text of /proc/kallsyms. */
+/* Finds functions of the kernel and its modules, using /proc/kallsyms. */
 #ifndef KC_SYMBOLIZE_KALLSYMS_H
 #define KC_SYMBOLIZE_KALLSYMS_H
 
@@ -8,7 +8,10 @@
 
 struct kc_kernel_symbol {
 	u64 address;
-	/* NULL for data, or for a symbol that marks the end of code. */
+	/*
+	 * NULL for a data symbol or an end marker such as _etext. kallsyms has
+	 * no sizes, so these are kept to bound the function before them.
+	 */
 	const char *name;
 	const char *module; /* empty for the kernel itself */
 };

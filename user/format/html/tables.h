@@ -20,10 +20,13 @@ struct kc_html_source {
 };
 
 /*
- * Appends the JSON members "strings", "end" and "tables" to @out, and the HTML
- * elements that hold the columns' data to @planes. If @count is 2, @sources are
- * the sides of a diff. Each side then contributes only its @event, renumbered
- * to 0, and only sums: no single samples with their times.
+ * Appends three JSON members to @out: "strings", "end" (the time at which the
+ * last sample ends) and "tables", which describes each table's columns. The
+ * numbers in the columns go to @planes, as HTML elements (see column.h).
+ *
+ * If @count is 2, @sources are the sides of a diff. Each side then contributes
+ * only its @event, renumbered to 0, and only sums: no single samples with their
+ * times.
  */
 void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 			const struct kc_html_source *sources, size_t count);

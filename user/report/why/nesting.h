@@ -16,8 +16,10 @@
 enum kc_nesting {
 	KC_AT_IDLE_POINT,
 	/*
-	 * The idle point was not seen, as when a thread never runs out of work.
-	 * The wait is not idle if its waker was busy meanwhile.
+	 * The stacks do not decide it: no idle point was seen around the wait,
+	 * as when a thread never runs out of work. The thread that woke this
+	 * one may have held it up, so the wait counts as idle only if that
+	 * waker was not busy during the wait.
 	 */
 	KC_DEPENDS_ON_WAKER,
 	KC_IN_OPERATION,

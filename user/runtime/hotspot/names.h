@@ -5,10 +5,9 @@
 
 #include "base/buffer.h"
 
-/*
- * All of these functions append UTF-8 to @out. @unit_size is 1 for Latin-1, and
- * 2 for UTF-16.
- */
+/* All of these functions append UTF-8 to @out. */
+
+/* Converts Latin-1 text if @unit_size is 1, or UTF-16 text if it is 2. */
 void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
 		      size_t unit_size);
 void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,

@@ -95,7 +95,7 @@ function groupNameFunction(model, grouping) {
 }
 
 /**
- * The rows of totals under each group's name.
+ * Returns a map from each group's name to the numbers of its rows in `totals`.
  * @param {number} count
  * @param {((total: number) => string) | null} nameOf
  */
