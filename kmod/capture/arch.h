@@ -86,9 +86,10 @@ bool kc_arch_user_regs_saved(struct pt_regs *regs);
 bool kc_arch_is_compat(struct pt_regs *user_regs);
 
 /*
- * Appends to @writer a sample's section of user registers, with @pc in place of
- * the pc in @user_regs. @user_regs may be another task's. Returns NULL if the
- * section does not fit.
+ * Appends to @writer a sample's section of user registers. @pc is recorded in
+ * place of the pc in @user_regs, which may point into a uprobe's out-of-line
+ * slot. @user_regs may be another task's. Returns NULL if the section does not
+ * fit.
  */
 const struct kc_user_regs *
 kc_arch_write_regs(struct kc_writer *writer, struct pt_regs *user_regs, u64 pc);
@@ -112,8 +113,8 @@ void kc_arch_stop_speculation(void);
 u64 kc_arch_pointer_auth_mask(void);
 
 /*
- * At a 64-bit function's entry: its argument @number, from 1 to 6. Returns 0 if
- * @number is 0.
+ * At the entry of a function in a 64-bit process: returns the function's
+ * argument @number, from 1 to 6, or 0 if @number is 0.
  */
 u64 kc_arch_argument(const struct pt_regs *user_regs, unsigned int number);
 /*

@@ -281,10 +281,11 @@ int kc_target_set_thread(struct kc_threads *threads,
 }
 
 /*
- * Gives each followed thread of a process a pointer chain: a list of loads and
- * copies of user memory that each sample runs (chain.h). A thread that is
- * created during the walk gets the chain too: it either inherits the chain, or
- * is reached later, as explained at kc_process_follow().
+ * Gives each followed thread of a process a pointer chain (chain.h): a list of
+ * steps, run at each sample, that load pointers from user memory and copy what
+ * they point to. A thread that is created during this call gets the chain too:
+ * it either inherits the chain, or is reached later by the walk over the
+ * threads, as explained at kc_process_follow().
  */
 int kc_target_set_chain(struct kc_threads *threads,
 			const struct kc_chain_spec *spec)

@@ -182,7 +182,10 @@ void kc_set_privileged(bool on)
 		abort();
 }
 
-/* Returns AT_SECURE, or -1 if the auxiliary vector has no such entry yet. */
+/*
+ * Returns the value of AT_SECURE, or -1 if @auxv has no such entry, as when an
+ * exec has not yet filled in the auxiliary vector.
+ */
 static int secure_flag(const struct kc_buffer *auxv)
 {
 	struct kc_reader entries = kc_reader_over(auxv->bytes, auxv->size);

@@ -112,8 +112,9 @@ static inline enum kc_exit kc_turn_on(bool *flag)
 /* struct kc_targets: --pid, --name, --cgroup and the like. */
 extern const struct kc_option kc_target_options[];
 /*
- * struct kc_filter. The first has --include and the like. The second has -e as
- * a filter, for subcommands that read their samples from files.
+ * struct kc_filter. The first has --include and the like. The second is for
+ * subcommands that read their samples from files: it has --event, which there
+ * keeps only the samples of one event.
  */
 extern const struct kc_option kc_filter_options[], kc_event_filter_options[];
 /*

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Services for the language runtimes of runtime.h: formats their notes for the
- * quality summary, and merges their side reads, the small ranges of memory that
- * each sample of a thread copies besides its stack.
+ * Two services for the language runtimes of runtime.h. One formats their notes,
+ * which the user sees in the summary of a profile's quality. The other merges
+ * their side reads: the small ranges of memory that each sample of a thread
+ * copies besides its stack.
  */
 #include "runtime/host.h"
 

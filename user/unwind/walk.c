@@ -14,8 +14,9 @@
 
 /*
  * Fuel bounds the time that a walk can take. One operation of a DWARF
- * expression costs 1 and a fully evaluated CFI row costs 64, so a walk can have
- * about 1,000 frames whose rows are fully evaluated.
+ * expression costs 1. A slow step costs 64, so a walk can take about 1,000 of
+ * those. An example is step_in_full(), which evaluates a CFI row for every
+ * register. The common step, step_by_offsets(), costs nothing.
  */
 #define FUEL_PER_WALK 65536
 #define FUEL_PER_FULL_STEP 64

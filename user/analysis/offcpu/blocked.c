@@ -11,10 +11,10 @@
 #include "report/why/nesting.h"
 
 /*
- * A wait also counts as idle if the thread that ends it was idle meanwhile, but
- * that thread is not known until the wait ends. So a wait that may be idle is
- * reported before its end only if it has lasted this many times the threshold
- * for stalls.
+ * A wait can turn out to be idle because its waker was itself idle during the
+ * wait, but the waker is not known until the wait ends. So a wait that may be
+ * idle is reported before its end only if it has lasted this many times the
+ * threshold, which is the length from which a wait counts as long.
  */
 #define THRESHOLDS_IF_UNCERTAIN 10
 
@@ -70,9 +70,10 @@ static bool report(const struct pass *pass, const struct kc_span *wait, u64 end,
 }
 
 /*
- * Judges a wait that is still going on at @pass->now. A wait that is made of
- * short sleeps may be about to end, so it is reported only at twice the
- * threshold.
+ * Reports a wait that is still going on at @pass->now, if it is a stall and has
+ * lasted long enough. If the wait is made of short sleeps, each of which ends
+ * and sets @wait->resumed_at, then any sleep may be its last. Such a wait is
+ * reported as ongoing only once it has lasted twice the threshold.
  */
 static void judge_ongoing(const struct pass *pass, struct kc_span *wait)
 {

@@ -174,9 +174,10 @@ static u32 attributes_row(struct kcr_chunk *chunk, u32 id)
 }
 
 /*
- * Returns the chunk's row for the sample key (event, thread, stack and
- * attributes) in row @total of the profile's totals. The rows of
- * KCR_SAMPLE_KEYS count from 0, whereas those of most tables count from 1.
+ * The profile's totals sum its samples by key: event, thread, stack and
+ * attributes. Returns the chunk's row for the key of the total at index @total.
+ * The rows of KCR_SAMPLE_KEYS count from 0, whereas those of most tables count
+ * from 1.
  */
 static u32 sample_key_row(struct kcr_chunk *chunk, u32 total)
 {

@@ -79,8 +79,8 @@ static void read_function(struct pprof_parser *parser, struct kc_reader body)
 			parser, fields[PPROF_FUNCTION_SYSTEM_NAME]);
 	function->file = kc_pprof_text(parser, fields[PPROF_FUNCTION_FILE]);
 	/*
-	 * In some files that kcollect wrote, the system name has a suffix such
-	 * as "_[k]" that gives the frame's kind.
+	 * In files from earlier versions of kcollect, the field system_name has
+	 * a suffix that gives the frame's kind, such as "_[k]" for the kernel.
 	 */
 	if (strcmp(system_name, function->name) != 0)
 		function->kind = kc_strip_suffix(system_name);

@@ -51,7 +51,8 @@ struct kc_go_program {
 	bool is_arm64;
 	struct kc_go_claim claims[KC_GO_MAX_CLAIMS]; /* in order of address */
 	u32 claim_count;
-	struct kc_symbol landmarks[KC_GO_LANDMARKS]; /* without names */
+	/* The functions of enum kc_go_landmark. Only their bounds are set. */
+	struct kc_symbol landmarks[KC_GO_LANDMARKS];
 	u32 cgo_frame_bytes; /* see kc_go_cgo_frame_bytes() */
 
 	/* The rest is valid once kc_go_find_layout() has succeeded. */

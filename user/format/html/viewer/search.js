@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Which functions, stacks and samples a search matches.
+// Which functions, stacks and samples a search matches. A stack is a row of a Shape (shape.js):
+// one frame, and a link to the stack of its caller.
 import { Cost } from "./cost.js";
 
 /** @import { Model } from "./model.js" */
@@ -29,9 +30,9 @@ export class Search {
 		const { count, parent, func } = shape;
 
 		this.matches = model.functions.map(({ name }, id) => id > 0 && test(name));
-		/** For each stack, whether it or a caller matches. */
+		/** For each stack, whether any of its frames matches. */
 		this.inCallers = new Uint8Array(count);
-		/** For each stack, whether it or something that it was seen to call matches. */
+		/** For each stack, whether its innermost frame or any callee, at any depth, matches. */
 		this.inCallees = new Uint8Array(count);
 		for (let stack = 1; stack < count; stack++) {
 			const matches = this.matches[func[stack]];

@@ -12,8 +12,8 @@ export const BLANK_STATE = {
 	threadState: "",
 	lock: "", // the lock filter: a lock's name, as the toolbar lists it
 	group: "", // the grouping: none, process, pool, thread or by:ATTRIBUTE
-	// The frames to fold: any of kernel, native and inlined, joined by
-	// dots.
+	// The kinds of frame to fold, that is, to drop or to merge into one
+	// frame: any of kernel, native and inlined, joined by dots.
 	fold: "",
 	reverse: "",
 	flip: "",
@@ -27,7 +27,9 @@ export const BLANK_STATE = {
 	range: "", // the selected time: FROM-TO, in seconds
 	baseline: "",
 	window: "", // the part of the timeline that the heatmap shows
-	width: "", // the side of a comparison that sets widths: old or new
+	// When two profiles are compared, the one that gives the flame graph's
+	// frames their widths: old or new; "" is both.
+	width: "",
 	// The column that the table of functions is sorted by. A leading "-"
 	// reverses the order.
 	sort: "",
