@@ -21,11 +21,11 @@ CHAINS = (
 )
 
 
-def cost(lab, *args):
+def cost(lab, *args, settings=()):
     """The numbers that selftests/cost.c prints."""
     built(f"selftests-{lab.arch.name}")
     program = BUILD / "selftests" / lab.arch.name / "cost"
-    return [int(word) for word in lab.run(program, *args).stdout.split()]
+    return [int(word) for word in lab.run("env", *settings, program, *args).stdout.split()]
 
 
 def run(lab):

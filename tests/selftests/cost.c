@@ -22,6 +22,9 @@
  *                                        file so many other processes map
  *   cost lateness THREADS                a real-time thread's latest wake-up:
  *                                        alone, then in a session on sleepers
+ *
+ * With PROT_NONE set in the environment, "sample" and "chain" first protect
+ * what they have added, as NUMA balancing does.
  */
 #include <alloca.h>
 #include <err.h>
@@ -103,6 +106,15 @@ static void print_sample_cost(void (*work)(void), size_t depth,
 	       sample.stack_bytes + sample.chain_bytes);
 }
 
+static void protect_if_asked(char *from, size_t size)
+{
+	char *first = from + -(uintptr_t)from % page_size();
+
+	if (getenv("PROT_NONE") && size > 2 * page_size())
+		CHECK(!mprotect(first, (from + size - first) & -page_size(),
+				PROT_NONE));
+}
+
 static void measure_sample(size_t depth, size_t gaps, bool in_kernel)
 {
 	void (*work)(void) = in_kernel ? read_zeros : compute;
@@ -112,6 +124,7 @@ static void measure_sample(size_t depth, size_t gaps, bool in_kernel)
 	for (size_t i = 0; i < gaps; i++)
 		CHECK(!madvise(page + 2 * i * page_size(), page_size(),
 			       MADV_DONTNEED));
+	protect_if_asked(filling, depth);
 	work();
 	print_sample_cost(work, depth, (struct kc_chain_spec){ 0 });
 	__asm__ __volatile__("" : : "r"(filling) : "memory");
@@ -127,6 +140,7 @@ static void measure_chain(size_t reads, size_t bytes)
 		WORD
 	};
 
+	protect_if_asked((char *)area, reads * bytes);
 	print_sample_cost(compute, 4 * reads * bytes,
 			  CHAIN(SET(AT, area), SET(END, area + reads * bytes),
 				COPY(AT, 0, bytes), LOAD(WORD, AT, 0, 8),
