@@ -10,7 +10,7 @@
  * a request that has an unknown attribute, with EINVAL. Capabilities are
  * checked in the initial user namespace.
  *
- * KC_CMD_GET_INFO, for anyone, is answered with:
+ * KC_CMD_GET_INFO requires no capability, and is answered with:
  *
  *	KC_ATTR_RELEASE		string, such as "1.2.0"
  *	KC_ATTR_ABI_MAJOR	u16
@@ -18,7 +18,8 @@
  *	KC_ATTR_FEATURES	u32, KC_FEATURE_*
  *	KC_ATTR_INFO		struct kc_info, for its limits; session_id is 0
  *
- * KC_CMD_GET_SOURCES, a dump for anyone, has one message for each source:
+ * KC_CMD_GET_SOURCES, a dump, requires no capability. It has one message for
+ * each source:
  *
  *	KC_ATTR_SOURCE		string, the name for struct kc_event_spec
  *	KC_ATTR_UNIT		u32, enum kc_unit: the unit of the source's
@@ -52,13 +53,13 @@
  * The counters of a running session are read one after another, so they can
  * disagree with each other by the samples that were taken meanwhile.
  *
- * KC_CMD_STOP_SESSION takes CAP_SYS_ADMIN, or fails with EPERM. It carries
+ * KC_CMD_STOP_SESSION requires CAP_SYS_ADMIN, or fails with EPERM. It carries
  * KC_ATTR_SESSION_ID, and fails with ESRCH if there is no such session. Once it
  * is acknowledged, the session has stopped as by KC_IOC_STOP, whatever state it
  * was in. The program that opened the session gets POLLHUP and
  * KC_STATS_FORCED_STOP, and can still read the rings. EBUSY means that the stop
- * has taken over a second, and goes on: ask again, until it is acknowledged or
- * the session is gone.
+ * did not finish within a second, and is still in progress: repeat the request
+ * until it is acknowledged or the session is gone.
  */
 #ifndef _UAPI_KCOLLECT_NETLINK_H
 #define _UAPI_KCOLLECT_NETLINK_H

@@ -22,8 +22,8 @@
 #include "source/throttle.h"
 
 /*
- * However short a call is, its chance of being sampled is at least 1 in 2 to
- * this power, unless the event is throttled.
+ * However short a call is, its chance of being sampled is at least 1 in
+ * 2^KC_MAX_CALL_SHIFT, unless the event is throttled.
  */
 #define KC_MAX_CALL_SHIFT 10
 #define KC_MAX_BACKOFF_SHIFT 16

@@ -15,10 +15,11 @@
 unsigned int kc_throttle_percent(void);
 
 /*
- * The next two use the current CPU's state, so preemption must be off. Safe in
- * NMI. The first returns the CPU's minimum interval, in nanoseconds.
+ * The functions below use the current CPU's state, so preemption must be off.
+ * They are safe in NMI context.
  */
 
+/* The CPU's minimum interval between an event's samples, in nanoseconds. */
 u64 kc_throttle_interval(void);
 
 /*

@@ -19,9 +19,9 @@
  */
 #define CHECK_CPU_PERCENT 1
 /*
- * How often the totals are saved as a mark. A check during a run considers only
- * the time since the last two marks, because a recent gap would barely show in
- * the totals of a long run.
+ * How often a snapshot of the totals, called a mark, is saved. A check during a
+ * run looks back no further than the second most recent mark, because a recent
+ * gap would barely show in the totals of a long run.
  */
 #define MARK_INTERVAL_NS (60 * NSEC_PER_SEC)
 #define LEAST_GAP_PERCENT 10
@@ -209,8 +209,8 @@ static void check_recent(struct kc_coverage *coverage,
 
 	if (has_gap && coverage->had_gap && !coverage->has_noted_gap) {
 		/*
-		 * Every later output file repeats this note, so the note says
-		 * when the gap was seen.
+		 * A continuous recording writes a series of files, and all the
+		 * later ones repeat this note, so say when the gap was seen.
 		 */
 		kc_sprint_utc(&when, " just before %FT%T",
 			      kc_clock_ns(CLOCK_REALTIME));

@@ -28,7 +28,11 @@ struct kc_tracker {
 	struct kc_source *reader;
 	/* By pid: a map of the process's live threads. */
 	struct kc_map processes;
-	/* By kc_cgroup_key(): when the cgroup was looked up. */
+	/*
+	 * The tracker sends a record with the path and the Kubernetes names of
+	 * each sampled cgroup. By kc_cgroup_key(), this holds when the cgroup
+	 * was first looked up, and when to retry for names that were missing.
+	 */
 	struct kc_map cgroups;
 	struct kc_kubelet_logs logs;
 	/* With --all or --cgroup: any process may become a target. */
@@ -71,7 +75,8 @@ void kc_tracker_check_coverage(struct kc_tracker *tracker, bool now);
 void kc_tracker_poll_waits(struct kc_tracker *tracker);
 /*
  * Makes the tracker send all mappings to @next again, before the next sample.
- * Each cgroup is sent again too, before that cgroup's next sample.
+ * Each cgroup's record is sent again too, before that cgroup's next sample.
+ * This is for an unwinding worker that missed records while it was hung.
  */
 void kc_tracker_repeat(struct kc_tracker *tracker);
 void kc_tracker_free(struct kc_tracker *tracker);

@@ -26,7 +26,8 @@
 #define KC_UNUSED_BINARY_NS (30 * NSEC_PER_SEC)
 
 /*
- * Why part of a binary or its debug files was skipped. These are bit numbers.
+ * Why part of a binary or its debug files was skipped. These are the numbers of
+ * the bits in @refusals of struct kc_found.
  */
 enum kc_refusal {
 	KC_REFUSED_SECTIONS,

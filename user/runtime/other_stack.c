@@ -156,8 +156,9 @@ bool kc_ask_for_other_stack(struct kc_other_stacks *stacks, u64 *anchor,
 	if (!may_request(stacks, head->header.time))
 		return !may_be_huge_frame(walk);
 	/*
-	 * Move the anchor only if it is more than SEARCHED_BYTES from sp, since
-	 * the offsets in @stacks->pointers count from the anchor.
+	 * The offsets in @stacks->pointers count from the anchor, so moving it
+	 * makes those found earlier wrong for this thread. Move it only if it
+	 * is more than SEARCHED_BYTES from sp.
 	 */
 	if (*anchor - walk->at.sp + SEARCHED_BYTES > 2ULL * SEARCHED_BYTES)
 		*anchor = walk->at.sp;

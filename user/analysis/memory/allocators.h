@@ -24,7 +24,12 @@
 struct kc_allocators {
 	KC_VEC(struct kc_probe_spec) probes;
 	bool allocates;
-	bool throws;	    /* the file has an operator new of its own */
+	/*
+	 * The remaining fields decide whether --leaks is safe. It probes the
+	 * returns of allocators, and a C++ exception from operator new must not
+	 * unwind through a uretprobe.
+	 */
+	bool throws;	    /* the file defines operator new, which may throw */
 	bool signs_returns; /* that operator new uses pointer authentication */
 	bool unwinds;	    /* the file defines _Unwind_RaiseException() */
 	/* The file may contain a C++ runtime, even if no symbol shows it. */
