@@ -24,8 +24,8 @@ struct kc_timer {
 
 /*
  * Draws an interval of between 0.5 and 1.5 periods. So each sample's phase is
- * uniform whatever the previous sample's phase was, and work that repeats at
- * the period cannot hide.
+ * uniform whatever the previous sample's phase was, and work that repeats once
+ * a period cannot keep falling between the samples.
  */
 static u64 kc_timer_next_interval(struct kc_timer *timer, u64 min_interval)
 {

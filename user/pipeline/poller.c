@@ -134,8 +134,8 @@ static void hold(struct kc_poller *poller, const struct thread *thread,
 
 /*
  * Returns the kind of object that @sleep waits for, or NULL if the object is
- * unknown. A socket counts as unknown: a wait on a socket is described by the
- * peer, which /proc/TID/fd does not show.
+ * unknown. A socket counts as unknown: profiles name a socket by its peer's
+ * address, which /proc/TID/fd does not show.
  */
 static const char *object_kind(const struct kc_sleep *sleep)
 {
@@ -250,7 +250,8 @@ static bool is_stuck(const struct kc_sleep *sleep)
  * Updates @thread->sleep, and returns whether that is the same sleep as at the
  * last poll. A thread that has not run cannot have begun another sleep, so its
  * sleep is not read again. Such a thread may have been woken, though. That is
- * checked only if is_stuck(), since other sleeps are not recorded.
+ * checked only for the sleeps that get records: uninterruptible sleeps and
+ * waits for file locks (is_stuck()).
  */
 static bool update_sleep(struct thread *thread, const struct kc_schedstat *stat)
 {

@@ -179,8 +179,9 @@ int kc_access_read(struct kc_access *access, u64 address, void *buffer,
 }
 
 /*
- * Uses process_vm_readv(), since a read of /proc/PID/mem does not take the NUMA
- * hinting fault, and so leaves the page PROT_NONE.
+ * perf cannot copy a page that NUMA balancing has made PROT_NONE, until an
+ * access to the page takes the NUMA hinting fault. A read of /proc/PID/mem does
+ * not take that fault, so use process_vm_readv().
  */
 void kc_access_take_numa_fault(const struct kc_access *access, u64 address)
 {

@@ -25,8 +25,8 @@ KC_NAMED_VEC(kc_paths, char *);
 
 void kc_paths_free(struct kc_paths *paths);
 /*
- * Adds the standard locations of the file @link, which the .gnu_debuglink of
- * the binary at the path @binary names.
+ * Adds the standard locations of a binary's debug file. @binary is the binary's
+ * path, and @link is the file name in its .gnu_debuglink section.
  */
 void kc_paths_add_linked(struct kc_paths *paths, const char *binary,
 			 const char *link);

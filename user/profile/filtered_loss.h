@@ -42,9 +42,12 @@ void kc_filtered_loss_add(struct kc_filtered_loss *loss,
 			  bool is_lost);
 
 /*
- * Returns the part of @all, the event's losses, that passes the filter.
+ * Returns the part of @all that passes the filter. @all is the count and weight
+ * of all the event's lost samples. It may exceed @loss->marked, since a profile
+ * has only a total for some of them (see loss.h).
+ *
  * @all_threads says that the added samples came from all profiled threads. If
- * they did not, they are no guide to losses that have no thread, so such losses
+ * they did not, they are no guide to lost samples that have no thread, so those
  * are kept in full.
  */
 struct kc_cost kc_filtered_loss_sum(const struct kc_filtered_loss *loss,

@@ -27,9 +27,10 @@ static u64 kc_period_now(const struct kc_waits *waits)
 
 /*
  * The waiting time that is left until the view's next point. view->to_point is
- * as of the last kc_report_wait(). For the short waits since then, the fast
- * path in sched.c has skipped that call and only subtracted their lengths from
- * account->budget, so subtract them here too.
+ * as of the last kc_report_wait(), which also set account->budget: how long the
+ * thread may wait before that call is needed again. For the short waits since
+ * then, the fast path in sched.c has only subtracted their lengths from the
+ * budget, so subtract them here too.
  */
 static u64 kc_to_point(const struct kc_account_view *view)
 {
@@ -61,7 +62,10 @@ static void kc_draw_point(struct kc_waits *waits, struct kc_account_view *view)
 	view->point_weight = period;
 }
 
-/* The weight of one part of a wait: 0 if it is short, and has no point. */
+/*
+ * The weight of one part of a wait. It is 0 if the part is shorter than a
+ * period and contains none of the random points.
+ */
 static u64 kc_weigh(struct kc_waits *waits, struct kc_account_view *view,
 		    u64 length)
 {
@@ -113,7 +117,8 @@ static u64 kc_throttled_part(const struct kc_account_view *view,
  * Whether another thread has woken the thread of @view, and so ended a run of
  * futex retries that lasted a period or more. A retry is a new wait on a futex
  * after a timeout on that futex. The last wait of such a run is sampled even if
- * it has no weight.
+ * it has no weight, so that user space, which joins the run into one wait for a
+ * lock, sees when the run ended.
  */
 static bool kc_ends_long_retries(const struct kc_waits *waits,
 				 const struct kc_account_view *view, u64 now)
@@ -170,8 +175,9 @@ static void kc_weigh_wait(struct kc_waits *waits, struct kc_thread *thread,
 /*
  * Records the account's total times, running and blocked, as of the view's
  * start, and draws the first point. This is put off until the thread is first
- * switched in, when those totals cannot be changing. The thread's wait may have
- * begun before the view did.
+ * switched in, when those totals cannot be changing. The wait that is ending is
+ * not in account->blocked yet, so any time that it was blocked before the
+ * view's start is added here.
  */
 static void kc_set_baseline(struct kc_waits *waits,
 			    struct kc_account_view *view)
@@ -202,7 +208,7 @@ static u64 kc_session_on_wait(struct kc_waits *waits, struct kc_thread *thread,
 	else if (view->generation != view->account->generation)
 		view->to_point = kc_to_point(view);
 	else
-		return U64_MAX; /* kc_for_each_entry() gave @thread twice */
+		return U64_MAX; /* a restarted lookup repeated @thread */
 
 	view->generation = view->account->generation;
 	kc_weigh_wait(waits, thread, task, now);
@@ -211,7 +217,11 @@ static u64 kc_session_on_wait(struct kc_waits *waits, struct kc_thread *thread,
 	return min(view->to_point, waits->period);
 }
 
-/* The "wait" event that reads @account through @thread, or NULL. */
+/*
+ * @thread is one session's entry for @task. Returns that session's "wait"
+ * event, or NULL unless the session samples the waits of @task and its view is
+ * of @account.
+ */
 static struct kc_waits *kc_waits_of(const struct kc_thread *thread,
 				    const struct kc_account *account,
 				    const struct task_struct *task)

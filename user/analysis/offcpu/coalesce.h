@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A thread may wait for a lock with a timeout, and retry many times. This joins
- * those tries into one wait, which becomes a sample of the event "lock". For
- * "kcollect watch", a long wait for a lock or for a CPU is also reported as a
- * stall (see stall.h).
+ * A thread may wait for a lock with a timeout, and retry many times. The
+ * coalescer joins those tries into one wait, which becomes a sample of the
+ * event "lock". For "kcollect watch", a long wait for a lock or for a CPU is
+ * also reported as a stall (see stall.h).
  *
  * A wait is sampled when it ends. A snapshot is an extra sample that the kernel
  * module takes while the wait goes on.
@@ -24,7 +24,11 @@ struct kc_coalescer {
 	u64 period;	 /* the sampling period for waits */
 	u64 snapshot_ns; /* a wait this long gets a snapshot */
 
-	/* Time spent on futexes that may or may not be locks. */
+	/*
+	 * Time spent waiting on futexes that could be either locks or condition
+	 * variables. It is left out of the event "lock", and a note in the
+	 * profile tells the user how much it was.
+	 */
 	u64 unclassified_ns;
 };
 
