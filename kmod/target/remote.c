@@ -24,9 +24,9 @@ static void kc_last_put_work(struct work_struct *work)
 }
 
 /*
- * Drops a reference to @mm, and leaves the last mmput(), which tears down the
- * address space, to the workqueue. mmput_async() does the same, but mainline
- * exports it only since 6.0.
+ * Drops a reference to @mm. The last mmput() tears down the address space,
+ * which can block on I/O, so it is left to the workqueue. mmput_async() does
+ * the same, but mainline exports it only since 6.0.
  */
 void kc_remote_put_mm(struct mm_struct *mm)
 {

@@ -19,7 +19,10 @@ struct kc_inputs {
 	bool shows_threads, shows_lines;
 };
 
-/* The option --keep-args, which fills a struct kc_inputs. */
+/*
+ * The option --keep-args, which sets kc_inputs.keep_args. Without it, the
+ * command lines stored in a loaded profile are redacted (profile/arguments.h).
+ */
 extern const struct kc_option kc_input_options[];
 
 /* Like kc_parse_command_line(), but the words after "--" are operands too. */

@@ -15,8 +15,8 @@
 #define TICK_MS 250
 /*
  * These limit how long a client can hold up the loop. Sampling goes on
- * meanwhile, but no files are rotated and no new profiles are queued for
- * pushing.
+ * meanwhile, but no output files are rotated, and no new profiles are queued
+ * for upload to the server of --push.
  */
 #define REQUEST_TIMEOUT_NS (2 * NSEC_PER_SEC)
 #define SEND_TIMEOUT_NS (30 * NSEC_PER_SEC)
@@ -150,10 +150,10 @@ bool kc_control_run(struct kc_control *control)
 	}
 	succeeded = kc_session_end(control->session);
 	/*
-	 * If the session has no outputs and no client has taken the profile,
-	 * write the profile under a default name. An empty claim.name shows
-	 * that a client has taken the profile, since stop() then releases the
-	 * session's socket and name.
+	 * If the session neither writes nor uploads its profile by itself, and
+	 * no client has taken the profile, write it under a default name. An
+	 * empty claim.name shows that a client has taken the profile, since
+	 * stop() then releases the session's socket and name.
 	 */
 	if (!kc_has_outputs(control->daemon.options) && control->claim.name[0])
 		return kc_session_write(control->session);

@@ -252,9 +252,9 @@ bool kc_dwarf_add_dwo(struct kc_dwarf *dwarf, u64 address, Elf *dwo)
 }
 
 /*
- * The first index of a unit skips the insides of types and functions, which are
- * most of its DIEs and rarely define a function. If @address is not found, the
- * unit is indexed again with those DIEs included.
+ * At first, a unit is indexed without the DIEs inside types and functions,
+ * which are most of its DIEs and rarely define a function. If @address is not
+ * found, the unit is indexed again with those DIEs included.
  */
 static Dwarf_Die *find_function(struct unit *unit, u64 address)
 {

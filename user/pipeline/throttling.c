@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Adds a note (a warning to the user) to the profile if a cgroup's CPU quota
- * has significantly throttled the profiled processes. A run is one recording.
+ * has significantly throttled the profiled processes. Early notes, made while
+ * the run (the recording) goes on, report recent throttling. Final notes report
+ * that of the whole run.
  */
 #include "pipeline/throttling.h"
 
@@ -12,8 +14,8 @@
 
 /*
  * Throttling is negligible if it takes less than LEAST_PERCENT of the time, or
- * occurs in fewer than LEAST_PERIODS of the quota's periods. A note before the
- * run's end needs LEAST_RECENT_PERIODS instead.
+ * occurs in too few of the quota's periods: fewer than LEAST_PERIODS for a
+ * final note, or than LEAST_RECENT_PERIODS for an early one.
  */
 #define LEAST_PERCENT 1
 #define LEAST_PERIODS 2
@@ -24,7 +26,10 @@
  * throttling is the increase since that copy.
  */
 #define MARK_INTERVAL_NS (60 * NSEC_PER_SEC)
-/* A note is repeated in every later output of the run, so notes must be few. */
+/*
+ * A run can write many profiles, and a note appears in all that are written
+ * after it. So these limit how often notes are made, and how many.
+ */
 #define REPEAT_NS (3600 * NSEC_PER_SEC)
 #define MOST_EARLY_NOTES 16
 #define MOST_FINAL_NOTES 3

@@ -18,10 +18,10 @@ struct kc_dwo_search {
 };
 
 /*
- * Returns whether @search->offer accepted a file. Only the thread that
- * symbolizes frames may call this. @search->link is not read after the first
- * call of @search->offer, which may therefore invalidate the strings of
- * @search->link.
+ * Returns whether @search->offer accepted a file. This uses kc_host_home()
+ * (host.h), so only the thread that symbolizes frames may call it.
+ * @search->offer may invalidate the strings of @search->link, since they are
+ * not read after its first call.
  */
 bool kc_dwo_search_run(struct kc_dwo_search *search, struct kc_host *host);
 

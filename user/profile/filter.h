@@ -16,7 +16,11 @@ enum kc_rule_kind {
 	KC_RULE_EXCLUDE, /* no frame matches a regular expression */
 	KC_RULE_THREAD,	 /* the tid matches, or the name matches a glob */
 	KC_RULE_EVENT,	 /* the event has the given name */
-	KC_RULE_WHERE,	 /* the sample's value for KEY matches PATTERN */
+	/*
+	 * The rule is "KEY=PATTERN". KEY names an attribute of the sample, or
+	 * its process or pid, and that value must match PATTERN.
+	 */
+	KC_RULE_WHERE,
 	KC_RULE_KINDS
 };
 
@@ -34,8 +38,9 @@ enum kc_rule_kind {
 struct kc_verdict {
 	u32 failed;
 	/*
-	 * The tests that cannot be applied if this is a lost sample, which has
-	 * no real stack, and may lack a thread or attributes.
+	 * The tests whose result means nothing if the sample stands for lost
+	 * samples (KC_LOST). Such a sample has no real stack, and may lack a
+	 * thread or attributes.
 	 */
 	u32 blind;
 };

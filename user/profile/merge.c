@@ -32,8 +32,9 @@ static void store_expansion(struct kc_merge *merge, u32 id, const u32 *frames,
 			    size_t count)
 {
 	/*
-	 * Keep index 0 of @merge->expansions unused: in @merge->frames, 0 means
-	 * that a frame has not been mapped yet.
+	 * @merge->frames maps a source frame to an index in @merge->expansions,
+	 * where the frames that it turns into are listed. Keep index 0 unused,
+	 * since 0 means that a frame has not been mapped yet.
 	 */
 	kc_vec_pad(&merge->expansions, 1);
 	merge->frames.items[id] = merge->expansions.count;
@@ -89,9 +90,10 @@ void kc_merge_replace_frame(struct kc_merge *merge, u32 id,
 	if (!onward)
 		return;
 	/*
-	 * @onward is the merge that moves samples on from @merge->to, so its
-	 * copy of the frame must be replaced too. The ids that it has mapped
-	 * are stale if one of its profiles was renumbered after it last ran.
+	 * @onward moves samples on from @merge->to to a third profile, whose
+	 * copy of the frame must be replaced too. The ids that @onward has
+	 * mapped are stale if one of its profiles was renumbered since its last
+	 * run.
 	 */
 	notice_renewals(onward);
 	if (id < onward->frames.count && onward->frames.items[id])
@@ -335,8 +337,10 @@ static struct mapped_key map_and_filter(struct kc_merge *merge,
 }
 
 /*
- * The state for estimating how much lost weight passes the filter. It stays
- * zeroed if there are no losses to filter.
+ * Lost samples were dropped before they reached the profile, so they have no
+ * stack to test against a filter. This is the state for estimating how much of
+ * their weight would have passed (filtered_loss.h). It stays zeroed if no
+ * estimate is needed; see filters_losses().
  */
 struct losses {
 	/*

@@ -52,9 +52,10 @@
 #define KC_CONTEXT "context"
 
 /*
- * Attributes with string values. KC_CGROUP is absent in the root cgroup, and
- * KC_CONTAINER, an id, outside a container. The last three are the names that
- * Kubernetes has for the container.
+ * The keys of attributes whose values are strings. A sample in the root cgroup
+ * has no KC_CGROUP. KC_CONTAINER is the container's id, and is absent outside a
+ * container. The last three are the names that Kubernetes has for the
+ * container.
  */
 #define KC_CGROUP "cgroup"
 #define KC_CONTAINER "container"
@@ -104,8 +105,8 @@ struct kc_profile_binary {
 	u32 build_id; /* string, in hex */
 	/*
 	 * Adding @shift to a file offset, modulo 2^64, gives the ELF virtual
-	 * address, which the binary's debug file uses. A binary has a row for
-	 * each distinct shift.
+	 * address, which the binary's debug file uses. The segments of a binary
+	 * can have different shifts, so it has a row for each shift.
 	 */
 	u64 shift;
 	u32 has_shift;
@@ -144,8 +145,8 @@ struct kc_profile_thread {
 	u32 current;
 	/*
 	 * Set in the oldest row if the thread has gone back to an earlier name,
-	 * as Cassandra's workers do. Reports group threads into pools by name,
-	 * and such a thread counts in the pool of each of its names.
+	 * as Cassandra's workers do. In reports, threads are grouped into pools
+	 * by name, and such a thread counts in the pool of each of its names.
 	 */
 	bool alternates;
 };
@@ -369,9 +370,9 @@ u32 kc_current_thread(const struct kc_profile *profile, u32 id);
 bool kc_thread_alternates(const struct kc_profile *profile, u32 id);
 
 /*
- * Reports group threads into pools by name. Returns the thread row whose name
- * is used for the samples of row @id: the thread's current row, or @id itself
- * if the thread's names alternate.
+ * In reports, threads are grouped into pools by name. Returns the thread row
+ * whose name decides the pool for the samples of row @id: the thread's current
+ * row, or @id itself if the thread's names alternate.
  */
 static inline u32 kc_pool_thread(const struct kc_profile *profile, u32 id)
 {
@@ -467,7 +468,10 @@ void kc_profile_add_to_timeline(struct kc_profile *profile,
  * frees the copy.
  */
 struct kc_total *kc_untimed_totals(const struct kc_profile *profile);
-/* Forgets samples, counts and losses, and keeps all that is interned. */
+/*
+ * Empties @totals, @timeline and @counts, and zeroes each event's number and
+ * weight of lost samples. Events and interned rows are kept.
+ */
 void kc_profile_clear_samples(struct kc_profile *profile);
 
 /* The attribute of @set that has this key and type, or NULL. */

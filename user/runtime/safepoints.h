@@ -37,13 +37,15 @@ struct kc_safepoints {
 	u64 exec_time;
 
 	/*
-	 * Sums over the JVM's life. A safepoint adds to @begun at its start, to
-	 * @sync_ns once all threads have stopped, and to @total_ns at its end.
+	 * Totals since the JVM started: the number of safepoints begun, the
+	 * time spent waiting for threads to stop, and the time spent in
+	 * safepoints. A safepoint adds to @begun at its start, to @sync_ns once
+	 * all threads have stopped, and to @total_ns at its end.
 	 */
 	u64 begun, sync_ns, total_ns;
 	/*
-	 * Counters: @collections rises in a collection, and @gc_phases in the
-	 * short pauses of a concurrent GC.
+	 * The JVM's running counts of garbage collections, and of the short
+	 * pauses of a concurrent GC.
 	 */
 	u32 collections, gc_phases;
 	/* The causes of the GC in progress and of the previous GC, or NULL. */

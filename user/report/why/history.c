@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Keeps each thread's history: the spans of time in which it was blocked, on a
- * CPU, or ready to run. Sleeps that the program sees as one wait are joined
+ * CPU, or ready to run. What a program sees as one wait may be several sleeps
+ * in the kernel, as in one system call or a retry loop. Such sleeps are joined
  * into one span.
  */
 #include "report/why/history.h"
@@ -24,9 +25,9 @@ enum kc_wake_source kc_interrupt_source(const struct kc_profile *profile,
 	kc_sprint_interrupt(&buffer, profile, stack, context);
 	name = kc_buffer_text(&buffer);
 	/*
-	 * If the stack does not show the cause, @name is "hardirq" or
-	 * "softirq". By far the likeliest causes of those are a timer and the
-	 * network, respectively.
+	 * If the stack does not show what caused the interrupt, @name is
+	 * "hardirq" or "softirq". By far the likeliest causes of those are a
+	 * timer and the network, respectively.
 	 */
 	if (!strcmp(name, "timer") || !strcmp(name, "hardirq"))
 		return KC_WOKEN_BY_TIMER;
@@ -180,9 +181,10 @@ void kc_history_add(struct kc_histories *histories, struct kc_span span)
 		return;
 	}
 	/*
-	 * If a timer woke the thread, give this runnable span the class of the
-	 * sleep that the timer ended. If that sleep was idle, the thread has no
-	 * work, so its wait for a CPU delays nothing.
+	 * If a timer woke the thread, classify this runnable span like the
+	 * sleep that the timer ended (wait_class.h). If the thread was idle in
+	 * that sleep, it still has no work, so its wait for a CPU delays
+	 * nothing.
 	 */
 	if (span.state == KC_SPAN_RUNNABLE &&
 	    span.woken_by == KC_WOKEN_BY_TIMER)

@@ -13,7 +13,10 @@
 #define SUFFIX_OF_26 "_stub"
 #define SUFFIX_OF_27 "_stub (stub gen)"
 
-/* The words of a StubCodeDesc. */
+/*
+ * A StubCodeDesc is read as an array of WORDS 64-bit words. These are the
+ * indexes of its first fields.
+ */
 enum {
 	NEXT,
 	GROUP,

@@ -44,8 +44,9 @@ function changeCell({ scale }, cost) {
 }
 
 /**
- * The cell that follows a cost's share. It shows the change in a comparison, or
- * else the weight.
+ * The cell to the right of a percentage. When two profiles are compared, it
+ * shows how `cost` has changed. Otherwise it shows the absolute amount, such as
+ * a time or a number of bytes.
  * @param {Analysis} analysis
  * @param {Cost} cost
  */
