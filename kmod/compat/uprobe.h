@@ -17,15 +17,16 @@
 #endif
 
 /*
- * Before Linux 6.13, a handler cannot decline the return probe. If any consumer
- * of a uprobe has a return handler, the kernel probes the return of every hit.
+ * Before Linux 6.13, a handler cannot skip the return probe for just one call.
+ * If any consumer of a uprobe has a return handler, the kernel probes the
+ * return of every hit.
  */
 #define KC_UPROBE_FORCES_RETURNS (KC_UPROBE_SKIP_RETURN == 0)
 
 /*
- * The result for a handler that must keep the kernel from probing the call's
- * return. Before 6.13, the only such result also asks the kernel to remove the
- * uprobe from the process.
+ * What a handler returns when the kernel must not probe the call's return.
+ * Before 6.13, the only value with that effect also asks the kernel to remove
+ * the uprobe from the process.
  */
 #define KC_UPROBE_REFUSE_RETURN                             \
 	(KC_UPROBE_FORCES_RETURNS ? UPROBE_HANDLER_REMOVE : \

@@ -5,9 +5,10 @@
  *
  * One global raw spinlock guards all changes, and is held for one task at a
  * time. Every fork, exec and exit on the host takes that spinlock while there
- * is a session (an open file of /dev/kcollect). The lock of the accounts, which
- * record each thread's off-CPU times (account.h), nests inside that spinlock.
- * Samplers, the handlers that take samples, take no lock.
+ * is a session (an open file of /dev/kcollect). A thread's off-CPU times are
+ * kept in its account (account.h). The accounts have a lock of their own, which
+ * nests inside the global spinlock. Samplers, the handlers that take samples,
+ * take no lock.
  */
 #ifndef KC_THREAD_H
 #define KC_THREAD_H
@@ -30,9 +31,9 @@ int kc_threads_init(struct kc_threads *threads, struct pid_namespace *ns,
 		    const struct kc_config *config);
 /*
  * Starts the off-CPU accounting of all threads, present and future, for the
- * "wait" event @waits. The caller has reserved the accounts. If @waits is NULL,
- * this stops the accounting, and returns once no probe or sampler is using an
- * account for this session.
+ * "wait" event @waits. The caller has preallocated their accounts with
+ * kc_accounts_reserve(). If @waits is NULL, this stops the accounting, and
+ * returns once no probe or sampler is using an account for this session.
  */
 void kc_threads_set_waits(struct kc_threads *threads, struct kc_waits *waits);
 /*

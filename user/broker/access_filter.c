@@ -238,7 +238,11 @@ static void release(struct filter *filter, struct kc_record_sink *sink)
 
 	pthread_mutex_lock(&filter->lock);
 	check_all(filter);
-	/* Poll, so that the drain below notices CPUs that have come online. */
+	/*
+	 * Read the module's ring buffers again, to learn of any exec that came
+	 * before the checks. Poll first, so that the rings of CPUs that have
+	 * just come online are read too.
+	 */
 	module->ops->wait(module, -1, 0);
 	privileged(module->ops->drain(module, &filter->holder));
 	keep_proven_memory(filter, checked_from);

@@ -3,10 +3,10 @@
  * Undoes pending return probes (uretprobes).
  *
  * A return probe replaces a return address by that of a trampoline. No unwinder
- * gets past the trampoline, so an exception ends the program. And the kernel
- * forgets the true address once it sees a probed call at a higher stack
- * address, so a coroutine that yields inside a probed call is killed when that
- * call returns.
+ * gets past the trampoline, so a C++ exception thrown inside a probed call ends
+ * the program. And the kernel forgets the true address once it sees a probed
+ * call at a higher stack address, so a coroutine that yields inside a probed
+ * call is killed when that call returns.
  *
  * So a probe is undone before either can happen: the true return address is put
  * back on the stack. The kernel then treats the call as one that was left by
@@ -22,8 +22,9 @@
 
 /*
  * On arm64 a call pushes nothing. The callee, or the kernel for a signal, saves
- * the link register somewhere below the sp at the call. The search for that
- * copy goes down to the thread's present sp, if that is within this distance.
+ * the link register somewhere below the sp at the call, so an undo must search
+ * the stack for that copy. The search goes from the call's sp down to the
+ * thread's present sp, if the two are at most this far apart.
  */
 #define KC_LARGEST_FRAME SZ_16K
 /*

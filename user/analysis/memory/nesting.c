@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Decides whether a sampled allocation was made inside another allocator call.
- * The sample lists the allocator calls that its thread has entered (struct
- * kc_caller), and each is checked against the unwound stack.
+ * Decides whether a sampled allocation was made inside another allocator call,
+ * like the mmap() that malloc() makes. The sample lists the allocator calls
+ * that its thread has entered (struct kc_caller). Some of those may have
+ * returned since, so each is checked against the unwound stack.
  */
 #include "analysis/memory/nesting.h"
 

@@ -40,7 +40,11 @@ struct kc_pause {
 	bool was_reported; /* pause.c has told "kcollect watch" of it */
 };
 
-/* One reading of the counters: their values from @since until @time. */
+/*
+ * The counters as one sample of the VM thread copied them, at @time. If the
+ * sample is of a wait, they have not changed since the wait began, at @since.
+ * Otherwise @since equals @time.
+ */
 struct kc_counter_reading {
 	u64 since, time;
 	struct kc_safepoints counters;
@@ -49,7 +53,10 @@ struct kc_counter_reading {
 /* How far the counters have been turned into pauses. */
 struct kc_pause_cursor {
 	struct kc_counter_reading last;
-	/* The counters as of the end of the last finished pause. */
+	/*
+	 * The number of finished pauses, and the JVM's sums of time to
+	 * safepoint and of pause time as of the end of the last one.
+	 */
 	u64 finished, sync_ns, total_ns;
 	u64 last_end;
 	u64 earliest; /* no unfinished pause began before this */
@@ -61,7 +68,10 @@ struct kc_pause_cursor {
 	 * @open. Before JDK 13, the JVM counts that time as part of the pause.
 	 */
 	u64 logging_ns;
-	/* The JVM's two GC counters, as they were before @open began. */
+	/*
+	 * The JVM's counts of collections and of concurrent GCs' short pauses,
+	 * from before @open began. A rise in either marks @open as a GC.
+	 */
 	u32 collections, gc_phases;
 };
 
@@ -78,9 +88,10 @@ struct kc_pause_log {
 	/*
 	 * If several pauses have begun since the previous reading, the counters
 	 * do not say whether the last one is over. That pause is assumed to be
-	 * over, and @is_unsure is set. If later readings show otherwise,
-	 * @cursor is restored from @before, and @pauses is truncated to its
-	 * first @sure entries.
+	 * over, @is_unsure is set, and the reading is kept in @doubtful. If
+	 * later readings show otherwise, @cursor is restored from @before,
+	 * @pauses is truncated to its first @sure entries, and @doubtful is
+	 * applied again.
 	 */
 	bool is_unsure;
 	struct kc_pause_cursor before;

@@ -53,8 +53,9 @@ struct kc_wait_class {
 	 */
 	const char *evidence;
 	/*
-	 * How deep in the application's own code the wait is, for comparison
-	 * with other waits of its thread. 0 if the stack does not show that.
+	 * Roughly the number of the application's own frames on the stack, or 0
+	 * if unwinding failed. A wait that is deeper than its thread's idle
+	 * wait is probably in the middle of some work.
 	 */
 	u16 depth;
 	/*
@@ -69,9 +70,9 @@ struct kc_wait_class {
 	bool is_for_gil : 1; /* Python's global interpreter lock */
 	/*
 	 * The wait is in epoll, so its thread may be an event loop. False if
-	 * the stack has a known idle function, such as Go's poller: any of Go's
-	 * threads may run the poller, so running it does not make a thread an
-	 * event loop.
+	 * the stack has a function that is known to wait only when idle, such
+	 * as Go's network poller: any of Go's threads may run the poller, so
+	 * running it does not make a thread an event loop.
 	 */
 	bool is_epoll : 1;
 	bool is_stopped : 1;	 /* by a signal, a debugger or the freezer */
@@ -115,7 +116,10 @@ struct kc_wait_classes {
 struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 				      u32 stack, u32 attributes,
 				      unsigned int flags);
-/* KC_HINT_IDLE or KC_HINT_BUSY, if one of the hints matches; else NULL. */
+/*
+ * Returns the string KC_HINT_IDLE or KC_HINT_BUSY (profile/waits.h) if a frame
+ * of @stack matches --idle-at or --busy-at, respectively; else NULL.
+ */
 const char *kc_hint_for(struct kc_wait_classes *classes, u32 stack);
 void kc_wait_classes_free(struct kc_wait_classes *classes);
 

@@ -285,7 +285,11 @@ static enum kc_step arrive(struct kc_jvm_walker *walker,
 	if (!kc_machine_knows(machine, sp) ||
 	    !kc_machine_knows(machine, isa->fp))
 		return KC_STEP_BROKEN;
-	/* Only code that was interrupted can have no frame at all. */
+	/*
+	 * Code that has made a call has a frame, so its caller's sp is higher.
+	 * Only code that was interrupted, by the sample or a signal, can have
+	 * no frame at all.
+	 */
 	if (machine->regs[sp] <= walk->at.sp && !walk->at.interrupted)
 		return KC_STEP_BROKEN;
 	kc_walk_jump(walk, pc, machine->regs[sp], machine->regs[isa->fp]);

@@ -88,8 +88,9 @@ static size_t without_number(const char *name, size_t length,
 void kc_jvm_add_class_name(struct kc_buffer *out, const char *symbol)
 {
 	/*
-	 * The name of a hidden class ends with its address, and before JDK 21
-	 * that of a lambda has a counter too.
+	 * Drop the suffixes that differ from run to run: the address that ends
+	 * the name of a hidden class, and the counter that the name of a lambda
+	 * also has before JDK 21.
 	 */
 	size_t length = without_number(symbol, strlen(symbol), "+0x",
 				       "0123456789abcdef");
