@@ -103,7 +103,7 @@ static bool kc_chain_load(struct kc_follower *follower,
 	run = follower->last;
 	bytes = run->bytes +
 		array_index_nospec(from - run->address, run->length);
-	/* Both architectures are little-endian, so this zero-extends. */
+	/* x86-64 and arm64 are little-endian, so this zero-extends. */
 	memcpy(&value, bytes, min_t(size_t, step->size, sizeof(value)));
 	follower->slot[step->dst] = value;
 	return true;
@@ -122,8 +122,10 @@ static bool kc_chain_copy(struct kc_follower *follower,
 }
 
 /*
- * Executes a KC_CHAIN_TRY_COPY. Returns false if the chain ends here. Misses
- * are limited, since each may take a page fault with interrupts off.
+ * Executes a KC_CHAIN_TRY_COPY. Returns false if the chain ends here. A copy
+ * that meets unreadable memory is a miss, and the chain goes on after it. The
+ * number of misses is limited, since each may take a page fault with interrupts
+ * off.
  */
 static bool kc_chain_try_copy(struct kc_follower *follower,
 			      const struct kc_chain_step *step, u64 from)

@@ -34,8 +34,10 @@ bool kc_binary_is_mapped(const struct kc_binary *binary);
 const char *kc_binary_build_id(const struct kc_binary *binary);
 
 /*
- * Copies from the file, at the cost of a system call. Returns false beyond the
- * end of the file, which somebody may have truncated since it was loaded.
+ * Copies from the file. Returns false beyond the end of the file, which
+ * somebody may have truncated since it was loaded. Each call costs a system
+ * call, since reading the mapping of a truncated file directly would raise
+ * SIGBUS.
  */
 bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,
 		    size_t size);

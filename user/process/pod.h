@@ -23,8 +23,9 @@ struct kc_kubelet_logs {
 
 /*
  * The id of the container that holds the cgroup @path, or NULL. If @path is in
- * a pod, the id comes from the cgroup directly below the pod's; the names of
- * deeper cgroups are ignored. The caller frees the id.
+ * a pod, the id comes from the cgroup directly below the pod's. Deeper cgroups
+ * are ignored, since the container may have created and named them itself. The
+ * caller frees the id.
  */
 char *kc_container_of_cgroup(const char *path);
 

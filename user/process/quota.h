@@ -37,7 +37,11 @@ struct kc_quota {
 	char *folder;
 	struct kc_quota *parent;
 	struct kc_throttling counters; /* cpu.stat, as last read */
-	/* Throttled periods whose time the kernel has yet to count. */
+	/*
+	 * The throttled periods since @counters.cpu_time last grew. The kernel
+	 * adds the throttled time only when the throttling ends, so it can lag
+	 * behind the count of periods.
+	 */
 	u64 open_periods;
 	bool is_version_1, is_watched, was_found;
 };

@@ -107,10 +107,10 @@ static enum kc_unwind_rule_kind simplify(struct kc_unwind_rule *rule,
 
 /*
  * Whether @address is the fake return address of a fiber's first function.
- * @in_file is the same address in the ELF file. Such an address follows no
- * call, but neither do the return addresses that Go pushes when it preempts a
- * function. To exclude those, an address whose CFI describes a frame is
- * rejected.
+ * @in_file is the same address in the ELF file. kc_is_fiber_exit() looks for a
+ * return address that no call instruction precedes. When Go preempts a
+ * function, it pushes such an address too. To exclude that case, @address is
+ * rejected if its CFI describes a stack frame.
  */
 static bool is_fiber_exit(struct kc_code *code, u64 address, u64 in_file)
 {
@@ -123,9 +123,10 @@ static bool is_fiber_exit(struct kc_code *code, u64 address, u64 in_file)
 }
 
 /*
- * Hand-written assembly often has empty CFI, which claims that there is no
- * frame even where there is one. Believing such CFI would lose the caller's sp
- * on arm64, and the caller itself on x86-64.
+ * Whether the CFI in @rule says that there is no stack frame, although the
+ * instructions set one up. This is common in hand-written assembly, whose CFI
+ * is often empty. Believing such CFI would lose the caller's sp on arm64, and
+ * the caller itself on x86-64.
  */
 static bool cfi_omits_frame(const struct kc_unwind_rule *rule,
 			    struct kc_code *code)

@@ -99,10 +99,11 @@ static void kc_describe_ongoing(struct kc_wait *wait,
 }
 
 /*
- * Writes watchdog->snapshot to this CPU's ring. A snapshot that finds no room
- * is tried again in the next scan. In the @last scan it is written without its
- * stacks instead. If even that does not fit, it is lost, and the wait's whole
- * length counts as lost weight.
+ * Writes watchdog->snapshot to this CPU's ring buffer. A snapshot that finds no
+ * room is tried again in the next scan. @last means that the watchdog is
+ * stopping and no scan follows, so such a snapshot is written without its
+ * stacks instead. If even that does not fit, it is counted as a lost sample
+ * whose weight is the whole length of the wait.
  */
 static int kc_write_snapshot(struct kc_watchdog *watchdog,
 			     const struct kc_thread_info *info, bool last)
@@ -224,10 +225,11 @@ static int kc_snapshot_thread(struct kc_watchdog *watchdog,
 		return 0;
 
 	/*
-	 * A run of futex retries gets one snapshot, from within a try. If the
-	 * thread has timed out or woken meanwhile, this snapshot may show it
-	 * between two tries. That does not prove that the thread is still
-	 * stuck, so leave the run to a later scan.
+	 * A run of futex retries gets only one snapshot, which must show the
+	 * thread waiting on the futex. If the thread has timed out or woken
+	 * meanwhile, this snapshot may show it between two tries. That does not
+	 * prove that the thread is still stuck, so leave the run's snapshot to
+	 * a later scan.
 	 */
 	if (kc_part_start(view) == start)
 		view->snapshot_first_try = first_try;

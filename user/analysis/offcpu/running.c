@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Weighs a thread's timer samples by the thread's exact CPU time. But until the
- * thread has run for ESTIMATED_PERIODS, the timer's own weights serve as an
- * estimate, since the samples that hit short-lived threads must make up for the
- * threads that the timer missed.
+ * Gives each timer sample of a thread a weight: the CPU time that the thread
+ * has used since its previous sample, as the scheduler measured it. But until
+ * the thread has run for ESTIMATED_PERIODS periods of the timer, its samples
+ * keep the timer's weight, which only estimates that time. The timer misses
+ * many short-lived threads entirely, and the ones that it hits must stand for
+ * those.
  */
 #include "analysis/offcpu/running.h"
 
 #define ESTIMATED_PERIODS 2
 /*
- * The error of the estimate is corrected once the thread has run for this many
- * periods. By then the error is small beside the thread's CPU time.
+ * The weights of a thread's first samples are estimates, so their sum differs
+ * from the CPU time that the thread really used. Once the thread has run for
+ * this many periods, later weights make up the difference. By then it is small
+ * compared with the thread's CPU time.
  */
 #define CORRECTED_AFTER_PERIODS 16
 

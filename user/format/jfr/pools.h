@@ -37,7 +37,9 @@ struct jfr_pools {
 
 void kc_jfr_pools_begin(struct jfr_pools *pools,
 			const struct kc_profile *profile);
-/* Appends the record of the pools, and frees them. */
+/*
+ * Appends one JFR record that holds all the pools to @out, and frees the pools.
+ */
 void kc_jfr_pools_end(struct jfr_pools *pools, struct kc_buffer *out);
 
 /*

@@ -34,7 +34,11 @@ struct kc_jvm_walker {
 	 */
 	bool met_frozen;
 
-	u32 validated; /* physical Java frames validated so far */
+	/*
+	 * How many Java frames, not counting inlined methods, have so far
+	 * passed the checks against misreading the stack (see walker.c).
+	 */
+	u32 validated;
 	u32 nesting, retries;
 	/*
 	 * Deoptimization is rebuilding the next interpreter frames, so they may
