@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Implements --follow: finds the new instances of a profiled program when it
- * restarts. An instance is a process that matches --name or is in the profiled
- * cgroup v1, other than a child of such a process.
+ * restarts. The target processes are those that match --name, or that are in
+ * the profiled cgroup if it is a v1 cgroup. An instance is a target process
+ * whose parent is not a target.
  */
 #include "daemon/follow.h"
 

@@ -22,10 +22,13 @@ struct kc_dwarf;
 struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt, Elf *package);
 /*
  * Appends a record for the function at @address and for each call inlined
- * there, outermost first: a u32 line, then the names of the function and the
- * source file, each ending in a NUL. If the unit is in a .dwo file that
- * kc_dwarf_add_dwo() has not added, returns -ENODATA and appends the unit's u64
- * id, then the .dwo file's folder and name, each ending in a NUL.
+ * there, outermost first: a u32 line number, then the names of the function and
+ * the source file, each ending in a NUL. The line is where that function calls
+ * the next one or, in the last record, the line of @address.
+ *
+ * If the compilation unit is in a .dwo file that kc_dwarf_add_dwo() has not
+ * added, returns -ENODATA and appends the unit's u64 id, then the .dwo file's
+ * folder and name, each ending in a NUL.
  */
 int kc_dwarf_describe(struct kc_dwarf *dwarf, u64 address,
 		      struct kc_buffer *out);

@@ -78,8 +78,9 @@ static void take_lost_timer(struct kc_analysis *analysis,
 	const struct kc_analysis_env *env = analysis->env;
 	enum kc_role role = env->setup->events[lost->event].role;
 	/*
-	 * The event "lock" has a timer only to show what lock holders are
-	 * doing. The timer's samples add no weight to the profile.
+	 * The event "lock" measures waits for locks. It also samples running
+	 * threads on a timer, but only to show what lock holders are doing, so
+	 * those samples add no weight to the profile.
 	 */
 	struct kc_cost cost = { lost->samples,
 				role == KC_ROLE_LOCK ? 0 : lost->weight };

@@ -14,7 +14,10 @@
 struct kc_task_state *kc_find_by_inner_tid(struct kc_tasks *tasks,
 					   const struct kc_task_state *waiter,
 					   u32 inner_tid);
-/* The activity that took most of thread @tid's time between @from and @to. */
+/*
+ * Returns the stack and state in which thread @tid spent the most time between
+ * @from and @to.
+ */
 struct kc_activity kc_main_activity(const struct kc_tasks *tasks, u32 tid,
 				    u64 from, u64 to);
 /*
@@ -24,9 +27,10 @@ struct kc_activity kc_main_activity(const struct kc_tasks *tasks, u32 tid,
 struct kc_holder kc_find_holder(struct kc_tasks *tasks,
 				const struct kc_task_state *waiter, u64 until);
 /*
- * Fills in @stall->cycle if @waiter is in a deadlock. If that cannot be decided
- * yet, adds to @stale the tids of the blocked threads that must be sampled
- * again.
+ * Fills in @stall->cycle if @waiter is in a deadlock. The threads were sampled
+ * at different times, so a lock may have changed hands in between. If newer
+ * samples are needed to decide, adds the tids of the threads to sample again to
+ * @stale.
  */
 void kc_find_deadlock(struct kc_tasks *tasks,
 		      const struct kc_task_state *waiter,

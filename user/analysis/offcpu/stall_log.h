@@ -23,11 +23,13 @@ struct kc_stall_log {
 	struct kc_buffer out; /* for the caller to print and empty */
 	u64 stalls;	      /* how many stalls have ended */
 	struct kc_matcher matcher;
-	struct kc_stall_groups groups; /* the state of the text format */
+	/* For text output, which groups similar stalls to avoid repeats. */
+	struct kc_stall_groups groups;
 
 	/*
-	 * JSON is rate-limited: @in_second counts the lines of @second, the
-	 * latest second.
+	 * JSON output is limited to a number of lines per second. @second is
+	 * the latest stall's time in whole seconds, and @in_second counts the
+	 * lines for that second.
 	 */
 	u64 second, in_second;
 	u64 left_out; /* lines that were over the limit */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds the samples of idle waits, which hold up no work, so that reports can
- * leave them out.
+ * Finds the samples of idle waits, so that reports can leave them out. A wait
+ * is idle if it delays no work, as when a pool thread waits for its next task.
  */
 #ifndef KC_REPORT_WHY_IDLE_SAMPLES_H
 #define KC_REPORT_WHY_IDLE_SAMPLES_H

@@ -28,10 +28,15 @@ struct kc_timeline {
 	u64 duration;
 	/* The number of CPUs on which the threads were seen to run. */
 	u32 cpus;
-	u64 lost; /* the weight of samples without a stack */
 	/*
-	 * The profile was recorded through perf, so its waits, if any, were
-	 * found by polling /proc. Polling does not show how long each wait was.
+	 * The weight of the samples that were lost in recording. The profile
+	 * has placeholders for them, without real stacks (profile/loss.h).
+	 */
+	u64 lost;
+	/*
+	 * The profile was recorded through perf instead of kcollect's kernel
+	 * module, so its waits, if any, were found by polling /proc. Polling
+	 * does not show how long each wait was.
 	 */
 	bool is_polled;
 	bool has_waits; /* the profile has more than CPU samples */

@@ -73,9 +73,9 @@ static void locate_collections(const struct kc_jvm_objects *objects, u64 *at)
 
 	/*
 	 * @objects->shifted_pointers (object.h) is true only for generational
-	 * ZGC. That GC counts the pauses of minor collections under collector
-	 * 0, and its other pauses under collector 2, which KC_JVM_GC_PHASES
-	 * reads.
+	 * ZGC. That GC counts the pauses of minor collections in the counter
+	 * below, and its other pauses in sun.gc.collector.2.invocations
+	 * (KC_JVM_GC_PHASES).
 	 */
 	if (objects->shifted_pointers) {
 		at[KC_JVM_COLLECTIONS] = kc_jvm_perf_counter(

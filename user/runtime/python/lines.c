@@ -7,8 +7,8 @@
 #define VARINT_CONTINUES 0x40
 
 /*
- * The kinds of entry in a location table, the format of 3.11 and later. The
- * kinds below SAME_LINE do not change the line either.
+ * The kinds of entry in a location table, the format of 3.11 and later. Kinds 0
+ * to SAME_LINE leave the line unchanged.
  */
 enum location_kind {
 	SAME_LINE = 10, /* the next two kinds add 1 and 2 to the line */
@@ -90,7 +90,10 @@ static void decode_locations(struct kc_py_runs *runs, struct kc_reader *in,
 	while (in->left) {
 		u8 first = kc_read_u8(in), kind = first >> 3 & 0xf;
 
-		/* The other bytes hold columns and the end line. */
+		/*
+		 * Skip the rest of the previous entry: its columns and end line
+		 * are not needed.
+		 */
 		if (!(first & STARTS_ENTRY))
 			continue;
 		if (kind == NO_COLUMNS || kind == LONG_FORM)

@@ -19,10 +19,10 @@ enum kc_v8_tier {
 
 /*
  * A site is a range of code that belongs to one line of one function, which may
- * be an inlined one.
+ * be an inlined one. It ends where the next site begins.
  */
 struct kc_v8_site {
-	u64 offset;   /* from kc_v8_code.start; ends at the next site */
+	u64 offset;   /* where it begins, from kc_v8_code.start */
 	u32 function; /* an index in kc_v8_code.functions */
 	u32 line;
 	/* The site's id in the profile (unwind/frames.h), or 0 until used. */
@@ -40,7 +40,10 @@ struct kc_v8_code {
 	u64 start;
 	u32 size;
 	enum kc_v8_tier tier;
-	/* A number that is equal for two reads of the same code. */
+	/*
+	 * V8 reuses the addresses of freed code. This hash tells whether a
+	 * later read at @start has found the same code or different code.
+	 */
 	u64 identity;
 	/* The first is the code's own function, and has no @call. */
 	KC_VEC(struct kc_v8_inlined) functions;

@@ -286,8 +286,8 @@ export class Lanes {
 	#describe(lane, span, time) {
 		const { model, facets } = this.analysis, { timeline, totals } = model.data;
 		const shares = sharesOf(sliceLane(this.analysis, lane, span, 1)[0], span[1] - span[0]);
-		// Describe a single wait only if it is longer than the span. A shorter sample may
-		// stand for many waits that are shorter still.
+		// Describe a single wait only if it is longer than the span. Only some short waits
+		// are sampled, so a short sample may carry the weight of many waits.
 		const wait = lane.samples.find((i) => timeline.length[i] > span[1] - span[0] &&
 			time >= timeline.time[i] && time < timeline.time[i] + timeline.length[i] &&
 			facets.states.of(timeline.total[i]) !== "running");
