@@ -32,7 +32,11 @@ struct kc_counters {
 	local64_t weight;    /* the total weight of the samples in @taken */
 	local64_t stackless; /* how many of @delivered are stackless */
 	local64_t stackless_weight;
-	u64 reported_lost; /* the part of @lost that the ring has reported */
+	/*
+	 * How much of @lost and @lost_weight has been reported to user space,
+	 * in struct kc_lost records in the ring.
+	 */
+	u64 reported_lost;
 	u64 reported_weight;
 	/* The session's lock protects @enabled_ns and @counted_ns. */
 	u64 enabled_ns;
@@ -57,7 +61,8 @@ struct kc_totals {
 struct kc_stream {
 	struct kc_ring ring;
 	unsigned int cpu;
-	bool yielded; /* a source has slowed down, as the ring was half full */
+	/* Set once a source lowers its rate because the ring is half full. */
+	bool yielded;
 	u64 last_time;
 	local64_t busy_ns;
 	struct kc_counters counters[KC_MAX_EVENTS];
@@ -80,7 +85,7 @@ struct kc_trigger {
 	u64 time;
 	u64 weight;
 	u64 detail;
-	/* A section that the source adds to the sample, or NULL. */
+	/* The source's own data, to append to the sample's record, or NULL. */
 	const struct kc_section *section;
 	struct kc_user_range extra; /* more user memory to copy, or empty */
 	struct kc_file_use file;
@@ -114,8 +119,9 @@ void kc_capture(const struct kc_scope *scope, struct kc_stream *stream,
 		const struct kc_trigger *trigger);
 
 /*
- * Samples an interrupt that has ended, from the @frames that were unwound while
- * it ran. Safe in any context.
+ * Writes a sample of an interrupt handler that woke a thread. The handler has
+ * returned by now, so the sample's stack is @frames, which the caller unwound
+ * at the wake-up. Safe in any context.
  */
 void kc_capture_interrupt(const struct kc_scope *scope,
 			  struct kc_stream *stream,
@@ -147,8 +153,9 @@ bool kc_stream_emit(struct kc_stream *stream, struct kc_record *record);
 void kc_stream_lose(struct kc_stream *stream, const struct kc_trigger *trigger);
 
 /*
- * Writes a struct kc_lost for each event with unreported losses, if the ring
- * has room. No sample may be under way.
+ * Writes a struct kc_lost for each event whose lost samples have not all been
+ * reported yet, if the ring has room. Call it only after sampling has stopped,
+ * when nothing else can be writing to @stream.
  */
 void kc_stream_flush(struct kc_stream *stream);
 

@@ -10,9 +10,11 @@
  * Each group of fields has one writer at a time, and the scheduler's own locks
  * order the thread's writes and those of whoever wakes it. The watchdog, which
  * scans for threads in long waits (source/wait/watchdog.c), reads the fields as
- * they change, and then checks that the thread has not run meanwhile. An
- * account is reused without a grace period when its thread exits, but its
- * memory remains an account for as long as any accounts are reserved.
+ * they change, and then checks that the thread has not run meanwhile.
+ *
+ * When a thread exits, its account can be reused without an RCU grace period. A
+ * stale pointer may thus lead to another thread's account, but not to freed
+ * memory: accounts are freed only when no session has any reserved.
  */
 #ifndef KC_ACCOUNT_H
 #define KC_ACCOUNT_H
@@ -176,8 +178,8 @@ void kc_accounts_release(u32 count);
 struct kc_account *kc_account_get(struct task_struct *task);
 /*
  * Drops one view's reference. After the last reference, the account of current
- * is free at once. The account of another task goes to @stopped, since a probe
- * may still be writing to it.
+ * can be reused at once. The account of another task goes on the list @stopped,
+ * since a probe may still be writing to it.
  */
 void kc_account_put(struct kc_account *account, struct list_head *stopped);
 /*

@@ -5,9 +5,9 @@
  * (struct kc_account, a record of the thread's waits) if the session samples
  * off-CPU time, and a struct kc_calls if the session tracks a memory allocator.
  *
- * Entries are taken in the probe of fork, which cannot allocate. So they are
- * allocated ahead, in chunks that never move, and a kernel worker adds chunks
- * before the free entries run out.
+ * A new thread gets its entry in the probe of the task_newtask tracepoint,
+ * which cannot allocate. So entries are allocated ahead, in chunks that never
+ * move, and a kernel worker adds chunks before the free entries run out.
  */
 #ifndef KC_POOL_H
 #define KC_POOL_H
@@ -38,8 +38,8 @@ struct kc_pool {
 };
 
 /*
- * The functions from here to kc_pool_release_accounts() may sleep. Any of them
- * that returns -ERANGE would have exceeded kc_quota_limit().
+ * The functions from here to kc_pool_release_accounts() may sleep. -ERANGE
+ * means that the module's memory quota (ring/quota.h) would be exceeded.
  *
  * kc_pool_init() allocates a pool of at least @capacity entries, which can grow
  * to @limit.
@@ -69,7 +69,7 @@ void kc_pool_release_accounts(struct kc_pool *pool);
 
 /*
  * Asks the worker to grow the pool if @live entries leave too few free. This
- * may wake a task, so it is safe in the probe of fork, but not in the
+ * may wake a task, so it is safe in the probe of task_newtask, but not in the
  * scheduler's probes or in an NMI.
  */
 void kc_pool_note_use(struct kc_pool *pool, u32 live);

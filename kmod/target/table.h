@@ -67,7 +67,11 @@ struct kc_thread_info {
 struct kc_event;
 struct kc_waits;
 
-/* One session's threads. @live and @missed may be read at any time. */
+/*
+ * One session's threads. @live counts the entries of threads that have not
+ * exited, and @missed the threads that got no entry because the pool was full.
+ * Both may be read without a lock.
+ */
 struct kc_threads {
 	struct pid_namespace *ns;
 	struct kc_pool pool;
@@ -77,7 +81,8 @@ struct kc_threads {
 	/* Free entries first, then the entries of threads that have exited. */
 	struct list_head free_list;
 	bool closed;
-	struct kc_waits *waits; /* the running "wait" event, or NULL */
+	/* The "wait" event while it is sampling off-CPU time, or NULL. */
+	struct kc_waits *waits;
 	/*
 	 * Records of threads' off-CPU times (struct kc_account) that are to be
 	 * freed after an RCU grace period.
@@ -230,7 +235,10 @@ static inline struct kc_waits *kc_thread_waits(const struct kc_thread *thread,
 	/* Pairs with the release in kc_thread_start_view(). */
 	struct kc_waits *waits = smp_load_acquire(&thread->waits);
 
-	/* A task that has exited can lose its entry at any moment. */
+	/*
+	 * If @task has exited, its entry can be reused for another task at any
+	 * moment, so check that the entry is still that of @task.
+	 */
 	return READ_ONCE(thread->task) == task ? waits : NULL;
 }
 

@@ -13,8 +13,8 @@
 
 /*
  * The events that a caller may ask for: bit N of kc_ask.events selects
- * kc_ask_events[N]. Performance counters and the totals of system calls are not
- * offered, since their results mix in what other processes have done.
+ * kc_ask_events[N]. Performance counters and system call statistics are not
+ * offered, since their results would reveal what other processes have done.
  */
 #define KC_ASK_EVENTS 4
 extern const char *const kc_ask_events[KC_ASK_EVENTS];

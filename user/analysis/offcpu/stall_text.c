@@ -108,7 +108,10 @@ static void add_stack(const struct kc_stall_format *format, u32 stack)
 	}
 }
 
-/* Appends the system call and what @stall was on, such as a file, if known. */
+/*
+ * Appends, as far as they are known, the system call and the file or socket
+ * that the thread waited on, or the cause of a JVM's pause.
+ */
 static void add_object(struct kc_buffer *out, const struct kc_profile *profile,
 		       const struct kc_stall *stall)
 {
@@ -407,7 +410,10 @@ void kc_stall_groups_repeats(struct kc_stall_groups *groups,
 	}
 }
 
-/* A group in which no stall has ended yet has no total, and comes first. */
+/*
+ * Orders groups by the total length of their ended stalls, largest first. A
+ * group whose stalls are all still ongoing has a total of 0, but sorts first.
+ */
 static int most_costly_first(const void *a, const void *b)
 {
 	const struct kc_stall_group *left = *(struct kc_stall_group *const *)a;

@@ -80,8 +80,8 @@ enum kc_step kc_jvm_step_skipped(struct kc_jvm_walker *walker, u64 native_sp)
 	if (interpreted && !wrappers)
 		return step_interpreted_at(walker, record);
 	/*
-	 * If the method is ambiguous, show only the "[unknown frames]" that was
-	 * just pushed.
+	 * Unless the stack points to exactly one native method as the skipped
+	 * frame, show only the "[unknown frames]" that was just pushed.
 	 */
 	if (wrappers != 1 || (interpreted && interpreted->is_native &&
 			      interpreted->method != wrapper->method))

@@ -8,8 +8,9 @@
  *
  * - Memory that was copied with the sample. From a thread's first wait on, the
  *   kernel module copies its _current_pending_monitor and its parkBlocker. The
- *   lock's class is read later, and is used only if the JVM's counters show
- *   that the address cannot have been reused.
+ *   lock's class is read later, and is used only if the lock's address cannot
+ *   have been reused meanwhile. The JVM's count of monitor deflations shows
+ *   that for a monitor, and its count of GCs for a parkBlocker.
  * - A read of the live JVM, which alone shows who holds the lock. The read is
  *   made when a sample shows a wait in progress. Its result is reported only
  *   once a later sample proves that the thread was still in the same wait

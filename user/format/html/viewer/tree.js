@@ -11,13 +11,15 @@ import { Cost } from "./cost.js";
 
 export class CallNode {
 	/**
-	 * The stacks whose innermost frames are merged into this node.
+	 * The stacks whose innermost frames are merged into this node. A stack is an index into
+	 * the table in shape.js, where each row holds a frame and the stack of its caller.
 	 * @type {number[]}
 	 */
 	stacks = [];
 	/**
-	 * For each of `stacks`, the stack whose cost it contributes. In a normal tree that is the
-	 * stack itself; in a reversed tree, the stack at which the walk towards the callers began.
+	 * `stacks[i]` adds the cost of the stack `payers[i]` to this node. In a normal tree the
+	 * two are the same. A reversed tree grows from callees to callers, and a caller counts
+	 * only the cost of the callee's stack from which it was reached: that stack is its payer.
 	 */
 	payers = this.stacks;
 	cost = new Cost();
@@ -174,7 +176,8 @@ export class CallTree {
 	}
 
 	/**
-	 * The node at the end of a path, or as far along it as there are samples.
+	 * The node that `path`, a result of pathTo(), names. If this tree lacks that node,
+	 * returns the deepest node on the path that it does have.
 	 * @param {string} path
 	 */
 	follow(path) {
