@@ -119,7 +119,11 @@ void move_to_cgroup(const char *path, pid_t pid)
 
 	snprintf(file, sizeof(file), "%s/cgroup.procs", path);
 	snprintf(text, sizeof(text), "%d", pid);
-	CHECK(write_file(file, text));
+	/*
+	 * The cpu controller of older kernels refuses a process while one of
+	 * its threads has been created and not yet woken.
+	 */
+	AWAIT(write_file(file, text) || (CHECK(errno == EINVAL), false));
 }
 
 void pin_to_cpu(int cpu)
