@@ -82,7 +82,7 @@ static void print_sample_cost(void (*work)(void), size_t depth,
 			      struct kc_chain_spec chain)
 {
 	uint64_t samples = depth > 64 * KIB ? 100 : 500;
-	uint64_t period = depth > 200 * KIB ? 5 * MSEC : MSEC;
+	uint64_t period = depth > 200 * KIB ? 20 * MSEC : MSEC;
 	uint64_t rounds = samples * period * 10 / time_of(work, 10);
 	struct kc_config config = DEFAULT_CONFIG;
 	uint64_t alone, sampled;
