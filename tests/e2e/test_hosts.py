@@ -182,7 +182,8 @@ def test_module_and_bpf_programs_that_come_and_go(guest):
     guest.run("rmmod", "holder")
     profile = guest.profile("-F", 299, "--", "sh", "-ec", f"""
         insmod {module.build_holder(guest.kernel)}
-        echo 500 >/sys/module/holder/parameters/spin; sleep 1; rmmod holder
+        for turn in 1 2 3; do echo 500 >/sys/module/holder/parameters/spin; done
+        sleep 1; rmmod holder
         exec {guest.workload('filters')} first later""")
     first, later = (profile.through("main", "run", re.compile(rf"bpf_prog_\w+_{name}_\[k\]")).total
                     for name in ("first", "later"))
