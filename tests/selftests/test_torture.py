@@ -48,8 +48,11 @@ def own_guest(name, **options):
 
 @pytest.mark.only("6.1", "7.3-arm64")
 def test_small_machine_then_lockdown(guest):
-    """Neither can be undone in a running kernel."""
-    with own_guest(guest.name, cmdline="maxcpus=1 mem=256M") as small:
+    """Neither can be undone in a running kernel.
+
+    On arm64 each NUMA node would reserve 64 MiB for CMA, in which no ring may lie.
+    """
+    with own_guest(guest.name, cmdline="maxcpus=1 mem=256M numa=off") as small:
         small.run(program(small, "ring_test"), "-t", "cpu_gets_its_ring_when_it_comes_online")
         assert "pass:1 " in small.run(program(small, "torture/torture"), 0, 1,
                                       "largest_rings").stdout
