@@ -42,6 +42,7 @@ def test_no_module(guest, idle):
     assert_refused(guest, guest.record("--pid", idle), FAILED, "module", "insmod|modprobe")
 
 
+@pytest.mark.thorough  # It builds a second module.
 @pytest.mark.only("6.1")
 def test_module_of_another_abi_version(guest, idle):
     # This header is found in place of the real one, since it takes that one's include guard.
