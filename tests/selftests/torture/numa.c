@@ -3,6 +3,7 @@
  * PROT_NONE stacks, which the module finds in the page tables itself, while
  * their pages and page tables are replaced and freed.
  */
+#include <errno.h>
 #include <linux/mempolicy.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -24,20 +25,21 @@ static void *thread_nap_at(void *sp)
 	nap_at(sp, &nap);
 }
 
-static void move_to_node(void *area, int node)
+/* Returns whether all pages are on @node now. A busy page stays behind. */
+static bool move_to_node(void *area, int node)
 {
 	unsigned long nodes = 1UL << node;
+	long err = syscall(SYS_mbind, area, AREA_BYTES, MPOL_BIND, &nodes,
+			   8 * sizeof(nodes), MPOL_MF_MOVE | MPOL_MF_STRICT);
 
-	CHECK(!syscall(SYS_mbind, area, AREA_BYTES, MPOL_BIND, &nodes,
-		       8 * sizeof(nodes), MPOL_MF_MOVE));
+	CHECK(!err || errno == EIO);
+	return !err;
 }
 
-static long long pages_migrated(void)
-{
-	return read_number("/proc/vmstat", "pgmigrate_success");
-}
-
-/* Each move frees the pages that a sample may be reading. */
+/*
+ * Each move frees the pages that a sample may be reading. The mailbox counts
+ * the moves.
+ */
 static void body_migrates(struct mailbox *box)
 {
 	volatile unsigned char *area = box->address;
@@ -47,8 +49,8 @@ static void body_migrates(struct mailbox *box)
 	CHECK(!mprotect(box->address, AREA_BYTES, PROT_NONE));
 	start_thread(thread_spin_at, (char *)box->address + AREA_BYTES / 2);
 	start_thread(thread_nap_at, (char *)box->address + AREA_BYTES / 2);
-	for (int node = 0;; node = !node)
-		move_to_node(box->address, node);
+	for (;;)
+		box->done += move_to_node(box->address, box->done % 2);
 }
 
 /* Huge pages and whole page tables come, are split, and go. */
@@ -72,16 +74,15 @@ static void body_remaps(struct mailbox *box)
 
 void migrating_stacks(struct round *round)
 {
-	long long before;
+	struct target mover;
 
 	if (!can_balance_numa())
 		round_skip();
-	before = pages_migrated();
 	CHECK(write_file(NUMA_BALANCING, "1"));
-	round_spawn(round, body_migrates);
+	mover = round_spawn(round, body_migrates);
+	AWAIT(mover.box->done > 2);
 	round_spawn(round, body_remaps);
 	round_spawn(round, body_memory_storm);
 	round_profile(round, 2 * SEC);
 	CHECK(write_file(NUMA_BALANCING, "0"));
-	CHECK(pages_migrated() > before);
 }
