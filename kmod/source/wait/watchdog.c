@@ -70,12 +70,22 @@ static bool kc_is_overdue(const struct kc_account_view *view, u64 threshold,
 	       kc_elapsed(first_try, now) >= threshold;
 }
 
+/*
+ * Whether the snapshot shows a thread that is asleep, with its wake-up still to
+ * come. Scans skip such a thread until that wake-up marks it dirty.
+ *
+ * The account misses a wake-up that begins before the thread has left its CPU,
+ * or before the account is started. The thread is then TASK_WAKING until its
+ * CPU handles the wake-up, which can take long in a virtual machine. It must
+ * not count as blocked, since no further wake-up will come.
+ */
 static bool kc_is_blocked(const struct kc_account_view *view,
 			  const struct kc_snapshot *snapshot)
 {
 	enum kc_sched_state state = kc_state_of(view);
 
-	return snapshot->state != TASK_RUNNING && !kc_view_was_woken(view) &&
+	return snapshot->state != TASK_RUNNING &&
+	       snapshot->state != TASK_WAKING && !kc_view_was_woken(view) &&
 	       (state == KC_SCHED_ASLEEP || state == KC_SCHED_UNKNOWN);
 }
 
