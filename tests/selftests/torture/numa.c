@@ -18,13 +18,6 @@ static void *thread_spin_at(void *sp)
 	spin_at(sp);
 }
 
-static void *thread_nap_at(void *sp)
-{
-	static const struct timespec nap = { .tv_nsec = 5 * MSEC };
-
-	nap_at(sp, &nap);
-}
-
 /* Returns whether all pages are on @node now. A busy page stays behind. */
 static bool move_to_node(void *area, int node)
 {
@@ -42,13 +35,10 @@ static bool move_to_node(void *area, int node)
  */
 static void body_migrates(struct mailbox *box)
 {
-	volatile unsigned char *area = box->address;
-
-	for (size_t at = 0; at < AREA_BYTES; at += page_size())
-		area[at] |= 0; /* Only a process's own pages are moved. */
+	area_touch(box->address); /* Only a process's own pages are moved. */
 	CHECK(!mprotect(box->address, AREA_BYTES, PROT_NONE));
 	start_thread(thread_spin_at, (char *)box->address + AREA_BYTES / 2);
-	start_thread(thread_nap_at, (char *)box->address + AREA_BYTES / 2);
+	start_thread(thread_nap_in_pattern, box->address);
 	for (;;)
 		box->done += move_to_node(box->address, box->done % 2);
 }

@@ -18,6 +18,19 @@ void body_pattern(struct mailbox *box)
 	spin_at((char *)box->address + AREA_BYTES / 2);
 }
 
+void *thread_nap_in_pattern(void *area)
+{
+	static const struct timespec nap = { .tv_nsec = 5 * MSEC };
+
+	nap_at((char *)area + AREA_BYTES / 2, &nap);
+}
+
+void area_touch(volatile unsigned char *area)
+{
+	for (size_t at = 0; at < AREA_BYTES; at += page_size())
+		area[at] |= 0;
+}
+
 void body_ping_pong(struct mailbox *box)
 {
 	int there[2], back[2];

@@ -39,24 +39,10 @@ static bool area_is_swapped(pid_t pid)
 	return (size_t)read_number(path, "Swap:") * KIB >= AREA_BYTES;
 }
 
-/* A write that changes nothing, but gives this process pages of its own. */
-static void touch(volatile unsigned char *area)
-{
-	for (size_t at = 0; at < AREA_BYTES; at += page_size())
-		area[at] |= 0;
-}
-
 static void *thread_pattern(void *box)
 {
 	body_pattern(box);
 	return NULL;
-}
-
-static void *thread_nap_in_pattern(void *area)
-{
-	static const struct timespec nap = { .tv_nsec = 5 * MSEC };
-
-	nap_at((char *)area + AREA_BYTES / 2, &nap);
 }
 
 static void body_swapped(struct mailbox *box)
@@ -67,12 +53,12 @@ static void body_swapped(struct mailbox *box)
 	start_thread(thread_nap_in_pattern, area);
 	/* Only this CPU's new pages are sure to be found for paging out. */
 	pin_to_cpu(0);
-	touch(area);
+	area_touch(area);
 	AWAIT(!madvise(area, AREA_BYTES, MADV_PAGEOUT) &&
 	      area_is_swapped(getpid()));
 	target_pause(box);
 	for (;;) {
-		touch(area);
+		area_touch(area);
 		pause_for(MSEC);
 		CHECK(!madvise(area, AREA_BYTES, MADV_PAGEOUT));
 	}

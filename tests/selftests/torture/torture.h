@@ -65,6 +65,11 @@ void body_ping_pong(struct mailbox *box);
 void body_thread_storm(struct mailbox *box);
 void body_memory_storm(struct mailbox *box);
 
+/* A thread that sleeps again and again, with its stack in the round's area. */
+void *thread_nap_in_pattern(void *area);
+/* Gives this process its own copy of each page of @area, by writing to it. */
+void area_touch(volatile unsigned char *area);
+
 /* contexts.c */
 
 /* An address that is mostly not in user space, or is at its very end. */
