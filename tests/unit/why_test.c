@@ -154,7 +154,7 @@ TEST(writers_that_take_turns_are_behind_the_disk)
 	CHECK_TEXT(kc_string(profile, kc_finding_object(first_with(NULL))),
 		   "/data/wal");
 	CHECK_EQ(first_with(NULL)->count, 40);
-	CHECK_EQ(findings.idle.weight, 4000 * MS);
+	CHECK_EQ(findings.causes.idle.weight, 4000 * MS);
 	end();
 }
 
@@ -533,7 +533,8 @@ TEST(all_time_is_explained_once)
 						test_below(clocks[step.tid]);
 		}
 		first_with(NULL);
-		CHECK(fabs(findings.busy + findings.idle.weight - total) < MS);
+		CHECK(fabs(findings.causes.busy + findings.causes.idle.weight -
+			   total) < MS);
 		query.profile = profile;
 		CHECK_EQ(kc_report(&text, kc_find_view("why"), &query,
 				   (struct kc_table_style){ .json = round % 2,

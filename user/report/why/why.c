@@ -36,7 +36,7 @@ struct view {
 
 static double share_of(const struct view *view, double weight)
 {
-	return 100 * weight / view->findings.busy;
+	return 100 * weight / view->findings.causes.busy;
 }
 
 static void json_string(const struct view *view, const char *key, u32 string)
@@ -135,8 +135,8 @@ static void print_json(const struct view *view)
 	struct kc_buffer *out = view->printer->out;
 
 	kc_json_number(out, "duration_ns", findings->timeline.duration);
-	kc_json_number(out, "busy_ns", findings->busy);
-	kc_json_number(out, "idle_ns", findings->idle.weight);
+	kc_json_number(out, "busy_ns", findings->causes.busy);
+	kc_json_number(out, "idle_ns", findings->causes.idle.weight);
 	kc_json_number(out, "lost_ns", findings->timeline.lost);
 	kc_json_bool(out, "has_all_waits",
 		     findings->timeline.has_waits &&
@@ -146,11 +146,13 @@ static void print_json(const struct view *view)
 		json_finding(view, findings->ranked.items[i]);
 	kc_json_close(out, ']');
 	kc_json_open(out, "idle", '[');
-	for (size_t i = 0; i < min(rows, findings->idle.chain.count); i++) {
+	for (size_t i = 0; i < min(rows, findings->causes.idle.chain.count);
+	     i++) {
 		kc_json_open(out, NULL, '{');
-		kc_json_text(out, "reason",
-			     kc_idle_evidence(findings->idle.chain.items[i]));
-		json_waiters(view, findings->idle.chain.items[i]);
+		kc_json_text(
+			out, "reason",
+			kc_idle_evidence(findings->causes.idle.chain.items[i]));
+		json_waiters(view, findings->causes.idle.chain.items[i]);
 		kc_json_close(out, '}');
 	}
 	kc_json_close(out, ']');
@@ -209,14 +211,14 @@ static const char *verdict_without_findings(const struct kc_findings *findings)
 	const struct kc_timeline *timeline = &findings->timeline;
 	double noticeable = timeline->duration / 20.0;
 
-	if (is_mostly_stopped(&findings->idle))
+	if (is_mostly_stopped(&findings->causes.idle))
 		return "The target is stopped, by a signal, a debugger or the freezer.";
-	if (findings->busy > timeline->duration / 4.0)
+	if (findings->causes.busy > timeline->duration / 4.0)
 		return "No single cause stands out.";
 	if (!timeline->has_waits || timeline->is_polled ||
 	    timeline->lost > noticeable)
 		return "The target is idle, or is stuck in waits that this profile does not show.";
-	return findings->busy > noticeable ?
+	return findings->causes.busy > noticeable ?
 		       "The target is idle, or lightly loaded." :
 		       "The target is idle.";
 }
@@ -230,7 +232,7 @@ static void print_verdict(const struct view *view)
 	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS,
 			 findings->timeline.duration);
 	kc_buffer_add_text(&text, ", threads worked or were held up for ");
-	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS, findings->busy);
+	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS, findings->causes.busy);
 	kc_printer_line(view->printer, "%s%s", kc_buffer_text(&text),
 			findings->ranked.count ?
 				". The shares are of that time." :
@@ -263,13 +265,14 @@ static void print_caveats(const struct view *view)
 			view->printer,
 			"Waits for locks and peers are missing; 'kcollect why' records them with the module.");
 	if (timeline->lost >
-	    LEAST_PART * (findings->busy + findings->idle.weight))
+	    LEAST_PART * (findings->causes.busy + findings->causes.idle.weight))
 		kc_printer_line(
 			view->printer,
 			"%.0f%% of all time has no stack, so it may hide a cause.",
 			100 * timeline->lost /
 				max((double)timeline->lost,
-				    findings->busy + findings->idle.weight));
+				    findings->causes.busy +
+					    findings->causes.idle.weight));
 	warn_of_unused_hints(view->printer, &timeline->histories.classes);
 	if (view->profile->timeline_overflow)
 		kc_printer_line(
@@ -300,12 +303,12 @@ static void print_idle(const struct view *view)
 {
 	struct kc_printer *printer = view->printer;
 
-	if (!view->findings.idle.chain.count)
+	if (!view->findings.causes.idle.chain.count)
 		return;
 	kc_printer_sized_table(printer, "idle",
 			       "Taken as idle (--busy-at REGEX corrects that)",
 			       DEFAULT_IDLE_ROWS);
-	kc_vec_for_each(each, &view->findings.idle.chain) {
+	kc_vec_for_each(each, &view->findings.causes.idle.chain) {
 		const struct kc_waiters *waiters = *each;
 		KC_BUFFER(where);
 
