@@ -20,10 +20,15 @@ class Clients:
         self.job = job
 
     @property
-    def milliseconds(self):
-        """How long each round has taken."""
+    def rounds(self):
+        """Each round's milliseconds, start in seconds since 1970, and rare request or -1."""
         assert self.job.status is None, self.job
-        return [float(line) for line in self.job.stdout.split("\n")[:-1]]
+        return [(float(ms), float(start), int(rare)) for ms, start, rare in
+                map(str.split, self.job.stdout.split("\n")[:-1])]
+
+    @property
+    def milliseconds(self):
+        return [ms for ms, _, _ in self.rounds]
 
     def await_rounds(self, count):
         self.job.until(lambda: self.job.stdout.count("\n") >= count, f"{count} rounds")
@@ -184,6 +189,23 @@ class ActiveMq(Server):
         return [(operation, int(end) / 1e3, int(ns) / 1e6) for end, operation, ns in re.findall(
             r'^\[(\d+)ms\] Safepoint "(\w+)".* Total: (\d+) ns',
             self.lab.read(f"{self.home}/safepoints.log"), re.MULTILINE)]
+
+
+class H2(Server):
+    """A database in Java, with a thread for each connection. It speaks PostgreSQL's protocol."""
+
+    protocol = "postgres"
+    JAR = "/usr/share/java/h2.jar"
+
+    def start(self):
+        home = jdk.home(17)
+        self.cache(home / "bin/java", f"{home}/lib/server/libjvm.so {self.JAR}")
+        self.job = self.spawn(
+            home / "bin/java", "-Xms128m", "-Xmx128m", "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1", "-Dh2.bindAddress=127.0.0.1", "-cp", self.JAR,
+            "org.h2.tools.Server", "-pg", "-pgPort", self.port, "-ifNotExists",
+            "-key", "postgres", "mem:test")
+        self.job.expect("PG server running", timeout=900)
 
 
 class DbBench(Server):

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""clients.py PROTOCOL PORT CLIENTS PAUSE REQUEST...: load a server on loopback, for ever.
+"""clients.py PROTOCOL PORT CLIENTS PAUSE REQUEST... [--rare REQUEST...]: load a server for ever.
 
-Each client has one connection. It sends the requests in turn, prints how many milliseconds that
-round took, and pauses for so many seconds. An unexpected answer ends the program.
+Each client has one connection, on loopback. It sends the requests in turn, which is a round, and
+pauses for so many seconds. One round in a hundred, at random, is instead one of the rare requests.
+For each round it prints the milliseconds, the start in seconds since 1970, and which rare request
+that was, or -1. An unexpected answer ends the program.
 """
 
 import os
+import random
 import socket
 import struct
 import sys
@@ -70,6 +73,8 @@ class Postgres(Client):
             kind, size = struct.unpack(">cI", self.read(5))
             body = self.read(size - 4)
             assert kind != b"E", body
+            if (kind, body) == (b"R", b"\0\0\0\3"):  # A password in clear text is wanted.
+                return self.exchange(b"p", b"test\0")
 
 
 class Mysql(Client):
@@ -109,12 +114,13 @@ class Stomp(Client):
         assert answer.split()[0] == expected, answer
 
 
-def load(client, pause, requests):
+def load(client, pause, usual, rare, dice):
     while True:
-        start = time.monotonic()
-        for request in requests:
-            client.ask(request)
-        os.write(1, b"%.3f\n" % ((time.monotonic() - start) * 1000))
+        choice = dice.randrange(len(rare)) if rare and dice.random() < 0.01 else -1
+        clock, start = time.time(), time.monotonic()
+        for request in usual if choice < 0 else [rare[choice]]:
+            client.ask(request.encode())
+        os.write(1, b"%.3f %.6f %d\n" % ((time.monotonic() - start) * 1000, clock, choice))
         time.sleep(pause)
 
 
@@ -126,9 +132,10 @@ def fail(failure):
 def main(protocol, port, clients, pause, *requests):
     kind = next(kind for kind in Client.__subclasses__() if kind.__name__.lower() == protocol)
     threading.excepthook = fail
-    for client in [kind(int(port)) for _ in range(int(clients))]:
-        threading.Thread(target=load,
-                         args=(client, float(pause), [*map(str.encode, requests)])).start()
+    split = [*requests, "--rare"].index("--rare")
+    for seed, client in enumerate([kind(int(port)) for _ in range(int(clients))]):
+        threading.Thread(target=load, args=(client, float(pause), requests[:split],
+                                            requests[split + 1:], random.Random(seed))).start()
 
 
 main(*sys.argv[1:])

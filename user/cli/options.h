@@ -61,10 +61,12 @@ enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc,
  * Helpers for kc_option.set(), defined in values.c. Each parses @text, stores
  * the value and returns KC_EXIT_DONE, or logs why it cannot and returns
  * KC_EXIT_USAGE. Times, sizes and counts of 0 are refused. kc_take_stall()
- * parses how long a thread must be stuck to be reported.
+ * parses how long a thread must be stuck to be reported, and kc_take_slow() how
+ * long an operation must take.
  */
 enum kc_exit kc_take_time(const char *text, u64 least_ns, u64 *ns);
 enum kc_exit kc_take_stall(const char *text, u64 *ns);
+enum kc_exit kc_take_slow(const char *text, u64 *ns);
 enum kc_exit kc_take_size(const char *text, u64 *bytes);
 /* Accepts 1 to @most. @what names the value in an error, such as "rate". */
 enum kc_exit kc_take_count(const char *text, const char *what, u64 most,

@@ -28,6 +28,14 @@ static const struct kc_option view_options[] = {
 	{},
 };
 
+KC_SETTER(slow, struct kc_query, kc_take_slow(value, &self->slow_ns))
+
+static const struct kc_option query_options[] = {
+	{ "slow", 0, "TIME", "for --view slow, in place of the recording's",
+	  set_slow },
+	{},
+};
+
 static void print_views(void)
 {
 	puts("\nViews:");
@@ -89,6 +97,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 			"Answers a question about a .kcr recording, collapsed text or a pprof file.",
 		.groups = {
 			{ view_options, &view },
+			{ query_options, &query },
 			{ kc_table_style_options, &style },
 			{ kc_frame_format_options, &options },
 			{ kc_framing_options, &framing },

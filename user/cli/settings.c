@@ -11,7 +11,9 @@
 #include "base/text.h"
 #include "pipeline/collector.h"
 #include "profile/arguments.h"
+#include "report/slow/operations.h"
 
+/* How often a stall or a slow operation of the least length is sampled. */
 #define SAMPLES_PER_STALL 20
 #define RATE_REMEDY "give samples a second, from 1 to 100000, such as -F 99"
 #define TARGET_REMEDY \
@@ -38,6 +40,7 @@ SETTER(workers,
 		      "number of workers", "give a number from 1 to 64"))
 SETTER(replay, kc_take_text(value, &self->replay))
 SETTER(jvm_precise, kc_turn_on(&self->jvm_precise))
+SETTER(slow, kc_take_slow(value, &self->slow_ns))
 SETTER(leaks, kc_turn_on(&self->leaks))
 SETTER(keep_args, kc_turn_on(&self->keep_args))
 
@@ -93,6 +96,8 @@ const struct kc_option kc_sampling_options[] = {
 	  "what to sample on (cpu); see 'kcollect events'", set_event },
 	{ "frequency", 'F', "HZ",
 	  "samples a second, for time-based events (99)", set_rate },
+	{ "slow", 0, "TIME", "for --view slow: find operations this long",
+	  set_slow },
 	{ "leaks", 0, NULL, "of nativemem, keep only what was not freed",
 	  set_leaks },
 	{ "jvm-precise", 0, NULL,
@@ -102,14 +107,27 @@ const struct kc_option kc_sampling_options[] = {
 	{},
 };
 
+static u64 period_for(u64 length)
+{
+	return max(length / SAMPLES_PER_STALL, NSEC_PER_MSEC);
+}
+
+static u64 default_period(const struct kc_settings *settings)
+{
+	u64 period = NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ);
+
+	return settings->slow_ns && !settings->hz ?
+		       min(period, period_for(settings->slow_ns)) :
+		       period;
+}
+
 static enum kc_exit add_event(struct kc_settings *settings, const char *text)
 {
 	struct kc_request *request = &settings->request;
 	struct kc_error error;
 	struct kc_event event;
-	int err = kc_event_parse(&event, text,
-				 NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ),
-				 &error);
+	int err =
+		kc_event_parse(&event, text, default_period(settings), &error);
 
 	if (err) {
 		error.usage = err != -EACCES;
@@ -141,8 +159,7 @@ static enum kc_exit add_stall_event(struct kc_request *request)
 	request->events[request->event_count++] = (struct kc_event){
 		.name = "watch",
 		.mechanism = KC_BY_TIMER,
-		.period = max(request->stall_ns / SAMPLES_PER_STALL,
-			      NSEC_PER_MSEC),
+		.period = period_for(request->stall_ns),
 		.role = KC_ROLE_STALL,
 	};
 	return KC_EXIT_DONE;
@@ -159,23 +176,42 @@ enum kc_exit kc_settings_also_watch(struct kc_settings *settings, u64 stall_ns)
 	return add_stall_event(&settings->request);
 }
 
+/* --slow implies the event "wall", at a rate that can time an operation. */
+static enum kc_exit add_slow_event(struct kc_settings *settings)
+{
+	const struct kc_event *wall =
+		kc_request_event(&settings->request, KC_ROLE_WALL);
+
+	if ((wall ? wall->period : default_period(settings)) >
+	    settings->slow_ns / KC_SLOW_LEAST_PERIODS)
+		return kc_misuse(
+			"leave out -F and the period of wall, or give --slow a longer time",
+			"this rate is too low for --slow");
+	return wall ? KC_EXIT_DONE : add_event(settings, "wall");
+}
+
 static enum kc_exit add_events(struct kc_settings *settings)
 {
-	bool any_timed = false;
+	enum kc_exit status = KC_EXIT_DONE;
+	bool any_timed = settings->slow_ns;
 
 	if (settings->request.stall_ns)
 		return add_stall_event(&settings->request);
 
-	if (!settings->event_names.count)
-		set_event(settings, settings->leaks ? "nativemem" : "cpu");
+	if (!settings->event_names.count && settings->leaks)
+		set_event(settings, "nativemem");
+	if (!settings->event_names.count && !settings->slow_ns)
+		set_event(settings, "cpu");
 	for (size_t i = 0; i < settings->event_names.count; i++) {
-		enum kc_exit status =
-			add_event(settings, settings->event_names.items[i]);
-
+		status = add_event(settings, settings->event_names.items[i]);
 		if (status)
 			return status;
 		any_timed |= kc_event_is_timed(&settings->request.events[i]);
 	}
+	if (settings->slow_ns)
+		status = add_slow_event(settings);
+	if (status)
+		return status;
 	if (settings->request.event_count == KC_MAX_EVENTS &&
 	    kc_request_waits(&settings->request))
 		return kc_misuse(

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "cli/options.h"
 
+#define LEAST_SLOW_NS (5 * NSEC_PER_MSEC)
 #define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
 #define LONGEST_NS (3650 * NSEC_PER_SEC * 86400)
@@ -38,6 +39,15 @@ enum kc_exit kc_take_stall(const char *text, u64 *ns)
 	    *ns < LEAST_STALL_NS || *ns > LONGEST_STALL_NS)
 		return kc_misuse("give a time from 10ms to 10m",
 				 "'%s' is no length for a stall", text);
+	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_slow(const char *text, u64 *ns)
+{
+	if (!kc_parse_duration(text, NSEC_PER_MSEC, ns) ||
+	    *ns < LEAST_SLOW_NS || *ns > LONGEST_STALL_NS)
+		return kc_misuse("give a time from 5ms to 10m",
+				 "'%s' is no length for an operation", text);
 	return KC_EXIT_DONE;
 }
 

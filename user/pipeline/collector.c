@@ -241,6 +241,7 @@ static void set_up_offcpu(struct kc_collector *collector)
 	kc_offcpu_init(&collector->offcpu, config->result, config->setup,
 		       options->watcher, options->source);
 	collector->offcpu.tasks.histories.classes.hints = options->hints;
+	collector->offcpu.accounts.slow_ns = options->slow_ns;
 }
 
 static void set_up(struct kc_collector *collector)

@@ -36,6 +36,7 @@ struct kc_collect_options {
 	 * a waiting thread counts as idle or as busy; or NULL.
 	 */
 	const struct kc_idle_hints *hints;
+	u64 slow_ns; /* the argument of --slow, or 0 */
 	/* Saves the records for --save-raw; or NULL. */
 	struct kc_raw_writer *raw;
 	/* Puts uprobes on allocators, and is already started; or NULL. */

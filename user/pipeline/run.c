@@ -223,6 +223,7 @@ static int start_collector(struct kc_run *run, struct kc_error *error)
 		.workers = settings->workers ?: kc_request_workers(request),
 		.filter = &settings->filter,
 		.hints = &settings->hints,
+		.slow_ns = settings->slow_ns,
 		.raw = run->raw,
 		.prober = run->prober,
 		.watcher = run->watcher,

@@ -80,6 +80,18 @@
 #define KC_HINT_BUSY "busy"
 
 /*
+ * With --slow, each sample of "wall" has KC_SLOW, that option's argument in ns.
+ * The other three say what the thread did since its previous sample, and are
+ * absent if 0. They help to tell whether both samples are of one request.
+ */
+#define KC_SLOW "slow"
+#define KC_GAP_SLEPT "gap_slept"   /* 1 after any sleep that was not sampled */
+#define KC_GAP_READS "gap_reads"   /* calls of read() and the like */
+#define KC_GAP_WRITES "gap_writes" /* calls of write() and the like */
+/* Calls are counted up to this many, so that few sets of attributes differ. */
+#define KC_GAP_MOST_CALLS 2
+
+/*
  * The name of the event that records a JVM's pauses. A sample is one pause,
  * with its exact time and duration. Its thread is one of the JVM's, and its
  * stack is that of the last thread to reach the safepoint. KC_OBJECT is the VM

@@ -12,6 +12,7 @@
 #include "profile/sprint.h"
 #include "profile/syscalls.h"
 #include "report/json.h"
+#include "report/slow/operations.h"
 
 #define VIEW_ROW(name, needs_function, summary) \
 	{ #name, summary, needs_function, kc_view_##name },
@@ -64,7 +65,8 @@ static const struct wait_view *as_wait_view(const struct kc_view *view)
 bool kc_view_chooses_event(const struct kc_view *view)
 {
 	return as_wait_view(view) || view->fill == kc_view_memory ||
-	       view->fill == kc_view_pauses || view->fill == kc_view_why;
+	       view->fill == kc_view_pauses || view->fill == kc_view_why ||
+	       view->fill == kc_view_slow;
 }
 
 bool kc_view_shows_frames(const struct kc_view *view)
@@ -183,11 +185,11 @@ static int write_view(struct kc_buffer *out, const struct kc_view *view,
 	kc_printer_begin(&printer, view->name);
 	/*
 	 * Most views begin with a heading that sums up one event's samples. The
-	 * exceptions are "quality" and "why", which cover several events, and
-	 * "pauses", which has exact counts instead of samples.
+	 * exceptions are "quality", "why" and "slow", which cover several
+	 * events, and "pauses", which has exact counts instead of samples.
 	 */
 	if (view->fill != kc_view_quality && view->fill != kc_view_why &&
-	    view->fill != kc_view_pauses)
+	    view->fill != kc_view_slow && view->fill != kc_view_pauses)
 		introduce_event(&printer, query,
 				!kc_view_chooses_event(view) &&
 					view->fill != kc_view_sites);
@@ -273,6 +275,8 @@ void kc_report_everything(struct kc_buffer *out,
 	if (kc_event_named(profile, "wall") < profile->events.count &&
 	    profile->timeline.count)
 		add_view(out, "why", &query, 0);
+	if (kc_recorded_slow_ns(profile) && profile->timeline.count)
+		add_view(out, "slow", &query, 0);
 	for (; query.event < profile->events.count; query.event++) {
 		const struct kc_view *first =
 			kc_default_view(profile, query.event);

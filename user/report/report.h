@@ -15,6 +15,7 @@
 	X(sites, false,                                                        \
 	  "the application's call sites (the default for waits)")              \
 	X(why, false, "what holds the target back: disks, locks, GC, CPU")     \
+	X(slow, false, "slow operations: how slow, and why")                   \
 	X(tree, false, "the call tree")                                        \
 	X(callers, true, "who calls a function, and what it calls")            \
 	X(lines, true, "a function's cost by source line")                     \
@@ -47,6 +48,9 @@ struct kc_query {
 	 * are not (--busy-at), or NULL.
 	 */
 	const struct kc_idle_hints *hints;
+	/* From this length on an operation is slow; 0 to go by the recording.
+	 */
+	u64 slow_ns;
 	/*
 	 * For each row of @profile->totals (the sum of the samples with the
 	 * same event, thread, stack and attributes): whether it stands for lost
@@ -116,9 +120,10 @@ void kc_report_hottest(struct kc_buffer *out, const struct kc_profile *profile,
 		       size_t rows, size_t width);
 /*
  * Appends the content of a .txt output. First come the view "quality" and, if
- * the profile has timed samples of the event "wall", the view "why". Then come
- * the default, "top" and "threads" views of each event, and each view of waits,
- * system calls, pauses or memory that the profile has an event for.
+ * the profile has timed samples of the event "wall", the views "why" and,
+ * after --slow, "slow". Then come the default, "top" and "threads" views of
+ * each event, and each view of waits, system calls, pauses or memory that the
+ * profile has an event for.
  */
 void kc_report_everything(struct kc_buffer *out,
 			  const struct kc_profile *profile,

@@ -67,6 +67,50 @@ static void clip(struct kc_profile_sample *sample, u64 from)
 	sample->duration -= before;
 }
 
+static u32 with_calls(struct kc_profile *profile, u32 set, const char *key,
+		      u32 calls)
+{
+	return kc_with_nonzero(profile, set, key, KC_VALUE_NUMBER,
+			       min(calls, (u32)KC_GAP_MOST_CALLS));
+}
+
+/*
+ * For --slow: adds to @set what @thread did between its previous sample and
+ * @sched. @blocked is its total time blocked where the new sample begins.
+ */
+static u32 with_gap(const struct kc_accounts *accounts,
+		    struct kc_thread_account *thread, u32 set,
+		    const struct kc_sched_sample *sched, u64 blocked)
+{
+	struct kc_profile *profile = accounts->profile;
+
+	if (!accounts->slow_ns)
+		return set;
+	set = kc_with_number(profile, set, KC_SLOW, accounts->slow_ns);
+	set = kc_with_nonzero(profile, set, KC_GAP_SLEPT, KC_VALUE_NUMBER,
+			      blocked > thread->blocked);
+	thread->blocked = max(thread->blocked, blocked);
+	if (!sched->has_io_counts)
+		return set;
+	set = with_calls(profile, set, KC_GAP_READS,
+			 sched->reads - thread->reads);
+	set = with_calls(profile, set, KC_GAP_WRITES,
+			 sched->writes - thread->writes);
+	thread->reads = sched->reads;
+	thread->writes = sched->writes;
+	return set;
+}
+
+/* The thread's total time blocked, up to the wake-up of the wait in @sched. */
+static u64 blocked_until_woken(const struct kc_sched_sample *sched)
+{
+	const struct kc_wait *wait = &sched->wait;
+
+	return sched->blocked + (wait->header.flags & KC_WAIT_ONGOING ?
+					 wait->woken - wait->start :
+					 0);
+}
+
 /* The part of a wait that the thread spent in one state. */
 struct part {
 	const char *state;
@@ -103,6 +147,7 @@ static void add_part(struct kc_accounts *accounts,
 		.weight = part.weight,
 		.cpu = sched->cpu,
 	};
+	u64 blocked = blocked_until_woken(sched);
 	u32 set = sched->cgroup_labels;
 
 	clip(&sample, thread->waits_until);
@@ -111,6 +156,10 @@ static void add_part(struct kc_accounts *accounts,
 	if (part.is_blocked)
 		set = blocked_labels(accounts->profile, thread, sched);
 	set = kc_with_text(accounts->profile, set, KC_STATE, part.state);
+	set = with_gap(
+		accounts, thread, set, sched,
+		blocked - (part.is_blocked ? min(blocked, part.duration) : 0));
+	thread->blocked = max(thread->blocked, blocked);
 	set = with_waker(accounts, set, &sched->wait, part.waker.thread);
 	sample.key.attributes = kc_with_nonzero(accounts->profile, set,
 						KC_WAKER_STACK, KC_VALUE_STACK,
@@ -184,6 +233,10 @@ void kc_account_running(struct kc_accounts *accounts,
 	accounts->timer_weight = timer->weight ?: accounts->timer_weight;
 	sample.key.attributes = kc_with_text(profile, timer->cgroup_labels,
 					     KC_STATE, KC_STATE_ON_CPU);
+	if (weight)
+		sample.key.attributes = with_gap(accounts, thread,
+						 sample.key.attributes, timer,
+						 timer->blocked);
 
 	if (thread->running_stack) {
 		bool is_gap = weight / MAX_GAP_PERIODS >

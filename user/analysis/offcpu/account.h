@@ -17,7 +17,8 @@ struct kc_accounts {
 	struct kc_profile *profile;
 	u32 offcpu, wall, lock; /* ids of events in @profile, or KC_NO_EVENT */
 	u64 wall_period;
-	u64 end; /* when the recording ended; UINT64_MAX until then */
+	u64 end;     /* when the recording ended; UINT64_MAX until then */
+	u64 slow_ns; /* the argument of --slow, or 0 */
 
 	/* The state of the timer. */
 	u64 timer_weight; /* the weight of its latest sample */
@@ -43,6 +44,12 @@ struct kc_thread_account {
 	 * (kc_call_start()).
 	 */
 	u64 call_start;
+	/*
+	 * For --slow: the totals of struct kc_sched_sample, as of the end of
+	 * the last sample that was added to the profile.
+	 */
+	u64 blocked;
+	u32 reads, writes;
 };
 
 /* The thread that ended a wait, and its stack. Either is 0 if it is unknown. */

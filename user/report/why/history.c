@@ -55,8 +55,9 @@ static bool continues(const struct kc_histories *histories,
 	if (next->from - last->to > kc_retry_gap(histories->period) ||
 	    class->cause != last->class.cause)
 		return false;
+	/* With --slow, a sleep or a read in between may mean a new request. */
 	if (class->cause == KC_CAUSE_PAGE_FAULT)
-		return true;
+		return !next->gap.has_slept && !next->gap.reads;
 	return !histories->keeps_tries && last->woken_by == KC_WOKEN_BY_TIMER &&
 	       class->cause != KC_CAUSE_DISK &&
 	       class->call_path == last->class.call_path;
@@ -70,6 +71,7 @@ static void join(struct kc_span *last, const struct kc_span *next)
 	both.from = min(last->from, next->from);
 	both.to = max(last->to, next->to);
 	both.weight = kc_add_capped(last->weight, next->weight);
+	both.gap = last->gap;
 	both.woken_by = next->woken_by;
 	both.waited_for = next->waited_for ?: last->waited_for;
 	both.sleeps = last->sleeps + next->sleeps;

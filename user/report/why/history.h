@@ -36,6 +36,14 @@ enum kc_wake_source {
 	KC_WOKEN_BY_DEVICE,
 };
 
+/*
+ * What a thread did since its previous sample, if it was recorded with --slow.
+ * See KC_GAP_* in profile/waits.h.
+ */
+struct kc_gap {
+	u8 has_slept : 1, reads : 2, writes : 2;
+};
+
 /* @thread, @stack and @attributes are ids in the profile. */
 struct kc_span {
 	/*
@@ -70,6 +78,7 @@ struct kc_span {
 	 * begun, and that it has ended.
 	 */
 	bool reported_start : 1, reported_end : 1;
+	struct kc_gap gap;
 	/* The tid of the waker, or else of the lock's holder; 0 for none. */
 	u32 waited_for;
 	/*

@@ -42,6 +42,12 @@ static enum kc_wake_source wake_source(const struct kc_profile *profile,
 		       KC_NOT_WOKEN;
 }
 
+static u64 gap_count(const struct kc_profile *profile, u32 set, const char *key)
+{
+	return min(kc_attribute_value(profile, set, key, KC_VALUE_NUMBER),
+		   (u64)KC_GAP_MOST_CALLS);
+}
+
 /* Returns a span with the fields that all samples with @key have in common. */
 static struct kc_span span_for(const struct kc_profile *profile,
 			       const struct kc_sample_key *key)
@@ -56,6 +62,9 @@ static struct kc_span span_for(const struct kc_profile *profile,
 		.is_lock = *kc_attribute_text(profile, set, KC_ON_LOCK),
 		.same_call = kc_attribute_value(profile, set, KC_SAME_CALL,
 						KC_VALUE_NUMBER),
+		.gap = { !!gap_count(profile, set, KC_GAP_SLEPT),
+			 gap_count(profile, set, KC_GAP_READS),
+			 gap_count(profile, set, KC_GAP_WRITES) },
 		.waited_for = profile->threads
 				      .items[kc_thread_waited_for(profile, set)]
 				      .tid,

@@ -337,17 +337,21 @@ static bool is_held_by_system(const struct wait *wait, enum kc_cause cause)
 	       (wait->flags & KC_BLOCKED_UNINTERRUPTIBLY);
 }
 
+static bool is_jvm_thread(const struct wait *wait)
+{
+	return (wait->stack->bits & IN_LIBJVM) &&
+	       !(wait->stack->bits & IN_JAVA);
+}
+
 /* Says why @wait is certainly idle, or returns NULL. */
 static const char *idle_idiom(const struct wait *wait)
 {
-	u32 bits = wait->stack->bits;
-
 	if (has(wait, KC_IDIOM_IDLE))
 		return "a known idle point";
 	if ((wait->stack->leaf_bits & BIT(KC_IDIOM_EVENT_LOOP)) &&
 	    is_in_poll(wait))
 		return "an event loop's poll";
-	if ((bits & IN_LIBJVM) && !(bits & IN_JAVA))
+	if (is_jvm_thread(wait))
 		return "a thread of the JVM itself";
 	if (is_on(wait, KC_OBJECT_LISTENING))
 		return "awaits a connection";
@@ -465,6 +469,8 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 		.is_sleep = has(&wait, KC_IDIOM_SLEEP) || wait.says_sleep,
 		.is_for_gil = kc_starts_with(object, KC_GIL " "),
 		.is_epoll = is_in_epoll(&wait) && !has(&wait, KC_IDIOM_IDLE),
+		.is_poll = is_in_poll(&wait),
+		.is_jvm_thread = is_jvm_thread(&wait),
 		.is_stopped = has(&wait, KC_IDIOM_STOPPED),
 		.requests_pause = has(&wait, KC_IDIOM_VM_OPERATION),
 	};

@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""--slow on real servers, of whose requests 1% are slow, for two causes. The client times each.
+
+The counting guest's clock stands still while the host is busy, so no other request is slow.
+"""
+
+import contextlib
+import json
+import re
+import shutil
+import signal
+from datetime import datetime
+
+import pytest
+
+from deps.cache import BUILD
+from harness import real_servers, summary
+from harness.waits import has
+from vm.slow_disk import slow_disk
+
+pytestmark = pytest.mark.only("6.1")
+
+SLOW_MS = 50
+
+
+def record(lab, server, clients, count):
+    """Return the view, and the rounds from its time, once so many rare ones have been seen."""
+    def rare_rounds():
+        return [clients.job.stdout.count(f" {rare}\n") for rare in (0, 1)]
+
+    clients.job.until(lambda: all(rare_rounds()), "a warm-up", timeout=900)
+    job = lab.record("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "-o", "slow.kcr", terminal=True)
+    summary.await_samples(job, 100)
+    first, wanted = len(clients.rounds), sum(rare_rounds()) + count
+    clients.job.until(lambda: sum(rare_rounds()) >= wanted, "the rare requests", timeout=900)
+    rounds = clients.rounds[first:]
+    job.signal(signal.SIGINT)
+    job.wait()
+    clients.job.stop()
+    (BUILD / "why").mkdir(exist_ok=True)
+    shutil.copy(lab.work / "slow.kcr", BUILD / f"why/{type(server).__name__}Slow.kcr")
+    return json.loads(lab.kcollect("report", "slow.kcr", "--view", "slow", "--json").stdout), rounds
+
+
+def start_of(operation):
+    return datetime.fromisoformat(operation["time"]).timestamp()
+
+
+def is_round(operation, ms, start):
+    return (operation["ms"] == pytest.approx(ms, rel=0.1) and
+            abs(start_of(operation) - start) < ms / 4000)
+
+
+def has_cause(operation, cause, frame, pattern=""):
+    return (operation["cause"] == cause and has(operation["stack"], frame) and
+            re.search(pattern, operation.get("object", "")))
+
+
+def check(view, rounds, causes):
+    """`causes` has the arguments of has_cause() for each of the two rare requests."""
+    begin, end = rounds[0][1], rounds[-1][1] + rounds[-1][0] / 1000
+    reported = [each for each in view["operations"] if begin <= start_of(each) < end]
+    slow = [each for each in rounds if each[0] >= SLOW_MS and each[1] >= begin]
+    missed = [(ms, start, rare) for ms, start, rare in slow if not any(
+        is_round(each, ms, start) and rare >= 0 and has_cause(each, *causes[rare])
+        for each in reported)]
+    false = [each for each in reported if not any(is_round(each, *one[:2]) for one in slow)]
+    print(f"{len(slow)} of {len(rounds)} rounds were slow; {len(missed)} were missed, "
+          f"and {len(false)} of the {len(reported)} reported are false")
+
+    assert {rare for _, _, rare in slow} >= {0, 1} and len(slow) < 0.03 * len(rounds), slow
+    assert len(missed) <= 0.1 * len(slow), (missed, reported)
+    assert len(false) < 0.05 * len(reported), (false, slow)
+    assert {group["cause"] for group in view["groups"][:2]} == {cause[0] for cause in causes}
+    assert all(group["of_slow"] > 4 * group["of_rest"] for group in view["groups"][:2])
+
+
+@pytest.mark.thorough
+def test_redis_with_keys_and_a_slow_peer(counting_guest):
+    """One client, since others would be slow only by queueing behind its requests."""
+    with real_servers.Redis(counting_guest) as server:
+        peer = server.spawn(*real_servers.PYTHON, real_servers.WORKLOADS / "slow_peer.py", 0.08)
+        address, port = peer.expect(r"listening at (\S+):(\d+)\n").groups()
+        server.command("EVAL", "for n = 1, 1500 do redis.call('SET', n .. ARGV[1], n) end", 0,
+                       "a" * 1000)
+        server.command("SET", "parcel", "contents")
+        clients = server.clients(1, "INCR visits", "--rare", "KEYS *absent*",
+                                 f"MIGRATE {address} {port} parcel 0 60000 COPY REPLACE")
+        check(*record(counting_guest, server, clients, 40),
+              [("cpu", "keysCommand"), ("network", "migrateCommand", f"^{address}:{port}$")])
+
+
+@pytest.mark.thorough
+def test_postgres_with_a_large_query_and_a_slow_disk(counting_guest):
+    with contextlib.ExitStack() as stack:
+        disk = stack.enter_context(slow_disk(counting_guest, 40))
+        server = stack.enter_context(real_servers.Postgres(counting_guest, disk))
+        clients = server.clients(
+            3, "SELECT n FROM counter", "--rare", "SELECT count(md5(n::text)) FROM "
+            "generate_series(1, 15000) AS n", "INSERT INTO events VALUES (1)", pause=0.005)
+        check(*record(counting_guest, server, clients, 40),
+              [("cpu", "PortalRun"), ("disk", "XLogFlush", r"/pg_wal/[0-9A-F]{24}$")])
+
+
+@pytest.mark.thorough
+def test_h2_with_a_large_query_and_a_sleep(counting_guest):
+    with real_servers.H2(counting_guest) as server:
+        server.clients(1, "CREATE ALIAS IF NOT EXISTS NAP FOR 'java.lang.Thread.sleep(long)'"
+                       ).await_rounds(1).job.stop()
+        clients = server.clients(
+            3, "SELECT 1", "--rare", "SELECT SUM(X * RAND()) FROM SYSTEM_RANGE(1, 40000)",
+            "CALL NAP(80)", pause=0.005)
+        check(*record(counting_guest, server, clients, 40),
+              [("cpu", "Select.queryGroup"), ("sleep", "Thread.sleep")])

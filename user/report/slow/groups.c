@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Groups slow operations by cause, and compares them with ordinary ones. */
+#include "report/slow/groups.h"
+
+#include "report/call_site.h"
+#include "report/slow/breakdown.h"
+#include "report/why/tally.h"
+
+/*
+ * A function sets slow operations apart if its share of their CPU time is this
+ * many times its share of the other operations' CPU time.
+ */
+#define CONTRAST 4
+
+/* The time of a set of operations. */
+struct sums {
+	double all;
+	/*
+	 * A double for each key_of(): the time that has that cause, and has
+	 * that function on its stack. Without a function, all time of that
+	 * cause.
+	 */
+	struct kc_map by_function;
+};
+
+/* Stands for @cause and the innermost function of @stack, which may be 0. */
+static u64 key_of(const struct kc_profile *profile, enum kc_cause cause,
+		  u32 stack)
+{
+	u32 frame = profile->stacks.items[stack].frame;
+	u64 function = profile->frames.items[frame].function ?: BIT(32) + frame;
+
+	return kc_hash_mix(cause, function);
+}
+
+static void add_stack(struct sums *sums, const struct kc_profile *profile,
+		      enum kc_cause cause, struct kc_weighted_id stack)
+{
+	struct kc_map seen = {}; /* A recursive function counts once. */
+
+	for (u32 id = stack.id;; id = profile->stacks.items[id].parent) {
+		u64 key = key_of(profile, cause, id);
+
+		if (!kc_map_put(&seen, key, &seen))
+			*(double *)kc_map_get_or_add(&sums->by_function, key,
+						     sizeof(double)) +=
+				stack.weight;
+		if (!id)
+			break;
+	}
+	kc_map_free(&seen, NULL);
+}
+
+static void add_finding(struct sums *sums, const struct kc_profile *profile,
+			const struct kc_finding *finding)
+{
+	const struct kc_weighted_id *stack;
+
+	kc_map_for_each(stack, &finding->stacks)
+		add_stack(sums, profile, finding->cause, *stack);
+}
+
+static struct sums sum_and_free(const struct kc_profile *profile,
+				struct kc_causes *causes)
+{
+	struct sums sums = { causes->busy };
+	const struct kc_finding *finding;
+
+	kc_map_for_each(finding, &causes->all)
+		add_finding(&sums, profile, finding);
+	kc_causes_free(causes);
+	return sums;
+}
+
+static double time_in(const struct sums *sums, u64 key)
+{
+	const double *time = kc_map_get(&sums->by_function, key);
+
+	return time ? *time : 0;
+}
+
+struct comparison {
+	const struct kc_profile *profile;
+	struct sums slow, rest;
+};
+
+/*
+ * Sums the slow operations, and apart from them all else that is done by
+ * threads with the same pool names.
+ */
+static struct comparison compare(struct kc_operations *operations)
+{
+	const struct kc_profile *profile = operations->search.profile;
+	struct kc_map slow_steps = {}, pools = {};
+	struct kc_causes slow = {}, rest = {};
+
+	kc_vec_for_each(operation, &operations->slow) {
+		kc_operation_follow(operations, operation, &slow);
+		kc_set_add(&pools, kc_hash_pool_name(
+					   profile,
+					   operation->thread->history->thread));
+		for (const struct kc_thread_step *step = operation->first;
+		     step <= operation->last; step++)
+			kc_set_add(&slow_steps, (uintptr_t)step);
+	}
+	kc_vec_for_each(thread, &operations->threads) {
+		struct kc_history *history = thread->history;
+
+		if (!kc_map_get(&pools,
+				kc_hash_pool_name(profile, history->thread)))
+			continue;
+		kc_vec_for_each(step, &thread->steps)
+			if (!kc_map_get(&slow_steps, (uintptr_t)step))
+				kc_search_follow(&operations->search, history,
+						 step->span, &rest);
+	}
+	kc_map_free(&slow_steps, NULL);
+	kc_map_free(&pools, NULL);
+	return (struct comparison){ profile, sum_and_free(profile, &slow),
+				    sum_and_free(profile, &rest) };
+}
+
+/*
+ * Cuts @stack back to its outermost function that sets slow operations apart.
+ * An operation has too few samples for its innermost functions to be stable.
+ */
+static u32 distinctive_caller(const struct comparison *sums, u32 stack)
+{
+	const struct kc_profile *profile = sums->profile;
+	u64 cpu = key_of(profile, KC_CAUSE_CPU, 0);
+	double slow = time_in(&sums->slow, cpu);
+	double rest = time_in(&sums->rest, cpu);
+	u32 found = stack;
+
+	for (; stack; stack = profile->stacks.items[stack].parent) {
+		u64 key = key_of(profile, KC_CAUSE_CPU, stack);
+
+		if (time_in(&sums->slow, key) * rest >
+		    CONTRAST * time_in(&sums->rest, key) * slow)
+			found = stack;
+	}
+	return found;
+}
+
+/* The stack by which an operation is grouped, if @part is its largest. */
+static u32 group_stack(const struct comparison *sums,
+		       const struct kc_finding *part)
+{
+	const struct kc_profile *profile = sums->profile;
+	u32 stack = kc_part_stack(profile, part);
+	u32 site = kc_call_site_of(profile, stack);
+
+	switch (part->cause) {
+	case KC_CAUSE_CPU:
+		return distinctive_caller(sums, stack);
+	case KC_CAUSE_GC:
+	case KC_CAUSE_SAFEPOINT:
+	case KC_CAUSE_RUNQUEUE:
+	case KC_CAUSE_THROTTLED:
+		return 0; /* These stop a thread wherever it is. */
+	default:
+		while (stack && profile->stacks.items[stack].frame != site)
+			stack = profile->stacks.items[stack].parent;
+		return stack;
+	}
+}
+
+static void add_operation(struct kc_map *groups, const struct comparison *sums,
+			  const struct kc_finding *part, u64 length)
+{
+	u32 stack = group_stack(sums, part);
+	u64 key = key_of(sums->profile, part->cause, stack);
+	struct kc_slow_group *group =
+		kc_map_get_or_add(groups, key, sizeof(*group));
+
+	if (!group->count)
+		*group = (struct kc_slow_group){
+			.cause = part->cause,
+			.stack = stack,
+			.object = kc_finding_object(part),
+			.longest = length,
+			.of_slow = time_in(&sums->slow, key) /
+				   max(sums->slow.all, 1.0),
+			.of_rest = time_in(&sums->rest, key) /
+				   max(sums->rest.all, 1.0),
+		};
+	group->count++;
+	group->total += length;
+}
+
+static int most_costly_first(const void *a, const void *b)
+{
+	const struct kc_slow_group *left = a, *right = b;
+
+	return kc_compare(right->total, left->total);
+}
+
+struct kc_slow_groups kc_slow_groups_of(struct kc_operations *operations)
+{
+	struct comparison sums = compare(operations);
+	struct kc_slow_groups sorted = {};
+	const struct kc_slow_group *group;
+	struct kc_map groups = {};
+
+	kc_vec_for_each(operation, &operations->slow) {
+		struct kc_breakdown breakdown __cleanup(kc_breakdown_free) =
+			kc_breakdown_of(operations, operation);
+
+		add_operation(&groups, &sums, breakdown.parts.items[0],
+			      kc_operation_length(operation));
+	}
+	kc_map_for_each(group, &groups)
+		*kc_vec_add(&sorted) = *group;
+	kc_vec_sort(&sorted, most_costly_first);
+	kc_map_free(&groups, free);
+	kc_map_free(&sums.slow.by_function, free);
+	kc_map_free(&sums.rest.by_function, free);
+	return sorted;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Cuts each thread's time into operations. An operation is what a thread does
+ * from its idle point, where it waits for a request, to its next visit there or
+ * to its next request. Short waits are only sampled, so most of those visits
+ * are not seen. Two samples therefore count as one operation only if there is
+ * evidence that no request ended between them.
+ */
+#ifndef KC_REPORT_SLOW_OPERATIONS_H
+#define KC_REPORT_SLOW_OPERATIONS_H
+
+#include "report/slow/visits.h"
+#include "report/why/causes.h"
+
+/* An operation must span this many sampling periods to be called slow. */
+#define KC_SLOW_LEAST_PERIODS 4
+
+struct kc_operation {
+	u64 from, to;
+	const struct kc_visits *thread;
+	/* A run of @thread->steps. */
+	struct kc_thread_step *first, *last;
+	/* The recording began or ended during it, so it may have been longer.
+	 */
+	bool is_truncated;
+};
+
+KC_NAMED_VEC(kc_operation_list, struct kc_operation);
+
+struct kc_operations {
+	struct kc_timeline timeline;
+	struct kc_search search;
+	KC_VEC(struct kc_visits) threads;
+	u64 threshold; /* in ns: an operation that takes this long is slow */
+	/* The following two lists have the longest first. */
+	struct kc_operation_list slow;
+	/*
+	 * Busy periods: stretches of @threshold or more in which a thread was
+	 * not seen idle, but may have served several requests back to back.
+	 */
+	struct kc_operation_list busy;
+	/* The lengths of all operations that were sampled. */
+	KC_VEC(u64) lengths;
+};
+
+/*
+ * Returns the argument of --slow that @profile was recorded with. Returns 0 if
+ * any of it was recorded without that option.
+ */
+u64 kc_recorded_slow_ns(const struct kc_profile *profile);
+
+/*
+ * Fills @operations, which must be zeroed, and freed even on failure. If
+ * @threshold is 0, that of the recording is used. @hints may be NULL.
+ */
+int kc_operations_find(struct kc_operations *operations,
+		       const struct kc_profile *profile, u64 threshold,
+		       const struct kc_idle_hints *hints,
+		       struct kc_error *error);
+/* Adds the time of @operation to @causes. */
+void kc_operation_follow(struct kc_operations *operations,
+			 const struct kc_operation *operation,
+			 struct kc_causes *causes);
+void kc_operations_free(struct kc_operations *operations);
+
+static inline u64 kc_operation_length(const struct kc_operation *operation)
+{
+	return operation->to - operation->from;
+}
+
+#endif

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds a thread's visits to its idle point, where it waits for its next
+ * request, and learns from them what else shows that a request has ended. A
+ * call path is a hash of a stack's user frames (why/wait_class.h).
+ */
+#include "report/slow/visits.h"
+
+#include "report/why/chain.h"
+
+/*
+ * A thread is taken to call read() or write() for each request if it did so in
+ * this percentage of the requests that were seen whole, and there were at least
+ * LEAST_REQUESTS of those.
+ */
+#define USUAL_PERCENT 90
+#define LEAST_REQUESTS 3
+
+static bool is_woken_by_request(const struct kc_span *span)
+{
+	return span->woken_by == KC_WOKEN_BY_THREAD ||
+	       span->woken_by == KC_WOKEN_BY_NETWORK;
+}
+
+/* Also adds the call path of each idle wait to the set @idle_paths. */
+static void add_waits(struct kc_visits *visits, struct kc_histories *histories,
+		      struct kc_map *idle_paths)
+{
+	kc_vec_for_each(wait, &visits->history->waits) {
+		bool is_idle =
+			!kc_wait_is_stall(histories, visits->history, wait);
+
+		*kc_vec_add(&visits->steps) =
+			(struct kc_thread_step){ wait->from, wait->to, wait,
+						 is_idle ? KC_STEP_IDLE :
+							   KC_STEP_WORK };
+		if (is_idle && wait->class.role != KC_WAIT_IGNORED)
+			kc_set_add(idle_paths, wait->class.call_path);
+	}
+}
+
+static void add_active(struct kc_visits *visits, struct kc_histories *histories,
+		       const struct kc_map *idle_paths)
+{
+	kc_vec_for_each(span, &visits->history->active) {
+		struct kc_wait_class class = kc_wait_class_of(
+			&histories->classes, span->stack, 0, 0);
+		struct kc_thread_step step = { span->from, span->to, span };
+
+		if (span->state == KC_SPAN_RUNNING)
+			step.from = span->to;
+		if (kc_map_get(idle_paths, class.call_path))
+			step.kind = is_woken_by_request(span) ?
+					    KC_STEP_ARRIVAL :
+					    KC_STEP_IDLE;
+		*kc_vec_add(&visits->steps) = step;
+	}
+}
+
+static bool is_idle_wait(const struct kc_thread_step *step)
+{
+	return step->kind == KC_STEP_IDLE && kc_span_is_wait(step->span);
+}
+
+/*
+ * Counts the requests, and returns the longest idle wait that a request ended,
+ * or NULL.
+ */
+static const struct kc_span *count_requests(struct kc_visits *visits)
+{
+	const struct kc_span *longest = NULL;
+	bool has_timer = false;
+
+	kc_vec_for_each(step, &visits->steps) {
+		const struct kc_span *span = step->span;
+
+		if (!is_idle_wait(step))
+			continue;
+		visits->is_background |= span->class.is_jvm_thread;
+		has_timer |= span->woken_by == KC_WOKEN_BY_TIMER;
+		if (!is_woken_by_request(span))
+			continue;
+		visits->requests +=
+			(double)span->weight / (span->to - span->from);
+		if (!longest || span->weight > longest->weight)
+			longest = span;
+	}
+	visits->is_background |= has_timer && !longest;
+	return longest;
+}
+
+/*
+ * Learns whether each request comes with a read() or a write(). It goes by the
+ * requests that were seen whole: those between two sampled idle waits, with no
+ * unsampled sleep in between that could have been a third.
+ */
+static enum kc_request_sign sign_in_calls(const struct kc_thread_steps *steps)
+{
+	size_t whole = 0, reading = 0, writing = 0;
+	bool is_whole = false, reads = false, writes = false;
+
+	kc_vec_for_each(step, steps) {
+		const struct kc_gap *gap = &step->span->gap;
+
+		is_whole &= !gap->has_slept;
+		reads |= gap->reads;
+		writes |= gap->writes;
+		if (!is_idle_wait(step))
+			continue;
+		whole += is_whole;
+		reading += is_whole && reads;
+		writing += is_whole && writes;
+		is_whole = is_woken_by_request(step->span);
+		reads = false;
+		writes = false;
+	}
+	if (whole < LEAST_REQUESTS)
+		return KC_SIGN_NONE;
+	reads = 100 * reading >= USUAL_PERCENT * whole;
+	writes = 100 * writing >= USUAL_PERCENT * whole;
+	if (reads)
+		return writes ? KC_SIGN_READ_AND_WRITE : KC_SIGN_READ;
+	return writes ? KC_SIGN_WRITE : KC_SIGN_NONE;
+}
+
+/* Go's threads run one goroutine after another, without a system call. */
+static bool runs_goroutines(const struct kc_profile *profile, u32 stack)
+{
+	for (; stack; stack = profile->stacks.items[stack].parent)
+		if (kc_leaf_frame(profile, stack)->language == KC_LANGUAGE_GO)
+			return true;
+	return false;
+}
+
+static enum kc_request_sign sign_of(const struct kc_visits *visits,
+				    const struct kc_profile *profile,
+				    const struct kc_span *idle)
+{
+	enum kc_request_sign sign = sign_in_calls(&visits->steps);
+
+	if (runs_goroutines(profile, idle->stack))
+		return KC_SIGN_NONE;
+	if (sign)
+		return sign;
+	return idle->class.is_poll || idle->class.cause == KC_CAUSE_NETWORK ?
+		       KC_SIGN_SOCKET :
+		       KC_SIGN_QUEUE;
+}
+
+void kc_visits_find(struct kc_visits *visits, struct kc_histories *histories,
+		    struct kc_history *history)
+{
+	struct kc_map idle_paths = {};
+	const struct kc_span *idle;
+
+	visits->history = history;
+	add_waits(visits, histories, &idle_paths);
+	add_active(visits, histories, &idle_paths);
+	kc_map_free(&idle_paths, NULL);
+	kc_vec_sort(&visits->steps, kc_compare_keys);
+
+	idle = count_requests(visits);
+	if (!idle)
+		return;
+	visits->queue = kc_hash_mix(history->pool, idle->class.call_path);
+	visits->sign = sign_of(visits, histories->classes.profile, idle);
+}
