@@ -5,22 +5,41 @@ The counting guest's clock stands still while the host is busy, so no other requ
 """
 
 import contextlib
-import json
 import re
 import shutil
 import signal
+import statistics
 from datetime import datetime
 
 import pytest
 
 from deps.cache import BUILD
 from harness import real_servers, summary
-from harness.waits import has
+from harness.sessions import sessions_on
+from harness.waits import Recording, has
 from vm.slow_disk import slow_disk
 
 pytestmark = pytest.mark.only("6.1")
 
 SLOW_MS = 50
+
+
+def view_of(lab):
+    return Recording(lab.work / "slow.kcr").report("slow")
+
+
+def fill(redis, keys):
+    """Matching one of these keys against a pattern takes about 80 microseconds."""
+    redis.command("EVAL", f"for n = 1, {keys} do redis.call('SET', n .. ARGV[1], n) end", 0,
+                  "a" * 1000)
+
+
+def slow_migration(redis):
+    """A request that waits 80 ms for a peer, and a regular expression for that peer."""
+    peer = redis.spawn(*real_servers.PYTHON, real_servers.WORKLOADS / "slow_peer.py", 0.08)
+    address, port = peer.expect(r"listening at (\S+):(\d+)\n").groups()
+    redis.command("SET", "parcel", "contents")
+    return f"MIGRATE {address} {port} parcel 0 60000 COPY REPLACE", f"^{address}:{port}$"
 
 
 def record(lab, server, clients, count):
@@ -39,7 +58,7 @@ def record(lab, server, clients, count):
     clients.job.stop()
     (BUILD / "why").mkdir(exist_ok=True)
     shutil.copy(lab.work / "slow.kcr", BUILD / f"why/{type(server).__name__}Slow.kcr")
-    return json.loads(lab.kcollect("report", "slow.kcr", "--view", "slow", "--json").stdout), rounds
+    return view_of(lab), rounds
 
 
 def start_of(operation):
@@ -79,25 +98,21 @@ def check(view, rounds, causes):
 def test_redis_with_keys_and_a_slow_peer(counting_guest):
     """One client, since others would be slow only by queueing behind its requests."""
     with real_servers.Redis(counting_guest) as server:
-        peer = server.spawn(*real_servers.PYTHON, real_servers.WORKLOADS / "slow_peer.py", 0.08)
-        address, port = peer.expect(r"listening at (\S+):(\d+)\n").groups()
-        server.command("EVAL", "for n = 1, 1500 do redis.call('SET', n .. ARGV[1], n) end", 0,
-                       "a" * 1000)
-        server.command("SET", "parcel", "contents")
-        clients = server.clients(1, "INCR visits", "--rare", "KEYS *absent*",
-                                 f"MIGRATE {address} {port} parcel 0 60000 COPY REPLACE")
+        fill(server, 1000)
+        migrate, peer = slow_migration(server)
+        clients = server.clients(1, "INCR visits", "--rare", "KEYS *absent*", migrate)
         check(*record(counting_guest, server, clients, 40),
-              [("cpu", "keysCommand"), ("network", "migrateCommand", f"^{address}:{port}$")])
+              [("cpu", "keysCommand"), ("network", "migrateCommand", peer)])
 
 
 @pytest.mark.thorough
 def test_postgres_with_a_large_query_and_a_slow_disk(counting_guest):
     with contextlib.ExitStack() as stack:
-        disk = stack.enter_context(slow_disk(counting_guest, 40))
+        disk = stack.enter_context(slow_disk(counting_guest, 80))
         server = stack.enter_context(real_servers.Postgres(counting_guest, disk))
         clients = server.clients(
             3, "SELECT n FROM counter", "--rare", "SELECT count(md5(n::text)) FROM "
-            "generate_series(1, 15000) AS n", "INSERT INTO events VALUES (1)", pause=0.005)
+            "generate_series(1, 10000) AS n", "INSERT INTO events VALUES (1)", pause=0.03)
         check(*record(counting_guest, server, clients, 40),
               [("cpu", "PortalRun"), ("disk", "XLogFlush", r"/pg_wal/[0-9A-F]{24}$")])
 
@@ -109,6 +124,46 @@ def test_h2_with_a_large_query_and_a_sleep(counting_guest):
                        ).await_rounds(1).job.stop()
         clients = server.clients(
             3, "SELECT 1", "--rare", "SELECT SUM(X * RAND()) FROM SYSTEM_RANGE(1, 40000)",
-            "CALL NAP(80)", pause=0.005)
+            "CALL NAP(80)", pause=0.03)
         check(*record(counting_guest, server, clients, 40),
               [("cpu", "Select.queryGroup"), ("sleep", "Thread.sleep")])
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("server_type, request_text", [
+    (real_servers.Redis, "KEYS *absent*"),
+    (real_servers.Postgres, "SELECT count(md5(n::text)) FROM generate_series(1, 1000) AS n"),
+])
+def test_requests_back_to_back_are_not_one_slow_one(counting_guest, server_type, request_text):
+    """The client never pauses, and has to share the only CPU with the server."""
+    with server_type(counting_guest) as server:
+        if server_type is real_servers.Redis:
+            fill(server, 100)
+        clients = server.clients(1, request_text).await_rounds(3)
+        counting_guest.kcollect("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "-d", "2s",
+                                "-o", "slow.kcr")
+        rounds = clients.rounds
+    view = view_of(counting_guest)
+
+    median = statistics.median(ms for ms, _, _ in rounds)
+    print(f"{len(rounds)} rounds, the median of {median} ms; "
+          f"{len(view['busy_periods'])} busy periods")
+    assert SLOW_MS / 10 < median < SLOW_MS / 2
+    for operation in view["operations"]:
+        assert any(is_round(operation, ms, start) for ms, start, _ in rounds), operation
+
+
+def test_flight_recorder_keeps_slow_operations(counting_guest):
+    with real_servers.Redis(counting_guest) as server, sessions_on(counting_guest) as sessions:
+        migrate, peer = slow_migration(server)
+        sessions.start("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "--keep", "1m")
+        clients = server.clients(1, migrate, pause=0.05).await_rounds(5)
+        rounds = clients.rounds
+        clients.job.stop()
+        sessions.run("stop", "-o", "slow.kcr")
+    operations = view_of(counting_guest)["operations"]
+
+    for ms, start, _ in rounds:
+        found = [each for each in operations if is_round(each, ms, start)]
+        assert len(found) == 1, (ms, start, operations)
+        assert has_cause(found[0], "network", "migrateCommand", peer), found

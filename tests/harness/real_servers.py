@@ -204,7 +204,7 @@ class H2(Server):
             home / "bin/java", "-Xms128m", "-Xmx128m", "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1", "-Dh2.bindAddress=127.0.0.1", "-cp", self.JAR,
             "org.h2.tools.Server", "-pg", "-pgPort", self.port, "-ifNotExists",
-            "-key", "postgres", "mem:test")
+            "-key", "postgres", "mem:test;DB_CLOSE_DELAY=-1")
         self.job.expect("PG server running", timeout=900)
 
 

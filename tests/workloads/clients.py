@@ -69,6 +69,8 @@ class Postgres(Client):
 
     def exchange(self, kind, body):
         self.socket.sendall(kind + struct.pack(">I", len(body) + 4) + body)
+        # H2 leaves Nagle's algorithm on, so a delayed ACK would hold each answer up for 40 ms.
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         while kind != b"Z":  # Ready for a query
             kind, size = struct.unpack(">cI", self.read(5))
             body = self.read(size - 4)

@@ -7,20 +7,24 @@
 #include "report/why/tally.h"
 
 /*
- * A function sets slow operations apart if its share of their CPU time is this
- * many times its share of the other operations' CPU time.
+ * A function stands for the operations that were sampled in it if it has at
+ * least this fraction of their time.
  */
-#define CONTRAST 4
+#define TYPICAL_PART 0.7
+
+/* The time that has one cause, and has one function on its stack. */
+struct sum {
+	double time;
+	/* All time of that cause in the operations that add to @time. */
+	double of_operations;
+	size_t last_operation; /* the last of those, counted from 1 */
+};
 
 /* The time of a set of operations. */
 struct sums {
 	double all;
-	/*
-	 * A double for each key_of(): the time that has that cause, and has
-	 * that function on its stack. Without a function, all time of that
-	 * cause.
-	 */
-	struct kc_map by_function;
+	size_t operations;
+	struct kc_map by_function; /* a struct sum for each key_of() */
 };
 
 /* Stands for @cause and the innermost function of @stack, which may be 0. */
@@ -34,17 +38,21 @@ static u64 key_of(const struct kc_profile *profile, enum kc_cause cause,
 }
 
 static void add_stack(struct sums *sums, const struct kc_profile *profile,
-		      enum kc_cause cause, struct kc_weighted_id stack)
+		      const struct kc_finding *finding,
+		      struct kc_weighted_id stack)
 {
 	struct kc_map seen = {}; /* A recursive function counts once. */
 
 	for (u32 id = stack.id;; id = profile->stacks.items[id].parent) {
-		u64 key = key_of(profile, cause, id);
+		u64 key = key_of(profile, finding->cause, id);
+		struct sum *sum = kc_map_get_or_add(&sums->by_function, key,
+						    sizeof(*sum));
 
 		if (!kc_map_put(&seen, key, &seen))
-			*(double *)kc_map_get_or_add(&sums->by_function, key,
-						     sizeof(double)) +=
-				stack.weight;
+			sum->time += stack.weight;
+		if (sum->last_operation != sums->operations)
+			sum->of_operations += finding->weight;
+		sum->last_operation = sums->operations;
 		if (!id)
 			break;
 	}
@@ -57,26 +65,27 @@ static void add_finding(struct sums *sums, const struct kc_profile *profile,
 	const struct kc_weighted_id *stack;
 
 	kc_map_for_each(stack, &finding->stacks)
-		add_stack(sums, profile, finding->cause, *stack);
+		add_stack(sums, profile, finding, *stack);
 }
 
-static struct sums sum_and_free(const struct kc_profile *profile,
-				struct kc_causes *causes)
+/* Adds @causes as one more operation, and frees them. */
+static void add_causes(struct sums *sums, const struct kc_profile *profile,
+		       struct kc_causes *causes)
 {
-	struct sums sums = { causes->busy };
 	const struct kc_finding *finding;
 
+	sums->all += causes->busy;
+	sums->operations++;
 	kc_map_for_each(finding, &causes->all)
-		add_finding(&sums, profile, finding);
+		add_finding(sums, profile, finding);
 	kc_causes_free(causes);
-	return sums;
 }
 
-static double time_in(const struct sums *sums, u64 key)
+static double share_of(const struct sums *sums, u64 key)
 {
-	const double *time = kc_map_get(&sums->by_function, key);
+	const struct sum *sum = kc_map_get(&sums->by_function, key);
 
-	return time ? *time : 0;
+	return sum ? sum->time / sums->all : 0;
 }
 
 struct comparison {
@@ -92,10 +101,14 @@ static struct comparison compare(struct kc_operations *operations)
 {
 	const struct kc_profile *profile = operations->search.profile;
 	struct kc_map slow_steps = {}, pools = {};
-	struct kc_causes slow = {}, rest = {};
+	struct comparison sums = { profile };
+	struct kc_causes rest = {};
 
 	kc_vec_for_each(operation, &operations->slow) {
+		struct kc_causes slow = {};
+
 		kc_operation_follow(operations, operation, &slow);
+		add_causes(&sums.slow, profile, &slow);
 		kc_set_add(&pools, kc_hash_pool_name(
 					   profile,
 					   operation->thread->history->thread));
@@ -116,30 +129,29 @@ static struct comparison compare(struct kc_operations *operations)
 	}
 	kc_map_free(&slow_steps, NULL);
 	kc_map_free(&pools, NULL);
-	return (struct comparison){ profile, sum_and_free(profile, &slow),
-				    sum_and_free(profile, &rest) };
+	add_causes(&sums.rest, profile, &rest);
+	return sums;
 }
 
 /*
- * Cuts @stack back to its outermost function that sets slow operations apart.
- * An operation has too few samples for its innermost functions to be stable.
+ * Cuts @stack back to the innermost named function that is typical of the slow
+ * operations that run it. One operation has too few samples to tell that, so
+ * equal operations would otherwise end up in different groups.
  */
-static u32 distinctive_caller(const struct comparison *sums, u32 stack)
+static u32 typical_caller(const struct comparison *sums, u32 stack)
 {
 	const struct kc_profile *profile = sums->profile;
-	u64 cpu = key_of(profile, KC_CAUSE_CPU, 0);
-	double slow = time_in(&sums->slow, cpu);
-	double rest = time_in(&sums->rest, cpu);
-	u32 found = stack;
 
 	for (; stack; stack = profile->stacks.items[stack].parent) {
-		u64 key = key_of(profile, KC_CAUSE_CPU, stack);
+		const struct sum *sum =
+			kc_map_get(&sums->slow.by_function,
+				   key_of(profile, KC_CAUSE_CPU, stack));
 
-		if (time_in(&sums->slow, key) * rest >
-		    CONTRAST * time_in(&sums->rest, key) * slow)
-			found = stack;
+		if (sum && kc_leaf_frame(profile, stack)->function &&
+		    sum->time >= TYPICAL_PART * sum->of_operations)
+			break;
 	}
-	return found;
+	return stack;
 }
 
 /* The stack by which an operation is grouped, if @part is its largest. */
@@ -147,22 +159,19 @@ static u32 group_stack(const struct comparison *sums,
 		       const struct kc_finding *part)
 {
 	const struct kc_profile *profile = sums->profile;
-	u32 stack = kc_part_stack(profile, part);
-	u32 site = kc_call_site_of(profile, stack);
+	u32 stack = kc_part_stack(profile, part), site;
 
-	switch (part->cause) {
-	case KC_CAUSE_CPU:
-		return distinctive_caller(sums, stack);
-	case KC_CAUSE_GC:
-	case KC_CAUSE_SAFEPOINT:
-	case KC_CAUSE_RUNQUEUE:
-	case KC_CAUSE_THROTTLED:
-		return 0; /* These stop a thread wherever it is. */
-	default:
-		while (stack && profile->stacks.items[stack].frame != site)
-			stack = profile->stacks.items[stack].parent;
-		return stack;
-	}
+	/* These stop a thread wherever it is. */
+	if (part->cause == KC_CAUSE_GC || part->cause == KC_CAUSE_SAFEPOINT ||
+	    part->cause == KC_CAUSE_RUNQUEUE ||
+	    part->cause == KC_CAUSE_THROTTLED)
+		return 0;
+	if (part->cause == KC_CAUSE_CPU)
+		stack = typical_caller(sums, stack);
+	site = kc_call_site_of(profile, stack);
+	while (stack && profile->stacks.items[stack].frame != site)
+		stack = profile->stacks.items[stack].parent;
+	return stack;
 }
 
 static void add_operation(struct kc_map *groups, const struct comparison *sums,
@@ -179,10 +188,8 @@ static void add_operation(struct kc_map *groups, const struct comparison *sums,
 			.stack = stack,
 			.object = kc_finding_object(part),
 			.longest = length,
-			.of_slow = time_in(&sums->slow, key) /
-				   max(sums->slow.all, 1.0),
-			.of_rest = time_in(&sums->rest, key) /
-				   max(sums->rest.all, 1.0),
+			.of_slow = share_of(&sums->slow, key),
+			.of_rest = share_of(&sums->rest, key),
 		};
 	group->count++;
 	group->total += length;

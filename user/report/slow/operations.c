@@ -198,14 +198,11 @@ static struct kc_operation measure(const struct cutter *cutter,
 				   struct kc_thread_step *last)
 {
 	const struct kc_thread_steps *steps = &cutter->thread->steps;
-	struct kc_operation operation = { first->from, 0, cutter->thread, first,
-					  last };
+	struct kc_operation operation = { first->from, last->to, cutter->thread,
+					  first, last };
 	bool is_first = first == steps->items;
 	bool is_last = last + 1 == steps->items + steps->count;
 
-	/* A step can lie inside a wait that was joined from several sleeps. */
-	for (const struct kc_thread_step *step = first; step <= last; step++)
-		operation.to = max(operation.to, step->to);
 	if (!is_first)
 		operation.from -= margin(cutter, first, first, first - 1);
 	if (!is_last)

@@ -105,7 +105,7 @@ static void print_histogram(struct kc_printer *printer,
 {
 	size_t rows = printer->style.rows;
 
-	/* --top must not cut off the slowest buckets. */
+	/* --limit must not cut off the slowest buckets. */
 	printer->style.rows = KC_ALL_ROWS;
 	kc_printer_table(printer, "histogram",
 			 "Latency; the bars are logarithmic:");

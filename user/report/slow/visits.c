@@ -57,6 +57,31 @@ static void add_active(struct kc_visits *visits, struct kc_histories *histories,
 	}
 }
 
+static int earlier_first(const void *a, const void *b)
+{
+	const struct kc_thread_step *left = a, *right = b;
+
+	return kc_compare(left->from, right->from) ?:
+		       kc_compare(left->to, right->to);
+}
+
+/*
+ * A wait that was joined from several sleeps can have other steps inside it.
+ * Those are made to end with it, and are idle if it is.
+ */
+static void put_in_order(struct kc_thread_steps *steps)
+{
+	kc_vec_sort(steps, earlier_first);
+	for (size_t i = 1; i < steps->count; i++) {
+		struct kc_thread_step *step = &steps->items[i];
+
+		if (step->to < step[-1].to) {
+			step->to = step[-1].to;
+			step->kind = step[-1].kind;
+		}
+	}
+}
+
 static bool is_idle_wait(const struct kc_thread_step *step)
 {
 	return step->kind == KC_STEP_IDLE && kc_span_is_wait(step->span);
@@ -157,7 +182,7 @@ void kc_visits_find(struct kc_visits *visits, struct kc_histories *histories,
 	add_waits(visits, histories, &idle_paths);
 	add_active(visits, histories, &idle_paths);
 	kc_map_free(&idle_paths, NULL);
-	kc_vec_sort(&visits->steps, kc_compare_keys);
+	put_in_order(&visits->steps);
 
 	idle = count_requests(visits);
 	if (!idle)

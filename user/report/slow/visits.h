@@ -17,7 +17,6 @@ enum kc_thread_step_kind {
 
 /* A span, with the time at which the thread is known to have been in it. */
 struct kc_thread_step {
-	/* @from must come first: steps are sorted by it. */
 	u64 from;
 	/* Equal to @from for a sample on a CPU, which shows only an instant. */
 	u64 to;

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where operations begin and end, and their parts, on made-up recordings. */
+#include <math.h>
+
+#include "profile/syscalls.h"
+#include "report/report.h"
+#include "report/slow/breakdown.h"
+#include "report/slow/groups.h"
+#include "test.h"
+#include "wall.h"
+
+#define CLIENT 50 /* the tid of the thread that sends requests */
+#define POLL "n:main n:aeMain" EPOLL
+#define SERVE "n:main n:aeMain n:serve "
+#define TAKE WORKER "n:take" COND
+#define TASK WORKER "n:run_task n:compute"
+
+static struct kc_operations found;
+
+static void begin_slow(void)
+{
+	begin();
+	slow_ms = 100;
+}
+
+static void find(void)
+{
+	CHECK_EQ(kc_operations_find(&found, profile, 0, NULL,
+				    &(struct kc_error){}),
+		 0);
+}
+
+static void end(void)
+{
+	kc_operations_free(&found);
+	found = (struct kc_operations){};
+	kc_profile_destroy(profile);
+}
+
+static u64 ms_of(const struct kc_operation_list *list, size_t index)
+{
+	return index < list->count ?
+		       kc_operation_length(&list->items[index]) / MS :
+		       0;
+}
+
+/* Takes @step as a sample on a CPU, once a period for @ms. */
+static void run_for(u64 ms, struct step step)
+{
+	step.state = KC_STATE_ON_CPU;
+	step.ms = 10;
+	for (; ms; ms -= step.ms)
+		take(step);
+}
+
+#define RUN_FOR(id, ms, stack, ...) \
+	run_for(ms, (struct step){  \
+			    .tid = (id), .frames = (stack), ##__VA_ARGS__ })
+
+/* Quick requests, each of which is read and answered as @calls says. */
+static void light_load(u32 tid, const char *idle, u8 calls)
+{
+	for (int i = 0; i < 5; i++) {
+		WAIT(tid, 50, idle, .waker = CLIENT, .reads = calls,
+		     .writes = calls);
+		clocks[tid] += MS;
+	}
+}
+
+TEST(operation_runs_from_idle_point_to_idle_point)
+{
+	struct kc_breakdown breakdown;
+
+	begin_slow();
+	light_load(1, POLL, 0);
+	RUN_FOR(1, 40, SERVE "n:parse");
+	SYNC(1, 80, SERVE "n:commit");
+	light_load(1, POLL, 0);
+	find();
+
+	CHECK_EQ(found.slow.count, 1);
+	CHECK_EQ(found.busy.count, 0);
+	CHECK_EQ(ms_of(&found.slow, 0), 121);
+	CHECK(!found.slow.items[0].is_truncated);
+	breakdown = kc_breakdown_of(&found, &found.slow.items[0]);
+	CHECK_EQ(breakdown.parts.count, 2);
+	CHECK_EQ(breakdown.parts.items[0]->cause, KC_CAUSE_DISK);
+	CHECK_EQ(llround(breakdown.parts.items[0]->weight / MS), 80);
+	CHECK_EQ(breakdown.parts.items[1]->cause, KC_CAUSE_CPU);
+	kc_breakdown_free(&breakdown);
+	end();
+}
+
+TEST(unsampled_sleeps_may_be_visits_to_the_idle_point)
+{
+	begin_slow();
+	light_load(1, POLL, 0);
+	RUN_FOR(1, 60, SERVE "n:parse");
+	RUN_FOR(1, 10, SERVE "n:parse", .slept = true);
+	RUN_FOR(1, 60, SERVE "n:parse");
+	light_load(1, POLL, 0);
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(ms_of(&found.busy, 0), 131);
+	end();
+}
+
+TEST(thread_that_reads_each_request_may_sleep_within_one)
+{
+	begin_slow();
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 130, SERVE "n:parse", .slept = true);
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 1);
+	end();
+}
+
+TEST(saturated_thread_shows_its_requests_by_its_calls)
+{
+	begin_slow();
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 300, SERVE "n:get", .reads = 2, .writes = 2);
+	/* This one reads a file all the time, but answers only at its end. */
+	RUN_FOR(1, 140, SERVE "n:scan", .reads = 2);
+	RUN_FOR(1, 300, SERVE "n:get", .reads = 2, .writes = 2);
+	find();
+
+	CHECK_EQ(found.slow.count, 1);
+	CHECK_EQ(ms_of(&found.slow, 0), 150);
+	CHECK_EQ(found.busy.count, 2);
+	end();
+}
+
+TEST(samples_in_recv_end_a_request)
+{
+	begin_slow();
+	light_load(1, POLL, 0);
+	for (int i = 0; i < 10; i++) {
+		RUN_FOR(1, 30, SERVE "n:get");
+		RUN_FOR(1, 10, SERVE "l:recv k:__sys_recvfrom k:tcp_recvmsg");
+	}
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 1);
+	end();
+}
+
+static void work_beside_a_colleague(bool is_colleague_idle)
+{
+	begin_slow();
+	light_load(1, TAKE, 0);
+	light_load(2, TAKE, 0);
+	RUN_FOR(1, 200, TASK);
+	if (is_colleague_idle)
+		WAIT(2, 300, TAKE, .waker = CLIENT);
+	else
+		RUN_FOR(2, 200, TASK);
+	light_load(1, TAKE, 0);
+	find();
+}
+
+TEST(tasks_can_be_back_to_back_only_if_the_queue_is_not_empty)
+{
+	work_beside_a_colleague(true);
+	CHECK_EQ(found.slow.count, 1);
+	CHECK_EQ(found.busy.count, 0);
+	end();
+
+	work_beside_a_colleague(false);
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 2);
+	end();
+}
+
+TEST(timeouts_at_one_place_are_not_joined)
+{
+	begin_slow();
+	light_load(1, POLL, 0);
+	for (int i = 0; i < 4; i++) {
+		WAIT(1, 60, SERVE "n:retry" SLEEP, .slept = true);
+		clocks[1] += MS;
+	}
+	light_load(1, POLL, 0);
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	end();
+}
+
+TEST(operation_does_not_span_missing_samples)
+{
+	begin_slow();
+	light_load(1, POLL, 0);
+	RUN_FOR(1, 30, SERVE "n:parse");
+	clocks[1] += 200 * MS;
+	RUN_FOR(1, 30, SERVE "n:parse");
+	light_load(1, POLL, 0);
+	find();
+
+	CHECK_EQ(found.slow.count + found.busy.count, 0);
+	end();
+}
+
+TEST(periodic_background_work_is_no_request)
+{
+	begin_slow();
+	WAIT(1, 500, POLL);
+	SYNC(1, 200, SERVE "n:flush");
+	WAIT(1, 500, POLL);
+	find();
+
+	CHECK_EQ(found.slow.count + found.busy.count, 0);
+	end();
+}
+
+static void report(struct kc_buffer *out, bool json)
+{
+	CHECK_EQ(kc_report(out, kc_find_view("slow"),
+			   &(struct kc_query){ profile },
+			   (struct kc_table_style){ .json = json },
+			   &(struct kc_error){}),
+		 0);
+}
+
+TEST(wait_for_a_lock_has_the_holders_cause)
+{
+	KC_BUFFER(text);
+	KC_BUFFER(json);
+
+	begin_slow();
+	light_load(1, POLL, 0);
+	light_load(2, POLL, 0);
+	SYNC(2, 90, SERVE "n:checkpoint");
+	WAIT(1, 90, SERVE "n:update l:pthread_mutex_lock k:futex_wait",
+	     .waker = 2, .attributes = { { KC_ON_LOCK, "mutex 0x10" } });
+	RUN_FOR(1, 30, SERVE "n:update");
+	light_load(1, POLL, 0);
+	report(&text, false);
+	report(&json, true);
+
+	CHECK(strstr(kc_buffer_text(&text), "1 of about 15 operations took"));
+	CHECK(strstr(
+		kc_buffer_text(&text),
+		"update < serve < aeMain waits for [server tid=2], which is in checkpoint < serve < aeMain, on /data/wal"));
+	CHECK(strstr(
+		kc_buffer_text(&json),
+		"\"ms\":121,\"truncated\":false,\"cause\":\"disk\",\"object\":\"/data/wal\",\"stack\":[\"io_schedule_[k]\""));
+	CHECK(strstr(kc_buffer_text(&json),
+		     "\"waited_for\":{\"pid\":100,\"tid\":2,"));
+	end();
+}
+
+TEST(groups_are_by_the_function_that_is_typical)
+{
+	struct kc_slow_groups groups;
+
+	begin_slow();
+	for (int i = 0; i < 6; i++) {
+		light_load(1, POLL, 0);
+		RUN_FOR(1, i % 2 ? 120 : 80, SERVE "n:sort n:compare");
+		RUN_FOR(1, i % 2 ? 80 : 120, SERVE "n:sort n:swap");
+		light_load(1, POLL, 0);
+		RUN_FOR(1, 100, SERVE "n:scan");
+		light_load(1, POLL, 0);
+		RUN_FOR(1, 30, SERVE "n:get");
+		RUN_FOR(1, 10, SERVE "n:scan");
+	}
+	find();
+	groups = kc_slow_groups_of(&found);
+
+	CHECK_EQ(groups.count, 2);
+	for (size_t i = 0; i < min(groups.count, (size_t)2); i++) {
+		const struct kc_slow_group *group = &groups.items[i];
+
+		CHECK_TEXT(
+			kc_function_name(profile,
+					 kc_leaf_frame(profile, group->stack)),
+			i ? "scan" : "sort");
+		CHECK_EQ(group->count, 6);
+		CHECK_EQ(llround(100 * group->of_slow), i ? 33 : 67);
+		CHECK_EQ(llround(100 * group->of_rest), i ? 25 : 0);
+	}
+	kc_vec_free(&groups);
+	end();
+}
+
+TEST(profile_that_cannot_show_operations_is_refused)
+{
+	struct kc_error error;
+
+	begin_slow();
+	light_load(1, POLL, 0);
+	CHECK(kc_operations_find(&found, profile, 30 * MS, NULL, &error));
+	CHECK(strstr(error.cause, "too seldom"));
+	kc_operations_free(&found);
+	found = (struct kc_operations){};
+
+	slow_ms = 0;
+	light_load(1, POLL, 0);
+	CHECK(kc_operations_find(&found, profile, 0, NULL, &error));
+	CHECK(strstr(error.remedy, "--slow"));
+	end();
+}
