@@ -123,7 +123,7 @@ def test_h2_with_a_large_query_and_a_sleep(counting_guest):
         server.clients(1, "CREATE ALIAS IF NOT EXISTS NAP FOR 'java.lang.Thread.sleep(long)'"
                        ).await_rounds(1).job.stop()
         clients = server.clients(
-            3, "SELECT 1", "--rare", "SELECT SUM(X * RAND()) FROM SYSTEM_RANGE(1, 40000)",
+            3, "SELECT 1", "--rare", "SELECT SUM(RAND()) FROM SYSTEM_RANGE(1, 40000)",
             "CALL NAP(80)", pause=0.03)
         check(*record(counting_guest, server, clients, 40),
               [("cpu", "Select.queryGroup"), ("sleep", "Thread.sleep")])

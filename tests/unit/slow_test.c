@@ -210,10 +210,13 @@ TEST(periodic_background_work_is_no_request)
 	begin_slow();
 	WAIT(1, 500, POLL);
 	SYNC(1, 200, SERVE "n:flush");
+	WAIT(1, 500, POLL, .waker = CLIENT);
+	SYNC(1, 150, SERVE "n:flush");
 	WAIT(1, 500, POLL);
 	find();
 
-	CHECK_EQ(found.slow.count + found.busy.count, 0);
+	CHECK_EQ(found.slow.count + found.busy.count, 1);
+	CHECK_EQ(ms_of(&found.slow, 0), 150);
 	end();
 }
 

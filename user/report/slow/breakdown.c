@@ -11,7 +11,6 @@
 #include "report/why/tally.h"
 #include "report/why/wording.h"
 
-#define CALLERS 3
 /* Text leaves out parts with less than this fraction of the operation. */
 #define LEAST_PART 0.03
 
@@ -81,13 +80,14 @@ void kc_sprint_part(struct kc_buffer *out, const struct kc_profile *profile,
 	u32 waiting = waiting_stack(profile, part);
 
 	if (waiting) {
-		kc_sprint_callers(out, profile, waiting, CALLERS);
+		kc_sprint_callers(out, profile, waiting, KC_SLOW_CALLERS);
 		kc_buffer_add_text(out, " waits for ");
 		kc_sprint_thread(out, profile,
 				 kc_tally_heaviest(&part->awaited).id);
 		kc_buffer_add_text(out, ", which is in ");
 	}
-	kc_sprint_callers(out, profile, kc_part_stack(profile, part), CALLERS);
+	kc_sprint_callers(out, profile, kc_part_stack(profile, part),
+			  KC_SLOW_CALLERS);
 	if (object)
 		kc_buffer_printf(out, ", on %s", kc_string(profile, object));
 }

@@ -9,6 +9,9 @@
 #include "report/printer.h"
 #include "report/slow/operations.h"
 
+/* How many frames name a place in the code. */
+#define KC_SLOW_CALLERS 3
+
 struct kc_breakdown {
 	const struct kc_profile *profile;
 	struct kc_causes causes;

@@ -5,6 +5,7 @@
 #include "report/call_site.h"
 #include "report/slow/breakdown.h"
 #include "report/why/tally.h"
+#include "report/why/wording.h"
 
 /*
  * A function stands for the operations that were sampled in it if it has at
@@ -34,7 +35,7 @@ static u64 key_of(const struct kc_profile *profile, enum kc_cause cause,
 	u32 frame = profile->stacks.items[stack].frame;
 	u64 function = profile->frames.items[frame].function ?: BIT(32) + frame;
 
-	return kc_hash_mix(cause, function);
+	return (u64)cause << 40 | function;
 }
 
 static void add_stack(struct sums *sums, const struct kc_profile *profile,
@@ -171,6 +172,9 @@ static u32 group_stack(const struct comparison *sums,
 	site = kc_call_site_of(profile, stack);
 	while (stack && profile->stacks.items[stack].frame != site)
 		stack = profile->stacks.items[stack].parent;
+	for (u32 id = stack; id; id = profile->stacks.items[id].parent)
+		if (kc_leaf_frame(profile, id)->function)
+			return id;
 	return stack;
 }
 
@@ -179,9 +183,14 @@ static void add_operation(struct kc_map *groups, const struct comparison *sums,
 {
 	u32 stack = group_stack(sums, part);
 	u64 key = key_of(sums->profile, part->cause, stack);
-	struct kc_slow_group *group =
-		kc_map_get_or_add(groups, key, sizeof(*group));
+	struct kc_slow_group *group;
+	KC_BUFFER(callers);
 
+	kc_sprint_callers(&callers, sums->profile, stack, KC_SLOW_CALLERS);
+	group = kc_map_get_or_add(
+		groups,
+		kc_hash_mix(key, kc_hash_text(kc_buffer_text(&callers))),
+		sizeof(*group));
 	if (!group->count)
 		*group = (struct kc_slow_group){
 			.cause = part->cause,

@@ -257,6 +257,20 @@ static void cut_run(struct cutter *cutter, struct kc_thread_step *first,
 	add_busy_period(cutter, after_slow, end);
 }
 
+/* Whether a request is seen to have woken the thread for its work at @step. */
+static bool follows_request(const struct kc_visits *thread,
+			    const struct kc_thread_step *step)
+{
+	return step->kind == KC_STEP_ARRIVAL ||
+	       (step > thread->steps.items &&
+		kc_is_woken_by_request(step[-1].span));
+}
+
+/*
+ * What a periodic thread does when its timer expires is background work, and is
+ * left out. The same work in a busy event loop counts, since it delays
+ * requests.
+ */
 static void cut_thread(struct cutter *cutter, const struct kc_visits *thread)
 {
 	struct kc_thread_step *end = thread->steps.items + thread->steps.count,
@@ -270,7 +284,8 @@ static void cut_thread(struct cutter *cutter, const struct kc_visits *thread)
 			continue;
 		while (next < end && !begins_afresh(cutter, next))
 			next++;
-		cut_run(cutter, first, next);
+		if (!thread->is_periodic || follows_request(thread, first))
+			cut_run(cutter, first, next);
 	}
 }
 
@@ -311,7 +326,7 @@ static void cut_threads(struct kc_operations *operations)
 		struct kc_visits visits = {};
 
 		kc_visits_find(&visits, histories, history);
-		if (visits.is_background)
+		if (visits.is_jvm_thread)
 			kc_vec_free(&visits.steps);
 		else
 			*kc_vec_add(&operations->threads) = visits;

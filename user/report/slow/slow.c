@@ -15,7 +15,6 @@
 
 #define DEFAULT_GROUPS 10
 #define DEFAULT_OPERATIONS 5
-#define CALLERS 3
 #define BAR "########################################"
 /* An operation's length is known only if it spans this many periods. */
 #define MEASURED_PERIODS 2
@@ -155,7 +154,8 @@ static void add_group(const struct view *view,
 		return;
 	}
 	if (group->stack)
-		kc_sprint_callers(&where, view->profile, group->stack, CALLERS);
+		kc_sprint_callers(&where, view->profile, group->stack,
+				  KC_SLOW_CALLERS);
 	if (*object)
 		kc_buffer_printf(&where, "%s%s", where.size ? ", on " : "",
 				 object);

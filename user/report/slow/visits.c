@@ -16,12 +16,6 @@
 #define USUAL_PERCENT 90
 #define LEAST_REQUESTS 3
 
-static bool is_woken_by_request(const struct kc_span *span)
-{
-	return span->woken_by == KC_WOKEN_BY_THREAD ||
-	       span->woken_by == KC_WOKEN_BY_NETWORK;
-}
-
 /* Also adds the call path of each idle wait to the set @idle_paths. */
 static void add_waits(struct kc_visits *visits, struct kc_histories *histories,
 		      struct kc_map *idle_paths)
@@ -50,7 +44,7 @@ static void add_active(struct kc_visits *visits, struct kc_histories *histories,
 		if (span->state == KC_SPAN_RUNNING)
 			step.from = span->to;
 		if (kc_map_get(idle_paths, class.call_path))
-			step.kind = is_woken_by_request(span) ?
+			step.kind = kc_is_woken_by_request(span) ?
 					    KC_STEP_ARRIVAL :
 					    KC_STEP_IDLE;
 		*kc_vec_add(&visits->steps) = step;
@@ -94,23 +88,24 @@ static bool is_idle_wait(const struct kc_thread_step *step)
 static const struct kc_span *count_requests(struct kc_visits *visits)
 {
 	const struct kc_span *longest = NULL;
-	bool has_timer = false;
+	size_t by_timer = 0, by_request = 0;
 
 	kc_vec_for_each(step, &visits->steps) {
 		const struct kc_span *span = step->span;
 
 		if (!is_idle_wait(step))
 			continue;
-		visits->is_background |= span->class.is_jvm_thread;
-		has_timer |= span->woken_by == KC_WOKEN_BY_TIMER;
-		if (!is_woken_by_request(span))
+		visits->is_jvm_thread |= span->class.is_jvm_thread;
+		by_timer += span->woken_by == KC_WOKEN_BY_TIMER;
+		if (!kc_is_woken_by_request(span))
 			continue;
+		by_request++;
 		visits->requests +=
 			(double)span->weight / (span->to - span->from);
 		if (!longest || span->weight > longest->weight)
 			longest = span;
 	}
-	visits->is_background |= has_timer && !longest;
+	visits->is_periodic = by_timer > by_request;
 	return longest;
 }
 
@@ -135,7 +130,7 @@ static enum kc_request_sign sign_in_calls(const struct kc_thread_steps *steps)
 		whole += is_whole;
 		reading += is_whole && reads;
 		writing += is_whole && writes;
-		is_whole = is_woken_by_request(step->span);
+		is_whole = kc_is_woken_by_request(step->span);
 		reads = false;
 		writes = false;
 	}

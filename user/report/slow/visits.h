@@ -53,9 +53,15 @@ struct kc_visits {
 	u64 queue;
 	/* An estimate of how often a request has ended an idle wait. */
 	double requests;
-	/* The thread is the JVM's own, or is only ever woken by a timer. */
-	bool is_background;
+	bool is_periodic;   /* a timer ended most sampled idle waits */
+	bool is_jvm_thread; /* a compiler, a collector or the like */
 };
+
+static inline bool kc_is_woken_by_request(const struct kc_span *span)
+{
+	return span->woken_by == KC_WOKEN_BY_THREAD ||
+	       span->woken_by == KC_WOKEN_BY_NETWORK;
+}
 
 /*
  * Fills the zeroed @visits. kc_nesting_of() must have seen all waits in
