@@ -185,7 +185,7 @@ static struct kc_wait_reason rwlock(const struct cursor *cursor)
 
 static u64 java_lock_key(const struct cursor *cursor, u64 address)
 {
-	return kc_hash_mix(cursor->sched->pid, address);
+	return kc_hash_mix(kc_hash_u64(cursor->sched->pid), address);
 }
 
 /*

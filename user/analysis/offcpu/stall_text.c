@@ -292,7 +292,8 @@ static bool is_new(struct kc_stall_groups *groups,
 		   const struct kc_stall_group *group, enum part part,
 		   u64 detail)
 {
-	u64 key = kc_hash_mix(kc_hash_mix(group->number, part), detail);
+	u64 key = kc_hash_mix(kc_hash_mix(kc_hash_u64(group->number), part),
+			      detail);
 
 	return !kc_map_put(&groups->printed, key, groups);
 }
@@ -311,7 +312,8 @@ static struct kc_stall_group *track(struct kc_stall_groups *groups,
 		&format->profile->threads.items[stall->thread];
 	u64 key = stall->kind == KC_STALL_PAUSED ?
 			  thread->pid :
-			  kc_hash_mix(stall->start + stall->kind, thread->tid);
+			  kc_hash_mix(kc_hash_u64(stall->start + stall->kind),
+				      thread->tid);
 	struct kc_stall_group *group = kc_map_remove(&groups->ongoing, key);
 
 	if (group)
