@@ -22,15 +22,14 @@
 struct query {
 	enum kc_command command;
 	int flags;
-	u64 session_id; /* sent if it is not 0 */
-	void (*parse)(struct kc_module_status *status,
-		      const struct nlattr *attribute);
+	u64 session_id;		   /* sent if it is not 0 */
+	nl_recvmsg_msg_cb_t parse; /* for each reply, with @status */
 	struct kc_module_status *status;
 };
 
 /*
  * Reads an integer attribute of any width, so that a later version of the
- * module can widen it.
+ * module can widen it. A NULL @attribute reads as 0.
  */
 static u64 number(const struct nlattr *attribute)
 {
@@ -40,48 +39,34 @@ static u64 number(const struct nlattr *attribute)
 	return value;
 }
 
-static void parse_info(struct kc_module_status *status,
-		       const struct nlattr *attribute)
+static int parse_info(struct nl_msg *message, void *data)
 {
-	switch (nla_type(attribute)) {
-	case KC_ATTR_RELEASE:
-		nla_strlcpy(status->release, attribute,
-			    sizeof(status->release));
-		break;
-	case KC_ATTR_ABI_MAJOR:
-		status->abi_major = number(attribute);
-		break;
-	case KC_ATTR_ABI_MINOR:
-		status->abi_minor = number(attribute);
-		break;
-	case KC_ATTR_FEATURES:
-		status->features = number(attribute);
-		break;
-	}
+	struct nlattr *all[KC_ATTR_MAX + 1] = {};
+	struct kc_module_status *status = data;
+
+	genlmsg_parse(nlmsg_hdr(message), 0, all, KC_ATTR_MAX, NULL);
+	nla_memcpy(status->release, all[KC_ATTR_RELEASE],
+		   sizeof(status->release) - 1);
+	status->abi_major = number(all[KC_ATTR_ABI_MAJOR]);
+	status->abi_minor = number(all[KC_ATTR_ABI_MINOR]);
+	status->features = number(all[KC_ATTR_FEATURES]);
+	return NL_OK;
 }
 
-static void parse_event(struct kc_event_status *event,
-			const struct nlattr *nest)
+/* Fills in @event, which is zeroed. */
+static void parse_event(struct kc_event_status *event, struct nlattr *nest)
 {
-	u64 *const fields[] = {
-		[KC_ATTR_PERIOD] = &event->period,
-		[KC_ATTR_TAKEN] = &event->taken,
-		[KC_ATTR_LOST] = &event->lost,
-		[KC_ATTR_STACKLESS] = &event->stackless,
-		[KC_ATTR_WEIGHT] = &event->weight,
-		[KC_ATTR_LOST_WEIGHT] = &event->lost_weight,
-	};
-	int left = nla_len(nest);
+	struct nlattr *all[KC_ATTR_MAX + 1] = {};
 
-	for (const struct nlattr *at = nla_data(nest); nla_ok(at, left);
-	     at = nla_next(at, &left)) {
-		size_t type = nla_type(at);
-
-		if (type == KC_ATTR_SOURCE)
-			nla_strlcpy(event->source, at, sizeof(event->source));
-		else if (type < ARRAY_SIZE(fields) && fields[type])
-			*fields[type] = number(at);
-	}
+	nla_parse_nested(all, KC_ATTR_MAX, nest, NULL);
+	nla_memcpy(event->source, all[KC_ATTR_SOURCE],
+		   sizeof(event->source) - 1);
+	event->period = number(all[KC_ATTR_PERIOD]);
+	event->taken = number(all[KC_ATTR_TAKEN]);
+	event->lost = number(all[KC_ATTR_LOST]);
+	event->stackless = number(all[KC_ATTR_STACKLESS]);
+	event->weight = number(all[KC_ATTR_WEIGHT]);
+	event->lost_weight = number(all[KC_ATTR_LOST_WEIGHT]);
 }
 
 static const char *state_name(enum kc_state state)
@@ -91,48 +76,28 @@ static const char *state_name(enum kc_state state)
 	return state == KC_STATE_STOPPED ? "stopped" : "starting";
 }
 
-static void parse_session(struct kc_module_status *status,
-			  const struct nlattr *attribute)
+static int parse_session(struct nl_msg *message, void *data)
 {
-	struct kc_session_status *session =
-		&status->sessions.items[status->sessions.count - 1];
+	struct nlattr *all[KC_ATTR_MAX + 1] = {}, *at;
+	struct nlmsghdr *header = nlmsg_hdr(message);
+	struct kc_module_status *status = data;
+	struct kc_session_status *session = kc_vec_add(&status->sessions);
+	int left;
 
-	switch (nla_type(attribute)) {
-	case KC_ATTR_SESSION_ID:
-		session->id = number(attribute);
-		break;
-	case KC_ATTR_OWNER_PID:
-		session->owner_pid = number(attribute);
-		break;
-	case KC_ATTR_STATE:
-		session->state = state_name(number(attribute));
-		break;
-	case KC_ATTR_THREADS:
-		session->threads = number(attribute);
-		break;
-	case KC_ATTR_BUSY_NS:
-		session->busy_ns = number(attribute);
-		break;
-	case KC_ATTR_EVENT:
-		if (session->event_count < KC_MAX_EVENTS)
+	genlmsg_parse(header, 0, all, KC_ATTR_MAX, NULL);
+	*session = (struct kc_session_status){
+		.id = number(all[KC_ATTR_SESSION_ID]),
+		.owner_pid = number(all[KC_ATTR_OWNER_PID]),
+		.state = state_name(number(all[KC_ATTR_STATE])),
+		.threads = number(all[KC_ATTR_THREADS]),
+		.busy_ns = number(all[KC_ATTR_BUSY_NS]),
+	};
+	/* KC_ATTR_EVENT repeats, and @all has only the last of them. */
+	nlmsg_for_each_attr(at, header, GENL_HDRLEN, left)
+		if (nla_type(at) == KC_ATTR_EVENT &&
+		    session->event_count < KC_MAX_EVENTS)
 			parse_event(&session->events[session->event_count++],
-				    attribute);
-		break;
-	}
-}
-
-static int take_reply(struct nl_msg *message, void *data)
-{
-	const struct genlmsghdr *header = genlmsg_hdr(nlmsg_hdr(message));
-	int left = genlmsg_attrlen(header, 0);
-	const struct query *query = data;
-
-	if (query->command == KC_CMD_GET_SESSIONS)
-		*kc_vec_add(&query->status->sessions) =
-			(struct kc_session_status){};
-	for (const struct nlattr *at = genlmsg_attrdata(header, 0);
-	     nla_ok(at, left); at = nla_next(at, &left))
-		query->parse(query->status, at);
+				    at);
 	return NL_OK;
 }
 
@@ -150,7 +115,7 @@ static int exchange(struct nl_sock *socket, int family, struct query *query)
 		nla_put_u64(message, KC_ATTR_SESSION_ID, query->session_id);
 	if (query->parse)
 		nl_socket_modify_cb(socket, NL_CB_VALID, NL_CB_CUSTOM,
-				    take_reply, query);
+				    query->parse, query->status);
 	err = nl_send_auto(socket, message);
 	nlmsg_free(message);
 	return err < 0 ? err : nl_recvmsgs_default(socket);
