@@ -29,11 +29,6 @@ struct file {
 	struct kc_allocators java, native;
 };
 
-struct file_set {
-	struct kc_prober *prober;
-	KC_VEC(struct file) files;
-};
-
 struct kc_prober {
 	struct kc_source *source;
 	const struct kc_request *request;
@@ -44,10 +39,10 @@ struct kc_prober {
 	/* The files that were examined already, keyed by device and inode. */
 	struct kc_map seen;
 	/*
-	 * Files that were mapped after sampling began, and have not been probed
-	 * yet. See awaits_unwinder() for why a file may have to wait.
+	 * The files that have yet to be probed. See awaits_unwinder() for why
+	 * one that is mapped after sampling began may have to wait.
 	 */
-	struct file_set late;
+	KC_VEC(struct file) files;
 	char *unread; /* the first file that could not be examined */
 	bool found_jvm, found_allocator, found_unwinder, found_exceptions;
 };
@@ -82,10 +77,8 @@ struct kc_prober *kc_prober_create(struct kc_source *source,
 		.native = leaks ?: kc_request_event(request, KC_ROLE_NATIVEMEM),
 		.leaks = leaks,
 	};
-	struct kc_prober *made = kc_memdup(&prober, sizeof(prober));
 
-	made->late.prober = made;
-	return made;
+	return kc_memdup(&prober, sizeof(prober));
 }
 
 static bool is_jvm(const char *path)
@@ -104,7 +97,7 @@ static bool is_new(struct kc_prober *prober, int fd)
 			   prober);
 }
 
-static void examine(const struct kc_prober *prober, struct file *file,
+static void examine(struct kc_prober *prober, struct file *file,
 		    const struct kc_binary *binary)
 {
 	file->is_go = kc_binary_is_go(binary);
@@ -117,6 +110,8 @@ static void examine(const struct kc_prober *prober, struct file *file,
 		kc_find_java_allocators(&file->java, binary);
 	if (prober->native)
 		kc_find_native_allocators(&file->native, binary, prober->leaks);
+	prober->found_unwinder |= file->native.unwinds;
+	prober->found_exceptions |= file->native.has_exceptions;
 }
 
 static void note_unread(struct kc_prober *prober, const char *path)
@@ -126,10 +121,9 @@ static void note_unread(struct kc_prober *prober, const char *path)
 }
 
 /* Takes over @fd, which may be negative. */
-static void add_file(struct file_set *file_set, int fd, const char *path,
+static void add_file(struct kc_prober *prober, int fd, const char *path,
 		     struct kc_access *access)
 {
-	struct kc_prober *prober = file_set->prober;
 	struct kc_binary *binary;
 	struct kc_host host;
 	struct file *file;
@@ -140,7 +134,7 @@ static void add_file(struct file_set *file_set, int fd, const char *path,
 		kc_close(&fd);
 		return;
 	}
-	file = kc_vec_add(&file_set->files);
+	file = kc_vec_add(&prober->files);
 	*file = (struct file){ .fd = fd,
 			       .path = kc_strndup(path, kc_path_length(path)) };
 
@@ -158,21 +152,21 @@ static void add_file(struct file_set *file_set, int fd, const char *path,
 	kc_host_free(&host);
 }
 
-static void add_mapping(struct file_set *file_set, struct kc_process *process,
+static void add_mapping(struct kc_prober *prober, struct kc_process *process,
 			const struct kc_map_record *map)
 {
 	struct kc_mapping *mapping = kc_process_mapping(process, map->start);
 
 	if (mapping && mapping->inode &&
-	    (file_set->prober->native || is_jvm(mapping->path)))
-		add_file(file_set,
+	    (prober->native || is_jvm(mapping->path)))
+		add_file(prober,
 			 kc_access_mapped_file(&process->access, mapping),
 			 mapping->path, &process->access);
 }
 
 struct scan {
 	struct kc_record_sink sink;
-	struct file_set *file_set;
+	struct kc_prober *prober;
 	struct kc_process process;
 };
 
@@ -187,12 +181,12 @@ static void take_scanned(struct kc_record_sink *sink,
 		return;
 
 	kc_process_map(&scan->process, map);
-	add_mapping(scan->file_set, &scan->process, map);
+	add_mapping(scan->prober, &scan->process, map);
 }
 
-static void add_process(struct file_set *file_set, u32 pid)
+static void add_process(struct kc_prober *prober, u32 pid)
 {
-	struct scan scan = { .sink.put = take_scanned, .file_set = file_set };
+	struct scan scan = { .sink.put = take_scanned, .prober = prober };
 	struct kc_host host;
 
 	kc_host_init(&host, NULL, NULL);
@@ -202,26 +196,26 @@ static void add_process(struct file_set *file_set, u32 pid)
 	kc_host_free(&host);
 }
 
-static void add_command(struct file_set *file_set, const char *command)
+static void add_command(struct kc_prober *prober, const char *command)
 {
 	struct kc_paths paths __cleanup(kc_paths_free) = {};
 
 	kc_paths_add_command(&paths, command);
 	kc_vec_for_each(path, &paths)
-		if (file_set->prober->native || is_jvm(*path))
-			add_file(file_set, kc_access_own_file(*path), *path,
+		if (prober->native || is_jvm(*path))
+			add_file(prober, kc_access_own_file(*path), *path,
 				 NULL);
 }
 
-static void free_file_set(struct file_set *file_set)
+static void free_files(struct kc_prober *prober)
 {
-	kc_vec_for_each(file, &file_set->files) {
+	kc_vec_for_each(file, &prober->files) {
 		close(file->fd);
 		free(file->path);
 		kc_vec_free(&file->java.probes);
 		kc_vec_free(&file->native.probes);
 	}
-	kc_vec_free(&file_set->files);
+	kc_vec_free(&prober->files);
 }
 
 static int explain_stripped_jvm(const char *path, struct kc_error *error)
@@ -353,22 +347,19 @@ static int set_probes(struct kc_prober *prober, const struct file *file,
 	return 0;
 }
 
-static int probe_files(struct file_set *file_set, struct kc_error *error)
+static int probe_files(struct kc_prober *prober, struct kc_error *error)
 {
-	struct kc_prober *prober = file_set->prober;
 	int err = 0;
 
-	kc_vec_for_each(file, &file_set->files) {
+	kc_vec_for_each(file, &prober->files) {
 		prober->found_jvm |= file->is_jvm;
 		prober->found_allocator |= file->native.allocates;
-		prober->found_unwinder |= file->native.unwinds;
-		prober->found_exceptions |= file->native.has_exceptions;
 	}
-	kc_vec_for_each(file, &file_set->files)
+	kc_vec_for_each(file, &prober->files)
 		err = err ?: check_file(prober, file, error);
 
 	for (enum phase phase = UNWIND_HOOKS; phase < PHASES; phase++) {
-		kc_vec_for_each(file, &file_set->files) {
+		kc_vec_for_each(file, &prober->files) {
 			err = err   ?:
 				      set_probes(prober, file, prober->native,
 						 phase, error);
@@ -383,24 +374,25 @@ static int probe_files(struct file_set *file_set, struct kc_error *error)
 int kc_prober_start(struct kc_prober *prober, const char *command,
 		    struct kc_error *error)
 {
-	struct file_set file_set __cleanup(free_file_set) = { .prober =
-								      prober };
 	const struct kc_ids *pids = &prober->request->processes;
 	int err = prober->leaks ? kc_check_returns_are_safe(pids, error) : 0;
+	bool has_files;
 
 	if (err)
 		return err;
 
 	if (command)
-		add_command(&file_set, command);
+		add_command(prober, command);
 	for (size_t i = 0; !command && i < pids->count; i++)
-		add_process(&file_set, pids->items[i]);
-	err = probe_files(&file_set, error);
+		add_process(prober, pids->items[i]);
+	has_files = prober->files.count;
+	err = probe_files(prober, error);
+	free_files(prober);
 	/*
 	 * If the command was not found, leave the error to the failing exec,
 	 * which has the better message.
 	 */
-	if (err || (command && !file_set.files.count))
+	if (err || (command && !has_files))
 		return err;
 
 	if (prober->native && !prober->found_allocator)
@@ -420,11 +412,11 @@ int kc_prober_start(struct kc_prober *prober, const char *command,
 static void probe_late_files(struct kc_prober *prober, struct kc_profile *notes)
 {
 	struct kc_error error;
-	int err = probe_files(&prober->late, &error);
+	int err = probe_files(prober, &error);
 
 	if (err)
 		kc_profile_note(notes, error.remedy, "%s", error.cause);
-	kc_vec_for_each(file, &prober->late.files)
+	kc_vec_for_each(file, &prober->files)
 		if (!err && (file->java.allocates || file->native.allocates))
 			kc_profile_note(
 				notes,
@@ -433,26 +425,21 @@ static void probe_late_files(struct kc_prober *prober, struct kc_profile *notes)
 				kc_base_name(file->path),
 				(kc_now() - file->mapped_at) / NSEC_PER_MSEC +
 					1);
-	free_file_set(&prober->late);
+	free_files(prober);
 }
 
 void kc_prober_follow(struct kc_prober *prober, struct kc_process *process,
 		      const struct kc_map_record *map, struct kc_profile *notes)
 {
-	struct file_set *late = &prober->late;
-	size_t waiting = late->files.count;
-	struct file *file;
+	size_t waiting = prober->files.count;
 
-	add_mapping(late, process, map);
-	if (late->files.count == waiting)
+	add_mapping(prober, process, map);
+	if (prober->files.count == waiting)
 		return;
 
-	file = &late->files.items[waiting];
-	file->mapped_at = map->header.time;
-	prober->found_unwinder |= file->native.unwinds;
-	prober->found_exceptions |= file->native.has_exceptions;
-	if (!awaits_unwinder(prober, late->files.items) ||
-	    late->files.count == MAX_WAITING_FILES)
+	prober->files.items[waiting].mapped_at = map->header.time;
+	if (!awaits_unwinder(prober, prober->files.items) ||
+	    prober->files.count == MAX_WAITING_FILES)
 		probe_late_files(prober, notes);
 }
 
@@ -460,8 +447,8 @@ void kc_prober_finish(const struct kc_prober *prober, struct kc_profile *notes)
 {
 	struct kc_error error;
 
-	if (prober->late.files.count &&
-	    check_file(prober, prober->late.files.items, &error))
+	if (prober->files.count &&
+	    check_file(prober, prober->files.items, &error))
 		kc_profile_note(notes, error.remedy, "%s", error.cause);
 	if (prober->unread)
 		kc_profile_note(
@@ -479,7 +466,7 @@ void kc_prober_destroy(struct kc_prober *prober)
 	if (!prober)
 		return;
 
-	free_file_set(&prober->late);
+	free_files(prober);
 	kc_map_free(&prober->seen, NULL);
 	free(prober->unread);
 	free(prober);
