@@ -221,29 +221,14 @@ void kc_doctor_init(struct kc_doctor *ctx, const char *root,
 				 NULL, 16);
 }
 
-struct mapper {
-	struct kc_record_sink sink;
-	struct kc_process *process;
-};
-
-static void add_mapping(struct kc_record_sink *sink,
-			const struct kc_record *record)
-{
-	if (record->type == KC_RECORD_MAP)
-		kc_process_map(container_of(sink, struct mapper, sink)->process,
-			       kc_record_as(record, struct kc_map_record));
-}
-
 void kc_doctor_attach(struct kc_doctor *ctx,
 		      const struct kc_proc_status *status)
 {
-	struct mapper mapper = { { .put = add_mapping }, &ctx->process };
-
 	ctx->pid = status->pid;
 	kc_host_init(&ctx->host, NULL, NULL);
 	kc_process_init(&ctx->process, &ctx->host, ctx->pid);
 	kc_access_open(&ctx->process.access);
-	ctx->is_readable = !kc_proc_scan(ctx->pid, kc_now(), &mapper.sink) &&
+	ctx->is_readable = !kc_process_scan(&ctx->process) &&
 			   ctx->process.mappings.count &&
 			   ctx->process.access.memory >= 0;
 }

@@ -195,6 +195,26 @@ void kc_process_map(struct kc_process *process, const struct kc_map_record *map)
 	process->generation += map->inode || vdso;
 }
 
+struct scan {
+	struct kc_record_sink sink;
+	struct kc_process *process;
+};
+
+static void map_scanned(struct kc_record_sink *sink,
+			const struct kc_record *record)
+{
+	if (record->type == KC_RECORD_MAP)
+		kc_process_map(container_of(sink, struct scan, sink)->process,
+			       kc_record_as(record, struct kc_map_record));
+}
+
+int kc_process_scan(struct kc_process *process)
+{
+	struct scan scan = { { .put = map_scanned }, process };
+
+	return kc_proc_scan(process->pid, kc_now(), &scan.sink);
+}
+
 static bool is_copy(struct kc_process *process, struct kc_mapping *original,
 		    u64 address)
 {

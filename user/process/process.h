@@ -40,6 +40,8 @@ void kc_process_inherit(struct kc_process *process,
 /* Adds a mapping. Earlier pointers into @process->mappings become invalid. */
 void kc_process_map(struct kc_process *process,
 		    const struct kc_map_record *map);
+/* Adds the mappings that the running process has now, from /proc. */
+int kc_process_scan(struct kc_process *process);
 struct kc_mapping *kc_process_mapping(const struct kc_process *process,
 				      u64 address);
 

@@ -152,11 +152,10 @@ static void add_file(struct kc_prober *prober, int fd, const char *path,
 	kc_host_free(&host);
 }
 
+/* @mapping may be NULL. */
 static void add_mapping(struct kc_prober *prober, struct kc_process *process,
-			const struct kc_map_record *map)
+			const struct kc_mapping *mapping)
 {
-	struct kc_mapping *mapping = kc_process_mapping(process, map->start);
-
 	if (mapping && mapping->inode &&
 	    (prober->native || is_jvm(mapping->path)))
 		add_file(prober,
@@ -164,35 +163,19 @@ static void add_mapping(struct kc_prober *prober, struct kc_process *process,
 			 mapping->path, &process->access);
 }
 
-struct scan {
-	struct kc_record_sink sink;
-	struct kc_prober *prober;
-	struct kc_process process;
-};
-
-static void take_scanned(struct kc_record_sink *sink,
-			 const struct kc_record *record)
-{
-	const struct kc_map_record *map =
-		kc_record_as(record, struct kc_map_record);
-	struct scan *scan = container_of(sink, struct scan, sink);
-
-	if (record->type != KC_RECORD_MAP)
-		return;
-
-	kc_process_map(&scan->process, map);
-	add_mapping(scan->prober, &scan->process, map);
-}
-
 static void add_process(struct kc_prober *prober, u32 pid)
 {
-	struct scan scan = { .sink.put = take_scanned, .prober = prober };
+	struct kc_process process;
 	struct kc_host host;
 
 	kc_host_init(&host, NULL, NULL);
-	kc_process_init(&scan.process, &host, pid);
-	kc_proc_scan(pid, kc_now(), &scan.sink);
-	kc_process_free(&scan.process);
+	kc_process_init(&process, &host, pid);
+	kc_process_scan(&process);
+	kc_vec_for_each(mapping, &process.mappings) {
+		add_mapping(prober, &process, mapping->original);
+		add_mapping(prober, &process, mapping);
+	}
+	kc_process_free(&process);
 	kc_host_free(&host);
 }
 
@@ -433,7 +416,7 @@ void kc_prober_follow(struct kc_prober *prober, struct kc_process *process,
 {
 	size_t waiting = prober->files.count;
 
-	add_mapping(prober, process, map);
+	add_mapping(prober, process, kc_process_mapping(process, map->start));
 	if (prober->files.count == waiting)
 		return;
 
