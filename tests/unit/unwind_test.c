@@ -259,7 +259,7 @@ static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
 					   .host = &host,
 					   .symbolizer = &symbolizer,
 					   .result = kc_profile_create(0) };
-	u64 bottom;
+	struct kc_map_record stack = {};
 
 	kc_host_init(&host, NULL, NULL);
 	kc_worker_init(&rig.worker, &config, 0);
@@ -267,10 +267,10 @@ static struct kc_profile *profile_of(void (*code)(void), size_t red_zone,
 	rig.red_zone = red_zone;
 	rig.stack_limit = stack_limit;
 	CHECK_EQ(kc_proc_scan(getpid(), kc_now(), &rig.sink), 0);
-	CHECK_EQ(kc_proc_mapping_around(getpid(),
-					(u64)__builtin_frame_address(0),
-					&bottom, &rig.stack_top),
+	CHECK_EQ(kc_proc_mapping_around(
+			 getpid(), (u64)__builtin_frame_address(0), &stack),
 		 0);
+	rig.stack_top = stack.end;
 	sigaction(SIGTRAP, &action, NULL);
 	code();
 	kc_merge_run(&rig.worker.merge);

@@ -47,7 +47,7 @@ static void find_stack_top(const struct kc_unwound_sample *sample,
 {
 	const struct kc_host *host = sample->process->host;
 	const struct kc_sample *head = sample->view.head;
-	u64 bottom, top;
+	struct kc_map_record map;
 
 	if (host->replay_log ||
 	    head->header.time <
@@ -55,9 +55,8 @@ static void find_stack_top(const struct kc_unwound_sample *sample,
 		return;
 	thread->stack_sought_at = head->header.time;
 	if (!kc_source_would_hang(host->reader, head->pid) &&
-	    !kc_proc_mapping_around(head->tid, sample->walk->first_sp, &bottom,
-				    &top))
-		set_stack(sample, thread, bottom, top);
+	    !kc_proc_mapping_around(head->tid, sample->walk->first_sp, &map))
+		set_stack(sample, thread, map.start, map.end);
 }
 
 static bool is_c_library(const struct kc_mapping *mapping)

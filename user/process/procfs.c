@@ -241,7 +241,7 @@ char *kc_read_link(const char *format, ...)
 	return kc_strndup(target, kc_path_length(target));
 }
 
-static int find_mapping(u32 id, u64 address, struct kc_map_record *map)
+int kc_proc_mapping_around(u32 id, u64 address, struct kc_map_record *map)
 {
 	struct maps_line line = {};
 	KC_BUFFER(text);
@@ -257,16 +257,6 @@ static int find_mapping(u32 id, u64 address, struct kc_map_record *map)
 	return err ?: -EFAULT;
 }
 
-int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end)
-{
-	struct kc_map_record map = {};
-	int err = find_mapping(id, address, &map);
-
-	*start = map.start;
-	*end = map.end;
-	return err;
-}
-
 /*
  * On overlayfs, the result can be the inode of the underlying file, and so
  * differ from what stat() reports.
@@ -277,7 +267,7 @@ u64 kc_proc_mapped_inode(int fd, u32 *device)
 	struct kc_map_record map = {};
 
 	if (page != MAP_FAILED) {
-		find_mapping(getpid(), (uintptr_t)page, &map);
+		kc_proc_mapping_around(getpid(), (uintptr_t)page, &map);
 		munmap(page, 1);
 	}
 	*device = map.device;

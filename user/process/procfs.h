@@ -66,9 +66,9 @@ char *kc_read_link(const char *format, ...) __printf(1, 2);
 u64 kc_proc_mapped_inode(int fd, u32 *device);
 
 /*
- * The bounds of the mapping, executable or not, that holds @address in the
- * process or thread @id.
+ * Stores in @map the mapping, executable or not, that holds @address in the
+ * process or thread @id, without its path.
  */
-int kc_proc_mapping_around(u32 id, u64 address, u64 *start, u64 *end);
+int kc_proc_mapping_around(u32 id, u64 address, struct kc_map_record *map);
 
 #endif
