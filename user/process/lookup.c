@@ -7,22 +7,9 @@
 #include "process/procfs.h"
 
 #define MAX_COMMAND_BYTES BIT(24)
-
-static bool takes_value(const char *option)
-{
-	static const char *const options[] = {
-		"-cp",		 "-classpath",
-		"--class-path",	 "-p",
-		"--module-path", "--add-opens",
-		"--add-exports", "--add-modules",
-		"--add-reads",	 "--patch-module",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strcmp(option, options[i]))
-			return true;
-	return false;
-}
+#define OPTIONS_WITH_VALUE                                           \
+	" -cp -classpath --class-path -p --module-path --add-opens " \
+	"--add-exports --add-modules --add-reads --patch-module "
 
 /*
  * java's first argument that is not an option names what it runs: a class,
@@ -35,7 +22,8 @@ bool kc_java_runs(const char *arguments, size_t size, const char *name)
 
 	for (; word < arguments + size;
 	     previous = word, word += strlen(word) + 1) {
-		if (*word == '-' || *word == '@' || takes_value(previous))
+		if (*word == '-' || *word == '@' ||
+		    kc_is_among(previous, strlen(previous), OPTIONS_WITH_VALUE))
 			continue;
 		word = kc_base_name(word);
 		dot = kc_ends_with(word, ".jar") ? NULL : strrchr(word, '.');
