@@ -137,12 +137,7 @@ struct kc_dwarf *kc_dwarf_open(Elf *elf, Elf *alt, Elf *package)
 	}
 	kc_vec_sort(&dwarf->address_tables, kc_compare_keys);
 	kc_vec_sort(&dwarf->units, kc_compare_keys);
-	if (end > 0 && unit)
-		return dwarf;
-	kc_vec_free(&dwarf->units);
-	kc_vec_free(&dwarf->address_tables);
-	free(dwarf);
-	return NULL;
+	return end > 0 && unit ? dwarf : NULL;
 }
 
 static bool is_named_scope(int tag)
