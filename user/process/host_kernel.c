@@ -75,12 +75,8 @@ int kc_host_kernel_symbol(struct kc_host *host, u64 time,
 			kc_replay_log_find(host->replay_log, key, time), spec);
 	else if (source && source->ops->kernel_symbol)
 		err = source->ops->kernel_symbol(source, spec);
-	/*
-	 * An older version of kcollect's kernel module lacks KC_IOC_SYMBOL, and
-	 * fails with ENOTTY.
-	 */
-	if (err == -ENOTTY || err == -EOPNOTSUPP)
-		return -EOPNOTSUPP;
+	if (err == -EOPNOTSUPP)
+		return err;
 	spec->name[sizeof(spec->name) - 1] = '\0';
 	spec->module[sizeof(spec->module) - 1] = '\0';
 	kc_replay_writer_add(host->replay_writer, key, time, err, spec,
