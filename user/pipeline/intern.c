@@ -23,38 +23,21 @@ static noinline void add_changed_frame(struct builder *builder, u32 frame)
 
 	builder->stack =
 		kc_intern_stack(builder->profile, builder->stack, frame);
-	thread->last_frames.count = builder->depth;
-	thread->last_stacks.count = builder->depth;
-	*kc_vec_add(&thread->last_frames) = frame;
-	*kc_vec_add(&thread->last_stacks) = builder->stack;
+	thread->last_stack.count = builder->depth;
+	*kc_vec_add(&thread->last_stack) =
+		(struct kc_level){ frame, builder->stack };
 }
 
 static inline void add_frame(struct builder *builder, u32 frame)
 {
-	const struct kc_thread *thread = builder->thread;
+	const struct kc_level *known = builder->thread->last_stack.items;
 
-	if (builder->depth < thread->last_frames.count &&
-	    thread->last_frames.items[builder->depth] == frame)
-		builder->stack = thread->last_stacks.items[builder->depth];
+	if (builder->depth < builder->thread->last_stack.count &&
+	    known[builder->depth].frame == frame)
+		builder->stack = known[builder->depth].stack;
 	else
 		add_changed_frame(builder, frame);
 	builder->depth++;
-}
-
-/*
- * Whether the frame ids @known[0] to @known[3] equal @end[-1] to @end[-4]. The
- * order is reversed because @known lists the outermost frame first, whereas the
- * unwinder lists the innermost first. Comparing the ids in pairs takes fewer
- * instructions.
- */
-static inline bool four_match(const u32 *known, const u32 *end)
-{
-	u64 old[2], new[2];
-
-	memcpy(old, known, sizeof(old));
-	memcpy(new, end - 4, sizeof(new));
-	return old[0] == (new[1] << 32 | new[1] >> 32) &&
-	       old[1] == (new[0] << 32 | new[0] >> 32);
 }
 
 /*
@@ -63,17 +46,24 @@ static inline bool four_match(const u32 *known, const u32 *end)
  */
 static void add_walk(struct builder *builder, const struct kc_walk *walk)
 {
-	const struct kc_thread *thread = builder->thread;
+	const struct kc_level *known = builder->thread->last_stack.items;
 	const u32 *frame = walk->frames + walk->at.depth;
 	size_t depth = builder->depth;
-	size_t end = min(thread->last_frames.count, depth + walk->at.depth);
+	size_t end =
+		min(builder->thread->last_stack.count, depth + walk->at.depth);
 
-	for (; depth + 4 <= end &&
-	       four_match(thread->last_frames.items + depth, frame);
+	/*
+	 * Skip the shared frames four at a time, which takes half as many
+	 * instructions as comparing them one by one.
+	 */
+	for (; depth + 4 <= end && known[depth].frame == frame[-1] &&
+	       known[depth + 1].frame == frame[-2] &&
+	       known[depth + 2].frame == frame[-3] &&
+	       known[depth + 3].frame == frame[-4];
 	     depth += 4)
 		frame -= 4;
 	builder->depth = depth;
-	builder->stack = depth ? thread->last_stacks.items[depth - 1] : 0;
+	builder->stack = depth ? known[depth - 1].stack : 0;
 	while (frame > walk->frames)
 		add_frame(builder, *--frame);
 }

@@ -21,8 +21,7 @@ static void free_thread(void *value)
 
 	if (!thread)
 		return;
-	kc_vec_free(&thread->last_frames);
-	kc_vec_free(&thread->last_stacks);
+	kc_vec_free(&thread->last_stack);
 	free(thread->name);
 	free(thread);
 }
@@ -48,8 +47,7 @@ void kc_target_translate(struct kc_target *target, struct kc_merge *carry)
 			   target->runtimes.env.frames);
 	kc_map_for_each(thread, &target->threads) {
 		thread->id = kc_merge_thread(carry, thread->id);
-		kc_vec_free(&thread->last_frames);
-		kc_vec_free(&thread->last_stacks);
+		kc_vec_free(&thread->last_stack);
 	}
 }
 

@@ -9,6 +9,15 @@
 #include "profile/merge.h"
 #include "runtime/other_stack.h"
 
+/*
+ * One level of an interned stack: the id of the frame, and the id of the stack
+ * from the root to that frame.
+ */
+struct kc_level {
+	u32 frame;
+	u32 stack;
+};
+
 struct kc_thread {
 	u32 id; /* in the worker's profile */
 	/* The name under which @id was interned. */
@@ -18,11 +27,8 @@ struct kc_thread {
 	 * kernel's comm.
 	 */
 	bool has_runtime_name;
-	/*
-	 * The stack of the thread's latest sample, root first: the id of each
-	 * frame, and the id of the stack from the root to that frame.
-	 */
-	KC_VEC(u32) last_frames, last_stacks;
+	/* The stack of the thread's latest sample, root first. */
+	KC_VEC(struct kc_level) last_stack;
 	/* When the top of the thread's stack was last looked up in /proc. */
 	u64 stack_sought_at;
 	/*
