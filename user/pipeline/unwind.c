@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runtime/host.h"
 #include "unwind/prologue/code.h"
 
 #define PERF_COPIES_LESS \
@@ -165,10 +166,6 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 static void fault_in_stack(const struct kc_unwound_sample *sample,
 			   struct kc_thread *thread)
 {
-	struct kc_runtime_host *host = sample->runtimes->env.host;
-	struct kc_thread_spec spec = { .tid = sample->view.head->tid,
-				       .flags = KC_THREAD_LOOK };
-	const struct kc_wait *wait = sample->view.wait;
 	u64 page = kc_walk_absent_page(sample->walk);
 	int err;
 	u8 byte;
@@ -187,8 +184,9 @@ static void fault_in_stack(const struct kc_unwound_sample *sample,
 	 */
 	err = kc_process_read(sample->process, page, &byte, sizeof(byte));
 	thread->tries_left = err == -EBUSY ? thread->tries_left - 1 : 0;
-	if ((!err || err == -EBUSY) && wait && kc_wait_is_ongoing(wait))
-		host->set_thread(host, &spec);
+	if (!err || err == -EBUSY)
+		kc_resample_if_blocked(sample->runtimes->env.host,
+				       &sample->view);
 }
 
 static void handle_incomplete(struct kc_unwound_sample *sample,

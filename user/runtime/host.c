@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Two services for the language runtimes of runtime.h. One formats their notes,
- * which the user sees in the summary of a profile's quality. The other merges
- * their side reads: the small ranges of memory that each sample of a thread
- * copies besides its stack.
+ * Services for the language runtimes of runtime.h: notes, which the user sees
+ * in the summary of a profile's quality; new samples of blocked threads; and
+ * side reads, the small ranges of memory that each sample of a thread copies
+ * besides its stack.
  */
 #include "runtime/host.h"
 
@@ -54,4 +54,14 @@ void kc_runtime_update_side_reads(const struct kc_runtime *runtime, u32 tid)
 	 * harm: the recorded samples already contain the side reads.
 	 */
 	host->set_thread(host, &spec);
+}
+
+void kc_resample_if_blocked(struct kc_runtime_host *host,
+			    const struct kc_sample_view *sample)
+{
+	struct kc_thread_spec spec = { .tid = sample->head->tid,
+				       .flags = KC_THREAD_LOOK };
+
+	if (sample->wait && kc_wait_is_ongoing(sample->wait))
+		host->set_thread(host, &spec);
 }

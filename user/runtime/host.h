@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A language runtime (see runtime.h) can ask two things of the rest of
- * kcollect. One is a note in the quality summary that follows a profile. The
- * other is side reads: small ranges of the target's memory that each sample of
- * a thread copies besides its stack.
+ * A language runtime (see runtime.h) can ask three things of the rest of
+ * kcollect: a note in the quality summary that follows a profile, a new sample
+ * of a blocked thread, and side reads. Those are small ranges of the target's
+ * memory that each sample of a thread copies besides its stack.
  */
 #ifndef KC_RUNTIME_HOST_H
 #define KC_RUNTIME_HOST_H
@@ -28,5 +28,13 @@ void kc_runtime_update_side_reads(const struct kc_runtime *runtime, u32 tid);
  * reading it from a sample fails.
  */
 void kc_add_side_read(struct kc_thread_spec *spec, u64 address, u64 length);
+
+/*
+ * Asks the kernel module for a new sample of @sample's thread, if @sample shows
+ * the thread still blocked. The module normally samples a long wait only once
+ * before it ends.
+ */
+void kc_resample_if_blocked(struct kc_runtime_host *host,
+			    const struct kc_sample_view *sample);
 
 #endif

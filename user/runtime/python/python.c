@@ -141,24 +141,6 @@ static bool claims(struct kc_unwinder *self, u64 address, bool leftover)
 	return !leftover && address >= python->start && address < python->end;
 }
 
-/*
- * Asks the kernel module for a new sample of a thread that is still blocked, if
- * @sample was taken before the chain was installed. The module samples a long
- * wait only once, so the wait would otherwise have no Python frames until it
- * ends.
- */
-static void look_again(const struct python *python,
-		       const struct kc_sample_view *sample)
-{
-	struct kc_thread_spec spec = { .tid = sample->head->tid,
-				       .flags = KC_THREAD_LOOK };
-
-	if (python->has_installed_chain && sample->wait &&
-	    kc_wait_is_ongoing(sample->wait) &&
-	    !(sample->head->header.flags & KC_SAMPLE_CHAIN_CUT))
-		python->env.host->set_thread(python->env.host, &spec);
-}
-
 static void begin(struct kc_unwinder *self, struct kc_walk *walk)
 {
 	struct python *python = unwinder_to_python(self);
@@ -206,7 +188,13 @@ static enum kc_step end(struct kc_unwinder *self, struct kc_walk *walk,
 				python->env.host->records_waits,
 				walk->sample)) {
 		count_uncaptured(python);
-		look_again(python, walk->sample);
+		/*
+		 * A wait that was sampled before the chain was installed would
+		 * otherwise have no Python frames until it ends.
+		 */
+		if (python->has_installed_chain &&
+		    !(walk->sample->head->header.flags & KC_SAMPLE_CHAIN_CUT))
+			kc_resample_if_blocked(python->env.host, walk->sample);
 		return result;
 	}
 	result = kc_py_interleave(&python->interleaver, &python->codes,
