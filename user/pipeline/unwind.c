@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runtime/host.h"
 #include "unwind/prologue/code.h"
 
 #define PERF_COPIES_LESS \
@@ -47,7 +48,7 @@ static void find_stack_top(const struct kc_unwound_sample *sample,
 {
 	const struct kc_host *host = sample->process->host;
 	const struct kc_sample *head = sample->view.head;
-	u64 bottom, top;
+	struct kc_map_record map;
 
 	if (host->replay_log ||
 	    head->header.time <
@@ -55,9 +56,8 @@ static void find_stack_top(const struct kc_unwound_sample *sample,
 		return;
 	thread->stack_sought_at = head->header.time;
 	if (!kc_source_would_hang(host->reader, head->pid) &&
-	    !kc_proc_mapping_around(head->tid, sample->walk->first_sp, &bottom,
-				    &top))
-		set_stack(sample, thread, bottom, top);
+	    !kc_proc_mapping_around(head->tid, sample->walk->first_sp, &map))
+		set_stack(sample, thread, map.start, map.end);
 }
 
 static bool is_c_library(const struct kc_mapping *mapping)
@@ -166,10 +166,6 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 static void fault_in_stack(const struct kc_unwound_sample *sample,
 			   struct kc_thread *thread)
 {
-	struct kc_runtime_host *host = sample->runtimes->env.host;
-	struct kc_thread_spec spec = { .tid = sample->view.head->tid,
-				       .flags = KC_THREAD_LOOK };
-	const struct kc_wait *wait = sample->view.wait;
 	u64 page = kc_walk_absent_page(sample->walk);
 	int err;
 	u8 byte;
@@ -188,8 +184,9 @@ static void fault_in_stack(const struct kc_unwound_sample *sample,
 	 */
 	err = kc_process_read(sample->process, page, &byte, sizeof(byte));
 	thread->tries_left = err == -EBUSY ? thread->tries_left - 1 : 0;
-	if ((!err || err == -EBUSY) && wait && kc_wait_is_ongoing(wait))
-		host->set_thread(host, &spec);
+	if (!err || err == -EBUSY)
+		kc_resample_if_blocked(sample->runtimes->env.host,
+				       &sample->view);
 }
 
 static void handle_incomplete(struct kc_unwound_sample *sample,
