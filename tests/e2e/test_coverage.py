@@ -151,7 +151,9 @@ def test_process_without_samples_says_why(machine):
         eventually(lambda: f"(sleep) {state}" in machine.read(f"/proc/{target.pid}/stat"), state)
         return machine.profile("--pid", target.pid, "-d", "100ms", "--save-raw", "run.raw").stderr
 
-    assert re.search(r"no samples, since the target was idle.*-e wall", why("S"))
+    takes_modules = machine.run("test", "-e", "/proc/modules", status=None).status == 0
+    remedy = "-e wall" if takes_modules else "put it under load\n"
+    assert re.search(f"no samples, since the target was idle.*{remedy}", why("S"))
     assert "was idle" in machine.kcollect("--replay", "run.raw", *TO_STDOUT).stderr
     target.signal(signal.SIGSTOP)
     assert f"no samples, since process {target.pid} is stopped" in why("T")

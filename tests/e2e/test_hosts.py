@@ -208,7 +208,8 @@ def test_time_with_interrupts_off_is_pointed_out(guest):
     echo = "mkfifo /tmp/echo$$; cat </tmp/echo$$ | while echo word; do read word; done >/tmp/echo$$"
     profile = guest.profile("-F", 499, "--", "sh", "-c",
                             f"timeout 2 taskset -c 0 sh -c '{echo}' || true")
-    assert re.search(r"turns interrupts back on.*-e cycles", profile.stderr), profile
+    remedy = "this host has none" if guest.arch.name == "x86_64" else "-e cycles"
+    assert re.search(f"turns interrupts back on.*{remedy}", profile.stderr), profile
 
 
 @pytest.mark.arch("x86_64")

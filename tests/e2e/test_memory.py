@@ -207,7 +207,7 @@ def test_go_is_refused_only_for_leaks(guest):
     (("--leaks", "-e", "cpu", "--pid", 1), "add -e nativemem"),
     (("--leaks", "--tid", 1), "must see every thread"),
     (("-e", "alloc", "--all"), "not for --all"),
-    (("-e", "nativemem@lots", "--pid", 1), "give bytes after the @"),
+    (("-e", "nativemem@lots", "--pid", 1), "'lots' is no period for nativemem; give bytes"),
 ])
 def test_wrong_usage(host, options, complaint):
     assert complaint in host.kcollect(*options, status=2).stderr

@@ -37,8 +37,8 @@ def test_start_status_dump_stop(host, sessions):
         "name": "default", "uid": os.geteuid(), "pid": sessions.pids[0], "state": "running",
         "target": f"phases (pid {target.pid})", "source": "perf", "events": ["cpu@2004008"],
         "lost": 0}.items()
-    assert re.search(rf"session default of .*\n.*running\n.*phases \(pid {target.pid}\)",
-                     sessions.run("status").stdout)
+    assert re.search(rf"session default of .*\n.*running\n.*phases \(pid {target.pid}\)\n"
+                     r"  events   cpu at 499 Hz\n", sessions.run("status").stdout)
 
     first = sessions.profile("dump")
     assert first.through("main", "early").total > 40 and "late" not in first.frames

@@ -20,8 +20,10 @@ def test_auto_takes_the_module_and_else_perf_and_says_so(guest):
     assert "perf" not in guest.kcollect(*arguments).stderr
 
     guest.run("rmmod", "kcollect")
-    job = guest.kcollect(*arguments)
-    assert re.search(r"sampled with perf.*not loaded.*insmod", job.stderr), job
+    job = guest.kcollect(*arguments, "-o", "run.kcr")
+    assert "; sampled with perf\n" in job.stderr, job
+    quality = guest.kcollect("report", "run.kcr", "--view", "quality").stdout
+    assert re.search(r"sampled with perf.*not loaded.*insmod", quality), quality
     assert Profile.parse(job.stdout).share("_start", "main", "sixty") > 40, job
 
 
@@ -72,8 +74,9 @@ def test_status_shows_a_session_and_root_can_stop_it(guest):
 
     status = guest.kcollect("status").stdout
     assert guest.kcollect("--version").stdout.split()[1] in status.splitlines()[0]
-    session, owner, state, threads, samples, *_, events = status.splitlines()[2].split()
-    assert (int(owner), state, threads, events) == (job.pid, "running", "1", "cpu@10101010")
+    session, owner, state, threads, samples, _, _, events = status.splitlines()[2].split(None, 7)
+    assert (int(owner), state, threads, events) == (job.pid, "running", "1", "cpu at 99 Hz")
+    assert "0x" not in status.splitlines()[0]
     assert int(samples) >= 20
 
     guest.run("cp", guest.collector, "/tmp/kcollect")

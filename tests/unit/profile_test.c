@@ -68,8 +68,67 @@ TEST(quality_counts_by_sample)
 	CHECK_TEXT(
 		kc_buffer_text(&summary),
 		"10 samples, 4 lost; stacks 70.0% complete (2 truncated, 1 broken), frames 89.4% named\n"
-		"names are missing in libx.so (10.6% of frames); install the debug symbols of those that are files, or give --debug-dir or --debuginfod\n"
-		"this is worse; fix it\n");
+		"this is worse; fix it\n"
+		"names are missing in libx.so (10.6% of frames); install the debug symbols of libx.so, or give --debug-dir\n");
+}
+
+TEST(the_brief_summary_has_what_matters_and_the_worst_first)
+{
+	struct kc_profile *profile __autoprofile = profile_of("a 1\n");
+	KC_BUFFER(brief);
+	KC_BUFFER(full);
+
+	kc_profile_note(
+		profile, "load it",
+		"sampled with perf, as the kcollect module is not loaded");
+	kc_profile_note(profile, NULL, "there are no lines for the kernel");
+	for (int i = 0; i < 5; i++)
+		kc_profile_note(profile, NULL, "%d is not unwound: no", i);
+	kc_profile_note(profile, NULL, "something new");
+	kc_profile_note(profile, NULL, "there are no samples, since");
+	kc_quality_brief(&brief, profile);
+	CHECK_TEXT(
+		strstr(kc_buffer_text(&brief), "named"),
+		"named; sampled with perf\n"
+		"there are no samples, since\nsomething new\n"
+		"0 is not unwound: no\n1 is not unwound: no\n2 is not unwound: no\n"
+		"other files have such notes too (2); 'kcollect report --view quality' lists them from a .kcr recording\n"
+		"there are no lines for the kernel\n");
+	kc_quality_summary(&full, profile);
+	CHECK(strstr(
+		kc_buffer_text(&full),
+		"4 is not unwound: no\nthere are no lines for the kernel\n"
+		"sampled with perf, as the kcollect module is not loaded; load it\n"));
+}
+
+TEST(missing_names_are_mentioned_where_symbols_would_tell_more)
+{
+	static const struct {
+		const char *stacks;
+		bool is_in_brief, advises_symbols;
+	} cases[] = {
+		{ "a;b 99\nlibx.so+0x1;b 1\n", false, true },
+		{ "a;b 97\na;libx.so+0x1 3\n", true, true },
+		{ "a;libx.so+0x1;b 1\n", true, true },
+		{ "a;python3.11+0x1;libpython3.9.so.1.0+0x2 1\n", false,
+		  false },
+		{ "a;[anon]+0x1 1\n", true, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct kc_profile *profile __autoprofile =
+			profile_of(cases[i].stacks);
+		KC_BUFFER(brief);
+		KC_BUFFER(full);
+
+		kc_quality_brief(&brief, profile);
+		kc_quality_summary(&full, profile);
+		CHECK_EQ(!!strstr(kc_buffer_text(&brief), "names are missing"),
+			 cases[i].is_in_brief);
+		CHECK(strstr(kc_buffer_text(&full), "names are missing"));
+		CHECK_EQ(!!strstr(kc_buffer_text(&full), "debug symbols"),
+			 cases[i].advises_symbols);
+	}
 }
 
 TEST(a_stack_is_truncated_behind_every_label_of_the_root)

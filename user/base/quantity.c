@@ -15,24 +15,39 @@ struct unit {
 	u64 factor;
 };
 
-static bool parse(const char *text, const struct unit *units, u64 *value)
+/*
+ * Reads a number and its unit, which may follow a space, and advances *@text
+ * past them. Returns the unit, or NULL.
+ */
+static const struct unit *take(const char **text, const struct unit *units,
+			       u64 *value)
 {
-	size_t length = strspn(text, DIGITS);
+	const char *number = *text, *suffix;
+	size_t length = strspn(number, DIGITS);
 	long double scaled;
 
-	if (text[length] == '.')
-		length += 1 + strspn(text + length + 1, DIGITS);
-	if (strcspn(text, DIGITS) >= length)
-		return false;
-	while (units->suffix && strcasecmp(text + length, units->suffix) != 0)
+	if (number[length] == '.')
+		length += 1 + strspn(number + length + 1, DIGITS);
+	if (strcspn(number, DIGITS) >= length)
+		return NULL;
+	suffix = number + length + (number[length] == ' ');
+	length = strcspn(suffix, DIGITS ". ");
+	while (units->suffix && (strlen(units->suffix) != length ||
+				 strncasecmp(suffix, units->suffix, length)))
 		units++;
 	if (!units->suffix)
-		return false;
-	scaled = strtold(text, NULL) * units->factor + 0.5L;
+		return NULL;
+	scaled = strtold(number, NULL) * units->factor + 0.5L;
 	if (scaled >= 0x1p63L)
-		return false;
+		return NULL;
 	*value = (u64)scaled;
-	return true;
+	*text = suffix + length;
+	return units;
+}
+
+static bool parse(const char *text, const struct unit *units, u64 *value)
+{
+	return take(&text, units, value) && !*text;
 }
 
 bool kc_parse_number(const char *text, u64 *value)
@@ -47,7 +62,23 @@ bool kc_parse_count(const char *text, u64 *count)
 		{},
 	};
 
-	return parse(text, units, count);
+	return !strchr(text, ' ') && parse(text, units, count);
+}
+
+bool kc_parse_rate(const char *text, u64 *hz)
+{
+	static const struct unit units[] = {
+		{ "", 1 }, { "hz", 1 }, { "k", 1000 }, { "khz", 1000 }, {},
+	};
+
+	return parse(text, units, hz);
+}
+
+bool kc_parse_percent(const char *text, u64 *percent)
+{
+	static const struct unit units[] = { { "%", 1 }, {} };
+
+	return parse(text, units, percent) || kc_parse_count(text, percent);
 }
 
 bool kc_parse_size(const char *text, u64 *bytes)
@@ -64,18 +95,42 @@ bool kc_parse_size(const char *text, u64 *bytes)
 
 bool kc_parse_duration(const char *text, u64 bare_ns, u64 *ns)
 {
-	const struct unit units[] = {
-		{ "", bare_ns },
+	static const struct unit units[] = {
 		{ "ns", 1 },
 		{ "us", NSEC_PER_USEC },
+		{ "\u00b5s", NSEC_PER_USEC },
 		{ "ms", NSEC_PER_MSEC },
 		{ "s", NSEC_PER_SEC },
+		{ "sec", NSEC_PER_SEC },
+		{ "second", NSEC_PER_SEC },
+		{ "seconds", NSEC_PER_SEC },
 		{ "m", 60 * NSEC_PER_SEC },
 		{ "min", 60 * NSEC_PER_SEC },
+		{ "minute", 60 * NSEC_PER_SEC },
+		{ "minutes", 60 * NSEC_PER_SEC },
 		{ "h", 3600 * NSEC_PER_SEC },
+		{ "hour", 3600 * NSEC_PER_SEC },
+		{ "hours", 3600 * NSEC_PER_SEC },
 		{ "d", 86400 * NSEC_PER_SEC },
+		{ "day", 86400 * NSEC_PER_SEC },
+		{ "days", 86400 * NSEC_PER_SEC },
 		{},
 	};
+	const struct unit bare[] = { { "", bare_ns }, {} };
+	u64 sum = 0, previous = UINT64_MAX;
 
-	return parse(text, units, ns);
+	if (parse(text, bare, ns))
+		return true;
+	do {
+		u64 part;
+		const struct unit *unit = take(&text, units, &part);
+
+		if (!unit || unit->factor >= previous || part > INT64_MAX - sum)
+			return false;
+		previous = unit->factor;
+		sum += part;
+		text += *text == ' ';
+	} while (*text);
+	*ns = sum;
+	return true;
 }

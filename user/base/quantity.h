@@ -11,9 +11,13 @@ bool kc_parse_number(const char *text, u64 *value);
 bool kc_parse_count(const char *text, u64 *count);
 /* Such as "4096", "64k", "8M" or "1GiB". The suffixes are powers of 1024. */
 bool kc_parse_size(const char *text, u64 *bytes);
+/* Such as "99", "99Hz" or "1kHz". */
+bool kc_parse_rate(const char *text, u64 *hz);
+/* Such as "80" or "80%". */
+bool kc_parse_percent(const char *text, u64 *percent);
 /*
- * Such as "30s", "1.5m", "10ms" or "2h". A number without a suffix is in units
- * of @bare_ns nanoseconds.
+ * Such as "30s", "1.5m", "10ms" or "1h30m", where the larger units come first.
+ * A number without a suffix is in units of @bare_ns nanoseconds.
  */
 bool kc_parse_duration(const char *text, u64 bare_ns, u64 *ns);
 

@@ -20,7 +20,7 @@ static enum kc_exit add_event(void *data, const char *value)
 	struct asking *asking = data;
 
 	for (size_t i = 0; i < KC_ASK_EVENTS; i++) {
-		if (!strcmp(value, kc_ask_events[i])) {
+		if (!strcasecmp(value, kc_ask_events[i])) {
 			asking->ask.events |= BIT(i);
 			return KC_EXIT_DONE;
 		}
@@ -32,7 +32,7 @@ static enum kc_exit add_event(void *data, const char *value)
 #define SETTER(name, result) KC_SETTER(name, struct asking, result)
 
 SETTER(pid, kc_take_count(value, "process id", INT32_MAX, &self->ask.pid))
-SETTER(rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->ask.hz))
+SETTER(rate, kc_take_rate(value, &self->ask.hz))
 SETTER(duration, kc_take_time(value, 0, &self->ask.duration_ns))
 SETTER(socket, kc_take_text(value, &self->socket))
 SETTER(no_children, kc_turn_on(&self->no_children))
@@ -75,6 +75,7 @@ enum kc_exit kc_command_ask(int argc, char **argv)
 	if (!status && !asking.ask.pid)
 		status = kc_misuse("give --pid N",
 				   "there is nothing to profile");
+	outputs.pattern.pid = asking.ask.pid;
 	status = status ?: kc_outputs_open(&outputs);
 	asking.ask.lines = outputs.options.lines;
 	asking.ask.no_children = asking.no_children;

@@ -45,6 +45,7 @@ enum kc_exit kc_command_convert(int argc, char **argv)
 				&profile);
 	if (status)
 		return status;
+	outputs.names_omissions = true;
 	outputs.options.threads |= inputs.shows_threads;
 	outputs.options.lines |= inputs.shows_lines;
 	return kc_outputs_finish(&outputs, profile);

@@ -56,7 +56,8 @@ enum kc_exit kc_command_events(int argc, char **argv)
 			"Usage: kcollect events\n\n"
 			"Lists what -e takes. EVENT@N sets the period: cycles@1000000, cpu@5ms.",
 	};
-	enum kc_exit status = kc_parse_options_only(&line, argc, argv);
+	/* A target, as in "asprof list PID", makes no difference. */
+	enum kc_exit status = kc_parse_command_line(&line, argc, argv);
 
 	if (status)
 		return status;

@@ -3,8 +3,6 @@
  * The options that choose which samples to keep, and which of a thread's waits
  * count as idle, meaning that they held up no work.
  */
-#include "base/clock.h"
-#include "base/quantity.h"
 #include "cli/options.h"
 #include "report/why/wait_class.h"
 
@@ -23,21 +21,18 @@ KC_SETTER(thread, struct kc_filter, add_rule(self, KC_RULE_THREAD, value))
 KC_SETTER(where, struct kc_filter, add_rule(self, KC_RULE_WHERE, value))
 KC_SETTER(event, struct kc_filter, add_rule(self, KC_RULE_EVENT, value))
 
-static enum kc_exit set_bound(struct kc_filter *filter, u64 *bound,
-			      const char *value)
+static enum kc_exit set_bound(struct kc_filter *filter, bool is_end,
+			      const char *text)
 {
-	if (!kc_parse_duration(value, NSEC_PER_SEC, bound))
-		return kc_misuse(
-			"give the time since the profile's start, such as 1.5s or 2m",
-			"'%s' is not a time", value);
-	if ((filter->to || bound == &filter->to) && filter->to <= filter->from)
-		return kc_misuse("make --to later than --from",
-				 "the range of time is empty");
+	struct kc_error error;
+
+	if (kc_filter_set_bound(filter, is_end, text, &error))
+		return kc_complain(&error);
 	return KC_EXIT_DONE;
 }
 
-KC_SETTER(from, struct kc_filter, set_bound(self, &self->from, value))
-KC_SETTER(to, struct kc_filter, set_bound(self, &self->to, value))
+KC_SETTER(from, struct kc_filter, set_bound(self, false, value))
+KC_SETTER(to, struct kc_filter, set_bound(self, true, value))
 
 const struct kc_option kc_filter_options[] = {
 	{ "include", 0, "REGEX", "keep only stacks with a frame that matches",
@@ -48,7 +43,7 @@ const struct kc_option kc_filter_options[] = {
 	  "keep only these threads; NAME may have * and ?", set_thread },
 	{ "where", 0, "KEY=VALUE", "keep only samples with this attribute",
 	  set_where },
-	{ "from", 0, "TIME", "drop samples before this time since the start",
+	{ "from", 0, "TIME", "drop samples before this: 10s, or 22:30:00",
 	  set_from },
 	{ "to", 0, "TIME", "drop samples from this time on", set_to },
 	{},

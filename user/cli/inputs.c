@@ -74,7 +74,7 @@ static int check_event(const struct kc_profile *profile, const char *name,
 	KC_BUFFER(remedy);
 
 	kc_vec_for_each(event, &profile->events) {
-		if (!strcmp(kc_string(profile, event->name), name))
+		if (!strcasecmp(kc_string(profile, event->name), name))
 			return 0;
 		kc_buffer_printf(&remedy, "%s %s",
 				 remedy.size ? "," : "choose from",
@@ -178,7 +178,9 @@ enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
 	const struct kc_filter *filter = &inputs->filter;
 	struct kc_error error;
 
-	if (add_files(inputs, paths, count, profile, &error))
+	if (add_files(inputs, paths, count, profile, &error) ||
+	    (*profile &&
+	     kc_filter_anchor(&inputs->filter, &(*profile)->meta, &error)))
 		return kc_complain(&error);
 	kc_vec_for_each(rule, &filter->rules)
 		if (rule->kind == KC_RULE_EVENT &&

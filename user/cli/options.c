@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "asprof/equivalents.h"
 #include "base/buffer.h"
 #include "base/vec.h"
 
@@ -73,6 +74,8 @@ static void print_help(const struct kc_command_line *line,
 		char *left __autofree = kc_asprintf("--%s %s", option->name,
 						    option->argument ?: "");
 
+		if (!option->help)
+			continue;
 		if (option->letter)
 			printf("  -%c, %-20s %s\n", option->letter, left,
 			       option->help);
@@ -96,13 +99,15 @@ static enum kc_exit refuse(const struct kc_command_line *line, int code,
 {
 	char *remedy __autofree =
 		kc_asprintf("see 'kcollect %s --help'", line->name);
+	const char letter[] = { '-', (char)optopt, '\0' };
 
 	if (code == ':')
 		return kc_misuse(remedy, "%s needs a value", word);
 	if (code == '?' && optopt > ' ' && optopt <= '~' &&
 	    strncmp(word, "--", 2) != 0)
-		return kc_misuse(remedy, "there is no option -%c", optopt);
-	return kc_misuse(remedy, "there is no option %s", word);
+		word = letter;
+	return kc_misuse(kc_asprof_argument(line->name, word) ?: remedy,
+			 "there is no option %s", word);
 }
 
 /* Truncates @argv at the first "--", if any, and returns the new argc. */

@@ -13,7 +13,7 @@ struct kc_option {
 	char letter; /* the short option, such as 'p' for -p; 0 if none */
 	/* The name of the option's value in --help; NULL if it takes none. */
 	const char *argument;
-	const char *help;
+	const char *help; /* NULL for a spelling that --help leaves out */
 	/*
 	 * Stores @value in @settings (those of the option's kc_option_group),
 	 * and returns KC_EXIT_DONE. For a bad value it logs why, and returns
@@ -65,6 +65,7 @@ enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc,
  */
 enum kc_exit kc_take_time(const char *text, u64 least_ns, u64 *ns);
 enum kc_exit kc_take_stall(const char *text, u64 *ns);
+enum kc_exit kc_take_rate(const char *text, u64 *hz);
 enum kc_exit kc_take_size(const char *text, u64 *bytes);
 /* Accepts 1 to @most. @what names the value in an error, such as "rate". */
 enum kc_exit kc_take_count(const char *text, const char *what, u64 most,
@@ -111,6 +112,10 @@ static inline enum kc_exit kc_turn_on(bool *flag)
 
 /* struct kc_targets: --pid, --name, --cgroup and the like. */
 extern const struct kc_option kc_target_options[];
+/* Adds to @targets what the operands of @line name: pids, or one JVM. */
+struct kc_targets;
+enum kc_exit kc_take_targets(const struct kc_command_line *line,
+			     struct kc_targets *targets);
 /*
  * struct kc_filter. The first has --include and the like. The second is for
  * subcommands that read their samples from files: it has --event, which there

@@ -8,9 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "asprof/equivalents.h"
+#include "base/clock.h"
 #include "cli/page.h"
 #include "cli/text.h"
 #include "format/omissions.h"
+#include "profile/notes.h"
 #include "profile/quality.h"
 
 #define HOTTEST_ROWS 15
@@ -60,12 +63,14 @@ const struct kc_option kc_output_options[] = {
 	{ "format", 0, "NAME",
 	  "the format of '-', or of a file with another suffix", set_format },
 	{ "title", 0, "TEXT", "the profile's heading", set_title },
+	{ "file", 'f', "FILE", NULL, add_path }, /* as in async-profiler */
 	{},
 };
 
 const struct kc_option kc_frame_format_options[] = {
 	{ "threads", 0, NULL, "give each thread a root frame", set_threads },
 	{ "lines", 0, NULL, "add source lines to frames", set_lines },
+	{ "threads", 't', NULL, NULL, set_threads }, /* as in async-profiler */
 	{},
 };
 
@@ -140,19 +145,25 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 
 	if (!format)
 		kc_misuse(
-			"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
+			kc_asprof_format(path) ?:
+				"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
 			"cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }
 
-static enum kc_exit open_one(struct kc_outputs *outputs, const char *path)
+static enum kc_exit open_one(struct kc_outputs *outputs, const char *name,
+			     u64 now)
 {
-	const struct kc_format *format = kc_outputs_format(outputs, path);
+	const struct kc_format *format = kc_outputs_format(outputs, name);
+	char *path __autofree = NULL;
 	struct kc_output *output;
 	struct kc_error error;
 
 	if (!format)
 		return KC_EXIT_USAGE;
+	path = kc_pattern_expand(outputs->pattern, name, now, &error);
+	if (!path)
+		return kc_complain(&error);
 	output = kc_vec_add(&outputs->files);
 	if (kc_output_open(output, path, format, &outputs->options, &error))
 		return kc_complain(&error);
@@ -194,9 +205,11 @@ static enum kc_exit open_default(struct kc_outputs *outputs)
 
 enum kc_exit kc_outputs_open(struct kc_outputs *outputs)
 {
+	u64 now = kc_clock_ns(CLOCK_REALTIME);
+
 	kc_survive_failed_writes();
 	kc_vec_for_each(path, &outputs->paths) {
-		enum kc_exit status = open_one(outputs, *path);
+		enum kc_exit status = open_one(outputs, *path, now);
 
 		if (status)
 			return status;
@@ -265,43 +278,49 @@ void kc_log_other_events(const struct kc_profile *profile, const char *what)
 	}
 }
 
+static void log_lines(struct kc_buffer *text)
+{
+	char *rest;
+
+	for (char *line = strtok_r(kc_buffer_text(text), "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		kc_log("%s", line);
+}
+
 void kc_log_notes(const struct kc_profile *profile)
 {
-	for (u32 id = 1; id < profile->notes.count; id++) {
-		const struct kc_note *note = &profile->notes.items[id];
+	KC_BUFFER(notes);
 
-		kc_log("%s%s%s", kc_string(profile, note->text),
-		       note->remedy ? "; " : "",
-		       kc_string(profile, note->remedy));
-	}
+	kc_sprint_notes(&notes, profile, KC_NOTE_EMPTY, KC_NOTE_DETAIL, true);
+	log_lines(&notes);
 }
 
 void kc_log_summary(const struct kc_profile *profile)
 {
 	KC_BUFFER(summary);
-	char *rest;
 
-	kc_quality_summary(&summary, profile);
-	for (char *line = strtok_r(kc_buffer_text(&summary), "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest))
-		kc_log("%s", line);
+	kc_quality_brief(&summary, profile);
+	log_lines(&summary);
 }
 
 static void log_omissions(const struct kc_output *output,
-			  const struct kc_profile *profile)
+			  const struct kc_profile *profile, bool all)
 {
 	KC_BUFFER(omitted);
 
 	if (output->format->flags & KC_ONE_EVENT)
 		kc_log_other_events(profile, "collapsed text");
-	kc_sprint_omissions(&omitted, profile, output->format, output->options);
+	if (all || kc_omissions_mislead(profile, output->format))
+		kc_sprint_omissions(&omitted, profile, output->format,
+				    output->options);
 	if (omitted.size)
 		kc_log("the %s format leaves out %s; a .kcr file holds everything",
 		       output->format->name, kc_buffer_text(&omitted));
 }
 
-static enum kc_exit finish_one(struct kc_output *output,
-			       const struct kc_profile *profile, bool salvage)
+static enum kc_exit finish_one(const struct kc_outputs *outputs,
+			       struct kc_output *output,
+			       const struct kc_profile *profile)
 {
 	char *saved __autofree = NULL;
 	struct kc_error error;
@@ -309,10 +328,10 @@ static enum kc_exit finish_one(struct kc_output *output,
 	if (!kc_output_finish(output, profile, &error)) {
 		if (output->real_path)
 			kc_log("wrote %s", output->path);
-		log_omissions(output, profile);
+		log_omissions(output, profile, outputs->names_omissions);
 		return KC_EXIT_DONE;
 	}
-	if (salvage)
+	if (!outputs->is_repeatable)
 		saved = kc_output_salvage(output, profile);
 	if (saved)
 		kc_error_remedy(&error, "the profile was saved as %s", saved);
@@ -334,7 +353,7 @@ static enum kc_exit finish_some(struct kc_outputs *outputs,
 				   !(output->format->flags & KC_PLAIN_STACKS);
 
 		if (gets_frames == framed &&
-		    finish_one(output, profile, !outputs->is_repeatable))
+		    finish_one(outputs, output, profile))
 			status = KC_EXIT_FAILED;
 	}
 	return status;

@@ -7,6 +7,7 @@
 #define KC_CLI_OUTPUTS_H
 
 #include "cli/options.h"
+#include "daemon/pattern.h"
 #include "format/output.h"
 #include "profile/attributes.h"
 
@@ -19,12 +20,15 @@ struct kc_outputs {
 	const struct kc_format *format; /* from --format */
 	struct kc_write_options options;
 	struct kc_framing framing;
+	struct kc_pattern pattern; /* what %p and %n in @paths stand for */
 	/*
 	 * Set if the profile can be obtained again, as from an input file.
 	 * After a failed write, the profile is then not saved to a fallback
 	 * folder.
 	 */
 	bool is_repeatable;
+	/* Set to log what a format leaves out, even if no figure changes. */
+	bool names_omissions;
 
 	KC_VEC(struct kc_output) files;
 	/* There was no -o, so @files holds one file with a default name. */

@@ -36,7 +36,7 @@ static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 	struct kc_command_line line = {
 		.name = "record",
 		.usage =
-			"Usage: kcollect [record] --pid N [OPTION]...\n"
+			"Usage: kcollect [record] [--pid] N [OPTION]...\n"
 			"       kcollect [record] [OPTION]... -- COMMAND...\n\n"
 			"Samples full stacks, from Java or native code down to the kernel, until -d,\n"
 			"Ctrl-C or the target's exit. With no -o, it writes a flame graph.",
@@ -61,6 +61,7 @@ static enum kc_exit parse(struct recording *recording, int argc, char **argv)
 
 static enum kc_exit open_raw(struct recording *recording)
 {
+	char *path __autofree = NULL;
 	struct kc_error error;
 	int fd;
 
@@ -69,8 +70,11 @@ static enum kc_exit open_raw(struct recording *recording)
 	if (recording->settings.replay)
 		return kc_misuse("copy the file instead",
 				 "a replay cannot be saved again");
-	fd = kc_output_open_private(&recording->raw_file, recording->raw_path,
-				    &error);
+	path = kc_pattern_expand(recording->outputs.pattern,
+				 recording->raw_path,
+				 kc_clock_ns(CLOCK_REALTIME), &error);
+	fd = path ? kc_output_open_private(&recording->raw_file, path, &error) :
+		    -1;
 	if (fd < 0)
 		return kc_complain(&error);
 	kc_raw_writer_init(&recording->raw, fd);
@@ -150,6 +154,7 @@ enum kc_exit kc_command_record(int argc, char **argv)
 	struct recording recording = {};
 	enum kc_exit status = parse(&recording, argc, argv);
 
+	recording.outputs.pattern.pid = kc_settings_pid(&recording.settings);
 	status = status ?: kc_outputs_open(&recording.outputs);
 	status = status ?: open_raw(&recording);
 	status = status ?: record(&recording);

@@ -14,7 +14,7 @@
 
 SETTER(socket, kc_take_text(value, &self->socket))
 SETTER(group, kc_take_text(value, &self->admission.group_name))
-SETTER(rate, kc_take_count(value, "rate", KC_MAX_HZ, &self->limits.hz))
+SETTER(rate, kc_take_rate(value, &self->limits.hz))
 SETTER(duration, kc_take_time(value, 0, &self->limits.duration_ns))
 SETTER(sessions, kc_take_count(value, "limit", MAX_SESSIONS,
 			       &self->admission.max_sessions))

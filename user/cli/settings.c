@@ -5,15 +5,14 @@
  */
 #include "cli/settings.h"
 
-#include <errno.h>
-
+#include "asprof/equivalents.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "pipeline/collector.h"
+#include "pipeline/event_options.h"
 #include "profile/arguments.h"
 
 #define SAMPLES_PER_STALL 20
-#define RATE_REMEDY "give samples a second, from 1 to 100000, such as -F 99"
 #define TARGET_REMEDY \
 	"give one of --pid N, --all and -- COMMAND (see 'kcollect --help')"
 
@@ -25,8 +24,12 @@ static bool parse_ring_size(const char *text, u64 *bytes)
 }
 
 SETTER(event, kc_take_text(value, kc_vec_add(&self->event_names)))
-SETTER(rate, kc_take_number(value, &self->hz, kc_parse_count, 1, KC_MAX_HZ,
-			    "rate", RATE_REMEDY))
+SETTER(rate, kc_take_rate(value, &self->hz))
+SETTER(interval, kc_take_text(value, &self->intervals.any))
+SETTER(alloc, kc_take_text(value, &self->intervals.alloc))
+SETTER(nativemem, kc_take_text(value, &self->intervals.nativemem))
+SETTER(lock, kc_take_text(value, &self->intervals.lock))
+SETTER(wall, kc_take_text(value, &self->intervals.wall))
 SETTER(stack_size, kc_take_number(value, &self->request.stack_bytes,
 				  kc_parse_size, 8, UINT32_MAX, "stack size",
 				  "give bytes, such as 32k or 512k"))
@@ -93,6 +96,14 @@ const struct kc_option kc_sampling_options[] = {
 	  "what to sample on (cpu); see 'kcollect events'", set_event },
 	{ "frequency", 'F', "HZ",
 	  "samples a second, for time-based events (99)", set_rate },
+	{ "interval", 'i', "PERIOD", "or the period, such as 1ms",
+	  set_interval },
+	/* These are async-profiler's spellings of -e EVENT@N. */
+	{ "alloc", 0, "SIZE", NULL, set_alloc },
+	{ "nativemem", 0, "SIZE", NULL, set_nativemem },
+	{ "lock", 0, "TIME", NULL, set_lock },
+	{ "nativelock", 0, "TIME", NULL, set_lock },
+	{ "wall", 0, "TIME", NULL, set_wall },
 	{ "leaks", 0, NULL, "of nativemem, keep only what was not freed",
 	  set_leaks },
 	{ "jvm-precise", 0, NULL,
@@ -101,34 +112,6 @@ const struct kc_option kc_sampling_options[] = {
 	  set_replay },
 	{},
 };
-
-static enum kc_exit add_event(struct kc_settings *settings, const char *text)
-{
-	struct kc_request *request = &settings->request;
-	struct kc_error error;
-	struct kc_event event;
-	int err = kc_event_parse(&event, text,
-				 NSEC_PER_SEC / (settings->hz ?: KC_DEFAULT_HZ),
-				 &error);
-
-	if (err) {
-		error.usage = err != -EACCES;
-		return kc_complain(&error);
-	}
-	for (u32 i = 0; i < request->event_count; i++)
-		if (!strcmp(request->events[i].name, event.name))
-			return kc_misuse("give each event once",
-					 "-e %s is given twice", event.name);
-	if (request->event_count == KC_MAX_EVENTS)
-		return kc_misuse("record the rest in another run",
-				 "the limit is %d events", KC_MAX_EVENTS);
-	if (settings->leaks && event.role == KC_ROLE_NATIVEMEM) {
-		event.role = KC_ROLE_LEAKS;
-		event.flags = KC_EVENT_BLOCKS;
-	}
-	request->events[request->event_count++] = event;
-	return KC_EXIT_DONE;
-}
 
 /*
  * Adds the timer event that detects stalls: threads that are blocked, starved
@@ -161,46 +144,23 @@ enum kc_exit kc_settings_also_watch(struct kc_settings *settings, u64 stall_ns)
 
 static enum kc_exit add_events(struct kc_settings *settings)
 {
-	bool any_timed = false;
+	struct kc_error error;
 
 	if (settings->request.stall_ns)
 		return add_stall_event(&settings->request);
-
-	if (!settings->event_names.count)
-		set_event(settings, settings->leaks ? "nativemem" : "cpu");
-	for (size_t i = 0; i < settings->event_names.count; i++) {
-		enum kc_exit status =
-			add_event(settings, settings->event_names.items[i]);
-
-		if (status)
-			return status;
-		any_timed |= kc_event_is_timed(&settings->request.events[i]);
-	}
-	if (settings->request.event_count == KC_MAX_EVENTS &&
-	    kc_request_waits(&settings->request))
-		return kc_misuse(
-			"record the rest in another run",
-			"the limit is %d events, and waits count as one more",
-			KC_MAX_EVENTS);
-	if (settings->leaks &&
-	    !kc_request_event(&settings->request, KC_ROLE_LEAKS))
-		return kc_misuse("add -e nativemem",
-				 "--leaks is for native memory");
-	if (settings->hz && !any_timed)
-		kc_log("-F is for time-based events; a counter takes a period: cycles@1000000");
-	return KC_EXIT_DONE;
+	return kc_settings_add_events(settings, &error) ? kc_complain(&error) :
+							  KC_EXIT_DONE;
 }
 
 static enum kc_exit check_replay(const struct kc_settings *settings)
 {
 	const struct kc_request *request = &settings->request;
 
-	if (settings->event_names.count || settings->hz ||
-	    settings->duration_ns || settings->source ||
-	    settings->jvm_precise || settings->leaks || request->ring_bytes ||
-	    request->stack_bytes)
+	if (kc_settings_choose_events(settings) || settings->duration_ns ||
+	    settings->source || settings->jvm_precise || settings->leaks ||
+	    request->ring_bytes || request->stack_bytes)
 		return kc_misuse(
-			"leave out -e, -F, -d, --source, --leaks, --jvm-precise and the sizes",
+			"leave out -e, -F, -i, -d, --source, --leaks, --jvm-precise and the sizes",
 			"a replay cannot sample differently");
 	return KC_EXIT_DONE;
 }
@@ -255,19 +215,23 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 
 	kc_buffer_printf(&options, "kcollect %s", line->name);
 	kc_redact_words(&options, argv + 1);
-	status = kc_parse_command_line(line, argc, argv);
+	status = kc_parse_command_line(line, argc, argv) ?:
+			 kc_take_targets(line, &settings->targets);
 	if (status)
 		return status;
-	if (line->operand_count)
-		return kc_misuse(TARGET_REMEDY, "'%s' is no option",
-				 line->operands[0]);
+	if (kc_filter_has_clock(&settings->filter))
+		return kc_misuse(
+			"record to a .kcr file, and give it to 'kcollect report' or 'kcollect convert'",
+			"a time of day in --from or --to is for a saved profile");
 	if (line->after_dashes && line->after_dashes[0])
 		settings->command = line->after_dashes;
 	targets = kc_targets_kinds(&settings->targets) + !!settings->command +
 		  !!settings->replay;
 	if (targets != 1)
 		return kc_misuse(
-			TARGET_REMEDY,
+			settings->targets.all && line->operand_count ?
+				KC_ASPROF_ALL :
+				TARGET_REMEDY,
 			targets ? "there is more than one kind of target" :
 				  "there is nothing to profile");
 	describe_command(settings, kc_buffer_text(&options));

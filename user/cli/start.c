@@ -3,6 +3,7 @@
  * kcollect start: begin a session, a process that samples in the background
  * until "kcollect stop" ends it.
  */
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "cli/settings.h"
@@ -32,8 +33,9 @@ SETTER(follow, kc_turn_on(&self->follow))
 SETTER(keep, kc_take_time(value, NSEC_PER_SEC, &self->keep_ns))
 SETTER(memory, kc_take_size(value, &self->memory_bytes))
 SETTER(stall, kc_take_stall(value, &self->trigger.stall_ns))
-SETTER(cpu, kc_take_count(value, "percentage", MAX_CPU_PERCENT,
-			  &self->trigger.cpu_percent))
+SETTER(cpu, kc_take_number(value, &self->trigger.cpu_percent, kc_parse_percent,
+			   1, MAX_CPU_PERCENT, "percentage",
+			   "give a share of one CPU, such as 80% or 400%"))
 SETTER(dump_to, kc_take_text(value, &self->dump_pattern))
 SETTER(after, kc_take_time(value, 0, &self->trigger.after_ns))
 SETTER(gap, kc_take_time(value, 0, &self->trigger.gap_ns))
@@ -238,7 +240,9 @@ static enum kc_exit add_series(struct start *start, const char *pattern,
 		kc_outputs_format(&start->outputs, pattern);
 
 	*kc_vec_add(&start->options.series) = (struct kc_series){
-		{ pattern, start->options.name }, format, .rotates = rotates
+		{ pattern, start->options.name, start->outputs.pattern.pid },
+		format,
+		.rotates = rotates
 	};
 	return format ? KC_EXIT_DONE : KC_EXIT_USAGE;
 }
@@ -250,6 +254,8 @@ static enum kc_exit open_outputs(struct start *start)
 	enum kc_exit status = KC_EXIT_DONE;
 
 	kc_survive_failed_writes();
+	outputs->pattern.session = options->name;
+	outputs->pattern.pid = kc_settings_pid(&options->settings);
 	if (options->dump_pattern)
 		status = add_series(start, options->dump_pattern, false);
 	if (options->rotate_ns)

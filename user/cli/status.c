@@ -63,9 +63,11 @@ static void add_row(struct kc_buffer *out,
 			 session->id, session->owner_pid, session->state ?: "",
 			 session->threads, sum.taken, sum.lost,
 			 session->busy_ns / NSEC_PER_MSEC);
-	for (u32 i = 0; i < session->event_count; i++)
-		kc_buffer_printf(out, " %s@%llu", session->events[i].source,
-				 session->events[i].period);
+	for (u32 i = 0; i < session->event_count; i++) {
+		kc_buffer_add_text(out, i ? ", " : " ");
+		kc_sprint_event(out, session->events[i].source,
+				session->events[i].period);
+	}
 	kc_buffer_add_byte(out, '\n');
 }
 
@@ -119,10 +121,9 @@ static void as_text(struct kc_buffer *out,
 	const struct kc_module_status *module = &host_status->module;
 
 	if (!host_status->info_error)
-		kc_buffer_printf(out,
-				 "module %s, device ABI %u.%u, features %#x\n",
+		kc_buffer_printf(out, "module %s, device ABI %u.%u\n",
 				 module->release, module->abi_major,
-				 module->abi_minor, module->features);
+				 module->abi_minor);
 	if (module->sessions.count)
 		kc_buffer_add_text(
 			out,

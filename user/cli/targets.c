@@ -1,31 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The options that choose what to profile. */
 
+#include <ctype.h>
 #include <string.h>
 
+#include "asprof/equivalents.h"
 #include "base/quantity.h"
 #include "cli/options.h"
 #include "pipeline/targets.h"
+
+/* With these, "$(pgrep java)" and "1, 2" are lists of ids. */
+#define SEPARATORS ", \t\r\n"
 
 static enum kc_exit parse_ids(struct kc_ids *ids, const char *text,
 			      const char *what)
 {
 	char *list __autofree = kc_strdup(text);
+	char *rest, *word = strtok_r(list, SEPARATORS, &rest);
 
-	/*
-	 * Newlines and spaces separate ids too, so that "$(pgrep java)" works.
-	 */
-	for (char *rest = list; rest;) {
-		const char *word = strsep(&rest, "\n, ");
+	do {
 		u64 id;
 
-		if (!kc_parse_number(word, &id) || !id || id > INT32_MAX)
+		if (!word || !kc_parse_number(word, &id) || !id ||
+		    id > INT32_MAX)
 			return kc_misuse(
 				"give a number from ps or pgrep, or several with commas",
-				"'%s' is no %s id", word, what);
+				"'%s' is no %s id", word ?: text, what);
 		kc_ids_add_once(ids, id);
-	}
+	} while ((word = strtok_r(NULL, SEPARATORS, &rest)));
 	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_targets(const struct kc_command_line *line,
+			     struct kc_targets *targets)
+{
+	enum kc_exit status = KC_EXIT_DONE;
+
+	for (int i = 0; i < line->operand_count && !status; i++) {
+		const char *word = line->operands[i];
+
+		if (isdigit((u8)*word))
+			status = parse_ids(&targets->pids, word, "process");
+		else if (line->operand_count == 1 && !kc_asprof_action(word) &&
+			 !kc_targets_name_tasks(targets))
+			targets->jvm = word;
+		else
+			status = kc_misuse(
+				kc_asprof_action(word) ?:
+					"to start a program, put -- before it",
+				"'%s' is no option", word);
+	}
+	return status;
 }
 
 KC_SETTER(pids, struct kc_targets, parse_ids(&self->pids, value, "process"))

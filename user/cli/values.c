@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parses the values of options: times, sizes and counts. */
+#include "asprof/equivalents.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "cli/options.h"
+#include "source/event.h"
 
 #define LEAST_STALL_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_STALL_NS (600 * NSEC_PER_SEC)
@@ -39,6 +41,14 @@ enum kc_exit kc_take_stall(const char *text, u64 *ns)
 		return kc_misuse("give a time from 10ms to 10m",
 				 "'%s' is no length for a stall", text);
 	return KC_EXIT_DONE;
+}
+
+enum kc_exit kc_take_rate(const char *text, u64 *hz)
+{
+	return kc_take_number(
+		text, hz, kc_parse_rate, 1, KC_MAX_HZ, "rate",
+		kc_asprof_features(text) ?:
+			"give samples a second, from 1 to 100000, such as -F 99");
 }
 
 enum kc_exit kc_take_size(const char *text, u64 *bytes)

@@ -48,6 +48,7 @@ static enum kc_exit parse(struct why *why, int argc, char **argv)
 	settings->symbolize.debug.lines = why->outputs.options.lines;
 	settings->uses_stdout = true;
 	settings->polls_waits = true;
+	why->outputs.pattern.pid = kc_settings_pid(settings);
 	return status;
 }
 

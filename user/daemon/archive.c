@@ -85,13 +85,10 @@ int kc_archive_add_series(struct kc_archive *archive, struct kc_series series,
 	struct kc_output output __cleanup(kc_output_close) = { .sink.fd = -1 };
 	u64 now = kc_clock_ns(CLOCK_REALTIME);
 	char *path __autofree = NULL;
+	int err = kc_pattern_check_series(&series.pattern, error);
 
-	if (!kc_pattern_is_valid(&series.pattern))
-		return kc_fail_usage(
-			error,
-			"put %t for the time in its last part; there are also %n, %h and %%",
-			"'%s' is no pattern for the names of files",
-			series.pattern.text);
+	if (err)
+		return err;
 	kc_disk_cap_add_pattern(&archive->cap, &series.pattern);
 	kc_disk_cap_protect(&archive->cap, archive->series.count, now);
 	*kc_vec_add(&archive->series) = series;

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#define NO_PATTERN "'%s' is no pattern for the names of files"
 #define SECONDS_FORMAT "%Y%m%dT%H%M%S"
 #define TWO_DIGITS "[0-9][0-9]"
 #define SIX_DIGITS TWO_DIGITS TWO_DIGITS TWO_DIGITS
@@ -39,6 +40,8 @@ char *kc_pattern_path(const struct kc_pattern *pattern, u64 epoch)
 			kc_sprint_utc(&out, SECONDS_FORMAT, epoch);
 		else if (is_code && *at == 't')
 			kc_buffer_add_text(&out, ANY_TIME);
+		else if (is_code && *at == 'p')
+			kc_buffer_printf(&out, "%u", pattern->pid);
 		else if (is_code && *at != '%')
 			add_literal(&out,
 				    *at == 'n' ? pattern->session :
@@ -50,18 +53,67 @@ char *kc_pattern_path(const struct kc_pattern *pattern, u64 epoch)
 	return kc_strdup(kc_buffer_text(&out));
 }
 
-bool kc_pattern_is_valid(const struct kc_pattern *pattern)
+static int check_code(const struct kc_pattern *pattern, const char *code,
+		      struct kc_error *error)
 {
-	bool has_time = false;
+	const char *remedy = NULL;
 
+	if (*code == '{')
+		remedy = "let the shell expand a variable, as $NAME";
+	else if (*code == 'n' && (code[1] == '{' || !pattern->session))
+		remedy =
+			"%n is the name that 'kcollect start' gives its session; for a series of files use %t, with --max-disk";
+	else if (*code == 'p' && !pattern->pid)
+		remedy = "%p needs one running process as the target";
+	else if (!*code || !strchr("tpnh%", *code))
+		remedy =
+			"the codes are %t, %p, %n and %h, and %% is a percent sign";
+	return remedy ?
+		       kc_fail_usage(error, remedy, NO_PATTERN, pattern->text) :
+		       0;
+}
+
+static int check_codes(const struct kc_pattern *pattern, struct kc_error *error)
+{
 	for (const char *at = strchr(pattern->text, '%'); at;
 	     at = strchr(at + 2, '%')) {
-		if (!at[1] || !strchr("tnh%", at[1]) ||
-		    (at[1] == 't' && strchr(at, '/')))
-			return false;
-		has_time |= at[1] == 't';
+		int err = check_code(pattern, at + 1, error);
+
+		if (err)
+			return err;
 	}
-	return has_time;
+	return 0;
+}
+
+int kc_pattern_check_series(const struct kc_pattern *pattern,
+			    struct kc_error *error)
+{
+	int err = check_codes(pattern, error);
+	const char *at = strchr(pattern->text, '%');
+
+	if (err)
+		return err;
+	while (at && at[1] != 't')
+		at = strchr(at + 2, '%');
+	if (at && !strchr(at, '/'))
+		return 0;
+	return kc_fail_usage(error, "put %t for the time in its last part",
+			     NO_PATTERN, pattern->text);
+}
+
+char *kc_pattern_expand(struct kc_pattern pattern, const char *name, u64 epoch,
+			struct kc_error *error)
+{
+	const char *at = strchr(name, '%');
+
+	while (at && !(at[1] && strchr("tpnh{", at[1])))
+		at = strchr(at + 1, '%');
+	if (!at)
+		return kc_strdup(name);
+	pattern.text = name;
+	if (check_codes(&pattern, error))
+		return NULL;
+	return kc_pattern_path(&pattern, epoch);
 }
 
 u64 kc_pattern_time(const struct kc_pattern *pattern, const char *path)

@@ -5,10 +5,14 @@
  */
 #include "daemon/status.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "profile/loss.h"
+#include "profile/sprint.h"
 #include "report/json.h"
 
+/* The events, and the module's sources, whose period is a time. */
+#define TIMED_EVENTS " cpu cpu-clock offcpu wall lock syscall watch wait "
 #define TIMEOUT_NS (10 * NSEC_PER_SEC)
 
 static const struct field {
@@ -77,6 +81,49 @@ static void add_line(struct kc_buffer *out, const char *label, const char *text)
 	kc_buffer_add_byte(out, '\n');
 }
 
+void kc_sprint_event(struct kc_buffer *out, const char *name, u64 period)
+{
+	size_t length = strlen(name);
+	enum kc_weight_unit unit = KC_WEIGHT_COUNT;
+	u64 hz = NSEC_PER_SEC / (period ?: 1);
+
+	kc_text_add_printable(out, name, length);
+	if (period <= 1)
+		return;
+	if (kc_is_among(name, length, TIMED_EVENTS))
+		unit = KC_WEIGHT_NANOSECONDS;
+	else if (kc_is_among(name, length, " alloc nativemem "))
+		unit = KC_WEIGHT_BYTES;
+	if (unit == KC_WEIGHT_NANOSECONDS && hz &&
+	    NSEC_PER_SEC / hz == period) {
+		kc_buffer_printf(out, " at %llu Hz", hz);
+		return;
+	}
+	kc_buffer_add_text(out, " every ");
+	kc_sprint_weight(out, unit, period);
+}
+
+/* A session sends its events as "NAME@PERIOD NAME@PERIOD". */
+static void add_events(struct kc_buffer *out, const struct kc_message *answer)
+{
+	char *events __autofree =
+		kc_strdup(kc_message_text(answer, KC_TAG_EVENT_NAMES));
+	KC_BUFFER(text);
+	char *rest;
+
+	for (char *name = strtok_r(events, " ", &rest); name;
+	     name = strtok_r(NULL, " ", &rest)) {
+		char *at = strrchr(name, '@');
+		u64 period = 0;
+
+		if (at && kc_parse_number(at + 1, &period))
+			*at = '\0';
+		kc_buffer_add_text(&text, text.size ? ", " : "");
+		kc_sprint_event(&text, name, period);
+	}
+	add_line(out, "events", kc_buffer_text(&text));
+}
+
 static void add_figures(struct kc_buffer *out, const struct kc_message *answer)
 {
 	u64 elapsed = kc_message_number(answer, KC_TAG_ELAPSED_MS);
@@ -124,8 +171,7 @@ void kc_background_as_text(struct kc_buffer *out,
 				 contact->name, owner, contact->pid);
 		add_line(out, "state", state_of(answer));
 		add_line(out, "target", kc_message_text(answer, KC_TAG_TARGET));
-		add_line(out, "events",
-			 kc_message_text(answer, KC_TAG_EVENT_NAMES));
+		add_events(out, answer);
 		add_line(out, "source", kc_message_text(answer, KC_TAG_SOURCE));
 		if (kc_message_has(answer, KC_TAG_SAMPLES))
 			add_figures(out, answer);

@@ -22,4 +22,10 @@ void kc_background_as_json(struct kc_buffer *out,
 			   const struct kc_background *background);
 void kc_background_free(struct kc_background *background);
 
+/*
+ * Appends an event and its period in words, such as "cpu at 99 Hz". @name is
+ * the name of an event, or of a source in the module.
+ */
+void kc_sprint_event(struct kc_buffer *out, const char *name, u64 period);
+
 #endif

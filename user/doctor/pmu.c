@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checks for hardware performance counters. */
+#include "base/machine.h"
 #include "doctor/checks.h"
-#include "source/pmu.h"
-
-/* In sysfs, a core PMU is either named "cpu" or has a "cpus" file. */
-static bool has_counters(struct kc_doctor *ctx)
-{
-	return kc_doctor_glob(ctx, KC_PMU_FOLDER "/{cpu,*/cpus}");
-}
 
 void kc_check_pmu(struct kc_doctor *ctx)
 {
 	bool is_virtual =
 		kc_doctor_contains(ctx, "/proc/cpuinfo", " hypervisor");
 
-	if (!has_counters(ctx))
+	if (!kc_doctor_glob(ctx, KC_CORE_PMUS))
 		kc_find(ctx, KC_VERDICT_NOTE, "pmu-missing",
 			kc_doctor_text(ctx, "%s events",
 				       kc_doctor_program(ctx)),

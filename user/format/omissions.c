@@ -53,6 +53,12 @@ static unsigned int details_of(const struct kc_profile *profile)
 	return found | (profile->counts.count ? KC_COUNTS : 0);
 }
 
+bool kc_omissions_mislead(const struct kc_profile *profile,
+			  const struct kc_format *format)
+{
+	return format->omits & details_of(profile) & (KC_LOSSES | KC_COUNTS);
+}
+
 void kc_sprint_omissions(struct kc_buffer *out,
 			 const struct kc_profile *profile,
 			 const struct kc_format *format,

@@ -14,5 +14,8 @@ void kc_sprint_omissions(struct kc_buffer *out,
 			 const struct kc_profile *profile,
 			 const struct kc_format *format,
 			 const struct kc_write_options *options);
+/* Whether @format would drop losses or exact counts that @profile has. */
+bool kc_omissions_mislead(const struct kc_profile *profile,
+			  const struct kc_format *format);
 
 #endif

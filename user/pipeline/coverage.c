@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+#include "base/machine.h"
 #include "base/text.h"
 #include "pipeline/no_samples.h"
 #include "profile/sprint.h"
@@ -172,7 +173,9 @@ static void note_gap(struct kc_coverage *coverage, struct kc_cpu_totals totals,
 	const char *cause =
 		"the timer could not fire, as with interrupts off, or threads went unsampled";
 	const char *remedy =
-		"see any other note; else try a lower -F, or -e cycles";
+		kc_machine_has_pmu() ?
+			"see any other note; else try a lower -F, or -e cycles" :
+			"see any other note; else try a lower -F";
 	KC_BUFFER(used);
 
 	if (coverage->source->misses_short_threads) {

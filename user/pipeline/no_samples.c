@@ -3,6 +3,7 @@
 #include "pipeline/no_samples.h"
 
 #include "base/file.h"
+#include "base/machine.h"
 #include "profile/sprint.h"
 
 #define NO_SAMPLES "there are no samples, since "
@@ -80,7 +81,13 @@ static void explain_event(const struct kc_event *event, const char *duration,
 			  bool has_exited, struct kc_record_sink *sink)
 {
 	const char *end = has_exited ? ", when it exited" : "";
+	KC_BUFFER(period);
 
+	kc_sprint_weight(&period,
+			 kc_event_is_timed(event) ? KC_WEIGHT_NANOSECONDS :
+			 event->mechanism == KC_BY_ALLOCATOR ? KC_WEIGHT_BYTES :
+							       KC_WEIGHT_COUNT,
+			 event->period);
 	if (event->period == 1)
 		kc_put_note(
 			sink,
@@ -92,20 +99,17 @@ static void explain_event(const struct kc_event *event, const char *duration,
 			sink,
 			"put it under load, or give a shorter period: EVENT@N",
 			NO_SAMPLES
-			"%s did not reach its period of %llu%s for the target in %s%s",
-			event->name, event->period,
-			kc_event_is_timed(event)	    ? " ns" :
-			event->mechanism == KC_BY_ALLOCATOR ? " bytes" :
-							      "",
-			duration, end);
+			"%s did not reach its period of %s for the target in %s%s",
+			event->name, kc_buffer_text(&period), duration, end);
 }
 
 static void explain_timer(const struct kc_empty_run *run,
 			  const struct states *states, const char *duration,
 			  bool has_exited, struct kc_record_sink *sink)
 {
-	const char *remedy =
-		"put it under load, or see where it waits with -e wall";
+	const char *remedy = kc_module_remedy(
+		"put it under load, or see where it waits with -e wall",
+		"put it under load");
 	const char *what = "was idle for";
 	KC_BUFFER(period);
 	KC_BUFFER(used);
@@ -120,7 +124,9 @@ static void explain_timer(const struct kc_empty_run *run,
 		remedy = "record for longer, or raise -F";
 	} else if (states->live && states->blocked == states->live) {
 		what = "was blocked in the kernel (state D) after";
-		remedy = "see where with -e wall, or in /proc/PID/stack";
+		remedy = kc_module_remedy(
+			"see where with -e wall, or in /proc/PID/stack",
+			"see where in /proc/PID/stack");
 	} else if (run->user_only) {
 		what = "was idle, or in the kernel, for";
 		remedy = "put it under load, or run kcollect with sudo";

@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/machine.h"
 #include "pipeline/uprobe.h"
 #include "process/pidfd.h"
 #include "process/procfs.h"
@@ -174,7 +175,9 @@ static int open_source(struct kc_run *run, struct kc_error *error)
 	if (settings->source == KC_SOURCE_PERF)
 		return open_perf(
 			run,
-			"leave out --source perf; 'kcollect doctor' says how to load the module",
+			kc_module_remedy(
+				"leave out --source perf; 'kcollect doctor' says how to load the module",
+				"'kcollect doctor' says why this host cannot load it"),
 			error);
 	err = kc_module_open(&run->source, &settings->request, error);
 	if (err == -ENODEV && settings->source == KC_SOURCE_AUTO)

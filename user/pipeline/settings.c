@@ -21,6 +21,15 @@ bool kc_settings_find_again(struct kc_settings *settings)
 	return request->pids.count || request->cgroup;
 }
 
+u32 kc_settings_pid(const struct kc_settings *settings)
+{
+	const struct kc_request *request = &settings->request;
+
+	return !kc_request_is_wide(request) && request->processes.count == 1 ?
+		       request->processes.items[0] :
+		       0;
+}
+
 void kc_settings_free(struct kc_settings *settings)
 {
 	kc_request_free(&settings->request);

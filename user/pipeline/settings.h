@@ -45,6 +45,13 @@ struct kc_settings {
 	/* As given by -e and -F, before they become events of @request. */
 	KC_VEC(const char *) event_names;
 	u64 hz;
+	/*
+	 * As given by -i, and by --alloc, --nativemem, --lock and --wall, which
+	 * also add their event. They have async-profiler's units.
+	 */
+	struct {
+		const char *any, *alloc, *nativemem, *lock, *wall;
+	} intervals;
 	/* The texts that @request points to. */
 	struct kc_buffer target, command_line;
 };
@@ -54,6 +61,8 @@ struct kc_settings {
  * false if none exists.
  */
 bool kc_settings_find_again(struct kc_settings *settings);
+/* The one process that the parsed @settings name, or 0. */
+u32 kc_settings_pid(const struct kc_settings *settings);
 void kc_settings_free(struct kc_settings *settings);
 
 #endif

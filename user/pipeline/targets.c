@@ -13,16 +13,16 @@
 #define MOST_DESCRIBED 8
 #define CHECK_ID "check the id with ps or pgrep"
 
-static bool names_tasks(const struct kc_targets *targets)
+bool kc_targets_name_tasks(const struct kc_targets *targets)
 {
 	return targets->pids.count || targets->tids.count ||
-	       targets->names.count;
+	       targets->names.count || targets->jvm;
 }
 
 int kc_targets_kinds(const struct kc_targets *targets)
 {
 	return targets->all +
-	       (names_tasks(targets) || kc_targets_group(targets));
+	       (kc_targets_name_tasks(targets) || kc_targets_group(targets));
 }
 
 struct resolver {
@@ -154,6 +154,47 @@ static int add_named(struct resolver *resolver, const char *name)
 		       "no process is called '%s'", name);
 }
 
+static int refuse_jvms(const struct resolver *resolver,
+		       const struct kc_ids *found)
+{
+	KC_BUFFER(pids);
+
+	for (size_t i = 0; i < min(found->count, (size_t)MOST_DESCRIBED); i++)
+		kc_buffer_printf(&pids, "%s%u", i ? ", " : "", found->items[i]);
+	return kc_fail_usage(resolver->error,
+			     "give the pid of one, which 'pgrep -a java' shows",
+			     "there are %zu such JVMs: %s%s", found->count,
+			     kc_buffer_text(&pids),
+			     found->count > MOST_DESCRIBED ? " and more" : "");
+}
+
+static int add_jvm(struct resolver *resolver, const char *name)
+{
+	struct kc_ids found __cleanup(kc_ids_free) = {};
+	struct kc_ids all __cleanup(kc_ids_free) = {};
+	bool is_any = !strcmp(name, KC_ANY_JVM);
+
+	if (!resolver->group)
+		kc_process_list(&all);
+	kc_vec_for_each(pid, resolver->group ? &resolver->members : &all)
+		if (kc_is_jvm(*pid, is_any ? NULL : name))
+			*kc_vec_add(&found) = *pid;
+	if (found.count > 1)
+		return refuse_jvms(resolver, &found);
+	if (found.count) {
+		take_process(resolver, found.items[0]);
+		return 0;
+	}
+	if (is_any)
+		return kc_fail(resolver->error, -ESRCH,
+			       "give a pid, or --name NAME",
+			       "no process is called 'java'");
+	return kc_fail_usage(
+		resolver->error,
+		"to start a program, put -- before it; for one that runs, give its pid or --name",
+		"'%s' is no option, and no JVM runs such a class or jar", name);
+}
+
 static int add_tasks(struct resolver *resolver,
 		     const struct kc_targets *targets)
 {
@@ -165,6 +206,8 @@ static int add_tasks(struct resolver *resolver,
 		err = err ?: add_thread(resolver, *tid);
 	kc_vec_for_each(name, &targets->names)
 		err = err ?: add_named(resolver, *name);
+	if (targets->jvm)
+		err = err ?: add_jvm(resolver, targets->jvm);
 	return err;
 }
 
@@ -245,7 +288,7 @@ int kc_targets_resolve(const struct kc_targets *targets,
 	char *folder __autofree = NULL;
 	int err = resolver.group ? find_group(targets, &folder, error) : 0;
 
-	if (!err && targets->no_children && !names_tasks(targets) &&
+	if (!err && targets->no_children && !kc_targets_name_tasks(targets) &&
 	    (targets->all || folder))
 		return kc_fail_usage(
 			error, "leave it out, or give --pid or --name",
@@ -257,7 +300,7 @@ int kc_targets_resolve(const struct kc_targets *targets,
 	}
 	if (folder)
 		kc_cgroup_members(folder, &resolver.members);
-	if (folder && !names_tasks(targets))
+	if (folder && !kc_targets_name_tasks(targets))
 		err = add_group(&resolver, folder, targets->pod);
 	err = err ?: add_tasks(&resolver, targets);
 	if (resolver.described > MOST_DESCRIBED)

@@ -6,6 +6,8 @@
 #include "base/vec.h"
 #include "source/source.h"
 
+#define KC_ANY_JVM "jps"
+
 /*
  * What the user asked to profile. Zero the struct before filling it in, and
  * call kc_targets_free() even after an error.
@@ -13,6 +15,8 @@
 struct kc_targets {
 	struct kc_ids pids, tids;
 	KC_VEC(const char *) names;
+	/* One JVM, by its main class or jar, or KC_ANY_JVM for the only one. */
+	const char *jvm;
 	const char *cgroup;
 	const char *container;
 	const char *pod; /* NAMESPACE/NAME */
@@ -24,6 +28,9 @@ static inline const char *kc_targets_group(const struct kc_targets *targets)
 {
 	return targets->cgroup ?: targets->container ?: targets->pod;
 }
+
+/* Whether processes or threads were given by id or by name. */
+bool kc_targets_name_tasks(const struct kc_targets *targets);
 
 /*
  * How many mutually exclusive kinds of target were given, from 0 to 2. --all is

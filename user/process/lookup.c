@@ -51,25 +51,44 @@ static bool has_program_named(u32 pid, const char *name)
 	return path && !strcmp(kc_base_name(path), name);
 }
 
+static bool is_alive(u32 pid)
+{
+	struct kc_proc_status status;
+
+	return !kc_proc_status(kc_proc_live_thread(pid), &status) &&
+	       !status.has_exited;
+}
+
+static bool has_comm(u32 pid, const char *name)
+{
+	char comm[KC_NAME_LEN];
+
+	kc_task_name(pid, comm, sizeof(comm));
+	return !strcmp(comm, name);
+}
+
 /*
  * Only a JVM's command line is read, because reading /proc/PID/cmdline hangs if
  * the process is stuck holding its mmap lock.
  */
-static bool is_named(u32 pid, const char *name)
+bool kc_is_jvm(u32 pid, const char *name)
 {
-	struct kc_proc_status status;
 	KC_BUFFER(arguments);
 
-	if (kc_proc_status(kc_proc_live_thread(pid), &status) ||
-	    status.has_exited)
+	if (!has_comm(pid, "java") || !is_alive(pid))
 		return false;
-	kc_task_name(pid, status.name, sizeof(status.name));
-	if (!strcmp(status.name, name) || has_program_named(pid, name))
+	if (!name)
 		return true;
-	return !strcmp(status.name, "java") &&
-	       !kc_read_path(&arguments, MAX_COMMAND_BYTES, "/proc/%u/cmdline",
+	return !kc_read_path(&arguments, MAX_COMMAND_BYTES, "/proc/%u/cmdline",
 			     pid) &&
 	       kc_java_runs(kc_buffer_text(&arguments), arguments.size, name);
+}
+
+static bool is_named(u32 pid, const char *name)
+{
+	return is_alive(pid) &&
+	       (has_comm(pid, name) || has_program_named(pid, name) ||
+		kc_is_jvm(pid, name));
 }
 
 void kc_processes_named(const char *name, struct kc_ids *pids)

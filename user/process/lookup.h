@@ -13,6 +13,12 @@
 void kc_processes_named(const char *name, struct kc_ids *pids);
 
 /*
+ * Whether @pid is a live process called "java" that runs the main class or the
+ * jar @name, or anything if @name is NULL.
+ */
+bool kc_is_jvm(u32 pid, const char *name);
+
+/*
  * Whether a java command line runs the main class or the jar @name. @arguments
  * is in the format of /proc/PID/cmdline, and has @size bytes.
  */

@@ -2,10 +2,13 @@
 /* Decides which samples of a profile pass the user's filter; see filter.h. */
 #include "profile/filter.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 
+#include "base/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "base/time_of_day.h"
 #include "profile/attributes.h"
 #include "profile/sprint.h"
 
@@ -23,7 +26,9 @@ static int compile(struct kc_rule *rule, struct kc_error *error)
 	free(regex);
 	return kc_fail_usage(
 		error,
-		"put a backslash before a character that is meant literally",
+		*rule->text == '*' ?
+			"leave out the *, since any part of a name may match" :
+			"put a backslash before a character that is meant literally",
 		"'%s' is not a regular expression (%s)", rule->text, reason);
 }
 
@@ -42,6 +47,86 @@ int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
 	if (!err)
 		*kc_vec_add(&filter->rules) = rule;
 	return err;
+}
+
+static int fail_empty_range(struct kc_error *error)
+{
+	return kc_fail_usage(error, "make --to later than --from",
+			     "the range of time is empty");
+}
+
+int kc_filter_set_bound(struct kc_filter *filter, bool is_end, const char *text,
+			struct kc_error *error)
+{
+	const char **clock = is_end ? &filter->to_clock : &filter->from_clock;
+	u64 *bound = is_end ? &filter->to : &filter->from, ignored;
+
+	*bound = 0;
+	*clock = kc_parse_time_of_day(text, 0, 0, &ignored) ? text : NULL;
+	if (*clock)
+		return 0;
+	if (!kc_parse_duration(text, NSEC_PER_SEC, bound))
+		return kc_fail_usage(
+			error,
+			"give the time since the profile's start, such as 1.5s or 2m, or a time of day, such as 22:30:00",
+			"'%s' is not a time", text);
+	if ((filter->to || is_end) && filter->to <= filter->from)
+		return fail_empty_range(error);
+	return 0;
+}
+
+static void add_local_time(struct kc_buffer *out, u64 epoch)
+{
+	time_t seconds = epoch / NSEC_PER_SEC;
+	struct tm local;
+	char text[64];
+
+	strftime(text, sizeof(text), "%F %T %z", localtime_r(&seconds, &local));
+	kc_buffer_add_text(out, text);
+}
+
+static int fail_outside(const struct kc_meta *meta, const char *clock,
+			struct kc_error *error)
+{
+	KC_BUFFER(span);
+
+	add_local_time(&span, meta->start_epoch);
+	kc_buffer_add_text(&span, " to ");
+	add_local_time(&span, kc_add_capped(meta->start_epoch, meta->duration));
+	return kc_fail(error, -ERANGE,
+		       "give a time within it, with Z at the end for UTC",
+		       "%s is outside the profile, which runs from %s", clock,
+		       kc_buffer_text(&span));
+}
+
+int kc_filter_anchor(struct kc_filter *filter, const struct kc_meta *meta,
+		     struct kc_error *error)
+{
+	u64 start = meta->start_epoch, epoch = 0;
+	u64 end = meta->duration ? kc_add_capped(start, meta->duration) :
+				   UINT64_MAX;
+
+	if (kc_filter_has_clock(filter) && !start)
+		return kc_fail(error, -ENODATA,
+			       "give the time since its start, such as 1.5s",
+			       "the profile does not say when it began");
+	if (filter->from_clock) {
+		kc_parse_time_of_day(filter->from_clock, start, end, &epoch);
+		if (epoch > end)
+			return fail_outside(meta, filter->from_clock, error);
+		filter->from = max(epoch, start) - start;
+	}
+	if (filter->to_clock) {
+		kc_parse_time_of_day(filter->to_clock,
+				     kc_add_capped(start, filter->from), end,
+				     &epoch);
+		if (epoch <= start)
+			return fail_outside(meta, filter->to_clock, error);
+		filter->to = epoch - start;
+	}
+	return filter->to && filter->to <= filter->from ?
+		       fail_empty_range(error) :
+		       0;
 }
 
 void kc_filter_free(struct kc_filter *filter)
@@ -300,7 +385,8 @@ bool kc_matcher_keeps_event(const struct kc_matcher *matcher, u32 event)
 	kc_vec_for_each(rule, &matcher->filter->rules) {
 		if (rule->kind != KC_RULE_EVENT)
 			continue;
-		if (!strcmp(rule->text, kc_event_name(matcher->profile, event)))
+		if (!strcasecmp(rule->text,
+				kc_event_name(matcher->profile, event)))
 			return true;
 		keep = false;
 	}

@@ -60,10 +60,21 @@ struct kc_rule {
 struct kc_filter {
 	KC_VEC(struct kc_rule) rules;
 	u64 from, to; /* ns since the profile's start; @to is 0 for no end */
+	/*
+	 * The bounds that were given as times of day, or NULL; borrowed.
+	 * kc_filter_anchor() turns them into @from and @to.
+	 */
+	const char *from_clock, *to_clock;
 };
 
 int kc_filter_add(struct kc_filter *filter, enum kc_rule_kind kind,
 		  const char *text, struct kc_error *error);
+/* Sets the start of the time range, or its end, to the time in @text. */
+int kc_filter_set_bound(struct kc_filter *filter, bool is_end, const char *text,
+			struct kc_error *error);
+/* Must precede the use of @filter on a profile, if it has times of day. */
+int kc_filter_anchor(struct kc_filter *filter, const struct kc_meta *meta,
+		     struct kc_error *error);
 void kc_filter_free(struct kc_filter *filter);
 
 /*
@@ -72,13 +83,18 @@ void kc_filter_free(struct kc_filter *filter);
  */
 bool kc_filter_splits_events(const struct kc_filter *filter);
 
+static inline bool kc_filter_has_clock(const struct kc_filter *filter)
+{
+	return filter->from_clock || filter->to_clock;
+}
+
 /*
  * Whether @filter has a time range. A sample can pass such a filter only if the
  * profile has kept it individually, with its timestamp, in kc_profile.timeline.
  */
 static inline bool kc_filter_needs_time(const struct kc_filter *filter)
 {
-	return filter->from || filter->to;
+	return filter->from || filter->to || kc_filter_has_clock(filter);
 }
 
 /*

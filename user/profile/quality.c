@@ -4,12 +4,20 @@
 
 #include <math.h>
 
+#include "base/machine.h"
 #include "base/markers.h"
 #include "base/text.h"
 #include "profile/loss.h"
+#include "profile/notes.h"
 #include "profile/sprint.h"
 
 #define BINARIES_SHOWN 3
+/*
+ * The brief summary mentions missing names if they are this share of all
+ * frames, or of the innermost frames, which are what a profile blames.
+ */
+#define UNNAMED_PERCENT 10
+#define UNNAMED_LEAF_PERCENT 2
 
 /*
  * The summary has a warning if at least this share of CPU time, and this many
@@ -77,15 +85,33 @@ static bool stands_for_code(const struct kc_profile *profile, u32 frame)
 	       kc_is_marker(profile, frame, KC_TOO_MANY_NAMES);
 }
 
+/* Sums @samples, which is by stack, into @leaves, which is by binary. */
+static void count_unnamed_leaves(const struct kc_profile *profile,
+				 const u64 *samples, double *leaves)
+{
+	for (u32 id = 1; id < profile->stacks.count; id++) {
+		const struct kc_frame *leaf;
+
+		if (!samples[id])
+			continue;
+		leaf = kc_leaf_frame(profile, id);
+		if (!leaf->function)
+			leaves[leaf->binary] += samples[id];
+	}
+}
+
 void kc_quality_measure(struct kc_quality *quality,
 			const struct kc_profile *profile)
 {
 	u64 *through __autofree = kc_calloc(profile->stacks.count, sizeof(u64));
 	double *unnamed __autofree =
 		kc_calloc(profile->binaries.count, sizeof(double));
+	double *leaves __autofree =
+		kc_calloc(profile->binaries.count, sizeof(double));
 
 	*quality = (struct kc_quality){};
 	count_samples(quality, profile, through);
+	count_unnamed_leaves(profile, through, leaves);
 	quality->broken = through[0];
 	for (u32 id = profile->stacks.count - 1; id; id--) {
 		const struct kc_stack *stack = &profile->stacks.items[id];
@@ -107,7 +133,8 @@ void kc_quality_measure(struct kc_quality *quality,
 	for (u32 id = 0; id < profile->binaries.count; id++)
 		if (unnamed[id])
 			*kc_vec_add(&quality->unnamed) =
-				(struct kc_unnamed){ id, unnamed[id] };
+				(struct kc_unnamed){ id, unnamed[id],
+						     leaves[id] };
 	kc_vec_sort(&quality->unnamed, most_frames_first);
 }
 
@@ -167,7 +194,59 @@ static void add_figures(struct kc_buffer *out, const struct kc_profile *profile,
 		kc_buffer_printf(out, ", frames %.1f%% named",
 				 percent(quality->named_frames,
 					 quality->frames));
-	kc_buffer_add_byte(out, '\n');
+}
+
+static const char *path_of(const struct kc_profile *profile, u32 binary)
+{
+	return kc_string(profile, profile->binaries.items[binary].path);
+}
+
+/*
+ * Debug symbols would name only the C functions of CPython, and not the Python
+ * functions that its user looks for.
+ */
+static bool is_cpython(const struct kc_profile *profile, u32 binary)
+{
+	static const char *const names[] = { "python3", "libpython3", NULL };
+
+	return kc_after_prefix(kc_base_name(path_of(profile, binary)), names);
+}
+
+static bool symbols_help(const struct kc_profile *profile, u32 binary)
+{
+	const char *path = path_of(profile, binary);
+
+	return *path && *path != '[' && !is_cpython(profile, binary);
+}
+
+static bool names_matter(const struct kc_profile *profile,
+			 const struct kc_quality *quality)
+{
+	double frames = 0, leaves = 0;
+
+	kc_vec_for_each(row, &quality->unnamed) {
+		if (is_cpython(profile, row->binary))
+			continue;
+		frames += row->frames;
+		leaves += row->leaves;
+	}
+	return percent(frames, quality->frames) >= UNNAMED_PERCENT ||
+	       percent(leaves, quality->samples) >= UNNAMED_LEAF_PERCENT;
+}
+
+static void add_symbol_remedy(struct kc_buffer *out,
+			      const struct kc_profile *profile,
+			      const struct kc_quality *quality)
+{
+	kc_vec_for_each(row, &quality->unnamed) {
+		if (!symbols_help(profile, row->binary))
+			continue;
+		kc_buffer_printf(
+			out,
+			"; install the debug symbols of %s, or give --debug-dir",
+			kc_base_name(path_of(profile, row->binary)));
+		return;
+	}
 }
 
 static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
@@ -178,19 +257,18 @@ static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,
 	kc_buffer_add_text(out, "names are missing in");
 	for (size_t i = 0; i < count && i < BINARIES_SHOWN; i++) {
 		const struct kc_unnamed *row = &quality->unnamed.items[i];
-		u32 path = profile->binaries.items[row->binary].path;
+		const char *path = path_of(profile, row->binary);
 
 		kc_buffer_printf(out, "%s %s (%.1f%% of frames)", i ? "," : "",
-				 path ? kc_base_name(kc_string(profile, path)) :
-					"code without a file",
+				 *path ? kc_base_name(path) :
+					 "code without a file",
 				 100 - percent(quality->frames - row->frames,
 					       quality->frames));
 	}
 	if (count > BINARIES_SHOWN)
 		kc_buffer_printf(out, " and %zu more", count - BINARIES_SHOWN);
-	kc_buffer_add_text(
-		out,
-		"; install the debug symbols of those that are files, or give --debug-dir or --debuginfod\n");
+	add_symbol_remedy(out, profile, quality);
+	kc_buffer_add_byte(out, '\n');
 }
 
 /*
@@ -207,6 +285,14 @@ static bool enables_interrupts(const struct kc_profile *profile, u32 stack)
 	       (strstr(name, "_unlock_irq") || strstr(name, "_irq_enable") ||
 		strstr(name, "_irq_restore") ||
 		kc_starts_with(name, "finish_task_switch"));
+}
+
+static const char *blind_spot_remedy(const struct kc_profile *profile)
+{
+	if (kc_machine_is_named(kc_string(profile, profile->meta.host)) &&
+	    !kc_machine_has_pmu())
+		return "that takes a hardware counter, and this host has none";
+	return "with a PMU, -e cycles can, on x86 and on arm64 with pseudo-NMIs";
 }
 
 static void add_blind_spot(struct kc_buffer *out,
@@ -226,30 +312,43 @@ static void add_blind_spot(struct kc_buffer *out,
 	    percent(late.weight, all.weight) >= BLIND_PERCENT)
 		kc_buffer_printf(
 			out,
-			"%.1f%% of the CPU time is attributed to where the kernel turns interrupts back on, since a timer cannot see what ran before; -e cycles can, on x86 and on arm64 with pseudo-NMIs\n",
-			percent(late.weight, all.weight));
+			"%.1f%% of the CPU time is attributed to where the kernel turns interrupts back on, since a timer cannot see what ran before; %s\n",
+			percent(late.weight, all.weight),
+			blind_spot_remedy(profile));
 }
 
-void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)
+static void summarize(struct kc_buffer *out, const struct kc_profile *profile,
+		      bool is_brief)
 {
 	struct kc_quality quality __cleanup(kc_quality_free) = {};
 
 	kc_quality_measure(&quality, profile);
 	add_figures(out, profile, &quality);
-	if (quality.unnamed.count)
-		add_unnamed(out, profile, &quality);
+	if (is_brief && kc_fell_back_on_perf(profile))
+		kc_buffer_add_text(out, "; sampled with perf");
+	kc_buffer_add_byte(out, '\n');
+	kc_sprint_notes(out, profile, KC_NOTE_EMPTY, KC_NOTE_SAMPLES, is_brief);
 	add_blind_spot(out, profile);
 	if (profile->timeline_overflow)
 		kc_buffer_printf(
 			out,
 			"the timeline was full, so the last %llu count in totals only; record to a .kcr file alone, or for less time\n",
 			profile->timeline_overflow);
-	for (u32 id = 1; id < profile->notes.count; id++) {
-		const struct kc_note *note = &profile->notes.items[id];
+	kc_sprint_notes(out, profile, KC_NOTE_STACKS, KC_NOTE_STACKS, is_brief);
+	if (quality.unnamed.count &&
+	    (!is_brief || names_matter(profile, &quality)))
+		add_unnamed(out, profile, &quality);
+	kc_sprint_notes(out, profile, KC_NOTE_DETAIL,
+			is_brief ? KC_NOTE_DETAIL : KC_NOTE_BACKGROUND,
+			is_brief);
+}
 
-		kc_buffer_printf(out, "%s%s%s\n",
-				 kc_string(profile, note->text),
-				 note->remedy ? "; " : "",
-				 kc_string(profile, note->remedy));
-	}
+void kc_quality_summary(struct kc_buffer *out, const struct kc_profile *profile)
+{
+	summarize(out, profile, false);
+}
+
+void kc_quality_brief(struct kc_buffer *out, const struct kc_profile *profile)
+{
+	summarize(out, profile, true);
 }

@@ -12,6 +12,7 @@
 struct kc_unnamed {
 	u32 binary;
 	double frames;
+	double leaves; /* those that are the innermost of their stack */
 };
 
 /*
@@ -43,9 +44,11 @@ void kc_quality_free(struct kc_quality *quality);
 void kc_sprint_samples(struct kc_buffer *out, u64 samples, bool uncounted);
 /*
  * Appends a summary of the profile's quality: a line of figures, then a line
- * for each problem found.
+ * for each problem found, the most important first.
  */
 void kc_quality_summary(struct kc_buffer *out,
 			const struct kc_profile *profile);
+/* The same, with only what changes the reading of the profile. */
+void kc_quality_brief(struct kc_buffer *out, const struct kc_profile *profile);
 
 #endif

@@ -2,11 +2,13 @@
 /* The table of known events, and the parser of event names and periods. */
 #include "source/event.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 
+#include "asprof/equivalents.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -25,7 +27,8 @@
 /* PERF_PMU_TYPE_SHIFT, which headers before Linux 5.13 lack. */
 #define PMU_TYPE_SHIFT 32
 
-#define SEE_EVENTS "see 'kcollect events' for the list"
+#define SEE_EVENTS \
+	"see 'kcollect events' for the list; a function is uprobe:FILE:FUNCTION"
 
 #define TIME(name, alias, summary, role)                               \
 	{                                                              \
@@ -318,6 +321,56 @@ static bool take_modifiers(struct kc_event *event, char *name)
 	return true;
 }
 
+/* Names that async-profiler and perf have for two of the known events. */
+static const char *const synonyms[][2] = {
+	{ "itimer", "cpu" },
+	{ "ctimer", "cpu" },
+	{ "task-clock", "cpu" },
+	{ "nativelock", "lock" },
+};
+
+/* Whether @name, up to any colon, is @known in some letter case. */
+static bool is_spelling_of(const char *name, const char *known)
+{
+	size_t length = strcspn(name, ":");
+
+	return known && strlen(known) == length &&
+	       !strncasecmp(name, known, length);
+}
+
+static void take_case_of(char *name, const char *known)
+{
+	if (is_spelling_of(name, known))
+		memcpy(name, known, strlen(known));
+}
+
+/*
+ * Gives a fixed name or prefix its usual spelling, which profiles then have.
+ * What follows a colon is left alone, since its case matters. No synonym is
+ * shorter than the name that replaces it.
+ */
+static void respell(char *name)
+{
+	static const char *const prefixes[] = { "kprobe", "uprobe", "mem" };
+	char *cache;
+
+	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+		if (!strcasecmp(name, synonyms[i][0]))
+			memcpy(name, synonyms[i][1],
+			       strlen(synonyms[i][1]) + 1);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		take_case_of(name, prefixes[i]);
+	for (const struct kc_event_kind *kind = kc_event_kinds; kind->name;
+	     kind++) {
+		take_case_of(name, kind->name);
+		take_case_of(name, kind->alias);
+	}
+	for (unsigned int nth = 0; (cache = kc_cache_event_name(nth)); nth++) {
+		take_case_of(name, cache);
+		free(cache);
+	}
+}
+
 static int parse_name(struct kc_event *event, const char *folder,
 		      struct kc_error *error)
 {
@@ -342,14 +395,39 @@ static int parse_name(struct kc_event *event, const char *folder,
 		return 0;
 	}
 	if (err == -ENOENT)
-		return kc_fail(error, err, SEE_EVENTS, "there is no event '%s'",
-			       name);
+		return kc_fail(error, err, kc_asprof_event(name) ?: SEE_EVENTS,
+			       "there is no event '%s'", name);
 	if (!err && has_modifiers && event->mechanism != KC_BY_COUNTER)
 		return kc_fail(
 			error, -EINVAL,
 			"leave it out, and filter with --include or --exclude",
 			":u, :k and :p are for counters, and %s is none", name);
 	return err;
+}
+
+/*
+ * The kernel's names of tracepoints and PMU events are nearly all in lower
+ * case, and processor manuals print them in capitals. So a name that fails as
+ * it is written is tried again in lower case.
+ */
+static int parse_in_any_case(struct kc_event *event, const char *folder,
+			     struct kc_error *error)
+{
+	struct kc_event lower = *event;
+	struct kc_error ignored;
+	int err;
+
+	respell(event->name);
+	err = parse_name(event, folder, error);
+	if (!err)
+		return 0;
+	for (char *letter = lower.name; *letter; letter++)
+		*letter = (char)tolower((u8)*letter);
+	respell(lower.name);
+	if (parse_name(&lower, folder, &ignored))
+		return err;
+	*event = lower;
+	return 0;
 }
 
 static int parse_period(struct kc_event *event, const char *text,
@@ -362,15 +440,13 @@ static int parse_period(struct kc_event *event, const char *text,
 
 	if (event->mechanism == KC_BY_ALLOCATOR) {
 		parsed = kc_parse_size(text, &event->period);
-		remedy =
-			"give bytes after the @, such as 64k, or 1 for every call";
+		remedy = "give bytes, such as 64k, or 1 for every call";
 	} else if (kc_event_is_timed(event)) {
 		parsed = kc_parse_duration(text, 1, &event->period);
-		remedy =
-			"give a time of 10us or more after the @, such as 10ms";
+		remedy = "give a time of 10us or more, such as 10ms";
 	} else {
 		parsed = kc_parse_count(text, &event->period);
-		remedy = "give a count after the @, such as 1000000";
+		remedy = "give a count, such as 1000000";
 	}
 	if (parsed && event->period >= least)
 		return 0;
@@ -396,7 +472,7 @@ int kc_event_parse_in(struct kc_event *event, const char *text,
 			"an event's name is over the limit of %zu characters",
 			sizeof(event->name) - 1);
 	memcpy(event->name, text, at - text);
-	err = parse_name(event, folder, error);
+	err = parse_in_any_case(event, folder, error);
 	if (err)
 		return err;
 	if (kc_event_is_timed(event))
@@ -414,6 +490,17 @@ int kc_event_parse(struct kc_event *event, const char *text, u64 timed_period,
 {
 	return kc_event_parse_in(event, text, timed_period, KC_PMU_FOLDER,
 				 error);
+}
+
+size_t kc_event_length(const char *list)
+{
+	size_t length = strcspn(list, ",/:");
+
+	if (is_spelling_of(list, "uprobe"))
+		return strlen(list);
+	if (list[length] == '/')
+		length += 1 + strcspn(list + length + 1, "/");
+	return length + strcspn(list + length, ",");
 }
 
 bool kc_event_needs_module(const struct kc_event *event)

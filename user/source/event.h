@@ -72,6 +72,13 @@ int kc_event_parse_in(struct kc_event *event, const char *text,
 		      u64 timed_period, const char *folder,
 		      struct kc_error *error);
 
+/*
+ * The length of the first event in @list, where commas separate events. The
+ * commas in "PMU/A=1,B=2/" do not, and a uprobe takes the rest of @list, since
+ * its path and its function may have commas too.
+ */
+size_t kc_event_length(const char *list);
+
 /* The precise_ip of struct perf_event_attr. */
 static inline u32 kc_event_precision(const struct kc_event *event)
 {

@@ -8,6 +8,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
 #include "runtime/hotspot/locks.h"
@@ -553,7 +554,9 @@ static void note_frozen(const struct hotspot *jvm)
 
 	if (!jvm->env.host->from_module) {
 		cause = "perf samples only the stack";
-		remedy = "load the module";
+		remedy = kc_module_remedy(
+			"load the module",
+			"that takes the module, which this host cannot load");
 	} else if (jvm->threads.objects.moves_concurrently) {
 		remedy = "use G1, Parallel or Serial to see them";
 	} else if (!cause && !jvm->virtual_layout.is_ready) {

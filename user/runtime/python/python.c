@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "runtime/host.h"
 #include "runtime/python/locks.h"
@@ -284,7 +285,9 @@ static void note_quality(const struct python *python)
 	else if (python->lacks_chains)
 		kc_runtime_note(
 			runtime,
-			"load the module of this release, or start Python 3.12 or later with -X perf",
+			kc_module_remedy(
+				"load the module of this release, or start Python 3.12 or later with -X perf",
+				"start Python 3.12 or later with -X perf"),
 			NEEDS_MODULE);
 	else if (python->error == -EACCES || python->error == -EPERM)
 		kc_runtime_note(

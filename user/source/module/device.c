@@ -12,6 +12,7 @@
 #include <sys/ioctl.h>
 
 #include "base/file.h"
+#include "base/machine.h"
 #include "base/vec.h"
 #include "source/module/uretprobe.h"
 
@@ -46,10 +47,22 @@ static enum kc_lockdown read_lockdown(void)
 
 int kc_fail_not_loaded(struct kc_error *error)
 {
-	return kc_fail(
-		error, -ENODEV,
-		"load it with 'sudo insmod kcollect.ko' or 'sudo modprobe kcollect'",
-		"the kcollect module is not loaded");
+	switch (kc_machine_module_loading()) {
+	case KC_MODULE_UNSUPPORTED:
+		return kc_fail(error, -ENODEV,
+			       "the module needs a kernel with CONFIG_MODULES",
+			       "this kernel takes no modules");
+	case KC_MODULE_DISABLED:
+		return kc_fail(
+			error, -ENODEV,
+			"have the next boot load the module, as 'kcollect doctor' shows",
+			"kernel.modules_disabled forbids loading modules");
+	default:
+		return kc_fail(
+			error, -ENODEV,
+			"'kcollect doctor' prints the modprobe or insmod command for this host",
+			"the kcollect module is not loaded");
+	}
 }
 
 static int explain_open(int err, struct kc_error *error)
@@ -194,8 +207,11 @@ static int check_period(const struct kc_info *info,
 		kc_error_set(error,
 			     "%llu Hz is over the module's limit on the rate",
 			     NSEC_PER_SEC / event->period);
-		kc_error_remedy(error, "give -F %llu or less",
-				NSEC_PER_SEC / info->min_timer_period_ns);
+		kc_error_remedy(
+			error,
+			"give -F %llu or less, or a period of %lluus or more",
+			NSEC_PER_SEC / info->min_timer_period_ns,
+			info->min_timer_period_ns / NSEC_PER_USEC);
 		return -ERANGE;
 	}
 	return check_limit(

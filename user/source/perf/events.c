@@ -7,9 +7,12 @@
 #include <sys/ioctl.h>
 
 #include "base/file.h"
+#include "base/machine.h"
 #include "source/perf/sample.h"
 
 /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+#define ENABLE_CONTROLLER \
+	"enable any controller in the root's cgroup.subtree_control, and mount none as perf_event"
 #define READ_LOST BIT(4)
 /*
  * A process's threads are listed repeatedly, up to this many times, to catch
@@ -93,7 +96,9 @@ int kc_perf_explain(int err, struct kc_error *error)
 	case -EMFILE:
 		return kc_fail(
 			error, err,
-			"raise ulimit -n, or load the module, which needs none",
+			kc_module_remedy(
+				"raise ulimit -n, or load the module, which needs none",
+				"raise ulimit -n"),
 			"out of descriptors: perf takes one for each thread and CPU");
 	case -ENOMEM:
 		return kc_fail(error, err,
@@ -102,7 +107,9 @@ int kc_perf_explain(int err, struct kc_error *error)
 	default:
 		return kc_fail(
 			error, err,
-			"load the module, or use a kernel with CONFIG_PERF_EVENTS",
+			kc_module_remedy(
+				"load the module, or use a kernel with CONFIG_PERF_EVENTS",
+				"use a kernel with CONFIG_PERF_EVENTS"),
 			"perf_event_open failed: %s", strerror(-err));
 	}
 }
@@ -240,10 +247,11 @@ static int open_event(const struct opener *opener, u32 index, int tid,
 	if (event.fd == -ESRCH) /* the thread has ended */
 		return 0;
 	if (event.fd == -ENOENT && request->cgroup && !kc_perf_lacks(wanted))
-		return kc_fail(
-			opener->error, event.fd,
-			"load the module, or enable any controller in the root's cgroup.subtree_control, and mount none as perf_event",
-			"perf has no controller in %s", request->cgroup);
+		return kc_fail(opener->error, event.fd,
+			       kc_module_remedy(
+				       "load the module, or " ENABLE_CONTROLLER,
+				       ENABLE_CONTROLLER),
+			       "perf has no controller in %s", request->cgroup);
 	if (!kc_event_is_timed(wanted) && means_no_counter(event.fd))
 		return kc_event_unsupported(wanted, opener->error);
 	if (event.fd < 0)

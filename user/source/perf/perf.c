@@ -7,6 +7,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/machine.h"
 #include "source/perf/events.h"
 #include "source/perf/losses.h"
 #include "source/perf/sample.h"
@@ -291,7 +292,9 @@ static void note_unsampled(const struct perf *perf, u32 index, u64 count,
 	kc_put_note(
 		sink,
 		perf->events.has_sideband ?
-			"give a period of 1, or load the module" :
+			kc_module_remedy(
+				"give a period of 1, or load the module",
+				"give a period of 1") :
 			"run kcollect with sudo, or give a shorter period",
 		"the samples of %s cover %llu of its %llu occurrences, since perf began a new period for each thread and CPU",
 		event->name, sampled, count);
@@ -323,8 +326,12 @@ static void finish(struct kc_source *source, struct kc_record_sink *sink)
 			"lower the rate, or raise kernel.perf_event_max_sample_rate",
 			"the kernel throttled perf, so the busiest threads count for too little");
 	if (sysconf(_SC_NPROCESSORS_ONLN) > perf->cpus)
-		kc_put_note(sink, "load the module, which follows CPU hotplug",
-			    "a CPU that came online meanwhile was not sampled");
+		kc_put_note(
+			sink,
+			kc_module_remedy(
+				"load the module, which follows CPU hotplug",
+				"record again"),
+			"a CPU that came online meanwhile was not sampled");
 	kc_put_bare(sink, KC_RECORD_END, end);
 }
 
@@ -404,14 +411,19 @@ static int set_up(struct perf *perf, struct kc_error *error)
 	int err;
 
 	if (kc_request_needs_module(request))
-		return kc_fail(error, -EOPNOTSUPP,
-			       "load it, and leave out --source perf",
-			       "%s needs the module",
-			       kc_request_needs_module(request)->name);
+		return kc_fail(
+			error, -EOPNOTSUPP,
+			kc_module_remedy(
+				"load it, and leave out --source perf",
+				"'kcollect doctor' says why this host cannot load it"),
+			"%s needs the module",
+			kc_request_needs_module(request)->name);
 	if (request->stack_bytes > KC_PERF_MAX_STACK_BYTES)
 		return kc_fail(
 			error, -ERANGE,
-			"give --stack-size 65528 or less, or load the module",
+			kc_module_remedy(
+				"give --stack-size 65528 or less, or load the module",
+				"give --stack-size 65528 or less"),
 			"perf cannot copy %llu bytes of stack",
 			request->stack_bytes);
 	if (size < LEAST_RING_BYTES)
