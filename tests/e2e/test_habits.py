@@ -37,7 +37,8 @@ def test_a_run_in_the_words_of_asprof(host):
 def test_lists_of_pids(host):
     one, two = (host.start("sleep", 1000).pid for _ in range(2))
     for words in ["--pid", f"{one}, {two}\n"], ["--pid", one, two], [f"{one},{two}"]:
-        host.kcollect("collect", "--source", "perf", "-F", "99Hz", "-d", "1ms", "-f", "a.kcr", *words)
+        host.kcollect("collect", "--source", "perf", "-F", "99Hz", "-d", "1ms", "-f", "a.kcr",
+                      *words)
         assert quality(host, "a.kcr")["target"] == f"sleep (pid {one}), sleep (pid {two})"
     assert "needs one running process" in host.record(one, two, "-f", "%p.kcr").wait(2).stderr
     assert "is no process id" in host.record("--pid", " ").wait(2).stderr

@@ -9,7 +9,8 @@ from deps.cache import CHECKOUT
 
 def test_each_ranked_phrase_is_in_some_message():
     table = CHECKOUT / "user/profile/notes.c"
-    sources = "".join(path.read_text() for path in (CHECKOUT / "user").rglob("*.c") if path != table)
+    sources = "".join(path.read_text() for path in (CHECKOUT / "user").rglob("*.c")
+                      if path != table)
     phrases = re.findall(r'"([^"\n]+)",\s+KC_NOTE_', table.read_text())
     assert len(phrases) > 10
     assert [phrase for phrase in phrases if phrase not in sources] == []

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "pipeline/collector.h"
+#include "pipeline/no_samples.h"
 #include "process/quota.h"
 #include "process/sleep.h"
 #include "profile/attributes.h"
@@ -316,4 +317,27 @@ TEST(throttled_time_is_divided_by_the_cpus_in_use)
 		CHECK_EQ(quota.total.periods, periods + 1);
 		CHECK_EQ(quota.total.throttled_periods, periods);
 	}
+}
+
+static int notes_put;
+
+static void count_note(struct kc_record_sink *sink,
+		       const struct kc_record *record)
+{
+	notes_put += record->type == KC_RECORD_NOTE;
+}
+
+TEST(a_run_with_polled_waits_is_not_called_empty)
+{
+	struct kc_record_sink sink = { .put = count_note };
+	struct kc_request request = {};
+	struct kc_empty_run run = { .request = &request,
+				    .timer = request.events,
+				    .has_polled_waits = true };
+
+	kc_explain_no_samples(&run, &sink);
+	CHECK_EQ(notes_put, 0);
+	run.has_polled_waits = false;
+	kc_explain_no_samples(&run, &sink);
+	CHECK_EQ(notes_put, 1);
 }

@@ -49,7 +49,7 @@ static const struct equivalent options[] = {
 	{ " --reverse --inverted ",
 	  IN_THE_PAGE "can reverse and flip its graph" },
 	{ " --samples --total ", NOT_NEEDED
-	  "samples are weighted by their time or bytes, and 'kcollect report --json' has both sums" },
+	  "graphs show total time or bytes, and 'kcollect report --json' has samples too" },
 	{ " --timeout ", "use 'kcollect start -d TIME -o FILE'" },
 	{ " --loop --chunktime --chunksize ",
 	  "use 'kcollect start --rotate TIME -o NAME-%t.jfr'" },
@@ -141,7 +141,7 @@ const char *kc_asprof_argument(const char *command, const char *word)
 			       look_up(options, word) :
 			       NULL;
 	if (is_among(command, " stop dump status "))
-		return "leave out the target: 'kcollect status' lists the sessions, and stop and dump choose one by --session NAME";
+		return "leave out the target; stop and dump choose by --session NAME";
 	if (is_among(command, " doctor ask "))
 		return "give a process as --pid N";
 	return NULL;
@@ -167,6 +167,6 @@ const char *kc_asprof_event(const char *name)
 	    kc_starts_with(name, "JVM_"))
 		return "for a native function, give uprobe:FILE:FUNCTION";
 	if (strchr(name, '.') && !strchr(name, ':'))
-		return "kcollect instruments no Java methods, so give -e cpu or wall with --include METHOD; 'kcollect events' has the counters";
+		return "for a Java method, give -e cpu --include METHOD; else see 'kcollect events'";
 	return look_up(events, name);
 }

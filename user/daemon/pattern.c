@@ -62,7 +62,7 @@ static int check_code(const struct kc_pattern *pattern, const char *code,
 		remedy = "let the shell expand a variable, as $NAME";
 	else if (*code == 'n' && (code[1] == '{' || !pattern->session))
 		remedy =
-			"%n is the name that 'kcollect start' gives its session; for a series of files use %t, with --max-disk";
+			"%n is the session's name in 'kcollect start'; for a series, use %t";
 	else if (*code == 'p' && !pattern->pid)
 		remedy = "%p needs one running process as the target";
 	else if (!*code || !strchr("tpnh%", *code))

@@ -259,6 +259,7 @@ void kc_coverage_finish(struct kc_coverage *coverage, u64 time,
 				.timer = coverage->timer,
 				.duration = time - min(coverage->began, time),
 				.used = coverage->totals.used,
+				.has_polled_waits = coverage->has_polled_waits,
 				.user_only = coverage->time.user_only },
 			sink);
 }

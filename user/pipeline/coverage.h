@@ -45,6 +45,7 @@ struct kc_coverage {
 	u64 began, marked_at, due;
 	/* Set once any event has had a sample, even a lost one. */
 	bool has_samples;
+	bool has_polled_waits; /* which belong to no event of @request */
 	bool had_gap, has_noted_gap;
 };
 

@@ -160,6 +160,8 @@ void kc_explain_no_samples(const struct kc_empty_run *run,
 			    "continue it with 'kill -CONT', or in its debugger",
 			    NO_SAMPLES "process %u is stopped",
 			    states.one_stopped);
+	else if (run->has_polled_waits)
+		return;
 	else if (run->timer)
 		explain_timer(run, &states, kc_buffer_text(&duration),
 			      has_exited, sink);

@@ -14,6 +14,8 @@ struct kc_empty_run {
 	u64 duration;
 	u64 used;	/* the targets' CPU time */
 	bool user_only; /* @used and the timer both leave out kernel time */
+	/* Polling /proc has found waits, so the profile is not empty. */
+	bool has_polled_waits;
 };
 
 /*

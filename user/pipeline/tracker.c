@@ -285,6 +285,7 @@ static void follow_polled_wait(struct kc_tracker *tracker,
 		       &(struct kc_sample){ .header = wait->header,
 					    .pid = wait->pid,
 					    .tid = wait->tid });
+	tracker->coverage.has_polled_waits |= wait->duration > 0;
 	tracker->next->put(tracker->next, &wait->header);
 }
 
