@@ -125,6 +125,11 @@ def test_an_empty_file_among_others_adds_nothing(host, names):
     assert job.stdout == "main;work 3\n" and "idle is empty" in job.stderr
 
 
+def test_an_empty_file_that_is_named_twice_is_refused(host):
+    (host.work / "idle").touch()
+    assert "idle is empty; " in host.kcollect("report", "idle", "idle", status=1).stderr
+
+
 def test_a_sum_is_not_added_to_its_parts_again(host):
     for name in "ab":
         kcr.broker().save(host.work / f"{name}.kcr")

@@ -153,7 +153,8 @@ static int add_files(struct kc_inputs *inputs, char *const *paths, size_t count,
 		else
 			err = add_file(inputs, paths[i], sum, error);
 	}
-	return err;
+	/* If every file was skipped, loading the first gives the error. */
+	return err || *sum ? err : add_file(inputs, paths[0], sum, error);
 }
 
 static void apply_filter(struct kc_profile *profile,
@@ -179,14 +180,13 @@ enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
 	struct kc_error error;
 
 	if (add_files(inputs, paths, count, profile, &error) ||
-	    (*profile &&
-	     kc_filter_anchor(&inputs->filter, &(*profile)->meta, &error)))
+	    kc_filter_anchor(&inputs->filter, &(*profile)->meta, &error))
 		return kc_complain(&error);
 	kc_vec_for_each(rule, &filter->rules)
 		if (rule->kind == KC_RULE_EVENT &&
 		    check_event(*profile, rule->text, &error))
 			return kc_complain(&error);
-	if (*profile && (filter->rules.count || kc_filter_needs_time(filter)))
+	if (filter->rules.count || kc_filter_needs_time(filter))
 		apply_filter(*profile, filter);
 	return KC_EXIT_DONE;
 }
