@@ -167,6 +167,6 @@ const char *kc_asprof_event(const char *name)
 	    kc_starts_with(name, "JVM_"))
 		return "for a native function, give uprobe:FILE:FUNCTION";
 	if (strchr(name, '.') && !strchr(name, ':'))
-		return "for a Java method, give -e cpu --include METHOD; else see 'kcollect events'";
+		return "for a Java method, give --include METHOD; else see 'kcollect events'";
 	return look_up(events, name);
 }

@@ -32,8 +32,9 @@ static const struct unit *take(const char **text, const struct unit *units,
 		return NULL;
 	suffix = number + length + (number[length] == ' ');
 	length = strcspn(suffix, DIGITS ". ");
-	while (units->suffix && (strlen(units->suffix) != length ||
-				 strncasecmp(suffix, units->suffix, length)))
+	while (units->suffix &&
+	       (strlen(units->suffix) != length ||
+		strncasecmp(suffix, units->suffix, length) != 0))
 		units++;
 	if (!units->suffix)
 		return NULL;

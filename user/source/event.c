@@ -341,7 +341,7 @@ static bool is_spelling_of(const char *name, const char *known)
 static void take_case_of(char *name, const char *known)
 {
 	if (is_spelling_of(name, known))
-		memcpy(name, known, strlen(known));
+		memcpy(name, known, strcspn(name, ":"));
 }
 
 /*
