@@ -15,6 +15,10 @@ static inline u64 kc_hash_u64(u64 value)
 	return (u64)product ^ (u64)(product >> 64);
 }
 
+/*
+ * Adds @value to @hash. At least one of the two must be a hash already: pairs
+ * of small numbers with the same XOR would collide.
+ */
 static inline u64 kc_hash_mix(u64 hash, u64 value)
 {
 	return kc_hash_u64((hash ^ value) + 0x2545f4914f6cdd1dULL);

@@ -74,7 +74,7 @@ static int check_event(const struct kc_profile *profile, const char *name,
 	KC_BUFFER(remedy);
 
 	kc_vec_for_each(event, &profile->events) {
-		if (!strcmp(kc_string(profile, event->name), name))
+		if (!strcasecmp(kc_string(profile, event->name), name))
 			return 0;
 		kc_buffer_printf(&remedy, "%s %s",
 				 remedy.size ? "," : "choose from",
@@ -153,7 +153,8 @@ static int add_files(struct kc_inputs *inputs, char *const *paths, size_t count,
 		else
 			err = add_file(inputs, paths[i], sum, error);
 	}
-	return err;
+	/* If every file was skipped, loading the first gives the error. */
+	return err || *sum ? err : add_file(inputs, paths[0], sum, error);
 }
 
 static void apply_filter(struct kc_profile *profile,
@@ -178,13 +179,14 @@ enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
 	const struct kc_filter *filter = &inputs->filter;
 	struct kc_error error;
 
-	if (add_files(inputs, paths, count, profile, &error))
+	if (add_files(inputs, paths, count, profile, &error) ||
+	    kc_filter_anchor(&inputs->filter, &(*profile)->meta, &error))
 		return kc_complain(&error);
 	kc_vec_for_each(rule, &filter->rules)
 		if (rule->kind == KC_RULE_EVENT &&
 		    check_event(*profile, rule->text, &error))
 			return kc_complain(&error);
-	if (*profile && (filter->rules.count || kc_filter_needs_time(filter)))
+	if (filter->rules.count || kc_filter_needs_time(filter))
 		apply_filter(*profile, filter);
 	return KC_EXIT_DONE;
 }
