@@ -19,7 +19,7 @@ from harness.sessions import sessions_on
 from harness.waits import Recording, has
 from vm.slow_disk import slow_disk
 
-pytestmark = pytest.mark.only("6.1")
+pytestmark = pytest.mark.only("6.1", "host")
 
 SLOW_MS = 50
 
@@ -167,3 +167,13 @@ def test_flight_recorder_keeps_slow_operations(counting_guest):
         found = [each for each in operations if is_round(each, ms, start)]
         assert len(found) == 1, (ms, start, operations)
         assert has_cause(found[0], "network", "migrateCommand", peer), found
+
+
+@pytest.mark.parametrize("words, cause", [
+    (("--pid", 1, "--slow", "1ms"), "no length for an operation"),
+    (("--pid", 1, "--slow", "20ms", "-F", 99), "too low for --slow"),
+    (("--pid", 1, "--slow", "20ms", "--include", "main"), "would cut slow operations apart"),
+    (("report", "absent.kcr", "--view", "slow", "--exclude", "main"), "would cut slow"),
+])
+def test_what_would_hide_operations_is_refused(host, words, cause):
+    assert cause in host.kcollect(*words, status=2).stderr

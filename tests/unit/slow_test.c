@@ -121,7 +121,10 @@ TEST(thread_that_reads_each_request_may_sleep_within_one)
 TEST(saturated_thread_shows_its_requests_by_its_calls)
 {
 	begin_slow();
-	light_load(1, POLL, 1);
+	for (int i = 0; i < 5; i++)
+		WAIT(1, 50, SERVE "l:read", .waker = CLIENT, .reads = 1,
+		     .writes = 1,
+		     .attributes = { { KC_OBJECT_KIND, KC_OBJECT_ACCEPTED } });
 	RUN_FOR(1, 300, SERVE "n:get", .reads = 2, .writes = 2);
 	/* This one reads a file all the time, but answers only at its end. */
 	RUN_FOR(1, 140, SERVE "n:scan", .reads = 2);
@@ -134,12 +137,25 @@ TEST(saturated_thread_shows_its_requests_by_its_calls)
 	end();
 }
 
-TEST(samples_in_recv_end_a_request)
+TEST(event_loop_may_read_many_requests_before_it_answers)
+{
+	begin_slow();
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 150, SERVE "n:get", .reads = 2);
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 1);
+	end();
+}
+
+TEST(rare_samples_in_recv_show_requests_back_to_back)
 {
 	begin_slow();
 	light_load(1, POLL, 0);
 	for (int i = 0; i < 10; i++) {
-		RUN_FOR(1, 30, SERVE "n:get");
+		RUN_FOR(1, 300, SERVE "n:get");
 		RUN_FOR(1, 10, SERVE "l:recv k:__sys_recvfrom k:tcp_recvmsg");
 	}
 	find();
@@ -152,8 +168,9 @@ TEST(samples_in_recv_end_a_request)
 static void work_beside_a_colleague(bool is_colleague_idle)
 {
 	begin_slow();
-	light_load(1, TAKE, 0);
-	light_load(2, TAKE, 0);
+	/* Writes that wake another thread are no sign of requests. */
+	light_load(1, TAKE, 1);
+	light_load(2, TAKE, 1);
 	RUN_FOR(1, 200, TASK);
 	if (is_colleague_idle)
 		WAIT(2, 300, TAKE, .waker = CLIENT);
@@ -167,6 +184,7 @@ TEST(tasks_can_be_back_to_back_only_if_the_queue_is_not_empty)
 {
 	work_beside_a_colleague(true);
 	CHECK_EQ(found.slow.count, 1);
+	CHECK(found.slow.items[0].assumes_shared_queue);
 	CHECK_EQ(found.busy.count, 0);
 	end();
 
@@ -215,8 +233,37 @@ TEST(periodic_background_work_is_no_request)
 	WAIT(1, 500, POLL);
 	find();
 
-	CHECK_EQ(found.slow.count + found.busy.count, 1);
+	CHECK_EQ(found.slow.count, 1);
 	CHECK_EQ(ms_of(&found.slow, 0), 150);
+	CHECK_EQ(ms_of(&found.busy, 0), 200);
+	end();
+}
+
+TEST(worker_that_polls_with_short_timeouts_serves_requests)
+{
+	begin_slow();
+	for (int i = 0; i < 5; i++)
+		WAIT(1, 10, TAKE);
+	SYNC(1, 200, WORKER "n:run_task");
+	WAIT(1, 10, TAKE);
+	find();
+
+	CHECK_EQ(ms_of(&found.slow, 0), 200);
+	end();
+}
+
+TEST(page_faults_of_a_saturated_thread_are_not_joined)
+{
+	begin_slow();
+	for (int i = 0; i < 20; i++) {
+		WAIT(1, 10, TASK " k:handle_mm_fault k:io_schedule",
+		     .state = KC_STATE_UNINTERRUPTIBLE);
+		clocks[1] += MS;
+	}
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 1);
 	end();
 }
 
@@ -251,7 +298,7 @@ TEST(wait_for_a_lock_has_the_holders_cause)
 		"update < serve < aeMain waits for [server tid=2], which is in checkpoint < serve < aeMain, on /data/wal"));
 	CHECK(strstr(
 		kc_buffer_text(&json),
-		"\"ms\":121,\"truncated\":false,\"cause\":\"disk\",\"object\":\"/data/wal\",\"stack\":[\"io_schedule_[k]\""));
+		"\"ms\":121,\"truncated\":false,\"assumes_shared_queue\":false,\"cause\":\"disk\",\"object\":\"/data/wal\",\"stack\":[\"io_schedule_[k]\""));
 	CHECK(strstr(kc_buffer_text(&json),
 		     "\"waited_for\":{\"pid\":100,\"tid\":2,"));
 	end();

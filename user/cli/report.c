@@ -10,7 +10,7 @@
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/text.h"
-#include "report/why/wait_class.h"
+#include "report/slow/operations.h"
 
 static enum kc_exit set_view(void *settings, const char *value)
 {
@@ -88,6 +88,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	struct kc_write_options options = {};
 	struct kc_framing framing = {};
 	struct kc_table_style style = {};
+	struct kc_error error;
 	struct kc_idle_hints hints __cleanup(kc_idle_hints_free) = {};
 	struct kc_query query = { .hints = &hints };
 	struct kc_command_line line = {
@@ -131,6 +132,9 @@ enum kc_exit kc_command_report(int argc, char **argv)
 				 "--view %s needs a function", view->name);
 	if (view->needs_function)
 		query.function = take_function(&line);
+	if (view->fill == kc_view_slow &&
+	    kc_slow_check_filter(&inputs.filter, &error))
+		return kc_complain(&error);
 	inputs.symbolize.debug.lines = options.lines;
 	inputs.needs_timeline = kc_view_chooses_event(view);
 	status = kc_inputs_load(&inputs, line.operands, line.operand_count,

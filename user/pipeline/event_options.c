@@ -138,9 +138,9 @@ static int apply_slow(struct kc_settings *settings, bool *took_interval,
 		      struct kc_error *error)
 {
 	struct kc_request *request = &settings->request;
-	int err = 0;
+	int err = kc_slow_check_filter(&settings->filter, error);
 
-	if (!find(request, "wall"))
+	if (!err && !find(request, "wall"))
 		err = add_event(settings, "wall", took_interval, error);
 	if (err || find(request, "wall")->period <=
 			   settings->slow_ns / KC_SLOW_LEAST_PERIODS)

@@ -89,7 +89,7 @@ static u32 with_gap(const struct kc_accounts *accounts,
 	set = kc_with_number(profile, set, KC_SLOW, accounts->slow_ns);
 	set = kc_with_nonzero(profile, set, KC_GAP_SLEPT, KC_VALUE_NUMBER,
 			      blocked > thread->blocked);
-	thread->blocked = max(thread->blocked, blocked);
+	thread->blocked = blocked;
 	if (!sched->has_io_counts)
 		return set;
 	set = with_calls(profile, set, KC_GAP_READS,
@@ -159,7 +159,7 @@ static void add_part(struct kc_accounts *accounts,
 	set = with_gap(
 		accounts, thread, set, sched,
 		blocked - (part.is_blocked ? min(blocked, part.duration) : 0));
-	thread->blocked = max(thread->blocked, blocked);
+	thread->blocked = blocked;
 	set = with_waker(accounts, set, &sched->wait, part.waker.thread);
 	sample.key.attributes = kc_with_nonzero(accounts->profile, set,
 						KC_WAKER_STACK, KC_VALUE_STACK,
@@ -176,6 +176,8 @@ void kc_account_wait(struct kc_accounts *accounts,
 	u64 ready = wait->end - wait->woken;
 	u64 throttled = scale(wait->ready_weight, wait->throttled, ready);
 
+	/* kc_account_unfinished() may have taken the wait to last too long. */
+	thread->blocked = min(thread->blocked, blocked_until_woken(sched));
 	add_part(accounts, thread, sched,
 		 (struct part){ kc_blocked_state(wait), wait->start,
 				wait->woken - wait->start, wait->blocked_weight,

@@ -5,7 +5,6 @@
 #include "report/call_site.h"
 #include "report/slow/breakdown.h"
 #include "report/why/tally.h"
-#include "report/why/wording.h"
 
 /*
  * A function stands for the operations that were sampled in it if it has at
@@ -28,14 +27,23 @@ struct sums {
 	struct kc_map by_function; /* a struct sum for each key_of() */
 };
 
-/* Stands for @cause and the innermost function of @stack, which may be 0. */
+/*
+ * Stands for @cause, the innermost function of @stack, and its nearest callers.
+ * @stack may be 0.
+ */
 static u64 key_of(const struct kc_profile *profile, enum kc_cause cause,
 		  u32 stack)
 {
-	u32 frame = profile->stacks.items[stack].frame;
-	u64 function = profile->frames.items[frame].function ?: BIT(32) + frame;
+	const struct kc_stack *tree = profile->stacks.items;
+	u64 key = kc_hash_mix(kc_hash_u64(cause),
+			      kc_leaf_frame(profile, stack)->function ?:
+				      BIT(32) + tree[stack].frame);
 
-	return (u64)cause << 40 | function;
+	for (int i = 1; i < KC_SLOW_CALLERS; i++) {
+		stack = tree[stack].parent;
+		key = kc_hash_mix(key, kc_leaf_frame(profile, stack)->function);
+	}
+	return key;
 }
 
 static void add_stack(struct sums *sums, const struct kc_profile *profile,
@@ -183,14 +191,9 @@ static void add_operation(struct kc_map *groups, const struct comparison *sums,
 {
 	u32 stack = group_stack(sums, part);
 	u64 key = key_of(sums->profile, part->cause, stack);
-	struct kc_slow_group *group;
-	KC_BUFFER(callers);
+	struct kc_slow_group *group =
+		kc_map_get_or_add(groups, key, sizeof(*group));
 
-	kc_sprint_callers(&callers, sums->profile, stack, KC_SLOW_CALLERS);
-	group = kc_map_get_or_add(
-		groups,
-		kc_hash_mix(key, kc_hash_text(kc_buffer_text(&callers))),
-		sizeof(*group));
 	if (!group->count)
 		*group = (struct kc_slow_group){
 			.cause = part->cause,

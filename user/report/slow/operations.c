@@ -19,6 +19,8 @@
 #define LONGEST_GAP_PERIODS 4
 /* A gap is short if it is under this many periods. */
 #define SHORT_GAP_PERIODS 2
+/* A thread that polls for work is taken to sleep for at most this long. */
+#define LONGEST_POLL_NS (20 * NSEC_PER_MSEC)
 
 /* A time in which a thread waited at a queue. */
 struct interval {
@@ -35,6 +37,7 @@ struct cutter {
 	u64 period;
 	struct kc_map queues; /* struct intervals, by kc_visits.queue */
 	const struct kc_visits *thread;
+	bool is_serving; /* see serves_without_sleep() */
 };
 
 static void list_idle_waits(struct cutter *cutter)
@@ -90,19 +93,23 @@ static bool has_slept(const struct cutter *cutter,
 }
 
 /*
- * Whether the thread called read() in the gap of @step. The kernel counts a
- * call as it returns, so one call is left out if the previous step was in it,
- * or was about to read the request that had just arrived.
+ * The kernel counts a read() or write() as it returns. So if the previous step
+ * was in such a call, one call in the gap of @step is not a new one.
  */
+static bool was_in_call(const struct cutter *cutter,
+			const struct kc_thread_step *step, const char *name)
+{
+	return strstr(kc_attribute_text(cutter->profile,
+					step[-1].span->attributes, KC_SYSCALL),
+		      name);
+}
+
+/* The read of a request that has just arrived does not count either. */
 static bool has_read(const struct cutter *cutter,
 		     const struct kc_thread_step *step)
 {
-	const char *syscall = kc_attribute_text(
-		cutter->profile, step[-1].span->attributes, KC_SYSCALL);
-	bool was_reading = step[-1].kind == KC_STEP_ARRIVAL ||
-			   strstr(syscall, "read");
-
-	return step->span->gap.reads > was_reading;
+	return step->span->gap.reads > (step[-1].kind == KC_STEP_ARRIVAL ||
+					was_in_call(cutter, step, "read"));
 }
 
 /* Whether @step shows the thread receiving or sending, without being blocked.
@@ -147,21 +154,20 @@ static bool may_be_new_request(const struct cutter *cutter,
 	bool has_written = step->span->gap.writes ||
 			   (step - 1 > first && step[-1].span->gap.writes);
 
-	/* A wait and the delay in the run queue that follows it are adjacent.
-	 */
+	/* A wait and the run-queue delay after it have no gap. */
 	if (step->from <= step[-1].to)
 		return false;
 	switch (cutter->thread->sign) {
 	case KC_SIGN_READ:
 		return has_read(cutter, step);
 	case KC_SIGN_WRITE:
-		return step->span->gap.writes;
+		return step->span->gap.writes >
+		       was_in_call(cutter, step, "write");
 	case KC_SIGN_READ_AND_WRITE:
 		return has_read(cutter, step) &&
 		       (has_written || step->span->gap.has_slept);
 	case KC_SIGN_SOCKET:
-		return has_slept(cutter, step) ||
-		       uses_socket(cutter->profile, step - 1);
+		return has_slept(cutter, step) || cutter->is_serving;
 	case KC_SIGN_QUEUE:
 		return has_slept(cutter, step) ||
 		       !queue_was_empty(cutter, step);
@@ -207,7 +213,10 @@ static struct kc_operation measure(const struct cutter *cutter,
 		operation.from -= margin(cutter, first, first, first - 1);
 	if (!is_last)
 		operation.to += margin(cutter, last + 1, last, last + 1);
-	operation.is_truncated = is_first || is_last;
+	operation.is_truncated = is_first || lacks_samples(cutter, first) ||
+				 is_last || lacks_samples(cutter, last + 1);
+	operation.assumes_shared_queue =
+		cutter->thread->sign == KC_SIGN_QUEUE && first != last;
 	return operation;
 }
 
@@ -220,16 +229,55 @@ static void add_busy_period(struct cutter *cutter, struct kc_thread_step *first,
 	if (first == end)
 		return;
 	period = measure(cutter, first, end - 1);
+	period.assumes_shared_queue = false;
 	if (kc_operation_length(&period) >= cutter->operations->threshold)
 		*kc_vec_add(&cutter->operations->busy) = period;
 }
 
-/* Whether the thread was at its idle point, or unobserved, just before @step.
- */
+/* Whether the thread was idle, or unobserved, just before @step. */
 static bool begins_afresh(const struct cutter *cutter,
 			  const struct kc_thread_step *step)
 {
 	return step->kind != KC_STEP_WORK || lacks_samples(cutter, step);
+}
+
+/*
+ * Looks at the steps from @first up to the thread's next sleep or @end, and
+ * returns where they end. Sets @cutter->is_serving if any but the first and the
+ * last is in recv() or send(). The thread is then serving requests back to
+ * back, and most of those calls are too short to be sampled.
+ */
+static struct kc_thread_step *serves_without_sleep(struct cutter *cutter,
+						   struct kc_thread_step *first,
+						   struct kc_thread_step *end)
+{
+	struct kc_thread_step *next = first + 1;
+
+	cutter->is_serving = false;
+	for (; next < end && !has_slept(cutter, next); next++)
+		cutter->is_serving |= next - 1 > first &&
+				      uses_socket(cutter->profile, next - 1);
+	return next;
+}
+
+/*
+ * Whether the work at @step is a periodic job: it follows a long idle wait that
+ * timed out, as most of its thread's do. Short timed waits are a way to poll
+ * for requests, and a job in a busy event loop counts since it delays them.
+ */
+static bool is_periodic_job(const struct cutter *cutter,
+			    const struct kc_thread_step *step)
+{
+	const struct kc_visits *thread = cutter->thread;
+
+	if (!thread->is_periodic || step->kind == KC_STEP_ARRIVAL ||
+	    step->span->gap.has_slept)
+		return false;
+	while (step > thread->steps.items && (--step)->kind == KC_STEP_IDLE)
+		if (kc_span_is_wait(step->span))
+			return step->span->woken_by == KC_WOKEN_BY_TIMER &&
+			       step->to - step->from > LONGEST_POLL_NS;
+	return false;
 }
 
 /* Cuts the steps from @first up to @end, among which no idle visit was seen. */
@@ -237,14 +285,18 @@ static void cut_run(struct cutter *cutter, struct kc_thread_step *first,
 		    struct kc_thread_step *end)
 {
 	struct kc_operations *operations = cutter->operations;
-	struct kc_thread_step *after_slow = first, *next;
+	struct kc_thread_step *after_slow = first, *next_sleep = first, *next;
 
 	for (; first < end; first = next) {
 		struct kc_operation operation;
 
+		if (first >= next_sleep)
+			next_sleep = serves_without_sleep(cutter, first, end);
 		next = first + 1;
 		while (next < end && !may_be_new_request(cutter, first, next))
 			next++;
+		if (is_periodic_job(cutter, first))
+			continue;
 		operation = measure(cutter, first, next - 1);
 		*kc_vec_add(&operations->lengths) =
 			kc_operation_length(&operation);
@@ -257,24 +309,10 @@ static void cut_run(struct cutter *cutter, struct kc_thread_step *first,
 	add_busy_period(cutter, after_slow, end);
 }
 
-/* Whether a request is seen to have woken the thread for its work at @step. */
-static bool follows_request(const struct kc_visits *thread,
-			    const struct kc_thread_step *step)
-{
-	return step->kind == KC_STEP_ARRIVAL ||
-	       (step > thread->steps.items &&
-		kc_is_woken_by_request(step[-1].span));
-}
-
-/*
- * What a periodic thread does when its timer expires is background work, and is
- * left out. The same work in a busy event loop counts, since it delays
- * requests.
- */
 static void cut_thread(struct cutter *cutter, const struct kc_visits *thread)
 {
-	struct kc_thread_step *end = thread->steps.items + thread->steps.count,
-			      *next;
+	struct kc_thread_step *end = thread->steps.items + thread->steps.count;
+	struct kc_thread_step *next;
 
 	cutter->thread = thread;
 	for (struct kc_thread_step *first = thread->steps.items; first < end;
@@ -284,9 +322,19 @@ static void cut_thread(struct cutter *cutter, const struct kc_visits *thread)
 			continue;
 		while (next < end && !begins_afresh(cutter, next))
 			next++;
-		if (!thread->is_periodic || follows_request(thread, first))
-			cut_run(cutter, first, next);
+		cut_run(cutter, first, next);
 	}
+}
+
+int kc_slow_check_filter(const struct kc_filter *filter, struct kc_error *error)
+{
+	kc_vec_for_each(rule, &filter->rules)
+		if (rule->kind == KC_RULE_INCLUDE ||
+		    rule->kind == KC_RULE_EXCLUDE)
+			return kc_fail_usage(
+				error, "choose by --thread, --from and --to",
+				"--include and --exclude would cut slow operations apart");
+	return 0;
 }
 
 u64 kc_recorded_slow_ns(const struct kc_profile *profile)
@@ -351,7 +399,8 @@ int kc_operations_find(struct kc_operations *operations,
 		return kc_fail(
 			error, -ENODATA, REMEDY,
 			"--view slow needs timed samples that were all recorded with --slow, which this profile lacks");
-	/* Timed waits at one place may each be a request of its own. */
+	/* Each timed wait or page fault may belong to a request of its own. */
+	operations->timeline.histories.keeps_faults = true;
 	operations->timeline.histories.keeps_tries = true;
 	err = kc_timeline_read(&operations->timeline, profile, hints, error);
 	if (err)

@@ -20,9 +20,10 @@ struct kc_operation {
 	const struct kc_visits *thread;
 	/* A run of @thread->steps. */
 	struct kc_thread_step *first, *last;
-	/* The recording began or ended during it, so it may have been longer.
-	 */
+	/* Samples are missing next to it, so it may have been longer. */
 	bool is_truncated;
+	/* It is one operation only if its thread's pool shares one queue. */
+	bool assumes_shared_queue;
 };
 
 KC_NAMED_VEC(kc_operation_list, struct kc_operation);
@@ -36,7 +37,8 @@ struct kc_operations {
 	struct kc_operation_list slow;
 	/*
 	 * Busy periods: stretches of @threshold or more in which a thread was
-	 * not seen idle, but may have served several requests back to back.
+	 * not seen idle, but may have served several requests back to back, or
+	 * have done a periodic job.
 	 */
 	struct kc_operation_list busy;
 	/* The lengths of all operations that were sampled. */
@@ -48,6 +50,10 @@ struct kc_operations {
  * any of it was recorded without that option.
  */
 u64 kc_recorded_slow_ns(const struct kc_profile *profile);
+
+/* Fails if @filter would remove some samples of an operation. */
+int kc_slow_check_filter(const struct kc_filter *filter,
+			 struct kc_error *error);
 
 /*
  * Fills @operations, which must be zeroed, and freed even on failure. If

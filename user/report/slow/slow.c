@@ -201,6 +201,8 @@ static void add_operation(struct view *view,
 			     (double)kc_operation_length(operation) /
 				     NSEC_PER_MSEC);
 		kc_json_bool(json, "truncated", operation->is_truncated);
+		kc_json_bool(json, "assumes_shared_queue",
+			     operation->assumes_shared_queue);
 		kc_breakdown_json(json, &breakdown, view->lines);
 		return;
 	}
@@ -209,8 +211,11 @@ static void add_operation(struct view *view,
 			 kc_operation_length(operation));
 	kc_buffer_add_text(&text, " in ");
 	kc_sprint_thread(&text, profile, id);
-	kc_printer_line(view->printer, "%s, from %s", kc_buffer_text(&text),
-			kc_buffer_text(&time));
+	kc_printer_line(view->printer, "%s, from %s%s", kc_buffer_text(&text),
+			kc_buffer_text(&time),
+			operation->assumes_shared_queue ?
+				", if its pool shares one queue" :
+				"");
 	kc_breakdown_print(view->printer, &breakdown);
 }
 
@@ -245,7 +250,7 @@ int kc_view_slow(struct kc_printer *printer, const struct kc_query *query,
 			   "The slowest:", &operations->slow);
 		print_list(
 			&view, "busy_periods",
-			"Not counted, since each may be one slow operation or several that ran back to back:",
+			"Not counted, since each may be several operations back to back, or a periodic job:",
 			&operations->busy);
 	}
 	kc_operations_free(operations);

@@ -6,6 +6,9 @@
  */
 #include "report/slow/visits.h"
 
+#include <ctype.h>
+
+#include "profile/attributes.h"
 #include "report/why/chain.h"
 
 /*
@@ -15,6 +18,12 @@
  */
 #define USUAL_PERCENT 90
 #define LEAST_REQUESTS 3
+
+static bool is_woken_by_request(const struct kc_span *span)
+{
+	return span->woken_by == KC_WOKEN_BY_THREAD ||
+	       span->woken_by == KC_WOKEN_BY_NETWORK;
+}
 
 /* Also adds the call path of each idle wait to the set @idle_paths. */
 static void add_waits(struct kc_visits *visits, struct kc_histories *histories,
@@ -44,7 +53,7 @@ static void add_active(struct kc_visits *visits, struct kc_histories *histories,
 		if (span->state == KC_SPAN_RUNNING)
 			step.from = span->to;
 		if (kc_map_get(idle_paths, class.call_path))
-			step.kind = kc_is_woken_by_request(span) ?
+			step.kind = is_woken_by_request(span) ?
 					    KC_STEP_ARRIVAL :
 					    KC_STEP_IDLE;
 		*kc_vec_add(&visits->steps) = step;
@@ -81,32 +90,40 @@ static bool is_idle_wait(const struct kc_thread_step *step)
 	return step->kind == KC_STEP_IDLE && kc_span_is_wait(step->span);
 }
 
-/*
- * Counts the requests, and returns the longest idle wait that a request ended,
- * or NULL.
- */
+/* Prefers a wait that a request ended, and then the longer one. */
+static bool is_better_example(const struct kc_span *wait,
+			      const struct kc_span *other)
+{
+	return !other ||
+	       (is_woken_by_request(wait) - is_woken_by_request(other) ?:
+			kc_compare(wait->weight, other->weight)) > 0;
+}
+
+/* Counts the requests, and returns a typical idle wait, or NULL. */
 static const struct kc_span *count_requests(struct kc_visits *visits)
 {
-	const struct kc_span *longest = NULL;
-	size_t by_timer = 0, by_request = 0;
+	size_t waits = 0, of_jvm = 0, by_timer = 0, by_request = 0;
+	const struct kc_span *example = NULL;
 
 	kc_vec_for_each(step, &visits->steps) {
 		const struct kc_span *span = step->span;
 
 		if (!is_idle_wait(step))
 			continue;
-		visits->is_jvm_thread |= span->class.is_jvm_thread;
+		if (is_better_example(span, example))
+			example = span;
+		waits++;
+		of_jvm += span->class.is_jvm_thread;
 		by_timer += span->woken_by == KC_WOKEN_BY_TIMER;
-		if (!kc_is_woken_by_request(span))
+		if (!is_woken_by_request(span))
 			continue;
 		by_request++;
 		visits->requests +=
 			(double)span->weight / (span->to - span->from);
-		if (!longest || span->weight > longest->weight)
-			longest = span;
 	}
+	visits->is_jvm_thread = 2 * of_jvm > waits;
 	visits->is_periodic = by_timer > by_request;
-	return longest;
+	return example;
 }
 
 /*
@@ -130,7 +147,7 @@ static enum kc_request_sign sign_in_calls(const struct kc_thread_steps *steps)
 		whole += is_whole;
 		reading += is_whole && reads;
 		writing += is_whole && writes;
-		is_whole = kc_is_woken_by_request(step->span);
+		is_whole = is_woken_by_request(step->span);
 		reads = false;
 		writes = false;
 	}
@@ -156,15 +173,40 @@ static enum kc_request_sign sign_of(const struct kc_visits *visits,
 				    const struct kc_profile *profile,
 				    const struct kc_span *idle)
 {
-	enum kc_request_sign sign = sign_in_calls(&visits->steps);
+	enum kc_request_sign sign;
 
 	if (runs_goroutines(profile, idle->stack))
 		return KC_SIGN_NONE;
-	if (sign)
-		return sign;
-	return idle->class.is_poll || idle->class.cause == KC_CAUSE_NETWORK ?
-		       KC_SIGN_SOCKET :
-		       KC_SIGN_QUEUE;
+	/*
+	 * The calls of a thread that serves a queue prove nothing. It may write
+	 * to wake another thread, and stop doing so under load.
+	 */
+	if (!idle->class.is_poll &&
+	    !*kc_attribute_text(profile, idle->attributes, KC_OBJECT_KIND))
+		return KC_SIGN_QUEUE;
+	sign = sign_in_calls(&visits->steps);
+	/* An event loop may read many requests before it answers any. */
+	if (idle->class.is_poll && sign == KC_SIGN_READ_AND_WRITE)
+		return KC_SIGN_READ;
+	return sign ?: KC_SIGN_SOCKET;
+}
+
+/*
+ * Stands for the pool of @thread, and for the call path of its @idle wait. Only
+ * the last number in the thread's name is ignored, since Java's executors are
+ * told apart by an earlier one, as in "pool-2-thread-7".
+ */
+static u64 queue_of(const struct kc_profile *profile, u32 thread,
+		    const struct kc_span *idle)
+{
+	const struct kc_profile_thread *row = kc_thread_row(profile, thread);
+	const char *name = kc_string(profile, row->name);
+	size_t length = strlen(name);
+
+	while (length && isdigit((u8)name[length - 1]))
+		length--;
+	return kc_hash_mix(kc_hash_mix(kc_hash_bytes(name, length), row->pid),
+			   idle->class.call_path);
 }
 
 void kc_visits_find(struct kc_visits *visits, struct kc_histories *histories,
@@ -182,6 +224,7 @@ void kc_visits_find(struct kc_visits *visits, struct kc_histories *histories,
 	idle = count_requests(visits);
 	if (!idle)
 		return;
-	visits->queue = kc_hash_mix(history->pool, idle->class.call_path);
+	visits->queue =
+		queue_of(histories->classes.profile, history->thread, idle);
 	visits->sign = sign_of(visits, histories->classes.profile, idle);
 }

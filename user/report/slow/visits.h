@@ -57,12 +57,6 @@ struct kc_visits {
 	bool is_jvm_thread; /* a compiler, a collector or the like */
 };
 
-static inline bool kc_is_woken_by_request(const struct kc_span *span)
-{
-	return span->woken_by == KC_WOKEN_BY_THREAD ||
-	       span->woken_by == KC_WOKEN_BY_NETWORK;
-}
-
 /*
  * Fills the zeroed @visits. kc_nesting_of() must have seen all waits in
  * @histories. The caller frees @visits->steps.

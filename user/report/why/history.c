@@ -55,9 +55,8 @@ static bool continues(const struct kc_histories *histories,
 	if (next->from - last->to > kc_retry_gap(histories->period) ||
 	    class->cause != last->class.cause)
 		return false;
-	/* With --slow, a sleep or a read in between may mean a new request. */
 	if (class->cause == KC_CAUSE_PAGE_FAULT)
-		return !next->gap.has_slept && !next->gap.reads;
+		return !histories->keeps_faults;
 	return !histories->keeps_tries && last->woken_by == KC_WOKEN_BY_TIMER &&
 	       class->cause != KC_CAUSE_DISK &&
 	       class->call_path == last->class.call_path;

@@ -139,6 +139,7 @@ struct kc_histories {
 	size_t limit;
 	/* Do not join the tries of a retry loop: each remains a span. */
 	bool keeps_tries;
+	bool keeps_faults; /* the same for a run of major faults */
 
 	struct kc_map threads;
 	/*

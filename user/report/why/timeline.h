@@ -44,8 +44,8 @@ struct kc_timeline {
 
 /*
  * Reads the event "wall", or else "offcpu" and "cpu". @timeline must be zeroed,
- * but for @histories.keeps_tries. @hints, the user's --idle-at and --busy-at,
- * may be NULL.
+ * but for the keeps_* flags of its @histories. @hints, the user's --idle-at and
+ * --busy-at, may be NULL.
  */
 int kc_timeline_read(struct kc_timeline *timeline,
 		     const struct kc_profile *profile,
