@@ -41,7 +41,7 @@ _kcollect_value() {
 		;;
 	'--view '*) _kcollect_offer $(_kcollect_list Views: <<<"$help") ;;
 	'--source '*) _kcollect_offer auto module perf ;;
-	'--format '*) _kcollect_offer html collapsed pprof jfr txt kcr ;;
+	'--format '*) _kcollect_offer html svg collapsed pprof jfr firefox txt kcr ;;
 	esac
 }
 

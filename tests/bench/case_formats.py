@@ -10,8 +10,9 @@ from deps.cache import call
 SIZES = (100_000, 1_000_000)
 SAMPLES_PER_STACK = 10
 REPEATS = 3
+SUFFIXES = "kcr", "folded", "pprof", "jfr", "html", "svg", "json"
 JOBS = (
-    *(f"convert in.kcr -o out.{suffix}" for suffix in ("kcr", "folded", "pprof", "jfr", "html")),
+    *(f"convert in.kcr -o out.{suffix}" for suffix in SUFFIXES),
     "report out.folded",
     "report out.pprof",
     "report in.kcr --view kernel",

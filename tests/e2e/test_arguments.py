@@ -11,7 +11,7 @@ from harness.collapsed import Profile
 from harness.pyroscope import Pyroscope
 
 SECRET = "hunter2"
-SUFFIXES = ("html", "jfr", "txt", "kcr", "pprof", "folded")
+SUFFIXES = ("html", "jfr", "txt", "kcr", "pprof", "folded", "svg", "json")
 OUTPUTS = [f"-oout.{suffix}" for suffix in SUFFIXES]
 
 
@@ -37,7 +37,7 @@ def test_arguments_are_kept_only_on_request(host):
         f"kcollect record --source perf {' '.join(OUTPUTS)} -- sh", "sh")
 
     host.record("--keep-args", *OUTPUTS, *command).wait()
-    assert files_with(host, SECRET) == {"html", "jfr", "txt", "kcr"}
+    assert files_with(host, SECRET) == {"html", "jfr", "txt", "kcr", "svg", "json"}
     assert described(host, "out.kcr")[1] == " ".join(command[1:])
 
 

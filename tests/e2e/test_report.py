@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The views, the filters and diff, on profiles whose every answer is known."""
 
+import gzip
 import json
 import re
 
@@ -51,7 +52,7 @@ def test_tree_keeps_the_heaviest_calls(host, broker):
 
 def test_candidates_with_long_names_are_truncated_between_characters(host):
     (host.work / "long.collapsed").write_text(f"main;{'€' * 40}a 1\nmain;{'€' * 40}b 1\n", "utf-8")
-    said = host.kcollect("report", "long.collapsed", "--view", "callers", "€", status=1).stderr
+    said = host.kcollect("report", "long.collapsed", "--view", "lines", "€", status=1).stderr
     assert f"such as '{'€' * 26}'," in said
 
 
@@ -61,6 +62,47 @@ def test_callers_and_callees(host, broker):
         "app.Net.poll": 250, "app.Codec.parse": 150, "app.Log.append": 90}
     assert samples(answer["callees"]) == {"app.Codec.parse": 150, "deflate": 100}
     assert report(host, "--view", "callers", "Codec.parse", broker) == answer
+
+
+def test_callers_sums_a_family_and_counts_a_sample_once(host, broker):
+    answer = report(host, broker, "--view", "callers", r"^app\.(Codec|Log)")
+    [family] = answer["sum"]
+    assert (family["functions"], family["total"]["samples"], family["self"]["samples"]) == (
+        2, 350, 240)
+    assert samples(answer["functions"]) == {"app.Codec.parse": 340, "app.Log.append": 100}
+    assert samples(answer["callers"]) == {"app.Net.poll": 250, "main": 90, "[truncated]": 10}
+    assert samples(answer["callees"]) == {"deflate": 100, "asm_exc_page_fault": 10}
+    text = host.kcollect("report", broker, "--view", "callers", r"_\[k\]$").stdout.splitlines()
+    assert text[4].split() == ["36.0%", "±3.0", "3.60", "s", "36.0%", "±3.0", "5"]
+
+
+def test_callers_takes_a_name_then_a_part_and_only_then_a_regex(host):
+    (host.work / "text").write_text("m;f 1\nm;f2 2\nm;a[1] 4\nm;a1 8\nm;b::g() 16\nm;c::g() 32\n")
+    assert [report(host, "text", "--view", "callers", wanted)["sum"][0]["total"]["samples"]
+            for wanted in ("f", "^f", "a[1]", "g()")] == [1, 3, 4, 48]
+
+
+@pytest.mark.parametrize("options, whole, kept, parse", [
+    (("--thread", "net-2"), 1000, 350, 250),
+    (("--include", "deflate", "-e", "cpu"), 1000, 100, 100),
+    (("--from", "3s"), 1000, 100, 90),
+])
+def test_filtered_report_has_shares_of_the_whole(host, broker, options, whole, kept, parse):
+    answer = report(host, broker, *options)
+    row = next(row for row in answer["functions"] if row["function"] == "app.Codec.parse")
+    assert answer["unfiltered_weight"] == whole * kcr.PERIOD
+    assert row["total"]["share"] == pytest.approx(parse / kept, 1e-5)
+    assert row["total"]["share_of_all"] == parse / whole
+
+
+def test_the_whole_is_that_of_the_reported_event(host, broker):
+    assert report(host, broker, "-e", "wall", "--thread", "main")["unfiltered_weight"] == (
+        50 * kcr.PERIOD)
+    assert "unfiltered" not in json.dumps(report(host, broker, "-e", "cpu"))
+    text = host.kcollect("report", broker, "--thread", "net-2", "-n", 1).stdout.splitlines()
+    assert text[1] == "That is 35.0% of all 10.00 s before the filters"
+    assert text[3].split() == "SELF OF ALL TIME TOTAL OF ALL FUNCTION".split()
+    assert re.findall(r"\S+%", text[4]) == ["42.9%", "15.0%", "71.4%", "25.0%"]
 
 
 def test_lines(host, broker):
@@ -213,12 +255,44 @@ def test_convert_merges_formats(host):
             "m;f_[j] 2 2\nm;g_[k] 1 1\n")
 
 
+def test_text_formats_are_compressed_if_their_names_end_in_gz(host):
+    (host.work / "in").write_text("".join(f"main;{'f' * 40}{i} {i}\n" for i in range(1, 3000)))
+    suffixes = "collapsed", "svg", "json", "txt"
+    host.kcollect("convert", "in", *(f"-oa.{suffix}{end}" for suffix in suffixes
+                                     for end in ("", ".gz")))
+    host.kcollect("diff", "in", "a.collapsed.gz", "-o", "a.folded", "-o", "a.folded.gz")
+    for suffix in *suffixes, "folded":
+        assert gzip.decompress((host.work / f"a.{suffix}.gz").read_bytes()) == (
+            host.work / f"a.{suffix}").read_bytes()
+
+    assert "Firefox Profiler" in host.kcollect("report", "a.json.gz", status=1).stderr
+    (host.work / "full.folded.gz").symlink_to("/dev/full")
+    assert "No space" in host.kcollect("convert", "in", "-o", "full.folded.gz", status=1).stderr
+
+
+def test_compressed_file_without_samples_adds_nothing(host):
+    """--rotate writes one for an idle period."""
+    (host.work / "in").write_text("a 1\n")
+    host.kcollect("convert", "in", "--include", "b", "-o", "none.collapsed.gz")
+    assert report(host, "none.collapsed.gz", "in")["samples"] == 1
+
+
+def test_format_option_decides_for_json_and_gz_as_for_unknown_suffixes(host):
+    (host.work / "in").write_text("a 1\n")
+    host.kcollect("convert", "in", "--format", "collapsed", "-o", "a.json", "-o", "a.html",
+                  "-o", "a.json.gz")
+    assert (host.work / "a.json").read_text() == "a 1\n"
+    assert gzip.decompress((host.work / "a.json.gz").read_bytes()) == b"a 1\n"
+    assert (host.work / "a.html").read_text().startswith("<!")
+
+
 @pytest.mark.parametrize("words, status, said", [
     ("report", 2, "needs a file"),
     ("report broker.kcr --view nope", 2, "no view 'nope'"),
     ("report broker.kcr --view callers", 2, "needs a function"),
     ("report broker.kcr --view callers nope", 1, "no sample is in a function called 'nope'"),
-    ("report broker.kcr --view callers app.", 1, "3 functions have 'app.'"),
+    ("report broker.kcr --view callers (nope", 1, "that is not a regular expression"),
+    ("report broker.kcr --view lines app.", 1, "3 functions have 'app.'"),
     ("report broker.kcr --view lines deflate", 1, "no lines for deflate"),
     ("report broker.kcr --include (", 2, "not a regular expression"),
     ("report broker.kcr --from 2s --to 1s", 2, "range of time is empty"),
@@ -230,6 +304,8 @@ def test_convert_merges_formats(host):
     ("convert text -o no/out.kcr", 1, "cannot write no/out.kcr"),
     ("diff text", 2, "needs two files"),
     ("diff text text -o out.jfr", 2, "cannot hold a difference"),
+    ("diff text text -o out.json", 2, "print JSON with --json"),
+    ("convert text -o out.kcr.gz", 2, "cannot tell the format"),
     ("diff text text --include nope", 1, "no samples to compare"),
 ])
 def test_a_mistake_is_named(host, broker, words, status, said):

@@ -9,6 +9,8 @@
 
 /* Writing more execution samples than this would only make the fuzzer slow. */
 #define FUZZ_JFR_WEIGHT 10000
+/* Likewise for the Firefox format, which may write a sample for each ms. */
+#define FUZZ_FIREFOX_WEIGHT 10000000000
 
 static inline u64 total_weight(const struct kc_profile *profile)
 {
@@ -33,6 +35,15 @@ static inline void check_recording(const struct kc_buffer *bytes,
 	kc_profile_destroy(copy.profile);
 }
 
+static inline bool is_quick(const struct kc_format *format,
+			    const struct kc_profile *profile)
+{
+	if (format == &kc_format_jfr)
+		return total_weight(profile) < FUZZ_JFR_WEIGHT;
+	return format != &kc_format_firefox ||
+	       total_weight(profile) < FUZZ_FIREFOX_WEIGHT;
+}
+
 /* Writes one format or one view, to keep each input quick. */
 static inline void use_profile(const struct kc_profile *profile, u64 choice)
 {
@@ -51,8 +62,7 @@ static inline void use_profile(const struct kc_profile *profile, u64 choice)
 	if (choice < formats) {
 		const struct kc_format *format = kc_formats[choice];
 
-		if (format != &kc_format_jfr ||
-		    total_weight(profile) < FUZZ_JFR_WEIGHT)
+		if (is_quick(format, profile))
 			format->write(&sink, profile, &options);
 		if (format == &kc_format_kcr)
 			check_recording(&sink.buffer, profile);

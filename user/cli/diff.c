@@ -81,9 +81,10 @@ static enum kc_exit open_outputs(struct kc_outputs *outputs)
 
 	kc_vec_for_each(output, &outputs->files)
 		if (!status && !output->format->write_diff)
-			status = kc_misuse("write .html, .collapsed or .txt",
-					   "%s cannot hold a difference",
-					   output->format->name);
+			status = kc_misuse(
+				"write .html, .svg, .collapsed or .txt, or print JSON with --json",
+				"%s cannot hold a difference",
+				output->format->name);
 	return status;
 }
 
@@ -119,7 +120,7 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 		.usage =
 			"Usage: kcollect diff BEFORE AFTER [-o FILE] [OPTION]...\n\n"
 			"Compares two profiles by share. It prints the functions that changed most,\n"
-			"or writes .html, .collapsed or .txt.",
+			"or writes .html, .svg, .collapsed or .txt.",
 		.groups = {
 			{ kc_output_options, &outputs },
 			{ kc_frame_format_options, &outputs.options },

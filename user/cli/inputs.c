@@ -6,8 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format/gzip.h"
 #include "format/load.h"
 #include "profile/arguments.h"
+#include "profile/loss.h"
 #include "profile/rebuild.h"
 #include "profile/quality.h"
 
@@ -147,13 +149,27 @@ static int add_files(struct kc_inputs *inputs, char *const *paths, size_t count,
 		 * "kcollect start --rotate" writes an empty .collapsed file for
 		 * a period without samples.
 		 */
-		else if (ids[i].is_regular && ids[i].is_empty &&
-			 (*sum || i + 1 < count))
+		else if (ids[i].is_regular && (*sum || i + 1 < count) &&
+			 (ids[i].is_empty || kc_is_empty_gzip(paths[i])))
 			kc_log("%s is empty, and adds nothing", paths[i]);
 		else
 			err = add_file(inputs, paths[i], sum, error);
 	}
 	return err;
+}
+
+static void weigh_unfiltered(struct kc_inputs *inputs,
+			     const struct kc_profile *profile)
+{
+	struct kc_event_sum *sums __autofree = kc_sum_events(profile);
+	struct kc_matcher matcher = { .filter = &inputs->filter,
+				      .profile = profile };
+
+	inputs->unfiltered.count = 0;
+	for (u32 id = 0; id < profile->events.count; id++)
+		if (kc_matcher_keeps_event(&matcher, id))
+			*kc_vec_add(&inputs->unfiltered) =
+				sums[id].whole.weight;
 }
 
 static void apply_filter(struct kc_profile *profile,
@@ -184,6 +200,8 @@ enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
 		if (rule->kind == KC_RULE_EVENT &&
 		    check_event(*profile, rule->text, &error))
 			return kc_complain(&error);
+	if (*profile && kc_filter_splits_events(filter))
+		weigh_unfiltered(inputs, *profile);
 	if (*profile && (filter->rules.count || kc_filter_needs_time(filter)))
 		apply_filter(*profile, filter);
 	return KC_EXIT_DONE;
@@ -192,4 +210,5 @@ enum kc_exit kc_inputs_load(struct kc_inputs *inputs, char *const *paths,
 void kc_inputs_free(struct kc_inputs *inputs)
 {
 	kc_filter_free(&inputs->filter);
+	kc_vec_free(&inputs->unfiltered);
 }

@@ -17,6 +17,11 @@ struct kc_inputs {
 	 * or source lines, so that the output can show those too.
 	 */
 	bool shows_threads, shows_lines;
+	/*
+	 * The weight that each event of the loaded profile had before it was
+	 * filtered. Empty if the filter keeps or drops whole events only.
+	 */
+	KC_VEC(u64) unfiltered;
 };
 
 /*

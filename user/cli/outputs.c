@@ -45,7 +45,7 @@ static enum kc_exit set_format(void *settings, const char *value)
 	outputs->format = find_format(kc_format_has_name, value);
 	if (!outputs->format)
 		return kc_misuse(
-			"choose html, collapsed, pprof, jfr, txt or kcr",
+			"choose html, svg, collapsed, pprof, jfr, firefox, txt or kcr",
 			"there is no format '%s'", value);
 	return KC_EXIT_DONE;
 }
@@ -56,7 +56,7 @@ KC_SETTER(title, struct kc_outputs, kc_take_text(value, &self->options.title))
 
 const struct kc_option kc_output_options[] = {
 	{ "output", 'o', "FILE",
-	  "write .html, .collapsed, .pprof, .jfr, .txt or .kcr", add_path },
+	  "write .html .svg .collapsed .pprof .jfr .json .txt .kcr", add_path },
 	{ "format", 0, "NAME",
 	  "the format of '-', or of a file with another suffix", set_format },
 	{ "title", 0, "TEXT", "the profile's heading", set_title },
@@ -102,6 +102,23 @@ void kc_survive_failed_writes(void)
 }
 
 /*
+ * The format that the suffix of @path names, or NULL. Files of many formats end
+ * in .json or .gz, so with --format those endings name none.
+ */
+static const struct kc_format *named_by(const struct kc_outputs *outputs,
+					const char *path)
+{
+	const struct kc_format *format =
+		find_format(kc_format_suits_path, path);
+
+	if (format && outputs->format &&
+	    (format == &kc_format_firefox ||
+	     kc_format_needs_gzip(format, path)))
+		return NULL;
+	return format;
+}
+
+/*
  * Chooses the format of @path, or returns NULL. If any -o has a suffix that
  * names no format, --format applies only to such files. Otherwise --format
  * overrides the suffixes of all files.
@@ -109,13 +126,12 @@ void kc_survive_failed_writes(void)
 static const struct kc_format *format_of(const struct kc_outputs *outputs,
 					 const char *path)
 {
-	const struct kc_format *by_suffix =
-		find_format(kc_format_suits_path, path);
+	const struct kc_format *by_suffix = named_by(outputs, path);
 
 	if (!by_suffix && !outputs->format && !strcmp(path, "/dev/null"))
 		return &kc_format_collapsed;
 	kc_vec_for_each(other, &outputs->paths)
-		if (!find_format(kc_format_suits_path, *other))
+		if (!named_by(outputs, *other))
 			return by_suffix ?: outputs->format;
 	return outputs->format ?: by_suffix;
 }
@@ -140,7 +156,7 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 
 	if (!format)
 		kc_misuse(
-			"end it in .html, .collapsed, .pprof, .jfr, .txt or .kcr, or give --format",
+			"end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
 			"cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }
@@ -293,7 +309,9 @@ static void log_omissions(const struct kc_output *output,
 	KC_BUFFER(omitted);
 
 	if (output->format->flags & KC_ONE_EVENT)
-		kc_log_other_events(profile, "collapsed text");
+		kc_log_other_events(profile, output->format == &kc_format_svg ?
+						     "the picture" :
+						     "collapsed text");
 	kc_sprint_omissions(&omitted, profile, output->format, output->options);
 	if (omitted.size)
 		kc_log("the %s format leaves out %s; a .kcr file holds everything",

@@ -133,6 +133,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 	if (kc_view_shows_frames(view))
 		kc_framing_apply(&framing, profile, options.threads);
 	query.profile = profile;
+	query.unfiltered = inputs.unfiltered.items;
 	query.tree_flags = kc_tree_flags_for(&options);
 	return answer(view, &query, style);
 }

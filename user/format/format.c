@@ -4,6 +4,8 @@
 
 #include <strings.h>
 
+#define GZIP_SUFFIX ".gz"
+
 #define FORMAT_ROW(name) &kc_format_##name,
 const struct kc_format *const kc_formats[] = { KC_FORMATS(FORMAT_ROW) NULL };
 
@@ -15,13 +17,28 @@ bool kc_format_has_name(const struct kc_format *format, const char *name)
 	return !strcasecmp(name, format->name);
 }
 
+static bool has_suffix(const char *path, size_t length, const char *suffix)
+{
+	size_t size = strlen(suffix);
+
+	return length >= size &&
+	       !strncasecmp(path + length - size, suffix, size);
+}
+
+bool kc_format_needs_gzip(const struct kc_format *format, const char *path)
+{
+	return !(format->flags & KC_BINARY) &&
+	       has_suffix(path, strlen(path), GZIP_SUFFIX);
+}
+
 bool kc_format_suits_path(const struct kc_format *format, const char *path)
 {
 	size_t length = strlen(path);
 
+	if (kc_format_needs_gzip(format, path))
+		length -= strlen(GZIP_SUFFIX);
 	for (const char *const *suffix = format->suffixes; *suffix; suffix++)
-		if (length >= strlen(*suffix) &&
-		    !strcasecmp(path + length - strlen(*suffix), *suffix))
+		if (has_suffix(path, length, *suffix))
 			return true;
 	return false;
 }

@@ -14,7 +14,8 @@
  * X(name) stands for a struct kc_format called kc_format_name. To detect a
  * file's format, the sniff() callbacks of the formats are tried in this order.
  */
-#define KC_FORMATS(X) X(kcr) X(pprof) X(collapsed) X(jfr) X(html)
+#define KC_FORMATS(X) \
+	X(kcr) X(pprof) X(collapsed) X(jfr) X(html) X(svg) X(firefox)
 
 enum kc_format_flags {
 	/* The format needs single samples with their times, not just sums. */
@@ -129,6 +130,12 @@ extern const struct kc_format *const kc_formats[];
  * Whether @name is the name of @format, or one of its suffixes without the dot.
  */
 bool kc_format_has_name(const struct kc_format *format, const char *name);
+/*
+ * Whether @path ends in a suffix of @format. For a text format, ".gz" may
+ * follow.
+ */
 bool kc_format_suits_path(const struct kc_format *format, const char *path);
+/* Whether @format is text, and the name @path asks to compress it with gzip. */
+bool kc_format_needs_gzip(const struct kc_format *format, const char *path);
 
 #endif

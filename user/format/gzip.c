@@ -3,13 +3,17 @@
 #include "format/gzip.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define MEMORY_LEVEL 8
 #define STEP 65536
+/* Room for a header with a file's name, an empty block and a trailer. */
+#define MAX_EMPTY_SIZE 512
 
 void kc_gzip_begin(struct kc_gzip *gzip, struct kc_sink *out)
 {
@@ -80,4 +84,14 @@ int kc_gunzip(const struct kc_buffer *packed, size_t limit,
 	if (out->size > limit)
 		return -EFBIG;
 	return status == Z_STREAM_END ? 0 : -EBADMSG;
+}
+
+bool kc_is_empty_gzip(const char *path)
+{
+	int fd __autoclose = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	KC_BUFFER(packed);
+	KC_BUFFER(plain);
+
+	return fd >= 0 && !kc_read_all(fd, MAX_EMPTY_SIZE, &packed) &&
+	       kc_is_gzip(&packed) && !kc_gunzip(&packed, 0, &plain);
 }

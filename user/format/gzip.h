@@ -23,6 +23,8 @@ void kc_gzip_drain(struct kc_gzip *gzip);
 void kc_gzip_end(struct kc_gzip *gzip);
 
 bool kc_is_gzip(const struct kc_buffer *bytes);
+/* Whether the file at @path is in gzip's format, and holds no byte. */
+bool kc_is_empty_gzip(const char *path);
 /*
  * Decompresses @packed into @out. Returns 0, -EFBIG if the output exceeds
  * @limit bytes, or -EBADMSG for corrupt input.

@@ -45,6 +45,8 @@ static const char *foreign_format(const struct kc_input *input)
 		return "a JFR file";
 	if (starts_with(input, "PERFILE2", 8))
 		return "a perf.data file";
+	if (starts_with(input, "{\"meta\":", 8))
+		return "a file for the Firefox Profiler";
 	if (starts_with(input, "<!", 2) || starts_with(input, "<?xml", 5))
 		return "a web page or a picture";
 	return NULL;

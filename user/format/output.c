@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "format/gzip.h"
 
 #define WRITE_FLAGS (O_WRONLY | O_CLOEXEC | O_NOCTTY)
 
@@ -277,29 +278,78 @@ static void check_still_there(struct kc_output *output)
 		output->sink.error = -ENOENT;
 }
 
-int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
-		     struct kc_error *error)
+/* A sink whose bytes go through gzip to another sink. */
+struct compressor {
+	struct kc_sink plain;
+	struct kc_gzip gzip;
+};
+
+static void compress_buffer(struct kc_sink *plain)
+{
+	struct kc_gzip *gzip =
+		&container_of(plain, struct compressor, plain)->gzip;
+
+	kc_buffer_add(&gzip->plain, plain->buffer.bytes, plain->buffer.size);
+	kc_gzip_drain(gzip);
+	plain->buffer.size = 0;
+	plain->error = plain->error ?: gzip->out->error;
+}
+
+/* Writes @profile, or @diff if @profile is NULL. */
+static void write_plain(struct kc_sink *sink, const struct kc_output *output,
+			const struct kc_profile *profile,
+			const struct kc_diff *diff)
+{
+	if (profile)
+		output->format->write(sink, profile, output->options);
+	else
+		output->format->write_diff(sink, diff, output->options);
+}
+
+static void write_compressed(struct kc_output *output,
+			     const struct kc_profile *profile,
+			     const struct kc_diff *diff)
+{
+	struct compressor compressor = {
+		.plain = { .fd = -1, .consume = compress_buffer },
+	};
+
+	kc_gzip_begin(&compressor.gzip, &output->sink);
+	write_plain(&compressor.plain, output, profile, diff);
+	kc_sink_flush(&compressor.plain);
+	kc_gzip_end(&compressor.gzip);
+	kc_buffer_free(&compressor.plain.buffer);
+	output->sink.error = output->sink.error ?: compressor.plain.error;
+}
+
+static int write_whole(struct kc_output *output,
+		       const struct kc_profile *profile,
+		       const struct kc_diff *diff, struct kc_error *error)
 {
 	char *temporary __autofree = NULL;
 
-	if (output->bookmark) {
-		check_still_there(output);
-		return append(output, profile, true, error);
-	}
-	if (begin(output, &temporary))
-		output->format->write(&output->sink, profile, output->options);
+	if (!begin(output, &temporary))
+		return commit(output, temporary, error);
+	if (kc_format_needs_gzip(output->format, output->path))
+		write_compressed(output, profile, diff);
+	else
+		write_plain(&output->sink, output, profile, diff);
 	return commit(output, temporary, error);
+}
+
+int kc_output_finish(struct kc_output *output, const struct kc_profile *profile,
+		     struct kc_error *error)
+{
+	if (!output->bookmark)
+		return write_whole(output, profile, NULL, error);
+	check_still_there(output);
+	return append(output, profile, true, error);
 }
 
 int kc_output_finish_diff(struct kc_output *output, const struct kc_diff *diff,
 			  struct kc_error *error)
 {
-	char *temporary __autofree = NULL;
-
-	if (begin(output, &temporary))
-		output->format->write_diff(&output->sink, diff,
-					   output->options);
-	return commit(output, temporary, error);
+	return write_whole(output, NULL, diff, error);
 }
 
 int kc_output_open_private(struct kc_output *output, const char *path,

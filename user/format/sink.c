@@ -11,6 +11,10 @@
 
 void kc_sink_flush(struct kc_sink *sink)
 {
+	if (sink->consume) {
+		sink->consume(sink);
+		return;
+	}
 	if (sink->fd < 0)
 		return;
 	if (!sink->error)

@@ -13,6 +13,8 @@ struct kc_sink {
 	/* Where @buffer is flushed to. If negative, nothing is flushed. */
 	int fd;
 	int error; /* the first failure, as a negative errno */
+	/* If set, a flush calls this to empty @buffer, and @fd is not used. */
+	void (*consume)(struct kc_sink *sink);
 };
 
 /* Writes out and empties the buffer. After a failure, bytes are discarded. */

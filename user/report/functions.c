@@ -8,6 +8,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "profile/filter.h"
 #include "profile/sprint.h"
 #include "report/json.h"
 #include "report/report.h"
@@ -107,9 +108,11 @@ static void list_labels(struct kc_printer *printer, const struct graph *graph,
 }
 
 enum relation {
-	ITSELF,
-	CALLER,
-	CALLEE
+	ITSELF = 0,
+	CALLER = 1,
+	CALLEE = 2,
+	/* With CALLER or CALLEE: leave out calls among the chosen functions. */
+	OUTSIDE = 4,
 };
 
 /*
@@ -117,7 +120,7 @@ enum relation {
  * says. @chosen is indexed by label, and NULL chooses all functions.
  */
 static void list_related(struct kc_printer *printer, const struct graph *graph,
-			 const bool *chosen, enum relation relation,
+			 const bool *chosen, unsigned int relation,
 			 enum columns columns)
 {
 	const struct kc_node *nodes = graph->tree.nodes.items;
@@ -128,8 +131,10 @@ static void list_related(struct kc_printer *printer, const struct graph *graph,
 		u32 own = nodes[node].label,
 		    above = nodes[nodes[node].parent].label;
 
-		if (!chosen || chosen[relation == CALLEE ? above : own])
-			labels[node] = relation == CALLER ? above : own;
+		if ((relation & OUTSIDE) && chosen[above] && chosen[own])
+			continue;
+		if (!chosen || chosen[relation & CALLEE ? above : own])
+			labels[node] = relation & CALLER ? above : own;
 	}
 	list_labels(printer, graph, labels, columns);
 }
@@ -248,6 +253,83 @@ static int refuse_ambiguous(const struct kc_tree *tree, const bool *chosen,
 		       "%zu functions have '%s' in their names", count, wanted);
 }
 
+/* Sets @chosen for the labels that are called @wanted, or else contain it. */
+static void choose_by_text(const struct kc_tree *tree, const char *wanted,
+			   bool *chosen)
+{
+	bool any = false;
+
+	for (int by_part = 0; by_part < 2 && !any; by_part++) {
+		for (u32 id = 1; id < tree->labels.count; id++) {
+			const struct kc_label *label = &tree->labels.items[id];
+			const char *name = kc_label_name(tree, label);
+
+			chosen[id] =
+				by_part ? !!strstr(name, wanted) :
+					  is_name_of(wanted, name, label->kind);
+			any |= chosen[id];
+		}
+	}
+}
+
+/*
+ * Sets @chosen for the labels that match @pattern, with or without their
+ * suffixes, as for --include. Returns false if @pattern is no valid expression.
+ */
+static bool choose_by_regex(const struct kc_tree *tree, const char *pattern,
+			    bool *chosen)
+{
+	struct kc_filter filter __cleanup(kc_filter_free) = {};
+	struct kc_error ignored;
+
+	if (kc_filter_add(&filter, KC_RULE_INCLUDE, pattern, &ignored))
+		return false;
+	for (u32 id = 1; id < tree->labels.count; id++) {
+		const struct kc_label *label = &tree->labels.items[id];
+		const regex_t *regex = filter.rules.items[0].regex;
+		const char *name = kc_label_name(tree, label);
+		char *suffixed __autofree =
+			kc_asprintf("%s%s", name, kc_kind_suffix(label->kind));
+
+		chosen[id] = !kc_label_is_lost(tree, label) &&
+			     (!regexec(regex, name, 0, NULL, 0) ||
+			      !regexec(regex, suffixed, 0, NULL, 0));
+	}
+	return true;
+}
+
+/*
+ * Counts the distinct names of the chosen labels. If there is any, stores the
+ * id of one in @name, which may be NULL.
+ */
+static size_t count_names(const struct kc_tree *tree, const bool *chosen,
+			  u32 *name)
+{
+	bool *seen __autofree =
+		kc_calloc(kc_strings_count(&tree->names), sizeof(bool));
+	size_t count = 0;
+
+	for (u32 id = 1; id < tree->labels.count; id++) {
+		u32 own = tree->labels.items[id].name;
+
+		if (!chosen[id] || seen[own])
+			continue;
+		seen[own] = true;
+		count++;
+		if (name)
+			*name = own;
+	}
+	return count;
+}
+
+static int refuse_unknown(const char *wanted, const char *more,
+			  struct kc_error *error)
+{
+	return kc_fail(error, -ENOENT, "see the names in --view top",
+		       "no sample is in a function called '%s'%s", wanted,
+		       more);
+}
+
 /*
  * Finds the function whose name is @wanted or, failing that, contains @wanted,
  * and sets @chosen for its labels. Returns the name's id in @tree->names, or a
@@ -256,29 +338,53 @@ static int refuse_ambiguous(const struct kc_tree *tree, const bool *chosen,
 static int choose_function(const struct kc_tree *tree, const char *wanted,
 			   bool *chosen, struct kc_error *error)
 {
-	for (int by_part = 0; by_part < 2; by_part++) {
-		bool ambiguous = false;
-		u32 found = 0;
+	u32 name = 0;
+	size_t count;
 
-		for (u32 id = 1; id < tree->labels.count; id++) {
-			const struct kc_label *label = &tree->labels.items[id];
-			const char *name = kc_label_name(tree, label);
+	choose_by_text(tree, wanted, chosen);
+	count = count_names(tree, chosen, &name);
+	if (count > 1)
+		return refuse_ambiguous(tree, chosen, wanted, error);
+	return count ? (int)name : refuse_unknown(wanted, "", error);
+}
 
-			chosen[id] =
-				by_part ? !!strstr(name, wanted) :
-					  is_name_of(wanted, name, label->kind);
-			if (chosen[id]) {
-				ambiguous |= found && found != label->name;
-				found = label->name;
-			}
-		}
-		if (ambiguous)
-			return refuse_ambiguous(tree, chosen, wanted, error);
-		if (found)
-			return found;
-	}
-	return kc_fail(error, -ENOENT, "see the names in --view top",
-		       "no sample is in a function called '%s'", wanted);
+/*
+ * Like choose_function(), but several functions may match, and their number is
+ * returned. @wanted is a regular expression only if no name contains it, so
+ * that a name such as "operator()" needs no backslashes.
+ */
+static int choose_family(const struct kc_tree *tree, const char *wanted,
+			 bool *chosen, struct kc_error *error)
+{
+	choose_by_text(tree, wanted, chosen);
+	if (!count_names(tree, chosen, NULL) &&
+	    !choose_by_regex(tree, wanted, chosen))
+		return refuse_unknown(wanted,
+				      ", and that is not a regular expression",
+				      error);
+	return (int)count_names(tree, chosen, NULL) ?:
+		       refuse_unknown(wanted, ", or in one that matches it",
+				      error);
+}
+
+/* Prints one row for all @count chosen functions. A sample counts once. */
+static void sum_family(struct kc_printer *printer, const struct graph *graph,
+		       const bool *chosen, size_t count)
+{
+	struct kc_shares sums __cleanup(kc_shares_free) = {};
+	u32 *labels __autofree =
+		kc_calloc(graph->tree.nodes.count, sizeof(u32));
+
+	/* All the chosen nodes count for label 1. */
+	for (u32 node = 1; node < graph->tree.nodes.count; node++)
+		labels[node] = chosen[graph->tree.nodes.items[node].label];
+	kc_tree_sum_by(&graph->tree, &graph->by_node, labels, &sums);
+	kc_printer_table(printer, "sum", "Together:");
+	kc_printer_row(printer);
+	kc_cell_share(printer, "total", sums.items[1].total);
+	kc_cell_weight(printer, sums.items[1].total);
+	kc_cell_share(printer, "self", sums.items[1].self);
+	kc_cell_number(printer, "functions", count, -1);
 }
 
 int kc_view_callers(struct kc_printer *printer, const struct kc_query *query,
@@ -288,16 +394,19 @@ int kc_view_callers(struct kc_printer *printer, const struct kc_query *query,
 		graph_of(query, query->tree_flags & ~KC_TREE_LINES);
 	bool *chosen __autofree =
 		kc_calloc(graph.tree.labels.count, sizeof(bool));
-	int name = choose_function(&graph.tree, query->function, chosen, error);
+	int count = choose_family(&graph.tree, query->function, chosen, error);
+	unsigned int outside = count > 1 ? OUTSIDE : 0;
 
-	if (name < 0)
-		return name;
+	if (count < 0)
+		return count;
+	if (count > 1 || printer->style.json)
+		sum_family(printer, &graph, chosen, count);
 	kc_printer_table(printer, "functions", NULL);
 	list_related(printer, &graph, chosen, ITSELF, TOTAL_FIRST);
 	kc_printer_table(printer, "callers", "Called by:");
-	list_related(printer, &graph, chosen, CALLER, TOTAL_ONLY);
+	list_related(printer, &graph, chosen, CALLER | outside, TOTAL_ONLY);
 	kc_printer_table(printer, "callees", "Calls:");
-	list_related(printer, &graph, chosen, CALLEE, TOTAL_ONLY);
+	list_related(printer, &graph, chosen, CALLEE | outside, TOTAL_ONLY);
 	return 0;
 }
 

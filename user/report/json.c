@@ -3,8 +3,9 @@
 #include "report/json.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "base/text.h"
+#include "base/quote.h"
 
 static void begin_value(struct kc_buffer *out, const char *key)
 {
@@ -27,17 +28,8 @@ void kc_json_close(struct kc_buffer *out, char bracket)
 
 void kc_json_text(struct kc_buffer *out, const char *key, const char *text)
 {
-	KC_BUFFER(printable);
-
-	kc_text_add_printable(&printable, text, strlen(text));
 	begin_value(out, key);
-	kc_buffer_add_byte(out, '"');
-	for (const char *at = kc_buffer_text(&printable); *at; at++) {
-		if (*at == '"' || *at == '\\')
-			kc_buffer_add_byte(out, '\\');
-		kc_buffer_add_byte(out, *at);
-	}
-	kc_buffer_add_byte(out, '"');
+	kc_quote_json(out, text);
 }
 
 void kc_json_number(struct kc_buffer *out, const char *key, u64 value)

@@ -270,8 +270,7 @@ void kc_list_kernel_work(struct kc_printer *printer,
 
 	cpu.event = kc_event_named(profile, "cpu");
 	all.grouping = kc_grouping_of(&cpu);
-	printer->whole = kc_sum_event(profile, cpu.event).whole;
-	printer->accuracy = kc_accuracy_of(profile, cpu.event);
+	kc_printer_use_event(printer, &cpu);
 	kc_printer_table(
 		printer, "work",
 		printer->whole.samples ?

@@ -178,6 +178,12 @@ static void add_heading(struct kc_printer *printer, const char *key, int width)
 			toupper(printer->heading.bytes[at]);
 }
 
+static double share_of_all(const struct kc_printer *printer,
+			   struct kc_cost cost)
+{
+	return (double)cost.weight / printer->unfiltered;
+}
+
 static void add_json_share(struct kc_printer *printer, const char *key,
 			   struct kc_cost cost)
 {
@@ -189,36 +195,54 @@ static void add_json_share(struct kc_printer *printer, const char *key,
 	kc_json_count(&printer->line, "samples", cost.samples,
 		      printer->accuracy.uncounted);
 	kc_json_number(&printer->line, "weight", cost.weight);
+	if (printer->unfiltered)
+		kc_json_real(&printer->line, "share_of_all",
+			     share_of_all(printer, cost));
 	kc_json_close(&printer->line, '}');
+}
+
+static void add_percent(struct kc_printer *printer, const char *key,
+			double fraction)
+{
+	int width = max((int)strlen(key), 6);
+
+	add_heading(printer, key, width);
+	kc_buffer_printf(&printer->line, "%*.1f%%  ", width - 1,
+			 100 * fraction);
+}
+
+static void add_share(struct kc_printer *printer, const char *key,
+		      struct kc_cost cost, double margin)
+{
+	if (printer->style.json) {
+		add_json_share(printer, key, cost);
+		return;
+	}
+	add_percent(printer, key, kc_fraction(cost, printer->whole));
+	if (!isnan(margin)) {
+		printer->line.size--;
+		kc_buffer_printf(&printer->line, "±%-4.*f ",
+				 margin < 0.095 ? 2 : 1, margin);
+		add_heading(printer, "", 3);
+	}
+	/* To save width, the columns that split up a total get no second one.
+	 */
+	if (printer->unfiltered &&
+	    (!strcmp(key, "total") || !strcmp(key, "self")))
+		add_percent(printer, "of all", share_of_all(printer, cost));
 }
 
 void kc_cell_share(struct kc_printer *printer, const char *key,
 		   struct kc_cost cost)
 {
-	double margin =
-		100 * kc_margin(cost, printer->whole, printer->accuracy);
-
-	kc_cell_part(printer, key, cost);
-	if (printer->style.json || isnan(margin))
-		return;
-	printer->line.size--;
-	kc_buffer_printf(&printer->line, "±%-4.*f ", margin < 0.095 ? 2 : 1,
-			 margin);
-	add_heading(printer, "", 3);
+	add_share(printer, key, cost,
+		  100 * kc_margin(cost, printer->whole, printer->accuracy));
 }
 
 void kc_cell_part(struct kc_printer *printer, const char *key,
 		  struct kc_cost cost)
 {
-	int width = max((int)strlen(key), 6);
-
-	if (printer->style.json) {
-		add_json_share(printer, key, cost);
-		return;
-	}
-	add_heading(printer, key, width);
-	kc_buffer_printf(&printer->line, "%*.1f%%  ", width - 1,
-			 100 * kc_fraction(cost, printer->whole));
+	add_share(printer, key, cost, NAN);
 }
 
 void kc_cell_weight(struct kc_printer *printer, struct kc_cost cost)

@@ -36,6 +36,11 @@ struct kc_printer {
 	struct kc_buffer *out;
 	struct kc_table_style style;
 	struct kc_cost whole; /* the total that counts as 100% */
+	/*
+	 * The weight that @whole had before it was filtered, or 0. If it is
+	 * set, costs are also shown as shares of that.
+	 */
+	u64 unfiltered;
 	struct kc_accuracy accuracy;
 	enum kc_weight_unit unit;
 

@@ -140,6 +140,34 @@ static const char *explain_margins(struct kc_accuracy accuracy)
 		       "; ± is the margin of error, at 95%";
 }
 
+void kc_printer_use_event(struct kc_printer *printer,
+			  const struct kc_query *query)
+{
+	const struct kc_profile *profile = query->profile;
+
+	printer->whole = kc_sum_event(profile, query->event).whole;
+	printer->accuracy = kc_accuracy_of(profile, query->event);
+	printer->unfiltered =
+		query->unfiltered && query->event < profile->events.count ?
+			query->unfiltered[query->event] :
+			0;
+}
+
+static void introduce_unfiltered(struct kc_printer *printer)
+{
+	KC_BUFFER(all);
+
+	if (!printer->unfiltered)
+		return;
+	if (printer->style.json)
+		kc_json_number(printer->out, "unfiltered_weight",
+			       printer->unfiltered);
+	kc_sprint_weight(&all, printer->unit, printer->unfiltered);
+	kc_printer_line(printer, "That is %.1f%% of all %s before the filters",
+			100.0 * printer->whole.weight / printer->unfiltered,
+			kc_buffer_text(&all));
+}
+
 static void introduce_event(struct kc_printer *printer,
 			    const struct kc_query *query, bool has_margins)
 {
@@ -151,8 +179,7 @@ static void introduce_event(struct kc_printer *printer,
 		name = kc_event_name(profile, query->event);
 		printer->unit = profile->events.items[query->event].unit;
 	}
-	printer->whole = kc_sum_event(profile, query->event).whole;
-	printer->accuracy = kc_accuracy_of(profile, query->event);
+	kc_printer_use_event(printer, query);
 	if (printer->style.json) {
 		kc_json_text(printer->out, "event", name);
 		kc_json_text(printer->out, "unit", kc_unit_name(printer->unit));
@@ -191,6 +218,7 @@ static int write_view(struct kc_buffer *out, const struct kc_view *view,
 		introduce_event(&printer, query,
 				!kc_view_chooses_event(view) &&
 					view->fill != kc_view_sites);
+	introduce_unfiltered(&printer);
 	return view->fill(&printer, &own, error);
 }
 

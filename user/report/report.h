@@ -16,7 +16,7 @@
 	  "the application's call sites (the default for waits)")              \
 	X(why, false, "what holds the target back: disks, locks, GC, CPU")     \
 	X(tree, false, "the call tree")                                        \
-	X(callers, true, "who calls a function, and what it calls")            \
+	X(callers, true, "callers and callees; a regex sums a family")         \
 	X(lines, true, "a function's cost by source line")                     \
 	X(threads, false,                                                      \
 	  "thread pools, split by language, kernel, GC and JIT")               \
@@ -38,7 +38,8 @@ struct kc_query {
 	u32 event;
 	/*
 	 * For a view about one function: the function's name, or a substring
-	 * that no other function's name has.
+	 * that no other function's name has. The view "callers" also takes a
+	 * substring of several names, or a regular expression.
 	 */
 	const char *function;
 	unsigned int tree_flags;
@@ -53,7 +54,16 @@ struct kc_query {
 	 * samples. kc_report() sets this before it calls the view.
 	 */
 	const bool *lost;
+	/*
+	 * For each event: its weight before filters were applied to @profile.
+	 * NULL if there were none.
+	 */
+	const u64 *unfiltered;
 };
+
+/* Makes the shares that @printer shows be of the event of @query. */
+void kc_printer_use_event(struct kc_printer *printer,
+			  const struct kc_query *query);
 
 /*
  * Whether @total, a row of the profile's totals, belongs to the query's event
