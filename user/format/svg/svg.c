@@ -9,11 +9,12 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "format/svg/picture.h"
+#include "profile/notes.h"
 #include "profile/loss.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
 
-#define MAX_NOTES 4
+#define MAX_NOTES 8
 /* A smaller change of a share would be printed as 0.0%. */
 #define MIN_CHANGE 0.0005
 
@@ -71,16 +72,18 @@ static void add_origin(struct kc_buffer *out, const struct kc_profile *profile,
 	kc_buffer_add_byte(out, '\n');
 }
 
-/* Appends the latest notes, since the last says what a filter has kept. */
+/* Appends the most important notes. */
 static void add_notes(struct kc_buffer *out, const struct kc_profile *profile)
 {
-	size_t count = profile->notes.count;
+	KC_BUFFER(notes);
+	char *rest, *line;
 
-	for (size_t id = count > MAX_NOTES ? count - MAX_NOTES : 1; id < count;
-	     id++)
-		kc_buffer_printf(out, "Note: %s\n",
-				 kc_string(profile,
-					   profile->notes.items[id].text));
+	kc_sprint_notes(&notes, profile, KC_NOTE_EMPTY, KC_NOTE_STACKS, true);
+	line = strtok_r(kc_buffer_text(&notes), "\n", &rest);
+	for (int count = 0; line && count < MAX_NOTES; count++) {
+		kc_buffer_printf(out, "Note: %s\n", line);
+		line = strtok_r(NULL, "\n", &rest);
+	}
 }
 
 struct graph {
