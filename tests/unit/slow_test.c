@@ -21,6 +21,7 @@ static void begin_slow(void)
 {
 	begin();
 	slow_ms = 100;
+	found = (struct kc_operations){};
 }
 
 static void find(void)
@@ -33,7 +34,6 @@ static void find(void)
 static void end(void)
 {
 	kc_operations_free(&found);
-	found = (struct kc_operations){};
 	kc_profile_destroy(profile);
 }
 
@@ -122,7 +122,7 @@ TEST(saturated_thread_shows_its_requests_by_its_calls)
 {
 	begin_slow();
 	for (int i = 0; i < 5; i++)
-		WAIT(1, 50, SERVE "l:read", .waker = CLIENT, .reads = 1,
+		WAIT(1, 50, WORKER "l:read", .waker = CLIENT, .reads = 1,
 		     .writes = 1,
 		     .attributes = { { KC_OBJECT_KIND, KC_OBJECT_ACCEPTED } });
 	RUN_FOR(1, 300, SERVE "n:get", .reads = 2, .writes = 2);

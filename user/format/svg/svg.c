@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "format/svg/picture.h"
-#include "profile/notes.h"
 #include "profile/loss.h"
+#include "profile/notes.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
 
