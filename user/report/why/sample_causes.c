@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Finds the span (history.h) that each sample is part of, follows that span to
+ * its causes (chain.h), and gives the sample the heaviest of them.
+ */
+#include "report/why/sample_causes.h"
+
+#include "profile/attributes.h"
+#include "report/names.h"
+#include "report/why/chain.h"
+#include "report/why/nesting.h"
+#include "report/why/timeline.h"
+
+#define CAUSES (KC_CAUSE_IDLE + 1)
+/*
+ * Limits on the spans that are visited while following chains. Each wait gets
+ * LEAST_STEPS, plus an equal share of ALL_STEPS.
+ */
+#define ALL_STEPS 20000000
+#define LEAST_STEPS 64
+
+struct verdict {
+	enum kc_cause cause : 8;
+	bool is_behind : 1;
+};
+
+struct judge {
+	struct kc_chain chain;
+	const struct kc_profile *profile;
+	struct kc_timeline timeline;
+	/* By stack id and by thread id: whether it collects garbage. */
+	bool *gc_stacks, *gc_threads;
+	/* The struct verdict of each span that several samples are part of. */
+	struct kc_map joined;
+
+	/*
+	 * The span that is being followed, its weight by cause, and the part of
+	 * that weight whose chains end in another thread.
+	 */
+	const struct kc_span *origin;
+	double weights[CAUSES], behind[CAUSES];
+};
+
+static void find_gc_work(struct judge *judge)
+{
+	const struct kc_profile *profile = judge->profile;
+	bool *frames __autofree = kc_calloc(profile->frames.count, 1);
+
+	judge->gc_stacks = kc_calloc(profile->stacks.count, 1);
+	judge->gc_threads = kc_calloc(profile->threads.count, 1);
+	for (u32 id = 1; id < profile->frames.count; id++)
+		frames[id] = kc_is_gc_function(
+			kc_function_name(profile, &profile->frames.items[id]));
+	for (u32 id = 1; id < profile->stacks.count; id++) {
+		struct kc_stack stack = profile->stacks.items[id];
+
+		judge->gc_stacks[id] = frames[stack.frame] ||
+				       judge->gc_stacks[stack.parent];
+	}
+	for (u32 id = 1; id < profile->threads.count; id++)
+		judge->gc_threads[id] = kc_is_gc_thread(
+			kc_string(profile, profile->threads.items[id].name));
+}
+
+static void weigh(struct judge *judge, const struct kc_span *end,
+		  enum kc_cause cause, double weight)
+{
+	judge->weights[cause] += weight;
+	if (end != judge->origin && cause != KC_CAUSE_IDLE)
+		judge->behind[cause] += weight;
+}
+
+/*
+ * Charges the part of @end that lies in pauses of its JVM to those pauses.
+ * Returns the weight that is left.
+ */
+static double weigh_pauses(struct judge *judge, const struct kc_overlap *end)
+{
+	const struct kc_timed_pauses *pauses = kc_map_get(
+		&judge->timeline.pauses,
+		judge->profile->threads.items[end->span->thread].pid);
+	double left = end->weight;
+
+	if (!pauses)
+		return left;
+	for (size_t at = kc_vec_count_up_to(pauses, end->from);
+	     at < pauses->count && pauses->items[at].from < end->to; at++) {
+		const struct kc_timed_pause *pause = &pauses->items[at];
+		u64 time =
+			min(pause->to, end->to) - max(pause->from, end->from);
+		double part =
+			min(end->weight * time / (end->to - end->from), left);
+
+		weigh(judge, end->span,
+		      pause->is_gc ? KC_CAUSE_GC : KC_CAUSE_SAFEPOINT, part);
+		left -= part;
+	}
+	return left;
+}
+
+static void reached(struct kc_chain *chain, const struct kc_overlap *end,
+		    enum kc_cause cause)
+{
+	struct judge *judge = container_of(chain, struct judge, chain);
+	const struct kc_span *span = end->span;
+	double weight = end->weight;
+
+	if (cause == KC_CAUSE_CPU || cause == KC_CAUSE_RUNQUEUE ||
+	    cause == KC_CAUSE_SAFEPOINT || cause == KC_CAUSE_LOCK ||
+	    cause == KC_CAUSE_UNKNOWN)
+		weight = weigh_pauses(judge, end);
+	if (cause == KC_CAUSE_CPU &&
+	    (judge->gc_stacks[span->stack] || judge->gc_threads[span->thread]))
+		cause = KC_CAUSE_GC;
+	weigh(judge, span, cause, weight);
+}
+
+static struct verdict judge_span(struct judge *judge,
+				 struct kc_history *history,
+				 const struct kc_span *span)
+{
+	enum kc_cause heaviest = 0;
+
+	judge->origin = span;
+	memset(judge->weights, 0, sizeof(judge->weights));
+	memset(judge->behind, 0, sizeof(judge->behind));
+	kc_chain_follow(&judge->chain, history, span);
+	for (enum kc_cause cause = 0; cause < CAUSES; cause++)
+		if (judge->weights[cause] > judge->weights[heaviest])
+			heaviest = cause;
+	return (struct verdict){ heaviest, 2 * judge->behind[heaviest] >
+						   judge->weights[heaviest] };
+}
+
+/* Returns the span in @spans that a sample ending at @end is in, or NULL. */
+static const struct kc_span *span_at(const struct kc_spans *spans, u64 end)
+{
+	size_t at = kc_vec_count_up_to(spans, end - 1);
+
+	if (at == spans->count || spans->items[at].from >= end)
+		return NULL;
+	return &spans->items[at];
+}
+
+/* Returns false if @sample is in no span. */
+static bool judge_sample(struct judge *judge,
+			 const struct kc_timeline_sample *sample, bool is_wait,
+			 struct verdict *verdict)
+{
+	const struct kc_profile *profile = judge->profile;
+	u32 thread = profile->totals.items[sample->total].key.thread;
+	struct kc_history *history = kc_history_of(
+		judge->chain.histories, profile->threads.items[thread].tid);
+	const struct verdict *known;
+	const struct kc_span *span;
+
+	if (!history)
+		return false;
+	span = span_at(is_wait ? &history->waits : &history->active,
+		       kc_add_capped(sample->time, sample->duration));
+	if (!span)
+		return false;
+	known = kc_map_get(&judge->joined, (uintptr_t)span);
+	*verdict = known ? *known : judge_span(judge, history, span);
+	if (!known && span->weight != sample->weight)
+		kc_map_put(&judge->joined, (uintptr_t)span,
+			   kc_memdup(verdict, sizeof(*verdict)));
+	return true;
+}
+
+/*
+ * Returns the number of waits. What kc_nesting_of() learns from one thread's
+ * waits affects its verdicts on other threads, so this lets it see every wait.
+ */
+static size_t prepare(struct kc_histories *histories)
+{
+	const struct kc_history *history;
+	size_t waits = 0;
+
+	kc_map_for_each(history, &histories->threads) {
+		kc_vec_for_each(wait, &history->waits)
+			kc_nesting_of(histories, history, wait, NULL);
+		waits += history->waits.count;
+	}
+	return waits;
+}
+
+enum total_kind {
+	NOT_READ,
+	ACTIVE,
+	WAIT
+};
+
+/* Returns the enum total_kind of each total, which the caller frees. */
+static u8 *classify_totals(const struct kc_profile *profile)
+{
+	bool has_wall = kc_event_named(profile, "wall") < profile->events.count;
+	u8 *kinds = kc_calloc(profile->totals.count + 1, 1);
+
+	for (size_t i = 0; i < profile->totals.count; i++) {
+		const struct kc_sample_key *key = &profile->totals.items[i].key;
+		const char *event = kc_event_name(profile, key->event);
+		const char *state =
+			kc_attribute_text(profile, key->attributes, KC_STATE);
+		bool is_wait = !strcmp(state, KC_STATE_SLEEPING) ||
+			       !strcmp(state, KC_STATE_UNINTERRUPTIBLE);
+
+		if (has_wall ?
+			    !strcmp(event, "wall") :
+			    !strcmp(event, "offcpu") || !strcmp(event, "cpu"))
+			kinds[i] = is_wait ? WAIT : ACTIVE;
+	}
+	return kinds;
+}
+
+static void free_judge(struct judge *judge)
+{
+	kc_timeline_free(&judge->timeline);
+	kc_map_free(&judge->joined, free);
+	free(judge->gc_stacks);
+	free(judge->gc_threads);
+}
+
+int kc_judge_samples(struct kc_sample_causes *causes,
+		     const struct kc_profile *profile,
+		     const struct kc_idle_hints *hints, struct kc_error *error)
+{
+	struct judge judge __cleanup(free_judge) = { .profile = profile };
+	struct kc_histories *histories = &judge.timeline.histories;
+	int err = kc_timeline_read(&judge.timeline, profile, hints, error);
+	u8 *kinds __autofree = classify_totals(profile);
+	size_t count = profile->timeline.count;
+
+	if (err)
+		return err;
+	judge.chain = (struct kc_chain){
+		.histories = histories,
+		.max_steps = LEAST_STEPS + ALL_STEPS / (prepare(histories) + 1),
+		.reached = reached,
+	};
+	find_gc_work(&judge);
+	causes->names = kc_calloc(count + 1, sizeof(*causes->names));
+	causes->are_behind = kc_calloc(count + 1, sizeof(bool));
+	for (size_t i = 0; i < count; i++) {
+		const struct kc_timeline_sample *sample =
+			&profile->timeline.items[i];
+		enum total_kind kind = kinds[sample->total];
+		struct verdict verdict;
+
+		if (kind == NOT_READ ||
+		    !judge_sample(&judge, sample, kind == WAIT, &verdict))
+			continue;
+		causes->names[i] = kc_cause_name(verdict.cause);
+		causes->are_behind[i] = verdict.is_behind;
+	}
+	return 0;
+}
+
+void kc_sample_causes_free(struct kc_sample_causes *causes)
+{
+	free(causes->names);
+	free(causes->are_behind);
+}
