@@ -41,9 +41,11 @@ probe_libiberty = $(shell echo 'int rust_demangle_callback(void); \
 
 # Each module of the viewer comes after those that it imports.
 VIEWER_MODULES := $(patsubst %,user/format/html/viewer/%.js, \
-	dom format state canvas data model shape cost samples tree search analysis \
-	layout paint tooltip flame captions heat heatmap functions table details \
-	waits lanes contention findings toolbar finder app keys main)
+	dom format state canvas data model regex folds shape cost samples tree search \
+	waits groups zoom blocks analysis layout paint tooltip flame actions captions \
+	ranges heat heatmap functions cells table calltree details stacks contention \
+	lanes slices rows chain bands inspector timeline findings toolbar finder app \
+	keys main)
 VIEWER_STYLES := user/format/html/viewer/theme.css user/format/html/viewer/page.css
 VIEWER_PAGE := user/format/html/viewer/page.html
 VIEWER_FILES := $(VIEWER_MODULES) $(VIEWER_STYLES) $(VIEWER_PAGE)

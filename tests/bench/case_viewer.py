@@ -30,7 +30,8 @@ ACTIONS = {
     "search": '$("search").value = "method1.*7"; $("search").oninput()',
     "select a time range": 'location.hash = "range=100-400"',
     "reverse": '$("reverse").click()',
-    "list the functions": '$("views").children[1].click()',
+    "list the functions": '$("views").querySelector("[value=functions]").click()',
+    "show the call tree": '$("views").querySelector("[value=tree]").click()',
 }
 
 

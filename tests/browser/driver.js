@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Drives Chromium for page.py. Each line of input is a call in JSON, and gets a line in reply.
+// driver.js chromium|firefox PROGRAM: drives a browser for page.py. Each line of input is a call in
+// JSON, and gets a line in reply.
 "use strict";
 const readline = require("node:readline");
-const { chromium } = require("playwright-core");
+const playwright = require("playwright-core");
 
 /** Runs in the page, and notes what each canvas has on it. */
 function watchCanvases() {
 	const prototype = CanvasRenderingContext2D.prototype;
-	const { fillRect, fillText, clip, scale } = prototype;
+	const { fillRect, fillText, clip, scale, stroke } = prototype;
+	const { moveTo, bezierCurveTo } = Path2D.prototype;
 
 	prototype.scale = function (...given) {
 		this.canvas.boxes = [];
+		this.canvas.curves = [];
 		scale.apply(this, given);
 	};
 	prototype.fillRect = function (x, y, width, height) {
@@ -22,9 +25,24 @@ function watchCanvases() {
 		this.canvas.boxes.at(-1).texts.push(given[0]);
 		fillText.apply(this, given);
 	};
-	prototype.clip = function () {
-		this.canvas.boxes.at(-1).hatched = true;
-		clip.call(this);
+	// A curve is noted as its first x, and its first and last y.
+	Path2D.prototype.moveTo = function (...given) {
+		this.start ??= given;
+		moveTo.apply(this, given);
+	};
+	Path2D.prototype.bezierCurveTo = function (...given) {
+		this.curve = [...this.start, given[5]];
+		bezierCurveTo.apply(this, given);
+	};
+	prototype.stroke = function (...given) {
+		if (given[0]?.curve)
+			this.canvas.curves.push(given[0].curve);
+		stroke.apply(this, given);
+	};
+	prototype.clip = function (...given) {
+		if (this.canvas.id === "flame")
+			this.canvas.boxes.at(-1).hatched = true;
+		clip.apply(this, given);
 	};
 }
 
@@ -80,8 +98,12 @@ async function serve(browser) {
 	await browser.close();
 }
 
-chromium.launch({
-	executablePath: process.argv[2],
-	args: ["--disable-gpu", "--disable-quic",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-}).then(serve);
+const [name, executablePath] = process.argv.slice(2);
+
+// Only this channel drives a Firefox that Playwright has not patched, by WebDriver BiDi.
+(name === "firefox" ? playwright._bidiFirefox.launch({ executablePath, channel: "moz-firefox" })
+	: playwright.chromium.launch({
+		executablePath,
+		args: ["--disable-gpu", "--disable-quic",
+			"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+	})).then(serve);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The viewer in Chromium. Tests use the pointer and the keyboard, and read what was drawn."""
+"""The viewer in a browser. Tests use the pointer and the keyboard, and read what was drawn."""
 
 import contextlib
 import json
@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import parse_qsl
 
 from deps import npm
 from deps.cache import RigError
@@ -23,7 +24,7 @@ class Page:
     def do(self, method, *args):
         """Call a method of Playwright's page, such as `click` or `mouse.move`."""
         print(json.dumps([method, *args]), file=self.driver.stdin, flush=True)
-        reply = json.loads(self.driver.stdout.readline() or '{"error": "Chromium has gone"}')
+        reply = json.loads(self.driver.stdout.readline() or '{"error": "the browser is gone"}')
         if "error" in reply:
             raise RigError(reply["error"])
         return reply["result"]
@@ -34,6 +35,16 @@ class Page:
                 {"viewport": WINDOW, "reducedMotion": "reduce", **options}, watch)
         self.wait_for(shows)
         return self
+
+    def visit(self, fragment=""):
+        """Show another view of the same page, which is much cheaper than opening it again."""
+        self.evaluate(f"""history.pushState(null, "", {json.dumps("#" + fragment)});
+                          dispatchEvent(new PopStateEvent("popstate"))""")
+        return self
+
+    def state(self):
+        """The fields of the URL's fragment."""
+        return dict(parse_qsl(self.evaluate("location.hash.slice(1)")))
 
     def evaluate(self, expression):
         return self.do("evaluate", expression)
@@ -76,6 +87,11 @@ class Page:
     def colour(self, name):
         return self.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')")
 
+    def colours(self, names):
+        return dict(zip(names, self.evaluate(
+            f"{json.dumps(names)}.map((name) => "
+            "getComputedStyle(document.body).getPropertyValue('--' + name))")))
+
     def boxes(self, canvas="flame"):
         """The rectangles on a canvas, in the order of drawing."""
         return [SimpleNamespace(**box, label=(box["texts"] or [""])[-1])
@@ -107,22 +123,37 @@ class Page:
     def zoom(self, label):
         self.do("mouse.click", *self.point_at(label))
 
+    def drag(self, start, end):
+        self.do("mouse.move", *start)
+        self.do("mouse.down")
+        self.do("mouse.move", *end)
+        self.do("mouse.up")
+
     def drag_time(self, start, end):
         """Drag over the heatmap, between two fractions of its width."""
         canvas = self.bounds("#heatmap")
-        self.do("mouse.move", canvas.x + canvas.width * start + 2, canvas.y + 20)
-        self.do("mouse.down")
-        self.do("mouse.move", canvas.x + canvas.width * end - 2, canvas.y + 30)
-        self.do("mouse.up")
+        self.drag((canvas.x + canvas.width * start + 2, canvas.y + 20),
+                  (canvas.x + canvas.width * end - 2, canvas.y + 30))
+
+    def options(self, menu):
+        return self.evaluate(f"[...document.querySelector('{menu}').options].map((o) => o.text)")
 
 
 @contextlib.contextmanager
-def chromium():
+def launch(name, command, group):
     """Yield a Page, which shows one file at a time."""
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    program = os.environ.get(name.upper()) or shutil.which(command)
     if not program:
-        raise RigError("chromium is missing: run tests/deps/install browser")
-    with subprocess.Popen(["node", Path(__file__).with_name("driver.js"), program], text=True,
+        raise RigError(f"{command} is missing: run tests/deps/install {group}")
+    with subprocess.Popen(["node", Path(__file__).with_name("driver.js"), name, program], text=True,
                           env=os.environ | {"NODE_PATH": str(npm.node_modules())},
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as driver:
         yield Page(driver)
+
+
+def chromium():
+    return launch("chromium", "chromium", "browser")
+
+
+def firefox():
+    return launch("firefox", "firefox-esr", "thorough")

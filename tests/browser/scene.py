@@ -53,11 +53,15 @@ class Scene:
             parent = self.row("stack", parent, frame)
         return parent
 
-    def add(self, stack, times, event=0, thread=0, weight=1, seconds=0, **attributes):
-        """Add a sample at each time, in seconds."""
+    def attributes(self, **attributes):
         rest = 0
         for key, value in attributes.items():
             rest = self.row("attribute", rest, key, TYPES.get(key, 1), value)
+        return rest
+
+    def add(self, stack, times, event=0, thread=0, weight=1, seconds=0, **attributes):
+        """Add a sample at each time, in seconds."""
+        rest = self.attributes(**attributes)
         for time in times:
             self.say("sample", event, thread, stack, round(time * 1e9), weight, rest,
                      round(seconds * 1e9))

@@ -7,7 +7,6 @@ import re
 
 import pytest
 
-from browser.page import chromium
 from deps import jdk
 from e2e.test_readers import PROTOC, jfr_events, pprof, pprof_table
 from e2e.test_report import report
@@ -60,17 +59,16 @@ def test_a_true_period_counts_the_samples(host):
                                send=[SECOND]))["samples"] == 400
 
 
-def test_without_counts_no_difference_is_significant(host):
+def test_without_counts_no_difference_is_significant(host, page):
     files = timed(host, "a", 30, 10), timed(host, "b", 10, 30)
     rows = json.loads(host.kcollect("diff", *files, "--json").stdout)["self"]
     assert [(abs(row["share"]["change"]), row["share"]["noise"], row["share"]["significant"])
             for row in rows] == [(0.5, None, False)] * 2
     host.kcollect("diff", *files, "-o", "diff.html")
     host.kcollect("convert", "a", "-o", "a.html")
-    with chromium() as page:
-        assert "the noise is unknown" in page.open(host.work / "diff.html").hover("parse")
-        tooltip = page.open(host.work / "a.html").hover("parse")
-        assert "75.0%" in tooltip and "±" not in tooltip and "sample" not in tooltip
+    assert "the noise is unknown" in page.open(host.work / "diff.html").hover("parse")
+    tooltip = page.open(host.work / "a.html").hover("parse")
+    assert "75.0%" in tooltip and "±" not in tooltip and "sample" not in tooltip
 
 
 @pytest.mark.parametrize("suffix", ["kcr", "pprof", "collapsed"])

@@ -6,7 +6,6 @@ import re
 
 import pytest
 
-from browser.page import chromium
 from browser.scene import Scene
 from e2e.test_readers import jfr_events
 from e2e.test_report import report
@@ -118,16 +117,15 @@ def test_jfr_has_lost_time_as_truncated_stacks(host, lossy):
     assert (len(samples), sum(each["stackTrace"]["truncated"] for each in samples)) == (1000, 400)
 
 
-def test_page_states_the_loss_and_widens_margins(host, lossy):
+def test_page_states_the_loss_and_widens_margins(host, page, lossy):
     (host.work / "whole").write_text("main;parse 300\nmain;send 700\n")
     host.kcollect("convert", lossy, "-o", "out.html")
     host.kcollect("diff", "whole", lossy, "-o", "diff.html")
-    with chromium() as page:
-        page.open(host.work / "out.html")
-        assert "400 lost (40.0% of the time)" in page.text("#summary")
-        assert "40.0% lost" in page.text("#caption")
-        margin = float(re.search(r"30.0% ± ([\d.]+)%", page.hover("send"))[1])
-        assert margin == pytest.approx(100 * (0.4 + chance(0.3, 600)), abs=1)
-        page.do("selectOption", "#threads", "pool:one")
-        assert "lost" not in page.text("#caption")
-        assert "within the noise" in page.open(host.work / "diff.html").hover("send")
+    page.open(host.work / "out.html")
+    assert "400 lost (40.0% of the time)" in page.text("#summary")
+    assert "40.0% lost" in page.text("#caption")
+    margin = float(re.search(r"30.0% ± ([\d.]+)%", page.hover("send"))[1])
+    assert margin == pytest.approx(100 * (0.4 + chance(0.3, 600)), abs=1)
+    page.do("selectOption", "#threads", "pool:one")
+    assert "lost" not in page.text("#caption")
+    assert "within the noise" in page.open(host.work / "diff.html").hover("send")

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from browser.page import chromium
 from e2e.test_readers import jfr_events, pprof
 from e2e.test_report import report
 from harness import kcr
@@ -52,10 +51,9 @@ def test_alternating_names_keep_their_pools(host):
                 for sample in jfr_events(host, "out.jfr")["jdk.ExecutionSample"]}) == 1
 
 
-def test_in_the_page(host):
+def test_in_the_page(host, page):
     host.kcollect("convert", released(host, "starting", "flusher"), "--threads", "-o", "out.html")
-    with chromium() as page:
-        assert page.open(host.work / "out.html").graph()[1] == [("[flusher tid=101]", 100)]
+    assert page.open(host.work / "out.html").graph()[1] == [("[flusher tid=101]", 100)]
 
 
 @pytest.mark.parametrize("names, expected", [("first second", {"second"}),

@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 
 from browser import colours
-from browser.page import chromium
 from browser.scene import Scene
 
 RUN = "main", "app.Server.run_[j]"
@@ -56,19 +55,6 @@ def server(tmp_path_factory):
     scene.add(send, [1, 2, 3], alloc, two, 1 << 20)
     scene.say("note", "the clock was slow", "wind it up")
     return scene.write(tmp_path_factory.mktemp("viewer") / "server.html")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as page:
-        yield page
-
-
-@pytest.fixture
-def page(browser):
-    """An exception, a refusal by the security policy or a request fails the test."""
-    yield browser
-    assert browser.do("complaints") == []
 
 
 def convert(host, text, *options):
@@ -120,6 +106,7 @@ def test_search(page, server):
         page.press("Enter")
         assert share in page.text("#caption")
         assert page.text("#matched").endswith(f"{position} of 3")
+    page.click("[aria-label='Clear: Zoom']")
     for text, answer in (("server.PARSE", "No match"), ("server.parse", "40.0% matched"),
                          ("(", "Bad regex: Unterminated group")):
         page.do("fill", "#search", text)
@@ -175,7 +162,7 @@ def test_merged_calls(page, server):
 
 
 def test_function_table(page, server):
-    page.open(server).click("text=Functions")
+    page.open(server).click("#views >> text=Functions")
     assert page.rows("#functions tbody")[:2] == [
         ["40.0%", "4.00 s", "40.0%", "4.00 s", "Server.parse app"],
         ["30.0%", "3.00 s", "30.0%", "3.00 s", "mark"]]
@@ -261,7 +248,7 @@ def test_differential_graph(page, host):
     assert "+1.0% · within the noise of ± 2.6%" in page.hover("wobbly")
     page.do("selectOption", "#width", "new")
     assert page.graph()[2] == [("added", 30), ("steady", 30), ("wobbly", 21), ("less", 19)]
-    page.click("text=Functions")
+    page.click("#views >> text=Functions")
     assert [row[1::3] for row in page.rows("#functions tbody")[:3]] == [
         ["+30.0%", "added"], ["−20.0%", "gone"], ["−11.0%", "less"]]
 
@@ -344,7 +331,8 @@ def test_url_holds_the_view(page, server):
 
 def test_nonsense_in_url(page, server):
     page.open(server, "zoom=x.y&range=9-1&baseline=a&event=%zz&merge=?&view=x&window=0-1e300"
-                      "&group=x&fold=constructor.marker&sort=-&width=1&function=__proto__")
+                      "&group=x&fold=constructor.marker&sort=-&width=1&function=__proto__"
+                      "&drop=..x&keep=x&pick=s9e9&case=-1&compare=amounts&pools=%2B&clock=x")
     assert page.graph() == WHOLE
 
 
@@ -379,7 +367,7 @@ def test_names_stay_text(page, tmp_path):
     assert {row[-1] for row in page.rows("#functions tbody")} > set(HOSTILE)
     page.click("#notes")
     assert f"{HOSTILE[0]}; {HOSTILE[2]}" in page.text("#details-view")
-    assert page.evaluate("[document.scripts.length, document.images.length]") == [2, 0]
+    assert page.evaluate("[document.scripts.length, document.images.length]") == [3, 0]
     assert (tmp_path / "hostile.html").read_bytes().isascii()
 
 
@@ -444,7 +432,7 @@ def test_empty_states(page, host, tmp_path):
     page.press("2", "3", "1", "ArrowUp", "r", "n")
     page.open(convert(host, "main 1\n", "--title", "Mine"), "range=1-2")
     assert page.text("#title") == "Mine"
-    assert page.text("#timeline").startswith("No timeline")
+    assert page.text("#overview").startswith("No timeline")
     assert page.graph() == [[("all", 100)], [("main", 100)]]
 
 

@@ -6,8 +6,7 @@ import re
 
 import pytest
 
-from browser import colours
-from browser.page import chromium
+from browser.lanes import Lanes
 from browser.scene import Scene
 from deps import jdk
 from harness import kcr
@@ -337,51 +336,13 @@ def html(scene, tmp_path_factory):
     return scene.write(tmp_path_factory.mktemp("waits") / "waits.html")
 
 
-@pytest.fixture(scope="module")
-def chrome():
-    with chromium() as page:
-        yield page
-
-
-@pytest.fixture
-def page(chrome):
-    yield chrome
-    assert chrome.do("complaints") == []
-
-
-def lanes(page):
-    """For each thread, the seconds that each state's colour covers."""
-    names = {page.colour(state): state for state in STATES}
-    rows = {}
-    for box in page.boxes("lanes"):
-        if box.label:
-            row, area = rows.setdefault(box.label, {}), box.width * box.height
-        else:
-            state = names[box.colour]
-            row[state] = row.get(state, 0) + 10 * box.width * box.height / area
-    return rows
-
-
-def point(page, thread, seconds):
-    canvas, axis = page.bounds("#lanes"), page.bounds("#heatmap")
-    box = next(box for box in page.boxes("lanes") if box.label.startswith(thread))
-    return axis.x + axis.width * seconds / 10, canvas.y + box.y + box.height / 2
-
-
-def drag(page, start, end):
-    page.do("mouse.move", *start)
-    page.do("mouse.down")
-    page.do("mouse.move", *end)
-    page.do("mouse.up")
-
-
-def test_page_opens_on_the_findings(host, page, slow_disk):
+def test_findings_in_the_page(host, page, slow_disk):
     html = host.work / "out.html"
     host.kcollect("convert", slow_disk, "-o", html)
     why = view(host, slow_disk, "why")
     (finding,) = why["findings"]
     assert EVIL in finding["text"]
-    assert page.open(html).text("#findings-view") == (
+    assert page.open(html, "view=findings").text("#findings-view") == (
         f"{why['summary'][0]} disk: 100% {finding['text']} Show in the flame graph "
         "Taken as idle: 9.99 s")
     page.click("#findings-view summary")
@@ -398,36 +359,21 @@ def test_page_opens_on_the_findings(host, page, slow_disk):
     assert page.open(html).shows("#graph-view") and "Findings" not in page.text("#views")
 
 
-def test_thread_states_over_time(page, html):
+def test_thread_states(page, html):
     page.open(html)
-    assert not any(map(page.shows, ("#states", "#threadState", "#lock", "#contention")))
-    assert page.bounds("#heatmap").width == page.bounds("#timeline").width
+    assert not any(map(page.shows, ("#threadState", "#lock", "#contention")))
     assert [box.colour for box in page.boxes("heatmap")].count(page.colour("heat")) == 1
     page.do("selectOption", "#event", "wall")
-    expected = {"server tid=13": {"running": 5, "sleeping": 4, "throttled": 1},
-                "flusher tid=14": {"sleeping": 5.8, "runnable": 0.2, "uninterruptible": 4},
-                "client-1 tid=11": {"sleeping": 8, "runnable": 2},
-                "client-2 tid=12": {"sleeping": 10}, "idle tid=15": {"sleeping": 10}}
-    assert list(lanes(page).items()) == [(name, pytest.approx(row, abs=0.03))
-                                         for name, row in expected.items()]
-    assert page.text("#state-legend") == (
-        "Running Waiting for a CPU Throttled Uninterruptible Sleeping")
-    page.do("mouse.move", *point(page, "server", 7.05))
-    assert page.text("#tooltip") == ("server tid=13 7 s – 7.1 s Sleeping · 100% "
-                                     "This sample 4.00 s Woken by [flusher tid=14]")
     page.do("selectOption", "#threadState", "uninterruptible")
     assert page.graph()[2] == [("sync", 100)]
 
-
-def test_lanes_select_thread_and_time(page, html):
-    page.open(html, "event=wall")
-    drag(page, point(page, "flusher", 5.05), point(page, "flusher", 8.95))
-    assert "Selection 5 s – 9 s" in page.text("#ranges")
-    assert page.graph()[2] == [("sync", 75), ("nap", 25)]
-    page.do("mouse.click", *point(page, "server", 2.05))
-    assert page.graph()[2] == [("serve", 100)] and "100 ms" in page.text("#caption")
-    drag(page, point(page, "server", 0.05), point(page, "idle", 0.95))
-    assert "5.00 s" in page.text("#caption"), "a drag across rows takes all threads"
+    page.press("4")
+    lanes = Lanes(page, (0, 10))
+    assert lanes.colours("server", 0, 10) == {"cpu": 0.5, "unknown": 0.4, "throttled": 0.1}
+    assert lanes.colours("client-1", 0, 10) == {"unknown": 0.8, "runqueue": 0.2}
+    assert "Idle waits are not told from others" in page.text("#cause-legend")
+    page.do("mouse.move", *lanes.point("client-1", 4.05))
+    assert "Waited 1.00 ms · Unknown Sampled, for 100 ms of short waits" in page.text("#tooltip")
 
 
 def test_heatmap_spreads_a_wait(page, html):
@@ -444,11 +390,17 @@ def test_waiter_beside_its_holder(page, html):
         "Case 1 of 4 50.0% · 5.00 s futex 0x120b3540 Holder inferred: it ended the wait")
     assert page.text("#waiter") == ("Waiter client-1 tid=11 and 1 more 3 kernel frames syscall "
                                     "base::SpinLock::SlowLock Log::Append log.cc:42 main")
-    assert page.text("#meanwhile") == ("Holder, meanwhile uninterruptible · flusher tid=14 "
+    assert page.text("#meanwhile") == ("Holder, meanwhile uninterruptible flusher tid=14 "
                                        "1 kernel frame fdatasync Log::Sync log.cc:90 main")
     assert page.text("#release").endswith("pthread_mutex_unlock Log::Flush log.cc:95 main")
     page.click("#next-case")
     assert page.text("#case").endswith("3.00 s app.Cache 0x7f00 Holder read from the lock")
+    page.do("reload")
+    page.wait_for("#app")
+    assert page.text("#case").startswith("Case 2 of 4"), "the URL has the case"
+    page.click("#previous-case")
+    page.click("#waiter >> text=and 1 more")
+    assert page.text("#waiter").startswith("Waiter client-1 tid=11 and 1 more client-2 tid=12")
     page.zoom("Log::Roll")
     assert page.text("#case") == "Case 1 of 1 100% · 1.00 s futex 0x120b3540 Holder unknown"
     assert page.text("#meanwhile").endswith("The holder is unknown.")
@@ -457,8 +409,20 @@ def test_waiter_beside_its_holder(page, html):
     assert page.graph()[1] == [("app.Cache.get", 100)]
 
 
+def test_groupings_are_in_words(page, html):
+    page.open(html, "event=lock")
+    assert page.options("#group") == [
+        "No grouping", "By pool", "By thread", "By evidence for the holder", "By holder",
+        "By holder's state", "By kind of lock", "By lock", "By lock class"]
+    page.do("selectOption", "#group", {"label": "By lock"})
+    assert page.graph()[1][:2] == [("[lock: futex 0x120b3540]", 60),
+                                   ("[lock: app.Cache 0x7f00]", 30)]
+    assert page.visit("event=lock&group=by:holder_state").graph()[1] == [
+        ("[holder's state: none]", 50), ("[holder's state: uninterruptible]", 50)]
+
+
 def test_each_lock_is_one_choice(page, partly_known, tmp_path):
-    page.open(partly_known.write(tmp_path / "locks.html"))
+    page.open(partly_known.write(tmp_path / "locks.html"), "view=")
     options = page.evaluate("[...document.querySelectorAll('#lock option')].map((o) => o.value)")
     assert options[1:] == [
         "Lock$FairSync 0x10", "Lock$Sync at app.Store.open", "Lock$Sync at app.Store.close",
@@ -477,15 +441,13 @@ def test_many_threads_and_hostile_names(page, tmp_path):
         scene.add(stack, [0], wall, scene.thread(tid, "w"), 10_000 * MS, 10, state="sleeping")
     scene.add(stack, [0], lock, evil, MS, 0.001, lock_kind=EVIL, lock_class=EVIL, holder=evil,
               holder_source="__proto__", holder_state=EVIL, holder_stack=stack)
-    page.open(scene.write(tmp_path / "many.html")).do("mouse.move", *point(page, "", 5.05))
-    assert page.text("#tooltip").count(EVIL) == 2
+    page.open(scene.write(tmp_path / "many.html"), "view=timeline")
+    lanes = Lanes(page, (0, 10))
+    assert lanes.names()[-1] == "▸ 292 more threads"
+    lanes.click("<img", 5)
+    assert page.text("#columns").count(EVIL) == 3
+    lanes.click("292 more")
     page.ask("#lane-scroller", "scrollTop = 1e6")
-    page.until("lanes.boxes.at(-2).texts[0] === 'w tid=399'")
-    page.do("selectOption", "#event", "lock")
+    page.until("lanes.boxes.some((box) => box.texts[0] === 'w tid=399')")
+    page.visit("event=lock")
     assert page.text("#contention").count(EVIL) == 7 and not page.evaluate("document.images.length")
-
-
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_states_suit_all_eyes(page, html, theme):
-    page.open(html, f"theme={theme}")
-    assert colours.least_difference([page.colour(name) for name in (*STATES, "panel")]) > 15

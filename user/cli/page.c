@@ -7,6 +7,7 @@
 
 #include "format/html/html.h"
 #include "report/report.h"
+#include "report/why/sample_causes.h"
 
 /*
  * The most rows in each of the page's two lists: the findings, and the waits
@@ -29,14 +30,19 @@ static void write_page(struct kc_sink *out, const struct kc_profile *profile,
 	struct kc_table_style style = { .json = true, .rows = MAX_ROWS };
 	struct kc_query query = { .profile = profile,
 				  .tree_flags = KC_TREE_LINES };
+	struct kc_sample_causes causes __cleanup(kc_sample_causes_free) = {};
+	struct kc_html_reports reports = {};
 	struct kc_error error;
 	KC_BUFFER(findings);
 
 	if (has_timed_waits(profile) &&
-	    !kc_report(&findings, kc_find_view("why"), &query, style, &error))
-		kc_html_write(out, profile, options, kc_buffer_text(&findings));
-	else
-		kc_format_html.write(out, profile, options);
+	    !kc_report(&findings, kc_find_view("why"), &query, style, &error) &&
+	    !kc_judge_samples(&causes, profile, query.hints, &error)) {
+		reports.findings = kc_buffer_text(&findings);
+		reports.causes = causes.names;
+		reports.are_behind = causes.are_behind;
+	}
+	kc_html_write(out, profile, options, &reports);
 }
 
 const struct kc_format *kc_html_with_findings(void)

@@ -12,6 +12,7 @@
 #include "format/html/assets.h"
 #include "format/html/tables.h"
 #include "format/html/text.h"
+#include "profile/attributes.h"
 #include "profile/loss.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
@@ -22,8 +23,8 @@ struct page {
 	const struct kc_html_source *sources;
 	size_t count;
 	const struct kc_write_options *options;
-	/* The JSON of 'kcollect report --view why', or NULL. */
-	const char *findings;
+	const struct kc_html_reports *reports;
+	u32 main_event; /* the position of the event to show first */
 	struct kc_buffer script, planes;
 };
 
@@ -45,17 +46,25 @@ static void join_modules(struct kc_buffer *script, const char *modules)
 
 /*
  * Appends the SHA-256 of @text. The page's Content Security Policy needs such a
- * hash to allow the page's script, and another to allow its style.
+ * hash to allow each script, and another to allow the style.
  */
-static void add_hash(struct kc_buffer *out, const char *text)
+static void add_hash(struct kc_buffer *out, const char *text, size_t size)
 {
 	u8 digest[SHA256_DIGEST_LENGTH];
 	SHA2_CTX context;
 
 	SHA256Init(&context);
-	SHA256Update(&context, (const u8 *)text, strlen(text));
+	SHA256Update(&context, (const u8 *)text, size);
 	SHA256Final(digest, &context);
 	kc_html_add_base64(out, digest, sizeof(digest));
+}
+
+/* The guard is the script in page.html that notices a truncated file. */
+static void add_guard_hash(struct kc_buffer *out, const char *html)
+{
+	const char *guard = strstr(html, "<script>") + strlen("<script>");
+
+	add_hash(out, guard, strstr(guard, "</script>") - guard);
 }
 
 static void add_member(struct kc_buffer *out, const char *key, const char *text)
@@ -73,6 +82,8 @@ static void add_event(struct kc_buffer *out, const struct kc_profile *profile,
 	kc_buffer_add_byte(out, '{');
 	add_member(out, "name", kc_string(profile, event->name));
 	add_member(out, "unit", kc_unit_name(event->unit));
+	kc_buffer_printf(out, "\"leaks\":%s,",
+			 kc_event_has_leaks(profile, id) ? "true" : "false");
 	kc_buffer_printf(out, "\"samples\":%llu,\"weight\":%llu,\"lost\":%llu,",
 			 event->uncounted ? 0 : sum->whole.samples,
 			 sum->whole.weight, sum->lost.samples);
@@ -83,27 +94,44 @@ static void add_event(struct kc_buffer *out, const struct kc_profile *profile,
 			 event->uncounted ? "true" : "false");
 }
 
+static bool is_listed(const struct kc_html_source *source, u32 event)
+{
+	kc_vec_for_each(listed, &source->events)
+		if (*listed == event)
+			return true;
+	return false;
+}
+
 /*
- * Lists the events of the profile in @source. In a diff, only the compared
- * event is listed.
+ * Lists the events of @source and, as "unshared", the names of those that a
+ * diff leaves out because the other side lacks them.
  */
 static void add_events(struct kc_buffer *out,
-		       const struct kc_html_source *source, bool is_diff)
+		       const struct kc_html_source *source)
 {
-	struct kc_event_sum *sums __autofree = kc_sum_events(source->profile);
+	const struct kc_profile *profile = source->profile;
+	struct kc_event_sum *sums __autofree = kc_sum_events(profile);
+	const char *comma = "";
 
 	kc_buffer_add_text(out, "\"events\":[");
-	for (u32 id = 0; id < source->profile->events.count; id++) {
-		if (is_diff && id != source->event)
+	kc_vec_for_each(id, &source->events) {
+		kc_buffer_add_text(out, id > source->events.items ? "," : "");
+		add_event(out, profile, *id, &sums[*id]);
+	}
+	kc_buffer_add_text(out, "],\"unshared\":[");
+	for (u32 id = 0; id < profile->events.count; id++) {
+		if (!sums[id].whole.samples || is_listed(source, id) ||
+		    kc_is_side_event(profile, id))
 			continue;
-		kc_buffer_add_text(out, id && !is_diff ? "," : "");
-		add_event(out, source->profile, id, &sums[id]);
+		kc_buffer_add_text(out, comma);
+		kc_html_add_string(out, kc_event_name(profile, id));
+		comma = ",";
 	}
 	kc_buffer_add_text(out, "],");
 }
 
 static void add_source(struct kc_buffer *out,
-		       const struct kc_html_source *source, bool is_diff)
+		       const struct kc_html_source *source)
 {
 	const struct kc_profile *profile = source->profile;
 	const struct kc_meta *meta = &profile->meta;
@@ -117,10 +145,10 @@ static void add_source(struct kc_buffer *out,
 	add_member(out, "host", kc_string(profile, meta->host));
 	add_member(out, "kernel", kc_string(profile, meta->kernel));
 	add_member(out, "sampler", kc_string(profile, meta->source));
-	add_events(out, source, is_diff);
+	add_events(out, source);
 	add_member(out, "quality", kc_buffer_text(&quality));
 	kc_buffer_printf(out, "\"started\":%llu,\"duration\":%llu}",
-			 meta->start_epoch / NSEC_PER_MSEC,
+			 meta->start_epoch / NSEC_PER_USEC,
 			 meta->duration / NSEC_PER_USEC);
 }
 
@@ -129,20 +157,25 @@ static void add_data(struct kc_buffer *out, struct page *page)
 	kc_buffer_add_byte(out, '{');
 	add_member(out, "generator", "kcollect " KC_VERSION);
 	add_member(out, "title", page->options->title);
-	add_member(out, "findings", page->findings);
+	add_member(out, "findings", page->reports->findings);
+	add_member(out, "operations", page->reports->operations);
 	kc_buffer_printf(out, "\"byThread\":%s,\n\"sources\":[",
 			 page->options->threads ? "true" : "false");
 	for (size_t i = 0; i < page->count; i++) {
 		kc_buffer_add_text(out, i ? "," : "");
-		add_source(out, &page->sources[i], page->count > 1);
+		add_source(out, &page->sources[i]);
 	}
 	kc_buffer_add_text(out, "],\n\"kinds\":[");
 	for (int kind = 0; kind < KC_FRAME_KINDS; kind++)
 		kc_buffer_printf(out, "%s\"%s\"", kind ? "," : "",
 				 kc_kind_name(kind));
-	kc_buffer_printf(out, "],\"mainEvent\":%u,\n",
-			 page->count > 1 ? 0 : page->sources[0].event);
-	kc_html_add_tables(out, &page->planes, page->sources, page->count);
+	kc_buffer_add_text(out, "],\"suffixes\":[");
+	for (int kind = 0; kind < KC_FRAME_KINDS; kind++)
+		kc_buffer_printf(out, "%s\"%s\"", kind ? "," : "",
+				 kc_kind_suffix(kind));
+	kc_buffer_printf(out, "],\"mainEvent\":%u,\n", page->main_event);
+	kc_html_add_tables(out, &page->planes, page->sources, page->count,
+			   page->reports);
 	kc_buffer_add_byte(out, '}');
 }
 
@@ -152,11 +185,13 @@ static void fill_slot(struct kc_buffer *out, struct page *page,
 	if (kc_starts_with(slot, "{{script}}"))
 		kc_buffer_add_text(out, kc_buffer_text(&page->script));
 	else if (kc_starts_with(slot, "{{script-hash}}"))
-		add_hash(out, kc_buffer_text(&page->script));
+		add_hash(out, kc_buffer_text(&page->script), page->script.size);
+	else if (kc_starts_with(slot, "{{guard-hash}}"))
+		add_guard_hash(out, page->viewer.page);
 	else if (kc_starts_with(slot, "{{style}}"))
 		kc_buffer_add_text(out, page->viewer.style);
 	else if (kc_starts_with(slot, "{{style-hash}}"))
-		add_hash(out, page->viewer.style);
+		add_hash(out, page->viewer.style, strlen(page->viewer.style));
 	else if (kc_starts_with(slot, "{{licence}}"))
 		kc_buffer_add_text(out, kc_viewer_licence);
 	else if (kc_starts_with(slot, "{{data}}"))
@@ -189,21 +224,48 @@ static void write_page(struct kc_buffer *out, struct page page)
 }
 
 void kc_html_write(struct kc_sink *out, const struct kc_profile *profile,
-		   const struct kc_write_options *options, const char *findings)
+		   const struct kc_write_options *options,
+		   const struct kc_html_reports *reports)
 {
-	struct kc_html_source source = { profile, NULL,
-					 kc_main_event(profile) };
+	struct kc_html_source source = { profile };
 
-	write_page(&out->buffer, (struct page){ .sources = &source,
-						.count = 1,
-						.options = options,
-						.findings = findings });
+	for (u32 id = 0; id < profile->events.count; id++)
+		*kc_vec_add(&source.events) = id;
+	write_page(&out->buffer,
+		   (struct page){ .sources = &source,
+				  .count = 1,
+				  .options = options,
+				  .reports = reports,
+				  .main_event = kc_main_event(profile) });
+	kc_vec_free(&source.events);
 }
+
+static const struct kc_html_reports no_reports;
 
 static void write_html(struct kc_sink *out, const struct kc_profile *profile,
 		       const struct kc_write_options *options)
 {
-	kc_html_write(out, profile, options, NULL);
+	kc_html_write(out, profile, options, &no_reports);
+}
+
+/* Lists the further events that have samples on both sides of a diff. */
+static void pair_other_events(struct kc_html_source *before,
+			      struct kc_html_source *after)
+{
+	struct kc_event_sum *olds __autofree = kc_sum_events(before->profile);
+	struct kc_event_sum *news __autofree = kc_sum_events(after->profile);
+
+	for (u32 old = 0; old < before->profile->events.count; old++) {
+		u32 new = kc_event_named(after->profile,
+					 kc_event_name(before->profile, old));
+
+		if (new == after->profile->events.count ||
+		    !olds[old].whole.samples || !news[new].whole.samples ||
+		    is_listed(before, old) || is_listed(after, new))
+			continue;
+		*kc_vec_add(&before->events) = old;
+		*kc_vec_add(&after->events) = new;
+	}
 }
 
 /*
@@ -213,14 +275,20 @@ static void write_html(struct kc_sink *out, const struct kc_profile *profile,
 static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 		       const struct kc_write_options *options)
 {
-	const struct kc_html_source sides[] = {
-		{ diff->before.profile, diff->before.name, diff->before.event },
-		{ diff->after.profile, diff->after.name, diff->after.event },
+	struct kc_html_source sides[] = {
+		{ diff->before.profile, diff->before.name },
+		{ diff->after.profile, diff->after.name },
 	};
 
+	*kc_vec_add(&sides[0].events) = diff->before.event;
+	*kc_vec_add(&sides[1].events) = diff->after.event;
+	pair_other_events(&sides[0], &sides[1]);
 	write_page(&out->buffer, (struct page){ .sources = sides,
 						.count = ARRAY_SIZE(sides),
-						.options = options });
+						.options = options,
+						.reports = &no_reports });
+	kc_vec_free(&sides[0].events);
+	kc_vec_free(&sides[1].events);
 }
 
 const struct kc_format kc_format_html = {

@@ -51,17 +51,30 @@ static const struct {
 		     { "source", "event", "thread", "stack", "attributes",
 		       "samples", "weight", "lost" } },
 	/*
-	 * "time" is when the sample starts, as a zigzag-encoded delta from the
-	 * previous row. "length" is how long the sample lasts, and its weight
-	 * is spread over that period. "time" and "length" are in microseconds.
+	 * The rows are in order of thread, and then of their ends. Times are in
+	 * microseconds. "length" is how long the sample lasts, and its weight
+	 * is spread over that period. Of a short wait that stands for others,
+	 * "padding" is the part of "length" that precedes the wait itself.
+	 *
+	 * Two columns are zigzag-encoded differences, which are nearly 0 in a
+	 * recording of waits. "time", the sample's start, is relative to the
+	 * previous row's end. "weight" is relative to the length in ns, unless
+	 * that is 0.
+	 *
+	 * "cause" is 0 if unknown. Otherwise it is twice the cause's position
+	 * in "causes", counted from 1, plus 1 if it is in another thread.
 	 */
-	[TIMELINE] = { "timeline", { "time", "total", "weight", "length" } },
+	[TIMELINE] = { "timeline",
+		       { "time", "total", "weight", "length", "padding",
+			 "cause" } },
 };
 
 struct tables {
 	struct kc_buffer columns[TABLES][MAX_COLUMNS];
 	u64 rows[TABLES];
 	struct kc_string_table names;
+	const struct kc_html_reports *reports;
+	KC_VEC(const char *) causes;
 
 	/* The profile being added, and where its rows begin. */
 	const struct kc_profile *profile;
@@ -195,19 +208,29 @@ static u32 add_total(struct tables *tables, u32 source, u32 event,
 }
 
 /*
- * Adds the totals of one of the two profiles in a diff, for the compared event
+ * Adds the totals of one of the two profiles in a diff, for the compared events
  * only.
  */
-static void add_side(struct tables *tables, u32 source, u32 event)
+static void add_side(struct tables *tables, u32 side,
+		     const struct kc_html_source *source)
 {
-	const struct kc_total *totals = tables->profile->totals.items;
-	u32 *order __autofree = sort_totals(tables->profile);
-	bool *lost __autofree = kc_lost_totals(tables->profile);
+	const struct kc_profile *profile = tables->profile;
+	u32 *order __autofree = sort_totals(profile);
+	bool *lost __autofree = kc_lost_totals(profile);
+	/* By event id: the event's position in the page, from 1, or else 0. */
+	u32 *positions __autofree =
+		kc_calloc(profile->events.count + 1, sizeof(u32));
 
-	for (size_t i = 0; i < tables->profile->totals.count; i++)
-		if (totals[order[i]].key.event == event)
-			add_total(tables, source, 0, &totals[order[i]],
+	for (size_t i = 0; i < source->events.count; i++)
+		positions[source->events.items[i]] = i + 1;
+	for (size_t i = 0; i < profile->totals.count; i++) {
+		const struct kc_total *total = &profile->totals.items[order[i]];
+		u32 position = positions[total->key.event];
+
+		if (position)
+			add_total(tables, side, position - 1, total,
 				  lost[order[i]]);
+	}
 }
 
 struct stretch {
@@ -237,6 +260,86 @@ static struct stretch stretch_of(const struct kc_profile *profile,
 	return (struct stretch){ to - min(length, to), to };
 }
 
+/* The value of the column "cause" for sample @index of the timeline. */
+static u64 encode_cause(struct tables *tables, size_t index)
+{
+	const struct kc_html_reports *reports = tables->reports;
+	const char *name = reports->causes ? reports->causes[index] : NULL;
+	size_t at = 0;
+
+	if (!name)
+		return 0;
+	while (at < tables->causes.count &&
+	       strcmp(tables->causes.items[at], name) != 0)
+		at++;
+	if (at == tables->causes.count)
+		*kc_vec_add(&tables->causes) = name;
+	return 2 * (at + 1) + reports->are_behind[index];
+}
+
+struct place {
+	u64 end;
+	u32 thread, index;
+};
+
+static int by_thread_and_end(const void *a, const void *b)
+{
+	const struct place *left = a, *right = b;
+
+	return kc_compare(left->thread, right->thread)	 ?:
+		       kc_compare(left->end, right->end) ?:
+		       kc_compare(left->index, right->index);
+}
+
+/* Returns the timeline's samples in the order of the table TIMELINE. */
+static struct place *sort_timeline(const struct kc_profile *profile)
+{
+	size_t count = profile->timeline.count;
+	struct place *places = kc_calloc(count + 1, sizeof(*places));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct kc_timeline_sample *timed =
+			&profile->timeline.items[i];
+		u32 thread = profile->totals.items[timed->total].key.thread;
+
+		places[i] = (struct place){
+			.end = kc_add_capped(timed->time, timed->duration),
+			.thread = kc_current_thread(profile, thread),
+			.index = i,
+		};
+	}
+	qsort(places, count, sizeof(*places), by_thread_and_end);
+	return places;
+}
+
+/* @rows has the row in TOTALS of each of the profile's totals. */
+static void add_timeline(struct tables *tables, const u32 *rows)
+{
+	const struct kc_profile *profile = tables->profile;
+	struct place *places __autofree = sort_timeline(profile);
+	u64 last = 0;
+
+	for (size_t i = 0; i < profile->timeline.count; i++) {
+		const struct kc_timeline_sample *timed =
+			&profile->timeline.items[places[i].index];
+		struct stretch stretch = stretch_of(profile, timed);
+		u64 time = stretch.from / NSEC_PER_USEC;
+		u64 length = stretch.to / NSEC_PER_USEC - time;
+		u64 weight = timed->weight, padding = 0;
+
+		if (length)
+			weight = kc_zigzag(weight - length * NSEC_PER_USEC);
+		if (timed->duration && timed->weight > timed->duration)
+			padding = length -
+				  min(length, timed->duration / NSEC_PER_USEC);
+		add_row(tables, TIMELINE, kc_zigzag(time - last),
+			rows[timed->total], weight, length, padding,
+			encode_cause(tables, places[i].index));
+		last = time + length;
+		tables->end = max(tables->end, time + (length ?: 1));
+	}
+}
+
 static void add_samples(struct tables *tables)
 {
 	const struct kc_profile *profile = tables->profile;
@@ -245,7 +348,6 @@ static void add_samples(struct tables *tables)
 	u32 *rows __autofree =
 		kc_calloc(profile->totals.count + 1, sizeof(u32));
 	bool *lost __autofree = kc_lost_totals(profile);
-	u64 last = 0;
 
 	for (size_t i = 0; i < profile->totals.count; i++) {
 		const struct kc_total *total = &rest[order[i]];
@@ -253,16 +355,7 @@ static void add_samples(struct tables *tables)
 		rows[order[i]] = add_total(tables, 0, total->key.event, total,
 					   lost[order[i]]);
 	}
-	kc_vec_for_each(timed, &profile->timeline) {
-		struct stretch stretch = stretch_of(profile, timed);
-		u64 time = stretch.from / NSEC_PER_USEC;
-		u64 length = stretch.to / NSEC_PER_USEC - time;
-
-		add_row(tables, TIMELINE, kc_zigzag(time - last),
-			rows[timed->total], timed->weight, length);
-		last = time;
-		tables->end = max(tables->end, time + (length ?: 1));
-	}
+	add_timeline(tables, rows);
 }
 
 static void begin_profile(struct tables *tables,
@@ -283,6 +376,11 @@ static void write_tables(struct kc_buffer *out, struct kc_buffer *planes,
 	kc_vec_for_each(text, &tables->names.strings.texts) {
 		kc_buffer_add_text(out, ",\n");
 		kc_html_add_string(out, *text);
+	}
+	kc_buffer_add_text(out, "],\n\"causes\":[\"\"");
+	kc_vec_for_each(name, &tables->causes) {
+		kc_buffer_add_byte(out, ',');
+		kc_html_add_string(out, *name);
 	}
 	kc_buffer_printf(out, "],\n\"end\":%llu,\"tables\":{", tables->end);
 	for (int id = 0; id < TABLES; id++) {
@@ -308,12 +406,14 @@ static void free_tables(struct tables *tables)
 		for (int i = 0; i < MAX_COLUMNS; i++)
 			kc_buffer_free(&tables->columns[id][i]);
 	kc_table_free(&tables->names);
+	kc_vec_free(&tables->causes);
 }
 
 void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
-			const struct kc_html_source *sources, size_t count)
+			const struct kc_html_source *sources, size_t count,
+			const struct kc_html_reports *reports)
 {
-	struct tables tables __cleanup(free_tables) = {};
+	struct tables tables __cleanup(free_tables) = { .reports = reports };
 
 	add_row(&tables, FRAMES, kc_table_add(&tables.names, "all"),
 		KC_FRAME_MARKER);
@@ -323,7 +423,7 @@ void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 		if (count == 1)
 			add_samples(&tables);
 		else
-			add_side(&tables, i, sources[i].event);
+			add_side(&tables, i, &sources[i]);
 	}
 	write_tables(out, planes, &tables);
 }

@@ -11,24 +11,27 @@
 #ifndef KC_FORMAT_HTML_TABLES_H
 #define KC_FORMAT_HTML_TABLES_H
 
-#include "profile/profile.h"
+#include "format/html/html.h"
 
 struct kc_html_source {
 	const struct kc_profile *profile;
 	const char *name;
-	u32 event; /* the event to show first */
+	/* The ids of the events that the page has, in the page's order. */
+	KC_VEC(u32) events;
 };
 
 /*
- * Appends three JSON members to @out: "strings", "end" (the time at which the
- * last sample ends) and "tables", which describes each table's columns. The
- * numbers in the columns go to @planes, as HTML elements (see column.h).
+ * Appends four JSON members to @out: "strings", "causes" (their names), "end"
+ * (the time at which the last sample ends) and "tables", which describes each
+ * table's columns. The numbers in the columns go to @planes, as HTML elements
+ * (see column.h).
  *
  * If @count is 2, @sources are the sides of a diff. Each side then contributes
- * only its @event, renumbered to 0, and only sums: no single samples with their
- * times.
+ * only its @events, renumbered from 0, and only sums: no single samples with
+ * their times.
  */
 void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
-			const struct kc_html_source *sources, size_t count);
+			const struct kc_html_source *sources, size_t count,
+			const struct kc_html_reports *reports);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Creates the components of the page, and redraws them when the state changes.
 import { analyser } from "./analysis.js";
-import { explainNothing, legendRenderer, renderCaption } from "./captions.js";
+import { CallTreeTable } from "./calltree.js";
+import { explainNothing, legendRenderer, renderCaption, renderMeasure } from "./captions.js";
 import { Contention } from "./contention.js";
 import { renderDetails } from "./details.js";
 import { byId } from "./dom.js";
@@ -9,10 +10,12 @@ import { Finder } from "./finder.js";
 import { renderFindings } from "./findings.js";
 import { Flame } from "./flame.js";
 import { Heatmap } from "./heatmap.js";
-import { Lanes } from "./lanes.js";
+import { hasLanes } from "./lanes.js";
+import { Ranges } from "./ranges.js";
 import { Store } from "./state.js";
 import { FunctionTable } from "./table.js";
-import { hasFilters, Toolbar } from "./toolbar.js";
+import { Timeline } from "./timeline.js";
+import { Toolbar } from "./toolbar.js";
 import { hideTooltip } from "./tooltip.js";
 
 /** @import { Model } from "./model.js" */
@@ -28,19 +31,38 @@ export function applyTheme(theme) {
 	document.documentElement.dataset.theme = dark ? "dark" : "light";
 }
 
+/**
+ * The timeline if threads held each other up, else the findings if there are any, else the flame
+ * graph.
+ * @param {Model} model
+ */
+function firstView({ report, operations, data: { events, mainEvent } }) {
+	const isContended = operations.length > 0 || events[mainEvent]?.name === "lock" ||
+		report?.findings.some(({ cause, chain }) => cause === "lock" || chain.some(({ behind }) => behind));
+
+	return isContended ? "timeline" : report ? "findings" : "";
+}
+
 export class App {
 	#renderLegend = legendRenderer();
+	view = "";
 
 	/** @param {Model} model */
 	constructor(model) {
-		const store = this.store = new Store(() => this.render(), model.data.findings && "findings");
+		/** The views that this page has. "" is the flame graph. */
+		this.views = ["", "tree", "functions", "details", ...model.report ? ["findings"] : [],
+			...hasLanes(model) ? ["timeline"] : []];
+		const first = firstView(model);
+		const store = this.store = new Store(() => this.render(), this.views.includes(first) ? first : "");
 
 		this.analyse = analyser(model);
 		this.analysis = this.analyse(store.state);
-		this.toolbar = new Toolbar(store, model);
+		this.toolbar = new Toolbar(store, this.analysis, this.views);
 		this.finder = new Finder(store, this.analysis);
-		this.heatmap = new Heatmap(store, this.analysis);
-		this.lanes = new Lanes(store, this.analysis, () => this.heatmap.heat);
+		this.ranges = new Ranges(store);
+		this.heatmap = new Heatmap(store, this.analysis, this.ranges);
+		this.timeline = new Timeline(store, this.analysis, this.ranges);
+		this.callTree = new CallTreeTable(store, this.analysis);
 		this.contention = new Contention(store, this.analysis);
 		this.flame = new Flame(store, this.analysis);
 		this.table = new FunctionTable(store, this.analysis);
@@ -65,36 +87,41 @@ export class App {
 
 	toggleTheme() {
 		const dark = document.documentElement.dataset.theme === "dark";
-		this.store.set({ theme: dark ? "light" : "dark" }, true);
+		this.store.prefer({ theme: dark ? "light" : "dark" });
 	}
 
 	render() {
 		const { store } = this;
 		const analysis = this.analysis = this.analyse(store.state);
 		const { model, state } = analysis;
-		const views = ["functions", "details", model.data.findings && "findings"];
-		const view = views.includes(state.view) ? state.view : "";
-		const empty = hasFilters(view) && explainNothing(store, analysis);
+		const view = this.view = this.views.includes(state.view) ? state.view : "";
+		const empty = ["", "tree", "functions"].includes(view) && explainNothing(store, analysis);
 
 		applyTheme(state.theme);
 		hideTooltip();
+		for (const element of document.querySelectorAll("[data-views]"))
+			element.toggleAttribute("hidden", !element.getAttribute("data-views")?.split(" ").includes(view || "graph"));
 		this.toolbar.render(analysis, view);
-		this.finder.render(analysis);
-		byId("timeline").hidden ||= model.isDiff || !model.data.totals.count;
-		if (!byId("timeline").hidden) {
-			this.lanes.arrange(analysis);
-			this.heatmap.render(analysis);
-			this.lanes.draw();
-		}
+		this.finder.render(analysis, view);
+		renderMeasure(analysis);
 		byId("nothing").hidden = !empty;
-		byId("findings-view").hidden = view !== "findings";
-		byId("details-view").hidden = view !== "details";
-		byId("functions-view").hidden = empty || view !== "functions";
-		byId("graph-view").hidden = empty || view !== "";
+		for (const id of ["above", "graph-view", "tree-view", "functions-view"])
+			byId(id).hidden ||= empty;
+		byId("overview").hidden ||= model.isDiff || !model.data.totals.count;
+		byId("heatmap").hidden ||= byId("overview").hidden || !model.data.timeline.count;
+		if (!byId("heatmap").hidden)
+			this.heatmap.render(analysis);
+		if (!byId("overview").hidden)
+			this.ranges.render(analysis, view === "timeline" ? this.timeline.hints(analysis) : this.heatmap.hints());
+		if (!byId("above").hidden)
+			renderCaption(store, analysis, view);
+		if (!byId("timeline-view").hidden)
+			this.timeline.render(analysis);
+		if (!byId("tree-view").hidden)
+			this.callTree.render(analysis);
 		if (!byId("functions-view").hidden)
 			this.table.render(analysis);
 		if (!byId("graph-view").hidden) {
-			renderCaption(store, analysis);
 			this.#renderLegend(analysis);
 			this.contention.render(analysis);
 			this.flame.render(analysis);

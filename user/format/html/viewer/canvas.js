@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Drawing helpers for the canvases: the flame graph, the heatmap and the thread lanes.
+// Drawing helpers for the canvases: the flame graph, the heatmap and the timeline.
 
 /**
  * A canvas whose coordinates are CSS pixels. fill() rounds the edges of each
@@ -11,6 +11,8 @@ export class Surface {
 	ratio = 1;
 	/** @type {Map<string, string>} */
 	#colours = new Map();
+	/** @type {ImageData | undefined} */
+	#image;
 
 	/** @param {HTMLCanvasElement} canvas */
 	constructor(canvas) {
@@ -57,6 +59,18 @@ export class Surface {
 	use(colour, opacity = 1) {
 		this.context.fillStyle = this.context.strokeStyle = this.colour(colour);
 		this.context.globalAlpha = opacity;
+	}
+
+	/**
+	 * A transparent image, in device pixels, which is valid until the next call.
+	 * @param {number} width
+	 * @param {number} height
+	 */
+	blankImage(width, height) {
+		if (this.#image?.width !== width || this.#image.height !== height)
+			this.#image = new ImageData(width, height);
+		this.#image.data.fill(0);
+		return this.#image;
 	}
 
 	/** @param {number} position */

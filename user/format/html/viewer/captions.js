@@ -1,46 +1,128 @@
 // SPDX-License-Identifier: MIT
-// The flame graph's caption and legend, and the message that is shown when
-// there are no samples.
+// What stands around the flame graph, the call tree and the table of functions: what they measure,
+// their caption, the legend, and the message that is shown when there are no samples.
+import { functionActions } from "./actions.js";
 import { memoize } from "./analysis.js";
 import { Cost } from "./cost.js";
 import { byId, chip, fill, linkButton, make, muted, swatch } from "./dom.js";
 import { KINDS } from "./model.js";
-import { formatAmount, formatChange, formatShare } from "./format.js";
+import { formatAmount, formatChange, formatDuration, formatShare, formatWeight } from "./format.js";
+import { itemsOf, toggleItem } from "./state.js";
+import { blockFields, describeChange } from "./tooltip.js";
 
 /** @import { Analysis } from "./analysis.js" */
+/** @import { EventType } from "./data.js" */
 /** @import { Model } from "./model.js" */
 /** @import { Costs } from "./samples.js" */
 /** @import { Shape } from "./shape.js" */
 /** @import { Store } from "./state.js" */
 
+/** By the name of the event. */
+const MEASURES = new Map(Object.entries({
+	cpu: "CPU time: where threads were running. Waits are not included.",
+	wall: "Wall-clock time of all threads, running or waiting. Idle threads count too.",
+	offcpu: "Time off the CPU: where threads were blocked or waited for a CPU. Idle threads count too.",
+	lock: "Time spent waiting for locks, by the stack of the waiter.",
+	syscall: "Time in system calls, running or blocked.",
+	pause: "Time in the JVM's pauses, by the stack of the last thread to stop.",
+	alloc: "Bytes allocated on the Java heap, whether or not they were freed later.",
+	nativemem: "Bytes from malloc and mmap, whether or not they were freed later.",
+	samples: "Counts from a file that does not say what they measure.",
+}));
+
+/** @param {EventType} event */
+function describeMeasure({ name, unit, leaks }) {
+	if (leaks)
+		return "Leaks: bytes that were allocated during the recording and not freed by its end. " +
+			"Ages are as of that end. Counts are estimated from samples.";
+	return MEASURES.get(name) ??
+		`${{ count: "Occurrences of", nanoseconds: "Time in", bytes: "Bytes of" }[unit]} the event ${name}.`;
+}
+
 /**
+ * Why the sides of a comparison may not be comparable.
+ * @param {Analysis} analysis
+ */
+function listMismatches({ model, event, scale, sides, range, baseline, unit, oldUnit }) {
+	const { sources } = model.data, [old, now] = [sources[0], model.source].map(({ events }) => events[event]);
+	const lengthOf = (/** @type {import("./state.js").Span} */ [from, to]) => to - from;
+	const lengths = baseline ? [lengthOf(baseline), range ? lengthOf(range) : model.end - lengthOf(baseline)]
+		: sources.map(({ duration }) => duration);
+
+	return [
+		(old.name !== now.name || old.leaks !== now.leaks || unit !== oldUnit) &&
+			`The events differ: ${[old, now].map(({ name, leaks, unit: each }, side) =>
+				`${sides[side].toLowerCase()} is ${name} (${leaks ? "leaked " : ""}${each})`).join(", ")}. ` +
+			"A change may come from that alone.",
+		...sources.map(({ unshared }, side) => unshared.length > 0 &&
+			`Only ${sides[side].toLowerCase()} has ${unshared.join(", ")}.`),
+		scale.absolute && Math.min(...lengths) > 0 && Math.max(...lengths) > 1.05 * Math.min(...lengths) &&
+			`The lengths differ: ${lengths.map(formatDuration).join(" and ")}.`,
+	].filter(Boolean).join(" ");
+}
+
+/** @param {Analysis} analysis */
+export function renderMeasure(analysis) {
+	const event = analysis.model.data.events[analysis.event];
+
+	fill(byId("measure"), [event && describeMeasure(event)]);
+	fill(byId("mismatch"), [event && analysis.scale.comparing && listMismatches(analysis)]);
+}
+
+/**
+ * The cost of what is zoomed, or of everything.
+ * @param {Analysis} analysis
+ */
+function describeZoom(analysis) {
+	const { scale, zoom, zoomed, tree, unit, oldUnit } = analysis, { cost } = zoom;
+
+	if (!scale.comparing)
+		return [formatShare(scale.share(cost)), formatAmount(cost.weight, cost.samples, unit),
+			...blockFields(analysis, () => analysis.blocks(analysis.zoomCosts()).ofNode(tree, zoom))
+				.map(([title, value]) => `${title.toLowerCase()} ${value}`)].join(" · ");
+	const ratio = unit === oldUnit && cost.oldWeight ? ` (${formatChange(cost.weight / cost.oldWeight - 1)})` : "";
+	return `${formatWeight(cost.oldWeight, oldUnit)} → ${formatWeight(cost.weight, unit)}${ratio}` +
+		(zoomed[0].func && !scale.absolute ? ` · share ${describeChange(analysis, cost)}` : "");
+}
+
+/**
+ * A chip for each function that is dropped or folded.
  * @param {Store} store
  * @param {Analysis} analysis
  */
-export function renderCaption(store, { model, tree, zoom, scale, unit, sides }) {
-	const { name, key } = model.functions[zoom.func];
-	const { cost } = zoom;
+function functionChips(store, { model, state, keepingZoom }) {
+	return /** @type {const} */ (["drop", "fold"]).flatMap((list) => itemsOf(state[list]).map((key) => {
+		const func = model.functionWithKey(key);
+		return func ? chip(list === "drop" ? "Dropped" : "Folded", model.functions[func].name,
+			() => store.set(keepingZoom({ [list]: toggleItem(state[list], key) }))) : null;
+	}));
+}
+
+/**
+ * @param {Store} store
+ * @param {Analysis} analysis
+ * @param {string} view
+ */
+export function renderCaption(store, analysis, view) {
+	const { model, tree, zoomed: [zoomed], scale, sides } = analysis;
 	const merged = tree.root.func > 0 && model.functions[tree.root.func];
-	const size = scale.comparing ? formatChange(scale.change(cost))
-		: `${formatShare(scale.share(cost))} · ${formatAmount(cost.weight, cost.samples, unit)}`;
 	const losses = !scale.comparing ? formatShare(scale.accuracy.lost)
 		: [scale.oldAccuracy, scale.accuracy]
 			.map(({ lost }, side) => `${formatShare(lost)} (${sides[side].toLowerCase()})`).join(" and ");
 
 	fill(byId("caption"), [
+		...functionChips(store, analysis),
 		merged && chip(tree.reversed ? "Callers of" : "All calls of", merged.name,
 			() => store.set({ merge: "", zoom: "" })),
-		zoom.parent && chip("Zoom", name, () => store.set({ zoom: "" })),
-		(zoom.func > 0 || !scale.comparing) && make("span", {}, size),
+		zoomed.parent && chip("Zoom", model.functions[zoomed.func].name, () => store.set({ zoom: "" })),
+		make("span", {}, describeZoom(analysis)),
 		(scale.accuracy.lost > 0 || scale.comparing && scale.oldAccuracy.lost > 0) &&
 			make("span", { className: "warning" }, `${losses} lost`),
-		zoom.parent && linkButton("Merge all its calls", () => store.set({ merge: key, zoom: "" })),
-		zoom.func > 0 &&
-			linkButton("Callers and callees", () => store.set({ view: "functions", function: key })),
-		!zoom.func && muted(tree.reversed
-			? "Reversed: first the functions that were running, then who called them."
-			: scale.comparing ? "Colour shows how each share has changed. Click a frame to zoom."
-				: "Click a frame to zoom."),
+		...zoomed.func && !view ? functionActions(store, analysis, zoomed.func) : [],
+		view === "functions" ? zoomed.func > 0 && muted("Only these samples are listed. Shares are of all.")
+			: !zoomed.func && muted(tree.reversed
+				? "Reversed: first the functions that were running, then who called them."
+				: view ? "" : "Click a frame to zoom."),
 	]);
 }
 
@@ -76,8 +158,8 @@ function changeLegend({ sides, scale }) {
 
 	removed.classList.add("removed");
 	return [
-		make("li", {}, [...ramp("grew"), "Larger share"]),
-		make("li", {}, [...ramp("shrank"), "Smaller share"]),
+		make("li", {}, [...ramp("grew"), scale.absolute ? "More" : "Larger share"]),
+		make("li", {}, [...ramp("shrank"), scale.absolute ? "Less" : "Smaller share"]),
 		make("li", {}, [removed, "Removed", muted(` (${sides[0].toLowerCase()} only)`)]),
 		make("li", {}, [swatch("noise"),
 			scale.uncounted ? "May be noise: the number of samples is unknown" : "Within sampling noise"]),
@@ -115,9 +197,9 @@ export function explainNothing(store, { model, state, event, range, baseline, sc
 	const { whole } = scale;
 	const lacking = !whole.weight ? 1 : scale.comparing && !whole.oldWeight ? 0 : -1;
 	const filtered = state.threads || state.threadState || state.lock || range || baseline ||
-		tree.root.func;
+		state.drop || tree.root.func;
 	const clear = () => store.set({
-		threads: "", threadState: "", lock: "", range: "", baseline: "", merge: "", zoom: "",
+		threads: "", threadState: "", lock: "", range: "", baseline: "", drop: "", merge: "", zoom: "",
 	});
 	const name = model.data.events[event]?.name;
 

@@ -104,6 +104,16 @@ function variance([weight, samples], [allWeight, allSamples], extra) {
 }
 
 /**
+ * The variance of a weight, if its number of samples has a Poisson distribution. One imaginary
+ * sample is added, so that a weight of 0 still has a variance.
+ * @param {[number, number]} part weight and samples
+ * @param {[number, number]} whole
+ */
+function weightVariance([weight, samples], [allWeight, allSamples]) {
+	return (samples ? weight / samples : allWeight / (allSamples || 1)) ** 2 * (samples + 1);
+}
+
+/**
  * @typedef {object} Accuracy
  * @property {number} lost the share of the weight that was lost; all of it
  *     could belong to any one frame
@@ -126,8 +136,9 @@ export class Scale {
 	 * @param {boolean} comparing
 	 * @param {string} widths which side's shares set the widths of frames:
 	 *     "old", "new", or any other value for the mean of both
+	 * @param {boolean} absolute whether to compare weights instead of shares
 	 */
-	constructor(whole, [oldAccuracy, accuracy], comparing, widths) {
+	constructor(whole, [oldAccuracy, accuracy], comparing, widths, absolute) {
 		const oldPart = !comparing || widths === "new" ? 0 : widths === "old" ? 1 : 0.5;
 		this.whole = whole;
 		this.accuracy = accuracy;
@@ -138,8 +149,10 @@ export class Scale {
 		 */
 		this.uncounted = accuracy.uncounted || oldAccuracy.uncounted;
 		this.comparing = comparing;
-		this.perWeight = whole.weight && (1 - oldPart) / whole.weight;
-		this.perOldWeight = whole.oldWeight && oldPart / whole.oldWeight;
+		this.absolute = absolute;
+		const both = (1 - oldPart) * whole.weight + oldPart * whole.oldWeight;
+		this.perWeight = whole.weight && (1 - oldPart) / (absolute && both || whole.weight);
+		this.perOldWeight = whole.oldWeight && oldPart / (absolute && both || whole.oldWeight);
 	}
 
 	/** @param {Cost} cost */
@@ -157,9 +170,18 @@ export class Scale {
 		return this.whole.oldWeight && cost.oldWeight / this.whole.oldWeight;
 	}
 
+	/**
+	 * What a comparison compares, for the old side and then the new: weights, or else shares.
+	 * @param {Cost} cost
+	 */
+	sizes(cost) {
+		return this.absolute ? [cost.oldWeight, cost.weight] : [this.oldShare(cost), this.share(cost)];
+	}
+
 	/** @param {Cost} cost */
 	change(cost) {
-		return this.share(cost) - this.oldShare(cost);
+		const [old, size] = this.sizes(cost);
+		return size - old;
 	}
 
 	/**
@@ -179,6 +201,11 @@ export class Scale {
 	 */
 	noise({ weight, samples, oldWeight, oldSamples }) {
 		const { whole } = this;
+		if (this.absolute)
+			return this.uncounted ? NaN : Z95 * Math.sqrt(
+				weightVariance([weight, samples], [whole.weight, whole.samples]) +
+				weightVariance([oldWeight, oldSamples], [whole.oldWeight, whole.oldSamples])) +
+				this.accuracy.lost * whole.weight + this.oldAccuracy.lost * whole.oldWeight;
 		const chance = Z95 * Math.sqrt(variance([weight, samples], [whole.weight, whole.samples], 1) +
 			variance([oldWeight, oldSamples], [whole.oldWeight, whole.oldSamples], 1));
 		return widen(widen(chance, this.oldAccuracy), this.accuracy);

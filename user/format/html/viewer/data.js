@@ -13,10 +13,11 @@
  * @property {string} host
  * @property {string} kernel
  * @property {string} sampler
- * @property {number} started in milliseconds since 1970, or 0
+ * @property {number} started in microseconds since 1970, or 0
  * @property {number} duration in microseconds
- * @property {EventType[]} events the profile's events; in a diff, only the
- *     event that is compared
+ * @property {EventType[]} events the profile's events; in a diff, only those
+ *     that are compared
+ * @property {string[]} unshared the names of the events that a diff leaves out
  * @property {string} quality a line of statistics about the recording, then a
  *     line for each problem found
  */
@@ -25,6 +26,7 @@
  * @typedef {object} EventType
  * @property {string} name
  * @property {Unit} unit
+ * @property {boolean} leaks whether the samples are blocks that were never freed
  * @property {number} samples
  * @property {number} weight
  * @property {number} lost the number of samples that were lost
@@ -49,11 +51,14 @@
  * @property {string} generator
  * @property {string} title
  * @property {string} findings the JSON of "kcollect report --view why", or empty
+ * @property {string} operations the JSON of "kcollect report --view slow", or empty
  * @property {boolean} byThread
  * @property {Source[]} sources one, or the two sides of a difference
  * @property {EventType[]} events those of the last source
  * @property {number} mainEvent
  * @property {string[]} kinds
+ * @property {string[]} suffixes for each kind, its suffix in collapsed text
+ * @property {string[]} causes the names that the timeline's column "cause" refers to
  * @property {string[]} strings
  * @property {number} end the time at which the timeline's last sample ends, in
  *     microseconds
@@ -63,7 +68,7 @@
  * @property {Table<"key" | "text" | "stack" | "rest">} attributes
  * @property {Table<"source" | "event" | "thread" | "stack" | "attributes" | "samples" |
  *     "weight" | "lost" | "counted">} totals
- * @property {Table<"time" | "total" | "weight" | "length">} timeline
+ * @property {Table<"time" | "total" | "weight" | "length" | "padding" | "cause">} timeline
  */
 
 /** @param {string} base64 */
@@ -173,16 +178,9 @@ function sumSteps(steps) {
 	return sums;
 }
 
-/**
- * @param {Numbers} steps the differences between consecutive values, in zigzag encoding: 0, 1, 2, 3
- *     stand for 0, -1, 1, -2, and so on
- * @param {number} end an upper bound on the sums
- */
-function sumSignedSteps(steps, end) {
-	const sums = makeNumbers(steps.length, end);
-	for (let i = 0, sum = 0; i < steps.length; i++)
-		sums[i] = sum += steps[i] & 1 ? (steps[i] + 1) / -2 : steps[i] / 2;
-	return sums;
+/** @param {number} zigzag 0, 1, 2, 3 stand for 0, -1, 1, -2, and so on */
+function unzigzag(zigzag) {
+	return zigzag & 1 ? (zigzag + 1) / -2 : zigzag / 2;
 }
 
 /**
@@ -196,14 +194,22 @@ function findCounted({ totals: { lost, source, event }, sources }) {
 }
 
 /**
- * Adds the timeline's samples to `totals`. The page's stored totals leave those samples out, so
- * that they are not stored twice.
+ * Turns the timeline's differences into times and weights, and adds its samples to `totals`. The
+ * page's stored totals leave those samples out, so that they are not stored twice.
  * @param {Data} data
  */
-function addTimelineToTotals({ totals, timeline: { count, total, weight } }) {
+function restoreTimeline({ totals, timeline }) {
 	const samples = totals.samples = new Float64Array(totals.samples);
 	const weights = totals.weight = new Float64Array(totals.weight);
-	for (let i = 0; i < count; i++) {
+	const [time, weight] = [timeline.time, timeline.weight].map((column) =>
+		column instanceof Float64Array ? column : new Float64Array(column));
+	const { count, total, length } = Object.assign(timeline, { time, weight });
+
+	for (let i = 0, end = 0; i < count; i++) {
+		time[i] = end + unzigzag(time[i]);
+		end = time[i] + length[i];
+		if (length[i])
+			weight[i] = length[i] * 1000 + unzigzag(weight[i]);
 		samples[total[i]]++;
 		weights[total[i]] += weight[i];
 	}
@@ -225,9 +231,8 @@ export async function unpack(json, planes) {
 	delete data.tables;
 	data.stacks.parent = findParents(data.stacks.distance);
 	data.totals.stack = sumSteps(data.totals.stack);
-	data.timeline.time = sumSignedSteps(data.timeline.time, data.end);
 	data.events = data.sources.at(-1).events;
 	data.totals.counted = findCounted(data);
-	addTimelineToTotals(data);
+	restoreTimeline(data);
 	return data;
 }

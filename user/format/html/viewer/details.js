@@ -24,7 +24,7 @@ function describeSource(source, heading) {
 			["File", source.name],
 			["Target", source.target],
 			["Started", source.started > 0 &&
-				`${new Date(source.started).toISOString().slice(0, 19).replace("T", " ")} UTC`],
+				`${new Date(source.started / 1000).toISOString().slice(0, 19).replace("T", " ")} UTC`],
 			["Host", source.host],
 			["Kernel", source.kernel],
 			["Sampled by", source.sampler],

@@ -7,11 +7,30 @@ import { MAX_STOPS } from "./search.js";
 import { formatShare } from "./format.js";
 
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Cost } from "./cost.js" */
 /** @import { Search } from "./search.js" */
 /** @import { Store } from "./state.js" */
 /** @import { CallTree } from "./tree.js" */
 
+/**
+ * The share of the profile that matches and, if the graph is zoomed, the share of the zoom.
+ * @param {Analysis} analysis
+ * @param {Search} search
+ */
+function describeMatches({ scale, zoom, inZoom }, search) {
+	/** @type {(part: Cost, whole: Cost) => string} */
+	const shares = (part, whole) =>
+		(scale.comparing ? `${formatShare(part.oldWeight / (whole.oldWeight || 1))} → ` : "") +
+		formatShare(part.weight / (whole.weight || 1));
+	const ofAll = shares(search.cost(null), scale.whole);
+
+	return (inZoom() ? `${shares(search.cost(inZoom()), zoom.cost)} of the zoom, ${ofAll} of all`
+		: `${ofAll} matched`) +
+		(search.pattern.problem ? " as plain text" : "") + (search.isFolded ? ", with folded frames" : "");
+}
+
 export class Finder {
+	view = "";
 	input = typedById("search", HTMLInputElement);
 	#stops = memoize((/** @type {Search} */ search, /** @type {CallTree} */ tree) =>
 		search.stops(tree));
@@ -38,31 +57,35 @@ export class Finder {
 		byId("next-match").onclick = () => this.step(1);
 	}
 
-	/** @param {Analysis} analysis */
-	render(analysis) {
-		const { state, search, scale } = this.analysis = analysis;
-		const found = Boolean(search?.inCallees[0]);
-		const output = byId("matched");
+	/**
+	 * @param {Analysis} analysis
+	 * @param {string} view
+	 */
+	render(analysis, view) {
+		this.view = view;
+		const { state, search } = this.analysis = analysis;
+		const problem = search?.pattern.problem, output = byId("matched");
+		const found = Boolean(search?.inCallees[0]), inTimeline = this.view === "timeline";
 
 		if (this.input.value !== state.search)
 			this.input.value = state.search;
-		byId("previous-match").hidden = byId("next-match").hidden = !found || Boolean(state.view);
+		this.input.placeholder = `Search ${inTimeline ? "threads, objects, " : ""}functions (regex)`;
+		byId("previous-match").hidden = byId("next-match").hidden = !found || !this.#steps;
 		output.className = found ? "" : "warning";
-		output.title = search?.problem ? `Not a regular expression: ${search.problem}` : "";
-		if (!search || !found) {
-			output.textContent = !search ? "" : search.problem ? `Bad regex: ${search.problem}`
-				: "No match";
-			return;
-		}
-		const old = scale.comparing ? `${formatShare(scale.oldShare(search.cost))} → ` : "";
-		output.textContent = `${old}${formatShare(scale.share(search.cost))} matched` +
-			(search.problem ? " as plain text" : "");
+		output.title = problem ? `Not a regular expression: ${problem}` : "";
+		// The timeline matches more than functions, and states its own result.
+		output.textContent = !search ? "" : found && !inTimeline ? describeMatches(analysis, search)
+			: problem ? `Bad regex: ${problem}` : inTimeline ? "" : "No match";
+	}
+
+	get #steps() {
+		return this.view === "" || this.view === "tree";
 	}
 
 	/** @param {1 | -1} direction */
 	step(direction) {
-		const { search, tree, zoom, state } = this.analysis;
-		const stops = search && !state.view ? this.#stops(search, tree) : [];
+		const { search, tree, zoom } = this.analysis;
+		const stops = search && this.#steps ? this.#stops(search, tree) : [];
 		if (!stops.length)
 			return;
 		const at = stops.indexOf(zoom);
@@ -70,7 +93,7 @@ export class Finder {
 		const index = next % stops.length;
 
 		this.store.set({ zoom: tree.pathTo(stops[index]) });
-		this.render(this.analysis);
+		this.render(this.analysis, this.view);
 		byId("matched").append(` · ${index + 1} of ${stops.length}${stops.length < MAX_STOPS ? "" : "+"}`);
 	}
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The Findings view: shows what "kcollect report --view why" found when the page was written.
 import { byId, fill, linkButton, make, muted } from "./dom.js";
+import { USUAL_FOLDS } from "./folds.js";
 import { formatWeight } from "./format.js";
 import { BLANK_STATE } from "./state.js";
 
@@ -14,7 +15,8 @@ import { BLANK_STATE } from "./state.js";
  * @typedef {object} Report
  * @property {string[]} summary
  * @property {number} idle_ns
- * @property {{cause: string, share: number, text: string, stack: string[]}[]} findings
+ * @property {{cause: string, share: number, text: string, stack: string[],
+ *     chain: {behind: boolean}[]}[]} findings
  * @property {{reason: string, ns: number, text: string, stack: string[]}[]} idle
  */
 
@@ -55,7 +57,7 @@ function nodeOfStack({ model, tree }, stack) {
  * @returns {State}
  */
 function stateForStack(model, analyse, stack) {
-	const plain = { ...BLANK_STATE, group: model.data.byThread ? "none" : "" };
+	const plain = { ...BLANK_STATE, group: model.data.byThread ? "none" : "", keep: USUAL_FOLDS.join(".") };
 	const userFrames = stack.filter((frame) => !frame.endsWith("_[k]"));
 	const [best] = FINDING_EVENTS
 		.filter((event) => model.data.events.some(({ name }) => name === event))
@@ -65,8 +67,8 @@ function stateForStack(model, analyse, stack) {
 			return { event, depth: node.depth, zoom: analysis.tree.pathTo(node) };
 		})
 		.sort((a, b) => b.depth - a.depth);
-
-	return { ...plain, event: best.event, zoom: best.zoom };
+	const state = { ...plain, event: best.event, zoom: best.zoom };
+	return { ...state, ...analyse(state).keepingZoom({ keep: "" }) };
 }
 
 /**
@@ -93,13 +95,12 @@ function describeFinding({ cause, share, text }, showStack) {
  * @param {(state: State) => Analysis} analyse
  */
 export function renderFindings(store, model, analyse) {
-	if (!model.data.findings)
+	const { report } = model;
+	if (!report)
 		return;
-	/** @type {Report} */
-	const report = JSON.parse(model.data.findings);
 	const shower = (/** @type {string[]} */ stack) => () => {
-		const { theme, flip } = store.state;
-		store.set({ ...stateForStack(model, analyse, stack), theme, flip });
+		const { theme, flip, clock } = store.state;
+		store.set({ ...stateForStack(model, analyse, stack), theme, flip, clock });
 	};
 
 	fill(byId("findings-view"), [

@@ -86,7 +86,7 @@ export class Flame {
 		const extent = Math.max(this.#rows.length * ROW_HEIGHT, height);
 		byId("extent").style.height = `${extent}px`;
 		if (placed?.state.zoom !== analysis.state.zoom || placed.tree.reversed !== tree.reversed ||
-			placed.tree.root.func !== tree.root.func)
+			placed.tree.root.func !== tree.root.func || placed.zoom.depth !== zoom.depth)
 			this.#offset = Math.max(zoom.depth - CONTEXT_ROWS, 0) * ROW_HEIGHT;
 		this.#offset = Math.min(this.#offset, extent - height);
 		const glides = placed?.tree === tree && placed.zoom !== zoom &&

@@ -61,9 +61,48 @@ export function formatShare(share) {
 	return `${Math.min(share * 100, 99.9).toFixed(share < 0.00995 ? 2 : 1)}%`;
 }
 
-/** @param {number} change */
-export function formatChange(change) {
-	return (change > 0 ? "+" : change < 0 ? "−" : "") + formatShare(Math.abs(change));
+/**
+ * @param {number} change
+ * @param {(size: number) => string} format
+ */
+export function formatChange(change, format = formatShare) {
+	return (change > 0 ? "+" : change < 0 ? "−" : "") + format(Math.abs(change));
+}
+
+/** @param {number} time in microseconds */
+export function formatDuration(time) {
+	return formatWeight(time * 1000, "nanoseconds");
+}
+
+/**
+ * How far the chosen clock is ahead of UTC, in microseconds.
+ * @param {number} epoch in microseconds since 1970
+ * @param {string} clock "local", or else UTC
+ */
+export function clockOffset(epoch, clock) {
+	return clock === "local" ? -new Date(epoch / 1000).getTimezoneOffset() * 60e6 : 0;
+}
+
+/**
+ * Formats a time of day.
+ * @param {number} epoch in microseconds since 1970
+ * @param {string} clock
+ * @param {number} step the precision, in microseconds
+ */
+export function formatClock(epoch, clock, step = 1000) {
+	const time = Math.round(epoch + clockOffset(epoch, clock));
+	const digits = Math.max(6 - Math.floor(Math.log10(step) + 1e-9), 0);
+	return new Date(time / 1000).toISOString().slice(11, 19) +
+		(digits ? `.${String(1e6 + time % 1e6).slice(1, 1 + digits)}` : "");
+}
+
+/**
+ * @param {number} epoch in microseconds since 1970
+ * @param {string} clock
+ */
+export function formatZone(epoch, clock) {
+	const offset = clockOffset(epoch, clock);
+	return !offset ? "UTC" : `UTC${offset < 0 ? "−" : "+"}${formatClock(Math.abs(offset), "").slice(0, 5)}`;
 }
 
 /** @param {number} time in microseconds */

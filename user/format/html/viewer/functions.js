@@ -65,8 +65,8 @@ export function usualKinds({ frameKind, frameFunction }, shape, costs, scale) {
  * @param {string[]} names one for each key
  * @param {(stack: number) => number} keyOf
  */
-function sumParts({ shape, costs, scale }, names, keyOf) {
-	const sums = new CostTable(names.length, scale.comparing);
+function sumParts({ shape, zoomCosts, scale }, names, keyOf) {
+	const sums = new CostTable(names.length, scale.comparing), costs = zoomCosts();
 
 	shape.forEachOutermost(names.length, keyOf, (stack, key) => sums.add(key, costs.total, stack));
 	return names.flatMap((name, key) => sums.has(key) ? [{ key, name, cost: sums.get(key) }] : [])

@@ -4,7 +4,6 @@ import { spread } from "./samples.js";
 
 /** @import { Model } from "./model.js" */
 /** @import { Search } from "./search.js" */
-/** @import { Shape } from "./shape.js" */
 /** @import { Span } from "./state.js" */
 
 export const HEAT_ROWS = 10;
@@ -29,7 +28,6 @@ export function roundTime(least) {
 export class Heat {
 	/**
 	 * @param {Model} model
-	 * @param {Shape} shape
 	 * @param {Uint8Array} chosen
 	 * @param {Search | null} search if given, only the samples that match
 	 *     it are counted
@@ -37,7 +35,7 @@ export class Heat {
 	 * @param {number} to
 	 * @param {number} pixels
 	 */
-	constructor(model, shape, chosen, search, from, to, pixels) {
+	constructor(model, chosen, search, from, to, pixels) {
 		const { count } = model.data.timeline;
 		const length = to - from;
 		// Make columns wide enough for several samples in a cell; fewer would show only
@@ -57,7 +55,7 @@ export class Heat {
 		this.weights = new Float64Array(this.columns * HEAT_ROWS);
 		this.samples = new Float64Array(this.weights.length);
 
-		this.#count(model, shape, chosen, search);
+		this.#count(model, chosen, search);
 		const used = this.weights.filter(Boolean).sort();
 		/**
 		 * The weight that gets the full colour: the 99th percentile, so that a few outliers
@@ -68,11 +66,10 @@ export class Heat {
 
 	/**
 	 * @param {Model} model
-	 * @param {Shape} shape
 	 * @param {Uint8Array} chosen
 	 * @param {Search | null} search
 	 */
-	#count(model, { stackOfTotal }, chosen, search) {
+	#count(model, chosen, search) {
 		const { timeline, totals } = model.data, { count, total } = timeline;
 		const { start, cellTime, weights, samples } = this;
 		let i = 0;
@@ -83,7 +80,7 @@ export class Heat {
 		};
 
 		for (; i < count; i++)
-			if (chosen[total[i]] && (!search || search.inCallers[stackOfTotal[total[i]]]))
+			if (chosen[total[i]] && (!search || search.inTotals[total[i]]))
 				spread(timeline, i, start, cellTime, weights.length, add);
 	}
 

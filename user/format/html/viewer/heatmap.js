@@ -3,14 +3,15 @@
 // or a baseline: a second range that the first is compared with.
 import { memoize } from "./analysis.js";
 import { Surface } from "./canvas.js";
-import { byId, chip, fill, linkButton, make, muted, typedById } from "./dom.js";
+import { make, muted, typedById } from "./dom.js";
 import { Heat, HEAT_ROWS, roundTime } from "./heat.js";
 import { within } from "./samples.js";
-import { formatAmount, formatTimeRange, formatTime, formatWeight } from "./format.js";
+import { formatAmount, formatDuration, formatTimeRange, formatTime } from "./format.js";
 import { formatSpan, parseSpan } from "./state.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Ranges } from "./ranges.js" */
 /** @import { Span, Store } from "./state.js" */
 
 const CELL_HEIGHT = 5;
@@ -23,17 +24,17 @@ export class Heatmap {
 		new Heat(...given));
 	/** @type {{cell: number, name: "range" | "baseline", span: Span} | null} */
 	#drag = null;
-	/** Whether the next selection is to be the baseline. */
-	#picksBaseline = false;
 
 	/**
 	 * @param {Store} store
 	 * @param {Analysis} analysis
+	 * @param {Ranges} ranges
 	 */
-	constructor(store, analysis) {
+	constructor(store, analysis, ranges) {
 		const { canvas } = this.#surface;
 
 		this.store = store;
+		this.ranges = ranges;
 		this.analysis = analysis;
 		canvas.addEventListener("pointerdown", (event) => this.#grab(event));
 		canvas.addEventListener("pointermove", (event) => this.#move(event));
@@ -47,50 +48,29 @@ export class Heatmap {
 	}
 
 	get heat() {
-		const { model, shape, chosen, search, state } = this.analysis;
+		const { model, chosen, search, state } = this.analysis;
 		const [from, to] = parseSpan(state.window) ?? [0, model.end];
-		return this.#measure(model, shape, chosen, search, from, to, this.#surface.canvas.clientWidth);
+		return this.#measure(model, chosen, search, from, to, this.#surface.canvas.clientWidth);
 	}
 
 	/** @param {Analysis} analysis */
 	render(analysis) {
-		const { canvas } = this.#surface;
-
 		this.analysis = analysis;
-		canvas.hidden = !analysis.model.data.timeline.count;
-		if (canvas.hidden) {
-			fill(byId("ranges"), [muted("No timeline: this profile does not say when its samples " +
-				"were taken. A .kcr recording does.")]);
-			return;
-		}
 		this.#draw();
-		this.#caption();
 	}
 
-	#caption() {
-		const { store } = this;
-		const { range, baseline, state, search } = this.analysis;
-		const baselineChip = baseline &&
-			chip("Baseline", formatTimeRange(baseline), () => store.set({ baseline: "" }));
-		const column = formatWeight(this.heat.columnTime * 1000, "nanoseconds").replace(/\.0+ /, " ");
+	/** What the line beneath the heatmap says about it. */
+	hints() {
+		const { model, range, baseline, search } = this.analysis;
+		if (!model.data.timeline.count)
+			return [muted("No timeline: this profile does not say when its samples were taken. " +
+				"A .kcr recording does.")];
+		const column = formatDuration(this.heat.columnTime).replace(/\.0+ /, " ");
 
-		baselineChip?.classList.add("baseline");
-		fill(byId("ranges"), [
-			range && chip("Selection", formatTimeRange(range), () => store.set({ range: "" })),
-			baselineChip,
-			this.#picksBaseline ? make("b", {}, "Now drag over the range to compare with.")
-				: range && !baseline && linkButton("Compare with another range", () => {
-					this.#picksBaseline = true;
-					this.#caption();
-					this.#surface.canvas.focus();
-				}),
-			range && state.window !== state.range &&
-				linkButton("Magnify", () => store.set({ window: state.range })),
-			state.window && linkButton("Show all of the time", () => store.set({ window: "" })),
-			!range && muted(baseline ? "It is compared with the rest. Drag to select a range instead."
-				: `Drag to select a range of time. Each column is ${column}.`),
+		return [
+			!range && !baseline && muted(`Drag to select a range of time. Each column is ${column}.`),
 			search && muted("Only matching samples are shown."),
-		]);
+		];
 	}
 
 	#draw() {
@@ -171,7 +151,7 @@ export class Heatmap {
 		if (event.button)
 			return;
 		const cell = this.#cellAt(event), bottom = cell - cell % HEAT_ROWS;
-		const name = event.shiftKey || this.#picksBaseline ? "baseline" : "range";
+		const name = this.ranges.target(event.shiftKey);
 
 		// A plain click takes the whole column.
 		this.#drag = { cell, name, span: this.heat.spanOf(bottom, bottom + HEAT_ROWS - 1) };
@@ -198,9 +178,7 @@ export class Heatmap {
 		if (!drag)
 			return;
 		this.#drag = null;
-		this.#picksBaseline = false;
-		this.store.set({ [drag.name]: formatSpan(drag.span) });
-		this.#caption();
+		this.ranges.select({ [drag.name]: formatSpan(drag.span) });
 	}
 
 	/**
@@ -210,14 +188,13 @@ export class Heatmap {
 	 * @param {KeyboardEvent} event
 	 */
 	#press(event) {
-		const name = this.#picksBaseline ? "baseline" : "range";
+		const name = this.ranges.target(false);
 		const { start, end, columnTime } = this.heat;
 		const step = { ArrowLeft: -columnTime, ArrowRight: columnTime }[event.key];
 		const span = this.analysis[name];
 
-		if (this.#picksBaseline && (event.key === "Enter" || event.key === "Escape")) {
-			this.#picksBaseline = false;
-			this.#caption();
+		if (name === "baseline" && (event.key === "Enter" || event.key === "Escape")) {
+			this.ranges.select({});
 			event.preventDefault();
 		}
 		if (!step || event.altKey)

@@ -1,312 +1,327 @@
 // SPDX-License-Identifier: MIT
-// Draws a lane for each thread: a horizontal bar, coloured by the thread's state over time. The
-// lanes share the time axis of the heatmap (heatmap.js).
-import { memoize } from "./analysis.js";
-import { Surface } from "./canvas.js";
-import { byId, fieldList, fill, make, muted, swatch, typedById } from "./dom.js";
-import { HEAT_ROWS } from "./heat.js";
-import { spread } from "./samples.js";
-import { formatShare, formatTimeRange, formatWeight } from "./format.js";
-import { formatSpan } from "./state.js";
-import { hideTooltip, showTooltip } from "./tooltip.js";
-import { STATE_NAMES, STATE_TITLES } from "./waits.js";
+// The data behind the timeline. A lane is one thread's samples, and a pool is the lanes of threads
+// whose names differ only in their numbers. Each sample has a code, which says how it is coloured.
+// The causes behind those codes were judged when the page was written, by report/why.
 
-/** @import { Analysis } from "./analysis.js" */
-/** @import { Heat } from "./heat.js" */
 /** @import { Model } from "./model.js" */
-/** @import { Span, Store } from "./state.js" */
-/** @import { Facet } from "./waits.js" */
+/** @import { Span } from "./state.js" */
 
-const LANE_HEIGHT = 16;
-const LANE_BAR = 12;
-const SHOWN_LANES = 9;
-const SLICE_WIDTH = 2;
+/** The causes of kcollect-why(1), in the order of stacking. Each is also a colour in theme.css. */
+export const CAUSES = new Map(Object.entries({
+	"cpu": "CPU",
+	"gc": "Garbage collection",
+	"safepoint": "Safepoint",
+	"disk": "Disk",
+	"page-fault": "Page fault",
+	"network": "Network",
+	"lock": "Lock",
+	"sleep": "Sleep",
+	"runqueue": "Run queue",
+	"throttled": "Throttled",
+	"unknown": "Unknown",
+}));
+const CAUSE_NAMES = [...CAUSES.keys()];
+
 /**
- * A lane is drawn as slices of time, each about SLICE_WIDTH pixels wide. A
- * state's share of a slice is rounded to a multiple of LEAST_SHARE.
+ * Code 0 is for a sample that is not shown. Then come the causes, and then the causes again for a
+ * wait that is behind another thread, which means that its cause is in that thread.
  */
-const LEAST_SHARE = 0.01;
+const BEHIND = CAUSE_NAMES.length;
+/** An idle wait that matches the search. */
+export const IDLE_MATCH = 2 * BEHIND + 1;
+export const IDLE = IDLE_MATCH + 1;
 
-/** @typedef {{thread: number, name: string, busy: number, samples: number[]}} Lane */
+const LONGEST_WAITS = 30;
+/** The samples that share an entry of Lane.earliest. */
+const BLOCK_SAMPLES = 64;
 
 /**
- * Makes a lane for each thread. The threads with the most time in states other
- * than "sleeping" come first.
+ * @param {string} cause
+ * @param {boolean} behind
+ */
+export function codeOfCause(cause, behind = false) {
+	return cause === "idle" ? IDLE : (CAUSE_NAMES.indexOf(cause) + 1 || BEHIND) + (behind ? BEHIND : 0);
+}
+
+/** @param {number} code */
+export function causeOfCode(code) {
+	return code >= IDLE_MATCH ? "idle" : CAUSE_NAMES[(code - 1) % BEHIND];
+}
+
+/** @param {number} code */
+export function isBehind(code) {
+	return code > BEHIND && code < IDLE_MATCH;
+}
+
+/**
+ * The events that the timeline shows, with that of the waits first.
  * @param {Model} model
- * @param {number} event
- * @param {Facet} states
  */
-function listLanes(model, event, states) {
-	const { threads, totals, timeline } = model.data;
-	// A renamed thread has several rows in `threads`, so lanes are keyed by
-	// threadName(), which is the same for all of those rows.
-	const names = Array.from(threads.tid, (_, thread) => model.threadName(thread));
-	/** @type {Map<string, Lane>} */
-	const lanes = new Map();
+function laneEvents({ data: { events } }) {
+	const find = (/** @type {string[]} */ ...names) =>
+		names.map((name) => events.findIndex((event) => event.name === name)).filter((id) => id >= 0);
+	return find("wall").length ? find("wall") : [...find("offcpu", "lock").slice(0, 1), ...find("cpu")];
+}
 
-	for (let i = 0; states.weights.size && i < timeline.count; i++) {
-		const total = timeline.total[i], thread = totals.thread[total], state = states.of(total);
-		if (totals.event[total] !== event || !STATE_NAMES.includes(state))
+/** @param {Model} model */
+export function hasLanes(model) {
+	const { timeline, totals, threads } = model.data, events = laneEvents(model);
+	return timeline.total.some((total) => events.includes(totals.event[total]) && threads.tid[totals.thread[total]]);
+}
+
+/**
+ * For each row of `totals`: whether its samples are on a CPU, and their code if they were not judged.
+ * @param {Model} model
+ */
+function classifyTotals(model) {
+	const { totals, threads, events } = model.data, shown = laneEvents(model);
+	const running = new Uint8Array(totals.count), codes = new Uint8Array(totals.count);
+
+	for (let total = 0; total < totals.count; total++) {
+		if (!shown.includes(totals.event[total]) || !threads.tid[totals.thread[total]])
 			continue;
-		const name = names[thread];
-		const lane = lanes.get(name) ?? { thread, name, busy: 0, samples: [] };
-		lane.busy += state === "sleeping" ? 0 : timeline.weight[i];
-		lane.samples.push(i);
-		lanes.set(name, lane);
+		const set = totals.attributes[total], { name } = events[totals.event[total]];
+		const state = name === "cpu" ? "running" : model.attribute(set, "state");
+		running[total] = Number(state === "running");
+		codes[total] = codeOfCause(state === "running" ? "cpu" : state === "runnable" ? "runqueue"
+			: state === "throttled" ? state : name === "lock" || model.attribute(set, "on_lock") ? "lock" : "unknown");
 	}
-	return [...lanes.values()].sort((a, b) => b.busy - a.busy || (a.name < b.name ? -1 : 1));
+	return { running, codes };
 }
 
-/**
- * Divides a time span into `count` equal slices. Returns the weight of each
- * thread state in each slice of the lane.
- * @param {Analysis} analysis
- * @param {Lane} lane
- * @param {Span} span
- * @param {number} count
- */
-function sliceLane({ model: { data: { timeline } }, facets }, lane, [from, to], count) {
-	const slices = Array.from({ length: count }, () => STATE_NAMES.map(() => 0));
+export class Lane {
+	/** The time in which the thread was not idle, plus the time that others spent behind it, in ns. */
+	rank = 0;
+	/** For each block of samples, the earliest start in it or after it. */
+	earliest = new Float64Array();
 
-	for (const i of lane.samples) {
-		const state = STATE_NAMES.indexOf(facets.states.of(timeline.total[i]));
-		spread(timeline, i, from, (to - from) / count, count,
-			(slice, weight) => slices[slice][state] += weight);
+	/**
+	 * @param {Model} model
+	 * @param {number} thread
+	 * @param {number} first its first row in the timeline
+	 */
+	constructor(model, thread, first) {
+		this.thread = thread;
+		this.name = model.threadName(thread);
+		this.tid = model.data.threads.tid[thread];
+		this.first = this.end = first;
 	}
-	return slices;
 }
 
-/**
- * Turns the weights of the states into shares of a slice. Time that no sample covers stays
- * unassigned, so the shares may add up to less than 1.
- * @param {number[]} weights
- * @param {number} time the slice's length, in microseconds
- */
-function sharesOf(weights, time) {
-	const whole = Math.max(weights.reduce((sum, weight) => sum + weight), time * 1000);
-	return weights.map((weight) => weight / whole);
-}
+/** @typedef {{name: string, lanes: Lane[]}} Pool */
 
 export class Lanes {
-	#surface = new Surface(typedById("lanes", HTMLCanvasElement));
-	#list = memoize(listLanes);
-	/** @type {{cell: number, row: number, threads: string, span: Span} | null} */
-	#drag = null;
+	/** In the timeline's order. @type {Lane[]} */
+	all = [];
+	/** The samples that are a JVM's pauses. @type {number[]} */
+	pauses = [];
+	/** The longest waits that are not idle, the longest first. @type {number[]} */
+	longest = [];
+	/** For each code, whether a sample has it. */
+	used = new Uint8Array(IDLE + 1);
 
-	/**
-	 * @param {Store} store
-	 * @param {Analysis} analysis
-	 * @param {() => Heat} heat returns the heatmap's current cells
-	 */
-	constructor(store, analysis, heat) {
-		const { canvas } = this.#surface;
+	/** @param {Model} model */
+	constructor(model) {
+		const { running, codes } = classifyTotals(model);
 
-		this.store = store;
-		this.analysis = analysis;
-		this.heat = heat;
-		canvas.addEventListener("pointerdown", (event) => this.#grab(event));
-		canvas.addEventListener("pointermove", (event) => this.#move(event));
-		canvas.addEventListener("pointerup", (event) => this.#release(event));
-		canvas.addEventListener("pointerleave", hideTooltip);
-		canvas.addEventListener("lostpointercapture", () => {
-			this.#drag = null;
-			this.draw();
+		this.model = model;
+		this.timeline = model.data.timeline;
+		this.event = model.data.events[laneEvents(model)[0]].name;
+		/** For each row of `totals`, whether its samples are on a CPU. */
+		this.running = running;
+		/** For each sample. */
+		this.codes = new Uint8Array(this.timeline.count);
+		const behind = this.#read(codes);
+		this.byName = new Map(this.all.map((lane) => [lane.name, lane]));
+		behind.forEach((weight, total) => {
+			const waker = weight && this.wakerOf(total);
+			if (waker)
+				waker.rank += weight;
 		});
-		byId("lane-scroller").addEventListener("scroll", () => this.draw());
-	}
-
-	get #lanes() {
-		const { model, event, facets } = this.analysis;
-		return this.#list(model, event, facets.states);
-	}
-
-	/** The left and right edges of the heatmap, on this canvas. */
-	get #edges() {
-		const { left, right } = byId("heatmap").getBoundingClientRect();
-		const own = this.#surface.canvas.getBoundingClientRect().left;
-		return [left - own, right - own];
+		this.all.forEach((lane) => this.#index(lane));
+		/** The pools, and the lanes in each, have the highest rank first. */
+		this.pools = this.#groupInPools();
 	}
 
 	/**
-	 * Sets the size of the lanes. Call this before drawing the heatmap,
-	 * whose width depends on whether there are lanes.
-	 *
-	 * @param {Analysis} analysis
+	 * Divides the samples into lanes. Returns each total's time behind other threads.
+	 * @param {Uint8Array} plainCodes
 	 */
-	arrange(analysis) {
-		this.analysis = analysis;
-		const count = this.#lanes.length, { weights } = analysis.facets.states;
+	#read(plainCodes) {
+		const { model, codes, running } = this, { totals, threads, events, causes } = model.data;
+		const { count, total, weight, cause, length } = this.timeline;
+		const names = Array.from(threads.tid, (_, thread) => `${threads.pid[thread]} ${model.threadName(thread)}`);
+		// A renamed thread has several rows in `threads`, of which one stands for all.
+		const owners = new Map(names.map((name, thread) => [name, thread]));
+		const owner = Int32Array.from(names, (name) => owners.get(name) ?? 0);
+		const judged = Uint8Array.from(causes.flatMap((name) => [codeOfCause(name), codeOfCause(name, true)]));
+		const pause = events.findIndex(({ name }) => name === "pause"), behind = new Float64Array(totals.count);
+		const lock = codeOfCause("lock");
+		let lane = new Lane(model, 0, 0), least = 0;
 
-		byId("states").hidden = !count;
-		byId("timeline").classList.toggle("with-lanes", count > 0);
-		byId("lane-extent").style.height = `${count * LANE_HEIGHT}px`;
-		byId("lane-scroller").style.height = this.#surface.canvas.style.height =
-			`${Math.min(count, SHOWN_LANES) * LANE_HEIGHT}px`;
-		fill(byId("state-legend"), [
-			...STATE_NAMES.map((name, state) =>
-				weights.has(name) && make("li", {}, [swatch(name), STATE_TITLES[state]])),
-			count > SHOWN_LANES && make("li", {}, muted(`Scroll for all ${count} threads`)),
-		]);
+		for (let i = 0; i < count; i++) {
+			const row = total[i], code = codes[i] = plainCodes[row] && (cause[i] ? judged[cause[i]] : plainCodes[row]);
+			if (!code) {
+				if (totals.event[row] === pause)
+					this.pauses.push(i);
+				continue;
+			}
+			if (owner[totals.thread[row]] !== lane.thread)
+				this.all.push(lane = new Lane(model, owner[totals.thread[row]], i));
+			lane.end = i + 1;
+			this.used[code] = 1;
+			if (code === IDLE)
+				continue;
+			lane.rank += weight[i];
+			if (code > BEHIND || code === lock)
+				behind[row] += weight[i];
+			if (length[i] > least && !running[row] && this.longest.push(i) > 2 * LONGEST_WAITS)
+				least = this.#trimLongest();
+		}
+		this.#trimLongest();
+		return behind;
 	}
 
-	draw() {
-		const lanes = this.#lanes, surface = this.#surface;
-		if (!lanes.length)
-			return;
-		const scrolled = byId("lane-scroller").scrollTop, first = Math.floor(scrolled / LANE_HEIGHT);
-		const span = this.#drag?.span ?? this.analysis.range;
-
-		surface.begin(11);
-		lanes.slice(first, first + SHOWN_LANES + 1).forEach((lane, i) =>
-			this.#drawLane(lane, (first + i) * LANE_HEIGHT - scrolled + (LANE_HEIGHT - LANE_BAR) / 2));
-		if (!span)
-			return;
-		const [left, right] = span.map((time) => surface.snap(this.#xOf(time)));
-		surface.use("accent");
-		surface.context.lineWidth = 2;
-		surface.context.strokeRect(left + 1, 1, Math.max(right - left - 2, 0), surface.height - 2);
+	/** Returns the length that a further wait must exceed. */
+	#trimLongest() {
+		const { longest } = this;
+		longest.sort((a, b) => this.lengthOf(b) - this.lengthOf(a) || a - b).splice(LONGEST_WAITS);
+		return this.lengthOf(longest[longest.length - 1]);
 	}
 
-	/** @param {number} time */
-	#xOf(time) {
-		const { start, edge } = this.heat(), [left, right] = this.#edges;
-		return left + Math.min(Math.max((time - start) / (edge - start), 0), 1) * (right - left);
-	}
+	/** @param {Lane} lane */
+	#index(lane) {
+		const earliest = lane.earliest = new Float64Array(Math.ceil((lane.end - lane.first) / BLOCK_SAMPLES));
 
-	/**
-	 * Draws one thread's lane. The states of a slice are stacked, and equal neighbouring slices
-	 * are drawn as one box.
-	 *
-	 * @param {Lane} lane
-	 *
-	 * @param {number} top
-	 */
-	#drawLane(lane, top) {
-		const surface = this.#surface, { model, state, facets } = this.analysis;
-		const { start, edge } = this.heat(), [left, right] = this.#edges;
-		const count = Math.max(Math.floor((right - left) / SLICE_WIDTH), 1), width = (right - left) / count;
-		const slices = sliceLane(this.analysis, lane, [start, edge], count).map((weights) =>
-			sharesOf(weights, (edge - start) / count).map((share) => Math.round(share / LEAST_SHARE)));
-		const isChosen = model.threadPasses(lane.thread, state.threads);
-		const only = facets.states.weights.has(state.threadState) && state.threadState;
-
-		surface.use("panel");
-		surface.fill(left, top, right, top + LANE_BAR);
-		surface.use(isChosen ? "text" : "muted");
-		surface.context.fillText(this.#fit(lane.name, left - 8), 0, top + LANE_BAR - 2);
-		for (let from = 0, to = 1; from < count; from = to++) {
-			while (to < count && slices[to].every((parts, i) => parts === slices[from][i]))
-				to++;
-			let bottom = top + LANE_BAR;
-			slices[from].forEach((parts, i) => {
-				const height = parts * LEAST_SHARE * LANE_BAR;
-				if (!height)
-					return;
-				surface.use(STATE_NAMES[i], isChosen && (!only || only === STATE_NAMES[i]) ? 1 : 0.25);
-				surface.fill(left + from * width, bottom - height, left + to * width, bottom);
-				bottom -= height;
-			});
+		for (let block = earliest.length - 1, i = lane.end - 1, least = Infinity; block >= 0; block--) {
+			for (; i >= lane.first + block * BLOCK_SAMPLES; i--)
+				if (this.codes[i])
+					least = Math.min(least, this.startOf(i));
+			earliest[block] = least;
 		}
 	}
 
-	/**
-	 * Shortens a name from the front, since thread names usually differ at the end.
-	 *
-	 * @param {string} name
-	 *
-	 * @param {number} width
-	 */
-	#fit(name, width) {
-		let text = name.slice(-64);
-		while (text.length > 2 && this.#surface.context.measureText(text).width > width)
-			text = `…${text.slice(2)}`;
-		return text;
-	}
+	/** @returns {Pool[]} */
+	#groupInPools() {
+		/** @type {Map<string, Lane[]>} */
+		const pools = new Map();
 
-	/**
-	 * Finds the time and the lane (`row`) under the pointer. `cell` is the bottom cell of the
-	 * heatmap's column for that time.
-	 *
-	 * @param {MouseEvent} event
-	 */
-	#locate(event) {
-		const { x, y } = this.#surface.locate(event), [left, right] = this.#edges;
-		const { start, edge, columnTime, columns } = this.heat();
-		const time = start + Math.min(Math.max((x - left) / (right - left), 0), 1) * (edge - start);
-		const row = Math.floor((y + byId("lane-scroller").scrollTop) / LANE_HEIGHT);
-		const cell = Math.min(Math.floor((time - start) / columnTime), columns - 1) * HEAT_ROWS;
-
-		return { time, cell, onName: x < left, row: Math.min(Math.max(row, 0), this.#lanes.length - 1) };
-	}
-
-	/**
-	 * The time span of the heatmap's columns from cell `a` to cell `b`.
-	 * Each of the two is the bottom cell of its column.
-	 * @param {number} a
-	 * @param {number} b
-	 */
-	#columns(a, b) {
-		return this.heat().spanOf(Math.min(a, b), Math.max(a, b) + HEAT_ROWS - 1);
-	}
-
-	/** @param {PointerEvent} event */
-	#grab(event) {
-		if (event.button)
-			return;
-		const { cell, row, onName } = this.#locate(event), threads = `thread:${this.#lanes[row].name}`;
-
-		if (onName)
-			return this.store.set({ threads: this.store.state.threads === threads ? "" : threads });
-		this.#drag = { cell, row, threads, span: this.#columns(cell, cell) };
-		this.#surface.canvas.setPointerCapture(event.pointerId);
-		this.draw();
-	}
-
-	/** @param {PointerEvent} event */
-	#move(event) {
-		const { time, cell, row, onName } = this.#locate(event), drag = this.#drag;
-		const lane = this.#lanes[row], { start, edge } = this.heat();
-
-		if (drag) {
-			drag.span = this.#columns(drag.cell, cell);
-			drag.threads = row === drag.row ? `thread:${lane.name}` : "";
-			this.draw();
+		for (const lane of [...this.all].sort((a, b) => b.rank - a.rank || a.tid - b.tid)) {
+			const name = this.model.poolName(lane.thread);
+			if (!pools.get(name)?.push(lane))
+				pools.set(name, [lane]);
 		}
-		showTooltip(drag ? [make("h2", {}, drag.threads ? lane.name : "All threads"), formatTimeRange(drag.span)]
-			: this.#describe(lane, onName ? [start, edge] : this.#columns(cell, cell), onName ? -1 : time),
-		event.clientX, event.clientY);
+		return [...pools].map(([name, lanes]) => ({ name, lanes }));
 	}
 
 	/**
+	 * The start of the time that a sample stands for. A CPU sample stands for the time before it.
+	 * @param {number} sample
+	 */
+	startOf(sample) {
+		const { time, length, weight } = this.timeline;
+		return length[sample] ? time[sample] : time[sample] - weight[sample] / 1000;
+	}
+
+	/** @param {number} sample */
+	endOf(sample) {
+		return this.timeline.time[sample] + this.timeline.length[sample];
+	}
+
+	/**
+	 * How long a wait itself took, without the short waits that it stands for.
+	 * @param {number} sample
+	 */
+	lengthOf(sample) {
+		return this.endOf(sample) - this.startOf(sample) - this.timeline.padding[sample];
+	}
+
+	/**
+	 * @param {number} sample
+	 * @returns {Span}
+	 */
+	spanOf(sample) {
+		return [this.endOf(sample) - this.lengthOf(sample), this.endOf(sample)];
+	}
+
+	/** @param {number} sample */
+	isRunning(sample) {
+		return this.running[this.timeline.total[sample]] > 0;
+	}
+
+	/**
+	 * @param {number} sample
+	 * @param {string} key
+	 */
+	attributeOf(sample, key) {
+		return this.model.attribute(this.model.data.totals.attributes[this.timeline.total[sample]], key);
+	}
+
+	/** @param {number} sample */
+	laneOf(sample) {
+		return this.codes[sample] ? this.all.find(({ first, end }) => sample >= first && sample < end) : undefined;
+	}
+
+	/**
+	 * The lane of the thread that ended a total's waits, or else of the lock's holder.
+	 * @param {number} total
+	 */
+	wakerOf(total) {
+		const { model } = this, set = model.data.totals.attributes[total];
+		return this.byName.get(model.attributeThread(set, "waker") || model.attributeThread(set, "holder"));
+	}
+
+	/**
+	 * The range of a lane's samples outside which none overlaps a time: the first, and one past the last.
 	 * @param {Lane} lane
 	 * @param {Span} span
-	 * @param {number} time the time under the pointer, or -1 if the pointer
-	 *     is on the thread's name
 	 */
-	#describe(lane, span, time) {
-		const { model, facets } = this.analysis, { timeline, totals } = model.data;
-		const shares = sharesOf(sliceLane(this.analysis, lane, span, 1)[0], span[1] - span[0]);
-		// Describe a single wait only if it is longer than the span. Only some short waits
-		// are sampled, so a short sample may carry the weight of many waits.
-		const wait = lane.samples.find((i) => timeline.length[i] > span[1] - span[0] &&
-			time >= timeline.time[i] && time < timeline.time[i] + timeline.length[i] &&
-			facets.states.of(timeline.total[i]) !== "running");
-		const set = wait === undefined ? 0 : totals.attributes[timeline.total[wait]];
-
-		return [make("h2", {}, lane.name), fieldList([
-			[formatTimeRange(span), shares.map((share, i) => share > 0 && make("div", {},
-				[swatch(STATE_NAMES[i]), STATE_TITLES[i], muted(` · ${formatShare(share)}`)]))],
-			["This sample", wait !== undefined && formatWeight(timeline.weight[wait], "nanoseconds")],
-			["Woken by", model.attribute(set, "waker") || model.attribute(set, "waker_context")],
-		])];
+	samplesNear({ first, end, earliest }, [from, to]) {
+		let low = first;
+		for (let high = end; low < high;) {
+			const middle = (low + high) >> 1;
+			if (this.endOf(middle) <= from)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		let block = Math.floor((low - first) / BLOCK_SAMPLES);
+		while (earliest[block] < to)
+			block++;
+		return [low, Math.min(first + block * BLOCK_SAMPLES, end)];
 	}
 
-	/** @param {PointerEvent} event */
-	#release(event) {
-		const drag = this.#drag;
+	/**
+	 * Visits the samples of a lane that overlap a time, with the length of each overlap.
+	 * @param {Lane} lane
+	 * @param {Span} span
+	 * @param {(sample: number, overlap: number) => void} visit
+	 */
+	forEachIn(lane, span, visit) {
+		const [first, end] = this.samplesNear(lane, span);
 
-		this.#drag = null;
-		if (drag)
-			this.store.set({ threads: drag.threads, [event.shiftKey ? "baseline" : "range"]: formatSpan(drag.span) });
+		for (let i = first; i < end; i++) {
+			const overlap = Math.min(this.endOf(i), span[1]) - Math.max(this.startOf(i), span[0]);
+			if (this.codes[i] && overlap > 0)
+				visit(i, overlap);
+		}
+	}
+
+	/**
+	 * The sample that stands out most in a time: the one that covers the most of it, and then the
+	 * longest. An idle wait is chosen only if there is nothing else. Returns -1 if there is none.
+	 * @param {Lane[]} lanes
+	 * @param {Span} span
+	 */
+	mainSample(lanes, span) {
+		let best = -1, most = [0, 0, 0];
+
+		for (const lane of lanes)
+			this.forEachIn(lane, span, (sample, overlap) => {
+				const merit = [Number(this.codes[sample] !== IDLE), overlap, this.lengthOf(sample)];
+				if ((merit[0] - most[0] || merit[1] - most[1] || merit[2] - most[2]) > 0)
+					[best, most] = [sample, merit];
+			});
+		return best;
 	}
 }

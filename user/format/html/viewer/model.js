@@ -28,6 +28,14 @@ export const KINDS = {
 	"marker": { title: "Not code", colour: "marker", family: "marker", fold: "" },
 };
 
+/**
+ * A slow operation, from the JSON of "kcollect report --view slow". `time` is its start, in seconds
+ * from the start of the recording.
+ * @typedef {{cause: string, ms: number, object?: string, stack?: string[]}} OperationPart
+ * @typedef {OperationPart & {tid: number, thread: string, time: number,
+ *     parts?: OperationPart[]}} Operation
+ */
+
 const KEY_RADIX = 36;
 
 class Func {
@@ -82,6 +90,10 @@ export class Model {
 		this.source = data.sources[data.sources.length - 1];
 		/** The timeline's length, in microseconds. */
 		this.end = Math.max(this.source.duration, data.end);
+		/** @type {import("./findings.js").Report | null} */
+		this.report = JSON.parse(data.findings || "null");
+		/** @type {Operation[]} */
+		this.operations = JSON.parse(data.operations || "{}").operations ?? [];
 		for (let frame = 0; frame < frames.count; frame++) {
 			const kind = KINDS[kinds[frames.kind[frame]]] ?? KINDS.native;
 
@@ -186,6 +198,15 @@ export class Model {
 	 */
 	attribute(set, key) {
 		return this.data.strings[this.data.attributes.text[this.#findAttribute(set, key)] ?? 0];
+	}
+
+	/**
+	 * The threadName() of a thread that an attribute names, or "".
+	 * @param {number} set
+	 * @param {string} key
+	 */
+	attributeThread(set, key) {
+		return this.attribute(set, key).replace(/^\[|\]$/g, "").trim();
 	}
 
 	/**

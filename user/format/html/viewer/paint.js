@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Draws the boxes of the flame graph.
 import { ROW_HEIGHT } from "./layout.js";
-import { abbreviations, formatChange, formatCount } from "./format.js";
+import { abbreviations, formatCount } from "./format.js";
+import { describeChange } from "./tooltip.js";
 
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Surface } from "./canvas.js" */
@@ -18,16 +19,19 @@ const MARK_HEIGHT = 4;
 const BASELINE = 12;
 /** Names are cut to this many characters, which is more than a box can show. */
 const MAX_LABEL = 600;
+/** Opacities that tell neighbours of one kind apart. A function always gets the same. */
+const SHADES = [1, 0.87, 0.74, 0.61];
+const FADED = 0.3;
 
 /**
  * A frame's colour in a comparison. Its strength, from 1 to 3, grows with the
- * relative change in the frame's share of the total weight.
+ * relative change in the frame's share or weight.
  * @param {Scale} scale
  * @param {Cost} cost
  */
 function changeColour(scale, cost) {
 	const verdict = scale.verdict(cost);
-	const part = Math.abs(scale.change(cost)) / Math.max(scale.share(cost), scale.oldShare(cost));
+	const part = Math.abs(scale.change(cost)) / Math.max(...scale.sizes(cost));
 	return verdict === "noise" ? verdict : `${verdict}-${part < 0.25 ? 1 : part < 0.6 ? 2 : 3}`;
 }
 
@@ -77,13 +81,14 @@ export class Painter {
 	 */
 	paint(box, top) {
 		const { surface, search } = this;
-		const { scale, zoom } = this.analysis;
+		const { model, scale, zoom } = this.analysis;
 		const { node, crowd, left } = box;
 		const right = box.right - (box.right - left > 3 ? 1 : 1 / surface.ratio / 2);
 		const matches = this.#matches(box);
 		const faded = !matches && Boolean(crowd || search || node.depth < zoom.depth);
+		const shade = matches || scale.comparing ? 1 : SHADES[model.functions[node.func].hash % SHADES.length];
 
-		surface.use(matches ? "match" : this.#colour(box), faded ? 0.42 : 1);
+		surface.use(matches ? "match" : this.#colour(box), faded ? FADED : shade);
 		surface.fill(left, top, right, top + ROW_HEIGHT - 1);
 		if (!crowd && scale.comparing && !node.cost.weight)
 			this.#hatch(left, right, top);
@@ -116,7 +121,7 @@ export class Painter {
 	#matches({ node, crowd }) {
 		const { search } = this;
 		return search && (crowd?.some((member) => search.leadsToMatch(this.analysis.tree, member)) ??
-			search.matches[node.func]);
+			search.isMatch(node));
 	}
 
 	/** @param {Box} box */
@@ -165,7 +170,7 @@ export class Painter {
 		let room = right - left - 2 * LABEL_PADDING;
 
 		if (scale.comparing && room > 130 && scale.verdict(node.cost) !== "noise") {
-			const change = formatChange(scale.change(node.cost));
+			const change = describeChange(this.analysis, node.cost);
 			room -= context.measureText(change).width;
 			context.fillText(change, start + room, y);
 			room -= 2 * LABEL_PADDING;

@@ -9,6 +9,7 @@
 // Lost samples are those that the profiler had to drop while recording. Their weight is known, but
 // not their stacks. It is in the rows that `totals.lost` flags, or else in the event's `unmarked`.
 import { CostTable } from "./cost.js";
+import { itemsOf } from "./state.js";
 
 /** @import { Accuracy } from "./cost.js" */
 /** @import { Data } from "./data.js" */
@@ -18,6 +19,8 @@ import { CostTable } from "./cost.js";
 
 /**
  * @typedef {object} Costs
+ * @property {CostTable} byTotal a row for each row of `totals`
+ * @property {Uint8Array | null} only if set, flags the rows of `byTotal` that the rest counts
  * @property {CostTable} self a row for each stack
  * @property {CostTable} total a row for each stack, which includes the cost of
  *     the stack's callees
@@ -39,6 +42,20 @@ export function chooseTotals(model, event, threadFilter) {
 	for (let total = 0; total < totals.count; total++)
 		chosen[total] = Number(totals.event[total] === event && wanted[totals.thread[total]]);
 	return chosen;
+}
+
+/**
+ * Returns `chosen` without the rows whose stacks have a dropped function.
+ * @param {Shape} shape
+ * @param {Uint8Array} chosen
+ * @param {string} drop as in the State
+ */
+export function dropFunctions(shape, chosen, drop) {
+	const { model } = shape, funcs = itemsOf(drop).map((key) => model.functionWithKey(key));
+	if (!funcs.some(Boolean))
+		return chosen;
+	const dropped = shape.totalsWith(Uint8Array.from(model.frameFunction, (func) => Number(funcs.includes(func))));
+	return chosen.map((passes, total) => passes & ~dropped[total]);
 }
 
 /**
@@ -105,39 +122,37 @@ function forEachInTime({ data: { timeline } }, chosen, range, baseline, visit) {
 }
 
 /**
- * For each row of totals, its weight in the selected time, or 0 if the row is
- * not in `chosen`.
+ * For each row of totals, its cost in the selected time, or nothing if the row
+ * is not in `chosen`.
  * @param {Model} model
  * @param {Uint8Array} chosen
  * @param {Span | null} range
  * @param {Span | null} baseline
  */
-export function weighTotals(model, chosen, range, baseline) {
-	const weights = Float64Array.from(chosen, (passes, total) =>
-		range || baseline ? 0 : passes * model.data.totals.weight[total]);
-
-	forEachInTime(model, chosen, range, baseline, (total, old, weight) => weights[total] += old ? 0 : weight);
-	return weights;
-}
-
-/**
- * @param {Model} model
- * @param {Shape} shape
- * @param {Uint8Array} chosen
- * @param {Span | null} range
- * @param {Span | null} baseline
- */
-function sumByStack(model, shape, chosen, range, baseline) {
+export function sumByTotal(model, chosen, range, baseline) {
 	const { totals } = model.data;
-	const { stackOfTotal } = shape;
-	const self = new CostTable(shape.count, model.isDiff || Boolean(baseline));
+	const sums = new CostTable(totals.count, model.isDiff || Boolean(baseline));
 
 	for (let total = 0; !range && !baseline && total < totals.count; total++)
 		if (chosen[total])
-			self.count(stackOfTotal[total], model.isDiff && !totals.source[total],
+			sums.count(total, model.isDiff && !totals.source[total],
 				totals.weight[total], totals.counted[total] * totals.samples[total]);
 	forEachInTime(model, chosen, range, baseline,
-		(total, old, weight) => self.count(stackOfTotal[total], old, weight, totals.counted[total]));
+		(total, old, weight) => sums.count(total, old, weight, totals.counted[total]));
+	return sums;
+}
+
+/**
+ * @param {Shape} shape
+ * @param {CostTable} byTotal
+ * @param {Uint8Array | null} only
+ */
+function sumByStack({ count, stackOfTotal }, byTotal, only) {
+	const self = new CostTable(count, byTotal.stride > 2);
+
+	for (let total = 0; total < stackOfTotal.length; total++)
+		if (!only || only[total])
+			self.add(stackOfTotal[total], byTotal, total);
 	return self;
 }
 
@@ -195,7 +210,7 @@ export function findAccuracy(model, event, chosen, range, baseline, whole) {
  * @returns {Costs}
  */
 export function sumSamples(...given) {
-	const [model, { count, frame, parent }] = given;
+	const [{ model, count, frame, parent }, byTotal, only] = given;
 	const total = sumByStack(...given), { values, stride } = total;
 	const frameWeights = new Float64Array(model.frameKind.length);
 	/** @type {CostTable | undefined} */
@@ -204,5 +219,5 @@ export function sumSamples(...given) {
 	for (let stack = 1; stack < count; stack++)
 		frameWeights[frame[stack]] += values[stack * stride];
 	total.accumulate(parent);
-	return { total, frameWeights, get self() { return self ??= sumByStack(...given); } };
+	return { byTotal, only, total, frameWeights, get self() { return self ??= sumByStack(...given); } };
 }

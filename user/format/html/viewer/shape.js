@@ -3,13 +3,31 @@
 // stacks. If the user folds a kind of frame, those frames are dropped or
 // merged. If the user groups the samples, as by thread, each group gets a root.
 import { makeNumbers } from "./data.js";
+import { USUAL_FOLDS } from "./folds.js";
+import { groupNamer } from "./groups.js";
 import { KINDS } from "./model.js";
+import { itemsOf } from "./state.js";
 
 /** @import { Numbers } from "./data.js" */
+/** @import { Folds } from "./folds.js" */
 /** @import { Model } from "./model.js" */
 
 /** Stack 0 is the root, and parents come before their children. */
 export class Shape {
+	/** Whether the root's children are the roots of groups. */
+	isGrouped = false;
+	/**
+	 * For each stack, the first of the profile's own stacks that it stands for, or 0 for the root
+	 * of a group. Null if this is the profile's own table.
+	 * @type {number[] | null}
+	 */
+	origin = null;
+	/**
+	 * The frames that are not shown: `frame[i]` is folded into the stack `into[i]`.
+	 * @type {{frame: number[], into: number[]}}
+	 */
+	folded = { frame: [], into: [] };
+
 	/**
 	 * @param {Model} model
 	 * @param {Numbers} parent
@@ -26,6 +44,7 @@ export class Shape {
 			nextSibling[stack] = firstChild[parent[stack]];
 			firstChild[parent[stack]] = stack;
 		}
+		this.model = model;
 		this.count = count;
 		this.parent = parent;
 		this.frame = frame;
@@ -33,6 +52,30 @@ export class Shape {
 		this.func = func;
 		this.firstChild = firstChild;
 		this.nextSibling = nextSibling;
+	}
+
+	/** @param {number} stack */
+	originOf(stack) {
+		return this.origin?.[stack] ?? stack;
+	}
+
+	/**
+	 * Flags the rows of `totals` whose stacks have one of the flagged frames, shown or folded.
+	 * @param {Uint8Array} frames
+	 */
+	totalsWith(frames) {
+		const { stacks, totals } = this.model.data, { stackOfTotal } = this;
+		/** @param {{count: number, parent: Numbers, frame: Numbers}} table */
+		const flag = ({ count, parent, frame }) => {
+			const flags = new Uint8Array(count);
+			for (let stack = 1; stack < count; stack++)
+				flags[stack] = frames[frame[stack]] | flags[parent[stack]];
+			return flags;
+		};
+		const shown = flag(this), own = this.origin ? flag(stacks) : shown;
+
+		return new Uint8Array(totals.count).map((_, total) =>
+			shown[stackOfTotal[total]] | own[totals.stack[total]]);
 	}
 
 	/**
@@ -68,33 +111,6 @@ export function plainShape(model) {
 }
 
 /**
- * Returns a function that names the group of a row of `totals`, the table that sums the samples by
- * event, thread, stack and attributes. Returns null if the samples are not grouped.
- * @param {Model} model
- * @param {string} grouping
- * @returns {((total: number) => string) | null}
- */
-function groupNameFunction(model, grouping) {
-	const { totals, threads, strings } = model.data;
-	/** @param {(thread: number) => string} name */
-	const byThread = (name) => {
-		const names = Array.from(threads.tid, (_, thread) => `[${name(thread) || "unknown"}]`);
-		return (/** @type {number} */ total) => names[totals.thread[total]];
-	};
-	const key = grouping.slice("by:".length);
-
-	if (grouping === "thread")
-		return byThread((thread) => model.threadName(thread));
-	if (grouping === "pool")
-		return byThread((thread) => model.poolName(thread));
-	if (grouping === "process")
-		return byThread((thread) => `${strings[threads.process[thread]]} pid=${threads.pid[thread]}`);
-	if (grouping.startsWith("by:"))
-		return (total) => `[${key}: ${model.attribute(totals.attributes[total], key) || "none"}]`;
-	return null;
-}
-
-/**
  * Returns a map from each group's name to the numbers of its rows in `totals`.
  * @param {number} count
  * @param {((total: number) => string) | null} nameOf
@@ -111,47 +127,38 @@ function groupTotals(count, nameOf) {
 }
 
 /**
- * Returns what becomes of each frame: its own id if it is kept, or 0 if it is dropped. A folded
- * kernel or native frame gets the negated id of the placeholder frame "[kernel]" or "[native]".
- * One placeholder then replaces each consecutive run of such frames.
- * @param {Model} model
- * @param {string[]} folds
- */
-function foldFrames(model, folds) {
-	return model.frameKind.slice().map((kind, frame) => {
-		if (folds.includes(kind.family) && KINDS[kind.family]?.fold)
-			return -model.makeFrame(`[${kind.family}]`, KINDS[kind.family]);
-		return kind.fold && folds.includes(kind.fold) ? 0 : frame;
-	});
-}
-
-/**
- * @param {Model} model
  * @param {Shape} plain
+ * @param {Folds} offer
  * @param {string} grouping
- * @param {string} folding
+ * @param {string} fold this and `keep` are as in the State
+ * @param {string} keep
  */
-export function reshape(model, plain, grouping, folding) {
-	const nameOf = groupNameFunction(model, grouping);
-	if (!nameOf && !folding)
+export function reshape(plain, offer, grouping, fold, keep) {
+	const { model } = plain, nameOf = groupNamer(model, grouping);
+	const folds = [...itemsOf(fold),
+		...USUAL_FOLDS.filter((name) => offer.offered.has(name) && !itemsOf(keep).includes(name))];
+	if (!nameOf && !folds.length)
 		return plain;
 
-	const folded = foldFrames(model, folding.split("."));
-	const parents = [0], frames = [0];
+	const fateOf = offer.apply(folds);
+	const parents = [0], frames = [0], origin = [0];
+	/** @type {Shape["folded"]} */
+	const folded = { frame: [], into: [] };
 	const stackOfTotal = new Int32Array(model.data.totals.count);
 	// For each stack of `plain`: the id of its latest copy in the new
 	// table, and the root of the group that has that copy.
 	const copies = new Int32Array(plain.count), copiedUnder = new Int32Array(plain.count).fill(-1);
-	/** @type {(parent: number, frame: number) => number} */
-	const add = (parent, frame) => {
+	/** @type {(parent: number, frame: number, stack: number) => number} */
+	const add = (parent, frame, stack) => {
 		if (!frame || frames[parent] === -frame)
 			return parent;
 		parents.push(parent);
+		origin.push(stack);
 		return frames.push(Math.abs(frame)) - 1;
 	};
 
 	for (const [name, totals] of groupTotals(stackOfTotal.length, nameOf)) {
-		const root = name ? add(0, model.makeFrame(name, KINDS.marker)) : 0;
+		const root = name ? add(0, model.makeFrame(name, KINDS.marker), 0) : 0;
 		for (const total of totals) {
 			const path = [];
 			let stack = plain.stackOfTotal[total];
@@ -159,13 +166,18 @@ export function reshape(model, plain, grouping, folding) {
 				path.push(stack);
 			let copy = stack ? copies[stack] : root;
 			for (stack of path.reverse()) {
-				// Keep an inlined frame that has no caller to be folded into.
-				const frame = folded[plain.frame[stack]] || (copy ? 0 : plain.frame[stack]);
-				copies[stack] = copy = add(copy, frame);
+				// Keep a frame that has no caller to be folded into.
+				const own = plain.frame[stack], frame = fateOf(stack) || (copy === root ? own : 0);
+				copies[stack] = copy = add(copy, frame, stack);
 				copiedUnder[stack] = root;
+				if (frame !== own) {
+					folded.frame.push(own);
+					folded.into.push(copy);
+				}
 			}
 			stackOfTotal[total] = copy;
 		}
 	}
-	return new Shape(model, new Int32Array(parents), new Int32Array(frames), stackOfTotal);
+	return Object.assign(new Shape(model, new Int32Array(parents), new Int32Array(frames), stackOfTotal),
+		{ origin, folded, isGrouped: Boolean(nameOf) });
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 // The table of functions, and beside it the callers and callees of the selected
 // function.
+import { dropChange } from "./actions.js";
 import { memoize } from "./analysis.js";
-import { byId, fieldList, fill, linkButton, make, muted, swatch } from "./dom.js";
+import { blockCell, functionLabel, makeTabStop, secondCell, shareCell } from "./cells.js";
+import { byId, fieldList, fill, linkButton, make, muted } from "./dom.js";
 import { listFunctions, relatives, usualKinds } from "./functions.js";
-import { abbreviations, formatChange, formatCount, formatPlural } from "./format.js";
-import { formatShare, formatWeight } from "./format.js";
-import { costFields } from "./tooltip.js";
+import { formatCount, formatPlural } from "./format.js";
+import { blockFields, costFields } from "./tooltip.js";
 
 /** @import { Analysis } from "./analysis.js" */
-/** @import { Cost } from "./cost.js" */
 /** @import { FunctionRow, Part } from "./functions.js" */
 /** @import { Store } from "./state.js" */
 
@@ -25,53 +25,32 @@ const PART_ROWS = 12;
  * @property {(row: FunctionRow) => HTMLElement} cell
  */
 
-/** @param {number} share */
-function shareCell(share) {
-	const cell = make("td", { className: "number meter" }, formatShare(share));
-	cell.style.setProperty("--share", `${share * 100}%`);
-	return cell;
-}
-
-/**
- * @param {Analysis} analysis
- * @param {Cost} cost
- */
-function changeCell({ scale }, cost) {
-	const verdict = scale.verdict(cost);
-	const title = scale.uncounted ? "May be noise" : "Within noise";
-	return make("td", verdict === "noise" ? { className: "number muted", title }
-		: { className: `number ${verdict}` }, formatChange(scale.change(cost)));
-}
-
-/**
- * The cell to the right of a percentage. When two profiles are compared, it
- * shows how `cost` has changed. Otherwise it shows the absolute amount, such as
- * a time or a number of bytes.
- * @param {Analysis} analysis
- * @param {Cost} cost
- */
-function secondCell(analysis, cost) {
-	return analysis.scale.comparing ? changeCell(analysis, cost)
-		: make("td", { className: "number amount muted" }, formatWeight(cost.weight, analysis.unit));
-}
-
 /**
  * @param {Analysis} analysis
  * @returns {Column[]}
  */
 function numberColumns(analysis) {
-	const { scale } = analysis;
-	return /** @type {const} */ (["self", "total"]).flatMap((id) => [{
+	const { scale, blockFigures } = analysis;
+	const blocksOf = (/** @type {FunctionRow} */ { func }) =>
+		analysis.blocks(analysis.zoomCosts()).byFunction[func];
+	/** @type {Column[]} */
+	const costs = /** @type {const} */ (["self", "total"]).flatMap((id) => [{
 		id,
 		title: id === "self" ? "Self" : "Total",
 		rank: (row) => scale.share(row[id]),
-		cell: (row) => shareCell(scale.share(row[id])),
+		cell: (row) => shareCell(analysis, row[id]),
 	}, {
 		id: scale.comparing ? `${id}-change` : "",
 		title: scale.comparing ? "Change" : "",
 		rank: (row) => Math.abs(scale.change(row[id])),
 		cell: (row) => secondCell(analysis, row[id]),
 	}]);
+
+	return costs.concat(blockFigures.map((figure) => ({
+		...figure,
+		rank: (row) => figure.value(blocksOf(row)),
+		cell: (row) => blockCell(figure, blocksOf(row)),
+	})));
 }
 
 export class FunctionTable {
@@ -91,13 +70,15 @@ export class FunctionTable {
 
 	/** @param {Analysis} analysis */
 	render(analysis) {
-		const { model, shape, costs, scale, state } = this.analysis = analysis;
-		const rows = this.#list(model, shape, costs, scale);
+		const { model, shape, zoomCosts, scale, state } = this.analysis = analysis;
+		const rows = this.#list(model, shape, zoomCosts(), scale);
 		const selected = model.functionWithKey(state.function);
 		const hadFocus = byId("functions-view").contains(document.activeElement);
 
 		this.#renderListing(rows);
 		this.#renderFunction(rows.find(({ func }) => func === selected));
+		for (const table of byId("functions-view").querySelectorAll("table"))
+			makeTabStop(table.querySelector("tr[aria-current=true]") ?? table.querySelector("tr[tabindex]"));
 		const current = byId("functions").querySelector("tr[aria-current=true]") ??
 			byId("functions").querySelector("[aria-sort] button");
 		if (hadFocus && current instanceof HTMLElement)
@@ -152,16 +133,10 @@ export class FunctionTable {
 	#row(func, name, cells) {
 		const { model, shape, costs, scale, state } = this.analysis;
 		const { key, kind } = model.functions[func];
-		const short = kind.family === "managed" && abbreviations(name, true)[1] || name;
-		// The package name goes last, so that a narrow column cuts off
-		// the package and not the method.
-		const label = func ? [
-			swatch((this.#kinds(model, shape, costs, scale).get(func) ?? kind).colour), short,
-			short !== name && muted(` ${name.slice(0, -short.length - 1)}`),
-		] : name;
+		const label = func ? functionLabel(name, this.#kinds(model, shape, costs, scale).get(func) ?? kind) : name;
 
 		return make("tr", func ? {
-			tabIndex: 0,
+			tabIndex: -1,
 			ariaCurrent: String(key === state.function),
 			onclick: () => this.store.set({ function: key }),
 		} : {}, [...cells, make("td", { className: "name", title: name }, label)]);
@@ -184,9 +159,11 @@ export class FunctionTable {
 		fill(pane, [
 			make("h2", {}, row.name),
 			fieldList([...costFields(analysis, "Total", row.total),
-				...costFields(analysis, "Self", row.self)]),
+				...costFields(analysis, "Self", row.self),
+				...blockFields(analysis, () => analysis.blocks(analysis.zoomCosts()).byFunction[row.func])]),
 			make("div", { className: "actions" },
-				[graph("Graph of its callers", "1"), graph("Graph of its callees", "")]),
+				[graph("Graph of its callers", "1"), graph("Graph of its callees", ""), make("button",
+					{ onclick: () => store.set(dropChange(analysis, row.func)) }, "Drop its samples")]),
 			this.#parts("callers", "Called by", callers, "Nothing: stacks begin here."),
 			this.#parts("callees", "Calls", callees, "Nothing that was sampled."),
 			lines.length > 0 && this.#parts("lines", "Lines", lines, ""),
@@ -203,12 +180,15 @@ export class FunctionTable {
 	 */
 	#parts(id, title, parts, ifNone, limit = PART_ROWS) {
 		const { analysis } = this;
-		const more = () => byId(id).replaceWith(this.#parts(id, title, parts, ifNone, limit * 8));
+		const more = () => {
+			byId(id).replaceWith(this.#parts(id, title, parts, ifNone, limit * 8));
+			makeTabStop(byId(id).querySelector("tr[tabindex]"));
+		};
 
 		return make("section", { id }, [
 			make("h3", {}, title),
 			make("table", {}, parts.slice(0, limit).map(({ func, name, cost }) => this.#row(func, name,
-				[shareCell(analysis.scale.share(cost)), secondCell(analysis, cost)]))),
+				[shareCell(analysis, cost), secondCell(analysis, cost)]))),
 			!parts.length && muted(ifNone),
 			parts.length > limit && linkButton(`${formatCount(parts.length - limit)} more`, more),
 		]);
@@ -219,9 +199,14 @@ export class FunctionTable {
 		const row = event.target;
 		if (!(row instanceof HTMLTableRowElement))
 			return;
-		const next = { ArrowUp: row.previousElementSibling, ArrowDown: row.nextElementSibling }[event.key];
-		if (next instanceof HTMLElement)
-			next.focus();
+		const next = {
+			ArrowUp: row.previousElementSibling,
+			ArrowDown: row.nextElementSibling,
+			ArrowRight: byId("function").querySelector("tr[tabindex='0']"),
+			ArrowLeft: byId("functions").querySelector("tr[tabindex='0']"),
+		}[event.key];
+		if (next)
+			makeTabStop(next)?.focus();
 		else if (event.key === "Enter")
 			row.click();
 		else

@@ -3,7 +3,10 @@
 import { memoize } from "./analysis.js";
 import { byId, fill, make, typedById } from "./dom.js";
 import { formatPlural, formatShare } from "./format.js";
-import { STATE_NAMES, STATE_TITLES } from "./waits.js";
+import { USUAL_FOLDS } from "./folds.js";
+import { groupingAttributes } from "./groups.js";
+import { itemsOf, toggleItem } from "./state.js";
+import { STATE_TITLES } from "./waits.js";
 
 /** @import { Analysis } from "./analysis.js" */
 /** @import { Model } from "./model.js" */
@@ -88,15 +91,16 @@ function listFacet(id, all, { weights }, titleOf) {
 
 /** @param {Facets} facets */
 function listFacets({ states, locks }) {
-	listFacet("threadState", "All states", states,
-		(name) => STATE_TITLES[STATE_NAMES.indexOf(name)] ?? name);
+	listFacet("threadState", "All states", states, (name) => STATE_TITLES.get(name) ?? name);
 	listFacet("lock", "All locks", locks, (name) => name);
 }
 
-/** @param {Model} model */
-function listGroupings(model) {
-	const { data: { threads, attributes, strings, byThread }, isDiff } = model;
-	const keys = new Set(attributes.key.filter((key, i) => key && attributes.text[i]));
+/**
+ * @param {Model} model
+ * @param {number} event
+ */
+function listGroupings(model, event) {
+	const { data: { threads, byThread }, isDiff } = model;
 	const hasThreads = hasSeveralThreads(model);
 
 	fill(byId("group"), [
@@ -104,7 +108,7 @@ function listGroupings(model) {
 		!isDiff && new Set(threads.pid.filter(Boolean)).size > 1 && option("process", "By process"),
 		hasThreads && option("pool", "By pool"),
 		(hasThreads && !isDiff || byThread) && option("thread", "By thread"),
-		...[...keys].map((key) => option(`by:${strings[key]}`, `By ${strings[key]}`)),
+		...groupingAttributes(model, event).map(({ key, title }) => option(`by:${key}`, `By ${title}`)),
 	]);
 }
 
@@ -121,84 +125,81 @@ function buttonsIn(id) {
 function showChoice(id, value) {
 	const select = typedById(id, HTMLSelectElement);
 	select.value = value;
+	// The choice may be one that only another event offers.
+	if (select.selectedIndex < 0 && id === "group")
+		select.append(Object.assign(option(value, "Grouped"), { selected: true, hidden: true }));
 	select.hidden ||= select.options.length < 2;
 	select.classList.toggle("active", id !== "event" && select.selectedIndex > 0);
-}
-
-/**
- * Whether the filters apply to a view. The Findings and Details views always
- * describe the whole profile.
- * @param {string} view
- */
-export function hasFilters(view) {
-	return view !== "findings" && view !== "details";
 }
 
 export class Toolbar {
 	#listThreads = memoize(listThreads);
 	#listFacets = memoize(listFacets);
+	#listGroupings = memoize(listGroupings);
 
 	/**
 	 * @param {Store} store
-	 * @param {Model} model
+	 * @param {Analysis} analysis
+	 * @param {string[]} views those that the page has
 	 */
-	constructor(store, model) {
-		const folds = new Set(model.frameKind.map(({ fold }) => fold));
-		const families = new Set(model.frameKind.map(({ family }) => family));
-
-		// The "native" button folds each run of native frames into a single frame. Do not
-		// offer it if there is no managed code, since it would fold the whole program.
-		if (!families.has("managed"))
-			folds.delete("native");
+	constructor(store, analysis, views) {
+		this.analysis = analysis;
 		for (const button of buttonsIn("folds")) {
-			button.hidden = !folds.has(button.value);
-			button.onclick = () => {
-				const folded = new Set(store.state.fold.split(".").filter(Boolean));
-				if (!folded.delete(button.value))
-					folded.add(button.value);
-				store.set({ fold: [...folded].sort().join(".") });
-			};
+			const list = USUAL_FOLDS.includes(button.value) ? "keep" : "fold";
+			button.hidden = !analysis.folds.offered.has(button.value);
+			button.onclick = () =>
+				store.set(this.analysis.keepingZoom({ [list]: toggleItem(store.state[list], button.value) }));
 		}
 		for (const button of buttonsIn("views")) {
-			button.hidden = button.value === "findings" && !model.data.findings;
+			button.hidden = !views.includes(button.value);
 			button.onclick = () => store.set({ view: button.value });
 		}
-		for (const name of /** @type {const} */ (["event", "threads", "threadState", "lock", "group", "width"])) {
+		for (const name of ["event", "threads", "threadState", "lock", "group", "width", "compare"]) {
 			const select = typedById(name, HTMLSelectElement);
-			select.onchange = () => store.set({ [name]: select.value });
+			select.onchange = () => store.set(name === "group"
+				? this.analysis.keepingZoom({ group: select.value }) : { [name]: select.value });
 		}
 		for (const name of /** @type {const} */ (["reverse", "flip"]))
 			byId(name).onclick = () => store.toggle(name);
 		byId("notes").onclick = () => store.set({ view: "details" });
-		fill(byId("event"), model.data.events.map(({ name }) => option(name, name)));
-		listGroupings(model);
+		fill(byId("event"), analysis.model.data.events.map(({ name }) => option(name, name)));
+	}
+
+	/** @param {Analysis} analysis */
+	#listComparisons({ scale, sides, unit, oldUnit }) {
+		fill(byId("width"), scale.comparing ? [
+			option("", "Width: both"),
+			option("old", `Width: ${sides[0].toLowerCase()}`),
+			option("new", `Width: ${sides[1].toLowerCase()}`),
+		] : []);
+		fill(byId("compare"), scale.comparing && unit === oldUnit ? [
+			option("", "Compare shares"),
+			option("amounts", `Compare ${{ count: "counts", nanoseconds: "time", bytes: "bytes" }[unit]}`),
+		] : []);
 	}
 
 	/**
 	 * @param {Analysis} analysis
 	 * @param {string} view
 	 */
-	render({ model, state, event, grouping, scale, sides, facets }, view) {
-		for (const control of document.querySelectorAll(".filter"))
-			control.toggleAttribute("hidden", !hasFilters(view));
-		for (const control of document.querySelectorAll(".graph-only"))
-			control.toggleAttribute("hidden", view !== "");
+	render(analysis, view) {
+		const { model, state, event, grouping, facets } = this.analysis = analysis;
+
 		this.#listThreads(model, event);
 		this.#listFacets(facets);
-		fill(byId("width"), scale.comparing ? [
-			option("", "Width: both"),
-			option("old", `Width: ${sides[0].toLowerCase()}`),
-			option("new", `Width: ${sides[1].toLowerCase()}`),
-		] : []);
+		this.#listGroupings(model, event);
+		this.#listComparisons(analysis);
 		showChoice("event", model.data.events[event]?.name ?? "");
 		showChoice("threads", state.threads);
 		showChoice("threadState", facets.states.weights.has(state.threadState) ? state.threadState : "");
 		showChoice("lock", facets.locks.weights.has(state.lock) ? state.lock : "");
 		showChoice("group", grouping);
 		showChoice("width", state.width);
+		showChoice("compare", state.compare);
 		byId("folds").hidden ||= buttonsIn("folds").every((button) => button.hidden);
 		for (const button of buttonsIn("folds"))
-			button.ariaPressed = String(state.fold.split(".").includes(button.value));
+			button.ariaPressed = String(USUAL_FOLDS.includes(button.value)
+				? !itemsOf(state.keep).includes(button.value) : itemsOf(state.fold).includes(button.value));
 		for (const button of buttonsIn("views"))
 			button.ariaPressed = String(button.value === view);
 		byId("reverse").ariaPressed = String(Boolean(state.reverse));

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 // The tooltip beside the pointer, and its content for a frame.
 import { byId, fieldList, fill, make, muted, swatch } from "./dom.js";
-import { formatAmount, formatChange, formatCount, formatShare } from "./format.js";
+import { formatAmount, formatChange, formatCount, formatShare, formatWeight } from "./format.js";
 
 /** @import { Analysis } from "./analysis.js" */
+/** @import { Blocks } from "./blocks.js" */
 /** @import { Cost } from "./cost.js" */
 /** @import { Content, Field } from "./dom.js" */
 /** @import { Box } from "./layout.js" */
@@ -33,12 +34,32 @@ export function hideTooltip() {
 }
 
 /**
+ * How a cost has changed in a comparison: by a share of the whole, or by an amount.
+ * @param {Analysis} analysis
+ * @param {Cost} cost
+ */
+export function describeChange({ scale, unit }, cost) {
+	return formatChange(scale.change(cost), scale.absolute ? (size) => formatWeight(size, unit) : formatShare);
+}
+
+/**
+ * @param {Analysis} analysis
+ * @param {() => Blocks | undefined} find is called only if the event has blocks
+ * @returns {Field[]}
+ */
+export function blockFields({ blockFigures }, find) {
+	const blocks = blockFigures.length > 0 && find();
+	return blockFigures.map(({ title, value, format }) => [title, blocks && format(value(blocks))]);
+}
+
+/**
  * @param {Analysis} analysis
  * @param {string} title
  * @param {Cost} cost
  * @returns {Field[]}
  */
-export function costFields({ scale, unit, oldUnit, sides }, title, cost) {
+export function costFields(analysis, title, cost) {
+	const { scale, unit, oldUnit, sides } = analysis;
 	const share = scale.share(cost);
 	const amount = muted(` · ${formatAmount(cost.weight, cost.samples, unit)}`);
 
@@ -49,13 +70,14 @@ export function costFields({ scale, unit, oldUnit, sides }, title, cost) {
 	}
 	const verdict = scale.verdict(cost);
 	const remark = !cost.weight && cost.oldWeight ? ", removed"
-		: cost.weight && !cost.oldWeight ? ", new" : "";
+		: cost.weight && !cost.oldWeight ? ", new"
+			: scale.absolute && cost.oldWeight ? ` (${formatChange(cost.weight / cost.oldWeight - 1)})` : "";
+	const noise = scale.absolute ? formatWeight(scale.noise(cost), unit) : formatShare(scale.noise(cost));
 	return [
 		[title, [
-			make("b", { className: verdict }, formatChange(scale.change(cost)) + remark),
+			make("b", { className: verdict }, describeChange(analysis, cost) + remark),
 			muted(scale.uncounted ? " · the noise is unknown"
-				: ` · ${verdict === "noise" ? "within" : "beyond"} the noise of ` +
-					`± ${formatShare(scale.noise(cost))}`),
+				: ` · ${verdict === "noise" ? "within" : "beyond"} the noise of ± ${noise}`),
 		]],
 		[sides[0], [formatShare(scale.oldShare(cost)),
 			muted(` · ${formatAmount(cost.oldWeight, cost.oldSamples, oldUnit)}`)]],
@@ -116,6 +138,7 @@ export function describeBox(analysis, { node, crowd }) {
 		...self.weight || self.oldWeight ? costFields(analysis, "Self", self).slice(0, 1) : [],
 		["Of the zoom", !scale.comparing && node.depth > zoom.depth && scale.share(zoom.cost) < 1 &&
 			formatShare(node.cost.weight / zoom.cost.weight)],
+		...blockFields(analysis, () => analysis.blocks().ofNode(tree, node)),
 		...codeFields(analysis, node),
 	])];
 }

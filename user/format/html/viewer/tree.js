@@ -179,9 +179,9 @@ export class CallTree {
 	 * The node that `path`, a result of pathTo(), names. If this tree lacks that node,
 	 * returns the deepest node on the path that it does have.
 	 * @param {string} path
+	 * @param {CallNode} node where the path starts
 	 */
-	follow(path) {
-		let node = this.root;
+	follow(path, node = this.root) {
 		for (const key of path.split(".")) {
 			const func = this.model.functionWithKey(key);
 			const next = func && this.children(node).find((child) => child.func === func);

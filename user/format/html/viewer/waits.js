@@ -5,16 +5,14 @@
 
 /** @import { Model } from "./model.js" */
 
-/** Each key is also the name of a colour in theme.css. */
-export const THREAD_STATES = {
+export const STATE_TITLES = new Map(Object.entries({
 	running: "Running",
 	runnable: "Waiting for a CPU",
 	throttled: "Throttled",
 	uninterruptible: "Uninterruptible",
 	sleeping: "Sleeping",
-};
-export const STATE_NAMES = Object.keys(THREAD_STATES);
-export const STATE_TITLES = Object.values(THREAD_STATES);
+	parked: "Parked",
+}));
 
 const JDK_METHOD = /^(javax?|jdk|sun|com\.sun)[./]/;
 const LOCK_CODE = /lock|mutex|futex|cond|^syscall$|^(ObjectMonitor|Parker|Platform\w+)::/i;
@@ -27,7 +25,7 @@ const LOCK_CODE = /lock|mutex|futex|cond|^syscall$|^(ObjectMonitor|Parker|Platfo
  * @param {Model} model
  * @param {number} stack
  */
-function nameCallSite(model, stack) {
+export function nameCallSite(model, stack) {
 	const { stacks, frames } = model.data;
 	let site = "", best = 0;
 
@@ -72,7 +70,7 @@ function describeLock(model, total) {
  * @param {Model} model
  * @param {number[]} ids rows of the table of totals
  */
-function nameLocks(model, ids) {
+export function nameLocks(model, ids) {
 	const { weight } = model.data.totals;
 	const waits = ids.map((total) => describeLock(model, total)).sort((a, b) =>
 		Number(!a.identity) - Number(!b.identity) || weight[b.total] - weight[a.total]);
