@@ -19,10 +19,12 @@ LOG = "/data/wal.log"
 # 2024-03-05 14:30:00.25 UTC
 STARTED = 1_709_649_000_250_000_000
 OPERATIONS = [
-    {"pid": 1, "tid": 11, "thread": "handler-1", "time": 1.9, "ms": 1000, "cause": "disk",
-     "object": LOG, "stack": ["fdatasync", "app.Log.sync_[j]"],
-     "parts": [{"cause": "disk", "ms": 800, "object": LOG, "stack": ["fdatasync", "<b>"]},
+    {"pid": 1, "tid": 11, "thread": "handler-1", "time": "2024-03-05T14:30:02.150Z",
+     "start": 1_900_000_000, "ms": 1000, "cause": "disk", "object": LOG, "stack": ["fdatasync"],
+     "parts": [{"cause": "disk", "ms": 800, "object": LOG, "stack": ["vfs_fsync_[k]", "<b>"],
+                "waited_for": {"pid": 1, "tid": 14, "thread": "flusher"}},
                {"cause": "cpu", "ms": 200, "stack": ["app.Handler.parse_[j]"]}]},
+    {"pid": 1, "tid": 15, "thread": "cruncher", "time": 5, "ms": 500, "cause": "cpu", "stack": []},
 ]
 
 
@@ -147,7 +149,7 @@ def check_zoom_and_pan(lanes):
     start, end = until_window_changes(page, turn_wheel)
     assert end - start < 9 and (2 - start) / (end - start) == pytest.approx(0.2, abs=0.01)
     page.visit("view=timeline&window=1-5")
-    assert until_window_changes(page, lambda: page.press("+")) == [2, 4]
+    assert until_window_changes(page, lambda: page.click("#zoom-in")) == [2, 4]
     assert until_window_changes(page, lambda: page.press("ArrowLeft")) == [1.8, 3.8]
     lanes.window = 1.8, 3.8
     assert lanes.labels("flusher") == ["750 ms · Log.sync · wal.log"]
@@ -234,12 +236,13 @@ def with_operations(html):
 
 def test_slow_operations(page, html):
     lanes = Lanes(page.open(with_operations(html)), (0, 10))
-    assert lanes.colours("Slow operations (1)", 0, 10) == {"disk": 0.1}
-    assert f"Slowest operations 1.00 s handler-1 · {LOG}" in page.text("#columns")
+    assert lanes.colours("Slow operations (2)", 1, 6) == {"disk": 0.2, "cpu": 0.1}
+    assert f"Slowest operations 1.00 s handler-1 tid=11 · {LOG}" in page.text("#columns")
     lanes.click("Slow operations", 2.5)
     assert page.text("#picked").startswith("Slow operation at 14:30:02.150 × 1.00 s in handler-1")
     assert page.text("#columns") == (
-        f"800 ms · Disk On {LOG} fdatasync <b> 200 ms · CPU app.Handler.parse_[j]")
+        f"800 ms · Disk, behind another thread In flusher tid=14 On {LOG} 1 kernel frame <b> "
+        "200 ms · CPU app.Handler.parse_[j]")
     page.click("text=Flame graph of that time")
     assert page.graph()[2] == [("app.Handler.put", 80), ("app.Handler.parse", 20)]
 
@@ -270,6 +273,8 @@ def test_idle_recording_opens_on_its_findings(page, host):
     host.kcollect("convert", scene.write(host.work / "in.kcr"), "-o", "out.html")
     assert "The target is idle." in page.open(host.work / "out.html").text("#findings-view")
     assert page.shows("#findings-view")
+    page.press("4")
+    assert page.text("#cause-legend") == "Time, by its cause: Idle The target is idle."
 
 
 @pytest.mark.thorough

@@ -267,14 +267,16 @@ export class BandPainter {
 		const { surface, scene: { window: [from, to] } } = this;
 		let drawn = -Infinity;
 
-		for (const { span, cause, text } of marks) {
+		for (const [i, { span, cause, text }] of marks.entries()) {
 			const left = this.#xOf(span[0]), right = Math.max(this.#xOf(span[1]), left + 2);
 			if (span[1] < from || span[0] > to || right < drawn + 0.5)
 				continue;
 			drawn = right;
 			surface.use(causeOfCode(codeOfCause(cause)));
 			surface.fill(left, top + 1, right, top + height - 2);
-			this.#label([`${formatDuration(span[1] - span[0])} · ${text}`, formatDuration(span[1] - span[0])], span, top);
+			// The next mark may cover the rest of this one.
+			const length = formatDuration(span[1] - span[0]), end = Math.min(span[1], marks[i + 1]?.span[0] ?? Infinity);
+			this.#label([`${length} · ${text}`, length], [span[0], end], top);
 		}
 	}
 

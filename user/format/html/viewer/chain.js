@@ -27,8 +27,8 @@ export const MAX_LINKS = 32;
  * @param {Operation} operation
  * @returns {Span}
  */
-export function spanOfOperation({ time, ms }) {
-	return [Math.round(time * 1e6), Math.round(time * 1e6 + ms * 1e3)];
+export function spanOfOperation({ time, start = Number(time) * 1e9, ms }) {
+	return [Math.round(start / 1e3), Math.round(start / 1e3 + ms * 1e3)];
 }
 
 /**
@@ -98,9 +98,11 @@ export function findPicked(lanes, pick) {
 	const [, sort, digits] = /^([so])(\d+)$/.exec(pick) ?? [], index = Number(digits);
 	const operation = sort === "o" && lanes.model.operations[index], lane = sort === "s" && lanes.laneOf(index);
 
-	if (operation)
+	if (operation) {
+		const tids = new Set([operation.tid, ...operation.parts?.map((part) => part.waited_for?.tid) ?? []]);
 		return { operation, span: spanOfOperation(operation), links: [],
-			lanes: lanes.all.filter(({ tid }) => tid === operation.tid) };
+			lanes: [...tids].flatMap((tid) => lanes.all.filter((each) => each.tid === tid)) };
+	}
 	if (sort === "s" && lanes.pauses.includes(index))
 		return { pause: index, span: lanes.spanOf(index), links: [], lanes: [] };
 	if (!lane)

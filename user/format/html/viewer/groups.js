@@ -13,6 +13,7 @@ import { nameLocks } from "./waits.js";
 const ATTRIBUTE_TITLES = new Map(Object.entries({
 	awaits_reply: "", hint: "", no_descriptors: "", on_lock: "", same_call: "",
 	time_to_safepoint: "", transferred: "", unfreed: "", zero: "",
+	gap_reads: "", gap_slept: "", gap_writes: "", slow: "",
 	container: "container id", container_name: "container", context: "interrupt context",
 	errno: "error", holder_source: "evidence for the holder", holder_state: "holder's state",
 	object_kind: "kind of object", lock_kind: "kind of lock", pause_kind: "kind of pause",

@@ -5,7 +5,7 @@ import { MAX_LINKS, spanOfOperation } from "./chain.js";
 import { byId, chip, fill, linkButton, make, muted, swatch } from "./dom.js";
 import { formatClock, formatDuration, formatTime, formatWeight } from "./format.js";
 import { CAUSES, causeOfCode, codeOfCause, IDLE, isBehind } from "./lanes.js";
-import { stackList } from "./stacks.js";
+import { frameList, stackList } from "./stacks.js";
 import { formatSpan } from "./state.js";
 import { nameCallSite } from "./waits.js";
 
@@ -126,13 +126,17 @@ function pauseColumns({ model, timeline }, sample) {
 
 /** @param {Operation} operation */
 function operationColumns(operation) {
-	return (operation.parts?.length ? operation.parts : [operation]).map(({ cause, ms, object, stack }) =>
-		make("article", {}, [
-			make("h3", {}, [formatDuration(ms * 1000), " · ", ...describeCode(codeOfCause(cause))]),
+	return (operation.parts?.length ? operation.parts : [operation]).map((part) => {
+		const { cause, ms, object, stack = [], waited_for: other } = part;
+		const kernel = Math.max(stack.findIndex((name) => !name.endsWith("_[k]")), 0);
+
+		return make("article", {}, [
+			make("h3", {}, [formatDuration(ms * 1000), " · ", ...describeCode(codeOfCause(cause, Boolean(other)))]),
+			other && line([muted("In "), `${other.thread} tid=${other.tid}`]),
 			object && line([muted("On "), object]),
-			make("div", { className: "frames" },
-				stack?.map((name) => make("div", { className: "name", title: name }, name))),
-		]));
+			frameList(stack.map((name) => make("div", { className: "name", title: name }, name)), kernel, "kernel"),
+		]);
+	});
 }
 
 export class Inspector {
@@ -147,20 +151,28 @@ export class Inspector {
 		this.goTo = goTo;
 	}
 
-	/** @param {Picked | null} picked */
-	render(picked) {
+	/**
+	 * @param {Picked | null} picked
+	 * @param {string} chain this and `clock` are as in the State
+	 * @param {string} clock
+	 */
+	render(picked, chain, clock) {
 		const { lanes } = this, columns = !picked ? this.#overview()
 			: picked.operation ? operationColumns(picked.operation)
 				: picked.pause === undefined ? chainColumns(lanes, picked.links) : pauseColumns(lanes, picked.pause);
 
-		fill(byId("picked"), picked ? this.#bar(picked) : []);
+		fill(byId("picked"), picked ? this.#bar(picked, chain, clock) : []);
 		fill(byId("columns"), columns);
 		byId("inspector").hidden = !columns.some(Boolean);
 	}
 
-	/** @param {Picked} picked */
-	#bar({ span, links, lanes: threads, operation }) {
-		const { store, lanes } = this, { pick, chain, clock } = store.state;
+	/**
+	 * @param {Picked} picked
+	 * @param {string} chain
+	 * @param {string} clock
+	 */
+	#bar({ span, links, lanes: threads, operation }, chain, clock) {
+		const { store, lanes } = this;
 		const what = operation ? "Slow operation" : !links.length ? "Pause"
 			: lanes.isRunning(links[0].sample) ? "Sample" : "Wait";
 		const last = links.at(-1), from = Math.max(Math.floor(span[0]), 0);
@@ -171,10 +183,11 @@ export class Inspector {
 
 		return [
 			chip(what, `at ${describeMoment(lanes, span[0], clock)}`, () => store.set({ pick: "", chain: "" })),
-			operation && make("b", {}, `${formatDuration(operation.ms * 1000)} in ${operation.thread}`),
+			operation && make("b", {}, `${operation.truncated ? "At least " : ""}` +
+				`${formatDuration(operation.ms * 1000)} in ${operation.thread}`),
 			links.length > 3 && make("span", {}, `${links.length} threads, ending in ${last?.lane.name}`),
-			linkButton("Magnify it", () => this.goTo(pick, span)),
-			links.length > 1 && linkButton(chain ? "Show all threads" : "Show only these threads",
+			linkButton("Magnify it", () => this.goTo(store.state.pick, span)),
+			threads.length > 1 && linkButton(chain ? "Show all threads" : "Show only these threads",
 				() => store.set({ chain: chain ? "" : "1" })),
 			linkButton("Flame graph of that time", () => store.set({
 				view: "", event, zoom: "", baseline: "",
@@ -211,7 +224,7 @@ export class Inspector {
 			]),
 			this.#list("Slowest operations", model.operations.slice(0, LISTED_OPERATIONS).map((operation, i) => ({
 				pick: `o${i}`, span: spanOfOperation(operation), code: codeOfCause(operation.cause),
-				text: [operation.thread, operation.object].filter(Boolean).join(" · "),
+				text: `${operation.thread} tid=${operation.tid} · ${operation.object ?? operation.cause}`,
 			}))),
 			this.#list("Longest waits that were not idle", lanes.longest.map((sample) => ({
 				pick: `s${sample}`, span: lanes.spanOf(sample), code: lanes.codes[sample],
@@ -235,5 +248,7 @@ export function laneLegend({ used, model, event }) {
 		codes.some(isBehind) && make("li", {}, [striped, "Striped: behind another thread, with that cause"]),
 		!used[IDLE] && !model.report && causes.includes(codeOfCause("unknown")) &&
 			make("li", { className: "warning" }, "Idle waits are not told from others: the page has no findings"),
+		// The lines after the first say what the recording lacks, or that the target was idle.
+		...model.report?.summary.slice(1).map((text) => make("li", { className: "warning" }, text)) ?? [],
 	];
 }

@@ -166,7 +166,8 @@ export class Lanes {
 					this.pauses.push(i);
 				continue;
 			}
-			if (owner[totals.thread[row]] !== lane.thread)
+			// Time goes back where two threads have the same name and ids, as in merged recordings.
+			if (owner[totals.thread[row]] !== lane.thread || this.endOf(i) < this.endOf(lane.end - 1))
 				this.all.push(lane = new Lane(model, owner[totals.thread[row]], i));
 			lane.end = i + 1;
 			this.used[code] = 1;

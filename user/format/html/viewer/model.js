@@ -29,11 +29,12 @@ export const KINDS = {
 };
 
 /**
- * A slow operation, from the JSON of "kcollect report --view slow". `time` is its start, in seconds
- * from the start of the recording.
- * @typedef {{cause: string, ms: number, object?: string, stack?: string[]}} OperationPart
- * @typedef {OperationPart & {tid: number, thread: string, time: number,
- *     parts?: OperationPart[]}} Operation
+ * A slow operation, from the JSON of "kcollect report --view slow". `start` is in ns from the start
+ * of the recording. Without it, `time` must be that in seconds.
+ * @typedef {{cause: string, ms: number, object?: string, stack?: string[],
+ *     waited_for?: {thread: string, tid: number}}} OperationPart
+ * @typedef {OperationPart & {tid: number, thread: string, start?: number, time: number | string,
+ *     truncated?: boolean, parts?: OperationPart[]}} Operation
  */
 
 const KEY_RADIX = 36;

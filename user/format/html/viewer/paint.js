@@ -20,8 +20,8 @@ const BASELINE = 12;
 /** Names are cut to this many characters, which is more than a box can show. */
 const MAX_LABEL = 600;
 /** Opacities that tell neighbours of one kind apart. A function always gets the same. */
-const SHADES = [1, 0.87, 0.74, 0.61];
-const FADED = 0.3;
+const SHADES = [1, 0.84, 0.68, 0.52];
+const FADED = 0.28;
 
 /**
  * A frame's colour in a comparison. Its strength, from 1 to 3, grows with the

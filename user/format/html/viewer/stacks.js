@@ -19,6 +19,19 @@ export function framesOf({ data: { stacks } }, stack) {
 }
 
 /**
+ * @param {HTMLElement[]} lines one for each frame
+ * @param {number} hidden how many of the first are collapsed into one line
+ * @param {string} sort what that line calls them
+ */
+export function frameList(lines, hidden, sort) {
+	return make("div", { className: "frames" }, [
+		hidden > 0 && make("details", {}, [
+			make("summary", {}, formatPlural(hidden, `${sort} frame`)), ...lines.slice(0, hidden)]),
+		...lines.slice(hidden),
+	]);
+}
+
+/**
  * The frames at the inner end that are beneath the application's language are collapsed into one
  * line: those of the kernel and, beneath managed code, the native ones too.
  * @param {Model} model
@@ -33,11 +46,6 @@ export function stackList(model, stack) {
 		const [mark, short] = functionLabel(name, model.frameKind[frame]);
 		return make("div", { className: "name", title: name }, [mark, short, source && muted(` ${source}`)]);
 	});
-	const sort = hidden === kernel ? "kernel" : kernel ? "native and kernel" : "native";
 
-	return make("div", { className: "frames" }, [
-		hidden > 0 && make("details", {}, [
-			make("summary", {}, formatPlural(hidden, `${sort} frame`)), ...lines.slice(0, hidden)]),
-		...lines.slice(hidden),
-	]);
+	return frameList(lines, hidden, hidden === kernel ? "kernel" : kernel ? "native and kernel" : "native");
 }

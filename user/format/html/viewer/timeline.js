@@ -66,10 +66,10 @@ export class Timeline {
 	#list = memoize((/** @type {Slices} */ slices, /** @type {Picked | null} */ picked,
 		/** @type {string} */ pools, /** @type {string} */ chain) =>
 		listRows(slices.lanes, slices.matching, pools, picked?.lanes ?? [], Boolean(chain)));
-	#inspect = memoize((/** @type {Picked | null} */ picked, /** @type {string} */ options) => {
-		new Inspector(this.store, this.#lanes, (pick, span) => this.#goTo(pick, span)).render(picked);
+	#inspect = memoize((/** @type {Picked | null} */ picked, /** @type {string} */ chain,
+		/** @type {string} */ clock) => {
+		new Inspector(this.store, this.#lanes, (pick, span) => this.#goTo(pick, span)).render(picked, chain, clock);
 		fill(byId("cause-legend"), laneLegend(this.#lanes));
-		return options;
 	});
 	/** The window, while the user is moving it and it is not yet in the state. @type {Span | null} */
 	#moving = null;
@@ -104,6 +104,10 @@ export class Timeline {
 			this.#drawSoon();
 		});
 		canvas.addEventListener("wheel", (event) => this.#turn(event), { passive: false });
+		byId("zoom-in").onclick = () => this.#zoom(0.5, 0.5);
+		byId("zoom-out").onclick = () => this.#zoom(2, 0.5);
+		byId("clock").hidden = !analysis.model.source.started;
+		byId("clock").onclick = () => store.prefer({ clock: store.state.clock ? "" : "local" });
 		this.#scroller.addEventListener("scroll", () => this.#drawSoon());
 	}
 
@@ -159,11 +163,8 @@ export class Timeline {
 	 * @param {Analysis} analysis
 	 */
 	hints(analysis) {
-		const { model, state, range, search } = this.analysis = analysis, { store } = this;
+		const { range, search } = this.analysis = analysis, { store } = this;
 		const { matching, lanes } = this.#slices;
-		/** @type {(text: string, title: string, factor: number) => HTMLElement} */
-		const zoomer = (text, title, factor) => make("button",
-			{ className: "icon", title, ariaLabel: title, onclick: () => this.#zoom(factor, 0.5) }, text);
 
 		return [
 			range && linkButton("Flame graph of the selection", () => store.set({ view: "", event: lanes.event })),
@@ -171,11 +172,6 @@ export class Timeline {
 				`Matches in ${formatCount(matching.size)} of ${formatPlural(lanes.all.length, "thread")}`),
 			!range && !search &&
 				muted("Click a wait to follow it. Drag to select. Ctrl+wheel zooms; drag the axis to pan."),
-			make("span", { className: "toggles end" }, [
-				model.source.started > 0 && linkButton(state.clock ? "Show UTC" : "Show local time",
-					() => store.prefer({ clock: state.clock ? "" : "local" })),
-				zoomer("−", "Zoom out (-)", 2), zoomer("+", "Zoom in (+)", 0.5),
-			]),
 		];
 	}
 
@@ -183,7 +179,8 @@ export class Timeline {
 	render(analysis) {
 		const { state } = this.analysis = analysis, picked = this.#picked;
 
-		this.#inspect(picked, `${state.chain} ${state.clock}`);
+		byId("clock").textContent = state.clock ? "Show UTC" : "Show local time";
+		this.#inspect(picked, state.chain, state.clock);
 		this.#surface.canvas.style.height = `${this.#scroller.clientHeight}px`;
 		byId("lane-extent").style.height =
 			`${Math.max(this.#fold + 2 + this.#rows.length * LANE_HEIGHT, this.#scroller.clientHeight)}px`;
@@ -351,7 +348,8 @@ export class Timeline {
 	 */
 	#describe(row, time, perPixel) {
 		const lanes = this.#lanes, { mark, sample } = this.#itemAt(row, time, perPixel);
-		const moments = new Set([describeMoment(lanes, time, this.analysis.state.clock), formatTime(Math.round(time / 1000) * 1000)]);
+		const rounded = Math.round(time / 1000) * 1000;
+		const moments = new Set([describeMoment(lanes, rounded, this.analysis.state.clock), formatTime(rounded)]);
 
 		return [
 			make("h2", {}, lanes.laneOf(sample)?.name ?? row.name),
