@@ -9,6 +9,7 @@ from browser.scene import Scene
 
 SAMPLES, STACKS, FUNCTIONS, THREADS, SECONDS = 1_000_000, 100_000, 20_000, 32, 600
 REPEATS = 5
+NEEDS_GUEST = False
 
 # Milliseconds from the start of navigation to the frame after the first drawing.
 OPENED = """new Promise((done) => {

@@ -71,6 +71,8 @@ static void obey(struct kc_profile *profile, const char *verb, char **field)
 		kc_profile_note(profile, field[1], "%s", field[0]);
 	else if (!strcmp(verb, "target"))
 		profile->meta.target = kc_intern_string(profile, field[0]);
+	else if (!strcmp(verb, "source"))
+		profile->meta.source = kc_intern_string(profile, field[0]);
 	else if (!strcmp(verb, "started"))
 		profile->meta.start_epoch = number(field[0]);
 	else if (!strcmp(verb, "duration"))

@@ -220,12 +220,14 @@ def test_difference_in_time(page, host):
         "The events differ: before is cpu (nanoseconds), after is offcpu (nanoseconds).")
 
 
-@pytest.mark.parametrize("mark", ["--page:", '"tables":', "<div><p>", "class Flame"])
+@pytest.mark.parametrize("mark", ["<div><p>", *(
+    pytest.param(mark, marks=pytest.mark.thorough)
+    for mark in ("--page:", '"tables":', "class Flame"))])
 def test_truncated_file(page, broker, tmp_path, mark):
     text = broker.read_text()
     (tmp_path / "cut.html").write_text(text[:text.index(mark)])
     page.open(tmp_path / "cut.html", shows="body")
-    assert page.text("body").startswith("The profile cannot be shown. Either this file is cut short")
+    assert re.match("The profile cannot be shown. .* cut short", page.text("body"))
     page.do("complaints")
 
 

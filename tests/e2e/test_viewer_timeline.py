@@ -258,6 +258,36 @@ def test_causes_suit_all_eyes_and_back_keeps_the_theme(lanes, page):
     assert colours.luminance(page.colour("page")) < 0.1 and page.state()["theme"] == "dark"
 
 
+def test_holder_that_sleeps(page, host):
+    """Its sleep is its only wait, and so would pass for idle but for the thread behind it."""
+    scene = Scene(seconds=1)
+    wall, holder = scene.event("wall", "nanoseconds"), scene.thread(1, "holder")
+    scene.add(scene.stack("main", "pg_sleep", "libc.so.6!nanosleep", "do_nanosleep_[k]"), [0.1],
+              wall, holder, 8 * 10**8, 0.8, state="sleeping", waker_context="hardirq")
+    scene.add(scene.stack("main", "commit"), [0.91], wall, holder, 10**7, state="running")
+    scene.add(scene.stack("main", "update", *FUTEX), [0.1], wall, scene.thread(2, "waiter"),
+              81 * 10**7, 0.81, state="sleeping", on_lock="futex", waker=holder)
+    host.kcollect("convert", scene.write(host.work / "in.kcr"), "-o", "out.html")
+    lanes = Lanes(page.open(host.work / "out.html"), (0, 1))
+    assert lanes.colours("holder", 0.1, 0.9) == {"sleep": 1}
+    lanes.click("waiter", 0.5)
+    assert "Meanwhile holder tid=1 Waited 800 ms · Sleep In pg_sleep" in page.text("#columns")
+
+
+@pytest.mark.thorough
+def test_polled_waits_have_no_lengths(page, host):
+    scene = Scene(seconds=1)
+    scene.say("source", "perf")
+    scene.add(scene.stack("vfs_fsync_[k]", "io_schedule_[k]"), [0.1],
+              scene.event("offcpu", "nanoseconds"), scene.thread(1, "db"), 8 * 10**8, 0.8,
+              state="uninterruptible")
+    host.kcollect("convert", scene.write(host.work / "in.kcr"), "-o", "out.html")
+    lanes = Lanes(page.open(host.work / "out.html", "view=timeline"), (0, 1))
+    assert lanes.labels("db") == [] and "Longest" not in page.text("#columns")
+    lanes.click("db", 0.5)
+    assert page.text("#columns").startswith("db tid=1 Waiting, as polling found · Disk")
+
+
 @pytest.mark.thorough
 def test_local_time(page, html):
     lanes = Lanes(page.open(html, timezoneId="Asia/Kolkata"), (0, 10))

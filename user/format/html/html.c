@@ -227,7 +227,7 @@ void kc_html_write(struct kc_sink *out, const struct kc_profile *profile,
 		   const struct kc_write_options *options,
 		   const struct kc_html_reports *reports)
 {
-	struct kc_html_source source = { profile };
+	struct kc_html_source source = { .profile = profile };
 
 	for (u32 id = 0; id < profile->events.count; id++)
 		*kc_vec_add(&source.events) = id;
@@ -276,8 +276,8 @@ static void write_diff(struct kc_sink *out, const struct kc_diff *diff,
 		       const struct kc_write_options *options)
 {
 	struct kc_html_source sides[] = {
-		{ diff->before.profile, diff->before.name },
-		{ diff->after.profile, diff->after.name },
+		{ .profile = diff->before.profile, .name = diff->before.name },
+		{ .profile = diff->after.profile, .name = diff->after.name },
 	};
 
 	*kc_vec_add(&sides[0].events) = diff->before.event;

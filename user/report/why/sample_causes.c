@@ -32,6 +32,8 @@ struct judge {
 	bool *gc_stacks, *gc_threads;
 	/* The struct verdict of each span that several samples are part of. */
 	struct kc_map joined;
+	/* For each sleep that held others up, a double: for how long in all. */
+	struct kc_map blamed;
 
 	/*
 	 * The span that is being followed, its weight by cause, and the part of
@@ -66,8 +68,12 @@ static void weigh(struct judge *judge, const struct kc_span *end,
 		  enum kc_cause cause, double weight)
 {
 	judge->weights[cause] += weight;
-	if (end != judge->origin && cause != KC_CAUSE_IDLE)
-		judge->behind[cause] += weight;
+	if (end == judge->origin || cause == KC_CAUSE_IDLE)
+		return;
+	judge->behind[cause] += weight;
+	if (cause == KC_CAUSE_SLEEP)
+		*(double *)kc_map_get_or_add(&judge->blamed, (uintptr_t)end,
+					     sizeof(double)) += weight;
 }
 
 /*
@@ -132,9 +138,21 @@ static struct verdict judge_span(struct judge *judge,
 						   judge->weights[heaviest] };
 }
 
-/* Returns the span in @spans that a sample ending at @end is in, or NULL. */
-static const struct kc_span *span_at(const struct kc_spans *spans, u64 end)
+static struct kc_history *history_for(const struct judge *judge,
+				      const struct kc_timeline_sample *sample)
 {
+	const struct kc_profile *profile = judge->profile;
+	u32 thread = profile->totals.items[sample->total].key.thread;
+
+	return kc_history_of(judge->chain.histories,
+			     profile->threads.items[thread].tid);
+}
+
+/* Returns the span in @spans that @sample is part of, or NULL. */
+static const struct kc_span *span_of(const struct kc_spans *spans,
+				     const struct kc_timeline_sample *sample)
+{
+	u64 end = kc_add_capped(sample->time, sample->duration);
 	size_t at = kc_vec_count_up_to(spans, end - 1);
 
 	if (at == spans->count || spans->items[at].from >= end)
@@ -147,17 +165,13 @@ static bool judge_sample(struct judge *judge,
 			 const struct kc_timeline_sample *sample, bool is_wait,
 			 struct verdict *verdict)
 {
-	const struct kc_profile *profile = judge->profile;
-	u32 thread = profile->totals.items[sample->total].key.thread;
-	struct kc_history *history = kc_history_of(
-		judge->chain.histories, profile->threads.items[thread].tid);
+	struct kc_history *history = history_for(judge, sample);
 	const struct verdict *known;
 	const struct kc_span *span;
 
 	if (!history)
 		return false;
-	span = span_at(is_wait ? &history->waits : &history->active,
-		       kc_add_capped(sample->time, sample->duration));
+	span = span_of(is_wait ? &history->waits : &history->active, sample);
 	if (!span)
 		return false;
 	known = kc_map_get(&judge->joined, (uintptr_t)span);
@@ -166,6 +180,31 @@ static bool judge_sample(struct judge *judge,
 		kc_map_put(&judge->joined, (uintptr_t)span,
 			   kc_memdup(verdict, sizeof(*verdict)));
 	return true;
+}
+
+/*
+ * A thread that sleeps while it holds a lock may seem idle on its own. Gives
+ * such a sleep the cause that it has for the threads behind it.
+ */
+static void blame_sleeps(const struct judge *judge, const char **names)
+{
+	const struct kc_profile *profile = judge->profile;
+
+	for (size_t i = 0; judge->blamed.count && i < profile->timeline.count;
+	     i++) {
+		const struct kc_timeline_sample *sample =
+			&profile->timeline.items[i];
+		const struct kc_span *wait;
+		const double *blame;
+
+		if (names[i] != kc_cause_name(KC_CAUSE_IDLE))
+			continue;
+		wait = span_of(&history_for(judge, sample)->waits, sample);
+		blame = wait ? kc_map_get(&judge->blamed, (uintptr_t)wait) :
+			       NULL;
+		if (blame && 2 * *blame > wait->to - wait->from)
+			names[i] = kc_cause_name(KC_CAUSE_SLEEP);
+	}
 }
 
 /*
@@ -217,6 +256,7 @@ static void free_judge(struct judge *judge)
 {
 	kc_timeline_free(&judge->timeline);
 	kc_map_free(&judge->joined, free);
+	kc_map_free(&judge->blamed, free);
 	free(judge->gc_stacks);
 	free(judge->gc_threads);
 }
@@ -253,6 +293,7 @@ int kc_judge_samples(struct kc_sample_causes *causes,
 		causes->names[i] = kc_cause_name(verdict.cause);
 		causes->are_behind[i] = verdict.is_behind;
 	}
+	blame_sleeps(&judge, causes->names);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // What the user has picked in the timeline: a pause, a slow operation, or a sample with its chain of
 // wakers. The chain only illustrates the sample's cause, which report/why has judged.
-import { causeOfCode, IDLE, isBehind } from "./lanes.js";
+import { causeOfCode, isBehind } from "./lanes.js";
 
 /** @import { Lane, Lanes } from "./lanes.js" */
 /** @import { Operation } from "./model.js" */
@@ -56,8 +56,7 @@ function findActivity(lanes, lane, span, cause) {
 		parts.set(key, part);
 		kinds.set(kind, (kinds.get(kind) ?? 0) + overlap);
 	});
-	const merit = (/** @type {number} */ sample) =>
-		causeOfCode(lanes.codes[sample]) === cause ? 2 : Number(lanes.codes[sample] !== IDLE);
+	const merit = (/** @type {number} */ sample) => Number(causeOfCode(lanes.codes[sample]) === cause);
 	return [...parts.values()].sort((a, b) => merit(b.sample) - merit(a.sample) ||
 		(kinds.get(b.kind) ?? 0) - (kinds.get(a.kind) ?? 0) || b.time - a.time)[0]?.sample ?? -1;
 }

@@ -66,15 +66,17 @@ export function describeSample(lanes, sample) {
 	const site = nameCallSite(model, model.data.totals.stack[total]);
 	const isQueued = state === "runnable" || state === "throttled";
 	const [from, to] = lanes.spanOf(sample);
-	const outlasts = !waker && !interrupt && model.end - to < END_SLACK && !lanes.isRunning(sample);
-	const length = lanes.isRunning(sample) ? "Running" : `${isQueued ? "Waited for a CPU for" : "Waited"} ` +
-		`${from <= 0 || outlasts ? "at least " : ""}${formatDuration(to - from)}`;
+	const isTimed = !lanes.isRunning(sample) && !lanes.isPolled;
+	const outlasts = isTimed && !waker && !interrupt && model.end - to < END_SLACK;
+	const length = !isTimed ? lanes.isRunning(sample) ? "Running" : "Waiting, as polling found"
+		: `${isQueued ? "Waited for a CPU for" : "Waited"} ` +
+			`${from <= 0 || outlasts ? "at least " : ""}${formatDuration(to - from)}`;
 	/** @type {(term: string, text: string | false) => Content} */
 	const fact = (term, text) => text && line([muted(`${term} `), text]);
 
 	return [
 		line([make("b", {}, length), " · ", ...describeCode(lanes.codes[sample])]),
-		timeline.padding[sample] > 0 &&
+		isTimed && timeline.padding[sample] > 0 &&
 			line(muted(`Sampled, for ${formatWeight(timeline.weight[sample], "nanoseconds")} of short waits`)),
 		fact("In", site && site + (call && ` (${call})`)),
 		fact("On", object && object + (device && ` (${device})`)),

@@ -127,6 +127,8 @@ export class Lanes {
 		this.model = model;
 		this.timeline = model.data.timeline;
 		this.event = model.data.events[laneEvents(model)[0]].name;
+		/** Without the module, waits are found by polling, which does not show how long each is. */
+		this.isPolled = model.source.sampler === "perf";
 		/** For each row of `totals`, whether its samples are on a CPU. */
 		this.running = running;
 		/** For each sample. */
@@ -157,7 +159,7 @@ export class Lanes {
 		const judged = Uint8Array.from(causes.flatMap((name) => [codeOfCause(name), codeOfCause(name, true)]));
 		const pause = events.findIndex(({ name }) => name === "pause"), behind = new Float64Array(totals.count);
 		const lock = codeOfCause("lock");
-		let lane = new Lane(model, 0, 0), least = 0;
+		let lane = new Lane(model, 0, 0), least = this.isPolled ? Infinity : 0;
 
 		for (let i = 0; i < count; i++) {
 			const row = total[i], code = codes[i] = plainCodes[row] && (cause[i] ? judged[cause[i]] : plainCodes[row]);
@@ -183,7 +185,7 @@ export class Lanes {
 		return behind;
 	}
 
-	/** Returns the length that a further wait must exceed. */
+	/** Returns the length that a further wait must exceed, if the list is full. */
 	#trimLongest() {
 		const { longest } = this;
 		longest.sort((a, b) => this.lengthOf(b) - this.lengthOf(a) || a - b).splice(LONGEST_WAITS);

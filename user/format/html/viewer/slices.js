@@ -103,7 +103,7 @@ export class Slices {
 				own[2 * slice * CHANNELS + channel] += part;
 				values[slice * CHANNELS + ON_CPU] += part * onCpu;
 			}
-			if (to - from >= LABEL_SLICES && !onCpu && code !== IDLE)
+			if (to - from >= LABEL_SLICES && !onCpu && code !== IDLE && !lanes.isPolled)
 				wide.push(i);
 		}
 		addOneThread(values, own);

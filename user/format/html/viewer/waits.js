@@ -15,13 +15,14 @@ export const STATE_TITLES = new Map(Object.entries({
 }));
 
 const JDK_METHOD = /^(javax?|jdk|sun|com\.sun)[./]/;
+const SYSTEM_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|ld)[-.][^/]*$/;
 const LOCK_CODE = /lock|mutex|futex|cond|^syscall$|^(ObjectMonitor|Parker|Platform\w+)::/i;
 
 /**
  * Names the place where the application waited. That is the innermost frame of
  * the best sort that the stack has. From best to worst, the sorts are: managed
- * code outside the JDK, the JDK, native code outside locks, and native lock
- * code.
+ * code outside the JDK, the JDK, native code outside locks and the C library,
+ * and other native code.
  * @param {Model} model
  * @param {number} stack
  */
@@ -33,7 +34,7 @@ export function nameCallSite(model, stack) {
 		const frame = stacks.frame[stack], { family } = model.frameKind[frame];
 		const { name } = model.functions[model.frameFunction[frame]];
 		const rank = family === "managed" ? JDK_METHOD.test(name) ? 3 : 4
-			: family === "native" ? LOCK_CODE.test(name) ? 1 : 2 : 0;
+			: family === "native" ? LOCK_CODE.test(name) || SYSTEM_LIBRARY.test(model.binary(frame)) ? 1 : 2 : 0;
 
 		if (rank > best)
 			[site, best] = [frames.line[frame] ? `${name}:${frames.line[frame]}` : name, rank];
