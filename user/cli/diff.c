@@ -65,7 +65,7 @@ static void pair_events(struct kc_diff *diff)
 			continue;
 		if (kc_has_several_events(before) ||
 		    kc_has_several_events(diff->after.profile))
-			kc_log("comparing only the event '%s'; -e chooses another, and .html offers all that both have",
+			kc_log("comparing only the event '%s'; -e chooses another, as a page can",
 			       kc_event_name(before, event));
 		return;
 	}
