@@ -9,6 +9,7 @@ from browser.scene import Scene
 
 SAMPLES, STACKS, FUNCTIONS, THREADS, SECONDS = 1_000_000, 100_000, 20_000, 32, 600
 REPEATS = 5
+NEEDS_GUEST = False
 
 # Milliseconds from the start of navigation to the frame after the first drawing.
 OPENED = """new Promise((done) => {
@@ -30,7 +31,8 @@ ACTIONS = {
     "search": '$("search").value = "method1.*7"; $("search").oninput()',
     "select a time range": 'location.hash = "range=100-400"',
     "reverse": '$("reverse").click()',
-    "list the functions": '$("views").children[1].click()',
+    "list the functions": '$("views").querySelector("[value=functions]").click()',
+    "show the call tree": '$("views").querySelector("[value=tree]").click()',
 }
 
 

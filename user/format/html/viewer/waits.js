@@ -5,29 +5,28 @@
 
 /** @import { Model } from "./model.js" */
 
-/** Each key is also the name of a colour in theme.css. */
-export const THREAD_STATES = {
+export const STATE_TITLES = new Map(Object.entries({
 	running: "Running",
 	runnable: "Waiting for a CPU",
 	throttled: "Throttled",
 	uninterruptible: "Uninterruptible",
 	sleeping: "Sleeping",
-};
-export const STATE_NAMES = Object.keys(THREAD_STATES);
-export const STATE_TITLES = Object.values(THREAD_STATES);
+	parked: "Parked",
+}));
 
 const JDK_METHOD = /^(javax?|jdk|sun|com\.sun)[./]/;
+const SYSTEM_LIBRARY = /(^|\/)(libc|libpthread|libstdc\+\+|ld)[-.][^/]*$/;
 const LOCK_CODE = /lock|mutex|futex|cond|^syscall$|^(ObjectMonitor|Parker|Platform\w+)::/i;
 
 /**
  * Names the place where the application waited. That is the innermost frame of
  * the best sort that the stack has. From best to worst, the sorts are: managed
- * code outside the JDK, the JDK, native code outside locks, and native lock
- * code.
+ * code outside the JDK, the JDK, native code outside locks and the C library,
+ * and other native code.
  * @param {Model} model
  * @param {number} stack
  */
-function nameCallSite(model, stack) {
+export function nameCallSite(model, stack) {
 	const { stacks, frames } = model.data;
 	let site = "", best = 0;
 
@@ -35,7 +34,7 @@ function nameCallSite(model, stack) {
 		const frame = stacks.frame[stack], { family } = model.frameKind[frame];
 		const { name } = model.functions[model.frameFunction[frame]];
 		const rank = family === "managed" ? JDK_METHOD.test(name) ? 3 : 4
-			: family === "native" ? LOCK_CODE.test(name) ? 1 : 2 : 0;
+			: family === "native" ? LOCK_CODE.test(name) || SYSTEM_LIBRARY.test(model.binary(frame)) ? 1 : 2 : 0;
 
 		if (rank > best)
 			[site, best] = [frames.line[frame] ? `${name}:${frames.line[frame]}` : name, rank];
@@ -72,7 +71,7 @@ function describeLock(model, total) {
  * @param {Model} model
  * @param {number[]} ids rows of the table of totals
  */
-function nameLocks(model, ids) {
+export function nameLocks(model, ids) {
 	const { weight } = model.data.totals;
 	const waits = ids.map((total) => describeLock(model, total)).sort((a, b) =>
 		Number(!a.identity) - Number(!b.identity) || weight[b.total] - weight[a.total]);
