@@ -14,6 +14,8 @@
  * that were judged to be idle (to hold up no work).
  */
 #define MAX_ROWS 50
+/* The most slow operations that the timeline marks. */
+#define MAX_OPERATIONS 200
 
 static bool has_timed_waits(const struct kc_profile *profile)
 {
@@ -34,6 +36,7 @@ static void write_page(struct kc_sink *out, const struct kc_profile *profile,
 	struct kc_html_reports reports = {};
 	struct kc_error error;
 	KC_BUFFER(findings);
+	KC_BUFFER(slow);
 
 	if (has_timed_waits(profile) &&
 	    !kc_report(&findings, kc_find_view("why"), &query, style, &error) &&
@@ -42,6 +45,9 @@ static void write_page(struct kc_sink *out, const struct kc_profile *profile,
 		reports.causes = causes.names;
 		reports.are_behind = causes.are_behind;
 	}
+	style.rows = MAX_OPERATIONS;
+	if (!kc_report(&slow, kc_find_view("slow"), &query, style, &error))
+		reports.operations = kc_buffer_text(&slow);
 	kc_html_write(out, profile, options, &reports);
 }
 

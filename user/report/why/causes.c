@@ -103,8 +103,9 @@ static void tally_attribute(const struct kc_search *search,
 		kc_tally_add(tally, string, end->weight);
 }
 
-static struct kc_finding *charge(struct kc_search *search, enum kc_cause cause,
-				 const struct kc_overlap *end)
+static struct kc_finding *add_time(struct kc_search *search,
+				   enum kc_cause cause,
+				   const struct kc_overlap *end)
 {
 	struct kc_finding *finding =
 		finding_for(search->causes, cause, end->span);
@@ -147,14 +148,10 @@ static void charge_pauses(struct kc_search *search, struct kc_overlap *end)
 		struct kc_overlap part = { .span = end->span,
 					   .from = max(pause->from, end->from),
 					   .to = min(pause->to, end->to) };
-		struct kc_finding *finding;
 
 		part.weight = min(per_ns * (part.to - part.from), end->weight);
 		end->weight -= part.weight;
-		finding = charge(search, cause_of_pause(pause), &part);
-		if (pause->object)
-			kc_tally_add(&finding->objects, pause->object,
-				     part.weight);
+		search->charge(search, cause_of_pause(pause), &part, pause);
 	}
 }
 
@@ -275,36 +272,26 @@ static bool is_cut_short(const struct kc_search *search,
 	       wait->to - wait->from <= *longest;
 }
 
-static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
-		    enum kc_cause cause)
+static void add_to_causes(struct kc_search *search, enum kc_cause cause,
+			  const struct kc_overlap *end,
+			  const struct kc_timed_pause *pause)
 {
-	struct kc_search *search = container_of(chain, struct kc_search, chain);
-	const struct kc_span *span = whole->span;
-	struct kc_overlap end = *whole;
+	const struct kc_span *span = end->span;
 	struct kc_finding *finding;
 
-	if (cause == KC_CAUSE_CPU || cause == KC_CAUSE_RUNQUEUE ||
-	    cause == KC_CAUSE_SAFEPOINT || cause == KC_CAUSE_LOCK ||
-	    cause == KC_CAUSE_UNKNOWN)
-		charge_pauses(search, &end);
-	if (end.weight < 1)
-		return;
 	if ((cause == KC_CAUSE_LOCK || cause == KC_CAUSE_UNKNOWN) &&
 	    is_cut_short(search, span)) {
-		search->causes->busy += end.weight;
+		search->causes->busy += end->weight;
 		return;
 	}
-	if (cause == KC_CAUSE_RUNQUEUE && waits_for_own_work(search, span))
-		cause = KC_CAUSE_CPU;
-	if (cause == KC_CAUSE_CPU && is_gc_work(search, span))
-		cause = KC_CAUSE_GC;
-
-	finding = charge(search, cause, &end);
-	if (cause == KC_CAUSE_IDLE || cause == KC_CAUSE_SAFEPOINT)
+	finding = add_time(search, cause, end);
+	if (pause && pause->object)
+		kc_tally_add(&finding->objects, pause->object, end->weight);
+	if (pause || cause == KC_CAUSE_IDLE || cause == KC_CAUSE_SAFEPOINT)
 		return;
 	if (cause == KC_CAUSE_LOCK || cause == KC_CAUSE_UNKNOWN)
-		note_last_thread(search, finding, &end);
-	tally_attribute(search, &finding->objects, &end, KC_OBJECT);
+		note_last_thread(search, finding, end);
+	tally_attribute(search, &finding->objects, end, KC_OBJECT);
 	/*
 	 * Name the cgroup whose CPU quota throttled the thread. A wait that was
 	 * found by polling /proc has that cgroup in its attribute KC_OBJECT,
@@ -312,12 +299,31 @@ static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
 	 * cgroup ran out of quota, so use the thread's own.
 	 */
 	if (cause == KC_CAUSE_THROTTLED && !search->timeline->is_polled)
-		tally_attribute(search, &finding->objects, &end, KC_CGROUP);
-	tally_attribute(search, &finding->devices, &end, KC_DEVICE);
-	tally_attribute(search, &finding->syscalls, &end, KC_SYSCALL);
+		tally_attribute(search, &finding->objects, end, KC_CGROUP);
+	tally_attribute(search, &finding->devices, end, KC_DEVICE);
+	tally_attribute(search, &finding->syscalls, end, KC_SYSCALL);
 	if (kc_span_is_wait(span) && !search->timeline->is_polled &&
 	    !kc_map_put(&search->causes->counted, (uintptr_t)span, search))
 		count_span(search, finding, span);
+}
+
+static void reached(struct kc_chain *chain, const struct kc_overlap *whole,
+		    enum kc_cause cause)
+{
+	struct kc_search *search = container_of(chain, struct kc_search, chain);
+	struct kc_overlap end = *whole;
+
+	if (cause == KC_CAUSE_CPU || cause == KC_CAUSE_RUNQUEUE ||
+	    cause == KC_CAUSE_SAFEPOINT || cause == KC_CAUSE_LOCK ||
+	    cause == KC_CAUSE_UNKNOWN)
+		charge_pauses(search, &end);
+	if (end.weight < 1)
+		return;
+	if (cause == KC_CAUSE_RUNQUEUE && waits_for_own_work(search, end.span))
+		cause = KC_CAUSE_CPU;
+	if (cause == KC_CAUSE_CPU && is_gc_work(search, end.span))
+		cause = KC_CAUSE_GC;
+	search->charge(search, cause, &end, NULL);
 }
 
 void kc_causes_count_pauses(struct kc_causes *causes,
@@ -377,6 +383,7 @@ void kc_search_init(struct kc_search *search, struct kc_timeline *timeline)
 		.chain = { &timeline->histories, .reached = reached },
 		.profile = timeline->histories.classes.profile,
 		.timeline = timeline,
+		.charge = add_to_causes,
 	};
 	search->chain.max_steps =
 		LEAST_STEPS + ALL_STEPS / (prepare(search) + 1);

@@ -98,6 +98,14 @@ struct kc_search {
 	 */
 	struct kc_map longest;
 	struct kc_map gc_stacks; /* for each stack: whether it is GC work */
+	/*
+	 * Called for each part of a span, with its cause, and with the JVM
+	 * pause that it lies in or NULL. By default it adds the part to
+	 * @causes.
+	 */
+	void (*charge)(struct kc_search *search, enum kc_cause cause,
+		       const struct kc_overlap *end,
+		       const struct kc_timed_pause *pause);
 
 	/* The span that is being followed, its thread, and where it is summed.
 	 */

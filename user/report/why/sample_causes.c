@@ -1,23 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Finds the span (history.h) that each sample is part of, follows that span to
- * its causes (chain.h), and gives the sample the heaviest of them.
+ * its causes (causes.h), and gives the sample the heaviest of them.
  */
 #include "report/why/sample_causes.h"
 
 #include "profile/attributes.h"
-#include "report/names.h"
-#include "report/why/chain.h"
-#include "report/why/nesting.h"
-#include "report/why/timeline.h"
+#include "report/why/causes.h"
 
 #define CAUSES (KC_CAUSE_IDLE + 1)
-/*
- * Limits on the spans that are visited while following chains. Each wait gets
- * LEAST_STEPS, plus an equal share of ALL_STEPS.
- */
-#define ALL_STEPS 20000000
-#define LEAST_STEPS 64
 
 struct verdict {
 	enum kc_cause cause : 8;
@@ -25,100 +16,35 @@ struct verdict {
 };
 
 struct judge {
-	struct kc_chain chain;
+	struct kc_search search;
 	const struct kc_profile *profile;
 	struct kc_timeline timeline;
-	/* By stack id and by thread id: whether it collects garbage. */
-	bool *gc_stacks, *gc_threads;
 	/* The struct verdict of each span that several samples are part of. */
 	struct kc_map joined;
 	/* For each sleep that held others up, a double: for how long in all. */
 	struct kc_map blamed;
 
 	/*
-	 * The span that is being followed, its weight by cause, and the part of
-	 * that weight whose chains end in another thread.
+	 * The weight by cause of the span that is being followed, and the part
+	 * of that weight whose chains end in another thread.
 	 */
-	const struct kc_span *origin;
 	double weights[CAUSES], behind[CAUSES];
 };
 
-static void find_gc_work(struct judge *judge)
+static void weigh(struct kc_search *search, enum kc_cause cause,
+		  const struct kc_overlap *end,
+		  const struct kc_timed_pause *pause)
 {
-	const struct kc_profile *profile = judge->profile;
-	bool *frames __autofree = kc_calloc(profile->frames.count, 1);
+	struct judge *judge = container_of(search, struct judge, search);
 
-	judge->gc_stacks = kc_calloc(profile->stacks.count, 1);
-	judge->gc_threads = kc_calloc(profile->threads.count, 1);
-	for (u32 id = 1; id < profile->frames.count; id++)
-		frames[id] = kc_is_gc_function(
-			kc_function_name(profile, &profile->frames.items[id]));
-	for (u32 id = 1; id < profile->stacks.count; id++) {
-		struct kc_stack stack = profile->stacks.items[id];
-
-		judge->gc_stacks[id] = frames[stack.frame] ||
-				       judge->gc_stacks[stack.parent];
-	}
-	for (u32 id = 1; id < profile->threads.count; id++)
-		judge->gc_threads[id] = kc_is_gc_thread(
-			kc_string(profile, profile->threads.items[id].name));
-}
-
-static void weigh(struct judge *judge, const struct kc_span *end,
-		  enum kc_cause cause, double weight)
-{
-	judge->weights[cause] += weight;
-	if (end == judge->origin || cause == KC_CAUSE_IDLE)
+	judge->weights[cause] += end->weight;
+	if (end->span == search->origin || cause == KC_CAUSE_IDLE)
 		return;
-	judge->behind[cause] += weight;
+	judge->behind[cause] += end->weight;
 	if (cause == KC_CAUSE_SLEEP)
-		*(double *)kc_map_get_or_add(&judge->blamed, (uintptr_t)end,
-					     sizeof(double)) += weight;
-}
-
-/*
- * Charges the part of @end that lies in pauses of its JVM to those pauses.
- * Returns the weight that is left.
- */
-static double weigh_pauses(struct judge *judge, const struct kc_overlap *end)
-{
-	const struct kc_timed_pauses *pauses = kc_map_get(
-		&judge->timeline.pauses,
-		judge->profile->threads.items[end->span->thread].pid);
-	double left = end->weight;
-
-	if (!pauses)
-		return left;
-	for (size_t at = kc_vec_count_up_to(pauses, end->from);
-	     at < pauses->count && pauses->items[at].from < end->to; at++) {
-		const struct kc_timed_pause *pause = &pauses->items[at];
-		u64 time =
-			min(pause->to, end->to) - max(pause->from, end->from);
-		double part =
-			min(end->weight * time / (end->to - end->from), left);
-
-		weigh(judge, end->span,
-		      pause->is_gc ? KC_CAUSE_GC : KC_CAUSE_SAFEPOINT, part);
-		left -= part;
-	}
-	return left;
-}
-
-static void reached(struct kc_chain *chain, const struct kc_overlap *end,
-		    enum kc_cause cause)
-{
-	struct judge *judge = container_of(chain, struct judge, chain);
-	const struct kc_span *span = end->span;
-	double weight = end->weight;
-
-	if (cause == KC_CAUSE_CPU || cause == KC_CAUSE_RUNQUEUE ||
-	    cause == KC_CAUSE_SAFEPOINT || cause == KC_CAUSE_LOCK ||
-	    cause == KC_CAUSE_UNKNOWN)
-		weight = weigh_pauses(judge, end);
-	if (cause == KC_CAUSE_CPU &&
-	    (judge->gc_stacks[span->stack] || judge->gc_threads[span->thread]))
-		cause = KC_CAUSE_GC;
-	weigh(judge, span, cause, weight);
+		*(double *)kc_map_get_or_add(&judge->blamed,
+					     (uintptr_t)end->span,
+					     sizeof(double)) += end->weight;
 }
 
 static struct verdict judge_span(struct judge *judge,
@@ -127,10 +53,9 @@ static struct verdict judge_span(struct judge *judge,
 {
 	enum kc_cause heaviest = 0;
 
-	judge->origin = span;
 	memset(judge->weights, 0, sizeof(judge->weights));
 	memset(judge->behind, 0, sizeof(judge->behind));
-	kc_chain_follow(&judge->chain, history, span);
+	kc_search_follow(&judge->search, history, span, NULL);
 	for (enum kc_cause cause = 0; cause < CAUSES; cause++)
 		if (judge->weights[cause] > judge->weights[heaviest])
 			heaviest = cause;
@@ -144,7 +69,7 @@ static struct kc_history *history_for(const struct judge *judge,
 	const struct kc_profile *profile = judge->profile;
 	u32 thread = profile->totals.items[sample->total].key.thread;
 
-	return kc_history_of(judge->chain.histories,
+	return kc_history_of(&judge->timeline.histories,
 			     profile->threads.items[thread].tid);
 }
 
@@ -207,23 +132,6 @@ static void blame_sleeps(const struct judge *judge, const char **names)
 	}
 }
 
-/*
- * Returns the number of waits. What kc_nesting_of() learns from one thread's
- * waits affects its verdicts on other threads, so this lets it see every wait.
- */
-static size_t prepare(struct kc_histories *histories)
-{
-	const struct kc_history *history;
-	size_t waits = 0;
-
-	kc_map_for_each(history, &histories->threads) {
-		kc_vec_for_each(wait, &history->waits)
-			kc_nesting_of(histories, history, wait, NULL);
-		waits += history->waits.count;
-	}
-	return waits;
-}
-
 enum total_kind {
 	NOT_READ,
 	ACTIVE,
@@ -257,8 +165,7 @@ static void free_judge(struct judge *judge)
 	kc_timeline_free(&judge->timeline);
 	kc_map_free(&judge->joined, free);
 	kc_map_free(&judge->blamed, free);
-	free(judge->gc_stacks);
-	free(judge->gc_threads);
+	kc_search_free(&judge->search);
 }
 
 int kc_judge_samples(struct kc_sample_causes *causes,
@@ -266,19 +173,14 @@ int kc_judge_samples(struct kc_sample_causes *causes,
 		     const struct kc_idle_hints *hints, struct kc_error *error)
 {
 	struct judge judge __cleanup(free_judge) = { .profile = profile };
-	struct kc_histories *histories = &judge.timeline.histories;
 	int err = kc_timeline_read(&judge.timeline, profile, hints, error);
 	u8 *kinds __autofree = classify_totals(profile);
 	size_t count = profile->timeline.count;
 
 	if (err)
 		return err;
-	judge.chain = (struct kc_chain){
-		.histories = histories,
-		.max_steps = LEAST_STEPS + ALL_STEPS / (prepare(histories) + 1),
-		.reached = reached,
-	};
-	find_gc_work(&judge);
+	kc_search_init(&judge.search, &judge.timeline);
+	judge.search.charge = weigh;
 	causes->names = kc_calloc(count + 1, sizeof(*causes->names));
 	causes->are_behind = kc_calloc(count + 1, sizeof(bool));
 	for (size_t i = 0; i < count; i++) {
