@@ -14,6 +14,7 @@ JOBS = (
     *(f"convert in.kcr -o out.{suffix}" for suffix in ("kcr", "folded", "pprof", "jfr", "html")),
     "report out.folded",
     "report out.pprof",
+    "report out.jfr",
     "report in.kcr --view kernel",
     "diff in.kcr in.kcr",
 )

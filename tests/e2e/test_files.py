@@ -65,7 +65,7 @@ REFUSED = {
     "empty": (b"", "is empty"),
     "prose": (b"Dear reader,\nthis is no profile.\n", "is not a profile"),
     "program": (b"\x7fELF" + bytes(100), "is not a profile"),
-    "jfr": (b"FLR\0" + bytes(64), "is a JFR file"),
+    "jfr": (b"FLR\0" + bytes(64), "is a JFR file of version 0.0"),
     "cut-gzip": (gzip.compress(CLEAN.encode())[:-9], "damaged or incomplete gzip"),
     "overflow": (b"a 9223372036854775807\n" * 3, "add up to more than"),
     "newer": (kcr.part(b"", version=(2, 0)), "version 2.0"),

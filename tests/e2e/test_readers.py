@@ -120,7 +120,7 @@ def test_jfr_print(host, version):
     assert "3 lost" in recording["quality"]
     assert [(event["samples"], event["eventThread"]["osName"], event["attributes"])
             for event in events["kcollect.ExecutionAttributes"]] == \
-        [(1, "net-1", {"key": "context", "value": "softirq", "next": None})] * 50
+        [(1, "net-1", {"key": "context", "value": "softirq", "next": None, "type": "string"})] * 50
     text = host.run(jdk.home(version) / "bin/jfr", "print", "--stack-depth", 9, path).stdout
     assert text.count("app.Net.poll() line: 20") == 100
 
@@ -156,7 +156,7 @@ def test_jfr_has_the_attributes_of_other_events(host):
     recording.add(1, "main;wait", event="wall")
     host.kcollect("convert", recording.save(host.work / "in.kcr"), "-o", "out.jfr")
     assert [event["attributes"] for event in jfr_events(host, "out.jfr")["kcollect.Sample"]] == [
-        {"key": "context", "value": "hardirq", "next": None}, None]
+        {"key": "context", "value": "hardirq", "next": None, "type": "string"}, None]
 
 
 def test_a_real_run_has_the_same_total_in_every_format(host):

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the fuzzers of the three profile readers do with an input. */
+/* What the fuzzers of the profile readers do with an input. */
 #ifndef KC_FUZZ_PROFILE_READER_H
 #define KC_FUZZ_PROFILE_READER_H
 

@@ -20,6 +20,8 @@ NAMES = sorted(path.name[:-len("_fuzz.c")] for path in HERE.glob("*_fuzz.c"))
 REPEATABLE = ["-seed=1", "-use_cmp=0", "-reload=0"]
 # These build a whole target for each input. Fewer and longer inputs reach more in the same time.
 BUILDERS = {"cfi", "code", "elf", "go", "hotspot", "python", "v8", "virtual"}
+# These start from whole files, which make each run slow.
+IMPORTERS = {"bcc", "bpftrace", "jfr"}
 
 
 def limits(name):
@@ -27,6 +29,8 @@ def limits(name):
         return [f"-max_total_time={MINUTES * 60:.0f}"]
     if name in BUILDERS:
         return [*REPEATABLE, "-runs=10000", "-len_control=0", "-max_len=64"]
+    if name in IMPORTERS:
+        return [*REPEATABLE, "-runs=1500"]
     return [*REPEATABLE, "-runs=20000"]
 
 

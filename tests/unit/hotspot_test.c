@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/clock.h"
+#include "base/java_names.h"
 #include "fake_jvm.h"
-#include "runtime/hotspot/names.h"
 #include "runtime/hotspot/stubs.h"
 #include "test.h"
 #include "unwind/prologue/isa.h"
@@ -484,7 +484,11 @@ TEST(class_names_are_the_same_from_run_to_run)
 		{ "a/B$$Lambda$31+0x0000000800c01234", "a.B$$Lambda" },
 		{ "a/B$$Lambda+0x00007f0c00001000", "a.B$$Lambda" },
 		{ "LambdaForm$MH+0x0000000800c00400", "LambdaForm$MH" },
+		{ "a/B$$Lambda$3/1418481495", "a.B$$Lambda" },
+		{ "a/B$$Lambda$3.0x0000000800c01234", "a.B$$Lambda" },
+		{ "a.B$$Lambda+0x00007f8177090218/543846639", "a.B$$Lambda" },
 		{ "a/B$1", "a.B$1" },
+		{ "a/\xf0\x9f\x98\x80", "a.\xf0\x9f\x98\x80" },
 		{ "Face", "Face" },
 		{ "+0x12", "+0x12" },
 		{ "\xed\xa0\xbd\xed\xb8\x80/\xc3\xa9",

@@ -14,7 +14,7 @@ enum kc_exit kc_command_convert(int argc, char **argv)
 		.name = "convert",
 		.usage =
 			"Usage: kcollect convert FILE... -o FILE [OPTION]...\n\n"
-			"Merges .kcr recordings, collapsed text and pprof files, and writes any format.",
+			"Merges profiles, ours or those of other tools, and writes any format.",
 		.groups = {
 			{ kc_output_options, &outputs },
 			{ kc_frame_format_options, &outputs.options },

@@ -4,6 +4,8 @@
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/text.h"
+#include "format/collapsed/collapsed.h"
+#include "profile/align.h"
 
 static enum kc_exit load_side(struct kc_diff_side *side,
 			      struct kc_inputs *inputs, char *const *path,
@@ -74,6 +76,37 @@ static void pair_events(struct kc_diff *diff)
 	       kc_event_name(diff->after.profile, diff->after.event));
 }
 
+/* Loads the second profile, and chooses what to compare. */
+static enum kc_exit load_after(struct kc_diff *diff, struct kc_inputs *inputs,
+			       char *const *path, struct kc_profile *before,
+			       struct kc_profile **after)
+{
+	enum kc_exit status = load_side(&diff->after, inputs, path, after);
+
+	if (status)
+		return status;
+	pair_events(diff);
+	if (kc_align(before, diff->before.event, *after, diff->after.event))
+		kc_log("comparing only the kinds of frames that both profilers record");
+	return KC_EXIT_DONE;
+}
+
+/* Differential collapsed text has both sides, as two events. */
+static enum kc_exit split_sides(struct kc_diff *diff)
+{
+	const struct kc_profile *profile = diff->before.profile;
+
+	diff->after = diff->before;
+	diff->before.event = kc_event_named(profile, KC_BEFORE);
+	diff->after.event = kc_event_named(profile, KC_AFTER);
+	if (has_samples(profile, diff->before.event) &&
+	    has_samples(profile, diff->after.event))
+		return KC_EXIT_DONE;
+	return kc_misuse(
+		"run 'kcollect diff BEFORE AFTER'",
+		"diff needs two files, or one with two counts on each line");
+}
+
 static enum kc_exit open_outputs(struct kc_outputs *outputs)
 {
 	enum kc_exit status = outputs->paths.count ? kc_outputs_open(outputs) :
@@ -134,7 +167,7 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 
 	if (status)
 		return status;
-	if (line.operand_count != 2)
+	if (!line.operand_count || line.operand_count > 2)
 		return kc_misuse("run 'kcollect diff BEFORE AFTER'",
 				 "diff needs two files, and got %d",
 				 line.operand_count);
@@ -143,12 +176,13 @@ enum kc_exit kc_command_diff(int argc, char **argv)
 	status = status ?:
 			  load_side(&diff.before, &inputs, &line.operands[0],
 				    &before);
-	status = status ?:
-			  load_side(&diff.after, &inputs, &line.operands[1],
-				    &after);
+	if (!status)
+		status = line.operand_count == 1 ?
+				 split_sides(&diff) :
+				 load_after(&diff, &inputs, &line.operands[1],
+					    before, &after);
 	if (status)
 		return status;
-	pair_events(&diff);
 	diff.tree.flags = kc_tree_flags_for(&outputs.options);
 	kc_diff_build(&diff);
 	return show(&diff, &outputs, style);

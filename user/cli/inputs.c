@@ -52,7 +52,7 @@ static int add_file(struct kc_inputs *inputs, const char *path,
 		return err;
 	if (by_time && profile->samples && !profile->timeline.count)
 		return kc_fail(error, -ENODATA,
-			       "--from and --to need a .kcr recording",
+			       "--from and --to need a .kcr or JFR recording",
 			       "the samples of %s have no times", path);
 	if (loaded.format == &kc_format_collapsed)
 		notice_frame_format(inputs, profile);

@@ -86,7 +86,7 @@ enum kc_exit kc_command_report(int argc, char **argv)
 		.name = "report",
 		.usage =
 			"Usage: kcollect report FILE... [--view NAME [FUNCTION]] [OPTION]...\n\n"
-			"Answers a question about a .kcr recording, collapsed text or a pprof file.",
+			"Answers a question about a .kcr recording, or the profile of another tool.",
 		.groups = {
 			{ view_options, &view },
 			{ kc_table_style_options, &style },

@@ -2,8 +2,15 @@
 /* Rounds weights and parses frame names, for the formats of other tools. */
 #include "format/dialect.h"
 
+#include <errno.h>
+
+#include "base/quantity.h"
 #include "base/text.h"
 #include "profile/sprint.h"
+
+/* Counts that add up to no more than this are taken to be of samples. */
+#define PLAUSIBLE_SAMPLES 1000000
+#define STACKS_PER_RARE_STACK 10
 
 struct kc_rounder kc_rounder_for(const struct kc_profile *profile, u32 event)
 {
@@ -76,4 +83,54 @@ void kc_parse_frame_name(struct kc_profile *profile, struct kc_frame *frame,
 	if (frame->kind == KC_FRAME_NATIVE && name[0] == '[' &&
 	    kc_ends_with(name, "]"))
 		frame->kind = KC_FRAME_MARKER;
+}
+
+u32 kc_parse_thread(struct kc_profile *profile, const char *text)
+{
+	char *name __autofree = NULL;
+	char *space;
+	u64 tid;
+
+	if (*text != '[' || !kc_ends_with(text, "]"))
+		return 0;
+	name = kc_strndup(text + 1, strlen(text) - 2);
+	space = strrchr(name, ' ');
+	if (!space || !kc_starts_with(space, " tid=") ||
+	    !kc_parse_number(space + strlen(" tid="), &tid) || tid > UINT32_MAX)
+		return 0;
+	*space = '\0';
+	return kc_intern_thread(profile, 0, tid, name, NULL);
+}
+
+/*
+ * A profile of many samples has many stacks with a count of 1, while a weight
+ * is seldom 1.
+ */
+void kc_notice_weights(struct kc_profile *profile)
+{
+	struct tally {
+		u64 sum, stacks, rare;
+	};
+	struct tally *tallies __autofree =
+		kc_calloc(profile->events.count + 1, sizeof(*tallies));
+
+	kc_vec_for_each(total, &profile->totals) {
+		struct tally *tally = &tallies[total->key.event];
+
+		tally->sum = kc_add_capped(tally->sum, total->cost.weight);
+		tally->stacks += total->cost.weight > 0;
+		tally->rare += total->cost.weight == 1;
+	}
+	for (size_t id = 0; id < profile->events.count; id++)
+		if (tallies[id].sum > PLAUSIBLE_SAMPLES &&
+		    tallies[id].rare * STACKS_PER_RARE_STACK <
+			    tallies[id].stacks)
+			profile->events.items[id].uncounted = true;
+}
+
+int kc_fail_too_large(struct kc_error *error, const char *name)
+{
+	return kc_fail(error, -EFBIG, "split it",
+		       "%s has more than the limit of %u calls", name,
+		       KC_MAX_ROWS);
 }

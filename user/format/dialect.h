@@ -6,7 +6,7 @@
 #ifndef KC_FORMAT_DIALECT_H
 #define KC_FORMAT_DIALECT_H
 
-#include "profile/profile.h"
+#include "format/format.h"
 
 /*
  * Converts a series of weights, such as nanoseconds, to integer counts by
@@ -37,5 +37,24 @@ enum kc_frame_kind kc_strip_suffix(char *name);
  */
 void kc_parse_frame_name(struct kc_profile *profile, struct kc_frame *frame,
 			 const char *name, const char *file);
+/*
+ * Returns the id of the thread that "[NAME tid=N]" stands for, or 0 if @text
+ * has another form.
+ */
+u32 kc_parse_thread(struct kc_profile *profile, const char *text);
+
+/*
+ * For text that does not say what it counts: marks as uncounted each event
+ * whose counts seem to be weights, such as microseconds or bytes.
+ */
+void kc_notice_weights(struct kc_profile *profile);
+
+/* Whether a reader has gone beyond KC_MAX_ROWS, and must stop. */
+static inline bool kc_is_too_large(const struct kc_profile *profile)
+{
+	return max(profile->stacks.count, profile->totals.count) > KC_MAX_ROWS;
+}
+
+int kc_fail_too_large(struct kc_error *error, const char *name);
 
 #endif

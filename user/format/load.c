@@ -8,12 +8,15 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "format/bpf/bpf.h"
+#include "format/foreign.h"
 #include "format/gzip.h"
 #include "format/kcr/kcr.h"
 #include "profile/loss.h"
 
 #define MAX_SUM BIT(62)
-#define READABLE "give a .kcr recording, collapsed text or a pprof file"
+#define READABLE \
+	"give a .kcr recording, a JFR or pprof file, collapsed text, or stacks from bpftrace or bcc"
 
 int kc_check_sums(const struct kc_profile *profile, const char *name,
 		  struct kc_error *error)
@@ -29,54 +32,53 @@ int kc_check_sums(const struct kc_profile *profile, const char *name,
 	return 0;
 }
 
-static bool starts_with(const struct kc_input *input, const char *magic,
-			size_t size)
+/* Finds the format among those that can tell their own files from any text. */
+static const struct kc_format *find_format(const struct kc_input *input)
 {
-	return input->size >= size && !memcmp(input->bytes, magic, size);
+	for (const struct kc_format *const *format = kc_formats; *format;
+	     format++)
+		if (*format != &kc_format_collapsed && (*format)->sniff &&
+		    (*format)->sniff(input))
+			return *format;
+	return NULL;
 }
 
-/*
- * Describes the format of @input if it is one that users may expect kcollect to
- * read, but that kcollect cannot. Otherwise returns NULL.
- */
-static const char *foreign_format(const struct kc_input *input)
+/* Nearly any text passes for collapsed stacks, so those come last. */
+static const struct kc_format *find_text_format(const struct kc_input *input)
 {
-	if (starts_with(input, "FLR\0", 4))
-		return "a JFR file";
-	if (starts_with(input, "PERFILE2", 8))
-		return "a perf.data file";
-	if (starts_with(input, "<!", 2) || starts_with(input, "<?xml", 5))
-		return "a web page or a picture";
-	return NULL;
+	if (!kc_format_collapsed.sniff(input))
+		return NULL;
+	if (kc_format_bpftrace.sniff(input))
+		return &kc_format_bpftrace;
+	return kc_format_bcc.sniff(input) ? &kc_format_bcc :
+					    &kc_format_collapsed;
 }
 
 int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
 		  size_t timeline_limit, struct kc_error *error)
 {
-	const char *foreign = foreign_format(input);
-	int err;
+	const struct kc_format *format;
+	int err = 0;
 
 	if (!input->size)
 		return kc_fail(error, -ENODATA, READABLE, "%s is empty",
 			       input->name);
-	if (foreign)
-		return kc_fail(error, -EBADMSG, READABLE,
-			       "%s is %s, which kcollect does not read",
-			       input->name, foreign);
-	for (const struct kc_format *const *format = kc_formats; *format;
-	     format++) {
-		if (!(*format)->sniff || !(*format)->sniff(input))
-			continue;
-		loaded->format = *format;
-		loaded->profile = kc_profile_create(timeline_limit);
-		err = (*format)->read(loaded->profile, input, error);
-		if (err)
-			return err;
-		kc_count_marked_losses(loaded->profile);
-		return kc_check_sums(loaded->profile, input->name, error);
-	}
-	return kc_fail(error, -EBADMSG, READABLE, "%s is not a profile",
-		       input->name);
+	format = find_format(input);
+	/* pprof has no magic number, so another file can look like it. */
+	if (!format || format == &kc_format_pprof)
+		err = kc_refuse_foreign(input, error);
+	if (err)
+		return err;
+	loaded->format = format ?: find_text_format(input);
+	if (!loaded->format)
+		return kc_fail(error, -EBADMSG, READABLE, "%s is not a profile",
+			       input->name);
+	loaded->profile = kc_profile_create(timeline_limit);
+	err = loaded->format->read(loaded->profile, input, error);
+	if (err)
+		return err;
+	kc_count_marked_losses(loaded->profile);
+	return kc_check_sums(loaded->profile, input->name, error);
 }
 
 static int read_file(const char *path, struct kc_buffer *out)
@@ -106,8 +108,8 @@ static int explain(int err, const char *name, struct kc_error *error)
 }
 
 /*
- * Maps a file that is over KC_MAX_INPUT, if it is a .kcr recording. A recording
- * grows for as long as kcollect runs, so its size is not limited.
+ * Maps a file that is over KC_MAX_INPUT, if it is a .kcr or JFR recording. A
+ * recording grows for as long as it runs, so its size is not limited.
  */
 static bool map_recording(struct kc_input *input, const char *path)
 {
@@ -120,7 +122,7 @@ static bool map_recording(struct kc_input *input, const char *path)
 	input->bytes = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (input->bytes == MAP_FAILED)
 		return false;
-	if (kc_kcr_sniff(input))
+	if (kc_kcr_sniff(input) || kc_format_jfr.sniff(input))
 		return true;
 	munmap((void *)input->bytes, input->size);
 	return false;

@@ -72,7 +72,10 @@ static void count_samples(struct kc_quality *quality,
 
 static bool stands_for_code(const struct kc_profile *profile, u32 frame)
 {
-	return kc_is_marker(profile, frame, KC_UNKNOWN_METHOD) ||
+	const struct kc_frame *row = &profile->frames.items[frame];
+
+	return (row->kind == KC_FRAME_MARKER && row->binary) ||
+	       kc_is_marker(profile, frame, KC_UNKNOWN_METHOD) ||
 	       kc_is_marker(profile, frame, KC_UNKNOWN_FRAMES) ||
 	       kc_is_marker(profile, frame, KC_TOO_MANY_NAMES);
 }

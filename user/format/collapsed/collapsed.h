@@ -8,6 +8,10 @@
 
 #include "format/format.h"
 
+/* The events of a differential file, whose lines have two counts. */
+#define KC_BEFORE "before"
+#define KC_AFTER "after"
+
 bool kc_collapsed_sniff(const struct kc_input *input);
 int kc_collapsed_read(struct kc_profile *profile, const struct kc_input *input,
 		      struct kc_error *error);

@@ -2,7 +2,8 @@
 /*
  * Reads collapsed (folded) text, in which each line is "root;caller;leaf
  * COUNT". Such files come from many tools and are edited by hand, so the reader
- * tolerates comments, UTF-16, any line ending and some bad lines.
+ * tolerates comments and some bad lines. In a differential file each line has
+ * two counts, which become the events KC_BEFORE and KC_AFTER.
  */
 #include <errno.h>
 #include <math.h>
@@ -11,26 +12,15 @@
 #include "base/text.h"
 #include "format/collapsed/collapsed.h"
 #include "format/dialect.h"
+#include "format/lines.h"
 #include "format/utf16.h"
+#include "profile/loss.h"
 
-#define UTF8_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
-#define LINES_NAMED 20
 #define SNIFFED_BYTES 4096
-/*
- * If a file's counts add up to no more than this, they are always taken to be
- * numbers of samples; see has_weights().
- */
-#define PLAUSIBLE_SAMPLES 1000000
-#define STACKS_PER_RARE_STACK 10
 #define LINE_FORM "a line is frames joined by ';', a space and a count"
 
-struct span {
-	const char *start, *end;
-};
-
 struct known_frame {
-	struct span text;
+	struct kc_slice text;
 	u32 frame;
 };
 
@@ -43,80 +33,33 @@ struct parser {
 	 * profile's totals, that is, for each distinct thread and stack.
 	 */
 	KC_VEC(double) fractions;
-	u64 line, good, skipped, with_two_counts;
+	struct kc_skips skips;
+	u64 line, good;
+	bool has_two_counts;
 };
 
-static size_t length_of(struct span span)
-{
-	return span.end - span.start;
-}
-
-static char *copy_of(struct span span)
-{
-	return kc_strndup(span.start, length_of(span));
-}
-
-/* Returns the first @wanted in @span, or else the end of @span. */
-static const char *find(struct span span, char wanted)
-{
-	return memchr(span.start, wanted, length_of(span)) ?: span.end;
-}
-
-static bool is_same(struct span a, struct span b)
-{
-	return length_of(a) == length_of(b) &&
-	       !memcmp(a.start, b.start, length_of(a));
-}
-
-static bool begins(struct span span, const char *prefix)
-{
-	return length_of(span) >= strlen(prefix) &&
-	       !memcmp(span.start, prefix, strlen(prefix));
-}
-
-/* The size of the blank character that @span ends with, or 0. */
-static size_t trailing_blank(struct span span)
-{
-	if (span.end > span.start &&
-	    (span.end[-1] == ' ' || span.end[-1] == '\t'))
-		return 1;
-	return length_of(span) >= 2 &&
-			       !memcmp(span.end - 2, NO_BREAK_SPACE, 2) ?
-		       2 :
-		       0;
-}
-
-static struct span trim(struct span span)
-{
-	while (trailing_blank(span))
-		span.end -= trailing_blank(span);
-	while (span.start < span.end &&
-	       (*span.start == ' ' || *span.start == '\t'))
-		span.start++;
-	return span;
-}
+/* The ids of a differential file's events. A report shows the first. */
+enum {
+	AFTER,
+	BEFORE
+};
 
 /*
  * Parses the last word of @line as a count, and removes it. Returns false if
  * the word is not a count, or is the only word.
  */
-static bool strip_count(struct span *line, long double *count)
+static bool strip_count(struct kc_slice *line, long double *count)
 {
-	struct span rest = *line;
-	char *word __autofree = NULL;
+	struct kc_slice rest = *line;
+	char *word __autofree = kc_slice_copy(kc_take_last_word(&rest));
 	char *end;
 
-	while (rest.end > rest.start && !trailing_blank(rest))
-		rest.end--;
-	if (!length_of(rest))
-		return false;
-	word = copy_of((struct span){ rest.end, line->end });
-	if (word[strspn(word, "0123456789.eE+-")])
+	if (!kc_slice_length(rest) || word[strspn(word, "0123456789.eE+-")])
 		return false;
 	*count = strtold(word, &end);
 	if (*end || end == word || *count < 0)
 		return false;
-	*line = trim(rest);
+	*line = rest;
 	return true;
 }
 
@@ -142,9 +85,9 @@ static u32 strip_line_number(char *name)
 	return line;
 }
 
-static u32 parse_frame(struct kc_profile *profile, struct span text)
+static u32 parse_frame(struct kc_profile *profile, struct kc_slice text)
 {
-	char *name __autofree = copy_of(text);
+	char *name __autofree = kc_slice_copy(text);
 	struct kc_frame frame = {};
 
 	frame.kind = kc_strip_suffix(name);
@@ -153,13 +96,13 @@ static u32 parse_frame(struct kc_profile *profile, struct span text)
 	return kc_intern_frame(profile, &frame);
 }
 
-static u32 find_frame(struct parser *parser, struct span text)
+static u32 find_frame(struct parser *parser, struct kc_slice text)
 {
-	u32 hash = kc_hash_bytes(text.start, length_of(text));
+	u32 hash = kc_hash_bytes(text.start, kc_slice_length(text));
 	u32 frame;
 
 	kc_index_for_each(match, &parser->frames.index, hash)
-		if (is_same(parser->frames.items[match.id].text, text))
+		if (kc_slices_equal(parser->frames.items[match.id].text, text))
 			return parser->frames.items[match.id].frame;
 	frame = parse_frame(parser->profile, text);
 	kc_index_add(&parser->frames.index, hash, parser->frames.count);
@@ -167,44 +110,29 @@ static u32 find_frame(struct parser *parser, struct span text)
 	return frame;
 }
 
-/*
- * Returns the id of the thread that the frame "[NAME tid=N]" stands for, or 0
- * if @text has another form.
- */
-static u32 parse_thread(struct kc_profile *profile, struct span text)
+static u32 parse_thread(struct kc_profile *profile, struct kc_slice text)
 {
-	char *name __autofree = NULL;
-	char *space;
-	u64 tid;
+	char *name __autofree =
+		kc_slice_begins(text, "[") ? kc_slice_copy(text) : NULL;
 
-	if (!begins(text, "[") || text.end[-1] != ']')
-		return 0;
-	name = copy_of((struct span){ text.start + 1, text.end - 1 });
-	space = strrchr(name, ' ');
-	if (!space || !kc_starts_with(space, " tid=") ||
-	    !kc_parse_number(space + strlen(" tid="), &tid) || tid > UINT32_MAX)
-		return 0;
-	*space = '\0';
-	return kc_intern_thread(profile, 0, tid, name, NULL);
+	return name ? kc_parse_thread(profile, name) : 0;
 }
 
-static bool is_too_large(const struct kc_profile *profile)
-{
-	return max(profile->stacks.count, profile->totals.count) > KC_MAX_ROWS;
-}
-
-static struct kc_sample_key parse_stack(struct parser *parser, struct span line)
+static struct kc_sample_key parse_stack(struct parser *parser,
+					struct kc_slice line)
 {
 	struct kc_sample_key key = {};
 
 	for (const char *at = line.start;
-	     at < line.end && !is_too_large(parser->profile); at++) {
-		const char *end = find((struct span){ at, line.end }, ';');
-		struct span text = trim((struct span){ at, end });
+	     at < line.end && !kc_is_too_large(parser->profile); at++) {
+		const char *end =
+			kc_slice_find((struct kc_slice){ at, line.end }, ';');
+		struct kc_slice text =
+			kc_slice_trim((struct kc_slice){ at, end });
 
 		if (at == line.start && end < line.end)
 			key.thread = parse_thread(parser->profile, text);
-		if (length_of(text) && !(at == line.start && key.thread))
+		if (kc_slice_length(text) && !(at == line.start && key.thread))
 			key.stack = kc_intern_stack(parser->profile, key.stack,
 						    find_frame(parser, text));
 		at = end;
@@ -216,9 +144,13 @@ static void add_count(struct parser *parser, const struct kc_sample_key *key,
 		      long double count)
 {
 	u64 whole = count < 0x1p63L ? (u64)count : UINT64_MAX;
-	u32 total = kc_profile_add_total(parser->profile, key,
-					 (struct kc_cost){ whole, whole });
+	u32 total;
 
+	/* A stack that came or went has the count 0 on one side. */
+	if (parser->has_two_counts && !count)
+		return;
+	total = kc_profile_add_total(parser->profile, key,
+				     (struct kc_cost){ whole, whole });
 	if (count <= whole || whole == UINT64_MAX)
 		return;
 	kc_vec_pad(&parser->fractions, total + 1);
@@ -227,49 +159,43 @@ static void add_count(struct parser *parser, const struct kc_sample_key *key,
 
 static void skip_line(struct parser *parser, const char *reason)
 {
-	if (++parser->skipped <= LINES_NAMED)
-		kc_profile_note(parser->profile, LINE_FORM,
-				"skipped line %llu of %s, which %s",
-				parser->line, parser->name, reason);
+	kc_skip_line(&parser->skips, parser->line, reason);
 }
 
-static bool is_comment(struct span line)
+static bool is_comment(struct kc_slice line)
 {
-	if (begins(line, "# ") || begins(line, "// "))
+	if (kc_slice_begins(line, "# ") || kc_slice_begins(line, "// "))
 		return true;
 	/*
 	 * A stack can start like a comment: JavaScript's private methods start
 	 * with '#', and Bazel's labels with "//". So such a line counts as a
 	 * stack if it has a ';'.
 	 */
-	return (begins(line, "#") || begins(line, "//")) &&
-	       !memchr(line.start, ';', length_of(line));
+	return (kc_slice_begins(line, "#") || kc_slice_begins(line, "//")) &&
+	       !memchr(line.start, ';', kc_slice_length(line));
 }
 
 /* Whether @comment could also be a stack of one frame, like "#name 5". */
-static bool is_doubtful(struct span comment)
+static bool is_doubtful(struct kc_slice comment)
 {
 	long double count;
 
-	return !begins(comment, "# ") && !begins(comment, "// ") &&
+	return !kc_slice_begins(comment, "# ") &&
+	       !kc_slice_begins(comment, "// ") &&
 	       strip_count(&comment, &count);
 }
 
-static void parse_line(struct parser *parser, struct span line)
+static void parse_line(struct parser *parser, struct kc_slice line)
 {
 	struct kc_sample_key key;
-	long double count, other;
+	long double count, before = 0;
 
-	/* Concatenated files have a byte order mark in the middle. */
-	if (begins(line, UTF8_MARK))
-		line.start += strlen(UTF8_MARK);
-	line = trim(line);
-	if (!length_of(line) || is_comment(line)) {
+	if (!kc_slice_length(line) || is_comment(line)) {
 		if (is_doubtful(line))
 			skip_line(parser, "looks like a comment");
 		return;
 	}
-	if (memchr(line.start, '\0', length_of(line))) {
+	if (memchr(line.start, '\0', kc_slice_length(line))) {
 		skip_line(parser, "is not text");
 		return;
 	}
@@ -277,32 +203,41 @@ static void parse_line(struct parser *parser, struct span line)
 		skip_line(parser, "does not end in a count");
 		return;
 	}
+	if (parser->has_two_counts && !strip_count(&line, &before)) {
+		skip_line(parser, "has one count where the others have two");
+		return;
+	}
 	key = parse_stack(parser, line);
 	add_count(parser, &key, count);
+	if (parser->has_two_counts) {
+		key.event = BEFORE;
+		add_count(parser, &key, before);
+	}
 	parser->good++;
-	parser->with_two_counts += strip_count(&line, &other);
 }
 
 /*
- * A line ends with an LF, which any number of CRs may precede, or with a lone
- * CR.
+ * Whether the text is differential. A frame's name can end in a number too, so
+ * nearly all lines must have two. The exceptions allow for a title, or a last
+ * line that is cut short.
  */
-static void parse_lines(struct parser *parser, struct span text)
+static bool has_two_counts(struct kc_lines *lines)
 {
-	while (text.start < text.end && !is_too_large(parser->profile)) {
-		struct span rest = { text.start, find(text, '\n') };
+	u64 with_one = 0, with_two = 0;
+	long double count;
+	struct kc_slice line;
 
-		text.start = rest.end + (rest.end < text.end);
-		while (length_of(rest) && rest.end[-1] == '\r')
-			rest.end--;
-		do {
-			struct span line = { rest.start, find(rest, '\r') };
-
-			parser->line++;
-			parse_line(parser, line);
-			rest.start = line.end + (line.end < rest.end);
-		} while (length_of(rest) && !is_too_large(parser->profile));
+	while (with_one <= with_two + KC_SKIPS_NAMED &&
+	       kc_next_line(lines, &line)) {
+		if (is_comment(line) || !strip_count(&line, &count))
+			continue;
+		if (strip_count(&line, &count))
+			with_two++;
+		else
+			with_one++;
 	}
+	kc_lines_rewind(lines);
+	return with_two && with_one <= with_two / 10 + (with_two >= 4);
 }
 
 static void round_fractions(struct parser *parser)
@@ -331,48 +266,42 @@ static void round_fractions(struct parser *parser)
 }
 
 /*
- * Guesses whether the counts are weights, such as microseconds or bytes, and
- * not samples; the text does not say. A profile of many samples has many stacks
- * with a count of 1, while a weight is seldom 1.
+ * Whether the first counts were scaled to the sum of the second, as "kcollect
+ * diff" and "difffolded.pl -n" do. Rounding may cost each stack a count.
  */
-static bool has_weights(const struct kc_profile *profile)
+static bool is_scaled(const struct kc_profile *profile)
 {
-	size_t stacks = 0, rare = 0;
-	u64 sum = 0;
+	u64 before = kc_sum_event(profile, BEFORE).whole.weight;
+	u64 after = kc_sum_event(profile, AFTER).whole.weight;
 
-	kc_vec_for_each(total, &profile->totals) {
-		sum = kc_add_capped(sum, total->cost.weight);
-		stacks += total->cost.weight > 0;
-		rare += total->cost.weight == 1;
-	}
-	return sum > PLAUSIBLE_SAMPLES && rare * STACKS_PER_RARE_STACK < stacks;
+	return before <= after && after - before <= profile->totals.count;
 }
 
 static int conclude(struct parser *parser, struct kc_error *error)
 {
-	if (is_too_large(parser->profile))
-		return kc_fail(error, -EFBIG, "split it",
-			       "%s has more than the limit of %u calls",
-			       parser->name, KC_MAX_ROWS);
+	struct kc_profile *profile = parser->profile;
+
+	if (kc_is_too_large(profile))
+		return kc_fail_too_large(error, parser->name);
 	if (!parser->good ||
-	    parser->skipped > max(parser->good, (u64)LINES_NAMED))
+	    parser->skips.count > max(parser->good, (u64)KC_SKIPS_NAMED))
 		return kc_fail(
 			error, -EBADMSG, "in collapsed text " LINE_FORM,
 			"%s is not a profile: %llu of its %llu lines are stacks",
 			parser->name, parser->good, parser->line);
-	if (parser->skipped > LINES_NAMED)
-		kc_profile_note(parser->profile, NULL,
-				"skipped %llu more lines of %s",
-				parser->skipped - LINES_NAMED, parser->name);
-	if (parser->with_two_counts == parser->good)
-		kc_profile_note(
-			parser->profile,
-			"if it is a difference, give its two profiles to 'kcollect diff'",
-			"every line of %s ends in two numbers, and only the last was counted",
-			parser->name);
+	kc_skips_finish(&parser->skips);
 	round_fractions(parser);
-	parser->profile->events.items[0].uncounted =
-		parser->fractions.count || has_weights(parser->profile);
+	kc_vec_for_each(event, &profile->events)
+		event->uncounted = parser->fractions.count;
+	kc_notice_weights(profile);
+	if (!parser->has_two_counts)
+		return 0;
+	profile->events.items[BEFORE].uncounted |= is_scaled(profile);
+	kc_profile_note(
+		profile, "'kcollect diff FILE' compares them",
+		"%s has two counts on each line, which are the events '" KC_BEFORE
+		"' and '" KC_AFTER "'",
+		parser->name);
 	return 0;
 }
 
@@ -388,21 +317,26 @@ bool kc_collapsed_sniff(const struct kc_input *input)
 int kc_collapsed_read(struct kc_profile *profile, const struct kc_input *input,
 		      struct kc_error *error)
 {
-	struct parser parser = { .profile = profile, .name = input->name };
-	const char *text = (const char *)input->bytes;
-	size_t size = input->size;
-	KC_BUFFER(utf8);
+	KC_LINES_OF(lines, input, SIZE_MAX);
+	struct parser parser = {
+		.profile = profile,
+		.name = input->name,
+		.skips = { profile, input->name, LINE_FORM },
+		.has_two_counts = has_two_counts(&lines),
+	};
+	struct kc_slice line;
 	int err;
 
-	if (kc_is_utf16(input)) {
-		kc_utf16_to_utf8(input, &utf8);
-		text = kc_buffer_text(&utf8);
-		size = utf8.size;
-	}
 	kc_vec_reserve(&parser.frames, 1);
-	kc_intern_event(profile, "samples", KC_WEIGHT_COUNT, KC_TALLY_PERIODS,
-			1);
-	parse_lines(&parser, (struct span){ text, text + size });
+	kc_intern_event(profile, parser.has_two_counts ? KC_AFTER : "samples",
+			KC_WEIGHT_COUNT, KC_TALLY_PERIODS, 1);
+	if (parser.has_two_counts)
+		kc_intern_event(profile, KC_BEFORE, KC_WEIGHT_COUNT,
+				KC_TALLY_PERIODS, 1);
+	while (!kc_is_too_large(profile) && kc_next_line(&lines, &line)) {
+		parser.line = lines.number;
+		parse_line(&parser, line);
+	}
 	err = conclude(&parser, error);
 	kc_rows_free(&parser.frames);
 	kc_vec_free(&parser.fractions);

@@ -25,15 +25,6 @@
 #define COMPRESSED_NUMBERS 1
 #define NO_TIME BIT(63) /* Long.MIN_VALUE, which JFR reads as "none" */
 
-/* The chunk header. It is big-endian, and offsets count from its start. */
-struct header {
-	char magic[4];
-	u16 major, minor;
-	u64 size, pools, metadata;
-	u64 start_epoch, duration, start_ticks, ticks_per_second;
-	u32 flags;
-} __packed;
-
 struct counted {
 	/*
 	 * The event's id in the profile; out of range if the profile has no
@@ -246,6 +237,26 @@ static void add_losses(struct writer *writer)
 	}
 }
 
+/* Says what JFR's own types cannot, such as what an execution sample weighs. */
+static void describe_events(struct writer *writer)
+{
+	const struct kc_profile *profile = writer->profile;
+	struct jfr_pools *pools = &writer->pools;
+
+	for (u32 id = 0; id < profile->events.count; id++) {
+		const struct kc_profile_event *event =
+			&profile->events.items[id];
+
+		if (kc_is_side_event(profile, id))
+			continue;
+		add_event(writer, JFR_EVENT, 0, event_name(writer, id),
+			  kc_jfr_symbol(pools, kc_unit_name(event->unit)),
+			  kc_jfr_symbol(pools, kc_jfr_tally_name(event->tally)),
+			  event->period, event->uncounted,
+			  id == writer->execution.event);
+	}
+}
+
 static void add_recording(struct writer *writer)
 {
 	const struct kc_profile *profile = writer->profile;
@@ -268,7 +279,7 @@ static void add_chunk(struct writer *writer)
 	const struct kc_meta *meta = &writer->profile->meta;
 	struct kc_buffer *out = writer->out;
 	size_t start = out->size;
-	struct header header = {
+	struct jfr_header header = {
 		.magic = "FLR",
 		.major = htobe16(2),
 		.metadata = htobe64(sizeof(header)),
@@ -281,6 +292,7 @@ static void add_chunk(struct writer *writer)
 	kc_jfr_add_metadata(out);
 	kc_jfr_pools_begin(&writer->pools, writer->profile);
 	add_recording(writer);
+	describe_events(writer);
 	add_samples(writer);
 	add_losses(writer);
 	header.pools = htobe64(out->size - start);
@@ -358,4 +370,6 @@ const struct kc_format kc_format_jfr = {
 	.omits = KC_CPUS | KC_PROCESSES | KC_SOURCE_FILES | KC_BUILD_IDS |
 		 KC_COUNTS,
 	.write = write_jfr,
+	.sniff = kc_jfr_sniff,
+	.read = kc_jfr_read,
 };

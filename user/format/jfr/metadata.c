@@ -8,8 +8,6 @@
 #include "format/jfr/jfr.h"
 #include "profile/strings.h"
 
-#define STRING_UTF8 3
-#define SEVEN_BIT_BYTES 8
 #define EVENT "jdk.jfr.Event"
 #define ANNOTATION "java.lang.annotation.Annotation"
 
@@ -121,6 +119,7 @@ static const struct type types[JFR_TYPES] = {
 		{ "key", JFR_SYMBOL, POOLED },
 		{ "value", JFR_SYMBOL, POOLED },
 		{ "next", JFR_ATTRIBUTE, POOLED },
+		{ "type", JFR_SYMBOL, POOLED },
 	} },
 	[JFR_EXECUTION_SAMPLE] = { "jdk.ExecutionSample", EVENT, .fields = {
 		{ "startTime", JFR_LONG, TIME },
@@ -203,7 +202,39 @@ static const struct type types[JFR_TYPES] = {
 		{ "source", JFR_STRING, PLAIN },
 		{ "quality", JFR_STRING, PLAIN },
 	} },
+	[JFR_EVENT] = { "kcollect.Event", EVENT, .fields = {
+		{ "startTime", JFR_LONG, TIME },
+		{ "event", JFR_SYMBOL, POOLED },
+		{ "unit", JFR_SYMBOL, POOLED },
+		{ "tally", JFR_SYMBOL, POOLED },
+		{ "period", JFR_LONG, PLAIN },
+		{ "uncounted", JFR_BOOLEAN, PLAIN },
+		{ "execution", JFR_BOOLEAN, PLAIN },
+	} },
 };
+
+const char *kc_jfr_tally_name(enum kc_tally tally)
+{
+	static const char *const names[KC_TALLIES] = {
+		[KC_TALLY_PERIODS] = "periods",
+		[KC_TALLY_MICROSECONDS] = "microseconds",
+		[KC_TALLY_WEIGHT] = "weight",
+	};
+
+	return names[tally];
+}
+
+const char *kc_jfr_value_type_name(enum kc_value_type type)
+{
+	static const char *const names[KC_VALUE_TYPES] = {
+		[KC_VALUE_NUMBER] = "number",
+		[KC_VALUE_STRING] = "string",
+		[KC_VALUE_THREAD] = "thread",
+		[KC_VALUE_STACK] = "stack",
+	};
+
+	return names[type];
+}
 
 /*
  * Appends a JFR varint. Unlike in protobuf, a ninth byte is always the last,
@@ -211,7 +242,8 @@ static const struct type types[JFR_TYPES] = {
  */
 void kc_jfr_add_number(struct kc_buffer *out, u64 value)
 {
-	for (int i = 0; i < SEVEN_BIT_BYTES && value >= 0x80; i++, value >>= 7)
+	for (int i = 0; i < JFR_SEVEN_BIT_BYTES && value >= 0x80;
+	     i++, value >>= 7)
 		kc_buffer_add_byte(out, value | 0x80);
 	kc_buffer_add_byte(out, value);
 }
@@ -224,7 +256,7 @@ void kc_jfr_add_numbers(struct kc_buffer *out, const u64 *numbers, size_t count)
 
 void kc_jfr_add_string(struct kc_buffer *out, const char *text)
 {
-	kc_buffer_add_byte(out, STRING_UTF8);
+	kc_buffer_add_byte(out, JFR_STRING_UTF8);
 	kc_jfr_add_number(out, strlen(text));
 	kc_buffer_add_text(out, text);
 }

@@ -129,8 +129,8 @@ static u32 add_method(struct jfr_pools *pools, const struct kc_frame *frame)
 	name = kc_jfr_symbol(pools, method ?: kc_buffer_text(&text));
 	descriptor = kc_jfr_symbol(pools, managed ? "()V" :
 					  kc_kind_is_kernel(frame->kind) ?
-						    "(Lk;)L;" :
-						    "()L;");
+						    JFR_KERNEL_DESCRIPTOR :
+						    JFR_NATIVE_DESCRIPTOR);
 	identity = kc_asprintf("%u %u %u", holder, name, descriptor);
 	if (find_key(&pools->methods, identity, &key))
 		kc_jfr_add_fields(add_entry(pools, JFR_METHOD, key), holder,
@@ -249,6 +249,7 @@ u32 kc_jfr_attributes(struct jfr_pools *pools, u32 set)
 	for (u32 id = set; id && !pools->set_written[id];
 	     id = attributes[id].rest) {
 		const char *key = kc_string(profile, attributes[id].key);
+		const char *type = kc_jfr_value_type_name(attributes[id].type);
 		KC_BUFFER(value);
 
 		pools->set_written[id] = true;
@@ -256,7 +257,8 @@ u32 kc_jfr_attributes(struct jfr_pools *pools, u32 set)
 		kc_jfr_add_fields(add_entry(pools, JFR_ATTRIBUTE, id),
 				  kc_jfr_symbol(pools, key),
 				  kc_jfr_symbol(pools, kc_buffer_text(&value)),
-				  attributes[id].rest);
+				  attributes[id].rest,
+				  kc_jfr_symbol(pools, type));
 	}
 	return set;
 }

@@ -194,6 +194,10 @@ int kc_timeline_read(struct kc_timeline *timeline,
 		return kc_fail(
 			error, -ENODATA, REMEDY,
 			"--view why needs the event wall, offcpu or cpu, which this profile lacks");
+	if (profile->events.items[event].unit != KC_WEIGHT_NANOSECONDS)
+		return kc_fail(
+			error, -ENODATA, REMEDY,
+			"--view why needs the time that samples stand for, which this profile lacks");
 	if (profile->samples && !profile->timeline.count)
 		return kc_fail(
 			error, -ENODATA, REMEDY,

@@ -2,7 +2,7 @@
 /* Reads Java fields, arrays and thread names from a sample or a live JVM. */
 #include "runtime/hotspot/heap.h"
 
-#include "runtime/hotspot/names.h"
+#include "base/java_names.h"
 
 #define BYTES_PER_READ 1024
 

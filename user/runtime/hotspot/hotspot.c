@@ -8,11 +8,11 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/java_names.h"
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/mounted.h"
-#include "runtime/hotspot/names.h"
 #include "runtime/hotspot/precision.h"
 #include "runtime/hotspot/unmounted.h"
 #include "runtime/hotspot/vm_thread.h"

@@ -7,7 +7,7 @@
  */
 #include "runtime/hotspot/locks.h"
 
-#include "runtime/hotspot/names.h"
+#include "base/java_names.h"
 
 #define LOCKS "java/util/concurrent/locks/"
 #define MAX_BLOCKER_CLASSES 4096

@@ -2,7 +2,7 @@
 /* Reads and caches the names and line tables of Java methods. */
 #include "runtime/hotspot/method.h"
 
-#include "runtime/hotspot/names.h"
+#include "base/java_names.h"
 
 #define HAS_LINE_TABLE 1
 #define LONG_LINE_ENTRY 0xff

@@ -2,7 +2,7 @@
 /* Decodes references, object headers, field tables and strings. */
 #include "runtime/hotspot/object.h"
 
-#include "runtime/hotspot/names.h"
+#include "base/java_names.h"
 
 #define MAX_SUPERS 64
 #define MAX_FIELDS 256

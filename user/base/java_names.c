@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Converts Java strings and class names to UTF-8. */
-#include "runtime/hotspot/names.h"
+#include "base/java_names.h"
 
 #include "base/reader.h"
 #include "base/text.h"
 
 #define REPLACEMENT 0xfffd
 #define LAMBDA "$$Lambda"
+#define DIGITS "0123456789"
 
 static void add_code_point(struct kc_buffer *out, u32 point)
 {
@@ -34,11 +35,14 @@ void kc_jvm_add_units(struct kc_buffer *out, const u8 *bytes, size_t size,
 	}
 }
 
-static bool is_ascii(const u8 *bytes, size_t size)
+/* Modified UTF-8 differs from UTF-8 only in NUL and in surrogates. */
+static bool is_modified(const u8 *bytes, size_t size)
 {
-	while (size && bytes[size - 1] < 0x80)
-		size--;
-	return !size;
+	for (size_t i = 0; i + 1 < size; i++)
+		if (bytes[i] == 0xc0 ||
+		    (bytes[i] == 0xed && bytes[i + 1] >= 0xa0))
+			return true;
+	return false;
 }
 
 /*
@@ -51,7 +55,7 @@ void kc_jvm_add_modified_utf8(struct kc_buffer *out, const u8 *bytes,
 	struct kc_reader text = kc_reader_over(bytes, size);
 	KC_BUFFER(units);
 
-	if (is_ascii(bytes, size)) {
+	if (!is_modified(bytes, size)) {
 		kc_buffer_add(out, bytes, size);
 		return;
 	}
@@ -85,21 +89,33 @@ static size_t without_number(const char *name, size_t length,
 	return end - marker_length;
 }
 
+/*
+ * The length of @symbol without the suffixes that differ from run to run. The
+ * name of a hidden class ends in an address, after a '+' inside the JVM, a '.'
+ * in JVMTI and a '/' in Java. JFR and older releases have a hash code there.
+ * Before JDK 21, the name of a lambda also has a counter.
+ */
+static size_t stable_length(const char *symbol)
+{
+	static const char *const hashes[] = { "/", "." };
+	static const char *const addresses[] = { "+0x", "/0x", ".0x" };
+	size_t length = strlen(symbol), stem;
+
+	for (size_t i = 0; i < ARRAY_SIZE(hashes); i++)
+		length = without_number(symbol, length, hashes[i], DIGITS);
+	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
+		length = without_number(symbol, length, addresses[i],
+					DIGITS "abcdef");
+	stem = without_number(symbol, length, LAMBDA "$", DIGITS);
+	return stem < length ? stem + strlen(LAMBDA) : length;
+}
+
 void kc_jvm_add_class_name(struct kc_buffer *out, const char *symbol)
 {
-	/*
-	 * Drop the suffixes that differ from run to run: the address that ends
-	 * the name of a hidden class, and the counter that the name of a lambda
-	 * also has before JDK 21.
-	 */
-	size_t length = without_number(symbol, strlen(symbol), "+0x",
-				       "0123456789abcdef");
-	size_t stem = without_number(symbol, length, LAMBDA "$", "0123456789");
 	size_t start = out->size;
 
-	if (stem < length)
-		length = stem + strlen(LAMBDA);
-	kc_jvm_add_modified_utf8(out, (const u8 *)symbol, length);
+	kc_jvm_add_modified_utf8(out, (const u8 *)symbol,
+				 stable_length(symbol));
 	for (size_t i = start; i < out->size; i++)
 		if (out->bytes[i] == '/')
 			out->bytes[i] = '.';

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Converts the JVM's internal names to what a Java programmer would write. */
-#ifndef KC_RUNTIME_HOTSPOT_NAMES_H
-#define KC_RUNTIME_HOTSPOT_NAMES_H
+#ifndef KC_BASE_JAVA_NAMES_H
+#define KC_BASE_JAVA_NAMES_H
 
 #include "base/buffer.h"
 

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "profile_reader.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	fuzz_reader(&kc_format_jfr, data, size);
+	return 0;
+}
