@@ -56,7 +56,7 @@ def chunks_of(content):
 
 
 def is_within_a_chunk(stack):
-    """The JDK may lose the stack of an event that spans two, for which `jfr print` has a stale one."""
+    """The JDK may lose the stack of an event that spans two, and `jfr print` then guesses."""
     text = ";".join(stack)
     return "Flight." in text and "Flight.beginChunk" not in text
 
@@ -73,7 +73,8 @@ def test_the_jdks_recording(host, version):
 
     locks = json.loads(host.kcollect("report", "jdk.jfr", "--view", "locks", "--json", "--thread",
                                      "café 𝔘 *").stdout)["locks"]
-    assert {(lock["class"], lock["kind"], (lock["holder"] or {}).get("pool")) for lock in locks} >= {
+    rows = {(lock["class"], lock["kind"], (lock["holder"] or {}).get("pool")) for lock in locks}
+    assert rows >= {
         ("Flight$Ledger", "monitor", "main"),
         ("java.util.concurrent.locks.ReentrantLock$NonfairSync", "park", None)}
 
@@ -150,7 +151,8 @@ def test_async_profilers_placeholders_count_against_quality(host):
         "[truncated];A.f_[j]", "[broken];A.f_[j]", "[broken]",
         "A.f_[j];[unknown method];[libz.so.1];truncated"}
     figures = quality(host, "in.jfr")
-    assert [figures[key] for key in ("truncated", "broken", "frames", "named_frames")] == [1, 2, 6, 4]
+    assert (figures["truncated"], figures["broken"]) == (1, 2)
+    assert (figures["frames"], figures["named_frames"]) == (6, 4)
 
 
 def test_joined_files_may_use_the_same_keys(host):
@@ -176,8 +178,8 @@ def test_a_recording_may_be_larger_than_other_inputs(host):
 
 
 def test_constants_that_expand_without_bound_are_refused(host):
-    chunk = Chunk(event="cpu")
-    chunk.add("ExecutionSample", 1, ";".join(f"{'A' * 60000}.f{i}_[j]" for i in range(300)), DEFAULT)
+    stack = ";".join(f"{'A' * 60000}.f{i}_[j]" for i in range(300))
+    chunk = Chunk(event="cpu").add("ExecutionSample", 1, stack, DEFAULT)
     assert "than the limits" in host.kcollect("report", save(host, chunk), status=1).stderr
 
 
@@ -224,7 +226,8 @@ TWINS = [
      "libc.so.6!clone3;libc.so.6!start_thread;libjvm.so!void G1CMTask::scan<true>;"
      "libc.so.6!__memmove_avx_unaligned_erms"),
     ("clone3;start_thread;non-virtual thunk to LIRGenerator::block_do(BlockBegin*)",
-     "libc.so.6!clone3;libc.so.6!start_thread;libjvm.so!non-virtual thunk to LIRGenerator::block_do"),
+     "libc.so.6!clone3;libc.so.6!start_thread;"
+     "libjvm.so!non-virtual thunk to LIRGenerator::block_do"),
 ]
 
 
@@ -250,7 +253,8 @@ def test_a_diff_against_async_profiler_lines_up(host, form):
 
 
 def test_a_diff_leaves_out_only_what_the_other_profiler_cannot_see(host):
-    (host.work / "ours").write_text(f"{START};A.f_[j];read;vfs_read_[k] 3\n{START};A.f_[j];write 1\n")
+    (host.work / "ours").write_text(f"{START};A.f_[j];read;vfs_read_[k] 3\n"
+                                    f"{START};A.f_[j];write 1\n")
     without_kernel = Chunk(event="itimer").add("ExecutionSample", 1, "A.f_[j];read", DEFAULT)
     assert diff_rows(host, save(host, without_kernel), "ours") == {
         "A.f_[j];read": (4, 3), "A.f_[j];write": (0, 1)}

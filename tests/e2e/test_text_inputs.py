@@ -200,7 +200,7 @@ def test_the_command_in_a_refusal_converts_the_file(host, kind):
 NAMED = {
     "heap dump.*Eclipse MAT": b"JAVA PROFILE 1.0.2\0\0\0\0\x08",
     "callgrind.*callgrind_annotate": "version: 1\ncreator: callgrind-3.19.0\nfn=main\n16 20\n",
-    "Firefox Profiler.*profiler.firefox.com": '{"meta":{"version":24},"threads":[{"stackTable":1}]}',
+    "Firefox.*profiler.firefox.com": '{"meta":{"version":24},"threads":[{"stackTable":1}]}',
     "Chrome trace.*stackcollapse-chrome": '[\n {"name": "f", "ph": "X"}]'.encode("utf-16"),
     "async-profiler.*jfrconv": "<!DOCTYPE html>\n<a href='x/async-profiler'>",
     "picture.*recording that": '\ufeff<svg width="1200">\n</svg>',

@@ -159,7 +159,7 @@ class Chunk:
                            TICKS_PER_SECOND, 1) + body + pools * finished
 
 
-RUN = "java/lang/Thread.run:833_[0];app/Net$$Lambda$7.0x0000000800c01234.run_[i];app/Net.poll:10_[j]"
+RUN = "java/lang/Thread.run:833_[0];app/Net$$Lambda$7.0x800c01234.run_[i];app/Net.poll:10_[j]"
 WORKER = ("net-1", 102)
 
 

@@ -52,8 +52,8 @@ def stack_of(event):
     frames = ["[truncated]"] * trace["truncated"] + [*map(frame_name, reversed(trace["frames"]))]
     if "objectClass" in event:
         frames.append(class_name(event["objectClass"]))
-    roots = [f"[{thread['javaName'] or thread['osName']} tid={thread['osThreadId']}]"] if thread else []
-    return (*roots, *(frames or ["[no stack]"]))
+    root = thread and f"[{thread['javaName'] or thread['osName']} tid={thread['osThreadId']}]"
+    return (*([root] if root else []), *(frames or ["[no stack]"]))
 
 
 def weights(cpu_period, wall_period):

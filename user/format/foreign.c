@@ -36,10 +36,7 @@ struct binary_format {
 static const struct binary_format binary_formats[] = {
 	{ 0, "PK\3\4", "a zip archive", PIPE("unzip -p FILE") },
 	{ 0, "\x28\xb5\x2f\xfd", "a zstd file", PIPE("zstd -dc FILE") },
-	{ 0,
-	  "\xfd"
-	  "7zXZ",
-	  "an xz file", PIPE("xz -dc FILE") },
+	{ 0, "\3757zXZ", "an xz file", PIPE("xz -dc FILE") },
 	{ 4, "1AY&SY", "a bzip2 file", PIPE("bzip2 -dc FILE") },
 	{ 0, "\x04\x22\x4d\x18", "an lz4 file", PIPE("lz4 -dc FILE") },
 	{ 0, "7z\xbc\xaf\x27\x1c", "a 7z archive", PIPE("7z e -so FILE") },
@@ -52,7 +49,7 @@ static const struct binary_format binary_formats[] = {
 	{ 0, "kcollect raw ", "a file of --save-raw",
 	  "run: kcollect --replay FILE -o run.kcr" },
 	{ 0, "JAVA PROFILE 1.0", "a Java heap dump (.hprof)",
-	  "it has no samples to convert: open it in Eclipse MAT or VisualVM, or record allocations with -e alloc" },
+	  "it has no samples to convert: open it in Eclipse MAT, or record with -e alloc" },
 	{ 0, "gmon\1", "a profile of gprof",
 	  "it has no stacks to convert: run 'gprof PROGRAM FILE'" },
 };
@@ -127,7 +124,7 @@ static bool has_magic(const struct kc_input *input,
 }
 
 /* Fills @out with the first characters that are not white space. */
-static void squeeze(struct kc_lines *lines, char *out, size_t room)
+static void squeeze(struct kc_line_reader *lines, char *out, size_t room)
 {
 	struct kc_slice line;
 	size_t size = 0;

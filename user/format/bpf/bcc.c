@@ -167,7 +167,7 @@ static void take_stack(struct parser *parser, u64 count)
 	struct kc_profile *profile = parser->profile;
 	struct bpf_lines *stack = &parser->stack;
 	struct kc_sample_key key = {};
-	struct kc_cost cost = { count };
+	struct kc_cost cost = { .samples = count };
 	struct range kernel;
 
 	if (!parser->scale)
@@ -201,7 +201,7 @@ static void drop_stack(struct parser *parser)
 	parser->stack.count = 0;
 }
 
-static void take_line(struct parser *parser, const struct kc_lines *lines,
+static void take_line(struct parser *parser, const struct kc_line_reader *lines,
 		      struct kc_slice line)
 {
 	u64 count;

@@ -35,7 +35,7 @@ struct entry {
 
 struct parser {
 	struct kc_profile *profile;
-	struct kc_lines *lines;
+	struct kc_line_reader *lines;
 	struct entry entry;
 	/* The start of the next entry, if it has interrupted the last one. */
 	struct kc_slice pending;
@@ -194,7 +194,8 @@ static void take_entry(struct parser *parser)
 {
 	const struct entry *entry = &parser->entry;
 	struct kc_profile *profile = parser->profile;
-	struct kc_sample_key key = { kc_event_named(profile, entry->event) };
+	struct kc_sample_key key = { .event = kc_event_named(profile,
+							     entry->event) };
 	u64 count;
 
 	if (key.event == profile->events.count)
@@ -224,7 +225,7 @@ static int parse(struct parser *parser, const char *name,
 		return kc_fail(error, -EFBIG, "split it",
 			       "%s has more than the limit of %u maps", name,
 			       MAX_MAPS);
-	kc_lines_rewind(parser->lines);
+	kc_line_reader_rewind(parser->lines);
 	while (!kc_is_too_large(profile) && next_entry(parser))
 		take_entry(parser);
 	if (kc_is_too_large(profile))

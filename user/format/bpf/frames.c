@@ -152,15 +152,29 @@ static bool is_kernel_entry(const char *name)
 		"secondary_startup_64",
 		NULL,
 	};
-	static const char names[] =
-		" __primary_switched __secondary_switched apic_timer_interrupt"
-		" asm_common_interrupt async_page_fault common_startup_64"
-		" do_syscall_64 page_fault ret_from_intr retint_user"
-		" return_from_SYSCALL_64 start_secondary system_call_fastpath"
-		" swapgs_restore_regs_and_return_to_usermode x86_64_start_kernel ";
+	static const char *const names[] = {
+		"__primary_switched",
+		"__secondary_switched",
+		"apic_timer_interrupt",
+		"asm_common_interrupt",
+		"async_page_fault",
+		"common_startup_64",
+		"do_syscall_64",
+		"page_fault",
+		"ret_from_intr",
+		"retint_user",
+		"return_from_SYSCALL_64",
+		"start_secondary",
+		"system_call_fastpath",
+		"swapgs_restore_regs_and_return_to_usermode",
+		"x86_64_start_kernel",
+		NULL
+	};
 
-	return kc_after_prefix(name, prefixes) ||
-	       kc_is_among(name, strlen(name), names);
+	for (const char *const *entry = names; *entry; entry++)
+		if (!strcmp(name, *entry))
+			return true;
+	return kc_after_prefix(name, prefixes);
 }
 
 bool kc_bpf_is_kernel(struct kc_slice line)

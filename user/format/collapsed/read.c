@@ -221,7 +221,7 @@ static void parse_line(struct parser *parser, struct kc_slice line)
  * nearly all lines must have two. The exceptions allow for a title, or a last
  * line that is cut short.
  */
-static bool has_two_counts(struct kc_lines *lines)
+static bool has_two_counts(struct kc_line_reader *lines)
 {
 	u64 with_one = 0, with_two = 0;
 	long double count;
@@ -236,7 +236,7 @@ static bool has_two_counts(struct kc_lines *lines)
 		else
 			with_one++;
 	}
-	kc_lines_rewind(lines);
+	kc_line_reader_rewind(lines);
 	return with_two && with_one <= with_two / 10 + (with_two >= 4);
 }
 

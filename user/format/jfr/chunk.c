@@ -119,8 +119,8 @@ static void index_pool(struct jfr_chunk *chunk, struct kc_reader *in)
 	if (!class && left)
 		kc_jfr_reject(in);
 	for (; left && !in->failed && chunk->budget >= 0; left--) {
-		struct jfr_constant constant = { kc_jfr_read_number(in),
-						 class };
+		struct jfr_constant constant = { .key = kc_jfr_read_number(in),
+						 .class = class };
 
 		constant.at = in->next;
 		read_value(&chunk->schema, class, in, 0);
@@ -173,7 +173,8 @@ void kc_jfr_close_chunk(struct jfr_chunk *chunk)
 struct jfr_constant *kc_jfr_constant(const struct jfr_chunk *chunk,
 				     struct jfr_value value)
 {
-	struct jfr_constant wanted = { value.number, value.class };
+	struct jfr_constant wanted = { .key = value.number,
+				       .class = value.class };
 
 	if (value.at || !value.class)
 		return NULL;
@@ -232,7 +233,8 @@ static struct jfr_value read_text(struct jfr_chunk *chunk,
 
 		if (form == JFR_STRING_POOLED)
 			next = (struct jfr_value){ class,
-						   kc_jfr_read_number(&in) };
+						   kc_jfr_read_number(&in),
+						   NULL };
 		else
 			kc_jfr_read_string(&in, form, out);
 	} else if (class->field_count == 1) {

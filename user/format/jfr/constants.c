@@ -120,21 +120,30 @@ static u32 java_frame(struct kc_profile *profile, const char *class,
 /* Our name for one of async-profiler's placeholder frames, or NULL. */
 static const char *agent_marker(const char *name)
 {
-	static const char unknown[] =
-		" unknown unknown_nmethod stale_jmethodID ";
-	static const char failures[] =
-		" GC_active deoptimization no_Java_frame not_walkable_Java"
-		" not_walkable_not_Java safepoint skipped storage_overflow"
-		" unexpected_state unknown_Java unknown_state ";
+	static const struct {
+		const char *theirs, *ours;
+	} markers[] = {
+		{ "truncated", KC_TRUNCATED },
+		{ "unknown", KC_UNKNOWN_METHOD },
+		{ "unknown_nmethod", KC_UNKNOWN_METHOD },
+		{ "stale_jmethodID", KC_UNKNOWN_METHOD },
+		{ "GC_active", KC_BROKEN },
+		{ "deoptimization", KC_BROKEN },
+		{ "no_Java_frame", KC_BROKEN },
+		{ "not_walkable_Java", KC_BROKEN },
+		{ "not_walkable_not_Java", KC_BROKEN },
+		{ "safepoint", KC_BROKEN },
+		{ "skipped", KC_BROKEN },
+		{ "storage_overflow", KC_BROKEN },
+		{ "unexpected_state", KC_BROKEN },
+		{ "unknown_Java", KC_BROKEN },
+		{ "unknown_state", KC_BROKEN },
+	};
 
-	if (!strcmp(name, "truncated"))
-		return KC_TRUNCATED;
-	if (kc_is_among(name, strlen(name), unknown))
-		return KC_UNKNOWN_METHOD;
-	if (kc_starts_with(name, "break_") ||
-	    kc_is_among(name, strlen(name), failures))
-		return KC_BROKEN;
-	return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(markers); i++)
+		if (!strcmp(name, markers[i].theirs))
+			return markers[i].ours;
+	return kc_starts_with(name, "break_") ? KC_BROKEN : NULL;
 }
 
 /* async-profiler gives a frame its library as a class, if it is in one. */

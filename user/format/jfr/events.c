@@ -133,7 +133,7 @@ static void finish_cpu_time(struct jfr_reader *reader)
 	u32 event = kc_intern_event(profile, "cpu", KC_WEIGHT_NANOSECONDS,
 				    KC_TALLY_PERIODS, 1);
 	struct kc_cost sum = kc_sum_event(profile, event).whole;
-	struct kc_cost lost = { reader->lost_cpu_samples };
+	struct kc_cost lost = { .samples = reader->lost_cpu_samples };
 	u64 period = sum.weight / (sum.samples ?: 1) ?: 1;
 
 	profile->events.items[event].period = period;

@@ -317,7 +317,7 @@ static void take_os(struct jfr_reader *reader, const struct jfr_value *fields)
 	if (!release)
 		return;
 	release += strlen("Linux ");
-	release[strcspn(release, " \n")] = '\0';
+	release[strcspn(release, "\n ")] = '\0';
 	reader->profile->meta.kernel =
 		kc_intern_string(reader->profile, release);
 }

@@ -77,16 +77,16 @@ static void take_own_execution(struct jfr_reader *reader,
 	u32 event = reader->execution_event - 1;
 	struct kc_profile_sample sample;
 
-	if (!reader->execution_event)
+	/* An uncounted event has its exact weights in kcollect.Sample. */
+	if (reader->execution_event && kc_is_uncounted(reader->profile, event))
+		return;
+	if (reader->execution_event)
+		sample = kc_jfr_sample(reader, fields, event,
+				       reader->execution_period);
+	else
 		sample = kc_jfr_sample(
 			reader, fields,
 			kc_jfr_count_event(reader, JFR_EXECUTION), 1);
-	/* An uncounted event has its exact weights in kcollect.Sample. */
-	else if (kc_is_uncounted(reader->profile, event))
-		return;
-	else
-		sample = kc_jfr_sample(reader, fields, event,
-				       reader->execution_period);
 	if (reader->attributed) {
 		reader->attributed--;
 		sample.key.attributes = reader->attributes;

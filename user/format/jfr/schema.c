@@ -132,11 +132,11 @@ static bool add_class(struct jfr_schema *schema, const struct element *element)
 	return kc_parse_number(element->id, &class->id);
 }
 
-#define FIELD_NAME(id, name) [FIELD_##id] = name,
+#define FIELD_NAME(id, name) name,
 
 static bool add_field(struct jfr_schema *schema, const struct element *element)
 {
-	static const char *const names[] = { JFR_FIELDS(FIELD_NAME) };
+	static const char *const names[] = { "", JFR_FIELDS(FIELD_NAME) };
 	struct jfr_field field = {
 		.name = FIELD_NAMES - 1,
 		.is_pooled = !strcmp(element->constant_pool, "true"),
