@@ -11,4 +11,7 @@
 #define KC_UNKNOWN_FRAMES "[unknown frames]"
 #define KC_TOO_MANY_NAMES "[too many names]"
 
+/* The root of a stack that has only kernel frames. It stands for no code. */
+#define KC_NO_USER_STACK "[no user stack]"
+
 #endif

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/load.h"
+#include "pipeline/import/import.h"
 #include "profile/arguments.h"
 #include "profile/rebuild.h"
 #include "profile/quality.h"
@@ -43,9 +43,10 @@ static int add_file(struct kc_inputs *inputs, const char *path,
 	bool by_time = kc_filter_needs_time(&inputs->filter);
 	struct kc_profile *profile __autoprofile = NULL;
 	struct kc_loaded loaded = {};
-	int err = kc_load(&loaded, path,
-			  by_time || inputs->needs_timeline ? KC_MAX_ROWS : 0,
-			  error);
+	int err = kc_load_or_import(
+		&loaded, path,
+		by_time || inputs->needs_timeline ? KC_MAX_ROWS : 0,
+		&inputs->symbolize, error);
 
 	profile = loaded.profile;
 	if (err)

@@ -43,8 +43,6 @@ static const char *foreign_format(const struct kc_input *input)
 {
 	if (starts_with(input, "FLR\0", 4))
 		return "a JFR file";
-	if (starts_with(input, "PERFILE2", 8))
-		return "a perf.data file";
 	if (starts_with(input, "<!", 2) || starts_with(input, "<?xml", 5))
 		return "a web page or a picture";
 	return NULL;
@@ -59,6 +57,12 @@ int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
 	if (!input->size)
 		return kc_fail(error, -ENODATA, READABLE, "%s is empty",
 			       input->name);
+	if (loaded->importer && loaded->importer->sniff(input)) {
+		loaded->profile = kc_profile_create(timeline_limit);
+		err = loaded->importer->read(loaded->importer, loaded->profile,
+					     input, error);
+		return err ?: kc_check_sums(loaded->profile, input->name, error);
+	}
 	if (foreign)
 		return kc_fail(error, -EBADMSG, READABLE,
 			       "%s is %s, which kcollect does not read",

@@ -5,7 +5,8 @@
  */
 #include "pipeline/intern.h"
 
-#define NO_USER_STACK "[no user stack]"
+#include "base/markers.h"
+
 #define KERNEL_GAP "[missing kernel frames]"
 
 /* A stack that is being interned, from its root inwards. */
@@ -91,10 +92,10 @@ static const char *root_marker(const struct kc_sample_view *view,
 	/*
 	 * A wakeup sample shows who woke a thread. If the waker was an
 	 * interrupt, the sample has tid 0 and is not expected to have a user
-	 * stack, so it does not get the NO_USER_STACK frame.
+	 * stack, so it does not get the KC_NO_USER_STACK frame.
 	 */
 	return view->regs || (view->wakeup && !view->head->tid) ? NULL :
-								  NO_USER_STACK;
+								  KC_NO_USER_STACK;
 }
 
 static void add_kernel_stack(struct builder *builder,

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "pipeline/callchain.h"
 #include "unwind/prologue/code.h"
 
 #define PERF_COPIES_LESS \
@@ -123,6 +124,14 @@ static void note_cut_off(const struct kc_unwound_sample *sample,
 			"some Go stacks are cut off from their goroutine, as perf copies only the thread's system stack");
 }
 
+static const char *how_to_copy_more(const struct kc_unwound_sample *sample)
+{
+	if (sample->process->host->origin)
+		return "perf record copies 8 KB, or up to 64 KB with --call-graph dwarf,65528";
+	return sample->walk->stops_at_gaps ? PERF_COPIES_LESS :
+					     "raise --stack-size";
+}
+
 static void handle_truncation(struct kc_unwound_sample *sample,
 			      struct kc_thread *thread,
 			      struct kc_profile *notes)
@@ -140,9 +149,7 @@ static void handle_truncation(struct kc_unwound_sample *sample,
 	} else if (flags & KC_SAMPLE_FOREIGN_STACK) {
 		find_stack_top(sample, thread);
 	} else if (flags & KC_SAMPLE_STACK_CUT) {
-		kc_profile_note(notes,
-				walk->stops_at_gaps ? PERF_COPIES_LESS :
-						      "raise --stack-size",
+		kc_profile_note(notes, how_to_copy_more(sample),
 				"some stacks were deeper than their copy");
 	} else if (walk->beyond_gap) {
 		kc_walk_fill_gap(walk);
@@ -233,13 +240,16 @@ void kc_unwind_sample(struct kc_unwound_sample *sample,
 		view->regs = NULL;
 		return;
 	}
-	if (kc_walk_start(walk, &target->rules, view)) {
-		sample->end = kc_runtimes_walk(&target->runtimes, walk);
-	} else {
+	if (!kc_walk_start(walk, &target->rules, view)) {
 		sample->end = KC_STEP_BROKEN;
 		kc_profile_note(
 			notes, "use a newer kcollect",
 			"some samples have registers of an unknown kind");
+	} else if (unlikely(view->callchain)) {
+		sample->end = kc_follow_callchain(target, walk);
+		return;
+	} else {
+		sample->end = kc_runtimes_walk(&target->runtimes, walk);
 	}
 	if (walk->torn) {
 		view->regs = NULL;

@@ -446,7 +446,7 @@ static void reopen_perf_map(struct kc_access *access)
 	access->perf_map = fd;
 }
 
-static int read_part(int fd, u64 offset, size_t size, struct kc_buffer *out)
+int kc_read_jit_part(int fd, u64 offset, size_t size, struct kc_buffer *out)
 {
 	struct stat file;
 	ssize_t got;
@@ -471,7 +471,7 @@ int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
 	kc_access_open(access);
 	if (access->perf_map < 0 || is_deleted(access->perf_map))
 		reopen_perf_map(access);
-	return read_part(access->perf_map, offset, size, out);
+	return kc_read_jit_part(access->perf_map, offset, size, out);
 }
 
 int kc_access_jitdump(struct kc_access *access,
@@ -483,5 +483,5 @@ int kc_access_jitdump(struct kc_access *access,
 	growing.may_grow = true;
 	if (access->jitdump < 0)
 		access->jitdump = kc_access_mapped_file(access, &growing);
-	return read_part(access->jitdump, offset, size, out);
+	return kc_read_jit_part(access->jitdump, offset, size, out);
 }

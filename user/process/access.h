@@ -149,6 +149,9 @@ int kc_access_own_file(const char *path);
 int kc_access_perf_map(struct kc_access *access, u64 offset, size_t size,
 		       struct kc_buffer *out);
 
+/* As kc_access_perf_map(), for the open file @fd, or its negative errno. */
+int kc_read_jit_part(int fd, u64 offset, size_t size, struct kc_buffer *out);
+
 /*
  * As kc_access_perf_map(), for the jitdump file that @mapping maps. Once a
  * jitdump has been opened, later calls read that file, whatever their @mapping.

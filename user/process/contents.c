@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "process/process.h"
+#include "process/origin.h"
 
 #define SAVED_PAGE_BYTES 4096
 #define MAX_VDSO_BYTES BIT(16)
@@ -86,8 +86,11 @@ struct kc_binary *kc_process_binary(struct kc_process *process,
 	if (mapping->binary_sought ||
 	    (!mapping->inode && strcmp(mapping->path, KC_VDSO_PATH) != 0))
 		return mapping->binary;
-	found = host->replay_log ? find_saved(process, key) :
-				   find_live(process, mapping);
+	if (host->origin)
+		found = host->origin->binary(host->origin, mapping);
+	else
+		found = host->replay_log ? find_saved(process, key) :
+					   find_live(process, mapping);
 	kc_replay_writer_add(host->replay_writer, key, process->time,
 			     found.binary ? 0 : found.error, &found.identity,
 			     sizeof(found.identity));
@@ -198,6 +201,9 @@ u64 kc_process_now(struct kc_process *process)
 				     &now, sizeof(now));
 		return now;
 	}
+	/* An imported recording is long over, and its files are complete. */
+	if (host->origin)
+		return INT64_MAX;
 	now = saved_time(process, key);
 	return now > process->time ? now : process->time + ASSUMED_LAG_NS;
 }
@@ -220,6 +226,12 @@ int kc_process_read_jit_file(struct kc_process *process,
 	KC_BUFFER(part);
 	int err;
 
+	if (host->origin) {
+		int fd __autoclose = host->origin->open_jit_file(
+			host->origin, process->pid, dump);
+
+		return kc_read_jit_part(fd, offset, PERF_MAP_STEP, out);
+	}
 	if (host->replay_log)
 		return kc_replay_log_read(host->replay_log, key, process->time,
 					  out);

@@ -45,6 +45,11 @@ struct kc_host {
 	/* The saved reads that a replay uses; NULL outside a replay. */
 	const struct kc_replay_log *replay_log;
 	/*
+	 * Set for another profiler's recording (process/origin.h), together
+	 * with an empty @replay_log, so that no live process is read.
+	 */
+	struct kc_origin *origin;
+	/*
 	 * If set, the memory of processes is read through this source of
 	 * samples (source/source.h), which fails instead of blocking when a
 	 * process is stuck holding its mmap lock.

@@ -9,7 +9,7 @@
 
 #include "base/file.h"
 #include "elf/debug.h"
-#include "process/host.h"
+#include "process/origin.h"
 
 #define MAX_KERNEL_FILE_BYTES BIT(30)
 
@@ -49,6 +49,13 @@ bool kc_host_kernel_build_id(struct kc_host *host, const char *module,
 			kc_strdup("/sys/kernel/notes");
 	KC_BUFFER(notes);
 
+	if (host->origin) {
+		const char *id =
+			host->origin->kernel_build_id(host->origin, module);
+
+		kc_buffer_add_text(out, id ?: "");
+		return id;
+	}
 	return !read_entry(host, key, path, &notes) &&
 	       kc_build_id_in_notes(notes.bytes, notes.size, out);
 }
@@ -70,6 +77,10 @@ int kc_host_kernel_symbol(struct kc_host *host, u64 time,
 	struct kc_source *source = host->source;
 	int err = -EOPNOTSUPP;
 
+	if (host->origin) {
+		host->origin->kernel_symbol(host->origin, time, spec);
+		return 0;
+	}
 	if (host->replay_log)
 		err = saved_symbol(
 			kc_replay_log_find(host->replay_log, key, time), spec);

@@ -72,15 +72,22 @@ static bool parse_times(struct kc_sample_view *view,
 					 offsetof(struct kc_times, reads));
 }
 
+static const u64 *parse_addresses(const struct kc_section *section, u32 *depth)
+{
+	*depth = (section->size - sizeof(struct kc_kernel_stack)) / sizeof(u64);
+	return section_as(section, struct kc_kernel_stack)->pc;
+}
+
 static bool parse_section(struct kc_sample_view *view,
 			  const struct kc_section *section)
 {
 	switch (section->kind) {
 	case KC_SECTION_KERNEL_STACK:
-		view->kernel = section_as(section, struct kc_kernel_stack)->pc;
-		view->kernel_depth =
-			(section->size - sizeof(struct kc_kernel_stack)) /
-			sizeof(u64);
+		view->kernel = parse_addresses(section, &view->kernel_depth);
+		return true;
+	case KC_SECTION_CALLCHAIN:
+		view->callchain =
+			parse_addresses(section, &view->callchain_depth);
 		return true;
 	case KC_SECTION_USER_REGS:
 		return parse_regs(view,

@@ -11,6 +11,12 @@
 
 #define KC_MAX_REGS 32
 
+/*
+ * A section that only imported samples have, in place of a copy of the stack:
+ * the user stack as addresses, laid out as struct kc_kernel_stack.
+ */
+#define KC_SECTION_CALLCHAIN 0x8000
+
 static inline bool kc_sample_is_stackless(const struct kc_sample *sample)
 {
 	return sample->header.flags & KC_SAMPLE_STACKLESS;
@@ -30,6 +36,8 @@ struct kc_sample_view {
 	const struct kc_sample *head;
 	const u64 *kernel;
 	u32 kernel_depth;
+	u32 callchain_depth;
+	const u64 *callchain; /* NULL without KC_SECTION_CALLCHAIN */
 	const struct kc_user_regs *regs; /* NULL without user context */
 	/* Each of these sections is NULL if the sample lacks it. */
 	const struct kc_times *times;

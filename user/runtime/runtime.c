@@ -19,12 +19,14 @@ static const struct kc_runtime_ops *const kinds[KC_RUNTIME_KINDS] = {
 
 void kc_runtimes_attach(struct kc_runtimes *runtimes)
 {
+	bool is_imported = runtimes->env.process->host->origin;
+
 	runtimes->generation = runtimes->env.process->generation;
 	runtimes->unwinders = NULL;
 	for (size_t i = KC_RUNTIME_KINDS; i--;) {
 		struct kc_runtime *runtime = runtimes->attached[i];
 
-		if (!runtime)
+		if (!runtime && (!is_imported || kinds[i]->name_code))
 			runtime = kinds[i]->attach(&runtimes->env);
 		if (!runtime)
 			continue;
@@ -164,6 +166,17 @@ struct kc_unwinder *kc_runtimes_with_jit_file(struct kc_runtimes *runtimes,
 		    runtime->ops->has_jit_file(runtime, address))
 			return &runtime->unwinder;
 	return NULL;
+}
+
+u32 kc_runtimes_name_code(struct kc_runtimes *runtimes, u64 address)
+{
+	u32 frame = 0;
+
+	attach_after_change(runtimes);
+	kc_for_each_runtime(runtime, runtimes)
+		if (!frame && runtime->ops->name_code)
+			frame = runtime->ops->name_code(runtime, address);
+	return frame;
 }
 
 void kc_runtimes_forget_frames(struct kc_runtimes *runtimes)

@@ -227,6 +227,12 @@ struct kc_runtime_ops {
 	 */
 	bool (*has_jit_file)(struct kc_runtime *runtime, u64 address);
 	/*
+	 * Optional: the frame id of the JIT code at @address, or 0. A runtime
+	 * that can tell this from files alone, without a stack or the process's
+	 * memory, also serves imported recordings (process/origin.h).
+	 */
+	u32 (*name_code)(struct kc_runtime *runtime, u64 address);
+	/*
 	 * Makes the runtime forget the frame ids that it has cached (see
 	 * unwind/frames.h) and the @stack numbers that were passed to lock(),
 	 * but nothing else. Another thread may call forget_frames() while the
@@ -286,6 +292,7 @@ bool kc_runtimes_class_name(struct kc_runtimes *runtimes, u64 address,
 /* The unwinder of the first runtime whose has_jit_file() is true, or NULL. */
 struct kc_unwinder *kc_runtimes_with_jit_file(struct kc_runtimes *runtimes,
 					      u64 address);
+u32 kc_runtimes_name_code(struct kc_runtimes *runtimes, u64 address);
 void kc_runtimes_forget_frames(struct kc_runtimes *runtimes);
 /* Whether the prepares_for() of any kind of runtime accepts @path. */
 bool kc_runtimes_prepare_for(const struct kc_runtime_host *host,

@@ -13,6 +13,7 @@
 
 #include "base/markers.h"
 #include "base/text.h"
+#include "process/origin.h"
 
 /*
  * The bytes that a frame interned by name takes in the profile's tables and
@@ -291,7 +292,21 @@ static size_t symbolize_kernel(struct kc_symbolizer *symbolizer,
 
 	snprintf(symbol.name, sizeof(symbol.name), "%s", raw->symbol);
 	snprintf(symbol.module, sizeof(symbol.module), "%s", raw->path);
+	if (!*raw->symbol)
+		insn->frame.address = raw->offset;
 	return kc_symbolize_kernel(symbolizer, insn, &symbol);
+}
+
+/*
+ * An imported recording may have the build id of a binary that is missing. With
+ * that id, the frames can still be symbolized where the binary is at hand.
+ */
+static const char *build_id_of(const struct kc_host *host,
+			       const struct kc_binary *binary, const char *path)
+{
+	if (binary)
+		return kc_binary_build_id(binary);
+	return host->origin ? host->origin->build_id(host->origin, path) : NULL;
 }
 
 static size_t symbolize_native(struct kc_symbolizer *symbolizer,
@@ -306,10 +321,10 @@ static size_t symbolize_native(struct kc_symbolizer *symbolizer,
 	u64 shift = address - raw->offset;
 
 	insn->frame.address = raw->offset;
-	insn->frame.binary =
-		kc_intern_shifted(insn->profile, raw->path,
-				  binary ? kc_binary_build_id(binary) : NULL,
-				  is_code ? &shift : NULL);
+	insn->frame.binary = kc_intern_shifted(
+		insn->profile, raw->path,
+		build_id_of(symbolizer->host, binary, raw->path),
+		is_code ? &shift : NULL);
 	if (is_code)
 		return kc_symbolize_native(symbolizer, insn, binary, address);
 	return kc_symbolize_function(symbolizer, insn,

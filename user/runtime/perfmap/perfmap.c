@@ -208,6 +208,18 @@ static bool has_jit_file(struct kc_runtime *runtime, u64 address)
 	return symbol_at(jit, address) || jit->map.offset || jit->file.offset;
 }
 
+static u32 name_code(struct kc_runtime *runtime, u64 address)
+{
+	struct jit *jit = container_of(runtime, struct jit, runtime);
+	struct kc_mapping *mapping =
+		kc_process_mapping(jit->env.process, address);
+	struct kc_jit_symbol *symbol = symbol_at(jit, address);
+
+	jit->met_unnamed_code |= !symbol && mapping && !mapping->inode &&
+				 strcmp(mapping->path, KC_VDSO_PATH) != 0;
+	return symbol ? frame_at(jit, symbol, address) : 0;
+}
+
 static enum kc_step step(struct kc_unwinder *self, struct kc_walk *walk)
 {
 	struct jit *jit = container_of(self, struct jit, runtime.unwinder);
@@ -257,7 +269,9 @@ static void report_map(const struct jit *jit)
 	if (map->error && jit->met_unnamed_code && !jit->file.mapping.path)
 		kc_runtime_note(
 			&jit->runtime,
-			"have the process write one, as with node --perf-basic-prof",
+			map->process->host->origin ?
+				"copy it beside the recording; jcmd PID Compiler.perfmap and node --perf-basic-prof write one" :
+				"have the process write one, as with node --perf-basic-prof",
 			"generated code in %s has no names: its /tmp/perf-PID.map %s",
 			name, refusal(map->error));
 	else if (map->table.bad_lines)
@@ -281,7 +295,12 @@ static void report_dump(const struct jit *jit)
 	const struct kc_jitdump *dump = &file->dump;
 	const char *name = file->process->name;
 
-	if (file->error)
+	if (file->error == -ETIME)
+		kc_runtime_note(
+			&jit->runtime, "give perf record -k 1",
+			"the jitdump of %s is not read, as the samples are stamped with another clock",
+			name);
+	else if (file->error)
 		kc_runtime_note(&jit->runtime, use_map, "the jitdump of %s %s",
 				name,
 				file->error == -ESTALE ? "was replaced" :
@@ -348,6 +367,7 @@ const struct kc_runtime_ops kc_perfmap_runtime = {
 	.unwinder = { .claims = claims, .step = step, .end = end },
 	.attach = attach,
 	.has_jit_file = has_jit_file,
+	.name_code = name_code,
 	.forget_frames = forget_frames,
 	.detach = detach,
 };

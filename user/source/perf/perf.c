@@ -28,16 +28,6 @@
  */
 #define LOSS_INTERVAL_NS NSEC_PER_SEC
 
-/*
- * perf does not report which bits of a pointer hold its authentication code, so
- * assume 48-bit addresses.
- */
-#ifdef __aarch64__
-#define POINTER_AUTH_MASK (~0ULL << 48)
-#else
-#define POINTER_AUTH_MASK 0
-#endif
-
 struct perf {
 	struct kc_source source;
 	const struct kc_request *request;
@@ -46,6 +36,8 @@ struct perf {
 	struct kc_perf_events events;
 	struct kc_perf_tasks tasks;
 	struct kc_buffer sample;
+	/* The attributes that lay out a sample, which all events share. */
+	struct perf_event_attr layout;
 	u32 max_kernel_depth;
 	u32 cpus;
 	bool throttled, has_drained;
@@ -107,6 +99,7 @@ static void put_sample(struct perf *perf, const struct kc_perf_sample *sample,
 		kc_map_get(&perf->events.by_id, sample->id);
 	const struct kc_perf_task *task;
 	struct kc_perf_context context;
+	struct kc_perf_fields fields;
 	struct kc_sample head = {};
 	bool wanted;
 
@@ -117,17 +110,20 @@ static void put_sample(struct perf *perf, const struct kc_perf_sample *sample,
 			     RECENT_SAMPLES_PER_CPU * perf->cpus);
 	if (!wanted)
 		return;
+	kc_perf_parse_sample(&fields, &sample->header, &perf->layout);
 	task = kc_perf_task(&perf->tasks, sample->tid);
 	head.event = event->event;
 	head.weight = kc_perf_period(&perf->events, event->event);
 	memcpy(head.comm, task->name, sizeof(head.comm));
 	context = (struct kc_perf_context){
-		.max_kernel_depth = perf->max_kernel_depth,
+		.machine = KC_NATIVE_ABI,
+		.regs_mask = perf->layout.sample_regs_user,
+		.max_depth = perf->max_kernel_depth,
 		.has_exited = task->has_exited,
 		.is_precise = kc_event_precision(
 			&perf->request->events[event->event]),
 	};
-	sink->put(sink, kc_perf_sample_convert(&perf->sample, &head, sample,
+	sink->put(sink, kc_perf_sample_convert(&perf->sample, &head, &fields,
 					       context));
 }
 
@@ -201,7 +197,8 @@ static int start(struct kc_source *source, struct kc_error *error)
 {
 	struct perf *perf = perf_of(source);
 
-	kc_source_describe(source, perf->request, "perf", POINTER_AUTH_MASK);
+	kc_source_describe(source, perf->request, "perf",
+			   kc_perf_pointer_auth_mask(KC_NATIVE_ABI));
 	kc_perf_events_enable(&perf->events, true);
 	return 0;
 }
@@ -441,6 +438,8 @@ int kc_perf_open(struct kc_source **source, const struct kc_request *request,
 	perf->sideband.convert = convert_sideband;
 	perf->events.request = request;
 	perf->events.rings = &perf->rings;
+	kc_perf_attr_init(&perf->layout);
+	kc_perf_attr_sample_stacks(&perf->layout, 0);
 	perf->max_kernel_depth = kc_read_number(
 		"/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH);
 	err = set_up(perf, error);

@@ -5,30 +5,29 @@
  */
 #include "source/perf/sample.h"
 
-/*
- * REGS_MASK selects the user registers that perf samples. indexes[] maps each
- * DWARF register number to that register's position in a sample.
- */
-#if defined(__x86_64__)
-#define REGS_MASK 0xff01ffULL
-#define PC_INDEX 8
-#define SP_INDEX 7
-#define NATIVE_ABI KC_REGS_X86_64
-#define COMPAT_ABI KC_REGS_I386
-static const u8 indexes[] = { 0, 3,  2,	 1,  4,	 5,  6,	 7,
-			      9, 10, 11, 12, 13, 14, 15, 16 };
-#elif defined(__aarch64__)
-#define REGS_MASK 0x1ffffffffULL
-#define PC_INDEX 32
-#define SP_INDEX 31
-#define NATIVE_ABI KC_REGS_ARM64
-#define COMPAT_ABI KC_REGS_ARM32
-static const u8 indexes[] = { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
-			      11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-			      22, 23, 24, 25, 26, 27, 28, 29, 30, 31 };
-#else
-#error "kcollect runs on x86-64 and arm64"
-#endif
+#include "record/sample.h"
+
+/* The registers that are sampled live: the pc, and those of DWARF. */
+#define REGS_MASK \
+	(KC_NATIVE_ABI == KC_REGS_X86_64 ? 0xff01ffULL : 0x1ffffffffULL)
+
+/* An architecture's registers, by perf's numbers for them. */
+struct machine {
+	u8 pc, sp;
+	u8 count;
+	/* perf's number for each DWARF number; NULL if they are the same. */
+	const u8 *numbers;
+	enum kc_regs_abi narrow_abi; /* that of a 32-bit process */
+};
+
+static const u8 x86_numbers[] = { 0,  3,  2,  1,  4,  5,  6,  7,
+				  16, 17, 18, 19, 20, 21, 22, 23 };
+static const struct machine machines[] = {
+	[KC_REGS_X86_64] = { 8, 7, 16, x86_numbers, KC_REGS_I386 },
+	[KC_REGS_I386] = { 8, 7, 16, x86_numbers, KC_REGS_I386 },
+	[KC_REGS_ARM64] = { 32, 31, 32, NULL, KC_REGS_ARM32 },
+	[KC_REGS_ARM32] = { 15, 13, 32, NULL, KC_REGS_ARM32 },
+};
 
 void kc_perf_attr_sample_stacks(struct perf_event_attr *attr, u32 stack_bytes)
 {
@@ -44,30 +43,68 @@ void kc_perf_attr_sample_stacks(struct perf_event_attr *attr, u32 stack_bytes)
 }
 
 /*
- * Appends the kernel's part of the callchain to @out, and returns its number of
- * frames. If there is a user part, stores its first address in @user_pc.
+ * Takes the next address out of @chain that belongs to the context @wanted,
+ * such as PERF_CONTEXT_USER. Returns 0 after the last. *@context is the context
+ * that the chain has reached.
  */
-static u32 add_kernel_stack(struct kc_buffer *out, struct kc_reader *in,
-			    u64 *user_pc)
+static u64 next_address(struct kc_reader *chain, u64 *context, u64 wanted)
 {
-	struct kc_section section = { .kind = KC_SECTION_KERNEL_STACK };
-	size_t start = out->size;
-	bool in_user = false;
-
-	kc_buffer_extend(out, sizeof(section));
-	for (u64 left = kc_read_u64(in); left && !in->failed; left--) {
-		u64 pc = kc_read_u64(in);
+	while (chain->left) {
+		u64 pc = kc_read_u64(chain);
 
 		if (pc >= PERF_CONTEXT_MAX)
-			in_user = pc == PERF_CONTEXT_USER;
-		else if (in_user)
-			*user_pc = *user_pc ?: pc;
-		else if (pc)
-			kc_buffer_add(out, &pc, sizeof(pc));
+			*context = pc;
+		else if (pc && *context == wanted)
+			return pc;
 	}
+	return 0;
+}
+
+static u64 first_address(const struct kc_perf_fields *sample, u64 wanted)
+{
+	struct kc_reader chain = sample->callchain;
+
+	return next_address(&chain, &(u64){ PERF_CONTEXT_KERNEL }, wanted);
+}
+
+/*
+ * Appends a section of @kind with the kernel's or the user's part of the
+ * callchain, and returns its number of frames. An empty part is replaced by
+ * @fallback, unless that is 0.
+ */
+static u32 add_callchain(struct kc_buffer *out, struct kc_reader chain,
+			 u16 kind, u64 fallback)
+{
+	u64 wanted = kind == KC_SECTION_KERNEL_STACK ? PERF_CONTEXT_KERNEL :
+						       PERF_CONTEXT_USER;
+	struct kc_section section = { .kind = kind };
+	u64 context = PERF_CONTEXT_KERNEL;
+	size_t start = out->size;
+
+	kc_buffer_extend(out, sizeof(section));
+	for (u64 pc = next_address(&chain, &context, wanted) ?: fallback; pc;
+	     pc = next_address(&chain, &context, wanted))
+		kc_buffer_add(out, &pc, sizeof(pc));
 	section.size = out->size - start;
 	memcpy(out->bytes + start, &section, sizeof(section));
 	return (section.size - sizeof(section)) / sizeof(u64);
+}
+
+/* Appends @values, which are indexed by perf's numbers. */
+static void add_values(struct kc_buffer *out, const struct machine *machine,
+		       enum kc_regs_abi abi, u64 pc, const u64 *values)
+{
+	size_t size = sizeof(struct kc_user_regs) + machine->count * sizeof(u64);
+	struct kc_user_regs *regs = kc_buffer_extend(out, size);
+
+	*regs = (struct kc_user_regs){
+		.header = { .size = size, .kind = KC_SECTION_USER_REGS },
+		.abi = abi,
+		.count = machine->count,
+		.pc = pc,
+	};
+	for (size_t i = 0; i < machine->count; i++)
+		regs->reg[i] = values[machine->numbers ? machine->numbers[i] : i];
 }
 
 /*
@@ -80,28 +117,25 @@ static u32 add_kernel_stack(struct kc_buffer *out, struct kc_reader *in,
  * as @pc; otherwise @pc is 0. If that interrupt came in the kernel, perf gives
  * the kernel's registers, and they are dropped.
  */
-static u64 add_registers(struct kc_buffer *out, struct kc_reader *in, u64 pc)
+static u64 add_registers(struct kc_buffer *out,
+			 const struct kc_perf_fields *sample,
+			 const struct kc_perf_context *context, u64 pc)
 {
-	u64 abi = kc_read_u64(in), values[ARRAY_SIZE(indexes) + 1];
-	struct kc_user_regs *regs;
-	size_t size = sizeof(*regs) + ARRAY_SIZE(indexes) * sizeof(u64);
+	const struct machine *machine = &machines[context->machine];
+	struct kc_reader in = sample->regs;
+	u64 values[64] = {}, sp;
 
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+	for (u64 left = context->regs_mask; left; left &= left - 1)
+		values[__builtin_ctzll(left)] = kc_read_u64(&in);
+	sp = values[machine->sp];
+	if (!sp || sp >> 63)
 		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-		values[i] = kc_read_u64(in);
-	if (pc && values[SP_INDEX] >> 63)
-		return 0;
-	regs = kc_buffer_extend(out, size);
-	*regs = (struct kc_user_regs){
-		.header = { .size = size, .kind = KC_SECTION_USER_REGS },
-		.abi = abi == PERF_SAMPLE_REGS_ABI_64 ? NATIVE_ABI : COMPAT_ABI,
-		.count = ARRAY_SIZE(indexes),
-		.pc = pc ?: values[PC_INDEX],
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(indexes); i++)
-		regs->reg[i] = values[indexes[i]];
-	return values[SP_INDEX];
+	add_values(out, machine,
+		   sample->regs_abi == PERF_SAMPLE_REGS_ABI_64 ?
+			   context->machine :
+			   machine->narrow_abi,
+		   pc ?: values[machine->pc], values);
+	return sp;
 }
 
 /*
@@ -109,11 +143,10 @@ static u64 add_registers(struct kc_buffer *out, struct kc_reader *in, u64 pc)
  * up to the first page that is not present, so the stack counts as truncated
  * only if the copy fills all of its room in the record.
  */
-static u16 add_stack(struct kc_buffer *out, struct kc_reader *in, u64 sp)
+static u16 add_stack(struct kc_buffer *out, const struct kc_perf_fields *sample,
+		     u64 sp)
 {
-	u64 room = kc_read_u64(in);
-	const u8 *bytes = kc_read_bytes(in, room);
-	u64 copied = room ? min(kc_read_u64(in), room) : 0;
+	u64 copied = sample->stack.left;
 	struct kc_user_memory memory = {
 		.header = { .size = sizeof(memory) + ALIGN(copied, 8),
 			    .kind = KC_SECTION_USER_MEMORY },
@@ -122,8 +155,58 @@ static u16 add_stack(struct kc_buffer *out, struct kc_reader *in, u64 sp)
 	};
 
 	kc_buffer_add(out, &memory, sizeof(memory));
-	kc_buffer_add(out, bytes, copied);
-	return copied == room ? KC_SAMPLE_STACK_CUT : 0;
+	kc_buffer_add(out, sample->stack.next, copied);
+	return copied == sample->stack_room ? KC_SAMPLE_STACK_CUT : 0;
+}
+
+/*
+ * Appends the user callchain to @out, with registers of which only the pc is
+ * known, and returns the sample's flags.
+ */
+static u16 add_user_callchain(struct kc_buffer *out,
+			      const struct kc_perf_fields *sample,
+			      const struct kc_perf_context *context,
+			      u32 kernel_depth)
+{
+	static const u64 unknown[KC_MAX_REGS];
+	u64 pc = first_address(sample, PERF_CONTEXT_USER);
+	u32 depth;
+
+	if (!pc && sample->cpu_mode == PERF_RECORD_MISC_USER)
+		pc = sample->ip;
+	if (!pc)
+		return KC_SAMPLE_NO_USER;
+	add_values(out, &machines[context->machine], context->machine, pc,
+		   unknown);
+	depth = add_callchain(out, sample->callchain, KC_SECTION_CALLCHAIN, pc);
+	/* A deeper callchain shows that the limit was not the assumed one. */
+	return kernel_depth + depth == context->max_depth ?
+		       KC_SAMPLE_STACK_CUT :
+		       0;
+}
+
+/* Appends what is known of the user stack, and returns the sample's flags. */
+static u16 add_user_part(struct kc_buffer *out,
+			 const struct kc_perf_fields *sample,
+			 const struct kc_perf_context *context,
+			 u32 kernel_depth)
+{
+	u64 sp = 0, pc = 0;
+
+	if (context->is_precise && sample->cpu_mode == PERF_RECORD_MISC_USER) {
+		pc = first_address(sample, PERF_CONTEXT_USER);
+		if (!pc || kernel_depth)
+			return KC_SAMPLE_NO_USER;
+	} else if (context->has_exited && kernel_depth) {
+		return KC_SAMPLE_NO_USER;
+	}
+	if (sample->stack_room || !context->takes_callchain)
+		sp = add_registers(out, sample, context, pc);
+	if (sp)
+		return add_stack(out, sample, sp);
+	return context->takes_callchain ?
+		       add_user_callchain(out, sample, context, kernel_depth) :
+		       KC_SAMPLE_NO_USER;
 }
 
 static void add_precise(struct kc_buffer *out, u64 pc, bool in_kernel)
@@ -139,31 +222,27 @@ static void add_precise(struct kc_buffer *out, u64 pc, bool in_kernel)
 
 const struct kc_record *
 kc_perf_sample_convert(struct kc_buffer *out, struct kc_sample *head,
-		       const struct kc_perf_sample *sample,
+		       const struct kc_perf_fields *sample,
 		       struct kc_perf_context context)
 {
-	struct kc_reader in = kc_reader_over(
-		sample->rest, sample->header.size - sizeof(*sample));
-	bool in_user = (sample->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
-		       PERF_RECORD_MISC_USER;
-	u64 sp = 0, user_pc = 0;
+	bool ip_is_leaf = context.takes_callchain &&
+			  sample->cpu_mode == PERF_RECORD_MISC_KERNEL;
 	u32 kernel_depth;
 
 	out->size = 0;
 	kc_buffer_extend(out, sizeof(*head));
 	if (context.is_precise)
-		add_precise(out, sample->ip, !in_user);
-	kernel_depth = add_kernel_stack(out, &in, &user_pc);
-	if (!context.is_precise || !in_user) {
-		if (!context.has_exited || !kernel_depth)
-			sp = add_registers(out, &in, 0);
-	} else if (user_pc && !kernel_depth) {
-		sp = add_registers(out, &in, user_pc);
-	}
-	head->header = (struct kc_record){ .type = KC_RECORD_SAMPLE,
-					   .time = sample->time };
-	head->header.flags = sp ? add_stack(out, &in, sp) : KC_SAMPLE_NO_USER;
-	if (kernel_depth >= context.max_kernel_depth)
+		add_precise(out, sample->ip,
+			    sample->cpu_mode != PERF_RECORD_MISC_USER);
+	kernel_depth = add_callchain(out, sample->callchain,
+				     KC_SECTION_KERNEL_STACK,
+				     ip_is_leaf ? sample->ip : 0);
+	head->header = (struct kc_record){
+		.type = KC_RECORD_SAMPLE,
+		.flags = add_user_part(out, sample, &context, kernel_depth),
+		.time = sample->time,
+	};
+	if (kernel_depth >= context.max_depth)
 		head->header.flags |= KC_SAMPLE_KERNEL_CUT;
 	head->pid = sample->pid;
 	head->tid = sample->tid;
