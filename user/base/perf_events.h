@@ -10,7 +10,8 @@
 
 /*
  * Returns @name without the modifiers that do not change what is counted, and
- * with "cpu" for "cpu-clock": "cycles:u" for "cycles:uppp". The caller frees it.
+ * with "cpu" for "cpu-clock": "cycles:u" for "cycles:uppp". The caller frees
+ * it.
  */
 char *kc_perf_short_name(const char *name);
 

@@ -58,7 +58,8 @@ static struct kc_slice take_line(struct kc_lines *lines)
 	if (line.end < lines->stop) {
 		lines->rest.start = line.end + 1;
 	} else {
-		lines->rest.start = lines->feed + (lines->feed < lines->rest.end);
+		lines->rest.start =
+			lines->feed + (lines->feed < lines->rest.end);
 		find_feed(lines);
 	}
 	return line;

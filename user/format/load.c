@@ -43,6 +43,8 @@ static const char *foreign_format(const struct kc_input *input)
 {
 	if (starts_with(input, "FLR\0", 4))
 		return "a JFR file";
+	if (starts_with(input, "PERFILE2", 8))
+		return "a perf.data file";
 	if (starts_with(input, "<!", 2) || starts_with(input, "<?xml", 5))
 		return "a web page or a picture";
 	return NULL;
@@ -57,12 +59,6 @@ int kc_load_bytes(struct kc_loaded *loaded, const struct kc_input *input,
 	if (!input->size)
 		return kc_fail(error, -ENODATA, READABLE, "%s is empty",
 			       input->name);
-	if (loaded->importer && loaded->importer->sniff(input)) {
-		loaded->profile = kc_profile_create(timeline_limit);
-		err = loaded->importer->read(loaded->importer, loaded->profile,
-					     input, error);
-		return err ?: kc_check_sums(loaded->profile, input->name, error);
-	}
 	if (foreign)
 		return kc_fail(error, -EBADMSG, READABLE,
 			       "%s is %s, which kcollect does not read",
@@ -155,5 +151,8 @@ int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
 		return explain(err, input.name, error);
 	input.bytes = bytes.bytes;
 	input.size = bytes.size;
+	if (loaded->importer && loaded->importer->sniff(&input))
+		return loaded->importer->load(loaded, &input, timeline_limit,
+					      error);
 	return kc_load_bytes(loaded, &input, timeline_limit, error);
 }

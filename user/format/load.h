@@ -5,18 +5,18 @@
 
 #include "format/format.h"
 
-/*
- * A reader that needs more than this layer has, such as an unwinder. The
- * callbacks are as in struct kc_format.
- */
+struct kc_loaded;
+
+/* A reader that needs more than this layer has, such as an unwinder. */
 struct kc_importer {
 	bool (*sniff)(const struct kc_input *input);
-	int (*read)(const struct kc_importer *self, struct kc_profile *profile,
-		    const struct kc_input *input, struct kc_error *error);
+	/* Takes the place of kc_load_bytes(). */
+	int (*load)(struct kc_loaded *loaded, const struct kc_input *input,
+		    size_t timeline_limit, struct kc_error *error);
 };
 
 struct kc_loaded {
-	/* Optional, and set by the caller: is tried before the formats. */
+	/* Optional, and set by the caller: kc_load() tries it first. */
 	const struct kc_importer *importer;
 	/* The caller destroys the profile, even if loading failed. */
 	struct kc_profile *profile;

@@ -94,8 +94,9 @@ static const char *root_marker(const struct kc_sample_view *view,
 	 * interrupt, the sample has tid 0 and is not expected to have a user
 	 * stack, so it does not get the KC_NO_USER_STACK frame.
 	 */
-	return view->regs || (view->wakeup && !view->head->tid) ? NULL :
-								  KC_NO_USER_STACK;
+	return view->regs || (view->wakeup && !view->head->tid) ?
+		       NULL :
+		       KC_NO_USER_STACK;
 }
 
 static void add_kernel_stack(struct builder *builder,

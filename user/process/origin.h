@@ -15,7 +15,7 @@ struct kc_origin {
 	/* As kc_host_binary_in_file(), for the file that @mapping mapped. */
 	struct kc_found (*binary)(struct kc_origin *origin,
 				  const struct kc_mapping *mapping);
-	/* The recorded build id of the file @path, in hex; or NULL. */
+	/* The build id of a file that binary() did not find; or NULL or "". */
 	const char *(*build_id)(struct kc_origin *origin, const char *path);
 	/*
 	 * Opens the jitdump that @dump mapped, or the perf map of @pid if @dump
@@ -30,7 +30,7 @@ struct kc_origin {
 	 */
 	void (*kernel_symbol)(struct kc_origin *origin, u64 time,
 			      struct kc_symbol_spec *spec);
-	/* As build_id(), for @module, or for the kernel if that is empty. */
+	/* That of @module, or of the kernel if that is empty; or NULL. */
 	const char *(*kernel_build_id)(struct kc_origin *origin,
 				       const char *module);
 };

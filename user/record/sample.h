@@ -37,7 +37,7 @@ struct kc_sample_view {
 	const u64 *kernel;
 	u32 kernel_depth;
 	u32 callchain_depth;
-	const u64 *callchain; /* NULL without KC_SECTION_CALLCHAIN */
+	const u64 *callchain;		 /* NULL without KC_SECTION_CALLCHAIN */
 	const struct kc_user_regs *regs; /* NULL without user context */
 	/* Each of these sections is NULL if the sample lacks it. */
 	const struct kc_times *times;

@@ -321,10 +321,10 @@ static size_t symbolize_native(struct kc_symbolizer *symbolizer,
 	u64 shift = address - raw->offset;
 
 	insn->frame.address = raw->offset;
-	insn->frame.binary = kc_intern_shifted(
-		insn->profile, raw->path,
-		build_id_of(symbolizer->host, binary, raw->path),
-		is_code ? &shift : NULL);
+	insn->frame.binary = kc_intern_shifted(insn->profile, raw->path,
+					       build_id_of(symbolizer->host,
+							   binary, raw->path),
+					       is_code ? &shift : NULL);
 	if (is_code)
 		return kc_symbolize_native(symbolizer, insn, binary, address);
 	return kc_symbolize_function(symbolizer, insn,

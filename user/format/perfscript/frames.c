@@ -15,7 +15,8 @@
 #define INLINED "inlined"
 #define MAX_KNOWN BIT(20)
 #define MAX_DEPTH 65536
-/* The default of kernel.perf_event_max_stack, and of perf script's own limit. */
+/* The default of kernel.perf_event_max_stack, and of perf script's own limit.
+ */
 #define PERF_MAX_DEPTH 127
 #define FIRST_KERNEL_ADDRESS (~0ULL << 52)
 
@@ -90,9 +91,9 @@ static bool matches(const char *file, const char *pattern)
 
 static enum kc_frame_kind kind_of(const char *file, u64 address)
 {
-	static const char *const user[] = { "[vdso", "[vsyscall", "[heap",
-					    "[stack", "[anon",	  "[uprobes",
-					    "[vectors", "[sigpage", NULL };
+	static const char *const user[] = { "[vdso",	"[vsyscall", "[heap",
+					    "[stack",	"[anon",     "[uprobes",
+					    "[vectors", "[sigpage",  NULL };
 
 	if (matches(file, "perf-[0-9]*.map") || matches(file, "jitted-*.so") ||
 	    kc_starts_with(file, "[JIT]"))
@@ -128,8 +129,8 @@ static u32 intern_symbol(const struct kc_script_stack *stack,
 {
 	KC_BUFFER(name);
 
-	if (kind != KC_FRAME_NATIVE || (!has_file && strchr(symbol, ' ') &&
-					!strstr(symbol, "::")))
+	if (kind != KC_FRAME_NATIVE ||
+	    (!has_file && strchr(symbol, ' ') && !strstr(symbol, "::")))
 		return kc_intern_function(stack->profile, symbol, NULL);
 	stack->demangle(&name, symbol);
 	strip_parameters(kc_buffer_text(&name));

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Turns the frames of perf script's text into stacks, in kcollect's spelling. */
+/* Turns the frames of perf script's text into stacks, in kcollect's spelling.
+ */
 #ifndef KC_FORMAT_PERFSCRIPT_FRAMES_H
 #define KC_FORMAT_PERFSCRIPT_FRAMES_H
 

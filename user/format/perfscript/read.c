@@ -48,10 +48,10 @@ static bool is_other_format(struct kc_slice text)
 
 bool kc_perf_script_sniff(const struct kc_input *input)
 {
-	struct kc_script_scanner scanner __cleanup(close_scanner) = {
-		kc_lines_open(input, SNIFFED_BYTES)
-	};
-	size_t good = 0, bad = 0, frames = 0;
+	struct kc_script_scanner scanner __cleanup(
+		close_scanner) = { kc_lines_open(input, SNIFFED_BYTES) };
+	size_t good = 0, bad = 0;
+	bool is_distinctive = false;
 	struct kc_script_line line;
 
 	while (good + bad < SNIFFED_LINES && kc_script_next(&scanner, &line)) {
@@ -60,15 +60,18 @@ bool kc_perf_script_sniff(const struct kc_input *input)
 			continue;
 		if (!scanner.has_colons && is_other_format(line.text))
 			return false;
-		/* bcc prints addresses too, but indents them with spaces. */
-		frames += line.has_tab ||
-			  (line.kind == KC_SCRIPT_HEADING && line.frame.start);
-		if (line.kind == KC_SCRIPT_UNKNOWN || is_other_format(line.text))
+		/* bcc prints addresses too, and a log may have times. */
+		is_distinctive |= line.kind == KC_SCRIPT_FRAME ?
+					  line.has_tab || scanner.has_colons :
+					  line.frame.start ||
+						  (line.time && line.tid);
+		if (line.kind == KC_SCRIPT_UNKNOWN ||
+		    is_other_format(line.text))
 			bad++;
 		else
 			good++;
 	}
-	return good > bad && (frames || scanner.has_colons);
+	return good > bad && is_distinctive;
 }
 
 static u32 intern_event(struct kc_profile *profile, struct event event)
@@ -91,8 +94,8 @@ static u32 find_event(struct parser *parser, const struct kc_script_line *line)
 	struct event event = { line->event, line->has_period };
 
 	if (!event.name.start)
-		event.name = (struct kc_slice){ line->text.start,
-						line->text.start };
+		event.name =
+			(struct kc_slice){ line->text.start, line->text.start };
 	kc_vec_for_each(known, &parser->events)
 		if (kc_slices_equal(known->name, event.name) &&
 		    known->has_period == event.has_period)
@@ -140,7 +143,8 @@ static void end_sample(struct parser *parser)
 		return;
 	}
 	kc_profile_add(parser->profile, &sample);
-	parser->first_time = min(parser->first_time ?: sample.time, sample.time);
+	parser->first_time =
+		min(parser->first_time ?: sample.time, sample.time);
 	parser->last_time = max(parser->last_time, sample.time);
 }
 
@@ -171,7 +175,8 @@ static void take_frame(struct parser *parser, const struct kc_script_line *line)
 	}
 	parser->stack.is_truncated = true;
 	kc_profile_note(parser->profile, "copy it again",
-			"%s ends in the middle of a sample", parser->skips.file);
+			"%s ends in the middle of a sample",
+			parser->skips.file);
 }
 
 static void take_meta(struct kc_profile *profile, struct kc_slice text,
@@ -197,7 +202,8 @@ static void take_line(struct parser *parser, const struct kc_script_line *line)
 	case KC_SCRIPT_FRAME:
 		if (line->begins_sample || !parser->has_sample)
 			begin_sample(parser, line);
-		/* What looked like a frame in the heading was a data address. */
+		/* What looked like a frame in the heading was a data address.
+		 */
 		else if (parser->heading.frame.start)
 			parser->stack.frames.count = 0;
 		parser->heading.frame.start = NULL;
@@ -207,10 +213,10 @@ static void take_line(struct parser *parser, const struct kc_script_line *line)
 		kc_script_set_source(&parser->stack, line->text);
 		break;
 	case KC_SCRIPT_COMMENT:
-		take_meta(profile, line->text, "# hostname : ",
-			  &profile->meta.host);
-		take_meta(profile, line->text, "# os release : ",
-			  &profile->meta.kernel);
+		take_meta(profile, line->text,
+			  "# hostname : ", &profile->meta.host);
+		take_meta(profile, line->text,
+			  "# os release : ", &profile->meta.kernel);
 		break;
 	case KC_SCRIPT_OTHER_FIELD:
 		parser->lost = kc_add_capped(parser->lost, line->lost);
@@ -225,12 +231,14 @@ static bool is_over_limit(const struct parser *parser)
 {
 	const struct kc_profile *profile = parser->profile;
 
-	return max(profile->stacks.count, profile->totals.count) > KC_MAX_ROWS ||
+	return max(profile->stacks.count, profile->totals.count) >
+		       KC_MAX_ROWS ||
 	       profile->frames.count > KC_MAX_ROWS ||
 	       parser->events.count > MAX_EVENTS;
 }
 
-/* The text does not say which event has lost samples, so the first gets them. */
+/* The text does not say which event has lost samples, so the first gets them.
+ */
 static void set_periods(struct kc_profile *profile, u64 lost)
 {
 	struct kc_cost *sums __autofree =
@@ -288,7 +296,8 @@ int kc_perf_script_read(struct kc_profile *profile,
 	struct kc_script_line line;
 	int err;
 
-	while (!is_over_limit(&parser) && kc_script_next(&parser.scanner, &line))
+	while (!is_over_limit(&parser) &&
+	       kc_script_next(&parser.scanner, &line))
 		take_line(&parser, &line);
 	end_sample(&parser);
 	err = conclude(&parser, error);

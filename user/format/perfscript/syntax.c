@@ -161,7 +161,8 @@ static void parse_task(struct kc_script_line *line, const struct words *words,
 		end--;
 	}
 	if (end)
-		line->comm = (struct kc_slice){ all[0].start, all[end - 1].end };
+		line->comm =
+			(struct kc_slice){ all[0].start, all[end - 1].end };
 }
 
 /*
@@ -205,10 +206,10 @@ static bool parse_timed(struct kc_script_line *line, const struct words *words)
 	if (at == words->count)
 		return false;
 	parse_task(line, words, at++);
-	line->has_period =
-		at < words->count && is_number(words->items[at]) &&
-		(!is_address(words, at) ||
-		 (at + 1 < words->count && ends_in_colon(words->items[at + 1])));
+	line->has_period = at < words->count && is_number(words->items[at]) &&
+			   (!is_address(words, at) ||
+			    (at + 1 < words->count &&
+			     ends_in_colon(words->items[at + 1])));
 	if (line->has_period)
 		kc_slice_number(words->items[at++], &line->period);
 	take_event(line, words, at);
@@ -219,9 +220,10 @@ static bool parse_timed(struct kc_script_line *line, const struct words *words)
 static void parse_untimed(struct kc_script_line *line,
 			  const struct words *words, int end)
 {
-	line->has_period = end && width_of(words, end - 1) >= PERIOD_WIDTH &&
-			   (end > 1 || width_of(words, 0) < ADDRESS_WIDTH - 1) &&
-			   kc_slice_number(words->items[end - 1], &line->period);
+	line->has_period =
+		end && width_of(words, end - 1) >= PERIOD_WIDTH &&
+		(end > 1 || width_of(words, 0) < ADDRESS_WIDTH - 1) &&
+		kc_slice_number(words->items[end - 1], &line->period);
 	parse_task(line, words, end - line->has_period);
 	take_event(line, words, end);
 }
@@ -252,8 +254,10 @@ static int find_address(const struct words *words)
 static void split(struct words *words, struct kc_slice text, const char *start)
 {
 	words->start = start;
-	words->is_padded = kc_slice_has((struct kc_slice){ start, text.end }, "  ");
-	for (words->count = 0; words->count < MAX_WORDS && kc_slice_length(text);)
+	words->is_padded =
+		kc_slice_has((struct kc_slice){ start, text.end }, "  ");
+	for (words->count = 0;
+	     words->count < MAX_WORDS && kc_slice_length(text);)
 		words->items[words->count++] = kc_script_take_word(&text);
 }
 
@@ -412,7 +416,8 @@ bool kc_script_next(struct kc_script_scanner *scanner,
 	line->kind = classify(scanner, line);
 	if (line->kind == KC_SCRIPT_FRAME) {
 		line->frame = line->text;
-		line->has_tab = *indentation(&scanner->lines, line->text) == '\t';
+		line->has_tab = *indentation(&scanner->lines, line->text) ==
+				'\t';
 		line->begins_sample = !scanner->in_sample &&
 				      !scanner->has_heading;
 	}

@@ -23,17 +23,21 @@ static bool sniff(const struct kc_input *input)
 	       kc_perf_script_sniff(input);
 }
 
-static int read_input(const struct kc_importer *self,
-		      struct kc_profile *profile, const struct kc_input *input,
-		      struct kc_error *error)
+static int load(struct kc_loaded *loaded, const struct kc_input *input,
+		size_t timeline_limit, struct kc_error *error)
 {
 	const struct importer *importer =
-		container_of(self, const struct importer, importer);
+		container_of(loaded->importer, const struct importer, importer);
+	struct kc_profile *profile = kc_profile_create(timeline_limit);
+	int err;
 
+	loaded->profile = profile;
 	if (kc_is_perf_data(input->bytes, input->size))
-		return kc_import_perf_data(profile, input, &importer->options,
-					   error);
-	return kc_perf_script_read(profile, input, kc_demangle, error);
+		err = kc_import_perf_data(profile, input, &importer->options,
+					  error);
+	else
+		err = kc_perf_script_read(profile, input, kc_demangle, error);
+	return err ?: kc_check_sums(profile, input->name, error);
 }
 
 /* Whether @path is what perf record --threads or --kcore writes. */
@@ -51,8 +55,7 @@ static bool is_perf_folder(const char *path)
  * Maps @path, if it is a regular file. perf's files are often over
  * KC_MAX_INPUT, and are read from start to end, so they are not copied.
  */
-static bool map_file(struct kc_input *input, const char *path,
-		     u64 *modified_at)
+static bool map_file(struct kc_input *input, const char *path, u64 *modified_at)
 {
 	bool is_stdin = !strcmp(path, "-");
 	int fd __autoclose = is_stdin ? dup(STDIN_FILENO) :
@@ -82,7 +85,7 @@ int kc_load_or_import(struct kc_loaded *loaded, const char *path,
 		      const struct kc_symbolize_options *options,
 		      struct kc_error *error)
 {
-	struct importer importer = { { sniff, read_input },
+	struct importer importer = { { sniff, load },
 				     { options, .written_by = UINT64_MAX } };
 	struct kc_input input __cleanup(unmap_file) = {};
 	int err;
@@ -95,7 +98,7 @@ int kc_load_or_import(struct kc_loaded *loaded, const char *path,
 	loaded->importer = &importer.importer;
 	if (map_file(&input, path, &importer.options.written_by) &&
 	    sniff(&input))
-		err = kc_load_bytes(loaded, &input, timeline_limit, error);
+		err = load(loaded, &input, timeline_limit, error);
 	else
 		err = kc_load(loaded, path, timeline_limit, error);
 	loaded->importer = NULL;

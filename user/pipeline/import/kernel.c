@@ -40,11 +40,7 @@ static bool runs_build(const char *module, const char *recorded)
 	       kc_is_recorded_id(kc_buffer_text(&id), recorded);
 }
 
-/*
- * A pipe and an unfinished file have no build ids. Their kernel is taken for
- * the running one only if it also begins and ends at the very same addresses.
- */
-static bool is_running_kernel(const struct kc_perf_data *data, const char *text)
+static bool may_be_running(const struct kc_perf_data *data)
 {
 	const char *id = kc_perf_data_build_id(data, KC_PERF_KERNEL);
 	struct utsname system = {};
@@ -52,9 +48,18 @@ static bool is_running_kernel(const struct kc_perf_data *data, const char *text)
 	if (id)
 		return runs_build("", id);
 	uname(&system);
-	return (!data->release || !strcmp(data->release, system.release)) &&
-	       data->kernel_anchor &&
-	       address_of(text, data->kernel.name) == data->kernel_anchor &&
+	return !data->release || !strcmp(data->release, system.release);
+}
+
+/*
+ * A pipe and an unfinished file have no build ids. Their kernel is taken for
+ * the running one only if it also begins and ends at the very same addresses.
+ */
+static bool is_running_kernel(const struct kc_perf_data *data, const char *text)
+{
+	if (kc_perf_data_build_id(data, KC_PERF_KERNEL))
+		return true;
+	return address_of(text, data->kernel.name) == data->kernel_anchor &&
 	       (address_of(text, "_etext") == data->kernel.end ||
 		address_of(text, "_edata") == data->kernel.end);
 }
@@ -94,7 +99,7 @@ static void find_symbols(struct kc_recorded_kernel *kernel)
 	if (kernel->was_sought || !data->kernel_anchor)
 		return;
 	kernel->was_sought = true;
-	if ((!id || runs_build("", id)) &&
+	if (may_be_running(data) &&
 	    !kc_read_file("/proc/kallsyms", MAX_KALLSYMS_BYTES, &text) &&
 	    is_running_kernel(data, kc_buffer_text(&text)))
 		consider(kernel, &text, true);

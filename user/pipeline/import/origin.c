@@ -65,9 +65,10 @@ static struct kc_found find_by_id(struct kc_host *host, const char *path,
 		int fd __autoclose = kc_access_own_file(paths.items[i]);
 
 		if (fd >= 0)
-			found = if_recorded(
-				host, kc_host_binary_in_file(host, fd, path, NULL),
-				build_id);
+			found = if_recorded(host,
+					    kc_host_binary_in_file(host, fd,
+								   path, NULL),
+					    build_id);
 	}
 	return found;
 }
@@ -119,6 +120,23 @@ static struct kc_found find_vdso(struct kc_perf_origin *origin)
 	return found.binary ? found : find_by_id(host, KC_VDSO_PATH, id);
 }
 
+/*
+ * Frames know a missing file only by its path, without any " (deleted)". If
+ * different files share that path, none may lend the frames its build id.
+ */
+static void add_missing(struct kc_perf_origin *origin,
+			const struct kc_perf_mapped_file *file)
+{
+	u64 key = kc_hash_bytes(file->path, kc_path_length(file->path));
+	const char *known = kc_map_get(&origin->missing_ids, key);
+	const char *id = file->build_id.hex;
+
+	if (!known)
+		*kc_vec_add(&origin->missing) = file->path;
+	kc_map_put(&origin->missing_ids, key,
+		   (char *)(known && strcmp(known, id) != 0 ? "" : id));
+}
+
 static struct kc_found find_binary(struct kc_origin *base,
 				   const struct kc_mapping *mapping)
 {
@@ -137,7 +155,7 @@ static struct kc_found find_binary(struct kc_origin *base,
 		*found = file ? find_file(origin, file) : find_vdso(origin);
 		kc_map_put(&origin->binaries, mapping->inode, found);
 		if (file && !found->binary && !found->error)
-			*kc_vec_add(&origin->missing) = file->path;
+			add_missing(origin, file);
 	}
 	if (found->binary)
 		kc_host_hold(origin->host, found->identity);
@@ -146,7 +164,7 @@ static struct kc_found find_binary(struct kc_origin *base,
 
 static const char *build_id(struct kc_origin *base, const char *path)
 {
-	return kc_perf_data_build_id(origin_of(base)->data, path);
+	return kc_map_get(&origin_of(base)->missing_ids, kc_hash_text(path));
 }
 
 /* Anyone can put a link in /tmp, and root may be reading the recording. */
@@ -291,4 +309,5 @@ void kc_perf_origin_free(struct kc_perf_origin *origin)
 	kc_kallsyms_free(&origin->kernel.symbols);
 	kc_map_free(&origin->binaries, free);
 	kc_vec_free(&origin->missing);
+	kc_map_free(&origin->missing_ids, NULL);
 }

@@ -29,6 +29,9 @@ struct kc_perf_origin {
 	struct kc_map binaries;
 	/* The names of the files that were not found. */
 	KC_VEC(const char *) missing;
+	/* Their build ids, or "", by a hash of the path that their frames have.
+	 */
+	struct kc_map missing_ids;
 	bool has_kernel_frames;
 };
 

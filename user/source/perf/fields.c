@@ -134,7 +134,8 @@ static u64 read_field(const struct perf_event_header *record,
 		      const struct perf_event_attr *attr, u64 before, u64 after)
 {
 	struct kc_reader in = kc_perf_body(record);
-	u64 from_end = (1 + count_bits(attr->sample_type & after)) * sizeof(u64);
+	u64 from_end =
+		(1 + count_bits(attr->sample_type & after)) * sizeof(u64);
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		read_array(&in, count_bits(attr->sample_type & before),

@@ -94,7 +94,8 @@ static u32 add_callchain(struct kc_buffer *out, struct kc_reader chain,
 static void add_values(struct kc_buffer *out, const struct machine *machine,
 		       enum kc_regs_abi abi, u64 pc, const u64 *values)
 {
-	size_t size = sizeof(struct kc_user_regs) + machine->count * sizeof(u64);
+	size_t size =
+		sizeof(struct kc_user_regs) + machine->count * sizeof(u64);
 	struct kc_user_regs *regs = kc_buffer_extend(out, size);
 
 	*regs = (struct kc_user_regs){
@@ -104,7 +105,8 @@ static void add_values(struct kc_buffer *out, const struct machine *machine,
 		.pc = pc,
 	};
 	for (size_t i = 0; i < machine->count; i++)
-		regs->reg[i] = values[machine->numbers ? machine->numbers[i] : i];
+		regs->reg[i] =
+			values[machine->numbers ? machine->numbers[i] : i];
 }
 
 /*

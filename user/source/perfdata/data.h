@@ -19,7 +19,8 @@
 #define KC_PERF_BUILD_ID_BYTES 20
 
 struct kc_perf_build_id {
-	/* Older versions of perf pad a short id with zeros. Empty if unknown. */
+	/* Older versions of perf pad a short id with zeros. Empty if unknown.
+	 */
 	char hex[2 * KC_PERF_BUILD_ID_BYTES + 1];
 };
 
@@ -69,7 +70,8 @@ struct kc_perf_data {
 	u64 epoch_shift;
 
 	KC_TABLE(struct kc_perf_mapped_file) files;
-	/* The strings above, by hash. For a path, there is also its build id. */
+	/* The strings above, by hash. For a path, there is also its build id.
+	 */
 	struct kc_map texts;
 	/*
 	 * The kernel's code. Its name is that of a symbol, such as "_text",

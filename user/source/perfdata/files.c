@@ -22,7 +22,8 @@
 struct text {
 	struct kc_perf_build_id build_id;
 	u64 inode;
-	bool is_ambiguous; /* files with other ids or inodes had this path too */
+	bool is_ambiguous; /* files with other ids or inodes had this path too
+			    */
 	char chars[];
 };
 
@@ -156,7 +157,8 @@ static u64 number_file(struct kc_perf_data *data,
 		return 0;
 	if (data->files.count > MAX_ITEMS)
 		data->exceeded = TOO_MANY_ITEMS;
-	/* A mapping has either a build id or an inode, so this tells it apart. */
+	/* A mapping has either a build id or an inode, so this tells it apart.
+	 */
 	if (*row.build_id.hex)
 		row.generation = kc_hash_text(row.build_id.hex);
 	return kc_intern_row_by(&data->files, row, FILE_KEY_BYTES) + 1;

@@ -17,7 +17,8 @@ void kc_perf_add_build_id(struct kc_perf_data *data, const char *path,
 /* For the survey: takes a record of a mapping or of a kernel symbol. */
 void kc_perf_survey_code(struct kc_perf_data *data,
 			 const struct perf_event_header *record, u64 time);
-/* Ends the survey: gives build ids to the files, and sorts the kernel's code. */
+/* Ends the survey: gives build ids to the files, and sorts the kernel's code.
+ */
 void kc_perf_finish_files(struct kc_perf_data *data);
 
 /* Emits a PERF_RECORD_MMAP or MMAP2 to @sink, if it is of a process's code. */

@@ -96,7 +96,8 @@ static void take_build_ids(struct kc_perf_data *data, struct kc_reader in)
 		size = kc_read_u16(&in);
 		take_build_id(
 			data, misc,
-			read_part(&in, size - sizeof(struct perf_event_header)));
+			read_part(&in,
+				  size - sizeof(struct perf_event_header)));
 	}
 }
 
@@ -113,10 +114,10 @@ static void take_event_names(struct kc_perf_data *data, struct kc_reader in)
 		id_count = kc_read_u32(&in);
 		name = read_text(data, &in);
 		ids = read_part(&in, id_count * sizeof(u64));
-		kc_perf_name_event(kc_map_get(&data->events_by_id,
-					      kc_read_u64(&ids)) ?:
-					   data->events.items[i],
-				   name);
+		kc_perf_name_event(
+			kc_map_get(&data->events_by_id, kc_read_u64(&ids)) ?:
+				data->events.items[i],
+			name);
 	}
 }
 
@@ -197,7 +198,8 @@ static void take_file_header(struct kc_perf_data *data, struct kc_reader in)
 	kc_read_bytes(&in, SECTION_BYTES); /* no longer in use */
 	bits = kc_read_bytes(&in, FEATURE_BITS / 8);
 	data->is_unfinished = !size || size > rest.left;
-	data->records = read_part(&rest, data->is_unfinished ? rest.left : size);
+	data->records =
+		read_part(&rest, data->is_unfinished ? rest.left : size);
 	if (bits)
 		take_features(data, bits, rest);
 }

@@ -187,8 +187,8 @@ static void note_damage(const struct player *player, size_t damage)
 			"end perf with Ctrl-C or SIGTERM, or copy the file again",
 			"%s is cut short, so it may lack its last samples, its build ids and the names of its events",
 			data->name);
-	if (damage && (!data->is_unfinished ||
-		       data->file.left - damage > UINT16_MAX))
+	if (damage &&
+	    (!data->is_unfinished || data->file.left - damage > UINT16_MAX))
 		kc_put_note(
 			player->sink, "copy the file again",
 			"%s is damaged or cut short, and was read up to byte %zu of %zu",
@@ -228,8 +228,9 @@ static void note_sampling(const struct player *player)
 void kc_perf_data_play(struct kc_perf_data *data, u32 first,
 		       struct kc_record_sink *sink)
 {
-	struct player player = { data,		 sink,	{ take },
-				 { put_sample }, first, .unmatched_lost = data->lost };
+	struct player player = { data,	   sink,
+				 { take }, { put_sample },
+				 first,	   .unmatched_lost = data->lost };
 
 	note_damage(&player, kc_perf_visit_in_order(data, &player.ordered));
 	note_sampling(&player);

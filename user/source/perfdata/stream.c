@@ -81,11 +81,13 @@ static bool unpack(struct stream *stream,
 		out = (ZSTD_outBuffer){ kc_buffer_extend(&stream->unpacked,
 							 UNPACK_BYTES),
 					UNPACK_BYTES };
-		if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in)))
+		if (ZSTD_isError(
+			    ZSTD_decompressStream(stream->zstd, &out, &in)))
 			return false;
 		stream->unpacked.size -= out.size - out.pos;
 		stream->unpacked_bytes += out.pos;
-		if (stream->unpacked_bytes / MAX_RATIO > stream->data->file.left)
+		if (stream->unpacked_bytes / MAX_RATIO >
+		    stream->data->file.left)
 			stream->data->exceeded =
 				"10,000 times its size in compressed data";
 		if (!visit_unpacked(stream))

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reads the records of a perf.data file, and unpacks those of "perf record -z". */
+/* Reads the records of a perf.data file, and unpacks those of "perf record -z".
+ */
 #ifndef KC_SOURCE_PERFDATA_STREAM_H
 #define KC_SOURCE_PERFDATA_STREAM_H
 
