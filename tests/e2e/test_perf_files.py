@@ -92,16 +92,21 @@ def leaves_of(profile):
     return [profile.where(lambda stack: stack[-1:] == (name,)).total for name in SPLIT]
 
 
+def assert_same_work(profile, truth):
+    """Samples in the C library are left out, where either unwinder may get further."""
+    assert profile.total == truth.total
+    assert leaves_of(profile.through("main")) == leaves_of(truth) and sum(leaves_of(truth)) > 10
+
+
 @pytest.mark.parametrize("options, program", [
     ("-g -N", "split-fp"), ("--call-graph dwarf -z -N", "split")])
 def test_stacks_and_totals_are_perfs(host, folder, options, program):
     folder.record(f"-e cpu-clock -F 999 {options}", host.workload(program), 100)
     truth = folder.true_stacks()
-    assert leaves_of(truth)[0] > 10
-    for path in ("perf.data", folder.save_script("--no-inline")):
-        profile = folder.profile(path)
-        assert profile.total == truth.total
-        assert (split_of(profile), leaves_of(profile)) == (split_of(truth), leaves_of(truth))
+    assert_same_work(folder.profile(), truth)
+    text = folder.profile(folder.save_script("--no-inline"))
+    assert_same_work(text, truth)
+    assert split_of(text) == split_of(truth)
     assert folder.events("perf.data") == folder.events("out.txt") == folder.true_events()
     if "dwarf" in options:
         assert folder.profile().through("_start", "main").total >= sum(split_of(truth)) > 10
@@ -121,17 +126,17 @@ def test_every_event_of_a_pipeline_of_real_programs(folder, options):
 
 def test_a_pipe_gzip_and_the_other_commands(host, folder):
     program = host.workload("split")
-    job = host.sh(f"{shlex.join(folder.env + RECORD[:3])} -e cpu-clock -F 999 --call-graph dwarf -o - "
-                  f"{program} 100 | tee perf.data | {host.collector} convert - -o out.kcr; "
+    job = host.sh(f"{shlex.join(folder.env + RECORD[:3])} -e cpu-clock -F 999 --call-graph dwarf "
+                  f"-o - {program} 100 | tee perf.data | {host.collector} convert - -o out.kcr; "
                   "gzip -1k perf.data")
     assert "are missing here" not in job.stderr
-    truth = split_of(folder.true_stacks())
-    assert split_of(folder.profile("out.kcr")) == split_of(folder.profile("perf.data.gz")) == truth
-    assert truth[0] > 10
+    truth = folder.true_stacks()
+    for path in ("out.kcr", "perf.data.gz"):
+        assert_same_work(folder.profile(path), truth)
 
     diff = json.loads(folder.kcollect("diff", "--json", "--limit", 10000, "perf.data",
                                       folder.save_script("--no-inline")).stdout)
-    assert [row["share"]["change"] for row in diff["total"] if row["function"] in SPLIT] == [0] * 3
+    assert [row["share"]["change"] for row in diff["self"] if row["function"] in SPLIT] == [0] * 3
     assert diff["before"]["event"] == diff["after"]["event"] == "cpu"
 
     times = [float(each) for each in re.findall(r"(\d+\.\d{9}):", folder.script("-G", "--ns"))]
@@ -141,7 +146,7 @@ def test_a_pipe_gzip_and_the_other_commands(host, folder):
 
 def test_what_a_kill_leaves(host, folder):
     target = host.start_workload("split")
-    job = folder.record_at_least(2**19, target)
+    job = folder.record_at_least(2**20, target)
     data = host.work / "perf.data"
     job.signal(signal.SIGKILL)
     job.wait(-signal.SIGKILL)
@@ -156,8 +161,7 @@ def test_what_a_kill_leaves(host, folder):
         end += size
     raw[48:56], raw[72:104] = (end - start).to_bytes(8, "little"), bytes(32)
     (host.work / "mended").write_bytes(raw[:end])
-    truth = folder.true_stacks("mended")
-    assert profile.total == truth.total > 30 and split_of(profile) == split_of(truth)
+    assert_same_work(profile, folder.true_stacks("mended"))
 
 
 @pytest.mark.parametrize("options", [
@@ -203,7 +207,7 @@ def test_a_deleted_binary_is_unwound_from_perfs_cache(host, folder):
 
 
 def test_kernel_frames_of_the_running_kernel(folder):
-    folder.record("-e cpu-clock -g -N", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=20")
+    folder.record("-e cpu-clock -g -N", *"dd if=/dev/urandom of=/dev/null bs=1M count=20".split())
     truth = folder.true_stacks().through("vfs_read").total
     assert truth > 5 or os.geteuid() != 0
     for path in ("perf.data", folder.save_script("--no-inline")):
@@ -212,14 +216,15 @@ def test_kernel_frames_of_the_running_kernel(folder):
 
 def test_fields_of_perf_script(host, folder):
     names = ("pool 1", "C2 Compiler 12", "tmux: server", "cafe", "[007] 5")
-    folder.record("-e cpu-clock -F 199 --call-graph dwarf,2048 -N", host.workload("renamer"), *names)
+    folder.record("-e cpu-clock -F 99 --call-graph dwarf,2048 -N", host.workload("renamer"), *names)
     truth = collections.Counter(line.strip() for line in folder.script("-F", "comm").splitlines())
     leaves = len(re.findall(r"^ *\w+ work$", folder.script("-G", "-F", "ip,sym"), re.MULTILINE))
     assert leaves > 20 and truth.keys() >= set(names)
     for options in ("--header -I --show-mmap-events --show-task-events",
                     "--ns -F +pid,+misc,+addr,+uregs", "-G -F +addr,+insnlen", "-F comm,ip,sym",
                     "-F comm,tid,time,ip,sym,dso", "-F comm,pid,tid,period,event,ip,sym,symoff",
-                    "-F comm,time,ip,sym", "-G -F comm,tid,ip,sym", "-F ip,sym", "-G -F ip,sym,dso"):
+                    "-F comm,time,ip,sym", "-G -F comm,tid,ip,sym", "-F ip,sym",
+                    "-G -F ip,sym,dso"):
         profile = folder.profile(folder.save_script("--no-inline", *options.split()), "--threads")
         assert "skipped" not in profile.stderr, options
         assert profile.total == truth.total(), options

@@ -202,6 +202,6 @@ def test_text_that_is_cut_or_mixed_with_warnings(folder):
     assert "skipped line 1 of in" in notes and "in the middle of a sample" in notes
 
 
-@pytest.mark.parametrize("text", ["job 7 1.5: run;a 3\njob 7 1.5: run;b 2\n", "\tadd 3\n\tface 2\n"])
+@pytest.mark.parametrize("text", ["job 7 1.5: f;a 3\njob 7 1.5: f;b 2\n", "\tadd 3\n\tface 2\n"])
 def test_collapsed_text_is_not_taken_for_perfs(folder, text):
     assert folder.profile(save(folder, text)).total == 5

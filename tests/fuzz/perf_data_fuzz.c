@@ -26,7 +26,7 @@ static void count(struct kc_record_sink *sink, const struct kc_record *record)
 static u64 count_samples(const struct kc_input *input)
 {
 	struct kc_perf_data data __cleanup(kc_perf_data_close) = {};
-	struct counter counter = { { count } };
+	struct counter counter = { .sink.put = count };
 	struct kc_error error;
 
 	require(!kc_perf_data_open(&data, input->name, input->bytes,

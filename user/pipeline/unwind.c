@@ -245,11 +245,11 @@ void kc_unwind_sample(struct kc_unwound_sample *sample,
 		kc_profile_note(
 			notes, "use a newer kcollect",
 			"some samples have registers of an unknown kind");
-	} else if (unlikely(view->callchain)) {
+	} else if (likely(!view->callchain)) {
+		sample->end = kc_runtimes_walk(&target->runtimes, walk);
+	} else {
 		sample->end = kc_follow_callchain(target, walk);
 		return;
-	} else {
-		sample->end = kc_runtimes_walk(&target->runtimes, walk);
 	}
 	if (walk->torn) {
 		view->regs = NULL;

@@ -48,8 +48,9 @@ static bool is_other_format(struct kc_slice text)
 
 bool kc_perf_script_sniff(const struct kc_input *input)
 {
-	struct kc_script_scanner scanner __cleanup(
-		close_scanner) = { kc_lines_open(input, SNIFFED_BYTES) };
+	struct kc_script_scanner scanner __cleanup(close_scanner) = {
+		.lines = kc_lines_open(input, SNIFFED_BYTES),
+	};
 	size_t good = 0, bad = 0;
 	bool is_distinctive = false;
 	struct kc_script_line line;
@@ -91,7 +92,7 @@ static u32 intern_event(struct kc_profile *profile, struct event event)
 
 static u32 find_event(struct parser *parser, const struct kc_script_line *line)
 {
-	struct event event = { line->event, line->has_period };
+	struct event event = { line->event, line->has_period, 0 };
 
 	if (!event.name.start)
 		event.name =
@@ -244,7 +245,7 @@ static void set_periods(struct kc_profile *profile, u64 lost)
 	struct kc_cost *sums __autofree =
 		kc_calloc(profile->events.count, sizeof(*sums));
 	struct kc_sample_key key = {};
-	struct kc_cost cost = { lost };
+	struct kc_cost cost = { .samples = lost };
 
 	kc_vec_for_each(total, &profile->totals)
 		kc_cost_add(&sums[total->key.event], total->cost);

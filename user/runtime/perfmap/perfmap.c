@@ -18,6 +18,9 @@
  */
 #define MAX_TRAMPOLINE_BYTES 32
 #define MAX_UNNAMED 65536
+#define WRITE_MAP "have the process write one, as with node --perf-basic-prof"
+#define BRING_MAP \
+	"copy it beside the recording; jcmd PID Compiler.perfmap and node --perf-basic-prof write one"
 
 /*
  * Code that was sampled before its jitdump record could be read, as happens
@@ -269,9 +272,7 @@ static void report_map(const struct jit *jit)
 	if (map->error && jit->met_unnamed_code && !jit->file.mapping.path)
 		kc_runtime_note(
 			&jit->runtime,
-			map->process->host->origin ?
-				"copy it beside the recording; jcmd PID Compiler.perfmap and node --perf-basic-prof write one" :
-				"have the process write one, as with node --perf-basic-prof",
+			map->process->host->origin ? BRING_MAP : WRITE_MAP,
 			"generated code in %s has no names: its /tmp/perf-PID.map %s",
 			name, refusal(map->error));
 	else if (map->table.bad_lines)

@@ -8,8 +8,11 @@
 #include "record/sample.h"
 
 /* The registers that are sampled live: the pc, and those of DWARF. */
-#define REGS_MASK \
-	(KC_NATIVE_ABI == KC_REGS_X86_64 ? 0xff01ffULL : 0x1ffffffffULL)
+#ifdef __x86_64__
+#define REGS_MASK 0xff01ffULL
+#else
+#define REGS_MASK 0x1ffffffffULL
+#endif
 
 /* An architecture's registers, by perf's numbers for them. */
 struct machine {

@@ -154,7 +154,7 @@ int kc_perf_data_check_limits(const struct kc_perf_data *data,
 int kc_perf_data_open(struct kc_perf_data *data, const char *name,
 		      const void *bytes, size_t size, struct kc_error *error)
 {
-	struct survey survey = { data, { visit }, { count_sample } };
+	struct survey survey = { data, { visit }, { .put = count_sample } };
 	bool is_damaged;
 	int err;
 

@@ -228,9 +228,14 @@ static void note_sampling(const struct player *player)
 void kc_perf_data_play(struct kc_perf_data *data, u32 first,
 		       struct kc_record_sink *sink)
 {
-	struct player player = { data,	   sink,
-				 { take }, { put_sample },
-				 first,	   .unmatched_lost = data->lost };
+	struct player player = {
+		.data = data,
+		.sink = sink,
+		.ordered.take = take,
+		.samples.put = put_sample,
+		.first = first,
+		.unmatched_lost = data->lost,
+	};
 
 	note_damage(&player, kc_perf_visit_in_order(data, &player.ordered));
 	note_sampling(&player);

@@ -90,7 +90,9 @@ static void visit(struct kc_perf_visitor *visitor,
 size_t kc_perf_visit_in_order(struct kc_perf_data *data,
 			      struct kc_perf_ordered *receiver)
 {
-	struct rounds rounds = { { visit }, data, receiver };
+	struct rounds rounds = { { visit },
+				 .data = data,
+				 .receiver = receiver };
 	size_t damage = kc_perf_visit_records(data, &rounds.visitor);
 
 	release_until(&rounds, UINT64_MAX);

@@ -69,7 +69,7 @@ static bool unpack(struct stream *stream,
 							 body.left;
 	/* A copy, since visit_unpacked() reuses the buffer that may hold it. */
 	void *packed __autofree = kc_memdup(body.next, body.left);
-	ZSTD_inBuffer in = { packed, size };
+	ZSTD_inBuffer in = { packed, size, 0 };
 	ZSTD_outBuffer out;
 
 	stream->zstd = stream->zstd ?: ZSTD_createDStream();
@@ -80,7 +80,7 @@ static bool unpack(struct stream *stream,
 	do {
 		out = (ZSTD_outBuffer){ kc_buffer_extend(&stream->unpacked,
 							 UNPACK_BYTES),
-					UNPACK_BYTES };
+					UNPACK_BYTES, 0 };
 		if (ZSTD_isError(
 			    ZSTD_decompressStream(stream->zstd, &out, &in)))
 			return false;
@@ -125,7 +125,7 @@ static bool visit_next(struct stream *stream, struct kc_reader *in)
 size_t kc_perf_visit_records(struct kc_perf_data *data,
 			     struct kc_perf_visitor *visitor)
 {
-	struct stream stream = { data, visitor };
+	struct stream stream = { .data = data, .visitor = visitor };
 	struct kc_reader in = data->records;
 	size_t offset = 0;
 	bool is_sound = true;
