@@ -368,11 +368,10 @@ static enum kc_script_kind classify_untimed(struct kc_script_scanner *scanner,
 static bool is_comment(struct kc_script_scanner *scanner, struct kc_slice text)
 {
 	/* The command line in the header may have several lines. */
-	if (kc_slice_begins(text, HEADER_RULE))
-		scanner->in_header = false;
-	else if (kc_slice_begins(text, "# cmdline :"))
+	if (kc_slice_begins(text, "# cmdline :"))
 		scanner->in_header = true;
-	else if (kc_slice_begins(text, "# event :"))
+	else if (kc_slice_begins(text, HEADER_RULE) ||
+		 kc_slice_begins(text, "# event :"))
 		scanner->in_header = false;
 	return kc_slice_begins(text, "# ") ||
 	       (*text.start == '#' && kc_slice_length(text) == 1);

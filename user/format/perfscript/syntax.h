@@ -48,7 +48,7 @@ struct kc_script_scanner {
 	struct kc_lines lines;
 	enum kc_script_kind last;
 	bool in_sample;	  /* no blank line has come since the last heading */
-	bool in_header;	  /* between the rules that --header prints */
+	bool in_header;	  /* within the command line of --header */
 	bool has_heading; /* some heading has come */
 	bool has_colons;  /* some heading had a time or an event */
 };

@@ -18,18 +18,18 @@
 struct machine {
 	u8 pc, sp;
 	u8 count;
+	enum kc_regs_abi narrow_abi; /* that of a 32-bit process */
 	/* perf's number for each DWARF number; NULL if they are the same. */
 	const u8 *numbers;
-	enum kc_regs_abi narrow_abi; /* that of a 32-bit process */
 };
 
 static const u8 x86_numbers[] = { 0,  3,  2,  1,  4,  5,  6,  7,
 				  16, 17, 18, 19, 20, 21, 22, 23 };
 static const struct machine machines[] = {
-	[KC_REGS_X86_64] = { 8, 7, 16, x86_numbers, KC_REGS_I386 },
-	[KC_REGS_I386] = { 8, 7, 16, x86_numbers, KC_REGS_I386 },
-	[KC_REGS_ARM64] = { 32, 31, 32, NULL, KC_REGS_ARM32 },
-	[KC_REGS_ARM32] = { 15, 13, 32, NULL, KC_REGS_ARM32 },
+	[KC_REGS_X86_64] = { 8, 7, 16, KC_REGS_I386, x86_numbers },
+	[KC_REGS_I386] = { 8, 7, 16, KC_REGS_I386, x86_numbers },
+	[KC_REGS_ARM64] = { 32, 31, 32, KC_REGS_ARM32, NULL },
+	[KC_REGS_ARM32] = { 15, 13, 32, KC_REGS_ARM32, NULL },
 };
 
 void kc_perf_attr_sample_stacks(struct perf_event_attr *attr, u32 stack_bytes)
