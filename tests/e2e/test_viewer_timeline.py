@@ -24,7 +24,8 @@ OPERATIONS = [
      "parts": [{"cause": "disk", "ms": 800, "object": LOG, "stack": ["vfs_fsync_[k]", "<b>"],
                 "waited_for": {"pid": 1, "tid": 14, "thread": "flusher"}},
                {"cause": "cpu", "ms": 200, "stack": ["app.Handler.parse_[j]"]}]},
-    {"pid": 1, "tid": 15, "thread": "cruncher", "time": 5, "ms": 500, "cause": "cpu", "stack": []},
+    {"pid": 1, "tid": 15, "thread": "cruncher", "start": 5_000_000_000, "ms": 500, "cause": "cpu",
+     "stack": []},
 ]
 
 

@@ -43,9 +43,6 @@ static const struct binary_format binary_formats[] = {
 	{ 0, "\x1f\x8b", "a gzip file inside a gzip file",
 	  PIPE("gzip -dc FILE") },
 	{ TAR_MAGIC_OFFSET, "ustar", "a tar archive", PIPE("tar -xOf FILE") },
-	{ 0, "PERFILE2", "a perf.data file",
-	  "with FlameGraph's scripts, " PIPE(
-		  "perf script -i FILE | stackcollapse-perf.pl") },
 	{ 0, "kcollect raw ", "a file of --save-raw",
 	  "run: kcollect --replay FILE -o run.kcr" },
 	{ 0, "JAVA PROFILE 1.0", "a Java heap dump (.hprof)",

@@ -153,5 +153,8 @@ int kc_load(struct kc_loaded *loaded, const char *path, size_t timeline_limit,
 		return explain(err, input.name, error);
 	input.bytes = bytes.bytes;
 	input.size = bytes.size;
+	if (loaded->importer && loaded->importer->sniff(&input))
+		return loaded->importer->load(loaded, &input, timeline_limit,
+					      error);
 	return kc_load_bytes(loaded, &input, timeline_limit, error);
 }

@@ -27,7 +27,7 @@ export const MAX_LINKS = 32;
  * @param {Operation} operation
  * @returns {Span}
  */
-export function spanOfOperation({ time, start = Number(time) * 1e9, ms }) {
+export function spanOfOperation({ start, ms }) {
 	return [Math.round(start / 1e3), Math.round(start / 1e3 + ms * 1e3)];
 }
 

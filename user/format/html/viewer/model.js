@@ -30,10 +30,10 @@ export const KINDS = {
 
 /**
  * A slow operation, from the JSON of "kcollect report --view slow". `start` is in ns from the start
- * of the recording. Without it, `time` must be that in seconds.
+ * of the recording.
  * @typedef {{cause: string, ms: number, object?: string, stack?: string[],
  *     waited_for?: {thread: string, tid: number}}} OperationPart
- * @typedef {OperationPart & {tid: number, thread: string, start?: number, time: number | string,
+ * @typedef {OperationPart & {tid: number, thread: string, start: number,
  *     truncated?: boolean, parts?: OperationPart[]}} Operation
  */
 
