@@ -16,7 +16,7 @@ INSTALL_DATA := \
 	dkms/kcollect.sysusers:$(PREFIX)/lib/sysusers.d/kcollect.conf \
 	dkms/kcollect.modprobe:$(PREFIX)/lib/modprobe.d/kcollect.conf \
 	$(foreach file,$(wildcard include/uapi/*.h),$(file):$(PREFIX)/include/$(notdir $(file))) \
-	$(foreach page,$(wildcard user/man/*.[1-8]), \
+	$(foreach page,$(wildcard user/man/*.[1-8] user/man/aliases/*), \
 		$(page):$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
 INSTALLED_UNIT := $(PREFIX)/lib/systemd/system/kcollect.service
 

@@ -30,7 +30,7 @@ def test_install_honours_destdir_and_prefix_and_uninstall_undoes_it(host):
         "lib/systemd/system/kcollect.service", "lib/sysusers.d/kcollect.conf",
         "lib/udev/rules.d/60-kcollect.rules", "share/bash-completion/completions/kcollect",
         *(f"share/man/man{page.suffix[1:]}/{page.name}"
-          for page in (CHECKOUT / "user/man").glob("kcollect*"))], 0o644)
+          for page in (CHECKOUT / "user/man").rglob("kcollect*"))], 0o644)
     unit = (stage / "opt/kc/lib/systemd/system/kcollect.service").read_text()
     assert "\nExecStart=/opt/kc/bin/kcollect serve\n" in unit
 

@@ -6,8 +6,9 @@ import re
 
 from deps.cache import CHECKOUT, call
 from harness.lab import built
+from harness.manual import MANUAL, examples, plain
 
-MANUAL = CHECKOUT / "user/man"
+PAGES = sorted(page.name for page in MANUAL.glob("*.[0-9]"))
 OPTION = r"(?<![\w-])(--[a-z][a-z-]*|-[a-zA-Z])(?![\w-])"
 
 
@@ -28,22 +29,39 @@ def option_names(command):
     return {*helps()[command], *helps()[command].values()} - {None, "-h", "--help"}
 
 
-def plain(page):
-    return re.sub(r"\\f[BIRP]", "", page.read_text()).replace("\\-", "-")
+def names_of(page):
+    return re.search(r"\.SH NAME\n(.*?) - ", plain(page))[1].split(", ")
 
 
 def page_of(command):
     """The one that has kcollect-COMMAND in its NAME, or else the main page."""
-    for page in MANUAL.glob("*.[18]"):
-        if f"kcollect-{command}" in re.search(r"\.SH NAME\n(.*?) - ", plain(page), re.S)[1].replace(
-                ",", " ").split():
-            return page
-    return MANUAL / "kcollect.1"
+    return next((page for page in PAGES
+                 if page.endswith(".1") and f"kcollect-{command}" in names_of(page)), "kcollect.1")
+
+
+def test_manual_is_no_longer_than_that_of_the_first_release():
+    assert 0 < len(PAGES) <= 20
+    assert sum(len((MANUAL / page).read_text().split()) for page in PAGES) <= 19_387
+
+
+def test_each_page_begins_with_a_command_and_its_output():
+    for page in PAGES:
+        first = re.findall(r"^\.SH (.*)", plain(page), re.M)[1]
+        assert any("kcollect" in command and output
+                   for command, output in examples(page).get(first, [])), page
+
+
+def test_each_name_of_a_page_leads_to_it():
+    aliases = {path.name: path.read_text() for path in (MANUAL / "aliases").iterdir()}
+    # The first release had a page for the device.
+    assert aliases == {"kcollect.4": ".so man7/kcollect-install.7\n"} | {
+        f"{name}.{page[-1]}": f".so man{page[-1]}/{page}\n"
+        for page in PAGES for name in names_of(page)[1:]}
 
 
 def test_each_command_is_in_the_main_page():
     assert {"record", "doctor"} <= helps().keys() and "--pid" in helps()["record"]
-    synopsis = plain(MANUAL / "kcollect.1").split(".SH SYNOPSIS")[1].split(".SH")[0]
+    synopsis = plain("kcollect.1").split(".SH SYNOPSIS")[1].split(".SH")[0]
     assert [command for command in helps() if not re.search(rf"\b{command}\b", synopsis)] == []
 
 
@@ -61,22 +79,27 @@ def test_pages_describe_no_option_that_their_commands_lack():
     for page in {page_of(command) for command in helps()}:
         commands = [command for command in helps() if page_of(command) == page]
         real = {"--version", "--help", "-h"}.union(*map(option_names, commands))
-        for tag in re.findall(r"^\.T[PQ]\n\.[BIR]+ \"?(-.*)", plain(page), re.M):
-            assert set(re.findall(OPTION, tag)) <= real, f"{page.name}: {tag}"
-            if pair := re.match(r'(-\w)\W*,[" ]+(--[a-z-]+)', tag):
-                assert pair[1] in [helps()[command].get(pair[2]) for command in commands], tag
+        tags = re.findall(r"^\.TP\n(-.*)", plain(page), re.M)
+        assert tags, page
+        for tag in tags:
+            assert set(re.findall(OPTION, tag)) <= real, f"{page}: {tag}"
+            for letter, name in re.findall(r"(?<![\w-])(-\w), (--[a-z-]+)", tag):
+                assert letter in [helps()[command].get(name) for command in commands], tag
 
 
 def test_pages_refer_only_to_pages_that_exist():
-    for page in MANUAL.glob("*.[1-8]"):
-        for name, section in re.findall(r"^\.BR (kcollect\S*) \((\d)\)", plain(page), re.M):
-            assert (MANUAL / f"{name}.{section}").exists(), f"{page.name}: {name}({section})"
+    readmes = [CHECKOUT / "README.md", *CHECKOUT.glob("user/**/README.md")]
+    for text in *map(plain, PAGES), *(readme.read_text() for readme in readmes):
+        for name, section in re.findall(r"(kcollect[a-z-]*)\((\d)\)", text):
+            assert f"{name}.{section}" in PAGES
+        for path in re.findall(r"\b(?:user|kmod)/[\w/]*README\.md", text):
+            assert (CHECKOUT / path).exists()
 
 
-def test_page_of_the_device_has_each_request_and_command():
+def test_protocol_of_the_device_has_each_request_and_command():
     headers = "".join(path.read_text() for path in (CHECKOUT / "include/uapi").glob("*.h"))
     names = r"\bKC_(?:IOC|CMD|RECORD|SECTION|TARGET)_[A-Z_]+"
-    assert (set(re.findall(names, plain(MANUAL / "kcollect.4"))) ==
+    assert (set(re.findall(names, (CHECKOUT / "kmod/README.md").read_text())) ==
             set(re.findall(names, headers)) - {"KC_IOC_MAGIC"})
 
 

@@ -14,7 +14,7 @@ from datetime import datetime
 import pytest
 
 from deps.cache import BUILD
-from harness import real_servers, summary
+from harness import faults, real_servers, summary
 from harness.sessions import sessions_on
 from harness.waits import Recording, has
 from vm.slow_disk import slow_disk
@@ -26,20 +26,6 @@ SLOW_MS = 50
 
 def view_of(lab):
     return Recording(lab.work / "slow.kcr").report("slow")
-
-
-def fill(redis, keys):
-    """Matching one of these keys against a pattern takes about 80 microseconds."""
-    redis.command("EVAL", f"for n = 1, {keys} do redis.call('SET', n .. ARGV[1], n) end", 0,
-                  "a" * 1000)
-
-
-def slow_migration(redis):
-    """A request that waits 80 ms for a peer, and a regular expression for that peer."""
-    peer = redis.spawn(*real_servers.PYTHON, real_servers.WORKLOADS / "slow_peer.py", 0.08)
-    address, port = peer.expect(r"listening at (\S+):(\d+)\n").groups()
-    redis.command("SET", "parcel", "contents")
-    return f"MIGRATE {address} {port} parcel 0 60000 COPY REPLACE", f"^{address}:{port}$"
 
 
 def record(lab, server, clients, count):
@@ -98,8 +84,8 @@ def check(view, rounds, causes):
 def test_redis_with_keys_and_a_slow_peer(counting_guest):
     """One client, since others would be slow only by queueing behind its requests."""
     with real_servers.Redis(counting_guest) as server:
-        fill(server, 1000)
-        migrate, peer = slow_migration(server)
+        faults.fill_with_long_keys(server, 1000)
+        migrate, peer = faults.slow_migration(server)
         clients = server.clients(1, "INCR visits", "--rare", "KEYS *absent*", migrate)
         check(*record(counting_guest, server, clients, 40),
               [("cpu", "keysCommand"), ("network", "migrateCommand", peer)])
@@ -138,7 +124,7 @@ def test_requests_back_to_back_are_not_one_slow_one(counting_guest, server_type,
     """The client never pauses, and has to share the only CPU with the server."""
     with server_type(counting_guest) as server:
         if server_type is real_servers.Redis:
-            fill(server, 100)
+            faults.fill_with_long_keys(server, 100)
         clients = server.clients(1, request_text).await_rounds(3)
         counting_guest.kcollect("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "-d", "2s",
                                 "-o", "slow.kcr")
@@ -155,7 +141,7 @@ def test_requests_back_to_back_are_not_one_slow_one(counting_guest, server_type,
 
 def test_flight_recorder_keeps_slow_operations(counting_guest):
     with real_servers.Redis(counting_guest) as server, sessions_on(counting_guest) as sessions:
-        migrate, peer = slow_migration(server)
+        migrate, peer = faults.slow_migration(server)
         sessions.start("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "--keep", "1m")
         clients = server.clients(1, migrate, pause=0.05).await_rounds(5)
         rounds = clients.rounds

@@ -125,6 +125,20 @@ class PostgresSlowDisk(Fault):
         return f"pg_stat_activity: {dict(events)}"
 
 
+def fill_with_long_keys(redis, keys):
+    """Matching one of these keys against a pattern takes about 80 microseconds."""
+    redis.command("EVAL", f"for n = 1, {keys} do redis.call('SET', n .. ARGV[1], n) end", 0,
+                  "a" * 1000)
+
+
+def slow_migration(redis):
+    """A request that waits 80 ms for a peer, and a regular expression for that peer."""
+    peer = redis.spawn(*real_servers.PYTHON, real_servers.WORKLOADS / "slow_peer.py", 0.08)
+    address, port = peer.expect(r"listening at (\S+):(\d+)\n").groups()
+    redis.command("SET", "parcel", "contents")
+    return f"MIGRATE {address} {port} parcel 0 60000 COPY REPLACE", f"^{address}:{port}$"
+
+
 class RedisFault(Fault):
     """Two clients repeat one slow command."""
 

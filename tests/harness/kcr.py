@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Write recordings by kcollect-formats(5) alone, so that tests know every answer."""
+"""Write recordings by user/format/README.md alone, so that tests know every answer."""
 
 import struct
 import zlib

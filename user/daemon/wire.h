@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The messages that kcollect's processes exchange on Unix stream sockets;
- * kcollect-serve(1) describes the protocol. A message has a type, and a body of
+ * broker/README.md describes the protocol. A message has a type, and a body of
  * tagged fields. All that arrives is untrusted. No file descriptor is ever
  * passed or accepted.
  */

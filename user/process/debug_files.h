@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The search for debug files. kcollect-symbols(7) lists the locations. */
+/* The search for debug files. symbolize/README.md lists the locations. */
 #ifndef KC_PROCESS_DEBUG_FILES_H
 #define KC_PROCESS_DEBUG_FILES_H
 

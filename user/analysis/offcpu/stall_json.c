@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Formats a stall, a time when a thread was stuck (stall.h), as a line of JSON.
- * kcollect-watch(1) lists the fields.
+ * kcollect-formats(5) lists the fields.
  */
 #include "analysis/offcpu/stall_json.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The layout of a .kcr recording, kcollect's own format, which
- * kcollect-formats(5) describes. The values of the enums here are stored in
+ * format/README.md describes. The values of the enums here are stored in
  * files, and must never be reused.
  *
  * A recording is a series of chunks, and each has all the tables of strings,
