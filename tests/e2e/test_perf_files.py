@@ -113,7 +113,8 @@ def test_stacks_and_totals_are_perfs(host, folder, options, program):
 
 
 @pytest.mark.parametrize("options", [
-    "-e cpu-clock,page-faults,task-clock:u -g", "-e {cpu-clock,page-faults}:S -g", "-e cpu-clock"])
+    "-e cpu-clock,page-faults,task-clock:u -g", "-e {cpu-clock,page-faults}:S -g",
+    pytest.param("-e cpu-clock", marks=pytest.mark.thorough)])
 def test_every_event_of_a_pipeline_of_real_programs(folder, options):
     folder.record(f"-N {options}", "sh", "-c", "exec sort -R /usr/include/elf.h >/dev/null"
                   if ":S" in options else "cat /usr/include/*.h | gzip | wc -c")
@@ -192,6 +193,7 @@ def test_a_binary_that_has_changed_gives_no_names(host, folder, options):
         assert split_of(folder.profile("out.kcr", "--debug-dir", "old")) == split_of(before)
 
 
+@pytest.mark.thorough
 def test_a_deleted_binary_is_unwound_from_perfs_cache(host, folder):
     program = Path(shutil.copy(host.workload("inlined"), host.work / "program"))
     folder.record("-e cpu-clock -F 999 --call-graph dwarf", program, 50)
@@ -214,17 +216,18 @@ def test_kernel_frames_of_the_running_kernel(folder):
         assert folder.profile(path).through("vfs_read_[k]").total == truth
 
 
-def test_fields_of_perf_script(host, folder):
+@pytest.mark.parametrize("choices", [
+    ("--header -I --show-mmap-events --show-task-events", "-F comm,ip,sym", "-G -F +addr,+insnlen"),
+    pytest.param(("--ns -F +pid,+misc,+addr,+uregs", "-F comm,tid,time,ip,sym,dso", "-F ip,sym",
+                  "-F comm,pid,tid,period,event,ip,sym,symoff", "-F comm,time,ip,sym",
+                  "-G -F comm,tid,ip,sym", "-G -F ip,sym,dso"), marks=pytest.mark.thorough)])
+def test_fields_of_perf_script(host, folder, choices):
     names = ("pool 1", "C2 Compiler 12", "tmux: server", "cafe", "[007] 5")
     folder.record("-e cpu-clock -F 99 --call-graph dwarf,2048 -N", host.workload("renamer"), *names)
     truth = collections.Counter(line.strip() for line in folder.script("-F", "comm").splitlines())
     leaves = len(re.findall(r"^ *\w+ work$", folder.script("-G", "-F", "ip,sym"), re.MULTILINE))
     assert leaves > 20 and truth.keys() >= set(names)
-    for options in ("--header -I --show-mmap-events --show-task-events",
-                    "--ns -F +pid,+misc,+addr,+uregs", "-G -F +addr,+insnlen", "-F comm,ip,sym",
-                    "-F comm,tid,time,ip,sym,dso", "-F comm,pid,tid,period,event,ip,sym,symoff",
-                    "-F comm,time,ip,sym", "-G -F comm,tid,ip,sym", "-F ip,sym",
-                    "-G -F ip,sym,dso"):
+    for options in choices:
         profile = folder.profile(folder.save_script("--no-inline", *options.split()), "--threads")
         assert "skipped" not in profile.stderr, options
         assert profile.total == truth.total(), options

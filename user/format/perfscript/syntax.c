@@ -16,6 +16,8 @@
 #define PERIOD_WIDTH 10
 #define ADDRESS_WIDTH 17
 #define MAX_WORDS 48
+/* Unless this much text has two spaces in a row, widths mean nothing. */
+#define PADDING_BYTES 65536
 #define HEADER_RULE "# ========"
 #define RECORD "PERF_RECORD_"
 
@@ -23,7 +25,7 @@ struct words {
 	struct kc_slice items[MAX_WORDS];
 	const char *start; /* of the line, with its indentation */
 	int count;
-	bool is_padded; /* runs of blanks have not been squeezed */
+	bool is_padded;
 };
 
 struct kc_slice kc_script_take_word(struct kc_slice *text)
@@ -254,8 +256,6 @@ static int find_address(const struct words *words)
 static void split(struct words *words, struct kc_slice text, const char *start)
 {
 	words->start = start;
-	words->is_padded =
-		kc_slice_has((struct kc_slice){ start, text.end }, "  ");
 	for (words->count = 0;
 	     words->count < MAX_WORDS && kc_slice_length(text);)
 		words->items[words->count++] = kc_script_take_word(&text);
@@ -394,6 +394,7 @@ static enum kc_script_kind classify(struct kc_script_scanner *scanner,
 	if (is_other_field(text))
 		return KC_SCRIPT_OTHER_FIELD;
 	split(&words, text, indentation(&scanner->lines, text));
+	words.is_padded = scanner->is_padded;
 	if (!words.count || !parse_timed(line, &words))
 		return scanner->in_header ?
 			       KC_SCRIPT_OTHER_FIELD :
@@ -406,6 +407,13 @@ static enum kc_script_kind classify(struct kc_script_scanner *scanner,
 bool kc_script_next(struct kc_script_scanner *scanner,
 		    struct kc_script_line *line)
 {
+	struct kc_slice start = scanner->lines.all;
+
+	if (!scanner->lines.number) {
+		start.end = start.start +
+			    min(kc_slice_length(start), (size_t)PADDING_BYTES);
+		scanner->is_padded = kc_slice_has(start, "  ");
+	}
 	*line = (struct kc_script_line){ .cpu = KC_NO_CPU };
 	do {
 		if (!kc_next_line(&scanner->lines, &line->text))

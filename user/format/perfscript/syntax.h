@@ -47,6 +47,7 @@ struct kc_script_line {
 struct kc_script_scanner {
 	struct kc_lines lines;
 	enum kc_script_kind last;
+	bool is_padded;	  /* runs of spaces have not been squeezed */
 	bool in_sample;	  /* no blank line has come since the last heading */
 	bool in_header;	  /* within the command line of --header */
 	bool has_heading; /* some heading has come */
