@@ -92,6 +92,11 @@ def leaves_of(profile):
     return [profile.where(lambda stack: stack[-1:] == (name,)).total for name in SPLIT]
 
 
+def in_inlined(profile):
+    """The samples in the inlined workload's own code. perf shows its artificial functions too."""
+    return profile.where(lambda stack: re.match(r"(inner|spin|burn|now)(:\d+)?_\[i\]", stack[-1]))
+
+
 def assert_same_work(profile, truth):
     """Samples in the C library are left out, where either unwinder may get further."""
     assert profile.total == truth.total
@@ -198,14 +203,15 @@ def test_a_deleted_binary_is_unwound_from_perfs_cache(host, folder):
     program = Path(shutil.copy(host.workload("inlined"), host.work / "program"))
     folder.record("-e cpu-clock -F 999 --call-graph dwarf", program, 50)
     stack = ("main", "outer", "middle_[i]", "inner_[i]")
-    truth = len(re.findall(r" inner\+.*\n.* middle\+.*\n.* outer\+.*\n.* main\+", folder.script()))
-    assert folder.profile(folder.save_script()).through(*stack).total == truth > 10
+    truth = len(re.findall(r": *\n(?:.* (?:spin|burn|now)\+.*\n)*.* inner\+", folder.script()))
+    assert in_inlined(folder.profile(folder.save_script())).through(*stack).total == truth > 10
     program.unlink()
-    assert folder.profile().through("_start", *stack).total == truth
+    assert in_inlined(folder.profile()).through("_start", *stack).total == truth
 
     (host.work / ".debug").rename(host.work / "archive")
     assert "outer" not in folder.profile().frames
-    assert folder.profile("perf.data", "--debug-dir", "archive").through(*stack).total == truth
+    profile = folder.profile("perf.data", "--debug-dir", "archive")
+    assert in_inlined(profile).through(*stack).total == truth
 
 
 def test_kernel_frames_of_the_running_kernel(folder):
@@ -243,11 +249,11 @@ def test_fields_of_perf_script(host, folder, choices):
 @pytest.mark.thorough
 def test_source_lines_of_perf_script(host, folder):
     folder.record("-e cpu-clock -F 499 --call-graph dwarf -N", host.workload("inlined"), 50)
-    ours = folder.profile("perf.data", "--lines").through(re.compile(r"inner:\d+_\[i\]"))
+    ours = in_inlined(folder.profile("perf.data", "--lines"))
     stack = max(ours.stacks, key=ours.stacks.get)
     stack = stack[[frame.split(":")[0] for frame in stack].index("main"):][:4]
     theirs = folder.profile(folder.save_script("-F", "+srcline"), "--lines")
-    assert theirs.through(*stack).total == ours.through(*stack).total > 5
+    assert in_inlined(theirs).through(*stack).total == ours.through(*stack).total > 5
     assert "skipped" not in theirs.stderr
 
 
