@@ -27,9 +27,8 @@ def limits(name):
         return [f"-max_total_time={MINUTES * 60:.0f}"]
     if name in BUILDERS:
         return [*REPEATABLE, "-runs=10000", "-len_control=0", "-max_len=64"]
-    # Each input of perf_data starts a worker.
-    return [*REPEATABLE, {"perf_data": "-runs=1500", "perf_script": "-runs=5000"}.get(
-        name, "-runs=20000")]
+    # The seeds of these are whole recordings, so each input is slow.
+    return [*REPEATABLE, "-runs=1500" if name in ("perf_data", "perf_script") else "-runs=20000"]
 
 
 def fuzz(program, corpus):
