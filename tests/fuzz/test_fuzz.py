@@ -21,7 +21,7 @@ REPEATABLE = ["-seed=1", "-use_cmp=0", "-reload=0"]
 # These build a whole target for each input. Fewer and longer inputs reach more in the same time.
 BUILDERS = {"cfi", "code", "elf", "go", "hotspot", "python", "v8", "virtual"}
 # These start from whole files, which make each run slow.
-IMPORTERS = {"bcc", "bpftrace", "jfr"}
+IMPORTERS = {"bcc", "bpftrace", "jfr", "perf_data", "perf_script"}
 
 
 def limits(name):
