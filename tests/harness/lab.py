@@ -62,6 +62,7 @@ class Lab:
 
     def start_workload(self, name, *args):
         """Start a workload and wait until it has printed `ready`."""
+        self.collector  # Build it first, lest the workload spin all through the build.
         job = self.start(self.workload(name), *args)
         job.expect("^ready$")
         return job
