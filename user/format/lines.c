@@ -9,12 +9,13 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-struct kc_lines kc_lines_open(const struct kc_input *input, size_t most)
+struct kc_line_reader kc_line_reader_open(const struct kc_input *input,
+					  size_t most)
 {
 	struct kc_input head = { input->name, input->bytes,
 				 min(input->size, most) };
 	const char *text = (const char *)head.bytes;
-	struct kc_lines lines = {};
+	struct kc_line_reader lines = {};
 
 	if (kc_is_utf16(&head)) {
 		kc_utf16_to_utf8(&head, &lines.utf8);
@@ -22,7 +23,7 @@ struct kc_lines kc_lines_open(const struct kc_input *input, size_t most)
 		head.size = lines.utf8.size;
 	}
 	lines.all = (struct kc_slice){ text, text + head.size };
-	kc_lines_rewind(&lines);
+	kc_line_reader_rewind(&lines);
 	return lines;
 }
 
@@ -30,7 +31,7 @@ struct kc_lines kc_lines_open(const struct kc_input *input, size_t most)
  * A line ends with an LF, which any number of CRs may precede, or with a lone
  * CR.
  */
-static void find_feed(struct kc_lines *lines)
+static void find_feed(struct kc_line_reader *lines)
 {
 	lines->feed = kc_slice_find(lines->rest, '\n');
 	lines->stop = lines->feed;
@@ -38,19 +39,19 @@ static void find_feed(struct kc_lines *lines)
 		lines->stop--;
 }
 
-void kc_lines_rewind(struct kc_lines *lines)
+void kc_line_reader_rewind(struct kc_line_reader *lines)
 {
 	lines->rest = lines->all;
 	find_feed(lines);
 	lines->number = 0;
 }
 
-void kc_lines_close(struct kc_lines *lines)
+void kc_line_reader_close(struct kc_line_reader *lines)
 {
 	kc_buffer_free(&lines->utf8);
 }
 
-static struct kc_slice take_line(struct kc_lines *lines)
+static struct kc_slice take_line(struct kc_line_reader *lines)
 {
 	struct kc_slice line = { lines->rest.start, lines->stop };
 
@@ -65,7 +66,7 @@ static struct kc_slice take_line(struct kc_lines *lines)
 	return line;
 }
 
-bool kc_next_line(struct kc_lines *lines, struct kc_slice *line)
+bool kc_next_line(struct kc_line_reader *lines, struct kc_slice *line)
 {
 	struct kc_slice whole;
 

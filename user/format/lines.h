@@ -13,7 +13,7 @@ struct kc_slice {
 	const char *start, *end;
 };
 
-struct kc_lines {
+struct kc_line_reader {
 	struct kc_slice all, rest;
 	const char *feed; /* the next LF, or the end of the text */
 	const char *stop; /* the first of the CRs before @feed, or @feed */
@@ -24,15 +24,16 @@ struct kc_lines {
 };
 
 /* Declares the lines in the first @most bytes of @input. */
-#define KC_LINES_OF(name, input, most)                   \
-	struct kc_lines name __cleanup(kc_lines_close) = \
-		kc_lines_open(input, most)
+#define KC_LINES_OF(name, input, most)                               \
+	struct kc_line_reader name __cleanup(kc_line_reader_close) = \
+		kc_line_reader_open(input, most)
 
-struct kc_lines kc_lines_open(const struct kc_input *input, size_t most);
-void kc_lines_rewind(struct kc_lines *lines);
-void kc_lines_close(struct kc_lines *lines);
+struct kc_line_reader kc_line_reader_open(const struct kc_input *input,
+					  size_t most);
+void kc_line_reader_rewind(struct kc_line_reader *lines);
+void kc_line_reader_close(struct kc_line_reader *lines);
 /* Gives the next line, without blanks around it. Returns false at the end. */
-bool kc_next_line(struct kc_lines *lines, struct kc_slice *line);
+bool kc_next_line(struct kc_line_reader *lines, struct kc_slice *line);
 
 /* Counts the lines that a reader skips, and names the first few in notes. */
 struct kc_skips {

@@ -33,7 +33,7 @@ struct parser {
 
 static void close_scanner(struct kc_script_scanner *scanner)
 {
-	kc_lines_close(&scanner->lines);
+	kc_line_reader_close(&scanner->lines);
 }
 
 /* Collapsed text and bpftrace's maps can have any text in their frames. */
@@ -49,7 +49,7 @@ static bool is_other_format(struct kc_slice text)
 bool kc_perf_script_sniff(const struct kc_input *input)
 {
 	struct kc_script_scanner scanner __cleanup(close_scanner) = {
-		.lines = kc_lines_open(input, SNIFFED_BYTES),
+		.lines = kc_line_reader_open(input, SNIFFED_BYTES),
 	};
 	size_t good = 0, bad = 0;
 	bool is_distinctive = false;
@@ -290,7 +290,7 @@ int kc_perf_script_read(struct kc_profile *profile,
 {
 	struct parser parser = {
 		.profile = profile,
-		.scanner.lines = kc_lines_open(input, SIZE_MAX),
+		.scanner.lines = kc_line_reader_open(input, SIZE_MAX),
 		.stack = { profile, demangle },
 		.skips = { profile, input->name, USE_DEFAULTS },
 	};

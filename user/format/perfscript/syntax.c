@@ -154,9 +154,9 @@ static void parse_task(struct kc_script_line *line, const struct words *words,
 	    is_thread_or_cpu(all[end - 2]))
 		end--;
 	end -= end && parse_cpu(all[end - 1], &line->cpu);
-	/* A narrower number is the end of a name such as "worker 12". */
+	/* A narrow number with no CPU after it ends a name like "worker 12". */
 	if (end && parse_thread(all[end - 1], &pid, &tid) &&
-	    (pid || end == 1 || !words->is_padded ||
+	    (pid || end == 1 || line->cpu != KC_NO_CPU || !words->is_padded ||
 	     width_of(words, end - 1) >= TID_WIDTH)) {
 		line->pid = pid;
 		line->tid = tid;
@@ -261,7 +261,7 @@ static void split(struct words *words, struct kc_slice text, const char *start)
 		words->items[words->count++] = kc_script_take_word(&text);
 }
 
-static const char *indentation(const struct kc_lines *lines,
+static const char *indentation(const struct kc_line_reader *lines,
 			       struct kc_slice text)
 {
 	while (text.start > lines->all.start && isblank((u8)text.start[-1]))
@@ -281,7 +281,7 @@ static bool may_be_frame(struct kc_slice text)
 }
 
 /* perf prints a tab before each frame, and an editor may have expanded it. */
-static bool is_indented_frame(const struct kc_lines *lines,
+static bool is_indented_frame(const struct kc_line_reader *lines,
 			      struct kc_slice text)
 {
 	const char *start = indentation(lines, text);
@@ -294,7 +294,7 @@ static bool is_indented_frame(const struct kc_lines *lines,
 
 static bool frame_follows(const struct kc_script_scanner *scanner)
 {
-	struct kc_lines ahead = scanner->lines;
+	struct kc_line_reader ahead = scanner->lines;
 	struct kc_slice text;
 
 	return kc_next_line(&ahead, &text) && is_indented_frame(&ahead, text);

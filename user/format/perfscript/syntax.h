@@ -45,7 +45,7 @@ struct kc_script_line {
 
 /* Zero it, and open @lines. */
 struct kc_script_scanner {
-	struct kc_lines lines;
+	struct kc_line_reader lines;
 	enum kc_script_kind last;
 	bool is_padded;	  /* runs of spaces have not been squeezed */
 	bool in_sample;	  /* no blank line has come since the last heading */
