@@ -154,9 +154,9 @@ static void parse_task(struct kc_script_line *line, const struct words *words,
 	    is_thread_or_cpu(all[end - 2]))
 		end--;
 	end -= end && parse_cpu(all[end - 1], &line->cpu);
-	/* A narrower number is the end of a name such as "worker 12". */
+	/* A narrow number with no CPU after it ends a name like "worker 12". */
 	if (end && parse_thread(all[end - 1], &pid, &tid) &&
-	    (pid || end == 1 || !words->is_padded ||
+	    (pid || end == 1 || line->cpu != KC_NO_CPU || !words->is_padded ||
 	     width_of(words, end - 1) >= TID_WIDTH)) {
 		line->pid = pid;
 		line->tid = tid;
