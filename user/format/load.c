@@ -16,7 +16,7 @@
 
 #define MAX_SUM BIT(62)
 #define READABLE \
-	"give a .kcr recording, a JFR or pprof file, collapsed text, or stacks from bpftrace or bcc"
+	"give a .kcr recording, a JFR, pprof or perf.data file, collapsed text, or stacks from perf script, bpftrace or bcc"
 
 int kc_check_sums(const struct kc_profile *profile, const char *name,
 		  struct kc_error *error)
