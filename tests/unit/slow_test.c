@@ -270,7 +270,7 @@ TEST(page_faults_of_a_saturated_thread_are_not_joined)
 static void report(struct kc_buffer *out, bool json)
 {
 	CHECK_EQ(kc_report(out, kc_find_view("slow"),
-			   &(struct kc_query){ profile },
+			   &(struct kc_query){ .profile = profile },
 			   (struct kc_table_style){ .json = json },
 			   &(struct kc_error){}),
 		 0);

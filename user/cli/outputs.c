@@ -162,7 +162,7 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 	if (!format)
 		kc_misuse(
 			kc_asprof_format(path) ?:
-				"end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
+						 "end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
 			"cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }
@@ -390,7 +390,7 @@ enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 
 		/* The view "slow" fails unless --slow was given. */
 		if (kc_report(&text, kc_find_view("slow"),
-			      &(struct kc_query){ profile },
+			      &(struct kc_query){ .profile = profile },
 			      (struct kc_table_style){ .width = width },
 			      &(struct kc_error){}))
 			kc_report_hottest(&text, profile, HOTTEST_ROWS, width);

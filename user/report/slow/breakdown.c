@@ -17,7 +17,8 @@
 struct kc_breakdown kc_breakdown_of(struct kc_operations *operations,
 				    const struct kc_operation *operation)
 {
-	struct kc_breakdown breakdown = { operations->search.profile };
+	struct kc_breakdown breakdown = { .profile =
+						  operations->search.profile };
 	struct kc_causes *causes = &breakdown.causes;
 	struct kc_finding *part;
 	double unknown;

@@ -110,7 +110,7 @@ static struct comparison compare(struct kc_operations *operations)
 {
 	const struct kc_profile *profile = operations->search.profile;
 	struct kc_map slow_steps = {}, pools = {};
-	struct comparison sums = { profile };
+	struct comparison sums = { .profile = profile };
 	struct kc_causes rest = {};
 
 	kc_vec_for_each(operation, &operations->slow) {

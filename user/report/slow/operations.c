@@ -204,8 +204,11 @@ static struct kc_operation measure(const struct cutter *cutter,
 				   struct kc_thread_step *last)
 {
 	const struct kc_thread_steps *steps = &cutter->thread->steps;
-	struct kc_operation operation = { first->from, last->to, cutter->thread,
-					  first, last };
+	struct kc_operation operation = { .from = first->from,
+					  .to = last->to,
+					  .thread = cutter->thread,
+					  .first = first,
+					  .last = last };
 	bool is_first = first == steps->items;
 	bool is_last = last + 1 == steps->items + steps->count;
 
@@ -366,8 +369,9 @@ static int longest_first(const void *a, const void *b)
 static void cut_threads(struct kc_operations *operations)
 {
 	struct kc_histories *histories = &operations->timeline.histories;
-	struct cutter cutter = { operations, histories->classes.profile,
-				 histories->period };
+	struct cutter cutter = { .operations = operations,
+				 .profile = histories->classes.profile,
+				 .period = histories->period };
 	struct kc_history *history;
 
 	kc_map_for_each(history, &histories->threads) {

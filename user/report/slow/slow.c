@@ -40,7 +40,8 @@ static struct histogram histogram_of(const struct kc_operations *operations)
 {
 	u64 measurable =
 		MEASURED_PERIODS * operations->timeline.histories.period;
-	struct histogram histogram = { operations->threshold, .buckets = 1 };
+	struct histogram histogram = { .least = operations->threshold,
+				       .buckets = 1 };
 	double requests = 0;
 
 	while (histogram.least / 2 >= measurable)

@@ -48,7 +48,8 @@ static void add_active(struct kc_visits *visits, struct kc_histories *histories,
 	kc_vec_for_each(span, &visits->history->active) {
 		struct kc_wait_class class = kc_wait_class_of(
 			&histories->classes, span->stack, 0, 0);
-		struct kc_thread_step step = { span->from, span->to, span };
+		struct kc_thread_step step = { span->from, span->to, span,
+					       KC_STEP_WORK };
 
 		if (span->state == KC_SPAN_RUNNING)
 			step.from = span->to;
