@@ -126,6 +126,8 @@ def test_every_event_of_a_pipeline_of_real_programs(folder, options):
     truth = folder.true_events()
     assert len(truth) == options.count(",") + 1
     assert folder.events("perf.data") == folder.events(folder.save_script("--no-inline")) == truth
+    for name in ("perf.data", folder.save_script("--no-inline")):
+        assert "; stacks may be incomplete" in folder.profile(name).stderr
     if "-g" not in options:
         assert "without their callers" in folder.profile().stderr
 

@@ -40,7 +40,7 @@ static void print_views(void)
 {
 	puts("\nViews:");
 	for (const struct kc_view *view = kc_views; view->name; view++)
-		printf("  %-7s %-9s %s\n", view->name,
+		printf("  %-8s %-9s %s\n", view->name,
 		       view->needs_function ? "FUNCTION" : "", view->summary);
 }
 

@@ -184,7 +184,7 @@ void kc_explain_none_kept(struct kc_profile *profile,
 	else if (role == KC_ROLE_LEAKS)
 		kc_profile_note(
 			profile,
-			"for a slow leak, record for longer, or give a shorter period: nativemem@N",
+			"for a slow leak, record for longer, or give a shorter period: nativemem@N; a leak in the heap of Java or Node takes a heap dump",
 			NO_SAMPLES "every sampled block was freed");
 	else if (role == KC_ROLE_LOCK)
 		kc_profile_note(profile, "see all waits with -e wall",

@@ -85,6 +85,14 @@ void kc_sprint_notes(struct kc_buffer *out, const struct kc_profile *profile,
 		add_rank(out, profile, rank, is_brief);
 }
 
+bool kc_has_note(const struct kc_profile *profile, const char *phrase)
+{
+	kc_vec_for_each(note, &profile->notes)
+		if (strstr(kc_string(profile, note->text), phrase))
+			return true;
+	return false;
+}
+
 bool kc_fell_back_on_perf(const struct kc_profile *profile)
 {
 	for (u32 id = 1; id < profile->notes.count; id++) {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "profile/loss.h"
 #include "profile/notes.h"
+#include "profile/sources.h"
 #include "profile/sprint.h"
 
 #define BINARIES_SHOWN 3
@@ -103,6 +104,19 @@ static void count_unnamed_leaves(const struct kc_profile *profile,
 	}
 }
 
+/* These tools do not say whether a stack has reached its root. */
+static bool has_unchecked_stacks(const struct kc_profile *profile)
+{
+	static const char *const tools[] = { KC_SOURCE_PERF_SCRIPT,
+					     KC_SOURCE_BCC, KC_SOURCE_BPFTRACE,
+					     NULL };
+
+	return kc_after_prefix(kc_string(profile, profile->meta.source),
+			       tools) ||
+	       kc_has_note(profile, "follow frame pointers") ||
+	       kc_has_note(profile, "without their callers");
+}
+
 void kc_quality_measure(struct kc_quality *quality,
 			const struct kc_profile *profile)
 {
@@ -112,7 +126,8 @@ void kc_quality_measure(struct kc_quality *quality,
 	double *leaves __autofree =
 		kc_calloc(profile->binaries.count, sizeof(double));
 
-	*quality = (struct kc_quality){};
+	*quality = (struct kc_quality){ .unchecked =
+						has_unchecked_stacks(profile) };
 	count_samples(quality, profile, through);
 	count_unnamed_leaves(profile, through, leaves);
 	quality->broken = through[0];
@@ -187,7 +202,9 @@ static void add_figures(struct kc_buffer *out, const struct kc_profile *profile,
 	}
 	kc_buffer_add_text(out, ", ");
 	add_loss(out, profile, quality->lost);
-	if (quality->samples)
+	if (quality->samples && quality->unchecked)
+		kc_buffer_add_text(out, "; stacks may be incomplete");
+	else if (quality->samples)
 		kc_buffer_printf(out, "; stacks %.1f%% complete",
 				 percent(quality->complete, quality->samples));
 	if ((quality->truncated || quality->broken) && !quality->uncounted)

@@ -32,6 +32,8 @@ struct kc_quality {
 	double frames, named_frames;
 	u64 lost;
 	bool uncounted;
+	/* Another tool unwound the stacks, so @complete means nothing. */
+	bool unchecked;
 	/* The binaries that have unsymbolized frames, most frames first. */
 	KC_VEC(struct kc_unnamed) unnamed;
 };

@@ -9,6 +9,9 @@
 /* Values of kc_meta.source. Recordings store them, so they must not change. */
 #define KC_SOURCE_ASYNC_PROFILER "async-profiler"
 #define KC_SOURCE_JDK "JDK Flight Recorder"
+#define KC_SOURCE_PERF_SCRIPT "perf script"
+#define KC_SOURCE_BCC "bcc"
+#define KC_SOURCE_BPFTRACE "bpftrace"
 
 /*
  * Returns the marker "[FILE]", for code without a symbol at an unknown offset

@@ -56,7 +56,8 @@ static void add_json_figures(struct kc_buffer *out,
 	kc_json_count(out, "samples", quality->samples, unknown);
 	kc_json_number(out, "lost", quality->lost);
 	kc_json_real(out, "lost_share", kc_lost_share(profile, NULL));
-	kc_json_count(out, "complete", quality->complete, unknown);
+	kc_json_count(out, "complete", quality->complete,
+		      unknown || quality->unchecked);
 	kc_json_count(out, "truncated", quality->truncated, unknown);
 	kc_json_count(out, "broken", quality->broken, unknown);
 	kc_json_count(out, "frames", to_integer(quality->frames), unknown);

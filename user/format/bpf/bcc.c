@@ -11,6 +11,7 @@
 #include "format/bpf/bpf.h"
 #include "format/bpf/frames.h"
 #include "format/dialect.h"
+#include "profile/sources.h"
 
 #define WAKER "waker:"
 #define TARGET "target:"
@@ -245,7 +246,7 @@ static int read_bcc(struct kc_profile *profile, const struct kc_input *input,
 			"save all that the tool prints, with its indentation",
 			"%s is output of bcc, but has no stack with a count",
 			input->name);
-	profile->meta.source = kc_intern_string(profile, "bcc");
+	profile->meta.source = kc_intern_string(profile, KC_SOURCE_BCC);
 	kc_skips_finish(&parser.skips);
 	if (kc_event_named(profile, "cpu") == profile->events.count)
 		kc_notice_weights(profile);

@@ -11,6 +11,7 @@
 #include "format/bpf/bpf.h"
 #include "format/bpf/frames.h"
 #include "format/dialect.h"
+#include "profile/sources.h"
 
 #define MAX_MAPS 256
 #define MAX_MAP_NAME 255
@@ -249,7 +250,7 @@ static int read_bpftrace(struct kc_profile *profile,
 				 .skips = { profile, input->name } };
 	int err = parse(&parser, input->name, error);
 
-	profile->meta.source = kc_intern_string(profile, "bpftrace");
+	profile->meta.source = kc_intern_string(profile, KC_SOURCE_BPFTRACE);
 	kc_vec_free(&parser.entry.frames);
 	return err;
 }

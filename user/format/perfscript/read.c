@@ -5,6 +5,7 @@
 #include "base/perf_events.h"
 #include "format/perfscript/frames.h"
 #include "format/perfscript/syntax.h"
+#include "profile/sources.h"
 
 /* The header that --header -I prints has several lines for each CPU. */
 #define SNIFFED_BYTES BIT(20)
@@ -278,7 +279,7 @@ static int conclude(struct parser *parser, struct kc_error *error)
 			name);
 	kc_skips_finish(&parser->skips);
 	set_periods(profile, parser->lost);
-	profile->meta.source = kc_intern_string(profile, "perf");
+	profile->meta.source = kc_intern_string(profile, KC_SOURCE_PERF_SCRIPT);
 	profile->meta.start_clock = parser->first_time;
 	profile->meta.duration = parser->last_time - parser->first_time;
 	return 0;

@@ -378,7 +378,7 @@ static void cut_threads(struct kc_operations *operations)
 		struct kc_visits visits = {};
 
 		kc_visits_find(&visits, histories, history);
-		if (visits.is_jvm_thread)
+		if (visits.is_runtime_thread)
 			kc_vec_free(&visits.steps);
 		else
 			*kc_vec_add(&operations->threads) = visits;

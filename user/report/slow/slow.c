@@ -89,6 +89,11 @@ static void print_summary(const struct view *view, u64 total)
 	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS,
 			 operations->timeline.histories.period);
 	kc_printer_line(printer, "%s.", kc_buffer_text(&text));
+	if (operations->busy.count)
+		kc_printer_line(
+			printer,
+			"Busy periods of that length, which may be slow operations too: %zu. They are listed last.",
+			operations->busy.count);
 	if (operations->timeline.lost)
 		kc_printer_line(
 			printer,

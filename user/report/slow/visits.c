@@ -103,7 +103,7 @@ static bool is_better_example(const struct kc_span *wait,
 /* Counts the requests, and returns a typical idle wait, or NULL. */
 static const struct kc_span *count_requests(struct kc_visits *visits)
 {
-	size_t waits = 0, of_jvm = 0, by_timer = 0, by_request = 0;
+	size_t waits = 0, of_runtime = 0, by_timer = 0, by_request = 0;
 	const struct kc_span *example = NULL;
 
 	kc_vec_for_each(step, &visits->steps) {
@@ -114,7 +114,7 @@ static const struct kc_span *count_requests(struct kc_visits *visits)
 		if (is_better_example(span, example))
 			example = span;
 		waits++;
-		of_jvm += span->class.is_jvm_thread;
+		of_runtime += span->class.is_runtime_thread;
 		by_timer += span->woken_by == KC_WOKEN_BY_TIMER;
 		if (!is_woken_by_request(span))
 			continue;
@@ -122,7 +122,7 @@ static const struct kc_span *count_requests(struct kc_visits *visits)
 		visits->requests +=
 			(double)span->weight / (span->to - span->from);
 	}
-	visits->is_jvm_thread = 2 * of_jvm > waits;
+	visits->is_runtime_thread = 2 * of_runtime > waits;
 	visits->is_periodic = by_timer > by_request;
 	return example;
 }

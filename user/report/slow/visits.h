@@ -53,8 +53,8 @@ struct kc_visits {
 	u64 queue;
 	/* An estimate of how often a request has ended an idle wait. */
 	double requests;
-	bool is_periodic;   /* a timer ended most sampled idle waits */
-	bool is_jvm_thread; /* a compiler, a collector or the like */
+	bool is_periodic;	/* a timer ended most sampled idle waits */
+	bool is_runtime_thread; /* a compiler, a collector or the like */
 };
 
 /*

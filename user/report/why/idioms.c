@@ -74,6 +74,8 @@ static const struct rule user_rules[] = {
 	{ "*put (queue.py)", KC_IDIOM_RESULT },
 	{ "*acquire (threading.py)", KC_IDIOM_RESULT },
 
+	{ "node::*::PlatformWorkerThread*", KC_IDIOM_RUNTIME_WORKER },
+
 	{ "CheckpointWriteDelay", KC_IDIOM_PACING },
 	{ "vacuum_delay_point", KC_IDIOM_PACING },
 

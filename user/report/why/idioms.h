@@ -22,7 +22,9 @@ enum kc_idiom {
 	KC_IDIOM_SLEEP,
 
 	/* These idioms are functions in user space. */
-	KC_IDIOM_IDLE,	 /* the thread waits for work */
+	KC_IDIOM_IDLE, /* the thread waits for work */
+	/* A runtime's own thread, which compiles or collects garbage. */
+	KC_IDIOM_RUNTIME_WORKER,
 	KC_IDIOM_PACING, /* background work sleeps to spread its I/O */
 	/*
 	 * An event loop. A wait in its poll is idle, and any other wait stalls

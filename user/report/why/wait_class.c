@@ -470,7 +470,8 @@ struct kc_wait_class kc_wait_class_of(struct kc_wait_classes *classes,
 		.is_for_gil = kc_starts_with(object, KC_GIL " "),
 		.is_epoll = is_in_epoll(&wait) && !has(&wait, KC_IDIOM_IDLE),
 		.is_poll = is_in_poll(&wait),
-		.is_jvm_thread = is_jvm_thread(&wait),
+		.is_runtime_thread = is_jvm_thread(&wait) ||
+				     has(&wait, KC_IDIOM_RUNTIME_WORKER),
 		.is_stopped = has(&wait, KC_IDIOM_STOPPED),
 		.requests_pause = has(&wait, KC_IDIOM_VM_OPERATION),
 	};

@@ -75,10 +75,10 @@ struct kc_wait_class {
 	 * running it does not make a thread an event loop.
 	 */
 	bool is_epoll : 1;
-	bool is_poll : 1;	 /* of many descriptors, as in epoll */
-	bool is_jvm_thread : 1;	 /* a compiler, a collector or the like */
-	bool is_stopped : 1;	 /* by a signal, a debugger or the freezer */
-	bool requests_pause : 1; /* waits for a GC or other VM operation */
+	bool is_poll : 1;	    /* of many descriptors, as in epoll */
+	bool is_runtime_thread : 1; /* a compiler, a collector or the like */
+	bool is_stopped : 1;	    /* by a signal, a debugger or the freezer */
+	bool requests_pause : 1;    /* waits for a GC or other VM operation */
 };
 
 /*
