@@ -32,7 +32,7 @@ static const struct equivalent options[] = {
 	{ " -n --norm ",
 	  NOT_NEEDED "the names of lambdas are always normalized" },
 	{ " -g --sig ",
-	  "leave it out: stacks are always recorded; for Java's signatures, --lines tells overloads apart" },
+	  "stacks are always recorded, without signatures; --lines tells overloads apart" },
 	{ " -a --ann ",
 	  NOT_NEEDED "frames always have suffixes such as _[j] and _[i]" },
 	{ " -l --lib ",
@@ -69,7 +69,7 @@ static const struct equivalent options[] = {
 	  NOT_NEEDED "-e wall records each long wait once, with its length" },
 	{ " --proc ", "use 'kcollect --all --frames process'" },
 	{ " --all-user ",
-	  "drop the samples in the kernel with --exclude '_\\[k]$', or put :u after a counter, as in cycles:u" },
+	  "drop samples in the kernel with --exclude '_\\[k]$', or use :u, as in cycles:u" },
 	{ " --sched ",
 	  "scheduling policies are not recorded; --threads groups by thread" },
 	{ " --cstack ", NOT_NEEDED

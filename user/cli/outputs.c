@@ -385,15 +385,16 @@ enum kc_exit kc_outputs_finish(struct kc_outputs *outputs,
 	kc_framing_apply(&outputs->framing, profile, outputs->options.threads);
 	status = finish_some(outputs, profile, true) ?: status;
 	if (outputs->is_default && profile->samples) {
-		size_t width = kc_terminal_width();
+		struct kc_table_style style = { .width = kc_terminal_width() };
+		struct kc_query query = { .profile = profile };
+		struct kc_error error;
 		KC_BUFFER(text);
 
 		/* The view "slow" fails unless --slow was given. */
-		if (kc_report(&text, kc_find_view("slow"),
-			      &(struct kc_query){ .profile = profile },
-			      (struct kc_table_style){ .width = width },
-			      &(struct kc_error){}))
-			kc_report_hottest(&text, profile, HOTTEST_ROWS, width);
+		if (kc_report(&text, kc_find_view("slow"), &query, style,
+			      &error))
+			kc_report_hottest(&text, profile, HOTTEST_ROWS,
+					  style.width);
 		kc_buffer_add_byte(&text, '\n');
 		status = kc_print(&text) ?: status;
 	}
