@@ -13,6 +13,8 @@ KDIR ?= /lib/modules/$(KVER)/build
 .PHONY: all module clean
 .DELETE_ON_ERROR:
 .SECONDARY:
+# Trying the built-in rules on thousands of files would take a second in each run.
+.SUFFIXES:
 
 all: user
 ifneq ($(wildcard $(KDIR)/Makefile),)
