@@ -31,7 +31,7 @@ def short_share(profile):
     return 100 * short / (short + long)
 
 
-@pytest.mark.parametrize("kind", ["processes", "threads"])
+@pytest.mark.parametrize("kind", ["processes", pytest.param("threads", marks=pytest.mark.thorough)])
 def test_perf_gives_short_lived_tasks_their_share(guest, kind):
     profile = through_perf(guest, "-F", 499, "--", guest.workload("brief"), kind, 700)
     assert short_share(profile) == pytest.approx(50, abs=10), profile

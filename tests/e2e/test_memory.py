@@ -61,7 +61,7 @@ BUILDS = [
     pytest.param("heap-musl", "", marks=X86_64),
     pytest.param("heap-musl-static", "", marks=[X86_64, thorough]),
     pytest.param("heap-glibc-static", "", marks=[X86_64, thorough]),
-    pytest.param("heap-jemalloc", "", marks=X86_64),
+    pytest.param("heap-jemalloc", "", marks=[X86_64, thorough]),
 ]
 
 

@@ -16,6 +16,7 @@ from harness.lab import built
 OWN_FRAME = re.compile(r"(kc_\w+|stack_trace_save\w*|arch_stack_walk|perf_event_overflow)\S*_\[k\]")
 
 
+@pytest.mark.thorough("aarch64")
 def test_redis_from_start_to_tcp_sendmsg(guest):
     profile = guest.profile_at_least(2000, "--pid", redis(guest).pid, "-F", 499, "-d", "5s")
 

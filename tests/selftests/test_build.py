@@ -6,6 +6,8 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import pytest
+
 from deps.cache import CHECKOUT, call
 from vm import throwaway
 from vm.kernels import KERNELS
@@ -45,6 +47,7 @@ def test_no_files_form_a_circle(guest):
     graphlib.TopologicalSorter({file: used - {file} for file, used in needs.items()}).prepare()
 
 
+@pytest.mark.thorough
 def test_dkms_builds_the_module(host):
     headers, release = throwaway.headers(KERNELS["6.1"]), throwaway.release(KERNELS["6.1"])
     call("make", "-s", "dkms-source", f"DESTDIR={host.work}", cwd=CHECKOUT)
