@@ -24,6 +24,8 @@ $(foreach arch,$(TEST_ARCHES), \
 	$(eval $(call workload_rule,$(arch),,cpp,g++)) \
 	$(eval $(call workload_rule,$(arch),-no-cfi,c,gcc,$(NO_CFI))) \
 	$(eval $(call workload_rule,$(arch),-fp,c,gcc,-fno-omit-frame-pointer)) \
+	$(eval $(call workload_rule,$(arch),-fp,cpp,g++,-fno-omit-frame-pointer)) \
+	$(eval $(call workload_rule,$(arch),-fp-no-dwarf,cpp,g++,-g0 -fno-omit-frame-pointer)) \
 	$(eval $(call workload_rule,$(arch),-stripped,c,gcc,-s)))
 
 build/workloads/%/libblind.so: tests/workloads/blind.c
