@@ -11,6 +11,8 @@
 #define DEEPEST (2 * KC_MAX_SUFFIX + 50)
 #define WORDS (8 * DEEPEST)
 #define FUNCTIONS 6 /* the first is the root */
+/* The other bits of a return address are for pointer authentication. */
+#define ADDRESS_MASK (BIT(48) - 1)
 
 static struct {
 	struct kc_process process;
@@ -65,6 +67,7 @@ static void call(u32 function)
 	struct call *callee = &rig.calls[rig.depth++];
 
 	*slot(caller->sp - WORD) = rig.functions[caller->function]->address + 1;
+	*slot(caller->sp - WORD) |= test_random() & ~ADDRESS_MASK;
 	*slot(caller->sp - 2 * WORD) = rule->fp_offset ? caller->fp : 0;
 	*callee = (struct call){ function, caller->sp - 4 * WORD, caller->fp };
 	if (rule->kind == KC_RULE_FROM_FP) {
@@ -96,7 +99,7 @@ static void walk_copy(struct kc_walk *walk, size_t size)
 
 	walk->sample = &view;
 	walk->rules = &rig.rules;
-	walk->address_mask = UINT64_MAX;
+	walk->address_mask = ADDRESS_MASK;
 	walk->window = copy;
 	walk->window_address = top->sp;
 	walk->window_words = size ? size - (WORD - 1) : 0;
@@ -168,5 +171,24 @@ TEST(a_cached_suffix_changes_nothing_on_a_damaged_stack)
 		CHECK(!memcmp(with.frames, without.frames,
 			      with.at.depth * sizeof(*with.frames)));
 	}
+	kc_rule_cache_free(&rig.rules);
+}
+
+TEST(frames_that_a_suffix_has_need_no_rules)
+{
+	static struct kc_walk walk;
+
+	make_functions();
+	while (rig.depth < 100)
+		call(1 + rig.depth % (FUNCTIONS - 1));
+	walk_copy(&walk, stack_bytes());
+	for (int i = 0; i < FUNCTIONS; i++)
+		rig.functions[i]->path = KC_PATH_GENERAL;
+	/* Function 4 saves the fp of function 3, which does not use it. */
+	for (size_t i = 2; i < rig.depth; i++)
+		if (rig.calls[i].function == 4)
+			*slot(rig.calls[i - 1].sp - 2 * WORD) = test_random();
+	walk_copy(&walk, stack_bytes());
+	CHECK_EQ(walk.at.depth, rig.depth - 1);
 	kc_rule_cache_free(&rig.rules);
 }

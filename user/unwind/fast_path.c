@@ -4,10 +4,9 @@
  * offsets from sp or fp. A thread's outer frames seldom change between its
  * samples. So when unwinding reaches the outermost frame (the root), the outer
  * frames are cached as a stack suffix. A later sample that reaches the suffix
- * needs no more lookups of rules: it only checks that the stack still holds
- * each return address, and each saved fp that is used to locate a frame.
- * Unwinding frame by frame would depend on exactly those words, so the result
- * is the same as without the cache.
+ * needs no more lookups of rules: it only checks each return address, and each
+ * value of fp that is used to locate a frame. Unwinding frame by frame would
+ * depend on exactly those, so the result is the same as without the cache.
  */
 #include "unwind/fast_path.h"
 
@@ -26,13 +25,9 @@ struct copy {
 	u64 address_mask;
 };
 
-/*
- * The frame that unwinding has reached: the part of struct kc_cursor (walk.h)
- * that the fast path changes. It is small enough to stay in registers.
- */
+/* The part of struct kc_cursor (walk.h) that the fast path reads. */
 struct frame_regs {
 	u64 pc, sp, fp;
-	size_t depth;
 };
 
 static u64 word_at(const struct copy *copy, u64 address)
@@ -43,63 +38,43 @@ static u64 word_at(const struct copy *copy, u64 address)
 	return word;
 }
 
-static bool is_at(const struct kc_suffix_entry *entry,
-		  const struct frame_regs *at)
-{
-	return entry->sp == at->sp && entry->pc == at->pc &&
-	       (entry->fp == at->fp || !entry->fp);
-}
-
 /*
- * Compares the first @count of @words with the stack, from the last (the
- * innermost) to the first. Returns 0 if all match, or else 1 plus the index of
- * the innermost word that differs.
+ * Steps from the frame @at to its caller by @rule, and records that in @entry.
+ * False if the fast path cannot handle the frame. Every word that a step reads
+ * lies within the frame, so a suffix can later be matched without bounds checks
+ * if both of its ends are in the copy.
  */
-static noinline size_t count_unmatched(struct copy copy,
-				       const struct kc_suffix_word *words,
-				       size_t count)
-{
-	const struct kc_suffix_word *end = words + count;
-
-#pragma GCC unroll 4
-	for (; end != words; end--)
-		if (word_at(&copy, end[-1].address) != end[-1].value)
-			break;
-	return end - words;
-}
-
-/*
- * Steps from the frame @at to its caller by @rule, pushes the frame, and
- * records it in @entry. False if the fast path cannot handle the frame. Every
- * word that a step reads lies within the frame, so a suffix can later be
- * matched without bounds checks if both of its ends are in the copy.
- */
-static inline bool step(struct kc_walk *walk, const struct copy *copy,
-			struct frame_regs *at,
+static inline bool step(const struct copy *copy, struct frame_regs *at,
 			const struct kc_unwind_rule *rule,
 			struct kc_suffix_entry *entry)
 {
-	bool from_sp = rule->kind == KC_RULE_FROM_SP;
-	u64 cfa = (from_sp ? at->sp : at->fp) + rule->cfa_offset;
+	u64 cfa = at->sp, return_slot, return_address;
 
-	if (rule->path != KC_PATH_FAST || (!from_sp && !at->fp) ||
-	    cfa - copy->start > copy->size ||
-	    (s64)(cfa - at->sp) < -min(rule->return_offset, rule->fp_offset) ||
-	    !word_at(copy, cfa + rule->return_offset))
+	entry->pc = at->pc;
+	entry->sp = at->sp;
+	entry->fp = 0;
+	if (rule->kind != KC_RULE_FROM_SP) {
+		if (!at->fp)
+			return false;
+		cfa = at->fp;
+		entry->fp = at->fp;
+	}
+	cfa += rule->cfa_offset;
+	return_slot = cfa + rule->return_offset;
+	if (cfa - copy->start > copy->size || return_slot < at->sp)
 		return false;
-	*entry = (struct kc_suffix_entry){
-		.pc = at->pc,
-		.sp = at->sp,
-		.fp = from_sp ? 0 : at->fp,
-		.frame = rule->frame,
-		.return_offset = rule->return_offset,
-		.fp_offset = rule->fp_offset,
-	};
-	walk->frames[at->depth] = rule->frame;
-	walk->saves[at->depth++] = (struct kc_saves){ rule->row, cfa };
-	if (rule->fp_offset)
-		at->fp = word_at(copy, cfa + rule->fp_offset);
-	at->pc = word_at(copy, cfa + rule->return_offset) & copy->address_mask;
+	return_address = word_at(copy, return_slot);
+	if (!return_address)
+		return false;
+	entry->return_slot = return_slot;
+	entry->fp_slot = 0;
+	if (rule->fp_offset) {
+		entry->fp_slot = cfa + rule->fp_offset;
+		if (entry->fp_slot < at->sp)
+			return false;
+		at->fp = word_at(copy, entry->fp_slot);
+	}
+	at->pc = return_address & copy->address_mask;
 	at->sp = cfa;
 	return true;
 }
@@ -114,162 +89,181 @@ static struct kc_stack_suffix *suffix_for(struct kc_walk *walk,
 	struct kc_stack_suffix *suffix = kc_map_get_or_add(
 		&walk->rules->suffixes, slot, sizeof(*suffix));
 
+	/* Even adding 0 to a null pointer is undefined. */
+	kc_vec_reserve(&suffix->entries, 1);
 	if (suffix->entries.count &&
 	    suffix->entries.items[0].sp - copy->start > copy->size)
 		suffix->entries.count = 0;
 	return suffix;
 }
 
-static inline void add_word(struct kc_stack_suffix *suffix,
-			    const struct copy *copy, u64 address)
-{
-	suffix->words.items[suffix->words.count++] =
-		(struct kc_suffix_word){ address, word_at(copy, address) };
-}
-
-/*
- * Appends to @suffix->words the stack words that lead from @entry to its
- * caller: the return address, and perhaps the saved fp. Code without frame
- * pointers may keep any value in fp, so fp is compared only if an outer frame's
- * CFA is computed from it.
- */
-static inline void link_to_caller(struct kc_stack_suffix *suffix,
-				  const struct copy *copy,
-				  struct kc_suffix_entry *entry)
-{
-	const struct kc_suffix_entry *caller = entry - 1;
-
-	add_word(suffix, copy, caller->sp + entry->return_offset);
-	if (caller->fp && entry->fp_offset)
-		add_word(suffix, copy, caller->sp + entry->fp_offset);
-	else if (caller->fp)
-		entry->fp = caller->fp;
-	entry->word_count = suffix->words.count;
-}
-
 /*
  * Cuts @suffix to its outermost @kept entries, which include the root, and
- * appends the @count entries at @fresh, which are innermost first.
+ * appends the @count frames that @walk has pushed last.
  */
-static void extend(struct kc_stack_suffix *suffix, struct copy copy,
-		   size_t kept, const struct kc_suffix_entry *fresh,
-		   size_t count)
+static void extend(struct kc_stack_suffix *suffix, size_t kept,
+		   const struct kc_walk *walk, size_t count)
 {
-	size_t length = min(kept + count, (size_t)KC_MAX_SUFFIX);
+	size_t added = min(count, KC_MAX_SUFFIX - kept);
+	const struct kc_suffix_entry *fresh = walk->new_entries + count;
+	struct kc_suffix_entry *entry, *end;
 
-	kc_vec_reserve(&suffix->entries, length);
-	kc_vec_reserve(&suffix->words, 2 * length);
-	suffix->words.count = suffix->entries.items[kept - 1].word_count;
-	for (; kept < length; kept++) {
-		suffix->entries.items[kept] = fresh[--count];
-		suffix->frames[KC_MAX_SUFFIX - kept] = fresh[count].frame;
-		link_to_caller(suffix, &copy, &suffix->entries.items[kept]);
-	}
-	suffix->entries.count = length;
+	kc_vec_reserve(&suffix->entries, kept + added);
+	suffix->entries.count = kept + added;
+	entry = suffix->entries.items + kept;
+	for (end = entry + added; entry != end; entry++)
+		*entry = *--fresh;
+	memcpy(suffix->frames + KC_MAX_SUFFIX - (kept - 1) - added,
+	       walk->frames + walk->at.depth - added,
+	       added * sizeof(*walk->frames));
 }
 
 /*
- * Returns the value of fp in the root frame, given that its value is @fp in the
- * frame of @entries[@inner].
+ * Repeats the steps from @entry to @root on the present stack, starting with
+ * the value *@fp. Returns the first entry whose step would now go elsewhere, or
+ * else @root, and then sets *@fp to its value there. Code without frame
+ * pointers may keep anything in fp, so it is compared only where it is used.
  */
-static u64 fp_at_root(const struct copy *copy,
-		      const struct kc_suffix_entry *entries, size_t inner,
-		      u64 fp)
+static noinline const struct kc_suffix_entry *
+follow(const struct copy *shared, const struct kc_suffix_entry *entry,
+       const struct kc_suffix_entry *root, u64 *fp)
 {
-	for (size_t i = 1; i <= inner; i++)
-		if (entries[i].fp_offset)
-			return word_at(copy, entries[i - 1].sp +
-						     entries[i].fp_offset);
-	return fp;
+	const struct copy copy = *shared;
+	u64 value = *fp;
+
+#pragma GCC unroll 4
+	for (; entry != root; entry--) {
+		u64 pc = word_at(&copy, entry->return_slot) & copy.address_mask;
+
+		if (pc != entry[-1].pc)
+			return entry;
+		if (unlikely(entry->fp != value) && entry->fp)
+			return entry;
+		if (likely(entry->fp_slot))
+			value = word_at(&copy, entry->fp_slot);
+	}
+	*fp = value;
+	return root;
 }
 
 /*
- * *@left is the number of @suffix's entries, counted from the root, that may
- * still match the stack. If they all match, pushes their frames except the
- * root, moves @at to the root, and returns true. Otherwise lowers *@left, so
- * that only the entries between the root and the mismatch are tried again.
+ * Moves the cursor to the root of @suffix, where fp has the value @fp, and
+ * pushes the @steps frames before the root.
  */
-static inline bool join(struct kc_walk *walk, const struct copy *copy,
-			struct frame_regs *at,
-			const struct kc_stack_suffix *suffix, size_t *left)
+static void skip_to_root(struct kc_walk *walk,
+			 const struct kc_stack_suffix *suffix, size_t steps,
+			 u64 fp)
 {
-	const struct kc_suffix_entry *entries = suffix->entries.items;
-	size_t steps = *left - 1;
-	size_t unmatched = count_unmatched(*copy, suffix->words.items,
-					   entries[steps].word_count);
+	struct kc_cursor *at = &walk->at;
 
-	if (unmatched) {
-		while (entries[*left - 1].word_count >= unmatched)
-			--*left;
-		return false;
-	}
 	memcpy(walk->frames + at->depth, suffix->frames + KC_MAX_SUFFIX - steps,
 	       steps * sizeof(*walk->frames));
+	at->pc = suffix->entries.items[0].pc;
+	at->sp = suffix->entries.items[0].sp;
+	at->fp = fp;
+	at->depth += steps;
 	/*
 	 * A suffix does not record where other registers were saved, so mark
 	 * them as unknown. The root does not need them.
 	 */
-	walk->at.regs_depth = at->depth + steps;
-	walk->at.regs_known = 0;
-	*at = (struct frame_regs){ entries->pc, entries->sp,
-				   fp_at_root(copy, entries, steps, at->fp),
-				   at->depth + steps };
-	return true;
+	at->regs_depth = at->depth;
+	at->regs_known = 0;
 }
 
-static struct frame_regs run(struct kc_walk *walk, struct copy copy,
-			     struct frame_regs at)
+static const struct kc_unwind_rule *
+cached_rule(const struct kc_rule_cache *rules, u64 return_address)
+{
+	const struct kc_unwind_rule *rule =
+		&rules->slots[kc_rule_cache_slot(rules, return_address - 1)];
+
+	return rule->address == return_address - 1 ? rule : NULL;
+}
+
+static bool is_at(const struct kc_suffix_entry *entry, u64 pc, u64 sp)
+{
+	return entry->sp == sp && entry->pc == pc;
+}
+
+/*
+ * Steps and pushes frames, and lists them in @walk->new_entries from the index
+ * @count on. Returns the new length of that list. Stops at a frame that the
+ * fast path cannot handle, or at one that is among the first *@left entries of
+ * @suffix. Lowers *@left past the entries that are below the cursor.
+ */
+static noinline size_t run(struct kc_walk *walk, const struct copy *shared,
+			   const struct kc_stack_suffix *suffix, size_t *left,
+			   size_t count)
 {
 	const struct kc_rule_cache rules = *walk->rules;
-	struct kc_stack_suffix *suffix = suffix_for(walk, &copy);
-	const struct kc_suffix_entry *entries = suffix->entries.items;
-	size_t left = suffix->entries.count, count = 0;
+	const struct copy copy = *shared;
+	struct frame_regs at = { walk->at.pc, walk->at.sp, walk->at.fp };
+	struct kc_suffix_entry *entry = walk->new_entries + count;
+	const struct kc_suffix_entry *root = suffix->entries.items;
+	const struct kc_suffix_entry *known = root + *left;
+	size_t depth = walk->at.depth;
 
-	while (count < KC_MAX_SUFFIX) {
+	for (; entry != walk->new_entries + KC_MAX_SUFFIX; entry++) {
 		const struct kc_unwind_rule *rule;
 
-		while (left && entries[left - 1].sp < at.sp)
-			left--;
-		if (left && is_at(&entries[left - 1], &at) &&
-		    join(walk, &copy, &at, suffix, &left)) {
-			extend(suffix, copy, left, walk->new_entries, count);
+		while (known != root && known[-1].sp < at.sp)
+			known--;
+		if (known != root && is_at(known - 1, at.pc, at.sp))
 			break;
-		}
-		rule = &rules.slots[kc_rule_cache_slot(&rules, at.pc - 1)];
-		if (rule->address != at.pc - 1)
+		rule = cached_rule(&rules, at.pc);
+		if (!rule || rule->path != KC_PATH_FAST ||
+		    !step(&copy, &at, rule, entry))
 			break;
-		if (step(walk, &copy, &at, rule, &walk->new_entries[count])) {
-			count++;
-			continue;
-		}
-		if (rule->kind == KC_RULE_ROOT) {
-			suffix->entries.count = 0;
-			*kc_vec_add(&suffix->entries) =
-				(struct kc_suffix_entry){ .pc = at.pc,
-							  .sp = at.sp };
-			extend(suffix, copy, 1, walk->new_entries, count);
-		}
-		break;
+		walk->frames[depth] = rule->frame;
+		walk->saves[depth++] = (struct kc_saves){ rule->row, at.sp };
 	}
-	return at;
+	walk->at.pc = at.pc;
+	walk->at.sp = at.sp;
+	walk->at.fp = at.fp;
+	walk->at.depth = depth;
+	*left = known - root;
+	return entry - walk->new_entries;
+}
+
+static void unwind(struct kc_walk *walk, const struct copy *copy)
+{
+	struct kc_stack_suffix *suffix = suffix_for(walk, copy);
+	const struct kc_suffix_entry *root = suffix->entries.items;
+	size_t left = suffix->entries.count;
+	size_t count = run(walk, copy, suffix, &left, 0);
+	const struct kc_unwind_rule *rule;
+
+	while (left && is_at(&root[left - 1], walk->at.pc, walk->at.sp)) {
+		u64 fp = walk->at.fp;
+		size_t differs =
+			follow(copy, &root[left - 1], root, &fp) - root;
+
+		if (!differs) {
+			extend(suffix, left, walk, count);
+			skip_to_root(walk, suffix, left - 1, fp);
+			return;
+		}
+		left = differs;
+		count = run(walk, copy, suffix, &left, count);
+	}
+	rule = cached_rule(walk->rules, walk->at.pc);
+	if (rule && rule->kind == KC_RULE_ROOT) {
+		suffix->entries.count = 0;
+		*kc_vec_add(&suffix->entries) =
+			(struct kc_suffix_entry){ .pc = walk->at.pc,
+						  .sp = walk->at.sp };
+		extend(suffix, 1, walk, count);
+	}
 }
 
 void kc_walk_fast_path(struct kc_walk *walk)
 {
-	struct kc_cursor *cursor = &walk->at;
-	struct copy copy = { walk->window_address,
-			     walk->window_words + WORD - 1,
-			     (uintptr_t)walk->window - walk->window_address,
+	u64 start = walk->window_address;
+	struct copy copy = { start, walk->window_words + WORD - 1,
+			     (uintptr_t)walk->window - start,
 			     walk->address_mask };
-	struct frame_regs at = { cursor->pc, cursor->sp, cursor->fp,
-				 cursor->depth };
 
-	if (at.sp - copy.start >= walk->window_words ||
-	    at.depth + 2 * KC_MAX_SUFFIX > KC_MAX_DEPTH)
-		return;
-	at = run(walk, copy, at);
-	cursor->pc = at.pc;
-	cursor->sp = at.sp;
-	cursor->fp = at.fp;
-	cursor->depth = at.depth;
+	/* Near address 0, adding a rule's offset to a CFA could wrap. */
+	if (start >= -INT16_MIN && walk->at.sp - start < walk->window_words &&
+	    walk->at.depth + 2 * KC_MAX_SUFFIX <= KC_MAX_DEPTH)
+		unwind(walk, &copy);
 }

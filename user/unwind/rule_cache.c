@@ -29,7 +29,6 @@ static void free_suffix(void *value)
 	struct kc_stack_suffix *suffix = value;
 
 	kc_vec_free(&suffix->entries);
-	kc_vec_free(&suffix->words);
 	free(suffix);
 }
 

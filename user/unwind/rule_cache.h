@@ -94,32 +94,14 @@ struct kc_unwind_rule {
 
 #define KC_MAX_SUFFIX 256
 
-/*
- * A frame of an earlier walk. @frame and the two offsets are copies of those in
- * the frame's struct kc_unwind_rule.
- */
+/* A frame of an earlier walk, and the step from there to its caller. */
 struct kc_suffix_entry {
 	u64 pc;
 	u64 sp;
-	/*
-	 * The frame's fp, if the CFA of this frame or an outer one is computed
-	 * from that value; else 0.
-	 */
-	u64 fp;
-	u32 frame;
-	s16 return_offset;
-	s16 fp_offset;
-	/*
-	 * The cached frames from this one to the root can be reused only if the
-	 * first @word_count of kc_stack_suffix.words still match the stack.
-	 */
-	u32 word_count;
-};
-
-/* A word of the stack that unwinding depended on. */
-struct kc_suffix_word {
-	u64 address;
-	u64 value;
+	u64 fp; /* if the CFA is computed from it; else 0 */
+	/* The addresses of the return address, and of the saved fp or 0. */
+	u64 return_slot;
+	u64 fp_slot;
 };
 
 /*
@@ -129,7 +111,6 @@ struct kc_suffix_word {
  */
 struct kc_stack_suffix {
 	KC_VEC(struct kc_suffix_entry) entries;
-	KC_VEC(struct kc_suffix_word) words; /* root first */
 	/*
 	 * The frame ids of all entries but the root, innermost first, so that a
 	 * walk can push them with one copy. They fill the end of the array.
