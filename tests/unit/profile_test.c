@@ -41,6 +41,21 @@ TEST(strings_are_printable_and_bounded)
 	CHECK_TEXT(kc_string(profile, id) + KC_MAX_STRING - 6, "\xc3\xa9...");
 }
 
+TEST(each_stack_has_one_id)
+{
+	struct kc_profile *profile __autoprofile = kc_profile_create(0);
+	u32 stack = 0, ids[2000][3] = {};
+
+	while (profile->stacks.count < ARRAY_SIZE(ids)) {
+		u32 frame = test_below(ARRAY_SIZE(ids[0]));
+		u32 *id = &ids[stack][frame];
+
+		*id = *id ?: profile->stacks.count;
+		CHECK_EQ(kc_intern_stack(profile, stack, frame), *id);
+		stack = test_below(10) ? *id : 0;
+	}
+}
+
 TEST(a_full_timeline_says_so_and_totals_go_on)
 {
 	struct kc_profile *profile __autoprofile = kc_profile_create(3);

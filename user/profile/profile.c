@@ -206,7 +206,12 @@ u32 kc_profile_new_stack(struct kc_profile *profile, struct kc_stack stack,
 	u32 id = profile->stacks.count;
 
 	*kc_vec_add(&profile->stacks) = stack;
-	kc_index_add(&profile->stacks.index, hash, id);
+	/*
+	 * kc_intern_stack() finds a row that follows its parent without the
+	 * index. Most rows do, so leaving them out keeps the index small.
+	 */
+	if (id != stack.parent + 1)
+		kc_index_add(&profile->stacks.index, hash, id);
 	return id;
 }
 
