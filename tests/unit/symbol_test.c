@@ -116,6 +116,35 @@ TEST(name_that_expands_without_bound_stays_mangled)
 	check_demangled(kc_buffer_text(&symbol), kc_buffer_text(&symbol));
 }
 
+static void check_cached(struct kc_demangle_cache *cache, const char *symbol,
+			 const char *expected)
+{
+	for (int turn = 0; turn < 2; turn++) {
+		KC_BUFFER(name);
+
+		kc_demangle_cached(cache, &name, symbol);
+		CHECK_TEXT(kc_buffer_text(&name), expected);
+	}
+}
+
+TEST(cache_of_demangled_names_is_bounded)
+{
+	struct kc_demangle_cache cache __cleanup(kc_demangle_cache_free) = {};
+	const int length = 60000, fit = KC_DEMANGLE_CACHE_BYTES / length / 2;
+
+	check_cached(&cache, "", "");
+	check_cached(&cache, "_ZNSo5flushEv@GLIBCXX_3.4",
+		     "std::ostream::flush");
+	CHECK_EQ(cache.names.count, 2);
+	for (int i = 0; i < 2 * fit; i++) {
+		char *symbol __autofree = kc_asprintf("f%0*d", length, i);
+
+		check_cached(&cache, symbol, symbol);
+		CHECK(cache.names.count <= 2U + fit);
+	}
+	check_cached(&cache, "_ZNSo5flushEv", "std::ostream::flush");
+}
+
 static const char *kernel_name(const struct kc_kallsyms *table, u64 address)
 {
 	const struct kc_kernel_symbol *symbol =

@@ -27,6 +27,8 @@
  * enforces this same limit itself, but only from binutils 2.32 on.
  */
 #define MAX_CXX_MANGLED_BYTES 1024
+/* What malloc() and the map add to each cached name. */
+#define ENTRY_OVERHEAD 64
 
 typedef int demangler(const char *mangled, int options,
 		      demangle_callbackref callback, void *opaque);
@@ -111,4 +113,39 @@ void kc_demangle(struct kc_buffer *out, const char *symbol)
 	 */
 	if (!expand_rust(out, bare) && !expand_cxx(out, bare))
 		kc_buffer_add_text(out, bare);
+}
+
+void kc_demangle_cache_free(struct kc_demangle_cache *cache)
+{
+	kc_map_free(&cache->names, free);
+	cache->bytes = 0;
+}
+
+static const char *remember(struct kc_demangle_cache *cache, u64 hash,
+			    const char *symbol)
+{
+	KC_BUFFER(both);
+	char *entry;
+
+	kc_buffer_add(&both, symbol, strlen(symbol) + 1);
+	kc_demangle(&both, symbol);
+	kc_buffer_add_byte(&both, 0);
+	if (cache->bytes + both.size > KC_DEMANGLE_CACHE_BYTES)
+		kc_demangle_cache_free(cache);
+	entry = kc_memdup(both.bytes, both.size);
+	free(kc_map_put(&cache->names, hash, entry));
+	cache->bytes += both.size + ENTRY_OVERHEAD;
+	return entry;
+}
+
+void kc_demangle_cached(struct kc_demangle_cache *cache, struct kc_buffer *out,
+			const char *symbol)
+{
+	size_t length = strlen(symbol);
+	u64 hash = kc_hash_bytes(symbol, length);
+	const char *entry = kc_map_get(&cache->names, hash);
+
+	if (!entry || strcmp(entry, symbol) != 0)
+		entry = remember(cache, hash, symbol);
+	kc_buffer_add_text(out, entry + length + 1);
 }

@@ -12,7 +12,6 @@
 #include "elf/go_binary.h"
 #include "process/dwo.h"
 #include "profile/sprint.h"
-#include "symbolize/demangle.h"
 
 /*
  * After the DWARF helper has timed out this often, no more DWARF is read.
@@ -46,6 +45,7 @@ void kc_symbolizer_free(struct kc_symbolizer *symbolizer)
 	free(symbolizer->release);
 	kc_kallsyms_free(&symbolizer->kallsyms);
 	kc_map_free(&symbolizer->kernel_files, free);
+	kc_demangle_cache_free(&symbolizer->demangled);
 	kc_map_free(&symbolizer->missing_units, NULL);
 }
 
@@ -230,14 +230,16 @@ size_t kc_symbolize_function(struct kc_symbolizer *symbolizer,
 	if (function->name)
 		sprint_function(&name, symbolizer, insn, function);
 	else
-		kc_demangle(&name, scopes[0].name);
+		kc_demangle_cached(&symbolizer->demangled, &name,
+				   scopes[0].name);
 	if (!name.size) {
 		insn->out[0] = kc_intern_frame(insn->profile, &insn->frame);
 		return 1;
 	}
 	insn->out[0] = intern_scope(insn, insn->frame.kind, &name, &scopes[0]);
 	for (size_t i = 1; i < count; i++) {
-		kc_demangle(&name, scopes[i].name);
+		kc_demangle_cached(&symbolizer->demangled, &name,
+				   scopes[i].name);
 		insn->out[i] = intern_scope(insn, inlined, &name, &scopes[i]);
 	}
 	return count ?: 1;
@@ -255,7 +257,7 @@ size_t kc_symbolize_native(struct kc_symbolizer *symbolizer,
 	KC_BUFFER(name);
 
 	if (symbol) {
-		kc_demangle(&name, symbol->name);
+		kc_demangle_cached(&symbolizer->demangled, &name, symbol->name);
 		kc_buffer_add_text(&name, stub ? "@plt" : "");
 		function.name = kc_buffer_text(&name);
 		function.offset = address - symbol->start;

@@ -9,6 +9,7 @@
 #include "elf/lines.h"
 #include "process/host.h"
 #include "profile/merge.h"
+#include "symbolize/demangle.h"
 #include "symbolize/kallsyms.h"
 
 /* The command line's options for symbolization. */
@@ -40,6 +41,7 @@ struct kc_symbolizer {
 	 */
 	bool fresh;
 	struct kc_map kernel_files; /* debug files, by a hash of the build id */
+	struct kc_demangle_cache demangled;
 	struct kc_lines lines;
 	struct kc_map missing_units; /* DWARF units whose .dwo was not found */
 	/*
