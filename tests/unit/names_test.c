@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "elf/debug.h"
 #include "elf/sandbox.h"
+#include "pipeline/intern.h"
 #include "profile/sprint.h"
 #include "symbolize/frame_table.h"
 #include "test.h"
@@ -268,6 +269,39 @@ TEST(code_that_can_go_is_asked_for_again)
 	stage.error = -ENOENT;
 	check_caller(&stage, 1500 * MS, "bpf_prog_0123456789abcdef_new in bpf");
 	CHECK_EQ(stage.asked, 3);
+}
+
+TEST(kernel_stacks_of_any_depth_keep_their_order)
+{
+	static const struct kc_sample head;
+	static struct kc_process process;
+	struct kc_unwound_sample sample = { .view.head = &head,
+					    .process = &process };
+	struct stage stage __cleanup(tear_down);
+	struct kc_thread thread = {};
+	u64 pcs[200] = {};
+
+	set_up(&stage, "deep", "");
+	for (int turn = 0; turn < 300; turn++) {
+		u32 depth = test_below(ARRAY_SIZE(pcs)), id;
+		const struct kc_stack *rows;
+
+		pcs[test_below(ARRAY_SIZE(pcs))] = KERNEL_ADDRESS + turn;
+		sample.view.kernel = pcs + ARRAY_SIZE(pcs) - depth;
+		sample.view.kernel_depth = depth;
+		kc_intern_sample(&sample, &thread, &stage.frames);
+		rows = stage.merge.from->stacks.items;
+		id = sample.row.key.stack;
+		for (u32 i = 0; i < depth; i++, id = rows[id].parent)
+			CHECK_EQ(rows[id].frame,
+				 kc_frame_table_kernel(&stage.frames,
+						       sample.view.kernel[i],
+						       i > 0, 0));
+		/* What remains is the marker in place of a user stack. */
+		CHECK(id && !rows[id].parent);
+	}
+	kc_vec_free(&thread.last_stack);
+	free(thread.name);
 }
 
 TEST(the_kernels_own_code_is_asked_for_once)

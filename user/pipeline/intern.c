@@ -8,6 +8,7 @@
 #include "base/markers.h"
 
 #define KERNEL_GAP "[missing kernel frames]"
+#define KERNEL_FRAMES_AT_ONCE 64
 
 /* A stack that is being interned, from its root inwards. */
 struct builder {
@@ -17,41 +18,40 @@ struct builder {
 	u32 stack;
 };
 
-/* Adds a frame that the thread's previous sample did not have at this depth. */
-static noinline void add_changed_frame(struct builder *builder, u32 frame)
+/*
+ * Adds @count frames, which are innermost first, in place of the rest of the
+ * thread's previous stack.
+ */
+static void add_changed_frames(struct builder *builder, const u32 *frames,
+			       size_t count)
 {
+	struct kc_profile *profile = builder->profile;
 	struct kc_thread *thread = builder->thread;
+	u32 stack = builder->stack;
+	struct kc_level *level;
 
-	builder->stack =
-		kc_intern_stack(builder->profile, builder->stack, frame);
+	kc_vec_reserve(&thread->last_stack, builder->depth + count);
+	level = thread->last_stack.items + builder->depth;
+	builder->depth += count;
 	thread->last_stack.count = builder->depth;
-	*kc_vec_add(&thread->last_stack) =
-		(struct kc_level){ frame, builder->stack };
-}
-
-static inline void add_frame(struct builder *builder, u32 frame)
-{
-	const struct kc_level *known = builder->thread->last_stack.items;
-
-	if (builder->depth < builder->thread->last_stack.count &&
-	    known[builder->depth].frame == frame)
-		builder->stack = known[builder->depth].stack;
-	else
-		add_changed_frame(builder, frame);
-	builder->depth++;
+	while (count--) {
+		stack = kc_intern_stack(profile, stack, frames[count]);
+		*level++ = (struct kc_level){ frames[count], stack };
+	}
+	builder->stack = stack;
 }
 
 /*
- * Adds the unwound user frames. Most samples share their outer frames with the
- * thread's previous sample, so the ids of that shared part are reused.
+ * Adds @count frames, which are innermost first. Most samples share their outer
+ * frames with the thread's previous sample, so the ids of that shared part are
+ * reused.
  */
-static void add_walk(struct builder *builder, const struct kc_walk *walk)
+static void add_frames(struct builder *builder, const u32 *frames, size_t count)
 {
 	const struct kc_level *known = builder->thread->last_stack.items;
-	const u32 *frame = walk->frames + walk->at.depth;
+	const u32 *frame = frames + count;
 	size_t depth = builder->depth;
-	size_t end =
-		min(builder->thread->last_stack.count, depth + walk->at.depth);
+	size_t end = min(builder->thread->last_stack.count, depth + count);
 
 	/*
 	 * Skip the shared frames four at a time, which takes half as many
@@ -63,10 +63,17 @@ static void add_walk(struct builder *builder, const struct kc_walk *walk)
 	       known[depth + 3].frame == frame[-4];
 	     depth += 4)
 		frame -= 4;
+	for (; depth < end && known[depth].frame == frame[-1]; depth++)
+		frame--;
 	builder->depth = depth;
 	builder->stack = depth ? known[depth - 1].stack : 0;
-	while (frame > walk->frames)
-		add_frame(builder, *--frame);
+	if (frame > frames)
+		add_changed_frames(builder, frames, frame - frames);
+}
+
+static void add_frame(struct builder *builder, u32 frame)
+{
+	add_frames(builder, &frame, 1);
 }
 
 static const char *root_marker(const struct kc_sample_view *view,
@@ -96,10 +103,19 @@ static void add_kernel_stack(struct builder *builder,
 	if (view->regs && view->head->header.flags & KC_SAMPLE_KERNEL_CUT)
 		add_frame(builder,
 			  kc_intern_marker(frames->profile, KERNEL_GAP));
-	for (u32 i = view->kernel_depth; i--;)
-		add_frame(builder,
-			  kc_frame_table_kernel(frames, view->kernel[i], i > 0,
-						view->head->header.time));
+	for (u32 left = view->kernel_depth; left;) {
+		u32 count = min(left, (u32)KERNEL_FRAMES_AT_ONCE);
+		u32 ids[KERNEL_FRAMES_AT_ONCE];
+
+		for (u32 i = count; i--;) {
+			left--;
+			ids[i] = kc_frame_table_kernel(frames,
+						       view->kernel[left],
+						       left > 0,
+						       view->head->header.time);
+		}
+		add_frames(builder, ids, count);
+	}
 }
 
 /*
@@ -161,7 +177,7 @@ static u32 intern_stack(struct kc_unwound_sample *sample,
 	if (view->regs && frames->symbolizer->offsets)
 		kc_frame_table_mark_calls(frames, walk->frames, walk->at.depth);
 	if (view->regs)
-		add_walk(&builder, walk);
+		add_frames(&builder, walk->frames, walk->at.depth);
 	if (view->precise && !kc_sample_is_stackless(view->head))
 		add_precise(&builder, sample, frames);
 	else

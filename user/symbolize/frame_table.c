@@ -196,10 +196,11 @@ static u32 intern_kernel(struct kc_frame_table *frames,
  * their symbols are cached for only KERNEL_CACHE_NS, while those of the kernel
  * image never expire.
  */
-static noinline void look_up_kernel(struct kc_frame_table *frames,
-				    struct cached_symbol *cached, u64 address,
-				    u64 time)
+static noinline struct cached_symbol *
+look_up_kernel(struct kc_frame_table *frames, u64 address, u64 time)
 {
+	struct cached_symbol *cached = kc_map_get_or_add(
+		&frames->kernel_cache, address, sizeof(*cached));
 	struct kc_raw_frame unnamed = { .kind = KC_RAW_KERNEL_ADDRESS,
 					.offset = address };
 	struct kc_symbol_spec symbol = { .address = address };
@@ -221,6 +222,7 @@ static noinline void look_up_kernel(struct kc_frame_table *frames,
 	if (err == -EPERM)
 		kc_note_hidden_kernel(frames->profile);
 	cached->good_until = is_final ? UINT64_MAX : time + KERNEL_CACHE_NS;
+	return cached;
 }
 
 static noinline u32 as_call(struct kc_frame_table *frames, u32 id)
@@ -238,10 +240,9 @@ u32 kc_frame_table_kernel(struct kc_frame_table *frames, u64 address,
 
 	/* A return address may lie past the end of the function that called. */
 	address -= is_return;
-	cached = kc_map_get_or_add(&frames->kernel_cache, address,
-				   sizeof(*cached));
-	if (time >= cached->good_until)
-		look_up_kernel(frames, cached, address, time);
+	cached = kc_map_get(&frames->kernel_cache, address);
+	if (unlikely(!cached || time >= cached->good_until))
+		cached = look_up_kernel(frames, address, time);
 	return is_return && frames->symbolizer->offsets ?
 		       as_call(frames, cached->frame) :
 		       cached->frame;
