@@ -18,7 +18,7 @@
  *	KC_IOC_ADD_EVENT	once for each event, before the start
  *	KC_IOC_ADD_COUNTER	after its "pmu" event, before the start
  *	KC_IOC_ADD_TARGET	at any time after KC_IOC_CONFIGURE
- *	KC_IOC_ADD_PROBE	after its "alloc" or "nativemem" event
+ *	KC_IOC_ADD_PROBE	after the event that takes the probe
  *	mmap			each ring, and its tail
  *	KC_IOC_START
  *	poll, read the rings, and make the other requests
@@ -111,8 +111,9 @@
 #define KC_FEATURE_KPROBES (1U << 5)
 #define KC_FEATURE_UPROBES (1U << 6)
 #define KC_FEATURE_SYSCALLS (1U << 7)
-#define KC_FEATURE_MEMORY (1U << 8) /* "alloc" and "nativemem" */
-#define KC_FEATURE_CHAINS (1U << 9) /* KC_IOC_SET_CHAIN */
+#define KC_FEATURE_MEMORY (1U << 8)	/* "alloc" and "nativemem" */
+#define KC_FEATURE_CHAINS (1U << 9)	/* KC_IOC_SET_CHAIN */
+#define KC_FEATURE_FUNCTIONS (1U << 10) /* the "function" source */
 
 /* The result of KC_IOC_INFO. Its layout is the same in every ABI version. */
 struct kc_info {
@@ -222,6 +223,8 @@ struct kc_config {
  * "uprobe": the instruction at offset config[1] of the file that is open for
  *	reading as descriptor config[0]. Only targets get the uprobe: at
  *	KC_IOC_START, or when they map the file.
+ * "function": takes no samples, and ignores its period. Each hit of its probes
+ *	is a struct kc_probe_hit, which also explains config[0]. Since ABI 1.1.
  *
  * "tracepoint", "kprobe" and "uprobe" count only the hits of targets. A sample
  * weighs the number of hits since the last sample on its CPU. Hits that are
@@ -522,6 +525,15 @@ enum kc_probe_kind {
 	 * probes are undone, and the results of those calls are not reported.
 	 */
 	KC_PROBE_LEAVE = 6,
+	/*
+	 * The remaining kinds are for "function", and take no arguments or
+	 * flags. One instruction can have one probe of each. Since ABI 1.1.
+	 */
+	KC_PROBE_ENTER = 7,	  /* on the function's entry */
+	KC_PROBE_RETURN = 8,	  /* on one of its return instructions */
+	KC_PROBE_RETURN_SITE = 9, /* on an instruction that it returns to */
+	KC_PROBE_THROW = 10,	  /* where an exception or a longjmp starts */
+	KC_PROBE_CATCH = 11,	  /* where one has landed */
 };
 
 /*
@@ -536,14 +548,15 @@ enum kc_probe_kind {
 #define KC_MAX_STRING_BYTES (1U << 24)
 
 /*
- * KC_IOC_ADD_PROBE puts a uprobe on a function's entry, in the present targets
- * and in any target that maps the file later. Calls of 32-bit code are ignored.
+ * KC_IOC_ADD_PROBE puts a uprobe in the present targets, and in any target that
+ * maps the file later. Hits of 32-bit code are ignored.
  *
- * A call that allocates a period's bytes or more is always sampled, and weighs
- * its size. A smaller one is sampled with a chance of its size over the period,
- * and weighs the period. So weights are unbiased, whatever the order of sizes.
- * A call for more than max_period bytes (see struct kc_info) is assumed to
- * fail, and is not sampled.
+ * For "alloc" and "nativemem", the uprobe is on a function's entry. A call that
+ * allocates a period's bytes or more is always sampled, and weighs its size. A
+ * smaller one is sampled with a chance of its size over the period, and weighs
+ * the period. So weights are unbiased, whatever the order of sizes. A call for
+ * more than max_period bytes (see struct kc_info) is assumed to fail, and is
+ * not sampled.
  *
  * "alloc" takes only KC_PROBE_ALLOCATE. "nativemem" also tracks how the calls
  * nest: see struct kc_callers.
@@ -559,7 +572,7 @@ struct kc_probe_spec {
 	__u32 event;
 	__u32 fd; /* open for reading */
 	__u64 offset;
-	__u64 tag; /* copied to @detail in struct kc_sample */
+	__u64 tag; /* copied to kc_sample.detail, or kc_probe_hit.tag */
 	__u32 kind;
 	/* Each *_arg is an argument's position, from 1 to 6, or 0 for none. */
 	__u8 size_arg;
@@ -581,7 +594,7 @@ struct kc_probe_spec {
 	__u8 reserved[30];
 };
 
-/* Counters of all "alloc" and "nativemem" events, since KC_IOC_START. */
+/* Counters of all probes of KC_IOC_ADD_PROBE, since KC_IOC_START. */
 struct kc_traps {
 	__u64 traps; /* uprobe hits, at function entries and at returns */
 	__u64 lost_frees;
@@ -594,7 +607,10 @@ struct kc_traps {
 	 */
 	__u64 skipped_shadow_stack;
 	__u64 skipped_seccomp;
-	__u64 reserved[3];
+	/* For both of these, see struct kc_probe_hit. Since ABI 1.1. */
+	__u64 lost_hits;
+	__u64 disabled_sites;
+	__u64 reserved[1];
 };
 
 /* One event's counters. After the stop, taken == delivered + lost. */
@@ -671,6 +687,7 @@ enum kc_record_type {
 	KC_RECORD_SAMPLE = 1,
 	KC_RECORD_LOST = 2,
 	KC_RECORD_BLOCK = 3,
+	KC_RECORD_PROBE_HIT = 4,
 	/* For readers' own use: the module never writes this type or above. */
 	KC_RECORD_PRIVATE = 0x8000,
 };
@@ -718,6 +735,37 @@ struct kc_block {
 	__u64 call; /* identifies the call: the sp at the function's entry */
 	__u64 address;
 	__u64 length; /* for KC_BLOCK_UNMAPPED: how many bytes */
+};
+
+/*
+ * A target's hit of a probe of a "function" event. The entry and the return of
+ * one call have the same @pid, @sp and @return_address. Since ABI 1.1.
+ *
+ * Other code can pass a return site too. If a CPU has over config[0] more hits
+ * of return sites than of entries within a second, the last site that was hit
+ * is disabled for good, and counts in disabled_sites of struct kc_traps.
+ */
+struct kc_probe_hit {
+	struct kc_record header; /* flags are enum kc_probe_kind */
+	__u32 pid;
+	__u32 tid;
+	/*
+	 * The stack pointer. On x86-64 it is 8 more, but at a return site, to
+	 * leave out the return address that a call has pushed.
+	 */
+	__u64 sp;
+	__u64 return_address; /* 0 for a throw or a catch */
+	__u64 tag;
+	__u16 event;
+	/* For an entry: 1 if there is a uprobe at @return_address. */
+	__u16 site_is_probed;
+	/*
+	 * How many of the event's hits so far have found no room in a ring, or
+	 * were of a disabled site, modulo 2^32. Two hits with different counts
+	 * may be of different calls.
+	 */
+	__u32 lost;
+	char comm[KC_NAME_LEN];
 };
 
 /* What the CPU was doing when it was interrupted. */

@@ -87,7 +87,7 @@ int kc_session_stop(struct kc_session *session);
 
 /*
  * Serves KC_IOC_TRAPS: adds up the uprobe hits and other counters of all
- * "alloc" and "nativemem" events in @traps, which the caller must have zeroed.
+ * events' probes in @traps, which the caller must have zeroed.
  */
 void kc_session_traps(struct kc_session *session, struct kc_traps *traps);
 /*

@@ -135,6 +135,7 @@ extern const struct kc_source kc_source_kprobe;
 extern const struct kc_source kc_source_uprobe;
 extern const struct kc_source kc_source_alloc;
 extern const struct kc_source kc_source_nativemem;
+extern const struct kc_source kc_source_function;
 
 /*
  * The life of an event, in order. These may sleep. An RCU grace period must

@@ -5,13 +5,14 @@
 #include "source/sources.h"
 
 static const struct kc_source *const kc_sources[] = {
-	&kc_source_timer,   &kc_source_pmu,	   &kc_source_wait,
-	&kc_source_syscall, &kc_source_tracepoint,
+	&kc_source_timer,    &kc_source_pmu,	    &kc_source_wait,
+	&kc_source_syscall,  &kc_source_tracepoint,
 #ifdef CONFIG_KPROBES
 	&kc_source_kprobe,
 #endif
 #ifdef CONFIG_UPROBES
-	&kc_source_uprobe,  &kc_source_alloc,	   &kc_source_nativemem,
+	&kc_source_uprobe,   &kc_source_alloc,	    &kc_source_nativemem,
+	&kc_source_function,
 #endif
 };
 

@@ -53,6 +53,8 @@ static bool kc_uprobe_filter(struct uprobe_consumer *consumer,
 {
 	const struct kc_uprobe *uprobe = kc_uprobe_of(consumer);
 
+	if (READ_ONCE(uprobe->disabled))
+		return false;
 	if (READ_ONCE(uprobe->worker) == current &&
 	    kc_job_rules_out(uprobe->job, mm))
 		return false;

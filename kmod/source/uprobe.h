@@ -28,6 +28,11 @@ struct kc_uprobe {
 	struct kc_uprobe_work *job;
 	/* The task that is setting the uprobe, or NULL. */
 	struct task_struct *worker;
+	/*
+	 * Once a handler has set this, it can return UPROBE_HANDLER_REMOVE to
+	 * have the kernel take the uprobe out of a target.
+	 */
+	bool disabled;
 };
 
 static inline struct kc_uprobe *kc_uprobe_of(struct uprobe_consumer *consumer)

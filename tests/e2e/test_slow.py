@@ -28,13 +28,14 @@ def view_of(lab):
     return Recording(lab.work / "slow.kcr").report("slow")
 
 
-def record(lab, server, clients, count):
+def record(lab, server, clients, count, *options):
     """Return the view, and the rounds from its time, once so many rare ones have been seen."""
     def rare_rounds():
         return [clients.job.stdout.count(f" {rare}\n") for rare in (0, 1)]
 
     clients.job.until(lambda: all(rare_rounds()), "a warm-up", timeout=900)
-    job = lab.record("--pid", server.pid, "--slow", f"{SLOW_MS}ms", "-o", "slow.kcr", terminal=True)
+    job = lab.record("--pid", server.pid, "--slow", f"{SLOW_MS}ms", *options, "-o", "slow.kcr",
+                     terminal=True)
     summary.await_samples(job, 100)
     first, wanted = len(clients.rounds), sum(rare_rounds()) + count
     clients.job.until(lambda: sum(rare_rounds()) >= wanted, "the rare requests", timeout=900)
@@ -104,14 +105,15 @@ def test_postgres_with_a_large_query_and_a_slow_disk(counting_guest):
 
 
 @pytest.mark.thorough
-def test_h2_with_a_large_query_and_a_sleep(counting_guest):
+@pytest.mark.parametrize("options", [(), ("--op", "Command.executeQuery")], ids=["idle", "op"])
+def test_h2_with_a_large_query_and_a_sleep(counting_guest, options):
     with real_servers.H2(counting_guest) as server:
         server.clients(1, "CREATE ALIAS IF NOT EXISTS NAP FOR 'java.lang.Thread.sleep(long)'"
                        ).await_rounds(1).job.stop()
         clients = server.clients(
             3, "SELECT 1", "--rare", "SELECT SUM(RAND()) FROM SYSTEM_RANGE(1, 40000)",
             "CALL NAP(80)", pause=0.03)
-        check(*record(counting_guest, server, clients, 40),
+        check(*record(counting_guest, server, clients, 40, *options),
               [("cpu", "Select.queryGroup"), ("sleep", "Thread.sleep")])
 
 

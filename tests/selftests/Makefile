@@ -20,7 +20,7 @@ selftests: $(TEST_GEN_PROGS)
 $(TEST_GEN_PROGS) $(O)/cost: %: %.o $(LIBRARY)
 	$(CC) -static -pthread -o $@ $^
 
-$(O)/memory_test $(O)/return_test: $(O)/allocator.o
+$(O)/function_test $(O)/memory_test $(O)/return_test: $(O)/allocator.o
 
 $(O)/torture/torture: $(TORTURE) $(LIBRARY)
 	$(CC) -static -pthread -o $@ $^

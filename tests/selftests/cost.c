@@ -14,8 +14,10 @@
  *                                        sessions with waits, of which so many
  *                                        follow the two threads
  *   cost syscall SESSIONS FOLLOWING      of one system call, in the same way
- *   cost malloc none|calls|blocks        of one malloc and free, with probes on
- *                                        nothing, on malloc, or for --leaks
+ *   cost malloc none|calls|blocks|exits  of one malloc and free, with probes on
+ *                                        nothing, on malloc, for --leaks, or
+ *                                        for --leaks without a return probe
+ *   cost call                            the same, with malloc timed by --op
  *   cost sleepers THREADS                of a second's computing, while a
  *                                        session follows so many sleepers
  *   cost probe PROCESSES THREADS         of a uprobe on so many threads, whose
@@ -239,12 +241,36 @@ static void ten_blocks(void)
 	}
 }
 
+/* Only a return instruction, for the cost of a uprobe on one. */
+static __attribute__((noipa)) void just_return(void)
+{
+}
+
+static void ten_blocks_and_returns(void)
+{
+	ten_blocks();
+	for (int i = 0; i < 10; i++)
+		just_return();
+}
+
+static void measure_call(void)
+{
+	struct kc_probe_spec enters = { .kind = KC_PROBE_ENTER };
+	struct kc_probe_spec returns = { .kind = KC_PROBE_RETURN };
+	struct session session;
+
+	session_run(&session, DEFAULT_CONFIG, function_event(0), getpid(), 0);
+	CHECK(!session_add_probe(&session, (uintptr_t)malloc, enters));
+	CHECK(!session_add_probe(&session, (uintptr_t)just_return, returns));
+	printf("%" PRIu64 "\n", least_time_of(ten_blocks_and_returns) / 10);
+}
+
 static void measure_malloc(const char *mode)
 {
 	struct kc_probe_spec takes = { .kind = KC_PROBE_ALLOCATE,
 				       .size_arg = 1 };
 	struct kc_probe_spec frees = { .kind = KC_PROBE_FREE, .block_arg = 1 };
-	bool blocks = !strcmp(mode, "blocks");
+	bool blocks = !strcmp(mode, "blocks"), exits = !strcmp(mode, "exits");
 	struct session session;
 
 	session_run(&session, DEFAULT_CONFIG,
@@ -252,8 +278,12 @@ static void measure_malloc(const char *mode)
 		    getpid(), 0);
 	CHECK(!strcmp(mode, "none") ||
 	      !session_add_probe(&session, (uintptr_t)malloc, takes));
-	CHECK(!blocks || !session_add_probe(&session, (uintptr_t)free, frees));
-	printf("%" PRIu64 "\n", least_time_of(ten_blocks) / 10);
+	CHECK(!(blocks || exits) ||
+	      !session_add_probe(&session, (uintptr_t)free, frees));
+	CHECK(!exits ||
+	      !session_add_probe(&session, (uintptr_t)just_return, frees));
+	printf("%" PRIu64 "\n",
+	       least_time_of(exits ? ten_blocks_and_returns : ten_blocks) / 10);
 }
 
 /* A round trip has two switches, each with a wake-up. */
@@ -384,6 +414,8 @@ int main(int argc, char **argv)
 	else if (argc == 4 && !strcmp(argv[1], "syscall"))
 		measure_syscall(strtoul(argv[2], NULL, 10),
 				strtoul(argv[3], NULL, 10));
+	else if (argc == 2 && !strcmp(argv[1], "call"))
+		measure_call();
 	else if (argc == 3 && !strcmp(argv[1], "malloc"))
 		measure_malloc(argv[2]);
 	else if (argc == 3 && !strcmp(argv[1], "sleepers"))

@@ -250,7 +250,7 @@ TEST(memory_probes_are_checked)
 {
 	static const struct kc_probe_spec wrong[] = {
 		{ .kind = 0 },
-		{ .kind = KC_PROBE_LEAVE + 1 },
+		{ .kind = KC_PROBE_ENTER },
 		{ .kind = KC_PROBE_ALLOCATE },
 		{ .kind = KC_PROBE_ALLOCATE, .size_arg = 7 },
 		{ .kind = KC_PROBE_ALLOCATE, .size_arg = 1, .block_arg = 255 },

@@ -43,7 +43,7 @@ TEST(sources_are_listed)
 {
 	netlink_open(&netlink);
 	ASSERT_EQ(0, netlink_dump(&netlink, KC_CMD_GET_SOURCES));
-	ASSERT_EQ(9, netlink.nr_messages);
+	ASSERT_EQ(10, netlink.nr_messages);
 	EXPECT_STREQ("cpu", attribute_data(field(0, KC_ATTR_SOURCE)));
 	EXPECT_EQ(KC_UNIT_NANOSECONDS, NUMBER(0, UNIT, 32));
 	EXPECT_EQ(SEC / 99, NUMBER(0, PERIOD, 64));

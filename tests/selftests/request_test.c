@@ -58,7 +58,7 @@ TEST(info_states_version_features_and_limits)
 			  KC_FEATURE_WAITS | KC_FEATURE_TRACEPOINTS |
 			  KC_FEATURE_KPROBES | KC_FEATURE_UPROBES |
 			  KC_FEATURE_SYSCALLS | KC_FEATURE_MEMORY |
-			  KC_FEATURE_CHAINS,
+			  KC_FEATURE_CHAINS | KC_FEATURE_FUNCTIONS,
 		  info->features);
 	EXPECT_EQ(info->session_id + 1, second.info.session_id);
 	EXPECT_EQ(read_number("/sys/devices/system/cpu/possible", "0-") + 1,

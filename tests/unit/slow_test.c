@@ -16,17 +16,19 @@
 #define TASK WORKER "n:run_task n:compute"
 
 static struct kc_operations found;
+static const char *function; /* of --op */
 
 static void begin_slow(void)
 {
 	begin();
 	slow_ms = 100;
+	function = NULL;
 	found = (struct kc_operations){};
 }
 
 static void find(void)
 {
-	CHECK_EQ(kc_operations_find(&found, profile, 0, NULL,
+	CHECK_EQ(kc_operations_find(&found, profile, 0, function, NULL,
 				    &(struct kc_error){}),
 		 0);
 }
@@ -360,14 +362,69 @@ TEST(profile_that_cannot_show_operations_is_refused)
 
 	begin_slow();
 	light_load(1, POLL, 0);
-	CHECK(kc_operations_find(&found, profile, 30 * MS, NULL, &error));
+	CHECK(kc_operations_find(&found, profile, 30 * MS, NULL, NULL, &error));
 	CHECK(strstr(error.cause, "too seldom"));
 	kc_operations_free(&found);
 	found = (struct kc_operations){};
 
 	slow_ms = 0;
 	light_load(1, POLL, 0);
-	CHECK(kc_operations_find(&found, profile, 0, NULL, &error));
+	CHECK(kc_operations_find(&found, profile, 0, NULL, NULL, &error));
 	CHECK(strstr(error.remedy, "--slow"));
+	end();
+}
+
+#define HANDLE SERVE "j:org.shop.Orders.handle"
+
+TEST(sampled_call_leaves_out_the_rest_of_its_request)
+{
+	begin_slow();
+	function = "shop/Orders.handle";
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 200, SERVE "j:org.shop.BackOrders.handle");
+	RUN_FOR(1, 50, HANDLE " j:price");
+	SYNC(1, 80, HANDLE);
+	RUN_FOR(1, 200, SERVE "j:log");
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 1);
+	CHECK_EQ(found.busy.count, 0);
+	CHECK_EQ(ms_of(&found.slow, 0), 125);
+	end();
+}
+
+TEST(sampled_calls_that_repeat_in_a_request_are_not_one)
+{
+	begin_slow();
+	function = "handle";
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 200, HANDLE);
+	RUN_FOR(1, 10, SERVE "j:next");
+	RUN_FOR(1, 50, HANDLE);
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 1);
+	end();
+}
+
+TEST(wait_in_the_function_is_never_idle)
+{
+	struct kc_breakdown breakdown;
+
+	begin_slow();
+	function = "handle";
+	for (int i = 0; i < 5; i++) {
+		WAIT(1, 150, HANDLE SLEEP);
+		RUN_FOR(1, 10, SERVE "j:next");
+	}
+	find();
+
+	CHECK_EQ(found.slow.count, 5);
+	breakdown = kc_breakdown_of(&found, &found.slow.items[0]);
+	CHECK_EQ(breakdown.parts.items[0]->cause, KC_CAUSE_SLEEP);
+	kc_breakdown_free(&breakdown);
 	end();
 }

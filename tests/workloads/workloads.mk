@@ -42,3 +42,5 @@ build/workloads/java/.stamp: $(wildcard tests/workloads/*.java)
 	@mkdir -p $(@D)
 	javac -g --release 8 -Xlint:all,-options -Werror -d $(@D) $^
 	@touch $@
+
+build/workloads/%/calls: WORKLOAD_FLAGS += -foptimize-sibling-calls

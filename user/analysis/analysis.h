@@ -14,6 +14,7 @@
 
 struct kc_offcpu;
 struct kc_prober;
+struct kc_source;
 
 /* What a worker gives to its analyses. */
 struct kc_analysis_env {
@@ -31,6 +32,7 @@ struct kc_analysis_env {
 	/* Shared by all workers. Each is NULL if no event needs it. */
 	struct kc_offcpu *offcpu;
 	struct kc_prober *prober;
+	struct kc_source *source;
 };
 
 struct kc_unwound_sample {
@@ -80,8 +82,8 @@ struct kc_analysis_ops {
 			  const struct kc_lost *lost);
 	/*
 	 * Handles records other than samples and lost samples. @process is NULL
-	 * unless @record describes a mapping, which has then been added to
-	 * @process already.
+	 * unless @record is a probe's hit, or describes a mapping, which has
+	 * then been added to @process already.
 	 */
 	void (*take_record)(struct kc_analysis *analysis,
 			    const struct kc_record *record,
@@ -103,7 +105,7 @@ struct kc_analysis_ops {
 	void (*free)(struct kc_analysis *analysis);
 };
 
-#define KC_ANALYSES(X) X(plain) X(offcpu) X(memory) X(syscall)
+#define KC_ANALYSES(X) X(plain) X(offcpu) X(memory) X(syscall) X(function)
 
 #define KC_DECLARE_ANALYSIS(name) \
 	extern const struct kc_analysis_ops kc_##name##_analysis;

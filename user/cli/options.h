@@ -67,6 +67,7 @@ enum kc_exit kc_parse_options_only(struct kc_command_line *line, int argc,
 enum kc_exit kc_take_time(const char *text, u64 least_ns, u64 *ns);
 enum kc_exit kc_take_stall(const char *text, u64 *ns);
 enum kc_exit kc_take_slow(const char *text, u64 *ns);
+enum kc_exit kc_take_function(const char *text, const char **name);
 enum kc_exit kc_take_rate(const char *text, u64 *hz);
 enum kc_exit kc_take_size(const char *text, u64 *bytes);
 /* Accepts 1 to @most. @what names the value in an error, such as "rate". */

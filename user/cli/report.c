@@ -29,10 +29,12 @@ static const struct kc_option view_options[] = {
 };
 
 KC_SETTER(slow, struct kc_query, kc_take_slow(value, &self->slow_ns))
+KC_SETTER(op, struct kc_query, kc_take_function(value, &self->op))
 
 static const struct kc_option query_options[] = {
 	{ "slow", 0, "TIME", "for --view slow, in place of the recording's",
 	  set_slow },
+	{ "op", 0, "FUNCTION", "likewise", set_op },
 	{},
 };
 

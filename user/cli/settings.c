@@ -41,6 +41,7 @@ SETTER(workers,
 SETTER(replay, kc_take_text(value, &self->replay))
 SETTER(jvm_precise, kc_turn_on(&self->jvm_precise))
 SETTER(slow, kc_take_slow(value, &self->slow_ns))
+SETTER(op, kc_take_function(value, &self->op))
 SETTER(leaks, kc_turn_on(&self->leaks))
 SETTER(keep_args, kc_turn_on(&self->keep_args))
 
@@ -100,6 +101,8 @@ const struct kc_option kc_sampling_options[] = {
 	  set_interval },
 	{ "slow", 0, "TIME", "for --view slow: find operations this long",
 	  set_slow },
+	{ "op", 0, "FUNCTION", "and take each call of this as an operation",
+	  set_op },
 	/* These are async-profiler's spellings of -e EVENT@N. */
 	{ "alloc", 0, "SIZE", NULL, set_alloc },
 	{ "nativemem", 0, "SIZE", NULL, set_nativemem },
@@ -161,7 +164,7 @@ static enum kc_exit check_replay(const struct kc_settings *settings)
 	    settings->source || settings->jvm_precise || settings->leaks ||
 	    request->ring_bytes || request->stack_bytes)
 		return kc_misuse(
-			"leave out -e, -F, -i, -d, --source, --leaks, --jvm-precise and the sizes",
+			"leave out -e, -F, -i, -d, --source, --leaks, --op, --jvm-precise and the sizes",
 			"a replay cannot sample differently");
 	return KC_EXIT_DONE;
 }

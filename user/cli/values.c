@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parses the values of options: times, sizes and counts. */
+#include <string.h>
+
 #include "asprof/equivalents.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -75,4 +77,15 @@ enum kc_exit kc_take_count(const char *text, const char *what, u64 most,
 
 	return kc_take_number(text, count, kc_parse_count, 1, most, what,
 			      remedy);
+}
+
+enum kc_exit kc_take_function(const char *text, const char **name)
+{
+	size_t length = strlen(text);
+
+	if (!length || *text == ' ' || text[length - 1] == ' ' ||
+	    (text[length - 1] == ')' && !strstr(text, "operator")))
+		return kc_misuse("give the name alone, without its parameters",
+				 "'%s' is no function's name", text);
+	return kc_take_text(text, name);
 }

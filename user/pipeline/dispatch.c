@@ -93,6 +93,22 @@ static void put_block(struct kc_dispatcher *dispatcher,
 	}
 }
 
+/* A coroutine can return on another thread, so one worker gets a process. */
+static void put_probe_hit(struct kc_dispatcher *dispatcher,
+			  struct kc_probe_hit hit)
+{
+	struct kc_queue *queue = queue_for(dispatcher, hit.pid);
+
+	if (!queue) {
+		dispatcher->dropped_hits++;
+		return;
+	}
+	hit.header.size = sizeof(hit);
+	hit.lost += dispatcher->dropped_hits;
+	save(dispatcher, &hit.header);
+	kc_queue_add(queue, &hit.header);
+}
+
 /*
  * Queues a record that must not be dropped. That is either a side-band record,
  * such as a mapping, on which later samples depend, or a wait found by polling
@@ -181,6 +197,10 @@ static void put(struct kc_record_sink *sink, const struct kc_record *record)
 		return;
 	case KC_RECORD_BLOCK:
 		put_block(dispatcher, kc_record_as(record, struct kc_block));
+		return;
+	case KC_RECORD_PROBE_HIT:
+		put_probe_hit(dispatcher,
+			      *kc_record_as(record, struct kc_probe_hit));
 		return;
 	case KC_RECORD_POLLED_WAIT:
 		put_polled_wait(dispatcher,

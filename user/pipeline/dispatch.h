@@ -37,6 +37,7 @@ struct kc_dispatcher {
 	 */
 	struct kc_cost dropped[KC_MAX_EVENTS];
 	struct kc_lost_blocks dropped_blocks;
+	u32 dropped_hits; /* added to the kernel's count in later probe hits */
 	/*
 	 * Set for a worker that hangs with a full queue. It gets no samples or
 	 * side-band records until it has room again.

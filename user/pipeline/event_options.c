@@ -4,9 +4,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 
 #include "base/log.h"
 #include "base/text.h"
+#include "profile/calls.h"
 #include "report/slow/operations.h"
 
 #define SAMPLES_TO_TIME 20
@@ -150,6 +152,31 @@ static int apply_slow(struct kc_settings *settings, bool *took_interval,
 			     "this rate is too low for --slow");
 }
 
+static int apply_op(struct kc_settings *settings, struct kc_error *error)
+{
+	struct kc_request *request = &settings->request;
+	struct kc_event event = { .mechanism = KC_BY_FUNCTION,
+				  .period = settings->slow_ns,
+				  .role = KC_ROLE_FUNCTION };
+
+	if (!settings->slow_ns)
+		return kc_fail_usage(error,
+				     "add --slow TIME, such as --slow 100ms",
+				     "--op needs to know which calls are slow");
+	if (snprintf(event.name, sizeof(event.name), KC_OP_EVENT "%s",
+		     settings->op) >= (int)sizeof(event.name))
+		return kc_fail_usage(error, "name a caller of that function",
+				     "the limit for --op is %zu bytes",
+				     sizeof(event.name) - sizeof(KC_OP_EVENT));
+	if (request->event_count == KC_MAX_EVENTS)
+		return kc_fail_usage(
+			error, "record the rest in another run",
+			"the limit is %d events, and --op counts as one",
+			KC_MAX_EVENTS);
+	request->events[request->event_count++] = event;
+	return 0;
+}
+
 static bool names_events(const struct kc_settings *settings)
 {
 	return settings->event_names.count || settings->intervals.alloc ||
@@ -160,7 +187,7 @@ static bool names_events(const struct kc_settings *settings)
 bool kc_settings_choose_events(const struct kc_settings *settings)
 {
 	return names_events(settings) || settings->hz ||
-	       settings->intervals.any;
+	       settings->intervals.any || settings->op;
 }
 
 static int add_all(struct kc_settings *settings, struct kc_error *error)
@@ -186,6 +213,8 @@ static int add_all(struct kc_settings *settings, struct kc_error *error)
 				   options[i].interval, options[i].zero, error);
 	if (!err && settings->slow_ns)
 		err = apply_slow(settings, &took_interval, error);
+	if (!err && settings->op)
+		err = apply_op(settings, error);
 	if (err || took_interval || !settings->intervals.any)
 		return err;
 	return kc_fail_usage(

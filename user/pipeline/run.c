@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "analysis/function/probes.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/machine.h"
@@ -212,6 +213,25 @@ static int start_prober(struct kc_run *run, struct kc_error *error)
 	return err;
 }
 
+static int probe_function(struct kc_run *run, struct kc_error *error)
+{
+	const struct kc_settings *settings = run->settings;
+	const struct kc_request *request = &settings->request;
+
+	if (!kc_request_event(request, KC_ROLE_FUNCTION))
+		return 0;
+	if (kc_request_is_wide(request))
+		return kc_fail_usage(
+			error,
+			"give --pid, --name or -- COMMAND; or give --op to 'kcollect report'",
+			"--op slows the calls of its targets, so it is not for --all or --cgroup");
+	kc_trap_cost_begin(&run->trap_cost, run->source, &request->processes);
+	return kc_probe_function(run->source, request,
+				 request->from_exec ? settings->command[0] :
+						      NULL,
+				 &settings->symbolize.debug, error);
+}
+
 static int start_collector(struct kc_run *run, struct kc_error *error)
 {
 	const struct kc_settings *settings = run->settings;
@@ -320,6 +340,7 @@ int kc_run_start(struct kc_run *run, struct kc_error *error)
 	err = err ?: open_source(run, error);
 	err = err ?: kc_source_add_descendants(run->source, request, error);
 	err = err ?: start_prober(run, error);
+	err = err ?: probe_function(run, error);
 	if (err)
 		return err;
 	raise_priority(run);

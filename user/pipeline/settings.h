@@ -25,6 +25,7 @@ struct kc_settings {
 	enum kc_source_choice source;
 	u64 duration_ns;
 	u64 slow_ns; /* an operation that takes this long is slow; 0 for off */
+	const char *op; /* the function whose calls are operations, or NULL */
 	/* Threads that unwind samples; 0 to choose by the sampling rate. */
 	u64 workers;
 	bool jvm_precise, leaks, keep_args;

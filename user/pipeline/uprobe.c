@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "elf/entry.h"
 #include "process/access.h"
+#include "source/module/uprobe.h"
 #include "symbolize/demangle.h"
 
 #define LIBRARY_FOLDERS \
@@ -170,6 +171,11 @@ static int explain(int err, const char *file, const char *function,
 			       "give one of their symbols, as nm prints it",
 			       "%s has several functions called %s", file,
 			       function);
+	case -EILSEQ:
+		return kc_fail(
+			error, err, "probe its caller instead",
+			"%s in %s starts with a vector instruction that a uprobe would corrupt",
+			function, file);
 	case -EXDEV:
 		return kc_fail(
 			error, err, "probe its caller instead",
@@ -198,6 +204,8 @@ static int resolve(struct kc_request *request, struct kc_event *event,
 	event->counters.items[0].config[0] = fd;
 	err = kc_function_entry(fd, function, is_symbol_of,
 				&event->counters.items[0].config[1]);
+	if (!err && kc_uprobe_misreads(fd, event->counters.items[0].config[1]))
+		err = -EILSEQ;
 	return err ? explain(err, file, function, error) : 0;
 }
 

@@ -54,6 +54,9 @@ static u32 intern_event(struct kc_profile *profile,
 {
 	char *name __autofree = kc_strndup(event->name, sizeof(event->name));
 
+	if (event->role == KC_ROLE_FUNCTION)
+		return kc_intern_event(profile, name, KC_WEIGHT_COUNT,
+				       KC_TALLY_WEIGHT, event->period ?: 1);
 	if (kc_role_is_memory(event->role))
 		return kc_intern_event(profile, name, KC_WEIGHT_BYTES,
 				       KC_TALLY_WEIGHT, event->period ?: 1);
@@ -112,7 +115,7 @@ void kc_worker_init(struct kc_worker *worker,
 				  set_chain },
 		.env = { setup, profile, &worker->frames,
 			 .is_first_worker = !number, .offcpu = config->offcpu,
-			 .prober = config->prober },
+			 .prober = config->prober, .source = config->source },
 		.sample.walk = kc_new(struct kc_walk),
 	};
 	worker->sample.walk->pointer_auth_mask = setup->pointer_auth_mask;
@@ -364,9 +367,20 @@ static void take_rescan(struct kc_worker *worker)
 	     "check for a stalled file system under the target");
 }
 
+static struct kc_process *process_of_hit(struct kc_worker *worker,
+					 const struct kc_probe_hit *hit)
+{
+	struct kc_target *target = kc_map_get(&worker->targets, hit->pid);
+
+	if (!target)
+		return NULL;
+	target->process.time = hit->header.time;
+	return &target->process;
+}
+
 void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 {
-	struct kc_process *mapper = NULL;
+	struct kc_process *process = NULL;
 	const char *text;
 
 	switch (record->type) {
@@ -397,14 +411,18 @@ void kc_worker_take(struct kc_worker *worker, const struct kc_record *record)
 						   struct kc_cgroup_record));
 		break;
 	case KC_RECORD_MAP:
-		mapper = take_map(worker,
-				  kc_record_as(record, struct kc_map_record));
+		process = take_map(worker,
+				   kc_record_as(record, struct kc_map_record));
+		break;
+	case KC_RECORD_PROBE_HIT:
+		process = process_of_hit(
+			worker, kc_record_as(record, struct kc_probe_hit));
 		break;
 	case KC_RECORD_FORK ... KC_RECORD_PROCESS_END:
 		take_task(worker, kc_record_as(record, struct kc_task_record));
 		break;
 	}
-	pass_to_analyses(worker, record, mapper);
+	pass_to_analyses(worker, record, process);
 }
 
 void kc_worker_merge(struct kc_worker *worker)

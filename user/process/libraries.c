@@ -2,6 +2,8 @@
 /* Lists the program and the shared libraries of a command, as ldd does. */
 #include "process/libraries.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/entry.h"
@@ -91,9 +93,62 @@ static void add_program(struct kc_paths *paths, char *path, int scripts_left)
 	add_listed(paths, kc_buffer_text(&listing));
 }
 
-void kc_paths_add_command(struct kc_paths *paths, const char *command)
+static void add_command(struct kc_paths *paths, const char *command)
 {
 	char *path __autofree = find_in_path(command);
 
 	add_program(paths, path, MAX_SCRIPT_DEPTH);
+}
+
+static void visit_once(struct kc_file_visitor *visitor, int fd,
+		       const char *path, struct kc_access *access)
+{
+	struct stat status;
+
+	if (!fstat(fd, &status) &&
+	    kc_map_put(&visitor->seen,
+		       kc_hash_mix(kc_hash_u64(status.st_dev), status.st_ino),
+		       visitor))
+		close(fd);
+	else
+		visitor->visit(visitor, fd, path, access);
+}
+
+void kc_visit_mapping(struct kc_file_visitor *visitor,
+		      struct kc_process *process,
+		      const struct kc_mapping *mapping)
+{
+	if (mapping && mapping->inode)
+		visit_once(visitor,
+			   kc_access_mapped_file(&process->access, mapping),
+			   mapping->path, &process->access);
+}
+
+static void visit_process(struct kc_file_visitor *visitor, u32 pid)
+{
+	struct kc_process process;
+	struct kc_host host;
+
+	kc_host_init(&host, NULL, NULL);
+	kc_process_init(&process, &host, pid);
+	kc_process_scan(&process);
+	kc_vec_for_each(mapping, &process.mappings) {
+		kc_visit_mapping(visitor, &process, mapping->original);
+		kc_visit_mapping(visitor, &process, mapping);
+	}
+	kc_process_free(&process);
+	kc_host_free(&host);
+}
+
+void kc_visit_files(struct kc_file_visitor *visitor, const struct kc_ids *pids,
+		    const char *command)
+{
+	struct kc_paths paths __cleanup(kc_paths_free) = {};
+
+	if (command)
+		add_command(&paths, command);
+	kc_vec_for_each(path, &paths)
+		visit_once(visitor, kc_access_own_file(*path), *path, NULL);
+	for (size_t i = 0; !command && i < pids->count; i++)
+		visit_process(visitor, pids->items[i]);
 }

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "profile/attributes.h"
 #include "profile/language.h"
+#include "profile/calls.h"
 #include "profile/waits.h"
 
 struct kc_profile *kc_profile_create(size_t timeline_limit)
@@ -389,9 +390,14 @@ u32 kc_event_named(const struct kc_profile *profile, const char *name)
 
 bool kc_is_side_event(const struct kc_profile *profile, u32 event)
 {
-	return profile->events.count > 1 &&
-	       profile->events.items[event].tally == KC_TALLY_MICROSECONDS &&
-	       !strcmp(kc_event_name(profile, event), KC_PAUSE_EVENT);
+	const char *name;
+
+	if (profile->events.count <= 1)
+		return false;
+	name = kc_event_name(profile, event);
+	if (profile->events.items[event].tally == KC_TALLY_MICROSECONDS)
+		return !strcmp(name, KC_PAUSE_EVENT);
+	return kc_op_function(name);
 }
 
 bool kc_has_several_events(const struct kc_profile *profile)

@@ -22,6 +22,8 @@ static struct shape shape_of(const struct kc_record *record)
 		return (struct shape){ sizeof(struct kc_lost), 0 };
 	case KC_RECORD_BLOCK:
 		return (struct shape){ sizeof(struct kc_block), 0 };
+	case KC_RECORD_PROBE_HIT:
+		return (struct shape){ sizeof(struct kc_probe_hit), 0 };
 	case KC_RECORD_LOST_BLOCKS:
 		return (struct shape){ sizeof(struct kc_lost_blocks), 0 };
 	case KC_RECORD_SETUP:

@@ -57,7 +57,8 @@ enum kc_role {
 	KC_ROLE_SYSCALL,
 	KC_ROLE_ALLOC,
 	KC_ROLE_NATIVEMEM,
-	KC_ROLE_LEAKS, /* native allocations that were never freed */
+	KC_ROLE_LEAKS,	  /* native allocations that were never freed */
+	KC_ROLE_FUNCTION, /* the calls of --op; see profile/calls.h */
 };
 
 static inline bool kc_role_is_memory(enum kc_role role)

@@ -52,6 +52,8 @@ struct kc_query {
 	/* From this length on an operation is slow; 0 to go by the recording.
 	 */
 	u64 slow_ns;
+	/* The function whose calls are operations; NULL for the recording's. */
+	const char *op;
 	/*
 	 * For each row of @profile->totals (the sum of the samples with the
 	 * same event, thread, stack and attributes): whether it stands for lost

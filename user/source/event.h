@@ -20,6 +20,7 @@ enum kc_mechanism {
 	KC_BY_KPROBE,
 	KC_BY_UPROBE,
 	KC_BY_ALLOCATOR, /* with periods in bytes */
+	KC_BY_FUNCTION,
 };
 
 struct kc_event_kind {

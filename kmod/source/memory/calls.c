@@ -19,11 +19,6 @@
 #include "source/memory/calls.h"
 #include "source/memory/returns.h"
 
-/* Adds one to a field of struct kc_traps. Preemption may be on. */
-#define kc_count(event, field)                                         \
-	this_cpu_inc(((struct kc_memory_cpu __percpu *)(event)->state) \
-			     ->traps.field)
-
 /* One hit of a uprobe or of a return probe. */
 struct kc_trap {
 	const struct kc_event *event;
@@ -59,8 +54,7 @@ static bool kc_trap_begin(struct kc_trap *trap,
 			  struct uprobe_consumer *consumer,
 			  struct pt_regs *regs)
 {
-	struct kc_probe *probe =
-		container_of(kc_uprobe_of(consumer), struct kc_probe, uprobe);
+	struct kc_probe *probe = kc_probe_of(consumer);
 	const struct kc_event *event = probe->uprobe.event;
 	struct kc_thread *thread;
 	bool sampled;
@@ -74,7 +68,8 @@ static bool kc_trap_begin(struct kc_trap *trap,
 	if (sampled) {
 		trap->pid = thread->info.pid;
 		trap->tid = thread->info.tid;
-		trap->calls = probe->nests ? kc_thread_calls(thread) : NULL;
+		trap->calls = kc_calls_nest(event) ? kc_thread_calls(thread) :
+						     NULL;
 	}
 	local_irq_enable();
 	return sampled && !kc_arch_is_compat(regs);

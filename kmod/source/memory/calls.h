@@ -3,26 +3,17 @@
 #ifndef KC_MEMORY_CALLS_H
 #define KC_MEMORY_CALLS_H
 
-#include "source/uprobe.h"
+#include "source/probes.h"
 
-/* One probed function. The handlers never change this struct. */
-struct kc_probe {
-	struct kc_uprobe uprobe;
-	struct kc_probe_spec spec;
-	struct list_head node; /* among the event's probes */
-	/*
-	 * Set for a "nativemem" event, which keeps a list of the allocator
-	 * calls that each thread is inside (target/calls.h), since one probed
-	 * function may call another.
-	 */
-	bool nests;
-};
-
-/* The state of an "alloc" or "nativemem" event on one CPU. */
-struct kc_memory_cpu {
-	struct kc_event_cpu base; /* changed only with interrupts off */
-	struct kc_traps traps;
-};
+/*
+ * Whether @event keeps a list of the allocator calls that each thread is inside
+ * (target/calls.h), since one probed function may call another. Safe in any
+ * context.
+ */
+static inline bool kc_calls_nest(const struct kc_event *event)
+{
+	return event->source == &kc_source_nativemem;
+}
 
 /*
  * The handlers for a probed function's entry and for its return. Both run in

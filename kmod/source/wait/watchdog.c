@@ -77,7 +77,8 @@ static bool kc_is_overdue(const struct kc_account_view *view, u64 threshold,
  * The account misses a wake-up that begins before the thread has left its CPU,
  * or before the account is started. The thread is then TASK_WAKING until its
  * CPU handles the wake-up, which can take long in a virtual machine. It must
- * not count as blocked, since no further wake-up will come.
+ * not count as blocked, since no further wake-up will come. Nor will one for a
+ * new thread, whose first run begins without the sched_waking tracepoint.
  */
 static bool kc_is_blocked(const struct kc_account_view *view,
 			  const struct kc_snapshot *snapshot)
@@ -85,7 +86,8 @@ static bool kc_is_blocked(const struct kc_account_view *view,
 	enum kc_sched_state state = kc_state_of(view);
 
 	return snapshot->state != TASK_RUNNING &&
-	       snapshot->state != TASK_WAKING && !kc_view_was_woken(view) &&
+	       snapshot->state != TASK_WAKING && snapshot->state != TASK_NEW &&
+	       !kc_view_was_woken(view) &&
 	       (state == KC_SCHED_ASLEEP || state == KC_SCHED_UNKNOWN);
 }
 

@@ -99,6 +99,13 @@ struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period)
 	};
 }
 
+struct kc_event_spec function_event(uint64_t max_excess_hits)
+{
+	return (struct kc_event_spec){ .source = "function",
+				       .period = 1,
+				       .config = { max_excess_hits } };
+}
+
 struct kc_event_spec nativemem_event(uint64_t period, uint32_t flags)
 {
 	return (struct kc_event_spec){ .source = "nativemem",
@@ -285,11 +292,27 @@ static void keep_block(struct session *session, const struct kc_block *block)
 	session->nr_blocks++;
 }
 
+static void keep_hit(struct session *session, const struct kc_probe_hit *hit)
+{
+	uint16_t kind = hit->header.flags;
+
+	CHECK(hit->header.size == sizeof(*hit) && hit->pid && hit->tid);
+	CHECK(kind >= KC_PROBE_ENTER && kind <= KC_PROBE_CATCH);
+	CHECK(hit->event < KC_MAX_EVENTS && !hit->comm[KC_NAME_LEN - 1]);
+	CHECK(!hit->site_is_probed || kind == KC_PROBE_ENTER);
+	if (session->nr_hits < KEPT_HITS)
+		session->hits[session->nr_hits] = *hit;
+	session->nr_hits++;
+	session->seen[hit->event].hits++;
+}
+
 static void take_other(struct session *session, unsigned int cpu,
 		       const struct kc_record *record)
 {
 	if (record->type == KC_RECORD_LOST) {
 		count_loss(session, cpu, (const struct kc_lost *)record);
+	} else if (record->type == KC_RECORD_PROBE_HIT) {
+		keep_hit(session, (const struct kc_probe_hit *)record);
 	} else {
 		CHECK(record->type == KC_RECORD_BLOCK);
 		keep_block(session, (const struct kc_block *)record);

@@ -14,6 +14,7 @@
 #define DEVICE "/dev/" KC_DEVICE_NAME
 #define MAX_CPUS 256
 #define KEPT_BLOCKS 16
+#define KEPT_HITS 8
 #define CGROUPS "/sys/fs/cgroup"
 #define SHARE_PARAMETER "/sys/module/kcollect/parameters/max_cpu_percent"
 
@@ -43,6 +44,7 @@ struct seen {
 	uint64_t weight;
 	uint64_t lost;
 	uint64_t lost_weight;
+	uint64_t hits;
 };
 
 struct session {
@@ -55,6 +57,8 @@ struct session {
 	struct kc_stats stats; /* as of the last session_stats() */
 	uint64_t nr_blocks;
 	struct kc_block blocks[KEPT_BLOCKS]; /* the first ones */
+	uint64_t nr_hits;
+	struct kc_probe_hit hits[KEPT_HITS]; /* the first ones */
 };
 
 struct kc_event_spec timer_event(uint64_t period);
@@ -72,6 +76,7 @@ struct kc_event_spec uprobe_event(uintptr_t address, uint64_t period);
 /* A descriptor of this program's file, which is opened once. */
 int own_program(void);
 struct kc_event_spec nativemem_event(uint64_t period, uint32_t flags);
+struct kc_event_spec function_event(uint64_t max_excess_hits);
 
 int session_request(struct session *session, unsigned long request, void *data);
 /* On a function of this program. It fills in the file and the offset. */

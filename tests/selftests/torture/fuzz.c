@@ -93,6 +93,9 @@ static void fill_in(struct round *round, unsigned long request,
 		argument->target.id = pid;
 	} else if (request == KC_IOC_ADD_PROBE) {
 		argument->probe.event = round_random(round, 4);
+		argument->probe.kind = KC_PROBE_ENTER + round_random(round, 6);
+		if (round_random(round, 2))
+			return;
 		argument->probe.kind = KC_PROBE_ALLOCATE;
 		argument->probe.size_arg = round_random(round, 8);
 		argument->probe.result_arg = round_random(round, 8);

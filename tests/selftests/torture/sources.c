@@ -45,6 +45,7 @@ static const struct row {
 	{ .spec = { .source = "nativemem",
 		    .period = 2 * MIB,
 		    .flags = KC_EVENT_BLOCKS | KC_EVENT_SKIP_SECCOMP } },
+	{ .spec = { .source = "function", .period = 1, .config = { 100 } } },
 };
 
 static struct kc_event_spec usable[LENGTH(rows)];
@@ -98,6 +99,12 @@ int add_probes(struct session *session, const struct kc_event_spec *event,
 		    .size_arg = 1,
 		    .count_arg = 2,
 		    .flags = KC_PROBE_FORWARDS } },
+		/* Its many stores get this site disabled. */
+		{ "function",
+		  (uintptr_t)store_at,
+		  { .kind = KC_PROBE_RETURN_SITE } },
+		{ "function", (uintptr_t)munmap, { .kind = KC_PROBE_RETURN } },
+		{ "function", (uintptr_t)munmap, { .kind = KC_PROBE_ENTER } },
 	};
 	int err = 0;
 
@@ -158,7 +165,7 @@ void every_source_fires(struct round *round)
 	round_spawn_load(round);
 	round_start(round, &session, DEFAULT_CONFIG);
 	for (size_t i = 0; i < round->nr_events; i++) {
-		while (session.seen[i].samples < 10) {
+		while (session.seen[i].samples + session.seen[i].hits < 10) {
 			CHECK(now() < deadline);
 			round_read(round, &session, 50 * MSEC);
 		}

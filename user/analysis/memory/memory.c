@@ -200,7 +200,8 @@ static void take_record(struct kc_analysis *analysis,
 {
 	const struct kc_analysis_env *env = analysis->env;
 
-	if (process && env->prober && env->is_first_worker)
+	if (record->type == KC_RECORD_MAP && env->prober &&
+	    env->is_first_worker)
 		kc_prober_follow(env->prober, process,
 				 kc_record_as(record, struct kc_map_record),
 				 env->profile);

@@ -7,7 +7,6 @@
 #include "analysis/memory/prober.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "analysis/memory/allocators.h"
 #include "analysis/memory/hazards.h"
@@ -36,8 +35,7 @@ struct kc_prober {
 	/* The events "alloc" and "nativemem"; each is NULL if not recorded. */
 	const struct kc_event *java, *native;
 	bool leaks;
-	/* The files that were examined already, keyed by device and inode. */
-	struct kc_map seen;
+	struct kc_file_visitor visitor;
 	/*
 	 * The files that have yet to be probed. See awaits_unwinder() for why
 	 * one that is mapped after sampling began may have to wait.
@@ -64,37 +62,9 @@ int kc_prober_check_targets(const struct kc_request *request,
 	return 0;
 }
 
-struct kc_prober *kc_prober_create(struct kc_source *source,
-				   const struct kc_request *request,
-				   const struct kc_debug_options *debug)
-{
-	const struct kc_event *leaks = kc_request_event(request, KC_ROLE_LEAKS);
-	struct kc_prober prober = {
-		.source = source,
-		.request = request,
-		.debug = debug,
-		.java = kc_request_event(request, KC_ROLE_ALLOC),
-		.native = leaks ?: kc_request_event(request, KC_ROLE_NATIVEMEM),
-		.leaks = leaks,
-	};
-
-	return kc_memdup(&prober, sizeof(prober));
-}
-
 static bool is_jvm(const char *path)
 {
 	return kc_starts_with(kc_base_name(path), "libjvm.so");
-}
-
-static bool is_new(struct kc_prober *prober, int fd)
-{
-	struct stat status;
-
-	return !fstat(fd, &status) &&
-	       !kc_map_put(&prober->seen,
-			   kc_hash_mix(kc_hash_u64(status.st_dev),
-				       status.st_ino),
-			   prober);
 }
 
 static void examine(struct kc_prober *prober, struct file *file,
@@ -120,17 +90,19 @@ static void note_unread(struct kc_prober *prober, const char *path)
 		prober->unread = kc_strdup(path);
 }
 
-/* Takes over @fd, which may be negative. */
-static void add_file(struct kc_prober *prober, int fd, const char *path,
+static void add_file(struct kc_file_visitor *visitor, int fd, const char *path,
 		     struct kc_access *access)
 {
+	struct kc_prober *prober =
+		container_of(visitor, struct kc_prober, visitor);
+	bool is_needed = prober->native || is_jvm(path);
 	struct kc_binary *binary;
 	struct kc_host host;
 	struct file *file;
 
-	if (fd < 0 && strstr(path, ".so"))
+	if (is_needed && fd < 0 && strstr(path, ".so"))
 		note_unread(prober, path);
-	if (!is_new(prober, fd)) {
+	if (!is_needed || fd < 0) {
 		kc_close(&fd);
 		return;
 	}
@@ -152,42 +124,22 @@ static void add_file(struct kc_prober *prober, int fd, const char *path,
 	kc_host_free(&host);
 }
 
-/* @mapping may be NULL. */
-static void add_mapping(struct kc_prober *prober, struct kc_process *process,
-			const struct kc_mapping *mapping)
+struct kc_prober *kc_prober_create(struct kc_source *source,
+				   const struct kc_request *request,
+				   const struct kc_debug_options *debug)
 {
-	if (mapping && mapping->inode &&
-	    (prober->native || is_jvm(mapping->path)))
-		add_file(prober,
-			 kc_access_mapped_file(&process->access, mapping),
-			 mapping->path, &process->access);
-}
+	const struct kc_event *leaks = kc_request_event(request, KC_ROLE_LEAKS);
+	struct kc_prober prober = {
+		.source = source,
+		.request = request,
+		.debug = debug,
+		.java = kc_request_event(request, KC_ROLE_ALLOC),
+		.native = leaks ?: kc_request_event(request, KC_ROLE_NATIVEMEM),
+		.leaks = leaks,
+		.visitor.visit = add_file,
+	};
 
-static void add_process(struct kc_prober *prober, u32 pid)
-{
-	struct kc_process process;
-	struct kc_host host;
-
-	kc_host_init(&host, NULL, NULL);
-	kc_process_init(&process, &host, pid);
-	kc_process_scan(&process);
-	kc_vec_for_each(mapping, &process.mappings) {
-		add_mapping(prober, &process, mapping->original);
-		add_mapping(prober, &process, mapping);
-	}
-	kc_process_free(&process);
-	kc_host_free(&host);
-}
-
-static void add_command(struct kc_prober *prober, const char *command)
-{
-	struct kc_paths paths __cleanup(kc_paths_free) = {};
-
-	kc_paths_add_command(&paths, command);
-	kc_vec_for_each(path, &paths)
-		if (prober->native || is_jvm(*path))
-			add_file(prober, kc_access_own_file(*path), *path,
-				 NULL);
+	return kc_memdup(&prober, sizeof(prober));
 }
 
 static void free_files(struct kc_prober *prober)
@@ -364,10 +316,7 @@ int kc_prober_start(struct kc_prober *prober, const char *command,
 	if (err)
 		return err;
 
-	if (command)
-		add_command(prober, command);
-	for (size_t i = 0; !command && i < pids->count; i++)
-		add_process(prober, pids->items[i]);
+	kc_visit_files(&prober->visitor, pids, command);
 	has_files = prober->files.count;
 	err = probe_files(prober, error);
 	free_files(prober);
@@ -416,7 +365,8 @@ void kc_prober_follow(struct kc_prober *prober, struct kc_process *process,
 {
 	size_t waiting = prober->files.count;
 
-	add_mapping(prober, process, kc_process_mapping(process, map->start));
+	kc_visit_mapping(&prober->visitor, process,
+			 kc_process_mapping(process, map->start));
 	if (prober->files.count == waiting)
 		return;
 
@@ -450,7 +400,7 @@ void kc_prober_destroy(struct kc_prober *prober)
 		return;
 
 	free_files(prober);
-	kc_map_free(&prober->seen, NULL);
+	kc_map_free(&prober->visitor.seen, NULL);
 	free(prober->unread);
 	free(prober);
 }

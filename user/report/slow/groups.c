@@ -104,7 +104,7 @@ struct comparison {
 
 /*
  * Sums the slow operations, and apart from them all else that is done by
- * threads with the same pool names.
+ * threads with the same pool names; with --op, only inside its function.
  */
 static struct comparison compare(struct kc_operations *operations)
 {
@@ -118,11 +118,10 @@ static struct comparison compare(struct kc_operations *operations)
 
 		kc_operation_follow(operations, operation, &slow);
 		add_causes(&sums.slow, profile, &slow);
-		kc_set_add(&pools, kc_hash_pool_name(
-					   profile,
-					   operation->thread->history->thread));
+		kc_set_add(&pools,
+			   kc_hash_pool_name(profile, operation->thread_id));
 		for (const struct kc_thread_step *step = operation->first;
-		     step <= operation->last; step++)
+		     step != operation->end; step++)
 			kc_set_add(&slow_steps, (uintptr_t)step);
 	}
 	kc_vec_for_each(thread, &operations->threads) {
@@ -132,7 +131,9 @@ static struct comparison compare(struct kc_operations *operations)
 				kc_hash_pool_name(profile, history->thread)))
 			continue;
 		kc_vec_for_each(step, &thread->steps)
-			if (!kc_map_get(&slow_steps, (uintptr_t)step))
+			if (!kc_map_get(&slow_steps, (uintptr_t)step) &&
+			    (!operations->function ||
+			     step->kind == KC_STEP_WORK))
 				kc_search_follow(&operations->search, history,
 						 step->span, &rest);
 	}

@@ -9,6 +9,7 @@
 
 #include "profile/attributes.h"
 #include "profile/syscalls.h"
+#include "report/slow/calls.h"
 
 #define REMEDY "record with '--slow 100ms -o FILE.kcr', which needs the module"
 
@@ -206,9 +207,10 @@ static struct kc_operation measure(const struct cutter *cutter,
 	const struct kc_thread_steps *steps = &cutter->thread->steps;
 	struct kc_operation operation = { .from = first->from,
 					  .to = last->to,
+					  .thread_id = last->span->thread,
 					  .thread = cutter->thread,
 					  .first = first,
-					  .last = last };
+					  .end = last + 1 };
 	bool is_first = first == steps->items;
 	bool is_last = last + 1 == steps->items + steps->count;
 
@@ -273,8 +275,8 @@ static bool is_periodic_job(const struct cutter *cutter,
 {
 	const struct kc_visits *thread = cutter->thread;
 
-	if (!thread->is_periodic || step->kind == KC_STEP_ARRIVAL ||
-	    step->span->gap.has_slept)
+	if (!thread->is_periodic || cutter->operations->function ||
+	    step->kind == KC_STEP_ARRIVAL || step->span->gap.has_slept)
 		return false;
 	while (step > thread->steps.items && (--step)->kind == KC_STEP_IDLE)
 		if (kc_span_is_wait(step->span))
@@ -302,7 +304,8 @@ static void cut_run(struct cutter *cutter, struct kc_thread_step *first,
 			continue;
 		operation = measure(cutter, first, next - 1);
 		*kc_vec_add(&operations->lengths) =
-			kc_operation_length(&operation);
+			(struct kc_length){ kc_operation_length(&operation),
+					    1 };
 		if (kc_operation_length(&operation) < operations->threshold)
 			continue;
 		*kc_vec_add(&operations->slow) = operation;
@@ -312,16 +315,41 @@ static void cut_run(struct cutter *cutter, struct kc_thread_step *first,
 	add_busy_period(cutter, after_slow, end);
 }
 
-static void cut_thread(struct cutter *cutter, const struct kc_visits *thread)
+/*
+ * Whether the thread was seen to leave the function of --op and enter it again
+ * within one request. The end of a request then does not tell its calls apart.
+ */
+static bool repeats_calls(const struct cutter *cutter)
+{
+	const struct kc_thread_step *inside = NULL;
+
+	kc_vec_for_each(step, &cutter->thread->steps) {
+		if (step->kind == KC_STEP_IDLE ||
+		    (inside && may_be_new_request(cutter, inside, step)))
+			inside = NULL;
+		if (step->kind != KC_STEP_WORK)
+			continue;
+		if (inside && inside != step - 1)
+			return true;
+		inside = step;
+	}
+	return false;
+}
+
+static void cut_thread(struct cutter *cutter, struct kc_visits *thread)
 {
 	struct kc_thread_step *end = thread->steps.items + thread->steps.count;
 	struct kc_thread_step *next;
 
 	cutter->thread = thread;
+	cutter->is_serving = false;
+	if (cutter->operations->function && repeats_calls(cutter))
+		thread->sign = KC_SIGN_NONE;
 	for (struct kc_thread_step *first = thread->steps.items; first < end;
 	     first = next) {
 		next = first + 1;
-		if (first->kind == KC_STEP_IDLE)
+		if (first->kind == KC_STEP_IDLE ||
+		    first->kind == KC_STEP_OUTSIDE)
 			continue;
 		while (next < end && !begins_afresh(cutter, next))
 			next++;
@@ -378,14 +406,19 @@ static void cut_threads(struct kc_operations *operations)
 		struct kc_visits visits = {};
 
 		kc_visits_find(&visits, histories, history);
-		if (visits.is_runtime_thread)
+		if (operations->function)
+			kc_calls_mark_steps(operations, &visits);
+		if (visits.is_runtime_thread && !operations->function)
 			kc_vec_free(&visits.steps);
 		else
 			*kc_vec_add(&operations->threads) = visits;
 	}
 	list_idle_waits(&cutter);
-	kc_vec_for_each(thread, &operations->threads)
-		cut_thread(&cutter, thread);
+	if (operations->is_exact)
+		kc_calls_add_timed(operations);
+	else
+		kc_vec_for_each(thread, &operations->threads)
+			cut_thread(&cutter, thread);
 	kc_map_free(&cutter.queues, free_intervals);
 	kc_vec_sort(&operations->slow, longest_first);
 	kc_vec_sort(&operations->busy, longest_first);
@@ -393,7 +426,7 @@ static void cut_threads(struct kc_operations *operations)
 
 int kc_operations_find(struct kc_operations *operations,
 		       const struct kc_profile *profile, u64 threshold,
-		       const struct kc_idle_hints *hints,
+		       const char *function, const struct kc_idle_hints *hints,
 		       struct kc_error *error)
 {
 	u64 recorded = kc_recorded_slow_ns(profile);
@@ -417,6 +450,9 @@ int kc_operations_find(struct kc_operations *operations,
 			"give --slow a longer time, or record again with this one",
 			"this profile was sampled too seldom to time operations of %g ms",
 			(double)operations->threshold / NSEC_PER_MSEC);
+	err = kc_calls_prepare(operations, function, error);
+	if (err)
+		return err;
 	kc_search_init(&operations->search, &operations->timeline);
 	cut_threads(operations);
 	return 0;
@@ -427,7 +463,7 @@ void kc_operation_follow(struct kc_operations *operations,
 			 struct kc_causes *causes)
 {
 	for (const struct kc_thread_step *step = operation->first;
-	     step <= operation->last; step++)
+	     step != operation->end; step++)
 		kc_search_follow(&operations->search,
 				 operation->thread->history, step->span,
 				 causes);
@@ -441,6 +477,7 @@ void kc_operations_free(struct kc_operations *operations)
 	kc_vec_free(&operations->slow);
 	kc_vec_free(&operations->busy);
 	kc_vec_free(&operations->lengths);
+	free(operations->has_function);
 	kc_search_free(&operations->search);
 	kc_timeline_free(&operations->timeline);
 }

@@ -17,9 +17,11 @@
 
 struct kc_operation {
 	u64 from, to;
+	u32 thread_id; /* in the profile */
+	/* A timed call may have no samples, and then perhaps no @thread. */
 	const struct kc_visits *thread;
-	/* A run of @thread->steps. */
-	struct kc_thread_step *first, *last;
+	/* A run of @thread->steps, without @end. */
+	struct kc_thread_step *first, *end;
 	/* Samples are missing next to it, so it may have been longer. */
 	bool is_truncated;
 	/* It is one operation only if its thread's pool shares one queue. */
@@ -27,6 +29,10 @@ struct kc_operation {
 };
 
 KC_NAMED_VEC(kc_operation_list, struct kc_operation);
+
+struct kc_length {
+	u64 ns, count;
+};
 
 struct kc_operations {
 	struct kc_timeline timeline;
@@ -41,8 +47,15 @@ struct kc_operations {
 	 * have done a periodic job.
 	 */
 	struct kc_operation_list busy;
-	/* The lengths of all operations that were sampled. */
-	KC_VEC(u64) lengths;
+	/* The lengths of all operations that were sampled or timed. */
+	KC_VEC(struct kc_length) lengths;
+
+	/* With --op, an operation is a call of @function; else that is NULL. */
+	const char *function;
+	bool *has_function; /* for each stack */
+	bool is_exact;	    /* uprobes have timed the calls, as @event */
+	u32 event;
+	u64 untimed; /* calls whose ends those uprobes did not see */
 };
 
 /*
@@ -57,11 +70,12 @@ int kc_slow_check_filter(const struct kc_filter *filter,
 
 /*
  * Fills @operations, which must be zeroed, and freed even on failure. If
- * @threshold is 0, that of the recording is used. @hints may be NULL.
+ * @threshold is 0 or @function is NULL, that of the recording is used. @hints
+ * may be NULL.
  */
 int kc_operations_find(struct kc_operations *operations,
 		       const struct kc_profile *profile, u64 threshold,
-		       const struct kc_idle_hints *hints,
+		       const char *function, const struct kc_idle_hints *hints,
 		       struct kc_error *error);
 /* Adds the time of @operation to @causes. */
 void kc_operation_follow(struct kc_operations *operations,

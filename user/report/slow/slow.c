@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "profile/calls.h"
 #include "profile/sprint.h"
 #include "report/call_site.h"
 #include "report/json.h"
@@ -27,68 +28,135 @@ struct view {
 };
 
 /*
- * Bucket 0 has the operations that are shorter than @least, most of which were
- * not sampled. Bucket N has those from @least << (N - 1) to twice that.
+ * Bucket N has the operations under @threshold * 2^(N - @halvings), and no
+ * earlier bucket's. Unless calls were timed, most of those in bucket 0 were not
+ * sampled.
  */
 struct histogram {
-	u64 least, total;
-	u64 counts[65];
-	unsigned int buckets;
+	u64 threshold, total;
+	u64 counts[64 + KC_LENGTH_BUCKETS];
+	unsigned int halvings, first, buckets;
 };
 
-static struct histogram histogram_of(const struct kc_operations *operations)
+static u64 bucket_limit(const struct histogram *histogram, unsigned int bucket)
+{
+	if (bucket < histogram->halvings)
+		return histogram->threshold >> (histogram->halvings - bucket);
+	bucket -= histogram->halvings;
+	return bucket < (unsigned int)__builtin_clzll(histogram->threshold) ?
+		       histogram->threshold << bucket :
+		       UINT64_MAX;
+}
+
+static struct histogram empty_histogram(const struct kc_operations *operations)
 {
 	u64 measurable =
 		MEASURED_PERIODS * operations->timeline.histories.period;
-	struct histogram histogram = { .least = operations->threshold,
+	struct histogram histogram = { .threshold = operations->threshold,
 				       .buckets = 1 };
-	double requests = 0;
 
-	while (histogram.least / 2 >= measurable)
-		histogram.least /= 2;
-	kc_vec_for_each(length, &operations->lengths) {
-		unsigned int bucket = 0;
-
-		for (u64 rest = *length / histogram.least; rest; rest /= 2)
-			bucket++;
-		histogram.counts[bucket]++;
-		histogram.buckets = max(histogram.buckets, bucket + 1);
-	}
-	kc_vec_for_each(thread, &operations->threads)
-		requests += thread->requests;
-	histogram.total = max((u64)requests, (u64)operations->lengths.count);
-	histogram.counts[0] += histogram.total - operations->lengths.count;
+	/* Short calls were counted in buckets of the recording's threshold. */
+	if (operations->is_exact)
+		histogram.threshold = operations->search.profile->events
+					      .items[operations->event]
+					      .period;
+	while (histogram.halvings + 1 < KC_LENGTH_BUCKETS &&
+	       (operations->is_exact ||
+		histogram.threshold >> (histogram.halvings + 1) >= measurable))
+		histogram.halvings++;
 	return histogram;
 }
 
-static void print_summary(const struct view *view, u64 total)
+static struct histogram histogram_of(const struct kc_operations *operations)
+{
+	struct histogram histogram = empty_histogram(operations);
+	double requests = 0;
+
+	kc_vec_for_each(length, &operations->lengths) {
+		unsigned int bucket = 0;
+
+		while (bucket_limit(&histogram, bucket) <=
+		       min(length->ns, UINT64_MAX - 1))
+			bucket++;
+		histogram.counts[bucket] += length->count;
+		histogram.total += length->count;
+		histogram.buckets = max(histogram.buckets, bucket + 1);
+	}
+	if (!operations->function)
+		kc_vec_for_each(thread, &operations->threads)
+			requests += thread->requests;
+	if (requests > histogram.total) {
+		histogram.counts[0] += (u64)requests - histogram.total;
+		histogram.total = requests;
+	}
+	while (operations->is_exact &&
+	       histogram.first + 1 < histogram.buckets &&
+	       !histogram.counts[histogram.first])
+		histogram.first++;
+	return histogram;
+}
+
+static void json_summary(struct kc_buffer *out,
+			 const struct kc_operations *operations, u64 total)
+{
+	kc_json_number(out, "duration_ns", operations->timeline.duration);
+	kc_json_number(out, "threshold_ns", operations->threshold);
+	kc_json_number(out, "period_ns", operations->timeline.histories.period);
+	kc_json_number(out, "lost_ns", operations->timeline.lost);
+	kc_json_number(out, "estimated_operations", total);
+	if (operations->function)
+		kc_json_text(out, "function", operations->function);
+	kc_json_bool(out, "exact", operations->is_exact);
+	if (!operations->is_exact)
+		return;
+	kc_json_number(out, "calls", total);
+	kc_json_number(out, "untimed_calls", operations->untimed);
+}
+
+static void print_headline(const struct view *view, u64 total)
 {
 	const struct kc_operations *operations = &view->operations;
-	struct kc_printer *printer = view->printer;
 	KC_BUFFER(text);
 
-	if (printer->style.json) {
-		kc_json_number(printer->out, "duration_ns",
-			       operations->timeline.duration);
-		kc_json_number(printer->out, "threshold_ns",
-			       operations->threshold);
-		kc_json_number(printer->out, "period_ns",
-			       operations->timeline.histories.period);
-		kc_json_number(printer->out, "lost_ns",
-			       operations->timeline.lost);
-		kc_json_number(printer->out, "estimated_operations", total);
-		return;
-	}
 	kc_buffer_add_text(&text, "In ");
 	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS,
 			 operations->timeline.duration);
-	kc_buffer_printf(&text, ", %zu of about %llu operations took ",
-			 operations->slow.count, total);
+	kc_buffer_printf(&text, ", %zu of ", operations->slow.count);
+	if (operations->function)
+		kc_buffer_printf(&text, "%llu %scalls of %s took ", total,
+				 operations->is_exact ? "" : "sampled ",
+				 operations->function);
+	else
+		kc_buffer_printf(&text, "about %llu operations took ", total);
 	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS, operations->threshold);
-	kc_buffer_add_text(&text, " or more. Lengths are good to about ");
-	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS,
-			 operations->timeline.histories.period);
-	kc_printer_line(printer, "%s.", kc_buffer_text(&text));
+	kc_buffer_add_text(&text, " or more");
+	if (!operations->is_exact) {
+		kc_buffer_add_text(&text, ". Lengths are good to about ");
+		kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS,
+				 operations->timeline.histories.period);
+	}
+	kc_printer_line(view->printer, "%s.", kc_buffer_text(&text));
+}
+
+static void print_summary(const struct view *view, u64 timed)
+{
+	const struct kc_operations *operations = &view->operations;
+	u64 total = kc_add_capped(timed, operations->untimed);
+	struct kc_printer *printer = view->printer;
+
+	if (printer->style.json) {
+		json_summary(printer->out, operations, total);
+		return;
+	}
+	print_headline(view, total);
+	if (operations->untimed)
+		kc_printer_line(printer,
+				"Calls whose ends were not seen: %llu.",
+				operations->untimed);
+	if (operations->function && !operations->is_exact)
+		kc_printer_line(
+			printer,
+			"Calls that follow each other within one request, with no sample between them, count as one.");
 	if (operations->busy.count)
 		kc_printer_line(
 			printer,
@@ -115,12 +183,12 @@ static void print_histogram(struct kc_printer *printer,
 	kc_printer_table(printer, "histogram",
 			 "Latency; the bars are logarithmic:");
 	printer->style.rows = rows;
-	for (unsigned int i = 0; i < histogram->buckets; i++) {
+	for (unsigned int i = histogram->first; i < histogram->buckets; i++) {
 		double part = log1p(histogram->counts[i]) /
 			      log1p(histogram->total ?: 1);
 
 		kc_printer_row(printer);
-		kc_cell_time(printer, "under", histogram->least << i);
+		kc_cell_time(printer, "under", bucket_limit(histogram, i));
 		kc_cell_number(printer, "count", histogram->counts[i], 10);
 		if (!printer->style.json)
 			kc_cell_text(printer, "",
@@ -188,7 +256,7 @@ static void add_operation(struct view *view,
 	struct kc_breakdown breakdown __cleanup(kc_breakdown_free) =
 		kc_breakdown_of(&view->operations, operation);
 	const struct kc_profile *profile = view->profile;
-	u32 id = operation->last->span->thread;
+	u32 id = operation->thread_id;
 	const struct kc_profile_thread *thread = kc_thread_row(profile, id);
 	u64 start = operation->from -
 		    min(operation->from, profile->meta.start_clock);
@@ -244,7 +312,7 @@ int kc_view_slow(struct kc_printer *printer, const struct kc_query *query,
 			     .lines = query->tree_flags & KC_TREE_LINES };
 	struct kc_operations *operations = &view.operations;
 	int err = kc_operations_find(operations, query->profile, query->slow_ns,
-				     query->hints, error);
+				     query->op, query->hints, error);
 	struct histogram histogram;
 
 	if (!err) {

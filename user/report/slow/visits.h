@@ -13,11 +13,12 @@ enum kc_thread_step_kind {
 	KC_STEP_IDLE,
 	/* A request has ended an idle wait, and the thread waits for a CPU. */
 	KC_STEP_ARRIVAL,
+	KC_STEP_OUTSIDE, /* work that is not in the function of --op */
 };
 
 /* A span, with the time at which the thread is known to have been in it. */
 struct kc_thread_step {
-	u64 from;
+	u64 from; /* must come first: steps are searched by it */
 	/* Equal to @from for a sample on a CPU, which shows only an instant. */
 	u64 to;
 	const struct kc_span *span;

@@ -19,6 +19,8 @@
 #define DEVICE_PATH "/dev/" KC_DEVICE_NAME
 #define TYPICAL_SAMPLE_BYTES 32768
 #define SPARE_THREADS 16384
+/* This many needless traps a second take about a tenth of a CPU. */
+#define MAX_EXCESS_HITS 50000
 #define SEE_LOG "see the kernel's log (dmesg)"
 #ifdef __aarch64__
 #define ONLY_PERF_HAS_BREAKPOINTS true
@@ -303,7 +305,7 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		[KC_BY_TIMER] = "cpu",	   [KC_BY_SYSCALL] = "syscall",
 		[KC_BY_COUNTER] = "pmu",   [KC_BY_TRACEPOINT] = "tracepoint",
 		[KC_BY_KPROBE] = "kprobe", [KC_BY_UPROBE] = "uprobe",
-		[KC_BY_ALLOCATOR] = NULL,
+		[KC_BY_ALLOCATOR] = NULL,  [KC_BY_FUNCTION] = "function",
 	};
 	struct kc_event_spec spec = { .period = event->period,
 				      .flags = event->flags,
@@ -318,6 +320,8 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 	if (!kc_event_is_timed(event))
 		memcpy(spec.config, event->counters.items[0].config,
 		       sizeof(spec.config));
+	if (event->mechanism == KC_BY_FUNCTION)
+		spec.config[0] = MAX_EXCESS_HITS;
 	if (event->mechanism == KC_BY_TIMER)
 		spec.flags |= KC_EVENT_YIELD;
 	if (spec.flags & KC_EVENT_BLOCKS && kc_seccomp_sees_returns())

@@ -11,6 +11,7 @@
 #include "source/module/device.h"
 #include "source/module/ring.h"
 #include "source/module/syscalls.h"
+#include "source/module/uprobe.h"
 #include "source/perf/rings.h"
 #include "source/perf/sideband.h"
 
@@ -287,6 +288,14 @@ static void report_skipped_calls(const struct kc_traps *traps,
 		kc_put_note(
 			sink, remedy,
 			"the leaks of threads under seccomp are missing, since on this kernel a return probe could kill them");
+	if (traps->disabled_sites)
+		kc_put_note(
+			sink, "give --op the function's caller, or its callee",
+			"a probe of --op was removed from a caller that runs too often, so later tail calls from there were not timed");
+	if (traps->lost_hits)
+		kc_put_note(sink, "raise --ring-size",
+			    "%llu entries and returns of --op were lost",
+			    traps->lost_hits);
 }
 
 static void finish(struct kc_source *source, struct kc_record_sink *sink)
@@ -351,6 +360,8 @@ static int kernel_symbol(struct kc_source *source, struct kc_symbol_spec *spec)
 
 static int add_probe(struct kc_source *source, const struct kc_probe_spec *spec)
 {
+	if (kc_uprobe_misreads(spec->fd, spec->offset))
+		return -EOPNOTSUPP;
 	return ioctl(module_of(source)->device.fd, KC_IOC_ADD_PROBE, spec) ?
 		       -errno :
 		       0;

@@ -31,6 +31,8 @@ static bool decode_flow(u32 word, struct kc_insn *insn)
 {
 	if (is_call(word)) {
 		insn->flow = KC_FLOW_CALL;
+		if (word >> 26 == 0x25) /* bl */
+			insn->distance = 4 * signed_bits(word, 0, 26);
 		kc_insn_add(insn, KC_OP_ADD, LR, KC_ISA_UNKNOWN, 0);
 	} else if ((word & 0xfc000000) == 0x14000000) { /* b */
 		insn->flow = KC_FLOW_JUMP;
