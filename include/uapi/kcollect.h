@@ -610,7 +610,7 @@ struct kc_traps {
 	/* For both of these, see struct kc_probe_hit. Since ABI 1.1. */
 	__u64 lost_hits;
 	__u64 disabled_sites;
-	__u64 reserved[1];
+	__u32 reserved[2];
 };
 
 /* One event's counters. After the stop, taken == delivered + lost. */
@@ -750,11 +750,11 @@ struct kc_probe_hit {
 	__u32 pid;
 	__u32 tid;
 	/*
-	 * The stack pointer. On x86-64 it is 8 more, but at a return site, to
-	 * leave out the return address that a call has pushed.
+	 * The stack pointer. On x86-64, 8 is added, except at a return site, so
+	 * that the pushed return address is left out.
 	 */
 	__u64 sp;
-	__u64 return_address; /* 0 for a throw or a catch */
+	__u64 return_address; /* 0 for a throw, a catch or an absent page */
 	__u64 tag;
 	__u16 event;
 	/* For an entry: 1 if there is a uprobe at @return_address. */

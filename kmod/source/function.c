@@ -77,18 +77,23 @@ static bool kc_emit_hit(struct kc_probe *probe, struct kc_probe_hit *hit)
 	return true;
 }
 
-/* Whether current has a uprobe at @address. Needs process context. */
-static bool kc_has_uprobe(u64 address)
+/*
+ * Reads the return address of the call that current is entering or leaving, and
+ * whether a uprobe is there. Needs process context. Handles no page fault: one
+ * could wait for ever, and so block the removal of uprobes.
+ */
+static void kc_read_return(struct kc_probe_hit *hit, struct pt_regs *regs)
 {
-	uprobe_opcode_t __user *code = u64_to_user_ptr(address);
+	uprobe_opcode_t __user *site;
 	uprobe_opcode_t opcode;
-	int err;
 
-	/* A fault could wait for ever, and block the removal of uprobes. */
 	pagefault_disable();
-	err = get_user(opcode, code);
+	hit->return_address = kc_arch_return_address(regs);
+	site = u64_to_user_ptr(hit->return_address);
+	hit->site_is_probed = hit->header.flags == KC_PROBE_ENTER &&
+			      !get_user(opcode, site) &&
+			      opcode == UPROBE_SWBP_INSN;
 	pagefault_enable();
-	return !err && opcode == UPROBE_SWBP_INSN;
 }
 
 /*
@@ -123,9 +128,7 @@ static int kc_function_hit(struct uprobe_consumer *consumer,
 		hit.sp += KC_CALL_PUSHES;
 	if (probe->spec.kind == KC_PROBE_ENTER ||
 	    probe->spec.kind == KC_PROBE_RETURN)
-		hit.return_address = kc_arch_return_address(regs);
-	if (probe->spec.kind == KC_PROBE_ENTER)
-		hit.site_is_probed = kc_has_uprobe(hit.return_address);
+		kc_read_return(&hit, regs);
 	memcpy(hit.comm, current->comm, sizeof(hit.comm) - 1);
 
 	local_irq_disable();

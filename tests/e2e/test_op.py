@@ -96,6 +96,6 @@ def test_postgres_query_that_an_error_ends(counting_guest):
         view = finish(counting_guest, job)
 
     assert (view["calls"], view["untimed_calls"]) == (9, 0)
-    assert [each["ms"] for each in view["operations"]] == pytest.approx([200] * 3 + [100] * 3,
-                                                                       abs=10)
+    lengths = [each["ms"] for each in view["operations"]]
+    assert lengths == pytest.approx([200] * 3 + [100] * 3, abs=10)
     assert {each["cause"] for each in view["operations"]} == {"sleep"}

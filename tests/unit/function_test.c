@@ -93,7 +93,7 @@ static void leave(struct coroutine *stack, u32 depth, struct tally *truth)
 
 static void step(struct coroutine *stack, struct tally *truth)
 {
-	u32 tid = 1 + test_below(3), action = test_below(4);
+	u32 tid = stack->top / 8192 + 1, action = test_below(4);
 	u32 kept = test_below(stack->depth + 1);
 
 	if (action < 2 && stack->depth < DEPTH) {
@@ -103,7 +103,7 @@ static void step(struct coroutine *stack, struct tally *truth)
 	} else if (action == 2 && stack->depth) {
 		put(KC_PROBE_RETURN + test_below(2),
 		    (struct kc_probe_hit){ .sp = sp_at(stack, stack->depth - 1),
-					   .tid = tid });
+					   .tid = 1 + test_below(3) });
 		leave(stack, stack->depth - 1, truth);
 	} else {
 		PUT(THROW, sp_at(stack, DEPTH), .tid = tid);
@@ -140,6 +140,15 @@ TEST(hits_with_a_loss_between_them_may_be_of_two_calls)
 	CHECK_EQ(end().untimed, 1);
 }
 
+TEST(catch_does_not_time_a_call_of_a_thread_that_has_left_its_stack)
+{
+	begin();
+	PUT(ENTER, 4096, .tid = 2, .tag = KC_TAG_NO_OTHER_EXIT);
+	PUT(THROW, 2048);
+	PUT(CATCH, 8192);
+	CHECK_EQ(end().untimed, 1);
+}
+
 TEST(call_that_may_have_returned_unseen_ends_only_at_its_own_return)
 {
 	struct tally found;
@@ -159,6 +168,7 @@ TEST(call_that_may_have_returned_unseen_ends_only_at_its_own_return)
 
 #define MISREADS(...) \
 	kc_x86_uprobe_misreads((const u8[KC_OPCODE_BYTES]){ __VA_ARGS__ })
+#define IS_CALL(...) kc_x86_is_call((const u8[KC_OPCODE_BYTES]){ __VA_ARGS__ })
 
 TEST(vector_instructions_with_a_jumps_opcode_get_no_uprobe)
 {
@@ -168,4 +178,20 @@ TEST(vector_instructions_with_a_jumps_opcode_get_no_uprobe)
 	CHECK(MISREADS(0x62, 0xe2, 0x7d, 0x28, 0x7a, 0xc6)); /* with EVEX */
 	CHECK(!MISREADS(0xc5, 0xfe, 0x6f, 0x07)); /* vmovdqu, a load */
 	CHECK(!MISREADS(0x7f, 0x07));		  /* jg */
+}
+
+TEST(exchange_with_the_opcode_of_nop_gets_no_uprobe)
+{
+	CHECK(MISREADS(0x49, 0x90)); /* xchg %rax,%r8 */
+	CHECK(!MISREADS(0x48, 0x90));
+	CHECK(!MISREADS(0x66, 0x90));
+}
+
+TEST(calls_are_told_from_jumps)
+{
+	CHECK(IS_CALL(0xe8));
+	CHECK(IS_CALL(0x41, 0xff, 0xd4));	/* call *%r12 */
+	CHECK(IS_CALL(0xf2, 0xff, 0x50, 0x10)); /* bnd call *16(%rax) */
+	CHECK(!IS_CALL(0x41, 0xff, 0xe4));	/* jmp *%r12 */
+	CHECK(!IS_CALL(0x48, 0x89, 0xe8));	/* mov %rbp,%rax */
 }

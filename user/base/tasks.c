@@ -226,14 +226,3 @@ void kc_task_name(u32 tid, char *name, size_t size)
 		text.size--; /* drop the trailing newline */
 	snprintf(name, size, "%s", kc_buffer_text(&text));
 }
-
-bool kc_has_shadow_stack(u32 pid, u32 tid)
-{
-	const char *line;
-	KC_BUFFER(text);
-
-	kc_read_path(&text, BIT(20), "/proc/%u/task/%u/status", pid, tid);
-	line = strstr(kc_buffer_text(&text), "\nx86_Thread_features:");
-	return line && memmem(line, strcspn(line + 1, "\n") + 1, "shstk",
-			      strlen("shstk"));
-}

@@ -58,9 +58,6 @@ bool kc_task_exists(u32 tid);
  */
 void kc_find_descendants(const struct kc_ids *roots, struct kc_ids *found);
 
-/* Whether the thread has an x86 shadow stack of return addresses. */
-bool kc_has_shadow_stack(u32 pid, u32 tid);
-
 /* The kernel's name for a thread; empty if it is gone. */
 void kc_task_name(u32 tid, char *name, size_t size);
 

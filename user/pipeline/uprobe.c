@@ -174,7 +174,7 @@ static int explain(int err, const char *file, const char *function,
 	case -EILSEQ:
 		return kc_fail(
 			error, err, "probe its caller instead",
-			"%s in %s starts with a vector instruction that a uprobe would corrupt",
+			"%s in %s starts with an instruction that a uprobe would corrupt",
 			function, file);
 	case -EXDEV:
 		return kc_fail(
@@ -204,7 +204,7 @@ static int resolve(struct kc_request *request, struct kc_event *event,
 	event->counters.items[0].config[0] = fd;
 	err = kc_function_entry(fd, function, is_symbol_of,
 				&event->counters.items[0].config[1]);
-	if (!err && kc_uprobe_misreads(fd, event->counters.items[0].config[1]))
+	if (!err && kc_uprobe_is_unsafe(fd, event->counters.items[0].config[1]))
 		err = -EILSEQ;
 	return err ? explain(err, file, function, error) : 0;
 }

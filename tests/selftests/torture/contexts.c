@@ -258,7 +258,7 @@ void probes_on_our_own_paths(struct round *round)
 	struct session session;
 
 	session_prepare(&session, DEFAULT_CONFIG);
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 2 && round->nr_events < KC_MAX_EVENTS - 1; i++) {
 		struct kc_event_spec spec = kprobe_event(
 			functions[round_random(round, LENGTH(functions))], 50);
 		int err = session_add_event(&session, spec);

@@ -117,7 +117,7 @@ static void add_counts(struct function *function, struct thread *thread)
 	}
 }
 
-/* Also forgets the threads, but for those that are in the middle of a throw. */
+/* Also forgets the threads, except those that are in the middle of a throw. */
 static void flush_threads(struct function *function)
 {
 	struct kc_map kept = {};
@@ -154,8 +154,10 @@ static bool lasted_until(const struct kc_probe_hit *entry,
 {
 	if (entry->lost != end->lost || end->header.time < entry->header.time)
 		return false;
-	if (end->header.flags != KC_PROBE_CATCH &&
-	    entry->return_address != end->return_address)
+	/* A thread that exits in a call leaves its stack to another thread. */
+	if (end->header.flags == KC_PROBE_CATCH ?
+		    entry->tid != end->tid :
+		    entry->return_address != end->return_address)
 		return false;
 	return end->header.flags == KC_PROBE_RETURN || entry->site_is_probed ||
 	       entry->tag == KC_TAG_NO_OTHER_EXIT;

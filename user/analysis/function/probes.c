@@ -33,7 +33,7 @@ struct search {
 	struct kc_ids files;
 	char *defined_in; /* the first file that has the function */
 	char *similar;	  /* a function whose qualified name ends in @wanted */
-	bool has_runtime;
+	bool has_runtime, loops_to_entry;
 };
 
 /*
@@ -82,6 +82,7 @@ static void add_function(struct search *search, int fd,
 	struct kc_offsets offsets = {};
 	bool has_no_other_exit = kc_find_returns(binary, entry, &offsets);
 
+	search->loops_to_entry |= kc_loops_to_entry(binary, entry);
 	add_each(search, fd, KC_PROBE_RETURN, &offsets);
 	if (!has_no_other_exit)
 		kc_find_return_sites(binary, entry, MAX_SITES_AT_START,
@@ -211,25 +212,11 @@ static int set_probes(struct search *search, struct kc_source *source,
 		err = source->ops->add_probe(source, probe);
 		if (!err || err == -EEXIST)
 			continue;
-		/* arm64 cannot probe a return that checks a signature. */
 		lacks_return |= probe->kind == KC_PROBE_RETURN;
 		if (probe->kind == KC_PROBE_ENTER ||
 		    (err != -EOPNOTSUPP && err != -EADDRINUSE))
 			return explain_refusal(err, search, error);
 	}
-	return 0;
-}
-
-static int check_shadow_stacks(const struct kc_ids *pids,
-			       struct kc_error *error)
-{
-	kc_vec_for_each(pid, pids)
-		if (kc_has_shadow_stack(*pid, *pid))
-			return kc_fail(
-				error, -EPERM,
-				"record with --slow alone, and give --op to 'kcollect report'",
-				"process %u has a shadow stack, which a uprobe on a call would corrupt",
-				*pid);
 	return 0;
 }
 
@@ -250,10 +237,12 @@ int kc_probe_function(struct kc_source *source,
 	kc_visit_files(&search.visitor, &request->processes, command);
 	if (!search.defined_in)
 		return explain_absence(&search, request, error);
-	err = check_shadow_stacks(&request->processes, error);
-	err = err   ?:
-		      set_probes(&search, source, event - request->events,
-				 error);
+	if (search.loops_to_entry) {
+		kc_log("%s loops to its first instruction, so samples bound its calls",
+		       search.wanted);
+		return 0;
+	}
+	err = set_probes(&search, source, event - request->events, error);
 	if (!err)
 		kc_log("timing each call of %s in %s", search.wanted,
 		       search.defined_in);
@@ -270,8 +259,7 @@ void kc_probe_return_site(struct kc_source *source, struct kc_process *process,
 				      .kind = KC_PROBE_RETURN_SITE };
 	int fd __autoclose = -1;
 
-	if (!binary || !mapping->inode || !kc_binary_is_native(binary) ||
-	    kc_has_shadow_stack(hit->pid, hit->tid))
+	if (!binary || !mapping->inode || !kc_binary_is_native(binary))
 		return;
 	spec.offset = hit->return_address - mapping->start + mapping->offset;
 	if (!kc_is_return_site(binary, spec.offset))

@@ -61,6 +61,13 @@ static struct kc_insn decode(const u8 *bytes, size_t size)
 	struct kc_insn insn = {};
 
 	ISA.decode(&reader, &insn);
+	/*
+	 * arm64's retaa and retab can take no uprobe, so count them as jumps.
+	 * Bit 11 tells them from a plain ret.
+	 */
+	if (insn.flow == KC_FLOW_RETURN && &ISA == &kc_isa_arm64 && size >= 4 &&
+	    bytes[1] & BIT(3))
+		insn.flow = KC_FLOW_INDIRECT;
 	/* The x86 decoder gives no length to the traps int3, hlt and ud2. */
 	if (!insn.length && (*bytes == 0xcc || *bytes == 0xf4))
 		insn.length = 1;
@@ -130,6 +137,18 @@ bool kc_find_returns(struct kc_binary *binary, u64 entry,
 	/* Assembly can run on into the next function. */
 	return !has_other_exit && last != KC_FLOW_NEXT &&
 	       last != KC_FLOW_BRANCH;
+}
+
+bool kc_loops_to_entry(struct kc_binary *binary, u64 entry)
+{
+	struct code code __cleanup(free_code) = code_around(binary, entry);
+
+	kc_vec_for_each(each, &code.instructions)
+		if ((each->insn.flow == KC_FLOW_BRANCH ||
+		     each->insn.flow == KC_FLOW_JUMP) &&
+		    each->offset + each->insn.distance == entry)
+			return true;
+	return false;
 }
 
 bool kc_is_return_site(struct kc_binary *binary, u64 offset)

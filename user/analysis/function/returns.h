@@ -20,6 +20,9 @@ KC_NAMED_VEC(kc_offsets, u64);
 bool kc_find_returns(struct kc_binary *binary, u64 entry,
 		     struct kc_offsets *found);
 
+/* Whether a uprobe at @entry would also count the turns of a loop. */
+bool kc_loops_to_entry(struct kc_binary *binary, u64 entry);
+
 /* Whether an instruction starts at @offset, and follows a call. */
 bool kc_is_return_site(struct kc_binary *binary, u64 offset);
 

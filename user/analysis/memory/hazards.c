@@ -21,6 +21,14 @@ int kc_refuse_leaks(struct kc_error *error, const char *subject,
 		"--leaks could crash the target, since %s %s", subject, reason);
 }
 
+static bool has_shadow_stack(const char *status)
+{
+	const char *line = strstr(status, "\nx86_Thread_features:");
+
+	return line && memmem(line, strcspn(line + 1, "\n") + 1, "shstk",
+			      strlen("shstk"));
+}
+
 static int check_thread(u32 pid, u32 tid, bool fears_seccomp,
 			struct kc_error *error)
 {
@@ -31,7 +39,7 @@ static int check_thread(u32 pid, u32 tid, bool fears_seccomp,
 	kc_read_path(&text, MAX_STATUS_BYTES, "/proc/%u/task/%u/status", pid,
 		     tid);
 	status = kc_buffer_text(&text);
-	if (kc_has_shadow_stack(pid, tid))
+	if (has_shadow_stack(status))
 		return kc_refuse_leaks(
 			error, who,
 			"has a shadow stack, on which a return probe cannot be undone");

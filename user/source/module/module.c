@@ -360,7 +360,7 @@ static int kernel_symbol(struct kc_source *source, struct kc_symbol_spec *spec)
 
 static int add_probe(struct kc_source *source, const struct kc_probe_spec *spec)
 {
-	if (kc_uprobe_misreads(spec->fd, spec->offset))
+	if (kc_uprobe_is_unsafe(spec->fd, spec->offset))
 		return -EOPNOTSUPP;
 	return ioctl(module_of(source)->device.fd, KC_IOC_ADD_PROBE, spec) ?
 		       -errno :

@@ -10,6 +10,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
+#ifdef __x86_64__
+#define IS_X86 true
+#else
+#define IS_X86 false
+#endif
+
 static bool is_special_opcode(u8 opcode)
 {
 	static const u8 others[] = { 0x90, 0x9a, 0x9d, 0xc2, 0xc3, 0xca,
@@ -18,12 +26,20 @@ static bool is_special_opcode(u8 opcode)
 	return opcode >> 4 == 7 || memchr(others, opcode, sizeof(others));
 }
 
+/* The number of prefixes, among the first few bytes, other than REX and VEX. */
+static size_t count_prefixes(const u8 *code)
+{
+	size_t count = 0;
+
+	while (count < KC_OPCODE_BYTES / 2 - 1 && code[count] &&
+	       strchr("\x64\x65\x66\x67\xf2", code[count]))
+		count++;
+	return count;
+}
+
 bool kc_x86_uprobe_misreads(const u8 code[KC_OPCODE_BYTES])
 {
-	/* The prefixes for the address size, FS and GS can come first. */
-	for (int i = 0; i < 2; i++)
-		code += *code == 0x67 || *code == 0x64 || *code == 0x65;
-
+	code += count_prefixes(code);
 	switch (*code) {
 	case 0xc5:
 		return is_special_opcode(code[2]);
@@ -32,18 +48,35 @@ bool kc_x86_uprobe_misreads(const u8 code[KC_OPCODE_BYTES])
 	case 0x62:
 		return is_special_opcode(code[4]);
 	default:
-		return false;
+		/* The kernel also takes "xchg %rax,%r8" for a nop. */
+		return (*code & 0xf1) == 0x41 && code[1] == 0x90;
 	}
 }
 
-bool kc_uprobe_misreads(int fd, u64 offset)
+bool kc_x86_is_call(const u8 code[KC_OPCODE_BYTES])
 {
-#ifdef __x86_64__
+	code += count_prefixes(code);
+	code += *code >> 4 == 4;
+	return *code == 0xe8 || (*code == 0xff && (code[1] >> 3 & 7) == 2);
+}
+
+/*
+ * A probed call pushes its return address on the ordinary stack alone, so with
+ * a shadow stack its return faults. Any process may turn one on at its start.
+ */
+static bool has_shadow_stacks(void)
+{
+	KC_BUFFER(cpus);
+
+	kc_read_file("/proc/cpuinfo", BIT(24), &cpus);
+	return strstr(kc_buffer_text(&cpus), " user_shstk");
+}
+
+bool kc_uprobe_is_unsafe(int fd, u64 offset)
+{
 	u8 code[KC_OPCODE_BYTES] = {};
 
-	return pread(fd, code, sizeof(code), (off_t)offset) > 0 &&
-	       kc_x86_uprobe_misreads(code);
-#else
-	return false;
-#endif
+	return IS_X86 && pread(fd, code, sizeof(code), (off_t)offset) > 0 &&
+	       (kc_x86_uprobe_misreads(code) ||
+		(kc_x86_is_call(code) && has_shadow_stacks()));
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the instructions that the kernel accepts for a uprobe, and misreads. */
+/* Finds the instructions that the kernel accepts for a uprobe, and mishandles.
+ */
 #ifndef KC_SOURCE_MODULE_UPROBE_H
 #define KC_SOURCE_MODULE_UPROBE_H
 
@@ -9,7 +10,11 @@
 
 /* Whether a uprobe would change what the x86-64 instruction @code does. */
 bool kc_x86_uprobe_misreads(const u8 code[KC_OPCODE_BYTES]);
-/* The same for this machine, and the instruction at @offset in the file @fd. */
-bool kc_uprobe_misreads(int fd, u64 offset);
+bool kc_x86_is_call(const u8 code[KC_OPCODE_BYTES]);
+/*
+ * Whether a uprobe at @offset in the file @fd could harm a program on this
+ * machine.
+ */
+bool kc_uprobe_is_unsafe(int fd, u64 offset);
 
 #endif
