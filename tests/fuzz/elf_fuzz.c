@@ -20,6 +20,7 @@
 #include "elf/entry.h"
 #include "elf/go.h"
 #include "fuzz.h"
+#include "symbolize/unsized.h"
 
 #define ADDRESSES 256
 #define PLT 0x10
@@ -319,6 +320,10 @@ static void ask_about_code(struct kc_binary *binary)
 
 	kc_binary_locate(binary, "f", FUNCTION_BYTES, &start);
 	for (u64 address = 0; address < ADDRESSES; address += 8) {
+		struct kc_symbol unsized;
+
+		if (kc_find_unsized(binary, address, &unsized))
+			check_symbol(&unsized, address);
 		check_symbol(kc_binary_stub(binary, address), address);
 		check_symbol(kc_binary_function(binary, address), address);
 	}

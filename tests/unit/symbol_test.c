@@ -8,6 +8,7 @@
 #include "runtime/perfmap/table.h"
 #include "symbolize/demangle.h"
 #include "symbolize/kallsyms.h"
+#include "symbolize/unsized.h"
 #include "test.h"
 
 /* Two names for one function, a label inside it, and nameless code after it. */
@@ -44,6 +45,68 @@ TEST(function_wins_over_aliases_labels_and_neighbours)
 	CHECK_EQ(strlen(kc_binary_build_id(binary)), 40);
 	kc_binary_free(binary);
 }
+
+#ifdef __x86_64__
+/*
+ * Symbols without a size, among code whose symbols are gone. "is NAME" adds the
+ * next instruction's offset, and the name that it must get, to unsized_names.
+ */
+asm(".macro is name\n"
+    "9: .pushsection .rodata.unsized, \"a\"\n"
+    ".short 9b - leaf; .asciz \"\\name\"; .popsection\n"
+    ".endm\n"
+    ".macro function name\n"
+    ".type \\name, @function; \\name:\n"
+    ".endm\n"
+    ".pushsection .rodata.unsized, \"a\"; unsized_names: .popsection\n"
+    ".text\n"
+    "function leaf; is leaf; pause; is leaf; ret; is none; nop; ret\n"
+    "function branches; jz 1f; ret; is none; nop; ret\n"
+    "1: its_label: is branches; ret\n"
+    "function loops; jmp 2f; 1: is loops; nop; 2: dec %eax; jnz 1b\n"
+    "is loops; ret\n"
+    "function tail_calls; is tail_calls; jmp 1f; is none; ret\n"
+    "1: is none; dec %eax; jnz 1b; ret\n"
+    "function aborts; is aborts; call leaf; is none; nop; ret\n"
+    "function branches_out; jz 1f; is branches_out; nop\n"
+    "1: .cfi_startproc; is none; ret; .cfi_endproc; is none; ret\n"
+    "function has_fde; .cfi_startproc; call leaf; label_in_fde: is has_fde\n"
+    "ret; .cfi_endproc; is none; ret\n"
+    "__untyped: untyped: nop; is untyped; ret; is none; ret\n"
+    "function runs_on; nop\n"
+    "function sized; nop; label_in_sized: nop; .size sized, 2; is none; ret\n"
+    "__start_section: is none; ret\n"
+    ".pushsection .rodata.unsized, \"a\"; .zero 18; .popsection\n");
+
+TEST(symbol_without_size_names_only_its_own_code)
+{
+	int fd __autoclose = open("/proc/self/exe", O_RDONLY);
+	u64 base, names, budget = BIT(30);
+	struct kc_binary *binary;
+	int checked = 0;
+
+	CHECK_EQ(kc_binary_from_fd(&binary, fd, &budget), 0);
+	CHECK(kc_binary_lookup(binary, "leaf", &base));
+	CHECK(kc_binary_lookup(binary, "unsized_names", &names));
+	for (;; checked++) {
+		struct kc_symbol symbol;
+		struct {
+			u16 offset;
+			char name[16];
+		} row;
+
+		CHECK(kc_binary_read_at(binary, names, &row, sizeof(row)));
+		if (!row.name[0])
+			break;
+		if (!kc_find_unsized(binary, base + row.offset, &symbol))
+			symbol.name = "none";
+		CHECK_TEXT(symbol.name, row.name);
+		names += sizeof(row.offset) + strlen(row.name) + 1;
+	}
+	CHECK_EQ(checked, 21);
+	kc_binary_free(binary);
+}
+#endif
 
 TEST(damaged_binary_gives_no_answer_or_a_consistent_one)
 {

@@ -89,6 +89,8 @@ void kc_binary_free(struct kc_binary *binary)
 	kc_vec_free(&binary->code);
 	kc_vec_free(&binary->data);
 	kc_vec_free(&binary->functions);
+	for (int kind = 0; kind < KC_UNSIZED_KINDS; kind++)
+		kc_vec_free(&binary->unsized[kind]);
 	free(binary->build_id);
 	if (binary->contents && !binary->image) {
 		munmap(binary->contents, binary->size);
@@ -101,6 +103,11 @@ void kc_binary_free(struct kc_binary *binary)
 const char *kc_binary_build_id(const struct kc_binary *binary)
 {
 	return binary->build_id ?: "";
+}
+
+u16 kc_binary_machine(const struct kc_binary *binary)
+{
+	return binary->machine;
 }
 
 bool kc_binary_read(const struct kc_binary *binary, u64 offset, void *out,

@@ -13,6 +13,7 @@
 #include "elf/binary.h"
 #include "elf/cfi_tables.h"
 #include "elf/sections.h"
+#include "elf/unsized.h"
 
 struct kc_segment {
 	u64 offset;
@@ -24,6 +25,8 @@ struct kc_symbol_table {
 	Elf_Data *symbols;
 	Elf_Data *names;
 };
+
+KC_NAMED_VEC(kc_symbols, struct kc_symbol);
 
 struct kc_binary {
 	Elf *elf;
@@ -57,11 +60,11 @@ struct kc_binary {
 	struct kc_binary *alt;	   /* dwz's supplementary file */
 	struct kc_binary *package; /* the .dwp with the split DWARF units */
 
-	/* @frames and @functions are indexed on first use, under @lock. */
+	/* The frames and the symbols are indexed on first use, under @lock. */
 	pthread_mutex_t lock;
 	struct kc_eh_frame frames;
 	bool frames_ready;
-	KC_VEC(struct kc_symbol) functions;
+	struct kc_symbols functions, unsized[KC_UNSIZED_KINDS];
 	bool functions_ready;
 
 	/*

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "elf/image.h"
 
 /*
@@ -69,12 +70,35 @@ static bool is_function(const GElf_Sym *symbol)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 
-	/*
-	 * A symbol with neither type nor size is not a function. It is a label,
-	 * or a mapping symbol such as arm64's "$x".
-	 */
 	return type == STT_FUNC || type == STT_GNU_IFUNC ||
 	       (type == STT_NOTYPE && symbol->st_size);
+}
+
+/* The end of the code segment that contains @address, or 0. */
+static u64 end_of_code(const struct kc_binary *binary, u64 address)
+{
+	kc_vec_for_each(segment, &binary->code)
+		if (address - segment->address < segment->size)
+			return segment->address + segment->size;
+	return 0;
+}
+
+/*
+ * Whether a symbol that is no function names code. Mapping symbols such as
+ * arm64's "$x" do not, nor do the linker's bounds of sections.
+ */
+static bool is_label(const struct kc_binary *binary, const GElf_Sym *symbol,
+		     const char *name)
+{
+	static const char *const markers[] = {
+		"$", ".", "__start_", "__stop_", "__ehdr_", "__executable_",
+		NULL
+	};
+
+	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
+	       symbol->st_shndx != SHN_ABS &&
+	       end_of_code(binary, symbol->st_value) &&
+	       !kc_after_prefix(name, markers);
 }
 
 /* On 32-bit arm, the lowest bit of a function's value marks Thumb code. */
@@ -88,16 +112,31 @@ static struct kc_symbol function_of(const struct kc_binary *binary,
 				   thumb };
 }
 
+/*
+ * Labels count only in a table that has its local functions. In another, a
+ * label that ends one function could be at the start of a stripped one.
+ */
 static void add_functions(struct kc_binary *binary,
 			  const struct kc_symbol_table *table)
 {
+	struct kc_symbols *labels = &binary->unsized[KC_UNSIZED_LABEL];
+	size_t known_labels = labels->count;
+	bool has_locals = false;
 	const char *name;
 	GElf_Sym symbol;
 
-	for (int i = 0; (name = read_symbol(table, i, &symbol)); i++)
+	for (int i = 0; (name = read_symbol(table, i, &symbol)); i++) {
+		has_locals |= symbol.st_info ==
+			      GELF_ST_INFO(STB_LOCAL, STT_FUNC);
 		if (name[0] && is_function(&symbol))
 			*kc_vec_add(&binary->functions) =
 				function_of(binary, &symbol, name);
+		else if (name[0] && is_label(binary, &symbol, name))
+			*kc_vec_add(labels) =
+				function_of(binary, &symbol, name);
+	}
+	if (!has_locals)
+		labels->count = known_labels;
 }
 
 static void add_go_function(void *context, const struct kc_symbol *function)
@@ -122,8 +161,8 @@ static int compare_names(const void *left, const void *right)
 }
 
 /*
- * Keeps one name for each address. A function without a size is dropped, since
- * its end is unknown, unless one of its aliases has a size.
+ * Keeps one name for each address. A function without a size is set aside,
+ * since its end is unknown, unless one of its aliases has a size.
  */
 static void fold_aliases(struct kc_binary *binary)
 {
@@ -139,8 +178,17 @@ static void fold_aliases(struct kc_binary *binary)
 			best.end = max(best.end, all[i].end);
 		if (best.end > best.start)
 			all[kept++] = best;
+		else
+			*kc_vec_add(&binary->unsized[KC_UNSIZED_FUNCTION]) =
+				best;
 	}
 	binary->functions.count = kept;
+}
+
+/* A search finds the last of the labels at one address, so the best is last. */
+static int compare_labels(const void *one, const void *other)
+{
+	return compare_names(other, one);
 }
 
 static void prepare_functions(struct kc_binary *binary)
@@ -152,6 +200,8 @@ static void prepare_functions(struct kc_binary *binary)
 		kc_binary_go_functions(binary, add_go_function, binary);
 		kc_vec_sort_by_key(&binary->functions, compare_names);
 		fold_aliases(binary);
+		kc_vec_sort_by_key(&binary->unsized[KC_UNSIZED_LABEL],
+				   compare_labels);
 		binary->functions_ready = true;
 	}
 	pthread_mutex_unlock(&binary->lock);
@@ -170,6 +220,33 @@ const struct kc_symbol *kc_binary_function(struct kc_binary *binary,
 		if (address < all[--low].end)
 			return &all[low];
 	return NULL;
+}
+
+/* The start of the first of @symbols after @address, or else UINT64_MAX. */
+static u64 next_start(const struct kc_symbols *symbols, u64 address)
+{
+	size_t next = kc_vec_count_up_to(symbols, address);
+
+	return next < symbols->count ? symbols->items[next].start : UINT64_MAX;
+}
+
+bool kc_binary_unsized(struct kc_binary *binary, enum kc_unsized_kind kind,
+		       u64 address, struct kc_symbol *symbol)
+{
+	size_t count;
+	u64 next;
+
+	prepare_functions(binary);
+	count = kc_vec_count_up_to(&binary->unsized[kind], address);
+	if (!count)
+		return false;
+	*symbol = binary->unsized[kind].items[count - 1];
+	next = min(next_start(&binary->functions, symbol->start),
+		   next_start(&binary->unsized[KC_UNSIZED_FUNCTION],
+			      symbol->start));
+	symbol->end = min(next, end_of_code(binary, symbol->start));
+	return address < symbol->end &&
+	       !kc_binary_function(binary, symbol->start);
 }
 
 static void index_by_name(struct kc_binary *binary)

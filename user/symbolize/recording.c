@@ -5,6 +5,7 @@
  */
 #include "symbolize/symbolizer.h"
 #include "profile/rebuild.h"
+#include "symbolize/unsized.h"
 
 struct renaming {
 	struct kc_symbolizer symbolizer;
@@ -65,6 +66,7 @@ static bool find_binaries(struct renaming *renaming, struct kc_profile *profile)
 
 	kc_vec_for_each(frame, &profile->frames) {
 		struct kc_binary *binary;
+		struct kc_symbol unsized;
 		u64 address;
 
 		if (is_unnamed(frame) && !sought[frame->binary]) {
@@ -76,7 +78,8 @@ static bool find_binaries(struct renaming *renaming, struct kc_profile *profile)
 		binary = any ? NULL :
 			       locate(renaming, profile, frame, &address);
 		any |= binary && (kc_binary_function(binary, address) ||
-				  kc_binary_stub(binary, address));
+				  kc_binary_stub(binary, address) ||
+				  kc_find_unsized(binary, address, &unsized));
 	}
 	return any;
 }

@@ -13,6 +13,7 @@
 #include "process/dwo.h"
 #include "profile/sprint.h"
 #include "symbolize/demangle.h"
+#include "symbolize/unsized.h"
 
 /*
  * After the DWARF helper has timed out this often, no more DWARF is read.
@@ -252,8 +253,11 @@ size_t kc_symbolize_native(struct kc_symbolizer *symbolizer,
 		stub ?: kc_binary_function(binary, address);
 	struct kc_symbol_match function = { .binary = binary,
 					    .address = address };
+	struct kc_symbol unsized;
 	KC_BUFFER(name);
 
+	if (!symbol && kc_find_unsized(binary, address, &unsized))
+		symbol = &unsized;
 	if (symbol) {
 		kc_demangle(&name, symbol->name);
 		kc_buffer_add_text(&name, stub ? "@plt" : "");
