@@ -323,7 +323,8 @@ static void ask_about_code(struct kc_binary *binary)
 		struct kc_symbol unsized;
 
 		if (kc_find_unsized(binary, address, &unsized))
-			check_symbol(&unsized, address);
+			require(unsized.start <= address + 1 &&
+				address < unsized.end && unsized.name[0]);
 		check_symbol(kc_binary_stub(binary, address), address);
 		check_symbol(kc_binary_function(binary, address), address);
 	}

@@ -72,6 +72,8 @@ asm(".macro is name\n"
     "1: .cfi_startproc; is none; ret; .cfi_endproc; is none; ret\n"
     "function has_fde; .cfi_startproc; call leaf; label_in_fde: is has_fde\n"
     "ret; .cfi_endproc; is none; ret\n"
+    ".cfi_startproc; .cfi_signal_frame; is trampoline; nop\n"
+    "function trampoline; is trampoline; syscall; .cfi_endproc\n"
     "__untyped: untyped: nop; is untyped; ret; is none; ret\n"
     "function runs_on; nop\n"
     "function sized; nop; label_in_sized: nop; .size sized, 2; is none; ret\n"
@@ -103,7 +105,7 @@ TEST(symbol_without_size_names_only_its_own_code)
 		CHECK_TEXT(symbol.name, row.name);
 		names += sizeof(row.offset) + strlen(row.name) + 1;
 	}
-	CHECK_EQ(checked, 21);
+	CHECK_EQ(checked, 23);
 	kc_binary_free(binary);
 }
 #endif

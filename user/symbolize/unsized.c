@@ -126,12 +126,25 @@ static bool leads_to(struct kc_binary *binary, const struct kc_symbol *symbol,
 	return found;
 }
 
+/*
+ * The FDE of a signal trampoline, such as glibc's __restore_rt, begins one byte
+ * before it, since unwinders look up the byte before a return address.
+ */
+static bool begins_early(struct kc_binary *binary, u64 start)
+{
+	struct kc_cfi_row *row __autofree = kc_binary_cfi_row(binary, start);
+
+	return row && row->signal_frame;
+}
+
 bool kc_find_unsized(struct kc_binary *binary, u64 address,
 		     struct kc_symbol *symbol)
 {
 	u64 start = address, length;
 	bool has_fde = kc_binary_cfi_extent(binary, address, &start, &length);
 
+	if (has_fde && begins_early(binary, start))
+		start++;
 	for (int kind = 0; kind < KC_UNSIZED_KINDS; kind++) {
 		if (!kc_binary_unsized(binary, kind, start, symbol))
 			continue;

@@ -7,7 +7,8 @@
 
 /*
  * Sets @symbol to the symbol without a size whose code is shown to include
- * @address. False if there is none. @symbol->end is only an upper bound.
+ * @address. False if there is none. @symbol->end is only an upper bound. The
+ * byte before a signal trampoline counts as part of it.
  */
 bool kc_find_unsized(struct kc_binary *binary, u64 address,
 		     struct kc_symbol *symbol);
