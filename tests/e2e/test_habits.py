@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""async-profiler's spellings work or name ours, and values are taken as people write them."""
+"""The spellings of async-profiler and perf work or name ours, and values are taken as written."""
 
 import json
 import re
@@ -11,12 +11,23 @@ from harness.collapsed import Profile
 
 # What the launcher of async-profiler 4 takes and kcollect does not, by its src/main/main.cpp.
 REFUSED = """
-    -j --jstackdepth -s --simple -n --norm -g --sig --ann -l --lib --dot -I -X -L --log --features
+    -j --jstackdepth -s --simple -n --norm --sig --ann -l --lib --dot -I -X -L --log --features
     --filter --width --height --minwidth --reverse --inverted --samples --total --trace --chunksize
     --chunktime --cstack --signal --clock --begin --end --target-cpu --proc --memlimit --live
     --nobatch --nofree --nostop --record-cpu --sched --tlab --ttsp --all-user --ratelimit --jfrsync
     --jfropts --timeout --loop --libpath --fdtransfer
     resume metrics load jcmd threaddump dumpheap inspectheap""".split()
+
+# What perf 6.1 takes and kcollect does not, by its --list-cmds and -h.
+REFUSED_OF_PERF = {
+    "": "script annotate stat trace sched timechart lock probe evlist archive inject c2c version",
+    "record": """-c --count --all-cpus -C -G -u --no-inherit -m --off-cpu --switch-events
+                 --switch-output --overwrite -D -z -T -k -b""",
+    "report": """-s --sort --children --no-children -g --call-graph -G --tui --comms --tid --pid -S
+                 --dsos --time --percent-limit --show-nr-samples -F --header --vmlinux --inline -f
+                 --input=perf.data""",
+    "top": "-c -C --sort --stdio -K -E",
+}
 
 
 def quality(host, path):
@@ -32,6 +43,20 @@ def test_a_run_in_the_words_of_asprof(host):
     assert {stack[0] for stack in Profile.read(output).stacks} == {f"[split tid={target.pid}]"}
     assert {row["event"]: row["period"] for row in quality(host, "100%.kcr")["events"]} == {
         "cpu": pytest.approx(2e6, rel=0.01), "page-faults": 2e6}
+
+
+@pytest.mark.parametrize("words", ["-F 99 -g -p PID -- sleep 0.02",
+                                   "--call-graph dwarf,16384 -gp PID sleep 0.02"])
+def test_a_run_in_the_words_of_perf(host, words):
+    target = host.start("sleep", 1000)
+    host.record("-o", "a.kcr", *words.replace("PID", str(target.pid)).split()).wait()
+    assert quality(host, "a.kcr")["target"] == f"sleep (pid {target.pid})"
+
+
+def test_a_report_in_the_words_of_perf(host):
+    path = kcr.broker(lost=0).save(host.work / "broker.kcr")
+    assert (host.kcollect("report", "-i", path, "--stdio").stdout ==
+            host.kcollect("report", path).stdout != "")
 
 
 def test_lists_of_pids(host):
@@ -87,14 +112,20 @@ def test_list_and_version(host):
     assert host.kcollect("-v").stdout == host.kcollect("--version").stdout
 
 
-def test_the_rest_fails_with_an_equivalent_that_exists(host):
-    ours = "".join(host.kcollect(command, "--help").stdout
-                   for command in ("record", "start", "report"))
-    for word in REFUSED:
-        cause, remedy = host.kcollect(word, status=2).stderr.split("; ", 1)
+@pytest.mark.parametrize("command, words", [
+    pytest.param("", REFUSED, id="asprof"),
+    *(pytest.param(command, words.split(), id=f"perf-{command}")
+      for command, words in REFUSED_OF_PERF.items())])
+def test_the_rest_fails_with_an_equivalent_that_exists(host, command, words):
+    ours = "".join(host.kcollect(name, "--help").stdout
+                   for name in ("record", "start", "report")) + "--version "
+    for word in words:
+        cause, remedy = host.kcollect(*command.split(), word, status=2).stderr.split("; ", 1)
         assert cause.strip("'").endswith(word) and "--help" not in remedy, word
         for option in re.findall(r"--[a-z-]+", remedy):
             assert f"{option} " in ours, (word, remedy)
+        for view in re.findall(r"--view (\w+)", remedy):
+            assert f"\n  {view} " in ours.split("Views:")[1], (word, remedy)
 
 
 @pytest.mark.parametrize("words, remedy", [
@@ -111,6 +142,13 @@ def test_the_rest_fails_with_an_equivalent_that_exists(host):
     ("--include *park*", r"leave out the \*"),
     ("-f %n{5}.jfr -- true", "use %t"),
     ("-f %{HOME}.jfr -- true", "let the shell"),
+    ("-o perf.data -- true", "-o FILE.kcr"),
+    ("--call-graph 4194303", "leave it out"),
+    ("-e probe:no_such_function -- true", "kprobe:FUNCTION"),
+    ("-e {cycles,instructions} -- true", "leave out the braces"),
+    ("-p 4194303 -- sleep soon", "such as 500ms"),
+    ("-p 4194303 -d 1 -- sleep 1", "give one of"),
+    ("report", "-o FILE.kcr"),
     ("--from 22:30 -- true", "kcollect report"),
 ])
 def test_what_clashes_names_our_spelling(host, words, remedy):

@@ -10,7 +10,7 @@ from pathlib import Path
 # A folder may include itself, include/uapi, and the folders before it in its half.
 ORDER = {
     "kmod": "compat ring target capture source session control".split(),
-    "user": ("base asprof record source elf process unwind runtime profile symbolize format "
+    "user": ("base habits record source elf process unwind runtime profile symbolize format "
              "report analysis pipeline daemon broker doctor cli").split(),
 }
 # These are stricter: profiles must stay readable without the means of recording them.

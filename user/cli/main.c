@@ -10,8 +10,8 @@
 #include <uapi/kcollect.h>
 #include <version.h>
 
-#include "asprof/equivalents.h"
 #include "cli/commands.h"
+#include "habits/habits.h"
 #include "pipeline/targets.h"
 
 struct command {
@@ -40,6 +40,8 @@ static const char *command_for(const char *word)
 
 int main(int argc, char **argv)
 {
+	const char *remedy;
+
 	if (argc == 2 &&
 	    (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-v"))) {
 		printf("kcollect %s (device ABI %d.%d)\n", KC_VERSION,
@@ -52,8 +54,9 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(command_for(argv[1]), commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
+	remedy = kc_asprof_action(argv[1]) ?: kc_perf_command(argv[1]);
 	return kc_misuse(
-		kc_asprof_action(argv[1]) ?:
-					    "to profile a program, put -- before it, or --name if it runs already; see 'kcollect --help'",
+		remedy ?:
+			 "to profile a program, put -- before it, or --name if it runs already; see 'kcollect --help'",
 		"there is no command '%s'", argv[1]);
 }

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "asprof/equivalents.h"
 #include "base/buffer.h"
 #include "base/vec.h"
+#include "habits/habits.h"
 
 #define FIRST_LONG_CODE 256
 
@@ -100,14 +100,16 @@ static enum kc_exit refuse(const struct kc_command_line *line, int code,
 	char *remedy __autofree =
 		kc_asprintf("see 'kcollect %s --help'", line->name);
 	const char letter[] = { '-', (char)optopt, '\0' };
+	const char *ours;
 
 	if (code == ':')
 		return kc_misuse(remedy, "%s needs a value", word);
 	if (code == '?' && optopt > ' ' && optopt <= '~' &&
 	    strncmp(word, "--", 2) != 0)
 		word = letter;
-	return kc_misuse(kc_asprof_argument(line->name, word) ?: remedy,
-			 "there is no option %s", word);
+	ours = kc_asprof_argument(line->name, word) ?:
+		       kc_perf_option(line->name, word);
+	return kc_misuse(ours ?: remedy, "there is no option %s", word);
 }
 
 /* Truncates @argv at the first "--", if any, and returns the new argc. */
@@ -142,6 +144,8 @@ enum kc_exit kc_parse_command_line(struct kc_command_line *line, int argc,
 			print_help(line, &parser);
 			exit(KC_EXIT_DONE);
 		}
+		if (!binding->option->set)
+			continue;
 		status = binding->option->set(binding->settings, optarg);
 		if (status)
 			return status;

@@ -17,7 +17,7 @@ struct kc_option {
 	/*
 	 * Stores @value in @settings (those of the option's kc_option_group),
 	 * and returns KC_EXIT_DONE. For a bad value it logs why, and returns
-	 * another status.
+	 * another status. NULL for an option that changes nothing.
 	 */
 	enum kc_exit (*set)(void *settings, const char *value);
 };

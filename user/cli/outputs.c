@@ -8,11 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "asprof/equivalents.h"
 #include "base/clock.h"
 #include "cli/page.h"
 #include "cli/text.h"
 #include "format/omissions.h"
+#include "habits/habits.h"
 #include "profile/notes.h"
 #include "profile/quality.h"
 
@@ -158,11 +158,11 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 					  const char *path)
 {
 	const struct kc_format *format = format_of(outputs, path);
+	const char *ours = kc_asprof_format(path) ?: kc_perf_output(path);
 
 	if (!format)
 		kc_misuse(
-			kc_asprof_format(path) ?:
-						 "end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
+			ours ?: "end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
 			"cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }

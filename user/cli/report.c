@@ -25,6 +25,8 @@ static enum kc_exit set_view(void *settings, const char *value)
 
 static const struct kc_option view_options[] = {
 	{ "view", 0, "NAME", "the question; see below", set_view },
+	/* perf's -i FILE. It is given no value, so that FILE is an operand. */
+	{ "input", 'i', NULL, NULL, NULL },
 	{},
 };
 
@@ -125,8 +127,9 @@ enum kc_exit kc_command_report(int argc, char **argv)
 		return status;
 	view = view ?: kc_views;
 	if (!line.operand_count)
-		return kc_misuse("run 'kcollect report FILE'",
-				 "report needs a file to read");
+		return kc_misuse(
+			"give a perf.data, or record with -o FILE.kcr and give that",
+			"report needs a file to read");
 	if (view->needs_function && line.operand_count < 2)
 		return kc_misuse("put its name after the view's",
 				 "--view %s needs a function", view->name);

@@ -5,9 +5,9 @@
  */
 #include "cli/settings.h"
 
-#include "asprof/equivalents.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "habits/habits.h"
 #include "pipeline/collector.h"
 #include "pipeline/event_options.h"
 #include "profile/arguments.h"
@@ -71,6 +71,14 @@ static enum kc_exit set_source(void *data, const char *value)
 			 "there is no source '%s'", value);
 }
 
+static enum kc_exit set_call_graph(void *data, const char *value)
+{
+	if (kc_is_perf_call_graph(value))
+		return KC_EXIT_DONE;
+	return kc_misuse("leave it out: stacks are always unwound",
+			 "there is no --call-graph %s", value);
+}
+
 const struct kc_option kc_run_options[] = {
 	{ "duration", 'd', "TIME", "stop after this long, such as 30s",
 	  set_duration },
@@ -106,6 +114,9 @@ const struct kc_option kc_sampling_options[] = {
 	{ "lock", 0, "TIME", NULL, set_lock },
 	{ "nativelock", 0, "TIME", NULL, set_lock },
 	{ "wall", 0, "TIME", NULL, set_wall },
+	/* These are perf's, and ask for the stacks that every sample has. */
+	{ "call-graph", 0, "MODE", NULL, set_call_graph },
+	{ "call-graph", 'g', NULL, NULL, NULL },
 	{ "leaks", 0, NULL, "of nativemem, keep only what was not freed",
 	  set_leaks },
 	{ "jvm-precise", 0, NULL,
@@ -206,6 +217,22 @@ static enum kc_exit find_targets(struct kc_settings *settings)
 	return KC_EXIT_DONE;
 }
 
+/* As in perf, "sleep TIME" after a target gives the length of the run. */
+static enum kc_exit take_sleep(struct kc_settings *settings,
+			       struct kc_command_line *line)
+{
+	char **words = line->operand_count ? line->operands :
+					     line->after_dashes;
+	const char *time = words ? kc_perf_sleep_time(words) : NULL;
+
+	if (!time || !kc_targets_kinds(&settings->targets) ||
+	    settings->duration_ns)
+		return KC_EXIT_DONE;
+	*words = NULL;
+	line->operand_count = 0;
+	return set_duration(settings, time);
+}
+
 enum kc_exit kc_settings_parse(struct kc_settings *settings,
 			       struct kc_command_line *line, int argc,
 			       char **argv)
@@ -216,8 +243,9 @@ enum kc_exit kc_settings_parse(struct kc_settings *settings,
 
 	kc_buffer_printf(&options, "kcollect %s", line->name);
 	kc_redact_words(&options, argv + 1);
-	status = kc_parse_command_line(line, argc, argv) ?:
-			 kc_take_targets(line, &settings->targets);
+	status = kc_parse_command_line(line, argc, argv);
+	status = status ?: take_sleep(settings, line);
+	status = status ?: kc_take_targets(line, &settings->targets);
 	if (status)
 		return status;
 	if (kc_filter_has_clock(&settings->filter))

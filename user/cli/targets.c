@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "asprof/equivalents.h"
 #include "base/quantity.h"
 #include "cli/options.h"
+#include "habits/habits.h"
 #include "pipeline/targets.h"
 
 /* With these, "$(pgrep java)" and "1, 2" are lists of ids. */

@@ -43,7 +43,7 @@ static enum kc_exit set_limit(void *settings, const char *value)
 	u64 rows;
 
 	if (!kc_parse_count(value, &rows))
-		return kc_misuse("give a number of rows, or 0 for all",
+		return kc_misuse("give rows, or 0 for all; --json has samples",
 				 "--limit %s is not a number", value);
 	style->rows = rows ?: KC_ALL_ROWS;
 	return KC_EXIT_DONE;
@@ -53,6 +53,7 @@ const struct kc_option kc_table_style_options[] = {
 	{ "json", 0, NULL, "print JSON", set_json },
 	{ "limit", 'n', "ROWS", "the most rows in a table; 0 for all",
 	  set_limit },
+	{ "stdio", 0, NULL, NULL, NULL }, /* as in perf */
 	{},
 };
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parses the values of options: times, sizes and counts. */
-#include "asprof/equivalents.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "cli/options.h"
+#include "habits/habits.h"
 #include "source/event.h"
 
 #define LEAST_SLOW_NS (5 * NSEC_PER_MSEC)

@@ -90,10 +90,10 @@ static u64 end_of_code(const struct kc_binary *binary, u64 address)
 static bool is_label(const struct kc_binary *binary, const GElf_Sym *symbol,
 		     const char *name)
 {
-	static const char *const markers[] = {
-		"$", ".", "__start_", "__stop_", "__ehdr_", "__executable_",
-		NULL
-	};
+	static const char *const markers[] = { "$",	   ".",
+					       "__start_", "__stop_",
+					       "__ehdr_",  "__executable_",
+					       NULL };
 
 	return GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE &&
 	       symbol->st_shndx != SHN_ABS &&

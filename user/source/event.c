@@ -8,10 +8,10 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
-#include "asprof/equivalents.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "habits/habits.h"
 #include "source/tracefs.h"
 
 /*
@@ -371,6 +371,13 @@ static void respell(char *name)
 	}
 }
 
+static const char *remedy_for_unknown(const char *name)
+{
+	const char *ours = kc_perf_event(name) ?: kc_asprof_event(name);
+
+	return ours ?: SEE_EVENTS;
+}
+
 static int parse_name(struct kc_event *event, const char *folder,
 		      struct kc_error *error)
 {
@@ -395,7 +402,7 @@ static int parse_name(struct kc_event *event, const char *folder,
 		return 0;
 	}
 	if (err == -ENOENT)
-		return kc_fail(error, err, kc_asprof_event(name) ?: SEE_EVENTS,
+		return kc_fail(error, err, remedy_for_unknown(name),
 			       "there is no event '%s'", name);
 	if (!err && has_modifiers && event->mechanism != KC_BY_COUNTER)
 		return kc_fail(

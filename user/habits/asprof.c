@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tables from async-profiler's command line (release 4) to kcollect's. */
-#include "asprof/equivalents.h"
+#include "habits/habits.h"
+#include "habits/table.h"
 
-#include "base/text.h"
-
-#define NOT_NEEDED "leave it out: "
 #define IN_THE_PAGE NOT_NEEDED "the .html page "
 
-struct equivalent {
-	const char *words; /* with a space before and after each */
-	const char *remedy;
-};
-
-static const struct equivalent actions[] = {
+static const struct kc_equivalent actions[] = {
 	{ " start stop dump status list collect ",
 	  "put the command first, before the options" },
 	{ " resume ",
@@ -24,15 +17,15 @@ static const struct equivalent actions[] = {
 	{},
 };
 
-static const struct equivalent options[] = {
+static const struct kc_equivalent options[] = {
 	{ " -j --jstackdepth ",
 	  "limit the depth in bytes, with --stack-size SIZE" },
 	{ " -s --simple --dot ",
 	  NOT_NEEDED "a class always has its package, with dots" },
 	{ " -n --norm ",
 	  NOT_NEEDED "the names of lambdas are always normalized" },
-	{ " -g --sig ",
-	  "stacks are always recorded, without signatures; --lines tells overloads apart" },
+	{ " --sig ",
+	  "names have no signatures; --lines tells overloads apart" },
 	{ " -a --ann ",
 	  NOT_NEEDED "frames always have suffixes such as _[j] and _[i]" },
 	{ " -l --lib ",
@@ -87,7 +80,7 @@ static const struct equivalent options[] = {
 	{},
 };
 
-static const struct equivalent formats[] = {
+static const struct kc_equivalent formats[] = {
 	{ " collapsed folded ",
 	  "give -o FILE.collapsed, or --format collapsed with any file" },
 	{ " flamegraph html ", "give -o FILE.html" },
@@ -100,13 +93,13 @@ static const struct equivalent formats[] = {
 	{},
 };
 
-static const struct equivalent features[] = {
+static const struct kc_equivalent features[] = {
 	{ " mixed vtable comptask pcaddr stats ",
 	  "-F is samples a second; stacks are always mixed, and --offsets shows addresses" },
 	{},
 };
 
-static const struct equivalent events[] = {
+static const struct kc_equivalent events[] = {
 	{ " malloc calloc realloc mmap ", "give -e nativemem" },
 	{ " read write send recv sendto recvfrom ", "give -e syscall" },
 	{ " trace ", "give the tracepoint's name, as in sched:sched_switch" },
@@ -115,46 +108,33 @@ static const struct equivalent events[] = {
 	{},
 };
 
-/* Looks up @text without any "=VALUE", ":VALUE" or ",MORE". */
-static const char *look_up(const struct equivalent *table, const char *text)
-{
-	for (; table->words; table++)
-		if (kc_is_among(text, strcspn(text, "=:,"), table->words))
-			break;
-	return table->remedy;
-}
-
-static bool is_among(const char *word, const char *words)
-{
-	return kc_is_among(word, strlen(word), words);
-}
-
 const char *kc_asprof_action(const char *word)
 {
-	return look_up(actions, word);
+	return kc_remedy_for(actions, word);
 }
 
 const char *kc_asprof_argument(const char *command, const char *word)
 {
 	if (*word == '-')
-		return is_among(command, " record start stop dump status ") ?
-			       look_up(options, word) :
+		return kc_is_one_of(command,
+				    " record start stop dump status ") ?
+			       kc_remedy_for(options, word) :
 			       NULL;
-	if (is_among(command, " stop dump status "))
+	if (kc_is_one_of(command, " stop dump status "))
 		return "leave out the target; stop and dump choose by --session NAME";
-	if (is_among(command, " doctor ask "))
+	if (kc_is_one_of(command, " doctor ask "))
 		return "give a process as --pid N";
 	return NULL;
 }
 
 const char *kc_asprof_format(const char *value)
 {
-	return look_up(formats, value);
+	return kc_remedy_for(formats, value);
 }
 
 const char *kc_asprof_features(const char *value)
 {
-	return look_up(features, value);
+	return kc_remedy_for(features, value);
 }
 
 const char *kc_asprof_event(const char *name)
@@ -168,5 +148,5 @@ const char *kc_asprof_event(const char *name)
 		return "for a native function, give uprobe:FILE:FUNCTION";
 	if (strchr(name, '.') && !strchr(name, ':'))
 		return "for a Java method, give --include METHOD; else see 'kcollect events'";
-	return look_up(events, name);
+	return kc_remedy_for(events, name);
 }
