@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "profile/rebuild.h"
+#include "profile/notes.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
 #include "profiles.h"
@@ -99,6 +100,54 @@ TEST(the_brief_summary_has_what_matters_and_the_worst_first)
 		kc_buffer_text(&full),
 		"4 is not unwound: no\nthere are no lines for the kernel\n"
 		"sampled with perf, as the kcollect module is not loaded; load it\n"));
+}
+
+/* Recordings hold these texts, so they are spelled out. */
+TEST(saved_notes_keep_their_meaning)
+{
+	static const struct {
+		const char *text;
+		enum kc_note_rank rank;
+		bool doubts_stacks;
+	} notes[] = {
+		{ "sampled with perf, as this kernel takes no modules",
+		  .rank = KC_NOTE_BACKGROUND },
+		{ "sampled with perf, as kernel.modules_disabled forbids",
+		  .rank = KC_NOTE_BACKGROUND },
+		{ "sampled with perf, as it may not be opened",
+		  .rank = KC_NOTE_DETAIL },
+		{ "kernel frames, and all time in the kernel, are missing",
+		  .rank = KC_NOTE_SAMPLES },
+		{ "waits come from polling /proc, but not user stacks",
+		  .rank = KC_NOTE_SAMPLES },
+		{ "a was deleted or replaced", .rank = KC_NOTE_STACKS },
+		{ "debuginfod gave no debug file for a",
+		  .rank = KC_NOTE_STACKS },
+		{ "a lacks lines and inlined frames", .rank = KC_NOTE_DETAIL },
+		{ "a lacks lines, as it could not be mapped",
+		  .rank = KC_NOTE_DETAIL },
+		{ "a lacks some inlined frames", .rank = KC_NOTE_DETAIL },
+		{ "the JVM runs without DebugNonSafepoints",
+		  .rank = KC_NOTE_DETAIL },
+		{ "Java thread names are cut short", .rank = KC_NOTE_DETAIL },
+		{ "2 stacks needed a fallback", .rank = KC_NOTE_DETAIL },
+		{ "a has samples without their callers", KC_NOTE_SAMPLES,
+		  true },
+		{ "the stacks in a follow frame pointers", KC_NOTE_STACKS,
+		  true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		struct kc_profile *profile __autoprofile = profile_of("a 1\n");
+		KC_BUFFER(text);
+
+		kc_profile_note(profile, NULL, "%s", notes[i].text);
+		kc_sprint_notes(&text, profile, notes[i].rank, notes[i].rank,
+				false);
+		CHECK(strstr(kc_buffer_text(&text), notes[i].text));
+		CHECK_EQ(kc_notes_doubt_stacks(profile),
+			 notes[i].doubts_stacks);
+	}
 }
 
 TEST(missing_names_are_mentioned_where_symbols_would_tell_more)

@@ -15,6 +15,7 @@
 
 #include "analysis/offcpu/offcpu.h"
 #include "base/file.h"
+#include "base/note_phrases.h"
 #include "pipeline/late_targets.h"
 #include "pipeline/no_samples.h"
 #include "pipeline/prepare.h"
@@ -129,7 +130,8 @@ static void scan_targets(struct kc_collector *collector)
 		tracker->poller = kc_poller_create(options->request);
 		kc_put_note(
 			&collector->keeper, options->polling_remedy,
-			"without the module, waits come from polling /proc, which shows disks, file locks, run queues and CPU quotas, but not user stacks of waits, other locks, wakers, peers or JVM pauses");
+			"without the module, " KC_PHRASE_POLLED_WAITS
+			", which shows disks, file locks, run queues and CPU quotas, but not user stacks of waits, other locks, wakers, peers or JVM pauses");
 	}
 	kc_vec_for_each(pid, options->pids) {
 		int err = kc_tracker_add(tracker, *pid, kc_now());

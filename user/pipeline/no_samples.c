@@ -4,9 +4,10 @@
 
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "profile/sprint.h"
 
-#define NO_SAMPLES "there are no samples, since "
+#define NO_SAMPLES KC_PHRASE_NO_SAMPLES ", since "
 #define BRIEF_RUN_NS (500 * NSEC_PER_MSEC)
 
 /*

@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "pipeline/uprobe.h"
 #include "process/pidfd.h"
 #include "process/procfs.h"
@@ -136,7 +137,8 @@ static int fall_back_on_perf(struct kc_run *run, struct kc_error *error)
 	if (!err)
 		kc_profile_note(
 			run->profile, why.remedy,
-			"sampled with perf, as %s; the module costs less, and copies stacks deeper than 64 KB",
+			KC_PHRASE_WITH_PERF
+			"%s; the module costs less, and copies stacks deeper than 64 KB",
 			why.cause);
 	return err;
 }

@@ -2,38 +2,42 @@
 /*
  * Puts a profile's notes in order of importance, and prints them. Recordings
  * and raw files hold only the text of a note, so its rank follows from a phrase
- * in that text. A note that is not listed has KC_NOTE_SAMPLES, and is always
- * printed.
+ * in that text (base/note_phrases.h). A note that is not listed has
+ * KC_NOTE_SAMPLES, and is always printed.
  */
 #include "profile/notes.h"
 
+#include "base/note_phrases.h"
 #include "base/text.h"
 
 #define REPEATS_SHOWN 3
-#define WITH_PERF "sampled with perf, as "
 
 static const struct note_kind {
 	const char *phrase;
 	enum kc_note_rank rank;
 	bool is_per_file;
 } kinds[] = {
-	{ "there are no samples", KC_NOTE_EMPTY, false },
-	{ WITH_PERF "the kcollect module is not loaded", KC_NOTE_BACKGROUND,
+	{ KC_PHRASE_NO_SAMPLES, KC_NOTE_EMPTY, false },
+	{ KC_PHRASE_WITH_PERF KC_PHRASE_NOT_LOADED, KC_NOTE_BACKGROUND, false },
+	{ KC_PHRASE_WITH_PERF KC_PHRASE_NO_MODULES, KC_NOTE_BACKGROUND, false },
+	{ KC_PHRASE_WITH_PERF KC_PHRASE_MODULES_DISABLED, KC_NOTE_BACKGROUND,
 	  false },
-	{ WITH_PERF "this kernel takes no modules", KC_NOTE_BACKGROUND, false },
-	{ WITH_PERF "kernel.modules_disabled", KC_NOTE_BACKGROUND, false },
-	{ WITH_PERF, KC_NOTE_DETAIL, false },
-	{ "was deleted or replaced", KC_NOTE_STACKS, true },
-	{ "is not unwound: ", KC_NOTE_STACKS, true },
-	{ "debuginfod gave no debug file", KC_NOTE_STACKS, true },
-	{ "lacks lines and inlined frames", KC_NOTE_DETAIL, true },
-	{ "lacks some inlined frames", KC_NOTE_DETAIL, true },
-	{ "there are no lines for", KC_NOTE_DETAIL, false },
-	{ "DebugNonSafepoints", KC_NOTE_DETAIL, false },
-	{ "Java thread names", KC_NOTE_DETAIL, false },
-	{ "needed a fallback", KC_NOTE_DETAIL, false },
-	{ "kernel frames, and all time in the kernel", KC_NOTE_SAMPLES, false },
-	{ "waits come from polling /proc", KC_NOTE_SAMPLES, false },
+	{ KC_PHRASE_WITH_PERF, KC_NOTE_DETAIL, false },
+	{ KC_PHRASE_DELETED, KC_NOTE_STACKS, true },
+	{ KC_PHRASE_NOT_UNWOUND, KC_NOTE_STACKS, true },
+	{ KC_PHRASE_NO_DOWNLOAD, KC_NOTE_STACKS, true },
+	{ KC_PHRASE_LACKS_LINES, KC_NOTE_DETAIL, true },
+	{ KC_PHRASE_LACKS_INLINED, KC_NOTE_DETAIL, true },
+	{ KC_PHRASE_NO_KERNEL_LINES, KC_NOTE_DETAIL, false },
+	{ KC_PHRASE_JVM_PRECISION, KC_NOTE_DETAIL, false },
+	{ KC_PHRASE_JVM_THREAD_NAMES, KC_NOTE_DETAIL, false },
+	{ KC_PHRASE_JVM_FALLBACK, KC_NOTE_DETAIL, false },
+	{ KC_PHRASE_NO_KERNEL_TIME, KC_NOTE_SAMPLES, false },
+	{ KC_PHRASE_POLLED_WAITS, KC_NOTE_SAMPLES, false },
+	/*
+	 * Any other note is ranked by its subject. That decides only where it
+	 * comes among the notes that are always printed.
+	 */
 	{ "frames", KC_NOTE_STACKS, false },
 	{ "stacks", KC_NOTE_STACKS, false },
 	{ "generated code", KC_NOTE_STACKS, false },
@@ -85,12 +89,18 @@ void kc_sprint_notes(struct kc_buffer *out, const struct kc_profile *profile,
 		add_rank(out, profile, rank, is_brief);
 }
 
-bool kc_has_note(const struct kc_profile *profile, const char *phrase)
+static bool has_note(const struct kc_profile *profile, const char *phrase)
 {
 	kc_vec_for_each(note, &profile->notes)
 		if (strstr(kc_string(profile, note->text), phrase))
 			return true;
 	return false;
+}
+
+bool kc_notes_doubt_stacks(const struct kc_profile *profile)
+{
+	return has_note(profile, KC_PHRASE_FRAME_POINTERS) ||
+	       has_note(profile, KC_PHRASE_NO_CALLERS);
 }
 
 bool kc_fell_back_on_perf(const struct kc_profile *profile)
@@ -99,7 +109,7 @@ bool kc_fell_back_on_perf(const struct kc_profile *profile)
 		const struct note_kind *kind = kind_of(profile, id);
 
 		if (kind->rank == KC_NOTE_BACKGROUND &&
-		    kc_starts_with(kind->phrase, WITH_PERF))
+		    kc_starts_with(kind->phrase, KC_PHRASE_WITH_PERF))
 			return true;
 	}
 	return false;

@@ -23,8 +23,8 @@ void kc_sprint_notes(struct kc_buffer *out, const struct kc_profile *profile,
 		     enum kc_note_rank first, enum kc_note_rank last,
 		     bool is_brief);
 
-/* Whether the text of any note contains @phrase. */
-bool kc_has_note(const struct kc_profile *profile, const char *phrase);
+/* Whether a note says that stacks may lack their roots, though unmarked. */
+bool kc_notes_doubt_stacks(const struct kc_profile *profile);
 /* Whether a note of KC_NOTE_BACKGROUND says that perf took the samples. */
 bool kc_fell_back_on_perf(const struct kc_profile *profile);
 

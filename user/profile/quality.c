@@ -113,8 +113,7 @@ static bool has_unchecked_stacks(const struct kc_profile *profile)
 
 	return kc_after_prefix(kc_string(profile, profile->meta.source),
 			       tools) ||
-	       kc_has_note(profile, "follow frame pointers") ||
-	       kc_has_note(profile, "without their callers");
+	       kc_notes_doubt_stacks(profile);
 }
 
 void kc_quality_measure(struct kc_quality *quality,

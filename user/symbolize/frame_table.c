@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 #include "base/markers.h"
+#include "base/note_phrases.h"
 #include "base/text.h"
 #include "process/origin.h"
 
@@ -43,13 +44,12 @@ static void explain_unread(struct kc_profile *profile, const char *name,
 		kc_profile_note(
 			profile,
 			"root can read it for as long as the process lives",
-			"%s was deleted or replaced, so it is not unwound",
-			name);
+			"%s " KC_PHRASE_DELETED ", so it is not unwound", name);
 	else if (error)
 		kc_profile_note(profile,
 				error == -EMFILE ? "raise ulimit -n" :
 						   "run kcollect as root",
-				"%s is not unwound: %s", name,
+				"%s " KC_PHRASE_NOT_UNWOUND "%s", name,
 				strerror(-error));
 }
 

@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 
+#include "base/note_phrases.h"
 #include "symbolize/symbolizer.h"
 
 static void read_kallsyms(struct kc_symbolizer *symbolizer)
@@ -74,7 +75,7 @@ static void find_dwarf(struct kc_symbolizer *symbolizer,
 		kc_profile_note(
 			profile,
 			"install the kernel's debug package, or give --debug-dir",
-			"there are no lines for %s", what);
+			KC_PHRASE_NO_KERNEL_LINES " %s", what);
 	else if (kc_binary_locate(found.binary, symbol->name, symbol->size,
 				  &function->address))
 		function->dwarf = dwarf;

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+#include "base/note_phrases.h"
 #include "base/text.h"
 #include "elf/go_binary.h"
 #include "process/dwo.h"
@@ -61,7 +62,7 @@ void kc_note_load_problems(struct kc_profile *profile, const char *path,
 			"link it into at most 65,279",
 		},
 		[KC_REFUSED_MAPPING] = {
-			"lacks lines, as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
+			KC_PHRASE_LACKS_LINES ", as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
 			"profile fewer or smaller programs, or raise ulimit -v",
 		},
 		[KC_REFUSED_CHECKSUM] = {
@@ -83,13 +84,11 @@ void kc_note_load_problems(struct kc_profile *profile, const char *path,
 	};
 
 	if (debug_error)
-		kc_profile_note(profile,
-				"check DEBUGINFOD_URLS, or give --debug-dir",
-				"debuginfod gave no debug file for %s: %s",
-				kc_base_name(path),
-				debug_error == -EBADMSG ?
-					"it sent another file" :
-					strerror(-debug_error));
+		kc_profile_note(
+			profile, "check DEBUGINFOD_URLS, or give --debug-dir",
+			KC_PHRASE_NO_DOWNLOAD " for %s: %s", kc_base_name(path),
+			debug_error == -EBADMSG ? "it sent another file" :
+						  strerror(-debug_error));
 	for (int i = 0; i < KC_REFUSALS; i++)
 		if (refusals & BIT(i))
 			kc_profile_note(profile, notes[i].remedy, "%s %s",
@@ -115,7 +114,8 @@ static void note_no_lines(const struct kc_instruction *insn, int error)
 		cause = "no confined process could be started to read its DWARF";
 	}
 	kc_profile_note(insn->profile, remedy,
-			"%s lacks lines and inlined frames, as %s",
+			"%s " KC_PHRASE_LACKS_LINES
+			" and inlined frames, as %s",
 			kc_binary_name(insn->profile, &insn->frame), cause);
 }
 
@@ -173,7 +173,8 @@ static size_t find_scopes(struct kc_symbolizer *symbolizer,
 	if (kc_binary_lacks_alt_file(function->dwarf))
 		kc_profile_note(
 			insn->profile, "install it, or give --debug-dir",
-			"%s lacks some inlined frames, as the file in its .gnu_debugaltlink was not found",
+			"%s " KC_PHRASE_LACKS_INLINED
+			", as the file in its .gnu_debugaltlink was not found",
 			kc_binary_name(insn->profile, &insn->frame));
 	if (symbolizer->timeouts < MAX_TIMEOUTS)
 		count = kc_lines_find(&symbolizer->lines, function->dwarf,

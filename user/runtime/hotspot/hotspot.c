@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/java_names.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "base/text.h"
 #include "runtime/hotspot/freshness.h"
 #include "runtime/hotspot/locks.h"
@@ -580,9 +581,9 @@ static void note_quality(const struct hotspot *jvm)
 			"only the first %u virtual threads of the JVM in process %u have their id, and as many names are kept",
 			KC_JVM_MAX_LABELS, jvm->env.process->pid);
 	note_missing(jvm, KC_JVM_FOR_FLAGS,
-		     "Java thread names may be cut short");
+		     KC_PHRASE_JVM_THREAD_NAMES " may be cut short");
 	note_missing(jvm, KC_JVM_FOR_THREADS,
-		     "Java thread names are cut short");
+		     KC_PHRASE_JVM_THREAD_NAMES " are cut short");
 	if (jvm->saw_waits)
 		note_missing(jvm, KC_JVM_FOR_LOCKS,
 			     "Java locks have no address or class");
@@ -598,7 +599,7 @@ static void note_quality(const struct hotspot *jvm)
 	    100 * jvm->fallbacks >= MANY_FALLBACKS_PERCENT * jvm->walks)
 		note_count(
 			jvm, jvm->fallbacks,
-			"needed a fallback, which may skip a frame",
+			KC_PHRASE_JVM_FALLBACK ", which may skip a frame",
 			"where they show [unknown frames], build that native library with unwind tables");
 }
 

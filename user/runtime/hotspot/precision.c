@@ -9,11 +9,15 @@
 
 #include <errno.h>
 
+#include "base/note_phrases.h"
+
 #define COARSE "the innermost inlined Java frames and lines are coarse"
-#define COARSE_NOW COARSE ", since the JVM runs without DebugNonSafepoints"
+#define COARSE_NOW \
+	COARSE ", since the JVM runs without " KC_PHRASE_JVM_PRECISION
 #define COARSE_BEFORE \
-	COARSE " in code compiled before DebugNonSafepoints was set"
-#define REFUSED "--jvm-precise could not set the JVM's DebugNonSafepoints flag"
+	COARSE " in code compiled before " KC_PHRASE_JVM_PRECISION " was set"
+#define REFUSED \
+	"--jvm-precise could not set the JVM's " KC_PHRASE_JVM_PRECISION " flag"
 #define AT_START \
 	"start it with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
 
@@ -139,8 +143,8 @@ void kc_jvm_precision_end(struct kc_jvm_precision *precision,
 	kc_share_close(&precision->share);
 	/* ESRCH and EFAULT mean that the JVM has gone, or is going. */
 	if (err && err != -ESRCH && err != -EFAULT)
-		env->host->note(
-			env->host,
-			"the JVM's DebugNonSafepoints flag could not be restored",
-			"it is harmless, and lasts until the JVM ends");
+		env->host->note(env->host,
+				"the JVM's " KC_PHRASE_JVM_PRECISION
+				" flag could not be restored",
+				"it is harmless, and lasts until the JVM ends");
 }

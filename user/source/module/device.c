@@ -13,6 +13,7 @@
 
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "base/vec.h"
 #include "source/module/uretprobe.h"
 
@@ -51,17 +52,17 @@ int kc_fail_not_loaded(struct kc_error *error)
 	case KC_MODULE_UNSUPPORTED:
 		return kc_fail(error, -ENODEV,
 			       "the module needs a kernel with CONFIG_MODULES",
-			       "this kernel takes no modules");
+			       KC_PHRASE_NO_MODULES);
 	case KC_MODULE_DISABLED:
 		return kc_fail(
 			error, -ENODEV,
 			"have the next boot load the module, as 'kcollect doctor' shows",
-			"kernel.modules_disabled forbids loading modules");
+			KC_PHRASE_MODULES_DISABLED " forbids loading modules");
 	default:
 		return kc_fail(
 			error, -ENODEV,
 			"'kcollect doctor' prints the modprobe or insmod command for this host",
-			"the kcollect module is not loaded");
+			KC_PHRASE_NOT_LOADED);
 	}
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "source/perf/events.h"
 #include "source/perf/losses.h"
 #include "source/perf/sample.h"
@@ -237,7 +238,7 @@ static bool drain(struct kc_source *source, struct kc_record_sink *sink)
 		kc_put_note(
 			sink,
 			"run kcollect with sudo, or set kernel.perf_event_paranoid to 1",
-			"kernel frames, and all time in the kernel, are missing");
+			KC_PHRASE_NO_KERNEL_TIME ", are missing");
 	perf->has_drained = true;
 	kc_perf_tasks_find_gone(&perf->tasks);
 	kc_order_drain(&perf->rings.order, kc_now(), sink);

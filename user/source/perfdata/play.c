@@ -3,6 +3,7 @@
  * Converts the records of a perf.data file to kcollect's own, as the perf
  * source does those of a live recording.
  */
+#include "base/note_phrases.h"
 #include "base/perf_events.h"
 #include "base/text.h"
 #include "source/perf/sample.h"
@@ -168,12 +169,13 @@ static void note_stacks(const struct kc_perf_data *data,
 			data->name);
 	else if (!(type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
 		kc_put_note(sink, "give perf record --call-graph dwarf",
-			    "%s has samples without their callers", data->name);
+			    "%s has samples " KC_PHRASE_NO_CALLERS, data->name);
 	else if (!(type & PERF_SAMPLE_STACK_USER))
 		kc_put_note(
 			sink,
 			"for such code, give perf record --call-graph dwarf",
-			"the stacks in %s follow frame pointers, so they lack the callers of code that has none",
+			"the stacks in %s " KC_PHRASE_FRAME_POINTERS
+			", so they lack the callers of code that has none",
 			data->name);
 }
 
