@@ -17,6 +17,8 @@
 #include "profile/quality.h"
 
 #define HOTTEST_ROWS 15
+#define SUFFIX_REMEDY \
+	"end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format"
 
 static const struct kc_format *
 find_format(bool (*fits)(const struct kc_format *format, const char *text),
@@ -161,9 +163,8 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 	const char *ours = kc_asprof_format(path) ?: kc_perf_output(path);
 
 	if (!format)
-		kc_misuse(
-			ours ?: "end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
-			"cannot tell the format of '%s'", path);
+		kc_misuse(ours ?: SUFFIX_REMEDY,
+			  "cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }
 

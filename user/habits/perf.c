@@ -7,11 +7,11 @@
 
 static const struct kc_equivalent commands[] = {
 	{ " script ",
-	  "for stacks as text, use 'kcollect convert FILE --format collapsed -o -'; for a flame graph, give it -o FILE.html" },
+	  "use 'kcollect convert FILE -o OUT.collapsed', or -o OUT.html for a flame graph" },
 	{ " annotate ",
-	  "for a function's cost by source line, use 'kcollect report FILE --view lines FUNCTION'" },
+	  "for cost by source line, use 'kcollect report FILE --view lines FUNCTION'" },
 	{ " stat ",
-	  "kcollect only samples, so for exact counts use perf stat; for where they arise, give -e EVENT" },
+	  "use perf stat for counts, and -e EVENT to sample where they arise" },
 	{ " trace ", "record with -e syscall" THEN_REPORT "syscalls'" },
 	{ " sched ", "record with -e wall" THEN_REPORT "states'" },
 	{ " timechart ",
@@ -63,7 +63,7 @@ static const struct kc_equivalent record_options[] = {
 /* Of perf report, perf top and perf diff. */
 static const struct kc_equivalent display_options[] = {
 	{ " -s --sort --hierarchy ",
-	  "rows are functions, by their own cost; 'kcollect report FILE --view threads' groups by thread, and --view lines by line" },
+	  "rows are by SELF; 'kcollect report' also has --view threads and --view lines" },
 	{ " --children ", NOT_NEEDED "the column TOTAL includes callees" },
 	{ " --no-children ", NOT_NEEDED
 	  "the column SELF leaves out callees; for one process, give --where pid=N" },

@@ -62,7 +62,8 @@ void kc_note_load_problems(struct kc_profile *profile, const char *path,
 			"link it into at most 65,279",
 		},
 		[KC_REFUSED_MAPPING] = {
-			KC_PHRASE_LACKS_LINES ", as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
+			KC_PHRASE_LACKS_LINES
+			", as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
 			"profile fewer or smaller programs, or raise ulimit -v",
 		},
 		[KC_REFUSED_CHECKSUM] = {
