@@ -8,15 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "asprof/equivalents.h"
 #include "base/clock.h"
 #include "cli/page.h"
 #include "cli/text.h"
 #include "format/omissions.h"
+#include "habits/habits.h"
 #include "profile/notes.h"
 #include "profile/quality.h"
 
 #define HOTTEST_ROWS 15
+#define SUFFIX_REMEDY \
+	"end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format"
 
 static const struct kc_format *
 find_format(bool (*fits)(const struct kc_format *format, const char *text),
@@ -158,12 +160,11 @@ const struct kc_format *kc_outputs_format(const struct kc_outputs *outputs,
 					  const char *path)
 {
 	const struct kc_format *format = format_of(outputs, path);
+	const char *ours = kc_asprof_format(path) ?: kc_perf_output(path);
 
 	if (!format)
-		kc_misuse(
-			kc_asprof_format(path) ?:
-						 "end it in .html, .svg, .collapsed, .pprof, .jfr, .json, .txt or .kcr, or give --format",
-			"cannot tell the format of '%s'", path);
+		kc_misuse(ours ?: SUFFIX_REMEDY,
+			  "cannot tell the format of '%s'", path);
 	return with_findings(outputs, format);
 }
 

@@ -8,11 +8,13 @@
 
 #include <errno.h>
 
+#include "base/note_phrases.h"
 #include "base/text.h"
 #include "elf/go_binary.h"
 #include "process/dwo.h"
 #include "profile/sprint.h"
 #include "symbolize/demangle.h"
+#include "symbolize/unsized.h"
 
 /*
  * After the DWARF helper has timed out this often, no more DWARF is read.
@@ -60,7 +62,8 @@ void kc_note_load_problems(struct kc_profile *profile, const char *path,
 			"link it into at most 65,279",
 		},
 		[KC_REFUSED_MAPPING] = {
-			"lacks lines, as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
+			KC_PHRASE_LACKS_LINES
+			", as it or its debug file could not be mapped: the limit is 64 GiB a file, and 1 TiB in all",
 			"profile fewer or smaller programs, or raise ulimit -v",
 		},
 		[KC_REFUSED_CHECKSUM] = {
@@ -82,13 +85,11 @@ void kc_note_load_problems(struct kc_profile *profile, const char *path,
 	};
 
 	if (debug_error)
-		kc_profile_note(profile,
-				"check DEBUGINFOD_URLS, or give --debug-dir",
-				"debuginfod gave no debug file for %s: %s",
-				kc_base_name(path),
-				debug_error == -EBADMSG ?
-					"it sent another file" :
-					strerror(-debug_error));
+		kc_profile_note(
+			profile, "check DEBUGINFOD_URLS, or give --debug-dir",
+			KC_PHRASE_NO_DOWNLOAD " for %s: %s", kc_base_name(path),
+			debug_error == -EBADMSG ? "it sent another file" :
+						  strerror(-debug_error));
 	for (int i = 0; i < KC_REFUSALS; i++)
 		if (refusals & BIT(i))
 			kc_profile_note(profile, notes[i].remedy, "%s %s",
@@ -114,7 +115,8 @@ static void note_no_lines(const struct kc_instruction *insn, int error)
 		cause = "no confined process could be started to read its DWARF";
 	}
 	kc_profile_note(insn->profile, remedy,
-			"%s lacks lines and inlined frames, as %s",
+			"%s " KC_PHRASE_LACKS_LINES
+			" and inlined frames, as %s",
 			kc_binary_name(insn->profile, &insn->frame), cause);
 }
 
@@ -172,7 +174,8 @@ static size_t find_scopes(struct kc_symbolizer *symbolizer,
 	if (kc_binary_lacks_alt_file(function->dwarf))
 		kc_profile_note(
 			insn->profile, "install it, or give --debug-dir",
-			"%s lacks some inlined frames, as the file in its .gnu_debugaltlink was not found",
+			"%s " KC_PHRASE_LACKS_INLINED
+			", as the file in its .gnu_debugaltlink was not found",
 			kc_binary_name(insn->profile, &insn->frame));
 	if (symbolizer->timeouts < MAX_TIMEOUTS)
 		count = kc_lines_find(&symbolizer->lines, function->dwarf,
@@ -252,8 +255,11 @@ size_t kc_symbolize_native(struct kc_symbolizer *symbolizer,
 		stub ?: kc_binary_function(binary, address);
 	struct kc_symbol_match function = { .binary = binary,
 					    .address = address };
+	struct kc_symbol unsized;
 	KC_BUFFER(name);
 
+	if (!symbol && kc_find_unsized(binary, address, &unsized))
+		symbol = &unsized;
 	if (symbol) {
 		kc_demangle(&name, symbol->name);
 		kc_buffer_add_text(&name, stub ? "@plt" : "");
