@@ -5,14 +5,23 @@
 
 #include "source/probes.h"
 
-/*
- * Whether @event keeps a list of the allocator calls that each thread is inside
- * (target/calls.h), since one probed function may call another. Safe in any
- * context.
- */
+/* The data of an "alloc" or "nativemem" event. */
+struct kc_allocators {
+	struct kc_probes probes;
+	/*
+	 * Set for "nativemem", which keeps a list of the allocator calls that
+	 * each thread is inside (target/calls.h), since one probed function may
+	 * call another.
+	 */
+	bool nest;
+};
+
+/* Safe in any context. */
 static inline bool kc_calls_nest(const struct kc_event *event)
 {
-	return event->source == &kc_source_nativemem;
+	const struct kc_allocators *allocators = event->data;
+
+	return allocators->nest;
 }
 
 /*

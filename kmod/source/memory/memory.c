@@ -50,8 +50,11 @@ static int kc_memory_add_probe(struct kc_event *event,
 
 static int kc_memory_attach(struct kc_event *event)
 {
+	struct kc_allocators *allocators = event->data;
+
 	kc_probes_init(event);
-	if (!kc_calls_nest(event))
+	allocators->nest = event->source == &kc_source_nativemem;
+	if (!allocators->nest)
 		return 0;
 	return kc_pool_add_calls(&event->scope->threads.pool);
 }
@@ -80,7 +83,7 @@ static void kc_memory_detach(struct kc_event *event)
 		.state_size = sizeof(struct kc_probes_cpu),                   \
 		.attach = kc_memory_attach, .add_probe = kc_memory_add_probe, \
 		.count_traps = kc_probes_count_traps,                         \
-		.data_size = sizeof(struct kc_probes),                        \
+		.data_size = sizeof(struct kc_allocators),                    \
 		.detach = kc_memory_detach,                                   \
 	}
 
