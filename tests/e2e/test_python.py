@@ -2,6 +2,7 @@
 """CPython's frames, thread names and locks, against what workloads/known.py is known to do."""
 
 import re
+import shutil
 
 import pytest
 
@@ -244,20 +245,23 @@ def check_server(guest, server):
 @pytest.mark.arch("aarch64")
 @pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
 def test_server_on_arm64(counting_guest, server):
-    """Debian has no py-spy, and the one from conda-forge is for x86-64."""
+    """This much needs no py-spy for arm64."""
     check_server(counting_guest, server)
 
 
-@x86_64
 @pytest.mark.thorough
+@pytest.mark.arch("x86_64", *(["aarch64"] if python.PY_SPY_ARM64 else []))
 @pytest.mark.parametrize("server", ["gunicorn", "asyncio"])
 def test_server_agrees_with_py_spy(counting_guest, server):
     guest = counting_guest
+    py_spy = python.py_spy(guest.arch.name)
+    if guest.arch.name == "aarch64":  # That guest does not have the host's root.
+        py_spy = shutil.copy(py_spy, guest.work)
     profile, worker = check_server(guest, server)
 
     # py-spy sees a thread that waits for a CPU as running. So compare only the two handlers, in
     # which a thread never blocks.
-    guest.run(python.py_spy(), "record", "--pid", worker, "--rate", 1000, "--duration", 5,
+    guest.run(py_spy, "record", "--pid", worker, "--rate", 1000, "--duration", 5,
               "--function", "--format", "raw", "--output", "spy", "--gil")
     spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
     ours, theirs = (
@@ -266,5 +270,7 @@ def test_server_agrees_with_py_spy(counting_guest, server):
             if (found := re.fullmatch(r"(?:.*\.)?(.*) \((?:.*/)?([^:]*).*\).*", frame))])
         for each in (profile, spied))
     gaps = {name: abs(ours.get(name, 0) - theirs.get(name, 0)) for name in ours | theirs}
-    print(spied.total, sorted(gaps.items(), key=lambda gap: -gap[1])[:4])
+    print(f"kcollect, py-spy ({spied.total} samples):")
+    for name in sorted(gaps, key=gaps.get, reverse=True)[:8]:
+        print(f"{ours.get(name, 0):5.1f} {theirs.get(name, 0):5.1f}", *name)
     assert max(gaps.values()) <= 5, (ours, theirs)
