@@ -259,11 +259,17 @@ def test_server_agrees_with_py_spy(counting_guest, server):
         py_spy = shutil.copy(py_spy, guest.work)
     profile, worker = check_server(guest, server)
 
+    # py-spy stops the server while it waits for a file from the host, and an idle guest's clock
+    # jumps ahead. So keep the guest busy. It has one CPU, which py-spy needs as soon as it wakes.
+    guest.start("nice", "-n", 19, "sh", "-c", "while :; do :; done")
+    spy = guest.run("nice", "-n", -20, py_spy, "record", "--pid", worker, "--rate", 500,
+                    "--duration", 8, "--function", "--format", "raw", "--output", "spy", "--gil",
+                    timeout=1800)
+    spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
+    assert spied.total >= 2000, spy
+
     # py-spy sees a thread that waits for a CPU as running. So compare only the two handlers, in
     # which a thread never blocks.
-    guest.run(py_spy, "record", "--pid", worker, "--rate", 1000, "--duration", 5,
-              "--function", "--format", "raw", "--output", "spy", "--gil")
-    spied = Profile.parse(re.sub(r"(?m)^ \d+\n", "", guest.read("spy")))
     ours, theirs = (
         inclusive_shares(each.through(re.compile(r"(primes|words) \(.*web\.py.*")), lambda stack: [
             (found[1], found[2]) for frame in stack
