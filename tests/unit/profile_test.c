@@ -73,6 +73,16 @@ TEST(quality_counts_by_sample)
 		"names are missing in libx.so (10.6% of frames); install the debug symbols of libx.so, or give --debug-dir\n");
 }
 
+TEST(symbols_are_asked_for_where_most_time_is_spent)
+{
+	struct kc_profile *profile __autoprofile = profile_of(
+		"libx.so+0x1;libx.so+0x2;libhot.so+0x3 9\nlibx.so+0x1 1\n");
+	KC_BUFFER(summary);
+
+	kc_quality_summary(&summary, profile);
+	CHECK(strstr(kc_buffer_text(&summary), "debug symbols of libhot.so"));
+}
+
 TEST(the_brief_summary_has_what_matters_and_the_worst_first)
 {
 	struct kc_profile *profile __autoprofile = profile_of("a 1\n");

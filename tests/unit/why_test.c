@@ -330,6 +330,18 @@ static bool report_has(const char *text, const struct kc_idle_hints *hints)
 	return strstr(kc_buffer_text(&report), text);
 }
 
+TEST(share_of_cpu_work_is_that_of_the_function_that_is_named)
+{
+	begin();
+	for (int i = 0; i < 10; i++) {
+		RUN(1, 60, "n:main n:deflate l:memcpy");
+		RUN(1, 30, "n:main n:deflate l:memset");
+		RUN(1, 10, "n:main n:parse");
+	}
+	CHECK(report_has("90% of it in deflate", NULL));
+	end();
+}
+
 TEST(report_says_that_a_target_is_stopped_and_that_a_hint_is_unused)
 {
 	struct kc_idle_hints hints __cleanup(kc_idle_hints_free) = {};

@@ -253,19 +253,23 @@ static bool names_matter(const struct kc_profile *profile,
 	       percent(leaves, quality->samples) >= UNNAMED_LEAF_PERCENT;
 }
 
+/* Names where the time is spent help more than those of the callers. */
 static void add_symbol_remedy(struct kc_buffer *out,
 			      const struct kc_profile *profile,
 			      const struct kc_quality *quality)
 {
-	kc_vec_for_each(row, &quality->unnamed) {
-		if (!symbols_help(profile, row->binary))
-			continue;
+	const struct kc_unnamed *best = NULL;
+
+	kc_vec_for_each(row, &quality->unnamed)
+		if (symbols_help(profile, row->binary) &&
+		    (!best ||
+		     row->leaves > best->leaves + quality->samples / 2.0))
+			best = row;
+	if (best)
 		kc_buffer_printf(
 			out,
 			"; install the debug symbols of %s, or give --debug-dir",
-			kc_base_name(path_of(profile, row->binary)));
-		return;
-	}
+			kc_base_name(path_of(profile, best->binary)));
 }
 
 static void add_unnamed(struct kc_buffer *out, const struct kc_profile *profile,

@@ -256,16 +256,18 @@ int kc_view_io(struct kc_printer *printer, const struct kc_query *query,
 	struct table table = { query, .row_of_total = row_of_total };
 	bool of_calls =
 		!strcmp(kc_event_name(profile, query->event), "syscall");
+	char *title __autofree = kc_asprintf(
+		"%s by their file, socket or pipe%s:",
+		of_calls ? "System calls" : "Calls and page faults that slept,",
+		of_calls && profile->events.items[query->event].period == 1 ?
+			"" :
+			", estimated from the samples");
 
 	kc_vec_reserve(&table.rows, 1);
 	add_totals(&table);
 	add_timeline(&table);
 	kc_vec_sort(&table.rows, most_time_first);
-	kc_printer_table(
-		printer, "objects",
-		of_calls ?
-			"System calls by their file, socket or pipe, estimated from the samples:" :
-			"Calls and page faults that slept, by their file, socket or pipe, estimated from the samples:");
+	kc_printer_table(printer, "objects", title);
 	kc_vec_for_each(row, &table.rows) {
 		if (kc_printer_row(printer))
 			list_row(printer, profile, row, of_calls);

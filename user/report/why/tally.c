@@ -43,8 +43,9 @@ struct node {
 	const struct node *heaviest_callee;
 };
 
-static void add_to_tree(struct kc_map *nodes, const struct kc_profile *profile,
-			struct kc_weighted_id stack, struct kc_id_map *path)
+/* Returns the key of the node at which @stack ends. */
+static u64 add_to_tree(struct kc_map *nodes, const struct kc_profile *profile,
+		       struct kc_weighted_id stack, struct kc_id_map *path)
 {
 	u64 parent = 0;
 
@@ -68,6 +69,28 @@ static void add_to_tree(struct kc_map *nodes, const struct kc_profile *profile,
 			     (struct kc_weighted_id){ id, stack.weight });
 		parent = key;
 	}
+	return parent;
+}
+
+double kc_call_weight(const struct kc_profile *profile,
+		      const struct kc_map *stacks, u32 call)
+{
+	const struct kc_weighted_id *stack;
+	struct kc_id_map path = {};
+	struct kc_map nodes = {};
+	const struct node *node;
+	double weight;
+
+	kc_map_for_each(stack, stacks)
+		add_to_tree(&nodes, profile, *stack, &path);
+	node = kc_map_get(&nodes,
+			  add_to_tree(&nodes, profile,
+				      (struct kc_weighted_id){ .id = call },
+				      &path));
+	weight = node ? node->weight : 0;
+	kc_vec_free(&path);
+	kc_map_free(&nodes, free);
+	return weight;
 }
 
 struct kc_weighted_id kc_heaviest_path(const struct kc_profile *profile,

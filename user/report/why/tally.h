@@ -31,5 +31,8 @@ struct kc_weighted_id kc_tally_heaviest(const struct kc_map *tally);
 struct kc_weighted_id kc_heaviest_path(const struct kc_profile *profile,
 				       const struct kc_map *stacks,
 				       double least);
+/* In the same tree: the weight of the subtree at the stack @call. */
+double kc_call_weight(const struct kc_profile *profile,
+		      const struct kc_map *stacks, u32 call);
 
 #endif

@@ -89,6 +89,22 @@ static bool is_named_caller(const struct kc_profile *profile, u32 stack,
 				uninformative);
 }
 
+/* Cuts @stack back to the frame that kc_sprint_callers() shows first. */
+static u32 first_shown(const struct kc_profile *profile, u32 stack)
+{
+	const struct kc_stack *tree = profile->stacks.items;
+	u32 site = kc_call_site_of(profile, stack);
+	enum kc_code_rank rank =
+		kc_code_rank_of(profile, &profile->frames.items[site]);
+
+	while (stack && tree[stack].frame != site)
+		stack = tree[stack].parent;
+	for (u32 id = stack; id; id = tree[id].parent)
+		if (is_named_caller(profile, id, rank))
+			return id;
+	return stack;
+}
+
 void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		       u32 stack, unsigned int count)
 {
@@ -102,9 +118,8 @@ void kc_sprint_callers(struct kc_buffer *out, const struct kc_profile *profile,
 		kc_buffer_add_text(out, "unknown code");
 		return;
 	}
-	while (tree[stack].frame != site)
-		stack = tree[stack].parent;
-	for (; stack && count; stack = tree[stack].parent) {
+	for (stack = first_shown(profile, stack); stack && count;
+	     stack = tree[stack].parent) {
 		const struct kc_frame *caller = kc_leaf_frame(profile, stack);
 
 		/*
@@ -330,6 +345,8 @@ static void sprint_code(const struct sentence *sentence)
 		path = find_hot_call(sentence);
 		if (!kc_call_site_of(profile, path.id))
 			return;
+		path.weight = kc_call_weight(profile, &finding->stacks,
+					     first_shown(profile, path.id));
 		kc_buffer_printf(sentence->out, "; %.0f%% of it in ",
 				 100 * path.weight / finding->weight);
 	}
