@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/java_names.h"
 #include "fake_jvm.h"
+#include "runtime/hotspot/prologue.h"
 #include "runtime/hotspot/stubs.h"
 #include "test.h"
 #include "unwind/prologue/isa.h"
@@ -13,14 +14,19 @@
 #define LOCK_CLASS "java.util.concurrent.locks.AbstractOwnableSynchronizer"
 #define MS NSEC_PER_MSEC
 
+static void check_instruction(struct fake_jvm *jvm, size_t state)
+{
+	CHECK_TEXT(fake_jvm_sample(jvm, state, MS),
+		   state == FAKE_AT_CALL ? CALLERS IN_LAMBDA :
+					   CALLERS " pkg.App.outer:20");
+}
+
 static void check_every_instruction(enum kc_regs_abi abi)
 {
 	struct fake_jvm *jvm = fake_jvm_create(abi);
 
 	for (size_t i = 0; i < jvm->state_count; i++)
-		CHECK_TEXT(fake_jvm_sample(jvm, i, MS),
-			   i == FAKE_AT_CALL ? CALLERS IN_LAMBDA :
-					       CALLERS " pkg.App.outer:20");
+		check_instruction(jvm, i);
 	CHECK_TEXT(jvm->thread_name, "caf\xc3\xa9");
 	fake_jvm_destroy(jvm);
 }
@@ -33,6 +39,84 @@ TEST(each_x86_64_instruction_has_the_right_callers)
 TEST(each_arm64_instruction_has_the_right_callers)
 {
 	check_every_instruction(KC_REGS_ARM64);
+}
+
+static void check_every_pair(enum kc_regs_abi abi)
+{
+	for (size_t first = 0, count = 1; first < count; first++) {
+		struct fake_jvm *jvm = fake_jvm_create(abi);
+
+		count = jvm->state_count;
+		fake_jvm_sample(jvm, first, MS);
+		for (size_t i = count; i--;)
+			check_instruction(jvm, i);
+		fake_jvm_destroy(jvm);
+	}
+}
+
+TEST(no_instruction_misleads_the_analysis_of_another)
+{
+	check_every_pair(KC_REGS_X86_64);
+	check_every_pair(KC_REGS_ARM64);
+}
+
+/*
+ * Analyzes @code, which has a frame of 32 bytes, from its start. @marks are its
+ * first 64 bits of kc_region.in_frame, before and after.
+ */
+static enum kc_program_end analyze(const u8 *code, size_t size, u64 *marks)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+	u64 in_frame[2] = { *marks };
+	struct kc_region region = { .kind = KC_REGION_COMPILED,
+				    .begin = FAKE_ADDRESS(barrier.code),
+				    .end = FAKE_ADDRESS(barrier.code) + size,
+				    .in_frame = (u8 *)in_frame,
+				    .frame_bytes = 32,
+				    .frame_registers = UINT64_MAX };
+	struct kc_program program;
+
+	memcpy(jvm->memory.barrier.code, code, size);
+	fake_jvm_sample(jvm, 0, MS); /* makes the memory readable */
+	kc_jvm_analyze(&jvm->process, &kc_isa_x86_64, &region, region.begin,
+		       &program);
+	*marks = in_frame[0];
+	fake_jvm_destroy(jvm);
+	return program.end;
+}
+
+TEST(only_instructions_with_a_complete_frame_are_marked)
+{
+	static const u8 code[] = {
+		0x48, 0x83, 0xec, 0x18,	      /* 0: sub $24,%rsp */
+		0x48, 0x89, 0x6c, 0x24, 0x10, /* 4: mov %rbp,16(%rsp) */
+		0x48, 0x89, 0x44, 0x24, 0x08, /* 9: mov %rax,8(%rsp) */
+		0x74, 0x02,		      /* 14: je 18 */
+		0x58,			      /* 16: pop %rax */
+		0xcc,			      /* 17: int3 */
+		0x50,			      /* 18: push %rax */
+		0x58,			      /* 19: pop %rax */
+		0x48, 0x83, 0xc4, 0x10,	      /* 20: add $16,%rsp */
+		0x5d,			      /* 24: pop %rbp */
+		0xc3,			      /* 25: ret */
+	};
+	u64 marks = 0;
+
+	CHECK(analyze(code, sizeof(code), &marks) == KC_PROGRAM_RETURNS);
+	CHECK(marks == (BIT(9) | BIT(14) | BIT(18) | BIT(20)));
+	marks = BIT(18);
+	CHECK(analyze(code, sizeof(code), &marks) == KC_PROGRAM_IN_FRAME);
+	CHECK(marks == (BIT(9) | BIT(14) | BIT(18)));
+}
+
+TEST(a_frame_that_is_only_assumed_complete_is_not_marked)
+{
+	u64 marks = 0;
+	u8 nops[90];
+
+	memset(nops, 0x90, sizeof(nops));
+	CHECK(analyze(nops, sizeof(nops), &marks) == KC_PROGRAM_IN_FRAME);
+	CHECK(!marks);
 }
 
 TEST(code_that_was_replaced_is_read_again)
@@ -319,6 +403,25 @@ TEST(new_code_does_not_get_the_name_of_a_redefined_method)
 	jvm->memory.compiled.blob.id++;
 	CHECK_TEXT(fake_jvm_sample(jvm, 0, 22 * MS),
 		   CALLERS " pkg.App.main:20");
+	fake_jvm_destroy(jvm);
+}
+
+/* A name is changed here only to show whether the method is read. */
+TEST(a_method_is_checked_once_after_its_code_was_read)
+{
+	struct fake_jvm *jvm = fake_jvm_create(KC_REGS_X86_64);
+	u16 outer = jvm->memory.outer.header.name;
+
+	CHECK_TEXT(fake_jvm_sample(jvm, 0, MS), CALLERS " pkg.App.outer:20");
+	jvm->memory.outer.header.name = 1;
+	CHECK_TEXT(fake_jvm_sample(jvm, 1, 22 * MS),
+		   CALLERS " pkg.App.main:20");
+	jvm->memory.outer.header.name = outer;
+	CHECK_TEXT(fake_jvm_sample(jvm, 2, 43 * MS),
+		   CALLERS " pkg.App.main:20");
+	jvm->memory.compiled.blob.id++;
+	CHECK_TEXT(fake_jvm_sample(jvm, 2, 64 * MS),
+		   CALLERS " pkg.App.outer:20");
 	fake_jvm_destroy(jvm);
 }
 

@@ -250,6 +250,7 @@ static void free_blob(struct kc_blob *blob)
 {
 	free(blob->name);
 	free(blob->scopes);
+	free(blob->in_frame);
 	free(blob);
 }
 
@@ -285,6 +286,7 @@ static void remember(struct kc_jvm_code *code, u64 block, struct kc_blob *blob)
 	*slot = (struct kc_blob_range){ span, blob };
 	blob->serial = ++code->last_serial;
 	blob->tick = code->tick;
+	blob->first_tick = code->tick;
 	code->bytes += sizeof(*blob) + sizeof(*slot);
 }
 

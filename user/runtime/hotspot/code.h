@@ -52,9 +52,11 @@ struct kc_blob {
 	u64 since;
 	u32 serial; /* never given to another blob */
 	u32 tick; /* kc_jvm_code.tick when the blob was last found unchanged */
-	char *name; /* a stub's name; NULL for other kinds */
+	u32 first_tick; /* and when it was first read */
+	char *name;	/* a stub's name; NULL for other kinds */
 	/* The debug information: one allocation, made by scope.c on demand. */
 	struct kc_jvm_scopes *scopes;
+	u8 *in_frame; /* as in struct kc_region (prologue.h), or NULL */
 };
 
 struct kc_code_heap {

@@ -130,17 +130,12 @@ static void read_lines(const struct kc_jvm *vm, struct kc_jvm_method *method,
 	struct kc_reader table;
 	u32 bci = 0, line = 0;
 	KC_BUFFER(tail);
-	size_t size;
 
 	kc_jvm_bytes(vm, start, min(end - start, MAX_LINE_BYTES), SIZE_MAX,
 		     &tail);
 	table = kc_reader_over(tail.bytes, tail.size);
 	while (next_line(vm, &table, &bci, &line))
-		;
-	size = tail.size - table.left;
-	if (size)
-		method->lines = (struct kc_buffer){ kc_memdup(tail.bytes, size),
-						    size, size };
+		*kc_vec_add(&method->lines) = (struct kc_jvm_line){ bci, line };
 }
 
 static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
@@ -174,7 +169,8 @@ static struct kc_jvm_method *read_method(struct kc_jvm_methods *cache,
 	method->file = strchr(method->name, 0) + 1;
 	if (kc_jvm_field(vm, &constant, JVM_CONST_FLAGS) & HAS_LINE_TABLE)
 		read_lines(vm, method, at + size);
-	cache->bytes += sizeof(*method) + name.size + method->lines.size;
+	cache->bytes += sizeof(*method) + name.size +
+			method->lines.capacity * sizeof(struct kc_jvm_line);
 	return method;
 }
 
@@ -182,7 +178,7 @@ static void free_method(void *value)
 {
 	struct kc_jvm_method *method = value;
 
-	kc_buffer_free(&method->lines);
+	kc_vec_free(&method->lines);
 	kc_vec_free(&method->frames);
 	free(method);
 }
@@ -259,6 +255,14 @@ static struct kc_jvm_method *renew(struct kc_jvm_methods *cache,
 	return method;
 }
 
+/* Whether no unloading of classes has put the cached @method in doubt. */
+static bool is_dated(const struct kc_jvm_methods *cache,
+		     const struct kc_jvm_method *method)
+{
+	return method->is_permanent ||
+	       (!method->since && method->unloads == cache->unloads.count);
+}
+
 static bool still_holds(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 			const struct kc_jvm_method *method, u64 address)
 {
@@ -266,20 +270,22 @@ static bool still_holds(struct kc_jvm_methods *cache, const struct kc_jvm *vm,
 		free(kc_map_remove(&cache->classes, method->pool));
 		return false;
 	}
-	return method->is_permanent ||
-	       (!method->since && method->unloads == cache->unloads.count);
+	return is_dated(cache, method);
 }
 
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,
-				       u32 tick)
+				       u32 tick, u32 max_age)
 {
 	struct kc_jvm_method *method = kc_map_get(&cache->methods, address);
 
 	if (!address || address % sizeof(u64))
 		return NULL;
-	if (!method ||
-	    (method->tick != tick && !still_holds(cache, vm, method, address)))
+	if (method &&
+	    (method->tick == tick ||
+	     (tick - method->tick <= max_age && is_dated(cache, method))))
+		return method;
+	if (!method || !still_holds(cache, vm, method, address))
 		method = renew(cache, vm, address);
 	if (method)
 		method->tick = tick;
@@ -298,24 +304,19 @@ void kc_jvm_methods_clear(struct kc_jvm_methods *cache)
 	cache->bytes = 0;
 }
 
-u32 kc_jvm_method_line(const struct kc_jvm *vm,
-		       const struct kc_jvm_method *method, s32 bci)
+u32 kc_jvm_method_line(const struct kc_jvm_method *method, s32 bci)
 {
-	struct kc_reader table =
-		kc_reader_over(method->lines.bytes, method->lines.size);
-	u32 wanted = max(bci, 0), start = 0, line = 0;
-	u32 best_start = 0, best_line = 0;
+	struct kc_jvm_line best = {};
+	u32 wanted = max(bci, 0);
 
 	/*
 	 * The entries are not sorted. Ties are broken as the JVM breaks them.
 	 */
-	while (next_line(vm, &table, &start, &line)) {
-		if (start == wanted)
-			return line;
-		if (start < wanted && start >= best_start) {
-			best_start = start;
-			best_line = line;
-		}
+	kc_vec_for_each(entry, &method->lines) {
+		if (entry->bci == wanted)
+			return entry->line;
+		if (entry->bci < wanted && entry->bci >= best.bci)
+			best = *entry;
 	}
-	return best_line;
+	return best.line;
 }

@@ -16,6 +16,11 @@ struct kc_jvm_frame {
 	enum kc_frame_kind kind;
 };
 
+/* The bytecodes from @bci on belong to @line. Class files give both 16 bits. */
+struct kc_jvm_line {
+	u16 bci, line;
+};
+
 struct kc_jvm_method {
 	u64 code; /* the address of its bytecodes */
 	u64 pool;
@@ -29,11 +34,11 @@ struct kc_jvm_method {
 	u32 unloads; /* kc_jvm_methods.unloads.count when @since was set */
 	bool is_permanent; /* its class cannot be unloaded */
 	u32 name_index;
-	/* The argument @tick of the last kc_jvm_method_at() for this method. */
+	/* The @tick of the kc_jvm_method_at() that last read or checked it. */
 	u32 tick;
 	/* The size of the bytecodes, in bytes. 0 for a native method. */
 	u32 code_length;
-	struct kc_buffer lines;
+	KC_VEC(struct kc_jvm_line) lines;
 	/* The ids that pc_cache.c has interned for this method's frames. */
 	KC_VEC(struct kc_jvm_frame) frames;
 	const char *file; /* the source file's name; empty if unknown */
@@ -59,16 +64,16 @@ struct kc_jvm_methods {
  * is valid only for samples taken at or after its @since, and the pointer only
  * until the next call. The caller changes the counter @tick to have cached
  * methods compared with the JVM's memory again. That is needed even if no class
- * is unloaded, since redefining a class can free methods too.
+ * is unloaded, since redefining a class can free methods too. A method is not
+ * compared if that was done at most @max_age ticks ago.
  */
 struct kc_jvm_method *kc_jvm_method_at(struct kc_jvm_methods *cache,
 				       const struct kc_jvm *vm, u64 address,
-				       u32 tick);
+				       u32 tick, u32 max_age);
 void kc_jvm_methods_forget_classes(struct kc_jvm_methods *cache);
 void kc_jvm_methods_clear(struct kc_jvm_methods *cache);
 
 /* The source line of a bytecode index, or 0. */
-u32 kc_jvm_method_line(const struct kc_jvm *vm,
-		       const struct kc_jvm_method *method, s32 bci);
+u32 kc_jvm_method_line(const struct kc_jvm_method *method, s32 bci);
 
 #endif

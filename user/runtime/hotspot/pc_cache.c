@@ -25,6 +25,8 @@ struct draft {
 	 * this time.
 	 */
 	u64 since;
+	/* For kc_jvm_method_at(): how old a check of a method may be. */
+	u32 max_age;
 	struct kc_jvm_rule rule;
 	u32 frames[KC_JVM_MAX_INLINED];
 	struct kc_program program;
@@ -34,6 +36,7 @@ static void start_draft(struct draft *draft, struct kc_jvm_cache *cache)
 {
 	draft->cache = cache;
 	draft->since = 0;
+	draft->max_age = 0;
 	draft->rule = (struct kc_jvm_rule){};
 	draft->program.end = KC_PROGRAM_NONE;
 	draft->program.count = 0;
@@ -61,12 +64,13 @@ static const struct kc_jvm_rule *fail(struct kc_jvm_cache *cache)
 	return NULL;
 }
 
-static struct kc_jvm_method *method_at(struct kc_jvm_cache *cache, u64 address)
+static struct kc_jvm_method *method_at(struct kc_jvm_cache *cache, u64 address,
+				       u32 max_age)
 {
 	if (is_spent(cache))
 		return NULL;
 	return kc_jvm_method_at(&cache->methods, cache->vm, address,
-				cache->code.tick);
+				cache->code.tick, max_age);
 }
 
 static void retire(struct kc_jvm_cache *cache, struct kc_jvm_rule *rule)
@@ -177,7 +181,8 @@ static bool add_method(struct draft *draft, enum kc_frame_kind kind,
 		       u64 address, s32 bci)
 {
 	struct kc_jvm_cache *cache = draft->cache;
-	struct kc_jvm_method *method = method_at(cache, address);
+	struct kc_jvm_method *method =
+		method_at(cache, address, draft->max_age);
 
 	if (draft->rule.frame_count == KC_JVM_MAX_INLINED)
 		return false;
@@ -204,8 +209,7 @@ static bool add_method(struct draft *draft, enum kc_frame_kind kind,
 	if (bci < KC_JVM_ENTRY_BCI || bci > (s32)method->code_length)
 		return false;
 	draft->rule.can_unload |= !method->is_permanent;
-	add_line(draft, method, kind,
-		 kc_jvm_method_line(cache->vm, method, bci));
+	add_line(draft, method, kind, kc_jvm_method_line(method, bci));
 	return true;
 }
 
@@ -265,6 +269,8 @@ static void analyze(struct draft *draft, const struct kc_blob *blob, u64 pc)
 		region.frame_complete = blob->header.frame_complete;
 		region.call_offsets = blob->scopes->pc_offsets;
 		region.call_count = blob->scopes->count;
+		region.in_frame = blob->in_frame;
+		region.frame_bytes = blob->header.frame_bytes;
 	}
 	kc_jvm_analyze(vm->process, vm->isa, &region, pc, &draft->program);
 }
@@ -375,6 +381,21 @@ static bool draft_stub(struct draft *draft, const struct kc_blob *blob, u64 pc,
 	return true;
 }
 
+/* Gives a compiled method what its rules are made from. False on failure. */
+static bool prepare_compiled(struct kc_jvm_cache *cache, struct kc_blob *blob)
+{
+	size_t size = (blob->header.code.end - blob->header.code.begin) / 8 + 1;
+
+	if (!blob->header.frame_bytes ||
+	    !kc_jvm_scopes_of(&cache->code, cache->vm, blob))
+		return false;
+	if (!blob->in_frame) {
+		blob->in_frame = kc_calloc(1, size);
+		cache->code.bytes += size;
+	}
+	return true;
+}
+
 static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
 		       bool returning)
 {
@@ -382,8 +403,7 @@ static bool draft_code(struct draft *draft, struct kc_blob *blob, u64 pc,
 
 	switch (blob->kind) {
 	case KC_BLOB_COMPILED:
-		if (!blob->header.frame_bytes ||
-		    !kc_jvm_scopes_of(&cache->code, cache->vm, blob))
+		if (!prepare_compiled(cache, blob))
 			return false;
 		return returning ? draft_compiled_return(draft, blob, pc) :
 				   draft_in_compiled(draft, blob, pc, pc);
@@ -460,6 +480,12 @@ const struct kc_jvm_rule *kc_jvm_cache_renew(struct kc_jvm_cache *cache,
 	}
 	start_draft(&draft, cache);
 	draft.since = blob->since;
+	/*
+	 * The JVM frees no redefined method while code that refers to it can
+	 * run. So a check of a method holds for as long as the blob does, if it
+	 * was made at a later tick than the blob's first.
+	 */
+	draft.max_age = max(cache->code.tick - blob->first_tick, 1U) - 1;
 	draft.rule.method = blob->header.method;
 	draft.rule.tick = cache->code.tick;
 	draft.rule.serial = blob->serial;
@@ -500,7 +526,7 @@ const struct kc_jvm_rule *kc_jvm_method_rule(struct kc_jvm_cache *cache,
 const struct kc_jvm_rule *kc_jvm_cache_add_bytecode(struct kc_jvm_cache *cache,
 						    u64 method, u64 bytecode)
 {
-	const struct kc_jvm_method *known = method_at(cache, method);
+	const struct kc_jvm_method *known = method_at(cache, method, 0);
 
 	if (!known)
 		return fail(cache);

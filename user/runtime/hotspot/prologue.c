@@ -18,6 +18,9 @@
 #define MAX_OPS 1024
 #define MAX_FORKS 16
 #define MAX_JUMPS 48
+#define MAX_TRAIL 128
+#define RECORD_BYTES 16 /* the caller's fp and the return address */
+#define PAGE_BYTES 4096
 /*
  * Compiled code that leaves sp alone for this many instructions is taken to
  * have a complete frame. The number must exceed the length of a slow path's
@@ -26,10 +29,13 @@
 #define TIMEOUT 80
 #define RETURN_JUMP_REACH 5
 
-/* An address on the path, and the number of ops recorded up to it. */
+/*
+ * An address on the path, and the number of ops and of earlier positions that
+ * were recorded up to it.
+ */
 struct position {
 	u64 pc;
-	u32 op_count;
+	u32 op_count, trail_count;
 };
 
 struct analyzer {
@@ -42,12 +48,14 @@ struct analyzer {
 	struct position at;
 	u32 quiet_insns; /* instructions since sp last moved */
 	u32 fork_count, jump_count;
-	struct position forks[MAX_FORKS]; /* branches not taken yet */
-	u64 jumps[MAX_JUMPS];		  /* targets already tried */
-	struct kc_op ops[MAX_OPS];
-
 	u64 window_start;
 	size_t window_size;
+
+	/* The arrays are large, and start uninitialized. */
+	struct position forks[MAX_FORKS]; /* branches not taken yet */
+	u64 jumps[MAX_JUMPS];		  /* targets already tried */
+	struct position trail[MAX_TRAIL]; /* the path's first instructions */
+	struct kc_op ops[MAX_OPS];
 	u8 window[512];
 };
 
@@ -96,8 +104,12 @@ static void fetch(struct analyzer *t, struct kc_insn *insn)
 		return;
 	if (offset > t->window_size ||
 	    t->window_size - offset < min(left, (u64)KC_INSN_MAX_BYTES)) {
+		/* A read costs nearly as much again for a second page. */
+		u64 wanted = max(PAGE_BYTES - pc % PAGE_BYTES,
+				 (u64)KC_INSN_MAX_BYTES);
+
 		t->window_start = pc;
-		t->window_size = min(left, sizeof(t->window));
+		t->window_size = min(min(left, wanted), sizeof(t->window));
 		if (kc_process_read(t->process, pc, t->window, t->window_size))
 			t->window_size = 0;
 		offset = 0;
@@ -168,6 +180,68 @@ static enum progress finish(struct analyzer *t, enum kc_program_end end)
 	return DONE;
 }
 
+static bool is_in_frame(const struct kc_region *region, u64 pc)
+{
+	u64 offset = pc - region->begin;
+
+	return region->in_frame && in_region(region, pc) &&
+	       region->in_frame[offset / 8] & BIT(offset % 8);
+}
+
+/* The stack at a point on the path, compared with the complete frame. */
+struct frame_state {
+	s64 depth;	 /* how far sp lies below the complete frame's */
+	bool has_record; /* the frame's record is known to be on the stack */
+};
+
+/*
+ * Moves @state from just after @op to just before it. False if nothing can be
+ * known of the frame from there back: @op may write the record, or moves sp by
+ * an unknown amount.
+ */
+static bool step_back(const struct analyzer *t, const struct kc_op *op,
+		      struct frame_state *state)
+{
+	s64 record = state->depth + t->region->frame_bytes - RECORD_BYTES;
+	u8 sp = t->isa->sp;
+
+	if (op->kind == KC_OP_STORE)
+		return op->base == sp &&
+		       op->operand <= record - (s64)sizeof(u64);
+	if (op->reg == sp) {
+		state->depth += op->operand;
+		return is_increment(op, sp);
+	}
+	state->has_record |= op->kind == KC_OP_LOAD && op->reg == t->isa->fp &&
+			     op->base == sp && op->operand == record;
+	return true;
+}
+
+/*
+ * As finish(), where @end is certain and not assumed. The instructions on the
+ * path that have a complete frame are marked, so that their own samples need no
+ * analysis.
+ */
+static enum progress conclude(struct analyzer *t, enum kc_program_end end)
+{
+	const struct kc_region *region = t->region;
+	struct frame_state state = { .has_record = true };
+	u32 ops = t->at.op_count;
+
+	if (end == KC_PROGRAM_RETURNS)
+		state = (struct frame_state){ .depth = -region->frame_bytes };
+	for (u32 i = t->at.trail_count; i--;) {
+		u64 offset = t->trail[i].pc - region->begin;
+
+		while (ops > t->trail[i].op_count)
+			if (!step_back(t, &t->ops[--ops], &state))
+				return finish(t, end);
+		if (!state.depth && state.has_record)
+			region->in_frame[offset / 8] |= BIT(offset % 8);
+	}
+	return finish(t, end);
+}
+
 /* The last op of the path that sets one of @registers, or NULL. */
 static const struct kc_op *last_write(const struct analyzer *t, u64 registers)
 {
@@ -213,7 +287,8 @@ static void fork_to(struct analyzer *t, u64 target)
 	if (t->fork_count == MAX_FORKS)
 		memmove(t->forks, t->forks + 1,
 			--t->fork_count * sizeof(*t->forks));
-	t->forks[t->fork_count++] = (struct position){ target, t->at.op_count };
+	t->forks[t->fork_count] = t->at;
+	t->forks[t->fork_count++].pc = target;
 }
 
 static bool backtrack(struct analyzer *t)
@@ -263,9 +338,15 @@ static enum progress step(struct analyzer *t)
 	u64 pc = t->at.pc;
 
 	t->quiet_insns++;
-	if (pc == region->frame_complete ||
-	    (region->kind == KC_REGION_COMPILED && t->quiet_insns > TIMEOUT))
+	if (pc == region->frame_complete || is_in_frame(region, pc))
+		return conclude(t, KC_PROGRAM_IN_FRAME);
+	if (region->kind == KC_REGION_COMPILED && t->quiet_insns > TIMEOUT)
 		return finish(t, KC_PROGRAM_IN_FRAME);
+	if (region->in_frame && in_region(region, pc) &&
+	    t->at.trail_count < MAX_TRAIL) {
+		t->trail[t->at.trail_count] = t->at;
+		t->at.trail_count++;
+	}
 	fetch(t, &insn);
 	if (region->kind == KC_REGION_INTERPRETER) {
 		if (interpreter_in_frame(t, &insn))
@@ -285,7 +366,7 @@ static enum progress step(struct analyzer *t)
 		return GO_ON;
 	case KC_FLOW_CALL:
 		return follows_listed_call(region, t->at.pc) ?
-			       finish(t, KC_PROGRAM_IN_FRAME) :
+			       conclude(t, KC_PROGRAM_IN_FRAME) :
 			       GO_ON;
 	case KC_FLOW_BRANCH:
 		fork_to(t, pc + insn.distance);
@@ -296,7 +377,7 @@ static enum progress step(struct analyzer *t)
 	case KC_FLOW_THROUGH_REGISTER:
 		return jump_away(t);
 	case KC_FLOW_RETURN:
-		return finish(t, KC_PROGRAM_RETURNS);
+		return conclude(t, KC_PROGRAM_RETURNS);
 	default:
 		return DEAD_END;
 	}
@@ -306,15 +387,15 @@ void kc_jvm_analyze(struct kc_process *process, const struct kc_isa *isa,
 		    const struct kc_region *region, u64 pc,
 		    struct kc_program *program)
 {
-	struct analyzer t = {
-		.process = process,
-		.isa = isa,
-		.region = region,
-		.program = program,
-		.start = pc,
-		.at.pc = pc,
-	};
+	struct analyzer t;
 
+	memset(&t, 0, offsetof(struct analyzer, forks));
+	t.process = process;
+	t.isa = isa;
+	t.region = region;
+	t.program = program;
+	t.start = pc;
+	t.at.pc = pc;
 	program->end = KC_PROGRAM_NONE;
 	program->count = 0;
 	for (size_t insns = 0; insns < MAX_INSNS; insns++) {

@@ -66,6 +66,13 @@ struct kc_region {
 	const u32 *call_offsets; /* offsets from @begin, sorted */
 	size_t call_count;
 	/*
+	 * Optional: a bit for each byte of the code, which is set where the
+	 * frame, of @frame_bytes, is known to be complete. An analysis stops at
+	 * such an instruction, and sets the bits of those on its own path.
+	 */
+	u8 *in_frame;
+	u64 frame_bytes;
+	/*
 	 * A mask of the registers that may hold a value that unwinding needs,
 	 * such as the caller's fp or the return address. The program leaves out
 	 * stores of any other register to the stack.
