@@ -12,15 +12,15 @@ WARM_UP, MEASURED = 6, 3
 ATTEMPTS = 5
 
 
-def measure(lab, worker, profiler):
+def measure(lab, worker, profiler, seconds=MEASURED):
     """Return the instructions per sample, the samples that they are of, and the whole profile."""
     for _ in range(ATTEMPTS):
-        before = worker.work(MEASURED)
+        before = worker.work(seconds)
         with Session(lab, profiler, worker.job.pid, HZ) as session:
             worker.work(WARM_UP)
-            elapsed = worker.work(MEASURED)
-        after = worker.work(MEASURED)
-        samples = session.profile.total * MEASURED / (WARM_UP + MEASURED)
+            elapsed = worker.work(seconds)
+        after = worker.work(seconds)
+        samples = session.profile.total * seconds / (WARM_UP + seconds)
         if not 0.9 < samples / (elapsed / SECOND * HZ) < 1.1:
             raise RigError(f"{profiler.title} took {samples:.0f} samples in {elapsed} ns")
         # A JIT compiler that is still improving the program would hide the profiler's cost.

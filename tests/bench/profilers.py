@@ -4,6 +4,7 @@
 import shutil
 import signal
 from dataclasses import dataclass
+from pathlib import Path
 
 from deps.cache import call
 from harness.collapsed import Profile
@@ -44,6 +45,27 @@ class Perf:
         return profile
 
 
+@dataclass(frozen=True)
+class AsyncProfiler:
+    title: str
+    home: Path
+    sleeps_in = "nanosleep"
+
+    def start(self, lab, pid, hz):
+        # The guest has its own /tmp, so it gets a copy.
+        for part in "bin/asprof", "lib/libasyncProfiler.so":
+            if not (copy := lab.work / part).exists():
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copy(self.home / part, copy)
+        job = lab.start(lab.work / "bin/asprof", "-e", "cpu", "-i", 10**9 // hz, "-d", 10**6,
+                        "-o", "collapsed", "-f", OUTPUT, pid)
+        job.until(lambda: "Profiling for" in job.stderr, "async-profiler's start")
+        return job
+
+    def read(self, path):
+        return Profile.read(path)
+
+
 class Session:
     """A profiler that is attached and sampling, for as long as a `with` statement lasts."""
 
@@ -55,7 +77,8 @@ class Session:
 
     def __enter__(self):
         # A profiler that polls has set everything up, and waits for its first samples.
-        self._lab.sh(f"until grep -q poll /proc/{self._job.pid}/task/*/wchan; do "
+        wait = getattr(self._profiler, "sleeps_in", "poll")
+        self._lab.sh(f"until grep -q {wait} /proc/{self._job.pid}/task/*/wchan; do "
                      f"kill -0 {self._job.pid}; done")
         return self
 

@@ -17,7 +17,7 @@ RUNTIME_NOISE = 300  # for a runtime whose own threads never rest
 class Program:
     title: str
     argv: Callable[[Lab], list]
-    root: str  # a native frame that every complete stack has
+    root: str | re.Pattern  # a frame that every complete stack has
     published: tuple = ()  # (profiler, instructions per sample), measured elsewhere by this method
     noise: int = 100  # instructions per sample by which two undisturbed runs may differ
 
