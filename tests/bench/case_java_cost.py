@@ -21,11 +21,14 @@ STEADY = ("-XX:-TieredCompilation", "-XX:CompileThreshold=1500", "-Xbatch", "-Xm
           "-XX:CompileCommand=exclude,Varied::main")
 # async-profiler shows no native frames below main(). The JVM's own threads have no main().
 ROOT = re.compile(r"Varied\.main.*|start_thread")
+# Instructions per sample by which two undisturbed runs may differ, with kcollect and with
+# async-profiler. Once that has been loaded into the JVM, they differ more, by about 5% of its cost.
+NOISES = (200, 1000)
 
 
 def program(kind):
     argv = [jdk.home(17) / "bin/java", *STEADY, "-cp", java_classes(), "Varied", kind]
-    return Program(f"Java 17, {kind}", lambda _: argv, ROOT, noise=200)
+    return Program(f"Java 17, {kind}", lambda _: argv, ROOT)
 
 
 def profilers():
@@ -44,6 +47,7 @@ def run(lab):
     for subject in map(program, KINDS):
         worker = Worker(lab, subject)
         worker.work(MEASURED)
-        for profiler in chosen:
+        for profiler, noise in zip(chosen, NOISES):
+            worker.noise = noise
             yield row(subject, profiler, *measure(lab, worker, profiler, MEASURED))
         worker.job.stop()
