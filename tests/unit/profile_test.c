@@ -337,3 +337,21 @@ TEST(noise_raises_a_false_alarm_once_in_20)
 	}
 	CHECK(alarms > 60 && alarms < 140);
 }
+
+/* A worker hands over its waits after the merge, as they are no samples. */
+TEST(thread_that_only_waited_keeps_its_rename_in_a_merge)
+{
+	struct kc_profile *from __autoprofile = kc_profile_create(0);
+	struct kc_profile *to __autoprofile = kc_profile_create(0);
+	struct kc_merge merge __cleanup(kc_merge_free) = { .from = from,
+							   .to = to };
+	u32 old = kc_intern_thread(from, 1, 2, "parent", "java");
+	u32 now = kc_intern_thread(from, 1, 2, "snapshot", "java");
+
+	kc_rename_thread(from, old, now);
+	kc_merge_run(&merge);
+	old = kc_merge_thread(&merge, old);
+
+	CHECK_TEXT(kc_string(to, kc_thread_row(to, old)->name), "snapshot");
+	CHECK_EQ(kc_current_thread(to, old), kc_merge_thread(&merge, now));
+}

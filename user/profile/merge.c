@@ -166,7 +166,7 @@ u32 kc_merge_stack(struct kc_merge *merge, u32 id)
 	return mapped[id];
 }
 
-u32 kc_merge_thread(struct kc_merge *merge, u32 id)
+static u32 map_thread(struct kc_merge *merge, u32 id)
 {
 	const struct kc_profile *from = merge->from;
 	const struct kc_profile_thread *thread = &from->threads.items[id];
@@ -180,26 +180,32 @@ u32 kc_merge_thread(struct kc_merge *merge, u32 id)
 }
 
 /*
- * Copies the renames of the merged threads. A renamed thread has one row for
- * each of its names. Its oldest row is copied even if no sample refers to that
- * row, since later merges recognize the thread by it.
+ * Copies the renames of the thread with the row @id, if that row was merged. A
+ * renamed thread has one row for each of its names. Its oldest row is copied
+ * even if no sample refers to that row, since later merges recognize the thread
+ * by it.
  */
-static void copy_renames(struct kc_merge *merge)
+static void copy_renames(struct kc_merge *merge, u32 id)
 {
 	const struct kc_profile *from = merge->from;
+	u32 oldest = kc_oldest_thread(from, id), now;
 
-	for (u32 id = 1; id < from->threads.count; id++) {
-		u32 oldest = kc_oldest_thread(from, id), now;
+	if (!merge->threads.items[id] || !from->threads.items[oldest].current)
+		return;
+	now = map_thread(merge, kc_current_thread(from, id));
+	kc_join_threads(merge->to, map_thread(merge, oldest), now,
+			from->threads.items[oldest].alternates);
+	kc_join_threads(merge->to, merge->threads.items[id], now, false);
+}
 
-		if (!merge->threads.items[id] ||
-		    !from->threads.items[oldest].current)
-			continue;
-		now = kc_merge_thread(merge, kc_current_thread(from, id));
-		kc_join_threads(merge->to, kc_merge_thread(merge, oldest), now,
-				from->threads.items[oldest].alternates);
-		kc_join_threads(merge->to, merge->threads.items[id], now,
-				false);
+/* kc_merge_run() leaves out a thread that has no sample, but perhaps waits. */
+u32 kc_merge_thread(struct kc_merge *merge, u32 id)
+{
+	if (id && !merge->threads.items[id]) {
+		map_thread(merge, id);
+		copy_renames(merge, id);
 	}
+	return merge->threads.items[id];
 }
 
 static void map_threads(struct kc_merge *merge)
@@ -215,9 +221,10 @@ static void map_threads(struct kc_merge *merge)
 		 * the lock that it waited for.
 		 */
 		kc_merge_attributes(merge, total->key.attributes);
-		kc_merge_thread(merge, total->key.thread);
+		map_thread(merge, total->key.thread);
 	}
-	copy_renames(merge);
+	for (u32 id = 1; id < from->threads.count; id++)
+		copy_renames(merge, id);
 	if (merge->filter)
 		kc_matcher_match_threads(&merge->matcher);
 }
@@ -229,7 +236,7 @@ static u64 map_value(struct kc_merge *merge,
 	case KC_VALUE_STRING:
 		return kc_merge_string(merge, attribute->value);
 	case KC_VALUE_THREAD:
-		return kc_merge_thread(merge, attribute->value);
+		return map_thread(merge, attribute->value);
 	case KC_VALUE_STACK:
 		return kc_merge_stack(merge, attribute->value);
 	default:
@@ -328,7 +335,7 @@ static struct mapped_key map_and_filter(struct kc_merge *merge,
 		mapped.verdict.failed = BIT(KC_RULE_EVENT);
 		return mapped;
 	}
-	mapped.key.thread = kc_merge_thread(merge, old->thread);
+	mapped.key.thread = map_thread(merge, old->thread);
 	mapped.key.stack = kc_merge_stack(merge, old->stack);
 	mapped.key.attributes = merge->attributes.items[old->attributes];
 	if (merge->filter)
