@@ -56,6 +56,32 @@ TEST(later_mappings_replace_what_they_overlap)
 	kc_process_free(&process);
 }
 
+/* Only "[anon]" is taken for generated code, which a perf map could name. */
+TEST(page_of_uprobes_is_not_anonymous_code)
+{
+	static const char *const names[][2] = { { "[uprobes]", "[uprobes]" },
+						{ "[heap]", "[anon]" } };
+	struct kc_map_record map = { .start = 4096, .end = 8192 };
+	struct kc_replay_log no_facts = {};
+	struct kc_process process;
+	struct kc_host host;
+
+	kc_host_init(&host, NULL, &no_facts);
+	kc_process_init(&process, &host, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		struct record_log log;
+
+		record_log_init(&log);
+		kc_put_map(&log.sink, &map, names[i][0]);
+		kc_process_map(&process, kc_record_as(record_log_at(&log, 0),
+						      struct kc_map_record));
+		kc_buffer_free(&log.records);
+		CHECK_TEXT(kc_process_mapping(&process, 4096)->path,
+			   names[i][1]);
+	}
+	kc_process_free(&process);
+}
+
 TEST(memory_is_replayed_as_it_was_at_the_time)
 {
 	char *path __autofree =

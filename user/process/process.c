@@ -170,6 +170,7 @@ void kc_process_map(struct kc_process *process, const struct kc_map_record *map)
 				      .time = map->header.time,
 				      .mapped_by = process->pid };
 	bool vdso = !map->inode && !strcmp(map->path, KC_VDSO_PATH);
+	bool has_name = map->inode || vdso || !strcmp(map->path, "[uprobes]");
 	struct kc_mapping *original;
 
 	if (map->start >= map->end)
@@ -189,8 +190,7 @@ void kc_process_map(struct kc_process *process, const struct kc_map_record *map)
 		mapping.offset = vdso ? 0 : map->start;
 	original = new_original(replaced_by(process, map));
 	unmap(process, map->start, map->end);
-	insert_copy(process, mapping,
-		    map->inode || vdso ? map->path : "[anon]");
+	insert_copy(process, mapping, has_name ? map->path : "[anon]");
 	kc_process_mapping(process, map->start)->original = original;
 	process->generation += map->inode || vdso;
 }

@@ -172,13 +172,19 @@ static void give_late_names(struct jit *jit)
 	jit->unnamed = waiting;
 }
 
+/* The kernel's pages, [vdso] and [uprobes], have no file either. */
+static bool is_generated(const struct kc_mapping *mapping)
+{
+	return mapping && !mapping->inode && !strcmp(mapping->path, "[anon]");
+}
+
 static enum kc_step step_unnamed(struct jit *jit, struct kc_walk *walk,
 				 u64 address)
 {
 	struct kc_mapping *mapping =
 		kc_process_mapping(jit->env.process, address);
 
-	if (mapping && !mapping->inode) {
+	if (is_generated(mapping)) {
 		/*
 		 * Report a missing perf map only if no other runtime, such as
 		 * HotSpot, is attached to the process. In a JVM, unnamed code
@@ -218,8 +224,7 @@ static u32 name_code(struct kc_runtime *runtime, u64 address)
 		kc_process_mapping(jit->env.process, address);
 	struct kc_jit_symbol *symbol = symbol_at(jit, address);
 
-	jit->met_unnamed_code |= !symbol && mapping && !mapping->inode &&
-				 strcmp(mapping->path, KC_VDSO_PATH) != 0;
+	jit->met_unnamed_code |= !symbol && is_generated(mapping);
 	return symbol ? frame_at(jit, symbol, address) : 0;
 }
 
