@@ -238,12 +238,12 @@ def with_operations(html):
 def test_slow_operations(page, html):
     lanes = Lanes(page.open(with_operations(html)), (0, 10))
     assert lanes.colours("Slow operations (2)", 1, 6) == {"disk": 0.2, "cpu": 0.1}
-    assert f"Slowest operations 1.00 s handler-1 tid=11 · {LOG}" in page.text("#columns")
+    assert "Slowest operations 1.00 s handler-1 tid=11 · wal.log" in page.text("#columns")
     lanes.click("Slow operations", 2.5)
     assert page.text("#picked").startswith("Slow operation at 14:30:02.150 × 1.00 s in handler-1")
     assert page.text("#columns") == (
         f"800 ms · Disk, behind another thread In flusher tid=14 On {LOG} 1 kernel frame <b> "
-        "200 ms · CPU app.Handler.parse_[j]")
+        "200 ms · CPU app.Handler.parse")
     page.click("text=Flame graph of that time")
     assert page.graph()[2] == [("app.Handler.put", 80), ("app.Handler.parse", 20)]
 

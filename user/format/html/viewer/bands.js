@@ -2,7 +2,7 @@
 // Draws the timeline. The coloured bands of its rows are written as pixels, since there would be
 // tens of thousands of rectangles. Where states alternate within a pixel, they are stacked.
 import { spanOfOperation } from "./chain.js";
-import { abbreviations, clockOffset, formatClock, formatDuration, formatTime, formatZone } from "./format.js";
+import { abbreviations, clockOffset, formatClock, formatDuration, formatTime, formatZone, withoutFolder } from "./format.js";
 import { roundTime } from "./heat.js";
 import { causeOfCode, codeOfCause, IDLE, IDLE_MATCH, isBehind } from "./lanes.js";
 import { CHANNELS, ON_CPU } from "./slices.js";
@@ -253,7 +253,7 @@ export class BandPainter {
 		const { lanes } = this.slices, { model } = lanes, length = formatDuration(lanes.lengthOf(sample));
 		const site = nameCallSite(model, model.data.totals.stack[lanes.timeline.total[sample]]);
 		const place = abbreviations(site, !/::|\+0x/.test(site)).slice(0, 2).at(-1);
-		const object = lanes.attributeOf(sample, "object").replace(/.*\/(?=.)/, "");
+		const object = withoutFolder(lanes.attributeOf(sample, "object"));
 
 		this.#label([[length, place, object], [length, place], [length]].map((parts) => parts.filter(Boolean).join(" · ")),
 			lanes.spanOf(sample), top);

@@ -137,3 +137,11 @@ export function abbreviations(name, dotted) {
 	const parts = plain.split(separator);
 	return [name, parts.slice(-2).join(separator), parts[parts.length - 1]].filter(Boolean);
 }
+
+/**
+ * The last part of a path, for where there is little room. Other objects stay as they are.
+ * @param {string} object
+ */
+export function withoutFolder(object) {
+	return object.replace(/.*\/(?=.)/, "");
+}

@@ -3,7 +3,7 @@
 // worth picking.
 import { MAX_LINKS, spanOfOperation } from "./chain.js";
 import { byId, chip, fill, linkButton, make, muted, swatch } from "./dom.js";
-import { formatClock, formatDuration, formatTime, formatWeight } from "./format.js";
+import { formatClock, formatDuration, formatTime, formatWeight, withoutFolder } from "./format.js";
 import { CAUSES, causeOfCode, codeOfCause, IDLE, isBehind } from "./lanes.js";
 import { frameList, stackList } from "./stacks.js";
 import { formatSpan } from "./state.js";
@@ -136,7 +136,8 @@ function operationColumns(operation) {
 			make("h3", {}, [formatDuration(ms * 1000), " · ", ...describeCode(codeOfCause(cause, Boolean(other)))]),
 			other && line([muted("In "), `${other.thread} tid=${other.tid}`]),
 			object && line([muted("On "), object]),
-			frameList(stack.map((name) => make("div", { className: "name", title: name }, name)), kernel, "kernel"),
+			frameList(stack.map((name) => make("div", { className: "name", title: name },
+				name.replace(/_\[\w\]$/, ""))), kernel, "kernel"),
 		]);
 	});
 }
@@ -226,11 +227,11 @@ export class Inspector {
 			]),
 			this.#list("Slowest operations", model.operations.slice(0, LISTED_OPERATIONS).map((operation, i) => ({
 				pick: `o${i}`, span: spanOfOperation(operation), code: codeOfCause(operation.cause),
-				text: `${operation.thread} tid=${operation.tid} · ${operation.object ?? operation.cause}`,
+				text: `${operation.thread} tid=${operation.tid} · ${withoutFolder(operation.object ?? operation.cause)}`,
 			}))),
 			this.#list("Longest waits that were not idle", lanes.longest.map((sample) => ({
 				pick: `s${sample}`, span: lanes.spanOf(sample), code: lanes.codes[sample],
-				text: [lanes.laneOf(sample)?.name, lanes.attributeOf(sample, "object") ||
+				text: [lanes.laneOf(sample)?.name, withoutFolder(lanes.attributeOf(sample, "object")) ||
 					nameCallSite(model, model.data.totals.stack[lanes.timeline.total[sample]])].filter(Boolean).join(" · "),
 			}))),
 		];
