@@ -13,7 +13,7 @@ UNITS = {"count": 0, "nanoseconds": 1, "bytes": 2}
 MICROSECONDS, WEIGHT = 1, 2
 # As enum kc_value_type numbers them. Other attributes are strings.
 TYPES = {"lock": 0, "size": 0, "unfreed": 0, "waker": 2, "holder": 2, "waker_stack": 3,
-         "holder_stack": 3, "release_stack": 3}
+         "holder_stack": 3, "release_stack": 3, "slow": 0, "call_under": 0}
 FRAME = re.compile(r"(?:(lib[\w.]+)!)?(.*?)(?:_\[(\w)\])?(?:@(.*):(\d+))?", re.DOTALL)
 
 

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """--op: an operation is one call of a function, which uprobes time or samples bound."""
 
+import json
 import signal
 
 import pytest
 
+from browser.lanes import Lanes
+from browser.scene import Scene
 from harness import faults, real_servers, summary
+from harness.firefox import reading
 from harness.waits import Recording, has
 
 YIELDS = 5  # of enum how in calls.cpp
+MS = 10**6
 
 
 def start(lab, pid, slow, function):
@@ -58,6 +63,54 @@ def test_unknown_function_is_refused(guest):
 ])
 def test_wrong_use_is_refused(host, words, cause):
     assert cause in host.kcollect("--pid", 1, *words, status=2).stderr
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    """serve() sleeps from 1 s to 1.4 s and from 2 s to 2.4 s, and has 7 quick calls."""
+    scene = Scene("server", seconds=3)
+    wall, op = scene.event("wall", "nanoseconds"), scene.event("op:serve", "count")
+    thread = scene.thread(11, "worker")
+    scene.add(scene.stack("main", "serve", "libc.so.6!usleep", "do_nanosleep_[k]"), [1, 2], wall,
+              thread, 400 * MS, 0.4, state="sleeping", waker_context="hardirq", slow=50 * MS)
+    scene.add(scene.stack("[calls]"), [1, 2], op, scene.thread(11, "comm"), 1, 0.4)
+    scene.add(scene.stack("[calls]"), [0.5], op, thread, 7, call_under=MS)
+    scene.add(scene.stack("main"), [2.5], scene.event("pause", "nanoseconds"), thread, 10 * MS,
+              0.01, pause_kind="gc")
+    return scene.write(tmp_path_factory.mktemp("op") / "calls.kcr")
+
+
+def test_calls_that_a_range_cuts_keep_their_cause_and_have_no_length(host, calls):
+    view = json.loads(host.kcollect("report", calls, "--view", "slow", "--json", "--from", "1100ms",
+                                    "--to", "2200ms").stdout)
+    assert [(each["ms"], each["cause"], each["truncated"]) for each in view["operations"]] == [
+        (300, "sleep", True), (200, "sleep", True)]
+    assert (view["calls"], view["untimed_calls"]) == (2, 2)
+
+
+def test_python_function_may_be_given_with_its_file(host, calls):
+    job = host.kcollect("report", calls, "--view", "slow", "--op", "get (app.py)", status=1)
+    assert "no call of get (app.py) was seen" in job.stderr
+
+
+def test_page_has_calls_as_operations_and_not_as_an_event(host, page, calls):
+    host.kcollect("convert", calls, "-o", "out.html")
+    page.open(host.work / "out.html")
+    assert page.options("#event") == ["wall", "pause"]
+    assert [name for name in Lanes(page, (0, 3)).names() if "(" in name] == [
+        "All threads (1)", "JVM pauses (1)", "Slow operations (2)"]
+
+    host.kcollect("diff", calls, calls, "-o", "diff.html")
+    assert page.open(host.work / "diff.html").options("#event") == ["wall", "pause"]
+
+
+def test_firefox_has_calls_as_markers_of_their_thread(host, calls):
+    host.kcollect("convert", calls, "-o", "out.json")
+    with reading(host.work / "out.json") as reader:
+        assert [row["name"] for row in reader.tracks()] == ["JVM pauses", "worker (wall)"]
+        assert reader.categories("worker (wall)") == {"Sleeping": 800}
+        assert [(row["start"], row["duration"]) for row in reader.markers("worker (wall)")
+                if row["name"] == "op:serve"] == [(1000, 400), (2000, 400)]
 
 
 @pytest.mark.only("6.1")

@@ -410,6 +410,75 @@ TEST(sampled_calls_that_repeat_in_a_request_are_not_one)
 	end();
 }
 
+/* A request of 200 ms, in a function whose name may have spaces. */
+static void serve_in(const char *name)
+{
+	struct kc_profile_sample sample;
+	struct kc_frame frame = {
+		.function = kc_intern_function(profile, name, NULL),
+		.kind = KC_FRAME_INTERPRETED,
+	};
+	u32 stack = kc_intern_stack(profile, stack_of("n:main"),
+				    kc_intern_frame(profile, &frame));
+	u32 set = kc_with_text(profile, 0, KC_STATE, KC_STATE_ON_CPU);
+
+	set = with_count(set, KC_SLOW, slow_ms * MS);
+	for (int i = 0; i < 20; i++) {
+		clocks[1] += 10 * MS;
+		sample = (struct kc_profile_sample){
+			.key = { 0, thread_of(1), stack, set },
+			.time = START + clocks[1],
+			.weight = 10 * MS,
+		};
+		kc_profile_add(profile, &sample);
+	}
+	light_load(1, POLL, 1);
+}
+
+static void serve_in_namesakes(void)
+{
+	begin_slow();
+	light_load(1, POLL, 1);
+	serve_in("handle (app.py)");
+	serve_in("Worker.handle (gthread.py)");
+	serve_in("Cache.get (app.py)");
+	serve_in("Queue.get (queue.py)");
+	serve_in("render");
+}
+
+TEST(function_is_named_with_or_without_its_class_and_file)
+{
+	static const struct {
+		const char *name;
+		size_t calls;
+	} cases[] = {
+		{ "handle", 1 },    { "Worker.handle", 1 },
+		{ "get", 2 },	    { "get (app.py)", 1 },
+		{ "Cache.get", 1 }, { "Cache.get (app.py)", 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		serve_in_namesakes();
+		function = cases[i].name;
+		find();
+
+		CHECK_EQ(found.slow.count, cases[i].calls);
+		CHECK_EQ(!!found.namesakes[1], cases[i].calls > 1);
+		end();
+	}
+}
+
+TEST(name_with_a_class_that_frames_lack_gets_a_suggestion)
+{
+	struct kc_error error;
+
+	serve_in_namesakes();
+	CHECK(kc_operations_find(&found, profile, 0, "Page.render", NULL,
+				 &error));
+	CHECK(strstr(error.remedy, "--op 'render'"));
+	end();
+}
+
 TEST(wait_in_the_function_is_never_idle)
 {
 	struct kc_breakdown breakdown;

@@ -84,7 +84,8 @@ enum kc_exit kc_take_function(const char *text, const char **name)
 	size_t length = strlen(text);
 
 	if (!length || *text == ' ' || text[length - 1] == ' ' ||
-	    (text[length - 1] == ')' && !strstr(text, "operator")))
+	    (text[length - 1] == ')' && !strstr(text, "operator") &&
+	     *text != '(' && !strstr(text, " (")))
 		return kc_misuse("give the name alone, without its parameters",
 				 "'%s' is no function's name", text);
 	return kc_take_text(text, name);

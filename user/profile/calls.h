@@ -13,6 +13,7 @@
 #define KC_PROFILE_CALLS_H
 
 #include "base/text.h"
+#include "profile/profile.h"
 
 #define KC_OP_EVENT "op:"
 #define KC_CALLS_FRAME "[calls]"
@@ -30,6 +31,13 @@ static inline const char *kc_op_function(const char *name)
 						   NULL;
 }
 
+/* Whether @event has the calls of --op, and the profile has other events. */
+static inline bool kc_is_call_event(const struct kc_profile *profile, u32 event)
+{
+	return kc_is_side_event(profile, event) &&
+	       kc_op_function(kc_event_name(profile, event));
+}
+
 /* The greatest N of the buckets for which @length is under @threshold >> N. */
 static inline unsigned int kc_length_bucket(u64 length, u64 threshold)
 {
@@ -41,21 +49,34 @@ static inline unsigned int kc_length_bucket(u64 length, u64 threshold)
 	return bucket;
 }
 
+enum kc_name_match {
+	KC_NAME_DIFFERS,
+	KC_NAME_ENDS_SO,
+	KC_NAME_IS_WHOLE
+};
+
 /*
  * Whether @wanted is the qualified function name @name, or its last parts. A
- * slash stands for a dot, as in the Java names of other profilers.
+ * slash stands for a dot, as in the Java names of other profilers. @wanted may
+ * leave out the file that follows a Python name, as in "get (app.py)".
  */
-static inline bool kc_names_function(const char *wanted, const char *name)
+static inline enum kc_name_match kc_match_function(const char *wanted,
+						   const char *name)
 {
-	size_t length = strlen(wanted), skipped = strlen(name) - length;
+	const char *file = strstr(wanted, " (") ? NULL : strstr(name, " (");
+	size_t size = strlen(name), length = strlen(wanted), skipped;
 
-	if (length > strlen(name) ||
-	    (skipped && !strchr("./:$", name[skipped - 1])))
-		return false;
-	for (name += skipped; *name; name++, wanted++)
+	if (file && kc_ends_with(file, ")"))
+		size = file - name;
+	if (length > size)
+		return KC_NAME_DIFFERS;
+	skipped = size - length;
+	if (skipped && !strchr("./:$", name[skipped - 1]))
+		return KC_NAME_DIFFERS;
+	for (name += skipped; *wanted; name++, wanted++)
 		if (*name != *wanted && (*name != '.' || *wanted != '/'))
-			return false;
-	return true;
+			return KC_NAME_DIFFERS;
+	return skipped ? KC_NAME_ENDS_SO : KC_NAME_IS_WHOLE;
 }
 
 #endif

@@ -55,7 +55,7 @@ static bool is_wanted(struct search *search, const char *symbol)
 	    !strcmp(kc_buffer_text(&name), search->wanted))
 		return true;
 	if (!search->similar &&
-	    kc_names_function(search->wanted, kc_buffer_text(&name)))
+	    kc_match_function(search->wanted, kc_buffer_text(&name)))
 		search->similar = kc_strdup(kc_buffer_text(&name));
 	return false;
 }
@@ -179,7 +179,7 @@ static int explain_absence(const struct search *search,
 	else
 		kc_error_remedy(
 			error,
-			"name one that a profile shows and that is not inlined, in a library that is loaded already");
+			"if the program is stripped, install its debug symbols or give --debug-dir; else name a function that a profile shows, that is not inlined and whose library is loaded");
 	return -ENOENT;
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writes a marker for each sample with a duration: a wait, a system call or a
- * JVM's pause. In the Firefox Profiler a marker is a named span of time, with a
- * stack and with fields, which here are the sample's attributes.
+ * Writes a marker for each sample with a duration: a wait, a system call, a
+ * slow call of --op or a JVM's pause. In the Firefox Profiler a marker is a
+ * named span of time, with a stack and with fields, which here are the sample's
+ * attributes.
  */
 #include "base/quote.h"
 #include "base/sort.h"
@@ -188,6 +189,8 @@ void kc_firefox_write_markers(struct kc_firefox *firefox,
 	kc_vec_for_each(id, &track->timed)
 		if (profile->timeline.items[*id].duration > unmarked)
 			*kc_vec_add(&waits) = profile->timeline.items[*id];
+	kc_vec_for_each(id, &track->calls)
+		*kc_vec_add(&waits) = profile->timeline.items[*id];
 	kc_vec_sort(&waits, kc_compare_keys);
 	kc_buffer_add_text(out, "\"markers\":{");
 	kc_column_for_each(i, sink, "name", waits.count)

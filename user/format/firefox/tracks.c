@@ -3,10 +3,14 @@
 #include "format/firefox/tracks.h"
 
 #include "base/clock.h"
+#include "base/map.h"
 #include "profile/attributes.h"
+#include "profile/calls.h"
 
 /* Splitting samples into parts adds no more than about this many. */
 #define MAX_PARTS 1000000
+/* The calls of --op go to their threads' tracks of the main event. */
+#define NO_TRACK UINT32_MAX
 
 static bool is_asleep(const struct kc_profile *profile, u32 set)
 {
@@ -90,6 +94,36 @@ static void choose_parts(struct kc_tracks *tracks,
 				max(events[track->event].period, least);
 }
 
+/*
+ * A call knows its thread only by the kernel's name for it, and the thread's
+ * track may have Java's or Python's. So go by the thread's id.
+ */
+static void add_calls(struct kc_tracks *tracks,
+		      const struct kc_profile *profile, const u32 *rows)
+{
+	u32 event = kc_main_event(profile);
+	struct kc_map by_tid = {};
+
+	kc_vec_for_each(track, &tracks->all)
+		if (track->event == event)
+			kc_map_put(&by_tid,
+				   profile->threads.items[track->thread].tid,
+				   track);
+	for (u32 i = 0; i < profile->timeline.count; i++) {
+		const struct kc_timeline_sample *timed =
+			&profile->timeline.items[i];
+		u32 thread = profile->totals.items[timed->total].key.thread;
+		struct kc_track *track;
+
+		if (rows[timed->total] != NO_TRACK || !timed->duration)
+			continue;
+		track = kc_map_get(&by_tid, profile->threads.items[thread].tid);
+		if (track)
+			*kc_vec_add(&track->calls) = i;
+	}
+	kc_map_free(&by_tid, NULL);
+}
+
 void kc_tracks_build(struct kc_tracks *tracks, const struct kc_profile *profile)
 {
 	u32 *rows __autofree =
@@ -100,6 +134,9 @@ void kc_tracks_build(struct kc_tracks *tracks, const struct kc_profile *profile)
 	for (u32 id = 0; id < profile->totals.count; id++) {
 		const struct kc_total *total = &profile->totals.items[id];
 
+		rows[id] = NO_TRACK;
+		if (kc_is_call_event(profile, total->key.event))
+			continue;
 		rows[id] = add_total(tracks, profile, total,
 				     total->key.event == pauses);
 		if (tracks->untimed[id].cost.weight)
@@ -108,8 +145,10 @@ void kc_tracks_build(struct kc_tracks *tracks, const struct kc_profile *profile)
 	for (u32 i = 0; i < profile->timeline.count; i++) {
 		u32 row = rows[profile->timeline.items[i].total];
 
-		*kc_vec_add(&tracks->all.items[row].timed) = i;
+		if (row != NO_TRACK)
+			*kc_vec_add(&tracks->all.items[row].timed) = i;
 	}
+	add_calls(tracks, profile, rows);
 	choose_parts(tracks, profile);
 	kc_vec_pad(&tracks->all, 1);
 	kc_vec_sort(&tracks->all, busiest_first);
@@ -124,6 +163,7 @@ void kc_tracks_free(struct kc_tracks *tracks)
 {
 	kc_vec_for_each(track, &tracks->all) {
 		kc_vec_free(&track->timed);
+		kc_vec_free(&track->calls);
 		kc_vec_free(&track->untimed);
 	}
 	kc_rows_free(&tracks->all);

@@ -25,6 +25,7 @@ struct kc_track {
 	 */
 	u64 part_weight;
 	KC_VEC(u32) timed;   /* positions in the profile's timeline */
+	KC_VEC(u32) calls;   /* likewise: slow calls, which are only markers */
 	KC_VEC(u32) untimed; /* rows of kc_tracks.untimed */
 };
 

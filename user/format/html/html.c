@@ -13,6 +13,7 @@
 #include "format/html/tables.h"
 #include "format/html/text.h"
 #include "profile/attributes.h"
+#include "profile/calls.h"
 #include "profile/loss.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
@@ -228,15 +229,20 @@ void kc_html_write(struct kc_sink *out, const struct kc_profile *profile,
 		   const struct kc_html_reports *reports)
 {
 	struct kc_html_source source = { .profile = profile };
+	u32 main_id = kc_main_event(profile), main_event = 0;
 
-	for (u32 id = 0; id < profile->events.count; id++)
-		*kc_vec_add(&source.events) = id;
-	write_page(&out->buffer,
-		   (struct page){ .sources = &source,
-				  .count = 1,
-				  .options = options,
-				  .reports = reports,
-				  .main_event = kc_main_event(profile) });
+	/* The page shows the calls of --op as slow operations instead. */
+	for (u32 id = 0; id < profile->events.count; id++) {
+		if (id == main_id)
+			main_event = source.events.count;
+		if (!kc_is_call_event(profile, id))
+			*kc_vec_add(&source.events) = id;
+	}
+	write_page(&out->buffer, (struct page){ .sources = &source,
+						.count = 1,
+						.options = options,
+						.reports = reports,
+						.main_event = main_event });
 	kc_vec_free(&source.events);
 }
 
@@ -261,7 +267,8 @@ static void pair_other_events(struct kc_html_source *before,
 
 		if (new == after->profile->events.count ||
 		    !olds[old].whole.samples || !news[new].whole.samples ||
-		    is_listed(before, old) || is_listed(after, new))
+		    is_listed(before, old) || is_listed(after, new) ||
+		    kc_is_call_event(before->profile, old))
 			continue;
 		*kc_vec_add(&before->events) = old;
 		*kc_vec_add(&after->events) = new;

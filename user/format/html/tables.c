@@ -16,6 +16,7 @@
 #include "profile/sprint.h"
 
 #define MAX_COLUMNS 8
+#define NO_ROW UINT32_MAX
 
 enum table_id {
 	FRAMES,
@@ -207,6 +208,17 @@ static u32 add_total(struct tables *tables, u32 source, u32 event,
 	return tables->rows[TOTALS] - 1;
 }
 
+/* By event id: the event's position in the page, from 1, or else 0. */
+static u32 *event_positions(const struct kc_html_source *source)
+{
+	u32 *positions =
+		kc_calloc(source->profile->events.count + 1, sizeof(u32));
+
+	for (size_t i = 0; i < source->events.count; i++)
+		positions[source->events.items[i]] = i + 1;
+	return positions;
+}
+
 /*
  * Adds the totals of one of the two profiles in a diff, for the compared events
  * only.
@@ -217,12 +229,8 @@ static void add_side(struct tables *tables, u32 side,
 	const struct kc_profile *profile = tables->profile;
 	u32 *order __autofree = sort_totals(profile);
 	bool *lost __autofree = kc_lost_totals(profile);
-	/* By event id: the event's position in the page, from 1, or else 0. */
-	u32 *positions __autofree =
-		kc_calloc(profile->events.count + 1, sizeof(u32));
+	u32 *positions __autofree = event_positions(source);
 
-	for (size_t i = 0; i < source->events.count; i++)
-		positions[source->events.items[i]] = i + 1;
 	for (size_t i = 0; i < profile->totals.count; i++) {
 		const struct kc_total *total = &profile->totals.items[order[i]];
 		u32 position = positions[total->key.event];
@@ -312,7 +320,7 @@ static struct place *sort_timeline(const struct kc_profile *profile)
 	return places;
 }
 
-/* @rows has the row in TOTALS of each of the profile's totals. */
+/* @rows has the row in TOTALS of each of the profile's totals, or NO_ROW. */
 static void add_timeline(struct tables *tables, const u32 *rows)
 {
 	const struct kc_profile *profile = tables->profile;
@@ -327,6 +335,8 @@ static void add_timeline(struct tables *tables, const u32 *rows)
 		u64 length = stretch.to / NSEC_PER_USEC - time;
 		u64 weight = timed->weight, padding = 0;
 
+		if (rows[timed->total] == NO_ROW)
+			continue;
 		if (length)
 			weight = kc_zigzag(weight - length * NSEC_PER_USEC);
 		if (timed->duration && timed->weight > timed->duration)
@@ -340,7 +350,8 @@ static void add_timeline(struct tables *tables, const u32 *rows)
 	}
 }
 
-static void add_samples(struct tables *tables)
+static void add_samples(struct tables *tables,
+			const struct kc_html_source *source)
 {
 	const struct kc_profile *profile = tables->profile;
 	struct kc_total *rest __autofree = kc_untimed_totals(profile);
@@ -348,12 +359,16 @@ static void add_samples(struct tables *tables)
 	u32 *rows __autofree =
 		kc_calloc(profile->totals.count + 1, sizeof(u32));
 	bool *lost __autofree = kc_lost_totals(profile);
+	u32 *positions __autofree = event_positions(source);
 
 	for (size_t i = 0; i < profile->totals.count; i++) {
 		const struct kc_total *total = &rest[order[i]];
+		u32 position = positions[total->key.event];
 
-		rows[order[i]] = add_total(tables, 0, total->key.event, total,
-					   lost[order[i]]);
+		rows[order[i]] = NO_ROW;
+		if (position)
+			rows[order[i]] = add_total(tables, 0, position - 1,
+						   total, lost[order[i]]);
 	}
 	add_timeline(tables, rows);
 }
@@ -421,7 +436,7 @@ void kc_html_add_tables(struct kc_buffer *out, struct kc_buffer *planes,
 	for (size_t i = 0; i < count; i++) {
 		begin_profile(&tables, sources[i].profile);
 		if (count == 1)
-			add_samples(&tables);
+			add_samples(&tables, &sources[i]);
 		else
 			add_side(&tables, i, &sources[i]);
 	}

@@ -27,24 +27,78 @@ static u32 find_event(const struct kc_profile *profile, const char *wanted)
 	return id;
 }
 
+static enum kc_name_match match_frame(const struct kc_profile *profile,
+				      const struct kc_frame *frame,
+				      const char *wanted)
+{
+	if (kc_kind_is_kernel(frame->kind))
+		return KC_NAME_DIFFERS;
+	return kc_match_function(wanted, kc_function_name(profile, frame));
+}
+
+/* Puts in @names up to two functions that match @wanted best. */
+static enum kc_name_match find_names(const struct kc_profile *profile,
+				     const char *wanted, const char *names[2])
+{
+	enum kc_name_match best = KC_NAME_DIFFERS;
+
+	kc_vec_for_each(frame, &profile->frames) {
+		enum kc_name_match match = match_frame(profile, frame, wanted);
+		const char *name = kc_function_name(profile, frame);
+
+		if (match > best) {
+			best = match;
+			names[0] = name;
+			names[1] = NULL;
+		} else if (match && match == best &&
+			   strcmp(name, names[0]) != 0) {
+			names[1] = name;
+		}
+	}
+	return best;
+}
+
 /* Returns whether any stack has the function. A parent precedes its stacks. */
 static bool find_stacks(struct kc_operations *operations)
 {
 	const struct kc_profile *profile = profile_of(operations);
+	const char *wanted = operations->function;
 	bool *inside = kc_calloc(profile->stacks.count + 1, sizeof(*inside));
+	enum kc_name_match best =
+		find_names(profile, wanted, operations->namesakes);
 	bool any = false;
 
+	/* Uprobes are set by the whole name. */
+	if (operations->is_exact || !best)
+		best = KC_NAME_IS_WHOLE;
 	for (u32 id = 1; id < profile->stacks.count; id++) {
-		const struct kc_frame *frame = kc_leaf_frame(profile, id);
-
-		inside[id] =
-			inside[profile->stacks.items[id].parent] ||
-			kc_names_function(operations->function,
-					  kc_function_name(profile, frame));
+		inside[id] = inside[profile->stacks.items[id].parent] ||
+			     match_frame(profile, kc_leaf_frame(profile, id),
+					 wanted) == best;
 		any |= inside[id];
 	}
 	operations->has_function = inside;
 	return any;
+}
+
+/* JavaScript's names have no class, and nor have Python's before 3.11. */
+static int explain_absence(const struct kc_operations *operations,
+			   struct kc_error *error)
+{
+	const char *dot = strrchr(operations->function, '.');
+	const char *names[2] = {};
+
+	kc_error_set(error, "no call of %s was seen", operations->function);
+	if (dot && dot[1] && find_names(profile_of(operations), dot + 1, names))
+		kc_error_remedy(
+			error,
+			"give 'kcollect report' a name that the profile has, such as --op '%s'",
+			names[0]);
+	else
+		kc_error_remedy(
+			error,
+			"give 'kcollect report' an --op that --view top shows");
+	return -ENOENT;
 }
 
 /* The length of the call that @sample is, or 0 if it is no slow call. */
@@ -59,6 +113,21 @@ static u64 slow_length(const struct kc_operations *operations,
 		       0;
 }
 
+/*
+ * --from and --to shorten a sample and its weight alike, so a call that they
+ * have cut weighs 0.
+ */
+static bool is_cut(const struct kc_timeline_sample *call)
+{
+	return !call->weight;
+}
+
+/* A call and its first wait begin together if --from has cut both. */
+static u64 just_before(const struct kc_timeline_sample *call)
+{
+	return call->time - !!call->time;
+}
+
 /* After a tail call, the function is on no stack, so times decide too. */
 static void mark_waits_in_call(struct kc_operations *operations,
 			       const struct kc_timeline_sample *call)
@@ -71,7 +140,7 @@ static void mark_waits_in_call(struct kc_operations *operations,
 
 	if (!history)
 		return;
-	for (size_t i = kc_vec_count_up_to(&history->waits, call->time);
+	for (size_t i = kc_vec_count_up_to(&history->waits, just_before(call));
 	     i < history->waits.count &&
 	     history->waits.items[i].to - call->time <= call->duration;
 	     i++)
@@ -114,10 +183,7 @@ int kc_calls_prepare(struct kc_operations *operations, const char *wanted,
 			"calls of %s that short were only counted",
 			operations->function);
 	if (!find_stacks(operations) && !operations->is_exact)
-		return kc_fail(
-			error, -ENOENT,
-			"give 'kcollect report' an --op that --view top shows",
-			"no call of %s was seen", operations->function);
+		return explain_absence(operations, error);
 	mark_waits(operations);
 	return 0;
 }
@@ -150,13 +216,15 @@ static void add_slow_call(struct kc_operations *operations,
 		.to = kc_add_capped(call->time, call->duration),
 		.thread_id = thread ? thread->history->thread : key->thread,
 		.thread = thread,
+		.is_truncated = is_cut(call),
 	};
 	/* What the first thread did after a call had left it is no cause. */
 	if (!thread || kc_attribute_value(profile, key->attributes,
 					  KC_CALL_MOVED, KC_VALUE_NUMBER))
 		return;
-	operation->first = thread->steps.items +
-			   kc_vec_count_up_to(&thread->steps, operation->from);
+	operation->first =
+		thread->steps.items +
+		kc_vec_count_up_to(&thread->steps, just_before(call));
 	operation->end = thread->steps.items +
 			 kc_vec_count_up_to(&thread->steps, operation->to);
 }
@@ -221,7 +289,10 @@ void kc_calls_add_timed(struct kc_operations *operations)
 					   KC_CALL_UNDER, KC_VALUE_NUMBER);
 		if (slow_length(operations, sample))
 			add_slow_call(operations, &by_tid, sample);
-		if (under || sample->duration)
+		if (is_cut(sample))
+			operations->untimed =
+				kc_add_capped(operations->untimed, 1);
+		else if (under || sample->duration)
 			*kc_vec_add(&operations->lengths) = (struct kc_length){
 				sample->duration ?: under - 1, sample->weight
 			};

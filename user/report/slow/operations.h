@@ -52,6 +52,8 @@ struct kc_operations {
 
 	/* With --op, an operation is a call of @function; else that is NULL. */
 	const char *function;
+	/* Two functions that @function stands for, if there are several. */
+	const char *namesakes[2];
 	bool *has_function; /* for each stack */
 	bool is_exact;	    /* uprobes have timed the calls, as @event */
 	u32 event;

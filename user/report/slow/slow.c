@@ -153,6 +153,11 @@ static void print_summary(const struct view *view, u64 timed)
 		kc_printer_line(printer,
 				"Calls whose ends were not seen: %llu.",
 				operations->untimed);
+	if (operations->namesakes[1] && !operations->is_exact)
+		kc_printer_line(
+			printer,
+			"Several functions have that name, such as '%s' and '%s'; --op takes a longer one.",
+			operations->namesakes[0], operations->namesakes[1]);
 	if (operations->function && !operations->is_exact)
 		kc_printer_line(
 			printer,
