@@ -338,7 +338,7 @@ TEST(groups_are_by_the_function_that_is_typical)
 		RUN_FOR(1, 10, SERVE "n:scan");
 	}
 	find();
-	groups = kc_slow_groups_of(&found);
+	groups = kc_slow_groups_of(&found, &found.slow);
 
 	CHECK_EQ(groups.count, 2);
 	for (size_t i = 0; i < min(groups.count, (size_t)2); i++) {
@@ -495,5 +495,24 @@ TEST(wait_in_the_function_is_never_idle)
 	breakdown = kc_breakdown_of(&found, &found.slow.items[0]);
 	CHECK_EQ(breakdown.parts.items[0]->cause, KC_CAUSE_SLEEP);
 	kc_breakdown_free(&breakdown);
+	end();
+}
+
+TEST(view_sums_busy_periods_and_does_not_deny_slow_operations)
+{
+	KC_BUFFER(text);
+
+	begin_slow();
+	light_load(1, POLL, 0);
+	RUN_FOR(1, 200, SERVE "n:deflate", .slept = true);
+	light_load(1, POLL, 0);
+	kc_report(&text, kc_find_view("slow"),
+		  &(struct kc_query){ .profile = profile },
+		  (struct kc_table_style){}, NULL);
+
+	CHECK(strstr(kc_buffer_text(&text), "are known to have taken"));
+	CHECK(strstr(strstr(kc_buffer_text(&text), "Busy periods by cause") ?:
+									      "",
+		     "100%       0%  cpu         deflate"));
 	end();
 }

@@ -5,10 +5,8 @@
  */
 #include "analysis/memory/trap_cost.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "base/log.h"
+#include "source/module/uprobe.h"
 
 #define CHECK_INTERVAL_NS (NSEC_PER_SEC / 2)
 #define WARNING_PERCENT 3
@@ -17,27 +15,6 @@
  * process does little else.
  */
 #define LEAST_CPU_PERCENT 1
-/*
- * A trap is taken to cost this many empty system calls. Both enter the kernel,
- * so the estimate reflects what that costs on this processor, with its security
- * mitigations.
- */
-#define CALLS_PER_TRAP 10
-#define TIMED_CALLS 32
-
-static u64 estimate_trap_ns(void)
-{
-	u64 best = UINT64_MAX;
-
-	for (int attempt = 0; attempt < 4; attempt++) {
-		u64 start = kc_now();
-
-		for (int i = 0; i < TIMED_CALLS; i++)
-			syscall(SYS_getppid);
-		best = min(best, kc_now() - start);
-	}
-	return best * CALLS_PER_TRAP / TIMED_CALLS;
-}
 
 static u64 cpu_time_of(const struct kc_ids *pids)
 {
@@ -55,7 +32,7 @@ void kc_trap_cost_begin(struct kc_trap_cost *cost, struct kc_source *source,
 {
 	*cost = (struct kc_trap_cost){ .source = source,
 				       .pids = pids,
-				       .trap_ns = estimate_trap_ns() };
+				       .trap_ns = kc_uprobe_trap_ns() };
 }
 
 static void warn(struct kc_profile *profile, u64 rate, u64 percent)

@@ -103,17 +103,18 @@ struct comparison {
 };
 
 /*
- * Sums the slow operations, and apart from them all else that is done by
+ * Sums the operations in @list, and apart from them all else that is done by
  * threads with the same pool names; with --op, only inside its function.
  */
-static struct comparison compare(struct kc_operations *operations)
+static struct comparison compare(struct kc_operations *operations,
+				 const struct kc_operation_list *list)
 {
 	const struct kc_profile *profile = operations->search.profile;
 	struct kc_map slow_steps = {}, pools = {};
 	struct comparison sums = { .profile = profile };
 	struct kc_causes rest = {};
 
-	kc_vec_for_each(operation, &operations->slow) {
+	kc_vec_for_each(operation, list) {
 		struct kc_causes slow = {};
 
 		kc_operation_follow(operations, operation, &slow);
@@ -215,14 +216,15 @@ static int most_costly_first(const void *a, const void *b)
 	return kc_compare(right->total, left->total);
 }
 
-struct kc_slow_groups kc_slow_groups_of(struct kc_operations *operations)
+struct kc_slow_groups kc_slow_groups_of(struct kc_operations *operations,
+					const struct kc_operation_list *list)
 {
-	struct comparison sums = compare(operations);
+	struct comparison sums = compare(operations, list);
 	struct kc_slow_groups sorted = {};
 	const struct kc_slow_group *group;
 	struct kc_map groups = {};
 
-	kc_vec_for_each(operation, &operations->slow) {
+	kc_vec_for_each(operation, list) {
 		struct kc_breakdown breakdown __cleanup(kc_breakdown_free) =
 			kc_breakdown_of(operations, operation);
 

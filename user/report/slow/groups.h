@@ -25,6 +25,7 @@ struct kc_slow_group {
 KC_NAMED_VEC(kc_slow_groups, struct kc_slow_group);
 
 /* Returns the groups, the most costly first. The caller frees them. */
-struct kc_slow_groups kc_slow_groups_of(struct kc_operations *operations);
+struct kc_slow_groups kc_slow_groups_of(struct kc_operations *operations,
+					const struct kc_operation_list *list);
 
 #endif

@@ -123,11 +123,14 @@ static void print_headline(const struct view *view, u64 total)
 			 operations->timeline.duration);
 	kc_buffer_printf(&text, ", %zu of ", operations->slow.count);
 	if (operations->function)
-		kc_buffer_printf(&text, "%llu %scalls of %s took ", total,
+		kc_buffer_printf(&text, "%llu %scalls of %s", total,
 				 operations->is_exact ? "" : "sampled ",
 				 operations->function);
 	else
-		kc_buffer_printf(&text, "about %llu operations took ", total);
+		kc_buffer_printf(&text, "about %llu operations", total);
+	kc_buffer_add_text(&text, operations->busy.count ?
+					  " are known to have taken " :
+					  " took ");
 	kc_sprint_weight(&text, KC_WEIGHT_NANOSECONDS, operations->threshold);
 	kc_buffer_add_text(&text, " or more");
 	if (!operations->is_exact) {
@@ -241,14 +244,13 @@ static void add_group(const struct view *view,
 	kc_cell_text(printer, "where", kc_buffer_text(&where), -1);
 }
 
-static void print_groups(struct view *view)
+static void print_groups(struct view *view, const char *key, const char *title,
+			 const struct kc_operation_list *list)
 {
-	struct kc_slow_groups groups = kc_slow_groups_of(&view->operations);
+	struct kc_slow_groups groups =
+		kc_slow_groups_of(&view->operations, list);
 
-	kc_printer_sized_table(
-		view->printer, "groups",
-		"Slow operations by cause, with its share of their time and of the other operations':",
-		DEFAULT_GROUPS);
+	kc_printer_sized_table(view->printer, key, title, DEFAULT_GROUPS);
 	kc_vec_for_each(group, &groups)
 		if (kc_printer_row(view->printer))
 			add_group(view, group);
@@ -324,9 +326,16 @@ int kc_view_slow(struct kc_printer *printer, const struct kc_query *query,
 		histogram = histogram_of(operations);
 		print_summary(&view, histogram.total);
 		print_histogram(printer, &histogram);
-		print_groups(&view);
+		print_groups(
+			&view, "groups",
+			"Slow operations by cause, with its share of their time and of the other operations':",
+			&operations->slow);
 		print_list(&view, "operations",
 			   "The slowest:", &operations->slow);
+		if (operations->busy.count || printer->style.json)
+			print_groups(
+				&view, "busy_groups",
+				"Busy periods by cause:", &operations->busy);
 		print_list(
 			&view, "busy_periods",
 			"Not counted, since each may be several operations back to back, or a periodic job:",

@@ -15,13 +15,14 @@
 #include "base/machine.h"
 #include "base/note_phrases.h"
 #include "base/vec.h"
+#include "source/module/uprobe.h"
 #include "source/module/uretprobe.h"
 
 #define DEVICE_PATH "/dev/" KC_DEVICE_NAME
 #define TYPICAL_SAMPLE_BYTES 32768
 #define SPARE_THREADS 16384
-/* This many needless traps a second take about a tenth of a CPU. */
-#define MAX_EXCESS_HITS 50000
+/* The most that a return site's needless traps may take of each second. */
+#define MAX_EXCESS_NS (NSEC_PER_SEC / 10)
 #define SEE_LOG "see the kernel's log (dmesg)"
 #ifdef __aarch64__
 #define ONLY_PERF_HAS_BREAKPOINTS true
@@ -322,7 +323,7 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		memcpy(spec.config, event->counters.items[0].config,
 		       sizeof(spec.config));
 	if (event->mechanism == KC_BY_FUNCTION)
-		spec.config[0] = MAX_EXCESS_HITS;
+		spec.config[0] = MAX_EXCESS_NS / (kc_uprobe_trap_ns() + 1);
 	if (event->mechanism == KC_BY_TIMER)
 		spec.flags |= KC_EVENT_YIELD;
 	if (spec.flags & KC_EVENT_BLOCKS && kc_seccomp_sees_returns())

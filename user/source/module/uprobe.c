@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * On x86, the kernel's uprobes go by an instruction's opcode, and overlook a
- * VEX or EVEX prefix. So they take some vector instructions for jumps, calls or
- * returns: "vmovdqu %ymm0,(%rdi)", for one, is emulated as a "jg" that goes
- * nowhere, and its store is lost. See arch_uprobe_analyze_insn() in Linux.
- */
+/* What a uprobe costs, and where one would harm its target. */
 #include "source/module/uprobe.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+
+/*
+ * A trap is taken to cost this many empty system calls. Both enter the kernel,
+ * so the estimate reflects what that costs on this processor, with its security
+ * mitigations.
+ */
+#define CALLS_PER_TRAP 10
+#define TIMED_CALLS 32
 
 #ifdef __x86_64__
 #define IS_X86 true
@@ -18,6 +23,12 @@
 #define IS_X86 false
 #endif
 
+/*
+ * On x86, the kernel's uprobes go by an instruction's opcode, and overlook a
+ * VEX or EVEX prefix. So they take some vector instructions for jumps, calls or
+ * returns: "vmovdqu %ymm0,(%rdi)", for one, is emulated as a "jg" that goes
+ * nowhere, and its store is lost. See arch_uprobe_analyze_insn() in Linux.
+ */
 static bool is_special_opcode(u8 opcode)
 {
 	static const u8 others[] = { 0x90, 0x9a, 0x9d, 0xc2, 0xc3, 0xca,
@@ -79,4 +90,18 @@ bool kc_uprobe_is_unsafe(int fd, u64 offset)
 	return IS_X86 && pread(fd, code, sizeof(code), (off_t)offset) > 0 &&
 	       (kc_x86_uprobe_misreads(code) ||
 		(kc_x86_is_call(code) && has_shadow_stacks()));
+}
+
+u64 kc_uprobe_trap_ns(void)
+{
+	u64 best = UINT64_MAX;
+
+	for (int attempt = 0; attempt < 4; attempt++) {
+		u64 start = kc_now();
+
+		for (int i = 0; i < TIMED_CALLS; i++)
+			syscall(SYS_getppid);
+		best = min(best, kc_now() - start);
+	}
+	return best * CALLS_PER_TRAP / TIMED_CALLS;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the instructions that the kernel accepts for a uprobe, and mishandles.
+/* What a uprobe costs, and which instructions the kernel accepts and
+ * mishandles.
  */
 #ifndef KC_SOURCE_MODULE_UPROBE_H
 #define KC_SOURCE_MODULE_UPROBE_H
@@ -16,5 +17,8 @@ bool kc_x86_is_call(const u8 code[KC_OPCODE_BYTES]);
  * machine.
  */
 bool kc_uprobe_is_unsafe(int fd, u64 offset);
+
+/* Measures roughly how long a uprobe's trap takes on this machine. */
+u64 kc_uprobe_trap_ns(void);
 
 #endif
