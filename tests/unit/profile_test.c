@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "profile/rebuild.h"
+#include "profile/notes.h"
 #include "profile/quality.h"
 #include "profile/sprint.h"
 #include "profiles.h"
@@ -87,6 +88,16 @@ TEST(quality_counts_by_sample)
 		"names are missing in libx.so (10.6% of frames); install the debug symbols of libx.so, or give --debug-dir\n");
 }
 
+TEST(symbols_are_asked_for_where_most_time_is_spent)
+{
+	struct kc_profile *profile __autoprofile = profile_of(
+		"libx.so+0x1;libx.so+0x2;libhot.so+0x3 9\nlibx.so+0x1 1\n");
+	KC_BUFFER(summary);
+
+	kc_quality_summary(&summary, profile);
+	CHECK(strstr(kc_buffer_text(&summary), "debug symbols of libhot.so"));
+}
+
 TEST(the_brief_summary_has_what_matters_and_the_worst_first)
 {
 	struct kc_profile *profile __autoprofile = profile_of("a 1\n");
@@ -114,6 +125,54 @@ TEST(the_brief_summary_has_what_matters_and_the_worst_first)
 		kc_buffer_text(&full),
 		"4 is not unwound: no\nthere are no lines for the kernel\n"
 		"sampled with perf, as the kcollect module is not loaded; load it\n"));
+}
+
+/* Recordings hold these texts, so they are spelled out. */
+TEST(saved_notes_keep_their_meaning)
+{
+	static const struct {
+		const char *text;
+		enum kc_note_rank rank;
+		bool doubts_stacks;
+	} notes[] = {
+		{ "sampled with perf, as this kernel takes no modules",
+		  .rank = KC_NOTE_BACKGROUND },
+		{ "sampled with perf, as kernel.modules_disabled forbids",
+		  .rank = KC_NOTE_BACKGROUND },
+		{ "sampled with perf, as it may not be opened",
+		  .rank = KC_NOTE_DETAIL },
+		{ "kernel frames, and all time in the kernel, are missing",
+		  .rank = KC_NOTE_SAMPLES },
+		{ "waits come from polling /proc, but not user stacks",
+		  .rank = KC_NOTE_SAMPLES },
+		{ "a was deleted or replaced", .rank = KC_NOTE_STACKS },
+		{ "debuginfod gave no debug file for a",
+		  .rank = KC_NOTE_STACKS },
+		{ "a lacks lines and inlined frames", .rank = KC_NOTE_DETAIL },
+		{ "a lacks lines, as it could not be mapped",
+		  .rank = KC_NOTE_DETAIL },
+		{ "a lacks some inlined frames", .rank = KC_NOTE_DETAIL },
+		{ "the JVM runs without DebugNonSafepoints",
+		  .rank = KC_NOTE_DETAIL },
+		{ "Java thread names are cut short", .rank = KC_NOTE_DETAIL },
+		{ "2 stacks needed a fallback", .rank = KC_NOTE_DETAIL },
+		{ "a has samples without their callers", KC_NOTE_SAMPLES,
+		  true },
+		{ "the stacks in a follow frame pointers", KC_NOTE_STACKS,
+		  true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(notes); i++) {
+		struct kc_profile *profile __autoprofile = profile_of("a 1\n");
+		KC_BUFFER(text);
+
+		kc_profile_note(profile, NULL, "%s", notes[i].text);
+		kc_sprint_notes(&text, profile, notes[i].rank, notes[i].rank,
+				false);
+		CHECK(strstr(kc_buffer_text(&text), notes[i].text));
+		CHECK_EQ(kc_notes_doubt_stacks(profile),
+			 notes[i].doubts_stacks);
+	}
 }
 
 TEST(missing_names_are_mentioned_where_symbols_would_tell_more)
@@ -351,4 +410,22 @@ TEST(noise_raises_a_false_alarm_once_in_20)
 		alarms += kc_change_is_real(&change);
 	}
 	CHECK(alarms > 60 && alarms < 140);
+}
+
+/* A worker hands over its waits after the merge, as they are no samples. */
+TEST(thread_that_only_waited_keeps_its_rename_in_a_merge)
+{
+	struct kc_profile *from __autoprofile = kc_profile_create(0);
+	struct kc_profile *to __autoprofile = kc_profile_create(0);
+	struct kc_merge merge __cleanup(kc_merge_free) = { .from = from,
+							   .to = to };
+	u32 old = kc_intern_thread(from, 1, 2, "parent", "java");
+	u32 now = kc_intern_thread(from, 1, 2, "snapshot", "java");
+
+	kc_rename_thread(from, old, now);
+	kc_merge_run(&merge);
+	old = kc_merge_thread(&merge, old);
+
+	CHECK_TEXT(kc_string(to, kc_thread_row(to, old)->name), "snapshot");
+	CHECK_EQ(kc_current_thread(to, old), kc_merge_thread(&merge, now));
 }

@@ -16,17 +16,19 @@
 #define TASK WORKER "n:run_task n:compute"
 
 static struct kc_operations found;
+static const char *function; /* of --op */
 
 static void begin_slow(void)
 {
 	begin();
 	slow_ms = 100;
+	function = NULL;
 	found = (struct kc_operations){};
 }
 
 static void find(void)
 {
-	CHECK_EQ(kc_operations_find(&found, profile, 0, NULL,
+	CHECK_EQ(kc_operations_find(&found, profile, 0, function, NULL,
 				    &(struct kc_error){}),
 		 0);
 }
@@ -336,7 +338,7 @@ TEST(groups_are_by_the_function_that_is_typical)
 		RUN_FOR(1, 10, SERVE "n:scan");
 	}
 	find();
-	groups = kc_slow_groups_of(&found);
+	groups = kc_slow_groups_of(&found, &found.slow);
 
 	CHECK_EQ(groups.count, 2);
 	for (size_t i = 0; i < min(groups.count, (size_t)2); i++) {
@@ -360,14 +362,157 @@ TEST(profile_that_cannot_show_operations_is_refused)
 
 	begin_slow();
 	light_load(1, POLL, 0);
-	CHECK(kc_operations_find(&found, profile, 30 * MS, NULL, &error));
+	CHECK(kc_operations_find(&found, profile, 30 * MS, NULL, NULL, &error));
 	CHECK(strstr(error.cause, "too seldom"));
 	kc_operations_free(&found);
 	found = (struct kc_operations){};
 
 	slow_ms = 0;
 	light_load(1, POLL, 0);
-	CHECK(kc_operations_find(&found, profile, 0, NULL, &error));
+	CHECK(kc_operations_find(&found, profile, 0, NULL, NULL, &error));
 	CHECK(strstr(error.remedy, "--slow"));
+	end();
+}
+
+#define HANDLE SERVE "j:org.shop.Orders.handle"
+
+TEST(sampled_call_leaves_out_the_rest_of_its_request)
+{
+	begin_slow();
+	function = "shop/Orders.handle";
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 200, SERVE "j:org.shop.BackOrders.handle");
+	RUN_FOR(1, 50, HANDLE " j:price");
+	SYNC(1, 80, HANDLE);
+	RUN_FOR(1, 200, SERVE "j:log");
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 1);
+	CHECK_EQ(found.busy.count, 0);
+	CHECK_EQ(ms_of(&found.slow, 0), 125);
+	end();
+}
+
+TEST(sampled_calls_that_repeat_in_a_request_are_not_one)
+{
+	begin_slow();
+	function = "handle";
+	light_load(1, POLL, 1);
+	RUN_FOR(1, 200, HANDLE);
+	RUN_FOR(1, 10, SERVE "j:next");
+	RUN_FOR(1, 50, HANDLE);
+	light_load(1, POLL, 1);
+	find();
+
+	CHECK_EQ(found.slow.count, 0);
+	CHECK_EQ(found.busy.count, 1);
+	end();
+}
+
+/* A request of 200 ms, in a function whose name may have spaces. */
+static void serve_in(const char *name)
+{
+	struct kc_profile_sample sample;
+	struct kc_frame frame = {
+		.function = kc_intern_function(profile, name, NULL),
+		.kind = KC_FRAME_INTERPRETED,
+	};
+	u32 stack = kc_intern_stack(profile, stack_of("n:main"),
+				    kc_intern_frame(profile, &frame));
+	u32 set = kc_with_text(profile, 0, KC_STATE, KC_STATE_ON_CPU);
+
+	set = with_count(set, KC_SLOW, slow_ms * MS);
+	for (int i = 0; i < 20; i++) {
+		clocks[1] += 10 * MS;
+		sample = (struct kc_profile_sample){
+			.key = { 0, thread_of(1), stack, set },
+			.time = START + clocks[1],
+			.weight = 10 * MS,
+		};
+		kc_profile_add(profile, &sample);
+	}
+	light_load(1, POLL, 1);
+}
+
+static void serve_in_namesakes(void)
+{
+	begin_slow();
+	light_load(1, POLL, 1);
+	serve_in("handle (app.py)");
+	serve_in("Worker.handle (gthread.py)");
+	serve_in("Cache.get (app.py)");
+	serve_in("Queue.get (queue.py)");
+	serve_in("render");
+}
+
+TEST(function_is_named_with_or_without_its_class_and_file)
+{
+	static const struct {
+		const char *name;
+		size_t calls;
+	} cases[] = {
+		{ "handle", 1 },    { "Worker.handle", 1 },
+		{ "get", 2 },	    { "get (app.py)", 1 },
+		{ "Cache.get", 1 }, { "Cache.get (app.py)", 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		serve_in_namesakes();
+		function = cases[i].name;
+		find();
+
+		CHECK_EQ(found.slow.count, cases[i].calls);
+		CHECK_EQ(!!found.namesakes[1], cases[i].calls > 1);
+		end();
+	}
+}
+
+TEST(name_with_a_class_that_frames_lack_gets_a_suggestion)
+{
+	struct kc_error error;
+
+	serve_in_namesakes();
+	CHECK(kc_operations_find(&found, profile, 0, "Page.render", NULL,
+				 &error));
+	CHECK(strstr(error.remedy, "--op 'render'"));
+	end();
+}
+
+TEST(wait_in_the_function_is_never_idle)
+{
+	struct kc_breakdown breakdown;
+
+	begin_slow();
+	function = "handle";
+	for (int i = 0; i < 5; i++) {
+		WAIT(1, 150, HANDLE SLEEP);
+		RUN_FOR(1, 10, SERVE "j:next");
+	}
+	find();
+
+	CHECK_EQ(found.slow.count, 5);
+	breakdown = kc_breakdown_of(&found, &found.slow.items[0]);
+	CHECK_EQ(breakdown.parts.items[0]->cause, KC_CAUSE_SLEEP);
+	kc_breakdown_free(&breakdown);
+	end();
+}
+
+TEST(view_sums_busy_periods_and_does_not_deny_slow_operations)
+{
+	KC_BUFFER(text);
+
+	begin_slow();
+	light_load(1, POLL, 0);
+	RUN_FOR(1, 200, SERVE "n:deflate", .slept = true);
+	light_load(1, POLL, 0);
+	kc_report(&text, kc_find_view("slow"),
+		  &(struct kc_query){ .profile = profile },
+		  (struct kc_table_style){}, NULL);
+
+	CHECK(strstr(kc_buffer_text(&text), "are known to have taken"));
+	CHECK(strstr(strstr(kc_buffer_text(&text), "Busy periods by cause") ?:
+									      "",
+		     "100%       0%  cpu         deflate"));
 	end();
 }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Parses the values of options: times, sizes and counts. */
-#include "asprof/equivalents.h"
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/quantity.h"
 #include "cli/options.h"
+#include "habits/habits.h"
 #include "source/event.h"
 
 #define LEAST_SLOW_NS (5 * NSEC_PER_MSEC)
@@ -75,4 +77,16 @@ enum kc_exit kc_take_count(const char *text, const char *what, u64 most,
 
 	return kc_take_number(text, count, kc_parse_count, 1, most, what,
 			      remedy);
+}
+
+enum kc_exit kc_take_function(const char *text, const char **name)
+{
+	size_t length = strlen(text);
+
+	if (!length || *text == ' ' || text[length - 1] == ' ' ||
+	    (text[length - 1] == ')' && !strstr(text, "operator") &&
+	     *text != '(' && !strstr(text, " (")))
+		return kc_misuse("give the name alone, without its parameters",
+				 "'%s' is no function's name", text);
+	return kc_take_text(text, name);
 }

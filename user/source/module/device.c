@@ -13,12 +13,16 @@
 
 #include "base/file.h"
 #include "base/machine.h"
+#include "base/note_phrases.h"
 #include "base/vec.h"
+#include "source/module/uprobe.h"
 #include "source/module/uretprobe.h"
 
 #define DEVICE_PATH "/dev/" KC_DEVICE_NAME
 #define TYPICAL_SAMPLE_BYTES 32768
 #define SPARE_THREADS 16384
+/* The most that a return site's needless traps may take of each second. */
+#define MAX_EXCESS_NS (NSEC_PER_SEC / 10)
 #define SEE_LOG "see the kernel's log (dmesg)"
 #ifdef __aarch64__
 #define ONLY_PERF_HAS_BREAKPOINTS true
@@ -51,17 +55,17 @@ int kc_fail_not_loaded(struct kc_error *error)
 	case KC_MODULE_UNSUPPORTED:
 		return kc_fail(error, -ENODEV,
 			       "the module needs a kernel with CONFIG_MODULES",
-			       "this kernel takes no modules");
+			       KC_PHRASE_NO_MODULES);
 	case KC_MODULE_DISABLED:
 		return kc_fail(
 			error, -ENODEV,
 			"have the next boot load the module, as 'kcollect doctor' shows",
-			"kernel.modules_disabled forbids loading modules");
+			KC_PHRASE_MODULES_DISABLED " forbids loading modules");
 	default:
 		return kc_fail(
 			error, -ENODEV,
 			"'kcollect doctor' prints the modprobe or insmod command for this host",
-			"the kcollect module is not loaded");
+			KC_PHRASE_NOT_LOADED);
 	}
 }
 
@@ -303,7 +307,7 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 		[KC_BY_TIMER] = "cpu",	   [KC_BY_SYSCALL] = "syscall",
 		[KC_BY_COUNTER] = "pmu",   [KC_BY_TRACEPOINT] = "tracepoint",
 		[KC_BY_KPROBE] = "kprobe", [KC_BY_UPROBE] = "uprobe",
-		[KC_BY_ALLOCATOR] = NULL,
+		[KC_BY_ALLOCATOR] = NULL,  [KC_BY_FUNCTION] = "function",
 	};
 	struct kc_event_spec spec = { .period = event->period,
 				      .flags = event->flags,
@@ -318,6 +322,8 @@ static int add_event(struct kc_device *device, const struct kc_event *event,
 	if (!kc_event_is_timed(event))
 		memcpy(spec.config, event->counters.items[0].config,
 		       sizeof(spec.config));
+	if (event->mechanism == KC_BY_FUNCTION)
+		spec.config[0] = MAX_EXCESS_NS / (kc_uprobe_trap_ns() + 1);
 	if (event->mechanism == KC_BY_TIMER)
 		spec.flags |= KC_EVENT_YIELD;
 	if (spec.flags & KC_EVENT_BLOCKS && kc_seccomp_sees_returns())
