@@ -157,7 +157,7 @@ def activemq_rows(lab: Lab, accounts: Accounts, server: ActiveMq) -> Iterator[Ro
 
 def run(lab: Lab) -> Iterator[Row]:
     yield ("server", "session", "its millions/s", "switches/s", "samples/s", "probes", "sampling",
-           "watchdog", "collector", "sum", "by subtraction")
+           "kernel workers", "collector", "sum", "by subtraction")
     accounts = Accounts(lab)
     lab.run("mkdir", "-p", CGROUP)
     with Redis(lab) as redis:
