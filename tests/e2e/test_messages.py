@@ -11,7 +11,7 @@ def test_each_ranked_phrase_is_in_some_message():
     table = CHECKOUT / "user/profile/notes.c"
     sources = "".join(path.read_text() for path in (CHECKOUT / "user").rglob("*.c")
                       if path != table)
-    phrases = re.findall(r'"([^"\n]+)",\s+KC_NOTE_', table.read_text())
+    phrases = re.findall(r'(?<=")[^"\n]+(?=",\s+KC_NOTE_)|KC_PHRASE_\w+', table.read_text())
     assert len(phrases) > 10
     assert [phrase for phrase in phrases if phrase not in sources] == []
 

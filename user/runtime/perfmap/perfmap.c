@@ -175,7 +175,8 @@ static void give_late_names(struct jit *jit)
 /* The kernel's pages, [vdso] and [uprobes], have no file either. */
 static bool is_generated(const struct kc_mapping *mapping)
 {
-	return mapping && !mapping->inode && !strcmp(mapping->path, "[anon]");
+	return mapping && !mapping->inode &&
+	       !strcmp(kc_base_name(mapping->path), "[anon]");
 }
 
 static enum kc_step step_unnamed(struct jit *jit, struct kc_walk *walk,
