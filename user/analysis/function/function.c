@@ -75,7 +75,9 @@ static struct thread *thread_of(struct function *function,
 	struct thread *thread = kc_map_get_or_add(&function->threads, hit->tid,
 						  sizeof(*thread));
 
-	memcpy(thread->process, calls->process, sizeof(thread->process));
+	if (calls)
+		memcpy(thread->process, calls->process,
+		       sizeof(thread->process));
 	thread->pid = hit->pid;
 	thread->tid = hit->tid;
 	memcpy(thread->name, hit->comm, sizeof(thread->name) - 1);
