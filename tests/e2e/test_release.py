@@ -18,6 +18,8 @@ VIEWS = ("top", "tree", "threads", "kernel", "quality")
 WAIT_VIEWS = (*VIEWS, "states", "wakeups")
 # The release always showed a command's arguments: see CHANGELOG.md.
 KEEP_ARGS = "--keep-args"
+# A replay now names the symbols without a size, which run before and after these: see CHANGELOG.md.
+OWN_CODE = ("--include", "^(main|start_thread)$")
 
 
 def released_part(new: Any, old: Any) -> Any:
@@ -50,12 +52,19 @@ class Released:
         self.host.run(collector, "record", "--replay", self.raw, "-o", name, *options)
         return self.host.work / name
 
-    def _assert_same(self, old: Path, new: Path, event: str, views: tuple[str, ...]) -> None:
+    def _assert_same(self, old: Path, new: Path, event: str, views: tuple[str, ...],
+                     *filters: str) -> None:
         options = ("--event", event, "--threads", "--lines")
-        expected = self._collapsed(self.old, old, *options)
-        assert expected and self._collapsed(self.new, new, *options) == expected
+        all_was, all_now = (Profile.parse(self._collapsed(collector, path, *options))
+                            for collector, path in ((self.old, old), (self.new, new)))
+        named = {stack: count for stack, count in all_was.stacks.items()
+                 if not any("+0x" in frame for frame in stack)}
+        assert named.items() <= all_now.stacks.items() and all_was.total == all_now.total
+
+        expected = self._collapsed(self.old, old, *options, *filters)
+        assert expected and self._collapsed(self.new, new, *options, *filters) == expected
         for view in views:
-            question = ("--event", event, "--view", *view.split(), "--json", "-n", 0)
+            question = ("--event", event, "--view", *view.split(), "--json", "-n", 0, *filters)
             was = json.loads(self.host.run(self.old, "report", old, *question).stdout)
             now = json.loads(self.host.run(self.new, "report", new, *question, KEEP_ARGS).stdout)
             assert released_part(now, was) == was, f"{view} of {event} in {new.name}"
@@ -67,7 +76,7 @@ class Released:
             self._assert_same(self.kcr, self.kcr, event, views)
             # A replay weighs a thread's first periods on a CPU anew: see CHANGELOG.md.
             if event != "wall":
-                self._assert_same(*replays, event, views)
+                self._assert_same(*replays, event, views, *OWN_CODE)
 
 
 def test_cpu(counting_guest: Lab, host: Lab) -> None:
