@@ -100,6 +100,11 @@ static void add_command(struct kc_paths *paths, const char *command)
 	add_program(paths, path, MAX_SCRIPT_DEPTH);
 }
 
+static bool wants(const struct kc_file_visitor *visitor, const char *path)
+{
+	return !visitor->wants || visitor->wants(path);
+}
+
 static void visit_once(struct kc_file_visitor *visitor, int fd,
 		       const char *path, struct kc_access *access)
 {
@@ -118,7 +123,7 @@ void kc_visit_mapping(struct kc_file_visitor *visitor,
 		      struct kc_process *process,
 		      const struct kc_mapping *mapping)
 {
-	if (mapping && mapping->inode)
+	if (mapping && mapping->inode && wants(visitor, mapping->path))
 		visit_once(visitor,
 			   kc_access_mapped_file(&process->access, mapping),
 			   mapping->path, &process->access);
@@ -148,7 +153,9 @@ void kc_visit_files(struct kc_file_visitor *visitor, const struct kc_ids *pids,
 	if (command)
 		add_command(&paths, command);
 	kc_vec_for_each(path, &paths)
-		visit_once(visitor, kc_access_own_file(*path), *path, NULL);
+		if (wants(visitor, *path))
+			visit_once(visitor, kc_access_own_file(*path), *path,
+				   NULL);
 	for (size_t i = 0; !command && i < pids->count; i++)
 		visit_process(visitor, pids->items[i]);
 }

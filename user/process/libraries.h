@@ -7,6 +7,8 @@
 #include "process/process.h"
 
 struct kc_file_visitor {
+	/* Optional. A file for which this is false is not even opened. */
+	bool (*wants)(const char *path);
 	/*
 	 * Takes over @fd, which is negative if the file cannot be opened.
 	 * @access is NULL for a command's files.

@@ -35,8 +35,7 @@ struct thread {
 
 struct calls {
 	char process[KC_NAME_LEN];
-	/* For each open call, by its sp: the struct kc_probe_hit of its entry.
-	 */
+	/* By sp: the struct kc_probe_hit of each open call's entry. */
 	struct kc_map open;
 	struct kc_map sites; /* the set of return addresses that were tried */
 };
@@ -47,6 +46,7 @@ struct function {
 	struct kc_map processes; /* struct calls, by pid */
 	struct kc_map threads;	 /* struct thread, by tid */
 	u64 flushed_at;
+	bool has_noted_loss;
 };
 
 static struct function *function_of(struct kc_analysis *analysis)
@@ -245,11 +245,12 @@ static void take_hit(struct function *function, const struct kc_probe_hit *hit,
 
 	if (process)
 		memcpy(calls->process, process->name, sizeof(calls->process));
-	if (hit->lost)
+	if (hit->lost && !function->has_noted_loss)
 		kc_profile_note(
 			function->analysis.env->profile,
 			"raise --ring-size, or give --op a function that is called less often",
 			"the probes of --op trapped too often, so some calls were not timed or not counted");
+	function->has_noted_loss |= !!hit->lost;
 	switch (hit->header.flags) {
 	case KC_PROBE_ENTER:
 		enter(function, calls, hit, process);

@@ -27,8 +27,7 @@ struct search {
 	struct kc_file_visitor visitor;
 	const struct kc_debug_options *debug;
 	const char *wanted;
-	/* In the order in which to set them. Their descriptors are in @files.
-	 */
+	/* In the order in which to set them; @files has their descriptors. */
 	KC_VEC(struct kc_probe_spec) probes;
 	struct kc_ids files;
 	char *defined_in; /* the first file that has the function */

@@ -95,17 +95,14 @@ static void add_file(struct kc_file_visitor *visitor, int fd, const char *path,
 {
 	struct kc_prober *prober =
 		container_of(visitor, struct kc_prober, visitor);
-	bool is_needed = prober->native || is_jvm(path);
 	struct kc_binary *binary;
 	struct kc_host host;
 	struct file *file;
 
-	if (is_needed && fd < 0 && strstr(path, ".so"))
+	if (fd < 0 && strstr(path, ".so"))
 		note_unread(prober, path);
-	if (!is_needed || fd < 0) {
-		kc_close(&fd);
+	if (fd < 0)
 		return;
-	}
 	file = kc_vec_add(&prober->files);
 	*file = (struct file){ .fd = fd,
 			       .path = kc_strndup(path, kc_path_length(path)) };
@@ -139,6 +136,8 @@ struct kc_prober *kc_prober_create(struct kc_source *source,
 		.visitor.visit = add_file,
 	};
 
+	if (!prober.native)
+		prober.visitor.wants = is_jvm;
 	return kc_memdup(&prober, sizeof(prober));
 }
 

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a uprobe costs, and which instructions the kernel accepts and
- * mishandles.
- */
+/* What a uprobe costs, and where one would harm its target. */
 #ifndef KC_SOURCE_MODULE_UPROBE_H
 #define KC_SOURCE_MODULE_UPROBE_H
 
