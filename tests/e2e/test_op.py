@@ -152,3 +152,12 @@ def test_postgres_query_that_an_error_ends(counting_guest):
     lengths = [each["ms"] for each in view["operations"]]
     assert lengths == pytest.approx([200] * 3 + [100] * 3, abs=10)
     assert {each["cause"] for each in view["operations"]} == {"sleep"}
+
+
+def test_uprobe_that_would_corrupt_its_instruction_is_refused(host):
+    """The kernel takes this store for a jump, and skips it."""
+    (host.work / "store.s").write_text(
+        ".globl store\n.type store,@function\nstore: vmovdqu %xmm0,(%rdi)\nret\n")
+    host.run("gcc", "-shared", "-nostdlib", "-o", "store.so", "store.s")
+    job = host.kcollect("-e", f"uprobe:{host.work}/store.so:store", "--", "true", status=1)
+    assert "an instruction that a uprobe would corrupt" in job.stderr
